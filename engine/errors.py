@@ -1,0 +1,18 @@
+"""The errors that are the caller's to mend, as opposed to crashes of the game."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UsageError(Exception):
+    """The call or an input file is wrong. The message names the cause and the next step."""
+
+
+class LevelError(UsageError):
+    """Raised by a game that cannot build the level asked for: bad input, and not a crash."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known word nearest to `word`, or nothing if none is near."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=0.5)
+    return f" Did you mean {close[0]!r}?" if close else ""
