@@ -1,0 +1,64 @@
+"""One picture of the game, from back to front. Nothing that draws may change the game."""
+
+from functools import lru_cache
+
+from pygame import Surface
+
+from .draw_backdrop import draw_backdrop
+from .draw_canvas import View
+from .draw_creatures import draw_enemy, draw_player
+from .draw_effects import draw_effect, screen_shake
+from .draw_hud import draw_hud
+from .draw_objects import (
+    draw_exit,
+    draw_pickup,
+    draw_platform,
+    draw_prop,
+    draw_shot,
+    draw_switch_and_door,
+)
+from .draw_terrain import draw_terrain
+from .game import Platformer
+from .map_text import Cell, Tiles, find
+from .physics import TILE
+
+
+def draw_scene(surface: Surface, game: Platformer) -> None:
+    view, time = _view(surface, game), game.time
+    climbed = len(game.tiles) * TILE - view.top - surface.get_height()
+    draw_backdrop(view, game.theme, climbed, time)
+    draw_exit(view, *_exit(game.tiles), time)
+    draw_terrain(view, game.tiles, game.theme)
+    for switch, door in zip(game.switches, game.doors, strict=True):
+        draw_switch_and_door(view, switch, door, time)
+    for platform in game.platforms:
+        draw_platform(view, platform)
+    for (column, row), pickup in game.pickups.items():
+        draw_pickup(view, pickup.kind, column, row, time)
+    for prop in game.props:
+        draw_prop(view, prop)
+    for enemy in game.enemies:
+        draw_enemy(view, enemy, game.player.body.position.x, time)
+    if game.ended_at is None:
+        draw_player(view, game.player, time)
+    for shot in game.shots:
+        draw_shot(view, shot)
+    for effect in game.effects:
+        draw_effect(view, effect, time)
+    draw_hud(surface, game)
+
+
+def _view(surface: Surface, game: Platformer) -> View:
+    """Centred on the camera, within the level. A small level sits at the bottom, in the middle."""
+    width, height = surface.get_size()
+    spare_x, spare_y = len(game.tiles[0]) * TILE - width, len(game.tiles) * TILE - height
+    left = spare_x / 2 if spare_x < 0 else min(max(game.camera_x - width / 2, 0), spare_x)
+    top = min(max(game.camera_y - height * 0.55, 0), spare_y)
+    shake_x, shake_y = screen_shake(game.effects, game.time)
+    return View(surface, round(left + shake_x), round(top + shake_y))
+
+
+@lru_cache(maxsize=8)
+def _exit(tiles: Tiles) -> Cell:
+    _, column, row = next(find(tiles, "E"))
+    return column, row

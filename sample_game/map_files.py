@@ -1,0 +1,75 @@
+"""Finds and reads the file that a level's name stands for."""
+
+import codecs
+from pathlib import Path, PureWindowsPath
+
+from simreplay.engine import LevelError
+
+from .map_text import Map, parse_map
+
+FOLDER = Path(__file__).parent / "levels"
+DEFAULT_LEVEL = "meadow"
+MAX_BYTES = 256 * 1024
+
+
+def level_names() -> list[str]:
+    """The levels that come with the game, the default first."""
+    names = [path.stem for path in FOLDER.glob("*.txt") if not path.name.startswith(".")]
+    return sorted(names, key=lambda name: (name != DEFAULT_LEVEL, name))
+
+
+def load_map(level: str) -> Map:
+    if level.startswith("map:"):
+        path = _own_map(level.removeprefix("map:"))
+    elif level in level_names():
+        path = FOLDER / f"{level}.txt"
+    else:
+        raise LevelError(
+            f"There is no level {level!r}. "
+            f"Use one of {', '.join(level_names())}, or map:NAME for your own NAME.txt."
+        )
+    return parse_map(_decode(_read(path), path), str(path))
+
+
+def _own_map(name: str) -> Path:
+    # The name can come from a stranger's recording, so it must not lead out of this folder.
+    # Windows' rules know both kinds of slash, and drives, and so serve on every platform.
+    path = PureWindowsPath(name)
+    if not path.parts or path.anchor or ".." in path.parts or not name.isprintable():
+        raise LevelError(
+            f"The level {'map:' + name!r} does not name a file within the current folder. "
+            "Use map:NAME for NAME.txt, with no absolute path and no '..'."
+        )
+    return Path(path.as_posix().removesuffix(".txt") + ".txt")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        # Opening a pipe would wait for ever.
+        if not path.is_file():
+            raise LevelError(
+                f"There is no map file {path} in {Path.cwd()}. "
+                "Check the name, or run from the folder that holds it."
+            )
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise LevelError(
+            f"Cannot read {path}: {error.strerror}. Check its name and permissions."
+        ) from None
+    if len(data) > MAX_BYTES:
+        raise LevelError(f"{path} is too large for a map. Keep it under {MAX_BYTES // 1024} KB.")
+    return data
+
+
+def _decode(data: bytes, path: Path) -> str:
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text: str | None
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        # Tiles are ASCII, so in an 8-bit code page only the comments can be misread.
+        text = None if wide else data.decode("cp1252", errors="replace")
+    if text is None or "\0" in text:
+        raise LevelError(f"{path} cannot be read as text. Save it as plain text in UTF-8.")
+    return text
