@@ -1,0 +1,72 @@
+"""From two snapshots to their differences, likeliest origin first."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from .decode import decode
+from .difference import Comparison, Difference
+from .graph import Node, Text
+from .ignore import Patterns
+from .layout import Role
+from .naming import key_text, name_nodes, name_of
+from .pairing import Finding, Pairing, sign
+from .values import apart
+
+_LONGEST_LITERAL = 60
+
+
+def compare(
+    recorded: bytes, replayed: bytes, ignore: Iterable[str], limit: int, before: bytes | None
+) -> Comparison:
+    if recorded == replayed:
+        return Comparison(0, ())
+    patterns = Patterns(ignore)
+    signatures: dict[Node, int] = {}
+
+    def load(data: bytes) -> Node:
+        top = decode(data)
+        signatures.update(sign(name_nodes(top, patterns)))
+        return top
+
+    first, second = load(recorded), load(replayed)
+    best = Pairing(signatures, limit, collections_first=False).run(first, second)
+    if len(best) > 1:
+        best = min(best, Pairing(signatures, limit, True).run(first, second), key=len)
+    moving: set[tuple[Node, str]] = set()
+    if len(best) > 1 and before is not None:
+        changes = Pairing(signatures, limit, collections_first=True).run(first, load(before))
+        moving = {(finding.node, finding.label) for finding in changes.findings}
+    ranked = sorted(best.findings, key=lambda f: _rank(f, (f.node, f.label) in moving))
+    return Comparison(len(best), tuple(map(_difference, ranked[:limit])))
+
+
+def _rank(finding: Finding, is_moving: bool) -> tuple[int, int]:
+    """Sorts causes before their effects. Within a rank, fields with fewer steps come first.
+
+    A field that the recording left alone on this frame, yet differs, was written by the replay
+    alone. One that changes on every frame is more often downstream. An extra draw from a generator
+    upsets all that is drawn after it, and a body's motion follows from everything else.
+    """
+    role = finding.role
+    if finding.change != "changed":
+        return 0, 0
+    if role in (Role.PLAIN, Role.LABEL):
+        return (3 if is_moving else 1), 0
+    return (2, 0) if role is Role.CHANCE else (4, role)
+
+
+def _difference(finding: Finding) -> Difference:
+    recorded, replayed = _shown(finding.recorded), _shown(finding.replayed)
+    distance, ulps = apart(recorded, replayed, finding.float_size)
+    name = name_of(finding.node, finding.label)
+    return Difference(name, recorded, replayed, finding.change, distance, ulps)
+
+
+def _shown(cell: Any) -> Any:
+    if type(cell) is not Node:
+        return cell
+    text = key_text(cell)
+    if text is None or len(text) > _LONGEST_LITERAL:
+        return Text(f"<{cell.kind}>")
+    is_whole = cell.kind in ("tuple", "frozenset") or cell.roles.get("") is Role.LABEL
+    return Text(text if is_whole else f"<{cell.kind} {text}>")

@@ -1,0 +1,65 @@
+"""A snapshot as objects that can be named and compared."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .ignore import Scope
+from .layout import Form, Role, Turn
+
+
+class Text(str):
+    """Words that stand for a value that has no plain form, such as `<Enemy>` or `Phase.DAY`."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str.__str__(self)
+
+
+ABSENT = Text("<absent>")
+IGNORED = Text("<ignored>")
+
+
+@dataclass(slots=True)
+class Collection:
+    """The items of a sequence, the members of a set, or the entries of a mapping."""
+
+    form: Form
+    prefix: str
+    turn: Turn
+    values: list[Any]
+    keys: list[Any] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Numbers:
+    """The contents of an array."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    """One object. The values in its fields and collections are atoms or other nodes."""
+
+    kind: str
+    is_value: bool
+    fields: dict[str, Any] = field(default_factory=dict)
+    #: The fields that are not plain, or that are named only on a later turn.
+    roles: dict[str, Role] = field(default_factory=dict)
+    turns: dict[str, Turn] = field(default_factory=dict)
+    collections: list[Collection] = field(default_factory=list)
+    numbers: Numbers | None = None
+    #: What of it is not compared: "" for all of it, None for nothing.
+    opaque: str | None = None
+
+    # Set by naming. A node that only ignored fields lead to keeps no scope.
+    scope: Scope | None = None
+    parent: Node | None = None
+    label: str = ""
+    #: The first collection that holds it, and its label there.
+    home: tuple[Node, str] | None = None

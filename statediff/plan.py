@@ -1,0 +1,126 @@
+"""The kept plan of a walk: a table for each type at each depth, each with its sheets.
+
+The plan is only a cache, and a fresh one writes the same bytes. It knows objects by address and
+holds none of them between frames.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import re
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+from . import memory
+from .errors import MAX_TABLES, StateError
+from .facets import Lane
+from .ignore import Scope
+from .layout import MARSHAL_VERSION, encode
+from .packed import Blocks, Opaque
+from .readers import Reading, reading_of
+from .roster import Roster
+from .sheet import BlockSheet, Sheet
+
+# These hold unlike things in unlike places, so each place gets its own table: a constant tile map
+# is then not read, or stored, each time that a list beside it grows.
+_CONTAINERS = (list, tuple, dict, set, frozenset)
+
+
+class Table:
+    """The objects of one type that are first met at one depth."""
+
+    def __init__(self, plan: Plan, kind: type, scope: Scope, phase: int, depth: int) -> None:
+        self.kind, self.scope, self.phase, self.depth = kind, scope, phase, depth
+        reading, self.roster = plan.kind(kind)
+        self.is_value = reading.is_value
+        self.sheets = [
+            (BlockSheet if isinstance(facet, Blocks) else Sheet)(plan, self, facet)
+            for facet in reading.facets(scope)
+        ]
+        self.is_opaque = any(isinstance(sheet.facet, Opaque) for sheet in self.sheets)
+        turns = bytes(sheet.turn for sheet in self.sheets)
+        self.head = encode((kind.__qualname__, self.is_value, turns))
+        #: The addresses sent here so far in the walk under way, and its place in that walk.
+        self.inbox: list[bytes] | None = None
+        self.ordinal = 0
+        #: From the last walk that met it: the addresses sent, which were new, and those.
+        self.linked = self.rows = b""
+        self.is_new: bytes | None = None
+        self.met_on = -1
+
+    def admit(self, linked: bytes, is_new: bytes | None) -> bool:
+        """Takes the addresses of this walk. True if its rows are other than they were."""
+        if linked == self.linked and is_new == self.is_new:
+            return False
+        rows = linked
+        if is_new is not None:
+            each = (linked[at : at + 8] for at in range(0, len(linked), 8))
+            rows = b"".join(compress(each, is_new))
+        changed = rows != self.rows
+        self.linked, self.is_new, self.rows = linked, is_new, rows
+        return changed
+
+
+class Plan:
+    def __init__(self, folder: str | None) -> None:
+        self.tables: dict[tuple[Any, ...], Table] = {}
+        self._kinds: dict[type, tuple[Reading, Roster]] = {}
+        self._opaque_ways: set[tuple[str, str, str]] = set()
+        self._folder = (folder or "").encode(errors="surrogatepass")
+        self._in_folder = re.compile(re.escape(folder or "") + r"(?=$|[/\\])")
+        # An address stands for an object only while that lives, and readers make short-lived ones.
+        self._alive: list[Sequence[Any]] = []
+        self._by_address: dict[int, Any] = {}
+        self.keep = self._alive.append if memory.USABLE else self._keep_by_address
+        self.objects = memory.objects if memory.USABLE else self._objects_by_address
+        self.frame = 0
+        #: How many routes were made.
+        self.mends = 0
+        #: Set when a kind of field first leads to something that cannot be compared.
+        self.found_opaque = False
+
+    def _keep_by_address(self, things: Sequence[Any]) -> None:
+        self._by_address.update(zip(map(id, things), things, strict=True))
+
+    def _objects_by_address(self, packed: bytes) -> list[Any]:
+        return [*map(self._by_address.__getitem__, memoryview(packed).cast("Q"))]
+
+    def let_go(self) -> None:
+        self._alive.clear()
+        self._by_address.clear()
+
+    def kind(self, kind: type) -> tuple[Reading, Roster]:
+        if kind not in self._kinds:
+            self._kinds[kind] = reading_of(kind), Roster()
+        return self._kinds[kind]
+
+    def table(self, parent: Table, place: tuple[int, int], kind: type, lane: Lane) -> Table:
+        owner = (parent, lane.label) if kind in _CONTAINERS else None
+        key = place, kind, lane.scope, owner
+        if key not in self.tables:
+            if len(self.tables) >= MAX_TABLES:
+                raise StateError(
+                    f"The state nests too deeply, or for ever, at a {kind.__qualname__}. "
+                    "Ignore that field, or register a reader that gives plain values."
+                )
+            self.tables[key] = Table(self, kind, lane.scope, *place)
+        table = self.tables[key]
+        if table.is_opaque:
+            way = parent.kind.__qualname__, lane.label, kind.__qualname__
+            self.found_opaque |= way not in self._opaque_ways
+            self._opaque_ways.add(way)
+        return table
+
+    def encode(self, atoms: Sequence[Any]) -> bytes:
+        """Atoms as bytes. The game's folder is cut from paths, since a moved game is the same."""
+        encoded = marshal.dumps(atoms, MARSHAL_VERSION)
+        if self._folder and self._folder in encoded:
+            cut = (self._relocate(atom) if type(atom) is str else atom for atom in atoms)
+            return encode([*cut] if type(atoms) is list else (*cut,))
+        return encoded
+
+    def _relocate(self, text: str) -> str:
+        text, found = self._in_folder.subn("<game>", text)
+        return text.replace(os.sep, "/") if found else text

@@ -1,0 +1,55 @@
+"""A reader says which facets show the state of one type."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..facets import Column, Facet, Fields, FindSources, immutable, unknown
+from ..ignore import Scope
+from ..layout import Role
+from ..packed import Opaque
+
+MakeFacet = Callable[[Scope], Facet]
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    own: tuple[MakeFacet, ...] = ()
+    #: Whether `__dict__` and `__slots__` are read too. Subclasses keep their own state there.
+    attributes: bool = True
+    #: Attributes to show under another label or, for None, to leave out.
+    relabel: Mapping[str, str | None] = field(default_factory=dict)
+    #: Whether two equal objects are as good as one shared one, as with tuples.
+    is_value: bool = False
+    #: Whether an object can never come to hold one of the game's. Then it is safe to keep alive.
+    is_inert: bool = False
+
+
+def fields(names: str, values: Callable[[Any], Any], sources: FindSources = unknown) -> MakeFacet:
+    return lambda scope: Fields(scope, [f".{name}" for name in names.split()], values).watched(
+        sources
+    )
+
+
+def itself(
+    value: Callable[[Any], Any], role: Role = Role.PLAIN, sources: FindSources = unknown
+) -> MakeFacet:
+    return lambda scope: Column(scope, value, "", role).watched(sources)
+
+
+def label(text: Callable[[Any], str]) -> Reader:
+    """For things that are compared by some text that stands for them."""
+    return Reader(
+        (itself(text, Role.LABEL, immutable),), attributes=False, is_value=True, is_inert=True
+    )
+
+
+def hide(*names: str) -> dict[str, str | None]:
+    return dict.fromkeys(names)
+
+
+def opaque(what: str = "", attributes: bool = False, is_inert: bool = False) -> Reader:
+    # Which such object a field holds is not state either: they are swapped by drawing and loading.
+    return Reader(
+        (lambda scope: Opaque(scope, what),), attributes, is_value=True, is_inert=is_inert
+    )

@@ -1,0 +1,109 @@
+"""The state of things that run: functions, generators and iterators."""
+
+import collections
+import dis
+import gc
+import itertools
+import types
+import warnings
+from functools import lru_cache
+from typing import Any
+
+from ..layout import ATOMS
+
+_YIELD = dis.opmap["YIELD_VALUE"]
+
+
+def _can_reduce(iterator: object) -> bool:
+    try:
+        iterator_state(iterator)
+    except TypeError:  # Python 3.14 took pickling out of itertools
+        return False
+    return True
+
+
+def function_name(function: types.FunctionType) -> str:
+    """Lambdas share a name, so what they mention tells them apart. A line number would move."""
+    code = function.__code__
+    if code.co_name != "<lambda>":
+        return function.__qualname__
+    constants = (repr(value) for value in code.co_consts if type(value) in ATOMS - {type(None)})
+    return f"{function.__qualname__}({', '.join((*code.co_names, *constants))})"
+
+
+def function_state(function: types.FunctionType) -> dict[str, Any]:
+    state = {f".{name}": value for name, value in vars(function).items()}
+    if function.__defaults__:
+        state[".__defaults__"] = function.__defaults__
+    if function.__kwdefaults__:
+        state[".__kwdefaults__"] = function.__kwdefaults__
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        # Not `cell_contents`, which raises for a variable that is not yet bound.
+        for value in gc.get_referents(cell):
+            state[f".<closure>.{name}"] = value
+    return state
+
+
+def receiver(method: Any) -> list[Any]:
+    """What a built-in method is bound to. A built-in function's module is of no interest."""
+    bound = method.__self__
+    return [None if type(bound) is types.ModuleType else bound]
+
+
+def frame_locals(frame: types.FrameType) -> dict[str, Any]:
+    """A copy of a function's variables."""
+    view = frame.f_locals
+    found = dict(view)
+    if type(view) is dict:
+        # Before Python 3.13 this is a copy that the frame keeps, along with all that it holds.
+        for name in frame.f_code.co_varnames + frame.f_code.co_cellvars:
+            view.pop(name, None)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _yields_passed(code: types.CodeType, offset: int) -> int:
+    """Unlike a line or an offset, this survives a new comment and a new Python."""
+    return code.co_code[: offset + 1 : 2].count(_YIELD)
+
+
+def suspended_state(routine: Any) -> dict[str, Any]:
+    prefix, awaited = _SUSPENDED[type(routine)]
+    frame = getattr(routine, f"{prefix}_frame")
+    state: dict[str, Any] = {".__qualname__": routine.__qualname__}
+    if frame is None:
+        return state | {".<yield>": None}
+    state[".<yield>"] = _yields_passed(frame.f_code, frame.f_lasti)
+    for name, value in frame_locals(frame).items():
+        state[f".<locals>.{name.replace('.', '_')}"] = value
+    state[f".{awaited}"] = getattr(routine, awaited)
+    return state
+
+
+def iterator_state(iterator: Any) -> dict[str, Any]:
+    """What pickle would save of an iterator, which takes nothing from it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        reduced = iterator.__reduce__()
+    return dict(zip((".<source>", ".<position>"), reduced[1:], strict=False))
+
+
+_SUSPENDED = {
+    types.GeneratorType: ("gi", "gi_yieldfrom"),
+    types.CoroutineType: ("cr", "cr_await"),
+    types.AsyncGeneratorType: ("ag", "ag_await"),
+}
+_SAMPLES = (
+    *map(iter, ([], (), "", "é", b"", range(0), range(2**70), {}, {}.values(), {}.items())),
+    *map(reversed, ([], ())),
+    iter(collections.deque()),
+    enumerate(()),
+    zip((), strict=False),
+    map(id, ()),
+    filter(None, ()),
+    itertools.chain(),
+    itertools.cycle(()),
+    itertools.islice((), 0),
+    itertools.repeat(0),
+)
+ITERATORS = [type(sample) for sample in _SAMPLES if _can_reduce(sample)]

@@ -1,0 +1,51 @@
+"""The public functions. Each imports what it needs, since numpy is slow to load."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from .difference import Comparison
+from .snapshots import Snapshot
+
+T = TypeVar("T")
+
+
+def register(kind: type[T], read: Callable[[T], object]) -> None:
+    """Compares objects of this type, and of its subclasses, by what `read` gives for them.
+
+    A dict with string keys gives fields named like attributes; any other value stands for the
+    object. `read` must change nothing. Register before the run starts: at import is best.
+    """
+    from .readers import add_reader
+
+    if not isinstance(kind, type) or not callable(read):
+        raise TypeError("register() takes a class, and a function of one of its objects.")
+    add_reader(kind, read)
+
+
+def snapshot(world: object, *, ignore: Iterable[str] = ()) -> Snapshot:
+    """Every field that `world` reaches, as it is now."""
+    from .capture import Capture
+
+    return Capture(ignore=[ignore] if isinstance(ignore, str) else ignore)(world)
+
+
+def diff(
+    recorded: object,
+    replayed: object,
+    *,
+    ignore: Iterable[str] = (),
+    limit: int = 50,
+    before: Snapshot | None = None,
+) -> Comparison:
+    """How two worlds, or snapshots of them, differ. It lists up to `limit` differences.
+
+    `before` is the recorded world a frame earlier, which helps to put the origin first.
+    """
+    from .compare import compare
+
+    patterns = [ignore] if isinstance(ignore, str) else [*ignore]
+    first, second = (
+        (side if type(side) is Snapshot else snapshot(side, ignore=patterns)).data
+        for side in (recorded, replayed)
+    )
+    return compare(first, second, patterns, limit, before and before.data)
