@@ -14,5 +14,6 @@ class LevelError(UsageError):
 
 def nearest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the known word nearest to `word`, or nothing if none is near."""
-    close = difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=0.5)
-    return f" Did you mean {close[0]!r}?" if close else ""
+    by_lower = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.5)
+    return f" Did you mean {by_lower[close[0]]!r}?" if close else ""

@@ -1,0 +1,7 @@
+"""Runs a game one frame at a time. These are the names that a game may import."""
+
+from .errors import LevelError, UsageError
+from .game import Setup
+from .inputs import Inputs
+
+__all__ = ["Inputs", "LevelError", "Setup", "UsageError"]

@@ -1,0 +1,80 @@
+"""How a game died."""
+
+import os
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .paths import shown_path
+
+Owns = Callable[[str], bool]
+
+_ENGINE = os.path.dirname(os.path.realpath(__file__))
+_LONGEST_TEXT = 20_000
+
+HANG = "Hang"
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    frame: int
+    #: An exception's class, a signal's name, `Exit`, or `Hang`.
+    type: str
+    message: str
+    #: The innermost place in the game's own code.
+    file: str | None = None
+    line: int | None = None
+    function: str | None = None
+    traceback: str = ""
+
+    @property
+    def is_hang(self) -> bool:
+        return self.type == HANG
+
+    def is_like(self, other: "Crash") -> bool:
+        """The line may have moved, and a hang is caught wherever in its loop it happens to be."""
+        if (self.frame, self.type) != (other.frame, other.type):
+            return False
+        return self.is_hang or self.function == other.function
+
+
+class GameCrashedError(Exception):
+    def __init__(self, crash: Crash) -> None:
+        super().__init__(crash.message)
+        self.crash = crash
+
+
+def without_engine(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
+    """What is left of a stack after the engine's last call into the game."""
+    is_ours = [os.path.dirname(os.path.realpath(place.filename)) == _ENGINE for place in stack]
+    first_theirs = [n for n in range(1, len(stack)) if is_ours[n - 1] and not is_ours[n]]
+    return [*stack[first_theirs[-1] :]] if first_theirs else [] if all(is_ours) else [*stack]
+
+
+def crash_at(
+    frame: int,
+    kind: str,
+    message: str,
+    stack: Sequence[traceback.FrameSummary],
+    text: str,
+    owns: Owns,
+) -> Crash:
+    own = [place for place in stack if owns(place.filename)] or stack
+    where = (shown_path(own[-1].filename), own[-1].lineno, own[-1].name) if own else (None,) * 3
+    return Crash(frame, kind, message[:_LONGEST_TEXT], *where, text[-_LONGEST_TEXT:])
+
+
+def crash_from(error: BaseException, frame: int, owns: Owns) -> Crash:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack = traceback.StackSummary.from_list(without_engine(report.stack))
+    # The report's text, unlike str(error), survives a broken __str__.
+    message, text = str(report), "".join(report.format())
+    return crash_at(frame, type(error).__name__, message, report.stack, text, owns)
+
+
+def describe_place(error: BaseException, owns: Owns) -> str:
+    """Where in the game's own code an error arose, as a line to add to a message."""
+    own = [place for place in traceback.extract_tb(error.__traceback__) if owns(place.filename)]
+    if isinstance(error, SyntaxError) or not own:
+        return ""
+    return f"\n  at {shown_path(own[-1].filename)}:{own[-1].lineno}: {own[-1].line}"

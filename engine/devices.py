@@ -1,0 +1,92 @@
+"""Turns pygame's events into each frame's controls."""
+
+from collections import deque
+from typing import Any
+
+import pygame
+
+from . import keys
+from .inputs import Controls
+
+_MOST_QUEUED = 8  # a spun wheel must not go on clicking for seconds
+_HAT = {"left": (0, -1), "right": (0, 1), "down": (1, -1), "up": (1, 1)}
+
+
+class Devices:
+    """A button changes at most once a frame, and further changes wait for the frames after it.
+
+    So a tap shorter than a frame is held for one, and two quick taps are two presses.
+    """
+
+    def __init__(self) -> None:
+        self._held: set[str] = set()
+        self._changes: dict[str, deque[bool]] = {}
+        self._axes: dict[str, float] = {}
+        self._mouse = (0, 0)
+        self._joysticks: dict[int, tuple[str, Any]] = {}
+
+    def handle(self, event: pygame.event.Event) -> None:
+        match event.type:
+            case pygame.KEYDOWN | pygame.KEYUP:
+                self._change(_key_name(event.key), event.type == pygame.KEYDOWN)
+            case pygame.MOUSEMOTION:
+                self._mouse = tuple(event.pos)
+            case pygame.MOUSEBUTTONDOWN | pygame.MOUSEBUTTONUP:
+                self._mouse = tuple(event.pos)
+                self._change(f"mouse{event.button}", event.type == pygame.MOUSEBUTTONDOWN)
+            case pygame.JOYDEVICEADDED:
+                joystick = pygame.joystick.Joystick(event.device_index)
+                # Its events stop when the object goes.
+                instance = joystick.get_instance_id()
+                self._joysticks[instance] = self._joystick(instance), joystick
+            case pygame.JOYDEVICEREMOVED:
+                self._unplug(self._joystick(event.instance_id))
+                del self._joysticks[event.instance_id]
+            case pygame.JOYBUTTONDOWN | pygame.JOYBUTTONUP:
+                name = f"{self._joystick(event.instance_id)}.button{event.button}"
+                self._change(name, event.type == pygame.JOYBUTTONDOWN)
+            case pygame.JOYHATMOTION:
+                hat = f"{self._joystick(event.instance_id)}.hat{event.hat}"
+                for way, (axis, sign) in _HAT.items():
+                    self._change(f"{hat}.{way}", event.value[axis] == sign)
+            case pygame.JOYAXISMOTION:
+                name = f"{self._joystick(event.instance_id)}.axis{event.axis}"
+                if keys.is_axis(name):
+                    self._axes[name] = round(max(-1.0, min(1.0, event.value)), 4)
+
+    def controls(self) -> Controls:
+        """The controls of the next frame."""
+        for name, changes in [*self._changes.items()]:
+            (self._held.add if changes.popleft() else self._held.discard)(name)
+            if not changes:
+                del self._changes[name]
+        axes = tuple(sorted(item for item in self._axes.items() if item[1]))
+        return Controls(frozenset(self._held), axes, self._mouse)
+
+    def _change(self, name: str, is_down: bool) -> None:
+        waiting = self._changes.get(name, deque())
+        was_down = waiting[-1] if waiting else name in self._held
+        if keys.is_button(name) and is_down != was_down:
+            if is_down and len(waiting) >= _MOST_QUEUED:
+                return
+            waiting.append(is_down)
+            self._changes[name] = waiting
+
+    def _joystick(self, instance: int) -> str:
+        """Its name, with the lowest number free: one that is plugged in again is joy0 again."""
+        if instance not in self._joysticks:
+            taken = {name for name, _ in self._joysticks.values()}
+            names = (f"joy{number}" for number in range(len(taken) + 1))
+            self._joysticks[instance] = next(name for name in names if name not in taken), None
+        return self._joysticks[instance][0]
+
+    def _unplug(self, joystick: str) -> None:
+        for name in [*self._held, *self._changes, *self._axes]:
+            if name.startswith(f"{joystick}."):
+                self._change(name, False)
+                self._axes.pop(name, None)
+
+
+def _key_name(key: int) -> str:
+    name = pygame.key.name(key)
+    return name if keys.is_button(name) or not 0 < key < 0x110000 else chr(key)

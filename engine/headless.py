@@ -1,0 +1,90 @@
+"""Gives a game with no window the pygame that it would have with one, if it imports pygame at all.
+
+A game may load fonts and convert images in `__init__`, which needs pygame started and a video mode.
+"""
+
+import contextlib
+import importlib.abc
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterator
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+@contextlib.contextmanager
+def environment(**values: str) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+
+
+def no_devices() -> contextlib.AbstractContextManager[None]:
+    return environment(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
+
+
+def start_pygame(size: tuple[int, int]) -> None:
+    import pygame
+
+    pygame.init()
+    surface = pygame.display.get_surface()
+    if surface is None or (pygame.display.get_driver() == "dummy" and surface.get_size() != size):
+        pygame.display.set_mode(size)
+
+
+class _AfterImport(importlib.abc.MetaPathFinder):
+    def __init__(self, name: str, then: Callable[[], None]) -> None:
+        self._name, self._then = name, then
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if name != self._name:
+            return None
+        sys.meta_path.remove(self)
+        spec = importlib.util.find_spec(name)
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def exec_module(module: ModuleType) -> None:
+                execute(module)
+                self._then()
+
+            spec.loader.exec_module = exec_module  # type: ignore[method-assign]
+        return spec
+
+
+@contextlib.contextmanager
+def pygame_when_imported(size: tuple[int, int]) -> Iterator[None]:
+    finder = _AfterImport("pygame", lambda: start_pygame(size))
+    if "pygame" in sys.modules:
+        start_pygame(size)
+    else:
+        sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        if finder in sys.meta_path:
+            sys.meta_path.remove(finder)
+
+
+@contextlib.contextmanager
+def pygame_left_as_found() -> Iterator[None]:
+    """Shuts the display that a run started, so that the next run in this process can choose."""
+
+    def is_started() -> bool:
+        return "pygame.display" in sys.modules and sys.modules["pygame.display"].get_init()
+
+    was_started = is_started()
+    try:
+        yield
+    finally:
+        if is_started() and not was_started:
+            # Not `pygame.quit()`, after which a font that a game has cached crashes the process.
+            sys.modules["pygame.display"].quit()

@@ -1,0 +1,181 @@
+"""Imports a game. Its own modules are compiled from the very source that is fingerprinted.
+
+A `.pyc` is trusted on its file's size and time, so a quick edit can leave a stale one in use, and
+the old code would then match its recording.
+"""
+
+import contextlib
+import importlib
+import importlib.abc
+import importlib.util
+import os
+import pkgutil
+import sys
+from collections.abc import Iterator
+from functools import reduce
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from .crash import describe_place
+from .errors import UsageError, nearest
+from .own_files import owns
+from .spec import GameSpec, fingerprint
+
+_TOOL = __name__.partition(".")[0]
+# The interpreter holds these before any script starts, so no file of a game's could take their place.
+_ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", _TOOL}
+
+
+class OwnCode(importlib.abc.MetaPathFinder):
+    """The modules below one folder, other than installed libraries."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        #: The fingerprint of each file loaded so far, by its path within the folder.
+        self.files: dict[str, str] = {}
+        self.modules: list[str] = []
+
+    def owns(self, file: str) -> bool:
+        return owns(self.folder, file)
+
+    def note(self, file: str, source: bytes) -> None:
+        self.files[Path(file).resolve().relative_to(self.folder).as_posix()] = fingerprint(source)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if (
+            spec
+            and spec.origin
+            and type(spec.loader) is SourceFileLoader
+            and self.owns(spec.origin)
+        ):
+            spec.loader = _Loader(name, spec.origin, self)
+            return spec
+        return None
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, code: OwnCode) -> None:
+        super().__init__(name, path)
+        self._code = code
+
+    def get_code(self, fullname: str) -> CodeType:
+        source = self.get_data(self.path)
+        if self._code.owns(self.path):
+            self._code.note(self.path, source)
+        self._code.modules.append(fullname)
+        return compile(source, self.path, "exec", dont_inherit=True)
+
+
+@contextlib.contextmanager
+def imported(spec: GameSpec) -> Iterator[tuple[type, OwnCode]]:
+    """The game's class. Afterwards its modules are forgotten, so that the next run starts clean."""
+    if spec.loaded:
+        code = OwnCode(spec.base)
+        if spec.path:
+            code.note(str(spec.path), spec.path.read_bytes())
+        yield spec.loaded, code
+        return
+    name, folders = _module_and_folders(spec)
+    path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
+    importlib.invalidate_caches()
+    code = OwnCode(folders[-1] if spec.path else _package_folder(spec))
+    hidden = _hide_namesakes(folders, spec)
+    sys.meta_path.insert(0, code)
+    try:
+        yield _find_class(spec, _import(spec, name, code)), code
+    finally:
+        sys.meta_path.remove(code)
+        sys.path[:] = path_before
+        for own in [*code.modules, *_namespace_packages(code)]:
+            sys.modules.pop(own, None)
+        sys.modules.update(hidden)
+
+
+def _module_and_folders(spec: GameSpec) -> tuple[str, list[Path]]:
+    """A file in a package is imported as part of it, so that its relative imports work."""
+    if spec.path is None:
+        return spec.module, [spec.base]
+    name, folder = spec.path.stem, spec.path.parent
+    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        name, folder = f"{folder.name}.{name}", folder.parent
+    return name.removesuffix(".__init__"), [*dict.fromkeys([spec.path.parent, folder])]
+
+
+def _package_folder(spec: GameSpec) -> Path:
+    """The game's own folder: where it was started or, if it is installed, its top package."""
+    parts = spec.module.split(".")
+    if PathFinder.find_spec(parts[0], [str(spec.base)]) and parts[0] != _TOOL:
+        return spec.base
+    with contextlib.suppress(ImportError, ValueError):
+        found = importlib.util.find_spec(".".join(parts[: 2 if parts[0] == _TOOL else 1]))
+        if found and found.submodule_search_locations:
+            return Path(next(iter(found.submodule_search_locations))).resolve()
+        if found and found.origin:
+            return Path(found.origin).resolve().parent
+    return spec.base
+
+
+def _hide_namesakes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType]:
+    """Takes out of `sys.modules` what would stand in for the game's files, as its `platform.py`."""
+    own = {found.name for found in pkgutil.iter_modules([str(folder) for folder in folders])}
+    own -= {*_ALWAYS_LOADED, *sys.builtin_module_names}
+    if spec.module.startswith(f"{_TOOL}."):
+        own = {".".join(spec.module.split(".")[:2])}
+    prefixes = tuple(f"{name}." for name in own)
+    names = [name for name in sys.modules if name in own or name.startswith(prefixes)]
+    return {name: sys.modules.pop(name) for name in names}
+
+
+def _namespace_packages(code: OwnCode) -> set[str]:
+    """The game's folders that have no `__init__.py`."""
+    return {name.rpartition(".")[0] for name in code.modules} - {"", _TOOL}
+
+
+def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
+    try:
+        if spec.path is None or name != spec.path.stem:
+            return importlib.import_module(name)
+        # By its file, whose name may be no module's, or that of a built-in one.
+        name = name if name not in sys.modules and "." not in name else f"_game_{len(name)}"
+        loader = _Loader(name, str(spec.path), code)
+        found = importlib.util.spec_from_file_location(name, spec.path, loader=loader)
+        assert found is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(found)
+        loader.exec_module(module)
+        return module
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            cure = f"Check -game, or run sim from the folder that holds {name.partition('.')[0]}."
+        elif isinstance(error, ModuleNotFoundError):
+            cure = (
+                f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
+            )
+        else:
+            cure = "Mend that, and run it again."
+        place = describe_place(error, code.owns)
+        raise UsageError(
+            f"{spec.name} cannot be imported: {type(error).__name__}: {error}{place}\n{cure}"
+        ) from None
+
+
+def _find_class(spec: GameSpec, module: ModuleType) -> type:
+    try:
+        found: object = reduce(getattr, spec.class_name.split("."), module)
+    except AttributeError:
+        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
+        games = [name for name in classes if hasattr(vars(module)[name], "update")]
+        known = f" Its classes with an update method: {', '.join(games)}." if games else ""
+        like = nearest(spec.class_name, classes) or known or " Check the name in -game."
+        raise UsageError(
+            f"{spec.name.rpartition(':')[0]} has no class {spec.class_name}.{like}"
+        ) from None
+    if not isinstance(found, type):
+        raise UsageError(f"{spec.name} is not a class. Name the class that has update(inputs, dt).")
+    return found

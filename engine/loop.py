@@ -1,0 +1,94 @@
+"""The loop of a class game. Whatever the game raises, or pymunk swallows for it, is a crash."""
+
+import numbers
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .crash import GameCrashedError, Owns, crash_from, describe_place
+from .errors import LevelError, UsageError
+from .game import Contract, Setup
+from .run import Run
+
+
+class ClassLoop:
+    def __init__(self, contract: Contract, run: Run, owns: Owns) -> None:
+        self._contract, self._run, self._owns = contract, run, owns
+        self._swallowed: list[BaseException] = []
+        self._exited = False
+
+    def play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
+        """Plays until the source ends, or the game does. True in the second case."""
+        previous_hook = sys.unraisablehook
+
+        def on_unraisable(unraisable: Any) -> None:
+            # pymunk's callbacks are called through cffi, which prints an exception and goes on.
+            if "cffi" in str(unraisable.err_msg) and unraisable.exc_value is not None:
+                self._swallowed.append(unraisable.exc_value)
+            else:
+                previous_hook(unraisable)
+
+        sys.unraisablehook = on_unraisable
+        try:
+            return self._play(setup, surface)
+        finally:
+            sys.unraisablehook = previous_hook
+
+    def _play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
+        run, call, kind = self._run, self._call, self._contract.game
+        game = call(kind, setup)
+        if self._exited:
+            raise UsageError(
+                "The game called sys.exit() during set-up, so there is nothing to run."
+            )
+        update, state = _bound(game, "update"), self._contract.has_state and _bound(game, "state")
+        draw = self._contract.has_draw and _bound(game, "draw")
+        while True:
+            run.end_frame(call(state) if state else game)
+            if draw and surface and not self._exited and (target := surface()) is not None:
+                call(draw, target)
+            if self._exited or call(_is_done, game):
+                return True
+            step = run.begin_frame()
+            if step is None:
+                return False
+            call(update, step.inputs, step.dt)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            result = function(*arguments)
+        except BaseException as error:
+            result = None
+            self._swallowed.append(error)
+        if self._swallowed:
+            self._raise(self._swallowed[0])
+        return result
+
+    def _raise(self, error: BaseException) -> None:
+        self._swallowed.clear()
+        if isinstance(error, SystemExit) and not error.code:
+            self._exited = True
+        elif isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit":
+            raise KeyboardInterrupt from None
+        elif isinstance(error, LevelError):
+            raise error
+        elif isinstance(error, UsageError):
+            raise UsageError(f"{error}{describe_place(error, self._owns)}") from None
+        else:
+            raise GameCrashedError(crash_from(error, self._run.frame, self._owns)) from None
+
+
+def _bound(game: object, name: str) -> Any:
+    """The class's method, even where the instance has an attribute of that name."""
+    member = next(vars(base)[name] for base in type(game).__mro__ if name in vars(base))
+    return member.__get__(game, type(game)) if hasattr(member, "__get__") else member
+
+
+def _is_done(game: object) -> bool:
+    """A `done` that is a method, or a list of finished quests, is the game's own business."""
+    done = getattr(game, "done", False)
+    if done is False:
+        return False
+    return (
+        isinstance(done, numbers.Integral) or type(done).__name__.startswith("bool")
+    ) and done == 1

@@ -1,0 +1,50 @@
+"""What a game says has happened."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from .errors import UsageError
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    type: str
+    entity: str | None = None
+    associated: str | None = None
+
+    def __str__(self) -> str:
+        names = f" {self.entity}" * bool(self.entity)
+        return self.type + names + f" by {self.associated}" * bool(self.associated)
+
+
+class Emitter:
+    """`setup.emit`. It is no part of the state, and a copy of the game shares it."""
+
+    __slots__ = ("_send",)
+
+    def __init__(self, send: Callable[[Message], None] | None = None) -> None:
+        self._send = send
+
+    def __call__(self, type: str, entity: str | None = None, associated: str | None = None) -> None:
+        message = Message(_name(type) or "", _name(entity), _name(associated))
+        if self._send:
+            self._send(message)
+
+    def __deepcopy__(self, memo: Any) -> Emitter:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Emitter, ()
+
+
+def _name(value: object) -> str | None:
+    if isinstance(value, Enum):
+        return value.name
+    if value is None or isinstance(value, str | int):
+        return None if value is None else str(value)
+    # Its repr would most likely hold an address, and so differ on every run.
+    raise UsageError(f"emit() takes names, and was given a {type(value).__name__}. Pass its name.")

@@ -1,0 +1,76 @@
+"""Plays at random, as a person would: taps and long holds, pushed sticks, a mouse that travels."""
+
+import heapq
+import math
+import random
+from collections.abc import Iterator, Sequence
+
+from . import keys
+from .inputs import Controls
+from .seeds import derive
+
+DEFAULT_CONTROLS = (
+    *("left", "right", "up", "down", "space", "return", "w", "a", "s", "d", "z", "x", "c"),
+    *("mouse1", "mouse3", "joy0.button0", "joy0.axis0", "joy0.axis1"),
+)
+# In frames, and drawn so that short ones are as common as long ones.
+_HOLD = (1, 120)
+_REST = (2, 160)
+_MOUSE_TRIP = (4, 45)
+_MOUSE_REST = (10, 400)
+
+
+class _Dice:
+    """Uses only `random()`, the one method whose sequence Python promises never to change."""
+
+    def __init__(self, seed: int, use: str) -> None:
+        self.roll = random.Random(derive(seed, f"monkey {use}")).random
+
+    def frames(self, span: tuple[int, int]) -> int:
+        return round(span[0] * math.pow(span[1] / span[0], self.roll()))
+
+
+def _button(dice: _Dice) -> Iterator[tuple[int, float]]:
+    """How long to wait, and the value to take then."""
+    while True:
+        yield dice.frames(_REST), 1.0
+        yield dice.frames(_HOLD), 0.0
+
+
+def _stick(dice: _Dice) -> Iterator[tuple[int, float]]:
+    while True:
+        choices = (-1.0, 1.0, 0.0, round(2 * dice.roll() - 1, 3), round(2 * dice.roll() - 1, 3))
+        yield dice.frames(_REST), choices[int(dice.roll() * len(choices))]
+
+
+def _mouse(dice: _Dice, size: tuple[int, int]) -> Iterator[tuple[int, int]]:
+    x, y = size[0] // 2, size[1] // 2
+    while True:
+        yield from [(x, y)] * dice.frames(_MOUSE_REST)
+        to_x, to_y = int(dice.roll() * size[0]), int(dice.roll() * size[1])
+        trip = dice.frames(_MOUSE_TRIP)
+        for done in range(1, trip + 1):
+            yield x + (to_x - x) * done // trip, y + (to_y - y) * done // trip
+        x, y = to_x, to_y
+
+
+def monkey(controls: Sequence[str], size: tuple[int, int], seed: int) -> Iterator[Controls]:
+    """Each control has dice of its own, so adding one leaves the others' play as it was."""
+    players = {
+        name: (_stick if keys.is_axis(name) else _button)(_Dice(seed, name)) for name in controls
+    }
+    due = sorted((*next(player), name) for name, player in players.items())
+    values: dict[str, float] = {}
+    now = Controls()
+    for frame, mouse in enumerate(_mouse(_Dice(seed, "mouse"), size), start=1):
+        if due and due[0][0] <= frame:
+            while due[0][0] <= frame:
+                _, values[due[0][2]], name = due[0]
+                wait, value = next(players[name])
+                heapq.heapreplace(due, (frame + wait, value, name))
+            active = sorted(item for item in values.items() if item[1])
+            held = frozenset(name for name, _ in active if not keys.is_axis(name))
+            now = Controls(held, tuple(item for item in active if item[0] not in held), mouse)
+        elif mouse != now.mouse:
+            now = Controls(now.held, now.axes, mouse)
+        yield now

@@ -1,0 +1,67 @@
+"""The one frame boundary. Features are sources and listeners, and none adds a branch here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..statediff import Snapshot
+from .inputs import Controls, Inputs
+from .messages import Emitter, Message
+
+#: Gives each frame's controls and dt. The run is over when it ends.
+Source = Iterator[tuple[Controls, float]]
+
+
+class Step(NamedTuple):
+    """What goes into a frame."""
+
+    frame: int
+    inputs: Inputs
+    dt: float
+
+
+class Frame(NamedTuple):
+    """What comes out of one. Frame 0 is the state after set-up, and has no step."""
+
+    number: int
+    snapshot: Snapshot
+    messages: tuple[Message, ...]
+
+
+class Listener:
+    def before(self, step: Step) -> None:
+        """The game has yet to see this step."""
+
+    def after(self, frame: Frame) -> None:
+        """The frame is finished, and not yet drawn."""
+
+
+class Run:
+    def __init__(
+        self, source: Source, capture: Callable[[object], Snapshot], listeners: Sequence[Listener]
+    ) -> None:
+        self._source, self._capture, self._listeners = source, capture, listeners
+        self._held: frozenset[str] = frozenset()
+        self._messages: list[Message] = []
+        self.emit = Emitter(self._messages.append)
+        #: The frame under way, or the one last finished.
+        self.frame = 0
+
+    def begin_frame(self) -> Step | None:
+        """The next frame's input and dt, or None if there are no more."""
+        given = next(self._source, None)
+        if given is None:
+            return None
+        self.frame += 1
+        step = Step(self.frame, Inputs(given[0], self._held), given[1])
+        self._held = given[0].held
+        for listener in self._listeners:
+            listener.before(step)
+        return step
+
+    def end_frame(self, state: object) -> None:
+        frame = Frame(self.frame, self._capture(state), tuple(self._messages))
+        self._messages.clear()
+        for listener in self._listeners:
+            listener.after(frame)

@@ -1,0 +1,49 @@
+"""All that follows from a run's seed. Each use gets its own number, so that none echoes another."""
+
+import contextlib
+import random
+from collections.abc import Iterator
+
+import xxhash
+
+MAX_SEED = 2**63 - 1
+MAX_HASH_SEED = 2**32 - 1
+
+
+def new_seed() -> int:
+    return random.SystemRandom().randrange(1, 10**9)
+
+
+def derive(seed: int, use: str) -> int:
+    return xxhash.xxh3_64_intdigest(f"{use} {seed}".encode())
+
+
+def hash_seed(seed: int) -> int:
+    """Never 0, which would switch the salt off and so hide faults of set order."""
+    return 1 + derive(seed, "hash") % MAX_HASH_SEED
+
+
+def global_generators() -> dict[str, object]:
+    """numpy's is there whether or not the game uses it: pygame loads numpy when a window opens."""
+    import numpy.random
+
+    return {"random": vars(random)["_inst"], "numpy.random": vars(numpy.random.mtrand)["_rand"]}
+
+
+def seed_global_generators(seed: int) -> None:
+    import numpy.random
+
+    random.seed(derive(seed, "random"))
+    numpy.random.seed(derive(seed, "numpy") % 2**32)
+
+
+@contextlib.contextmanager
+def global_generators_restored() -> Iterator[None]:
+    import numpy.random
+
+    states = random.getstate(), numpy.random.get_state(legacy=False)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        numpy.random.set_state(states[1])

@@ -1,0 +1,64 @@
+"""How a game is named: `file.py:Class` or `package.module:Class`."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+from .errors import UsageError, nearest
+from .paths import shown_path
+
+SAMPLE = "simreplay.sample_game.game:Platformer"
+
+
+@dataclass(frozen=True, slots=True)
+class GameSpec:
+    #: As the user would type it from the current folder.
+    name: str
+    class_name: str
+    #: The module's dotted name and, if it was named by its file, that file.
+    module: str
+    path: Path | None
+    #: The folder that goes on `sys.path`.
+    base: Path
+    #: The class itself, when the Python API was given one.
+    loaded: type | None = None
+
+    @classmethod
+    def parse(cls, text: str, base: Path | None = None) -> GameSpec:
+        """`base` is the folder that the text is relative to: by default, the current one."""
+        where, _, class_name = text.strip().rpartition(":")
+        if not where or not all(part.isidentifier() for part in class_name.split(".")):
+            raise UsageError(
+                f"-game={text} names no class. Pass -game=FILE.py:Class or -game=module:Class."
+            )
+        base = (base or Path.cwd()).resolve()
+        if not where.endswith((".py", ".pyw")) and all(map(str.isidentifier, where.split("."))):
+            return cls(text.strip(), class_name, where, None, base)
+        path = (base / Path(where).expanduser()).resolve()
+        if not path.is_file():
+            siblings = (file.name for file in path.parent.glob("*.py"))
+            like = nearest(path.name, siblings) or " Check the path in -game."
+            raise UsageError(f"There is no game file {shown_path(path)}.{like}")
+        return cls(f"{shown_path(path)}:{class_name}", class_name, path.stem, path, path.parent)
+
+    @classmethod
+    def of(cls, game: type) -> GameSpec:
+        file = getattr(sys.modules.get(game.__module__), "__file__", None)
+        path = Path(file).resolve() if file else None
+        name = f"{shown_path(path) if path else game.__module__}:{game.__qualname__}"
+        module = path.stem if path else game.__module__
+        return cls(name, game.__qualname__, module, path, path.parent if path else Path.cwd(), game)
+
+    @property
+    def stem(self) -> str:
+        """The name of its file, which stays the same when the file is edited or moved."""
+        return self.module.rpartition(".")[2]
+
+
+def fingerprint(source: bytes) -> str:
+    """The same for a checkout made on Windows."""
+    return xxhash.xxh3_64_hexdigest(source.replace(b"\r\n", b"\n"))

@@ -1,0 +1,94 @@
+"""A real window: it shows the frames, keeps real time, and takes a person's input."""
+
+import os
+import time
+import warnings
+from collections.abc import Iterator
+
+import pygame
+
+from .devices import Devices
+from .errors import UsageError
+from .inputs import Controls
+from .pacing import Pacer
+from .run import Source
+
+_BLIND_DRIVERS = ("dummy", "offscreen")
+_SHORTEST_REAL_FRAME = 1 / 250  # so that a game with no vsync does not spin
+_PAUSED_POLL = 0.02
+
+
+class Window:
+    def __init__(self, size: tuple[int, int], title: str, vsync: bool) -> None:
+        self._devices, self._title = Devices(), title
+        self._paused = False
+        self.closed = False
+        try:
+            _open(size, vsync)
+        except pygame.error as error:
+            raise _no_display(f" ({error})") from None
+        pygame.display.set_caption(title)
+
+    def person(self) -> Iterator[Controls]:
+        while True:
+            yield self._devices.controls()
+
+    def live(self, controls: Iterator[Controls], timestep: float | None) -> Source:
+        """Asks for the controls only when their frame is due. No timestep means the measured one."""
+        pacer, stopwatch = Pacer(), Pacer()
+        stopwatch.measure()
+        while self._wait(pacer, timestep or _SHORTEST_REAL_FRAME):
+            yield next(controls), timestep or stopwatch.measure()
+
+    def paced(self, source: Source) -> Source:
+        pacer = Pacer()
+        for controls, dt in source:
+            if not self._wait(pacer, dt):
+                return
+            yield controls, dt
+
+    def _wait(self, pacer: Pacer, dt: float) -> bool:
+        """False if the window was closed, by a person or by the game."""
+        self.closed |= not pygame.display.get_init()
+        if not self.closed:
+            pacer.wait(dt, pygame.display.flip)
+            self._pump()
+        while self._paused and not self.closed:
+            time.sleep(_PAUSED_POLL)
+            pygame.display.flip()
+            self._pump()
+        return not self.closed
+
+    def _pump(self) -> None:
+        for event in pygame.event.get():
+            if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+                self.closed = True
+            elif event.type == pygame.KEYDOWN and event.key == pygame.K_PAUSE:
+                self._paused = not self._paused
+                pygame.display.set_caption(self._title + " (paused)" * self._paused)
+            else:
+                self._devices.handle(event)
+
+
+def _open(size: tuple[int, int], vsync: bool) -> None:
+    pygame.init()
+    pygame.display.init()
+    # With no display SDL falls back on a driver that shows nothing, and says nothing of it.
+    if pygame.display.get_driver() in _BLIND_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
+        raise _no_display("")
+    if vsync:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # that there is no fast renderer
+                pygame.display.set_mode(size, pygame.SCALED | pygame.RESIZABLE, vsync=1)
+        except pygame.error:
+            pygame.display.set_mode(size)
+    else:
+        pygame.display.set_mode(size)
+
+
+def _no_display(reason: str) -> UsageError:
+    return UsageError(
+        f"There is no display to open a window on{reason}.\n"
+        "Pass -render=no to run without drawing, or -render=offscreen to draw without a window."
+    )
