@@ -1,0 +1,75 @@
+"""`sim demo`: records the sample game, matches it, and catches the desync of its buggy variant."""
+
+import contextlib
+import tempfile
+from dataclasses import replace
+
+from ..engine.spec import SAMPLE, GameSpec
+from ..playback.paths import recording_path
+from ..playback.settings import Settings
+from . import exit_codes, json_view, text_view
+from .launch import launch
+from .terminal import print_json, print_text
+
+_BUGGY = "simreplay.sample_game.buggy:BuggyPlatformer"
+_FRAMES, _SEED = 2000, 7
+#: What is said, the game, whether it is recorded or played back, and the result that is expected.
+_STEPS = (
+    ("A monkey plays the sample game, and every frame is recorded.", SAMPLE, True, "ok"),
+    (
+        "The same input is played back, and every field of every frame compared.",
+        SAMPLE,
+        False,
+        "match",
+    ),
+    (
+        "Now a variant with one bug: its bats use a random generator that nobody seeded.",
+        _BUGGY,
+        True,
+        "ok",
+    ),
+    ("Playback names the first frame and fields that differ.", _BUGGY, False, "diverged"),
+)
+
+
+def run_demo(as_json: bool) -> int:
+    results = []
+    # In a folder of its own, so that it overwrites nothing and runs from anywhere.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        path = recording_path("demo")
+        for number, (story, game, records, expected) in enumerate(_STEPS, start=1):
+            settings = Settings(game=GameSpec.parse(game), playback=path)
+            command = "-playback=demo"
+            if records:
+                settings = replace(
+                    settings,
+                    playback=None,
+                    record=path,
+                    frames=_FRAMES,
+                    seed=_SEED,
+                    monkey=True,
+                    render="no",
+                )
+                command = f"-frames={_FRAMES} -record=demo -monkey -render=no -seed={_SEED}"
+            if not as_json:
+                print_text(
+                    f"{number}. {story}\n$ sim {f'-game={game} ' * (game != SAMPLE)}{command}"
+                )
+            results.append(launch(settings, as_json=as_json))
+            if not as_json:
+                print_text(text_view.summary(results[-1]) + "\n")
+            if results[-1].ending == "interrupted":
+                return exit_codes.INTERRUPTED
+            if results[-1].result != expected:
+                break
+    has_passed = [result.result for result in results] == [step[-1] for step in _STEPS]
+    if as_json:
+        steps = [*map(json_view.result, results)]
+        print_json({"result": "passed" if has_passed else "failed", "game": SAMPLE, "steps": steps})
+    elif has_passed:
+        print_text(
+            "Play it yourself with `sim -record=mine`, or pass -game=FILE.py:Class for your own."
+        )
+    else:
+        print_text("The demo did not go as it should. Please report this output.")
+    return exit_codes.OK if has_passed else exit_codes.DIVERGED

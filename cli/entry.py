@@ -1,0 +1,34 @@
+"""Where `sim` starts, and where every error becomes one message and exit code 2."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from ..engine import UsageError
+from . import exit_codes, flags
+from .commands import sim
+from .terminal import print_error, print_json
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        try:
+            code = sim.main(flags.normalise(given, sim), "sim", standalone_mode=False)
+            return code if isinstance(code, int) else exit_codes.OK
+        except click.ClickException as error:
+            message = f"{error.format_message()} See sim --help."
+        except UsageError as error:
+            message = str(error)
+        except (click.Abort, KeyboardInterrupt):
+            return exit_codes.INTERRUPTED
+        if flags.wants_json(given):
+            print_json({"result": "error", "message": message})
+        print_error(message)
+        return exit_codes.USAGE
+    except BrokenPipeError:
+        # Or Python would complain again, as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return exit_codes.USAGE

@@ -1,0 +1,22 @@
+"""What `sim` returns to the shell."""
+
+from ..playback import Result
+
+OK = 0
+DIVERGED = 1
+USAGE = 2
+CRASHED = 3
+INTERRUPTED = 130
+
+_BY_RESULT = {"ok": OK, "match": OK, "diverged": DIVERGED, "crashed": CRASHED, "hung": CRASHED}
+
+
+def of(result: Result) -> int:
+    # Ctrl-C is how a recording ends. But a script must not take a playback that it cut for a match.
+    if (
+        result.result == "ok"
+        and result.recorded_frames is not None
+        and result.ending == "interrupted"
+    ):
+        return INTERRUPTED
+    return _BY_RESULT[result.result]

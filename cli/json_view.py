@@ -1,0 +1,113 @@
+"""Results as JSON. Keys that do not apply are left out."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from ..playback import Crash, Divergence, Result
+from ..statediff import Difference
+from ..statediff.labels import literal
+
+if TYPE_CHECKING:
+    from ..playback.info import Info
+
+_WIDEST_INT_BITS = 2000
+
+
+def _present(**keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None and value != ()}
+
+
+def _value(value: object) -> Any:
+    """What JSON has no form for is given as Python would print it."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return repr(value)
+    if isinstance(value, int) and value.bit_length() > _WIDEST_INT_BITS:
+        return literal(value)
+    return repr(value) if isinstance(value, bytes | complex) else value
+
+
+def _difference(found: Difference) -> dict[str, Any]:
+    return {
+        "field": found.field,
+        "recorded": _value(found.recorded),
+        "replayed": _value(found.replayed),
+        **_present(
+            change=None if found.change == "changed" else found.change,
+            distance=_value(found.distance),
+            ulps=found.ulps,
+        ),
+    }
+
+
+def _divergence(found: Divergence) -> dict[str, Any]:
+    differences = [*map(_difference, found.differences)]
+    return {
+        "frame": found.frame,
+        "count": found.count,
+        "differences": differences,
+        "input": found.input,
+    }
+
+
+def _crash(crash: Crash | None) -> dict[str, Any] | None:
+    return crash and _present(**asdict(crash) | {"traceback": crash.traceback or None})
+
+
+def result(found: Result) -> dict[str, Any]:
+    return _present(
+        result=found.result,
+        game=found.game,
+        frames=found.frames,
+        hash=found.hash,
+        recording=found.recording,
+        truncated=found.truncated,
+        divergence=found.divergence and _divergence(found.divergence),
+        crash=_crash(found.crash),
+        level=found.level,
+        seed=found.seed,
+        hash_seed=found.hash_seed,
+        ending=found.ending,
+        recorded_frames=found.recorded_frames,
+        compared=found.compared,
+        recorded_crash=_crash(found.recorded_crash),
+        crash_outcome=found.crash_outcome,
+        changes=found.changes,
+        ignored=found.ignored,
+        uncompared=tuple(map(asdict, found.uncompared)),
+        warnings=found.warnings,
+    )
+
+
+def info(found: Info) -> dict[str, Any]:
+    header = found.header
+    return _present(
+        result="ok",
+        game=header.game,
+        frames=found.frames,
+        hash=found.hash,
+        recording=found.recording,
+        truncated=found.ending is None,
+        crash=_crash(found.crash),
+        level=header.level,
+        seed=header.seed,
+        hash_seed=header.hash_seed,
+        ending=found.ending,
+        timestep=header.timestep or "real",
+        seconds=found.seconds,
+        drawn=header.drawn,
+        format=found.format,
+        size=found.size,
+        fields=found.fields,
+        messages=found.messages,
+        code=header.code,
+        build=header.build,
+        versions=header.versions,
+        platform=header.platform,
+        created=header.created,
+        ignored=header.ignore,
+        uncompared=tuple(map(asdict, found.uncompared)),
+        warnings=found.warnings,
+    )

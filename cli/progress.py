@@ -1,0 +1,39 @@
+"""A one-line progress bar on standard error."""
+
+import shutil
+import sys
+import time
+
+_QUIET_START = 0.3  # seconds: a short run shows no bar
+_WIDEST = 30
+
+
+class ProgressBar:
+    def __init__(self, is_shown: bool) -> None:
+        self._is_shown = is_shown
+        self._first: tuple[float, int] | None = None
+        self._frames = self._width = 0
+
+    def show(self, frames: int, total: int | None) -> None:
+        """It is redrawn only when there is progress, so it keeps off a debugger's prompt."""
+        if not self._is_shown or frames == self._frames:
+            return
+        self._frames, self._first = frames, self._first or (time.monotonic(), frames)
+        passed = time.monotonic() - self._first[0]
+        if passed < _QUIET_START:
+            return
+        text = f"frame {frames:,}"
+        if total:
+            filled = _WIDEST * frames // total
+            text = f"[{'#' * filled}{'-' * (_WIDEST - filled)}] {100 * frames // total:3}% {text} of {total:,}"
+        self._write(f"{text}, {(frames - self._first[1]) / passed:,.0f} a second")
+
+    def close(self) -> None:
+        if self._width:
+            self._write("")
+
+    def _write(self, text: str) -> None:
+        text = text[: shutil.get_terminal_size().columns - 1]
+        sys.stderr.write(f"{text.ljust(self._width)}\r")
+        sys.stderr.flush()
+        self._width = len(text)

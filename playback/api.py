@@ -1,0 +1,89 @@
+"""The Python API. It runs in the caller's process, prints nothing, and returns values."""
+
+import os
+from collections.abc import Iterable
+
+from ..engine import UsageError
+from ..engine.spec import GameSpec
+from ..engine.stage import Render
+from .in_process import run_in_process
+from .paths import recording_path
+from .results import Divergence, Result
+from .settings import Settings
+
+Name = str | os.PathLike[str]
+
+
+def record(
+    game: type | str,
+    name: Name,
+    *,
+    frames: int,
+    level: str | None = None,
+    seed: int | None = None,
+    timestep: float | None = None,
+    monkey: bool = True,
+    render: Render = "no",
+    ignore: Iterable[str] = (),
+) -> Result:
+    """Plays a game, given as a class or as for `-game`, and writes the recording `name`.
+
+    A crash of the game is a result. Bad input raises UsageError.
+    """
+    settings = Settings(
+        game=_spec(game),
+        record=recording_path(name),
+        frames=frames,
+        level=level,
+        seed=seed,
+        timestep=timestep,
+        monkey=monkey,
+        render=render,
+        ignore=_patterns(ignore),
+    )
+    return _run(settings)
+
+
+def verify(
+    game: type | str,
+    name: Name,
+    *,
+    frames: int | None = None,
+    render: Render | None = None,
+    ignore: Iterable[str] = (),
+) -> Result:
+    """Replays a recording. The result is "match", "diverged" or "crashed"."""
+    settings = Settings(
+        game=_spec(game),
+        playback=recording_path(name),
+        frames=frames,
+        render=render,
+        ignore=_patterns(ignore),
+    )
+    return _run(settings)
+
+
+def diff(first: Name, second: Name, *, ignore: Iterable[str] = ()) -> Divergence | None:
+    """Where two recordings part, in input, state or length. The first is the `recorded` side."""
+    from .two_recordings import first_divergence
+
+    return first_divergence(recording_path(first), recording_path(second), _patterns(ignore))
+
+
+def _run(settings: Settings) -> Result:
+    result = run_in_process(settings)
+    if result.ending == "interrupted":
+        raise KeyboardInterrupt  # the file is closed; now the caller's program should stop too
+    return result
+
+
+def _spec(game: type | str) -> GameSpec:
+    if not isinstance(game, type | str):
+        raise UsageError(
+            f"Pass the game's class, or 'file.py:Class', and not a {type(game).__name__}."
+        )
+    return GameSpec.parse(game) if isinstance(game, str) else GameSpec.of(game)
+
+
+def _patterns(ignore: Iterable[str]) -> tuple[str, ...]:
+    return (ignore,) if isinstance(ignore, str) else tuple(ignore)

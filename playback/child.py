@@ -1,0 +1,83 @@
+"""The process that runs the game. It reads its settings from, and reports to, a scratch folder."""
+
+import faulthandler
+import os
+import pickle
+import signal
+import sys
+import time
+import traceback
+from _thread import get_ident, start_new_thread
+from pathlib import Path
+from typing import IO
+
+from ..engine import UsageError
+from .locks import try_lock
+from .pulse import Pulse
+from .scratch import Report, Scratch
+
+_POLL = 0.1
+_PR_SET_PDEATHSIG = 1
+_DEBUGGERS = ("bdb.py", "pydevd.py")
+
+
+def main(folder: str) -> None:
+    scratch = Scratch(Path(folder))
+    settings, pulse = pickle.loads(scratch.settings.read_bytes()), Pulse(scratch.pulse)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: pulse.stop())
+    _end_with_parent()
+    stack = scratch.stack.open("w")
+    faulthandler.enable(stack, all_threads=False)
+    if hasattr(signal, "SIGUSR1"):
+        faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
+    # Not a `threading.Thread`, which the game could see, and wait for.
+    start_new_thread(_keep_watch, (scratch, pulse, stack, get_ident()))
+    from .session import run_here
+
+    process = os.getpid()
+    try:
+        result = run_here(settings, pulse, lambda *news: scratch.post(Report(*news)))
+        report = Report(result, is_final=True)
+    except UsageError as error:
+        report = Report(error=str(error))
+    except Exception:
+        report = Report(
+            error=f"simreplay itself failed. Please report this:\n{traceback.format_exc()}"
+        )
+    if os.getpid() == process:  # and not a fork of the game's that has fallen through to here
+        scratch.post(report)
+
+
+def _end_with_parent() -> None:
+    """Where the system can, it kills this process even when it hangs in C."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+
+def _keep_watch(scratch: Scratch, pulse: Pulse, stack: IO[str], game_thread: int) -> None:
+    parents_lock, sleep = os.open(scratch.lock, os.O_RDWR), time.sleep
+    while not try_lock(parents_lock):
+        sleep(_POLL)
+        if pulse.is_stack_wanted:
+            faulthandler.dump_traceback(stack, all_threads=True)
+            os._exit(1)
+        if _is_in_debugger(game_thread):
+            pulse.beat(busy=True)
+    os._exit(1)
+
+
+def _is_in_debugger(thread: int) -> bool:
+    # Only then is the stack looked at, since a look keeps a frame's variables alive for a moment.
+    if "bdb" not in sys.modules and "pydevd" not in sys.modules:
+        return False
+    frame = sys._current_frames().get(thread)
+    while frame and not frame.f_code.co_filename.endswith(_DEBUGGERS):
+        frame = frame.f_back
+    return frame is not None
+
+
+if __name__ == "__main__":
+    main(sys.argv.pop())

@@ -1,0 +1,113 @@
+"""Where a recording is written: claimed by one run at a time, and replaced only once it starts."""
+
+import contextlib
+import errno
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from ..engine import UsageError
+from ..engine.paths import shown_path
+from .format import MAGIC
+from .locks import try_lock
+from .paths import SUFFIX, previous_path
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def write_error(path: Path, error: OSError, kept: str = "") -> UsageError:
+    if error.errno in _FULL:
+        cause, cure = (
+            f"the disk is full ({error.strerror})",
+            "Free some space, or -record elsewhere.",
+        )
+    else:
+        cause, cure = str(error.strerror), "Give -record a path in a folder that you can write to."
+    return UsageError(f"Cannot write {shown_path(path)}: {cause}.{kept}\n{cure}")
+
+
+def _is_device(path: Path) -> bool:
+    """Such as /dev/null, which is written to and never replaced."""
+    return path.is_char_device()
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    path = path.resolve()
+    return path.with_name(f".{path.name}.{suffix}")
+
+
+@contextlib.contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Holds the name against other runs, having checked that it can be written."""
+    try:
+        descriptor = None if _is_device(path) else _claim(path)
+    except OSError as error:
+        raise write_error(path, error) from None
+    try:
+        yield
+    finally:
+        if descriptor is not None:
+            _release(_beside(path, "lock"), descriptor)
+
+
+def _claim(path: Path) -> int:
+    _check_replaceable(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = _beside(path, "lock")
+    while True:
+        descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
+        if not try_lock(descriptor):
+            os.close(descriptor)
+            raise UsageError(
+                f"Another run is writing {shown_path(path)}.\n"
+                "Wait for it to end, or give -record another name."
+            )
+        # The last holder may have removed this file between our opening it and locking it.
+        with contextlib.suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(descriptor), lock.stat()):
+                return descriptor
+        os.close(descriptor)
+
+
+def _release(lock: Path, descriptor: int) -> None:
+    try:
+        lock.unlink(missing_ok=True)
+    except OSError:  # Windows removes no file that is open
+        os.close(descriptor)
+        with contextlib.suppress(OSError):
+            lock.unlink()
+    else:
+        os.close(descriptor)
+
+
+def _check_replaceable(path: Path) -> None:
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise UsageError(f"{shown_path(path)} is not a file. Give -record a file's name.")
+    with path.open("rb") as file:
+        if path.suffix != SUFFIX and not MAGIC.startswith(file.read(len(MAGIC))):
+            raise UsageError(
+                f"{shown_path(path)} exists and is not a recording. Give -record another name."
+            )
+
+
+def create(path: Path, beginning: bytes) -> BinaryIO:
+    """Puts a file that starts with these bytes in place, and opens it for appending.
+
+    They are written beside it first, so that a full disk costs no recording.
+    """
+    if _is_device(path):
+        with path.open("wb") as device:
+            device.write(beginning)
+        return path.open("ab", buffering=0)
+    draft, target = _beside(path, "new"), path.resolve()
+    try:
+        draft.write_bytes(beginning)
+        if target.exists():
+            target.replace(previous_path(target))
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return target.open("ab", buffering=0)

@@ -1,0 +1,54 @@
+"""The frame of a recording file: its magic, its kinds of record, and its limits (docs/format.md)."""
+
+import enum
+import struct
+
+import xxhash
+
+MAGIC = b"\x89SIMREC\n"
+VERSION = 1
+PREAMBLE = struct.Struct("<8sH")
+
+MAX_RECORD = 1 << 30
+MAX_SNAPSHOT = 1 << 30
+MAX_TEXT_RECORD = 16 << 20
+
+#: Kind, length of the payload and check of the payload; then the check of those three.
+_HEAD = struct.Struct("<BII")
+_CHECK = struct.Struct("<I")
+HEAD = struct.Struct("<BIII")
+_LOW = 0xFFFFFFFF
+
+
+class Kind(enum.IntEnum):
+    HEADER = 1, "first, once: what a replay needs and a reader asks"
+    INPUT = 2, "before each update: what changed in the controls and dt"
+    MESSAGES = 3, "before a frame's state, if the game sent any"
+    STATE = 4, "after each update, and after set-up: the hash and the values"
+    NOTE = 5, "between frames: a warning, what was not compared, code loaded late"
+    CRASH = 6, "at most once, after the last frame: how the game died"
+    END = 7, "last, if the run was able to finish the file"
+
+    meaning: str
+
+    def __new__(cls, number: int, meaning: str) -> "Kind":
+        kind = int.__new__(cls, number)
+        kind._value_, kind.meaning = number, meaning
+        return kind
+
+
+#: A state's hash, its flags, and the size of its changes before compression.
+STATE_HEAD = struct.Struct("<QBI")
+FULL = 1  # it needs no earlier frame, and starts a new zstandard stream
+COMPRESSED = 2
+
+
+def check(data: bytes, offset: int) -> int:
+    """Salted with the record's offset, so that a whole record lost or moved is damage too."""
+    return xxhash.xxh3_64_intdigest(data, offset) & _LOW
+
+
+def pack_record(kind: Kind, payload: bytes, offset: int) -> bytes:
+    """The head has a check of its own: a damaged length must not pass for a cut file."""
+    head = _HEAD.pack(kind, len(payload), check(payload, offset))
+    return b"".join((head, _CHECK.pack(check(head, offset)), payload))

@@ -1,0 +1,65 @@
+"""A frame's input as the JSON of what changed since the last. No change is no bytes."""
+
+from typing import Any
+
+from ..engine import keys
+from ..engine.inputs import Controls
+from .documents import MAX_TIMESTEP, dump, parse
+
+_FARTHEST_MOUSE = 2**31
+
+
+class InputChanges:
+    """One direction of one recording: use it either to write or to read."""
+
+    def __init__(self, timestep: float | None) -> None:
+        self._controls, self._dt = Controls(), timestep
+
+    def write(self, controls: Controls, dt: float) -> bytes:
+        before = self._controls
+        if controls is before and dt == self._dt:
+            return b""
+        changes: dict[str, Any] = {}
+        if controls.held != before.held:
+            changes["held"] = sorted(controls.held)
+        if controls.axes != before.axes:
+            changes["axes"] = dict(controls.axes)
+        if controls.mouse != before.mouse:
+            changes["mouse"] = controls.mouse
+        if dt != self._dt:
+            changes["dt"] = dt
+        self._controls, self._dt = controls, dt
+        return dump(changes) if changes else b""
+
+    def read(self, payload: bytes) -> tuple[Controls, float]:
+        """Raises ValueError."""
+        if payload:
+            self._apply(parse(payload))
+        if self._dt is None:
+            raise ValueError("a frame has no dt")
+        return self._controls, self._dt
+
+    def _apply(self, changes: Any) -> None:
+        held, axes, mouse = self._controls
+        try:
+            if "held" in changes:
+                held = frozenset(
+                    _require(changes["held"], all(map(keys.is_button, changes["held"])))
+                )
+            if "axes" in changes:
+                axes = tuple(sorted(changes["axes"].items()))
+                _require(axes, all(keys.is_axis(name) and -1 <= value <= 1 for name, value in axes))
+            if "mouse" in changes:
+                x, y = mouse = tuple(changes["mouse"])
+                _require(mouse, all(type(n) is int and abs(n) < _FARTHEST_MOUSE for n in (x, y)))
+            if "dt" in changes:
+                self._dt = float(_require(changes["dt"], 0 < changes["dt"] <= MAX_TIMESTEP))
+        except (TypeError, AttributeError):
+            raise ValueError("an input has the wrong type") from None
+        self._controls = Controls(held, axes, mouse)
+
+
+def _require(value: Any, is_good: bool) -> Any:
+    if not is_good:
+        raise ValueError("an input is out of range")
+    return value

@@ -1,0 +1,31 @@
+"""From the name that a user gives to the file that it means."""
+
+import os
+from pathlib import Path
+
+from ..engine import UsageError
+
+FOLDER = "recordings"
+SUFFIX = ".simrec"
+
+
+def recording_path(name: str | os.PathLike[str]) -> Path:
+    """A bare name means `recordings/NAME.simrec`. One with a folder or a suffix is a path."""
+    text = os.fspath(name)
+    if not text.strip() or "\0" in text:
+        raise UsageError("A recording needs a name, as in -record=run or -playback=run.")
+    path = Path(text)
+    is_bare = not path.suffix and text == path.name and text != ".."
+    return Path(
+        os.path.abspath(Path(FOLDER, text + SUFFIX) if is_bare else os.path.expanduser(text))
+    )
+
+
+def previous_path(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.previous{path.suffix}")
+
+
+def short_name(shown: str) -> str:
+    """The shortest name that means this path."""
+    stem = Path(shown).stem
+    return stem if stem.strip() and recording_path(stem) == Path(os.path.abspath(shown)) else shown

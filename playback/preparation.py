@@ -1,0 +1,52 @@
+"""Settles a run before any of the game's code is loaded."""
+
+import contextlib
+import shlex
+from dataclasses import replace
+
+from ..engine import UsageError, seeds
+from ..engine.paths import shown_path
+from ..engine.spec import SAMPLE, GameSpec, fingerprint
+from .documents import Header
+from .recording import read_header
+from .settings import DEFAULT_TIMESTEP, Settings
+
+
+def prepare(settings: Settings) -> tuple[Settings, int]:
+    """The settings with level, seed and timestep filled in, and the hash seed to run under."""
+    if settings.playback is None:
+        seed = seeds.new_seed() if settings.seed is None else settings.seed
+        timestep = settings.timestep or DEFAULT_TIMESTEP
+        return replace(settings, seed=seed, timestep=timestep), seeds.hash_seed(seed)
+    header, name = read_header(settings.playback), shown_path(settings.playback)
+    _check_game(settings.game, header, name)
+    recorded = {"level": header.level, "seed": header.seed, "timestep": header.timestep or "real"}
+    for flag, value in recorded.items():
+        asked = getattr(settings, flag)
+        if asked is not None and asked != value:
+            had = f"-{flag}={value}" if value is not None else f"no {flag}"
+            raise UsageError(
+                f"{name} was recorded with {had}, not -{flag}={asked}.\n"
+                f"Leave -{flag} out: playback takes it from the file."
+            )
+    hash_seed = seeds.hash_seed(header.seed) if header.hash_seed is None else header.hash_seed
+    return replace(settings, level=header.level, seed=header.seed), hash_seed
+
+
+def game_fingerprint(game: GameSpec) -> str | None:
+    with contextlib.suppress(OSError):
+        return game.path and fingerprint(game.path.read_bytes())
+    return None
+
+
+def _check_game(game: GameSpec, header: Header, name: str) -> None:
+    """The recording never chooses the code to run. It can only refuse the code that was chosen."""
+    is_same_file = game.stem == header.game_stem or (
+        header.game_fingerprint is not None and game_fingerprint(game) == header.game_fingerprint
+    )
+    if not (is_same_file and game.class_name == header.game_class):
+        given = "the sample game" if game.name == SAMPLE else game.name
+        raise UsageError(
+            f"{name} was recorded from {header.game}, not from {given}.\n"
+            f"Pass {shlex.quote(f'-game={header.game}')} if you trust that code."
+        )

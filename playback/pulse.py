@@ -1,0 +1,94 @@
+"""A few words of memory through which a run shows that it is alive, and is asked to stop."""
+
+import mmap
+from pathlib import Path
+
+from ..engine.run import Frame, Listener, Source, Step
+
+# Indexes of the words. A frame's number is stored plus one, so that zero means none yet.
+_BEATS, _BUSY, _BEGUN, _FINISHED, _HASH, _TOTAL, _STOP, _DUMP, _SECONDS = range(9)
+SIZE = 8 * 9
+
+
+class Pulse(Listener):
+    """With a path, two processes share it."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._memory: mmap.mmap | bytearray = bytearray(SIZE)
+        if path:
+            with path.open("r+b") as file:
+                self._memory = mmap.mmap(file.fileno(), SIZE)
+        self._words = memoryview(self._memory).cast("Q")
+        self._floats = memoryview(self._memory).cast("d")
+        self._dt = 0.0
+
+    def close(self) -> None:
+        self._words.release()
+        self._floats.release()
+        if isinstance(self._memory, mmap.mmap):
+            self._memory.close()
+
+    def guard(self, source: Source) -> Source:
+        """Ends the source when asked to stop. Time spent waiting for it is not the game's."""
+        words = self._words
+        while not words[_STOP]:
+            words[_BUSY] = 0
+            given = next(source, None)
+            if given is None:
+                return
+            yield given
+
+    def before(self, step: Step) -> None:
+        words = self._words
+        words[_BEATS] += 1
+        words[_BEGUN], words[_BUSY], self._dt = step.frame, 1, step.dt
+
+    def after(self, frame: Frame) -> None:
+        self._words[_HASH], self._words[_FINISHED] = frame.snapshot.hash, frame.number + 1
+        self._floats[_SECONDS] += self._dt
+
+    def beat(self, busy: bool) -> None:
+        self._words[_BEATS] += 1
+        self._words[_BUSY] = busy
+
+    def stop(self) -> None:
+        self._words[_STOP] = 1
+
+    def ask_for_stack(self) -> None:
+        self._words[_DUMP] = 1
+
+    def expect(self, frames: int) -> None:
+        self._words[_TOTAL] = frames
+
+    @property
+    def beats(self) -> int | None:
+        """A number that changes while all is well. None while the game's code is not running."""
+        return self._words[_BEATS] if self._words[_BUSY] else None
+
+    @property
+    def begun(self) -> int:
+        return self._words[_BEGUN]
+
+    @property
+    def finished(self) -> int | None:
+        return self._words[_FINISHED] - 1 if self._words[_FINISHED] else None
+
+    @property
+    def hash(self) -> str | None:
+        return f"{self._words[_HASH]:016x}" if self._words[_FINISHED] else None
+
+    @property
+    def seconds(self) -> float:
+        return round(self._floats[_SECONDS], 6)
+
+    @property
+    def total(self) -> int | None:
+        return self._words[_TOTAL] or None
+
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self._words[_STOP])
+
+    @property
+    def is_stack_wanted(self) -> bool:
+        return bool(self._words[_DUMP])

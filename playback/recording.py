@@ -1,0 +1,184 @@
+"""A recording, opened: its header, what a first pass found, and its frames."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..engine import UsageError
+from ..engine.crash import Crash
+from ..engine.inputs import Controls
+from ..engine.messages import Message
+from ..statediff.difference import Uncompared
+from .documents import End, Ending, Header, Note, load, parse
+from .format import FULL, STATE_HEAD, Kind
+from .input_changes import InputChanges
+from .records import DamageError, RecordFile
+
+
+class RecordedFrame(NamedTuple):
+    #: None for frame 0.
+    input: tuple[Controls, float] | None
+    #: None if the run died on this frame.
+    hash: int | None
+    messages: tuple[Message, ...]
+
+
+def _header(file: RecordFile) -> tuple[Header, int]:
+    for kind, payload, _, end in file.records():
+        if kind != Kind.HEADER:
+            raise DamageError("it does not start with a header")
+        return load(Header, payload), end
+    raise _cut_short(file)
+
+
+def _cut_short(file: RecordFile) -> UsageError:
+    return UsageError(
+        f"{file.name} is cut off before its first frame. Record it, or copy it, again."
+    )
+
+
+def damaged(name: str, error: Exception, whole_frames: int = 0) -> UsageError:
+    rest = f", or pass -frames={whole_frames} to play the frames before it" * (whole_frames > 0)
+    return UsageError(f"{name} is damaged: {error}.\nGet a fresh copy{rest}.")
+
+
+def read_header(path: Path) -> Header:
+    with contextlib.closing(RecordFile(path)) as file:
+        try:
+            return _header(file)[0]
+        except (DamageError, ValueError) as error:
+            raise damaged(file.name, error) from None
+
+
+def _messages(payload: bytes) -> tuple[Message, ...]:
+    listed = parse(payload)
+    try:
+        found = tuple(Message(*names) for names in listed if type(names) is list)
+    except TypeError:
+        raise ValueError("a message has the wrong form") from None
+    texts = [text for m in found for text in (m.type, m.entity or "", m.associated or "")]
+    if len(found) != len(listed) or not all(type(text) is str for text in texts):
+        raise ValueError("a message has the wrong form")
+    return found
+
+
+class Recording:
+    """The whole file is checked on opening, so that no result can hide damage further on.
+
+    With `needed`, damage after that frame is only a warning.
+    """
+
+    def __init__(self, path: Path, needed: int | None = None) -> None:
+        self.file = RecordFile(path)
+        #: The number of the last whole frame, and its hash.
+        self.frames, self.hash = -1, 0
+        self.seconds = 0.0
+        #: Whether an input follows that frame, as when the run died in an update.
+        self.has_last_input = False
+        #: The frame and offset of each state that needs no earlier one.
+        self.full_frames: list[tuple[int, int]] = []
+        self.messages: Counter[str] = Counter()
+        self.warnings: list[str] = []
+        self.uncompared: dict[tuple[str, str], Uncompared] = {}
+        self.crash: Crash | None = None
+        #: None if there is no end record.
+        self.ending: Ending | None = None
+        #: What is wrong with it past the frames that are needed.
+        self.damage: str | None = None
+        try:
+            self._open(needed)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def inputs(self) -> int:
+        return self.frames + self.has_last_input
+
+    @property
+    def may_end_in_crash(self) -> bool:
+        return self.crash is not None or (self.has_last_input and self.ending is None)
+
+    def close(self) -> None:
+        self.file.close()
+
+    def _open(self, needed: int | None) -> None:
+        try:
+            self.header, self._start = _header(self.file)
+            #: The offset after the last whole record.
+            self.whole_until = self._start
+            self.code = dict(self.header.code)
+            self._scan()
+        except (DamageError, ValueError) as error:
+            if needed is None or needed > self.frames:
+                raise damaged(self.file.name, error, self.frames) from None
+            self.damage = f"The recording is damaged after frame {self.frames}: {error}."
+            self.has_last_input, self.file.size = False, self.whole_until
+        if self.frames < 0:
+            raise _cut_short(self.file)
+
+    def _scan(self) -> None:
+        inputs = InputChanges(self.header.timestep)
+        messages: tuple[Message, ...] = ()
+        dt = 0.0
+        for kind, payload, start, end in self.file.records(self._start):
+            if self.ending or (self.crash and kind != Kind.END):
+                raise DamageError("it goes on after its end")
+            in_frame = self.has_last_input or self.frames < 0
+            if kind == Kind.INPUT and not in_frame:
+                dt = inputs.read(payload)[1]
+                self.has_last_input = True
+            elif kind == Kind.STATE and in_frame and len(payload) >= STATE_HEAD.size:
+                self.hash, flags, _ = STATE_HEAD.unpack_from(payload)
+                self.frames, self.has_last_input = self.frames + 1, False
+                self.seconds += dt
+                if flags & FULL:
+                    self.full_frames.append((self.frames, start))
+                elif not self.frames:
+                    raise DamageError("its first frame is not a full one")
+                if messages:
+                    self.messages.update(message.type for message in messages)
+                    messages = ()
+            elif kind == Kind.MESSAGES and in_frame:
+                messages = _messages(payload)
+            else:
+                self._take(kind, payload, start)
+            self.whole_until = end
+        if self.ending and self.whole_until != self.file.size:
+            raise DamageError("it goes on after its end")
+
+    def _take(self, kind: int, payload: bytes, start: int) -> None:
+        if kind == Kind.NOTE:
+            note = load(Note, payload)
+            self.warnings += note.warnings
+            self.uncompared |= {(item.field, item.what): item for item in note.uncompared}
+            self.code |= note.code
+        elif kind == Kind.CRASH:
+            self.crash = load(Crash, payload)
+        elif kind == Kind.END:
+            self.ending = load(End, payload).reason
+        else:
+            raise DamageError(f"the record at byte {start:,} is out of place")
+
+    def __iter__(self) -> Iterator[RecordedFrame]:
+        """Frame 0 and those after it, and last the input that has no state, if there is one."""
+        inputs = InputChanges(self.header.timestep)
+        given: tuple[Controls, float] | None = None
+        messages: tuple[Message, ...] = ()
+        try:
+            for kind, payload, _, _ in self.file.records(self._start):
+                if kind == Kind.INPUT:
+                    given = inputs.read(payload)
+                elif kind == Kind.STATE:
+                    yield RecordedFrame(given, STATE_HEAD.unpack_from(payload)[0], messages)
+                    messages = ()
+                elif kind == Kind.MESSAGES:
+                    messages = _messages(payload)
+        except (DamageError, ValueError) as error:
+            raise damaged(self.file.name, error) from None
+        if self.has_last_input:
+            yield RecordedFrame(given, None, ())

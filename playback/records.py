@@ -1,0 +1,91 @@
+"""Opens a recording file and reads its records, each checked. A cut ends them; damage raises."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from ..engine.errors import UsageError, nearest
+from ..engine.paths import shown_path
+from .format import HEAD, MAGIC, MAX_RECORD, MAX_TEXT_RECORD, PREAMBLE, VERSION, Kind, check
+from .paths import SUFFIX
+
+_CHECKED = HEAD.size - 4
+_BUFFER = 1 << 16
+
+
+class DamageError(Exception):
+    """The message says what is wrong, to follow "is damaged: "."""
+
+
+class RecordFile:
+    """It stays open, so a run that replaces the file does not change what is being read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, shown_path(path)
+        self._file = self._open()
+        self.size = os.fstat(self._file.fileno()).st_size
+        try:
+            self.version = self._check_preamble(self._file.read(PREAMBLE.size))
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._file.close()
+
+    def records(self, offset: int = PREAMBLE.size) -> Iterator[tuple[int, bytes, int, int]]:
+        """The kind, payload, start and end of each whole record. Several of these may be in use."""
+        file = self._file
+        while offset + HEAD.size <= self.size:
+            file.seek(offset)
+            head = file.read(HEAD.size)
+            if len(head) < HEAD.size:
+                raise DamageError("it shrank while it was being read")
+            kind, length, payload_check, head_check = HEAD.unpack(head)
+            if check(head[:_CHECKED], offset) != head_check:
+                raise DamageError(f"the record at byte {offset:,} fails its checksum")
+            if length > (MAX_RECORD if kind == Kind.STATE else MAX_TEXT_RECORD):
+                raise DamageError(f"the record at byte {offset:,} is too large")
+            end = offset + HEAD.size + length
+            if end > self.size:
+                return
+            payload = file.read(length)
+            if check(payload, offset) != payload_check:
+                raise DamageError(f"the record at byte {offset:,} fails its checksum")
+            yield kind, payload, offset, end
+            offset = end
+
+    def _open(self) -> BinaryIO:
+        try:
+            if self.path.exists() and not self.path.is_file():
+                raise UsageError(
+                    f"{self.name} is not a file. Name a recording, such as run{SUFFIX}."
+                )
+            return self.path.open("rb", buffering=_BUFFER)
+        except FileNotFoundError:
+            others = (file.stem for file in self.path.parent.glob(f"*{SUFFIX}"))
+            like = nearest(self.path.stem, others) or " Check the name, or make one with -record."
+            raise UsageError(f"There is no recording {self.name}.{like}") from None
+        except OSError as error:
+            raise UsageError(
+                f"Cannot read {self.name}: {error.strerror}. Check the path."
+            ) from None
+
+    def _check_preamble(self, start: bytes) -> int:
+        if not start:
+            raise UsageError(f"{self.name} is empty. Record it, or copy it, again.")
+        if not MAGIC.startswith(start[: len(MAGIC)]):
+            raise UsageError(
+                f"{self.name} is not a simreplay recording, or its start is damaged.\n"
+                f"Name a {SUFFIX} file that sim -record wrote."
+            )
+        version: int = PREAMBLE.unpack(start)[1] if len(start) == PREAMBLE.size else VERSION
+        if version > VERSION:
+            raise UsageError(
+                f"{self.name} has format version {version}, which is newer than this simreplay "
+                f"reads ({VERSION}).\nUpgrade simreplay to open it."
+            )
+        if version < 1:
+            raise UsageError(f"{self.name} is damaged: it has no format version. Copy it again.")
+        return version

@@ -1,0 +1,61 @@
+"""What a run gives. The terminal and JSON are two views of these values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..engine.crash import Crash
+from ..statediff import Difference
+from ..statediff.difference import Uncompared
+from .documents import Ending
+
+Verdict = Literal["ok", "match", "diverged", "crashed", "hung"]
+
+
+@dataclass(frozen=True, slots=True)
+class Divergence:
+    """The first frame on which a replay left its recording."""
+
+    frame: int
+    #: Of game time.
+    seconds: float
+    count: int
+    #: Up to 50 of `count`, likeliest origin first.
+    differences: tuple[Difference, ...]
+    #: The buttons held on that frame, and the sticks that were off centre.
+    input: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    result: Verdict
+    game: str
+    #: The number of finished updates, and the hash of the last frame.
+    frames: int = 0
+    hash: str | None = None
+    level: str | None = None
+    seed: int | None = None
+    #: None if it was not in our hands.
+    hash_seed: int | None = None
+    #: Seconds of game time.
+    seconds: float = 0.0
+    ending: Ending | None = None
+    drawn: bool = False
+    recording: str | None = None
+    #: Whether the recording has no end record.
+    truncated: bool | None = None
+    divergence: Divergence | None = None
+    crash: Crash | None = None
+    ignored: tuple[str, ...] = ()
+    uncompared: tuple[Uncompared, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    # Of a playback only.
+    recorded_frames: int | None = None
+    recorded_drawn: bool | None = None
+    #: The last frame that was held against the recording.
+    compared: int | None = None
+    recorded_crash: Crash | None = None
+    #: What became of the recorded crash, if the playback got that far or died first.
+    crash_outcome: Literal["same", "different", "survived"] | None = None
+    #: What is not as it was when the recording was made: code, libraries, platform.
+    changes: tuple[str, ...] = ()

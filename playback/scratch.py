@@ -1,0 +1,51 @@
+"""The files through which `sim` and its child speak. Both ends are ours, so they use pickle."""
+
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+
+from .results import Result
+
+_RESERVED = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    result: Result | None = None
+    #: The game's folder, which tells its own lines in a stack from a library's.
+    folder: Path | None = None
+    is_final: bool = False
+    error: str | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return self.is_final or self.error is not None
+
+
+class Scratch:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings, self.pulse, self.stack = (
+            folder / "settings",
+            folder / "pulse",
+            folder / "stack",
+        )
+        #: Locked by the parent for as long as it lives.
+        self.lock = folder / "lock"
+        self._report = folder / "report"
+
+    def post(self, report: Report) -> None:
+        """Written over the room that `reserve` took, so that a full disk can still be reported."""
+        data = pickle.dumps(report)
+        with self._report.open("r+b", buffering=0) as file:
+            file.write(data)
+
+    def reserve(self) -> None:
+        self._report.write_bytes(pickle.dumps(Report()).ljust(_RESERVED, b"\0"))
+
+    def report(self) -> Report:
+        try:
+            report: Report = pickle.loads(self._report.read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return Report()
+        return report

@@ -1,0 +1,73 @@
+"""What to run. A plain value, so that it can be handed to another process."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from ..engine import UsageError
+from ..engine.seeds import MAX_SEED
+from ..engine.spec import GameSpec
+from ..engine.stage import Render
+from .documents import MAX_TIMESTEP
+
+DEFAULT_TIMESTEP = 1 / 60
+DEFAULT_TIMEOUT = 30.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    """None means that it was not asked for, and takes its default or the recording's value."""
+
+    game: GameSpec
+    level: str | None = None
+    seed: int | None = None
+    frames: int | None = None
+    timestep: float | Literal["real"] | None = None
+    monkey: bool = False
+    record: Path | None = None
+    playback: Path | None = None
+    render: Render | None = None
+    vsync: bool | None = None
+    ignore: tuple[str, ...] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    compare: bool = True
+    break_at: int | None = None
+    #: The folder to run the game in.
+    cwd: Path | None = None
+
+    @property
+    def fixed_timestep(self) -> float | None:
+        return float(self.timestep) if isinstance(self.timestep, int | float) else None
+
+    def __post_init__(self) -> None:
+        _check_whole("frames", self.frames, 1)
+        _check_whole("break", self.break_at, 1)
+        _check_whole("seed", self.seed, 0)
+        _check_seconds("timeout", self.timeout, math.inf)
+        if self.timestep not in (None, "real"):
+            _check_seconds("timestep", self.timestep, MAX_TIMESTEP)
+        if self.render not in (None, *get_args(Render)):
+            raise UsageError(f"render must be yes, no or offscreen, and is {self.render!r}.")
+        if not all(isinstance(pattern, str) and pattern.strip() for pattern in self.ignore):
+            raise UsageError("-ignore needs a field's name or a pattern, such as '*.sprite_cache'.")
+        if self.playback and (self.record or self.monkey):
+            flag = "-record" if self.record else "-monkey"
+            raise UsageError(f"-playback replays a recording's own input. Leave out {flag}.")
+        if not self.playback and not self.compare:
+            raise UsageError("-compare=no is for playback. Add -playback=NAME, or leave it out.")
+        if self.break_at and self.frames and self.break_at > self.frames:
+            raise UsageError(f"-break={self.break_at} is past -frames={self.frames}. Lower it.")
+
+
+def _check_whole(name: str, value: object, least: int) -> None:
+    if value is not None and (type(value) is not int or not least <= value <= MAX_SEED):
+        raise UsageError(
+            f"-{name} must be a whole number, {least} or more and below 2**63, and is {value!r}."
+        )
+
+
+def _check_seconds(name: str, value: object, most: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= most:
+        limit = f" and at most {most:g}" if most < math.inf else ""
+        raise UsageError(f"-{name} must be a number of seconds above 0{limit}, and is {value!r}.")

@@ -1,0 +1,161 @@
+"""Runs the game in a child process, and watches it.
+
+So the hash seed can be set, and an abort, a segmentation fault or a hang is a result like any other.
+"""
+
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ..engine import UsageError
+from ..engine.crash import Crash
+from . import death, destination
+from .interrupts import on_interrupt
+from .locks import try_lock
+from .outcome import conclude
+from .preparation import prepare
+from .pulse import SIZE, Pulse
+from .recording import Recording
+from .results import Result
+from .scratch import Scratch
+from .settings import Settings
+
+#: Is told the frames finished, and how many there will be if that is known.
+Progress = Callable[[int, int | None], None]
+
+SET_UP_ALLOWANCE = 10  # times the time-out: importing and loading take longer than a frame
+_POLL = 0.05
+_LONGEST_TICK = 0.25  # a longer one means that we were suspended, and most likely the game too
+_STOP_GRACE = 3.0
+_STACK_GRACE = 0.5
+_EXIT_GRACE = 2.0
+
+
+def supervise(
+    settings: Settings, *, progress: Progress = lambda *_: None, prints_to_stderr: bool = False
+) -> Result:
+    settings, hash_seed = prepare(settings)
+    with contextlib.ExitStack() as stack:
+        if settings.record:
+            stack.enter_context(destination.claimed(settings.record))
+        scratch = stack.enter_context(_scratch(settings))
+        pulse = stack.enter_context(contextlib.closing(Pulse(scratch.pulse)))
+        stack.enter_context(on_interrupt(pulse.stop))
+        child = subprocess.Popen(
+            # -P, or the user's own `engine` or `random.py` could be imported in place of ours.
+            [sys.executable, "-P", "-m", f"{__package__}.child", str(scratch.folder)],
+            # Unbuffered, so that what the game printed before an abort is seen.
+            env=os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONUNBUFFERED": "1"},
+            stdout=2 if prints_to_stderr else None,
+        )
+        try:
+            waited = _watch(child, pulse, scratch, settings.timeout, progress)
+        finally:
+            was_running = child.poll() is None
+            child.kill()
+            child.wait()
+        return _result(settings, scratch, pulse, None if was_running else child.returncode, waited)
+
+
+@contextlib.contextmanager
+def _scratch(settings: Settings) -> Iterator[Scratch]:
+    with contextlib.ExitStack() as stack:
+        try:
+            folder = tempfile.TemporaryDirectory(prefix="simreplay-", ignore_cleanup_errors=True)
+            scratch = Scratch(Path(stack.enter_context(folder)))
+            scratch.settings.write_bytes(pickle.dumps(settings))
+            scratch.pulse.write_bytes(bytes(SIZE))
+            scratch.reserve()
+            try_lock(stack.enter_context(scratch.lock.open("wb")).fileno())
+        except OSError as error:
+            raise UsageError(
+                f"Cannot write to the temporary folder: {error.strerror}.\n"
+                "Free some disk space, or set TMPDIR to another folder."
+            ) from None
+        yield scratch
+
+
+def _watch(
+    child: "subprocess.Popen[bytes]",
+    pulse: Pulse,
+    scratch: Scratch,
+    timeout: float,
+    progress: Progress,
+) -> float | None:
+    """Returns when the child has ended or must be ended. If it hung, gives the limit that it passed."""
+    beats, last = pulse.beats, time.monotonic()
+    stuck = stopping = 0.0
+    while not _ends_within(child, _POLL):
+        now = time.monotonic()
+        tick, last = min(now - last, _LONGEST_TICK), now
+        stuck = stuck + tick if pulse.beats == beats else 0.0
+        stopping = stopping + tick if pulse.is_stopped else 0.0
+        beats = pulse.beats
+        progress(pulse.finished or 0, pulse.total)
+        limit = timeout * (SET_UP_ALLOWANCE if pulse.finished is None else 1)
+        if beats is not None and stuck > limit:
+            _ask_for_stack(child, pulse)
+            return limit
+        # A thread of the game's can keep the process from exiting when the run is over.
+        if stopping > _STOP_GRACE or (
+            beats is None and stuck > _EXIT_GRACE and scratch.report().is_over
+        ):
+            break
+    return None
+
+
+def _ends_within(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)
+    return child.returncode is not None
+
+
+def _ask_for_stack(child: "subprocess.Popen[bytes]", pulse: Pulse) -> None:
+    """A signal gets an answer even from a hang in C. Without signals, the child's own thread answers."""
+    if hasattr(signal, "SIGUSR1"):
+        child.send_signal(signal.SIGUSR1)
+    else:
+        pulse.ask_for_stack()
+    _ends_within(child, _STACK_GRACE)
+
+
+def _result(
+    settings: Settings, scratch: Scratch, pulse: Pulse, status: int | None, hung_for: float | None
+) -> Result:
+    """`status` is None if it was we who ended the child."""
+    report = scratch.report()
+    if report.error is not None:
+        raise UsageError(report.error)
+    if report.result and report.is_final:
+        return report.result
+    so_far = report.result or Result("ok", settings.game.name, seed=settings.seed)
+    if hung_for is None and pulse.is_stopped:
+        return conclude(so_far, pulse, "interrupted", None)
+    if report.folder is None:
+        raise UsageError(
+            f"Python ended with status {status} before the game was loaded. Reinstall simreplay."
+        )
+    dump = scratch.stack.read_text(errors="replace")
+    if hung_for is None:
+        crash = death.death(pulse.begun, status or 0, dump, report.folder)
+    else:
+        crash = death.hang(pulse.begun, hung_for, dump, report.folder)
+    if settings.record and so_far.recording and settings.record.is_file():
+        _note_in_recording(settings.record, crash)
+    return conclude(so_far, pulse, "crashed", crash)
+
+
+def _note_in_recording(path: Path, crash: Crash) -> None:
+    from .writer import append_crash
+
+    # Without the note the recording is still whole, and still replays the crash.
+    with contextlib.suppress(OSError, UsageError), contextlib.closing(Recording(path)) as recording:
+        if recording.crash is None and recording.ending is None:
+            append_crash(path, recording.whole_until, crash)

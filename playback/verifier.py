@@ -1,0 +1,115 @@
+"""Feeds a run the recorded input, and holds each frame against the recorded one."""
+
+from collections.abc import Callable, Sequence
+
+from ..engine.inputs import Controls
+from ..engine.messages import Message
+from ..engine.run import Frame, Listener, Source
+from ..statediff import Comparison, Difference, Snapshot, diff
+from ..statediff.errors import SnapshotError
+from ..statediff.graph import Text
+from ..statediff.ignore import Patterns
+from .recording import RecordedFrame, Recording, damaged
+from .results import Divergence
+from .values import Values
+
+MESSAGES_FIELD = "emit()"
+MOST_DIFFERENCES = 50
+
+
+class FrameComparer:
+    """Holds frames against those of a recording. The values are read only if the hashes differ."""
+
+    def __init__(self, recording: Recording, ignore: Sequence[str]) -> None:
+        self._name, self._ignore = recording.file.name, ignore
+        self.values = Values(recording)
+        self._ignores_messages = Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
+
+    def compare(
+        self,
+        number: int,
+        recorded: RecordedFrame,
+        snapshot: Snapshot,
+        messages: tuple[Message, ...],
+    ) -> Comparison:
+        found = Comparison(0, ())
+        if snapshot.hash != recorded.hash:
+            before = self.values[number - 1] if number else None
+            try:
+                found = diff(
+                    self.values[number],
+                    snapshot,
+                    ignore=self._ignore,
+                    limit=MOST_DIFFERENCES,
+                    before=before,
+                )
+            except SnapshotError as error:
+                raise damaged(self._name, error) from None
+        if messages == recorded.messages or self._ignores_messages:
+            return found
+        sides = (Text(f"[{', '.join(map(str, side))}]") for side in (recorded.messages, messages))
+        listed = (*found.differences, Difference(MESSAGES_FIELD, next(sides), next(sides)))
+        return Comparison(found.count + 1, listed[:MOST_DIFFERENCES])
+
+
+def divergence(
+    frame: int, seconds: float, found: Comparison, recorded: RecordedFrame
+) -> Divergence:
+    controls = recorded.input[0] if recorded.input else Controls()
+    shown = (*sorted(controls.held), *(f"{name}={value:g}" for name, value in controls.axes))
+    return Divergence(frame, seconds, found.count, found.differences, shown)
+
+
+class Verifier(Listener):
+    """With no `comparer` it only plays the input. `on_divergence` is told at once."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        comparer: FrameComparer | None,
+        on_divergence: Callable[[], None],
+    ) -> None:
+        self._recording, self._comparer, self._on_divergence = recording, comparer, on_divergence
+        self._frames = iter(recording)
+        self._recorded = next(self._frames)
+        self._frame, self._seconds = 0, 0.0
+        self.compared: int | None = None
+        self.divergence: Divergence | None = None
+
+    def source(self) -> Source:
+        # A bug must stay reachable, so a recording of a crash is played on past a divergence.
+        past_divergence = self._recording.may_end_in_crash
+        for recorded in self._frames:
+            if recorded.input is None or (self.divergence and not past_divergence):
+                return
+            self._recorded = recorded
+            self._seconds += recorded.input[1]
+            yield recorded.input
+
+    def after(self, frame: Frame) -> None:
+        recorded, self._frame = self._recorded, frame.number
+        if self._comparer is None or self.divergence or recorded.hash is None:
+            return
+        self.compared = frame.number
+        if frame.snapshot.hash != recorded.hash or frame.messages != recorded.messages:
+            self._note(
+                self._comparer.compare(frame.number, recorded, frame.snapshot, frame.messages)
+            )
+
+    def finish(self, is_done: bool) -> None:
+        """A game that ends on another frame has diverged, even if its state does not show it."""
+        recording = self._recording
+        if self._comparer is None or self.divergence or self._frame > recording.frames:
+            return
+        is_last = self._frame == recording.frames and not recording.has_last_input
+        # A recording that was cut, or that died while drawing, does not say if the game was done.
+        if is_last and recording.ending in (None, "crashed", "error"):
+            return
+        was_done = is_last and recording.ending == "done"
+        if is_done != was_done:
+            self._note(Comparison(1, (Difference("done", was_done, is_done),)))
+
+    def _note(self, found: Comparison) -> None:
+        if found:
+            self.divergence = divergence(self._frame, self._seconds, found, self._recorded)
+            self._on_divergence()

@@ -1,0 +1,134 @@
+"""Appends records to a recording. Each call has reached the operating system when it returns."""
+
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import zstandard
+
+from ..engine import UsageError
+from ..engine.inputs import Controls
+from ..engine.messages import Message
+from ..statediff import Snapshot
+from . import destination
+from .documents import End, Header, Note, dump
+from .format import (
+    COMPRESSED,
+    FULL,
+    MAGIC,
+    MAX_SNAPSHOT,
+    PREAMBLE,
+    STATE_HEAD,
+    VERSION,
+    Kind,
+    pack_record,
+)
+from .input_changes import InputChanges
+from .state_changes import Differ, whole
+
+_LEVEL = 1
+# A full frame is due after this many, once the changes since the last outweigh it; and always after
+# the second figure, which bounds the cost of seeking in a large world that seldom changes.
+_FULL_EVERY = (256, 4096)
+# Moving floats hardly compress. Where that is all there is, zstandard is tried only now and then.
+_POOR_FROM, _POOR_RATIO, _POOR_REST = 4096, 0.85, 60
+
+
+class StateEncoder:
+    def __init__(self) -> None:
+        self._zstd = zstandard.ZstdCompressor(_LEVEL)
+        self._stream = self._zstd.compressobj()
+        self._differ: Differ | None = None
+        self._frames = self._bytes = self._full_bytes = self._resting = 0
+
+    def encode(self, snapshot: Snapshot) -> bytes:
+        if len(snapshot.data) >= MAX_SNAPSHOT:
+            raise UsageError("The state is too large to record: over 1 GiB a frame. Ignore some.")
+        self._frames += 1
+        is_due = self._frames >= _FULL_EVERY[self._bytes < self._full_bytes]
+        if self._differ is None or is_due:
+            flags, changes = FULL, whole(snapshot)
+            self._differ, self._stream = Differ(snapshot), self._zstd.compressobj()
+        else:
+            flags, changes = 0, self._differ.changes(snapshot)
+        body = changes
+        if self._resting and not flags:
+            self._resting -= 1
+        else:
+            body = self._stream.compress(changes) + self._stream.flush(
+                zstandard.COMPRESSOBJ_FLUSH_BLOCK
+            )
+            flags |= COMPRESSED
+            if len(changes) >= _POOR_FROM and len(body) > _POOR_RATIO * len(changes):
+                self._resting = _POOR_REST
+        self._bytes += len(body)
+        if flags & FULL:
+            self._frames, self._bytes, self._full_bytes = 0, 0, len(body)
+        return STATE_HEAD.pack(snapshot.hash, flags, len(changes)) + body
+
+
+class Writer:
+    """The file appears with frame 0. Until then an earlier one of that name is left as it is."""
+
+    def __init__(self, path: Path, header: Header) -> None:
+        self._path = path
+        self._file: BinaryIO | None = None
+        self._inputs, self._states = InputChanges(header.timestep), StateEncoder()
+        self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
+        self._offset, self._frames = PREAMBLE.size, -1
+        self._failed = False
+        self._add(Kind.HEADER, dump(header))
+
+    def input(self, controls: Controls, dt: float) -> None:
+        self._add(Kind.INPUT, self._inputs.write(controls, dt))
+        self._flush()
+
+    def state(self, snapshot: Snapshot, messages: tuple[Message, ...]) -> None:
+        if messages:
+            self._add(Kind.MESSAGES, dump([(m.type, m.entity, m.associated) for m in messages]))
+        self._add(Kind.STATE, self._states.encode(snapshot))
+        self._flush()
+        self._frames += 1
+
+    def note(self, note: Note) -> None:
+        self._add(Kind.NOTE, dump(note))
+        self._flush()
+
+    def close(self, crash: object, end: End) -> None:
+        try:
+            if not self._failed:
+                if crash:
+                    self._add(Kind.CRASH, dump(crash))
+                self._add(Kind.END, dump(end))
+                self._flush()
+        finally:
+            if self._file:
+                self._file.close()
+
+    def _add(self, kind: Kind, payload: bytes) -> None:
+        self._pending.append(pack_record(kind, payload, self._offset))
+        self._offset += len(self._pending[-1])
+
+    def _flush(self) -> None:
+        data = b"".join(self._pending)
+        self._pending.clear()
+        # Nothing may follow a record that is only partly written: a cut would become damage.
+        self._failed = True
+        try:
+            if self._file is None:
+                self._file = destination.create(self._path, data)
+            else:
+                while data:
+                    data = data[self._file.write(data) :]
+        except OSError as error:
+            kept = f" It holds the first {self._frames:,} frames." if self._file else ""
+            raise destination.write_error(self._path, error, kept) from None
+        self._failed = False
+
+
+def append_crash(path: Path, whole_until: int, crash: object) -> None:
+    """Adds how the game died to the file of a process that could not say so itself."""
+    with path.open("r+b") as file:
+        file.truncate(whole_until)
+        file.seek(0, os.SEEK_END)
+        file.write(pack_record(Kind.CRASH, dump(crash), whole_until))
