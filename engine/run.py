@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from ..statediff import Snapshot
 from .inputs import Controls, Inputs
@@ -13,7 +13,8 @@ from .messages import Emitter, Message
 Source = Iterator[tuple[Controls, float]]
 
 
-class Step(NamedTuple):
+@dataclass(slots=True)
+class Step:
     """What goes into a frame."""
 
     frame: int
@@ -21,7 +22,8 @@ class Step(NamedTuple):
     dt: float
 
 
-class Frame(NamedTuple):
+@dataclass(slots=True)
+class Frame:
     """What comes out of one. Frame 0 is the state after set-up, and has no step."""
 
     number: int

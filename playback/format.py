@@ -3,7 +3,7 @@
 import enum
 import struct
 
-import xxhash
+from xxhash import xxh3_64_intdigest
 
 MAGIC = b"\x89SIMREC\n"
 VERSION = 1
@@ -45,10 +45,10 @@ COMPRESSED = 2
 
 def check(data: bytes, offset: int) -> int:
     """Salted with the record's offset, so that a whole record lost or moved is damage too."""
-    return xxhash.xxh3_64_intdigest(data, offset) & _LOW
+    return xxh3_64_intdigest(data, offset) & _LOW
 
 
-def pack_record(kind: Kind, payload: bytes, offset: int) -> bytes:
+def pack_record(kind: int, payload: bytes, offset: int) -> bytes:
     """The head has a check of its own: a damaged length must not pass for a cut file."""
-    head = _HEAD.pack(kind, len(payload), check(payload, offset))
-    return b"".join((head, _CHECK.pack(check(head, offset)), payload))
+    head = _HEAD.pack(kind, len(payload), xxh3_64_intdigest(payload, offset) & _LOW)
+    return head + _CHECK.pack(xxh3_64_intdigest(head, offset) & _LOW) + payload

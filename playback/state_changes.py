@@ -29,28 +29,36 @@ class Differ:
     def __init__(self, first: Snapshot) -> None:
         self._parts = first.parts
         self._starts = [0, *accumulate(map(len, first.parts))]
+        self._shape: tuple[list[int], list[int]] | None = None
+        self._steps = b""
 
     def changes(self, snapshot: Snapshot) -> bytes:
         old, starts, parts = self._parts, self._starts, snapshot.parts
         self._parts = parts
         if len(parts) != len(old):
-            self._starts = [0, *accumulate(map(len, parts))]
+            self._starts, self._shape = [0, *accumulate(map(len, parts))], None
             return _pack(_by_identity(parts, old, starts))
+        changed = [*compress(count(), map(is_not, parts, old))]
+        new = [*map(parts.__getitem__, changed)]
+        lengths = [*map(len, new)]
+        # On most frames the same few parts change, and keep their lengths.
+        if (changed, lengths) == self._shape:
+            return self._steps + b"".join(new)
         pieces: list[_Piece] = []
-        copied, resized = 0, False
-        for index in compress(count(), map(is_not, parts, old)):
-            part, start, end = parts[index], starts[index], starts[index + 1]
-            pieces.append((copied, start))
-            if len(part) < _PAGED_FROM:
-                pieces.append(part)
-            else:
-                pieces += _by_page(part, old[index], start)
-            copied = end
-            resized = resized or len(part) != end - start
-        pieces.append((copied, starts[-1]))
-        if resized:
+        copied = 0
+        for index, part in zip(changed, new, strict=True):
+            pieces.append((copied, starts[index]))
+            pieces += (
+                [part] if len(part) < _PAGED_FROM else _by_page(part, old[index], starts[index])
+            )
+            copied = starts[index + 1]
+        packed = _pack([*pieces, (copied, starts[-1])])
+        self._shape = None
+        if lengths != [len(old[index]) for index in changed]:
             self._starts = [0, *accumulate(map(len, parts))]
-        return _pack(pieces)
+        elif max(lengths, default=0) < _PAGED_FROM:
+            self._shape, self._steps = (changed, lengths), packed[: len(packed) - sum(lengths)]
+        return packed
 
 
 def _by_identity(parts: list[bytes], old: list[bytes], starts: list[int]) -> list[_Piece]:

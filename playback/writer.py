@@ -26,7 +26,7 @@ from .format import (
 from .input_changes import InputChanges
 from .state_changes import Differ, whole
 
-_LEVEL = 1
+_LEVEL = -1
 # A full frame is due after this many, once the changes since the last outweigh it; and always after
 # the second figure, which bounds the cost of seeking in a large world that seldom changes.
 _FULL_EVERY = (256, 4096)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pymunk
 
@@ -30,8 +30,7 @@ PLATFORM_TOP_SPEED = 140.0
 DOOR_INSET = 6
 
 
-@dataclass
-class Pickup:
+class Pickup(NamedTuple):
     name: str
     kind: str
 

@@ -4,13 +4,14 @@ None of them runs a property, `__getattr__` or `__getattribute__` of the game's.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain, compress, cycle
 from operator import attrgetter
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from . import memory
-from .facets import Facet, IsInert, Lane
+from .facets import Facet, Lane, dict_sources
 from .ignore import Scope
 from .inline_values import InlineReader, has_plain_access
 from .labels import attribute_label
@@ -21,7 +22,7 @@ from .watch import Sources
 Names = tuple[Any, ...]
 
 # Below this many objects, building their dicts costs the game less than avoiding it costs us.
-_MANY = 16
+_MANY = 64
 _KNOWN_NAMES_KEPT = 256
 
 
@@ -50,7 +51,7 @@ class Named(Facet):
         for mapping in map(self._mapping, rows):
             names.append((*mapping,))
             cells += mapping.values()
-        return self._keep(names, cells)
+        return cells if names == self._names and not self._kept else self._keep(names, cells)
 
     def _keep(self, names: list[Names], cells: list[Any]) -> list[Any]:
         if names != self._names:
@@ -101,23 +102,26 @@ class Attributes(Named):
     def read(self, rows: list[Any]) -> list[Any]:
         if self._is_bare and self._hidden.issuperset(set().union(*map(self._mapping, rows))):
             return []
-        found = self._inline.read(rows) if self._inline and len(rows) >= _MANY else None
+        found = self._inline.read(rows) if len(rows) >= _MANY and self._inline else None
         self._was_inline = found is not None
-        if found:
-            return self._keep(*found)
-        cells = super().read(rows)
-        if self._hidden:
-            self._is_bare = not cells and all(map(self._hidden.issuperset, self._names))
-        return cells
+        return self._keep(*found) if found else Named.read(self, rows)
 
-    def sources(self, rows: list[Any], is_inert: IsInert) -> Sources | None:
-        if self._was_inline or not type(rows[0]).__weakrefoffset__:
+    def _mend(self, names: list[Names]) -> None:
+        super()._mend(names)
+        self._is_bare = bool(self._hidden) and all(map(self._hidden.issuperset, names))
+
+    def sources(self, rows: list[Any]) -> Sources | None:
+        if self._was_inline:
             return None
         dicts = [*map(self._mapping, rows)]
         pointers = memory.dict_pointers(rows, dicts)
         if pointers is None or set(map(type, dicts)) != {dict}:
             return None
-        return Sources(rows, words=pointers, **{"counted" if self._is_bare else "dicts": dicts})
+        owners = rows if type(rows[0]).__weakrefoffset__ else []
+        found = Sources(is_borrowed=not owners, owners=owners, words=pointers)
+        if self._is_bare:
+            return replace(found, counted=dicts)
+        return dict_sources(rows, dicts, found)
 
 
 class Slots(Named):

@@ -6,24 +6,22 @@ are other than they were.
 """
 
 import gc
+import math
+import struct
 import threading
 from collections.abc import Iterable, Mapping
 
-import numpy as np
-
 from . import memory
 from .ignore import Patterns
-from .packed import Packed
+from .layout import ATOMS
 from .plan import Plan, Table
 from .readers import World
 from .sheet import Sheet
 from .snapshots import Snapshot
-from .walk import SORTED_TURNS, Walker
-from .watch import Watch
+from .walk import Walker
+from .watches import Level, Watches
 
 _SPARE_TABLES = 2000
-_REVIEW_EVERY = 4  # frames
-_MOST_PATIENCE = 256  # frames
 
 
 class Capture:
@@ -43,11 +41,11 @@ class Capture:
 
     def _start_afresh(self) -> None:
         self.plan = Plan(self._folder)
-        self.walker = Walker(self.plan, self._unwatch)
-        self._top = Table(self.plan, World, self.patterns.root, 0, 0).sheets[0]
+        self._watches = Watches(self.plan)
+        self.walker = Walker(self.plan, self._watches)
+        self._top = Table(self.plan, World, self.patterns.root, (0, 0)).sheets[0]
         self._state: tuple[int, type] | None = None
-        self._watch: Watch[Sheet] = Watch()
-        self._busy: list[Sheet] | None = []
+        self._kept_steps: list[Sheet | Level] = []
         self._motion: list[Sheet] = []
 
     def __call__(self, state: object) -> Snapshot:
@@ -69,9 +67,14 @@ class Capture:
 
     def bodies_are_finite(self) -> bool:
         """Whether no body had a NaN or an infinity in its motion at the last snapshot."""
-        frame = self.plan.frame
-        moved = b"".join([sheet.body for sheet in self._motion if sheet.changed_on == frame])
-        return not moved or b"\0" not in np.isfinite(np.frombuffer(moved, "<f8")).tobytes()
+        for sheet in self._motion:
+            # Only a float whose top byte is one of these two can have the largest exponent.
+            tops = sheet.body[7::8]
+            if 0x7F in tops or 0xFF in tops:
+                numbers = struct.unpack(f"<{len(tops)}d", sheet.body)
+                if not all(map(math.isfinite, numbers)):
+                    return False
+        return True
 
     def found_opaque(self) -> bool:
         """Whether something new that cannot be compared was met since this was last asked."""
@@ -81,68 +84,55 @@ class Capture:
     def _update(self, state: object) -> None:
         self.plan.frame += 1
         # Another thread could free an object between the proof that it is there and its reading.
-        watching = memory.USABLE and threading.active_count() == 1
-        for sheet in self._watch.poll() if watching else self._watch.drop_all():
-            sheet.is_watched, sheet.changed_on, self._busy = False, self.plan.frame, None
-            sheet.patience = min(2 * sheet.patience, _MOST_PATIENCE)
-        # A plain value can give its address to another, so only a link may be taken on trust.
-        is_same = watching and self._state == (id(state), type(state))
-        if not (is_same and self._top.links.startswith(memory.addresses([state]))):
-            self._state = id(state), type(state)
+        is_watching = memory.USABLE and threading.active_count() == 1
+        self._watches.caught_up.clear()
+        if not is_watching:
+            self._watches.drop_all()
+        links_stand = self._watches.poll_first()
+        if not is_watching or self._state != (id(state), type(state)):
+            # A plain value can give its address to another, so only an object is taken on trust.
+            self._state = None if type(state) in ATOMS else (id(state), type(state))
             self._top.read([World({"": state, **self._extras})])
-            self._walk()
-        elif not self._read_busy():
-            self._walk()
-        if watching and self.plan.frame % _REVIEW_EVERY == 0:
-            self._review()
+            self._walk(is_watching)
+        elif not (links_stand and self._follow_plan()):
+            self._walk(is_watching)
 
-    def _busy_sheets(self) -> list[Sheet]:
-        if self._busy is None:
-            self._busy = [sheet for sheet in self.walker.sheets if not sheet.is_watched]
-        return self._busy
+    def _steps(self) -> list[Sheet | Level]:
+        """The busy sheets and the levels to poll, in an order in which each one's rows are sure."""
+        if self._watches.has_changed:
+            self._watches.has_changed, self._kept_steps = False, []
+            levels = {level for level, watch in self._watches.levels.items() if watch}
+            for sheet in self.walker.sheets:
+                if sheet.table.level in levels:
+                    levels.remove(sheet.table.level)
+                    self._kept_steps.append(sheet.table.level)
+                if not sheet.is_watched:
+                    self._kept_steps.append(sheet)
+        return self._kept_steps
 
-    def _read_busy(self) -> bool:
-        """Reads in walk order, so each sheet's rows are known to be there. False if a link moved."""
-        parts, objects = self.walker.parts, self.plan.objects
-        for sheet in self._busy_sheets():
-            if sheet.turn in SORTED_TURNS or sheet.read(objects(sheet.table.rows)):
+    def _follow_plan(self) -> bool:
+        """False as soon as a link may have moved."""
+        parts, frame = self.walker.parts, self.plan.frame
+        for step in self._steps():
+            if isinstance(step, tuple):
+                if not self._watches.poll_level(step):
+                    return False
+            elif step.needs_walk or step.read(step.table.objects()):
                 return False
-            parts[sheet.at] = sheet.head
-            parts[sheet.at + 1] = sheet.body
+            else:
+                parts[step.at] = step.head
+                parts[step.at + 1] = step.body
+                if frame - step.changed_on >= step.patience:
+                    self._watches.add(step)
+        for sheet in self._watches.caught_up:
+            parts[sheet.at : sheet.at + 2] = sheet.head, sheet.body
         return True
 
-    def _walk(self) -> None:
+    def _walk(self, is_watching: bool) -> None:
         self.walker.walk(self._top)
-        self._busy = None
-        self._motion = [
-            s for s in self.walker.sheets if type(s.facet) is Packed and s.facet.is_motion
-        ]
-
-    def _unwatch(self, sheet: Sheet) -> None:
-        self._watch.drop(sheet)
-        sheet.is_watched = False
-
-    def _review(self) -> None:
-        """Hands the sheets that have been quiet for long enough to the watch."""
-        frame = self.plan.frame
-        for sheet in self._busy_sheets():
-            if frame - sheet.changed_on < sheet.patience:
-                continue
-            sources = sheet.facet.sources(self.plan.objects(sheet.table.rows), self._is_inert)
-            if sources is None:
-                sheet.changed_on, sheet.patience = frame, _MOST_PATIENCE
-            else:
-                self._watch.add(sheet, sources, sheet.links)
-                sheet.is_watched, self._busy = True, None
-
-    def _is_inert(self, things: list[object]) -> bool:
-        """Whether nobody could tell if these were kept alive, now or after any later change."""
-        for _ in range(4):
-            kinds = set(map(type, things))
-            if not all(self.plan.kind(kind)[0].is_inert for kind in kinds):
-                return False
-            nested = {kind for kind in kinds if issubclass(kind, tuple | frozenset)}
-            if not nested:
-                return True
-            things = gc.get_referents(*(thing for thing in things if type(thing) in nested))
-        return False
+        self._watches.has_changed = True
+        self._motion = [sheet for sheet in self.walker.sheets if sheet.facet.is_motion]
+        if is_watching:
+            for sheet in self.walker.sheets:
+                if not sheet.is_watched and self.plan.frame - sheet.changed_on >= sheet.patience:
+                    self._watches.add(sheet)

@@ -6,32 +6,49 @@ put off the object's `__del__`, and keep its weak references alive.
 
 import gc
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, compress, cycle, repeat
 from typing import Any, NamedTuple, Self
 
 from .ignore import ANY_ITEM, Scope
 from .labels import is_bare_key, literal
-from .layout import Form, Role, Turn, encode, pack_numbers
+from .layout import ATOMS, Form, Role, Turn, encode, pack_numbers
 from .watch import Sources
 
-#: Whether nobody could tell if these objects were kept alive.
-IsInert = Callable[[list[Any]], bool]
-FindSources = Callable[[list[Any], IsInert], Sources | None]
+FindSources = Callable[[list[Any]], Sources | None]
 
 
-def unknown(rows: list[Any], is_inert: IsInert) -> Sources | None:
+def unknown(rows: list[Any]) -> Sources | None:
     return None
 
 
-def immutable(rows: list[Any], is_inert: IsInert) -> Sources | None:
-    return Sources(held=rows) if is_inert(rows) else None
+def immutable(rows: list[Any]) -> Sources:
+    """For things that hold none of the game's objects, so that nobody can tell if they are kept."""
+    return Sources(held=rows)
 
 
-def contents_of(rows: list[Any], is_inert: IsInert) -> Sources | None:
-    """For plain lists, dicts and sets. Nothing tells when one dies, so it must be safe to hold."""
-    if not is_inert(gc.get_referents(*rows)):
-        return None
-    return Sources(held=rows, **{"dicts" if type(rows[0]) is dict else "containers": rows})
+def contents_of(rows: list[Any]) -> Sources | None:
+    """For plain lists, tuples and dicts."""
+    if type(rows[0]) is dict:
+        return dict_sources([], rows, Sources(is_borrowed=True))
+    is_fixed = (
+        isinstance(rows[0], tuple) and set(map(type, chain(*map(tuple.__iter__, rows)))) <= ATOMS
+    )
+    return immutable(rows) if is_fixed else Sources(is_borrowed=True, containers=rows)
+
+
+def dict_sources(things: list[Any], dicts: list[Any], found: Sources) -> Sources | None:
+    """Adds the keys and values of some dicts, among them these things' own, to some sources."""
+    count = sum(map(len, dicts))
+    seen = gc.get_referents(*dicts)
+    if len(seen) == 2 * count:  # the collector is shown the keys too, unless all are strings
+        return replace(found, containers=dicts)
+    values = set(map(id, chain.from_iterable(map(dict.values, dicts))))
+    if len(seen) >= count and values <= set(map(id, seen)):
+        return replace(found, dicts=dicts)
+    # In Python 3.13 it is shown an object's values by the object, and not by its dict.
+    is_shown = things and values <= set(map(id, seen + gc.get_referents(*things)))
+    return replace(found, dicts=dicts, containers=things) if is_shown else None
 
 
 class Lane(NamedTuple):
@@ -47,6 +64,8 @@ class Facet:
     layout = b""
     #: Whether some cells may be ignored, which only `lanes` can tell.
     picky = False
+    #: Whether its cell is a block of floats of which each should be finite.
+    is_motion = False
     _find_sources: FindSources = staticmethod(unknown)
 
     def read(self, rows: list[Any]) -> list[Any]:
@@ -57,9 +76,9 @@ class Facet:
         """The lane of each cell last read. It may run on past the last."""
         raise NotImplementedError
 
-    def sources(self, rows: list[Any], is_inert: IsInert) -> Sources | None:
+    def sources(self, rows: list[Any]) -> Sources | None:
         """Where the cells last read come from, if they can be watched there."""
-        return self._find_sources(rows, is_inert)
+        return self._find_sources(rows)
 
     def watched(self, find_sources: FindSources) -> Self:
         self._find_sources = find_sources

@@ -9,6 +9,8 @@ import ctypes
 import os
 import sys
 from array import array
+from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,7 +21,7 @@ from numpy.typing import NDArray
 Words = NDArray[np.int64]
 
 TYPE = 1  # the word of any object that points at its type
-LENGTH = 2  # the word of a list or dict that holds its length
+LENGTH = 2  # the word of a list, tuple or dict that holds its length
 
 _WORD = 8
 _SPAN = 1 << 56
@@ -43,6 +45,11 @@ def indexes(packed: bytes, *offsets: int) -> Words:
     return (np.frombuffer(packed, np.int64) >> 3)[:, None] + (np.array(offsets, np.int64) - 1)
 
 
+def word_of_each(packed: bytes, offset: int) -> bytes:
+    """As `indexes` for one offset, packed."""
+    return packed and ((np.frombuffer(packed, np.int64) >> 3) + (offset - 1)).tobytes()
+
+
 def words(at: Words) -> Words:
     found: Words = _take(at)
     return found
@@ -59,11 +66,18 @@ def addresses(items: Any) -> bytes:
     return _bytes[start : start + _WORD * len(items)].tobytes()
 
 
-def objects(packed: bytes) -> list[Any]:
-    """The inverse of `addresses`."""
+def reviver(packed: bytes) -> Callable[[], list[Any]]:
+    """The inverse of `addresses`, to be called any number of times. The caller keeps `packed`."""
     start = (id(packed) >> 3) + _BYTES_DATA - 1
-    found: list[Any] = _slice_objects(slice(start, start + (len(packed) >> 3))).tolist()
-    return found
+    revive: Callable[[], list[Any]] = _slice_objects(
+        slice(start, start + (len(packed) >> 3))
+    ).tolist
+    return revive
+
+
+def gatherer(at: Words) -> Callable[[], Words]:
+    """`words`, to be called any number of times."""
+    return partial(_take, at)
 
 
 def type_addresses(packed: bytes) -> bytes:
@@ -92,14 +106,14 @@ def _view(kind: str) -> Any:
 
 
 def _passes_self_check() -> bool:
-    probe = [None, 1.5, "text", [0, 0], {1: 2}, int]
+    probe = [None, 1.5, "text", [0, 0], {1: 2}, (0, 0, 0), int]
     packed = array("Q", map(id, probe)).tobytes()
     return (
         addresses(probe) == addresses(tuple(probe)) == packed
         and read(id(packed) + _BYTES_DATA * _WORD, len(packed)) == packed
         and type_addresses(packed) == addresses([type(item) for item in probe])
-        and words(indexes(addresses(probe[3:5]), LENGTH)).tolist() == [[2], [1]]
-        and objects(packed) == probe
+        and words(indexes(addresses(probe[3:6]), LENGTH)).tolist() == [[2], [1], [3]]
+        and reviver(packed)() == probe
     )
 
 

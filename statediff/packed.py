@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
-from .facets import Facet, IsInert, Lane
+from .facets import Facet, Lane
 from .ignore import ANY_ITEM, Scope
 from .layout import Form, Role, encode, pack_numbers
 from .watch import Sources
@@ -47,7 +47,7 @@ class Blocks(Facet):
     def lanes(self, cells: list[Any]) -> Iterable[Lane]:
         return repeat(self._lane)
 
-    def sources(self, rows: list[Any], is_inert: IsInert) -> Sources | None:
+    def sources(self, rows: list[Any]) -> Sources | None:
         return self._shortcut.sources(rows)
 
 
@@ -63,7 +63,7 @@ class Opaque(Blocks):
 
 
 class Packed(Blocks):
-    """Named numbers. With `is_motion` they are all floats, of which each should be finite."""
+    """Named numbers."""
 
     def __init__(
         self, scope: Scope, block: Block, shortcut: Shortcut | None = None, is_motion: bool = False

@@ -9,7 +9,7 @@ from __future__ import annotations
 import marshal
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -31,8 +31,9 @@ _CONTAINERS = (list, tuple, dict, set, frozenset)
 class Table:
     """The objects of one type that are first met at one depth."""
 
-    def __init__(self, plan: Plan, kind: type, scope: Scope, phase: int, depth: int) -> None:
-        self.kind, self.scope, self.phase, self.depth = kind, scope, phase, depth
+    def __init__(self, plan: Plan, kind: type, scope: Scope, level: tuple[int, int]) -> None:
+        #: `level` is the phase of the walk, which each deferred turn ends, and the depth in it.
+        self.kind, self.scope, self.level = kind, scope, level
         reading, self.roster = plan.kind(kind)
         self.is_value = reading.is_value
         self.sheets = [
@@ -49,6 +50,9 @@ class Table:
         self.linked = self.rows = b""
         self.is_new: bytes | None = None
         self.met_on = -1
+        #: Gives the rows themselves. It may be called only while they are known to be there.
+        self.objects: Callable[[], list[Any]] = list
+        self._reviver = plan.reviver
 
     def admit(self, linked: bytes, is_new: bytes | None) -> bool:
         """Takes the addresses of this walk. True if its rows are other than they were."""
@@ -58,9 +62,11 @@ class Table:
         if is_new is not None:
             each = (linked[at : at + 8] for at in range(0, len(linked), 8))
             rows = b"".join(compress(each, is_new))
-        changed = rows != self.rows
-        self.linked, self.is_new, self.rows = linked, is_new, rows
-        return changed
+        self.linked, self.is_new = linked, is_new
+        if rows == self.rows:
+            return False
+        self.rows, self.objects = rows, self._reviver(rows)
+        return True
 
 
 class Plan:
@@ -68,13 +74,13 @@ class Plan:
         self.tables: dict[tuple[Any, ...], Table] = {}
         self._kinds: dict[type, tuple[Reading, Roster]] = {}
         self._opaque_ways: set[tuple[str, str, str]] = set()
-        self._folder = (folder or "").encode(errors="surrogatepass")
+        self.folder = (folder or "").encode(errors="surrogatepass")
         self._in_folder = re.compile(re.escape(folder or "") + r"(?=$|[/\\])")
         # An address stands for an object only while that lives, and readers make short-lived ones.
         self._alive: list[Sequence[Any]] = []
         self._by_address: dict[int, Any] = {}
         self.keep = self._alive.append if memory.USABLE else self._keep_by_address
-        self.objects = memory.objects if memory.USABLE else self._objects_by_address
+        self.reviver = memory.reviver if memory.USABLE else self._reviver_by_address
         self.frame = 0
         #: How many routes were made.
         self.mends = 0
@@ -84,8 +90,8 @@ class Plan:
     def _keep_by_address(self, things: Sequence[Any]) -> None:
         self._by_address.update(zip(map(id, things), things, strict=True))
 
-    def _objects_by_address(self, packed: bytes) -> list[Any]:
-        return [*map(self._by_address.__getitem__, memoryview(packed).cast("Q"))]
+    def _reviver_by_address(self, packed: bytes) -> Callable[[], list[Any]]:
+        return lambda: [*map(self._by_address.__getitem__, memoryview(packed).cast("Q"))]
 
     def let_go(self) -> None:
         self._alive.clear()
@@ -105,7 +111,7 @@ class Plan:
                     f"The state nests too deeply, or for ever, at a {kind.__qualname__}. "
                     "Ignore that field, or register a reader that gives plain values."
                 )
-            self.tables[key] = Table(self, kind, lane.scope, *place)
+            self.tables[key] = Table(self, kind, lane.scope, place)
         table = self.tables[key]
         if table.is_opaque:
             way = parent.kind.__qualname__, lane.label, kind.__qualname__
@@ -116,7 +122,7 @@ class Plan:
     def encode(self, atoms: Sequence[Any]) -> bytes:
         """Atoms as bytes. The game's folder is cut from paths, since a moved game is the same."""
         encoded = marshal.dumps(atoms, MARSHAL_VERSION)
-        if self._folder and self._folder in encoded:
+        if self.folder and self.folder in encoded:
             cut = (self._relocate(atom) if type(atom) is str else atom for atom in atoms)
             return encode([*cut] if type(atoms) is list else (*cut,))
         return encoded

@@ -1,9 +1,10 @@
 """A route sorts a sheet's cells into atoms and links. It stands while their types do."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import compress, count
 from operator import itemgetter
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .facets import Facet, Lane
 from .layout import ATOMS, Cell, encode, pack_numbers
@@ -16,7 +17,8 @@ _IS_ATOM = bytes(kind == Cell.ATOM for kind in range(256))
 _MOST_INDEXES = 256
 
 
-class Route(NamedTuple, Generic[Target]):
+@dataclass(slots=True)
+class Route(Generic[Target]):
     head: bytes
     #: These pick from the cells. None picks all of them.
     atoms: Pick | None

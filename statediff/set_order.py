@@ -142,8 +142,7 @@ class SetSorter:
         """A colour of its own, by id, for each unmet object that a waiting sheet leads to."""
         marks: dict[int, list[tuple[int, int]]] = defaultdict(list)
         pending: list[tuple[Any, Scope]] = []
-        objects = self._plan.objects
-        rows = ((sheet, row) for sheet in self._waiting for row in objects(sheet.table.rows))
+        rows = ((sheet, row) for sheet in self._waiting for row in sheet.table.objects())
         for number, (sheet, row) in enumerate(rows):
             facet = self._facets_of(row, sheet.table.scope)[sheet.table.sheets.index(sheet)]
             for at, thing, scope in self._open_facet(facet, row, 1)[1]:

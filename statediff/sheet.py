@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from . import memory
 from .errors import MAX_FIELDS, StateError
 from .facets import Facet, Lane
+from .layout import Turn
 from .route import Route, make_route
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ _NO_ROUTE: Route[Table] = Route(b"", None, None, [], ())
 class Sheet:
     def __init__(self, plan: Plan, table: Table, facet: Facet) -> None:
         self.plan, self.table, self.facet, self.turn = plan, table, facet, facet.turn
+        #: Its order depends on all that was met before it, so only a walk can read it.
+        self.needs_walk = facet.turn in (Turn.SETS, Turn.WEAK)
         #: Its two parts of the snapshot, and where the first is among the parts.
         self.head = self.body = b""
         self.at = 0
@@ -30,9 +33,11 @@ class Sheet:
         #: The frames on which it was last read and last changed.
         self.read_on = self.changed_on = -1
         self.is_watched = False
-        #: For how many frames it must be quiet before it is watched.
-        self.patience = 4
-        self._place = table.phase, table.depth + 1
+        #: For how many frames it must be quiet before it is watched, and when it last was.
+        self.patience, self.watched_on = 1, 0
+        #: Runs ahead of the frame while it changes too often to be worth watching.
+        self.busy_until = 0
+        self._place = table.level[0], table.level[1] + 1
         self._layout = self._addresses = self._type_addresses = b""
         self._types: list[type] = []
         self._route = _NO_ROUTE
@@ -49,19 +54,17 @@ class Sheet:
 
     def read(self, rows: list[Any]) -> bool:
         """Brings the sheet up to date. True if it no longer links to the same objects."""
-        plan, facet, before = self.plan, self.facet, self._route
+        facet, plan, before = self.facet, self.plan, self._route
         cells = facet.read(rows)
-        stale = facet.layout is not self._layout or facet.picky
         if len(cells) >= _LARGE and memory.USABLE:
-            body = self._read_large(cells, stale)
+            body = self._read_large(cells, facet.layout is not self._layout or facet.picky)
+            route = self._route
         else:
-            types = [*map(type, cells)]
-            if stale or types != self._types:
-                self._mend(types, cells)
-            pick = self._route.atoms
-            self._atoms = atoms = cells if pick is None else pick(cells)
+            types, route = [*map(type, cells)], before
+            if types != self._types or facet.layout is not self._layout or facet.picky:
+                route = self._mend(types, cells)
+            self._atoms = atoms = cells if route.atoms is None else route.atoms(cells)
             body = plan.encode(atoms)
-        route = self._route
         self.read_on = plan.frame
         if body != self.body or route.head != self.head:
             self.head, self.body, self.changed_on = route.head, body, plan.frame
@@ -95,18 +98,19 @@ class Sheet:
         self._addresses, self._type_addresses = addresses, type_addresses
         return self.plan.encode(self._atoms)
 
-    def _mend(self, types: list[type], cells: list[Any]) -> None:
+    def _mend(self, types: list[type], cells: list[Any]) -> Route[Table]:
         self._types, self._layout = types, self.facet.layout
         self._addresses = self._type_addresses = b""
         if self.facet.picky or len(cells) >= _LARGE:
             self._route = self._make_route(types, cells)
-            return
+            return self._route
         key = self._layout, *types
         if key not in self._routes:
             if len(self._routes) >= _ROUTES_KEPT:
                 self._routes.clear()
             self._routes[key] = self._make_route(types, cells)
         self._route = self._routes[key]
+        return self._route
 
     def _make_route(self, types: list[type], cells: list[Any]) -> Route[Table]:
         if len(cells) > MAX_FIELDS:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import xxhash
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Snapshot:
     """Every field of a world, as bytes.
 

@@ -1,6 +1,5 @@
 """The walk: breadth first, one table at a time. It reads only the sheets that may have changed."""
 
-from collections.abc import Callable
 from typing import Any
 
 from .facets import Members, WeakEntries
@@ -9,20 +8,17 @@ from .plan import Plan, Table
 from .roster import Roster
 from .set_order import SetSorter
 from .sheet import Sheet
+from .watches import Watches
 
 _VALUES = bytes([Sharing.VALUES])
 # Tuples are values, whose identity is no part of the state. But past this many items in a table,
 # a tuple that many objects share is stored once.
 _SHARED_TUPLE_ITEMS = 4096
-#: The sheets of these turns depend on all that was met before them, so only a walk can read them.
-SORTED_TURNS = (Turn.SETS, Turn.WEAK)
 
 
 class Walker:
-    """`unwatch` is told of each watched sheet whose rows change or go."""
-
-    def __init__(self, plan: Plan, unwatch: Callable[[Sheet], None]) -> None:
-        self._plan, self._unwatch = plan, unwatch
+    def __init__(self, plan: Plan, watches: Watches) -> None:
+        self._plan, self._watches = plan, watches
         self._sets = SetSorter(plan)
         self._rosters: list[Roster] = []
         self._wiring: list[int] = []
@@ -43,8 +39,8 @@ class Walker:
         done = phase = 1
         while True:
             while done < len(self.tables):
-                self._visit(self.tables[done])
-                done += 1
+                level, done = self.tables[done:], len(self.tables)
+                self._visit(level)
             if not self._waiting:
                 break
             self._take_turn(min(self._waiting), phase)
@@ -57,7 +53,24 @@ class Walker:
                 table.admit(b"", None)
                 self._outdate(table)
 
-    def _visit(self, table: Table) -> None:
+    def _visit(self, level: list[Table]) -> None:
+        sharings = [*map(self._admit, level)]
+        self._watches.poll_walked_level(level[0].level)
+        frame, waiting = self._plan.frame, self._waiting
+        for table, sharing in zip(level, sharings, strict=True):
+            self.parts += table.head, sharing
+            if sharing is not _VALUES:
+                self._wiring.append(table.roster.ordinal)
+            for sheet in table.sheets if table.rows else ():
+                if sheet.turn:
+                    waiting.setdefault(sheet.turn, []).append(sheet)
+                    continue
+                if not sheet.is_watched and sheet.read_on != frame:
+                    sheet.read(table.objects())
+                self._write(sheet)
+
+    def _admit(self, table: Table) -> bytes:
+        """Gives the table its rows, and returns how they are shared."""
         linked, table.inbox = b"".join(table.inbox or ()), None
         table.met_on = self._plan.frame
         if table.is_value and (table.kind is not tuple or self._are_few(linked)):
@@ -67,29 +80,19 @@ class Walker:
             if roster.ordinal < 0:
                 roster.ordinal = len(self._rosters)
                 self._rosters.append(roster)
-            self._wiring.append(roster.ordinal)
             _, sharing, is_new, _ = roster.admit(linked)
-        self.parts += table.head, sharing
         if table.admit(linked, is_new):
             self._outdate(table)
-        if not table.rows:
-            return
-        for sheet in table.sheets:
-            if sheet.turn:
-                self._waiting.setdefault(sheet.turn, []).append(sheet)
-                continue
-            if not sheet.is_watched and sheet.read_on != table.met_on:
-                sheet.read(self._plan.objects(table.rows))
-            self._write(sheet)
+        return sharing
 
     def _are_few(self, tuples: bytes) -> bool:
-        return sum(map(len, self._plan.objects(tuples))) < _SHARED_TUPLE_ITEMS
+        return sum(map(len, self._plan.reviver(tuples)())) < _SHARED_TUPLE_ITEMS
 
     def _outdate(self, table: Table) -> None:
         for sheet in table.sheets:
             sheet.read_on, sheet.changed_on = -1, self._plan.frame
             if sheet.is_watched:
-                self._unwatch(sheet)
+                self._watches.drop(sheet)
 
     def _write(self, sheet: Sheet) -> None:
         sheet.at = len(self.parts)
@@ -105,7 +108,7 @@ class Walker:
 
     def _take_turn(self, turn: Turn, phase: int) -> None:
         plan, sheets = self._plan, self._waiting[turn]
-        if turn in SORTED_TURNS:
+        if sheets[0].needs_walk:
             waiting = [sheet for key in sorted(self._waiting) for sheet in self._waiting[key]]
             self._sets.begin(waiting, keep_sorted=turn is Turn.SETS)
         del self._waiting[turn]
@@ -113,9 +116,9 @@ class Walker:
             if sheet.move(phase):
                 sheet.read_on = -1
                 if sheet.is_watched:
-                    self._unwatch(sheet)
+                    self._watches.drop(sheet)
             if not sheet.is_watched and sheet.read_on != plan.frame:
-                sheet.read(self._arrange(sheet, plan.objects(sheet.table.rows)))
+                sheet.read(self._arrange(sheet, sheet.table.objects()))
             self._write(sheet)
         self._sets.end()
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ..attributes import Attributes, Named, Slots, slots_of
 from ..errors import StateError
-from ..facets import Facet, immutable
+from ..facets import Facet, contents_of
 from ..ignore import Scope
 from ..labels import attribute_label
 from ..packed import Opaque
@@ -67,7 +67,6 @@ class Reading:
     kind: type
     reader: Reader
     is_value: bool
-    is_inert: bool
 
     def facets(self, scope: Scope) -> list[Facet]:
         facets = [make(scope) for make in self.reader.own]
@@ -87,10 +86,7 @@ def reading_of(kind: type) -> Reading:
     reader = _find(kind)
     # With attributes an object can hold itself, and only identity ends that walk.
     has_attributes = reader.attributes and bool(kind.__dictoffset__ or slots_of(kind))
-    is_plain = not has_attributes and not hasattr(kind, "__del__")
-    return Reading(
-        kind, reader, reader.is_value and not has_attributes, reader.is_inert and is_plain
-    )
+    return Reading(kind, reader, reader.is_value and not has_attributes)
 
 
 def _find(kind: type) -> Reader:
@@ -103,9 +99,7 @@ def _find(kind: type) -> Reader:
         return standard.ENUM
     for base in kind.__mro__:
         if base is tuple and type(names := getattr(kind, "_fields", None)) is tuple:
-            return Reader(
-                (fields(" ".join(names), tuple.__iter__, immutable),), is_value=True, is_inert=True
-            )
+            return Reader((fields(" ".join(names), tuple.__iter__, contents_of),), is_value=True)
         reader = _known(base)
         if reader:
             return reader

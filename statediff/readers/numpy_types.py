@@ -7,7 +7,7 @@ import numpy.random
 import xxhash
 
 from .. import memory
-from ..facets import Array, Column, IsInert
+from ..facets import Array, Column
 from ..ignore import Scope
 from ..layout import Role, encode
 from ..watch import Sources
@@ -93,12 +93,13 @@ def _raw_sees_every_draw() -> bool:
     return len(seen) == 5
 
 
-def _legacy_sources(rows: list[Any], is_inert: IsInert) -> Sources | None:
+def _legacy_sources(rows: list[Any]) -> Sources | None:
     words = [_words(row) for row in rows] if _RAW_IS_RIGHT else [None]
     found = [some for some in words if some is not None]
     if len(found) < len(rows) or set(map(type, rows)) != {np.random.RandomState}:
         return None
-    return Sources(held=[*rows, *(row._bit_generator for row in rows)], words=np.concatenate(found))
+    own, behind = np.hsplit(np.array(found), [len(_OWN_WORDS)])
+    return Sources(held=rows, words=own, later_words=behind)
 
 
 def _legacy(scope: Scope) -> Column:

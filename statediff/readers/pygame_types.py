@@ -31,7 +31,7 @@ _SPRITE = hide("_Sprite__g") | {
 def _numbers(base: Any, names: str) -> Reader:
     """Sliced by the base class, since a subclass may have put code of the game's behind `x`."""
     get, whole = base.__getitem__, slice(None)
-    return Reader((fields(names, lambda row: get(row, whole)),), is_inert=True)
+    return Reader((fields(names, lambda row: get(row, whole)),))
 
 
 def _channels(colour: pygame.Color) -> bytes:
@@ -71,8 +71,8 @@ READERS: dict[type, Reader] = {
     pygame.Rect: _numbers(pygame.Rect, "x y width height"),
     pygame.Vector2: _numbers(pygame.Vector2, "x y"),
     pygame.Vector3: _numbers(pygame.Vector3, "x y z"),
-    pygame.Color: Reader((fields("r g b a", _channels),), is_inert=True),
-    pygame.Surface: opaque("pixels", attributes=True, is_inert=True),
+    pygame.Color: Reader((fields("r g b a", _channels),)),
+    pygame.Surface: opaque("pixels", attributes=True),
     pygame.mask.Mask: Reader((fields("get_size()", lambda m: [m.get_size()]), itself(_mask_bits))),
     pygame.event.EventType: Reader((lambda scope: Named(scope, _event),), attributes=False),
     sprite.Sprite: _sprite(),

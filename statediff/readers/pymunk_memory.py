@@ -80,16 +80,30 @@ class _Structs:
         self._handle, self._offsets = handle, np.array([*offsets], np.int64)
         self._batch: tuple[bytes, int] | None = None
         self._indexes = self._offsets
+        self._gather: Callable[[], Words] = self._offsets.copy
 
     def words(self, rows: list[Any]) -> Words:
         batch = memory.addresses(rows), _directory.deaths
         if batch != self._batch:
             self._batch, self._indexes = batch, _directory.find(rows, self._handle) + self._offsets
-        return memory.words(self._indexes)
+            self._gather = memory.gatherer(self._indexes)
+        return self._gather()
 
     def sources(self, rows: list[Any]) -> Sources | None:
         self.words(rows)
         return Sources(owners=owners(rows, self._handle), words=self._indexes)
+
+
+class _Motion(_Structs):
+    def __init__(self) -> None:
+        super().__init__("_body", _MOTION)
+
+    def read(self, rows: list[Any]) -> bytes:
+        words = self.words(rows)
+        packed = words.tobytes()
+        if 0x80 in packed[31::48] or 0x80 in packed[39::48]:  # the top bytes of x and y
+            return (words.view(np.float64) + _ZEROS).tobytes()
+        return packed
 
 
 class _Settings(_Structs):
@@ -140,7 +154,9 @@ class _Vertices(_Structs):
 
     def sources(self, rows: list[Any]) -> Sources | None:
         self.read(rows)
-        return Sources(owners(rows, "_shape"), words=self._indexes, later_words=self._vertices)
+        return Sources(
+            owners=owners(rows, "_shape"), words=self._indexes, later_words=self._vertices
+        )
 
 
 def _probe_bodies(space: pymunk.Space) -> list[Any]:
@@ -188,10 +204,8 @@ def _offer(kind: type, block: Block, make: Callable[[], Shortcut]) -> Shortcut |
 
 def motion(block: Block) -> Shortcut | None:
     def make() -> Shortcut:
-        structs = _Structs("_body", _MOTION)
-        return Shortcut(
-            lambda rows: (structs.words(rows).view("f8") + _ZEROS).tobytes(), structs.sources
-        )
+        structs = _Motion()
+        return Shortcut(structs.read, structs.sources)
 
     return _offer(pymunk.Body, block, make)
 
@@ -275,7 +289,7 @@ def shape_body(rows: list[Any]) -> Sources | None:
     found = structs.sources(rows) if _passes("shape.body", notices) else None
     # A shape holds its body weakly, and nothing in the struct changes when the body dies.
     bodies = [body for body in map(_body_of, rows) if body is not None]
-    return found and Sources([*found.owners, *bodies], words=found.words)
+    return found and Sources(owners=[*found.owners, *bodies], words=found.words)
 
 
 _body_of: Callable[[Any], Any] = pymunk.Shape.body.fget  # type: ignore[attr-defined]

@@ -7,7 +7,7 @@ import pymunk
 from pymunk import constraints
 
 from ..attributes import Named
-from ..facets import Column, IsInert, Items
+from ..facets import Column, Items, dict_sources
 from ..ignore import Scope
 from ..layout import Role, Turn
 from ..packed import Block, Number, Packed, Points
@@ -108,21 +108,22 @@ def _callbacks(space: pymunk.Space) -> dict[str, Any]:
     return found
 
 
-def _callback_sources(spaces: list[Any], is_inert: IsInert) -> Sources | None:
+def _callback_sources(spaces: list[Any]) -> Sources | None:
     # Handlers point back at their space, so with any of them only the collector could free it.
     tables = [vars(space)["_handlers"] for space in spaces]
     handlers = [handler for table in tables for handler in table.values()]
     dicts = [*tables, *map(vars, handlers), *(handler.data for handler in handlers)]
-    return Sources(pymunk_memory.owners(spaces, "_space"), held=dicts, dicts=dicts)
+    found = Sources(owners=pymunk_memory.owners(spaces, "_space"), held=[*dicts, *handlers])
+    return dict_sources(handlers, dicts, found)
 
 
 def _held(owner: type, handle: str, name: str, turn: Turn) -> MakeFacet:
-    def sources(rows: list[Any], is_inert: IsInert) -> Sources | None:
+    def sources(rows: list[Any]) -> Sources | None:
         # Bodies, shapes and constraints point at themselves, so only the collector frees them.
         dicts = [vars(row).get(f"_{name}") for row in rows]
         if set(map(type, dicts)) != {dict}:
             return None
-        return Sources(pymunk_memory.owners(rows, handle), held=dicts, containers=dicts)
+        return Sources(owners=pymunk_memory.owners(rows, handle), held=dicts, containers=dicts)
 
     return lambda scope: Items(scope, _property(owner, name), f".{name}", turn).watched(sources)
 
@@ -144,7 +145,7 @@ def _shape_reader(kind: type, sample: pymunk.Shape) -> Reader:
     own: list[MakeFacet] = [
         lambda scope: Packed(scope, block, pymunk_memory.settings(kind, block)),
         lambda scope: Column(scope, body, ".body").watched(
-            lambda rows, _: pymunk_memory.shape_body(rows)
+            lambda rows: pymunk_memory.shape_body(rows)
         ),
     ]
     if kind is pymunk.Poly:
@@ -167,7 +168,7 @@ def _constraint_reader(kind: type, sample: object) -> Reader:
     ends = fields(
         "a b",
         lambda joint: (a(joint), b(joint)),
-        lambda rows, _: Sources(pymunk_memory.owners(rows, "_constraint")),
+        lambda rows: Sources(owners=pymunk_memory.owners(rows, "_constraint")),
     )
     insides = _insides(sample, shown="pre_solve_func post_solve_func force_func torque_func")
     return Reader((settings, ends), relabel=insides)

@@ -6,7 +6,6 @@ import struct
 import xxhash
 
 from .. import memory
-from ..facets import IsInert
 from ..layout import Role
 from ..watch import Sources
 from .reader import Reader, itself, opaque
@@ -41,10 +40,10 @@ def _describe(generator: random.Random) -> str:
     return f"state {xxhash.xxh3_64_hexdigest(state[4:])} at {position}"
 
 
-def _sources(rows: list[random.Random], is_inert: IsInert) -> Sources | None:
+def _sources(rows: list[random.Random]) -> Sources | None:
     first = object.__basicsize__ // 8
     words = memory.indexes(memory.addresses(rows), *range(first, _C_RANDOM.__basicsize__ // 8))
-    return Sources(rows, words=words) if _RAW_IS_RIGHT else None
+    return Sources(owners=rows, words=words) if _RAW_IS_RIGHT else None
 
 
 READERS = {

@@ -21,8 +21,6 @@ class Reader:
     relabel: Mapping[str, str | None] = field(default_factory=dict)
     #: Whether two equal objects are as good as one shared one, as with tuples.
     is_value: bool = False
-    #: Whether an object can never come to hold one of the game's. Then it is safe to keep alive.
-    is_inert: bool = False
 
 
 def fields(names: str, values: Callable[[Any], Any], sources: FindSources = unknown) -> MakeFacet:
@@ -39,17 +37,13 @@ def itself(
 
 def label(text: Callable[[Any], str]) -> Reader:
     """For things that are compared by some text that stands for them."""
-    return Reader(
-        (itself(text, Role.LABEL, immutable),), attributes=False, is_value=True, is_inert=True
-    )
+    return Reader((itself(text, Role.LABEL, immutable),), attributes=False, is_value=True)
 
 
 def hide(*names: str) -> dict[str, str | None]:
     return dict.fromkeys(names)
 
 
-def opaque(what: str = "", attributes: bool = False, is_inert: bool = False) -> Reader:
+def opaque(what: str = "", attributes: bool = False) -> Reader:
     # Which such object a field holds is not state either: they are swapped by drawing and loading.
-    return Reader(
-        (lambda scope: Opaque(scope, what),), attributes, is_value=True, is_inert=is_inert
-    )
+    return Reader((lambda scope: Opaque(scope, what),), attributes, is_value=True)

@@ -17,13 +17,11 @@ from ..attributes import Named
 from ..facets import (
     Array,
     Entries,
-    IsInert,
     Items,
     Members,
     Pairs,
     WeakEntries,
     contents_of,
-    immutable,
 )
 from ..layout import ATOMS, Role, Turn
 from ..watch import Sources
@@ -66,13 +64,13 @@ def _members(base: type, is_value: bool = False) -> Reader:
     return Reader((lambda scope: Members(scope, _copy_of(base)),), is_value=is_value)
 
 
-def _plain_members(rows: list[Any], is_inert: IsInert) -> Sources | None:
+def _plain_members(rows: list[Any]) -> Sources | None:
     """The order of any other members could change with what they hold."""
     members = [*itertools.chain.from_iterable(rows)]
     inner = itertools.chain.from_iterable(member for member in members if type(member) is tuple)
     kinds = (set(map(type, members)) - {tuple}) | set(map(type, inner))
     is_plain = all(kind in ATOMS or issubclass(kind, enum.Enum) for kind in kinds)
-    return contents_of(rows, is_inert) if is_plain else None
+    return Sources(is_borrowed=True, held=members, containers=rows) if is_plain else None
 
 
 def _atom(plain: Callable[[Any], Any]) -> Reader:
@@ -96,13 +94,11 @@ ENUM = label(_enum_name)
 #: These read their objects directly, which is safe only where no subclass is involved.
 EXACT: dict[type, Reader] = {
     list: Reader((lambda scope: Items(scope).watched(contents_of),)),
-    tuple: Reader((lambda scope: Items(scope).watched(immutable),), is_value=True, is_inert=True),
+    tuple: Reader((lambda scope: Items(scope).watched(contents_of),), is_value=True),
     dict: Reader((lambda scope: Entries(scope).watched(contents_of),)),
     set: Reader((lambda scope: Members(scope, iter).watched(_plain_members),)),
-    frozenset: Reader(
-        (lambda scope: Members(scope, iter).watched(_plain_members),), is_value=True, is_inert=True
-    ),
-    **dict.fromkeys(ATOMS, Reader(is_value=True, is_inert=True)),
+    frozenset: Reader((lambda scope: Members(scope, iter).watched(_plain_members),), is_value=True),
+    **dict.fromkeys(ATOMS, Reader(is_value=True)),
     object: Reader(),
 }
 

@@ -1,0 +1,146 @@
+"""What recording and playback cost, beside the bare loop and beside the obvious way.
+
+    python benchmarks/overhead.py [WORLD...]
+
+Every figure is the time of a whole run less that of a one-frame run, so start-up is left out. The
+ways take turns, and the best of the rounds is kept. All play the same seed with the same monkey.
+"""
+
+import argparse
+import pickle
+import platform
+import random
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pymunk
+from worlds import ChurningFlock, Flock, Pile
+
+from simreplay.engine import Inputs, Setup
+from simreplay.engine.messages import Emitter
+from simreplay.engine.monkey import monkey
+from simreplay.playback import record, verify
+from simreplay.sample_game.game import Platformer
+
+SEED, DT = 1, 1 / 60
+
+
+class World(NamedTuple):
+    game: Any
+    level: str
+    frames: int
+
+
+WORLDS = {
+    "pile-200": World(Pile, "200", 3000),
+    "pile-2000": World(Pile, "2000", 600),
+    "objects-1000": World(Flock, "1000", 1500),
+    "churn-1000": World(ChurningFlock, "1000", 1500),
+    "sample": World(Platformer, "meadow", 10_000),
+}
+
+
+def loop(world: World, frames: int, after: Callable[[Any], None] | None = None) -> None:
+    game = world.game(Setup(world.level, random.Random(SEED), Emitter()))
+    held: frozenset[str] = frozenset()
+    for controls in islice(monkey(world.game.controls, (960, 540), SEED), frames):
+        game.update(Inputs(controls, held), DT)
+        held = controls.held
+        if after:
+            after(game)
+
+
+def attributes(game: Any) -> list[Any]:
+    """Much less than simreplay compares: bodies' motion, and the plain attributes in lists."""
+    found: list[Any] = []
+    for value in vars(game).values():
+        if isinstance(value, pymunk.Space):
+            found += ((*b.position, *b.velocity, b.angle, b.angular_velocity) for b in value.bodies)
+        elif isinstance(value, list):
+            objects = (vars(item) for item in value if hasattr(item, "__dict__"))
+            found += (
+                [v for v in item.values() if type(v) in (int, float, str)] for item in objects
+            )
+    return found
+
+
+def bare(world: World, frames: int, path: Path) -> None:
+    loop(world, frames)
+
+
+def obvious_record(world: World, frames: int, path: Path) -> None:
+    def append(game: Any) -> None:
+        with path.with_suffix(".pickle").open("ab") as file:
+            pickle.dump(attributes(game), file)
+
+    path.with_suffix(".pickle").unlink(missing_ok=True)
+    loop(world, frames, append)
+
+
+def obvious_playback(world: World, frames: int, path: Path) -> None:
+    def compare(game: Any) -> None:
+        if pickle.load(file) != attributes(game):
+            raise SystemExit("The obvious playback diverged.")
+
+    with path.with_suffix(".pickle").open("rb") as file:
+        loop(world, frames, compare)
+
+
+def sim_record(world: World, frames: int, path: Path) -> None:
+    record(world.game, path, frames=frames, level=world.level, seed=SEED)
+
+
+def sim_playback(world: World, frames: int, path: Path) -> None:
+    result = verify(world.game, path)
+    if (result.result, result.frames) != ("match", frames):
+        raise SystemExit(f"Playback did not match: {result}")
+
+
+WAYS = (bare, sim_record, sim_playback, obvious_record, obvious_playback)
+
+
+def measure(world: World, rounds: int, folder: Path) -> list[float]:
+    """The seconds that a frame takes, each way."""
+    best: dict[tuple[Any, int], float] = {}
+    for _ in range(rounds):
+        for frames in (1, 1 + world.frames):
+            for way in WAYS:
+                start = time.perf_counter()
+                way(world, frames, folder / "run.simrec")
+                took = time.perf_counter() - start
+                best[way, frames] = min(took, best.get((way, frames), took))
+    return [(best[way, 1 + world.frames] - best[way, 1]) / world.frames for way in WAYS]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("worlds", nargs="*", metavar="WORLD", help=", ".join(WORLDS))
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.worlds) - set(WORLDS):
+        parser.error(f"no world {', '.join(unknown)}")
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}")
+    columns = "frames", "bare, us", "record", "playback", "obvious rec.", "obvious play"
+    print(f"{'world':13}", *(f"{name:>12}" for name in (*columns, "x real time", "file, MB")))
+    for name in arguments.worlds or WORLDS:
+        world = WORLDS[name]
+        with tempfile.TemporaryDirectory() as folder:
+            base, *others = measure(world, arguments.rounds, Path(folder))
+            size = Path(folder, "run.simrec").stat().st_size
+        ratios = (f"{seconds / base:.2f}x" for seconds in others)
+        cells = (
+            world.frames,
+            f"{base * 1e6:.0f}",
+            *ratios,
+            f"{DT / others[0]:.0f}",
+            f"{size / 1e6:.1f}",
+        )
+        print(f"{name:13}", *(f"{cell:>12}" for cell in cells), flush=True)
+
+
+if __name__ == "__main__":
+    main()
