@@ -1,0 +1,177 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from simreplay.cli import main
+
+
+@pytest.fixture
+def refusal(sim, capfd):
+    """Runs sim in this process, which is enough for what is refused before a game starts."""
+
+    def run(*arguments):
+        assert main(arguments) == 2
+        out, err = capfd.readouterr()
+        assert err.startswith("Error: ") and not out
+        assert main([*arguments, "-json"]) == 2
+        assert json.loads(capfd.readouterr().out) == {"result": "error", "message": err[7:-1]}
+        return err
+
+    return run
+
+
+def test_the_sample_records_and_plays_back_on_a_level_and_timestep(sim):
+    flags = "-frames=300 -record=functional_test -monkey -level=tower -render=no -vsync=no"
+    assert "seed" in sim.run(*flags.split(), "-timestep=0.01566")[0]
+    assert sim.run("-playback=functional_test", "-level=tower")[0].startswith(
+        "MATCH on all 300 frames"
+    )
+    assert "-level=tower, not -level=meadow" in sim.refusal(
+        "-playback=functional_test", "-level=meadow"
+    )
+    assert sim.json("info", "functional_test")["timestep"] == 0.01566
+
+
+def test_flags_take_one_dash_or_two_and_equals_or_a_space(sim):
+    sim.game()
+    expected = sim.record()["hash"]
+    spaced = "--frames 50 -monkey on --render false -seed 7 --timestep 1/60"
+    assert sim.json(*spaced.split())["hash"] == expected
+    assert sim.json("--frames=50", "--monkey=0", "-render=OFF", "--seed=7")["hash"] != expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-framez=1", "Did you mean '-frames'"),
+        ("-frames", "needs a value"),
+        ("-frames=0", "1 or more"),
+        ("-frames -5", "1 or more"),
+        ("-frames=1.5", "a whole number"),
+        ("-seed=-1", "0 or more"),
+        ("-timestep=0", "above 0"),
+        ("-timestep=nan", "above 0"),
+        ("-timestep=inf", "at most"),
+        ("-timestep=fast", "or real"),
+        ("-timeout=-1", "above 0"),
+        ("-timeout=nan", "above 0"),
+        ("-render=maybe", "yes|no|offscreen"),
+        ("-monkey=maybe", "yes|no"),
+        ("-ignore=", "needs a field"),
+        ("-playback=run -monkey", "Leave out -monkey"),
+        ("-compare=no", "is for playback"),
+        ("-playback=nothing", "There is no recording recordings/nothing.simrec"),
+        ("inf run", "Did you mean 'info'"),
+        ("info", "Missing argument"),
+        ("info run -frames=1", "sim info has no flag -frames"),
+    ],
+)
+def test_a_wrong_call_gets_one_message(refusal, arguments, message):
+    assert message in refusal(*arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "is empty"),
+        (b"PK\x03\x04 and so on", "not a simreplay recording"),
+        (b"\x89SIMREC\n\x09\x00", "Upgrade"),
+    ],
+)
+def test_a_file_that_cannot_be_read_gets_one_message(sim, refusal, data, message):
+    (sim.path / "x.simrec").write_bytes(data)
+    assert message in refusal("-playback=x.simrec")
+    assert message in refusal("info", "x.simrec")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[tool.sim]\ngmae = 'a'", "Did you mean 'game'"),
+        ("[tool.sim]\nframes = 5", "no key 'frames'"),
+        ("[tool.sim]\nignore = 'a'", "a list"),
+        ("[tool.sim]\ntimeout = 0", "above 0"),
+        ("[tool.sim]\ncwd = 'nowhere'", "not a folder"),
+        ("[tool.sim", "Cannot read pyproject.toml"),
+    ],
+)
+def test_a_wrong_setting_gets_one_message(sim, refusal, text, message):
+    sim.write("pyproject.toml", text)
+    assert message in refusal("-render=no", "-frames=1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_nearest_settings_are_read_as_windows_saves_them(sim, encoding):
+    sim.game("self.noise = os.urandom(4); open('art.txt')")
+    sim.write("data/art.txt", "")
+    text = '#é|[tool.sim]|game = "game.py:Game"|cwd = "data"|ignore = ["noise"]|[tool.sim.other]'
+    (sim.path / "pyproject.toml").write_bytes(text.replace("|", "\r\n").encode(encoding))
+    sim.write("below/here", "")
+    sim.path /= "below"
+    assert sim.record()["recording"] == "recordings/run.simrec"
+    assert sim.json("-playback=run")["result"] == "match"
+
+
+def test_a_broken_map_is_named_by_line_and_column(sim):
+    sim.write("cave.txt", "P.?.E\n#####\n")
+    assert "line 1, column 3" in sim.refusal("-level=map:cave", "-render=no", "-frames=1")
+
+
+@pytest.mark.parametrize("where", ["-in-process=no", "-in-process"])
+def test_json_is_all_that_is_on_standard_output(sim, where):
+    sim.game("print('python'); os.write(1, b'raw'); self.y = float('nan') if fault else b'a'")
+    sim.record()
+    out, err = sim.run("-playback=run", "-json", where, code=1, FAULT="2")
+    result = json.loads(out, parse_constant=pytest.fail)
+    assert "python" in err and "raw" in err
+    assert result["divergence"]["differences"] == [
+        {"field": "y", "recorded": "b'a'", "replayed": "nan"}
+    ]
+    assert (result["result"], result["game"], result["frames"]) == ("diverged", "game.py:Game", 2)
+
+
+def test_a_desync_reads_as_frame_fields_input_and_next_step(sim):
+    sim.game("self.hp, self.speed = 40 - 5 * fault, 1.0 + fault * 2**-52", "controls = []")
+    sim.record("-timestep=0.5")
+    assert sim.run("-playback=run", code=1, FAULT="9")[0].splitlines() == [
+        "DESYNC at frame 9 of 50 (4.50 s)",
+        "  hp                    recorded 40    replayed 35",
+        "  speed                 recorded 1.0   replayed 1.0000000000000002"
+        "   (off by 2.22e-16, 1 ulp)",
+        "  input on that frame   none",
+        "  game game.py:Game, seed 7",
+        "next: sim -playback=run -break=9",
+    ]
+
+
+def test_info_lists_what_was_not_compared_even_if_it_came_and_went(sim):
+    sim.game("import threading; self.lock = threading.RLock() if self.frame == 5 else None")
+    assert sim.record()["uncompared"] == [{"field": "lock", "what": "RLock", "count": 1}]
+    assert "lock (RLock)" in sim.run("info", "run")[0]
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(sim):
+    sim.game("import time; time.sleep(0.02)")
+    ours, theirs = pty.openpty()
+    sim.run("-frames=60", "-render=no", popen={"stderr": theirs})
+    assert "of 60" in os.read(ours, 1 << 16).decode()
+    assert sim.run("-frames=60", "-render=no")[1] == ""
+
+
+def test_help_has_examples_and_loads_no_heavy_library():
+    code = (
+        "import sys; from simreplay.cli import main; main(['--help']); main(['-version'])\n"
+        "assert not {'pygame', 'pymunk', 'numpy'} & set(sys.modules)"
+    )
+    shown = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "Examples:" in shown and "-record=NAME" in shown and "\nsimreplay 0." in shown
+
+
+def test_the_demo_records_matches_and_catches_a_desync(sim):
+    steps = sim.json("demo")["steps"]
+    assert [step["result"] for step in steps] == ["ok", "match", "ok", "diverged"]
+    assert os.listdir(sim.path) == []

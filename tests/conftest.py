@@ -1,0 +1,109 @@
+"""Runs the real `sim` command, in a scratch folder, on games written there."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+
+import pytest
+
+SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]
+
+WALKER = """
+import os
+
+class Game:
+    controls = ["left", "right"]
+
+    def __init__(self, setup):
+        self.rng, self.emit = setup.rng, setup.emit
+        self.frame = self.x = 0
+        self.trail = []
+
+    def update(self, inputs, dt):
+        self.frame += 1
+        self.x += inputs.held("right") - inputs.held("left")
+        self.trail = [*self.trail[-3:], self.rng.random() * dt]
+        fault = os.environ.get("FAULT") == str(self.frame)
+"""
+
+
+class Folder:
+    def __init__(self, path):
+        self.path = path
+        self.environment = {
+            k: v for k, v in os.environ.items() if not k.startswith(("SDL_", "DISPLAY", "WAYLAND"))
+        }
+
+    def write(self, name, text):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(textwrap.dedent(text), encoding="utf-8")
+
+    def game(self, update="pass", members=""):
+        """Writes game.py:Game, with these lines at the end of its update and of its class."""
+        update, members = textwrap.dedent(update), textwrap.dedent(members)
+        self.write(
+            "game.py",
+            WALKER + textwrap.indent(update, " " * 8) + "\n" + textwrap.indent(members, " " * 4),
+        )
+        self.write("pyproject.toml", '[tool.sim]\ngame = "game.py:Game"\n')
+        return "game.py:Game"
+
+    def start(self, *arguments, popen=None, **environment):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [*SIM, *arguments],
+            cwd=self.path,
+            env=self.environment | environment,
+            text=True,
+            **pipes | (popen or {}),
+        )
+
+    def run(self, *arguments, code=0, typed="", popen=None, **environment):
+        """What sim printed, on standard output and then standard error."""
+        process = self.start(*arguments, popen=popen, **environment)
+        out, err = process.communicate(typed, timeout=120)
+        assert process.returncode == code, (out, err)
+        return out, err
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "-json", **options)[0])
+
+    def record(self, *arguments, frames=50, **options):
+        flags = f"-frames={frames}", "-record=run", "-monkey", "-render=no", "-seed=7"
+        return self.json(*flags, *arguments, **options)
+
+    def refusal(self, *arguments, **options):
+        out, err = self.run(*arguments, code=2, **options)
+        assert err.startswith("Error: ") and "Traceback" not in err and not out, out + err
+        return err
+
+    @property
+    def recording(self):
+        return self.path / "recordings" / "run.simrec"
+
+    @staticmethod
+    def wait_until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.01)
+
+
+@pytest.fixture
+def sim(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Folder(tmp_path)
+
+
+@pytest.fixture
+def need():
+    def check(*programs):
+        missing = [program for program in programs if not shutil.which(program)]
+        if missing:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)}")
+
+    return check

@@ -1,0 +1,79 @@
+"""A real window on a virtual screen, with real key presses."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+WATCHED = """
+    import pygame
+    post = lambda kind, **more: pygame.event.post(pygame.event.Event(getattr(pygame, kind), more))
+    self.taps = getattr(self, "taps", 0) + inputs.pressed("space")
+    self.clicks = [*getattr(self, "clicks", []), *[inputs.mouse] * inputs.pressed("mouse1")]
+    with open("now.tmp", "w") as file:
+        file.write(repr(dict(frame=self.frame, x=self.x, taps=self.taps, clicks=self.clicks)))
+    os.replace("now.tmp", "now")
+"""
+DRAWN = "size = (320, 200)\ndef draw(self, surface): surface.fill('red')"
+
+
+@pytest.fixture
+def screen(sim, need):
+    need("Xvfb", "xdotool")
+    reader, writer = os.pipe()
+    command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", "320x200x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
+        os.close(writer)
+        with os.fdopen(reader) as number:
+            sim.environment["DISPLAY"] = f":{number.readline().strip()}"
+        sim.environment["SDL_AUDIODRIVER"] = "dummy"
+        yield lambda *words: subprocess.run(["xdotool", *words], env=sim.environment, check=True)
+        server.terminate()
+
+
+def now(sim):
+    path = sim.path / "now"
+    return eval(path.read_text()) if path.exists() else {"frame": 0}
+
+
+@pytest.mark.parametrize("timestep", ["1/10", "real"])
+def test_what_a_person_plays_in_a_window_matches_headless(sim, screen, timestep):
+    closes = "if inputs.pressed('q'): post('QUIT')"
+    sim.game(f"{WATCHED}    {closes}", DRAWN)
+    playing = sim.start("-record=run", f"-timestep={timestep}", "-json")
+    try:
+        sim.wait_until(lambda: now(sim)["frame"] > 2)
+        screen("mousemove", "100", "50")  # with no window manager, the keys go where the mouse is
+        screen("keydown", "Right")
+        sim.wait_until(lambda: now(sim)["x"] > 2)
+        screen("keyup", "Right", "key", "--delay", "20", "space", "space", "space", "click", "1")
+        sim.wait_until(lambda: now(sim)["taps"] == 3 and now(sim)["clicks"] == [(100, 50)])
+        screen("key", "q")
+        recorded = json.loads(playing.communicate(timeout=60)[0])
+    finally:
+        playing.kill()
+    assert (playing.returncode, recorded["ending"], recorded["truncated"]) == (0, "closed", False)
+    del sim.environment["DISPLAY"]
+    replayed = sim.json("-playback=run")
+    assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])
+
+
+def test_the_time_out_rests_while_the_window_is_paused(sim, screen):
+    pauses = "if self.frame == 3: post('KEYDOWN', key=pygame.K_PAUSE)"
+    sim.game(f"{WATCHED}    {pauses}", DRAWN)
+    playing = sim.start("-timeout=1", "-json")
+    sim.wait_until(lambda: now(sim)["frame"] == 3)
+    with pytest.raises(subprocess.TimeoutExpired):
+        playing.wait(2.5)
+    playing.terminate()
+    result = json.loads(playing.communicate(timeout=60)[0])
+    assert (result["result"], result["frames"]) == ("ok", 3)
+
+
+def test_with_no_display_the_way_out_is_named_and_no_recording_is_harmed(sim):
+    sim.game()
+    sim.record()
+    before = sim.recording.read_bytes()
+    assert "-render=no" in sim.refusal("-record=run", "-frames=1", XDG_RUNTIME_DIR=str(sim.path))
+    assert sim.recording.read_bytes() == before

@@ -1,0 +1,165 @@
+"""The recording file: cut, damaged, forged, and read at any frame."""
+
+import contextlib
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from simreplay.engine import UsageError
+from simreplay.playback import record, verify
+from simreplay.playback.format import HEAD, PREAMBLE, STATE_HEAD, Kind, pack_record
+from simreplay.playback.recording import Recording
+from simreplay.playback.values import Values
+from simreplay.statediff import Snapshot
+
+
+class Dice:
+    shift = 0
+
+    def __init__(self, setup):
+        self.rng, self.emit, self.rolls = setup.rng, setup.emit, [self.shift]
+
+    def update(self, inputs, dt):
+        self.rolls.append(self.rng.random() + inputs.held("left"))
+        if len(self.rolls) % 3 == 0:
+            self.emit("ROLLED", entity="die")
+
+
+class Sprawl:
+    """A large map that seldom changes, and objects that come and go."""
+
+    def __init__(self, setup):
+        self.rng, self.tiles, self.things = setup.rng, [0.0] * 20_000, []
+
+    def update(self, inputs, dt):
+        self.tiles[self.rng.randrange(20_000)] = self.rng.random()
+        self.things = self.things[-4:] + self.rng.choice([[], [], [{"a": [1]}], [(1, {2})], ["x"]])
+
+
+@pytest.fixture
+def data(sim):
+    record(Dice, "run", frames=6, seed=1)
+    return sim.recording.read_bytes()
+
+
+def split(data):
+    """Each record's kind, payload and end, worked out without the reader."""
+    found, at = [], PREAMBLE.size
+    while at < len(data):
+        kind, length, _, _ = HEAD.unpack_from(data, at)
+        at += HEAD.size + length
+        found.append((kind, data[at - length : at], at))
+    return found
+
+
+def forged(data, edit):
+    """The file with its records edited, and their checksums made right again."""
+    out = data[: PREAMBLE.size]
+    for kind, payload in edit([found[:2] for found in split(data)]):
+        out += pack_record(kind, payload, len(out))
+    return out
+
+
+def test_a_file_cut_at_any_byte_opens_to_its_last_whole_frame(sim, data):
+    for size in range(len(data) + 1):
+        Path("cut.simrec").write_bytes(data[:size])
+        kinds = [kind for kind, _, end in split(data) if end <= size]
+        if Kind.STATE not in kinds:
+            with pytest.raises(UsageError, match=r"empty|cut off"):
+                verify(Dice, "cut.simrec")
+            continue
+        result = verify(Dice, "cut.simrec")
+        assert (result.result, result.truncated) == ("match", size < len(data))
+        assert result.compared == result.recorded_frames == kinds.count(Kind.STATE) - 1
+        assert result.frames == kinds.count(Kind.INPUT)
+
+
+def test_a_bit_flipped_in_any_byte_is_damage_and_neither_a_match_nor_a_desync(sim, data):
+    for at in range(len(data)):
+        flipped = bytearray(data)
+        flipped[at] ^= 1 << at % 8
+        Path("bad.simrec").write_bytes(flipped)
+        with pytest.raises(UsageError, match=r"damaged|newer"):
+            verify(Dice, "bad.simrec")
+
+
+def test_a_whole_frame_that_is_lost_and_bytes_after_the_end_are_damage(sim, data):
+    ends = [end for kind, _, end in split(data) if kind == Kind.STATE]
+    for bad in (data[: ends[3]] + data[ends[4] :], data + b"\0", data + data):
+        sim.recording.write_bytes(bad)
+        with pytest.raises(UsageError, match="damaged"):
+            verify(Dice, "run")
+
+
+def test_damage_is_not_hidden_by_an_earlier_desync_and_the_frames_before_it_can_be_played(
+    sim, data, monkeypatch
+):
+    at = [end for kind, _, end in split(data) if kind == Kind.STATE][5] - 1
+    sim.recording.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+    result = verify(Dice, "run", frames=4)
+    assert (result.result, result.frames) == ("match", 4) and "damaged" in result.warnings[0]
+    monkeypatch.setattr(Dice, "shift", 1)
+    with pytest.raises(UsageError, match="-frames=4"):
+        verify(Dice, "run")
+
+
+def replacing(kind, new):
+    return lambda records: [(k, new(payload) if k == kind else payload) for k, payload in records]
+
+
+def header(**keys):
+    return replacing(Kind.HEADER, lambda payload: json.dumps(json.loads(payload) | keys).encode())
+
+
+FORGERIES = {
+    "no header": lambda records: records[1:],
+    "two inputs": lambda records: records[:3] + records[2:],
+    "unknown kind": lambda records: [*records[:2], (99, b""), *records[2:]],
+    "header of a list": replacing(Kind.HEADER, lambda _: b"[]"),
+    "deep header": replacing(Kind.HEADER, lambda _: b"[" * 100_000),
+    "seed of text": header(seed="7"),
+    "negative timestep": header(timestep=-1.0),
+    "huge hash seed": header(hash_seed=2**40),
+    "no dt": header(timestep=None),
+    "unknown key": replacing(Kind.INPUT, lambda _: b'{"held": ["\\u001b[2J"]}'),
+    "nan axis": replacing(Kind.INPUT, lambda _: b'{"axes": {"joy0.axis0": NaN}}'),
+    "input of a number": replacing(Kind.INPUT, lambda _: b"5"),
+    "message of a number": replacing(Kind.MESSAGES, lambda _: b"[[5]]"),
+    "short state": replacing(Kind.STATE, lambda _: b"x"),
+    "wrong hash": replacing(Kind.STATE, lambda payload: bytes(8) + payload[8:]),
+    "wrong values": replacing(Kind.STATE, lambda payload: STATE_HEAD.pack(0, 3, 9) + b"junk"),
+}
+
+
+@pytest.mark.parametrize("forgery", FORGERIES)
+def test_a_file_with_right_checksums_and_wrong_contents_is_damage(sim, data, forgery):
+    sim.recording.write_bytes(forged(data, FORGERIES[forgery]))
+    with pytest.raises(UsageError, match="damaged"):
+        verify(Dice, "run")
+
+
+def test_a_recording_chooses_no_code_and_puts_no_control_codes_on_the_terminal(sim, data):
+    sim.write("evil.py", "open('ran', 'w')")
+    sim.recording.write_bytes(forged(data, header(game="evil.py:X\x1b[2J", game_stem="evil")))
+    shown = sim.refusal("-playback=run") + sim.run("info", "run")[0]
+    assert "if you trust that code" in shown and "\x1b" not in shown and "\\x1b" in shown
+    assert not Path("ran").exists()
+
+
+def test_any_frame_can_be_read_in_any_order_and_only_changes_are_stored(sim):
+    record(Sprawl, "run", frames=700, seed=1)
+    with contextlib.closing(Recording(sim.recording)) as recording:
+        values, hashes = Values(recording), [frame.hash for frame in recording]
+        for number in [*random.Random(1).sample(range(701), 40), *range(701)]:
+            assert Snapshot.of([values[number].data]).hash == hashes[number]
+        assert [frame for frame, _ in recording.full_frames] == [0, 256, 512]
+        assert sim.recording.stat().st_size < 700 * len(values[0].data) / 300
+
+
+def test_the_format_page_lists_every_kind_of_record():
+    page = (Path(__file__).parents[2] / "docs" / "format.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| (\d) \| `([A-Z]+)` \| (.*?) \|", page, re.MULTILINE)
+    assert listed[: len(Kind)] == [(str(kind.value), kind.name, kind.meaning) for kind in Kind]
