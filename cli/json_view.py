@@ -53,7 +53,7 @@ def _divergence(found: Divergence) -> dict[str, Any]:
 
 
 def _crash(crash: Crash | None) -> dict[str, Any] | None:
-    return crash and _present(**asdict(crash) | {"traceback": crash.traceback or None})
+    return _present(**asdict(crash) | {"traceback": crash.traceback or None}) if crash else None
 
 
 def result(found: Result) -> dict[str, Any]:

@@ -25,7 +25,8 @@ class ProgressBar:
         text = f"frame {frames:,}"
         if total:
             filled = _WIDEST * frames // total
-            text = f"[{'#' * filled}{'-' * (_WIDEST - filled)}] {100 * frames // total:3}% {text} of {total:,}"
+            bar = ("#" * filled).ljust(_WIDEST, "-")
+            text = f"[{bar}] {100 * frames // total:3}% {text} of {total:,}"
         self._write(f"{text}, {(frames - self._first[1]) / passed:,.0f} a second")
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""All printing. Text may come from a stranger's recording, so none reaches the terminal as control."""
+"""All printing. Text may come from a stranger's recording, so control codes are escaped."""
 
 import json
 import re

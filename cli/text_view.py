@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -70,7 +69,8 @@ def _headline(found: Result) -> Iterator[str]:
             else f"MATCH on all {compared}"
         )
     elif found.compared is not None:
-        yield f"STOPPED at frame {found.frames} of {found.recorded_frames}: {ending}. No difference until then."
+        where = f"frame {found.frames} of {found.recorded_frames}"
+        yield f"STOPPED at {where}: {ending}. No difference until then."
     elif found.recorded_frames is not None:
         yield f"Played {frames}, comparing nothing" + f": {ending}" * bool(ending)
     elif found.recording:
@@ -90,7 +90,7 @@ def _details(found: Result) -> Iterator[str]:
         )
         yield f"  held fixed: {held}. A fault that needs one of them to vary does not show."
     if found.crash and found.recorded_frames is None and found.recording:
-        yield f"  {found.recording} holds {_count(found.frames, 'finished frame')}, and the fatal input."
+        yield f"  {found.recording} holds all that led up to it."
     yield from _recorded_end(found)
     for change in found.changes:
         yield f"  changed since the recording: {change}"
@@ -173,7 +173,7 @@ def _row(found: Difference) -> tuple[str, str, str, str]:
         for side in (found.recorded, found.replayed)
     ]
     # Of two long values, the part shown is where they start to differ.
-    start = max(0, len(os.path.commonprefix(texts)) - _WIDEST_VALUE // 3)
+    start = max(0, _common_length(*texts) - _WIDEST_VALUE // 3)
     recorded, replayed = (
         _excerpt(text, start if max(map(len, texts)) > _WIDEST_VALUE else 0) for text in texts
     )
@@ -183,6 +183,11 @@ def _row(found: Difference) -> tuple[str, str, str, str]:
     return field, recorded, replayed, note
 
 
+def _common_length(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
 def _excerpt(text: str, start: int) -> str:
     end = start + _WIDEST_VALUE
     return "..." * (start > 0) + text[start:end] + "..." * (len(text) > end)
@@ -190,6 +195,7 @@ def _excerpt(text: str, start: int) -> str:
 
 def info(found: Info) -> str:
     header = found.header
+    hash_seed = "not fixed" if header.hash_seed is None else header.hash_seed
     ending = (
         "none: the run was killed, or the file was cut"
         if found.ending is None
@@ -203,7 +209,7 @@ def info(found: Info) -> str:
         + "drawn",
         "end": _crash_summary(found.crash) + f": {found.crash.message}" if found.crash else ending,
         "state": f"{_count(found.fields, 'field')} on the last frame, hash {found.hash}",
-        "seed": f"{header.seed} (hash seed {'not fixed' if header.hash_seed is None else header.hash_seed})",
+        "seed": f"{header.seed} (hash seed {hash_seed})",
         "timestep": f"{header.timestep:g} s" if header.timestep else "real",
         "size": f"{_size(found.size)}, format {found.format}",
         "made": f"{header.created} on {header.platform}",

@@ -3,7 +3,7 @@
 import os
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .paths import shown_path
 
@@ -60,8 +60,12 @@ def crash_at(
     owns: Owns,
 ) -> Crash:
     own = [place for place in stack if owns(place.filename)] or stack
-    where = (shown_path(own[-1].filename), own[-1].lineno, own[-1].name) if own else (None,) * 3
-    return Crash(frame, kind, message[:_LONGEST_TEXT], *where, text[-_LONGEST_TEXT:])
+    crash = Crash(frame, kind, message[:_LONGEST_TEXT], traceback=text[-_LONGEST_TEXT:])
+    if not own:
+        return crash
+    return replace(
+        crash, file=shown_path(own[-1].filename), line=own[-1].lineno, function=own[-1].name
+    )
 
 
 def crash_from(error: BaseException, frame: int, owns: Owns) -> Crash:

@@ -1,4 +1,4 @@
-"""The contract of a class game: what it is given, and what it may declare (docs/writing-a-game.md)."""
+"""The contract of a class game: what it is given, and what it may declare."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Setup:
 
 
 class Contract:
-    """What a class declares. Only the class is asked: instances use these names for their own ends."""
+    """What a class declares. An instance may use the same names for its own ends."""
 
     def __init__(self, game: type, name: str) -> None:
         self.game, self._name = game, name

@@ -24,7 +24,7 @@ from .own_files import owns
 from .spec import GameSpec, fingerprint
 
 _TOOL = __name__.partition(".")[0]
-# The interpreter holds these before any script starts, so no file of a game's could take their place.
+# The interpreter holds these before any script starts, so no game's file can take their place.
 _ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", _TOOL}
 
 

@@ -20,8 +20,9 @@ class Pacer:
         self,
         clock: Callable[[], float] = time.perf_counter,
         sleep: Callable[[float], None] = time.sleep,
+        longest_lag: float = LONGEST_LAG,
     ) -> None:
-        self._clock, self._sleep = clock, sleep
+        self._clock, self._sleep, self._longest_lag = clock, sleep, longest_lag
         self._last: float | None = None
         self._owed = self._unshown = 0.0
 
@@ -34,14 +35,14 @@ class Pacer:
     def wait(self, dt: float, show: Callable[[], None]) -> None:
         """Returns when a frame of this length is due, having shown the last if there was time."""
         self._pay_in()
-        if self._owed < dt or self._unshown >= _LONGEST_UNSHOWN:
+        if self._owed < dt or not self._longest_lag or self._unshown >= _LONGEST_UNSHOWN:
             show()
             self._pay_in()
             self._unshown = 0.0
         if self._owed < dt:
             self._sleep(dt - self._owed)
             self._pay_in()
-        self._owed = min(self._owed - dt, LONGEST_LAG)
+        self._owed = min(self._owed - dt, self._longest_lag)
 
     def measure(self) -> float:
         """The time since this was last called, as a dt."""

@@ -9,6 +9,7 @@ import pygame
 
 from .devices import Devices
 from .errors import UsageError
+from .headless import environment
 from .inputs import Controls
 from .pacing import Pacer
 from .run import Source
@@ -34,8 +35,9 @@ class Window:
             yield self._devices.controls()
 
     def live(self, controls: Iterator[Controls], timestep: float | None) -> Source:
-        """Asks for the controls only when their frame is due. No timestep means the measured one."""
-        pacer, stopwatch = Pacer(), Pacer()
+        """Asks for the controls when their frame is due. With no timestep, dt is measured."""
+        # A measured dt already makes up for a slow frame, so there is then nothing to catch up.
+        pacer, stopwatch = Pacer() if timestep else Pacer(longest_lag=0), Pacer()
         stopwatch.measure()
         while self._wait(pacer, timestep or _SHORTEST_REAL_FRAME):
             yield next(controls), timestep or stopwatch.measure()
@@ -71,11 +73,15 @@ class Window:
 
 
 def _open(size: tuple[int, int], vsync: bool) -> None:
-    pygame.init()
     pygame.display.init()
     # With no display SDL falls back on a driver that shows nothing, and says nothing of it.
     if pygame.display.get_driver() in _BLIND_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
         raise _no_display("")
+    pygame.init()
+    if pygame.mixer and not pygame.mixer.get_init():
+        # With no sound card a game can still load its sounds, as it can with no window.
+        with environment(SDL_AUDIODRIVER="dummy"):
+            pygame.init()
     if vsync:
         try:
             with warnings.catch_warnings():

@@ -74,7 +74,7 @@ def parse(payload: bytes) -> Any:
 
 
 def load(kind: type[T], payload: bytes) -> T:
-    """Raises ValueError. Keys that `kind` does not have are a later release's, and are passed over."""
+    """Raises ValueError. Keys that `kind` lacks are a later release's, and are passed over."""
     loaded: T = _build(kind, parse(payload))
     return loaded
 

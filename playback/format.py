@@ -1,4 +1,4 @@
-"""The frame of a recording file: its magic, its kinds of record, and its limits (docs/format.md)."""
+"""A recording file's magic, kinds of record and limits (docs/format.md)."""
 
 import enum
 import struct

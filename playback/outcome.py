@@ -27,7 +27,7 @@ def conclude(so_far: Result, pulse: Pulse, ending: Ending, crash: Crash | None) 
 
 
 def _ran_what_crashed(result: Result, recorded: Crash) -> bool:
-    """A crash on a frame that was finished is a crash in `draw`, and only drawing can retry that."""
+    """A crash on a finished frame is a crash in `draw`, and only drawing can try that again."""
     was_drawing = result.recorded_drawn and recorded.frame == result.recorded_frames
     return result.drawn or not was_drawing
 

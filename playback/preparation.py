@@ -35,7 +35,7 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
 
 def game_fingerprint(game: GameSpec) -> str | None:
     with contextlib.suppress(OSError):
-        return game.path and fingerprint(game.path.read_bytes())
+        return fingerprint(game.path.read_bytes()) if game.path else None
     return None
 
 

@@ -119,7 +119,8 @@ def apply(old: bytes, changes: bytes) -> bytes:
     at = _COUNT.size + steps * _STEP.size
     if at > len(changes):
         raise ValueError("its changes are cut short")
-    pieces, size = [], 0
+    pieces: list[bytes] = []
+    size = 0
     for new, start, length in _STEP.iter_unpack(changes[_COUNT.size : at]):
         size += new + length
         if start + length > len(old) or at + new > len(changes) or size > MAX_SNAPSHOT:

@@ -1,6 +1,6 @@
 """Runs the game in a child process, and watches it.
 
-So the hash seed can be set, and an abort, a segmentation fault or a hang is a result like any other.
+So the hash seed can be set, and an abort, a segmentation fault or a hang is a result.
 """
 
 import contextlib
@@ -89,7 +89,7 @@ def _watch(
     timeout: float,
     progress: Progress,
 ) -> float | None:
-    """Returns when the child has ended or must be ended. If it hung, gives the limit that it passed."""
+    """Returns when the child has ended or must be. If it hung, gives the limit that it passed."""
     beats, last = pulse.beats, time.monotonic()
     stuck = stopping = 0.0
     while not _ends_within(child, _POLL):
@@ -118,7 +118,7 @@ def _ends_within(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
 
 
 def _ask_for_stack(child: "subprocess.Popen[bytes]", pulse: Pulse) -> None:
-    """A signal gets an answer even from a hang in C. Without signals, the child's own thread answers."""
+    """A signal is answered even by a hang in C. Without signals, the child's thread answers."""
     if hasattr(signal, "SIGUSR1"):
         child.send_signal(signal.SIGUSR1)
     else:

@@ -13,7 +13,7 @@ from typing import Any
 from . import memory
 from .facets import Facet, Lane, dict_sources
 from .ignore import Scope
-from .inline_values import InlineReader, has_plain_access
+from .inline_values import InlineReader, has_plain_access, overrides
 from .labels import attribute_label
 from .layout import Form, Role, Turn, encode, pack_numbers
 from .route import Pick, masker
@@ -155,7 +155,7 @@ class Slots(Named):
 
 
 def slots_of(kind: type, inherited: bool = True) -> dict[str, MemberDescriptorType]:
-    found = {}
+    found: dict[str, MemberDescriptorType] = {}
     for base in reversed(kind.__mro__) if inherited else [kind]:
         if "__slots__" in vars(base):
             members = vars(base).items()
@@ -168,7 +168,7 @@ def _dict_getter(kind: type) -> Callable[[Any], Mapping[Any, Any]]:
     native = [getter for getter in getters if type(getter) in _NATIVE_GETTERS]
     if not native:
         return lambda row: getattr(row, "__dict__", {})
-    if native[0] is getters[0] and kind.__getattribute__ is object.__getattribute__:
+    if native[0] is getters[0] and not overrides(kind, "__getattribute__"):
         return vars
     get: Callable[[Any], Mapping[Any, Any]] = native[0].__get__
     return get

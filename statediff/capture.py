@@ -25,7 +25,7 @@ _SPARE_TABLES = 2000
 
 
 class Capture:
-    """`extras` are further named objects to compare. `folder` is cut from the paths in the world."""
+    """`extras` are further named objects to compare. `folder` is cut from the world's paths."""
 
     def __init__(
         self,

@@ -33,7 +33,7 @@ class Patterns:
         self._scopes: dict[frozenset[_Position], Scope] = {}
         self.ignored = Scope(self, frozenset(), ignored=True)
         start = self.widen((number, 0) for number in range(len(self.texts)))
-        self.root = Scope(self, start, root=True) if self.texts else self.scope(start)
+        self.root = Scope(self, start, root=True)
 
     @staticmethod
     def _parse(text: str) -> list[str]:
@@ -100,11 +100,11 @@ class Scope:
         expected = (patterns.expected(position) or "" for position in positions)
         self._items = {token for token in expected if len(token) > 1 and token != ANY_ITEM}
         #: Whether one item here can be ignored while its neighbour is not.
-        self.picky = root or bool(self._items)
+        self.picky = bool(positions) and (root or bool(self._items))
 
     def step(self, label: str) -> Scope:
         """The scope of the field whose name is this one's and then `label`."""
-        if not self._positions:
+        if not (self._positions or self.root):
             return self
         if label.startswith(("[", "{")) and f"[{label[1:-1]}]" not in self._items:
             label = ANY_ITEM

@@ -20,11 +20,13 @@ from . import memory
 Names = tuple[Any, ...]
 
 
+def overrides(kind: type, method: str) -> bool:
+    return getattr(kind, method, None) is not getattr(object, method, None)
+
+
 def has_plain_access(kind: type) -> bool:
     """Whether reading an attribute that is there, or is missing, runs none of the class's code."""
-    return kind.__getattribute__ is object.__getattribute__ and not any(
-        "__getattr__" in vars(base) for base in kind.__mro__
-    )
+    return not (overrides(kind, "__getattribute__") or overrides(kind, "__getattr__"))
 
 
 @lru_cache(maxsize=256)

@@ -159,8 +159,8 @@ class Pairing:
         else:
             ignored = is_ignored(node, label, cell)
         if not ignored:
-            sides = (cell, ABSENT) if change == "removed" else (ABSENT, cell)
-            self.findings.append(Finding(node, label, *sides, change))
+            x, y = (cell, ABSENT) if change == "removed" else (ABSENT, cell)
+            self.findings.append(Finding(node, label, x, y, change))
 
     def _key_order(self, a: Node, ours: Collection, pairs: Pairs) -> None:
         both = [(i, j) for i, j in pairs if i is not None and j is not None]

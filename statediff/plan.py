@@ -119,7 +119,7 @@ class Plan:
             self._opaque_ways.add(way)
         return table
 
-    def encode(self, atoms: Sequence[Any]) -> bytes:
+    def encode(self, atoms: Any) -> bytes:
         """Atoms as bytes. The game's folder is cut from paths, since a moved game is the same."""
         encoded = marshal.dumps(atoms, MARSHAL_VERSION)
         if self.folder and self.folder in encoded:

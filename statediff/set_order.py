@@ -74,19 +74,21 @@ class SetSorter:
         if plain:
             self._sorted[addresses] = plain
             return plain
-        looks = [self._look(member, facet.member_scope) for member in members]
+        looks = [self._look_at_member(member, facet.member_scope, 0) for member in members]
         if len({colour for colour, _ in looks}) == len(members):
             return _sorted_by([colour for colour, _ in looks], members)
         if self._colours is None:
             self._colours = self._colour_all()
         colours = self._colours
-        keys = [
-            (colour, sorted((at, colours.get(id(thing), 0)) for at, thing, _ in links))
-            for colour, links in looks
-        ]
+        keys = [(look[0], colours.get(id(m), 0)) for look, m in zip(looks, members, strict=True)]
         return _sorted_by(keys, members)
 
-    def _look(self, cell: Any, scope: Scope, depth: int = 0) -> tuple[int, list[_Link]]:
+    def _look_at_member(self, member: Any, scope: Scope, depth: int) -> tuple[int, list[_Link]]:
+        """A member has no place in its set, so only as a node does a tuple stay together."""
+        colour, links = self._look(member, scope, depth)
+        return colour, [(0, member, scope)] if links else []
+
+    def _look(self, cell: Any, scope: Scope, depth: int) -> tuple[int, list[_Link]]:
         """A digest of what a cell shows at first sight, and the unmet objects that it leads to."""
         kind = type(cell)
         if scope.ignored or kind in ATOMS:
@@ -121,7 +123,10 @@ class SetSorter:
         if isinstance(facet, WeakEntries) or (isinstance(facet, Members) and facet.is_weak):
             return 0, []  # which of their members still live is up to the collector
         if isinstance(facet, Members):
-            looks = [self._look(cell, facet.member_scope, depth) for cell in facet.members(thing)]
+            looks = [
+                self._look_at_member(cell, facet.member_scope, depth)
+                for cell in facet.members(thing)
+            ]
             places: Iterable[int] = [colour for colour, _ in looks]
             shown = _digest(sorted(places))
         else:

@@ -1,4 +1,4 @@
-"""Questions about one snapshot: how much it holds, what it could not compare, what is not finite."""
+"""Asks of one snapshot how much it holds, what it could not compare, and what is not finite."""
 
 import math
 import re

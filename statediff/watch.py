@@ -102,7 +102,7 @@ class _Entry:
         self._kept = [weakref.ref(owner, on_death) for owner in sources.owners], sources.held, names
 
     def take(self, stage: int, answer: bytes) -> bool:
-        """Takes a new answer, if only values have changed, and so the later stages are still safe."""
+        """Takes a new answer, if only values have changed, so that later stages are safe."""
         old = self.answers[stage]
         if stage == _CONTENTS and len(answer) == len(old):
             if self._pinned is None:
@@ -185,7 +185,7 @@ class Watch(Generic[Key]):
         return self._stages
 
     def _settle(self, stage: _Stage, found: bytes, changed: dict[Key, bool]) -> bool:
-        """Finds whose answers are new. False if one had to be dropped, which outdates the stages."""
+        """Finds whose answers are new. False if one was dropped, which outdates the stages."""
         keys, done = [*self._entries], 0
         while found[done:] != stage.answer[done:]:
             offset = done + _first_difference(found[done:], stage.answer[done:])

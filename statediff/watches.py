@@ -66,7 +66,7 @@ class Watches:
         return not changed or (self._catch_up(changed) and all(s.is_watched for s in changed))
 
     def _catch_up(self, changed: dict[Sheet, bool]) -> bool:
-        """Reads the sheets that are still watched. The poll has just shown their rows to be there."""
+        """Reads the sheets still watched. The poll has just shown their rows to be there."""
         frame, links_stand = self._plan.frame, True
         for sheet, is_watched in changed.items():
             if not is_watched:

@@ -48,4 +48,4 @@ def diff(
         (side if type(side) is Snapshot else snapshot(side, ignore=patterns)).data
         for side in (recorded, replayed)
     )
-    return compare(first, second, patterns, limit, before and before.data)
+    return compare(first, second, patterns, limit, before.data if before else None)

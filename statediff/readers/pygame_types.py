@@ -59,7 +59,7 @@ def _sprite(*hidden: str) -> Reader:
 
 
 def _mask_bits(mask: Any) -> bytes:
-    """The bits are stored in words, whose size differs between platforms: see docs/determinism.md."""
+    """In words whose size differs between platforms."""
     return bytes(memoryview(mask)) if all(mask.get_size()) else b""
 
 

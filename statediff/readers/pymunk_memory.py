@@ -35,7 +35,7 @@ _ZEROS = np.array([-0.0, -0.0, -0.0, 0.0, 0.0, -0.0])
 
 
 class _Directory(dict[int, int]):
-    """Where the struct of each live object is. It holds none of them, and learns of their deaths."""
+    """Where the struct of each live object is. It holds none, and learns of their deaths."""
 
     def __init__(self) -> None:
         self._watchers: dict[int, tuple[Any, ...]] = {}
@@ -102,7 +102,7 @@ class _Motion(_Structs):
         words = self.words(rows)
         packed = words.tobytes()
         if 0x80 in packed[31::48] or 0x80 in packed[39::48]:  # the top bytes of x and y
-            return (words.view(np.float64) + _ZEROS).tobytes()
+            packed = (words.view(np.float64) + _ZEROS).tobytes()
         return packed
 
 

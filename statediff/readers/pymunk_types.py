@@ -1,4 +1,4 @@
-"""Readers for pymunk 6 and 7, through its public properties. pymunk_memory.py is their fast twin."""
+"""Readers for pymunk 6 and 7, through its properties. pymunk_memory.py is their fast twin."""
 
 from collections.abc import Callable
 from typing import Any
