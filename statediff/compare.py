@@ -21,20 +21,20 @@ def compare(
     if recorded == replayed:
         return Comparison(0, ())
     patterns = Patterns(ignore)
-    signatures: dict[Node, int] = {}
-
-    def load(data: bytes) -> Node:
-        top = decode(data)
-        signatures.update(sign(name_nodes(top, patterns)))
-        return top
-
-    first, second = load(recorded), load(replayed)
+    first, second = decode(recorded), decode(replayed)
+    named = name_nodes(first, patterns), name_nodes(second, patterns)
+    # Equal but for ignored fields is common, and needs no signatures: everything pairs in place.
+    if not Pairing({}, 1, collections_first=False).run(first, second):
+        return Comparison(0, ())
+    signatures = sign(named[0]) | sign(named[1])
     best = Pairing(signatures, limit, collections_first=False).run(first, second)
     if len(best) > 1:
         best = min(best, Pairing(signatures, limit, True).run(first, second), key=len)
     moving: set[tuple[Node, str]] = set()
     if len(best) > 1 and before is not None:
-        changes = Pairing(signatures, limit, collections_first=True).run(first, load(before))
+        earlier = decode(before)
+        signatures |= sign(name_nodes(earlier, patterns))
+        changes = Pairing(signatures, limit, collections_first=True).run(first, earlier)
         moving = {(finding.node, finding.label) for finding in changes.findings}
     ranked = sorted(best.findings, key=lambda f: _rank(f, (f.node, f.label) in moving))
     return Comparison(len(best), tuple(map(_difference, ranked[:limit])))

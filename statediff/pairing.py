@@ -136,7 +136,13 @@ class Pairing:
     def _collections(self, a: Node, b: Node, ours: Collection, theirs: Collection) -> None:
         if _plainly_equal(ours.values, theirs.values) and _plainly_equal(ours.keys, theirs.keys):
             return
-        pairs = self._pair_up(ours, theirs)
+        pairs: Pairs = [(n, n) for n in range(len(ours.values))]
+        if (
+            self._signatures
+            or len(ours.values) != len(theirs.values)
+            or not _keys_line_up(ours, theirs)
+        ):
+            pairs = self._pair_up(ours, theirs)
         for i, j in pairs:
             if i is not None and j is not None:
                 x, y = ours.values[i], theirs.values[j]
@@ -201,6 +207,11 @@ class Pairing:
         # Shapes are often all alike, and differ only in whose they are.
         links = (self._pair_numbers.get(v) for v in cell.fields.values() if type(v) is Node)
         return self._signatures.get(cell), *links
+
+
+def _keys_line_up(ours: Collection, theirs: Collection) -> bool:
+    pairs = zip(ours.keys, theirs.keys, strict=True)
+    return all(type(x) is type(y) is Node or same(x, y) for x, y in pairs)
 
 
 def _plainly_equal(first: list[Any], second: list[Any]) -> bool:
