@@ -97,6 +97,7 @@ def _details(found: Result) -> Iterator[str]:
     if found.divergence and found.recorded_drawn != found.drawn:
         was, now = ("drawn", "was not") if found.recorded_drawn else ("not drawn", "was")
         yield f"  The recording was {was} and this replay {now}: draw() may be changing the state."
+        yield "  If those fields serve only drawing, add them to the game's `ignore`."
     if found.ignored:
         yield f"  ignored: {', '.join(found.ignored)}"
     if found.uncompared:

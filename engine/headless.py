@@ -31,10 +31,29 @@ def no_devices() -> contextlib.AbstractContextManager[None]:
     return environment(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
 
 
-def start_pygame(size: tuple[int, int]) -> None:
+def let_mode_change(stack: contextlib.ExitStack) -> None:
+    """pygame cannot give a renderer to a window that had none, and ours came before the game's."""
+    import pygame
+
+    original = pygame.display.set_mode
+
+    def set_mode(*arguments: Any, **options: Any) -> Any:
+        try:
+            return original(*arguments, **options)
+        except pygame.error:
+            pygame.display.quit()
+            pygame.display.init()
+            return original(*arguments, **options)
+
+    pygame.display.set_mode = set_mode
+    stack.callback(setattr, pygame.display, "set_mode", original)
+
+
+def start_pygame(size: tuple[int, int], stack: contextlib.ExitStack) -> None:
     import pygame
 
     pygame.init()
+    let_mode_change(stack)
     surface = pygame.display.get_surface()
     if surface is None or (pygame.display.get_driver() == "dummy" and surface.get_size() != size):
         pygame.display.set_mode(size)
@@ -61,10 +80,10 @@ class _AfterImport(importlib.abc.MetaPathFinder):
 
 
 @contextlib.contextmanager
-def pygame_when_imported(size: tuple[int, int]) -> Iterator[None]:
-    finder = _AfterImport("pygame", lambda: start_pygame(size))
+def pygame_when_imported(size: tuple[int, int], stack: contextlib.ExitStack) -> Iterator[None]:
+    finder = _AfterImport("pygame", lambda: start_pygame(size, stack))
     if "pygame" in sys.modules:
-        start_pygame(size)
+        start_pygame(size, stack)
     else:
         sys.meta_path.insert(0, finder)
     try:

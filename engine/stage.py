@@ -41,10 +41,11 @@ class Stage:
             from . import window
 
             self._window = window.Window(self.size, contract.game.__name__, vsync)
+            headless.let_mode_change(stack)
         elif render == "offscreen" and contract.has_draw:
-            headless.start_pygame(self.size)
+            headless.start_pygame(self.size, stack)
         else:
-            stack.enter_context(headless.pygame_when_imported(self.size))
+            stack.enter_context(headless.pygame_when_imported(self.size, stack))
         if render != "no" and contract.has_draw:
             import pygame
 

@@ -17,6 +17,7 @@ from .run import Source
 _BLIND_DRIVERS = ("dummy", "offscreen")
 _SHORTEST_REAL_FRAME = 1 / 250  # so that a game with no vsync does not spin
 _PAUSED_POLL = 0.02
+_MOST_POSTED = 256
 
 
 class Window:
@@ -62,7 +63,11 @@ class Window:
         return not self.closed
 
     def _pump(self) -> None:
-        for event in pygame.event.get():
+        events = pygame.event.get()
+        # What the game has posted to itself is still there for it, as it is with no window.
+        for event in [event for event in events if event.type >= pygame.USEREVENT][-_MOST_POSTED:]:
+            pygame.event.post(event)
+        for event in events:
             if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self.closed = True
             elif event.type == pygame.KEYDOWN and event.key == pygame.K_PAUSE:

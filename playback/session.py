@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -12,15 +13,19 @@ from ..engine import Setup, UsageError, seeds
 from ..engine.crash import Crash, GameCrashedError
 from ..engine.debugger import Break
 from ..engine.game import Contract
+from ..engine.housekeeping import Collector, ForkGuard, collector_held
 from ..engine.loading import OwnCode, imported
 from ..engine.loop import ClassLoop
 from ..engine.messages import Emitter
 from ..engine.monkey import DEFAULT_CONTROLS, monkey
+from ..engine.own_files import project_folders
 from ..engine.paths import shown_path, working_folder
 from ..engine.run import Listener, Run, Source
 from ..engine.stage import Render, Stage, devices_for
 from ..statediff import StateError
 from ..statediff.capture import Capture
+from ..statediff.ignore import Patterns
+from ..statediff.origins import at_home
 from ..statediff.readers import leave_out
 from . import surroundings
 from .documents import Ending, Header, Note
@@ -49,13 +54,15 @@ def run_here(settings: Settings, pulse: Pulse, publish: Publish = lambda *_: Non
         render = _render(settings, recording)
         result = _first_result(settings, recording, render, pulse)
         publish(result, settings.game.base)
-        surroundings.versions()  # before the game's folder is on the path, and can shadow a module
+        _import_ours()
+        enter(collector_held())
         enter(devices_for(render))
         enter(working_folder(settings.cwd))
         enter(seeds.global_generators_restored())
         seeds.seed_global_generators(settings.seed or 0)  # a module may draw as it is imported
         pulse.beat(busy=True)
         game, code = enter(imported(settings.game))
+        enter(at_home(game.__module__))
         contract = Contract(game, settings.game.name)
         session = _Session(settings, contract, code, recording, result, publish)
         stage = Stage(contract, render, _vsync(settings), stack)
@@ -63,6 +70,14 @@ def run_here(settings: Settings, pulse: Pulse, publish: Publish = lambda *_: Non
             return session.play(stage, pulse)
         except StateError as error:
             raise UsageError(str(error)) from None
+
+
+def _import_ours() -> None:
+    """Before the game's folder is on the path, where a `random.py` would hide Python's."""
+    from ..statediff import compare  # noqa: F401
+    from ..statediff.readers import numpy_types, random_types  # noqa: F401
+
+    surroundings.versions()
 
 
 def _render(settings: Settings, recording: Recording | None) -> Render:
@@ -129,10 +144,15 @@ class _Session:
         self._unhashed = tuple(dict.fromkeys(recording.header.ignore if recording else asked))
         ignored = tuple(dict.fromkeys(self._unhashed + asked))
         self._start = replace(result, level=self._level, ignored=ignored)
-        folder = str(code.folder) if code.folder.name else None
+        source = getattr(sys.modules.get(contract.game.__module__), "__file__", None)
+        folders = project_folders(Path(source).resolve().parent if source else code.folder)
         self._capture = Capture(
-            ignore=self._unhashed, extras=seeds.global_generators(), folder=folder
+            ignore=self._unhashed, extras=seeds.global_generators(), folders=folders
         )
+        if Patterns(ignored).root.step(".\0").ignored:
+            self._start = replace(
+                self._start, warnings=(*result.warnings, "Every field is ignored.")
+            )
         self._inspector = Inspector(self._capture, code.files, self._on_note)
         self._recorder = settings.record and Recorder(
             settings.record, lambda: self._header, self._tell
@@ -148,7 +168,15 @@ class _Session:
     def play(self, stage: Stage, pulse: Pulse) -> Result:
         settings, seed = self._settings, self._settings.seed or 0
         debugger = settings.break_at and Break(settings.break_at, self._code.owns)
-        wanted = (self._recorder, pulse, self._verifier, self._inspector, debugger)
+        wanted = (
+            ForkGuard(),
+            self._recorder,
+            pulse,
+            self._verifier,
+            self._inspector,
+            Collector(),
+            debugger,
+        )
         listeners = [listener for listener in wanted if isinstance(listener, Listener)]
         run = Run(
             islice(pulse.guard(self._source(stage)), settings.frames), self._capture, listeners

@@ -9,7 +9,7 @@ import gc
 import math
 import struct
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from . import memory
 from .ignore import Patterns
@@ -25,22 +25,25 @@ _SPARE_TABLES = 2000
 
 
 class Capture:
-    """`extras` are further named objects to compare. `folder` is cut from the world's paths."""
+    """`extras` are further named objects to compare.
+
+    `folders` are the game's and then its parents, which are cut from the paths in the world.
+    """
 
     def __init__(
         self,
         *,
         ignore: Iterable[str] = (),
         extras: Mapping[str, object] | None = None,
-        folder: str | None = None,
+        folders: Sequence[str] = (),
     ) -> None:
         self.patterns = Patterns(ignore)
         self._extras = {f".{name}": value for name, value in (extras or {}).items()}
-        self._folder = folder
+        self._folders = folders
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.plan = Plan(self._folder)
+        self.plan = Plan(self._folders)
         self._watches = Watches(self.plan)
         self.walker = Walker(self.plan, self._watches)
         self._top = Table(self.plan, World, self.patterns.root, (0, 0)).sheets[0]

@@ -57,6 +57,9 @@ def _rank(finding: Finding, is_moving: bool) -> tuple[int, int]:
 
 def _difference(finding: Finding) -> Difference:
     recorded, replayed = _shown(finding.recorded), _shown(finding.replayed)
+    if type(finding.recorded) is type(finding.replayed) is Node and recorded == replayed:
+        sides = finding.recorded, finding.replayed
+        recorded, replayed = (Text(f"<{node.module or '__main__'}.{node.kind}>") for node in sides)
     distance, ulps = apart(recorded, replayed, finding.float_size)
     name = name_of(finding.node, finding.label)
     return Difference(name, recorded, replayed, finding.change, distance, ulps)

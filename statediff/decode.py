@@ -59,7 +59,7 @@ class _Decoder:
         return top
 
     def _table(self, inbox: list[_Place]) -> None:
-        kind, is_value, turns = self._cursor.value()
+        kind, module, is_value, turns = self._cursor.value()
         sharing = Sharing(self._cursor.take(1)[0])
         roster = (
             [] if sharing is Sharing.VALUES else self._rosters.setdefault(next(self._wiring), [])
@@ -70,7 +70,7 @@ class _Decoder:
         rows = []
         for (cells, index), slot in zip(inbox, slots, strict=True):
             if slot == len(roster):
-                rows.append(Node(_text(kind), bool(is_value)))
+                rows.append(Node(_text(kind), bool(is_value), module=_text(module)))
                 roster.append(rows[-1])
             else:
                 roster.append(roster[slot])

@@ -54,6 +54,8 @@ class Node:
     turns: dict[str, Turn] = field(default_factory=dict)
     collections: list[Collection] = field(default_factory=list)
     numbers: Numbers | None = None
+    #: The module of its class, where that is the game's and not its main one.
+    module: str = ""
     #: What of it is not compared: "" for all of it, None for nothing.
     opaque: str | None = None
 

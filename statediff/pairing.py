@@ -107,7 +107,7 @@ class Pairing:
     def _cells(self, a: Node, b: Node, label: str, b_label: str, x: Any, y: Any) -> None:
         if is_ignored(a, label, x) or is_ignored(b, b_label, y):
             return
-        if type(x) is not Node or type(y) is not Node or x.kind != y.kind:
+        if type(x) is not Node or type(y) is not Node or (x.kind, x.module) != (y.kind, y.module):
             if not same(x, y):
                 change: Change = "inserted" if x is ABSENT else "changed"
                 self.findings.append(Finding(a, label, x, y, "removed" if y is ABSENT else change))

@@ -18,6 +18,7 @@ from .errors import MAX_TABLES, StateError
 from .facets import Lane
 from .ignore import Scope
 from .layout import MARSHAL_VERSION, encode
+from .origins import module_of
 from .packed import Blocks, Opaque
 from .readers import Reading, reading_of
 from .roster import Roster
@@ -42,7 +43,7 @@ class Table:
         ]
         self.is_opaque = any(isinstance(sheet.facet, Opaque) for sheet in self.sheets)
         turns = bytes(sheet.turn for sheet in self.sheets)
-        self.head = encode((kind.__qualname__, self.is_value, turns))
+        self.head = encode((kind.__qualname__, module_of(kind), self.is_value, turns))
         #: The addresses sent here so far in the walk under way, and its place in that walk.
         self.inbox: list[bytes] | None = None
         self.ordinal = 0
@@ -70,12 +71,13 @@ class Table:
 
 
 class Plan:
-    def __init__(self, folder: str | None) -> None:
+    def __init__(self, folders: Sequence[str]) -> None:
         self.tables: dict[tuple[Any, ...], Table] = {}
         self._kinds: dict[type, tuple[Reading, Roster]] = {}
         self._opaque_ways: set[tuple[str, str, str]] = set()
-        self.folder = (folder or "").encode(errors="surrogatepass")
-        self._in_folder = re.compile(re.escape(folder or "") + r"(?=$|[/\\])")
+        self.folder = folders[-1].encode(errors="surrogatepass") if folders else b""
+        self._stand_ins = {folder: "<game>" + "/.." * up for up, folder in enumerate(folders)}
+        self._in_folder = re.compile(f"({'|'.join(map(re.escape, folders))})" + r"(?=$|[/\\])")
         # An address stands for an object only while that lives, and readers make short-lived ones.
         self._alive: list[Sequence[Any]] = []
         self._by_address: dict[int, Any] = {}
@@ -128,5 +130,5 @@ class Plan:
         return encoded
 
     def _relocate(self, text: str) -> str:
-        text, found = self._in_folder.subn("<game>", text)
+        text, found = self._in_folder.subn(lambda found: self._stand_ins[found[0]], text)
         return text.replace(os.sep, "/") if found else text

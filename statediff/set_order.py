@@ -16,6 +16,7 @@ from . import memory
 from .facets import Facet, Members, WeakEntries
 from .ignore import Scope
 from .layout import ATOMS, encode
+from .origins import class_name
 from .plan import Plan
 from .sheet import Sheet
 
@@ -111,7 +112,7 @@ class SetSorter:
         return self._facets[key]
 
     def _open(self, thing: Any, scope: Scope, depth: int) -> tuple[int, list[_Link]]:
-        shown: list[Any] = [type(thing).__qualname__]
+        shown: list[Any] = [class_name(type(thing))]
         links: list[_Link] = []
         for number, facet in enumerate(self._facets_of(thing, scope)):
             colour, found = self._open_facet(facet, thing, depth)

@@ -180,8 +180,10 @@ class Watch(Generic[Key]):
         return changed | dict.fromkeys(self.drop_all(), False)
 
     def _assemble(self) -> list[_Stage]:
-        stages = (_Stage(number, self._entries) for number in range(len(_STAGES)))
-        self._stages = [stage for stage in stages if stage.question]
+        asked = zip(*[entry.questions for entry in self._entries.values()], strict=True)
+        self._stages = [
+            _Stage(n, self._entries) for n, questions in enumerate(asked) if any(questions)
+        ]
         return self._stages
 
     def _settle(self, stage: _Stage, found: bytes, changed: dict[Key, bool]) -> bool:

@@ -104,7 +104,7 @@ def _find(kind: type) -> Reader:
         if reader:
             return reader
     if _has_c_state(kind):
-        return Reader((Opaque,), is_value=True)
+        return Reader((Opaque,))
     return Reader()
 
 

@@ -47,6 +47,11 @@ def _describe(state: Any) -> str:
     return f"state {xxhash.xxh3_64_hexdigest(encode(_flatten(state)))}"
 
 
+def _describe_source(source: Any) -> str:
+    spawned = getattr(getattr(source, "seed_seq", None), "n_children_spawned", 0)
+    return _describe(source.state) + f", {spawned} spawned" * bool(spawned)
+
+
 class _LegacyStates:
     """Describes a RandomState, calling the slow `get_state` only when its memory has changed."""
 
@@ -116,7 +121,9 @@ READERS: dict[type, Reader] = {
     np.dtype: label(str),
     np.ufunc: label(lambda function: str(function.__name__)),
     np.random.RandomState: Reader((_legacy,)),
-    np.random.Generator: Reader((itself(lambda g: _describe(g.bit_generator.state), Role.CHANCE),)),
-    np.random.BitGenerator: Reader((itself(lambda source: _describe(source.state), Role.CHANCE),)),
+    np.random.Generator: Reader(
+        (itself(lambda g: _describe_source(g.bit_generator), Role.CHANCE),)
+    ),
+    np.random.BitGenerator: Reader((itself(_describe_source, Role.CHANCE),)),
     np.random.SeedSequence: Reader((itself(lambda seeds: _describe(seeds.state), Role.CHANCE),)),
 }

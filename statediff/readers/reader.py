@@ -45,5 +45,4 @@ def hide(*names: str) -> dict[str, str | None]:
 
 
 def opaque(what: str = "", attributes: bool = False) -> Reader:
-    # Which such object a field holds is not state either: they are swapped by drawing and loading.
-    return Reader((lambda scope: Opaque(scope, what),), attributes, is_value=True)
+    return Reader((lambda scope: Opaque(scope, what),), attributes)

@@ -9,8 +9,6 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
-from ..layout import ATOMS
-
 _YIELD = dis.opmap["YIELD_VALUE"]
 
 
@@ -20,15 +18,6 @@ def _can_reduce(iterator: object) -> bool:
     except TypeError:  # Python 3.14 took pickling out of itertools
         return False
     return True
-
-
-def function_name(function: types.FunctionType) -> str:
-    """Lambdas share a name, so what they mention tells them apart. A line number would move."""
-    code = function.__code__
-    if code.co_name != "<lambda>":
-        return function.__qualname__
-    constants = (repr(value) for value in code.co_consts if type(value) in ATOMS - {type(None)})
-    return f"{function.__qualname__}({', '.join((*code.co_names, *constants))})"
 
 
 def function_state(function: types.FunctionType) -> dict[str, Any]:
@@ -77,6 +66,12 @@ def suspended_state(routine: Any) -> dict[str, Any]:
     for name, value in frame_locals(frame).items():
         state[f".<locals>.{name.replace('.', '_')}"] = value
     state[f".{awaited}"] = getattr(routine, awaited)
+    # The iterators of its `for` loops are on its stack, where only the collector can see them.
+    named = set(map(id, state.values()))
+    loops = (
+        x for x in gc.get_referents(routine) if hasattr(type(x), "__next__") and id(x) not in named
+    )
+    state |= {f".<loop>[{depth}]": iterator for depth, iterator in enumerate(loops)}
     return state
 
 
@@ -84,7 +79,10 @@ def iterator_state(iterator: Any) -> dict[str, Any]:
     """What pickle would save of an iterator, which takes nothing from it."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
-        reduced = iterator.__reduce__()
+        try:
+            reduced = iterator.__reduce__()
+        except RuntimeError:  # its dict has changed size, which the game will hear of soon enough
+            return {".<position>": None}
     return dict(zip((".<source>", ".<position>"), reduced[1:], strict=False))
 
 

@@ -24,6 +24,7 @@ from ..facets import (
     contents_of,
 )
 from ..layout import ATOMS, Role, Turn
+from ..origins import class_name, function_name
 from ..watch import Sources
 from . import running
 from .reader import Reader, fields, hide, itself, label, opaque
@@ -116,6 +117,12 @@ READERS: dict[type, Reader] = {
         (*_items(collections.deque).own, fields("maxlen", lambda queue: [queue.maxlen]))
     ),
     dict: _entries(dict.items),
+    collections.defaultdict: Reader(
+        (
+            *_entries(dict.items).own,
+            fields("default_factory", lambda found: [found.default_factory]),
+        )
+    ),
     collections.OrderedDict: _entries(collections.OrderedDict.items),
     types.MappingProxyType: _entries(types.MappingProxyType.items),
     **dict.fromkeys(map(type, ({}.keys(), {}.values(), {}.items())), _VIEW),
@@ -134,12 +141,12 @@ READERS: dict[type, Reader] = {
     re.Match: _record("string regs"),
     types.SimpleNamespace: Reader(),
     BaseException: Reader((fields("args", lambda error: [error.args]),)),
-    type: label(lambda kind: f"class {kind.__qualname__}"),
+    type: label(class_name),
     types.ModuleType: label(lambda module: f"module {module.__name__.rpartition('.')[2]}"),
     **dict.fromkeys((type(...), type(NotImplemented), types.GenericAlias), label(repr)),
     types.FunctionType: Reader(
         (
-            itself(running.function_name, Role.LABEL),
+            itself(function_name, Role.LABEL),
             lambda scope: Named(scope, running.function_state, str),
         ),
         attributes=False,
@@ -157,6 +164,13 @@ READERS: dict[type, Reader] = {
     itertools.count: Reader((itself(itertools.count.__repr__, Role.LABEL),)),
     **dict.fromkeys(running.ITERATORS, _ITERATOR),
     weakref.ref: _weak(lambda scope: Members(scope, _target, "()", Turn.WEAK), is_value=True),
+    weakref.WeakMethod: Reader(
+        (
+            lambda scope: Members(scope, _target, "()", Turn.WEAK),
+            fields("__func__", lambda method: [method._func_ref()]),
+        ),
+        attributes=False,
+    ),
     weakref.WeakSet: _weak(lambda scope: Members(scope, iter, "", Turn.WEAK)),
     weakref.WeakKeyDictionary: _weak(lambda scope: WeakEntries(scope, 0)),
     weakref.WeakValueDictionary: _weak(lambda scope: WeakEntries(scope, 1)),

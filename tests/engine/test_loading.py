@@ -30,7 +30,7 @@ def test_a_stale_pyc_gives_no_false_match(sim):
 
 
 @pytest.mark.parametrize(
-    "module", ["engine.rules", "playback", "platform", "random_things", "json", "select"]
+    "module", ["engine.rules", "playback", "platform", "random", "json", "select"]
 )
 def test_a_games_modules_may_have_our_names_or_the_standard_librarys(sim, module):
     if module in sys.builtin_module_names:
@@ -89,3 +89,16 @@ def test_a_headless_game_can_load_fonts_and_convert_images(sim, at_top):
     )
     listed = sim.record("-game=game.py:Game")["uncompared"]
     assert listed == [{"field": "label", "what": "Surface pixels", "count": 1}]
+
+
+def test_a_moved_project_with_a_src_layout_is_the_same_by_file_or_by_module(sim):
+    art = "            self.art = [*map(str, __import__('pathlib').Path(__file__).parents)][:3]"
+    sim.write("a/src/pack/game.py", USES_RULES.format(imports="SPEED = 1") + art)
+    record("a/src/pack/game.py:Game", "run", frames=3)
+    shutil.move("a", "b")
+    assert verify("b.src.pack.game:Game", "run").result == "match"
+
+
+def test_a_headless_game_can_set_a_scaled_mode(sim):
+    sim.game("import pygame; pygame.display.set_mode((9, 9), pygame.SCALED)")
+    assert sim.record(frames=2)["result"] == "ok"

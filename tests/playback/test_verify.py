@@ -180,3 +180,34 @@ def test_two_recordings_part_in_state_in_input_or_in_length(sim, monkeypatch):
         (1, "<input>"),
     ]
     assert diff("a", "same") is None and diff("a", "faulty", ignore="x") is None
+
+
+def test_the_plain_paths_replay_what_the_fast_ones_recorded(sim):
+    recorded = sim.record(frames=100)
+    replayed = sim.json("-playback=run", SIMREPLAY_PLAIN="1")
+    assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])
+
+
+def test_garbage_is_collected_on_the_same_frames_in_playback(sim):
+    sim.game("""
+        import weakref
+        self.alive = getattr(self, "alive", None) or weakref.WeakSet()
+        for _ in range(7):
+            self.alive.add(unit := type(self).__new__(type(self)))
+            unit.itself = unit
+        self.most = max(getattr(self, "most", 0), len(self.alive))
+        self.count = len(self.alive)
+        assert self.most < 500
+    """)
+    sim.record(frames=1200)
+    assert sim.json("-playback=run")["result"] == "match"
+
+
+def test_a_fork_that_comes_back_into_the_loop_does_not_write(sim):
+    sim.game("if self.frame == 5 and os.fork(): os.wait()")
+    sim.record()
+    assert sim.json("-playback=run")["compared"] == 50
+
+
+def test_ignoring_everything_is_warned_of(replay):
+    assert replay("pass", 0, ignore=["*"]).warnings == ("Every field is ignored.",)

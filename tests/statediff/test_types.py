@@ -84,6 +84,16 @@ def countdown(n):
     return running
 
 
+def route():
+    for step in "RRRL":  # noqa: UP028
+        yield step
+
+
+def facing(n):
+    images = [pygame.Surface((1, 1)), pygame.Surface((1, 1))]
+    return Holder(images=images, image=images[n - 1])
+
+
 def advanced(iterator, n):
     for _ in range(n):
         next(iterator)
@@ -174,6 +184,22 @@ CASES = {
     "closure": (closure, "it.<closure>.n"),
     "lambda": (lambda n: (lambda: min(), lambda: max())[n - 1], "it"),
     "method": (lambda n: (Holder().act, Holder().rest)[n - 1], "it.__func__"),
+    "lambdas of one shape": (lambda n: (lambda t: t + t, lambda t: t * t)[n - 1], "it"),
+    "class of another module": (lambda n: type("State", (), {"__module__": f"scene{n}"})(), "it"),
+    "loop in a generator": (
+        lambda n: advanced((step for step in "RRRL"), n),
+        "it.<locals>._0.<position>",
+    ),
+    "loop over a local": (lambda n: advanced(route(), n), "it.<loop>[0].<position>"),
+    "default factory": (
+        lambda n: collections.defaultdict((int, list)[n - 1]),
+        "it.default_factory",
+    ),
+    "weak method": (
+        lambda n: weakly(lambda t: weakref.WeakMethod((t.act, t.rest)[n - 1]), n),
+        "it.weak.__func__",
+    ),
+    "which surface": (facing, "it.image"),
     "built-in method": (lambda n: [n].append, "it.__self__[0]"),
     "partial": (lambda n: functools.partial(print, n), "it.args[0]"),
     "generator position": (countdown, "it.<yield>"),
@@ -239,7 +265,7 @@ def test_two_made_alike_are_equal_and_a_change_is_named(case):
     state.it = make(2)
     fields = [found.field.partition("{#")[0] for found in diff(before, capture(state)).differences]
     assert name in fields
-    assert len(fields) <= 2
+    assert len(fields) <= 3
 
 
 def test_nan_equals_nan_whatever_its_sign():

@@ -1,0 +1,71 @@
+"""Tells apart classes and functions that share a name, by nothing that an innocent edit changes."""
+
+import contextlib
+import linecache
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from types import CodeType, FunctionType
+from typing import Any
+
+# Their classes move between modules from one version to the next.
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "pygame", "pymunk"}
+_homes = ["__main__"]
+
+
+@contextlib.contextmanager
+def at_home(module: str) -> Iterator[None]:
+    """Leaves this module's name out of its classes' names, so that its file can be renamed."""
+    _homes.append(module)
+    try:
+        yield
+    finally:
+        _homes.pop()
+
+
+def module_of(thing: Any) -> str:
+    """The last part of the name of a class's or function's module, where that tells anything."""
+    module = str(getattr(thing, "__module__", None) or "builtins")
+    is_plain = module in _homes or module.partition(".")[0] in _LIBRARIES
+    return "" if is_plain else module.rpartition(".")[2]
+
+
+def class_name(kind: type) -> str:
+    return f"{module_of(kind)}.{kind.__qualname__}".removeprefix(".")
+
+
+def function_name(function: FunctionType) -> str:
+    """Of several with one name, as lambdas are, the later ones in the file are numbered."""
+    module, code = module_of(function), function.__code__
+    number = _number(code, code.co_filename)
+    return f"{module}.{function.__qualname__}".removeprefix(".") + f"#{number + 1}" * bool(number)
+
+
+def _place(code: CodeType) -> tuple[int, int]:
+    columns = (start or 0 for _, _, start, end in code.co_positions() if end)
+    return code.co_firstlineno, max(columns, default=0)
+
+
+@lru_cache(maxsize=4096)
+def _number(code: CodeType, file: str) -> int:
+    linecache.checkcache(file)
+    places = _places("".join(linecache.getlines(file))).get(code.co_qualname, [])
+    return sum(place < _place(code) for place in places) if places[1:] else 0
+
+
+@lru_cache(maxsize=64)
+def _places(source: str) -> dict[str, list[tuple[int, int]]]:
+    found: dict[str, list[tuple[int, int]]] = {}
+    with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for code in nested_code(compile(source, "", "exec", dont_inherit=True)):
+            found.setdefault(code.co_qualname, []).append(_place(code))
+    return found
+
+
+def nested_code(code: CodeType) -> list[CodeType]:
+    found = [code]
+    for outer in found:
+        found += (inner for inner in outer.co_consts if type(inner) is CodeType)
+    return found[1:]
