@@ -13,6 +13,8 @@ _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "game": ((str,), 'text, such as "game.py:Pong"'),
     "cwd": ((str,), "the path of a folder"),
     "ignore": ((list,), 'a list of patterns, such as ["sparks"]'),
+    "keys": ((list,), 'a list of names, such as ["left", "space"]'),
+    "never": ((list,), 'a list of names, such as ["q"]'),
     "timeout": ((int, float), "a number of seconds above 0"),
 }
 
@@ -26,6 +28,8 @@ class Config:
     cwd: Path | None = None
     ignore: tuple[str, ...] = ()
     timeout: float | None = None
+    keys: tuple[str, ...] | None = None
+    never: tuple[str, ...] = ()
 
 
 def find_config() -> Config:
@@ -52,12 +56,23 @@ def _read(path: Path) -> Config:
         raise UsageError(f"In {name}, tool.sim must be a table. Write it as [tool.sim].")
     for key, value in table.items():
         _check(key, value, name)
-    cwd = (path.parent / table["cwd"]).resolve() if "cwd" in table else None
-    if cwd and not cwd.is_dir():
-        raise UsageError(f"In {name}, cwd names {shown_path(cwd)}, which is not a folder. Mend it.")
     return Config(
-        path.parent, table.get("game"), cwd, tuple(table.get("ignore", ())), table.get("timeout")
+        folder=path.parent,
+        game=table.get("game"),
+        cwd=existing_folder(path.parent / table["cwd"], f"In {name}, cwd")
+        if "cwd" in table
+        else None,
+        ignore=tuple(table.get("ignore", ())),
+        timeout=table.get("timeout"),
+        keys=tuple(table["keys"]) if "keys" in table else None,
+        never=tuple(table.get("never", ())),
     )
+
+
+def existing_folder(path: Path | str, setting: str) -> Path:
+    if not Path(path).is_dir():
+        raise UsageError(f"{setting} names {shown_path(path)}, which is not a folder. Mend it.")
+    return Path(path).resolve()
 
 
 def _check(key: str, value: Any, name: str) -> None:
@@ -68,7 +83,7 @@ def _check(key: str, value: Any, name: str) -> None:
         raise UsageError(f"[tool.sim] in {name} has no key {key!r}.{like}")
     types, wanted = _KEYS[key]
     is_good = type(value) in types
-    if is_good and key == "ignore":
+    if is_good and type(value) is list:
         is_good = all(isinstance(pattern, str) and pattern.strip() for pattern in value)
     if not is_good or (key == "timeout" and not value > 0):
         raise UsageError(f"In [tool.sim] of {name}, {key} must be {wanted}, and is {value!r}.")

@@ -14,9 +14,14 @@ from .terminal import print_error, print_json
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
+    for_script = None
+    if "--" in given:
+        given, for_script = given[: given.index("--")], tuple(given[given.index("--") + 1 :])
     try:
         try:
-            code = sim.main(flags.normalise(given, sim), "sim", standalone_mode=False)
+            code = sim.main(
+                flags.normalise(given, sim), "sim", standalone_mode=False, obj=for_script
+            )
             return code if isinstance(code, int) else exit_codes.OK
         except click.ClickException as error:
             message = f"{error.format_message()} See sim --help."

@@ -123,3 +123,21 @@ def wants_json(arguments: list[str]) -> bool:
         if name == "json" and argument.startswith("-"):
             return _ANSWERS.get((value if equals else following).lower(), True)
     return False
+
+
+def key_list(text: str) -> tuple[str, ...]:
+    """The comma key is written `comma`, and a space in a name may be an underscore."""
+    names = (name.strip() for name in text.split(",") if name.strip())
+    return tuple("," if name == "comma" else name[0] + name[1:].replace("_", " ") for name in names)
+
+
+def rectangle(text: str) -> tuple[int, int, int, int]:
+    try:
+        x, y, width, height = map(int, text.split(","))
+        if min(x, y) >= 0 and min(width, height) > 0 and max(x + width, y + height) < 2**15:
+            return x, y, width, height
+    except ValueError:
+        pass
+    raise UsageError(
+        f"-mouse-area takes X,Y,WIDTH,HEIGHT in pixels, as 0,0,640,400, and not {text!r}."
+    )

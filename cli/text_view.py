@@ -98,6 +98,11 @@ def _details(found: Result) -> Iterator[str]:
         was, now = ("drawn", "was not") if found.recorded_drawn else ("not drawn", "was")
         yield f"  The recording was {was} and this replay {now}: draw() may be changing the state."
         yield "  If those fields serve only drawing, add them to the game's `ignore`."
+    if found.avoided:
+        yield f"  the monkey kept off what made the game quit: {', '.join(found.avoided)}"
+    if found.unreached is not None:
+        yield f"  never reached: {_count(len(found.unreached), 'function')}"
+        yield from (f"    {function}" for function in found.unreached)
     if found.ignored:
         yield f"  ignored: {', '.join(found.ignored)}"
     if found.uncompared:
@@ -215,9 +220,14 @@ def info(found: Info) -> str:
         "size": f"{_size(found.size)}, format {found.format}",
         "made": f"{header.created} on {header.platform}",
         "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),
-        "code": _count(len(header.code), "file") + f", commit {header.build}" * bool(header.build),
+        "code": _count(len(found.code), "file") + f", commit {header.build}" * bool(header.build),
         "messages": ", ".join(f"{kind} {count}" for kind, count in found.messages.items())
         or "none",
+        "arguments": shlex.join(header.arguments),
+        "save files": ", ".join(
+            f"{name} ({'absent' if size is None else _size(size)})"
+            for name, size in found.saves.items()
+        ),
         "ignored": ", ".join(header.ignore),
         "not compared": f"\n{'':16}".join(
             f"{item.field} ({item.what}{f', {item.count} of them' * (item.count > 1)})"
@@ -226,4 +236,5 @@ def info(found: Info) -> str:
         or "nothing",
     }
     lines = [found.recording, *(f"  {name:13} {text}" for name, text in rows.items() if text)]
+    lines += (f"  {count:7}  {name}" for name, count in sorted((found.field_names or {}).items()))
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in found.warnings)])

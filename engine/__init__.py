@@ -3,5 +3,6 @@
 from .errors import LevelError, UsageError
 from .game import Setup
 from .inputs import Inputs
+from .messages import emit
 
-__all__ = ["Inputs", "LevelError", "Setup", "UsageError"]
+__all__ = ["Inputs", "LevelError", "Setup", "UsageError", "emit"]

@@ -10,6 +10,7 @@ from .paths import shown_path
 Owns = Callable[[str], bool]
 
 _ENGINE = os.path.dirname(os.path.realpath(__file__))
+_ENTRIES = [os.path.join(_ENGINE, "loop.py"), os.path.join(_ENGINE, "script", "main_module.py")]
 _LONGEST_TEXT = 20_000
 
 HANG = "Hang"
@@ -45,10 +46,11 @@ class GameCrashedError(Exception):
 
 
 def without_engine(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
-    """What is left of a stack after the engine's last call into the game."""
-    is_ours = [os.path.dirname(os.path.realpath(place.filename)) == _ENGINE for place in stack]
-    first_theirs = [n for n in range(1, len(stack)) if is_ours[n - 1] and not is_ours[n]]
-    return [*stack[first_theirs[-1] :]] if first_theirs else [] if all(is_ours) else [*stack]
+    """What is left of a stack after the engine's call into the game, and without our stand-ins."""
+    files = [os.path.realpath(place.filename) for place in stack]
+    entries = [n for n, file in enumerate(files) if file in _ENTRIES]
+    start = entries[-1] + 1 if entries else 0
+    return [stack[n] for n in range(start, len(stack)) if not files[n].startswith(_ENGINE + os.sep)]
 
 
 def crash_at(

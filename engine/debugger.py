@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from types import FrameType
 from typing import Any
 
@@ -12,23 +13,32 @@ from .run import Listener, Step
 class Break(Listener):
     """Stops on the first line of the game's own code that runs on this frame."""
 
-    def __init__(self, frame: int, owns: Owns) -> None:
-        self._frame, self._owns = frame, owns
+    def __init__(self, frame: int, owns: Owns, is_script: bool) -> None:
+        self._frame, self._owns, self._is_script = frame, owns, is_script
 
     def before(self, step: Step) -> None:
         if step.frame != self._frame:
             return
         if os.environ.get("PYTHONBREAKPOINT") or sys.gettrace():
             breakpoint()  # the user has a debugger of their own
+            return
+        # A script is in the middle of its own loop. A class game is about to be called.
+        stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+        running = next((frame for frame in stack if self._owns(frame.f_code.co_filename)), None)
+        if running and self._is_script:
+            self._debugger(running).set_next(running)
         else:
             sys.settrace(self._on_call)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
-        if not self._owns(frame.f_code.co_filename):
-            return None
+        return (
+            self._debugger(frame).trace_dispatch if self._owns(frame.f_code.co_filename) else None
+        )
+
+    def _debugger(self, frame: FrameType) -> Any:
         import pdb
 
-        debugger = pdb.Pdb(nosigint=True)
+        debugger = pdb.Pdb(nosigint=True, skip=[f"{__name__.partition('.')[0]}.engine.*"])
         debugger.message(f"Before the update of frame {self._frame}. `c` goes on, and `q` ends.")
         debugger.set_trace(frame)
-        return debugger.trace_dispatch
+        return debugger

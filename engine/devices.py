@@ -24,6 +24,7 @@ class Devices:
         self._axes: dict[str, float] = {}
         self._mouse = (0, 0)
         self._joysticks: dict[int, tuple[str, Any]] = {}
+        self.last_plugged = -1
 
     def handle(self, event: pygame.event.Event) -> None:
         match event.type:
@@ -39,6 +40,7 @@ class Devices:
                 # Its events stop when the object goes.
                 instance = joystick.get_instance_id()
                 self._joysticks[instance] = self._joystick(instance), joystick
+                self.last_plugged = instance
             case pygame.JOYDEVICEREMOVED:
                 self._unplug(self._joystick(event.instance_id))
                 del self._joysticks[event.instance_id]
@@ -62,6 +64,17 @@ class Devices:
                 del self._changes[name]
         axes = tuple(sorted(item for item in self._axes.items() if item[1]))
         return Controls(frozenset(self._held), axes, self._mouse)
+
+    def describe(self, instance: int) -> dict[str, Any]:
+        number, device = int(self._joystick(instance)[3:]), self._joysticks[instance][1]
+        if device is None:
+            return {"joy": number}
+        counts = {
+            "axes": device.get_numaxes(),
+            "buttons": device.get_numbuttons(),
+            "hats": device.get_numhats(),
+        }
+        return {"joy": number, "name": device.get_name(), **counts}
 
     def _change(self, name: str, is_down: bool) -> None:
         waiting = self._changes.get(name, deque())

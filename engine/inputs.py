@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from . import keys
+from .happenings import Happening
 
 
 class Controls(NamedTuple):
@@ -14,6 +15,8 @@ class Controls(NamedTuple):
     #: The sticks that are off centre, sorted by name.
     axes: tuple[tuple[str, float], ...] = ()
     mouse: tuple[int, int] = (0, 0)
+    #: What happened on this frame alone.
+    events: tuple[Happening, ...] = ()
 
 
 class Inputs:
@@ -46,7 +49,7 @@ class Inputs:
         return self.controls.mouse
 
     def __repr__(self) -> str:
-        held, axes, mouse = self.controls
+        held, axes, mouse, _ = self.controls
         return f"Inputs(held={sorted(held)}, axes={dict(axes)}, mouse={mouse})"
 
 

@@ -24,6 +24,7 @@ from .own_files import owns
 from .spec import GameSpec, fingerprint
 
 _TOOL = __name__.partition(".")[0]
+_HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # which are games, though the rest of them is not
 # The interpreter holds these before any script starts, so no game's file can take their place.
 _ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", _TOOL}
 
@@ -36,12 +37,15 @@ class OwnCode(importlib.abc.MetaPathFinder):
         #: The fingerprint of each file loaded so far, by its path within the folder.
         self.files: dict[str, str] = {}
         self.modules: list[str] = []
+        self.sources: dict[str, bytes] = {}
+        self.compiled: list[CodeType] = []
 
     def owns(self, file: str) -> bool:
         return owns(self.folder, file)
 
     def note(self, file: str, source: bytes) -> None:
-        self.files[Path(file).resolve().relative_to(self.folder).as_posix()] = fingerprint(source)
+        name = Path(file).resolve().relative_to(self.folder).as_posix()
+        self.files[name], self.sources[name] = fingerprint(source), source
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
@@ -53,12 +57,12 @@ class OwnCode(importlib.abc.MetaPathFinder):
             and type(spec.loader) is SourceFileLoader
             and self.owns(spec.origin)
         ):
-            spec.loader = _Loader(name, spec.origin, self)
+            spec.loader = OwnLoader(name, spec.origin, self)
             return spec
         return None
 
 
-class _Loader(SourceFileLoader):
+class OwnLoader(SourceFileLoader):
     def __init__(self, name: str, path: str, code: OwnCode) -> None:
         super().__init__(name, path)
         self._code = code
@@ -68,30 +72,38 @@ class _Loader(SourceFileLoader):
         if self._code.owns(self.path):
             self._code.note(self.path, source)
         self._code.modules.append(fullname)
-        return compile(source, self.path, "exec", dont_inherit=True)
+        self._code.compiled.append(compile(source, self.path, "exec", dont_inherit=True))
+        return self._code.compiled[-1]
 
 
 @contextlib.contextmanager
 def imported(spec: GameSpec) -> Iterator[tuple[type, OwnCode]]:
-    """The game's class. Afterwards its modules are forgotten, so that the next run starts clean."""
+    """A class game's class."""
     if spec.loaded:
         code = OwnCode(spec.base)
         if spec.path:
             code.note(str(spec.path), spec.path.read_bytes())
         yield spec.loaded, code
         return
-    name, folders = _module_and_folders(spec)
+    with importable(spec) as code:
+        yield _find_class(spec, _import(spec, _module_and_folders(spec)[0], code)), code
+
+
+@contextlib.contextmanager
+def importable(spec: GameSpec) -> Iterator[OwnCode]:
+    """Afterwards the game's modules are forgotten, so that the next run starts clean."""
+    folders = _module_and_folders(spec)[1]
     path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
     importlib.invalidate_caches()
     code = OwnCode(folders[-1] if spec.path else _package_folder(spec))
     hidden = _hide_namesakes(folders, spec)
     sys.meta_path.insert(0, code)
     try:
-        yield _find_class(spec, _import(spec, name, code)), code
+        yield code
     finally:
         sys.meta_path.remove(code)
         sys.path[:] = path_before
-        for own in [*code.modules, *_namespace_packages(code)]:
+        for own in {*code.modules, *_namespace_packages(code)} - _ALWAYS_LOADED:
             sys.modules.pop(own, None)
         sys.modules.update(hidden)
 
@@ -101,7 +113,7 @@ def _module_and_folders(spec: GameSpec) -> tuple[str, list[Path]]:
     if spec.path is None:
         return spec.module, [spec.base]
     name, folder = spec.path.stem, spec.path.parent
-    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+    while not spec.is_script and (folder / "__init__.py").is_file() and folder.name.isidentifier():
         name, folder = f"{folder.name}.{name}", folder.parent
     return name.removesuffix(".__init__"), [*dict.fromkeys([spec.path.parent, folder])]
 
@@ -112,7 +124,7 @@ def _package_folder(spec: GameSpec) -> Path:
     if PathFinder.find_spec(parts[0], [str(spec.base)]) and parts[0] != _TOOL:
         return spec.base
     with contextlib.suppress(ImportError, ValueError):
-        found = importlib.util.find_spec(".".join(parts[: 2 if parts[0] == _TOOL else 1]))
+        found = importlib.util.find_spec(".".join(parts[: 2 if parts[0] in _HAVE_EXAMPLES else 1]))
         if found and found.submodule_search_locations:
             return Path(next(iter(found.submodule_search_locations))).resolve()
         if found and found.origin:
@@ -133,7 +145,7 @@ def _hide_namesakes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType
 
 def _namespace_packages(code: OwnCode) -> set[str]:
     """The game's folders that have no `__init__.py`."""
-    return {name.rpartition(".")[0] for name in code.modules} - {"", _TOOL}
+    return {name.rpartition(".")[0] for name in code.modules} - {"", *_HAVE_EXAMPLES}
 
 
 def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
@@ -142,7 +154,7 @@ def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
             return importlib.import_module(name)
         # By its file, whose name may be no module's, or that of a built-in one.
         name = name if name not in sys.modules and "." not in name else f"_game_{len(name)}"
-        loader = _Loader(name, str(spec.path), code)
+        loader = OwnLoader(name, str(spec.path), code)
         found = importlib.util.spec_from_file_location(name, spec.path, loader=loader)
         assert found is not None
         module = sys.modules[name] = importlib.util.module_from_spec(found)
@@ -151,18 +163,22 @@ def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
-            cure = f"Check -game, or run sim from the folder that holds {name.partition('.')[0]}."
-        elif isinstance(error, ModuleNotFoundError):
-            cure = (
-                f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
-            )
-        else:
-            cure = "Mend that, and run it again."
-        place = describe_place(error, code.owns)
-        raise UsageError(
-            f"{spec.name} cannot be imported: {type(error).__name__}: {error}{place}\n{cure}"
-        ) from None
+        raise import_error(spec, error, code) from None
+
+
+def import_error(spec: GameSpec, error: BaseException, code: OwnCode) -> UsageError:
+    if not isinstance(error, ModuleNotFoundError):
+        cure = "Mend that, and run it again."
+    elif f"{spec.module}.".startswith(f"{error.name}."):
+        cure = (
+            f"Check -game, or run sim from the folder that holds {spec.module.partition('.')[0]}."
+        )
+    else:
+        cure = f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
+    place = describe_place(error, code.owns)
+    return UsageError(
+        f"{spec.name} cannot be imported: {type(error).__name__}: {error}{place}\n{cure}"
+    )
 
 
 def _find_class(spec: GameSpec, module: ModuleType) -> type:

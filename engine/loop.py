@@ -1,14 +1,33 @@
 """The loop of a class game. Whatever the game raises, or pymunk swallows for it, is a crash."""
 
+import contextlib
 import numbers
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .crash import GameCrashedError, Owns, crash_from, describe_place
 from .errors import LevelError, UsageError
 from .game import Contract, Setup
 from .run import Run
+
+
+@contextlib.contextmanager
+def swallowed_errors(found: list[BaseException]) -> Iterator[None]:
+    """pymunk's callbacks are called through cffi, which prints an exception and goes on."""
+    previous = sys.unraisablehook
+
+    def on_unraisable(unraisable: Any) -> None:
+        if "cffi" in str(unraisable.err_msg) and unraisable.exc_value is not None:
+            found.append(unraisable.exc_value)
+        else:
+            previous(unraisable)
+
+    sys.unraisablehook = on_unraisable
+    try:
+        yield
+    finally:
+        sys.unraisablehook = previous
 
 
 class ClassLoop:
@@ -19,20 +38,8 @@ class ClassLoop:
 
     def play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
         """Plays until the source ends, or the game does. True in the second case."""
-        previous_hook = sys.unraisablehook
-
-        def on_unraisable(unraisable: Any) -> None:
-            # pymunk's callbacks are called through cffi, which prints an exception and goes on.
-            if "cffi" in str(unraisable.err_msg) and unraisable.exc_value is not None:
-                self._swallowed.append(unraisable.exc_value)
-            else:
-                previous_hook(unraisable)
-
-        sys.unraisablehook = on_unraisable
-        try:
+        with swallowed_errors(self._swallowed):
             return self._play(setup, surface)
-        finally:
-            sys.unraisablehook = previous_hook
 
     def _play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
         run, call, kind = self._run, self._call, self._contract.game

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -48,3 +49,21 @@ def _name(value: object) -> str | None:
         return None if value is None else str(value)
     # Its repr would most likely hold an address, and so differ on every run.
     raise UsageError(f"emit() takes names, and was given a {type(value).__name__}. Pass its name.")
+
+
+_current: list[Emitter] = []
+
+
+def emit(type: str, entity: str | None = None, associated: str | None = None) -> None:
+    """Sends a message to the run under way. Outside a run it does nothing."""
+    if _current:
+        _current[-1](type, entity, associated)
+
+
+@contextlib.contextmanager
+def sent_through(emitter: Emitter) -> Iterator[None]:
+    _current.append(emitter)
+    try:
+        yield
+    finally:
+        _current.pop()

@@ -4,6 +4,7 @@ import heapq
 import math
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from . import keys
 from .inputs import Controls
@@ -18,6 +19,23 @@ _HOLD = (1, 120)
 _REST = (2, 160)
 _MOUSE_TRIP = (4, 45)
 _MOUSE_REST = (10, 400)
+
+
+_NEAR = 50  # pixels
+
+
+@dataclass(frozen=True, slots=True)
+class Steering:
+    #: What to press, in place of what the game declares or mentions.
+    keys: tuple[str, ...] | None = None
+    never: tuple[str, ...] = ()
+    #: The x, y, width and height that the mouse keeps to.
+    area: tuple[int, int, int, int] | None = None
+    #: Places near which a button of the mouse is never down.
+    no_clicks: tuple[tuple[int, int], ...] = ()
+
+
+_FREE = Steering()
 
 
 class _Dice:
@@ -43,18 +61,35 @@ def _stick(dice: _Dice) -> Iterator[tuple[int, float]]:
         yield dice.frames(_REST), choices[int(dice.roll() * len(choices))]
 
 
-def _mouse(dice: _Dice, size: tuple[int, int]) -> Iterator[tuple[int, int]]:
-    x, y = size[0] // 2, size[1] // 2
+def _mouse(dice: _Dice, area: tuple[int, int, int, int]) -> Iterator[tuple[int, int]]:
+    left, top, width, height = area
+    x, y = left + width // 2, top + height // 2
     while True:
         yield from [(x, y)] * dice.frames(_MOUSE_REST)
-        to_x, to_y = int(dice.roll() * size[0]), int(dice.roll() * size[1])
+        to_x, to_y = left + int(dice.roll() * width), top + int(dice.roll() * height)
         trip = dice.frames(_MOUSE_TRIP)
         for done in range(1, trip + 1):
             yield x + (to_x - x) * done // trip, y + (to_y - y) * done // trip
         x, y = to_x, to_y
 
 
-def monkey(controls: Sequence[str], size: tuple[int, int], seed: int) -> Iterator[Controls]:
+def monkey(
+    controls: Sequence[str], size: tuple[int, int], seed: int, steering: Steering = _FREE
+) -> Iterator[Controls]:
+    allowed = [name for name in controls if name not in steering.never]
+    frames = _play(allowed, steering.area or (0, 0, *size), seed)
+    return (_keep_off(now, steering.no_clicks) for now in frames) if steering.no_clicks else frames
+
+
+def _keep_off(now: Controls, places: tuple[tuple[int, int], ...]) -> Controls:
+    if all(math.dist(now.mouse, place) > _NEAR for place in places):
+        return now
+    return now._replace(held=frozenset(name for name in now.held if not name.startswith("mouse")))
+
+
+def _play(
+    controls: Sequence[str], area: tuple[int, int, int, int], seed: int
+) -> Iterator[Controls]:
     """Each control has dice of its own, so adding one leaves the others' play as it was."""
     players = {
         name: (_stick if keys.is_axis(name) else _button)(_Dice(seed, name)) for name in controls
@@ -62,7 +97,7 @@ def monkey(controls: Sequence[str], size: tuple[int, int], seed: int) -> Iterato
     due = sorted((*next(player), name) for name, player in players.items())
     values: dict[str, float] = {}
     now = Controls()
-    for frame, mouse in enumerate(_mouse(_Dice(seed, "mouse"), size), start=1):
+    for frame, mouse in enumerate(_mouse(_Dice(seed, "mouse"), area), start=1):
         if due and due[0][0] <= frame:
             while due[0][0] <= frame:
                 _, values[due[0][2]], name = due[0]

@@ -1,4 +1,4 @@
-"""How a game is named: `file.py:Class` or `package.module:Class`."""
+"""How a game is named: `file.py` or `package.module`, and for a class game `:Class` after it."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ SAMPLE = "simreplay.sample_game.game:Platformer"
 class GameSpec:
     #: As the user would type it from the current folder.
     name: str
+    #: Empty for a script.
     class_name: str
     #: The module's dotted name and, if it was named by its file, that file.
     module: str
@@ -31,9 +32,13 @@ class GameSpec:
     def parse(cls, text: str, base: Path | None = None) -> GameSpec:
         """`base` is the folder that the text is relative to: by default, the current one."""
         where, _, class_name = text.strip().rpartition(":")
-        if not where or not all(part.isidentifier() for part in class_name.split(".")):
+        if not where or class_name.endswith((".py", ".pyw")) or {"/", "\\"} & {*class_name}:
+            where, class_name = text.strip(), ""
+        elif not all(part.isidentifier() for part in class_name.split(".")):
+            where = ""
+        if not where:
             raise UsageError(
-                f"-game={text} names no class. Pass -game=FILE.py:Class or -game=module:Class."
+                f"-game={text} names no game. Pass -game=main.py or -game=FILE.py:Class."
             )
         base = (base or Path.cwd()).resolve()
         if not where.endswith((".py", ".pyw")) and all(map(str.isidentifier, where.split("."))):
@@ -43,7 +48,8 @@ class GameSpec:
             siblings = (file.name for file in path.parent.glob("*.py"))
             like = nearest(path.name, siblings) or " Check the path in -game."
             raise UsageError(f"There is no game file {shown_path(path)}.{like}")
-        return cls(f"{shown_path(path)}:{class_name}", class_name, path.stem, path, path.parent)
+        name = f"{shown_path(path)}:{class_name}".removesuffix(":")
+        return cls(name, class_name, path.stem, path, path.parent)
 
     @classmethod
     def of(cls, game: type) -> GameSpec:
@@ -52,6 +58,14 @@ class GameSpec:
         name = f"{shown_path(path) if path else game.__module__}:{game.__qualname__}"
         module = path.stem if path else game.__module__
         return cls(name, game.__qualname__, module, path, path.parent if path else Path.cwd(), game)
+
+    @property
+    def is_script(self) -> bool:
+        return not self.class_name
+
+    @property
+    def working_folder(self) -> Path | None:
+        return self.base if self.is_script else None
 
     @property
     def stem(self) -> str:

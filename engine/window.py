@@ -77,16 +77,32 @@ class Window:
                 self._devices.handle(event)
 
 
-def _open(size: tuple[int, int], vsync: bool) -> None:
-    pygame.display.init()
+def check_display() -> None:
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        raise _no_display(f" ({error})") from None
     # With no display SDL falls back on a driver that shows nothing, and says nothing of it.
     if pygame.display.get_driver() in _BLIND_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
         raise _no_display("")
-    pygame.init()
-    if pygame.mixer and not pygame.mixer.get_init():
-        # With no sound card a game can still load its sounds, as it can with no window.
-        with environment(SDL_AUDIODRIVER="dummy"):
-            pygame.init()
+
+
+def audio_fallback() -> dict[str, str]:
+    """The environment in which a game can load its sounds even with no sound card."""
+    if not pygame.mixer or pygame.mixer.get_init():
+        return {}
+    try:
+        pygame.mixer.init()
+    except pygame.error:
+        return {"SDL_AUDIODRIVER": "dummy"}
+    pygame.mixer.quit()
+    return {}
+
+
+def _open(size: tuple[int, int], vsync: bool) -> None:
+    check_display()
+    with environment(**audio_fallback()):
+        pygame.init()
     if vsync:
         try:
             with warnings.catch_warnings():

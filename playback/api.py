@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 
 from ..engine import UsageError
+from ..engine.host import Render
 from ..engine.spec import GameSpec
-from ..engine.stage import Render
 from .in_process import run_in_process
 from .paths import recording_path
 from .results import Divergence, Result

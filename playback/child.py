@@ -14,11 +14,25 @@ from typing import IO
 from ..engine import UsageError
 from .locks import try_lock
 from .pulse import Pulse
+from .results import Result
 from .scratch import Report, Scratch
+from .session import Parent, run_here
 
 _POLL = 0.1
 _PR_SET_PDEATHSIG = 1
 _DEBUGGERS = ("bdb.py", "pydevd.py")
+
+
+class _Parent(Parent):
+    def __init__(self, scratch: Scratch) -> None:
+        self.scratch, self._post = scratch.folder, scratch.post
+
+    def tell(self, so_far: Result, folder: Path) -> None:
+        self._post(Report(so_far, folder))
+
+    def abandon(self, result: Result) -> None:
+        self._post(Report(result, is_final=True))
+        os._exit(0)
 
 
 def main(folder: str) -> None:
@@ -33,12 +47,9 @@ def main(folder: str) -> None:
         faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
     # Not a `threading.Thread`, which the game could see, and wait for.
     start_new_thread(_keep_watch, (scratch, pulse, stack, get_ident()))
-    from .session import run_here
-
     process = os.getpid()
     try:
-        result = run_here(settings, pulse, lambda *news: scratch.post(Report(*news)))
-        report = Report(result, is_final=True)
+        report = Report(run_here(settings, pulse, _Parent(scratch)), is_final=True)
     except UsageError as error:
         report = Report(error=str(error))
     except Exception:

@@ -93,7 +93,7 @@ def _check_replaceable(path: Path) -> None:
             )
 
 
-def create(path: Path, beginning: bytes) -> BinaryIO:
+def create(path: Path, beginning: bytes, keeps_previous: bool) -> BinaryIO:
     """Puts a file that starts with these bytes in place, and opens it for appending.
 
     They are written beside it first, so that a full disk costs no recording.
@@ -105,7 +105,7 @@ def create(path: Path, beginning: bytes) -> BinaryIO:
     draft, target = _beside(path, "new"), path.resolve()
     try:
         draft.write_bytes(beginning)
-        if target.exists():
+        if keeps_previous and target.exists():
             target.replace(previous_path(target))
         draft.replace(target)
     finally:

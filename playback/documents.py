@@ -41,6 +41,8 @@ class Header:
     versions: dict[str, str]
     platform: str
     created: str
+    arguments: tuple[str, ...] = ()
+    pixels: bool = False
 
     def __post_init__(self) -> None:
         if self.timestep is not None and not 0 < self.timestep <= MAX_TIMESTEP:

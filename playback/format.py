@@ -28,6 +28,7 @@ class Kind(enum.IntEnum):
     NOTE = 5, "between frames: a warning, what was not compared, code loaded late"
     CRASH = 6, "at most once, after the last frame: how the game died"
     END = 7, "last, if the run was able to finish the file"
+    SAVE = 8, "when a script first meets a save file: what it held"
 
     meaning: str
 

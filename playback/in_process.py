@@ -17,7 +17,7 @@ _NO_HASH_SEED = (
 
 
 def run_in_process(settings: Settings) -> Result:
-    from .session import run_here
+    from .session import Parent, run_here
 
     settings, pulse = prepare(settings)[0], Pulse()
 
@@ -28,7 +28,7 @@ def run_in_process(settings: Settings) -> Result:
 
     claim = destination.claimed(settings.record) if settings.record else contextlib.nullcontext()
     with claim, on_interrupt(interrupt):
-        result = run_here(settings, pulse)
+        result = run_here(settings, pulse, Parent())
     if settings.record and result.hash_seed is None:
         return replace(result, warnings=(*result.warnings, _NO_HASH_SEED))
     return result

@@ -24,6 +24,11 @@ class Info:
     size: int
     #: On the last frame.
     fields: int
+    #: How many of them have each name, if that was asked for.
+    field_names: dict[str, int] | None
+    code: dict[str, str]
+    #: The size of each save file, or None for one that was not there.
+    saves: dict[str, int | None]
     #: None if the file has no end record.
     ending: Ending | None
     crash: Crash | None
@@ -33,10 +38,12 @@ class Info:
     warnings: tuple[str, ...]
 
 
-def read_info(path: Path) -> Info:
+def read_info(path: Path, with_fields: bool = False) -> Info:
     with contextlib.closing(Recording(path)) as recording:
         try:
-            fields = Survey(Values(recording)[recording.frames].data).count_fields()
+            # A script that has ended has no running functions left, and so less state than it had.
+            frame = max(0, recording.frames - (recording.ending == "done"))
+            survey = Survey(Values(recording)[frame].data)
         except SnapshotError as error:
             raise damaged(recording.file.name, error) from None
         return Info(
@@ -47,7 +54,12 @@ def read_info(path: Path) -> Info:
             seconds=round(recording.seconds, 6),
             hash=f"{recording.hash:016x}",
             size=recording.file.size,
-            fields=fields,
+            fields=survey.count_fields(),
+            field_names=survey.field_names() if with_fields else None,
+            code=recording.code,
+            saves={
+                name: None if data is None else len(data) for name, data in recording.saves.items()
+            },
             ending=recording.ending,
             crash=recording.crash,
             messages=dict(recording.messages.most_common()),

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..engine import keys
+from ..engine import happenings, keys
+from ..engine.happenings import happening
 from ..engine.inputs import Controls
 from .documents import MAX_TIMESTEP, dump, parse
 
@@ -17,7 +18,7 @@ class InputChanges:
 
     def write(self, controls: Controls, dt: float) -> bytes:
         before = self._controls
-        if controls is before and dt == self._dt:
+        if controls is before and dt == self._dt and not controls.events:
             return b""
         changes: dict[str, Any] = {}
         if controls.held != before.held:
@@ -26,6 +27,8 @@ class InputChanges:
             changes["axes"] = dict(controls.axes)
         if controls.mouse != before.mouse:
             changes["mouse"] = controls.mouse
+        if controls.events:
+            changes["events"] = [(kind, dict(fields)) for kind, fields in controls.events]
         if dt != self._dt:
             changes["dt"] = dt
         self._controls, self._dt = controls, dt
@@ -33,6 +36,8 @@ class InputChanges:
 
     def read(self, payload: bytes) -> tuple[Controls, float]:
         """Raises ValueError."""
+        if self._controls.events:
+            self._controls = self._controls._replace(events=())
         if payload:
             self._apply(parse(payload))
         if self._dt is None:
@@ -40,7 +45,7 @@ class InputChanges:
         return self._controls, self._dt
 
     def _apply(self, changes: Any) -> None:
-        held, axes, mouse = self._controls
+        held, axes, mouse, events = self._controls
         try:
             if "held" in changes:
                 held = frozenset(
@@ -52,11 +57,14 @@ class InputChanges:
             if "mouse" in changes:
                 x, y = mouse = tuple(changes["mouse"])
                 _require(mouse, all(type(n) is int and abs(n) < _FARTHEST_MOUSE for n in (x, y)))
+            if "events" in changes:
+                _require(events, all(happenings.is_valid(*event) for event in changes["events"]))
+                events = tuple(happening(kind, **fields) for kind, fields in changes["events"])
             if "dt" in changes:
                 self._dt = float(_require(changes["dt"], 0 < changes["dt"] <= MAX_TIMESTEP))
         except (TypeError, AttributeError):
             raise ValueError("an input has the wrong type") from None
-        self._controls = Controls(held, axes, mouse)
+        self._controls = Controls(held, axes, mouse, events)
 
 
 def _require(value: Any, is_good: bool) -> Any:

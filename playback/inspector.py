@@ -1,57 +1,110 @@
 """Looks over each frame for what the user should be told, match or no match."""
 
-from collections.abc import Callable
+import shlex
+import time
+from collections.abc import Callable, Sequence
 
+from ..engine.host import Host
 from ..engine.run import Frame, Listener
+from ..statediff import Snapshot
 from ..statediff.capture import Capture
 from ..statediff.difference import Uncompared
+from ..statediff.ignore import Patterns
 from ..statediff.survey import Survey
 from .documents import Note
 
-_SMALL = 4096  # bytes; a larger snapshot has fields for certain
+_SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
+_SAMPLE_EVERY = 10  # frames
+_FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
+_COSTLY = 0.0005  # seconds a frame, below which capturing is not worth a word
 
 
 class Inspector(Listener):
-    """`code` is the fingerprints of the game's files, which grows as it imports more."""
-
     def __init__(
-        self, capture: Capture, code: dict[str, str], tell: Callable[[Note], None]
+        self,
+        capture: Capture,
+        host: Host,
+        ignored: Sequence[str],
+        is_monkey: bool,
+        tell: Callable[[Note], None],
     ) -> None:
-        self._capture, self._code, self._tell = capture, code, tell
+        self._capture, self._host, self._tell = capture, host, tell
         self._files_told = 0
         self._is_finite = True
+        self._largest = b""
+        self._samples: list[int] | None = [] if is_monkey else None
+        self._frames, self._capturing, self._started = 0, 0.0, time.perf_counter()
         self.warnings: list[str] = []
         self.uncompared: dict[tuple[str, str], Uncompared] = {}
+        if Patterns(ignored).root.step(".\0").ignored:
+            self.warnings.append("Every field is ignored.")
+
+    def capture(self, state: object) -> Snapshot:
+        start = time.perf_counter()
+        snapshot = self._capture(state)
+        self._capturing += time.perf_counter() - start
+        return snapshot
 
     def after(self, frame: Frame) -> None:
-        capture = self._capture
-        if frame.number == 0:
-            self._files_told = len(self._code)
-            self._check_not_empty(frame)
+        capture, code = self._capture, self._host.code.files
+        self._frames = frame.number
+        if frame.number % _SAMPLE_EVERY <= 1:
+            self._sample(frame)
         if self._is_finite and not capture.bodies_are_finite():
             self._is_finite = False
             if found := Survey(frame.snapshot.data).first_not_finite():
                 what = "NaN" if found[1] != found[1] else "infinite"
-                self._warn(f"{found[0]} is {what} on frame {frame.number}.")
+                self.warn(f"{found[0]} is {what} on frame {frame.number}.")
         if capture.found_opaque():
             listed = Survey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
             self.uncompared |= {(item.field, item.what): item for item in listed}
             self._tell(Note(uncompared=tuple(listed)))
-        if len(self._code) != self._files_told:
-            self._tell(Note(code=dict([*self._code.items()][self._files_told :])))
-            self._files_told = len(self._code)
+        if len(code) != self._files_told:
+            if frame.number:  # those before are in the header
+                self._tell(Note(code=dict([*code.items()][self._files_told :])))
+            self._files_told = len(code)
+
+    def _sample(self, frame: Frame) -> None:
+        if len(frame.snapshot.data) > len(self._largest):
+            self._largest = frame.snapshot.data
+        if frame.number == self._host.set_up_frames:
+            self._capturing, self._started = 0.0, time.perf_counter()
+        if self._samples is not None and frame.number % _SAMPLE_EVERY == 0:
+            self._samples.append(self._capture.hash_without_events())
+            del self._samples[:-_MOST_SAMPLES]
 
     def finish(self) -> None:
+        elapsed = time.perf_counter() - self._started
         for pattern in self._capture.patterns.unmatched():
-            self._warn(f"The ignore pattern {pattern!r} matched no field.")
+            self.warn(f"The ignore pattern {pattern!r} matched no field.")
+        if len(self._largest) < _SMALL and Survey(self._largest).is_smaller(
+            self._host.least_fields
+        ):
+            self.warn(
+                "The state has next to no fields, so a match means little. See sim info -fields."
+            )
+        self._check_alive()
+        if self._frames >= 100 and self._capturing > max(elapsed / 2, _COSTLY * self._frames):
+            self._name_cost(self._capturing / elapsed)
 
-    def _check_not_empty(self, frame: Frame) -> None:
-        if len(frame.snapshot.data) < _SMALL and Survey(frame.snapshot.data).is_empty():
-            self._warn(
-                "The state has no fields, so a match would mean nothing. "
-                "Keep it on the game object, or return it from state()."
+    def _check_alive(self) -> None:
+        """In a menu a few states come round again and again, if anything changes at all."""
+        late = (self._samples or [])[len(self._samples or []) // 2 :]
+        if len(late) >= _FEWEST_SAMPLES and len(set(late)) <= len(late) // 5:
+            self.warn(
+                f"The state stopped changing: nothing new in the last {_SAMPLE_EVERY * len(late)} "
+                "frames. The monkey may be stuck in a menu. See -coverage, -keys and -playback with -monkey."
             )
 
-    def _warn(self, warning: str) -> None:
-        self.warnings.append(warning)
-        self._tell(Note(warnings=(warning,)))
+    def _name_cost(self, share: float) -> None:
+        if pattern := Survey(self._largest).dominant_field():
+            # Not noted in the recording, where it would be a claim about some other machine.
+            self.warnings.append(
+                f"Comparing took {share:.0%} of the time, and {pattern} is most of the state. "
+                f"If play does not change it, record with {shlex.quote(f'-ignore={pattern}')}."
+            )
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+            self._tell(Note(warnings=(warning,)))

@@ -1,11 +1,44 @@
-"""Turns how a run ended into its result. A process that died has this done for it."""
+"""A run's result, at its start and at its end. A process that died has the second done for it."""
 
 from dataclasses import replace
 
+from ..engine import UsageError
 from ..engine.crash import Crash
+from . import surroundings
 from .documents import Ending
 from .pulse import Pulse
+from .recording import Recording
 from .results import Result, Verdict
+from .settings import Settings
+
+
+def first_result(settings: Settings, recording: Recording | None, pulse: Pulse) -> Result:
+    result = Result(
+        "ok", settings.game.name, seed=settings.seed, hash_seed=surroundings.hash_seed()
+    )
+    pulse.expect(settings.frames or 0)
+    if recording is None:
+        return result
+    warnings = [recording.damage] if recording.damage else []
+    if not settings.monkey:
+        if settings.break_at and settings.break_at > recording.inputs:
+            raise UsageError(
+                f"-break={settings.break_at} is past the last frame, {recording.inputs}. Lower it."
+            )
+        if (settings.frames or 0) > recording.inputs:
+            warnings.append(f"-frames={settings.frames} is more than the recording has.")
+        pulse.expect(min(recording.inputs, settings.frames or recording.inputs))
+        # What the recording's own run was warned of, a match must not hide.
+        warnings += recording.warnings
+    return replace(
+        result,
+        recording=recording.file.name,
+        truncated=recording.ending is None,
+        recorded_frames=recording.frames,
+        recorded_drawn=recording.header.drawn,
+        recorded_crash=recording.crash,
+        warnings=tuple(warnings),
+    )
 
 
 def conclude(so_far: Result, pulse: Pulse, ending: Ending, crash: Crash | None) -> Result:

@@ -29,8 +29,24 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
                 f"{name} was recorded with {had}, not -{flag}={asked}.\n"
                 f"Leave -{flag} out: playback takes it from the file."
             )
+    if settings.arguments not in (None, header.arguments):
+        had = shlex.join(header.arguments) or "none"
+        raise UsageError(
+            f"{name} was recorded with other arguments ({had}).\nLeave them out: playback takes them from the file."
+        )
+    if settings.pixels and not header.pixels:
+        raise UsageError(
+            f"{name} was recorded without -pixels, so has no pictures. Record it again with it."
+        )
     hash_seed = seeds.hash_seed(header.seed) if header.hash_seed is None else header.hash_seed
-    return replace(settings, level=header.level, seed=header.seed), hash_seed
+    return replace(
+        settings,
+        level=header.level,
+        seed=header.seed,
+        timestep=header.timestep or "real",
+        arguments=header.arguments,
+        pixels=header.pixels,
+    ), hash_seed
 
 
 def game_fingerprint(game: GameSpec) -> str | None:

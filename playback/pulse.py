@@ -6,8 +6,8 @@ from pathlib import Path
 from ..engine.run import Frame, Listener, Source, Step
 
 # Indexes of the words. A frame's number is stored plus one, so that zero means none yet.
-_BEATS, _BUSY, _BEGUN, _FINISHED, _HASH, _TOTAL, _STOP, _DUMP, _SECONDS = range(9)
-SIZE = 8 * 9
+_BEATS, _BUSY, _BEGUN, _FINISHED, _HASH, _TOTAL, _STOP, _DUMP, _SECONDS, _SET_UP = range(10)
+SIZE = 8 * 10
 
 
 class Pulse(Listener):
@@ -50,6 +50,14 @@ class Pulse(Listener):
     def beat(self, busy: bool) -> None:
         self._words[_BEATS] += 1
         self._words[_BUSY] = busy
+
+    def set_up_until(self, frame: int) -> None:
+        self._words[_SET_UP] = frame
+        self.beat(busy=True)
+
+    @property
+    def is_setting_up(self) -> bool:
+        return self._words[_FINISHED] <= self._words[_SET_UP]
 
     def stop(self) -> None:
         self._words[_STOP] = 1

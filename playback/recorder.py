@@ -10,13 +10,20 @@ from .writer import Writer
 
 
 class Recorder(Listener):
-    """The header is asked for at frame 0, when set-up has imported all that it needs."""
+    """The header is asked for at frame 0. The file appears when the game has finished starting."""
 
     def __init__(
-        self, path: Path, header: Callable[[], Header], on_start: Callable[[], None]
+        self,
+        path: Path,
+        header: Callable[[], Header],
+        on_start: Callable[[], None],
+        set_up_frames: int,
+        keeps_previous: bool,
     ) -> None:
         self._path, self._header, self._on_start = path, header, on_start
+        self._set_up_frames, self._keeps_previous = set_up_frames, keeps_previous
         self._writer: Writer | None = None
+        self.has_started = False
 
     def before(self, step: Step) -> None:
         # Written before the update: if the update kills the process, this is the input that did it.
@@ -24,21 +31,20 @@ class Recorder(Listener):
             self._writer.input(step.inputs.controls, step.dt)
 
     def after(self, frame: Frame) -> None:
-        if self._writer:
-            self._writer.state(frame.snapshot, frame.messages)
-            return
-        writer = Writer(self._path, self._header())
+        self._writer = writer = self._writer or Writer(self._path, self._header())
         writer.state(frame.snapshot, frame.messages)
-        self._writer = writer
-        self._on_start()
-
-    @property
-    def has_started(self) -> bool:
-        return self._writer is not None
+        if frame.number == self._set_up_frames:
+            writer.create(self._keeps_previous)
+            self.has_started = True
+            self._on_start()
 
     def note(self, note: Note) -> None:
         if self._writer:
             self._writer.note(note)
+
+    def save(self, name: str, contents: bytes | None) -> None:
+        if self._writer:
+            self._writer.save(name, contents)
 
     def close(self, ending: Ending, crash: Crash | None) -> None:
         if self._writer:

@@ -84,6 +84,8 @@ class Recording:
         self.messages: Counter[str] = Counter()
         self.warnings: list[str] = []
         self.uncompared: dict[tuple[str, str], Uncompared] = {}
+        #: Each save file as the run first found it. None stands for one that was not there.
+        self.saves: dict[str, bytes | None] = {}
         self.crash: Crash | None = None
         #: None if there is no end record.
         self.ending: Ending | None = None
@@ -157,6 +159,9 @@ class Recording:
             self.warnings += note.warnings
             self.uncompared |= {(item.field, item.what): item for item in note.uncompared}
             self.code |= note.code
+        elif kind == Kind.SAVE:
+            name, is_there, contents = payload.partition(b"\0")
+            self.saves.setdefault(load(str, name), contents if is_there else None)
         elif kind == Kind.CRASH:
             self.crash = load(Crash, payload)
         elif kind == Kind.END:

@@ -48,6 +48,12 @@ class Result:
     ignored: tuple[str, ...] = ()
     uncompared: tuple[Uncompared, ...] = ()
     warnings: tuple[str, ...] = ()
+    #: With coverage, the game's functions that were never called.
+    unreached: tuple[str, ...] | None = None
+    #: What the monkey keeps off, having found that it makes the script quit.
+    avoided: tuple[str, ...] = ()
+    #: The last buttons to change, each with the mouse's place.
+    suspects: tuple[tuple[str, tuple[int, int]], ...] = ()
 
     # Of a playback only.
     recorded_frames: int | None = None

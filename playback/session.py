@@ -1,73 +1,62 @@
 """One run in this process: it puts together the game, a source of input and the listeners."""
 
 import contextlib
-import random
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from ..engine import Setup, UsageError, seeds
+from ..engine import UsageError, seeds
+from ..engine.coverage import Coverage
 from ..engine.crash import Crash, GameCrashedError
 from ..engine.debugger import Break
-from ..engine.game import Contract
+from ..engine.host import Host, Options, Render, hosted
 from ..engine.housekeeping import Collector, ForkGuard, collector_held
-from ..engine.loading import OwnCode, imported
-from ..engine.loop import ClassLoop
 from ..engine.messages import Emitter
-from ..engine.monkey import DEFAULT_CONTROLS, monkey
 from ..engine.own_files import project_folders
 from ..engine.paths import shown_path, working_folder
 from ..engine.run import Listener, Run, Source
-from ..engine.stage import Render, Stage, devices_for
 from ..statediff import StateError
 from ..statediff.capture import Capture
-from ..statediff.ignore import Patterns
-from ..statediff.origins import at_home
 from ..statediff.readers import leave_out
 from . import surroundings
 from .documents import Ending, Header, Note
 from .inspector import Inspector
-from .outcome import conclude
+from .outcome import conclude, first_result
 from .pulse import Pulse
 from .recorder import Recorder
 from .recording import Recording
 from .results import Result
 from .settings import Settings
+from .trials import LastPresses
 from .verifier import FrameComparer, Verifier
 
 leave_out(Emitter)
 
-#: Is told the result so far, and the game's folder, whenever there is news: the process may die.
-Publish = Callable[[Result, Path], None]
+
+class Parent:
+    """Whoever watches this process from outside. By default there is nobody."""
+
+    #: Where to make temporary folders, so that they go even if this process is killed.
+    scratch: Path | None = None
+
+    def tell(self, so_far: Result, folder: Path) -> None:
+        """Takes the result so far, and the game's folder, whenever there is news."""
+
+    def abandon(self, result: Result) -> None:
+        """Takes the result, and ends the process: the game will not let itself be stopped."""
 
 
-def run_here(settings: Settings, pulse: Pulse, publish: Publish = lambda *_: None) -> Result:
+def run_here(settings: Settings, pulse: Pulse, parent: Parent) -> Result:
     """Runs prepared settings, and leaves the process as it found it."""
     with contextlib.ExitStack() as stack:
-        enter = stack.enter_context
         recording = None
         if settings.playback:
-            recording = enter(contextlib.closing(Recording(settings.playback, settings.frames)))
-        render = _render(settings, recording)
-        result = _first_result(settings, recording, render, pulse)
-        publish(result, settings.game.base)
-        _import_ours()
-        enter(collector_held())
-        enter(devices_for(render))
-        enter(working_folder(settings.cwd))
-        enter(seeds.global_generators_restored())
-        seeds.seed_global_generators(settings.seed or 0)  # a module may draw as it is imported
-        pulse.beat(busy=True)
-        game, code = enter(imported(settings.game))
-        enter(at_home(game.__module__))
-        contract = Contract(game, settings.game.name)
-        session = _Session(settings, contract, code, recording, result, publish)
-        stage = Stage(contract, render, _vsync(settings), stack)
+            recording = Recording(settings.playback, None if settings.monkey else settings.frames)
+            stack.callback(recording.close)
         try:
-            return session.play(stage, pulse)
+            return _Session(settings, recording, pulse, parent, stack).play()
         except StateError as error:
             raise UsageError(str(error)) from None
 
@@ -87,108 +76,96 @@ def _render(settings: Settings, recording: Recording | None) -> Render:
     return "offscreen" if recording.header.drawn and recording.may_end_in_crash else "no"
 
 
-def _vsync(settings: Settings) -> bool:
-    return settings.playback is None if settings.vsync is None else settings.vsync
-
-
-def _first_result(
-    settings: Settings, recording: Recording | None, render: Render, pulse: Pulse
-) -> Result:
-    result = Result(
-        "ok",
-        settings.game.name,
-        seed=settings.seed,
-        hash_seed=surroundings.hash_seed(),
-        drawn=render != "no",
-    )
-    if recording is None:
-        pulse.expect(settings.frames or 0)
-        return result
-    if settings.break_at and settings.break_at > recording.inputs:
-        raise UsageError(
-            f"-break={settings.break_at} is past the last frame, {recording.inputs}. Lower it."
-        )
-    pulse.expect(min(recording.inputs, settings.frames or recording.inputs))
-    warnings = [recording.damage] if recording.damage else []
-    if (settings.frames or 0) > recording.inputs:
-        warnings.append(f"-frames={settings.frames} is more than the recording has.")
-    return replace(
-        result,
-        recording=recording.file.name,
-        truncated=recording.ending is None,
-        recorded_frames=recording.frames,
-        recorded_drawn=recording.header.drawn,
-        recorded_crash=recording.crash,
-        warnings=tuple(warnings),
-    )
-
-
 class _Session:
     def __init__(
         self,
         settings: Settings,
-        contract: Contract,
-        code: OwnCode,
         recording: Recording | None,
-        result: Result,
-        publish: Publish,
+        pulse: Pulse,
+        parent: Parent,
+        stack: contextlib.ExitStack,
     ) -> None:
-        self._settings, self._contract, self._code = settings, contract, code
-        self._recording, self._publish = recording, publish
-        self._level = (
-            None if recording and settings.level is None else contract.level(settings.level)
-        )
-        self._controls = contract.controls() if settings.monkey else None
-        asked = (*contract.ignore, *settings.ignore)
+        self._settings, self._recording = settings, recording
+        self._pulse, self._parent = pulse, parent
+        self._start = first_result(settings, recording, pulse)
+        parent.tell(self._start, settings.game.base)
+        self._host = host = self._open_host(stack)
+        asked = (*host.ignore, *settings.ignore)
         # A replay hashes what its recording did. Further patterns apply when values are compared.
         self._unhashed = tuple(dict.fromkeys(recording.header.ignore if recording else asked))
         ignored = tuple(dict.fromkeys(self._unhashed + asked))
-        self._start = replace(result, level=self._level, ignored=ignored)
-        source = getattr(sys.modules.get(contract.game.__module__), "__file__", None)
-        folders = project_folders(Path(source).resolve().parent if source else code.folder)
-        self._capture = Capture(
-            ignore=self._unhashed, extras=seeds.global_generators(), folders=folders
-        )
-        if Patterns(ignored).root.step(".\0").ignored:
-            self._start = replace(
-                self._start, warnings=(*result.warnings, "Every field is ignored.")
-            )
-        self._inspector = Inspector(self._capture, code.files, self._on_note)
+        self._start = replace(self._start, level=host.level, ignored=ignored, drawn=host.is_drawn)
+        folders, extras = project_folders(host.folder), seeds.global_generators()
+        capture = Capture(ignore=self._unhashed, extras=extras, folders=folders)
+        self._inspector = Inspector(capture, host, ignored, settings.monkey, self._on_note)
         self._recorder = settings.record and Recorder(
-            settings.record, lambda: self._header, self._tell
+            settings.record,
+            lambda: self._header,
+            self._tell,
+            host.set_up_frames,
+            settings.keeps_previous,
         )
         self._verifier = recording and Verifier(
             recording, FrameComparer(recording, ignored) if settings.compare else None, self._tell
         )
+        self._last_presses = LastPresses() if settings.game.is_script else None
+        self._coverage = Coverage(host.code) if settings.coverage else None
+        if self._coverage:
+            stack.enter_context(self._coverage.measured())
+
+    def _open_host(self, stack: contextlib.ExitStack) -> Host:
+        settings, recording = self._settings, self._recording
+        _import_ours()
+        stack.enter_context(collector_held())
+        stack.enter_context(working_folder(settings.cwd or settings.game.working_folder))
+        stack.enter_context(seeds.global_generators_restored())
+        seeds.seed_global_generators(settings.seed or 0)  # a module may draw as it is imported
+        render = _render(settings, recording)
+        options = Options(
+            seed=settings.seed or 0,
+            level=settings.level,
+            render=render,
+            vsync=recording is None if settings.vsync is None else settings.vsync,
+            timestep=settings.fixed_timestep,
+            is_replay=recording is not None,
+            is_persons=render == "yes" and not (recording or settings.monkey),
+            arguments=settings.arguments or (),
+            pixels=settings.pixels,
+            scratch=self._parent.scratch,
+            saves=recording.saves if recording else {},
+            on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
+            warn=lambda warning: self._inspector.warn(warning),
+        )
+        self._pulse.set_up_until(int(settings.game.is_script))
+        return stack.enter_context(hosted(settings.game, options))
 
     @cached_property
     def _header(self) -> Header:
-        return surroundings.header(self._settings, self._start, self._unhashed, self._code)
+        return surroundings.header(self._settings, self._start, self._unhashed, self._host.code)
 
-    def play(self, stage: Stage, pulse: Pulse) -> Result:
-        settings, seed = self._settings, self._settings.seed or 0
-        debugger = settings.break_at and Break(settings.break_at, self._code.owns)
-        wanted = (
-            ForkGuard(),
-            self._recorder,
-            pulse,
-            self._verifier,
-            self._inspector,
-            Collector(),
-            debugger,
+    def play(self) -> Result:
+        settings, pulse = self._settings, self._pulse
+        debugger = settings.break_at and Break(
+            settings.break_at, self._host.code.owns, settings.game.is_script
         )
-        listeners = [listener for listener in wanted if isinstance(listener, Listener)]
-        run = Run(
-            islice(pulse.guard(self._source(stage)), settings.frames), self._capture, listeners
-        )
+        writers = ForkGuard(), self._recorder, pulse
+        others = self._verifier, self._inspector, self._last_presses, Collector(), debugger
+        listeners = [found for found in writers + others if isinstance(found, Listener)]
+        source = islice(pulse.guard(self._source()), settings.frames)
+        run = Run(source, self._inspector.capture, listeners)
         self._tell()
-        seeds.seed_global_generators(seed)
-        setup = Setup(self._level, random.Random(seed), run.emit)
+        return self._finish(lambda: self._host.play(run, self._on_stuck))
+
+    def _on_stuck(self, is_done: Callable[[], bool]) -> None:
+        if self._parent.scratch:
+            self._parent.abandon(self._finish(is_done))
+
+    def _finish(self, play: Callable[[], bool]) -> Result:
         ending: Ending = "error"
         crash: Crash | None = None
         try:
-            is_done = ClassLoop(self._contract, run, self._code.owns).play(setup, stage.surface)
-            ending = _ending(is_done, stage, pulse)
+            is_done = play()
+            ending = _ending(is_done, self._host, self._pulse)
             self._inspector.finish()
             if self._verifier and ending in ("frames", "done"):
                 self._verifier.finish(is_done)
@@ -197,21 +174,34 @@ class _Session:
         except KeyboardInterrupt:
             ending = "interrupted"
         finally:
-            pulse.beat(busy=False)
+            self._pulse.beat(busy=False)
             if self._recorder:
                 self._recorder.close(ending, crash)
-        result = self._so_far()
+        result = replace(
+            self._so_far(),
+            suspects=self._last_presses.suspects() if self._last_presses else (),
+            unreached=self._coverage.unreached() if self._coverage else None,
+        )
         if self._recorder and self._recorder.has_started:
             result = replace(result, truncated=False)
-        return conclude(result, pulse, ending, crash)
+        return conclude(result, self._pulse, ending, crash)
 
-    def _source(self, stage: Stage) -> Source:
-        settings = self._settings
-        if self._verifier:
-            return stage.replayed(self._verifier.source())
-        controls = DEFAULT_CONTROLS if self._controls is None else self._controls
-        player = monkey(controls, stage.size, settings.seed or 0) if settings.monkey else None
-        return stage.live(player, settings.fixed_timestep)
+    def _source(self) -> Source:
+        settings, host, verifier = self._settings, self._host, self._verifier
+        if not verifier:
+            return host.monkey(settings.steering) if settings.monkey else host.person()
+        replayed = host.replayed(verifier.source())
+        return (
+            self._hand_over(replayed, verifier, host.monkey(settings.steering))
+            if settings.monkey
+            else replayed
+        )
+
+    def _hand_over(self, replayed: Source, verifier: Verifier, monkey: Source) -> Source:
+        yield from replayed
+        if not (verifier.divergence or self._host.is_closed):
+            verifier.retire()
+            yield from monkey
 
     def _on_note(self, note: Note) -> None:
         if self._recorder:
@@ -219,28 +209,32 @@ class _Session:
         self._tell()
 
     def _tell(self) -> None:
-        self._publish(self._so_far(), self._code.folder)
+        self._parent.tell(self._so_far(), self._host.code.folder)
 
     def _so_far(self) -> Result:
         result = replace(
             self._start,
             uncompared=tuple(self._inspector.uncompared.values()),
-            warnings=(*self._start.warnings, *self._inspector.warnings),
+            warnings=tuple(dict.fromkeys((*self._start.warnings, *self._inspector.warnings))),
+        )
+        verifier = self._verifier
+        if self._recording and verifier and (verifier.divergence or not self._settings.monkey):
+            changes = surroundings.changes(self._recording, self._header, self._host.code.files)
+            return replace(
+                result, divergence=verifier.divergence, compared=verifier.compared, changes=changes
+            )
+        # After a recorded way through the menus, this is a run of its own.
+        result = replace(
+            result, recording=None, truncated=None, recorded_frames=None, recorded_crash=None
         )
         if self._settings.record and self._recorder and self._recorder.has_started:
             return replace(result, recording=shown_path(self._settings.record), truncated=True)
-        if self._recording and self._verifier:
-            changes = surroundings.changes(self._recording, self._header, self._code.files)
-            found = self._verifier
-            return replace(
-                result, divergence=found.divergence, compared=found.compared, changes=changes
-            )
         return result
 
 
-def _ending(is_done: bool, stage: Stage, pulse: Pulse) -> Ending:
+def _ending(is_done: bool, host: Host, pulse: Pulse) -> Ending:
     if is_done:
         return "done"
     if pulse.total is not None and pulse.finished == pulse.total:
         return "frames"
-    return "closed" if stage.is_closed else "interrupted" if pulse.is_stopped else "frames"
+    return "closed" if host.is_closed else "interrupted" if pulse.is_stopped else "frames"

@@ -1,14 +1,15 @@
 """What to run. A plain value, so that it can be handed to another process."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
 
-from ..engine import UsageError
+from ..engine import UsageError, keys
+from ..engine.host import Render
+from ..engine.monkey import Steering
 from ..engine.seeds import MAX_SEED
 from ..engine.spec import GameSpec
-from ..engine.stage import Render
 from .documents import MAX_TIMESTEP
 
 DEFAULT_TIMESTEP = 1 / 60
@@ -35,6 +36,13 @@ class Settings:
     break_at: int | None = None
     #: The folder to run the game in.
     cwd: Path | None = None
+    steering: Steering = field(default_factory=Steering)
+    coverage: bool = False
+    #: For a script: its arguments, and whether each frame's picture is compared.
+    arguments: tuple[str, ...] | None = None
+    pixels: bool = False
+    #: False when the file that is replaced is this same call's earlier try.
+    keeps_previous: bool = True
 
     @property
     def fixed_timestep(self) -> float | None:
@@ -51,9 +59,22 @@ class Settings:
             raise UsageError(f"render must be yes, no or offscreen, and is {self.render!r}.")
         if not all(isinstance(pattern, str) and pattern.strip() for pattern in self.ignore):
             raise UsageError("-ignore needs a field's name or a pattern, such as '*.sprite_cache'.")
-        if self.playback and (self.record or self.monkey):
-            flag = "-record" if self.record else "-monkey"
-            raise UsageError(f"-playback replays a recording's own input. Leave out {flag}.")
+        if self.playback and self.record and not self.monkey:
+            raise UsageError(
+                "-playback with -record needs -monkey, to play on. Add it, or leave one out."
+            )
+        if self.playback and self.playback == self.record:
+            raise UsageError(
+                "-record would replace the recording that is played. Give it another name."
+            )
+        if self.game.is_script and self.level is not None:
+            raise UsageError("A script has no -level. Pass its own arguments after --.")
+        if not self.game.is_script and (self.arguments or self.pixels):
+            what = "-pixels is" if self.pixels else "Arguments after -- are"
+            raise UsageError(f"{what} for a script, and {self.game.name} is a class game.")
+        for name in (*(self.steering.keys or ()), *self.steering.never):
+            if not keys.is_axis(name):
+                keys.check_button(name)
         if not self.playback and not self.compare:
             raise UsageError("-compare=no is for playback. Add -playback=NAME, or leave it out.")
         if self.break_at and self.frames and self.break_at > self.frames:

@@ -26,6 +26,7 @@ from .recording import Recording
 from .results import Result
 from .scratch import Scratch
 from .settings import Settings
+from .trials import with_trials
 
 #: Is told the frames finished, and how many there will be if that is known.
 Progress = Callable[[int, int | None], None]
@@ -42,9 +43,12 @@ def supervise(
     settings: Settings, *, progress: Progress = lambda *_: None, prints_to_stderr: bool = False
 ) -> Result:
     settings, hash_seed = prepare(settings)
+    with destination.claimed(settings.record) if settings.record else contextlib.nullcontext():
+        return with_trials(settings, lambda each: _run(each, hash_seed, progress, prints_to_stderr))
+
+
+def _run(settings: Settings, hash_seed: int, progress: Progress, prints_to_stderr: bool) -> Result:
     with contextlib.ExitStack() as stack:
-        if settings.record:
-            stack.enter_context(destination.claimed(settings.record))
         scratch = stack.enter_context(_scratch(settings))
         pulse = stack.enter_context(contextlib.closing(Pulse(scratch.pulse)))
         stack.enter_context(on_interrupt(pulse.stop))
@@ -99,7 +103,7 @@ def _watch(
         stopping = stopping + tick if pulse.is_stopped else 0.0
         beats = pulse.beats
         progress(pulse.finished or 0, pulse.total)
-        limit = timeout * (SET_UP_ALLOWANCE if pulse.finished is None else 1)
+        limit = timeout * (SET_UP_ALLOWANCE if pulse.is_setting_up else 1)
         if beats is not None and stuck > limit:
             _ask_for_stack(child, pulse)
             return limit

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 from ..engine.loading import OwnCode
@@ -24,6 +23,8 @@ _FILES_NAMED = 6
 @cache
 def versions() -> dict[str, str]:
     """From the packages' metadata: nothing is imported, and `pymunk.version` has been wrong."""
+    from importlib import metadata
+
     found = {"python": platform.python_version()}
     for name in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):
@@ -67,6 +68,8 @@ def header(settings: Settings, run: Result, ignore: tuple[str, ...], code: OwnCo
         build=git_commit(code.folder),
         versions=versions(),
         platform=f"{platform.system()} {platform.machine()}",
+        arguments=settings.arguments or (),
+        pixels=settings.pixels,
         created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     )
 
@@ -77,7 +80,7 @@ def changes(recording: Recording, now: Header, code: dict[str, str]) -> tuple[st
     edited = sorted(name for name in code if recorded_code.get(name, code[name]) != code[name])
     if edited:
         more = f" and {len(edited) - _FILES_NAMED} more" * (len(edited) > _FILES_NAMED)
-        found.append(f"the game's code: {', '.join(edited[:_FILES_NAMED])}{more}")
+        found.append(f"the game's files: {', '.join(edited[:_FILES_NAMED])}{more}")
     if recorded.build and now.build and recorded.build != now.build:
         found.append(f"the git commit: {recorded.build[:12]} then, {now.build[:12]} now")
     for name in now.versions | recorded.versions:

@@ -36,5 +36,5 @@ def first_divergence(first: Path, second: Path, ignore: Sequence[str]) -> Diverg
 
 def _input(frame: RecordedFrame) -> Text:
     assert frame.input is not None
-    (held, axes, mouse), dt = frame.input
+    (held, axes, mouse, _), dt = frame.input
     return Text(f"<held {sorted(held)}, axes {dict(axes)}, mouse {mouse}, dt {dt}>")

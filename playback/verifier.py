@@ -96,6 +96,10 @@ class Verifier(Listener):
                 self._comparer.compare(frame.number, recorded, frame.snapshot, frame.messages)
             )
 
+    def retire(self) -> None:
+        """The recording is over, and the run goes on without it."""
+        self._comparer = None
+
     def finish(self, is_done: bool) -> None:
         """A game that ends on another frame has diverged, even if its state does not show it."""
         recording = self._recording

@@ -1,5 +1,6 @@
 """Appends records to a recording. Each call has reached the operating system when it returns."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import BinaryIO
@@ -68,7 +69,7 @@ class StateEncoder:
 
 
 class Writer:
-    """The file appears with frame 0. Until then an earlier one of that name is left as it is."""
+    """The file appears on `create`. Until then an earlier one of that name is left as it is."""
 
     def __init__(self, path: Path, header: Header) -> None:
         self._path = path
@@ -94,34 +95,39 @@ class Writer:
         self._add(Kind.NOTE, dump(note))
         self._flush()
 
-    def close(self, crash: object, end: End) -> None:
+    def save(self, name: str, contents: bytes | None) -> None:
+        self._add(Kind.SAVE, dump(name) + (b"" if contents is None else b"\0" + contents))
+        self._flush()
+
+    def create(self, keeps_previous: bool) -> None:
         try:
-            if not self._failed:
-                if crash:
-                    self._add(Kind.CRASH, dump(crash))
-                self._add(Kind.END, dump(end))
-                self._flush()
-        finally:
-            if self._file:
-                self._file.close()
+            self._file = destination.create(self._path, b"".join(self._pending), keeps_previous)
+        except OSError as error:
+            raise destination.write_error(self._path, error) from None
+        self._pending.clear()
+
+    def close(self, crash: object, end: End) -> None:
+        with self._file or contextlib.nullcontext():
+            if crash:
+                self._add(Kind.CRASH, dump(crash))
+            self._add(Kind.END, dump(end))
+            self._flush()
 
     def _add(self, kind: Kind, payload: bytes) -> None:
         self._pending.append(pack_record(kind, payload, self._offset))
         self._offset += len(self._pending[-1])
 
     def _flush(self) -> None:
-        data = b"".join(self._pending)
-        self._pending.clear()
         # Nothing may follow a record that is only partly written: a cut would become damage.
-        self._failed = True
+        if self._file is None or self._failed:
+            return
+        data, self._failed = b"".join(self._pending), True
+        self._pending.clear()
         try:
-            if self._file is None:
-                self._file = destination.create(self._path, data)
-            else:
-                while data:
-                    data = data[self._file.write(data) :]
+            while data:
+                data = data[self._file.write(data) :]
         except OSError as error:
-            kept = f" It holds the first {self._frames:,} frames." if self._file else ""
+            kept = f" It holds the first {self._frames:,} frames."
             raise destination.write_error(self._path, error, kept) from None
         self._failed = False
 

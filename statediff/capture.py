@@ -15,7 +15,7 @@ from . import memory
 from .ignore import Patterns
 from .layout import ATOMS
 from .plan import Plan, Table
-from .readers import World
+from .readers.namespaces import Variables
 from .sheet import Sheet
 from .snapshots import Snapshot
 from .walk import Walker
@@ -46,7 +46,7 @@ class Capture:
         self.plan = Plan(self._folders)
         self._watches = Watches(self.plan)
         self.walker = Walker(self.plan, self._watches)
-        self._top = Table(self.plan, World, self.patterns.root, (0, 0)).sheets[0]
+        self._top = Table(self.plan, Variables, self.patterns.root, (0, 0)).sheets[0]
         self._state: tuple[int, type] | None = None
         self._kept_steps: list[Sheet | Level] = []
         self._motion: list[Sheet] = []
@@ -79,6 +79,11 @@ class Capture:
                     return False
         return True
 
+    def hash_without_events(self) -> int:
+        """A rough hash of the last snapshot, less the input events that a game keeps a while."""
+        sheets = self.walker.sheets
+        return hash((*(sheet.body for sheet in sheets if sheet.table.kind.__name__ != "Event"),))
+
     def found_opaque(self) -> bool:
         """Whether something new that cannot be compared was met since this was last asked."""
         found, self.plan.found_opaque = self.plan.found_opaque, False
@@ -95,7 +100,7 @@ class Capture:
         if not is_watching or self._state != (id(state), type(state)):
             # A plain value can give its address to another, so only an object is taken on trust.
             self._state = None if type(state) in ATOMS else (id(state), type(state))
-            self._top.read([World({"": state, **self._extras})])
+            self._top.read([Variables({"": state, **self._extras})])
             self._walk(is_watching)
         elif not (links_stand and self._follow_plan()):
             self._walk(is_watching)

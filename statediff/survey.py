@@ -7,23 +7,63 @@ from collections import Counter
 from .decode import decode
 from .difference import Uncompared
 from .graph import Node
-from .ignore import Patterns
+from .ignore import ANY_ITEM, Patterns
+from .labels import field_name
 from .layout import Role, Turn
 from .naming import count_fields, name_nodes, name_of
 
 _INDEX = re.compile(r"\[#?\d+\]|\{#\d+\}")
+_ANY_KEY = re.compile(r"(\[.*\]|\{.*\})$")
 _LONGEST_NAME = 200
+_OBJECT_WEIGHT = 20  # fields
 
 
 class Survey:
     def __init__(self, data: bytes) -> None:
         self._nodes = name_nodes(decode(data), Patterns())
 
-    def is_empty(self) -> bool:
+    def is_smaller(self, least: int) -> bool:
+        """Whether the state holds nothing at all, or fewer values than this."""
         state = self._nodes[0].fields.get("")
         if type(state) is not Node:
             return state is None
-        return not (state.fields or state.collections)
+        within = {state}
+        for node in self._nodes:
+            if node.parent in within:
+                within.add(node)
+        return not (state.fields or state.collections) or sum(map(count_fields, within)) < least
+
+    def field_names(self) -> dict[str, int]:
+        """How many fields have each name, with `[*]` for any index."""
+        counts: Counter[str] = Counter()
+        for node, name in self._patterns().items():
+            labels = [label for label, cell in node.fields.items() if type(cell) is not Node]
+            counts.update(field_name(name + label) for label in labels)
+            if rest := count_fields(node) - len(labels):
+                counts[field_name(name + ANY_ITEM)] += rest
+        return dict(counts)
+
+    def dominant_field(self) -> str | None:
+        """A pattern for the innermost attribute that holds most of the work of capturing."""
+        weights = {node: _OBJECT_WEIGHT + count_fields(node) for node in self._nodes}
+        for node in reversed(self._nodes[1:]):
+            weights[node.parent or node] += weights[node]
+        totals: Counter[str] = Counter()
+        for node, name in self._patterns().items():
+            if node.label.startswith(".") and node.parent is not self._nodes[0].fields.get(""):
+                totals[name] += weights[node]
+                totals[f"*{node.label}"] += weights[node]
+        heavy = [name for name, total in totals.items() if 2 * total > weights[self._nodes[0]]]
+        # Of nested ones the inner weighs least. Between equals, a full name is the safer pattern.
+        best = min(heavy, key=lambda name: (totals[name], name.startswith("*")), default=None)
+        return best and best.removeprefix(".")
+
+    def _patterns(self) -> dict[Node, str]:
+        names = {self._nodes[0]: ""}
+        for node in self._nodes[1:]:
+            label = _ANY_KEY.sub(ANY_ITEM, node.label)
+            names[node] = (names[node.parent or node] + label)[:_LONGEST_NAME]
+        return names
 
     def count_fields(self) -> int:
         return sum(map(count_fields, self._nodes))

@@ -14,7 +14,7 @@ from ..facets import Facet, contents_of
 from ..ignore import Scope
 from ..labels import attribute_label
 from ..packed import Opaque
-from . import standard
+from . import namespaces, standard
 from .reader import Reader, fields
 
 T = TypeVar("T")
@@ -29,13 +29,7 @@ _LIBRARIES = {
 _POINTER = struct.calcsize("P")
 
 
-class World(dict[str, object]):
-    """The top of a walk: the state, whose label is empty, and what is compared beside it."""
-
-
-_registered: dict[type, Reader] = {
-    World: Reader((lambda scope: Named(scope, lambda world: world, str),), False, is_value=True)
-}
+_registered: dict[type, Reader] = {**namespaces.READERS}
 
 
 def leave_out(kind: type) -> None:

@@ -64,7 +64,13 @@ def _mask_bits(mask: Any) -> bytes:
 
 
 def _event(event: Any) -> dict[str, Any]:
-    return {"type": event.type, **event.dict}
+    found = {".type": event.type}
+    for name, value in event.dict.items():
+        if name in ("pos", "rel", "buttons") and type(value) is tuple:
+            found |= {f".{name}[{index}]": item for index, item in enumerate(value)}
+        else:
+            found[f".{name}"] = value
+    return found
 
 
 READERS: dict[type, Reader] = {
@@ -74,7 +80,7 @@ READERS: dict[type, Reader] = {
     pygame.Color: Reader((fields("r g b a", _channels),)),
     pygame.Surface: opaque("pixels", attributes=True),
     pygame.mask.Mask: Reader((fields("get_size()", lambda m: [m.get_size()]), itself(_mask_bits))),
-    pygame.event.EventType: Reader((lambda scope: Named(scope, _event),), attributes=False),
+    pygame.event.EventType: Reader((lambda scope: Named(scope, _event, str),), attributes=False),
     sprite.Sprite: _sprite(),
     sprite.DirtySprite: _sprite("dirty"),
     sprite.AbstractGroup: _group(sprite.AbstractGroup),

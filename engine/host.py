@@ -1,0 +1,86 @@
+"""What runs a game, of either kind. Nothing downstream asks which kind it has."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from . import headless
+from .loading import OwnCode
+from .monkey import Steering
+from .run import Run, Source
+from .spec import GameSpec
+
+Render = Literal["yes", "no", "offscreen"]
+#: Is given a function that says whether the game ended itself, or raises what it died of.
+OnStuck = Callable[[Callable[[], bool]], None]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    seed: int
+    level: str | None
+    render: Render
+    vsync: bool
+    #: None if dt is to be measured.
+    timestep: float | None
+    is_replay: bool
+    #: A person's play is the only kind of run that changes a script's files.
+    is_persons: bool
+    arguments: tuple[str, ...]
+    #: Whether the picture is part of the state.
+    pixels: bool
+    #: Where temporary folders may be made. None means the system's place for them.
+    scratch: Path | None
+    #: Save files as a recording found them. None stands for one that was not there.
+    saves: Mapping[str, bytes | None]
+    on_save: Callable[[str, bytes | None], None]
+    warn: Callable[[str], None]
+
+
+class Host(Protocol):
+    code: OwnCode
+    #: The folder of the game's main file.
+    folder: Path
+    level: str | None
+    ignore: tuple[str, ...]
+    is_drawn: bool
+    #: The last frame that belongs to starting up, and the fewest fields that make a real state.
+    set_up_frames: int
+    least_fields: int
+
+    @property
+    def is_closed(self) -> bool: ...
+
+    def monkey(self, steering: Steering) -> Source: ...
+
+    def person(self) -> Source: ...
+
+    def replayed(self, source: Source) -> Source: ...
+
+    def play(self, run: Run, on_stuck: OnStuck) -> bool:
+        """Plays until the source ends, or the game does. True in the second case.
+
+        `on_stuck` is called if the game will not let itself be stopped.
+        """
+
+
+@contextlib.contextmanager
+def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
+    with contextlib.ExitStack() as stack:
+        # Before the game is imported, since it may start pygame as it is. Left to itself, SDL
+        # would turn Ctrl-C into a closed window, and only when there is one.
+        quiet = headless.environment(PYGAME_HIDE_SUPPORT_PROMPT="1", SDL_NO_SIGNAL_HANDLERS="1")
+        stack.enter_context(quiet)
+        if options.render != "yes":
+            stack.enter_context(headless.no_devices())
+        stack.enter_context(headless.pygame_left_as_found())
+        if spec.is_script:
+            from .script.host import ScriptHost
+
+            yield ScriptHost(spec, options, stack)
+        else:
+            from .class_host import ClassHost
+
+            yield ClassHost(spec, options, stack)

@@ -1,0 +1,67 @@
+"""Game time. It moves only when the game waits and when a frame ends, so a replay sees the same."""
+
+import time
+from collections.abc import Callable
+
+from ..pacing import LONGEST_LAG
+
+MS = 1000  # game time is in whole microseconds
+SECOND = 1000 * MS
+
+_WORK = MS  # what a headless frame's own work is said to take, so that no raw time is 0
+_LEAST_WORK = 50
+# A loop that waits by reading a clock would never end, so past this many reads in a frame each takes time.
+_FREE_READS, _READ_COST = 5000, 100
+
+
+class GameClock:
+    def __init__(self, is_paced: bool) -> None:
+        self.now = 0
+        #: The local date and time at which the run began, as seconds since 1970.
+        self.epoch = 0.0
+        #: Each is called when time has moved.
+        self.watchers: list[Callable[[], None]] = []
+        self._frame_start = self._reads = 0
+        self._is_paced = is_paced
+        self._real_start: float | None = None
+
+    def read(self) -> int:
+        self._reads += 1
+        if self._reads > _FREE_READS:
+            self.advance_to(self.now + _READ_COST)
+        return self.now
+
+    def wait(self, duration: float) -> None:
+        self.advance_to(self.now + max(0, round(duration)))
+
+    def advance_to(self, moment: int) -> None:
+        if moment <= self.now:
+            return
+        self.now = moment
+        if self._is_paced:
+            time.sleep(max(0.0, -self._lag()))
+        for watcher in self.watchers:
+            watcher()
+
+    def _lag(self) -> float:
+        """How far real time is ahead. What is past the longest lag is forgiven."""
+        real = time.perf_counter() - self.now / SECOND
+        self._real_start = (
+            real if self._real_start is None else max(self._real_start, real - LONGEST_LAG)
+        )
+        return real - self._real_start
+
+    def start_frame(self, dt: float) -> None:
+        """A frame's dt is the game time from the start of the last frame to its own."""
+        self.advance_to(self._frame_start + round(dt * SECOND))
+        self._frame_start, self._reads = self.now, 0
+
+    def scheduled_dt(self, timestep: float) -> float:
+        """The game's own waits set its rate. One that has none gets the timestep."""
+        waited = self.now - self._frame_start
+        return (waited + _WORK) / SECOND if waited else timestep
+
+    def measured_dt(self) -> float:
+        return (
+            self.now - self._frame_start + max(_LEAST_WORK, round(self._lag() * SECOND))
+        ) / SECOND

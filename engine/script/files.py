@@ -1,0 +1,143 @@
+"""Sends the calls that touch files through the overlay. It is not a sandbox."""
+
+import builtins
+import contextlib
+import io
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pygame
+
+from .overlay import Overlay
+from .patches import Patches, Stand
+
+_WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+
+
+class _Entry:
+    """As `os.DirEntry`, of a file that may be in the overlay."""
+
+    def __init__(self, folder: Any, name: str) -> None:
+        self.name, self.path = name, os.path.join(folder, name)
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
+        return os.path.isdir(self.path) and (follow_symlinks or not self.is_symlink())
+
+    def is_file(self, *, follow_symlinks: bool = True) -> bool:
+        return os.path.isfile(self.path) and (follow_symlinks or not self.is_symlink())
+
+    def is_symlink(self) -> bool:
+        return os.path.islink(self.path)
+
+    def is_junction(self) -> bool:
+        return False
+
+    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
+        return os.stat(self.path, follow_symlinks=follow_symlinks)
+
+    def inode(self) -> int:
+        return self.stat().st_ino
+
+
+class _Scan(contextlib.AbstractContextManager["_Scan"]):
+    def __init__(self, entries: list[_Entry]) -> None:
+        self._entries = iter(entries)
+
+    def __iter__(self) -> Iterator[_Entry]:
+        return self
+
+    def __next__(self) -> _Entry:
+        return next(self._entries)
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def _text(path: Any) -> str | None:
+    """None for what is not a path, such as a descriptor or an open file."""
+    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    return (
+        text
+        if isinstance(text, str) and text not in ("", ":memory:") and "\0" not in text
+        else None
+    )
+
+
+class Files:
+    def __init__(self, patches: Patches, overlay: Overlay) -> None:
+        self._patches, self._overlay = patches, overlay
+        real_listdir, real_scandir = os.listdir, os.scandir
+
+        def listdir(path: Any = ".") -> Any:
+            with self._patches.suspended() as is_games:
+                text = _text(path) if is_games else None
+                return overlay.listing(text) if text else sorted(real_listdir(path))
+
+        def scandir(path: Any = ".") -> Any:
+            if patches.is_suspended or not _text(path):
+                return real_scandir(path)
+            return _Scan([_Entry(path, name) for name in listdir(path)])
+
+        def opens(file: Any, mode: str = "r", *_: Any, **__: Any) -> bool:
+            return bool({*"wax+"} & {*mode})
+
+        for module in (builtins, io):
+            self._wrap(module, "open", opens, is_read=True)
+        self._wrap(
+            os, "open", lambda path, flags, *_, **__: bool(flags & _WRITING_FLAGS), is_read=True
+        )
+        self._wrap(os, "stat lstat access", False)
+        self._wrap(os.path, "exists lexists isfile isdir", False)
+        self._wrap(os, "remove unlink mkdir rmdir chmod utime truncate", True)
+        self._wrap(shutil, "rmtree", True)
+        self._wrap(os, "rename replace", True, places=(0, 1))
+        self._wrap(sqlite3, "connect", True)
+        self._wrap(pygame.image, "save save_extended", True, places=(1,))
+        self._wrap(pygame.image, "load", False)
+        patches.set(os, listdir=Stand(listdir), scandir=Stand(scandir))
+
+    def _wrap(
+        self,
+        module: Any,
+        names: str,
+        writes: bool | Callable[..., bool],
+        places: tuple[int, ...] = (0,),
+        is_read: bool = False,
+    ) -> None:
+        for name in names.split():
+            if hasattr(module, name):
+                wrapper = self._wrapper(getattr(module, name), writes, places, is_read)
+                self._patches.set(module, **{name: Stand(wrapper)})
+
+    def _wrapper(
+        self, real: Any, writes: bool | Callable[..., bool], places: tuple[int, ...], is_read: bool
+    ) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            if self._patches.is_suspended or options.get("dir_fd") is not None:
+                return real(*arguments, **options)
+            given = [*arguments] or [
+                options.pop(key) for key in ("file", "path", "database") if key in options
+            ]
+            with self._patches.suspended():
+                is_write = (
+                    writes(*given, **options) if callable(writes) and given else writes is True
+                )
+                for place in places:
+                    if place < len(given) and (text := _text(given[place])):
+                        actual = self._overlay.resolve(text, is_write, is_read)
+                        given[place] = given[place] if actual == text else actual
+            if options.get("opener"):  # which is the game's, or tempfile's, and opens for itself
+                return real(*(arguments or given), **options)
+            with self._patches.suspended():
+                return real(*given, **options)
+
+        return call

@@ -1,0 +1,251 @@
+"""Runs a script as `__main__`, and calls the frame boundary from inside its own loop."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any
+
+import pygame
+import xxhash
+
+from .. import messages, window
+from ..crash import GameCrashedError, crash_from
+from ..errors import UsageError
+from ..headless import environment
+from ..host import OnStuck, Options
+from ..inputs import Controls
+from ..loading import import_error, importable
+from ..loop import swallowed_errors
+from ..monkey import Steering
+from ..run import Run, Source
+from ..spec import GameSpec
+from . import chance, limits, monkey, timing
+from .audio import Mixer
+from .clock import GameClock
+from .event_queue import EventQueue
+from .files import Files
+from .input import Input
+from .main_module import MainModule
+from .music import Music
+from .overlay import Overlay
+from .patches import Patches
+from .person import Person
+from .saves import Saves
+from .state import ScriptState
+
+_IDLE_CALLS = 4  # ticks, or looks at the queue, with nothing drawn: the script is waiting
+_MOST_REFUSALS = 50
+
+
+class _RunOver(BaseException):
+    """Unwinds the script when there is no more input."""
+
+
+class ScriptHost:
+    #: A script's imports and loading fall in frame 1.
+    set_up_frames, least_fields = 1, 3
+    level: str | None = None
+    ignore: tuple[str, ...] = ()
+    is_drawn = True  # drawing cannot be skipped, since games read pixels
+
+    def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
+        self.code = code = stack.enter_context(importable(spec))
+        self._spec, self._options, self.folder = spec, options, code.folder
+        self._main = MainModule(spec, code)
+        self._patches = Patches(stack, code.owns)
+        self._clock = GameClock(is_paced=options.render == "yes")
+        self._state = ScriptState(code, self._patches)
+        self._person: Person | None = None
+        self._run: Run | None = None
+        self._on_stuck: OnStuck = lambda _: None
+        self._ticks = self._looks = self._refusals = 0
+        self._swallowed: list[BaseException] = []
+        #: What ended the run: no more input, or an error that the script must not be able to catch.
+        self._ending: BaseException | None = None
+        self.is_closed = False
+        if options.render == "yes":
+            window.check_display()
+            pygame.joystick.init()
+            stack.enter_context(environment(**window.audio_fallback()))
+            self._person = Person()
+
+    def monkey(self, steering: Steering) -> Source:
+        def controls() -> Iterator[Controls]:
+            if self._run and not self._run.frame:
+                yield monkey.start(steering)
+            yield from monkey.play(self.code.sources.values(), steering, self._options.seed)
+
+        return self.replayed(self._scheduled(controls()))
+
+    def person(self) -> Source:
+        if self._person is None:
+            yield from self._scheduled(chain([monkey.start(Steering())], repeat(Controls())))
+            return
+        controls = self._person.controls()
+        # The first close is the game's to act on, as it may want to save. A second ends the run.
+        while self._person.pump() < 2:
+            yield next(controls), self._clock.measured_dt()
+        self.is_closed = True
+
+    def replayed(self, source: Source) -> Source:
+        for given in source:
+            if self._person and self._person.pump():
+                self.is_closed = True
+                return
+            yield given
+
+    def _scheduled(self, controls: Iterator[Controls]) -> Source:
+        return (
+            (given, self._clock.scheduled_dt(self._options.timestep or 1 / 60))
+            for given in controls
+        )
+
+    def play(self, run: Run, on_stuck: OnStuck) -> bool:
+        self._run, self._on_stuck = run, on_stuck
+        run.end_frame(None)
+        with contextlib.ExitStack() as self._patches.stack:
+            self._supply(run)
+            try:
+                self._begin_frame()
+                self._main.run(self._options.arguments, self._patches.stack)
+            except BaseException as error:
+                self._swallowed.append(error)
+        return self._conclude()
+
+    def _supply(self, run: Run) -> None:
+        patches, options, clock = self._patches, self._options, self._clock
+        enter = patches.stack.enter_context
+        enter(swallowed_errors(self._swallowed))
+        enter(messages.sent_through(run.emit))
+        scratch = (
+            None
+            if options.is_persons
+            else Path(
+                enter(tempfile.TemporaryDirectory(prefix="simreplay-", dir=options.scratch))
+            ).resolve()
+        )
+        saves = Saves(self.code.folder, options.saves, options.on_save, self.code.files)
+        queue = EventQueue(clock, self._on_look, self._next_frame)
+        self._input = Input(patches, clock, queue)
+        timing.install(patches, clock, queue.post, self._on_tick)
+        chance.install(patches, options.seed)
+        if pygame.mixer:
+            Music(patches, clock, queue.post)
+            Mixer(patches, clock, queue.post)
+        limits.install(patches, options.warn)
+        self._supply_display()
+        Files(patches, Overlay(scratch, saves))
+
+    def _supply_display(self) -> None:
+        def presenting(real: Callable[..., Any]) -> Callable[..., None]:
+            def present(*arguments: Any, **options: Any) -> None:
+                real(*arguments, **options)
+                self._next_frame()
+
+            return present
+
+        def set_mode(size: Any = (0, 0), flags: int = 0, *more: Any, **options: Any) -> Any:
+            if self._options.render == "yes":
+                return real_set_mode(size, flags, *more, **options)
+            if flags & pygame.OPENGL:
+                self._end(
+                    UsageError(
+                        "The game uses OpenGL, which needs a display. Pass -render=yes, under Xvfb if need be."
+                    )
+                )
+            return real_set_mode(size, flags, *more[:2], **options | {"vsync": 0})
+
+        display, real_set_mode = pygame.display, pygame.display.set_mode
+        self._patches.set(display, flip=presenting(display.flip), update=presenting(display.update))
+        self._patches.set(display, set_mode=set_mode, get_active=lambda: True)
+        if real_window := getattr(pygame, "Window", None):
+            self._patches.set(
+                pygame,
+                Window=type("Window", (real_window,), {"flip": presenting(real_window.flip)}),
+            )
+
+    def _on_tick(self) -> None:
+        self._ticks += 1
+        if self._ticks >= _IDLE_CALLS:
+            self._next_frame()
+
+    def _on_look(self) -> None:
+        self._looks += 1
+        if self._looks >= _IDLE_CALLS:
+            self._next_frame()
+
+    def _next_frame(self) -> None:
+        if self._patches.is_suspended or not self._patches.is_game_thread():
+            return
+        if self._ending:
+            self._end(self._ending)
+        if self._swallowed and self._run:
+            self._end(
+                GameCrashedError(crash_from(self._swallowed[0], self._run.frame, self.code.owns))
+            )
+        try:
+            self._end_frame()
+            self._begin_frame()
+        except (Exception, KeyboardInterrupt) as error:
+            self._end(error)
+
+    def _end(self, why: BaseException) -> None:
+        self._ending = self._ending or why
+        self._refusals += 1
+        if self._refusals == _MOST_REFUSALS:  # the script's loop has a bare `except:`
+            self._patches.stack.close()
+            self._on_stuck(self._conclude)
+        raise _RunOver
+
+    def _end_frame(self) -> None:
+        assert self._run
+        with self._patches.suspended(), contextlib.closing(self._state):
+            state = self._state.gather(sys._getframe())
+            if self._options.pixels:
+                state[".<pixels>"] = _picture()
+            self._run.end_frame(state)
+
+    def _begin_frame(self) -> None:
+        assert self._run
+        with self._patches.suspended():
+            step = self._run.begin_frame()
+            if step is None:
+                self._end(_RunOver())
+            else:
+                self._ticks = self._looks = 0
+                self._clock.start_frame(step.dt)
+                self._input.give(step.inputs.controls)
+
+    def _conclude(self) -> bool:
+        run = self._run
+        assert run
+        error = self._swallowed[0] if self._swallowed else None
+        self._swallowed.clear()
+        # What the script raises on being unwound is of no interest.
+        if self._ending is not None:
+            if not isinstance(self._ending, _RunOver):
+                raise self._ending
+            return False
+        if isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit":
+            raise KeyboardInterrupt
+        if isinstance(error, ImportError | SyntaxError) and run.frame <= self.set_up_frames:
+            raise import_error(self._spec, error, self.code)
+        if error is not None and not (isinstance(error, SystemExit) and not error.code):
+            raise GameCrashedError(crash_from(error, run.frame, self.code.owns))
+        if run.frame <= self.set_up_frames:
+            raise UsageError(
+                f"{self._spec.name} ended without showing a frame. Name the script that has the "
+                "game's loop or, for a class game, pass -game=FILE.py:Class."
+            )
+        self._end_frame()
+        return True
+
+
+def _picture() -> str | None:
+    surface = pygame.display.get_surface() if pygame.display.get_init() else None
+    if surface is None:
+        return None
+    return f"picture {xxhash.xxh3_64_hexdigest(pygame.image.tobytes(surface, 'RGB'))}"

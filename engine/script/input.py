@@ -1,0 +1,39 @@
+"""Hands each frame's controls to the devices that a script sees."""
+
+import pygame
+
+from .. import happenings
+from ..inputs import Controls
+from .clock import GameClock
+from .event_queue import EventQueue
+from .joysticks import Joysticks
+from .keyboard import Keyboard
+from .mouse import Mouse
+from .patches import Patches
+
+
+class Input:
+    def __init__(self, patches: Patches, clock: GameClock, queue: EventQueue) -> None:
+        self._clock, self._queue = clock, queue
+        self._keyboard, self._mouse = Keyboard(clock, queue.post), Mouse(queue.post)
+        self._joysticks = Joysticks(queue.post)
+        for part in (queue, self._keyboard, self._mouse, self._joysticks):
+            part.install(patches)
+
+    def give(self, controls: Controls) -> None:
+        events = [(kind, dict(fields)) for kind, fields in controls.events]
+        texts = [str(fields.get("text")) for kind, fields in events if kind == "TEXTINPUT"]
+        self._keyboard.update(controls.held, texts)
+        self._mouse.update(controls.held, controls.mouse)
+        for kind, fields in events:
+            if kind == happenings.STARTED:
+                self._clock.epoch = float(fields.get("epoch", 0))
+            elif kind == happenings.PLUGGED:
+                self._joysticks.plug(fields)
+            elif kind == happenings.UNPLUGGED:
+                self._joysticks.unplug(fields)
+            else:
+                if kind == "VIDEORESIZE":
+                    fields["size"] = fields.get("w"), fields.get("h")
+                self._queue.post(pygame.event.Event(getattr(pygame, kind), fields))
+        self._joysticks.update(controls)

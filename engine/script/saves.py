@@ -1,0 +1,65 @@
+"""Which files are save files, and what they held when the run first met them."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from ..spec import fingerprint
+
+#: A file's bytes, or None if there was no such file.
+Contents = bytes | None
+
+LARGEST_SAVE = 4 << 20
+_LIKE_A_SAVE = re.compile(
+    r"save|\.sav|score|setting|config|profile|pref|progress|option|slot", re.I
+)
+_MEDIA = re.compile(r"\.(py[cwd]?|so|png|jpe?g|gif|bmp|webp|svg|ogg|wav|mp3|flac|ttf|otf)$", re.I)
+
+
+class Saves:
+    """A save is a file that the run writes, one with a name like a save's, or one in the user's home.
+
+    Any other file in the game's folder is an asset. It is fingerprinted and not stored, so that a
+    replay reads an edited level, and diverges.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        stored: Mapping[str, Contents],
+        on_save: Callable[[str, Contents], None],
+        fingerprints: dict[str, str],
+    ) -> None:
+        self._roots = ((f"{folder}{os.sep}", ""), (f"{Path.home().resolve()}{os.sep}", "~/"))
+        self._pythons = tuple(
+            {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
+        )
+        self.stored, self._on_save, self._fingerprints = stored, on_save, fingerprints
+        self._met: set[str] = set()
+
+    def key(self, path: str) -> str:
+        """A name that is the same on another machine."""
+        for root, prefix in self._roots:
+            if f"{path}{os.sep}".startswith(root):
+                return prefix + path[len(root) :].replace(os.sep, "/")
+        return path.replace(os.sep, "/")
+
+    def meet(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
+        """`actual` is where the file at `path` really is."""
+        key = self.key(path)
+        if key in self._met or (not is_write and _MEDIA.search(key)):
+            return
+        is_outside = os.path.isabs(key) or "site-packages" in key or path.startswith(self._pythons)
+        is_named = bool(_LIKE_A_SAVE.search(key)) and not is_outside
+        is_at_home = key.startswith("~/") and not is_outside and is_read
+        if os.path.isdir(actual) or not (is_write or is_named or is_at_home or is_read):
+            return
+        if is_write or is_named or is_at_home:
+            self._met.add(key)
+            is_there = os.path.isfile(actual)
+            if not is_there or os.path.getsize(actual) <= LARGEST_SAVE:
+                self._on_save(key, Path(actual).read_bytes() if is_there else None)
+        elif not is_outside and key not in self._fingerprints and os.path.isfile(actual):
+            self._fingerprints[key] = fingerprint(Path(actual).read_bytes())

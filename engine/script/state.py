@@ -1,0 +1,128 @@
+"""A script's state: its own modules' globals, their classes, and the running functions' locals."""
+
+import enum
+import gc
+import inspect
+import re
+import sys
+from pathlib import Path
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+from ...statediff.readers.namespaces import Namespace, Variables
+from ...statediff.readers.running import frame_locals
+from ..loading import OwnCode
+from .patches import Patches
+
+_STAR = re.compile(rb"^\s*from\s+([\w.]+)\s+import\s+\*", re.MULTILINE)
+_MISSING = object()
+
+
+class ScriptState:
+    def __init__(self, code: OwnCode, patches: Patches) -> None:
+        self._code, self._patches = code, patches
+        self._spaces: dict[str, Namespace] = {}
+        self._dicts: list[dict[str, Any]] = []
+        self._sizes: list[int] = []
+        self._shown: dict[str, Namespace] = {}
+        self._starred: dict[str, list[str]] = {}
+        self._running: dict[str, Variables] = {}
+        self._root = Variables()
+
+    def gather(self, frame: FrameType | None) -> Variables:
+        """The same objects from frame to frame, so that the capture's plan stands."""
+        if [len(self._code.modules), *map(len, self._dicts)] != self._sizes:
+            self._find_namespaces()
+        self._root.update(self._shown)
+        stack = []
+        while frame:
+            code = frame.f_code
+            if code.co_flags & inspect.CO_OPTIMIZED and self._patches.owns(code.co_filename):
+                stack.append(frame)
+            frame = frame.f_back
+        for frame in reversed(stack):
+            label = name = "." + frame.f_code.co_qualname.replace(".<locals>", "") + "()"
+            while label in self._root:
+                label = f"{name}#{sum(known.startswith(name) for known in self._root) + 1}"
+            self._root[label] = variables = self._running.setdefault(label, Variables())
+            variables.update({f".{key}": value for key, value in frame_locals(frame).items()})
+        return self._root
+
+    def close(self) -> None:
+        """A variable that is kept here would outlive the game's last use of it."""
+        for variables in (self._root, *self._running.values()):
+            variables.clear()
+
+    def _find_namespaces(self) -> None:
+        self._dicts, self._shown = [], {}
+        for name in dict.fromkeys(self._code.modules):
+            module = sys.modules.get(name)
+            if not isinstance(module, ModuleType):
+                continue
+            label = "." + (Path(str(module.__file__)).stem if name == "__main__" else name)
+            self._add(label, vars(module), module)
+            for key, value in [*vars(module).items()]:
+                is_own = isinstance(value, type) and (value.__module__, value.__name__) == (
+                    name,
+                    key,
+                )
+                if is_own and not issubclass(value, enum.Enum | tuple):
+                    self._add(f"{label}.{key}", gc.get_referents(vars(value))[0], None)
+        self._sizes = [len(self._code.modules), *map(len, self._dicts)]
+
+    def _add(self, label: str, variables: dict[str, Any], module: ModuleType | None) -> None:
+        space = self._spaces.get(label)
+        if space is None or space.variables is not variables:
+            space = self._spaces[label] = Namespace.of(
+                variables, lambda key, value: self._is_state(key, value, module)
+            )
+        self._dicts.append(variables)
+        if any(space.is_state(key, value) for key, value in variables.items()):
+            self._shown[label] = space
+
+    def _is_state(self, key: str, value: Any, module: ModuleType | None) -> bool:
+        """Definitions and imports are code. A variable that holds a function or a class is state."""
+        if (
+            not isinstance(key, str)
+            or (key.startswith("__") and key.endswith("__"))
+            or key == "_abc_impl"
+        ):
+            return False
+        kind = type(value)
+        if kind is FunctionType:
+            return _has_state(value, self._patches) or (
+                value.__name__ != key
+                and module is not None
+                and self._patches.owns(value.__code__.co_filename)
+            )
+        if module is None:
+            return not hasattr(kind, "__get__")
+        if issubclass(kind, ModuleType) or kind.__module__ in ("typing", "__future__"):
+            return False
+        if callable(value) and getattr(value, "__name__", None) == key:
+            return False
+        is_constant = key.isupper() or key.startswith(("K_", "KSCAN_")) or callable(value)
+        return not (
+            is_constant and any(getattr(lib, key, _MISSING) is value for lib in self._libraries())
+        )
+
+    def _libraries(self) -> list[ModuleType]:
+        """Those that the game imports `*` from. Their constants are no state of the game's."""
+        for file, source in self._code.sources.items():
+            if file not in self._starred:
+                self._starred[file] = [name.decode() for name in _STAR.findall(source)]
+        names = {name for names in self._starred.values() for name in names} - {*self._code.modules}
+        return [sys.modules[name] for name in names if name in sys.modules]
+
+
+def _has_state(function: FunctionType, patches: Patches) -> bool:
+    """A closure, attributes, or a default that can change."""
+    if not patches.owns(function.__code__.co_filename):
+        return False
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    is_closure = bool({*function.__code__.co_freevars} - {"__class__"})
+    return (
+        is_closure
+        or bool(vars(function))
+        or any(type(value) in (list, dict, set) for value in defaults)
+    )
