@@ -75,6 +75,7 @@ def result(found: Result) -> dict[str, Any]:
         recorded_crash=_crash(found.recorded_crash),
         crash_outcome=found.crash_outcome,
         changes=found.changes,
+        saves=found.saves,
         avoided=found.avoided,
         unreached=None if found.unreached is None else [*found.unreached],
         ignored=found.ignored,

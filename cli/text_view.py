@@ -33,7 +33,7 @@ def _count(number: int, noun: str) -> str:
 
 
 def _size(size: int) -> str:
-    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB" if size >= 1e3 else f"{size} B"
 
 
 def summary(found: Result) -> str:
@@ -98,6 +98,8 @@ def _details(found: Result) -> Iterator[str]:
         was, now = ("drawn", "was not") if found.recorded_drawn else ("not drawn", "was")
         yield f"  The recording was {was} and this replay {now}: draw() may be changing the state."
         yield "  If those fields serve only drawing, add them to the game's `ignore`."
+    if found.saves:
+        yield f"  save files, read as the recording found them: {', '.join(found.saves)}"
     if found.avoided:
         yield f"  the monkey kept off what made the game quit: {', '.join(found.avoided)}"
     if found.unreached is not None:

@@ -16,6 +16,7 @@ from .documents import Note
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _SAMPLE_EVERY = 10  # frames
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
+_FEW_FIELDS = 5000
 _COSTLY = 0.0005  # seconds a frame, below which capturing is not worth a word
 
 
@@ -97,11 +98,19 @@ class Inspector(Listener):
             )
 
     def _name_cost(self, share: float) -> None:
-        if pattern := Survey(self._largest).dominant_field():
+        # What is ignored in one place may be held in another, so this goes on while it is large.
+        patterns: list[str] = []
+        survey = Survey(self._largest)
+        large = max(survey.count_fields() // 4, _FEW_FIELDS)
+        while len(patterns) < 3 and survey.count_fields() > large and (found := survey.dominant_field()):
+            patterns.append(found)
+            survey = Survey(self._largest, patterns)
+        if patterns:
+            flags = shlex.join(f"-ignore={pattern}" for pattern in patterns)
             # Not noted in the recording, where it would be a claim about some other machine.
             self.warnings.append(
-                f"Comparing took {share:.0%} of the time, and {pattern} is most of the state. "
-                f"If play does not change it, record with {shlex.quote(f'-ignore={pattern}')}."
+                f"Comparing took {share:.0%} of the time, and {patterns[-1]} is most of the state. "
+                f"If play does not change it, record with {flags}."
             )
 
     def warn(self, warning: str) -> None:

@@ -35,6 +35,7 @@ def first_result(settings: Settings, recording: Recording | None, pulse: Pulse) 
         recording=recording.file.name,
         truncated=recording.ending is None,
         recorded_frames=recording.frames,
+        saves=tuple(recording.saves),
         recorded_drawn=recording.header.drawn,
         recorded_crash=recording.crash,
         warnings=tuple(warnings),

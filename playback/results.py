@@ -57,6 +57,8 @@ class Result:
 
     # Of a playback only.
     recorded_frames: int | None = None
+    #: The save files that were read as the recording found them.
+    saves: tuple[str, ...] = ()
     recorded_drawn: bool | None = None
     #: The last frame that was held against the recording.
     compared: int | None = None

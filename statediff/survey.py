@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from .decode import decode
 from .difference import Uncompared
@@ -19,8 +20,8 @@ _OBJECT_WEIGHT = 20  # fields
 
 
 class Survey:
-    def __init__(self, data: bytes) -> None:
-        self._nodes = name_nodes(decode(data), Patterns())
+    def __init__(self, data: bytes, ignore: Sequence[str] = ()) -> None:
+        self._nodes = name_nodes(decode(data), Patterns(ignore))
 
     def is_smaller(self, least: int) -> bool:
         """Whether the state holds nothing at all, or fewer values than this."""

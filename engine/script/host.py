@@ -57,7 +57,7 @@ class ScriptHost:
         self._main = MainModule(spec, code)
         self._patches = Patches(stack, code.owns)
         self._clock = GameClock(is_paced=options.render == "yes")
-        self._state = ScriptState(code, self._patches)
+        self._state = ScriptState(code, self._patches, spec.stem)
         self._person: Person | None = None
         self._run: Run | None = None
         self._on_stuck: OnStuck = lambda _: None

@@ -59,8 +59,9 @@ class Patches:
             frame = frame.f_back
         if frame is None or self.is_suspended or not self.is_game_thread():
             return False
-        # By its globals, which a dataclass's generated `__init__` shares with its module.
-        return self.owns(str(frame.f_globals.get("__file__", "<unknown>")))
+        # A dataclass's generated `__init__` has no file, but shares its module's globals.
+        file = frame.f_code.co_filename
+        return self.owns(str(frame.f_globals.get("__file__", file)) if file[:1] == "<" else file)
 
     def is_game_thread(self) -> bool:
         return get_ident() == self._thread

@@ -5,7 +5,6 @@ import gc
 import inspect
 import re
 import sys
-from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -19,8 +18,8 @@ _MISSING = object()
 
 
 class ScriptState:
-    def __init__(self, code: OwnCode, patches: Patches) -> None:
-        self._code, self._patches = code, patches
+    def __init__(self, code: OwnCode, patches: Patches, main_name: str) -> None:
+        self._code, self._patches, self._main_name = code, patches, main_name
         self._spaces: dict[str, Namespace] = {}
         self._dicts: list[dict[str, Any]] = []
         self._sizes: list[int] = []
@@ -59,14 +58,12 @@ class ScriptState:
             module = sys.modules.get(name)
             if not isinstance(module, ModuleType):
                 continue
-            label = "." + (Path(str(module.__file__)).stem if name == "__main__" else name)
+            label = "." + (self._main_name if name == "__main__" else name)
             self._add(label, vars(module), module)
             for key, value in [*vars(module).items()]:
-                is_own = isinstance(value, type) and (value.__module__, value.__name__) == (
-                    name,
-                    key,
-                )
-                if is_own and not issubclass(value, enum.Enum | tuple):
+                # Pygame Zero overwrites `__name__`, and so changes the module that classes claim.
+                is_own = isinstance(value, type) and value.__module__ in (name, module.__name__)
+                if is_own and value.__name__ == key and not issubclass(value, enum.Enum | tuple):
                     self._add(f"{label}.{key}", gc.get_referents(vars(value))[0], None)
         self._sizes = [len(self._code.modules), *map(len, self._dicts)]
 
