@@ -3,13 +3,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback sample_game statediff
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-ce lint benchmark
 
 demo: .venv/.installed
 	$(BIN)/sim demo
 
 test: lint
 	$(BIN)/pytest -q -n auto
+
+# What leans on pygame or pymunk, again beside pygame-ce and pymunk 6, installed as the docs say.
+test-ce:
+	$(PYTHON) -m venv .venv-ce
+	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 pytest pytest-xdist
+	.venv-ce/bin/pip install --quiet --no-deps --editable .
+	.venv-ce/bin/pip install --quiet click numpy pymunk xxhash zstandard
+	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
+	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.
 lint: .venv/.installed-dev

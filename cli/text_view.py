@@ -33,7 +33,13 @@ def _count(number: int, noun: str) -> str:
 
 
 def _size(size: int) -> str:
-    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB" if size >= 1e3 else f"{size} B"
+    return (
+        f"{size / 1e6:.1f} MB"
+        if size >= 1e6
+        else f"{size / 1e3:.1f} kB"
+        if size >= 1e3
+        else f"{size} B"
+    )
 
 
 def summary(found: Result) -> str:

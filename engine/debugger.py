@@ -26,19 +26,17 @@ class Break(Listener):
         stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
         running = next((frame for frame in stack if self._owns(frame.f_code.co_filename)), None)
         if running and self._is_script:
-            self._debugger(running).set_next(running)
-        else:
-            sys.settrace(self._on_call)
+            running.f_trace = self._on_event
+        sys.settrace(self._on_event)
 
-    def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
-        return (
-            self._debugger(frame).trace_dispatch if self._owns(frame.f_code.co_filename) else None
-        )
-
-    def _debugger(self, frame: FrameType) -> Any:
+    def _on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if not self._owns(frame.f_code.co_filename):
+            return None
         import pdb
 
-        debugger = pdb.Pdb(nosigint=True, skip=[f"{__name__.partition('.')[0]}.engine.*"])
+        debugger = pdb.Pdb(nosigint=True)
         debugger.message(f"Before the update of frame {self._frame}. `c` goes on, and `q` ends.")
         debugger.set_trace(frame)
-        return debugger
+        if event == "line":
+            debugger.trace_dispatch(frame, event, argument)
+        return frame.f_trace

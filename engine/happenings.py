@@ -21,7 +21,17 @@ KINDS: dict[str, dict[str, type]] = {
     **{f"WINDOW{name}": _PLACE for name in ("MOVED", "RESIZED", "SIZECHANGED")},
     **{
         f"WINDOW{name}": {}
-        for name in ["CLOSE", "ENTER", "LEAVE", "FOCUSGAINED", "FOCUSLOST", "MINIMIZED", "MAXIMIZED", "RESTORED", "EXPOSED"]
+        for name in [
+            "CLOSE",
+            "ENTER",
+            "LEAVE",
+            "FOCUSGAINED",
+            "FOCUSLOST",
+            "MINIMIZED",
+            "MAXIMIZED",
+            "RESTORED",
+            "EXPOSED",
+        ]
     },
 }
 

@@ -5,9 +5,10 @@ from typing import Any
 from ..engine import happenings, keys
 from ..engine.happenings import happening
 from ..engine.inputs import Controls
-from .documents import MAX_TIMESTEP, dump, parse
+from .documents import dump, parse
 
 _FARTHEST_MOUSE = 2**31
+_LONGEST_DT = 1e12  # a script may sleep for as long as it likes
 
 
 class InputChanges:
@@ -61,7 +62,7 @@ class InputChanges:
                 _require(events, all(happenings.is_valid(*event) for event in changes["events"]))
                 events = tuple(happening(kind, **fields) for kind, fields in changes["events"])
             if "dt" in changes:
-                self._dt = float(_require(changes["dt"], 0 < changes["dt"] <= MAX_TIMESTEP))
+                self._dt = float(_require(changes["dt"], 0 < changes["dt"] <= _LONGEST_DT))
         except (TypeError, AttributeError):
             raise ValueError("an input has the wrong type") from None
         self._controls = Controls(held, axes, mouse, events)

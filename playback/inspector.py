@@ -102,7 +102,11 @@ class Inspector(Listener):
         patterns: list[str] = []
         survey = Survey(self._largest)
         large = max(survey.count_fields() // 4, _FEW_FIELDS)
-        while len(patterns) < 3 and survey.count_fields() > large and (found := survey.dominant_field()):
+        while (
+            len(patterns) < 3
+            and survey.count_fields() > large
+            and (found := survey.dominant_field())
+        ):
             patterns.append(found)
             survey = Survey(self._largest, patterns)
         if patterns:

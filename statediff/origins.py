@@ -69,3 +69,11 @@ def nested_code(code: CodeType) -> list[CodeType]:
     for outer in found:
         found += (inner for inner in outer.co_consts if type(inner) is CodeType)
     return found[1:]
+
+
+#: Packages of the tool's own. A game may hold their objects, but that is no way into their state.
+left_out: list[str] = []
+
+
+def is_left_out(module: object) -> bool:
+    return str(module).startswith(tuple(left_out))

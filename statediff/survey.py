@@ -50,13 +50,17 @@ class Survey:
         for node in reversed(self._nodes[1:]):
             weights[node.parent or node] += weights[node]
         totals: Counter[str] = Counter()
+        depths: dict[str, int] = {}
         for node, name in self._patterns().items():
             if node.label.startswith(".") and node.parent is not self._nodes[0].fields.get(""):
-                totals[name] += weights[node]
-                totals[f"*{node.label}"] += weights[node]
+                for pattern in (name, f"*{node.label}"):
+                    totals[pattern] += weights[node]
+                    depths.setdefault(pattern, name.count("."))
         heavy = [name for name, total in totals.items() if 2 * total > weights[self._nodes[0]]]
-        # Of nested ones the inner weighs least. Between equals, a full name is the safer pattern.
-        best = min(heavy, key=lambda name: (totals[name], name.startswith("*")), default=None)
+        # Where a full name covers as much as `*.name`, it is the safer pattern.
+        best = max(
+            heavy, key=lambda name: (depths[name], totals[name], name[0] != "*"), default=None
+        )
         return best and best.removeprefix(".")
 
     def _patterns(self) -> dict[Node, str]:

@@ -18,17 +18,24 @@ def blocks(page):
     )
 
 
+PONG = next(text for _, text in blocks(PAGES[0]) if "class Pong" in text)
+SCRIPT = next(text for _, text in blocks(ROOT / "docs/scripts.md") if "display.flip" in text)
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
 def test_the_commands_and_snippets_of_a_page_work(sim, page):
+    sim.write("main.py", SCRIPT)
     for language, text in blocks(page):
         if language == "python":
+            if "display.flip" in text:
+                continue
             sim.write("pong.py" if "class Pong" in text else "snippet.py", text)
             subprocess.run([sys.executable, "-c", text], check=True)
         elif language == "toml":
             sim.write("settings/pyproject.toml", text)
-            sim.write("settings/pong.py", blocks(ROOT / "README.md")[1][1])
+            sim.write("settings/pong.py", PONG)
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(sim, "path", sim.path / "settings")
                 assert sim.record()["game"] == "pong.py:Pong"

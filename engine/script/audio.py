@@ -9,7 +9,6 @@ from typing import Any
 
 import pygame
 
-from ...statediff.readers import leave_out
 from .clock import MS, GameClock
 from .patches import Patches
 
@@ -131,9 +130,6 @@ class Channel:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
-
-
-leave_out(Channel)
 
 
 class Mixer:

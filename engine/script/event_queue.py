@@ -30,7 +30,18 @@ class EventQueue:
         self._blocks_all = False
 
     def install(self, patches: Patches) -> None:
-        names = ["get", "poll", "peek", "wait", "clear", "post", "pump", "set_blocked", "set_allowed", "get_blocked"]
+        names = [
+            "get",
+            "poll",
+            "peek",
+            "wait",
+            "clear",
+            "post",
+            "pump",
+            "set_blocked",
+            "set_allowed",
+            "get_blocked",
+        ]
         patches.set(pygame.event, **{name: getattr(self, name) for name in names})
         with contextlib.suppress(AttributeError):
             patches.set(pygame.fastevent, **{name: getattr(self, name) for name in names})

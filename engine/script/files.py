@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import importlib
 import io
 import os
 import shutil
@@ -65,11 +66,9 @@ class _Scan(contextlib.AbstractContextManager["_Scan"]):
 def _text(path: Any) -> str | None:
     """None for what is not a path, such as a descriptor or an open file."""
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-    return (
-        text
-        if isinstance(text, str) and text not in ("", ":memory:") and "\0" not in text
-        else None
-    )
+    if not isinstance(text, str) or text.startswith((":memory:", "file:")) or "\0" in text:
+        return None
+    return text or None
 
 
 class Files:
@@ -101,9 +100,17 @@ class Files:
         self._wrap(shutil, "rmtree", True)
         self._wrap(os, "rename replace", True, places=(0, 1))
         self._wrap(sqlite3, "connect", True)
+        for name in ("gnu", "ndbm", "sqlite3"):  # behind `shelve`; each opens its files from C
+            with contextlib.suppress(ImportError):
+                self._wrap(importlib.import_module(f"dbm.{name}"), "open", self._opens_dbm)
         self._wrap(pygame.image, "save save_extended", True, places=(1,))
         self._wrap(pygame.image, "load", False)
         patches.set(os, listdir=Stand(listdir), scandir=Stand(scandir))
+
+    def _opens_dbm(self, file: Any, *_: Any, **__: Any) -> bool:
+        for suffix in (".db", ".pag", ".dir"):
+            self._overlay.resolve(os.fsdecode(file) + suffix, is_write=True)
+        return True
 
     def _wrap(
         self,

@@ -6,7 +6,6 @@ from typing import Any
 
 import pygame
 
-from ...statediff.readers import leave_out
 from ..inputs import Controls
 from .patches import Patches
 
@@ -51,7 +50,6 @@ _ANSWERS = {
     "get_numballs": 0,
     "rumble": False,
 }
-leave_out(Joystick)
 
 
 def _hat(controls: Controls, hat: str) -> tuple[int, int]:

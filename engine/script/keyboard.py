@@ -6,7 +6,6 @@ from typing import Any
 
 import pygame
 
-from ...statediff.readers import leave_out
 from .clock import MS, GameClock
 from .patches import Patches
 
@@ -75,9 +74,6 @@ class Pressed(tuple[bool, ...]):
 
     def __getitem__(self, key: Any) -> Any:
         return tuple.__getitem__(self, key) if isinstance(key, slice) else key in self.keys
-
-
-leave_out(Pressed)  # it is the recorded input
 
 
 class Keyboard:

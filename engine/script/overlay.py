@@ -80,9 +80,7 @@ class Overlay:
             return sorted(names)
         with contextlib.suppress(OSError):
             names |= set(os.listdir(self._mirror(path)))
-        prefix = f"{self._saves.key(path)}/".removeprefix(
-            "/" if self._saves.key(path) == "" else "\0"
-        )
+        prefix = f"{key}/" if (key := self._saves.key(path).rstrip("/")) else ""
         below = (name[len(prefix) :] for name in self._saves.stored if name.startswith(prefix))
         names |= {name.partition("/")[0] for name in below} - {"", ".", "..", "~"}
         return sorted(

@@ -13,10 +13,11 @@ Contents = bytes | None
 
 LARGEST_SAVE = 4 << 20
 # Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
-_LIKE_A_SAVE = re.compile(
-    r"save|\.sav|score|profile|progress", re.I
+_LIKE_A_SAVE = re.compile(r"save|\.sav|score|profile|progress", re.I)
+_MEDIA = re.compile(
+    r"(^|/)(sounds|images|music|fonts)/|\.(py[cwd]?|so|png|jpe?g|gif|bmp|webp|svg|ogg|wav|mp3|flac|ttf|otf)$",
+    re.I,
 )
-_MEDIA = re.compile(r"(^|/)(sounds|images|music|fonts)/|\.(py[cwd]?|so|png|jpe?g|gif|bmp|webp|svg|ogg|wav|mp3|flac|ttf|otf)$", re.I)
 
 
 class Saves:

@@ -10,7 +10,6 @@ from typing import Any
 
 import pygame
 
-from ...statediff.readers import leave_out
 from .clock import MS, SECOND, GameClock
 from .patches import Patches
 
@@ -74,7 +73,6 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None]) -> type:
             return _FPS_OVER * SECOND / span if span and len(self._ticks) > _FPS_OVER else 0.0
 
     Clock.__qualname__ = "Clock"
-    leave_out(Clock)  # it follows from the recorded times
     return Clock
 
 

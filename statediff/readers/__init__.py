@@ -13,6 +13,7 @@ from ..errors import StateError
 from ..facets import Facet, contents_of
 from ..ignore import Scope
 from ..labels import attribute_label
+from ..origins import is_left_out
 from ..packed import Opaque
 from . import namespaces, standard
 from .reader import Reader, fields
@@ -87,6 +88,8 @@ def _find(kind: type) -> Reader:
     for base in kind.__mro__:
         if base in _registered:
             return _registered[base]
+    if is_left_out(kind.__module__):
+        return Reader(attributes=False, is_value=True)
     if kind in standard.EXACT:
         return standard.EXACT[kind]
     if issubclass(kind, enum.Enum):  # before its mixins: an IntEnum is more than its number

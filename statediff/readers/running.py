@@ -9,6 +9,8 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
+from ..origins import is_left_out
+
 _YIELD = dis.opmap["YIELD_VALUE"]
 
 
@@ -21,6 +23,8 @@ def _can_reduce(iterator: object) -> bool:
 
 
 def function_state(function: types.FunctionType) -> dict[str, Any]:
+    if is_left_out(function.__globals__.get("__name__")):
+        return {}
     state = {f".{name}": value for name, value in vars(function).items()}
     if function.__defaults__:
         state[".__defaults__"] = function.__defaults__

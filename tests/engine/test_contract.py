@@ -126,7 +126,8 @@ def test_a_game_that_does_not_fit_is_told_why(sim, members, message):
         ("gaem.py:Game", "Did you mean 'game.py'"),
         ("game.py:Gaem", "Did you mean 'Game'"),
         ("game.py:os", "not a class"),
-        ("game.py", "names no class"),
+        ("game.py", "without showing a frame"),
+        ("game.py:", "names no game"),
         ("no.such:Game", "cannot be imported"),
     ],
 )

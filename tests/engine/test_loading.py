@@ -26,7 +26,7 @@ def test_a_stale_pyc_gives_no_false_match(sim):
     sim.write("rules.py", "SPEED = 2")
     os.utime("rules.py", ns=(before.st_atime_ns, before.st_mtime_ns))
     result = verify("game.py:Game", "run")
-    assert (result.result, result.changes[0]) == ("diverged", "the game's code: rules.py")
+    assert (result.result, result.changes[0]) == ("diverged", "the game's files: rules.py")
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_module_imported_in_mid_run_is_fingerprinted(sim):
     sim.write("late.py", "X = 1")
     record(game, "run", frames=9)
     sim.write("late.py", "X = 2")
-    assert verify(game, "run").changes[0] == "the game's code: late.py"
+    assert verify(game, "run").changes[0] == "the game's files: late.py"
 
 
 def test_a_headless_run_does_not_import_pygame_for_a_game_that_does_not(sim):

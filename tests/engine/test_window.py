@@ -77,3 +77,41 @@ def test_with_no_display_the_way_out_is_named_and_no_recording_is_harmed(sim):
     before = sim.recording.read_bytes()
     assert "-render=no" in sim.refusal("-record=run", "-frames=1", XDG_RUNTIME_DIR=str(sim.path))
     assert sim.recording.read_bytes() == before
+
+
+SCRIPT = """
+    import os, pygame
+    pygame.init()
+    screen, clock = pygame.display.set_mode((320, 200)), pygame.time.Clock()
+    frame, x, text, running = 0, 0, open("best.txt").read(), True
+    while running:
+        frame, x = frame + 1, x + clock.tick(30) * pygame.key.get_pressed()[pygame.K_RIGHT]
+        for event in pygame.event.get():
+            text += event.text if event.type == pygame.TEXTINPUT else ""
+            running &= getattr(event, "key", None) != pygame.K_ESCAPE
+        with open("now.tmp", "w") as file:
+            file.write(repr(dict(frame=frame, x=x, text=text)))
+        os.replace("now.tmp", "now")
+        pygame.display.flip()
+    open("best.txt", "w").write(text)
+"""
+
+
+def test_a_person_plays_a_script_for_real_and_it_matches_headless(sim, screen):
+    sim.write("main.py", SCRIPT)
+    sim.write("best.txt", ">")
+    playing = sim.start("-game=main.py", "-record=run", "-json")
+    try:
+        sim.wait_until(lambda: now(sim)["frame"] > 2)
+        screen("mousemove", "100", "50", "keydown", "Right")
+        sim.wait_until(lambda: now(sim)["x"] > 100)
+        screen("keyup", "Right", "type", "--delay", "80", "Hi!")
+        sim.wait_until(lambda: now(sim)["text"] == ">Hi!")
+        screen("key", "Escape")
+        recorded = json.loads(playing.communicate(timeout=60)[0])
+    finally:
+        playing.kill()
+    assert (recorded["ending"], (sim.path / "best.txt").read_text()) == ("done", ">Hi!")
+    del sim.environment["DISPLAY"]
+    replayed = sim.json("-game=main.py", "-playback=run")
+    assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])

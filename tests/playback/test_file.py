@@ -125,6 +125,7 @@ FORGERIES = {
     "huge hash seed": header(hash_seed=2**40),
     "no dt": header(timestep=None),
     "unknown key": replacing(Kind.INPUT, lambda _: b'{"held": ["\\u001b[2J"]}'),
+    "unknown event": replacing(Kind.INPUT, lambda _: b'{"events": [["quit", {}]]}'),
     "nan axis": replacing(Kind.INPUT, lambda _: b'{"axes": {"joy0.axis0": NaN}}'),
     "input of a number": replacing(Kind.INPUT, lambda _: b"5"),
     "message of a number": replacing(Kind.MESSAGES, lambda _: b"[[5]]"),

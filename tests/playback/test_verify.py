@@ -78,7 +78,7 @@ def test_the_recordings_own_ignore_patterns_hold_and_are_reported(sim):
 
 def test_a_game_with_no_state_is_warned_of(sim):
     assert (
-        "no fields"
+        "next to no fields"
         in record(sim.game(members="def state(self): pass"), "run", frames=1).warnings[0]
     )
 

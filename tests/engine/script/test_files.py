@@ -1,0 +1,94 @@
+import pytest
+
+from simreplay.playback import record, verify
+
+
+def files(sim):
+    paths = (path for path in sim.path.rglob("*") if "recordings" not in path.parts)
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
+def test_what_a_run_writes_it_reads_back_and_the_disk_is_unchanged(
+    sim, script, matches, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(sim.path / "home"))
+    for name in ("game/old.txt", "game/log.txt", "game/junk/a/b.txt", "home/kept"):
+        sim.write(name, "old")
+    writes = """
+        import glob, pathlib, shelve, shutil, sqlite3, tempfile
+        from pathlib import Path
+        with open("log.txt", "a") as file:
+            file.write("er")
+        os.makedirs("slots/one")
+        Path("slots/one/a.txt").write_text("a")
+        os.replace("old.txt", "slots/one/b.txt")
+        shutil.copy("log.txt", Path.home() / "copy")
+        shutil.rmtree("junk")
+        pygame.image.save(screen, "shot.png")
+        with tempfile.NamedTemporaryFile("w", dir=".", delete=False) as draft:
+            draft.write("new")
+        os.replace(draft.name, "atomic.txt")
+        with shelve.open("shelf") as shelf:
+            shelf["n"] = shelf.get("n", 0) + 1
+            assert shelf["n"] == 1
+        sqlite3.connect("scores.db").execute("create table t (n)")
+        del draft, shelf
+        assert Path("~/copy").expanduser().read_text() == "older" and open("atomic.txt").read() == "new"
+        assert sorted(glob.glob("**/*.txt", recursive=True)) == [
+            "atomic.txt", "log.txt", "slots/one/a.txt", "slots/one/b.txt"
+        ]
+        assert not os.path.exists("old.txt") and pygame.image.load("shot.png").get_width() == 64
+    """
+    script(writes)
+    before = files(sim)
+    matches(writes)
+    assert files(sim) == before
+
+
+@pytest.mark.parametrize("name", ["best.dat", "saves/one.json", "~/.game/data"])
+@pytest.mark.parametrize("was", ["5", None])
+def test_a_playback_reads_save_files_as_its_recording_found_them(
+    sim, script, monkeypatch, name, was
+):
+    monkeypatch.setenv("HOME", str(sim.path / "home"))
+    path = name.replace("~", "home") if "~" in name else f"game/{name}"
+    game = script(
+        f"""
+        try:
+            best = open(os.path.expanduser({name!r})).read()
+        except FileNotFoundError:
+            best = None
+        assert best == {was!r}
+        """,
+        "if frame == 9: open('best.dat', 'w').close()",
+    )
+    if was:
+        sim.write(path, was)
+    assert record(game, "run", frames=20).crash is None
+    assert sim.json("info", "run")["saves"][name] == (was and 1)
+    sim.write(path, "99")
+    assert verify(game, "run").result == "match"
+    (sim.path / path).unlink()
+    assert verify(game, "run").result == "match"
+
+
+def test_an_edited_level_is_not_served_from_the_recording(sim, script):
+    game = script("tiles = open('level.txt').read()")
+    sim.write("game/level.txt", "..")
+    record(game, "run", frames=5)
+    sim.write("game/level.txt", ".#")
+    result = verify(game, "run")
+    assert (result.divergence.differences[0].field, result.changes[0]) == (
+        "main.tiles",
+        "the game's files: level.txt",
+    )
+
+
+def test_folders_list_in_one_order(sim, matches):
+    for name in "qwertyuiop":
+        sim.write(f"game/art/{name}", "")
+    matches("""
+        import glob, pathlib
+        found = os.listdir("art"), next(os.walk("art"))[2], [p.name for p in pathlib.Path("art").iterdir()]
+        assert [*found, [name[4:] for name in glob.glob("art/*")]] == [sorted("qwertyuiop")] * 4
+    """)

@@ -1,0 +1,185 @@
+"""How a script is started, what its state is, and how it ends."""
+
+import pytest
+
+from simreplay.engine import UsageError, emit
+from simreplay.playback import record, verify
+
+PLACES = """
+    import rules
+    class Orc:
+        count = 0
+    def counter():
+        n = 0
+        def add(by):
+            nonlocal n
+            n += by
+        return add
+    def patrol():
+        steps = 0
+        while True:
+            steps += yield
+    def remember(item, seen=[]):
+        seen.append(item)
+    def first(): ...
+    def second(): ...
+    add, walker, scene, score = counter(), patrol(), first, 0
+    next(walker)
+    def play():
+        lives = [3]
+        for frame in range(1, 999):
+            if frame == 60:
+                exec(os.environ.get("FAULT", ""), globals(), {"lives": lives})
+            pygame.display.update()
+    play()
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "field"),
+    [
+        ("global score; score = 1", "main.score"),
+        ("global scene; scene = second", "main.scene"),
+        ("global bonus; bonus = 1", "main.bonus"),
+        ("rules.SPEED = 2", "rules.SPEED"),
+        ("Orc.count += 1", "main.Orc.count"),
+        ("Orc.boss = 1", "main.Orc.boss"),
+        ("add(1)", "main.add.<closure>.n"),
+        ("walker.send(1)", "main.walker.<locals>.steps"),
+        ("remember(1)", "main.remember.__defaults__[0][0]"),
+        ("lives[0] = 2", "play().lives[0]"),
+        ("__import__('random').random()", "random"),
+    ],
+)
+def test_a_change_is_named_wherever_a_script_keeps_its_state(
+    sim, script, monkeypatch, fault, field
+):
+    sim.write("game/rules.py", "from pygame.locals import *\nSPEED = 1")
+    game = script(PLACES)
+    record(game, "run", frames=80)
+    assert verify(game, "run").result == "match"
+    monkeypatch.setenv("FAULT", fault)
+    found = verify(game, "run").divergence
+    assert (found.frame, [difference.field for difference in found.differences]) == (60, [field])
+
+
+def test_definitions_imports_and_a_librarys_constants_are_not_state(sim, script):
+    record(script("from pygame.locals import *"), "run", frames=5)
+    assert (
+        verify(script("import json\ndef helper(): ...\nclass Spare: ..."), "run").result == "match"
+    )
+
+
+def test_a_script_starts_as_python_would_start_it_and_keeps_its_arguments(sim, script):
+    script("""
+        assert __name__ == "__main__" and sys.modules[__name__].screen is screen
+        assert sys.argv[1:] == ["-json", "a b"] and sys.path[0] == os.getcwd() == os.path.dirname(__file__)
+        os.chdir("/")
+    """)
+    sim.run("-frames=9", "-record=run", "-render=no", "--", "-json", "a b")
+    assert sim.json("-playback=run")["result"] == "match"
+    assert "other arguments" in sim.refusal("-playback=run", "--", "c")
+
+
+def test_a_package_runs_as_a_module_and_cwd_is_heeded(sim, script):
+    script("from . import rules\nopen('art.txt')")
+    for name in ("game/rules.py", "data/art.txt"):
+        sim.write(name, "")
+    assert sim.record("-game=game.main", "-cwd=data")["result"] == "ok"
+
+
+def test_a_script_that_ends_is_a_shorter_run_and_must_end_on_the_same_frame(script, monkeypatch):
+    game = script(loop="if frame == int(os.environ.get('END', 9)): sys.exit()")
+    results = record(game, "run", frames=99), verify(game, "run")
+    assert [(r.result, r.frames, r.ending) for r in results] == [
+        ("ok", 9, "done"),
+        ("match", 9, "done"),
+    ]
+    for end in (5, 12):
+        monkeypatch.setenv("END", str(end))
+        assert verify(game, "run").divergence.frame == min(end, 9)
+
+
+@pytest.mark.parametrize("death", ["1 / 0", "os.abort()", "while True: pass"])
+def test_a_script_that_dies_is_replayed_to_its_line(sim, script, death):
+    script(loop=f"if frame == 9:\n    {death}")
+    for result in (
+        sim.record("-timeout=1.5", code=3),
+        sim.json("-playback=run", "-timeout=1.5", code=3),
+    ):
+        assert (result["crash"]["frame"], result["crash"]["file"]) == (9, "game/main.py")
+        assert result["crash"]["line"] == 9 and "host.py" not in result["crash"]["traceback"]
+
+
+def test_a_loop_that_catches_everything_is_still_stopped(sim, script):
+    script("n = 0\nwhile True:\n    n += 1\n    try: pygame.display.flip()\n    except: pass")
+    assert (sim.record()["truncated"], sim.json("-playback=run")["result"]) == (False, "match")
+
+
+@pytest.mark.parametrize(
+    ("before", "message"),
+    [
+        ("import no_such_library", "Install no_such_library"),
+        ("def broken(:", "SyntaxError"),
+        ("sys.exit()", "without showing a frame"),
+        ("pygame.display.set_mode((9, 9), pygame.OPENGL)", "OpenGL"),
+    ],
+)
+def test_a_script_that_cannot_start_is_told_why_and_harms_no_recording(
+    sim, script, before, message
+):
+    record(script(), "run", frames=3)
+    kept = sim.recording.read_bytes()
+    with pytest.raises(UsageError, match=message):
+        record(script(before), "run", frames=3)
+    assert [path.read_bytes() for path in sim.recording.parent.iterdir()] == [kept]
+
+
+def test_pixels_are_compared_only_when_asked(sim, script):
+    script(loop="screen.set_at((3, 3), (frame == int(os.environ.get('FAULT', 0)), 0, 0))")
+    sim.record()
+    assert sim.json("-playback=run", FAULT="7")["result"] == "match"
+    sim.record("-pixels")
+    found = sim.json("-playback=run", code=1, FAULT="7")["divergence"]
+    assert (found["frame"], found["differences"][0]["field"]) == (7, "<pixels>")
+
+
+def test_a_script_can_send_messages_and_outside_a_run_nothing_happens(sim, matches):
+    matches("from simreplay.engine import emit", "emit('TICK', entity='clock')")
+    assert sim.json("info", "run")["messages"] == {"TICK": 30}
+    assert emit("NOBODY_HEARS") is None
+
+
+def test_what_cannot_be_held_still_is_warned_of(matches):
+    warnings = matches("""
+        import socket, subprocess, threading
+        threading.Thread(target=int).start(), socket.socket().close(), subprocess.run([sys.executable, "-V"])
+    """).warnings
+    assert [text.split(".")[0].split()[-1] for text in warnings[:3]] == [
+        "thread",
+        "socket",
+        "subprocess",
+    ]
+
+
+def test_a_state_of_next_to_nothing_is_warned_of(matches):
+    assert "next to no fields" in matches("while True: pygame.display.flip()").warnings[0]
+
+
+def test_a_field_that_dominates_the_state_is_found():
+    from types import SimpleNamespace as Thing
+
+    from simreplay.statediff import snapshot
+    from simreplay.statediff.survey import Survey
+
+    birds = [Thing(x=1, mask=[[0] * 50 for _ in range(50)]) for _ in range(9)]
+    assert (
+        Survey(snapshot(Thing(game=Thing(birds=birds))).data).dominant_field()
+        == "game.birds[*].mask"
+    )
+
+
+def test_break_stops_in_the_scripts_own_loop(sim, script):
+    script()
+    sim.record()
+    assert "('at', 19)" in sim.run("-playback=run", "-break=20", typed="p 'at', frame\nc\n")[0]

@@ -1,0 +1,64 @@
+from simreplay.engine.script.monkey import mentioned
+
+MENU = """
+    def play(): ...
+    def menu():
+        while not any(e.key == pygame.K_F5 for e in pygame.event.get(pygame.KEYDOWN)):
+            pygame.display.flip()
+        play()
+    pressed = [pygame.K_LEFT]
+    menu()
+"""
+
+
+def test_the_monkey_takes_what_the_source_mentions_but_escape():
+    source = b"K_LEFT, pg.K_a, K_ESCAPE, keyboard.space, keys.RETURN, keys.append\n  # K_z"
+    assert mentioned([source]) == ["a", "left", "return", "space"]
+    assert "mouse1" in mentioned([b"pygame.mouse.get_pos()"])
+
+
+def test_keys_and_buttons_that_quit_are_found_by_trial_and_the_older_recording_is_kept(sim, script):
+    script()
+    sim.record(frames=3)
+    older = sim.recording.read_bytes()
+    script(
+        "moves = 0",
+        """
+        for event in pygame.event.get():
+            moves += event.type == pygame.KEYDOWN and event.key == pygame.K_LEFT
+            if event.type == pygame.KEYUP and event.key == pygame.K_q:
+                sys.exit()
+            if event.type == pygame.MOUSEBUTTONDOWN and event.pos[0] < 100:
+                sys.exit()
+        assert frame < 1500 or moves
+        """,
+    )
+    result = sim.record("-mouse-area=0,0,600,40", frames=1500)
+    assert (result["frames"], result["ending"]) == (1500, "frames")
+    assert "q" in result["avoided"] and "left" not in result["avoided"]
+    assert sim.json("-playback=run")["hash"] == result["hash"]
+    assert (sim.path / "recordings/run.previous.simrec").read_bytes() == older
+
+
+def test_a_game_that_is_simply_over_costs_the_monkey_no_key(sim, script):
+    script(loop="if pygame.event.get(pygame.KEYDOWN) and frame > 100: sys.exit()")
+    result = sim.record(frames=999)
+    assert (result["ending"], result.get("avoided")) == ("done", None)
+    assert sim.json("-playback=run")["hash"] == result["hash"]
+
+
+def test_a_monkey_stuck_in_a_menu_is_not_hidden_by_the_match(sim, script):
+    script(MENU)
+    result = sim.record("-never=f5", "-coverage", frames=600)
+    assert result["unreached"] == ["game/main.py:5 play"]
+    assert "stopped changing" in sim.json("-playback=run")["warnings"][-1]
+
+
+def test_a_recorded_way_through_the_menu_hands_over_to_the_monkey(sim, script):
+    script(MENU, "assert not pygame.key.get_pressed()[pygame.K_F5] or frame < 300")
+    sim.json("-record=intro", "-frames=200", "-monkey", "-render=no", "-keys=f5", "-seed=1")
+    result = sim.json(
+        "-playback=intro", "-monkey", "-record=run", "-frames=900", "-never=f5", "-coverage"
+    )
+    assert (result["result"], result["frames"], result["unreached"]) == ("ok", 900, [])
+    assert "stopped changing" not in str(result) and sim.json("-playback=run")["compared"] == 900
