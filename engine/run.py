@@ -43,7 +43,9 @@ class Run:
     def __init__(
         self, source: Source, capture: Callable[[object], Snapshot], listeners: Sequence[Listener]
     ) -> None:
-        self._source, self._capture, self._listeners = source, capture, listeners
+        self._source, self._capture = source, capture
+        self._befores = [x.before for x in listeners if type(x).before is not Listener.before]
+        self._afters = [x.after for x in listeners if type(x).after is not Listener.after]
         self._held: frozenset[str] = frozenset()
         self._messages: list[Message] = []
         self.emit = Emitter(self._messages.append)
@@ -58,12 +60,12 @@ class Run:
         self.frame += 1
         step = Step(self.frame, Inputs(given[0], self._held), given[1])
         self._held = given[0].held
-        for listener in self._listeners:
-            listener.before(step)
+        for before in self._befores:
+            before(step)
         return step
 
     def end_frame(self, state: object) -> None:
         frame = Frame(self.frame, self._capture(state), tuple(self._messages))
         self._messages.clear()
-        for listener in self._listeners:
-            listener.after(frame)
+        for after in self._afters:
+            after(frame)

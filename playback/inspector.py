@@ -94,7 +94,7 @@ class Inspector(Listener):
         if len(late) >= _FEWEST_SAMPLES and len(set(late)) <= len(late) // 5:
             self.warn(
                 f"The state stopped changing: nothing new in the last {_SAMPLE_EVERY * len(late)} "
-                "frames. The monkey may be stuck in a menu. See -coverage, -keys and -playback with -monkey."
+                "frames. The monkey may be stuck in a menu: see -coverage and -keys."
             )
 
     def _name_cost(self, share: float) -> None:

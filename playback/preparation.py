@@ -32,7 +32,8 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
     if settings.arguments not in (None, header.arguments):
         had = shlex.join(header.arguments) or "none"
         raise UsageError(
-            f"{name} was recorded with other arguments ({had}).\nLeave them out: playback takes them from the file."
+            f"{name} was recorded with other arguments ({had}).\n"
+            "Leave them out: playback takes them from the file."
         )
     if settings.pixels and not header.pixels:
         raise UsageError(

@@ -26,7 +26,7 @@ class Track:
         self._paused_at: int | None = None
 
     def play(self, what: Any, length: Callable[[], float], limit: float = math.inf) -> None:
-        """The length is asked for only when it matters, since music has to be decoded to tell it."""
+        """The length is asked for only when it matters, since music must be decoded for it."""
         self.playing, self._length, self._limit = what, length, limit
         self._started, self._paused_at, self.queued = self._clock.now, None, None
 

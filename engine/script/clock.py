@@ -10,7 +10,8 @@ SECOND = 1000 * MS
 
 _WORK = MS  # what a headless frame's own work is said to take, so that no raw time is 0
 _LEAST_WORK = 50
-# A loop that waits by reading a clock would never end, so past this many reads in a frame each takes time.
+# A loop that waits by reading a clock would never end.
+# So past this many reads in a frame, each takes time.
 _FREE_READS, _READ_COST = 5000, 100
 
 

@@ -65,8 +65,8 @@ class _Scan(contextlib.AbstractContextManager["_Scan"]):
 
 def _text(path: Any) -> str | None:
     """None for what is not a path, such as a descriptor or an open file."""
-    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-    if not isinstance(text, str) or text.startswith((":memory:", "file:")) or "\0" in text:
+    text = os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else ""
+    if text.startswith((":memory:", "file:")) or "\0" in text:
         return None
     return text or None
 
@@ -79,7 +79,10 @@ class Files:
         def listdir(path: Any = ".") -> Any:
             with self._patches.suspended() as is_games:
                 text = _text(path) if is_games else None
-                return overlay.listing(text) if text else sorted(real_listdir(path))
+                if not text:
+                    return sorted(real_listdir(path))
+                names = overlay.listing(text)
+                return [*map(os.fsencode, names)] if isinstance(path, bytes) else names
 
         def scandir(path: Any = ".") -> Any:
             if patches.is_suspended or not _text(path):

@@ -153,7 +153,8 @@ class ScriptHost:
             if flags & pygame.OPENGL:
                 self._end(
                     UsageError(
-                        "The game uses OpenGL, which needs a display. Pass -render=yes, under Xvfb if need be."
+                        "The game uses OpenGL, which needs a display.\n"
+                        "Pass -render=yes, under Xvfb if need be."
                     )
                 )
             return real_set_mode(size, flags, *more[:2], **options | {"vsync": 0})

@@ -13,7 +13,7 @@ _SYSTEM = ("/dev/", "/proc/", "/sys/")
 class Overlay:
     """With no scratch folder the game's files are the real ones, and only its saves are noted.
 
-    Paths are always the game's own. A recording gives only the contents that one of them starts with.
+    Paths are always the game's own. A recording gives only the contents that one starts with.
     """
 
     def __init__(self, scratch: Path | None, saves: Saves) -> None:

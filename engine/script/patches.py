@@ -34,14 +34,14 @@ class Patches:
                 self._suspended.discard(get_ident())
 
     def set(self, target: Any, **values: Any) -> None:
-        """Only what is there is replaced, since pygame and pygame-ce each lack some of the other."""
+        """Only what is there is replaced, since pygame and pygame-ce differ in what they have."""
         for name, value in values.items():
             if hasattr(target, name):
                 self.stack.callback(setattr, target, name, getattr(target, name))
                 setattr(target, name, value)
 
     def set_for_game(self, target: Any, through: tuple[str, ...] = (), **values: Any) -> None:
-        """Replaces functions for the game's own code, also when it calls `through` these modules."""
+        """Replaces functions for the game's own code, even `through` these modules."""
         for name, value in values.items():
             if hasattr(target, name):
                 self.set(target, **{name: self._switch(getattr(target, name), value, through)})

@@ -21,7 +21,7 @@ _MEDIA = re.compile(
 
 
 class Saves:
-    """A save is a file that the run writes, one with a name like a save's, or one in the user's home.
+    """A save is a file that the run writes, one named like a save, or one in the user's home.
 
     Any other file in the game's folder is an asset. It is fingerprinted and not stored, so that a
     replay reads an edited level, and diverges.

@@ -78,7 +78,7 @@ class ScriptState:
             self._shown[label] = space
 
     def _is_state(self, key: str, value: Any, module: ModuleType | None) -> bool:
-        """Definitions and imports are code. A variable that holds a function or a class is state."""
+        """Definitions and imports are code. A variable that holds a function is state."""
         if (
             not isinstance(key, str)
             or (key.startswith("__") and key.endswith("__"))

@@ -106,7 +106,7 @@ def install(
 
 
 def _python_clocks(clock: GameClock) -> dict[str, Callable[..., Any]]:
-    """The epoch is local time already, so no time zone is applied, and a replay has none to differ in."""
+    """The epoch is local time already, so a replay has no time zone to differ in."""
     gmtime, strftime, asctime = time.gmtime, time.strftime, time.asctime
 
     def wall() -> float:

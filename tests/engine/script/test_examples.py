@@ -14,12 +14,12 @@ EXAMPLES = {
         "self.rect.top = self.rect.bottom + 2",
     ),
     "pygame/chimp": (r"self\.move = 18", "self.move = 17"),
-    "pygame/stars": (r"\* 1\.05", "* 1.06"),
+    "pygame/stars": (r"random\.random\(\) \* 0\.6", "random.random() * 0.7"),
     "pymunk/platformer": (r"-1000", "-1001"),
     "pymunk/arrows": (r"drag_constant = 0\.0002", "drag_constant = 0.0003"),
     "pymunk/flipper": (r"40000", "40001"),
     "pymunk/box2d_pyramid": (r"mass = 1\.0", "mass = 1.5"),
-    "pymunk/copy_and_pickle": (r"980", "981", "-never=l"),
+    "pymunk/copy_and_pickle": (r"gravity = 0, 1000", "gravity = 0, 1001", "-never=l"),
 }
 
 
