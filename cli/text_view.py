@@ -209,6 +209,7 @@ def _excerpt(text: str, start: int) -> str:
 
 def info(found: Info) -> str:
     header = found.header
+    timestep = f"{header.timestep:g} s" if header.timestep else "real"
     hash_seed = "not fixed" if header.hash_seed is None else header.hash_seed
     ending = (
         "none: the run was killed, or the file was cut"
@@ -224,7 +225,7 @@ def info(found: Info) -> str:
         "end": _crash_summary(found.crash) + f": {found.crash.message}" if found.crash else ending,
         "state": f"{_count(found.fields, 'field')} on the last frame, hash {found.hash}",
         "seed": f"{header.seed} (hash seed {hash_seed})",
-        "timestep": f"{header.timestep:g} s" if header.timestep else "real",
+        "timestep": timestep if header.game_class else "the script's own",
         "size": f"{_size(found.size)}, format {found.format}",
         "made": f"{header.created} on {header.platform}",
         "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),

@@ -10,7 +10,7 @@ STARTED, PLUGGED, UNPLUGGED = "STARTED", "JOYDEVICEADDED", "JOYDEVICEREMOVED"
 _PLACE: dict[str, type] = {"x": int, "y": int}
 #: The kinds that there are, and the type of each one's fields. All but the first are pygame's.
 KINDS: dict[str, dict[str, type]] = {
-    STARTED: {"epoch": float},
+    STARTED: {"epoch": float, "w": int, "h": int},  # the local time, and the desktop's size
     PLUGGED: {"joy": int, "name": str, "axes": int, "buttons": int, "hats": int},
     UNPLUGGED: {"joy": int},
     "QUIT": {},

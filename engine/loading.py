@@ -37,6 +37,7 @@ class OwnCode(importlib.abc.MetaPathFinder):
         #: The fingerprint of each file loaded so far, by its path within the folder.
         self.files: dict[str, str] = {}
         self.modules: list[str] = []
+        self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
         self.compiled: list[CodeType] = []
 
@@ -66,6 +67,10 @@ class OwnLoader(SourceFileLoader):
     def __init__(self, name: str, path: str, code: OwnCode) -> None:
         super().__init__(name, path)
         self._code = code
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._code.loaded[self.name] = module
+        super().exec_module(module)
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)

@@ -128,7 +128,7 @@ class _Session:
             vsync=recording is None if settings.vsync is None else settings.vsync,
             timestep=settings.fixed_timestep,
             is_replay=recording is not None,
-            is_persons=render == "yes" and not (recording or settings.monkey),
+            is_persons=settings.is_persons,
             arguments=settings.arguments or (),
             pixels=settings.pixels,
             scratch=self._parent.scratch,

@@ -45,6 +45,10 @@ class Settings:
     keeps_previous: bool = True
 
     @property
+    def is_persons(self) -> bool:
+        return self.render in (None, "yes") and not (self.playback or self.monkey)
+
+    @property
     def fixed_timestep(self) -> float | None:
         return float(self.timestep) if isinstance(self.timestep, int | float) else None
 

@@ -10,6 +10,8 @@ SECOND = 1000 * MS
 
 _WORK = MS  # what a headless frame's own work is said to take, so that no raw time is 0
 _LEAST_WORK = 50
+# One pass of a loop may present many times. For this many frames after a wait, they take no time.
+_PACED_FOR = 64
 # A loop that waits by reading a clock would never end.
 # So past this many reads in a frame, each takes time.
 _FREE_READS, _READ_COST = 5000, 100
@@ -22,7 +24,7 @@ class GameClock:
         self.epoch = 0.0
         #: Each is called when time has moved.
         self.watchers: list[Callable[[], None]] = []
-        self._frame_start = self._reads = 0
+        self._frame_start = self._reads = self._paced_frames = 0
         self._is_paced = is_paced
         self._real_start: float | None = None
 
@@ -33,7 +35,16 @@ class GameClock:
         return self.now
 
     def wait(self, duration: float) -> None:
-        self.advance_to(self.now + max(0, round(duration)))
+        if duration >= 1:
+            self.keep_rate(self.now + round(duration))
+
+    def keep_rate(self, moment: int) -> None:
+        """Waits as a game does that sets its own rate."""
+        self._paced_frames = _PACED_FOR
+        self.advance_to(moment)
+
+    def forget_rate(self) -> None:
+        self._paced_frames = 0
 
     def advance_to(self, moment: int) -> None:
         if moment <= self.now:
@@ -60,7 +71,10 @@ class GameClock:
     def scheduled_dt(self, timestep: float) -> float:
         """The game's own waits set its rate. One that has none gets the timestep."""
         waited = self.now - self._frame_start
-        return (waited + _WORK) / SECOND if waited else timestep
+        self._paced_frames = max(0, self._paced_frames - 1)
+        if waited:
+            return (waited + _WORK) / SECOND
+        return _LEAST_WORK / SECOND if self._paced_frames else timestep
 
     def measured_dt(self) -> float:
         return (

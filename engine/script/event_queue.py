@@ -43,8 +43,13 @@ class EventQueue:
             "get_blocked",
         ]
         patches.set(pygame.event, **{name: getattr(self, name) for name in names})
+        patches.before(pygame, "quit", self._reset)
         with contextlib.suppress(AttributeError):
             patches.set(pygame.fastevent, **{name: getattr(self, name) for name in names})
+
+    def _reset(self) -> None:
+        self._events.clear()
+        self.set_allowed(None)
 
     def post(self, event: Any) -> bool:
         if not isinstance(event, pygame.event.EventType):
@@ -87,6 +92,7 @@ class EventQueue:
     def wait(self, timeout: int = 0) -> Any:
         deadline = self._clock.now + timeout * MS
         while not self._events and (timeout <= 0 or self._clock.now < deadline):
+            self._clock.forget_rate()
             self._next_frame()
         return self._events.popleft() if self._events else pygame.event.Event(pygame.NOEVENT)
 

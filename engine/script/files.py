@@ -8,7 +8,9 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import pygame
 
@@ -103,12 +105,25 @@ class Files:
         self._wrap(shutil, "rmtree", True)
         self._wrap(os, "rename replace", True, places=(0, 1))
         self._wrap(sqlite3, "connect", True)
+        patches.set(sqlite3, connect=self._with_uris(sqlite3.connect))
         for name in ("gnu", "ndbm", "sqlite3"):  # behind `shelve`; each opens its files from C
             with contextlib.suppress(ImportError):
                 self._wrap(importlib.import_module(f"dbm.{name}"), "open", self._opens_dbm)
         self._wrap(pygame.image, "save save_extended", True, places=(1,))
         self._wrap(pygame.image, "load", False)
         patches.set(os, listdir=Stand(listdir), scandir=Stand(scandir))
+
+    def _with_uris(self, connect: Callable[..., Any]) -> Callable[..., Any]:
+        def call(database: Any, *arguments: Any, **options: Any) -> Any:
+            if options.get("uri") and not self._patches.is_suspended:
+                parts = urlsplit(str(database))
+                if _text(parts.path) and "mode=memory" not in parts.query:
+                    with self._patches.suspended():
+                        actual = self._overlay.resolve(unquote(parts.path), is_write=True)
+                    database = f"{Path(actual).absolute().as_uri()}?{parts.query}"
+            return connect(database, *arguments, **options)
+
+        return Stand(call)
 
     def _opens_dbm(self, file: Any, *_: Any, **__: Any) -> bool:
         for suffix in (".db", ".pag", ".dir"):

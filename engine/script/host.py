@@ -3,10 +3,10 @@
 import contextlib
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
 import pygame
 import xxhash
@@ -22,9 +22,10 @@ from ..loop import swallowed_errors
 from ..monkey import Steering
 from ..run import Run, Source
 from ..spec import GameSpec
-from . import chance, limits, monkey, timing
+from . import chance, groups, limits, monkey, timing
 from .audio import Mixer
 from .clock import GameClock
+from .display import Display
 from .event_queue import EventQueue
 from .files import Files
 from .input import Input
@@ -34,6 +35,7 @@ from .overlay import Overlay
 from .patches import Patches
 from .person import Person
 from .saves import Saves
+from .shutdown import Shutdown
 from .state import ScriptState
 
 _IDLE_CALLS = 4  # ticks, or looks at the queue, with nothing drawn: the script is waiting
@@ -113,60 +115,45 @@ class ScriptHost:
                 self._main.run(self._options.arguments, self._patches.stack)
             except BaseException as error:
                 self._swallowed.append(error)
-        return self._conclude()
+            try:
+                with self._patches.suspended():
+                    return self._conclude()
+            finally:
+                self._ending = _RunOver()
+                self._shutdown.run(reversed(self.code.loaded.values()))
 
     def _supply(self, run: Run) -> None:
         patches, options, clock = self._patches, self._options, self._clock
         enter = patches.stack.enter_context
         enter(swallowed_errors(self._swallowed))
         enter(messages.sent_through(run.emit))
-        scratch = (
-            None
-            if options.is_persons
-            else Path(
-                enter(tempfile.TemporaryDirectory(prefix="simreplay-", dir=options.scratch))
-            ).resolve()
-        )
+        groups.install(patches)
+        self._state.install()
+        self._shutdown = Shutdown(patches)
+        scratch = None
+        if options.scratch and not options.is_persons:
+            scratch = (options.scratch / "overlay").resolve()
+        elif not options.is_persons:
+            folder = tempfile.TemporaryDirectory(prefix="simreplay-", ignore_cleanup_errors=True)
+            scratch = Path(enter(folder)).resolve()
         saves = Saves(self.code.folder, options.saves, options.on_save, self.code.files)
         queue = EventQueue(clock, self._on_look, self._next_frame)
-        self._input = Input(patches, clock, queue)
+        display = Display(patches, options.render == "yes", self._next_frame, self._end)
+        self._input = Input(patches, clock, queue, display)
         timing.install(patches, clock, queue.post, self._on_tick)
         chance.install(patches, options.seed)
         if pygame.mixer:
             Music(patches, clock, queue.post)
             Mixer(patches, clock, queue.post)
         limits.install(patches, options.warn)
-        self._supply_display()
-        Files(patches, Overlay(scratch, saves))
-
-    def _supply_display(self) -> None:
-        def presenting(real: Callable[..., Any]) -> Callable[..., None]:
-            def present(*arguments: Any, **options: Any) -> None:
-                real(*arguments, **options)
-                self._next_frame()
-
-            return present
-
-        def set_mode(size: Any = (0, 0), flags: int = 0, *more: Any, **options: Any) -> Any:
-            if self._options.render == "yes":
-                return real_set_mode(size, flags, *more, **options)
-            if flags & pygame.OPENGL:
-                self._end(
-                    UsageError(
-                        "The game uses OpenGL, which needs a display.\n"
-                        "Pass -render=yes, under Xvfb if need be."
-                    )
-                )
-            return real_set_mode(size, flags, *more[:2], **options | {"vsync": 0})
-
-        display, real_set_mode = pygame.display, pygame.display.set_mode
-        self._patches.set(display, flip=presenting(display.flip), update=presenting(display.update))
-        self._patches.set(display, set_mode=set_mode, get_active=lambda: True)
-        if real_window := getattr(pygame, "Window", None):
-            self._patches.set(
-                pygame,
-                Window=type("Window", (real_window,), {"flip": presenting(real_window.flip)}),
-            )
+        if options.scratch:
+            # This process ends with the run. Until it does, the script's threads stay off the disk.
+            kept, patches.stack = patches.stack, contextlib.ExitStack()
+            Files(patches, Overlay(scratch, saves))
+            patches.stack = kept
+            kept.callback(patches.suspend_for_good)
+        else:
+            Files(patches, Overlay(scratch, saves))
 
     def _on_tick(self) -> None:
         self._ticks += 1
@@ -193,7 +180,7 @@ class ScriptHost:
         except (Exception, KeyboardInterrupt) as error:
             self._end(error)
 
-    def _end(self, why: BaseException) -> None:
+    def _end(self, why: BaseException) -> NoReturn:
         self._ending = self._ending or why
         self._refusals += 1
         if self._refusals == _MOST_REFUSALS:  # the script's loop has a bare `except:`
@@ -215,10 +202,9 @@ class ScriptHost:
             step = self._run.begin_frame()
             if step is None:
                 self._end(_RunOver())
-            else:
-                self._ticks = self._looks = 0
-                self._clock.start_frame(step.dt)
-                self._input.give(step.inputs.controls)
+            self._ticks = self._looks = 0
+            self._clock.start_frame(step.dt)
+            self._input.give(step.inputs.controls)
 
     def _conclude(self) -> bool:
         run = self._run

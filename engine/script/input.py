@@ -5,6 +5,7 @@ import pygame
 from .. import happenings
 from ..inputs import Controls
 from .clock import GameClock
+from .display import Display
 from .event_queue import EventQueue
 from .joysticks import Joysticks
 from .keyboard import Keyboard
@@ -13,8 +14,10 @@ from .patches import Patches
 
 
 class Input:
-    def __init__(self, patches: Patches, clock: GameClock, queue: EventQueue) -> None:
-        self._clock, self._queue = clock, queue
+    def __init__(
+        self, patches: Patches, clock: GameClock, queue: EventQueue, display: Display
+    ) -> None:
+        self._clock, self._queue, self._display = clock, queue, display
         self._keyboard, self._mouse = Keyboard(clock, queue.post), Mouse(queue.post)
         self._joysticks = Joysticks(queue.post)
         for part in (queue, self._keyboard, self._mouse, self._joysticks):
@@ -27,13 +30,16 @@ class Input:
         self._mouse.update(controls.held, controls.mouse)
         for kind, fields in events:
             if kind == happenings.STARTED:
-                self._clock.epoch = float(fields.get("epoch", 0))
+                self._clock.epoch = fields["epoch"]
+                self._display.set_desktop(fields["w"], fields["h"])
             elif kind == happenings.PLUGGED:
                 self._joysticks.plug(fields)
             elif kind == happenings.UNPLUGGED:
                 self._joysticks.unplug(fields)
             else:
                 if kind == "VIDEORESIZE":
-                    fields["size"] = fields.get("w"), fields.get("h")
+                    fields["size"] = fields["w"], fields["h"]
+                elif kind == "WINDOWSIZECHANGED":
+                    self._display.resize(fields["x"], fields["y"])
                 self._queue.post(pygame.event.Event(getattr(pygame, kind), fields))
         self._joysticks.update(controls)

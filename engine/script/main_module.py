@@ -28,6 +28,7 @@ class MainModule:
         stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
         stack.callback(setattr, sys, "argv", sys.argv)
         sys.modules["__main__"], sys.argv = module, [str(module.__file__), *arguments]
+        self._code.loaded["__main__"] = module
         exec(code, vars(module))
 
     def _locate(self, module: ModuleType) -> None:

@@ -9,6 +9,7 @@ from .. import happenings, keys
 from ..happenings import happening
 from ..inputs import Controls
 from ..monkey import Steering, monkey
+from .display import DEFAULT_DESKTOP
 from .keyboard import key_names, typed
 
 _KEY = re.compile(r"\b(?:K_|keyboard\.|keys\.)(\w+)")  # the last two are Pygame Zero's
@@ -33,7 +34,8 @@ def mentioned(sources: Iterable[bytes]) -> list[str]:
 
 def start(steering: Steering) -> Controls:
     """Frame 1's input. A script's imports are known only when that frame is over."""
-    events = [happening(happenings.STARTED, epoch=_EPOCH)]
+    width, height = DEFAULT_DESKTOP
+    events = [happening(happenings.STARTED, epoch=_EPOCH, w=width, h=height)]
     for number in sorted({int(name[3]) for name in steering.keys or () if name.startswith("joy")}):
         events.append(
             happening(happenings.PLUGGED, joy=number, name="Monkey", axes=6, buttons=16, hats=1)

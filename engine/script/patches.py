@@ -5,7 +5,7 @@ import functools
 import sys
 from _thread import get_ident
 from collections.abc import Callable, Iterator
-from types import FrameType
+from types import BuiltinFunctionType, FrameType, FunctionType
 from typing import Any
 
 from ..crash import Owns
@@ -33,12 +33,26 @@ class Patches:
             if is_outermost:
                 self._suspended.discard(get_ident())
 
+    def suspend_for_good(self) -> None:
+        self._suspended.add(self._thread)
+
+    def before(self, target: Any, name: str, effect: Callable[[], None]) -> None:
+        real = getattr(target, name)
+
+        def both() -> None:
+            effect()
+            real()
+
+        self.set(target, **{name: both})
+
     def set(self, target: Any, **values: Any) -> None:
         """Only what is there is replaced, since pygame and pygame-ce differ in what they have."""
         for name, value in values.items():
             if hasattr(target, name):
                 self.stack.callback(setattr, target, name, getattr(target, name))
-                setattr(target, name, value)
+                is_built_in = type(getattr(target, name)) is BuiltinFunctionType
+                is_function = type(value) is FunctionType
+                setattr(target, name, Stand(value) if is_built_in and is_function else value)
 
     def set_for_game(self, target: Any, through: tuple[str, ...] = (), **values: Any) -> None:
         """Replaces functions for the game's own code, even `through` these modules."""

@@ -20,7 +20,11 @@ class Person:
 
     def __init__(self) -> None:
         self._get, self._devices = pygame.event.get, Devices()
-        self._events: list[Happening] = []
+        width, height = pygame.display.get_desktop_sizes()[0]
+        epoch = float(calendar.timegm(time.localtime()))
+        self._events: list[Happening] = [
+            happening(happenings.STARTED, epoch=epoch, w=width, h=height)
+        ]
         self._closes = 0
 
     def pump(self) -> int:
@@ -49,9 +53,6 @@ class Person:
             )
 
     def controls(self) -> Iterator[Controls]:
-        self._events.insert(
-            0, happening(happenings.STARTED, epoch=float(calendar.timegm(time.localtime())))
-        )
         while True:
             events, self._events = tuple(self._events), []
             yield self._devices.controls()._replace(events=events)

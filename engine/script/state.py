@@ -1,20 +1,39 @@
 """A script's state: its own modules' globals, their classes, and the running functions' locals."""
 
+import builtins
 import enum
+import functools
 import gc
+import importlib.util
 import inspect
+import itertools
+import os
 import re
 import sys
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
+from ...statediff.readers import add_reader
 from ...statediff.readers.namespaces import Namespace, Variables
 from ...statediff.readers.running import frame_locals
-from ..loading import OwnCode
+from ..loading import OwnCode, OwnLoader
 from .patches import Patches
 
 _STAR = re.compile(rb"^\s*from\s+([\w.]+)\s+import\s+\*", re.MULTILINE)
 _MISSING = object()
+_CACHED = type(functools.cache(int))
+
+
+def _cached_results(function: Any) -> list[Any]:
+    """What `functools.cache` holds, which for a `get_game()` is everything."""
+    seen = gc.get_referents(function)
+    if function.cache_parameters()["maxsize"] is None:
+        return [x for x in seen if type(x) is dict and x is not vars(function)]
+    entries = itertools.takewhile(lambda x: x is not function.__wrapped__, seen)
+    return [x for x in entries if not isinstance(x, type)]
+
+
+add_reader(_CACHED, lambda function: {"<cache>": _cached_results(function)})
 
 
 class ScriptState:
@@ -25,12 +44,13 @@ class ScriptState:
         self._sizes: list[int] = []
         self._shown: dict[str, Namespace] = {}
         self._starred: dict[str, list[str]] = {}
+        self._classes: dict[tuple[int, str], type] = {}
         self._running: dict[str, Variables] = {}
         self._root = Variables()
 
     def gather(self, frame: FrameType | None) -> Variables:
         """The same objects from frame to frame, so that the capture's plan stands."""
-        if [len(self._code.modules), *map(len, self._dicts)] != self._sizes:
+        if [len(self._code.loaded), *map(len, self._dicts)] != self._sizes:
             self._find_namespaces()
         self._root.update(self._shown)
         stack = []
@@ -52,20 +72,39 @@ class ScriptState:
         for variables in (self._root, *self._running.values()):
             variables.clear()
 
+    def install(self) -> None:
+        """Learns of classes wherever they are made, and of modules loaded by their file."""
+        build, from_file = builtins.__build_class__, importlib.util.spec_from_file_location
+
+        def build_class(body: Any, *arguments: Any, **options: Any) -> Any:
+            made = build(body, *arguments, **options)
+            if isinstance(made, type) and self._patches.owns(body.__code__.co_filename):
+                self._classes[id(body.__globals__), made.__qualname__] = made
+                self._sizes = []
+            return made
+
+        def spec_from_file(name: str, location: Any = None, **options: Any) -> Any:
+            file = os.path.abspath(location or "")
+            if file.endswith(".py") and self._patches.owns(file):
+                options.setdefault("loader", OwnLoader(name, file, self._code))
+            return from_file(name, location, **options)
+
+        self._patches.set(builtins, __build_class__=build_class)
+        self._patches.set(importlib.util, spec_from_file_location=spec_from_file)
+
     def _find_namespaces(self) -> None:
         self._dicts, self._shown = [], {}
-        for name in dict.fromkeys(self._code.modules):
-            module = sys.modules.get(name)
-            if not isinstance(module, ModuleType):
-                continue
-            label = "." + (self._main_name if name == "__main__" else name)
-            self._add(label, vars(module), module)
-            for key, value in [*vars(module).items()]:
-                # Pygame Zero overwrites `__name__`, and so changes the module that classes claim.
-                is_own = isinstance(value, type) and value.__module__ in (name, module.__name__)
-                if is_own and value.__name__ == key and not issubclass(value, enum.Enum | tuple):
-                    self._add(f"{label}.{key}", gc.get_referents(vars(value))[0], None)
-        self._sizes = [len(self._code.modules), *map(len, self._dicts)]
+        for name, module in self._code.loaded.items():
+            label, variables = f".{self._main_name if name == '__main__' else name}", vars(module)
+            self._add(label, variables, module)
+            for (home, path), made in self._classes.items():
+                if home != id(variables) or issubclass(made, enum.Enum | tuple):
+                    continue
+                # A decorator such as `dataclass(slots=True)` puts another class in its place.
+                found = variables.get(path)
+                kind = found if isinstance(found, type) and found.__name__ == path else made
+                self._add(f"{label}.{path}", gc.get_referents(vars(kind))[0], None)
+        self._sizes = [len(self._code.loaded), *map(len, self._dicts)]
 
     def _add(self, label: str, variables: dict[str, Any], module: ModuleType | None) -> None:
         space = self._spaces.get(label)
@@ -74,7 +113,7 @@ class ScriptState:
                 variables, lambda key, value: self._is_state(key, value, module)
             )
         self._dicts.append(variables)
-        if any(space.is_state(key, value) for key, value in variables.items()):
+        if module or any(space.is_state(key, value) for key, value in variables.items()):
             self._shown[label] = space
 
     def _is_state(self, key: str, value: Any, module: ModuleType | None) -> bool:
@@ -91,6 +130,10 @@ class ScriptState:
                 value.__name__ != key
                 and module is not None
                 and self._patches.owns(value.__code__.co_filename)
+            )
+        if kind is _CACHED:
+            return self._patches.owns(
+                getattr(getattr(value.__wrapped__, "__code__", None), "co_filename", "<>")
             )
         if module is None:
             return not hasattr(kind, "__get__")

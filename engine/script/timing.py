@@ -1,6 +1,7 @@
 """Puts pygame's clocks and timers on game time, and Python's too for the game's own code."""
 
 import asyncio
+import copyreg
 import datetime
 import sys
 import time
@@ -31,6 +32,9 @@ class Timers:
             period = max(1, int(millis)) * MS
             self._timers[event.type] = self._clock.now + period, period, loops, event
 
+    def clear(self) -> None:
+        self._timers.clear()
+
     def _fire(self) -> None:
         while self._timers:
             due, period, loops, event = min(self._timers.values(), key=lambda timer: timer[0])
@@ -53,9 +57,10 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None]) -> type:
             last = self._ticks[-1]
             self._raw = max(1, (clock.now - last) // MS)
             if framerate > 0:
-                clock.advance_to(last + round(SECOND / framerate))
-            elif clock.now == last:
-                clock.wait(MS)
+                clock.keep_rate(last + round(SECOND / framerate))
+            else:
+                clock.forget_rate()
+                clock.advance_to(last + MS)
             self._ticks.append(clock.now)
             self._time = clock.now // MS - last // MS
             return self._time
@@ -89,7 +94,8 @@ def install(
             raise ValueError("sleep length must be non-negative")
         wait(seconds * 1000)
 
-    virtual = _clock_class(clock, on_tick)
+    virtual, timers = _clock_class(clock, on_tick), Timers(clock, post)
+    patches.before(pygame, "quit", timers.clear)
     patches.set(pygame, Clock=virtual)
     patches.set(
         pygame.time,
@@ -97,7 +103,7 @@ def install(
         get_ticks=lambda: clock.read() // MS,
         wait=wait,
         delay=wait,
-        set_timer=Timers(clock, post).set_timer,
+        set_timer=timers.set_timer,
     )
     # Not for libraries: SysFont, for one, polls a real subprocess.
     patches.set_for_game(time, (), sleep=sleep, **_python_clocks(clock))
@@ -149,6 +155,10 @@ def _install_datetime(patches: Patches, clock: GameClock) -> None:
     class Virtual(real, metaclass=Meta):  # type: ignore[misc, valid-type]
         __slots__ = ()
 
+        def __new__(cls, *arguments: Any, **options: Any) -> Any:
+            # Real ones, since libraries such as sqlite3 go by the exact type.
+            return real.__new__(real if cls is Virtual else cls, *arguments, **options)
+
         @classmethod
         def now(cls, tz: Any = None) -> Any:
             return now(cls, tz, lambda: real.now(tz))
@@ -163,6 +173,9 @@ def _install_datetime(patches: Patches, clock: GameClock) -> None:
 
     Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
     patches.set(datetime, datetime=Virtual)
+    # pickle wants to find an object's class under its name, where ours now is.
+    copyreg.pickle(real, lambda moment: (Virtual, moment.__reduce_ex__(4)[1]))  # type: ignore[arg-type, return-value, unused-ignore]
+    patches.stack.callback(copyreg.dispatch_table.pop, real)
 
 
 def _install_asyncio(patches: Patches, clock: GameClock) -> None:

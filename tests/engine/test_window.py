@@ -115,3 +115,33 @@ def test_a_person_plays_a_script_for_real_and_it_matches_headless(sim, screen):
     del sim.environment["DISPLAY"]
     replayed = sim.json("-game=main.py", "-playback=run")
     assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])
+
+
+def test_a_replay_has_the_desktop_and_the_window_size_of_its_recording(sim, screen):
+    sim.write(
+        "main.py",
+        """
+        import os, pathlib, pygame
+        pygame.init()
+        desktop = pygame.display.Info().current_w, pygame.display.set_mode((0, 0)).get_size()
+        assert desktop == (320, (320, 200))
+        screen, frame = pygame.display.set_mode((100, 100), pygame.RESIZABLE), 0
+        while screen.get_size() != (150, 120):
+            pygame.event.get()
+            frame, width = frame + 1, screen.get_width()
+            pygame.time.wait(10)
+            if frame == 5 and (window := pygame.display.get_wm_info().get("window")):
+                pathlib.Path("id").write_text(str(window)), os.replace("id", "up")
+            window = None
+            pygame.display.flip()
+        """,
+    )
+    playing = sim.start("-game=main.py", "-record=run", "-json")
+    try:
+        sim.wait_until((sim.path / "up").exists)
+        screen("windowsize", (sim.path / "up").read_text(), "150", "120")
+        recorded = json.loads(playing.communicate(timeout=30)[0])
+    finally:
+        playing.kill()
+    replayed = sim.json("-game=main.py", "-playback=run")
+    assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])

@@ -14,7 +14,7 @@ EXAMPLES = {
         "self.rect.top = self.rect.bottom + 2",
     ),
     "pygame/chimp": (r"self\.move = 18", "self.move = 17"),
-    "pygame/stars": (r"random\.random\(\) \* 0\.6", "random.random() * 0.7"),
+    "pygame/stars": (r"(\* 1\.05|uniform\(-5, 5\))", r"\1 * 1.01"),
     "pymunk/platformer": (r"-1000", "-1001"),
     "pymunk/arrows": (r"drag_constant = 0\.0002", "drag_constant = 0.0003"),
     "pymunk/flipper": (r"40000", "40001"),

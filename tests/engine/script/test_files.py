@@ -92,3 +92,24 @@ def test_folders_list_in_one_order(sim, matches):
         found = os.listdir("art"), next(os.walk("art"))[2], [p.name for p in pathlib.Path("art").iterdir()]
         assert [*found, [name[4:] for name in glob.glob("art/*")]] == [sorted("qwertyuiop")] * 4
     """)
+
+
+@pytest.mark.parametrize("where", ["-in-process=no", "-in-process"])
+def test_what_a_script_saves_as_it_ends_does_not_reach_the_disk(sim, script, where):
+    script("""
+        import atexit, sqlite3, threading
+        def save(name="best.txt"):
+            with open(name, "w") as file:
+                file.write("lost")
+        class Saver:
+            def __del__(self):
+                save()
+        saver = Saver()
+        atexit.register(save)
+        threading.Timer(0.3, save).start()
+        sqlite3.connect("file:x.db?mode=rwc", uri=True).execute("create table t (n)")
+    """)
+    sim.write("game/best.txt", "precious")
+    before = files(sim)
+    sim.record(where, frames=5)
+    assert files(sim) == before

@@ -7,8 +7,21 @@ from simreplay.playback import record, verify
 
 PLACES = """
     import rules
+    import functools, importlib.util
+    spec = importlib.util.spec_from_file_location("plugin", "rules.py")
+    spec.loader.exec_module(plugin := importlib.util.module_from_spec(spec))
+    del spec
     class Orc:
         count = 0
+        class Stats:
+            slain = 0
+    @functools.cache
+    def only():
+        return [0]
+    @functools.lru_cache(4)
+    def recent():
+        return [0]
+    only(), recent()
     def counter():
         n = 0
         def add(by):
@@ -45,6 +58,10 @@ PLACES = """
         ("second.calls = 1", "main.second"),
         ("rules.SPEED = 2", "rules.SPEED"),
         ("Orc.count += 1", "main.Orc.count"),
+        ("Orc.Stats.slain = 1", "main.Orc.Stats.slain"),
+        ("plugin.SPEED = 2", "plugin.SPEED"),
+        ("only()[0] = 1", "main.only.<cache>[0][()][0]"),
+        ("recent()[0] = 1", "main.recent.<cache>[1][0]"),
         ("Orc.boss = 1", "main.Orc.boss"),
         ("add(1)", "main.add.<closure>.n"),
         ("walker.send(1)", "main.walker.<locals>.steps"),

@@ -216,3 +216,34 @@ def test_sounds_and_music_end_by_game_time(matches):
         """,
         frames=150,
     )
+
+
+def test_a_loop_that_presents_many_times_a_pass_still_runs_at_its_own_rate(matches):
+    matches(
+        "start = 0",
+        """
+        for _ in range(9):
+            pygame.display.update(screen.get_rect())
+        start = pygame.time.get_ticks() if frame == 2 else start
+        assert frame != 12 or pygame.time.get_ticks() - start == 200
+        """,
+        frames=150,
+    )
+
+
+def test_the_stand_ins_behave_as_what_they_stand_for(matches):
+    matches("""
+        import pickle
+        from datetime import datetime
+        class Hud:
+            now = pygame.time.get_ticks
+        assert Hud().now() == 16
+        assert repr(pickle.loads(pickle.dumps(datetime.now()))).startswith("datetime.datetime(2023")
+        pygame.mouse.set_cursor(pygame.SYSTEM_CURSOR_HAND)
+        groups = [pygame.sprite.Group() for _ in range(30)]
+        assert pygame.sprite.Sprite(*groups[::-1]).groups() == groups
+        pygame.time.set_timer(pygame.USEREVENT, 1)
+        pygame.event.set_blocked(pygame.KEYUP)
+        pygame.quit(), pygame.init(), pygame.display.set_mode((9, 9)), pygame.time.wait(9)
+        assert not pygame.event.get() and not pygame.event.get_blocked(pygame.KEYUP)
+    """)
