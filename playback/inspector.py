@@ -110,6 +110,9 @@ class Inspector(Listener):
             patterns.append(found)
             survey = Survey(self._largest, patterns)
         if patterns:
+            # `*.mask` makes an earlier `bird.mask` needless.
+            covered = patterns[-1].removeprefix("*")
+            patterns[:-1] = [pattern for pattern in patterns[:-1] if not pattern.endswith(covered)]
             flags = shlex.join(f"-ignore={pattern}" for pattern in patterns)
             # Not noted in the recording, where it would be a claim about some other machine.
             self.warnings.append(

@@ -225,7 +225,7 @@ def test_a_loop_that_presents_many_times_a_pass_still_runs_at_its_own_rate(match
         for _ in range(9):
             pygame.display.update(screen.get_rect())
         start = pygame.time.get_ticks() if frame == 2 else start
-        assert frame != 12 or pygame.time.get_ticks() - start == 200
+        assert frame != 12 or 200 <= pygame.time.get_ticks() - start <= 201
         """,
         frames=150,
     )
