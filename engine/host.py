@@ -37,6 +37,8 @@ class Options:
     saves: Mapping[str, bytes | None]
     on_save: Callable[[str, bytes | None], None]
     warn: Callable[[str], None]
+    #: Waits in real time, without that being taken for a hang.
+    sleep: Callable[[float], None]
 
 
 class Host(Protocol):

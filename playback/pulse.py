@@ -2,6 +2,7 @@
 
 import mmap
 from pathlib import Path
+from time import sleep
 
 from ..engine.run import Frame, Listener, Source, Step
 
@@ -58,6 +59,12 @@ class Pulse(Listener):
     @property
     def is_setting_up(self) -> bool:
         return self._words[_FINISHED] <= self._words[_SET_UP]
+
+    def rest(self, seconds: float) -> None:
+        was_busy = bool(self._words[_BUSY])
+        self.beat(busy=False)
+        sleep(seconds)
+        self.beat(was_busy)
 
     def stop(self) -> None:
         self._words[_STOP] = 1

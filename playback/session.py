@@ -134,6 +134,7 @@ class _Session:
             scratch=self._parent.scratch,
             saves=recording.saves if recording else {},
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
+            sleep=self._pulse.rest,
             warn=lambda warning: self._inspector.warn(warning),
         )
         self._pulse.set_up_until(int(settings.game.is_script))

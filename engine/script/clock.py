@@ -18,14 +18,16 @@ _FREE_READS, _READ_COST = 5000, 100
 
 
 class GameClock:
-    def __init__(self, is_paced: bool) -> None:
+    """With `sleep` it keeps to real time."""
+
+    def __init__(self, sleep: Callable[[float], None] | None) -> None:
         self.now = 0
         #: The local date and time at which the run began, as seconds since 1970.
         self.epoch = 0.0
         #: Each is called when time has moved.
         self.watchers: list[Callable[[], None]] = []
         self._frame_start = self._reads = self._paced_frames = 0
-        self._is_paced = is_paced
+        self._sleep = sleep
         self._real_start: float | None = None
 
     def read(self) -> int:
@@ -50,8 +52,8 @@ class GameClock:
         if moment <= self.now:
             return
         self.now = moment
-        if self._is_paced:
-            time.sleep(max(0.0, -self._lag()))
+        if self._sleep:
+            self._sleep(max(0.0, -self._lag()))
         for watcher in self.watchers:
             watcher()
 

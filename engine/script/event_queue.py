@@ -11,6 +11,7 @@ from .clock import MS, GameClock
 from .patches import Patches
 
 _LONGEST = 65535  # as in SDL
+_NAP = 16 * MS  # between the frames of a wait, or a person's run would record thousands a second
 
 
 def _types(given: Any) -> set[int]:
@@ -92,7 +93,7 @@ class EventQueue:
     def wait(self, timeout: int = 0) -> Any:
         deadline = self._clock.now + timeout * MS
         while not self._events and (timeout <= 0 or self._clock.now < deadline):
-            self._clock.forget_rate()
+            self._clock.advance_to(self._clock.now + _NAP)
             self._next_frame()
         return self._events.popleft() if self._events else pygame.event.Event(pygame.NOEVENT)
 

@@ -58,7 +58,7 @@ class ScriptHost:
         self._spec, self._options, self.folder = spec, options, code.folder
         self._main = MainModule(spec, code)
         self._patches = Patches(stack, code.owns)
-        self._clock = GameClock(is_paced=options.render == "yes")
+        self._clock = GameClock(options.sleep if options.render == "yes" else None)
         self._state = ScriptState(code, self._patches, spec.stem)
         self._person: Person | None = None
         self._run: Run | None = None

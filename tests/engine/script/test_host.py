@@ -202,3 +202,10 @@ def test_break_stops_in_the_scripts_own_loop(sim, script):
     script()
     sim.record()
     assert "('at', 19)" in sim.run("-playback=run", "-break=20", typed="p 'at', frame\nc\n")[0]
+
+
+def test_a_persons_waits_are_real_and_are_neither_a_hang_nor_a_flood_of_frames(sim, script):
+    script(loop="if frame == 3: pygame.time.delay(2000); pygame.event.wait(500); sys.exit()")
+    result = sim.json("-record=run", "-timeout=1", SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
+    assert result["ending"] == "done" and result["frames"] < 40
+    assert sim.json("-playback=run")["result"] == "match"

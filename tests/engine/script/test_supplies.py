@@ -171,7 +171,7 @@ def test_tasks_that_sleep_wake_in_their_order_and_nothing_waits(matches):
 
 
 def test_a_persons_frame_is_as_long_as_it_really_was():
-    clock = GameClock(is_paced=True)
+    clock = GameClock(time.sleep)
     clock.start_frame(0.001)
     time.sleep(0.03)
     assert clock.measured_dt() >= 0.025 > clock.scheduled_dt(1 / 60)
