@@ -45,6 +45,15 @@ class GameCrashedError(Exception):
         self.crash = crash
 
 
+def is_clean_exit(error: BaseException | None) -> bool:
+    return isinstance(error, SystemExit) and not error.code
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C, or `q` in the debugger, which goes by name so that bdb need not be imported."""
+    return isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit"
+
+
 def without_engine(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
     """What is left of a stack after the engine's call into the game, and without our stand-ins."""
     files = [os.path.realpath(place.filename) for place in stack]

@@ -12,6 +12,8 @@ from .monkey import Steering
 from .run import Run, Source
 from .spec import GameSpec
 
+DEFAULT_TIMESTEP = 1 / 60
+
 Render = Literal["yes", "no", "offscreen"]
 #: Is given a function that says whether the game ended itself, or raises what it died of.
 OnStuck = Callable[[Callable[[], bool]], None]

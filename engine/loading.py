@@ -36,7 +36,6 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.folder = folder
         #: The fingerprint of each file loaded so far, by its path within the folder.
         self.files: dict[str, str] = {}
-        self.modules: list[str] = []
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
         self.compiled: list[CodeType] = []
@@ -76,7 +75,6 @@ class OwnLoader(SourceFileLoader):
         source = self.get_data(self.path)
         if self._code.owns(self.path):
             self._code.note(self.path, source)
-        self._code.modules.append(fullname)
         self._code.compiled.append(compile(source, self.path, "exec", dont_inherit=True))
         return self._code.compiled[-1]
 
@@ -108,7 +106,7 @@ def importable(spec: GameSpec) -> Iterator[OwnCode]:
     finally:
         sys.meta_path.remove(code)
         sys.path[:] = path_before
-        for own in {*code.modules, *_namespace_packages(code)} - _ALWAYS_LOADED:
+        for own in {*code.loaded, *_namespace_packages(code)} - _ALWAYS_LOADED:
             sys.modules.pop(own, None)
         sys.modules.update(hidden)
 
@@ -150,7 +148,7 @@ def _hide_namesakes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType
 
 def _namespace_packages(code: OwnCode) -> set[str]:
     """The game's folders that have no `__init__.py`."""
-    return {name.rpartition(".")[0] for name in code.modules} - {"", *_HAVE_EXAMPLES}
+    return {name.rpartition(".")[0] for name in code.loaded} - {"", *_HAVE_EXAMPLES}
 
 
 def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .crash import GameCrashedError, Owns, crash_from, describe_place
+from .crash import GameCrashedError, Owns, crash_from, describe_place, is_clean_exit, is_interrupt
 from .errors import LevelError, UsageError
 from .game import Contract, Setup
 from .run import Run
@@ -73,9 +73,9 @@ class ClassLoop:
 
     def _raise(self, error: BaseException) -> None:
         self._swallowed.clear()
-        if isinstance(error, SystemExit) and not error.code:
+        if is_clean_exit(error):
             self._exited = True
-        elif isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit":
+        elif is_interrupt(error):
             raise KeyboardInterrupt from None
         elif isinstance(error, LevelError):
             raise error

@@ -5,11 +5,12 @@ import shlex
 from dataclasses import replace
 
 from ..engine import UsageError, seeds
+from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.paths import shown_path
 from ..engine.spec import SAMPLE, GameSpec, fingerprint
 from .documents import Header
 from .recording import read_header
-from .settings import DEFAULT_TIMESTEP, Settings
+from .settings import Settings
 
 
 def prepare(settings: Settings) -> tuple[Settings, int]:

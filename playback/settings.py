@@ -12,7 +12,6 @@ from ..engine.seeds import MAX_SEED
 from ..engine.spec import GameSpec
 from .documents import MAX_TIMESTEP
 
-DEFAULT_TIMESTEP = 1 / 60
 DEFAULT_TIMEOUT = 30.0
 
 

@@ -12,10 +12,10 @@ import pygame
 import xxhash
 
 from .. import messages, window
-from ..crash import GameCrashedError, crash_from
+from ..crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
 from ..errors import UsageError
 from ..headless import environment
-from ..host import OnStuck, Options
+from ..host import DEFAULT_TIMESTEP, OnStuck, Options
 from ..inputs import Controls
 from ..loading import import_error, importable
 from ..loop import swallowed_errors
@@ -101,7 +101,7 @@ class ScriptHost:
 
     def _scheduled(self, controls: Iterator[Controls]) -> Source:
         return (
-            (given, self._clock.scheduled_dt(self._options.timestep or 1 / 60))
+            (given, self._clock.scheduled_dt(self._options.timestep or DEFAULT_TIMESTEP))
             for given in controls
         )
 
@@ -146,13 +146,8 @@ class ScriptHost:
             Music(patches, clock, queue.post)
             Mixer(patches, clock, queue.post)
         limits.install(patches, options.warn)
-        if options.scratch:
-            # This process ends with the run. Until it does, the script's threads stay off the disk.
-            kept, patches.stack = patches.stack, contextlib.ExitStack()
-            Files(patches, Overlay(scratch, saves))
-            patches.stack = kept
-            kept.callback(patches.suspend_for_good)
-        else:
+        # A child process ends with the run. Until it does, the script's threads stay off the disk.
+        with patches.outlasting_the_run() if options.scratch else contextlib.nullcontext():
             Files(patches, Overlay(scratch, saves))
 
     def _on_tick(self) -> None:
@@ -216,11 +211,11 @@ class ScriptHost:
             if not isinstance(self._ending, _RunOver):
                 raise self._ending
             return False
-        if isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit":
+        if is_interrupt(error):
             raise KeyboardInterrupt
         if isinstance(error, ImportError | SyntaxError) and run.frame <= self.set_up_frames:
             raise import_error(self._spec, error, self.code)
-        if error is not None and not (isinstance(error, SystemExit) and not error.code):
+        if error is not None and not is_clean_exit(error):
             raise GameCrashedError(crash_from(error, run.frame, self.code.owns))
         if run.frame <= self.set_up_frames:
             raise UsageError(

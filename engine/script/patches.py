@@ -33,8 +33,15 @@ class Patches:
             if is_outermost:
                 self._suspended.discard(get_ident())
 
-    def suspend_for_good(self) -> None:
-        self._suspended.add(self._thread)
+    @contextlib.contextmanager
+    def outlasting_the_run(self) -> Iterator[None]:
+        """What is set in here is never undone. After the run only our own thread is spared it."""
+        stack, self.stack = self.stack, contextlib.ExitStack()
+        try:
+            yield
+        finally:
+            self.stack = stack
+        stack.callback(self._suspended.add, self._thread)
 
     def before(self, target: Any, name: str, effect: Callable[[], None]) -> None:
         real = getattr(target, name)

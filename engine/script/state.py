@@ -151,7 +151,7 @@ class ScriptState:
         for file, source in self._code.sources.items():
             if file not in self._starred:
                 self._starred[file] = [name.decode() for name in _STAR.findall(source)]
-        names = {name for names in self._starred.values() for name in names} - {*self._code.modules}
+        names = {name for names in self._starred.values() for name in names} - {*self._code.loaded}
         return [sys.modules[name] for name in names if name in sys.modules]
 
 
