@@ -2,20 +2,36 @@
 
 import codecs
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
+from .flags import A_DURATION, duration
 
-_KEYS: dict[str, tuple[tuple[type, ...], str]] = {
-    "game": ((str,), 'text, such as "game.py:Pong"'),
-    "cwd": ((str,), "the path of a folder"),
-    "ignore": ((list,), 'a list of patterns, such as ["sparks"]'),
-    "keys": ((list,), 'a list of names, such as ["left", "space"]'),
-    "never": ((list,), 'a list of names, such as ["q"]'),
-    "timeout": ((int, float), "a number of seconds above 0"),
+
+def _is_names(value: Any) -> bool:
+    return type(value) is list and all(isinstance(name, str) and name.strip() for name in value)
+
+
+#: For each key, whether a value will do, and what is wanted if not.
+_Keys = dict[str, tuple[Callable[[Any], object], str]]
+_KEYS: _Keys = {
+    "game": (lambda value: type(value) is str, 'text, such as "game.py:Pong"'),
+    "cwd": (lambda value: type(value) is str, "the path of a folder"),
+    "ignore": (_is_names, 'a list of patterns, such as ["sparks"]'),
+    "keys": (_is_names, 'a list of names, such as ["left", "space"]'),
+    "never": (_is_names, 'a list of names, such as ["q"]'),
+    "timeout": (lambda v: type(v) in (int, float) and v > 0, "a number of seconds above 0"),
+}
+_COMMANDS: dict[str, _Keys] = {
+    "check": {
+        "frames": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
+        "skip": (_is_names, 'a list of causes, such as ["hash-order"]'),
+    },
+    "shrink": {"budget": (duration, A_DURATION)},
 }
 
 
@@ -30,6 +46,9 @@ class Config:
     timeout: float | None = None
     keys: tuple[str, ...] | None = None
     never: tuple[str, ...] = ()
+    check_frames: int | None = None
+    check_skip: tuple[str, ...] = ()
+    shrink_budget: float | None = None
 
 
 def find_config() -> Config:
@@ -52,10 +71,7 @@ def _read(path: Path) -> Config:
             f"Cannot read {name}: {error}. Mend it: sim looks there for [tool.sim]."
         ) from None
     table = tools.get("sim", {}) if isinstance(tools, dict) else {}
-    if not isinstance(table, dict):
-        raise UsageError(f"In {name}, tool.sim must be a table. Write it as [tool.sim].")
-    for key, value in table.items():
-        _check(key, value, name)
+    _check(table, _KEYS, "tool.sim", name)
     return Config(
         folder=path.parent,
         game=table.get("game"),
@@ -66,6 +82,9 @@ def _read(path: Path) -> Config:
         timeout=table.get("timeout"),
         keys=tuple(table["keys"]) if "keys" in table else None,
         never=tuple(table.get("never", ())),
+        check_frames=table.get("check", {}).get("frames"),
+        check_skip=tuple(table.get("check", {}).get("skip", ())),
+        shrink_budget=duration(table.get("shrink", {}).get("budget")),
     )
 
 
@@ -75,15 +94,18 @@ def existing_folder(path: Path | str, setting: str) -> Path:
     return Path(path).resolve()
 
 
-def _check(key: str, value: Any, name: str) -> None:
-    if key not in _KEYS:
-        if isinstance(value, dict):  # a command's own table
-            return
-        like = nearest(key, _KEYS) or f" It takes: {', '.join(_KEYS)}."
-        raise UsageError(f"[tool.sim] in {name} has no key {key!r}.{like}")
-    types, wanted = _KEYS[key]
-    is_good = type(value) in types
-    if is_good and type(value) is list:
-        is_good = all(isinstance(pattern, str) and pattern.strip() for pattern in value)
-    if not is_good or (key == "timeout" and not value > 0):
-        raise UsageError(f"In [tool.sim] of {name}, {key} must be {wanted}, and is {value!r}.")
+def _check(table: Any, keys: _Keys, title: str, name: str) -> None:
+    if not isinstance(table, dict):
+        raise UsageError(f"In {name}, {title} must be a table. Write it as [{title}].")
+    for key, value in table.items():
+        if keys is _KEYS and key in _COMMANDS:
+            _check(value, _COMMANDS[key], f"{title}.{key}", name)
+        elif key in keys and not keys[key][0](value):
+            raise UsageError(
+                f"In [{title}] of {name}, {key} must be {keys[key][1]}, and is {value!r}."
+            )
+        elif key not in keys and not (
+            keys is _KEYS and isinstance(value, dict)
+        ):  # a later command's
+            like = nearest(key, keys) or f" It takes: {', '.join(keys)}."
+            raise UsageError(f"[{title}] in {name} has no key {key!r}.{like}")

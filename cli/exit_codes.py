@@ -8,7 +8,11 @@ USAGE = 2
 CRASHED = 3
 INTERRUPTED = 130
 
-_BY_RESULT = {"ok": OK, "match": OK, "diverged": DIVERGED, "crashed": CRASHED, "hung": CRASHED}
+BY_RESULT = {
+    **dict.fromkeys(("ok", "match", "passed"), OK),
+    **dict.fromkeys(("diverged", "failed"), DIVERGED),
+    **dict.fromkeys(("crashed", "hung"), CRASHED),
+}
 
 
 def of(result: Result) -> int:
@@ -19,4 +23,4 @@ def of(result: Result) -> int:
         and result.ending == "interrupted"
     ):
         return INTERRUPTED
-    return _BY_RESULT[result.result]
+    return BY_RESULT[result.result]

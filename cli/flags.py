@@ -1,5 +1,6 @@
 """Lets flags be written with one dash or two, and with `=` or a space, and reads their values."""
 
+import re
 from typing import Any
 
 import click
@@ -11,6 +12,8 @@ _ANSWERS = {
     **dict.fromkeys(("no", "false", "off", "0"), False),
 }
 _SHORT = {"h": "help"}
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+A_DURATION = "a time above 0, such as 90, 90s, 5m or 1h"
 
 
 class YesNo(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -44,6 +47,20 @@ class Number(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             wanted = "a whole number" if self._kind is int else "a number of seconds"
             also = f", or {self._word}" * bool(self._word)
             raise UsageError(f"-{_name(param)} takes {wanted}{also}, and not {value!r}.") from None
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "time"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        if (seconds := duration(value)) is None:
+            raise UsageError(f"-{_name(param)} takes {A_DURATION}, and not {value!r}.")
+        return seconds
+
+
+def duration(value: object) -> float | None:
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([smh]?)", str(value).strip())
+    return (float(found[1]) * _UNITS[found[2]] or None) if found else None
 
 
 class Flag(click.Option):

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ..playback import Crash, Divergence, Result
+from ..playback.results import Spread
 from ..statediff import Difference
 from ..statediff.labels import literal
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _WIDEST_INT_BITS = 2000
 
 
-def _present(**keys: Any) -> dict[str, Any]:
+def present(**keys: Any) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None and value != ()}
 
 
@@ -34,7 +35,7 @@ def _difference(found: Difference) -> dict[str, Any]:
         "field": found.field,
         "recorded": _value(found.recorded),
         "replayed": _value(found.replayed),
-        **_present(
+        **present(
             change=None if found.change == "changed" else found.change,
             distance=_value(found.distance),
             ulps=found.ulps,
@@ -42,7 +43,7 @@ def _difference(found: Difference) -> dict[str, Any]:
     }
 
 
-def _divergence(found: Divergence) -> dict[str, Any]:
+def divergence(found: Divergence) -> dict[str, Any]:
     differences = [*map(_difference, found.differences)]
     return {
         "frame": found.frame,
@@ -52,29 +53,35 @@ def _divergence(found: Divergence) -> dict[str, Any]:
     }
 
 
-def _crash(crash: Crash | None) -> dict[str, Any] | None:
-    return _present(**asdict(crash) | {"traceback": crash.traceback or None}) if crash else None
+def crash(found: Crash | None) -> dict[str, Any] | None:
+    return present(**asdict(found) | {"traceback": found.traceback or None}) if found else None
+
+
+def _spread(row: Spread) -> dict[str, Any]:
+    largest = row.largest and {"field": row.largest[0], "error": _value(row.largest[1])}
+    return present(frame=row.frame, count=row.count, fields=row.fields, largest=largest)
 
 
 def result(found: Result) -> dict[str, Any]:
-    return _present(
+    return present(
         result=found.result,
         game=found.game,
         frames=found.frames,
         hash=found.hash,
         recording=found.recording,
         truncated=found.truncated,
-        divergence=found.divergence and _divergence(found.divergence),
-        crash=_crash(found.crash),
+        divergence=found.divergence and divergence(found.divergence),
+        crash=crash(found.crash),
         level=found.level,
         seed=found.seed,
         hash_seed=found.hash_seed,
         ending=found.ending,
         recorded_frames=found.recorded_frames,
         compared=found.compared,
-        recorded_crash=_crash(found.recorded_crash),
+        recorded_crash=crash(found.recorded_crash),
         crash_outcome=found.crash_outcome,
         changes=found.changes,
+        spread=tuple(map(_spread, found.spread)),
         saves=found.saves,
         avoided=found.avoided,
         unreached=None if found.unreached is None else [*found.unreached],
@@ -86,14 +93,14 @@ def result(found: Result) -> dict[str, Any]:
 
 def info(found: Info) -> dict[str, Any]:
     header = found.header
-    return _present(
+    return present(
         result="ok",
         game=header.game,
         frames=found.frames,
         hash=found.hash,
         recording=found.recording,
         truncated=found.ending is None,
-        crash=_crash(found.crash),
+        crash=crash(found.crash),
         level=header.level,
         seed=header.seed,
         hash_seed=header.hash_seed,

@@ -1,11 +1,14 @@
-"""A one-line progress bar on standard error."""
+"""One line of progress on standard error."""
 
+import contextlib
 import shutil
 import sys
 import time
+from collections.abc import Callable, Iterator
 
 _QUIET_START = 0.3  # seconds: a short run shows no bar
 _WIDEST = 30
+_LOG_EVERY = 5.0  # seconds
 
 
 class ProgressBar:
@@ -27,14 +30,31 @@ class ProgressBar:
             filled = _WIDEST * frames // total
             bar = ("#" * filled).ljust(_WIDEST, "-")
             text = f"[{bar}] {100 * frames // total:3}% {text} of {total:,}"
-        self._write(f"{text}, {(frames - self._first[1]) / passed:,.0f} a second")
+        self.write(f"{text}, {(frames - self._first[1]) / passed:,.0f} a second")
 
     def close(self) -> None:
         if self._width:
-            self._write("")
+            self.write("")
 
-    def _write(self, text: str) -> None:
+    def write(self, text: str) -> None:
         text = text[: shutil.get_terminal_size().columns - 1]
         sys.stderr.write(f"{text.ljust(self._width)}\r")
         sys.stderr.flush()
         self._width = len(text)
+
+
+@contextlib.contextmanager
+def status_line(logs: bool = False) -> Iterator[Callable[[str, int, int], None]]:
+    """Shows what is being done. With `logs`, a file or a pipe gets a line of it now and then."""
+    bar, due = ProgressBar(True), time.monotonic() + _LOG_EVERY
+
+    def tell(doing: str, done: int, total: int) -> None:
+        nonlocal due
+        if sys.stderr.isatty():
+            bar.write(doing + f" ({done} of {total} runs)" * (total > 2))
+        elif logs and time.monotonic() > due:
+            due = time.monotonic() + _LOG_EVERY
+            print(doing, file=sys.stderr, flush=True)
+
+    with contextlib.closing(bar):
+        yield tell

@@ -10,7 +10,11 @@ import click
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {
     "MATCH": "green",
+    "PASSED": "green",
+    "SHRUNK": "green",
     "DESYNC": "red",
+    "FAILED": "red",
+    "CAUSE": "yellow",
     "CRASH": "red",
     "HANG": "red",
     "Error:": "red",

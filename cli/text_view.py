@@ -1,24 +1,13 @@
 """Results as people read them."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ..playback import Crash, Divergence, Result
+from ..playback import Result
 from ..playback.paths import short_name
-from ..statediff import Difference
-from ..statediff.graph import Text
-from ..statediff.labels import literal
+from .failure_text import count, crash, crash_summary, divergence, spread
 
-if TYPE_CHECKING:
-    from ..playback.info import Info
-
-_DIFFERENCES_SHOWN = 10
-_WIDEST_VALUE, _WIDEST_FIELD = 48, 70
-_INPUT = "input on that frame"
-_ENDINGS = {
+ENDINGS = {
     "frames": "",
     "done": "the game ended it",
     "interrupted": "interrupted",
@@ -28,47 +17,52 @@ _ENDINGS = {
 }
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _size(size: int) -> str:
-    return (
-        f"{size / 1e6:.1f} MB"
-        if size >= 1e6
-        else f"{size / 1e3:.1f} kB"
-        if size >= 1e3
-        else f"{size} B"
-    )
-
-
 def summary(found: Result) -> str:
-    warnings = (f"Warning: {warning}" for warning in found.warnings)
-    return "\n".join([*_headline(found), *_details(found), *warnings])
+    return "\n".join([*_headline(found), *_details(found), *caveats(found)])
 
 
-def result(found: Result, game_flag: str | None) -> str:
-    """`game_flag` is the -game that was given, which the next command needs too."""
-    flags = _next_flags(found)
-    if found.recording is None or flags is None:
-        return summary(found)
-    game = [f"-game={game_flag}"] if game_flag else []
-    command = ["sim", *game, f"-playback={short_name(found.recording)}", *flags]
-    return f"{summary(found)}\nnext: {shlex.join(command)}"
+def result(found: Result, game_flags: list[str]) -> str:
+    """`game_flags` are those that were given, and that the next command needs too."""
+    following: list[str] = []
+    if found.divergence:
+        following = next_command(found, "explain", game_flags)
+    elif found.recorded_frames is None:
+        following = next_command(found, None, game_flags)
+    elif found.crash and found.crash.frame:
+        following = next_command(found, None, [*game_flags, f"-break={found.crash.frame}"])
+    return "\n".join([summary(found), *following])
+
+
+def next_command(found: Result, command: str | None, flags: list[str]) -> list[str]:
+    """A line that names a command on the recording, if there is one. None is a playback."""
+    if found.recording is None:
+        return []
+    name = short_name(found.recording)
+    own = [flag for flag in flags if flag.startswith("-game=")]
+    rest = [flag for flag in flags if flag not in own]
+    words = [command, name, *flags] if command else [*own, f"-playback={name}", *rest]
+    return [f"next: {shlex.join(['sim', *words])}"]
+
+
+def game_line(found: Result) -> str:
+    level = f", level {found.level}" * (found.level is not None)
+    return f"  game {found.game}{level}, seed {found.seed}"
 
 
 def _headline(found: Result) -> Iterator[str]:
     if found.divergence:
-        yield from _divergence(found.divergence, found.recorded_frames)
+        yield from divergence(found.divergence, found.recorded_frames)
+    if found.spread:
+        yield from spread(found.spread, found.frames)
     if found.crash:
-        yield from _crash(found.crash)
+        yield from crash(found.crash)
     if found.divergence or found.crash:
         return
-    ending = _ENDINGS[found.ending or "frames"]
-    frames = f"{_count(found.frames, 'frame')} ({found.seconds:.2f} s)"
+    ending = ENDINGS[found.ending or "frames"]
+    frames = f"{count(found.frames, 'frame')} ({found.seconds:.2f} s)"
     if found.result == "match":
         is_part = found.compared != found.recorded_frames
-        compared = _count(found.compared or 0, "frame")
+        compared = count(found.compared or 0, "frame")
         yield (
             f"MATCH on the first {compared} of {found.recorded_frames}"
             if is_part
@@ -86,15 +80,12 @@ def _headline(found: Result) -> Iterator[str]:
 
 
 def _details(found: Result) -> Iterator[str]:
-    level = f", level {found.level}" * (found.level is not None)
-    yield f"  game {found.game}{level}, seed {found.seed}" + f", hash {found.hash}" * (
-        not found.divergence and bool(found.hash)
-    )
+    yield game_line(found) + f", hash {found.hash}" * (not found.divergence and bool(found.hash))
     if found.result == "match":
         held = (
             "input, dt, seed and hash seed" if found.hash_seed is not None else "input, dt and seed"
         )
-        yield f"  held fixed: {held}. A fault that needs one of them to vary does not show."
+        yield f"  held fixed: {held}. sim check varies what a playback holds."
     if found.crash and found.recorded_frames is None and found.recording:
         yield f"  {found.recording} holds all that led up to it."
     yield from _recorded_end(found)
@@ -103,13 +94,18 @@ def _details(found: Result) -> Iterator[str]:
     if found.divergence and found.recorded_drawn != found.drawn:
         was, now = ("drawn", "was not") if found.recorded_drawn else ("not drawn", "was")
         yield f"  The recording was {was} and this replay {now}: draw() may be changing the state."
+        yield f"  Try -render={'offscreen' if found.recorded_drawn else 'no'}."
         yield "  If those fields serve only drawing, add them to the game's `ignore`."
     if found.saves:
         yield f"  save files, read as the recording found them: {', '.join(found.saves)}"
+
+
+def caveats(found: Result) -> Iterator[str]:
+    """What a run left out, or was warned of."""
     if found.avoided:
         yield f"  the monkey kept off what made the game quit: {', '.join(found.avoided)}"
     if found.unreached is not None:
-        yield f"  never reached: {_count(len(found.unreached), 'function')}"
+        yield f"  never reached: {count(len(found.unreached), 'function')}"
         yield from (f"    {function}" for function in found.unreached)
     if found.ignored:
         yield f"  ignored: {', '.join(found.ignored)}"
@@ -117,13 +113,14 @@ def _details(found: Result) -> Iterator[str]:
         total = sum(item.count for item in found.uncompared)
         named = ", ".join(f"{item.field} ({item.what})" for item in found.uncompared[:3])
         more = ", ... sim info lists them" * (len(found.uncompared) > 3)
-        yield f"  not compared: {_count(total, 'object')}: {named}{more}"
+        yield f"  not compared: {count(total, 'object')}: {named}{more}"
+    yield from (f"Warning: {warning}" for warning in found.warnings)
 
 
 def _recorded_end(found: Result) -> Iterator[str]:
     recorded = found.recorded_crash
     if recorded:
-        what = _crash_summary(recorded)
+        what = crash_summary(recorded)
         yield (
             "  "
             + {
@@ -137,113 +134,3 @@ def _recorded_end(found: Result) -> Iterator[str]:
         yield "  The recording notes no crash."
     elif found.recorded_frames is not None and found.truncated:
         yield "  The recording has no end: its run was killed, or the file was cut."
-
-
-def _crash_summary(crash: Crash) -> str:
-    return f"{crash.type} on frame {crash.frame}" + f" ({crash.file}:{crash.line})" * bool(
-        crash.file
-    )
-
-
-def _next_flags(found: Result) -> list[str] | None:
-    if found.divergence and found.recorded_drawn != found.drawn:
-        return ["-render=offscreen" if found.recorded_drawn else "-render=no"]
-    if found.recorded_frames is None:
-        return []
-    failure = found.divergence or found.crash
-    return [f"-break={failure.frame}"] if failure and failure.frame else None
-
-
-def _crash(crash: Crash) -> Iterator[str]:
-    word = "HANG" if crash.is_hang else "CRASH"
-    when = f"at frame {crash.frame}" if crash.frame else "at frame 0 (set-up)"
-    yield f"{word} {when}: {crash.type}: {crash.message}".removesuffix(": ")
-    yield from (f"  {line}" for line in crash.traceback.splitlines())
-
-
-def _divergence(found: Divergence, total: int | None) -> Iterator[str]:
-    yield f"DESYNC at frame {found.frame} of {total} ({found.seconds:.2f} s)"
-    rows = [_row(difference) for difference in found.differences[:_DIFFERENCES_SHOWN]]
-    widths = [max(len(row[column]) for row in rows) for column in range(3)]
-    widths[0] = max(widths[0], len(_INPUT))
-    for row in rows:
-        field, recorded, replayed = (
-            text.ljust(width) for text, width in zip(row, widths, strict=False)
-        )
-        yield f"  {field}   recorded {recorded}   replayed {replayed}   {row[3]}".rstrip()
-    if found.count > len(rows):
-        yield f"  and {found.count - len(rows)} more"
-    if found.frame:
-        yield f"  {_INPUT.ljust(widths[0])}   {', '.join(found.input) or 'none'}"
-
-
-def _row(found: Difference) -> tuple[str, str, str, str]:
-    note = "" if found.change == "changed" else f"({found.change})"
-    if found.ulps is not None:
-        ulps = f"{found.ulps:,}" if found.ulps < 10**6 else f"{found.ulps:.1e}"
-        note = f"(off by {found.distance:.3g}, {ulps} ulp)"
-    texts = [
-        repr(side) if type(side) is Text else literal(side) or ""
-        for side in (found.recorded, found.replayed)
-    ]
-    # Of two long values, the part shown is where they start to differ.
-    start = max(0, _common_length(*texts) - _WIDEST_VALUE // 3)
-    recorded, replayed = (
-        _excerpt(text, start if max(map(len, texts)) > _WIDEST_VALUE else 0) for text in texts
-    )
-    field = found.field
-    if len(field) > _WIDEST_FIELD:
-        field = f"{field[: _WIDEST_FIELD // 2]}...{field[-_WIDEST_FIELD // 2 :]}"
-    return field, recorded, replayed, note
-
-
-def _common_length(first: str, second: str) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
-def _excerpt(text: str, start: int) -> str:
-    end = start + _WIDEST_VALUE
-    return "..." * (start > 0) + text[start:end] + "..." * (len(text) > end)
-
-
-def info(found: Info) -> str:
-    header = found.header
-    timestep = f"{header.timestep:g} s" if header.timestep else "real"
-    hash_seed = "not fixed" if header.hash_seed is None else header.hash_seed
-    ending = (
-        "none: the run was killed, or the file was cut"
-        if found.ending is None
-        else _ENDINGS[found.ending]
-    )
-    rows = {
-        "game": header.game,
-        "level": header.level,
-        "frames": f"{found.frames} ({found.seconds:.2f} s), "
-        + "not " * (not header.drawn)
-        + "drawn",
-        "end": _crash_summary(found.crash) + f": {found.crash.message}" if found.crash else ending,
-        "state": f"{_count(found.fields, 'field')} on the last frame, hash {found.hash}",
-        "seed": f"{header.seed} (hash seed {hash_seed})",
-        "timestep": timestep if header.game_class else "the script's own",
-        "size": f"{_size(found.size)}, format {found.format}",
-        "made": f"{header.created} on {header.platform}",
-        "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),
-        "code": _count(len(found.code), "file") + f", commit {header.build}" * bool(header.build),
-        "messages": ", ".join(f"{kind} {count}" for kind, count in found.messages.items())
-        or "none",
-        "arguments": shlex.join(header.arguments),
-        "save files": ", ".join(
-            f"{name} ({'absent' if size is None else _size(size)})"
-            for name, size in found.saves.items()
-        ),
-        "ignored": ", ".join(header.ignore),
-        "not compared": f"\n{'':16}".join(
-            f"{item.field} ({item.what}{f', {item.count} of them' * (item.count > 1)})"
-            for item in found.uncompared
-        )
-        or "nothing",
-    }
-    lines = [found.recording, *(f"  {name:13} {text}" for name, text in rows.items() if text)]
-    lines += (f"  {count:7}  {name}" for name, count in sorted((found.field_names or {}).items()))
-    return "\n".join([*lines, *(f"Warning: {warning}" for warning in found.warnings)])

@@ -3,22 +3,32 @@
 import contextlib
 import random
 import sys
+import traceback
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import repeat
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from ..statediff.origins import at_home
+from ..statediff.readers.running import frame_locals
 from . import headless, messages, seeds
 from .game import Contract, Setup
 from .host import OnStuck, Options
+from .import_hook import when_imported
 from .inputs import Controls
-from .loading import imported
+from .loading import OwnCode, imported
 from .loop import ClassLoop
 from .monkey import DEFAULT_CONTROLS, Steering, monkey
 from .pacing import Pacer
 from .run import Run, Source
 from .spec import GameSpec
+from .stand_ins import reads
+from .stand_ins.overlay import Overlay
+from .stand_ins.patches import Patches
+from .stand_ins.saves import Saves
+from .stand_ins.shutdown import Shutdown
 
 if TYPE_CHECKING:
     from .window import Window
@@ -28,11 +38,13 @@ class ClassHost:
     set_up_frames, least_fields = 0, 0
 
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
-        game, self.code = stack.enter_context(imported(spec))
+        self._options = options
+        game, self.code = stack.enter_context(imported(spec, partial(self._supply, stack)))
         stack.enter_context(at_home(game.__module__))
         file = getattr(sys.modules.get(game.__module__), "__file__", None)
         self.folder = Path(file).resolve().parent if file else self.code.folder
-        self._options, self._contract = options, Contract(game, spec.name)
+        self._contract = Contract(game, spec.name)
+        self._loop: ClassLoop | None = None
         has_none = options.is_replay and options.level is None
         self.level = None if has_none else self._contract.level(options.level)
         self.ignore, self.is_drawn = self._contract.ignore, options.render != "no"
@@ -40,6 +52,19 @@ class ClassHost:
         self._window: Window | None = None
         self._surface: Callable[[], Any] | None = None
         self._open_display(stack)
+
+    def _supply(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
+        self._options.on_code(code)
+        patches = Patches(stack, code.owns)
+        saves = Saves(code.folder, {}, lambda *_: None, {})
+        if disk := self._options.disk:
+            from .stand_ins.files import Files
+
+            with patches.outlasting_the_run():
+                Files(patches, Overlay(disk, saves), disk.order)
+            shutdown = Shutdown(patches)
+            stack.callback(lambda: shutdown.run(reversed(code.loaded.values())))
+        reads.install(patches, Saves(code.folder, {}, lambda *_: None, code.files))
 
     def _open_display(self, stack: contextlib.ExitStack) -> None:
         contract, render = self._contract, self._options.render
@@ -51,7 +76,8 @@ class ClassHost:
         elif render == "offscreen" and contract.has_draw:
             headless.start_pygame(self._size, stack)
         else:
-            stack.enter_context(headless.pygame_when_imported(self._size, stack))
+            start = partial(headless.start_pygame, self._size, stack)
+            stack.enter_context(when_imported("pygame", start))
         if self.is_drawn and contract.has_draw:
             import pygame
 
@@ -84,5 +110,22 @@ class ClassHost:
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
         seeds.seed_global_generators(self._options.seed)
         setup = Setup(self.level, random.Random(self._options.seed), run.emit)
+        self._loop = ClassLoop(self._contract, run, self.code.owns)
         with messages.sent_through(run.emit):
-            return ClassLoop(self._contract, run, self.code.owns).play(setup, self._surface)
+            return self._loop.play(setup, self._surface)
+
+    @property
+    def game(self) -> object:
+        """None until it is set up."""
+        return self._loop and self._loop.game
+
+    @contextlib.contextmanager
+    def state_now(self, frame: FrameType) -> Iterator[object]:
+        """During set-up `state()` has nothing to read yet, so the game itself stands in."""
+        if self._loop and self.game is not None:
+            yield self._loop.state()
+            return
+        stack = [running for running, _ in traceback.walk_stack(frame)]
+        makers = (each for each in reversed(stack) if each.f_code.co_name == "__init__")
+        selves = (next(iter(frame_locals(each).values()), None) for each in makers)
+        yield next((one for one in selves if isinstance(one, self._contract.game)), None)

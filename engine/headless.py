@@ -4,13 +4,9 @@ A game may load fonts and convert images in `__init__`, which needs pygame start
 """
 
 import contextlib
-import importlib.abc
-import importlib.util
 import os
 import sys
-from collections.abc import Callable, Iterator
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -57,40 +53,6 @@ def start_pygame(size: tuple[int, int], stack: contextlib.ExitStack) -> None:
     surface = pygame.display.get_surface()
     if surface is None or (pygame.display.get_driver() == "dummy" and surface.get_size() != size):
         pygame.display.set_mode(size)
-
-
-class _AfterImport(importlib.abc.MetaPathFinder):
-    def __init__(self, name: str, then: Callable[[], None]) -> None:
-        self._name, self._then = name, then
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if name != self._name:
-            return None
-        sys.meta_path.remove(self)
-        spec = importlib.util.find_spec(name)
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                execute(module)
-                self._then()
-
-            spec.loader.exec_module = exec_module  # type: ignore[method-assign]
-        return spec
-
-
-@contextlib.contextmanager
-def pygame_when_imported(size: tuple[int, int], stack: contextlib.ExitStack) -> Iterator[None]:
-    finder = _AfterImport("pygame", lambda: start_pygame(size, stack))
-    if "pygame" in sys.modules:
-        start_pygame(size, stack)
-    else:
-        sys.meta_path.insert(0, finder)
-    try:
-        yield
-    finally:
-        if finder in sys.meta_path:
-            sys.meta_path.remove(finder)
 
 
 @contextlib.contextmanager

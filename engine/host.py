@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
 from typing import Literal, Protocol
 
 from . import headless
@@ -11,6 +12,7 @@ from .loading import OwnCode
 from .monkey import Steering
 from .run import Run, Source
 from .spec import GameSpec
+from .stand_ins.overlay import Disk
 
 DEFAULT_TIMESTEP = 1 / 60
 
@@ -41,6 +43,10 @@ class Options:
     warn: Callable[[str], None]
     #: Waits in real time, without that being taken for a hang.
     sleep: Callable[[float], None]
+    #: By default a class game has the real disk, and a script an overlay that nobody sees.
+    disk: Disk | None = None
+    #: Is called before any of the game's code runs.
+    on_code: Callable[[OwnCode], None] = lambda _: None
 
 
 class Host(Protocol):
@@ -62,6 +68,9 @@ class Host(Protocol):
     def person(self) -> Source: ...
 
     def replayed(self, source: Source) -> Source: ...
+
+    def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
+        """The state in the middle of a frame. `frame` is the innermost of the game's thread."""
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
         """Plays until the source ends, or the game does. True in the second case.

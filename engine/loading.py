@@ -11,7 +11,8 @@ import importlib.util
 import os
 import pkgutil
 import sys
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterator
 from functools import reduce
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -39,6 +40,8 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
         self.compiled: list[CodeType] = []
+        #: The installed libraries that the game's own code has asked for.
+        self.libraries: list[str] = []
 
     def owns(self, file: str) -> bool:
         return owns(self.folder, file)
@@ -59,7 +62,13 @@ class OwnCode(importlib.abc.MetaPathFinder):
         ):
             spec.loader = OwnLoader(name, spec.origin, self)
             return spec
+        if path is None and name not in sys.stdlib_module_names and self._is_asking():
+            self.libraries.append(name)
         return None
+
+    def _is_asking(self) -> bool:
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2)))
+        return self.owns(next((file for file in files if "importlib" not in file), "<>"))
 
 
 class OwnLoader(SourceFileLoader):
@@ -80,15 +89,17 @@ class OwnLoader(SourceFileLoader):
 
 
 @contextlib.contextmanager
-def imported(spec: GameSpec) -> Iterator[tuple[type, OwnCode]]:
-    """A class game's class."""
+def imported(spec: GameSpec, before: Callable[[OwnCode], None]) -> Iterator[tuple[type, OwnCode]]:
+    """A class game's class. `before` is called ahead of the import."""
     if spec.loaded:
         code = OwnCode(spec.base)
         if spec.path:
             code.note(str(spec.path), spec.path.read_bytes())
+        before(code)
         yield spec.loaded, code
         return
     with importable(spec) as code:
+        before(code)
         yield _find_class(spec, _import(spec, _module_and_folders(spec)[0], code)), code
 
 

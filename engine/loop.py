@@ -35,6 +35,10 @@ class ClassLoop:
         self._contract, self._run, self._owns = contract, run, owns
         self._swallowed: list[BaseException] = []
         self._exited = False
+        self.game: object = None
+
+    def state(self) -> object:
+        return _bound(self.game, "state")() if self._contract.has_state else self.game
 
     def play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
         """Plays until the source ends, or the game does. True in the second case."""
@@ -43,7 +47,7 @@ class ClassLoop:
 
     def _play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
         run, call, kind = self._run, self._call, self._contract.game
-        game = call(kind, setup)
+        game = self.game = call(kind, setup)
         if self._exited:
             raise UsageError(
                 "The game called sys.exit() during set-up, so there is nothing to run."

@@ -47,8 +47,9 @@ class Run:
         self._befores = [x.before for x in listeners if type(x).before is not Listener.before]
         self._afters = [x.after for x in listeners if type(x).after is not Listener.after]
         self._held: frozenset[str] = frozenset()
-        self._messages: list[Message] = []
-        self.emit = Emitter(self._messages.append)
+        #: Those sent so far on the frame under way.
+        self.messages: list[Message] = []
+        self.emit = Emitter(self.messages.append)
         #: The frame under way, or the one last finished.
         self.frame = 0
 
@@ -65,7 +66,7 @@ class Run:
         return step
 
     def end_frame(self, state: object) -> None:
-        frame = Frame(self.frame, self._capture(state), tuple(self._messages))
-        self._messages.clear()
+        frame = Frame(self.frame, self._capture(state), tuple(self.messages))
+        self.messages.clear()
         for after in self._afters:
             after(frame)

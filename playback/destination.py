@@ -93,6 +93,24 @@ def _check_replaceable(path: Path) -> None:
             )
 
 
+def check_apart(source: Path | None, path: Path) -> None:
+    """Writing `path` also replaces its previous version, and neither may be the source."""
+    for replaced in (path, previous_path(path.resolve())):
+        if source and replaced.exists() and replaced.samefile(source):
+            raise UsageError(
+                f"Writing {shown_path(path)} would replace {shown_path(source)}, which is played. "
+                "Give -record another name."
+            )
+
+
+def copy(source: Path, path: Path) -> None:
+    """Puts a finished recording in a place that is claimed."""
+    try:
+        create(path, source.read_bytes(), keeps_previous=True).close()
+    except OSError as error:
+        raise write_error(path, error) from None
+
+
 def create(path: Path, beginning: bytes, keeps_previous: bool) -> BinaryIO:
     """Puts a file that starts with these bytes in place, and opens it for appending.
 

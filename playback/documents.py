@@ -56,6 +56,8 @@ class Note:
     warnings: tuple[str, ...] = ()
     uncompared: tuple[Uncompared, ...] = ()
     code: dict[str, str] = field(default_factory=dict)
+    #: Of further libraries, as the game imports them.
+    versions: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

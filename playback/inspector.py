@@ -12,6 +12,7 @@ from ..statediff.difference import Uncompared
 from ..statediff.ignore import Patterns
 from ..statediff.survey import Survey
 from .documents import Note
+from .surroundings import library_versions
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _SAMPLE_EVERY = 10  # frames
@@ -30,7 +31,7 @@ class Inspector(Listener):
         tell: Callable[[Note], None],
     ) -> None:
         self._capture, self._host, self._tell = capture, host, tell
-        self._files_told = 0
+        self._files_told = self._libraries_told = 0
         self._is_finite = True
         self._largest = b""
         self._samples: list[int] | None = [] if is_monkey else None
@@ -64,6 +65,10 @@ class Inspector(Listener):
             if frame.number:  # those before are in the header
                 self._tell(Note(code=dict([*code.items()][self._files_told :])))
             self._files_told = len(code)
+        if len(self._host.code.libraries) != self._libraries_told:
+            self._libraries_told = len(self._host.code.libraries)
+            if versions := library_versions(self._host.code):
+                self._tell(Note(versions=versions))
 
     def _sample(self, frame: Frame) -> None:
         if len(frame.snapshot.data) > len(self._largest):

@@ -114,6 +114,8 @@ class Recording:
             #: The offset after the last whole record.
             self.whole_until = self._start
             self.code = dict(self.header.code)
+            #: The versions of the libraries that the game imports, other than the header's.
+            self.libraries: dict[str, str] = {}
             self._scan()
         except (DamageError, ValueError) as error:
             if needed is None or needed > self.frames:
@@ -159,6 +161,7 @@ class Recording:
             self.warnings += note.warnings
             self.uncompared |= {(item.field, item.what): item for item in note.uncompared}
             self.code |= note.code
+            self.libraries |= note.versions
         elif kind == Kind.SAVE:
             name, is_there, contents = payload.partition(b"\0")
             self.saves.setdefault(load(str, name), contents if is_there else None)

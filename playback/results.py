@@ -26,6 +26,18 @@ class Divergence:
 
 
 @dataclass(frozen=True, slots=True)
+class Spread:
+    """How far a replay is from its recording on one frame. With a count of 0 it has healed."""
+
+    frame: int
+    count: int
+    #: The first few, likeliest origin first.
+    fields: tuple[str, ...] = ()
+    #: The field whose two numbers are farthest apart, and how far.
+    largest: tuple[str, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     result: Verdict
     game: str
@@ -67,3 +79,5 @@ class Result:
     crash_outcome: Literal["same", "different", "survived"] | None = None
     #: What is not as it was when the recording was made: code, libraries, platform.
     changes: tuple[str, ...] = ()
+    #: With `keep_going`, from the divergent frame on.
+    spread: tuple[Spread, ...] = ()

@@ -1,12 +1,33 @@
 """The files through which `sim` and its child speak. Both ends are ours, so they use pickle."""
 
+import contextlib
 import pickle
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..engine import UsageError
 from .results import Result
 
 _RESERVED = 4096
+
+
+def no_room(error: OSError) -> UsageError:
+    return UsageError(
+        f"Cannot write to the temporary folder: {error.strerror}.\n"
+        "Free some disk space, or set TMPDIR to another folder."
+    )
+
+
+@contextlib.contextmanager
+def temporary_folder(within: Path | None = None) -> Iterator[Path]:
+    try:
+        made = tempfile.TemporaryDirectory(None, "simreplay-", within, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise no_room(error) from None
+    with made:
+        yield Path(made.name).resolve()
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from ..engine.housekeeping import Collector, ForkGuard, collector_held
 from ..engine.messages import Emitter
 from ..engine.own_files import project_folders
 from ..engine.paths import shown_path, working_folder
-from ..engine.run import Listener, Run, Source
+from ..engine.run import Listener, Source
 from ..statediff import StateError
 from ..statediff.capture import Capture
 from ..statediff.readers import leave_out
@@ -28,6 +28,7 @@ from .pulse import Pulse
 from .recorder import Recorder
 from .recording import Recording
 from .results import Result
+from .rig import Rig, Stage
 from .settings import Settings
 from .trials import LastPresses
 from .verifier import FrameComparer, Verifier
@@ -61,7 +62,7 @@ def run_here(settings: Settings, pulse: Pulse, parent: Parent) -> Result:
             raise UsageError(str(error)) from None
 
 
-def _import_ours() -> None:
+def import_ours() -> None:
     """Before the game's folder is on the path, where a `random.py` would hide Python's."""
     from ..statediff import compare  # noqa: F401
     from ..statediff.readers import numpy_types, random_types  # noqa: F401
@@ -86,14 +87,16 @@ class _Session:
         stack: contextlib.ExitStack,
     ) -> None:
         self._settings, self._recording = settings, recording
-        self._pulse, self._parent = pulse, parent
+        self._pulse, self._parent, self._rig = pulse, parent, settings.rig or Rig()
         self._start = first_result(settings, recording, pulse)
         parent.tell(self._start, settings.game.base)
         self._host = host = self._open_host(stack)
         asked = (*host.ignore, *settings.ignore)
         # A replay hashes what its recording did. Further patterns apply when values are compared.
-        self._unhashed = tuple(dict.fromkeys(recording.header.ignore if recording else asked))
-        ignored = tuple(dict.fromkeys(self._unhashed + asked))
+        recorded = recording.header.ignore if recording else ()
+        ignored = tuple(dict.fromkeys(recorded + asked))
+        is_replay = recording and (settings.compare or not settings.record)
+        self._unhashed = recorded if is_replay else ignored
         self._start = replace(self._start, level=host.level, ignored=ignored, drawn=host.is_drawn)
         folders, extras = project_folders(host.folder), seeds.global_generators()
         capture = Capture(ignore=self._unhashed, extras=extras, folders=folders)
@@ -106,7 +109,10 @@ class _Session:
             settings.keeps_previous,
         )
         self._verifier = recording and Verifier(
-            recording, FrameComparer(recording, ignored) if settings.compare else None, self._tell
+            recording,
+            FrameComparer(recording, ignored, self._rig.is_own_doing) if settings.compare else None,
+            self._tell,
+            settings.keep_going,
         )
         self._last_presses = LastPresses() if settings.game.is_script else None
         self._coverage = Coverage(host.code) if settings.coverage else None
@@ -115,7 +121,7 @@ class _Session:
 
     def _open_host(self, stack: contextlib.ExitStack) -> Host:
         settings, recording = self._settings, self._recording
-        _import_ours()
+        import_ours()
         stack.enter_context(collector_held())
         stack.enter_context(working_folder(settings.cwd or settings.game.working_folder))
         stack.enter_context(seeds.global_generators_restored())
@@ -138,7 +144,7 @@ class _Session:
             warn=lambda warning: self._inspector.warn(warning),
         )
         self._pulse.set_up_until(int(settings.game.is_script))
-        return stack.enter_context(hosted(settings.game, options))
+        return stack.enter_context(hosted(settings.game, self._rig.options(options, stack)))
 
     @cached_property
     def _header(self) -> Header:
@@ -153,9 +159,18 @@ class _Session:
         others = self._verifier, self._inspector, self._last_presses, Collector(), debugger
         listeners = [found for found in writers + others if isinstance(found, Listener)]
         source = islice(pulse.guard(self._source()), settings.frames)
-        run = Run(source, self._inspector.capture, listeners)
+        stage = Stage(
+            self._host,
+            source,
+            self._inspector.capture,
+            listeners,
+            self._on_stuck,
+            pulse,
+            self._recording,
+            self._start.ignored,
+        )
         self._tell()
-        return self._finish(lambda: self._host.play(run, self._on_stuck))
+        return self._finish(lambda: self._rig.play(stage))
 
     def _on_stuck(self, is_done: Callable[[], bool]) -> None:
         if self._parent.scratch:
@@ -220,9 +235,13 @@ class _Session:
         )
         verifier = self._verifier
         if self._recording and verifier and (verifier.divergence or not self._settings.monkey):
-            changes = surroundings.changes(self._recording, self._header, self._host.code.files)
+            changes = surroundings.changes(self._recording, self._host.code, self._header.build)
             return replace(
-                result, divergence=verifier.divergence, compared=verifier.compared, changes=changes
+                result,
+                divergence=verifier.divergence,
+                compared=verifier.compared,
+                changes=changes.sentences(),
+                spread=verifier.spread(),
             )
         # After a recorded way through the menus, this is a run of its own.
         result = replace(

@@ -1,9 +1,11 @@
 """What to run. A plain value, so that it can be handed to another process."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from ..engine import UsageError, keys
 from ..engine.host import Render
@@ -11,6 +13,9 @@ from ..engine.monkey import Steering
 from ..engine.seeds import MAX_SEED
 from ..engine.spec import GameSpec
 from .documents import MAX_TIMESTEP
+
+if TYPE_CHECKING:
+    from .rig import Rig
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -42,6 +47,9 @@ class Settings:
     pixels: bool = False
     #: False when the file that is replaced is this same call's earlier try.
     keeps_previous: bool = True
+    #: Whether a playback goes on past a divergence, to see what becomes of it.
+    keep_going: bool = False
+    rig: Rig | None = None
 
     @property
     def is_persons(self) -> bool:
@@ -62,7 +70,7 @@ class Settings:
             raise UsageError(f"render must be yes, no or offscreen, and is {self.render!r}.")
         if not all(isinstance(pattern, str) and pattern.strip() for pattern in self.ignore):
             raise UsageError("-ignore needs a field's name or a pattern, such as '*.sprite_cache'.")
-        if self.playback and self.record and not self.monkey:
+        if self.playback and self.record and not (self.monkey or self.rig):
             raise UsageError(
                 "-playback with -record needs -monkey, to play on. Add it, or leave one out."
             )
@@ -80,6 +88,11 @@ class Settings:
                 keys.check_button(name)
         if not self.playback and not self.compare:
             raise UsageError("-compare=no is for playback. Add -playback=NAME, or leave it out.")
+        if self.keep_going and not (self.playback and self.compare and not self.monkey):
+            raise UsageError(
+                "-keep-going follows a divergence, so it needs -playback=NAME, "
+                "with neither -compare=no nor -monkey."
+            )
         if self.break_at and self.frames and self.break_at > self.frames:
             raise UsageError(f"-break={self.break_at} is past -frames={self.frames}. Lower it.")
 

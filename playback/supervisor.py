@@ -4,14 +4,12 @@ So the hash seed can be set, and an abort, a segmentation fault or a hang is a r
 """
 
 import contextlib
-import os
 import pickle
 import signal
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from ..engine import UsageError
@@ -21,10 +19,11 @@ from .interrupts import on_interrupt
 from .locks import try_lock
 from .outcome import conclude
 from .preparation import prepare
+from .processes import Child, new_child
 from .pulse import SIZE, Pulse
 from .recording import Recording
 from .results import Result
-from .scratch import Scratch
+from .scratch import Scratch, no_room, temporary_folder
 from .settings import Settings
 from .trials import with_trials
 
@@ -44,21 +43,22 @@ def supervise(
 ) -> Result:
     settings, hash_seed = prepare(settings)
     with destination.claimed(settings.record) if settings.record else contextlib.nullcontext():
-        return with_trials(settings, lambda each: _run(each, hash_seed, progress, prints_to_stderr))
+        start = partial(new_child, hash_seed=hash_seed, stdout=2 if prints_to_stderr else None)
+        return with_trials(settings, lambda each: run_child(each, start, progress))
 
 
-def _run(settings: Settings, hash_seed: int, progress: Progress, prints_to_stderr: bool) -> Result:
+def run_child(
+    settings: Settings,
+    start: Callable[[Path], Child],
+    progress: Progress,
+    within: Path | None = None,
+) -> Result:
+    """Runs prepared settings. `start` is given the scratch folder, which is made `within`."""
     with contextlib.ExitStack() as stack:
-        scratch = stack.enter_context(_scratch(settings))
+        scratch = stack.enter_context(_scratch(settings, within))
         pulse = stack.enter_context(contextlib.closing(Pulse(scratch.pulse)))
         stack.enter_context(on_interrupt(pulse.stop))
-        child = subprocess.Popen(
-            # -P, or the user's own `engine` or `random.py` could be imported in place of ours.
-            [sys.executable, "-P", "-m", f"{__package__}.child", str(scratch.folder)],
-            # Unbuffered, so that what the game printed before an abort is seen.
-            env=os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONUNBUFFERED": "1"},
-            stdout=2 if prints_to_stderr else None,
-        )
+        child = start(scratch.folder)
         try:
             waited = _watch(child, pulse, scratch, settings.timeout, progress)
         finally:
@@ -69,25 +69,21 @@ def _run(settings: Settings, hash_seed: int, progress: Progress, prints_to_stder
 
 
 @contextlib.contextmanager
-def _scratch(settings: Settings) -> Iterator[Scratch]:
+def _scratch(settings: Settings, within: Path | None) -> Iterator[Scratch]:
     with contextlib.ExitStack() as stack:
+        scratch = Scratch(stack.enter_context(temporary_folder(within)))
         try:
-            folder = tempfile.TemporaryDirectory(prefix="simreplay-", ignore_cleanup_errors=True)
-            scratch = Scratch(Path(stack.enter_context(folder)))
             scratch.settings.write_bytes(pickle.dumps(settings))
             scratch.pulse.write_bytes(bytes(SIZE))
             scratch.reserve()
             try_lock(stack.enter_context(scratch.lock.open("wb")).fileno())
         except OSError as error:
-            raise UsageError(
-                f"Cannot write to the temporary folder: {error.strerror}.\n"
-                "Free some disk space, or set TMPDIR to another folder."
-            ) from None
+            raise no_room(error) from None
         yield scratch
 
 
 def _watch(
-    child: "subprocess.Popen[bytes]",
+    child: Child,
     pulse: Pulse,
     scratch: Scratch,
     timeout: float,
@@ -115,13 +111,13 @@ def _watch(
     return None
 
 
-def _ends_within(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
+def _ends_within(child: Child, seconds: float) -> bool:
     with contextlib.suppress(subprocess.TimeoutExpired):
         child.wait(seconds)
     return child.returncode is not None
 
 
-def _ask_for_stack(child: "subprocess.Popen[bytes]", pulse: Pulse) -> None:
+def _ask_for_stack(child: Child, pulse: Pulse) -> None:
     """A signal is answered even by a hang in C. Without signals, the child's thread answers."""
     if hasattr(signal, "SIGUSR1"):
         child.send_signal(signal.SIGUSR1)

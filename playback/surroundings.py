@@ -6,10 +6,13 @@ import platform
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from ..engine.loading import OwnCode
+from ..engine.spec import fingerprint
 from .documents import Header
 from .preparation import game_fingerprint
 from .recording import Recording
@@ -18,6 +21,7 @@ from .settings import Settings
 
 _LIBRARIES = ("pygame", "pygame-ce", "pymunk", "numpy", "simreplay")
 _FILES_NAMED = 6
+_HASH_SEED = "the hash seed, and so the order of sets: only sim's own process can set it"
 
 
 @cache
@@ -32,10 +36,34 @@ def versions() -> dict[str, str]:
     return found
 
 
+def library_versions(code: OwnCode) -> dict[str, str]:
+    """Of the further libraries that the game has imported."""
+    names = (name for name in code.libraries if name in sys.modules and name not in _LIBRARIES)
+    return {name: version for name in names if (version := _version(sys.modules[name]))}
+
+
+@cache
+def _version(module: ModuleType) -> str | None:
+    """A module that is named unlike its package, or has none, may still tell."""
+    from importlib import metadata
+
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        return metadata.version(module.__name__)
+    if isinstance(stated := vars(module).get("__version__"), str):
+        return stated
+    with contextlib.suppress(OSError, KeyError, TypeError):
+        return f"file {fingerprint(Path(vars(module)['__file__']).read_bytes())}"
+    return None
+
+
 def hash_seed() -> int | None:
     """This process's, if it was fixed."""
     text = os.environ.get("PYTHONHASHSEED", "")
     return int(text) if text.isdecimal() and not sys.flags.ignore_environment else None
+
+
+def _platform() -> str:
+    return f"{platform.system()} {platform.machine()}"
 
 
 def git_commit(folder: Path) -> str | None:
@@ -67,28 +95,50 @@ def header(settings: Settings, run: Result, ignore: tuple[str, ...], code: OwnCo
         code=dict(code.files),
         build=git_commit(code.folder),
         versions=versions(),
-        platform=f"{platform.system()} {platform.machine()}",
+        platform=_platform(),
         arguments=settings.arguments or (),
         pixels=settings.pixels,
         created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     )
 
 
-def changes(recording: Recording, now: Header, code: dict[str, str]) -> tuple[str, ...]:
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """What is not as it was when a recording was made."""
+
+    #: The game's source files, and the other files that it reads.
+    code: tuple[str, ...] = ()
+    data: tuple[str, ...] = ()
+    #: Each of these says what was then, and what is now.
+    commit: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    is_hash_seed_other: bool = False
+
+    def sentences(self) -> tuple[str, ...]:
+        files = sorted(self.code + self.data)
+        more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)
+        edited = [f"the game's files: {', '.join(files[:_FILES_NAMED])}{more}"] * bool(files)
+        return (*edited, *self.commit, *self.libraries, *[_HASH_SEED] * self.is_hash_seed_other)
+
+
+def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Changes:
     """Only files that this run has loaded are looked at: a recording chooses no path to read."""
-    recorded, recorded_code, found = recording.header, recording.code, []
-    edited = sorted(name for name in code if recorded_code.get(name, code[name]) != code[name])
-    if edited:
-        more = f" and {len(edited) - _FILES_NAMED} more" * (len(edited) > _FILES_NAMED)
-        found.append(f"the game's files: {', '.join(edited[:_FILES_NAMED])}{more}")
-    if recorded.build and now.build and recorded.build != now.build:
-        found.append(f"the git commit: {recorded.build[:12]} then, {now.build[:12]} now")
-    for name in now.versions | recorded.versions:
-        was, is_now = recorded.versions.get(name, "none"), now.versions.get(name, "none")
-        if was != is_now:
-            found.append(f"{name}: {was} then, {is_now} now")
-    if recorded.platform != now.platform:
-        found.append(f"the platform: {recorded.platform} then, {now.platform} now")
-    if recorded.hash_seed is None or recorded.hash_seed != now.hash_seed:
-        found.append("the hash seed, and so the order of sets: only sim's own process can set it")
-    return tuple(found)
+    recorded, files = recording.header, code.files
+    edited = sorted(name for name in files if recording.code.get(name, files[name]) != files[name])
+    commit = []
+    if recorded.build and build and recorded.build != build:
+        commit.append(f"the git commit: {recorded.build[:12]} then, {build[:12]} now")
+    pairs = {
+        name: (recorded.versions.get(name, "none"), versions().get(name, "none"))
+        for name in versions() | recorded.versions
+    }
+    for name, version in library_versions(code).items():
+        pairs[name] = recording.libraries.get(name, version), version
+    pairs["the platform"] = recorded.platform, _platform()
+    return Changes(
+        code=tuple(name for name in edited if name in code.sources),
+        data=tuple(name for name in edited if name not in code.sources),
+        commit=tuple(commit),
+        libraries=tuple(f"{name}: {a} then, {b} now" for name, (a, b) in pairs.items() if a != b),
+        is_hash_seed_other=recorded.hash_seed is None or recorded.hash_seed != hash_seed(),
+    )

@@ -1,6 +1,8 @@
 """Feeds a run the recorded input, and holds each frame against the recorded one."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import filterfalse
 
 from ..engine.inputs import Controls
 from ..engine.messages import Message
@@ -10,7 +12,8 @@ from ..statediff.errors import SnapshotError
 from ..statediff.graph import Text
 from ..statediff.ignore import Patterns
 from .recording import RecordedFrame, Recording, damaged
-from .results import Divergence
+from .results import Divergence, Spread
+from .spread import Follower
 from .values import Values
 
 MESSAGES_FIELD = "emit()"
@@ -20,8 +23,13 @@ MOST_DIFFERENCES = 50
 class FrameComparer:
     """Holds frames against those of a recording. The values are read only if the hashes differ."""
 
-    def __init__(self, recording: Recording, ignore: Sequence[str]) -> None:
-        self._name, self._ignore = recording.file.name, ignore
+    def __init__(
+        self,
+        recording: Recording,
+        ignore: Sequence[str],
+        is_excused: Callable[[Difference], bool] = lambda _: False,
+    ) -> None:
+        self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
         self.values = Values(recording)
         self._ignores_messages = Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
 
@@ -31,6 +39,7 @@ class FrameComparer:
         recorded: RecordedFrame,
         snapshot: Snapshot,
         messages: tuple[Message, ...],
+        limit: int = MOST_DIFFERENCES,
     ) -> Comparison:
         found = Comparison(0, ())
         if snapshot.hash != recorded.hash:
@@ -40,16 +49,18 @@ class FrameComparer:
                     self.values[number],
                     snapshot,
                     ignore=self._ignore,
-                    limit=MOST_DIFFERENCES,
+                    limit=limit,
                     before=before,
                 )
             except SnapshotError as error:
                 raise damaged(self._name, error) from None
+            kept = tuple(filterfalse(self._is_excused, found.differences))
+            found = Comparison(found.count - len(found.differences) + len(kept), kept)
         if messages == recorded.messages or self._ignores_messages:
             return found
         sides = (Text(f"[{', '.join(map(str, side))}]") for side in (recorded.messages, messages))
         listed = (*found.differences, Difference(MESSAGES_FIELD, next(sides), next(sides)))
-        return Comparison(found.count + 1, listed[:MOST_DIFFERENCES])
+        return Comparison(found.count + 1, listed[:limit])
 
 
 def divergence(
@@ -68,7 +79,9 @@ class Verifier(Listener):
         recording: Recording,
         comparer: FrameComparer | None,
         on_divergence: Callable[[], None],
+        keeps_going: bool = False,
     ) -> None:
+        self._follower = Follower() if keeps_going else None
         self._recording, self._comparer, self._on_divergence = recording, comparer, on_divergence
         self._frames = iter(recording)
         self._recorded = next(self._frames)
@@ -78,7 +91,7 @@ class Verifier(Listener):
 
     def source(self) -> Source:
         # A bug must stay reachable, so a recording of a crash is played on past a divergence.
-        past_divergence = self._recording.may_end_in_crash
+        past_divergence = self._recording.may_end_in_crash or self._follower
         for recorded in self._frames:
             if recorded.input is None or (self.divergence and not past_divergence):
                 return
@@ -88,13 +101,23 @@ class Verifier(Listener):
 
     def after(self, frame: Frame) -> None:
         recorded, self._frame = self._recorded, frame.number
-        if self._comparer is None or self.divergence or recorded.hash is None:
+        if self._comparer is None or recorded.hash is None:
             return
-        self.compared = frame.number
-        if frame.snapshot.hash != recorded.hash or frame.messages != recorded.messages:
-            self._note(
-                self._comparer.compare(frame.number, recorded, frame.snapshot, frame.messages)
-            )
+        is_same = frame.snapshot.hash == recorded.hash and frame.messages == recorded.messages
+        if not self.divergence:
+            self.compared = frame.number
+        if is_same and not self.divergence:
+            return
+        compare = partial(
+            self._comparer.compare, frame.number, recorded, frame.snapshot, frame.messages
+        )
+        if not self.divergence:
+            self._note(compare())
+        if self.divergence and self._follower:
+            self._follower.take(frame.number, is_same, compare)
+
+    def spread(self) -> tuple[Spread, ...]:
+        return self._follower.rows() if self._follower else ()
 
     def retire(self) -> None:
         """The recording is over, and the run goes on without it."""

@@ -9,8 +9,9 @@ from typing import Any
 
 import pygame
 
-from .clock import MS, GameClock
-from .patches import Patches
+from ..stand_ins.clocks import MS
+from ..stand_ins.patches import Patches
+from .clock import GameClock
 
 
 class Track:

@@ -4,9 +4,7 @@ import time
 from collections.abc import Callable
 
 from ..pacing import LONGEST_LAG
-
-MS = 1000  # game time is in whole microseconds
-SECOND = 1000 * MS
+from ..stand_ins.clocks import MS, SECOND
 
 _WORK = MS  # what a headless frame's own work is said to take, so that no raw time is 0
 _LEAST_WORK = 50

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import pygame
 
 from ..errors import UsageError
-from .patches import Patches
+from ..stand_ins.patches import Patches
 
 DEFAULT_DESKTOP = (1280, 720)
 _LARGEST_SIDE = 16384

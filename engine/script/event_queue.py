@@ -7,8 +7,9 @@ from typing import Any
 
 import pygame
 
-from .clock import MS, GameClock
-from .patches import Patches
+from ..stand_ins.clocks import MS
+from ..stand_ins.patches import Patches
+from .clock import GameClock
 
 _LONGEST = 65535  # as in SDL
 _NAP = 16 * MS  # between the frames of a wait, or a person's run would record thousands a second

@@ -6,7 +6,7 @@ from typing import Any
 
 from pygame.sprite import AbstractGroup, Sprite
 
-from .patches import Patches
+from ..stand_ins.patches import Patches
 
 
 def install(patches: Patches) -> None:

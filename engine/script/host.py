@@ -1,11 +1,13 @@
 """Runs a script as `__main__`, and calls the frame boundary from inside its own loop."""
 
 import contextlib
+import random
 import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import chain, repeat
 from pathlib import Path
+from types import FrameType
 from typing import NoReturn
 
 import pygame
@@ -21,21 +23,23 @@ from ..loading import import_error, importable
 from ..loop import swallowed_errors
 from ..monkey import Steering
 from ..run import Run, Source
+from ..seeds import derive
 from ..spec import GameSpec
-from . import chance, groups, limits, monkey, timing
+from ..stand_ins import chance
+from ..stand_ins.files import Files
+from ..stand_ins.overlay import Disk, Overlay
+from ..stand_ins.patches import Patches
+from ..stand_ins.saves import Saves
+from ..stand_ins.shutdown import Shutdown
+from . import groups, limits, monkey, timing
 from .audio import Mixer
 from .clock import GameClock
 from .display import Display
 from .event_queue import EventQueue
-from .files import Files
 from .input import Input
 from .main_module import MainModule
 from .music import Music
-from .overlay import Overlay
-from .patches import Patches
 from .person import Person
-from .saves import Saves
-from .shutdown import Shutdown
 from .state import ScriptState
 
 _IDLE_CALLS = 4  # ticks, or looks at the queue, with nothing drawn: the script is waiting
@@ -56,6 +60,7 @@ class ScriptHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self.code = code = stack.enter_context(importable(spec))
         self._spec, self._options, self.folder = spec, options, code.folder
+        options.on_code(code)
         self._main = MainModule(spec, code)
         self._patches = Patches(stack, code.owns)
         self._clock = GameClock(options.sleep if options.render == "yes" else None)
@@ -130,25 +135,37 @@ class ScriptHost:
         groups.install(patches)
         self._state.install()
         self._shutdown = Shutdown(patches)
-        scratch = None
-        if options.scratch and not options.is_persons:
-            scratch = (options.scratch / "overlay").resolve()
-        elif not options.is_persons:
-            folder = tempfile.TemporaryDirectory(prefix="simreplay-", ignore_cleanup_errors=True)
-            scratch = Path(enter(folder)).resolve()
+        disk = options.disk or Disk(self._overlay_folder())
         saves = Saves(self.code.folder, options.saves, options.on_save, self.code.files)
         queue = EventQueue(clock, self._on_look, self._next_frame)
         display = Display(patches, options.render == "yes", self._next_frame, self._end)
         self._input = Input(patches, clock, queue, display)
         timing.install(patches, clock, queue.post, self._on_tick)
-        chance.install(patches, options.seed)
+        chance.install(patches, random.Random(derive(options.seed, "entropy")))
         if pygame.mixer:
             Music(patches, clock, queue.post)
             Mixer(patches, clock, queue.post)
         limits.install(patches, options.warn)
         # A child process ends with the run. Until it does, the script's threads stay off the disk.
         with patches.outlasting_the_run() if options.scratch else contextlib.nullcontext():
-            Files(patches, Overlay(scratch, saves))
+            # Sorted, since the order on disk differs between machines.
+            Files(patches, Overlay(disk, saves), lambda names: disk.order(sorted(names)))
+
+    def _overlay_folder(self) -> Path | None:
+        if self._options.is_persons:
+            return None
+        if self._options.scratch:
+            return (self._options.scratch / "overlay").resolve()
+        folder = tempfile.TemporaryDirectory(prefix="simreplay-", ignore_cleanup_errors=True)
+        return Path(self._patches.stack.enter_context(folder)).resolve()
+
+    @contextlib.contextmanager
+    def state_now(self, frame: FrameType) -> Iterator[object]:
+        with self._patches.suspended(), contextlib.closing(self._state):
+            state = self._state.gather(frame)
+            if self._options.pixels:
+                state[".<pixels>"] = _picture()
+            yield state
 
     def _on_tick(self) -> None:
         self._ticks += 1
@@ -185,10 +202,7 @@ class ScriptHost:
 
     def _end_frame(self) -> None:
         assert self._run
-        with self._patches.suspended(), contextlib.closing(self._state):
-            state = self._state.gather(sys._getframe())
-            if self._options.pixels:
-                state[".<pixels>"] = _picture()
+        with self.state_now(sys._getframe()) as state:
             self._run.end_frame(state)
 
     def _begin_frame(self) -> None:

@@ -4,13 +4,13 @@ import pygame
 
 from .. import happenings
 from ..inputs import Controls
+from ..stand_ins.patches import Patches
 from .clock import GameClock
 from .display import Display
 from .event_queue import EventQueue
 from .joysticks import Joysticks
 from .keyboard import Keyboard
 from .mouse import Mouse
-from .patches import Patches
 
 
 class Input:

@@ -7,7 +7,7 @@ from typing import Any
 import pygame
 
 from ..inputs import Controls
-from .patches import Patches
+from ..stand_ins.patches import Patches
 
 
 class Joystick:

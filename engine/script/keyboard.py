@@ -6,8 +6,9 @@ from typing import Any
 
 import pygame
 
-from .clock import MS, GameClock
-from .patches import Patches
+from ..stand_ins.clocks import MS
+from ..stand_ins.patches import Patches
+from .clock import GameClock
 
 _SCANCODE_BIT, _SCANCODES = 1 << 30, 512
 _SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from .patches import Patches
+from ..stand_ins.patches import Patches
 
 _GO_BETWEENS = (
     "threading",

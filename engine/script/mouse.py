@@ -5,7 +5,7 @@ from typing import Any
 
 import pygame
 
-from .patches import Patches
+from ..stand_ins.patches import Patches
 
 _POLLED = (1, 2, 3, 6, 7)  # 4 and 5 are the wheel
 _WHEEL = {4: 1, 5: -1}

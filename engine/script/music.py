@@ -9,9 +9,10 @@ from typing import Any
 
 import pygame
 
+from ..stand_ins.clocks import MS, SECOND
+from ..stand_ins.patches import Patches
 from .audio import Track, lasts
-from .clock import MS, SECOND, GameClock
-from .patches import Patches
+from .clock import GameClock
 
 
 class Music:

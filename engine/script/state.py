@@ -17,7 +17,7 @@ from ...statediff.readers import add_reader
 from ...statediff.readers.namespaces import Namespace, Variables
 from ...statediff.readers.running import frame_locals
 from ..loading import OwnCode, OwnLoader
-from .patches import Patches
+from ..stand_ins.patches import Patches
 
 _STAR = re.compile(rb"^\s*from\s+([\w.]+)\s+import\s+\*", re.MULTILINE)
 _MISSING = object()

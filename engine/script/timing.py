@@ -1,9 +1,6 @@
 """Puts pygame's clocks and timers on game time, and Python's too for the game's own code."""
 
 import asyncio
-import copyreg
-import datetime
-import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,11 +8,12 @@ from typing import Any
 
 import pygame
 
-from .clock import MS, SECOND, GameClock
-from .patches import Patches
+from ..stand_ins import clocks
+from ..stand_ins.clocks import MS, SECOND, UPTIME
+from ..stand_ins.patches import Patches
+from .clock import GameClock
 
 _FPS_OVER = 10  # ticks, as in pygame
-_UPTIME = 1000 * SECOND  # monotonic clocks do not start at zero either
 
 
 class Timers:
@@ -105,77 +103,9 @@ def install(
         delay=wait,
         set_timer=timers.set_timer,
     )
-    # Not for libraries: SysFont, for one, polls a real subprocess.
-    patches.set_for_game(time, (), sleep=sleep, **_python_clocks(clock))
-    _install_datetime(patches, clock)
+    patches.set_for_game(time, (), sleep=sleep)
+    clocks.install(patches, clock)
     _install_asyncio(patches, clock)
-
-
-def _python_clocks(clock: GameClock) -> dict[str, Callable[..., Any]]:
-    """The epoch is local time already, so a replay has no time zone to differ in."""
-    gmtime, strftime, asctime = time.gmtime, time.strftime, time.asctime
-
-    def wall() -> float:
-        return clock.epoch + clock.read() / SECOND
-
-    def broken_down(seconds: float | None = None) -> time.struct_time:
-        return gmtime(wall() if seconds is None else seconds)
-
-    steady = ("monotonic", "perf_counter", "process_time", "thread_time")
-    return {
-        **dict.fromkeys(steady, lambda: (_UPTIME + clock.read()) / SECOND),
-        **{f"{name}_ns": lambda: (_UPTIME + clock.read()) * 1000 for name in steady},
-        "time": wall,
-        "time_ns": lambda: (round(clock.epoch * SECOND) + clock.read()) * 1000,
-        "gmtime": broken_down,
-        "localtime": broken_down,
-        "strftime": lambda form, when=None: strftime(form, when or broken_down()),
-        "asctime": lambda when=None: asctime(when or broken_down()),
-        "ctime": lambda seconds=None: asctime(broken_down(seconds)),
-    }
-
-
-def _install_datetime(patches: Patches, clock: GameClock) -> None:
-    real = datetime.datetime
-
-    class Meta(type):
-        def __instancecheck__(cls, instance: object) -> bool:
-            return (
-                isinstance(instance, real)
-                if cls is Virtual
-                else super().__instancecheck__(instance)
-            )
-
-    def now(kind: Any, zone: Any, fallback: Callable[[], Any]) -> Any:
-        if not patches.is_own(sys._getframe(2)):
-            return fallback()
-        moment = kind.fromtimestamp(clock.epoch + clock.read() / SECOND, zone or datetime.UTC)
-        return moment if zone else moment.replace(tzinfo=None)
-
-    class Virtual(real, metaclass=Meta):  # type: ignore[misc, valid-type]
-        __slots__ = ()
-
-        def __new__(cls, *arguments: Any, **options: Any) -> Any:
-            # Real ones, since libraries such as sqlite3 go by the exact type.
-            return real.__new__(real if cls is Virtual else cls, *arguments, **options)
-
-        @classmethod
-        def now(cls, tz: Any = None) -> Any:
-            return now(cls, tz, lambda: real.now(tz))
-
-        @classmethod
-        def today(cls) -> Any:
-            return now(cls, None, real.today)
-
-        @classmethod
-        def utcnow(cls) -> Any:
-            return now(cls, None, lambda: real.now(datetime.UTC).replace(tzinfo=None))
-
-    Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
-    patches.set(datetime, datetime=Virtual)
-    # pickle wants to find an object's class under its name, where ours now is.
-    copyreg.pickle(real, lambda moment: (Virtual, moment.__reduce_ex__(4)[1]))  # type: ignore[arg-type, return-value, unused-ignore]
-    patches.stack.callback(copyreg.dispatch_table.pop, real)
 
 
 def _install_asyncio(patches: Patches, clock: GameClock) -> None:
@@ -184,14 +114,12 @@ def _install_asyncio(patches: Patches, clock: GameClock) -> None:
     real_time, real_run_once = base.time, base._run_once
 
     def loop_time(loop: Any) -> float:
-        return (
-            (_UPTIME + clock.now) / SECOND if patches.is_game_thread() else float(real_time(loop))
-        )
+        return (UPTIME + clock.now) / SECOND if patches.is_game_thread() else float(real_time(loop))
 
     def run_once(loop: Any) -> None:
         timers = [timer.when() for timer in loop._scheduled if not timer.cancelled()]
         if timers and not loop._ready and patches.is_game_thread():
-            clock.advance_to(int(min(timers) * SECOND) + 1 - _UPTIME)
+            clock.advance_to(int(min(timers) * SECOND) + 1 - UPTIME)
         real_run_once(loop)
 
     patches.set(base, time=loop_time, _run_once=run_once)

@@ -9,12 +9,17 @@ from ..attributes import Named
 from ..facets import Facet, dict_sources
 from ..ignore import Scope
 from ..labels import attribute_label
+from ..layout import Turn
 from ..watch import Sources
 from .reader import Reader
 
 
 class Variables(dict[str, object]):
     """Values under labels, such as `.main()`, that are taken as they are."""
+
+
+class LastVariables(dict[str, object]):
+    """As `Variables`, but they name only what nothing else leads to."""
 
 
 class Namespace:
@@ -72,11 +77,12 @@ class _NamespaceFacet(Named):
         return dict_sources([], [rows[0].variables], found)
 
 
-def _variables(scope: Scope) -> Facet:
-    return Named(scope, lambda variables: variables, str)
+def _variables(scope: Scope, turn: Turn = Turn.NOW) -> Facet:
+    return Named(scope, lambda variables: variables, str, turn)
 
 
 READERS: dict[type, Reader] = {
     Variables: Reader((_variables,), attributes=False, is_value=True),
+    LastVariables: Reader((lambda scope: _variables(scope, Turn.SPACE),), False, is_value=True),
     Namespace: Reader((_NamespaceFacet,), attributes=False, is_value=True),
 }

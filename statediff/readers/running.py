@@ -1,6 +1,7 @@
 """The state of things that run: functions, generators and iterators."""
 
 import collections
+import ctypes
 import dis
 import gc
 import itertools
@@ -49,6 +50,9 @@ def frame_locals(frame: types.FrameType) -> dict[str, Any]:
     found = dict(view)
     if type(view) is dict:
         # Before Python 3.13 this is a copy that the frame keeps, along with all that it holds.
+        if frame.f_trace:
+            # When a trace function returns, the copy is written back, unless that is done first.
+            ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
         for name in frame.f_code.co_varnames + frame.f_code.co_cellvars:
             view.pop(name, None)
     return found

@@ -1,5 +1,7 @@
 """Which files are save files, and what they held when the run first met them."""
 
+import contextlib
+import io
 import os
 import re
 import sys
@@ -12,6 +14,7 @@ from ..spec import fingerprint
 Contents = bytes | None
 
 LARGEST_SAVE = 4 << 20
+_LARGEST_ASSET = 64 << 20
 # Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
 _LIKE_A_SAVE = re.compile(r"save|\.sav|score|profile|progress", re.I)
 _MEDIA = re.compile(
@@ -23,8 +26,8 @@ _MEDIA = re.compile(
 class Saves:
     """A save is a file that the run writes, one named like a save, or one in the user's home.
 
-    Any other file in the game's folder is an asset. It is fingerprinted and not stored, so that a
-    replay reads an edited level, and diverges.
+    Any other file is an asset. It is fingerprinted and not stored, so that a replay reads an edited
+    level, and diverges.
     """
 
     def __init__(
@@ -63,5 +66,16 @@ class Saves:
             is_there = os.path.isfile(actual)
             if not is_there or os.path.getsize(actual) <= LARGEST_SAVE:
                 self._on_save(key, Path(actual).read_bytes() if is_there else None)
-        elif not is_outside and key not in self._fingerprints and os.path.isfile(actual):
-            self._fingerprints[key] = fingerprint(Path(actual).read_bytes())
+        else:
+            self.note_asset(path, actual)
+
+    def note_asset(self, path: str, actual: str) -> None:
+        key = self.key(path)
+        is_pythons = path.startswith(self._pythons) and not path.startswith(self._roots[0][0])
+        if key in self._fingerprints or is_pythons or "site-packages" in key or _MEDIA.search(key):
+            return
+        # Not `open`, which may be a stand-in.
+        with contextlib.suppress(OSError):
+            if os.path.isfile(actual) and os.path.getsize(actual) <= _LARGEST_ASSET:
+                with io.FileIO(actual) as file:
+                    self._fingerprints[key] = fingerprint(file.readall())

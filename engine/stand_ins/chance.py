@@ -5,14 +5,13 @@ import random
 import sys
 from typing import Any
 
-from ..seeds import derive
 from .patches import Patches
 
 _GO_BETWEENS = ("random", "secrets", "uuid", "numpy", __name__)
 
 
-def install(patches: Patches, seed: int) -> None:
-    entropy, real_seed = random.Random(derive(seed, "entropy")), random.Random.seed
+def install(patches: Patches, entropy: random.Random) -> None:
+    real_seed = random.Random.seed
 
     def seed_generator(generator: random.Random, a: Any = None, version: int = 2) -> None:
         if a is None and patches.is_own(sys._getframe(1), _GO_BETWEENS):

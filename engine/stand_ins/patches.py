@@ -93,3 +93,7 @@ class Stand(functools.partial[Any]):
 
     def __get__(self, instance: object, owner: type | None = None) -> "Stand":
         return self
+
+
+# As a report shows it, and so that no class of a game's can have the same name.
+Stand.__qualname__ = "stand-in function"

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import pygame
-
+from ..import_hook import when_imported
 from .overlay import Overlay
 from .patches import Patches, Stand
 
@@ -74,7 +73,11 @@ def _text(path: Any) -> str | None:
 
 
 class Files:
-    def __init__(self, patches: Patches, overlay: Overlay) -> None:
+    """`order` is given the names of each listing as the disk has them."""
+
+    def __init__(
+        self, patches: Patches, overlay: Overlay, order: Callable[[list[Any]], list[Any]]
+    ) -> None:
         self._patches, self._overlay = patches, overlay
         real_listdir, real_scandir = os.listdir, os.scandir
 
@@ -82,8 +85,8 @@ class Files:
             with self._patches.suspended() as is_games:
                 text = _text(path) if is_games else None
                 if not text:
-                    return sorted(real_listdir(path))
-                names = overlay.listing(text)
+                    return order(real_listdir(path)) if is_games else real_listdir(path)
+                names = order(overlay.listing(text))
                 return [*map(os.fsencode, names)] if isinstance(path, bytes) else names
 
         def scandir(path: Any = ".") -> Any:
@@ -109,9 +112,14 @@ class Files:
         for name in ("gnu", "ndbm", "sqlite3"):  # behind `shelve`; each opens its files from C
             with contextlib.suppress(ImportError):
                 self._wrap(importlib.import_module(f"dbm.{name}"), "open", self._opens_dbm)
+        patches.stack.enter_context(when_imported("pygame", self._wrap_pygame))
+        patches.set(os, listdir=Stand(listdir), scandir=Stand(scandir))
+
+    def _wrap_pygame(self) -> None:
+        import pygame
+
         self._wrap(pygame.image, "save save_extended", True, places=(1,))
         self._wrap(pygame.image, "load", False)
-        patches.set(os, listdir=Stand(listdir), scandir=Stand(scandir))
 
     def _with_uris(self, connect: Callable[..., Any]) -> Callable[..., Any]:
         def call(database: Any, *arguments: Any, **options: Any) -> Any:

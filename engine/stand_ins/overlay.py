@@ -1,13 +1,45 @@
 """A scratch folder laid over the disk: what the game writes goes there, and it reads that back."""
 
 import contextlib
+import json
 import os
 import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from .saves import Saves
 
 _SYSTEM = ("/dev/", "/proc/", "/sys/")
+_TAKEN = "taken"
+
+
+class FileUse(NamedTuple):
+    path: str
+    #: As a recording has it.
+    name: str
+    is_write: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Disk:
+    """Where a run's writes go, and who is to know of its files."""
+
+    #: A later run can go on from a copy of this folder. None stands for the real disk.
+    folder: Path | None
+    #: The tool's own files are below this one, and are never laid over.
+    spared: Path | None = None
+    #: Is given each listing, and may put it in another order.
+    order: Callable[[list[Any]], list[Any]] = list
+    on_file: Callable[[FileUse], None] = lambda _: None
+
+
+def take_over(folder: Path, paths: Iterable[str]) -> None:
+    """Notes that an overlay has the truth of these files. If it lacks one, that is not there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / _TAKEN).open("a") as file:
+        file.writelines(f"{json.dumps(path)}\n" for path in paths)
 
 
 class Overlay:
@@ -16,10 +48,15 @@ class Overlay:
     Paths are always the game's own. A recording gives only the contents that one starts with.
     """
 
-    def __init__(self, scratch: Path | None, saves: Saves) -> None:
-        self._scratch, self._saves = scratch and str(scratch), saves
+    def __init__(self, disk: Disk, saves: Saves) -> None:
+        self._saves, self._on_file = saves, disk.on_file
+        self._scratch = disk.folder and str(disk.folder / "files")
+        self._spared = tuple(f"{folder}{os.sep}" for folder in (disk.folder, disk.spared) if folder)
         #: The paths whose truth is in the scratch folder, even when there is nothing there.
         self._taken: set[str] = set()
+        self._folder = disk.folder
+        if disk.folder and (disk.folder / _TAKEN).exists():
+            self._taken = {*map(json.loads, (disk.folder / _TAKEN).read_text().splitlines())}
 
     def _mirror(self, path: str) -> str:
         return f"{self._scratch}{os.sep}{path.replace(':', '').lstrip(os.sep)}"
@@ -31,7 +68,10 @@ class Overlay:
 
     def resolve(self, given: str, is_write: bool = False, is_read: bool = False) -> str:
         path = os.path.realpath(given)
-        if path.startswith(_SYSTEM) or (self._scratch and path.startswith(self._scratch)):
+        if f"{path}{os.sep}".startswith(self._spared):
+            return given
+        self._on_file(FileUse(path, self._saves.key(path), is_write))
+        if path.startswith(_SYSTEM):
             return given
         if self._scratch:
             self._restore(path)
@@ -71,18 +111,21 @@ class Overlay:
         elif os.path.exists(path):
             shutil.copyfile(path, mirror)
         self._taken.add(path)
+        if self._folder:
+            take_over(self._folder, [path])
 
     def listing(self, given: str) -> list[str]:
-        """Sorted, since the order on disk differs between machines."""
+        """In the disk's own order, and then what only the overlay has."""
         path, actual = os.path.realpath(given), self.resolve(given)
-        names = set(os.listdir(actual))
-        if not self._scratch or (actual != given and self._is_taken(path)):
+        names = os.listdir(actual)
+        if not self._scratch:
+            return names
+        if actual != given and self._is_taken(path):
             return sorted(names)
         with contextlib.suppress(OSError):
-            names |= set(os.listdir(self._mirror(path)))
+            names += sorted(os.listdir(self._mirror(path)))
         prefix = f"{key}/" if (key := self._saves.key(path).rstrip("/")) else ""
         below = (name[len(prefix) :] for name in self._saves.stored if name.startswith(prefix))
-        names |= {name.partition("/")[0] for name in below} - {"", ".", "..", "~"}
-        return sorted(
-            name for name in names if os.path.lexists(self.resolve(os.path.join(given, name)))
-        )
+        names += sorted({name.partition("/")[0] for name in below} - {"", ".", "..", "~"})
+        paths = {name: os.path.join(given, name) for name in names}
+        return [name for name, path in paths.items() if os.path.lexists(self.resolve(path))]

@@ -1,0 +1,97 @@
+"""A divergence, what became of it, and a crash, as people read them."""
+
+from collections.abc import Iterator, Sequence
+
+from ..playback import Crash, Divergence
+from ..playback.results import Spread
+from ..statediff import Difference
+from ..statediff.graph import Text
+from ..statediff.labels import literal
+
+_DIFFERENCES_SHOWN = 10
+_WIDEST_VALUE, _WIDEST_FIELD = 48, 70
+_INPUT = "input on that frame"
+_SPREAD_SHOWN = 16
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def crash_summary(crash: Crash) -> str:
+    return f"{crash.type} on frame {crash.frame}" + f" ({crash.file}:{crash.line})" * bool(
+        crash.file
+    )
+
+
+def crash(crash: Crash) -> Iterator[str]:
+    word = "HANG" if crash.is_hang else "CRASH"
+    when = f"at frame {crash.frame}" if crash.frame else "at frame 0 (set-up)"
+    yield f"{word} {when}: {crash.type}: {crash.message}".removesuffix(": ")
+    yield from (f"  {line}" for line in crash.traceback.splitlines())
+
+
+def divergence(found: Divergence, total: int | None) -> Iterator[str]:
+    yield f"DESYNC at frame {found.frame} of {total} ({found.seconds:.2f} s)"
+    rows = [_row(difference) for difference in found.differences[:_DIFFERENCES_SHOWN]]
+    widths = [max(len(row[column]) for row in rows) for column in range(3)]
+    widths[0] = max(widths[0], len(_INPUT))
+    for row in rows:
+        field, recorded, replayed = (
+            text.ljust(width) for text, width in zip(row, widths, strict=False)
+        )
+        yield f"  {field}   recorded {recorded}   replayed {replayed}   {row[3]}".rstrip()
+    if found.count > len(rows):
+        yield f"  and {found.count - len(rows)} more"
+    if found.frame:
+        yield f"  {_INPUT.ljust(widths[0])}   {', '.join(found.input) or 'none'}"
+
+
+def _row(found: Difference) -> tuple[str, str, str, str]:
+    note = "" if found.change == "changed" else f"({found.change})"
+    if found.ulps is not None:
+        ulps = f"{found.ulps:,}" if found.ulps < 10**6 else f"{found.ulps:.1e}"
+        note = f"(off by {found.distance:.3g}, {ulps} ulp)"
+    texts = [
+        repr(side) if type(side) is Text else literal(side) or ""
+        for side in (found.recorded, found.replayed)
+    ]
+    # Of two long values, the part shown is where they start to differ.
+    start = max(0, _common_length(*texts) - _WIDEST_VALUE // 3)
+    recorded, replayed = (
+        _excerpt(text, start if max(map(len, texts)) > _WIDEST_VALUE else 0) for text in texts
+    )
+    field = found.field
+    if len(field) > _WIDEST_FIELD:
+        field = f"{field[: _WIDEST_FIELD // 2]}...{field[-_WIDEST_FIELD // 2 :]}"
+    return field, recorded, replayed, note
+
+
+def _common_length(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def _excerpt(text: str, start: int) -> str:
+    end = start + _WIDEST_VALUE
+    return "..." * (start > 0) + text[start:end] + "..." * (len(text) > end)
+
+
+def spread(rows: Sequence[Spread], last_frame: int) -> Iterator[str]:
+    """Rows ever farther apart, and those where it heals or comes back."""
+    turns = [n for n in range(1, len(rows)) if bool(rows[n].count) != bool(rows[n - 1].count)]
+    spaced = (round(len(rows) ** (n / (_SPREAD_SHOWN - 1))) - 1 for n in range(_SPREAD_SHOWN))
+    shown = range(len(rows)) if len(rows) <= _SPREAD_SHOWN else {*spaced, *turns[:_SPREAD_SHOWN]}
+    yield f"  {'frame':>7} {'fields':>7}   largest error"
+    for row in (rows[n] for n in sorted(shown)):
+        what = f"{row.largest[1]:<9.3g} {row.largest[0]}" if row.largest else ""
+        what = what or (f"{'-':9} {row.fields[0]}" if row.count else "healed")
+        yield f"  {row.frame:7} {row.count:7}   {what}"
+    last, widest = rows[-1], max(rows, key=lambda row: row.count)
+    if last.count:
+        yield (
+            f"  It has not healed by frame {last_frame}. "
+            f"It is widest on frame {widest.frame}, with {count(widest.count, 'field')}."
+        )
+    else:
+        yield f"  It heals on frame {last.frame}, and matches from there to frame {last_frame}."

@@ -1,0 +1,136 @@
+"""The commands that look into a failure: `check`, `explain` and `shrink`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from ..engine.errors import UsageError, nearest
+from ..playback.paths import recording_path
+from . import exit_codes, findings_json, findings_text, options
+from .config import find_config
+from .flags import Duration, Number
+from .options import flag
+from .progress import status_line
+from .terminal import print_json, print_text
+
+
+def _playback(name: str | None, flags: dict[str, Any], command: str | None) -> None:
+    """A recording may be named bare or, as in a plain run, with -playback."""
+    if name is not None and flags["playback"] is not None:
+        raise UsageError("The recording is named twice. Leave -playback out.")
+    flags["playback"] = flags["playback"] if name is None else name
+    if command and flags["playback"] is None:
+        raise UsageError(f"sim {command} needs a recording, as in: sim {command} run")
+
+
+_name = click.argument("name", required=False)
+_also_name = flag("playback", "NAME", "The same as NAME.")
+
+
+@click.command()
+@_name
+@options.game
+@flag("frames", "N", "Default: 2000, or all of a recording.", type=Number(int))
+@options.new_run
+@flag("record", "NAME", "Keep the monkey run. Default: as `check`, if it fails.")
+@_also_name
+@flag("monkey", None, "Play on from the recording's end, and check that run.")
+@flag("skip", "CAUSE,CAUSE", "Leave out the conditions for these, such as hash-order.")
+@options.json
+@click.pass_obj
+def check(
+    arguments: tuple[str, ...] | None,
+    /,
+    name: str | None,
+    skip: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Replay a monkey run, or a recording, under changed conditions, one at a time."""
+    from ..playback.diagnosis.check import check
+
+    _playback(name, flags, None)
+    config = find_config()
+    flags["monkey"] = flags["monkey"] or flags["playback"] is None
+    if flags["record"] is not None and not flags["monkey"]:
+        raise UsageError(
+            "sim check records nothing when it is given a recording. Leave -record out."
+        )
+    if flags["monkey"] and flags["frames"] is None:
+        flags["frames"] = config.check_frames
+    kinds = _kinds(config.check_skip if skip is None else skip.split(","))
+    with status_line() as tell:
+        found = check(options.settings(arguments=arguments, **flags), kinds, tell)
+    if as_json:
+        print_json(findings_json.checked(found))
+    else:
+        print_text(findings_text.checked(found, options.game_flags(flags)))
+    return exit_codes.BY_RESULT[found.result]
+
+
+def _kinds(names: Iterable[str]) -> set[str]:
+    from ..playback.diagnosis.conditions import CONDITIONS
+
+    known, kinds = [*dict.fromkeys(c.kind for c in CONDITIONS)], {n.strip() for n in names} - {""}
+    for kind in sorted(kinds.difference(known)):
+        like = nearest(kind, known) or f" There are: {', '.join(known)}."
+        raise UsageError(f"sim check has no condition {kind!r} to skip.{like}")
+    return kinds
+
+
+@click.command()
+@_name
+@options.game
+@flag("frames", "N", "Look no further than this.", type=Number(int))
+@_also_name
+@options.json
+@click.pass_obj
+def explain(
+    arguments: tuple[str, ...] | None, /, name: str | None, as_json: bool, **flags: Any
+) -> int:
+    """Name the source line and the cause of a recording's divergence."""
+    from ..playback.diagnosis.explain import explain
+
+    _playback(name, flags, "explain")
+    with status_line() as tell:
+        found = explain(options.settings(arguments=arguments, **flags), tell)
+    if as_json:
+        print_json(findings_json.explained(found))
+    else:
+        print_text(findings_text.explained(found, options.game_flags(flags)))
+    return exit_codes.BY_RESULT[found.result]
+
+
+@click.command()
+@_name
+@flag("record", "OUT", "Where to write the result.")
+@flag("budget", "TIME", "How long to search, as 90, 90s or 5m. Default 50s.", type=Duration())
+@options.game
+@_also_name
+@options.json
+@click.pass_obj
+def shrink(
+    arguments: tuple[str, ...] | None,
+    /,
+    name: str | None,
+    record: str | None,
+    budget: float | None,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Find the shortest, simplest input that crashes or diverges in the same way."""
+    from ..playback.shrinking.shrink import DEFAULT_BUDGET, shrink
+
+    _playback(name, flags, "shrink")
+    if record is None:
+        raise UsageError("sim shrink needs a name for its result. Add -record=small.")
+    budget = budget or find_config().shrink_budget or DEFAULT_BUDGET
+    settings = options.settings(arguments=arguments, **flags)
+    with status_line(logs=True) as tell:
+        found = shrink(settings, recording_path(record), budget, tell)
+    if as_json:
+        print_json(findings_json.shrunk(found))
+    else:
+        print_text(findings_text.shrunk(found, options.game_flags(flags)))
+    return exit_codes.OK

@@ -1,0 +1,63 @@
+"""A recording's description, as people read it."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING
+
+from .failure_text import count, crash_summary
+from .text_view import ENDINGS
+
+if TYPE_CHECKING:
+    from ..playback.info import Info
+
+
+def _size(size: int) -> str:
+    return (
+        f"{size / 1e6:.1f} MB"
+        if size >= 1e6
+        else f"{size / 1e3:.1f} kB"
+        if size >= 1e3
+        else f"{size} B"
+    )
+
+
+def info(found: Info) -> str:
+    header = found.header
+    timestep = f"{header.timestep:g} s" if header.timestep else "real"
+    hash_seed = "not fixed" if header.hash_seed is None else header.hash_seed
+    ending = (
+        "none: the run was killed, or the file was cut"
+        if found.ending is None
+        else ENDINGS[found.ending]
+    )
+    rows = {
+        "game": header.game,
+        "level": header.level,
+        "frames": f"{found.frames} ({found.seconds:.2f} s), "
+        + "not " * (not header.drawn)
+        + "drawn",
+        "end": crash_summary(found.crash) + f": {found.crash.message}" if found.crash else ending,
+        "state": f"{count(found.fields, 'field')} on the last frame, hash {found.hash}",
+        "seed": f"{header.seed} (hash seed {hash_seed})",
+        "timestep": timestep if header.game_class else "the script's own",
+        "size": f"{_size(found.size)}, format {found.format}",
+        "made": f"{header.created} on {header.platform}",
+        "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),
+        "code": count(len(found.code), "file") + f", commit {header.build}" * bool(header.build),
+        "messages": ", ".join(f"{kind} {n}" for kind, n in found.messages.items()) or "none",
+        "arguments": shlex.join(header.arguments),
+        "save files": ", ".join(
+            f"{name} ({'absent' if size is None else _size(size)})"
+            for name, size in found.saves.items()
+        ),
+        "ignored": ", ".join(header.ignore),
+        "not compared": f"\n{'':16}".join(
+            f"{item.field} ({item.what}{f', {item.count} of them' * (item.count > 1)})"
+            for item in found.uncompared
+        )
+        or "nothing",
+    }
+    lines = [found.recording, *(f"  {name:13} {text}" for name, text in rows.items() if text)]
+    lines += (f"  {n:7}  {name}" for name, n in sorted((found.field_names or {}).items()))
+    return "\n".join([*lines, *(f"Warning: {warning}" for warning in found.warnings)])

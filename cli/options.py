@@ -1,0 +1,101 @@
+"""The flags that several commands share, and the settings that they make."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import click
+
+from ..engine.monkey import Steering
+from ..engine.spec import SAMPLE, GameSpec
+from ..playback.paths import recording_path
+from ..playback.settings import DEFAULT_TIMEOUT, Settings
+from .config import existing_folder, find_config
+from .flags import Flag, Number, Switch, YesNo, key_list, rectangle
+
+Decorator = Callable[[Any], Any]
+
+
+def flag(name: str, metavar: str | None, text: str, **more: Any) -> Decorator:
+    names = (
+        f"--{name}",
+        {"break": "break_at", "json": "as_json"}.get(name, name.replace("-", "_")),
+    )
+    if metavar is None:
+        return click.option(*names, cls=Switch, type=YesNo(), default="no", help=text)
+    return click.option(*names, cls=Flag, metavar=metavar, help=text, **more)
+
+
+def _together(*flags: Decorator) -> Decorator:
+    return lambda command: reduce(lambda so_far, each: each(so_far), reversed(flags), command)
+
+
+json = flag("json", None, "Print one JSON object, and the game's prints to standard error.")
+game = _together(
+    flag(
+        "game",
+        "main.py",
+        "A script, FILE.py:Class, or a module. Default: [tool.sim], else the sample.",
+    ),
+    flag("cwd", "FOLDER", "Where to run the game. Default for a script: its own folder."),
+    flag("ignore", "PATTERN", "Do not compare these fields. May be repeated.", multiple=True),
+    flag(
+        "timeout",
+        "SECONDS",
+        f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.",
+        type=Number(float),
+    ),
+)
+new_run = _together(
+    flag("level", "LEVEL", "Default: the game's first."),
+    flag("seed", "N", "Default: a new one, which is printed.", type=Number(int)),
+    flag(
+        "timestep",
+        "SECONDS",
+        "Default 1/60. With real, dt is measured.",
+        type=Number(float, "real"),
+    ),
+    flag("keys", "A,B", "What the monkey presses. Default: what the game declares or mentions."),
+    flag("never", "A,B", "What the monkey must not press."),
+    flag("mouse-area", "X,Y,W,H", "Where the monkey keeps the mouse."),
+    flag("pixels", None, "Compare each frame's picture too, in a script."),
+)
+
+
+def settings(
+    *,
+    game: str | None,
+    record: str | None = None,
+    playback: str | None,
+    ignore: tuple[str, ...],
+    timeout: float | None,
+    keys: str | None = None,
+    never: str | None = None,
+    mouse_area: str | None = None,
+    cwd: str | None,
+    **flags: Any,
+) -> Settings:
+    config = find_config()
+    is_configured = game is None and config.game is not None
+    return Settings(
+        game=GameSpec.parse(config.game or SAMPLE, config.folder if is_configured else None)
+        if game is None
+        else GameSpec.parse(game),
+        record=None if record is None else recording_path(record),
+        playback=None if playback is None else recording_path(playback),
+        ignore=config.ignore + ignore,
+        timeout=config.timeout or DEFAULT_TIMEOUT if timeout is None else timeout,
+        cwd=config.cwd if cwd is None else existing_folder(cwd, "-cwd"),
+        steering=Steering(
+            keys=config.keys if keys is None else key_list(keys),
+            never=config.never + key_list(never or ""),
+            area=None if mouse_area is None else rectangle(mouse_area),
+        ),
+        **flags,
+    )
+
+
+def game_flags(flags: dict[str, Any]) -> list[str]:
+    """Those that were given, and that the next command on this recording needs too."""
+    given = [f"-{name}={flags[name]}" for name in ("game", "cwd") if flags[name] is not None]
+    return given + [f"-ignore={pattern}" for pattern in flags["ignore"]]

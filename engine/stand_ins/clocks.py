@@ -1,0 +1,95 @@
+"""Puts the clocks of `time` and `datetime` on another time, for the game's own code."""
+
+import copyreg
+import datetime
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from .patches import Patches
+
+MS = 1000  # game time is in whole microseconds
+SECOND = 1000 * MS
+UPTIME = 1000 * SECOND  # monotonic clocks do not start at zero either
+
+
+class Clock(Protocol):
+    #: The local date and time at which the run began, as seconds since 1970.
+    epoch: float
+
+    def read(self) -> int:
+        """The time since then."""
+
+
+def install(patches: Patches, clock: Clock) -> None:
+    # Not for libraries: SysFont, for one, polls a real subprocess.
+    patches.set_for_game(time, (), **_python_clocks(clock))
+    _install_datetime(patches, clock)
+
+
+def _python_clocks(clock: Clock) -> dict[str, Callable[..., Any]]:
+    """The epoch is local time already, so a replay has no time zone to differ in."""
+    gmtime, strftime, asctime = time.gmtime, time.strftime, time.asctime
+
+    def wall() -> float:
+        return clock.epoch + clock.read() / SECOND
+
+    def broken_down(seconds: float | None = None) -> time.struct_time:
+        return gmtime(wall() if seconds is None else seconds)
+
+    steady = ("monotonic", "perf_counter", "process_time", "thread_time")
+    return {
+        **dict.fromkeys(steady, lambda: (UPTIME + clock.read()) / SECOND),
+        **{f"{name}_ns": lambda: (UPTIME + clock.read()) * 1000 for name in steady},
+        "time": wall,
+        "time_ns": lambda: (round(clock.epoch * SECOND) + clock.read()) * 1000,
+        "gmtime": broken_down,
+        "localtime": broken_down,
+        "strftime": lambda form, when=None: strftime(form, when or broken_down()),
+        "asctime": lambda when=None: asctime(when or broken_down()),
+        "ctime": lambda seconds=None: asctime(broken_down(seconds)),
+    }
+
+
+def _install_datetime(patches: Patches, clock: Clock) -> None:
+    real = datetime.datetime
+
+    class Meta(type):
+        def __instancecheck__(cls, instance: object) -> bool:
+            return (
+                isinstance(instance, real)
+                if cls is Virtual
+                else super().__instancecheck__(instance)
+            )
+
+    def now(kind: Any, zone: Any, fallback: Callable[[], Any]) -> Any:
+        if not patches.is_own(sys._getframe(2)):
+            return fallback()
+        moment = kind.fromtimestamp(clock.epoch + clock.read() / SECOND, zone or datetime.UTC)
+        return moment if zone else moment.replace(tzinfo=None)
+
+    class Virtual(real, metaclass=Meta):  # type: ignore[misc, valid-type]
+        __slots__ = ()
+
+        def __new__(cls, *arguments: Any, **options: Any) -> Any:
+            # Real ones, since libraries such as sqlite3 go by the exact type.
+            return real.__new__(real if cls is Virtual else cls, *arguments, **options)
+
+        @classmethod
+        def now(cls, tz: Any = None) -> Any:
+            return now(cls, tz, lambda: real.now(tz))
+
+        @classmethod
+        def today(cls) -> Any:
+            return now(cls, None, real.today)
+
+        @classmethod
+        def utcnow(cls) -> Any:
+            return now(cls, None, lambda: real.now(datetime.UTC).replace(tzinfo=None))
+
+    Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
+    patches.set(datetime, datetime=Virtual)
+    # pickle wants to find an object's class under its name, where ours now is.
+    copyreg.pickle(real, lambda moment: (Virtual, moment.__reduce_ex__(4)[1]))  # type: ignore[arg-type, return-value, unused-ignore]
+    patches.stack.callback(copyreg.dispatch_table.pop, real)

@@ -1,0 +1,121 @@
+"""`sim check`: provokes what a plain replay hides."""
+
+import contextlib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from ...engine import UsageError
+from ...engine.paths import shown_path
+from .. import destination
+from ..experiments.circumstances import Circumstances
+from ..experiments.experiment import Plan
+from ..experiments.lab import Job, Lab, Outcome, Tell, opened
+from ..paths import recording_path
+from ..preparation import prepare
+from ..recording import read_header
+from ..results import Result
+from ..settings import Settings
+from ..trials import with_trials
+from .causes import Cause
+from .provocation import Row, provoke, replay_unchanged
+from .verdict import diagnose
+
+DEFAULT_FRAMES = 2000
+#: Where a monkey run that fails is kept, unless it is given a name.
+KEPT_AS = "check"
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    #: The run that was checked. Its `recording` is None if it was not kept.
+    run: Result
+    rows: tuple[Row, ...] = ()
+    #: Of the first row that failed.
+    cause: Cause | None = None
+    #: The variables of classes and modules that change, and are not compared.
+    loose: tuple[str, ...] = ()
+
+    @property
+    def first_failure(self) -> Row | None:
+        return next((row for row in self.rows if row.result == "failed"), None)
+
+    @property
+    def result(self) -> Literal["passed", "failed", "crashed", "hung"]:
+        row = self.first_failure
+        crash = self.run.crash or (row and row.failed and not self.cause and row.failed.crash)
+        if crash:
+            return "hung" if crash.is_hang else "crashed"
+        return "failed" if row else "passed"
+
+
+def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
+    """With `monkey` in the settings it records first, and keeps that in `record`, if given."""
+    keep = settings.record
+    if settings.monkey and not settings.frames:
+        settings = replace(settings, frames=DEFAULT_FRAMES)
+    settings, hash_seed = prepare(replace(settings, record=None))
+    with contextlib.ExitStack() as stack:
+        if keep:
+            destination.check_apart(settings.playback, keep)
+            stack.enter_context(destination.claimed(keep))
+        lab = stack.enter_context(opened(settings, hash_seed, tell))
+        if not settings.monkey:
+            assert settings.playback
+            drawn = read_header(settings.playback).drawn
+            return _check(lab, Circumstances(hash_seed=hash_seed, drawn=drawn), skip)
+        made = _record(lab)
+        if not made.recording.exists():  # it died while setting up
+            return Checked(replace(made.result, recording=None))
+        if keep:
+            destination.copy(made.recording, keep)
+        replay = replace(settings, playback=made.recording, monkey=False, frames=None)
+        lab.settings = prepare(replay)[0]
+        left = None if settings.game.is_script else made.files
+        found = _check(lab, Circumstances(hash_seed=hash_seed, files=left), skip)
+        run = replace(made.result, recording=shown_path(keep) if keep else None)
+        if not keep and replace(found, run=run).result != "passed":
+            run = _keep(made.recording, settings.playback, run)
+        return replace(found, run=run)
+
+
+def _record(lab: Lab) -> Outcome:
+    lab.announce("recording a monkey run")
+    job = Job(plan=Plan(circumstances=Circumstances(hash_seed=lab.hash_seed)), records=True)
+    outcomes: list[Outcome] = []
+
+    def run(settings: Settings) -> Result:
+        outcomes.append(lab.run_one(job, settings))
+        return outcomes[-1].result
+
+    result = with_trials(replace(lab.settings, render="no"), run)
+    return replace(outcomes[-1], result=result)
+
+
+def _check(lab: Lab, given: Circumstances, skip: Collection[str]) -> Checked:
+    unchanged = replay_unchanged(lab, given, lists_loose=True)
+    rows = provoke(lab, given, unchanged, skip)
+    run = replace(unchanged.result, crash=None, divergence=None)
+    if unchanged.result.crash_outcome == "same":
+        run = replace(run, crash=unchanged.result.crash)
+    found = Checked(run, tuple(rows), loose=unchanged.findings.loose)
+    row = found.first_failure
+    if not (row and row.failed and row.under):
+        return found
+    if row.under.drawn != given.drawn and not row.failed.divergence:
+        return found  # a crash that only drawing brings is a plain bug, with its own traceback
+    verdict = diagnose(lab, row.failed, row.under, is_provoked=row is not rows[0])
+    return replace(found, cause=verdict.cause)
+
+
+def _keep(made: Path, source: Path | None, run: Result) -> Result:
+    path = recording_path(KEPT_AS)
+    try:
+        destination.check_apart(source, path)
+        with destination.claimed(path):
+            destination.copy(made, path)
+    except UsageError as error:
+        warning = f"The run was not kept. {str(error).splitlines()[0]} Pass -record=NAME."
+        return replace(run, warnings=(*run.warnings, warning))
+    return replace(run, recording=shown_path(path))

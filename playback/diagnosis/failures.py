@@ -1,0 +1,51 @@
+"""How a replay failed, in terms that can be held against another's."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ...engine.crash import Crash
+from ..results import Result
+
+_INDEX = re.compile(r"\[#?\d+\]|\{#\d+\}")
+
+
+class Likeness(IntEnum):
+    NONE = 0
+    FRAME = 1
+    FIELD = 2
+    BOTH = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    frame: int
+    fields: tuple[str, ...] = ()
+    crash: Crash | None = None
+
+    @property
+    def marks(self) -> list[str]:
+        """What failed, whichever of several like objects it was."""
+        if self.crash:
+            return [crash_mark(self.crash)]
+        return [_INDEX.sub("[*]", field) for field in self.fields]
+
+    def likeness(self, other: "Failure") -> Likeness:
+        shares = not {*self.marks}.isdisjoint(other.marks)
+        return Likeness(Likeness.FRAME * (self.frame == other.frame) + Likeness.FIELD * shares)
+
+
+def crash_mark(crash: Crash) -> str:
+    """A hang is caught wherever in its loop it happens to be."""
+    return f"{crash.type} {crash.file} {crash.function if crash.is_hang else crash.line}"
+
+
+def failure_of(result: Result, counts_survival: bool = False) -> Failure | None:
+    """To die as the recording did is no failure."""
+    if found := result.divergence:
+        return Failure(found.frame, tuple(each.field for each in found.differences))
+    if result.crash and result.crash_outcome != "same":
+        return Failure(result.crash.frame, crash=result.crash)
+    if counts_survival and result.recorded_crash and result.crash_outcome == "survived":
+        return Failure(result.recorded_crash.frame, crash=result.recorded_crash)
+    return None

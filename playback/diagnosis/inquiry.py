@@ -1,0 +1,169 @@
+"""The experiments that look for a cause: hold everything still, then change one thing."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...engine.stand_ins.overlay import FileUse, take_over
+from ..experiments.circumstances import Circumstances
+from ..experiments.experiment import Plan
+from ..experiments.lab import Job, Lab, Outcome
+from ..experiments.witness import Use
+from ..recording import Recording
+from ..tracing.places import Place
+from .conditions import CONDITIONS, ENTROPY, Condition, Earlier
+from .failures import Failure, Likeness, failure_of
+
+# A change of one can move those before it, but not those after: a second run has other addresses.
+_PRECEDENCE = (
+    *("address-order", "unseeded-random", "wall-clock", "threads", "file-order", "outside-file"),
+    *("hash-order", "gc-timing", "draw-changes-state", "leftover-state"),
+)
+_LEAST_MARGIN = 300  # frames past the divergence, since chance may strike later another time
+_SHORT = 2000  # frames: a run that is worth repeating
+_MOST_SITES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """With everything else held still, this one change makes a run fail."""
+
+    condition: Condition
+    way: Circumstances
+    outcome: Outcome
+    failure: Failure
+    likeness: Likeness
+
+
+class Inquiry:
+    """Into a failure that was `seen` in a replay `under` some circumstances."""
+
+    def __init__(self, lab: Lab, recording: Recording, seen: Failure, under: Circumstances) -> None:
+        self.lab, self.recording, self.seen, self.under = lab, recording, seen, under
+        header, last = recording.header, lab.settings.frames or recording.inputs
+        self._horizon = max(1, min(last, seen.frame + max(_LEAST_MARGIN, seen.frame // 4)))
+        #: The kinds that were changed on purpose, or may have been, between recording and replay.
+        self._changed = {
+            "hash-order": under.hash_seed != header.hash_seed,
+            "gc-timing": under.garbage,
+            "draw-changes-state": under.drawn != header.drawn,
+            "leftover-state": bool(under.first_run) or header.hash_seed is None,
+            "file-order": under.listings is not None or not lab.settings.game.is_script,
+        }
+        drawn = header.drawn and not self._changed["draw-changes-state"]
+        self.still = Circumstances(hash_seed=lab.hash_seed, drawn=drawn).held_still()
+        self.proofs: list[Proof] = []
+        #: How a second run with everything held still differs from the first, if it does.
+        self.unrest: Failure | None = None
+        self.cleared: list[Condition] = []
+        self.unused: list[Condition] = []
+        lab.announce("holding everything still")
+        plan = Plan(circumstances=self.still)
+        self.baseline = lab.run_one(
+            Job(plan=plan, frames=self._horizon, compare=False, records=True)
+        )
+
+    @property
+    def best(self) -> Proof | None:
+        """A change that shows only after a difference that needs none has shown nothing."""
+        valid = [p for p in self.proofs if not self.unrest or p.failure.frame < self.unrest.frame]
+        return max(valid, key=lambda p: (p.likeness, -_rank(p.condition)), default=None)
+
+    def uses(self, kind: str, outcome: Outcome | None = None) -> list[Use]:
+        """The latest first."""
+        return [u for u in reversed((outcome or self.baseline).findings.uses) if u.kind == kind]
+
+    def vary(self) -> None:
+        if not self.baseline.recording.exists():  # it died while setting up
+            return
+        suspects = self._suspects()
+        self.lab.announce("changing one thing at a time")
+        controls = [self.still] * (2 if self._horizon <= _SHORT else 1)
+        outcomes = self._replay(controls + [ways[0] for ways in suspects.values()])
+        unrest = (
+            failure_of(each.result, counts_survival=True) for each in outcomes[: len(controls)]
+        )
+        self.unrest = min(filter(None, unrest), key=lambda found: found.frame, default=None)
+        self._take([(c, ways[0]) for c, ways in suspects.items()], outcomes[len(controls) :])
+        alike = {proof.condition.kind for proof in self.proofs if proof.likeness >= Likeness.FIELD}
+        best = self.best
+        if not best or (best.likeness < Likeness.BOTH and len(alike) != 1):
+            wave = [(condition, way) for condition, ways in suspects.items() for way in ways[1:]]
+            self._take(wave, self._replay([way for _, way in wave]))
+        proven = {proof.condition for proof in self.proofs}
+        self.cleared = [condition for condition in suspects if condition not in proven]
+
+    def _suspects(self) -> dict[Condition, list[Circumstances]]:
+        earlier = Earlier(self.under.first_run or self._horizon, self._other_files())
+        found = {}
+        for condition in sorted((*CONDITIONS, ENTROPY), key=_rank):
+            is_absent = self.lab.settings.game.is_script and condition.not_in_scripts
+            if is_absent or not self._changed.get(condition.kind, True):
+                continue
+            ways = [way for way in condition.ways(self.still, earlier) if way != self.still]
+            if condition.kind == "hash-order" and self.under.hash_seed != self.still.hash_seed:
+                ways.sort(key=lambda way: way.hash_seed != self.under.hash_seed)
+            if ways and (self.uses(condition.kind) or not condition.needs_use):
+                found[condition] = ways
+            else:
+                self.unused.append(condition)
+        return found
+
+    def changed_files(self) -> list[FileUse]:
+        """Those that the game asks for, and that are not as the recording found them."""
+        findings, recorded = self.baseline.findings, self.recording.code
+        asked = (use.file for use, frame in findings.uses.items() if frame <= self.seen.frame)
+        return [
+            file
+            for file in dict.fromkeys(filter(None, asked))
+            if file.name in findings.changes.data
+            or (not file.is_write and (file.name in recorded) != (file.name in findings.files))
+        ]
+
+    def written_files(self) -> list[FileUse]:
+        return [use.file for use in self.uses("outside-file") if use.file and use.file.is_write]
+
+    def _other_files(self) -> tuple[Path, ...]:
+        """As a run leaves them, and with those that change taken away."""
+        written, changed = self.written_files(), self.changed_files()
+        without = self.baseline.folder / "without"
+        take_over(without, {file.path for file in written + changed})
+        left = [self.under.files, self.baseline.files] if written else []
+        return tuple(filter(None, [*left, without if written or changed else None]))
+
+    def _replay(self, ways: list[Circumstances]) -> list[Outcome]:
+        played = self.baseline.recording
+        return self.lab.run([Job(plan=Plan(circumstances=way), playback=played) for way in ways])
+
+    def _take(self, wave: list[tuple[Condition, Circumstances]], outcomes: list[Outcome]) -> None:
+        for (condition, way), outcome in zip(wave, outcomes, strict=True):
+            failure = failure_of(outcome.result, counts_survival=True)
+            # A game that dies without its files has shown only that it needs them.
+            if failure and not (way.files and failure.crash and not self.seen.crash):
+                likeness = failure.likeness(self.seen)
+                self.proofs.append(Proof(condition, way, outcome, failure, likeness))
+
+    def site(self, proof: Proof) -> Place | None:
+        """Of the lines that ask for what was varied, the one for which varying it is enough."""
+        sites = [*dict.fromkeys(u.place for u in self.uses(proof.condition.kind, proof.outcome))]
+        if len(sites) < 2:
+            return sites[0] if sites else None
+        self.lab.announce("changing it for one line at a time")
+        outcomes = self._replay([replace(proof.way, only=site) for site in sites[:_MOST_SITES]])
+        failures = (failure_of(outcome.result, counts_survival=True) for outcome in outcomes)
+        alike = {s: f.likeness(proof.failure) for s, f in zip(sites, failures, strict=False) if f}
+        return max(alike, key=alike.__getitem__, default=None)
+
+    def do_fresh_replays_agree(self) -> bool:
+        """Up to the frame that was seen to fail, with nothing held that playback does not hold."""
+        self.lab.announce("replaying twice more")
+        plan, frames = Plan(circumstances=replace(self.under, is_fresh=True)), self.seen.frame or 1
+        first = self.lab.run_one(Job(plan=plan, frames=frames, compare=False, records=True))
+        if not first.recording.exists():
+            return bool(first.result.crash and self.seen.crash)
+        second = self.lab.run_one(Job(plan=plan, playback=first.recording))
+        failure = failure_of(second.result, counts_survival=True)
+        return failure is None or failure.frame > self.seen.frame
+
+
+def _rank(condition: Condition) -> int:
+    return _PRECEDENCE.index(condition.kind)

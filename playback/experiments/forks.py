@@ -1,0 +1,79 @@
+"""Asks the fork server for children."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..processes import QUIET, Child, new_python
+
+#: A child's process id, and later its exit status, are each sent as one of these.
+NUMBER = struct.Struct("q")
+
+
+def can_fork() -> bool:
+    """On macOS a fork of a process that has loaded SDL may crash."""
+    return sys.platform == "linux" and hasattr(os, "fork") and not os.environ.get("SIMREPLAY_PLAIN")
+
+
+class ForkServer:
+    def __init__(self, hash_seed: int) -> None:
+        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            passed = theirs.fileno()
+            self._process = new_python(
+                "experiments.fork_server", str(passed), hash_seed, pass_fds=[passed], **QUIET
+            )
+
+    def start(self, scratch: Path, libraries: Sequence[str]) -> Child | None:
+        """None if the server has died."""
+        ours, theirs = os.pipe()
+        with contextlib.suppress(OSError):
+            request = json.dumps([str(scratch), libraries]).encode()
+            socket.send_fds(self._channel, [request], [theirs])
+        os.close(theirs)
+        if reply := os.read(ours, NUMBER.size):
+            return _Forked(NUMBER.unpack(reply)[0], ours)
+        os.close(ours)
+        return None
+
+    def close(self) -> None:
+        self._channel.close()
+        self._process.kill()
+        self._process.wait()
+
+
+class _Forked:
+    def __init__(self, process: int, replies: int) -> None:
+        self._process, self._replies = process, replies
+        self.returncode: int | None = None
+
+    def poll(self) -> int | None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.wait(0)
+        return self.returncode
+
+    def wait(self, timeout: float | None = None) -> int:
+        if self.returncode is None:
+            if not select.select([self._replies], [], [], timeout)[0]:
+                raise subprocess.TimeoutExpired("the game", timeout or 0)
+            reply = os.read(self._replies, NUMBER.size)
+            os.close(self._replies)
+            # With no reply the server has died, and its children are killed with it.
+            self.returncode = int(NUMBER.unpack(reply)[0]) if reply else -signal.SIGKILL
+        return self.returncode
+
+    def send_signal(self, number: int, /) -> None:
+        if self.poll() is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._process, number)
+
+    def kill(self) -> None:
+        self.send_signal(signal.SIGKILL)

@@ -1,0 +1,75 @@
+"""Gives a class game clocks that follow its frames, from a set date and at a set rate."""
+
+import sys
+
+from ....engine.import_hook import when_imported
+from ....engine.run import Listener, Step
+from ....engine.stand_ins import clocks
+from ....engine.stand_ins.clocks import MS, SECOND
+from ..witness import Witness
+
+_HOUR = 3600 * SECOND
+#: By setting: how far ahead the clocks are, and how fast they go against game time.
+_SKEWS = (
+    (0, 1.0),
+    (400 * 24 * _HOUR + 13 * _HOUR + 1_237_371_113, 1.0),
+    (-173 * 24 * _HOUR - 5 * _HOUR - 611_419_777, 1.0),
+    (0, 0.13),
+    (0, 23.7),
+)
+SHIFTED, OTHER_RATES = (1, 2), (3, 4)
+_EPOCH = 1_700_000_000.0
+_LONG_UP = 200 * 24 * _HOUR  # so that a clock that is set back is still past zero
+_READ_COST = 20  # or a loop that waits by reading a clock would never end
+
+
+class Clock(Listener):
+    epoch = _EPOCH - _LONG_UP / SECOND
+
+    def __init__(self, witness: Witness, setting: int) -> None:
+        self._witness, (self._shift, self._rate) = witness, _SKEWS[setting]
+        self._frame_start = self._now = 0
+        witness.go_betweens = ("datetime", "uuid", "timeit", "sched", "calendar")
+        clocks.install(witness, self)
+        witness.stack.enter_context(when_imported("pygame", self._install_pygames))
+
+    def before(self, step: Step) -> None:
+        self._frame_start = self._now = max(self._now, self._frame_start + round(step.dt * SECOND))
+
+    def read(self) -> int:
+        return _LONG_UP + self._since_start(self._shift)
+
+    def _since_start(self, shift: int) -> int:
+        self._now += _READ_COST
+        return round(self._now * self._rate) + shift if self._witness.is_chosen else self._now
+
+    def _install_pygames(self) -> None:
+        import pygame
+
+        def ticks() -> int:
+            self._witness.note(sys._getframe(1))
+            return self._since_start(abs(self._shift) % _HOUR) // MS
+
+        class Clock:
+            _last = _time = _raw = 0
+
+            def tick(self, framerate: float = 0) -> int:
+                now = ticks()
+                self._raw, self._last = now - self._last, now
+                self._time = max(self._raw, int(1000 / framerate) if framerate > 0 else 0)
+                return self._time
+
+            tick_busy_loop = tick
+
+            def get_time(self) -> int:
+                return self._time
+
+            def get_rawtime(self) -> int:
+                return self._raw
+
+            def get_fps(self) -> float:
+                return 1000 / self._time if self._time else 0.0
+
+        Clock.__qualname__ = "Clock"
+        self._witness.set(pygame, Clock=Clock)
+        self._witness.set(pygame.time, Clock=Clock, get_ticks=ticks)

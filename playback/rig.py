@@ -1,0 +1,37 @@
+"""What an experiment may change about a run. A plain run has the rig that changes nothing."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..engine.host import Host, OnStuck, Options
+from ..engine.run import Listener, Run, Source
+from ..statediff import Difference, Snapshot
+from .pulse import Pulse
+from .recording import Recording
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """A run that is put together, and not yet begun."""
+
+    host: Host
+    source: Source
+    capture: Callable[[object], Snapshot]
+    listeners: Sequence[Listener]
+    on_stuck: OnStuck
+    pulse: Pulse
+    recording: Recording | None
+    ignored: tuple[str, ...]
+
+
+class Rig:
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        """The game is not yet imported."""
+        return options
+
+    def is_own_doing(self, difference: Difference) -> bool:
+        return False
+
+    def play(self, stage: Stage) -> bool:
+        return stage.host.play(Run(stage.source, stage.capture, stage.listeners), stage.on_stuck)

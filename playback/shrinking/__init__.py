@@ -1,0 +1,1 @@
+"""`sim shrink`: the shortest, simplest input that fails in the same way."""

@@ -1,0 +1,160 @@
+"""Finds how a recording fails, searches for a simpler input that does, and records that."""
+
+import contextlib
+import time
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from ...engine import UsageError
+from ...engine.paths import shown_path
+from .. import destination
+from ..diagnosis.explain import as_in_playback, nothing_fails
+from ..diagnosis.failures import failure_of
+from ..diagnosis.provocation import UNCHANGED, Row, provoke, replay_unchanged
+from ..diagnosis.verdict import diagnose
+from ..experiments.circumstances import Circumstances
+from ..experiments.experiment import Inputs, Plan
+from ..experiments.lab import Job, Lab, OutOfTimeError, Tell, cores, opened
+from ..preparation import prepare
+from ..recording import Recording
+from ..results import Result
+from ..settings import Settings
+from .edits import holds
+from .goals import Goal, SameCrash, SameField
+from .search import Search
+from .steps import Action, steps
+
+DEFAULT_BUDGET = 50.0  # seconds
+_REPEATS = 4  # of a failure, before it is believed
+_CANDIDATE_TIMEOUT = 5.0
+
+Stop = Literal["minimal", "budget", "interrupted"]
+
+
+@dataclass(frozen=True, slots=True)
+class Shrunk:
+    #: A run of the new recording, which shows its failure.
+    run: Result
+    steps: tuple[Action, ...]
+    #: Each before and after.
+    frames: tuple[int, int]
+    presses: tuple[int, int]
+    tries: int
+    stop: Stop
+    #: The condition that it needs, if a plain playback does not fail.
+    condition: str | None = None
+
+
+def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
+    deadline = time.monotonic() + budget
+    settings, hash_seed = prepare(settings)
+    assert settings.playback
+    destination.check_apart(settings.playback, out)
+    with contextlib.closing(Recording(settings.playback, settings.frames)) as recording:
+        inputs = tuple(islice((each.input for each in recording if each.input), settings.frames))
+        recorded = Circumstances(hash_seed=hash_seed, drawn=recording.header.drawn)
+    name = shown_path(settings.playback)
+    with destination.claimed(out), opened(settings, hash_seed, tell) as lab:
+        goal, condition = _goal(lab, inputs, recorded)
+        search, stop = _search(lab, goal, _repeat(goal, inputs, name), deadline)
+        lab.announce("recording the result")
+        best = _repeat(goal, search.best, f"The shrunk input of {name}")
+        if not (found := goal.record(best)):
+            raise _only_sometimes(name, "and not when its shrunk input was recorded")
+        if not found[0].recording.exists():
+            raise UsageError("The game fails while it sets up, so there is no input to shrink.")
+        destination.copy(found[0].recording, out)
+    return Shrunk(
+        replace(found[1], recording=shown_path(out)),
+        steps(best),
+        (len(inputs), len(best)),
+        (len(holds(inputs)), len(holds(best))),
+        search.tries,
+        stop,
+        condition,
+    )
+
+
+def _goal(lab: Lab, inputs: Inputs, recorded: Circumstances) -> tuple[Goal, str | None]:
+    """A crash goes before a divergence, and a plain playback before a changed condition."""
+    given = as_in_playback(lab)
+    plain = replay_unchanged(lab, given)
+    result, name = plain.result, str(plain.result.recording)
+    if result.crash:
+        undrawn = SameCrash(lab, result.crash, replace(given, drawn=False))
+        is_faster = given.drawn and not lab.settings.game.is_script and undrawn.test([inputs])[0]
+        return undrawn if is_faster else SameCrash(lab, result.crash, given), None
+    if result.recorded_crash:
+        again = SameCrash(lab, result.recorded_crash, given).test([inputs] * _REPEATS)
+        if times := sum(map(bool, again)):
+            raise _only_sometimes(name, f"in {times} of {_REPEATS + 1} replays")
+    rows = [Row(UNCHANGED, "failed", None, 1, result, given)]
+    if not failure_of(result):
+        rows = provoke(lab, given, plain)
+    row = next((row for row in rows if row.result == "failed"), None)
+    if not (row and row.failed and row.under):
+        raise nothing_fails(result, rows, "shrink")
+    condition = None if row.name == UNCHANGED else row.name
+    repeats = lab.run([Job(plan=Plan(circumstances=row.under))] * (_REPEATS - 1))
+    if (times := 1 + sum(bool(failure_of(each.result)) for each in repeats)) < _REPEATS:
+        raise _only_sometimes(name, f"in {times} of {_REPEATS} replays")
+    if row.failed.crash and not row.failed.divergence:
+        return SameCrash(lab, row.failed.crash, row.under), condition
+    return _same_field(lab, row, recorded), condition
+
+
+def _same_field(lab: Lab, row: Row, recorded: Circumstances) -> Goal:
+    seen = row.failed and failure_of(row.failed)
+    assert row.failed and row.under and seen
+    verdict = diagnose(lab, row.failed, row.under, is_provoked=row.name != UNCHANGED)
+    if verdict.proof:
+        marks = verdict.proof.failure.marks
+        mark = next((mark for mark in seen.marks if mark in marks), marks[0])
+        return SameField(lab, mark, (verdict.still, verdict.proof.way), recorded, row.under)
+    if verdict.cause.kind in ("code-changed", "library-changed", "outside-file"):
+        raise UsageError(
+            f"{row.failed.recording} cannot be shrunk: it diverges because something has changed "
+            f"since it was made ({verdict.cause.kind}), and any new recording matches.\n"
+            "sim explain names what changed."
+        )
+    return SameField(lab, seen.marks[0], (recorded, row.under), recorded, row.under)
+
+
+def _repeat(goal: Goal, inputs: Inputs, name: str) -> Inputs:
+    """Gives the part of the input that is needed every time."""
+    found = goal.test([inputs] * _REPEATS)
+    if not all(found):
+        raise _only_sometimes(name, f"in {sum(map(bool, found))} of {_REPEATS} replays")
+    return max(filter(None, found), key=len)
+
+
+def _only_sometimes(name: str, when: str) -> UsageError:
+    return UsageError(
+        f"{name} fails only sometimes ({when}), so it cannot be shrunk.\n"
+        "Find what varies with sim explain or sim check, mend that, and record it again."
+    )
+
+
+def _search(lab: Lab, goal: Goal, start: Inputs, deadline: float) -> tuple[Search, Stop]:
+    def test(candidates: list[Inputs]) -> list[Inputs | None]:
+        left = max(0, deadline - time.monotonic())
+        size = f"{len(search.best):,} frames, {len(holds(search.best)):,} presses"
+        lab.announce(f"shrinking: {size} after {search.tries:,} tries, {left:.0f} s left")
+        return goal.test(candidates)
+
+    search, settings = Search(start, test, cores()), lab.settings
+    # A candidate that hangs must not use up the budget.
+    if not goal.is_hang:
+        lab.settings = replace(settings, timeout=min(settings.timeout, _CANDIDATE_TIMEOUT))
+    lab.deadline = deadline
+    try:
+        search.run()
+    except OutOfTimeError:
+        return search, "budget"
+    except KeyboardInterrupt:
+        return search, "interrupted"
+    finally:
+        lab.deadline, lab.settings = None, settings
+    return search, "minimal"

@@ -1,0 +1,134 @@
+"""From traces to the line that first wrote a differing value."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from ...statediff import diff
+from ...statediff.decode import decode
+from ...statediff.ignore import Patterns
+from ...statediff.layout import Role
+from ...statediff.naming import name_nodes, name_of
+from .places import Place
+from .trace import UPDATE, Moment, Trace
+
+_ALL = 1_000_000  # differences
+_MOST_DECODED = 400  # moments
+
+
+@dataclass(frozen=True, slots=True)
+class Blame:
+    """In `trace`, all was well at `before`, and was not at `write`."""
+
+    trace: Trace
+    before: Moment
+    write: Moment
+    #: The run that it was held against, if that was traced too.
+    other: Trace | None = None
+    #: The line after which the two runs went different ways, if they did before the write.
+    branch: Place | None = None
+
+    def lines_before(self) -> Iterator[Place]:
+        """The write's own stack, and then the lines that ran before it, the latest first."""
+        yield from self.write.spot.stack[:1] if self.write.spot else ()
+        lines = reversed(self.trace.lines.items())
+        yield from (place for step, place in lines if step < self.write.step)
+
+
+def next_moments(first: Trace, second: Trace) -> list[tuple[Trace, int]] | None:
+    """For each run, the index of the moment after the last state that both were in.
+
+    Not after the first that differs: a loop over a set may take two ways to the same end.
+    """
+    reached = {moment.hash: index for index, moment in enumerate(first.moments)}
+    shared = [index for index, moment in enumerate(second.moments) if moment.hash in reached]
+    if not shared or first.moments[-1].hash == second.moments[-1].hash:
+        return None
+    return [(first, reached[second.moments[shared[-1]].hash] + 1), (second, shared[-1] + 1)]
+
+
+def between(first: Trace, second: Trace) -> Blame | None:
+    """If both runs write, the one that does something that the other does not is blamed."""
+    sides = next_moments(first, second)
+    if sides is None:
+        return None
+    rest = [trace.moments[index:] for trace, index in sides]
+    # The side with an extra write comes to the other's next write after it.
+    waits = [_wait_for(rest[1 - side], rest[side]) for side in (0, 1)]
+    is_second = bool(rest[1]) and (not rest[0] or rest[1][0].is_in_draw or waits[1] <= waits[0])
+    (trace, index), (other, other_index) = sides[::-1] if is_second else sides
+    before, write = trace.moments[index - 1], trace.moments[index]
+    ours = [place for step, place in trace.lines.items() if _counts(step, before, write.step)]
+    theirs = (p for step, p in other.lines.items() if _counts(step, other.moments[other_index - 1]))
+    pairs = enumerate(zip(ours, theirs, strict=False))
+    parted = next((at for at, (mine, its) in pairs if mine != its), 0)
+    return Blame(trace, before, write, other, ours[parted - 1] if parted else None)
+
+
+def _counts(step: int, after: Moment, until: float = math.inf) -> bool:
+    return max(after.step, UPDATE) <= step < until
+
+
+def _wait_for(wanted: list[Moment], moments: list[Moment]) -> float:
+    spots = [moment.spot for moment in moments]
+    return spots.index(wanted[0].spot) if wanted and wanted[0].spot in spots else math.inf
+
+
+def alone(trace: Trace, fields: Collection[str]) -> Blame | None:
+    """With only a recording to go by: the first line to give one of these fields its last value."""
+    moments = trace.moments
+
+    def unsettled(index: int) -> int:
+        found = diff(moments[-1].snapshot, moments[index].snapshot, limit=_ALL).differences
+        names = {each.field for each in found}
+        return sum(any(field[:end] in names for end in _ends(field)) for field in fields)
+
+    if len(moments) < 2 or not (at_first := unsettled(0)):
+        return None
+    index = bisect_left(range(len(moments)), True, lo=1, key=lambda at: unsettled(at) < at_first)
+    return Blame(trace, moments[index - 1], moments[index])
+
+
+def _ends(field: str) -> list[int]:
+    """Of the names of the field and of all that holds it."""
+    return [at for at, letter in enumerate(field) if letter in ".[{"] + [len(field)]
+
+
+def written(blame: Blame) -> list[str]:
+    found = diff(blame.write.snapshot, blame.before.snapshot, limit=_ALL)
+    return [each.field for each in found.differences]
+
+
+def draws(trace: Trace, generator: str) -> Counter[Place]:
+    """How many times each line moved this generator on."""
+    moments, found = trace.moments, Counter[Place]()
+
+    @cache
+    def state(index: int) -> object:
+        return generators(moments[index]).get(generator)
+
+    # A generator never comes back to a state, so a span with equal ends has no draw in it.
+    spans = [(0, len(moments) - 1)] if moments else []
+    while spans and state.cache_info().currsize < _MOST_DECODED:
+        low, high = spans.pop()
+        if state(low) == state(high):
+            continue
+        if high - low > 1:
+            spans += [((low + high) // 2, high), (low, (low + high) // 2)]
+        elif (spot := moments[high].spot) and moments[high].is_exact:
+            found[spot.stack[0]] += 1
+    return found
+
+
+def generators(moment: Moment) -> dict[str, object]:
+    """The state of each, by its field."""
+    nodes = name_nodes(decode(moment.snapshot.data), Patterns())
+    return {
+        name_of(node, label): node.fields[label]
+        for node in nodes
+        for label, role in node.roles.items()
+        if role is Role.CHANCE
+    }
