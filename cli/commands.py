@@ -14,7 +14,7 @@ from .terminal import print_json, print_text
 
 _EXAMPLES = """\b
 Examples:
-  sim demo                                   record, match, and catch a desync
+  sim demo                                   record, match, catch and explain a desync
   sim -record=mine                           play the sample game in a window
   sim -game=main.py -frames=10000 -record=run -monkey -render=no
   sim -game=main.py -playback=run            name the first field that differs
@@ -79,7 +79,7 @@ def info(name: str, fields: bool, as_json: bool) -> None:
 @sim.command()
 @options.json
 def demo(as_json: bool) -> int:
-    """Record the sample game, match it, then catch a desync."""
+    """Record the sample game, match it, then catch a desync and explain it."""
     from .demo import run_demo
 
     return run_demo(as_json)

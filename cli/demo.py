@@ -1,18 +1,20 @@
-"""`sim demo`: records the sample game, matches it, and catches the desync of its buggy variant."""
+"""`sim demo`: records the sample game, matches it, and explains its buggy variant's desync."""
 
 import contextlib
 import tempfile
 from dataclasses import replace
 
 from ..engine.spec import SAMPLE, GameSpec
+from ..playback.diagnosis.explain import Explained, explain
 from ..playback.paths import recording_path
 from ..playback.settings import Settings
-from . import exit_codes, json_view, text_view
+from . import exit_codes, findings_json, findings_text, json_view, text_view
 from .launch import launch
+from .progress import status_line
 from .terminal import print_json, print_text
 
 _BUGGY = "simreplay.sample_game.buggy:BuggyPlatformer"
-_FRAMES, _SEED = 2000, 7
+_FRAMES, _SEED, _CAUSE = 2000, 7, "unseeded-random"
 #: What is said, the game, whether it is recorded or played back, and the result that is expected.
 _STEPS = (
     ("A monkey plays the sample game, and every frame is recorded.", SAMPLE, True, "ok"),
@@ -32,8 +34,21 @@ _STEPS = (
 )
 
 
+def _explain(settings: Settings, as_json: bool) -> Explained:
+    if not as_json:
+        story = "Experiments find the cause, and a trace of that frame finds the line."
+        print_text(f"{len(_STEPS) + 1}. {story}\n$ sim explain demo -game={_BUGGY}")
+    with status_line() as tell:
+        found = explain(settings, tell)
+    if not as_json:
+        print_text(findings_text.explained(found, []))
+    return found
+
+
 def run_demo(as_json: bool) -> int:
-    results = []
+    results, explained = [], None
+    if not as_json:
+        print_text("To play it yourself, run `sim -record=mine`. For your own game, pass -game.\n")
     # In a folder of its own, so that it overwrites nothing and runs from anywhere.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         path = recording_path("demo")
@@ -62,14 +77,13 @@ def run_demo(as_json: bool) -> int:
                 return exit_codes.INTERRUPTED
             if results[-1].result != expected:
                 break
-    has_passed = [result.result for result in results] == [step[-1] for step in _STEPS]
+        else:
+            explained = _explain(settings, as_json)
+    has_passed = bool(explained and explained.cause and explained.cause.kind == _CAUSE)
     if as_json:
         steps = [*map(json_view.result, results)]
+        steps += [findings_json.explained(explained)] if explained else []
         print_json({"result": "passed" if has_passed else "failed", "game": SAMPLE, "steps": steps})
-    elif has_passed:
-        print_text(
-            "Play it yourself with `sim -record=mine`, or pass -game=FILE.py:Class for your own."
-        )
-    else:
+    elif not has_passed:
         print_text("The demo did not go as it should. Please report this output.")
     return exit_codes.OK if has_passed else exit_codes.DIVERGED

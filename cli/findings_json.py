@@ -46,13 +46,12 @@ def _cause(found: Cause) -> dict[str, Any]:
 
 
 def _row(row: Row) -> dict[str, Any]:
-    failure = row.failed and (row.failed.divergence or row.failed.crash)
     return present(
         name=row.name,
         result=row.result,
         replays=row.replays,
         note=row.note,
-        frame=failure.frame if failure else None,
+        frame=row.frame if row.failed else None,
     )
 
 

@@ -104,7 +104,7 @@ def _row(row: Row, first: Row) -> str:
         what = count(row.replays, "replay") if row.replays else ""
         return f"{row.result:8} {', '.join(filter(None, (what, row.note)))}"
     found, crash = row.failed.divergence, row.failed.crash
-    if row is not first and first.failed:
+    if row is not first and first.failed and row.frame >= first.frame:
         return "failed   as it does unchanged"
     if found:
         more = f" and {found.count - 1} more" * (found.count > 1)

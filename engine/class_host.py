@@ -25,7 +25,6 @@ from .pacing import Pacer
 from .run import Run, Source
 from .spec import GameSpec
 from .stand_ins import reads
-from .stand_ins.overlay import Overlay
 from .stand_ins.patches import Patches
 from .stand_ins.saves import Saves
 from .stand_ins.shutdown import Shutdown
@@ -56,12 +55,11 @@ class ClassHost:
     def _supply(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
         self._options.on_code(code)
         patches = Patches(stack, code.owns)
-        saves = Saves(code.folder, {}, lambda *_: None, {})
         if disk := self._options.disk:
             from .stand_ins.files import Files
 
             with patches.outlasting_the_run():
-                Files(patches, Overlay(disk, saves), disk.order)
+                Files(patches, disk, Saves(code.folder, {}, lambda *_: None, {}), False)
             shutdown = Shutdown(patches)
             stack.callback(lambda: shutdown.run(reversed(code.loaded.values())))
         reads.install(patches, Saves(code.folder, {}, lambda *_: None, code.files))

@@ -27,7 +27,7 @@ from ..seeds import derive
 from ..spec import GameSpec
 from ..stand_ins import chance
 from ..stand_ins.files import Files
-from ..stand_ins.overlay import Disk, Overlay
+from ..stand_ins.overlay import Disk
 from ..stand_ins.patches import Patches
 from ..stand_ins.saves import Saves
 from ..stand_ins.shutdown import Shutdown
@@ -149,7 +149,7 @@ class ScriptHost:
         # A child process ends with the run. Until it does, the script's threads stay off the disk.
         with patches.outlasting_the_run() if options.scratch else contextlib.nullcontext():
             # Sorted, since the order on disk differs between machines.
-            Files(patches, Overlay(disk, saves), lambda names: disk.order(sorted(names)))
+            Files(patches, disk, saves, sorts_listings=True)
 
     def _overlay_folder(self) -> Path | None:
         if self._options.is_persons:

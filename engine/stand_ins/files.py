@@ -13,8 +13,9 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..import_hook import when_imported
-from .overlay import Overlay
+from .overlay import Disk, Overlay
 from .patches import Patches, Stand
+from .saves import Saves
 
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
@@ -73,13 +74,12 @@ def _text(path: Any) -> str | None:
 
 
 class Files:
-    """`order` is given the names of each listing as the disk has them."""
-
-    def __init__(
-        self, patches: Patches, overlay: Overlay, order: Callable[[list[Any]], list[Any]]
-    ) -> None:
-        self._patches, self._overlay = patches, overlay
+    def __init__(self, patches: Patches, disk: Disk, saves: Saves, sorts_listings: bool) -> None:
+        self._patches, self._overlay = patches, (overlay := Overlay(disk, saves))
         real_listdir, real_scandir = os.listdir, os.scandir
+
+        def order(names: list[Any]) -> list[Any]:
+            return disk.order(sorted(names) if sorts_listings else names)
 
         def listdir(path: Any = ".") -> Any:
             with self._patches.suspended() as is_games:

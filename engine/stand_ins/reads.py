@@ -4,7 +4,7 @@ import builtins
 import io
 import os
 import sys
-import traceback
+from types import FrameType
 from typing import Any
 
 from .patches import Patches
@@ -14,11 +14,14 @@ from .saves import Saves
 def install(patches: Patches, saves: Saves) -> None:
     real = builtins.open
 
+    def is_for_game(frame: FrameType | None) -> bool:
+        while frame and not patches.owns(frame.f_code.co_filename):
+            frame = frame.f_back
+        return frame is not None
+
     def noting_open(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
         opened = real(file, mode, *arguments, **options)
-        is_named = isinstance(file, str | os.PathLike)
-        callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-        if "r" in mode and is_named and any(map(patches.owns, callers)):
+        if "r" in mode and isinstance(file, str | os.PathLike) and is_for_game(sys._getframe()):
             saves.note_asset(os.path.realpath(file), str(opened.name))
         return opened
 

@@ -57,7 +57,8 @@ def _narrow(
         )
         jobs = [Job(plan=plan, frames=failure.frame or 1, compare=False) for plan in plans]
         traces = [outcome.findings.trace for outcome in lab.run(jobs)]
-        whole = [trace for trace in traces if trace and trace.moments]
+        # One that died on the way would seem to have gone another way.
+        whole = [t for t in traces if t and t.moments and (t.hash is not None or failure.crash)]
         if len(whole) < len(ways) or not (closer := blame(whole)):
             break
         found = closer

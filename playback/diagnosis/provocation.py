@@ -25,6 +25,12 @@ class Row:
     failed: Result | None = None
     under: Circumstances | None = None
 
+    @property
+    def frame(self) -> int:
+        """On which it failed."""
+        failure = self.failed and failure_of(self.failed)
+        return failure.frame if failure else 0
+
 
 def replay_unchanged(lab: Lab, given: Circumstances, lists_loose: bool = False) -> Outcome:
     lab.announce("replaying")

@@ -102,7 +102,9 @@ def _is_baselines(inquiry: Inquiry, blame: Blame, failure: Failure) -> bool:
 
 def _has_loose_addresses(blame: Blame) -> bool:
     seen = origins.set_behind(blame, {"address"})
-    return seen is not None and seen.hashed_by == {"address"} and seen.step >= blame.before.step - 1
+    if seen is None or seen.order is None:
+        return False
+    return seen.hashed_by == {"address"} and seen.step >= blame.before.step - 1
 
 
 def _sources(inquiry: Inquiry, proof: Proof, blame: Blame | None) -> Iterator[Remark]:

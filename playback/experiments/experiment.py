@@ -14,8 +14,9 @@ from ...engine.housekeeping import Collector
 from ...engine.inputs import Controls
 from ...engine.loading import OwnCode
 from ...engine.run import Listener, Run, Step
-from ...engine.stand_ins.patches import Patches, Stand
+from ...engine.stand_ins.patches import Patches
 from ...statediff import Difference, Snapshot
+from ...statediff.graph import Text
 from ..pulse import Pulse
 from ..rig import Rig, Stage
 from ..surroundings import Changes, changes
@@ -32,6 +33,8 @@ from .varied.threads import Threads
 from .witness import Use, Uses, Witness
 
 Inputs = tuple[tuple[Controls, float], ...]
+
+_STOOD_IN_FOR = ("<stand-in ", "(datetime.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +85,7 @@ class Experiment(Rig, Listener):
         self._uses = Uses()
         self._listeners: list[Listener] = []
         self._threads: Threads | None = None
+        self._collector: EagerCollector | None = None
         self._loose: LooseState | None = None
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
@@ -112,13 +116,15 @@ class Experiment(Rig, Listener):
         if given.addresses is not None:
             self._listeners.append(Addresses(witness("address-order"), given.addresses))
         if given.garbage:
-            self._listeners.append(EagerCollector())
+            self._collector = EagerCollector()
+            self._listeners.append(self._collector)
         if self._plan.trace:
             Tracer.reach_later_threads()
 
     def is_own_doing(self, difference: Difference) -> bool:
         """A game may keep `time.time` itself, and is then given our stand-in for it."""
-        return f"<{Stand.__qualname__}>" in (difference.recorded, difference.replayed)
+        sides = difference.recorded, difference.replayed
+        return any(type(side) is Text and side.startswith(_STOOD_IN_FOR) for side in sides)
 
     def before(self, step: Step) -> None:
         self._uses.frame = step.frame
@@ -136,6 +142,8 @@ class Experiment(Rig, Listener):
         if plan.trace:
             tracer = Tracer(plan.trace, stage.host, stage.ignored, self._loose, capture)
             capture, listeners = tracer.capture, [tracer, *listeners]
+        if self._collector:
+            capture = self._collector.pausing(capture)
         run = Run(source, capture, listeners)
 
         def report() -> None:

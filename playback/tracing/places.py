@@ -38,6 +38,14 @@ def names(place: Place) -> set[str]:
     return found | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
 
+def assigns(place: Place) -> bool:
+    """Whether it sets an attribute or an item."""
+    targets = (
+        node for node, _ in expressions(place) if isinstance(node, ast.Attribute | ast.Subscript)
+    )
+    return any(not isinstance(node.ctx, ast.Load) for node in targets)
+
+
 @cache
 def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
     try:

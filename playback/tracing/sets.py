@@ -76,6 +76,11 @@ def _value(node: ast.expr, scope: Mapping[str, Any]) -> Any:
         if type(found) is MemberDescriptorType and not isinstance(holder, type):
             return getattr(holder, node.attr, _UNKNOWN)
         return found
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+        is_lookup = node.func.attr in ("get", "setdefault", "pop")
+        return (
+            _value(ast.Subscript(node.func.value, node.args[0]), scope) if is_lookup else _UNKNOWN
+        )
     if isinstance(node, ast.Subscript):
         holder, key = _value(node.value, scope), _value(node.slice, scope)
         if isinstance(holder, dict) and (

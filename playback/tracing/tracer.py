@@ -1,11 +1,12 @@
 """Traces one frame, with the `draw` before it. The frames before that run untraced."""
 
 import contextlib
+import gc
 import sys
 import threading
 from _thread import allocate_lock, get_ident
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from types import FrameType
 from typing import Any, ClassVar
@@ -19,13 +20,26 @@ from ...statediff.capture import Capture
 from ...statediff.readers.namespaces import Variables
 from . import physics, sets
 from .loose import LooseState
-from .places import Place, place_of
+from .places import Place, assigns, place_of
 from .timeline import Timeline
 from .trace import UPDATE, Request, SeenSet, Spot, Touch, Trace
 
 _MOST_LINES = 1_000_000
 _MOST_SETS = 20_000
+_RACING = 1e-4  # seconds between thread switches
 _SETS_SOUGHT = 20  # times at each line, besides whenever the state is looked at
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """A finalizer that ran inside the trace function would itself go untraced."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Tracer(Listener):
@@ -148,7 +162,7 @@ class Tracer(Listener):
         is_step = physics.is_step(frame.f_code)
         if Tracer._active is not self or not (is_own or is_called or is_step):
             return None
-        with self._lock:
+        with self._lock, _no_collection():
             if is_own or is_step:
                 self._pass(frame, event)
             elif event == "call":
@@ -169,13 +183,21 @@ class Tracer(Listener):
         is_due = timeline.is_due(step)
         for line in (timeline, *[self._loose_timeline] * bool(self._loose and step < UPDATE)):
             if line.is_due(step) and (spot or not line.moments):
-                line.look(step, spot, frame)
+                line.look(step, self._likeliest(spot), frame)
         now = self._spot(frame.f_back if event == "return" else frame)
         if event == "call" and now and not now.is_in_step:
             now = spot  # until the first line of the function
         self._spots[thread], self._last_spot = now, spot or self._last_spot
         if event == "line" and now and not now.is_in_step:
             self._note_line(now.stack[0], frame, is_due)
+
+    def _likeliest(self, spot: Spot | None) -> Spot | None:
+        """While threads race, a change may be the work of another one that is in mid-line."""
+        if spot is None or len(self._spots) == 1 or assigns(spot.stack[0]):
+            return spot
+        others = (other for other in self._spots.values() if other and other.is_in_thread)
+        is_racing = sys.getswitchinterval() < _RACING
+        return next((other for other in others if is_racing and assigns(other.stack[0])), spot)
 
     def _spot(self, frame: FrameType | None) -> Spot | None:
         stack: list[Place] = []

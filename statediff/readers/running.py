@@ -5,6 +5,7 @@ import ctypes
 import dis
 import gc
 import itertools
+import sys
 import types
 import warnings
 from functools import lru_cache
@@ -50,7 +51,7 @@ def frame_locals(frame: types.FrameType) -> dict[str, Any]:
     found = dict(view)
     if type(view) is dict:
         # Before Python 3.13 this is a copy that the frame keeps, along with all that it holds.
-        if frame.f_trace:
+        if sys.gettrace():
             # When a trace function returns, the copy is written back, unless that is done first.
             ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
         for name in frame.f_code.co_varnames + frame.f_code.co_cellvars:

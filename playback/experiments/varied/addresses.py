@@ -4,25 +4,31 @@ Nothing here is undone, since a set that was filled under one hash cannot be rea
 """
 
 import builtins
+import ctypes
 import gc
 import random
 import sys
 import weakref
 from collections import Counter
 from collections.abc import Callable
+from types import FunctionType, MethodType
 from typing import Any
 
 import xxhash
 
+from ....engine.crash import Owns
 from ....engine.run import Listener, Step
+from ....engine.stand_ins.patches import Stand
+from ....statediff import memory
 from ..circumstances import STILL
 from ..witness import Witness
 
 REVERSED = 1
 _BITS = 40
-_LIBRARIES = ("pygame", "pymunk")
+_LIBRARIES = ("pygame", "pymunk", "concurrent")
+_HASH_SLOT, _HASH_WORD = 59, 15  # its number for `PyType_GetSlot`, and its place in a type
 _ON_HEAP, _IMMUTABLE = 1 << 9, 1 << 8  # flags of a type
-_real_id, _real_repr = id, object.__repr__
+_real_id, _real_hash, _real_repr = id, object.__hash__, object.__repr__
 
 
 class _Serials:
@@ -60,6 +66,13 @@ class Addresses(Listener):
     def __init__(self, witness: Witness, setting: int) -> None:
         hashes, ids, owns = _Serials(setting), _Serials(setting), witness.owns
 
+        unvaried = _Serials(STILL)
+
+        def held_hash(thing: object) -> int:
+            # In which order futures finish is the threads' doing, though it goes through a set.
+            is_future = type(thing).__module__ == "concurrent.futures._base"
+            return (unvaried if is_future else hashes).number(thing, type(thing).__qualname__)
+
         def held_id(thing: object, /) -> int:
             caller = sys._getframe().f_back
             if caller and owns(caller.f_code.co_filename) and witness.note(caller):
@@ -72,8 +85,9 @@ class Addresses(Listener):
                 return text
             return f"{text.rpartition(' ')[0]} {ids.number(thing) << 4:#x}>"
 
-        builtins.id = held_id
-        _inherit("__hash__", lambda thing: hashes.number(thing, type(thing).__qualname__))
+        builtins.id = Stand(held_id)
+        _inherit("__hash__", held_hash)
+        _hold_routines(hashes, owns)
         _inherit("__repr__", held_repr)
         self._heap = None if setting == STILL else _Heap(setting)
 
@@ -96,8 +110,34 @@ def _inherit(name: str, method: Callable[[Any], Any]) -> None:
             delattr(kind, name)
 
 
+def _hold_routines(hashes: _Serials, owns: Owns) -> None:
+    """The game's functions and methods. Python has no way to hash them otherwise but in memory."""
+    real_method_hash = MethodType.__hash__
+
+    def function_hash(function: Any) -> int:
+        is_own = owns(function.__code__.co_filename)
+        return hashes.number(function, "function") if is_own else _real_hash(function)
+
+    def method_hash(method: Any) -> int:
+        function, receiver = method.__func__, method.__self__
+        if type(function) is not FunctionType or not owns(function.__code__.co_filename):
+            return real_method_hash(method)
+        return hashes.number(receiver, "receiver") + 64 * function_hash(function)
+
+    get_slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(
+        ("PyType_GetSlot", ctypes.pythonapi)
+    )
+    by_name = get_slot(type("Probe", (), {"__hash__": function_hash}), _HASH_SLOT)
+    for kind, method in ((FunctionType, function_hash), (MethodType, method_hash)):
+        slot = ctypes.c_void_p.from_address(_real_id(kind) + 8 * _HASH_WORD)
+        if memory.USABLE and slot.value == get_slot(kind, _HASH_SLOT):
+            gc.get_referents(vars(kind))[0]["__hash__"] = method
+            sys._clear_type_cache()
+            slot.value = by_name
+
+
 class _Heap:
-    """Leaves holes in memory, to move what keeps its real address: functions, methods, classes."""
+    """Leaves holes in memory, to move what keeps its real address, such as a class."""
 
     EACH_FRAME, _AT_START, _LARGEST = 30, 6000, 2400
 

@@ -12,7 +12,7 @@ _HOUR = 3600 * SECOND
 #: By setting: how far ahead the clocks are, and how fast they go against game time.
 _SKEWS = (
     (0, 1.0),
-    (400 * 24 * _HOUR + 13 * _HOUR + 1_237_371_113, 1.0),
+    (4050 * 24 * _HOUR + 13 * _HOUR + 1_237_371_113, 1.0),
     (-173 * 24 * _HOUR - 5 * _HOUR - 611_419_777, 1.0),
     (0, 0.13),
     (0, 23.7),
@@ -70,6 +70,6 @@ class Clock(Listener):
             def get_fps(self) -> float:
                 return 1000 / self._time if self._time else 0.0
 
-        Clock.__qualname__ = "Clock"
+        Clock.__qualname__ = "stand-in clock"
         self._witness.set(pygame, Clock=Clock)
         self._witness.set(pygame.time, Clock=Clock, get_ticks=ticks)

@@ -1,8 +1,10 @@
 """Collects garbage as early as Python ever might, where a plain run does it by frame number."""
 
 import gc
+from collections.abc import Callable
 
 from ....engine.run import Listener, Step
+from ....statediff import Snapshot
 
 _THRESHOLDS = (40, 3, 1 << 30)
 _ALL_EVERY = 7  # frames
@@ -15,3 +17,13 @@ class EagerCollector(Listener):
     def before(self, step: Step) -> None:
         if gc.isenabled():
             gc.collect(1 if step.frame % _ALL_EVERY else 2)
+        gc.set_threshold(*_THRESHOLDS)
+
+    def pausing(self, capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
+        """Between frames it is the tool that allocates, and not alike in any two kinds of run."""
+
+        def paused(state: object) -> Snapshot:
+            gc.set_threshold(0)
+            return capture(state)
+
+        return paused

@@ -1,6 +1,7 @@
 """Puts the game's threads on turns, or lets them race."""
 
 import queue
+import random
 import sys
 import threading
 import time
@@ -24,6 +25,7 @@ class Threads(Listener):
         self._witness, self.turns = witness, Turns(is_late=setting == LATE)
         self._ended: list[threading.Thread] = []
         self._is_starting = False
+        self._dice = random.Random(LATE) if setting == LATE else None
         witness.go_betweens = ("threading", "concurrent", "multiprocessing", "asyncio")
         if setting == RACING:
             self.turns.has_given_up = True
@@ -36,6 +38,10 @@ class Threads(Listener):
 
     def before(self, step: Step) -> None:
         self.turns.between_frames(step.dt)
+
+    def _overshoot(self) -> float:
+        """Late sleepers wake unevenly, so that they do not stay in step."""
+        return 1 + 3 * self._dice.random() ** 2 if self._dice else 1
 
     def _bury(self) -> None:
         """A thread gives up its turn a moment before it dies, which `is_alive` could show."""
@@ -89,7 +95,7 @@ class Threads(Listener):
         )
 
         def sleep(seconds: float) -> None:
-            if seconds < 0 or not wait(bool, max(seconds, _SHORTEST_SLEEP)):
+            if seconds < 0 or not wait(bool, max(seconds, _SHORTEST_SLEEP) * self._overshoot()):
                 real_sleep(seconds)
 
         def join(thread: threading.Thread, timeout: float | None = None) -> None:
