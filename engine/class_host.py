@@ -43,6 +43,7 @@ class ClassHost:
         file = getattr(sys.modules.get(game.__module__), "__file__", None)
         self.folder = Path(file).resolve().parent if file else self.code.folder
         self._contract = Contract(game, spec.name)
+        self.bases = tuple(base for base in game.__mro__ if {"update", "draw"} & {*vars(base)})
         self._loop: ClassLoop | None = None
         has_none = options.is_replay and options.level is None
         self.level = None if has_none else self._contract.level(options.level)
@@ -110,7 +111,10 @@ class ClassHost:
         setup = Setup(self.level, random.Random(self._options.seed), run.emit)
         self._loop = ClassLoop(self._contract, run, self.code.owns)
         with messages.sent_through(run.emit):
-            return self._loop.play(setup, self._surface)
+            return self._loop.play(setup, self._surface and partial(self._target, run))
+
+    def _target(self, run: Run) -> Any:
+        return self._surface() if self._surface and run.frame >= self._options.draws_from else None
 
     @property
     def game(self) -> object:

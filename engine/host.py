@@ -45,6 +45,8 @@ class Options:
     sleep: Callable[[float], None]
     #: By default a class game has the real disk, and a script an overlay that nobody sees.
     disk: Disk | None = None
+    #: The first frame that a class game draws, if it is drawn.
+    draws_from: int = 0
     #: Is called before any of the game's code runs.
     on_code: Callable[[OwnCode], None] = lambda _: None
 
@@ -53,6 +55,8 @@ class Host(Protocol):
     code: OwnCode
     #: The folder of the game's main file.
     folder: Path
+    #: The classes that give a class game its `update` and `draw`.
+    bases: tuple[type, ...]
     level: str | None
     ignore: tuple[str, ...]
     is_drawn: bool

@@ -13,13 +13,13 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import cache, partial, reduce
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from .crash import describe_place
+from .crash import Owns, describe_place
 from .errors import UsageError, nearest
 from .own_files import owns
 from .spec import GameSpec, fingerprint
@@ -42,9 +42,7 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.compiled: list[CodeType] = []
         #: The installed libraries that the game's own code has asked for.
         self.libraries: list[str] = []
-
-    def owns(self, file: str) -> bool:
-        return owns(self.folder, file)
+        self.owns: Owns = cache(partial(owns, folder))
 
     def note(self, file: str, source: bytes) -> None:
         name = Path(file).resolve().relative_to(self.folder).as_posix()

@@ -55,6 +55,7 @@ class ScriptHost:
     set_up_frames, least_fields = 1, 3
     level: str | None = None
     ignore: tuple[str, ...] = ()
+    bases: tuple[type, ...] = ()
     is_drawn = True  # drawing cannot be skipped, since games read pixels
 
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:

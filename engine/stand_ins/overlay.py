@@ -62,9 +62,9 @@ class Overlay:
         return f"{self._scratch}{os.sep}{path.replace(':', '').lstrip(os.sep)}"
 
     def _is_taken(self, path: str) -> bool:
-        return path in self._taken or any(
-            str(folder) in self._taken for folder in Path(path).parents
-        )
+        while path not in self._taken and (parent := os.path.dirname(path)) != path:
+            path = parent
+        return path in self._taken
 
     def resolve(self, given: str, is_write: bool = False, is_read: bool = False) -> str:
         path = os.path.realpath(given)

@@ -35,6 +35,7 @@ class Condition:
     needs_use: bool = False
     #: Why a script has no such condition, if it has none.
     not_in_scripts: str | None = None
+    is_slow: bool = False
 
 
 def _settings(name: str, values: Iterable[Any]) -> Ways:
@@ -62,6 +63,7 @@ CONDITIONS = (
         "draw-changes-state",
         lambda given, _: [replace(given, drawn=not given.drawn)],
         not_in_scripts="a script always draws",
+        is_slow=True,
     ),
     Condition(
         "second run",

@@ -12,7 +12,7 @@ from ..results import Result, Verdict
 from ..settings import Settings
 from .causes import Cause
 from .failures import failure_of
-from .provocation import UNCHANGED, Row, provoke, replay_unchanged
+from .provocation import UNCHANGED, Row, provoke_until_failure, replay_unchanged
 from .verdict import diagnose
 
 
@@ -63,7 +63,7 @@ def find_failure(lab: Lab) -> tuple[Result, list[Row]]:
     plain = replay_unchanged(lab, given)
     if failure_of(plain.result):
         return plain.result, [Row(UNCHANGED, "failed", None, 1, plain.result, given)]
-    return plain.result, provoke(lab, given, plain)
+    return plain.result, provoke_until_failure(lab, given, plain)
 
 
 def nothing_fails(plain: Result, rows: list[Row], verb: str) -> UsageError:

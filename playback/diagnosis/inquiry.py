@@ -20,6 +20,7 @@ _PRECEDENCE = (
 )
 _LEAST_MARGIN = 300  # frames past the divergence, since chance may strike later another time
 _SHORT = 2000  # frames: a run that is worth repeating
+_SHORT_DRAW = 120
 _MOST_SITES = 8
 
 
@@ -100,6 +101,9 @@ class Inquiry:
             if is_absent or not self._changed.get(condition.kind, True):
                 continue
             ways = [way for way in condition.ways(self.still, earlier) if way != self.still]
+            if condition.kind == "draw-changes-state" and self.seen.frame > _SHORT_DRAW:
+                # Drawing is slow, and until this frame it was seen to change nothing.
+                ways.insert(0, replace(ways[0], draws_from=self.seen.frame - _SHORT_DRAW))
             if condition.kind == "hash-order" and self.under.hash_seed != self.still.hash_seed:
                 ways.sort(key=lambda way: way.hash_seed != self.under.hash_seed)
             if ways and (self.uses(condition.kind) or not condition.needs_use):

@@ -1,6 +1,6 @@
 """Replays a recording unchanged, and then under each condition."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -41,32 +41,59 @@ def replay_unchanged(lab: Lab, given: Circumstances, lists_loose: bool = False) 
 def provoke(
     lab: Lab, given: Circumstances, unchanged: Outcome, skip: Collection[str] = ()
 ) -> list[Row]:
-    """The first way of every condition goes first, and shows which need their other ways."""
-    earlier = Earlier(max(1, unchanged.result.recorded_frames or 0), (unchanged.files,))
-    earlier = replace(earlier, frames=min(earlier.frames, lab.settings.frames or earlier.frames))
-    ways = {c: c.ways(given, earlier) for c in CONDITIONS if not _excuse(c, lab, skip)}
-    tried: dict[Condition, list[Outcome]] = {condition: [] for condition in ways}
-    lab.announce("changing one condition at a time")
-    wave = [(condition, each[0]) for condition, each in ways.items()]
-    while wave:
-        outcomes = lab.run([Job(plan=Plan(circumstances=way)) for _, way in wave])
-        for (condition, _), outcome in zip(wave, outcomes, strict=True):
-            tried[condition].append(outcome)
-        wave = [
-            (condition, way)
-            for condition, (first, *others) in tried.items()
-            if not others and not failure_of(first.result) and _can_matter(condition, first)
-            for way in ways[condition][1:]
-        ]
+    tried = _Tried(lab, given, unchanged, [c for c in CONDITIONS if not _excuse(c, lab, skip)])
+    # The slowest go first, so that the rest can run beside them.
+    tried.run(sorted(tried.ways, key=lambda condition: not condition.is_slow))
+    tried.run(tried.ways)
     rows = [_row(UNCHANGED, [given], [unchanged])]
     for condition in CONDITIONS:
-        if excuse := _excuse(condition, lab, skip):
-            rows.append(Row(condition.name, "skipped", excuse))
-            continue
-        row = _row(condition.name, ways[condition], tried[condition])
-        is_idle = row.result == "passed" and not _can_matter(condition, tried[condition][0])
-        rows.append(replace(row, note="the game makes no use of it") if is_idle else row)
+        excuse = _excuse(condition, lab, skip)
+        rows.append(Row(condition.name, "skipped", excuse) if excuse else tried.row(condition))
     return rows
+
+
+def provoke_until_failure(lab: Lab, given: Circumstances, unchanged: Outcome) -> list[Row]:
+    """The rows of those conditions that were tried. The slow ones are left until last."""
+    tried = _Tried(lab, given, unchanged, [c for c in CONDITIONS if not _excuse(c, lab, ())])
+    quick = [condition for condition in tried.ways if not condition.is_slow]
+    rows = [_row(UNCHANGED, [given], [unchanged])]
+    for wave in (quick, quick, *([condition] for condition in reversed(tried.ways))):
+        if any(row.result == "failed" for row in rows):
+            break
+        tried.run(wave)
+        rows[1:] = (tried.row(each) for each, outcomes in tried.outcomes.items() if outcomes)
+    return rows
+
+
+class _Tried:
+    def __init__(
+        self, lab: Lab, given: Circumstances, unchanged: Outcome, conditions: list[Condition]
+    ) -> None:
+        frames = max(1, unchanged.result.recorded_frames or 0)
+        earlier = Earlier(min(frames, lab.settings.frames or frames), (unchanged.files,))
+        self._lab = lab
+        self.ways = {condition: condition.ways(given, earlier) for condition in conditions}
+        self.outcomes: dict[Condition, list[Outcome]] = {each: [] for each in conditions}
+
+    def run(self, conditions: Iterable[Condition]) -> None:
+        """Tries a condition's first way or, the next time, its others if they can still matter."""
+        wave = [(condition, way) for condition in conditions for way in self._due(condition)]
+        self._lab.announce("changing one condition at a time")
+        outcomes = self._lab.run([Job(plan=Plan(circumstances=way)) for _, way in wave])
+        for (condition, _), outcome in zip(wave, outcomes, strict=True):
+            self.outcomes[condition].append(outcome)
+
+    def _due(self, condition: Condition) -> list[Circumstances]:
+        so_far, ways = self.outcomes[condition], self.ways[condition]
+        if not so_far:
+            return ways[:1]
+        is_open = not failure_of(so_far[0].result) and _can_matter(condition, so_far[0])
+        return ways[len(so_far) :] if is_open else []
+
+    def row(self, condition: Condition) -> Row:
+        row = _row(condition.name, self.ways[condition], self.outcomes[condition])
+        is_idle = row.result == "passed" and not _can_matter(condition, self.outcomes[condition][0])
+        return replace(row, note="the game makes no use of it") if is_idle else row
 
 
 def _excuse(condition: Condition, lab: Lab, skip: Collection[str]) -> str | None:

@@ -15,6 +15,7 @@ class Circumstances:
 
     hash_seed: int
     drawn: bool = False
+    draws_from: int = 0
     addresses: int | None = None
     entropy: int | None = None
     clock: int | None = None

@@ -83,7 +83,7 @@ class Lab:
         self._numbers = itertools.count()
         self._libraries = ("pygame",) if settings.game.is_script else tuple[str, ...]()
         stack.enter_context(on_interrupt(self._interrupt))
-        self._folder = stack.enter_context(temporary_folder())
+        self.folder = stack.enter_context(temporary_folder())
         self._server = None
         if can_fork():
             self._server = stack.enter_context(contextlib.closing(ForkServer(hash_seed)))
@@ -129,7 +129,7 @@ class Lab:
 
     def _run(self, job: Job, settings: Settings) -> Outcome:
         self._stop_if_cancelled()
-        given, folder = job.plan.circumstances, self._folder / str(next(self._numbers))
+        given, folder = job.plan.circumstances, self.folder / str(next(self._numbers))
         try:
             folder.mkdir()
             if given.files and given.files.is_dir():
@@ -153,7 +153,7 @@ class Lab:
             return forked or new_child(scratch, given.hash_seed, **QUIET)
 
         try:
-            result = run_child(settings, start, self._stop_if_cancelled, self._folder)
+            result = run_child(settings, start, self._stop_if_cancelled, self.folder)
         except UsageError:
             if job.plan.inputs is None:
                 raise

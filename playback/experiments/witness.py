@@ -5,14 +5,15 @@ import sys
 from dataclasses import dataclass
 from types import FrameType
 
-from ...engine import stand_ins
+from ...engine import loop, stand_ins
 from ...engine.crash import Owns
 from ...engine.script import __name__ as _SCRIPT_HOST
 from ...engine.stand_ins.overlay import FileUse
 from ...engine.stand_ins.patches import Patches
 from ..tracing.places import Place, place_of
 
-_TOOL = __name__.partition(".")[0]
+_ROOT = __name__.partition(".")[0]
+_TOOL = tuple(f"{_ROOT}.{name}" for name in ("cli", "engine", "playback", "statediff"))
 _STAND_INS = (stand_ins.__name__, f"{_SCRIPT_HOST}.limits", f"{__package__}.varied")
 
 
@@ -59,22 +60,24 @@ class Witness(Patches):
         through: tuple[str, ...] = (),
         file: FileUse | None = None,
     ) -> bool:
-        while frame and not self.owns(frame.f_code.co_filename):
-            if not _is_passing_on(frame, self.go_betweens + through):
-                return False
-            frame = frame.f_back
+        frame = self._asker(frame, self.go_betweens + through)
         if frame is not None:
             place = place_of(frame)
             self._uses.add(Use(self._kind, place, file))
             self.is_chosen = self._only in (None, place)
         return frame is not None
 
-
-def _is_passing_on(frame: FrameType, go_betweens: tuple[str, ...]) -> bool:
-    module = str(frame.f_globals.get("__name__"))
-    package = module.partition(".")[0]
-    if frame.f_code.co_filename == "<string>":  # such as a dataclass's `__init__`
-        return True
-    if package == _TOOL:
-        return module.startswith(_STAND_INS)
-    return package in go_betweens or package not in sys.stdlib_module_names
+    def _asker(self, frame: FrameType | None, go_betweens: tuple[str, ...]) -> FrameType | None:
+        """The game's innermost line or, if its `update` is inherited from a library, that one's."""
+        library = None
+        while frame and not self.owns(frame.f_code.co_filename):
+            module = str(frame.f_globals.get("__name__"))
+            if module.startswith(_TOOL) and not module.startswith(_STAND_INS):
+                return library if module == loop.__name__ else None
+            if module.partition(".")[0] in sys.stdlib_module_names:
+                if module.partition(".")[0] not in go_betweens:
+                    return None
+            elif not module.startswith(_TOOL):
+                library = library or frame
+            frame = frame.f_back
+        return frame

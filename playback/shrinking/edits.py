@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import cycle, groupby, islice, pairwise
 from typing import NamedTuple
 
 from ...engine.happenings import PLUGGED, STARTED
@@ -42,7 +42,7 @@ def cost(inputs: Inputs) -> tuple[int, ...]:
 
 
 def passes(length: int) -> Iterator[Pass]:
-    yield from (_endings, _controls, _squeezes)
+    yield from (_endings, _squeezes, _loops, _controls)
     sizes = [1 << power for power in reversed(range(max(1, length - 1).bit_length()))]
     for size in sizes:
         yield partial(_spans, size)
@@ -104,7 +104,23 @@ def _squeezes(inputs: Inputs) -> list[Edit]:
         stretches = groupby(inputs, key=lambda each: (each[0].held, each[0].axes, each[0].events))
         return tuple(each for _, stretch in stretches for each in [*stretch][-most:])
 
-    return [partial(squeezed, most) for most in (1, 4, 16)]
+    def repeated(most: int) -> Inputs:
+        return _repeated(inputs, squeezed(most))
+
+    return [partial(make, most) for make in (squeezed, repeated) for most in (1, 4, 16)]
+
+
+def _repeated(inputs: Inputs, part: Inputs) -> Inputs:
+    """For a failure that comes of doing a thing often: a busy part, again and again."""
+    start = _without(inputs, 0, len(inputs))
+    again = cycle(each for each in part if each not in start)
+    return (*start, *islice(again, max(0, 3 * len(inputs) // 4 - len(start))))
+
+
+def _loops(inputs: Inputs) -> list[Edit]:
+    """A failure comes when something happens, so the last frames are those most worth repeating."""
+    tails = [inputs[-size:] for size in (4, 8, 16, 32, 64, 128) if 4 * size < len(inputs)]
+    return [partial(_repeated, inputs, tail) for tail in tails]
 
 
 def _spans(size: int, inputs: Inputs) -> list[Edit]:

@@ -12,8 +12,9 @@ from ...engine.paths import shown_path
 from .. import destination
 from ..diagnosis.explain import as_in_playback, nothing_fails
 from ..diagnosis.failures import failure_of
-from ..diagnosis.provocation import UNCHANGED, Row, provoke, replay_unchanged
+from ..diagnosis.provocation import UNCHANGED, Row, provoke_until_failure, replay_unchanged
 from ..diagnosis.verdict import diagnose
+from ..documents import End
 from ..experiments.circumstances import Circumstances
 from ..experiments.experiment import Inputs, Plan
 from ..experiments.lab import Job, Lab, OutOfTimeError, Tell, cores, opened
@@ -21,6 +22,8 @@ from ..preparation import prepare
 from ..recording import Recording
 from ..results import Result
 from ..settings import Settings
+from ..values import Values
+from ..writer import Writer
 from .edits import holds
 from .goals import Goal, SameCrash, SameField
 from .search import Search
@@ -58,6 +61,7 @@ def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
     name = shown_path(settings.playback)
     with destination.claimed(out), opened(settings, hash_seed, tell) as lab:
         goal, condition = _goal(lab, inputs, recorded)
+        lab.settings = replace(settings, playback=_stub(settings.playback, lab.folder))
         search, stop = _search(lab, goal, _repeat(goal, inputs, name), deadline)
         lab.announce("recording the result")
         best = _repeat(goal, search.best, f"The shrunk input of {name}")
@@ -77,22 +81,36 @@ def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
     )
 
 
+def _stub(source: Path, folder: Path) -> Path:
+    """All of a recording that a run on other input needs. A long one is slow to open."""
+    with contextlib.closing(Recording(source)) as recording:
+        writer = Writer(folder / "stub.simrec", recording.header)
+        writer.state(Values(recording)[0], ())
+        for name, contents in recording.saves.items():
+            writer.save(name, contents)
+    writer.create(keeps_previous=False)
+    writer.close(None, End("frames"))
+    return folder / "stub.simrec"
+
+
 def _goal(lab: Lab, inputs: Inputs, recorded: Circumstances) -> tuple[Goal, str | None]:
     """A crash goes before a divergence, and a plain playback before a changed condition."""
     given = as_in_playback(lab)
+    lab.announce("replaying")
+    # Drawing is slow, and few crashes need it.
+    for way in dict.fromkeys([replace(given, drawn=lab.settings.game.is_script), given]):
+        job = Job(plan=Plan(circumstances=way, is_blind=True), compare=False)
+        if crash := lab.run_one(job).result.crash:
+            return SameCrash(lab, crash, way), None
     plain = replay_unchanged(lab, given)
     result, name = plain.result, str(plain.result.recording)
-    if result.crash:
-        undrawn = SameCrash(lab, result.crash, replace(given, drawn=False))
-        is_faster = given.drawn and not lab.settings.game.is_script and undrawn.test([inputs])[0]
-        return undrawn if is_faster else SameCrash(lab, result.crash, given), None
     if result.recorded_crash:
         again = SameCrash(lab, result.recorded_crash, given).test([inputs] * _REPEATS)
         if times := sum(map(bool, again)):
             raise _only_sometimes(name, f"in {times} of {_REPEATS + 1} replays")
     rows = [Row(UNCHANGED, "failed", None, 1, result, given)]
     if not failure_of(result):
-        rows = provoke(lab, given, plain)
+        rows = provoke_until_failure(lab, given, plain)
     row = next((row for row in rows if row.result == "failed"), None)
     if not (row and row.failed and row.under):
         raise nothing_fails(result, rows, "shrink")

@@ -7,7 +7,6 @@ import threading
 from _thread import allocate_lock, get_ident
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from types import FrameType
 from typing import Any, ClassVar
 
@@ -21,6 +20,7 @@ from ...statediff.readers.namespaces import Variables
 from . import physics, sets
 from .loose import LooseState
 from .places import Place, assigns, place_of
+from .reach import traced_files
 from .timeline import Timeline
 from .trace import UPDATE, Request, SeenSet, Spot, Touch, Trace
 
@@ -55,7 +55,7 @@ class Tracer(Listener):
     ) -> None:
         self._request, self._host, self._ignored = request, host, ignored
         self._loose, self._blind = loose, capture
-        self._owns, self._main = cache(host.code.owns), get_ident()
+        self._owns, self._main = traced_files(host), get_ident()
         self._lock, self._step = allocate_lock(), 0
         self._spots: dict[int, Spot | None] = {}
         self._last_spot: Spot | None = None
@@ -109,7 +109,7 @@ class Tracer(Listener):
     def _begin_update(self) -> None:
         if self._loose:
             self._loose_timeline.look(self._step + 1, self._last_spot, sys._getframe())
-        if self._timeline.moments:
+        if self._request.frame:
             self._timeline.look(self._step + 1, self._last_spot, sys._getframe())
         self._step = UPDATE
         self._timeline.go_on_from(UPDATE)

@@ -149,7 +149,7 @@ def test_a_desync_reads_as_frame_fields_input_and_next_step(sim):
         "   (off by 2.22e-16, 1 ulp)",
         "  input on that frame   none",
         "  game game.py:Game, seed 7",
-        "next: sim -playback=run -break=9",
+        "next: sim explain run",
     ]
 
 
@@ -176,7 +176,9 @@ def test_help_has_examples_and_loads_no_heavy_library():
     assert "Examples:" in shown and "-record=NAME" in shown and "\nsimreplay 0." in shown
 
 
-def test_the_demo_records_matches_and_catches_a_desync(sim):
+def test_the_demo_records_matches_and_catches_and_explains_a_desync(sim):
     steps = sim.json("demo")["steps"]
-    assert [step["result"] for step in steps] == ["ok", "match", "ok", "diverged"]
+    assert [step["result"] for step in steps] == ["ok", "match", "ok", "diverged", "diverged"]
+    assert steps[-1]["cause"]["kind"] == "unseeded-random"
+    assert "random.Random()" in steps[-1]["cause"]["origins"][0]["source"]
     assert os.listdir(sim.path) == []

@@ -121,9 +121,7 @@ def test_the_same_seed_gives_the_same_run_and_playback_restores_the_hash_seed(si
 def test_a_drawn_recording_that_diverges_undrawn_is_told_to_draw(sim):
     sim.game(members="def draw(self, surface): self.rng.random()")
     sim.record("-render=offscreen")
-    assert sim.run("-playback=run", code=1)[0].endswith(
-        "next: sim -playback=run -render=offscreen\n"
-    )
+    assert "Try -render=offscreen." in sim.run("-playback=run", code=1)[0]
     assert sim.json("-playback=run", "-render=offscreen")["result"] == "match"
 
 
