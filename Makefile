@@ -8,7 +8,9 @@ PACKAGES := cli engine playback sample_game statediff
 demo: .venv/.installed
 	$(BIN)/sim demo
 
+# The tests start thousands of processes, and none should have to compile the tool.
 test: lint
+	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -q -n auto
 
 # What leans on pygame or pymunk, again beside pygame-ce and pymunk 6, installed as the docs say.
