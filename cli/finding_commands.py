@@ -105,7 +105,7 @@ def explain(
 @click.command()
 @_name
 @flag("record", "OUT", "Where to write the result.")
-@flag("budget", "TIME", "How long to search, as 90, 90s or 5m. Default 50s.", type=Duration())
+@flag("budget", "TIME", "How long to search, as 90, 90s or 5m. Default 45s.", type=Duration())
 @options.game
 @_also_name
 @options.json

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from simreplay.playback.diagnosis.causes import KINDS
+from simreplay.playback.diagnosis.conditions import CONDITIONS
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -42,13 +45,30 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
         elif language == "text":
             sim.write("cave.txt", text)
         for command in re.findall(r"^sim (.*)", text, re.MULTILINE) if language == "sh" else ():
-            is_endless = not re.search("info|-playback|-record|-frames", command)
+            is_endless = not re.search("info|explain|-playback|-record|-frames", command)
             words = shlex.split(command, comments=True) + ["-frames=5"] * is_endless
             sim.run(
                 *words,
-                code=int("buggy" in command and "-playback" in command),
+                code=int("buggy" in command and bool(re.search("explain|-playback", command))),
                 SDL_VIDEODRIVER="dummy",
             )
+
+
+SECTIONS = (ROOT / "docs/causes.md").read_text(encoding="utf-8").split("\n## ")[1:]
+EXAMPLES = {s.split()[0]: s.split("```")[1].removeprefix("python") for s in SECTIONS if "```" in s}
+
+
+def test_every_cause_has_a_section_with_a_cure():
+    assert [section.split()[0] for section in SECTIONS if "**Cure:**" in section] == [*KINDS]
+
+
+@pytest.mark.parametrize("kind", EXAMPLES)
+def test_the_example_of_a_cause_has_that_cause_on_the_marked_line(sim, kind):
+    sim.write("example.py", EXAMPLES[kind])
+    sim.write("another.txt", "")
+    others = ",".join({condition.kind for condition in CONDITIONS} - {kind})
+    found = sim.json("check", "-game=example.py:Game", "-frames=9", f"-skip={others}", code=1)
+    assert found["cause"]["kind"] == kind and found["cause"]["write"]["source"].endswith("# here")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.seeds import MAX_HASH_SEED, derive
-from ..experiments.circumstances import Circumstances
-from ..experiments.varied import clock, files, threads
+from ..experiments.circumstances import STILL, Circumstances
+from ..experiments.varied import clock, files, garbage, threads
 
 _HASH_SEEDS = 4  # each has an even chance to swap the members of a set of two
 
@@ -48,7 +48,9 @@ def _hash_seeds(given: Circumstances, _: Earlier) -> list[Circumstances]:
 
 
 def _addresses(given: Circumstances, _: Earlier) -> list[Circumstances]:
-    return [replace(given, addresses=way, is_fresh=way == 5) for way in range(1, 6)]
+    """Runs that are held still share one process's libraries, so the last way has its own."""
+    ways = [replace(given, addresses=way) for way in range(1, 6)]
+    return [*ways[:-1], replace(ways[-1], is_fresh=given.addresses == STILL)]
 
 
 _GAME_TIME = "a script's clocks are on game time"
@@ -72,7 +74,7 @@ CONDITIONS = (
         not_in_scripts="a script runs once in a process",
     ),
     Condition("folder order", "file-order", _settings("listings", range(files.REVERSED, 5)), True),
-    Condition("garbage collection", "gc-timing", _settings("garbage", [True])),
+    Condition("garbage collection", "gc-timing", _settings("garbage", garbage.THRESHOLDS)),
     Condition(
         "thread switching",
         "threads",

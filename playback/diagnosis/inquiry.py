@@ -45,7 +45,7 @@ class Inquiry:
         #: The kinds that were changed on purpose, or may have been, between recording and replay.
         self._changed = {
             "hash-order": under.hash_seed != header.hash_seed,
-            "gc-timing": under.garbage,
+            "gc-timing": bool(under.garbage),
             "draw-changes-state": under.drawn != header.drawn,
             "leftover-state": bool(under.first_run) or header.hash_seed is None,
             "file-order": under.listings is not None or not lab.settings.game.is_script,

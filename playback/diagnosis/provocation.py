@@ -69,8 +69,10 @@ class _Tried:
     def __init__(
         self, lab: Lab, given: Circumstances, unchanged: Outcome, conditions: list[Condition]
     ) -> None:
-        frames = max(1, unchanged.result.recorded_frames or 0)
-        earlier = Earlier(min(frames, lab.settings.frames or frames), (unchanged.files,))
+        frames, crash = unchanged.result.recorded_frames or 0, unchanged.result.crash
+        # Or every replay would wait out the same hang.
+        self._frames = max(1, crash.frame - 1) if crash and crash.is_hang else lab.settings.frames
+        earlier = Earlier(max(1, min(frames, self._frames or frames)), (unchanged.files,))
         self._lab = lab
         self.ways = {condition: condition.ways(given, earlier) for condition in conditions}
         self.outcomes: dict[Condition, list[Outcome]] = {each: [] for each in conditions}
@@ -79,7 +81,9 @@ class _Tried:
         """Tries a condition's first way or, the next time, its others if they can still matter."""
         wave = [(condition, way) for condition in conditions for way in self._due(condition)]
         self._lab.announce("changing one condition at a time")
-        outcomes = self._lab.run([Job(plan=Plan(circumstances=way)) for _, way in wave])
+        outcomes = self._lab.run(
+            [Job(plan=Plan(circumstances=w), frames=self._frames) for _, w in wave]
+        )
         for (condition, _), outcome in zip(wave, outcomes, strict=True):
             self.outcomes[condition].append(outcome)
 

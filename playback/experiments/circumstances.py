@@ -21,8 +21,8 @@ class Circumstances:
     clock: int | None = None
     threads: int | None = None
     listings: int | None = None
-    #: Whether garbage is collected early and often.
-    garbage: bool = False
+    #: A plain playback holds this one still itself.
+    garbage: int = STILL
     #: For how many frames another game is played first, in the same process.
     first_run: int = 0
     #: The overlay that an earlier run left, to start from.

@@ -116,7 +116,7 @@ class Experiment(Rig, Listener):
         if given.addresses is not None:
             self._listeners.append(Addresses(witness("address-order"), given.addresses))
         if given.garbage:
-            self._collector = EagerCollector()
+            self._collector = EagerCollector(given.garbage)
             self._listeners.append(self._collector)
         if self._plan.trace:
             Tracer.reach_later_threads()
@@ -173,7 +173,7 @@ class Experiment(Rig, Listener):
         findings = Findings(
             trace=tracer.finish() if tracer else None,
             uses=self._uses.found.copy(),
-            loose=watcher.finish() if watcher else (),
+            loose=watcher.finish(stage.host) if watcher else (),
             files=frozenset(stage.host.code.files),
             changes=changes(stage.recording, stage.host.code) if stage.recording else Changes(),
             has_free_threads=bool(self._threads and self._threads.turns.has_given_up),

@@ -48,7 +48,7 @@ def passes(length: int) -> Iterator[Pass]:
         yield partial(_spans, size)
         if size > 1:
             yield partial(_releases, size)
-    yield from (_single_holds, _joins, _shorter_holds, _other_devices)
+    yield from (_single_holds, _joins, _shorter_holds, _overlaps, _other_devices)
 
 
 def _changed(
@@ -151,6 +151,18 @@ def _shorter_holds(inputs: Inputs) -> list[Edit]:
             found.append(partial(_set, inputs, name, end - cut, end, False))
             found.append(partial(_set, inputs, name, start, start + cut, False))
     return found
+
+
+def _overlaps(inputs: Inputs) -> list[Edit]:
+    """Does on one frame what was done on two."""
+
+    def merged(at: int) -> Inputs:
+        (first, _), (second, dt) = inputs[at : at + 2]
+        both = second._replace(held=first.held | second.held, events=first.events + second.events)
+        return (*inputs[:at], (both, dt), *inputs[at + 2 :])
+
+    pairs = enumerate(pairwise(controls.held for controls, _ in inputs))
+    return [partial(merged, at) for at, (a, b) in pairs if a - b and b - a]
 
 
 def _other_devices(inputs: Inputs) -> list[Edit]:

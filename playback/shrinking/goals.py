@@ -5,7 +5,7 @@ from typing import Protocol
 
 from ...engine.crash import Crash
 from ..diagnosis.failures import Failure, crash_mark, failure_of
-from ..experiments.circumstances import Circumstances
+from ..experiments.circumstances import STILL, Circumstances
 from ..experiments.experiment import Inputs, Plan
 from ..experiments.lab import Job, Lab, Outcome
 from ..results import Result
@@ -92,7 +92,7 @@ class SameField:
         """As the source was made, if it then fails as the source does. Else with things held."""
         drawn, seed = self._recorded.drawn, self._recorded.hash_seed
         held = [
-            replace(each, drawn=drawn, hash_seed=seed, first_run=0, files=None, garbage=False)
+            replace(each, drawn=drawn, hash_seed=seed, first_run=0, files=None, garbage=STILL)
             for each in self._pair
         ]
         tries = [(given, self._seen) for given in (self._recorded, *held)] + [self._pair]

@@ -29,9 +29,9 @@ from .goals import Goal, SameCrash, SameField
 from .search import Search
 from .steps import Action, steps
 
-DEFAULT_BUDGET = 50.0  # seconds
+DEFAULT_BUDGET = 45.0  # seconds
 _REPEATS = 4  # of a failure, before it is believed
-_CANDIDATE_TIMEOUT = 5.0
+_CANDIDATE_TIMEOUT = 2.0
 
 Stop = Literal["minimal", "budget", "interrupted"]
 
@@ -51,7 +51,6 @@ class Shrunk:
 
 
 def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
-    deadline = time.monotonic() + budget
     settings, hash_seed = prepare(settings)
     assert settings.playback
     destination.check_apart(settings.playback, out)
@@ -61,17 +60,24 @@ def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
     name = shown_path(settings.playback)
     with destination.claimed(out), opened(settings, hash_seed, tell) as lab:
         goal, condition = _goal(lab, inputs, recorded)
-        lab.settings = replace(settings, playback=_stub(settings.playback, lab.folder))
-        search, stop = _search(lab, goal, _repeat(goal, inputs, name), deadline)
-        lab.announce("recording the result")
-        best = _repeat(goal, search.best, f"The shrunk input of {name}")
-        if not (found := goal.record(best)):
-            raise _only_sometimes(name, "and not when its shrunk input was recorded")
-        if not found[0].recording.exists():
-            raise UsageError("The game fails while it sets up, so there is no input to shrink.")
-        destination.copy(found[0].recording, out)
+        deadline, stub = time.monotonic() + budget, _stub(settings.playback, lab.folder)
+        # Candidates that hang must not use up the budget.
+        timeout = min(settings.timeout, _CANDIDATE_TIMEOUT)
+        lab.settings = replace(
+            settings, playback=stub, timeout=timeout if goal.is_hang else settings.timeout
+        )
+        start = _repeat(goal, inputs, name)
+        lab.settings = replace(lab.settings, timeout=timeout)
+        search, stop = _search(lab, goal, start, deadline)
+        lab.settings = replace(lab.settings, timeout=settings.timeout)
+        try:
+            best, run = _write(lab, goal, search.best, name, out)
+        except KeyboardInterrupt:
+            if stop == "interrupted":  # the second
+                raise
+            best, run = _write(lab, goal, search.best, name, out)
     return Shrunk(
-        replace(found[1], recording=shown_path(out)),
+        replace(run, recording=shown_path(out)),
         steps(best),
         (len(inputs), len(best)),
         (len(holds(inputs)), len(holds(best))),
@@ -79,6 +85,17 @@ def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
         stop,
         condition,
     )
+
+
+def _write(lab: Lab, goal: Goal, best: Inputs, name: str, out: Path) -> tuple[Inputs, Result]:
+    lab.announce("recording the result")
+    best = best if goal.is_hang else _repeat(goal, best, f"The shrunk input of {name}")
+    if not (found := goal.record(best)):
+        raise _only_sometimes(name, "and not when its shrunk input was recorded")
+    if not found[0].recording.exists():
+        raise UsageError("The game fails while it sets up, so there is no input to shrink.")
+    destination.copy(found[0].recording, out)
+    return best, found[1]
 
 
 def _stub(source: Path, folder: Path) -> Path:
@@ -162,10 +179,7 @@ def _search(lab: Lab, goal: Goal, start: Inputs, deadline: float) -> tuple[Searc
         lab.announce(f"shrinking: {size} after {search.tries:,} tries, {left:.0f} s left")
         return goal.test(candidates)
 
-    search, settings = Search(start, test, cores()), lab.settings
-    # A candidate that hangs must not use up the budget.
-    if not goal.is_hang:
-        lab.settings = replace(settings, timeout=min(settings.timeout, _CANDIDATE_TIMEOUT))
+    search = Search(start, test, cores())
     lab.deadline = deadline
     try:
         search.run()
@@ -174,5 +188,5 @@ def _search(lab: Lab, goal: Goal, start: Inputs, deadline: float) -> tuple[Searc
     except KeyboardInterrupt:
         return search, "interrupted"
     finally:
-        lab.deadline, lab.settings = None, settings
+        lab.deadline = None
     return search, "minimal"

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -39,15 +39,28 @@ class Blame:
 
 
 def next_moments(first: Trace, second: Trace) -> list[tuple[Trace, int]] | None:
-    """For each run, the index of the moment after the last state that both were in.
+    """For each run, the moment after the last state that both were in, at one line.
 
     Not after the first that differs: a loop over a set may take two ways to the same end.
     """
-    reached = {moment.hash: index for index, moment in enumerate(first.moments)}
-    shared = [index for index, moment in enumerate(second.moments) if moment.hash in reached]
-    if not shared or first.moments[-1].hash == second.moments[-1].hash:
+    if first.moments[-1].hash == second.moments[-1].hash:
         return None
-    return [(first, reached[second.moments[shared[-1]].hash] + 1), (second, shared[-1] + 1)]
+    reached = defaultdict(list)
+    for index, moment in enumerate(first.moments):
+        reached[moment.hash].append(index)
+    for theirs in reversed(range(len(second.moments))):
+        for ours in reversed(reached.get(second.moments[theirs].hash, ())):
+            # A counter that is one ahead meets the other's states too, but never on the same line.
+            places = _lines_during(first, ours), _lines_during(second, theirs)
+            if ours == theirs == 0 or not all(places) or places[0] & places[1]:
+                return [(first, ours + 1), (second, theirs + 1)]
+    return None
+
+
+def _lines_during(trace: Trace, index: int) -> set[Place]:
+    start, *following = (moment.step for moment in trace.moments[index : index + 2])
+    end = following[0] if following else next(reversed(trace.lines), 0) + 1
+    return {place for step, place in trace.lines.items() if start <= step < end}
 
 
 def between(first: Trace, second: Trace) -> Blame | None:

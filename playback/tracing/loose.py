@@ -2,8 +2,10 @@
 
 import contextlib
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 
+from ...engine.host import Host
 from ...engine.loading import OwnCode
 from ...engine.script.state import ScriptState
 from ...engine.seeds import global_generators
@@ -63,24 +65,24 @@ class LooseWatcher:
         self._loose, self._capture, self._ignored = loose, capture, ignored
         self._changed: dict[str, None] = {}
         self._frame = 0
-        self._state: object = None
         self._last: Snapshot | None = None
-        self._look()
+        self._look(None)
 
     def capture(self, state: object) -> Snapshot:
-        frame, self._state = self._frame, state
-        self._frame += 1
+        frame, self._frame = self._frame, self._frame + 1
         if frame & (frame - 1) == 0 or frame % _AT_LEAST_EVERY == 0:
-            self._look()
+            self._look(state)
         return self._capture(state)
 
-    def finish(self) -> tuple[str, ...]:
-        self._look()
+    def finish(self, host: Host) -> tuple[str, ...]:
+        # After a crash `state()` may fail too.
+        with contextlib.suppress(Exception), host.state_now(sys._getframe()) as state:
+            self._look(state)
         return tuple(sorted(self._changed))
 
-    def _look(self) -> None:
+    def _look(self, state: object) -> None:
         with contextlib.suppress(StateError):
-            now = self._loose.capture(self._ignored)(self._state)
+            now = self._loose.capture(self._ignored)(state)
             if self._last and self._last.hash != now.hash:
                 found = diff(now, self._last, limit=_MOST_DIFFERENCES).differences
                 names = (variable_of(each.field, self._loose.namespaces) for each in found)

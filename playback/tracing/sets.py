@@ -30,7 +30,10 @@ _ON_HEAP = 1 << 9  # the flag of a type that was made by a class statement
 
 def sets_in_hand(step: int, place: Place, frame: FrameType) -> Iterator[SeenSet]:
     if candidates := _candidates(place):
-        scope = ChainMap(frame_locals(frame), frame.f_globals, vars(builtins))
+        is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
+        scope = ChainMap(
+            frame_locals(frame) if is_function else {}, frame.f_globals, vars(builtins)
+        )
         for node in candidates:
             if isinstance(found := _value(node, scope), SETS):
                 yield seen(step, place, ast.unparse(node), found)

@@ -1,0 +1,41 @@
+import queue
+import threading
+import time
+from concurrent import futures
+
+from base import Game
+
+
+class PolledLoader(Game):
+    def load(self):
+        time.sleep(0.02)
+        self.value = "loaded"  # fault
+
+    def strike(self):
+        threading.Thread(target=self.load).start()  # origin
+
+
+class AsCompleted(Game):
+    def strike(self):
+        with futures.ThreadPoolExecutor(4) as pool:
+            jobs = [pool.submit(self.bake, number) for number in range(4)]  # origin
+            self.value = [job.result() for job in futures.as_completed(jobs)]  # fault
+
+    def bake(self, number):
+        time.sleep(0.001)
+        return number
+
+
+class LongLivedWorker(Game):
+    ignore = ["asks"]
+
+    def start(self):
+        self.asks = queue.Queue()
+        threading.Thread(target=self.work, daemon=True).start()  # origin
+
+    def work(self):
+        while True:
+            self.value += self.asks.get()  # fault
+
+    def strike(self):
+        self.asks.put(1)

@@ -1,0 +1,26 @@
+import random
+import uuid
+
+import numpy
+from base import Game, Unit
+
+DICE = numpy.random.default_rng()  # origin
+
+
+class MadeOnImport(Game):
+    def strike(self):
+        self.value = float(DICE.random())  # fault
+
+
+class Reseeded(Game):
+    def strike(self):
+        random.seed()  # fault
+
+
+class MovedBeforeTheFrameEnds(Game):
+    def start(self):
+        self.units = [Unit(number) for number in range(5)]
+
+    def strike(self):
+        self.units[3].number = uuid.uuid4().hex  # fault
+        self.units = self.units[2:]

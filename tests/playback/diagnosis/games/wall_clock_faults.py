@@ -1,0 +1,31 @@
+import datetime
+import time
+from time import perf_counter
+
+from base import Game
+
+
+class CooldownBesideAHarmlessTimer(Game):
+    ignore = ["started", "lap"]
+
+    def start(self):
+        self.started = time.monotonic()
+
+    def tick(self, dt):
+        waited = time.monotonic() - self.started  # origin
+        self.lap = perf_counter()
+        if waited > 2:
+            self.value += 1  # fault
+
+
+class DailyLevel(Game):
+    def start(self):
+        today = datetime.date.today()  # origin
+        self.level = today.toordinal() % 1000  # fault
+
+
+class PygameTicks(Game):
+    def strike(self):
+        import pygame
+
+        self.emit(f"AT {pygame.time.get_ticks()}")  # fault

@@ -1,0 +1,120 @@
+"""Each cause in several forms. The file of a class game names its cause."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+GAMES = Path(__file__).parent / "games"
+
+
+def classes(file):
+    return [node for node in ast.parse(file.read_text()).body if isinstance(node, ast.ClassDef)]
+
+
+FAULTS = [(file, node) for file in sorted(GAMES.glob("*_faults.py")) for node in classes(file)]
+SCRIPTS = {
+    "hash-order": """
+        deck = {"ace", "king", "queen", "jack", "ten", "nine", "eight"}
+        def strike():
+            return list(deck)""",
+    "address-order": """
+        group = pygame.sprite.Group(Unit(number) for number in range(9))
+        def strike():
+            return [unit.number for unit in set(group)]""",
+    "file-order": """
+        def strike():
+            return [entry.name for entry in os.scandir("rooms")]""",
+    "threads": """
+        def strike():
+            done = []
+            threads = [threading.Thread(target=done.append, args=(n,)) for n in range(3)]
+            [thread.start() for thread in threads], [thread.join() for thread in threads]
+            return done""",
+    "gc-timing": """
+        def strike():
+            units = [Unit(number) for number in range(300)]
+            alive = weakref.WeakSet(units)
+            for unit in units:
+                unit.me = unit
+            del unit, units
+            litter = [[] for _ in range(5000)]
+            return len(alive) + len(litter)""",
+    "unseeded-random": """
+        def strike():
+            return tempfile.mktemp()""",
+}
+SCRIPT = """
+        import os, tempfile, threading, weakref, pygame
+        class Unit(pygame.sprite.Sprite):
+            def __init__(self, number):
+                super().__init__()
+                self.number = number
+        {}
+        def main():
+            pygame.display.set_mode((32, 32))
+            for frame in range(1000):
+                if frame == 10:
+                    value = strike()  # fault
+                pygame.display.flip()
+        main()
+"""
+
+
+def check(sim, game, kind):
+    # A new hash seed needs a new process, which is most of what a check of 30 frames costs.
+    skip = "-skip=" + "hash-order" * (kind != "hash-order")
+    found = sim.json("check", f"-game={game}", "-frames=30", "-seed=3", skip, code=1)
+    cause = found["cause"]
+    assert (found["result"], cause["kind"]) == ("failed", kind)
+    line = (sim.path / cause["file"]).read_text().splitlines()[cause["line"] - 1]
+    assert line.endswith("# fault"), cause
+    return cause
+
+
+@pytest.mark.parametrize(("file", "node"), FAULTS, ids=[node.name for _, node in FAULTS])
+def test_a_class_games_fault_is_named_with_its_line_and_its_source(planted, file, node):
+    before = sorted(planted.path.iterdir())
+    kind = file.stem.removesuffix("_faults").replace("_", "-")
+    cause = check(planted, f"{file.name}:{node.name}", kind)
+    assert node.lineno <= cause["line"] <= node.end_lineno
+    own_lines = file.read_text().splitlines()[node.lineno : node.end_lineno]
+    if node.name == "MadeOnImport" or any(line.endswith("# origin") for line in own_lines):
+        assert cause["origins"][0]["source"].endswith("# origin"), cause
+    assert sorted(planted.path.iterdir()) == sorted([*before, planted.path / "recordings"])
+
+
+@pytest.mark.parametrize("kind", SCRIPTS)
+def test_a_scripts_fault_is_named_with_its_line(planted, kind):
+    planted.write("main.py", SCRIPT.format(SCRIPTS[kind]))
+    assert check(planted, "main.py", kind)["write"]["fields"][0].startswith("main().value")
+
+
+@pytest.mark.parametrize("name", [node.name for node in classes(GAMES / "healthy.py")[1:]])
+def test_a_healthy_class_game_raises_no_alarm(planted, name):
+    found = planted.json("check", f"-game=healthy.py:{name}", "-frames=30")
+    assert [row["result"] for row in found["conditions"]] == ["passed"] * 11
+    expected = ["healthy.FRAMES_SEEN", "healthy.SetsAndGarbage.made"] * (name == "SetsAndGarbage")
+    assert found.get("loose_state", []) == expected
+    assert not {"recordings", "log.txt"} & {path.name for path in planted.path.iterdir()}
+
+
+def test_a_healthy_script_passes_and_its_skipped_conditions_are_listed(planted):
+    healthy = """
+        import random, time
+        def strike():
+            with open("score.txt", "a+") as file:
+                file.write("x")
+                file.seek(0)
+                return file.read(), time.time(), random.Random().random(), sorted(os.listdir())"""
+    planted.write("main.py", SCRIPT.format(healthy))
+    rows = planted.json("check", "-game=main.py", "-frames=30")["conditions"]
+    skipped = {row["name"] for row in rows if row["result"] == "skipped" and row["note"]}
+    assert skipped == {
+        "drawing",
+        "second run",
+        "shifted clock",
+        "slowed clock",
+        "files left behind",
+    }
+    assert {row["result"] for row in rows} == {"passed", "skipped"}
