@@ -17,22 +17,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for_script = None
     if "--" in given:
         given, for_script = given[: given.index("--")], tuple(given[given.index("--") + 1 :])
+    code = exit_codes.USAGE
     try:
         try:
-            code = sim.main(
+            ended = sim.main(
                 flags.normalise(given, sim), "sim", standalone_mode=False, obj=for_script
             )
-            return code if isinstance(code, int) else exit_codes.OK
+            return ended if isinstance(ended, int) else exit_codes.OK
         except click.ClickException as error:
             message = f"{error.format_message()} See sim --help."
         except UsageError as error:
             message = str(error)
         except (click.Abort, KeyboardInterrupt):
-            return exit_codes.INTERRUPTED
+            message, code = "Interrupted, before there was a result.", exit_codes.INTERRUPTED
         if flags.wants_json(given):
             print_json({"result": "error", "message": message})
         print_error(message)
-        return exit_codes.USAGE
+        return code
     except BrokenPipeError:
         # Or Python would complain again, as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -39,6 +39,7 @@ def _cause(found: Cause) -> dict[str, Any]:
             approximate=not write.is_exact or None,
         ),
         origins=_remarks(found.origins),
+        writers=_remarks(found.writers),
         draws=_remarks(found.draws),
         touches=_remarks(found.touches),
         evidence=found.evidence,

@@ -38,7 +38,8 @@ def _write(write: Write) -> Iterator[str]:
     where = " inside space.step," * write.is_in_step + " by a thread," * write.is_in_thread
     where = " in draw()," if write.is_in_draw else where
     what = ", ".join(write.fields[:2]) + ", ..." * bool(write.fields[2:]) or "a differing value"
-    yield f"  first written{where} {'at' if write.is_exact else 'near'} {_place(write.stack[0])}"
+    when = "first written" if write.is_compared else "given its last value"
+    yield f"  {when}{where} {'at' if write.is_exact else 'near'} {_place(write.stack[0])}"
     yield f"      {_source(write.stack[0])}"
     yield f"    which changes {what} on frame {write.frame}"
     for caller in write.stack[1 : _MOST_CALLERS + 1]:
@@ -63,6 +64,9 @@ def cause(found: Cause) -> Iterator[str]:
         else:
             yield f"  it comes from {origin.what}, at {_place(origin.at)}"
             yield f"      {_source(origin.at)}"
+    yield from _listed(
+        "earlier lines that wrote it on that frame, any of which may differ", found.writers
+    )
     yield from _listed("lines that drew from the generator", found.draws)
     yield from _listed("lines that touched the space on that frame", found.touches)
     if found.write and found.write.is_in_step and not found.touches:
@@ -78,6 +82,9 @@ def _failure(replay: Result) -> Iterator[str]:
         yield from failure_text.divergence(replay.divergence, replay.recorded_frames)
     elif replay.crash:
         yield from failure_text.crash(replay.crash)
+    elif replay.recorded_crash:
+        what = failure_text.crash_summary(replay.recorded_crash)
+        yield f"DESYNC of a crash: the recording ends in {what}, and this replay survives"
 
 
 def _shrink_next(run: Result, game_flags: list[str]) -> list[str]:
@@ -88,7 +95,9 @@ def explained(found: Explained, game_flags: list[str]) -> str:
     replay = found.replay
     lines = [*_failure(replay)]
     if found.condition:
-        lines.append(f"  A plain playback matches. This needs one change: {found.condition}.")
+        lines.append(
+            f"  A plain playback does not show this. It needs one change: {found.condition}."
+        )
     if found.cause:
         lines += cause(found.cause)
     elif not found.condition:
@@ -109,19 +118,21 @@ def _row(row: Row, first: Row) -> str:
     if found:
         more = f" and {found.count - 1} more" * (found.count > 1)
         return f"FAILED   frame {found.frame}: {found.differences[0].field}{more}"
-    return f"FAILED   {failure_text.crash_summary(crash) if crash else ''}"
+    return f"FAILED   {failure_text.crash_summary(crash) if crash else 'it survives the crash'}"
 
 
 def checked(found: Checked, game_flags: list[str]) -> str:
     run, row = found.run, found.first_failure
     frames = run.frames if run.recorded_frames is None or not row else run.recorded_frames
-    tried = sum(each.result != "skipped" for each in found.rows)
+    tried = sum(each.result != "skipped" for each in found.rows[1:])
     lines = [*failure_text.crash(run.crash)] if run.crash else []
     if row:
         lines.append(f"FAILED the check of {count(frames, 'frame')}")
     elif found.rows:
         word = "Until then it matches on" if run.crash else "PASSED on"
-        lines.append(f"{word} {count(frames, 'frame')}, under {count(tried, 'condition')}")
+        lines.append(
+            f"{word} {count(frames, 'frame')}, unchanged and under {count(tried, 'condition')}"
+        )
     lines.append(text_view.game_line(run))
     if run.ending == "done" and run.recorded_frames is None:
         lines.append("  The game ended the run itself. Nothing later was checked.")
@@ -168,7 +179,9 @@ def shrunk(found: Shrunk, game_flags: list[str]) -> str:
         lines.append("  It needs no input at all.")
     lines += _failure(run)
     if found.condition:
-        lines.append(f"  A plain playback matches. This needs one change: {found.condition}.")
+        lines.append(
+            f"  A plain playback does not show this. It needs one change: {found.condition}."
+        )
     if run.crash and not found.condition:
         flags = [*game_flags, f"-break={frames[1]}"]
         return "\n".join([*lines, *text_view.next_command(run, None, flags)])

@@ -50,11 +50,12 @@ def status_line(logs: bool = False) -> Iterator[Callable[[str, int, int], None]]
 
     def tell(doing: str, done: int, total: int) -> None:
         nonlocal due
+        text = doing + f" ({done} of {total} runs)" * (total > 2)
         if sys.stderr.isatty():
-            bar.write(doing + f" ({done} of {total} runs)" * (total > 2))
+            bar.write(text)
         elif logs and time.monotonic() > due:
             due = time.monotonic() + _LOG_EVERY
-            print(doing, file=sys.stderr, flush=True)
+            print(text, file=sys.stderr, flush=True)
 
     with contextlib.closing(bar):
         yield tell

@@ -22,7 +22,7 @@ from typing import Any
 from .crash import Owns, describe_place
 from .errors import UsageError, nearest
 from .own_files import owns
-from .spec import GameSpec, fingerprint
+from .spec import GameSpec, fingerprint, logic_fingerprint
 
 _TOOL = __name__.partition(".")[0]
 _HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # which are games, though the rest of them is not
@@ -37,6 +37,7 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.folder = folder
         #: The fingerprint of each file loaded so far, by its path within the folder.
         self.files: dict[str, str] = {}
+        self.logic: dict[str, str] = {}
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
         self.compiled: list[CodeType] = []
@@ -44,9 +45,11 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.libraries: list[str] = []
         self.owns: Owns = cache(partial(owns, folder))
 
-    def note(self, file: str, source: bytes) -> None:
+    def note(self, file: str, source: bytes, compiled: CodeType | None = None) -> None:
         name = Path(file).resolve().relative_to(self.folder).as_posix()
         self.files[name], self.sources[name] = fingerprint(source), source
+        with contextlib.suppress(ValueError):  # a constant with more digits than Python prints
+            self.logic |= {name: logic_fingerprint(compiled)} if compiled else {}
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
@@ -80,10 +83,11 @@ class OwnLoader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
+        compiled = compile(source, self.path, "exec", dont_inherit=True)
         if self._code.owns(self.path):
-            self._code.note(self.path, source)
-        self._code.compiled.append(compile(source, self.path, "exec", dont_inherit=True))
-        return self._code.compiled[-1]
+            self._code.note(self.path, source, compiled)
+        self._code.compiled.append(compiled)
+        return compiled
 
 
 @contextlib.contextmanager

@@ -22,6 +22,8 @@ def write_error(path: Path, error: OSError, kept: str = "") -> UsageError:
             f"the disk is full ({error.strerror})",
             "Free some space, or -record elsewhere.",
         )
+    elif error.errno in (errno.EEXIST, errno.ENOTDIR):
+        cause, cure = "a part of that path is a file, not a folder", "Give -record another path."
     else:
         cause, cure = str(error.strerror), "Give -record a path in a folder that you can write to."
     return UsageError(f"Cannot write {shown_path(path)}: {cause}.{kept}\n{cure}")

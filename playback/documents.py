@@ -43,6 +43,8 @@ class Header:
     created: str
     arguments: tuple[str, ...] = ()
     pixels: bool = False
+    #: For each source file, a fingerprint that leaves out comments and layout.
+    logic: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.timestep is not None and not 0 < self.timestep <= MAX_TIMESTEP:
@@ -56,6 +58,7 @@ class Note:
     warnings: tuple[str, ...] = ()
     uncompared: tuple[Uncompared, ...] = ()
     code: dict[str, str] = field(default_factory=dict)
+    logic: dict[str, str] = field(default_factory=dict)
     #: Of further libraries, as the game imports them.
     versions: dict[str, str] = field(default_factory=dict)
 

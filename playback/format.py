@@ -25,7 +25,7 @@ class Kind(enum.IntEnum):
     INPUT = 2, "before each update: what changed in the controls and dt"
     MESSAGES = 3, "before a frame's state, if the game sent any"
     STATE = 4, "after each update, and after set-up: the hash and the values"
-    NOTE = 5, "between frames: a warning, what was not compared, code loaded late"
+    NOTE = 5, "between frames: a warning, what was not compared, files read late, further libraries"
     CRASH = 6, "at most once, after the last frame: how the game died"
     END = 7, "last, if the run was able to finish the file"
     SAVE = 8, "when a script first meets a save file: what it held"

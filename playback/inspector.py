@@ -63,7 +63,10 @@ class Inspector(Listener):
             self._tell(Note(uncompared=tuple(listed)))
         if len(code) != self._files_told:
             if frame.number:  # those before are in the header
-                self._tell(Note(code=dict([*code.items()][self._files_told :])))
+                new, logic = dict([*code.items()][self._files_told :]), self._host.code.logic
+                self._tell(
+                    Note(code=new, logic={name: logic[name] for name in new if name in logic})
+                )
             self._files_told = len(code)
         if len(self._host.code.libraries) != self._libraries_told:
             self._libraries_told = len(self._host.code.libraries)

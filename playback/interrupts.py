@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterator
 
 
 @contextlib.contextmanager
-def on_interrupt(handler: Callable[[], None]) -> Iterator[None]:
-    numbers = (
-        (signal.SIGINT, signal.SIGTERM)
-        if threading.current_thread() is threading.main_thread()
-        else ()
-    )
+def on_interrupt(handler: Callable[[], None], on_hangup: bool = False) -> Iterator[None]:
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if (
+        on_hangup
+        and hasattr(signal, "SIGHUP")
+        and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    ):
+        numbers.append(signal.SIGHUP)
+    if threading.current_thread() is not threading.main_thread():
+        numbers.clear()
     before = {number: signal.signal(number, lambda *_: handler()) for number in numbers}
     try:
         yield

@@ -113,7 +113,7 @@ class Recording:
             self.header, self._start = _header(self.file)
             #: The offset after the last whole record.
             self.whole_until = self._start
-            self.code = dict(self.header.code)
+            self.code, self.logic = dict(self.header.code), dict(self.header.logic)
             #: The versions of the libraries that the game imports, other than the header's.
             self.libraries: dict[str, str] = {}
             self._scan()
@@ -161,6 +161,7 @@ class Recording:
             self.warnings += note.warnings
             self.uncompared |= {(item.field, item.what): item for item in note.uncompared}
             self.code |= note.code
+            self.logic |= note.logic
             self.libraries |= note.versions
         elif kind == Kind.SAVE:
             name, is_there, contents = payload.partition(b"\0")

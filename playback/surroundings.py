@@ -93,6 +93,7 @@ def header(settings: Settings, run: Result, ignore: tuple[str, ...], code: OwnCo
         drawn=run.drawn,
         ignore=ignore,
         code=dict(code.files),
+        logic=dict(code.logic),
         build=git_commit(code.folder),
         versions=versions(),
         platform=_platform(),
@@ -109,13 +110,19 @@ class Changes:
     #: The game's source files, and the other files that it reads.
     code: tuple[str, ...] = ()
     data: tuple[str, ...] = ()
+    #: Source files in which only comments or layout changed.
+    layout: tuple[str, ...] = ()
     #: Each of these says what was then, and what is now.
     commit: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     is_hash_seed_other: bool = False
 
+    @property
+    def can_alter_play(self) -> bool:
+        return bool(self.code or self.data or self.libraries)
+
     def sentences(self) -> tuple[str, ...]:
-        files = sorted(self.code + self.data)
+        files = sorted(self.code + self.data + self.layout)
         more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)
         edited = [f"the game's files: {', '.join(files[:_FILES_NAMED])}{more}"] * bool(files)
         return (*edited, *self.commit, *self.libraries, *[_HASH_SEED] * self.is_hash_seed_other)
@@ -125,6 +132,7 @@ def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Ch
     """Only files that this run has loaded are looked at: a recording chooses no path to read."""
     recorded, files = recording.header, code.files
     edited = sorted(name for name in files if recording.code.get(name, files[name]) != files[name])
+    alike = {name for name, logic in code.logic.items() if recording.logic.get(name) == logic}
     commit = []
     if recorded.build and build and recorded.build != build:
         commit.append(f"the git commit: {recorded.build[:12]} then, {build[:12]} now")
@@ -136,7 +144,8 @@ def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Ch
         pairs[name] = recording.libraries.get(name, version), version
     pairs["the platform"] = recorded.platform, _platform()
     return Changes(
-        code=tuple(name for name in edited if name in code.sources),
+        code=tuple(name for name in edited if name in code.sources and name not in alike),
+        layout=tuple(name for name in edited if name in alike),
         data=tuple(name for name in edited if name not in code.sources),
         commit=tuple(commit),
         libraries=tuple(f"{name}: {a} then, {b} now" for name, (a, b) in pairs.items() if a != b),

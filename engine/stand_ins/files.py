@@ -107,6 +107,7 @@ class Files:
         self._wrap(os, "remove unlink mkdir rmdir chmod utime truncate", True)
         self._wrap(shutil, "rmtree", True)
         self._wrap(os, "rename replace", True, places=(0, 1))
+        self._wrap(os, "symlink link", True, places=(1,))
         self._wrap(sqlite3, "connect", True)
         patches.set(sqlite3, connect=self._with_uris(sqlite3.connect))
         for name in ("gnu", "ndbm", "sqlite3"):  # behind `shelve`; each opens its files from C
@@ -119,7 +120,7 @@ class Files:
         import pygame
 
         self._wrap(pygame.image, "save save_extended", True, places=(1,))
-        self._wrap(pygame.image, "load", False)
+        self._wrap(pygame.image, "load", False, is_read=True)
 
     def _with_uris(self, connect: Callable[..., Any]) -> Callable[..., Any]:
         def call(database: Any, *arguments: Any, **options: Any) -> Any:

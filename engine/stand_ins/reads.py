@@ -7,6 +7,7 @@ import sys
 from types import FrameType
 from typing import Any
 
+from ..import_hook import when_imported
 from .patches import Patches
 from .saves import Saves
 
@@ -27,3 +28,19 @@ def install(patches: Patches, saves: Saves) -> None:
 
     for module in (builtins, io):
         patches.set(module, open=noting_open)
+
+    def note_images() -> None:
+        import pygame
+
+        real_load = pygame.image.load
+
+        def load(file: Any, *arguments: Any, **options: Any) -> Any:
+            image = real_load(file, *arguments, **options)
+            if isinstance(file, str | os.PathLike):
+                path = os.path.realpath(file)
+                saves.note_asset(path, path)
+            return image
+
+        patches.set(pygame.image, load=load)
+
+    patches.stack.enter_context(when_imported("pygame", note_images))

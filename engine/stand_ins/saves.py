@@ -17,6 +17,7 @@ LARGEST_SAVE = 4 << 20
 _LARGEST_ASSET = 64 << 20
 # Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
 _LIKE_A_SAVE = re.compile(r"save|\.sav|score|profile|progress", re.I)
+_CODE = re.compile(r"\.(py[cwd]?|so)$", re.I)
 _MEDIA = re.compile(
     r"(^|/)(sounds|images|music|fonts)/|\.(py[cwd]?|so|png|jpe?g|gif|bmp|webp|svg|ogg|wav|mp3|flac|ttf|otf)$",
     re.I,
@@ -54,7 +55,11 @@ class Saves:
     def meet(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
         """`actual` is where the file at `path` really is."""
         key = self.key(path)
-        if key in self._met or (not is_write and _MEDIA.search(key)):
+        if key in self._met:
+            return
+        if not is_write and _MEDIA.search(key):
+            if is_read:
+                self.note_asset(path, actual)
             return
         is_outside = os.path.isabs(key) or "site-packages" in key or path.startswith(self._pythons)
         is_named = bool(_LIKE_A_SAVE.search(key)) and not is_outside
@@ -72,7 +77,7 @@ class Saves:
     def note_asset(self, path: str, actual: str) -> None:
         key = self.key(path)
         is_pythons = path.startswith(self._pythons) and not path.startswith(self._roots[0][0])
-        if key in self._fingerprints or is_pythons or "site-packages" in key or _MEDIA.search(key):
+        if key in self._fingerprints or is_pythons or "site-packages" in key or _CODE.search(key):
             return
         # Not `open`, which may be a stand-in.
         with contextlib.suppress(OSError):

@@ -109,6 +109,8 @@ class Write:
     is_in_thread: bool = False
     #: False if the frame was too long to look after every line, and it is only near this one.
     is_exact: bool = True
+    #: False if no second run could be traced beside it. An earlier write may then differ too.
+    is_compared: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -121,6 +123,8 @@ class Cause:
     write: Write | None = None
     #: Where the value came from, and the line after which two runs went different ways.
     origins: tuple[Remark, ...] = ()
+    #: Those earlier writes.
+    writers: tuple[Remark, ...] = ()
     #: The lines that drew from a generator that differs, and that touched a space that does.
     draws: tuple[Remark, ...] = ()
     touches: tuple[Remark, ...] = ()

@@ -19,6 +19,7 @@ from ..results import Result
 from ..settings import Settings
 from ..trials import with_trials
 from .causes import Cause
+from .failures import is_crash_in_draw
 from .provocation import Row, provoke, replay_unchanged
 from .verdict import diagnose
 
@@ -44,8 +45,8 @@ class Checked:
     @property
     def result(self) -> Literal["passed", "failed", "crashed", "hung"]:
         row = self.first_failure
-        crash = self.run.crash or (row and row.failed and not self.cause and row.failed.crash)
-        if crash:
+        crash = self.run.crash or (row and row.failed and row.failed.crash)
+        if crash and not self.cause:
             return "hung" if crash.is_hang else "crashed"
         return "failed" if row else "passed"
 
@@ -103,8 +104,8 @@ def _check(lab: Lab, given: Circumstances, skip: Collection[str]) -> Checked:
     row = found.first_failure
     if not (row and row.failed and row.under):
         return found
-    if row.under.drawn != given.drawn and not row.failed.divergence:
-        return found  # a crash that only drawing brings is a plain bug, with its own traceback
+    if is_crash_in_draw(row.failed, lab.settings.game.is_script):
+        return found
     verdict = diagnose(lab, row.failed, row.under, is_provoked=row is not rows[0])
     return replace(found, cause=verdict.cause)
 
@@ -116,6 +117,6 @@ def _keep(made: Path, source: Path | None, run: Result) -> Result:
         with destination.claimed(path):
             destination.copy(made, path)
     except UsageError as error:
-        warning = f"The run was not kept. {str(error).splitlines()[0]} Pass -record=NAME."
+        warning = f"The run was not kept. {error}".replace("\n", " ")
         return replace(run, warnings=(*run.warnings, warning))
     return replace(run, recording=shown_path(path))

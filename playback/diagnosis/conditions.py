@@ -7,9 +7,10 @@ from typing import Any
 
 from ...engine.seeds import MAX_HASH_SEED, derive
 from ..experiments.circumstances import STILL, Circumstances
-from ..experiments.varied import clock, files, garbage, threads
+from ..experiments.varied import addresses, clock, files, garbage, threads
 
-_HASH_SEEDS = 4  # each has an even chance to swap the members of a set of two
+# Each has an even chance to swap the members of a set of two. A long run gets half as many.
+_HASH_SEEDS, _LONG = 8, 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,19 +43,19 @@ def _settings(name: str, values: Iterable[Any]) -> Ways:
     return lambda given, _: [replace(given, **{name: value}) for value in values]
 
 
-def _hash_seeds(given: Circumstances, _: Earlier) -> list[Circumstances]:
-    seeds = (1 + derive(given.hash_seed, f"way {n}") % MAX_HASH_SEED for n in range(_HASH_SEEDS))
+def _hash_seeds(given: Circumstances, earlier: Earlier) -> list[Circumstances]:
+    count = _HASH_SEEDS // 2 if earlier.frames > _LONG else _HASH_SEEDS
+    seeds = (1 + derive(given.hash_seed, f"way {n}") % MAX_HASH_SEED for n in range(count))
     return [replace(given, hash_seed=seed) for seed in seeds]
 
 
 def _addresses(given: Circumstances, _: Earlier) -> list[Circumstances]:
     """Runs that are held still share one process's libraries, so the last way has its own."""
-    ways = [replace(given, addresses=way) for way in range(1, 6)]
+    ways = [replace(given, addresses=way) for way in (addresses.REVERSED, STILL, 2, 3, 4)]
     return [*ways[:-1], replace(ways[-1], is_fresh=given.addresses == STILL)]
 
 
 _GAME_TIME = "a script's clocks are on game time"
-ENTROPY = Condition("fresh generators", "unseeded-random", _settings("entropy", range(1, 9)), True)
 
 #: In the order of a report.
 CONDITIONS = (
@@ -73,18 +74,21 @@ CONDITIONS = (
         lambda given, earlier: [replace(given, first_run=earlier.frames)],
         not_in_scripts="a script runs once in a process",
     ),
-    Condition("folder order", "file-order", _settings("listings", range(files.REVERSED, 5)), True),
+    Condition(
+        "folder order", "file-order", _settings("listings", [files.REVERSED, STILL, 2, 3]), True
+    ),
     Condition("garbage collection", "gc-timing", _settings("garbage", garbage.THRESHOLDS)),
     Condition(
         "thread switching",
         "threads",
-        _settings("threads", [threads.LATE, threads.EARLY, threads.RACING]),
+        _settings("threads", [threads.LATE, threads.EARLY, *[threads.RACING] * 3]),
         needs_use=True,
     ),
     Condition("shifted clock", "wall-clock", _settings("clock", clock.SHIFTED), True, _GAME_TIME),
     Condition(
         "slowed clock", "wall-clock", _settings("clock", clock.OTHER_RATES), True, _GAME_TIME
     ),
+    Condition("fresh generators", "unseeded-random", _settings("entropy", range(1, 9)), True),
     Condition(
         "files left behind",
         "outside-file",

@@ -11,7 +11,7 @@ from ..recording import Recording
 from ..results import Result, Verdict
 from ..settings import Settings
 from .causes import Cause
-from .failures import failure_of
+from .failures import failure_of, is_crash_in_draw
 from .provocation import UNCHANGED, Row, provoke_until_failure, replay_unchanged
 from .verdict import diagnose
 
@@ -27,7 +27,7 @@ class Explained:
 
     @property
     def result(self) -> Verdict:
-        return "diverged" if self.cause and self.replay.divergence else self.replay.result
+        return "diverged" if self.cause else self.replay.result
 
 
 def explain(settings: Settings, tell: Tell) -> Explained:
@@ -40,9 +40,7 @@ def explain(settings: Settings, tell: Tell) -> Explained:
         if row is None or row.failed is None or row.under is None:
             raise nothing_fails(plain, rows, "explain")
         condition = None if row.name == UNCHANGED else row.name
-        if row.under.drawn != plain.drawn and not (
-            row.failed.divergence or settings.game.is_script
-        ):
+        if is_crash_in_draw(row.failed, settings.game.is_script):
             return Explained(row.failed, condition)
         verdict = diagnose(lab, row.failed, row.under, is_provoked=condition is not None)
         return Explained(row.failed, condition, verdict.cause)

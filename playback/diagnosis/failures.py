@@ -40,12 +40,18 @@ def crash_mark(crash: Crash) -> str:
     return f"{crash.type} {crash.file} {crash.function if crash.is_hang else crash.line}"
 
 
-def failure_of(result: Result, counts_survival: bool = False) -> Failure | None:
-    """To die as the recording did is no failure."""
+def failure_of(result: Result) -> Failure | None:
+    """To die as the recording did is no failure, and to survive where it died is one."""
     if found := result.divergence:
         return Failure(found.frame, tuple(each.field for each in found.differences))
     if result.crash and result.crash_outcome != "same":
         return Failure(result.crash.frame, crash=result.crash)
-    if counts_survival and result.recorded_crash and result.crash_outcome == "survived":
+    if result.recorded_crash and result.crash_outcome == "survived":
         return Failure(result.recorded_crash.frame, crash=result.recorded_crash)
     return None
+
+
+def is_crash_in_draw(result: Result, is_script: bool) -> bool:
+    """A plain bug that an undrawn run cannot meet, with a traceback that says all."""
+    crash = None if result.divergence or is_script else result.crash
+    return bool(crash and result.drawn and result.hash and crash.frame == result.frames)

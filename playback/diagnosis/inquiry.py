@@ -1,5 +1,6 @@
 """The experiments that look for a cause: hold everything still, then change one thing."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ..experiments.lab import Job, Lab, Outcome
 from ..experiments.witness import Use
 from ..recording import Recording
 from ..tracing.places import Place
-from .conditions import CONDITIONS, ENTROPY, Condition, Earlier
+from .conditions import CONDITIONS, Condition, Earlier
 from .failures import Failure, Likeness, failure_of
 
 # A change of one can move those before it, but not those after: a second run has other addresses.
@@ -80,9 +81,7 @@ class Inquiry:
         self.lab.announce("changing one thing at a time")
         controls = [self.still] * (2 if self._horizon <= _SHORT else 1)
         outcomes = self._replay(controls + [ways[0] for ways in suspects.values()])
-        unrest = (
-            failure_of(each.result, counts_survival=True) for each in outcomes[: len(controls)]
-        )
+        unrest = (failure_of(each.result) for each in outcomes[: len(controls)])
         self.unrest = min(filter(None, unrest), key=lambda found: found.frame, default=None)
         self._take([(c, ways[0]) for c, ways in suspects.items()], outcomes[len(controls) :])
         alike = {proof.condition.kind for proof in self.proofs if proof.likeness >= Likeness.FIELD}
@@ -96,7 +95,7 @@ class Inquiry:
     def _suspects(self) -> dict[Condition, list[Circumstances]]:
         earlier = Earlier(self.under.first_run or self._horizon, self._other_files())
         found = {}
-        for condition in sorted((*CONDITIONS, ENTROPY), key=_rank):
+        for condition in sorted(CONDITIONS, key=_rank):
             is_absent = self.lab.settings.game.is_script and condition.not_in_scripts
             if is_absent or not self._changed.get(condition.kind, True):
                 continue
@@ -120,7 +119,8 @@ class Inquiry:
             file
             for file in dict.fromkeys(filter(None, asked))
             if file.name in findings.changes.data
-            or (not file.is_write and (file.name in recorded) != (file.name in findings.files))
+            or (file.name in findings.files and file.name not in recorded)
+            or (file.name in recorded and not os.path.exists(file.path))
         ]
 
     def written_files(self) -> list[FileUse]:
@@ -140,7 +140,7 @@ class Inquiry:
 
     def _take(self, wave: list[tuple[Condition, Circumstances]], outcomes: list[Outcome]) -> None:
         for (condition, way), outcome in zip(wave, outcomes, strict=True):
-            failure = failure_of(outcome.result, counts_survival=True)
+            failure = failure_of(outcome.result)
             # A game that dies without its files has shown only that it needs them.
             if failure and not (way.files and failure.crash and not self.seen.crash):
                 likeness = failure.likeness(self.seen)
@@ -153,7 +153,7 @@ class Inquiry:
             return sites[0] if sites else None
         self.lab.announce("changing it for one line at a time")
         outcomes = self._replay([replace(proof.way, only=site) for site in sites[:_MOST_SITES]])
-        failures = (failure_of(outcome.result, counts_survival=True) for outcome in outcomes)
+        failures = (failure_of(outcome.result) for outcome in outcomes)
         alike = {s: f.likeness(proof.failure) for s, f in zip(sites, failures, strict=False) if f}
         return max(alike, key=alike.__getitem__, default=None)
 
@@ -165,7 +165,7 @@ class Inquiry:
         if not first.recording.exists():
             return bool(first.result.crash and self.seen.crash)
         second = self.lab.run_one(Job(plan=plan, playback=first.recording))
-        failure = failure_of(second.result, counts_survival=True)
+        failure = failure_of(second.result)
         return failure is None or failure.frame > self.seen.frame
 
 

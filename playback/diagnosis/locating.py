@@ -10,11 +10,11 @@ from ..experiments.lab import Job, Lab
 from ..tracing import blame as blaming
 from ..tracing.blame import Blame
 from ..tracing.places import Place
-from ..tracing.trace import Request, Spot, Trace
+from ..tracing.trace import Moment, Request, Spot, Trace
 from .causes import Line, Remark, Write
 from .failures import Failure
 
-_MOST_PASSES = 5
+_MOST_PASSES, _LOOKS_A_PASS = 5, 100
 _MOST_FIELDS, _MOST_REMARKS = 5, 12
 _FUNCTION = re.compile(r"[\w.]+\(\)(#\d+)?")
 
@@ -22,57 +22,61 @@ _FUNCTION = re.compile(r"[\w.]+\(\)(#\d+)?")
 def trace_pair(
     lab: Lab, failure: Failure, first: Circumstances, second: Circumstances
 ) -> Blame | None:
-    def starts(traces: list[Trace]) -> list[int]:
-        sides = blaming.next_moments(*traces) or []
-        return [trace.moments[min(at, len(trace.moments) - 1)].since for trace, at in sides]
+    def blame(traces: list[Trace]) -> tuple[Blame | None, list[Moment]]:
+        sides = None if failure.crash else blaming.next_moments(*traces)
+        if sides is None:
+            is_ending = failure.crash or "done" in failure.fields
+            return blaming.parting(*traces) if is_ending else None, []
+        following = [trace.moments[min(at, len(trace.moments) - 1)] for trace, at in sides]
+        return blaming.between(*traces), following
 
-    return _narrow(lab, failure, [first, second], lambda traces: blaming.between(*traces), starts)
+    return _narrow(lab, failure, [first, second], blame)
 
 
 def trace_alone(lab: Lab, failure: Failure, given: Circumstances) -> Blame | None:
-    def blame(traces: list[Trace]) -> Blame | None:
-        return blaming.alone(traces[0], failure.fields)
+    def blame(traces: list[Trace]) -> tuple[Blame | None, list[Moment]]:
+        found = blaming.alone(traces[0], failure.fields)
+        return found, [found.write] if found else []
 
-    def starts(traces: list[Trace]) -> list[int]:
-        return [found.write.since] if (found := blame(traces)) else [0]
-
-    return _narrow(lab, failure, [given], blame, starts)
+    return _narrow(lab, failure, [given], blame)
 
 
 def _narrow(
     lab: Lab,
     failure: Failure,
     ways: list[Circumstances],
-    blame: Callable[[list[Trace]], Blame | None],
-    starts: Callable[[list[Trace]], list[int]],
+    blame: Callable[[list[Trace]], tuple[Blame | None, list[Moment]]],
 ) -> Blame | None:
-    """A long frame is looked at only now and then, so it is run again to look closer."""
+    """A long frame is looked at only now and then, so it is run again to look closer.
+
+    `blame` also gives each run's first moment at which something may have been wrong.
+    """
     lab.announce(f"tracing frame {failure.frame}")
     functions = frozenset(call[0] for name in failure.fields if (call := _FUNCTION.match(name)))
-    found, dense_from = None, [0] * len(ways)
+    found, windows = None, list[range | None]([None] * len(ways))
     for _ in range(_MOST_PASSES):
         plans = (
-            Plan(circumstances=way, trace=Request(failure.frame, start, functions), is_blind=True)
-            for way, start in zip(ways, dense_from, strict=True)
+            Plan(circumstances=way, trace=Request(failure.frame, window, functions), is_blind=True)
+            for way, window in zip(ways, windows, strict=True)
         )
         jobs = [Job(plan=plan, frames=failure.frame or 1, compare=False) for plan in plans]
         traces = [outcome.findings.trace for outcome in lab.run(jobs)]
         # One that died on the way would seem to have gone another way.
         whole = [t for t in traces if t and t.moments and (t.hash is not None or failure.crash)]
-        if len(whole) < len(ways) or not (closer := blame(whole)):
+        closer, suspects = blame(whole) if len(whole) == len(ways) else (None, [])
+        found = closer or found
+        if all(moment.is_exact for moment in suspects):
             break
-        found = closer
-        if _is_settled(found, whole):
-            break
-        dense_from = starts(whole)
+        windows = [*_windows(suspects)]
     return found
 
 
-def _is_settled(found: Blame, traces: list[Trace]) -> bool:
-    """The other run, had it been looked at more often, might have been in this state too."""
-    sides = blaming.next_moments(*traces) if found.other else None
-    following = (moment for trace, at in sides or () for moment in trace.moments[at : at + 1])
-    return found.write.is_exact and all(moment.is_exact for moment in following)
+def _windows(suspects: list[Moment]) -> list[range]:
+    """Two runs can be seen to agree only at steps that both look at, so all have one stride."""
+    span = max(moment.step - moment.since for moment in suspects)
+    stride = 1 << (span // _LOOKS_A_PASS).bit_length()
+    starts = (moment.since // stride * stride for moment in suspects)
+    return [range(start, start + span + 2 * stride, stride) for start in starts]
 
 
 def lines(spot: Spot) -> tuple[Line, ...]:
@@ -93,7 +97,15 @@ def write_of(blame: Blame, failure: Failure) -> Write | None:
         spot.is_in_step,
         spot.is_in_thread,
         blame.write.is_exact,
+        blame.other is not None,
     )
+
+
+def writers(blame: Blame, write: Write) -> tuple[Remark, ...]:
+    if write.is_compared or not write.fields:
+        return ()
+    found = blaming.writers(blame, write.fields[0])
+    return tuple(Remark(place.text, Line.at(place)) for place in found)[:_MOST_REMARKS]
 
 
 def touches(blame: Blame) -> tuple[Remark, ...]:

@@ -4,18 +4,16 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...statediff.graph import Text
-from ...statediff.labels import literal
 from ..experiments.circumstances import Circumstances
 from ..experiments.lab import Lab
 from ..recording import Recording
 from ..results import Result
 from ..tracing import origins
 from ..tracing.blame import Blame
-from ..tracing.loose import plain_name
 from ..values import Values
 from . import locating
-from .causes import IN_STEP_ADVICE, KINDS, Cause, Line, Remark
+from .causes import Cause, Line, Remark
+from .describing import describe
 from .failures import Failure, Likeness, failure_of
 from .inquiry import Inquiry, Proof
 
@@ -25,7 +23,6 @@ _SOURCES = {
     "file-order": "a listing",
 }
 _SETS = {"hash-order": {"hash-seed"}, "address-order": {"serial", "address"}}
-_LONGEST_VALUE = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +53,8 @@ def diagnose(lab: Lab, failed: Result, under: Circumstances, is_provoked: bool) 
 
 def _changed(inquiry: Inquiry, failed: Result) -> Cause | None:
     changes, files = inquiry.baseline.findings.changes, inquiry.changed_files()
-    if not (changes.code or changes.libraries or files):
+    candidates = sum(map(bool, (changes.code, changes.libraries, files)))
+    if not candidates:
         return None
     blame = locating.trace_alone(inquiry.lab, inquiry.seen, replace(inquiry.under, is_fresh=False))
     is_physics = bool(blame and blame.write.spot and blame.write.spot.is_in_step)
@@ -71,8 +69,12 @@ def _changed(inquiry: Inquiry, failed: Result) -> Cause | None:
     ]
     evidence = ["two fresh replays agree with each other, and not with the recording"]
     evidence += (f"changed since the recording: {change}" for change in listed)
-    found = _file_read(inquiry) if kind == "outside-file" else []
-    return _cause(kind, inquiry.seen, blame, found, evidence)
+    if changes.layout:
+        evidence.append(f"only comments or layout changed in: {', '.join(changes.layout)}")
+    if candidates > 1:
+        evidence.append("any of these may be to blame: undo them one at a time to tell")
+    found = _file_read(inquiry) if files else []
+    return describe(kind, inquiry.seen, blame, found, evidence)
 
 
 def _proven(inquiry: Inquiry, proof: Proof) -> Cause:
@@ -89,7 +91,7 @@ def _proven(inquiry: Inquiry, proof: Proof) -> Cause:
     if kind != "address-order" and blame and _has_loose_addresses(blame):
         return _unproven(inquiry, agree=False, blame=blame, failure=failure)
     blame = blame or locating.trace_alone(inquiry.lab, failure, proof.way)
-    return _cause(kind, failure, blame, [*_sources(inquiry, proof, blame)], evidence)
+    return describe(kind, failure, blame, [*_sources(inquiry, proof, blame)], evidence)
 
 
 def _is_baselines(inquiry: Inquiry, blame: Blame, failure: Failure) -> bool:
@@ -141,18 +143,22 @@ def _unproven(
     if blame and (seen := origins.set_behind(blame, {"address"})):
         source = Remark(f"the order of the set {seen.text}", Line.at(seen.place))
         why = "that set's members are hashed by addresses, which cannot be held for their type"
-        return _cause("address-order", failure, blame, [source], [why])
+        return describe("address-order", failure, blame, [source], [why])
     threads = inquiry.uses("threads")
     is_in_thread = bool(blame and blame.write.spot and blame.write.spot.is_in_thread)
     if unrest and threads and (is_in_thread or inquiry.baseline.findings.has_free_threads):
         source = Remark("a thread that is started", Line.at(threads[0].place))
         why = "the game's threads could not be held still, and all else was"
         blame = blame or locating.trace_alone(lab, failure, still)
-        return _cause("threads", failure, blame, [source], [evidence[0], why])
+        return describe("threads", failure, blame, [source], [evidence[0], why])
     if blame is None:
         failure = inquiry.seen
         blame = locating.trace_alone(lab, failure, replace(inquiry.under, is_fresh=False))
-    return _cause("unknown", failure, blame, [], evidence)
+    spot = blame and blame.write.spot
+    if spot and spot.is_in_step and spot.stack[0] in (use.place for use in threads):
+        why = "that space has two solver threads, which race, though not in every run"
+        return describe("threads", failure, blame, [], [why])
+    return describe("unknown", failure, blame, [], evidence)
 
 
 def _tried(inquiry: Inquiry, agree: bool) -> Iterator[str]:
@@ -161,51 +167,10 @@ def _tried(inquiry: Inquiry, agree: bool) -> Iterator[str]:
         yield "held still: clocks, generators, addresses, threads, listings, files, the hash seed"
         return
     if agree:
-        yield "two fresh replays agree with each other, and no file or version is known to differ"
+        yield "two fresh replays agree, and no code, file or version is known to differ"
     if inquiry.cleared:
         yield f"changed, with no effect: {', '.join(each.name for each in inquiry.cleared)}"
     if inquiry.unused:
         yield f"not used by the game: {', '.join(each.name for each in inquiry.unused)}"
     for name in dict.fromkeys(proof.condition.name for proof in inquiry.proofs):
         yield f"changed, with an effect unlike this one: {name}"
-
-
-def _cause(
-    kind: str, failure: Failure, blame: Blame | None, sources: list[Remark], evidence: list[str]
-) -> Cause:
-    cause = Cause(kind=kind, advice=KINDS[kind].advice, evidence=tuple(evidence))
-    write = blame and locating.write_of(blame, failure)
-    if not (blame and write):
-        crash = failure.crash
-        if sources:
-            return replace(
-                cause, file=sources[0].at.file, line=sources[0].at.line, origins=tuple(sources)
-            )
-        return replace(cause, file=crash.file, line=crash.line) if crash else cause
-    at = write.stack[0]
-    if not (sources or write.is_in_draw) and (variable := origins.variable_behind(blame)):
-        sources = [Remark(_describe(variable), Line.at(variable.read_at))]
-        if variable.drawn_at and kind == "draw-changes-state":
-            at = Line.at(variable.drawn_at.stack[0])
-            sources.append(Remark(f"draw(), which changes {variable.name}", at))
-    if blame.branch and not write.is_in_draw:
-        sources.append(Remark("a choice that the two runs make differently", Line.at(blame.branch)))
-    return replace(
-        cause,
-        advice=IN_STEP_ADVICE.get(kind, cause.advice) if write.is_in_step else cause.advice,
-        file=at.file,
-        line=at.line,
-        write=write,
-        origins=tuple(sources),
-        draws=locating.draws(blame, [*write.fields, *failure.fields[:3]]),
-        touches=locating.touches(blame) if write.is_in_step else (),
-    )
-
-
-def _describe(variable: origins.Variable) -> str:
-    found = variable.difference
-    sides = (
-        str(s) if type(s) is Text else literal(s) or "" for s in (found.recorded, found.replayed)
-    )
-    values = " in one run and ".join(side[:_LONGEST_VALUE] for side in sides)
-    return f"{plain_name(found.field)}, which is not compared, and is {values} in the other"

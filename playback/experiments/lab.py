@@ -82,7 +82,7 @@ class Lab:
         self._is_interrupted = self._is_cancelled = False
         self._numbers = itertools.count()
         self._libraries = ("pygame",) if settings.game.is_script else tuple[str, ...]()
-        stack.enter_context(on_interrupt(self._interrupt))
+        stack.enter_context(on_interrupt(self._interrupt, on_hangup=True))
         self.folder = stack.enter_context(temporary_folder())
         self._server = None
         if can_fork():
@@ -158,7 +158,10 @@ class Lab:
             if job.plan.inputs is None:
                 raise
             result = Result("ok", settings.game.name, ending="error")  # input that we made up
-        outcome = Outcome(result, findings_in(folder), folder)
+        findings = findings_in(folder)
+        if result.crash_outcome == "survived" and findings.changes.can_alter_play:
+            result = replace(result, recorded_crash=None)  # it was mended, and is no longer due
+        outcome = Outcome(result, findings, folder)
         if not given.drawn:  # or a game that needs no pygame would be given one in every run
             self._libraries = outcome.findings.libraries or self._libraries
         if not (job.records or job.leaves_files):

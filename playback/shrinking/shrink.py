@@ -121,10 +121,8 @@ def _goal(lab: Lab, inputs: Inputs, recorded: Circumstances) -> tuple[Goal, str 
             return SameCrash(lab, crash, way), None
     plain = replay_unchanged(lab, given)
     result, name = plain.result, str(plain.result.recording)
-    if result.recorded_crash:
-        again = SameCrash(lab, result.recorded_crash, given).test([inputs] * _REPEATS)
-        if times := sum(map(bool, again)):
-            raise _only_sometimes(name, f"in {times} of {_REPEATS + 1} replays")
+    if result.crash or (result.recorded_crash and not result.divergence):
+        raise _only_sometimes(name, "not every replay crashes")
     rows = [Row(UNCHANGED, "failed", None, 1, result, given)]
     if not failure_of(result):
         rows = provoke_until_failure(lab, given, plain)
@@ -175,7 +173,7 @@ def _only_sometimes(name: str, when: str) -> UsageError:
 def _search(lab: Lab, goal: Goal, start: Inputs, deadline: float) -> tuple[Search, Stop]:
     def test(candidates: list[Inputs]) -> list[Inputs | None]:
         left = max(0, deadline - time.monotonic())
-        size = f"{len(search.best):,} frames, {len(holds(search.best)):,} presses"
+        size = f"frames {len(search.best):,}, presses {len(holds(search.best)):,},"
         lab.announce(f"shrinking: {size} after {search.tries:,} tries, {left:.0f} s left")
         return goal.test(candidates)
 

@@ -3,8 +3,8 @@
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 
 from ...statediff import diff
@@ -16,7 +16,7 @@ from .places import Place
 from .trace import UPDATE, Moment, Trace
 
 _ALL = 1_000_000  # differences
-_MOST_DECODED = 400  # moments
+_MOST_LOOKS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,9 @@ def next_moments(first: Trace, second: Trace) -> list[tuple[Trace, int]] | None:
         for ours in reversed(reached.get(second.moments[theirs].hash, ())):
             # A counter that is one ahead meets the other's states too, but never on the same line.
             places = _lines_during(first, ours), _lines_during(second, theirs)
-            if ours == theirs == 0 or not all(places) or places[0] & places[1]:
+            sides = (first.moments[ours], ours), (second.moments[theirs], theirs)
+            is_before_frame = all(moment.is_in_draw or not index for moment, index in sides)
+            if is_before_frame or not all(places) or places[0] & places[1]:
                 return [(first, ours + 1), (second, theirs + 1)]
     return None
 
@@ -79,6 +81,21 @@ def between(first: Trace, second: Trace) -> Blame | None:
     pairs = enumerate(zip(ours, theirs, strict=False))
     parted = next((at for at, (mine, its) in pairs if mine != its), 0)
     return Blame(trace, before, write, other, ours[parted - 1] if parted else None)
+
+
+def parting(first: Trace, second: Trace) -> Blame | None:
+    """For a crash or an exit, which writes nothing: where the one that ends early turns off."""
+    trace, other = sorted(
+        (second, first), key=lambda each: (each.hash is not None, len(each.lines))
+    )
+    ours, theirs = ([item for item in t.lines.items() if item[0] >= UPDATE] for t in (trace, other))
+    parted = next(
+        (n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a[1] != b[1]), 0
+    )
+    if not ours:
+        return None
+    end = replace(trace.moments[-1], since=ours[-1][0], step=ours[-1][0] + 1, spot=None)
+    return Blame(trace, trace.moments[0], end, other, ours[parted - 1][1] if parted else None)
 
 
 def _counts(step: int, after: Moment, until: float = math.inf) -> bool:
@@ -117,22 +134,31 @@ def written(blame: Blame) -> list[str]:
 
 def draws(trace: Trace, generator: str) -> Counter[Place]:
     """How many times each line moved this generator on."""
-    moments, found = trace.moments, Counter[Place]()
+    state = cache(lambda index: generators(trace.moments[index]).get(generator))
+    return _changers(trace.moments, lambda low, high: state(low) != state(high))
 
-    @cache
-    def state(index: int) -> object:
-        return generators(moments[index]).get(generator)
 
-    # A generator never comes back to a state, so a span with equal ends has no draw in it.
-    spans = [(0, len(moments) - 1)] if moments else []
-    while spans and state.cache_info().currsize < _MOST_DECODED:
-        low, high = spans.pop()
-        if state(low) == state(high):
-            continue
-        if high - low > 1:
-            spans += [((low + high) // 2, high), (low, (low + high) // 2)]
-        elif (spot := moments[high].spot) and moments[high].is_exact:
-            found[spot.stack[0]] += 1
+def writers(blame: Blame, field: str) -> Counter[Place]:
+    """The lines that changed a field before the blamed one did."""
+    moments = [moment for moment in blame.trace.moments if moment.step < blame.write.step]
+
+    def differs(low: int, high: int) -> bool:
+        found = diff(moments[high].snapshot, moments[low].snapshot, limit=_ALL).differences
+        return any(each.field == field for each in found)
+
+    return _changers(moments, differs)
+
+
+def _changers(moments: list[Moment], differs: Callable[[int, int], bool]) -> Counter[Place]:
+    """By halving, since a look is slow. It misses a change that a later one undoes."""
+    found, spans = Counter[Place](), [(0, len(moments) - 1)] * bool(moments[1:])
+    for _ in range(_MOST_LOOKS):
+        if spans and differs(*(span := spans.pop())):
+            low, high = span
+            if high - low > 1:
+                spans += [((low + high) // 2, high), (low, (low + high) // 2)]
+            elif (spot := moments[high].spot) and moments[high].is_exact:
+                found[spot.stack[0]] += 1
     return found
 
 

@@ -7,7 +7,7 @@ from types import CodeType, FrameType
 
 from ...statediff.readers.running import frame_locals
 
-_OF_A_SPACE = ("space.py", "body.py", "shapes.py", "constraints.py")
+_OF_A_SPACE = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
 _ONLY_READS = re.compile(r"query|_to_|^velocity_at|^_?get|^__(?!init)|debug_draw|^each_|^step$")
 _ACTS_ALONE = ("activate", "activate_bodies", "sleep", "reindex_static")
 

@@ -12,8 +12,8 @@ _SECONDS, _BYTES = 0.5, 8 << 20
 
 
 class Timeline:
-    def __init__(self, look: Callable[[FrameType], Snapshot], dense_from: int) -> None:
-        self._look, self._dense_from = look, dense_from
+    def __init__(self, look: Callable[[FrameType], Snapshot], window: range | None) -> None:
+        self._look, self._window = look, window
         self._stride, self._spent, self._since = 1, 0.0, 0
         self.moments: list[Moment] = []
 
@@ -21,7 +21,8 @@ class Timeline:
         self._stride, self._spent, self._since = 1, 0.0, step
 
     def is_due(self, step: int) -> bool:
-        return not self.moments or (step >= self._dense_from and not step % self._stride)
+        is_wanted = not step % self._stride if self._window is None else step in self._window
+        return is_wanted or not self.moments
 
     def look(self, step: int, spot: Spot | None, frame: FrameType) -> None:
         start = perf_counter()

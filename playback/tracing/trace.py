@@ -13,8 +13,8 @@ UPDATE = 1 << 40
 @dataclass(frozen=True, slots=True)
 class Request:
     frame: int
-    #: The step from which to look at the state after every line, for as long as time allows.
-    dense_from: int = 0
+    #: The steps at which to look at the state. By default all, for as long as time allows.
+    window: range | None = None
     #: A script's functions whose variables count, as `main()`. The rest come and go.
     functions: frozenset[str] = frozenset()
 

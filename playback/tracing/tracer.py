@@ -63,9 +63,9 @@ class Tracer(Listener):
         self._visits: Counter[Place] = Counter()
         self._sets: list[SeenSet] = []
         self._touches: dict[Touch, None] = {}
-        self._timeline = Timeline(self._look, request.dense_from)
+        self._timeline = Timeline(self._look, request.window)
         self._look_at_all = loose.capture(()) if loose else None
-        self._loose_timeline = Timeline(self._look_at_loose, 0)
+        self._loose_timeline = Timeline(self._look_at_loose, None)
         self._hash: int | None = None
 
     @classmethod

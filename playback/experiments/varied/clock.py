@@ -9,22 +9,17 @@ from ....engine.stand_ins.clocks import MS, SECOND
 from ..witness import Witness
 
 _HOUR = 3600 * SECOND
+_EPOCH = 1_700_006_400.0  # a midnight
+# Between them: every day of the week, every part of the day and of the year, and a later decade.
+_SHIFTS = [(52 * n + 4046 * (n == 0)) * 24 * _HOUR + (n + 1) * 11_837_371_113 for n in range(7)]
 #: By setting: how far ahead the clocks are, and how fast they go against game time.
-_SKEWS = (
-    (0, 1.0),
-    (4050 * 24 * _HOUR + 13 * _HOUR + 1_237_371_113, 1.0),
-    (-173 * 24 * _HOUR - 5 * _HOUR - 611_419_777, 1.0),
-    (0, 0.13),
-    (0, 23.7),
-)
-SHIFTED, OTHER_RATES = (1, 2), (3, 4)
-_EPOCH = 1_700_000_000.0
-_LONG_UP = 200 * 24 * _HOUR  # so that a clock that is set back is still past zero
+_SKEWS = ((0, 1.0), (0, 0.13), (0, 23.7), *((shift, 1.0) for shift in _SHIFTS))
+OTHER_RATES, SHIFTED = range(1, 3), range(3, len(_SKEWS))
 _READ_COST = 20  # or a loop that waits by reading a clock would never end
 
 
 class Clock(Listener):
-    epoch = _EPOCH - _LONG_UP / SECOND
+    epoch = _EPOCH
 
     def __init__(self, witness: Witness, setting: int) -> None:
         self._witness, (self._shift, self._rate) = witness, _SKEWS[setting]
@@ -37,7 +32,7 @@ class Clock(Listener):
         self._frame_start = self._now = max(self._now, self._frame_start + round(step.dt * SECOND))
 
     def read(self) -> int:
-        return _LONG_UP + self._since_start(self._shift)
+        return self._since_start(self._shift)
 
     def _since_start(self, shift: int) -> int:
         self._now += _READ_COST
@@ -48,7 +43,7 @@ class Clock(Listener):
 
         def ticks() -> int:
             self._witness.note(sys._getframe(1))
-            return self._since_start(abs(self._shift) % _HOUR) // MS
+            return self._since_start(self._shift % _HOUR) // MS
 
         class Clock:
             _last = _time = _raw = 0

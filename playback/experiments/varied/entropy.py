@@ -1,21 +1,48 @@
 """Gives a fixed stream of chance to all that would ask the system for some."""
 
 import random
+from functools import cache
+from itertools import count
 
 from ....engine.stand_ins import chance
 from ..circumstances import STILL
 from ..witness import Witness
 
+# A rare roll would hide from any few seeds. So these two settings roll very low, and very high.
+LOW, HIGH = 2, 3
+_RARE = 0.001
+_PLAIN_EVERY = 8  # calls, so that a loop that waits for another value gets one
+
+
+@cache
+def _extreme_seed(is_high: bool) -> int:
+    return next(seed for seed in count() if abs(random.Random(seed).random() - is_high) < _RARE)
+
 
 class _Entropy(random.Random):
     def __init__(self, witness: Witness, setting: int) -> None:
         super().__init__(STILL)
-        self._witness, self._varied = witness, random.Random(setting)
+        self._witness, self._setting, self._varied = witness, setting, random.Random(setting)
+        self._calls = 0
+
+    def _draw(self, bits: int) -> tuple[int, bool]:
+        """Some bits, and whether they are to be made extreme."""
+        # Both are drawn from, so that a line that is not varied gets what it would if none were.
+        still, varied = super().getrandbits(bits), self._varied.getrandbits(bits)
+        if not self._witness.is_chosen:
+            return still, False
+        self._calls += 1
+        return varied, self._setting in (LOW, HIGH) and self._calls % _PLAIN_EVERY > 0
 
     def getrandbits(self, k: int, /) -> int:
-        # Both are drawn from, so that a line that is not varied gets what it would if none were.
-        still, varied = super().getrandbits(k), self._varied.getrandbits(k)
-        return varied if self._witness.is_chosen else still
+        """The seed of a generator."""
+        seed, is_extreme = self._draw(k)
+        return _extreme_seed(self._setting == HIGH) if is_extreme else seed
+
+    def randbytes(self, n: int) -> bytes:
+        bits, is_extreme = self._draw(8 * n)
+        data = bits.to_bytes(n)
+        return bytes([0xFF * (self._setting == HIGH)]) + data[1:] if is_extreme and n else data
 
 
 def install(witness: Witness, setting: int) -> None:

@@ -53,6 +53,14 @@ def test_a_crash_that_only_a_second_run_has_is_explained(sim):
     assert found["loose_state"] == ["game.Game.seen"]
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_crash_that_depends_on_the_hash_seed_fails_whichever_way_the_run_went(sim, seed):
+    sim.game("first = [*{'orc', 'elf'}][0]\nassert first == 'orc'")
+    others = ",".join(c.kind for c in CONDITIONS if c.kind != "hash-order")
+    cause = sim.json("check", "-frames=3", f"-seed={seed}", f"-skip={others}", code=1)["cause"]
+    assert (cause["kind"], cause["line"], cause["origins"][0]["line"]) == ("hash-order", 18, 17)
+
+
 def test_its_settings_come_from_its_own_table(sim):
     sim.game()
     kinds = [condition.kind for condition in CONDITIONS]
@@ -73,7 +81,7 @@ def test_ctrl_c_gives_no_verdict_and_leaves_nothing_behind(sim):
     process = sim.start("check", TMPDIR=str(sim.path / "tmp"))
     sim.wait_until((sim.path / "began").exists)
     process.send_signal(signal.SIGINT)
-    assert (process.communicate(timeout=15)[0], process.returncode) == ("", 130)
+    assert "Interrupted" in process.communicate(timeout=15)[1] and process.returncode == 130
     assert [*(sim.path / "tmp").iterdir()] == []
     with pytest.raises(ProcessLookupError):
         os.kill(int((sim.path / "pid").read_text()), 0)

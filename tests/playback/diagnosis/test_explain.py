@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import pygame
 import pytest
 
 from simreplay.playback.diagnosis.causes import KINDS
@@ -143,10 +144,28 @@ def test_edited_code_is_named_by_its_file(sim, file, old, new, written):
     assert cause.get("write", {}).get("source") == written
 
 
+def test_with_one_run_to_trace_every_line_that_wrote_the_field_is_listed(sim):
+    sim.game("self.y = 1\nself.y += 10")
+    sim.record()
+    edit(sim.path / "game.py", "self.y = 1", "self.y = 2")
+    cause = explain(sim)
+    assert [each["source"] for each in cause["writers"]] == ["self.y = 2"]
+
+
+def test_an_edited_image_is_blamed_and_a_new_comment_is_not(sim):
+    sim.game("import pygame; self.width = pygame.image.load('ship.bmp').get_width()")
+    pygame.image.save(pygame.Surface((4, 4)), "ship.bmp")
+    sim.record(frames=3)
+    pygame.image.save(pygame.Surface((8, 4)), "ship.bmp")
+    edit(sim.path / "game.py", "import os", "# A comment.\nimport os")
+    cause = explain(sim)
+    assert (cause["kind"], cause["origins"][0]["what"]) == ("outside-file", "the file ship.bmp")
+
+
 def test_an_innocent_edit_does_not_hide_the_real_cause(sim):
     sim.game("import datetime; self.day = datetime.date.today().day + int(os.environ['DAYS'])")
     sim.record(DAYS="0")
-    edit(sim.path / "game.py", "import os", "import os  # a comment")
+    edit(sim.path / "game.py", "import os", "import os, sys")
     assert explain(sim, DAYS="1")["kind"] == "wall-clock"
 
 
@@ -175,7 +194,7 @@ def test_a_scripts_edited_code_and_edited_data_are_told_apart(sim):
 def test_a_save_file_that_a_plain_recording_wrote_is_the_cause(planted):
     game = "-game=outside_file_faults.py:BestScore"
     planted.record(game)
-    edit(planted.path / "base.py", "class Game:", "class Game:  # edited")
+    edit(planted.path / "base.py", "class Game:", "UNUSED = 1\nclass Game:")
     cause = explain(planted, game)
     assert (cause["kind"], cause["origins"][0]["what"]) == ("outside-file", "the file best.json")
 

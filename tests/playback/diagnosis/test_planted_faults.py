@@ -93,7 +93,7 @@ def test_a_scripts_fault_is_named_with_its_line(planted, kind):
 @pytest.mark.parametrize("name", [node.name for node in classes(GAMES / "healthy.py")[1:]])
 def test_a_healthy_class_game_raises_no_alarm(planted, name):
     found = planted.json("check", f"-game=healthy.py:{name}", "-frames=30")
-    assert [row["result"] for row in found["conditions"]] == ["passed"] * 11
+    assert [row["result"] for row in found["conditions"]] == ["passed"] * 12
     expected = ["healthy.FRAMES_SEEN", "healthy.SetsAndGarbage.made"] * (name == "SetsAndGarbage")
     assert found.get("loose_state", []) == expected
     assert not {"recordings", "log.txt"} & {path.name for path in planted.path.iterdir()}

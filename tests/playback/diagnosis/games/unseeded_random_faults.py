@@ -24,3 +24,8 @@ class MovedBeforeTheFrameEnds(Game):
     def strike(self):
         self.units[3].number = uuid.uuid4().hex  # fault
         self.units = self.units[2:]
+
+
+class RareRoll(Game):
+    def strike(self):
+        self.value = random.Random().random() < 0.002  # fault

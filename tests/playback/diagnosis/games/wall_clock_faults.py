@@ -21,7 +21,7 @@ class CooldownBesideAHarmlessTimer(Game):
 class DailyLevel(Game):
     def start(self):
         today = datetime.date.today()  # origin
-        self.level = today.toordinal() % 1000  # fault
+        self.level = today.weekday() == 4  # fault
 
 
 class PygameTicks(Game):
