@@ -5,6 +5,9 @@ PACKAGES := cli engine playback sample_game statediff
 
 .PHONY: demo test test-ce lint benchmark
 
+# Or each of the tests' processes would start a thread of numpy's for every core.
+test test-ce: export OPENBLAS_NUM_THREADS = 1
+
 demo: .venv/.installed
 	$(BIN)/sim demo
 

@@ -32,6 +32,8 @@ from .stand_ins.shutdown import Shutdown
 if TYPE_CHECKING:
     from .window import Window
 
+_THREADS_GRACE = 0.1  # seconds: a pool that the game keeps would be waited for in every replay
+
 
 class ClassHost:
     set_up_frames, least_fields = 0, 0
@@ -62,7 +64,7 @@ class ClassHost:
             with patches.outlasting_the_run():
                 Files(patches, disk, Saves(code.folder, {}, lambda *_: None, {}), False)
             shutdown = Shutdown(patches)
-            stack.callback(lambda: shutdown.run(reversed(code.loaded.values())))
+            stack.callback(lambda: shutdown.run(reversed(code.loaded.values()), _THREADS_GRACE))
         reads.install(patches, Saves(code.folder, {}, lambda *_: None, code.files))
 
     def _open_display(self, stack: contextlib.ExitStack) -> None:

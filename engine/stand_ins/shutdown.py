@@ -30,8 +30,8 @@ class Shutdown:
     def _unregister(self, function: Callable[..., Any]) -> None:
         self._callbacks = [callback for callback in self._callbacks if callback.func != function]
 
-    def run(self, modules: Iterable[ModuleType]) -> None:
-        deadline = time.monotonic() + _THREADS_GRACE
+    def run(self, modules: Iterable[ModuleType], grace: float = _THREADS_GRACE) -> None:
+        deadline = time.monotonic() + grace
         for thread in set(threading.enumerate()) - self._threads:
             if not thread.daemon:
                 thread.join(max(0, deadline - time.monotonic()))

@@ -12,9 +12,11 @@ import signal
 import socket
 import sys
 
+from ...engine import class_host  # noqa: F401
+from ...engine.stand_ins import files  # noqa: F401
 from .. import child
 from ..session import import_ours
-from . import experiment  # noqa: F401 (each child would import it)
+from . import experiment  # noqa: F401
 from .forks import NUMBER
 
 _LONGEST_REQUEST = 1 << 16

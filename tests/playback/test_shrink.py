@@ -59,10 +59,10 @@ def test_each_candidate_starts_from_clean_modules_and_files(sim):
 
 @pytest.mark.parametrize(
     ("fault", "condition"),
-    [("__import__('time').time()", None), ("hash('a')", "hash seed")],
+    [("__import__('time').time()", None), ("len(self.seen.append(0) or self.seen)", "second run")],
 )
 def test_a_divergence_shrinks_to_the_same_field(sim, fault, condition):
-    sim.game(f"self.hit = inputs.held('left') and inputs.held('right') and {fault}")
+    sim.game(f"self.hit = inputs.held('left') and inputs.held('right') and {fault}", "seen = []")
     sim.record(frames=300)
     found = shrink(sim)
     assert (pressed(found), found.get("condition")) == ([(1, "left"), (1, "right")], condition)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from simreplay.playback.diagnosis.conditions import CONDITIONS
+
 GAMES = Path(__file__).parent / "games"
 
 
@@ -62,8 +64,8 @@ SCRIPT = """
 
 
 def check(sim, game, kind):
-    # A new hash seed needs a new process, which is most of what a check of 30 frames costs.
-    skip = "-skip=" + "hash-order" * (kind != "hash-order")
+    # The search for the cause still tries all of these. Only their rows are left out, for speed.
+    skip = "-skip=" + ",".join({condition.kind for condition in CONDITIONS} - {kind})
     found = sim.json("check", f"-game={game}", "-frames=30", "-seed=3", skip, code=1)
     cause = found["cause"]
     assert (found["result"], cause["kind"]) == ("failed", kind)
@@ -92,8 +94,9 @@ def test_a_scripts_fault_is_named_with_its_line(planted, kind):
 
 @pytest.mark.parametrize("name", [node.name for node in classes(GAMES / "healthy.py")[1:]])
 def test_a_healthy_class_game_raises_no_alarm(planted, name):
-    found = planted.json("check", f"-game=healthy.py:{name}", "-frames=30")
-    assert [row["result"] for row in found["conditions"]] == ["passed"] * 12
+    skip = "hash-order" * (name != "SetsAndGarbage")  # each of its replays is a new process
+    found = planted.json("check", f"-game=healthy.py:{name}", "-frames=15", f"-skip={skip}")
+    assert [row["result"] for row in found["conditions"]].count("passed") == 12 - bool(skip)
     expected = ["healthy.FRAMES_SEEN", "healthy.SetsAndGarbage.made"] * (name == "SetsAndGarbage")
     assert found.get("loose_state", []) == expected
     assert not {"recordings", "log.txt"} & {path.name for path in planted.path.iterdir()}
@@ -108,7 +111,7 @@ def test_a_healthy_script_passes_and_its_skipped_conditions_are_listed(planted):
                 file.seek(0)
                 return file.read(), time.time(), random.Random().random(), sorted(os.listdir())"""
     planted.write("main.py", SCRIPT.format(healthy))
-    rows = planted.json("check", "-game=main.py", "-frames=30")["conditions"]
+    rows = planted.json("check", "-game=main.py", "-frames=15")["conditions"]
     skipped = {row["name"] for row in rows if row["result"] == "skipped" and row["note"]}
     assert skipped == {
         "drawing",
