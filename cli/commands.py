@@ -10,6 +10,7 @@ from .finding_commands import check, explain, shrink
 from .flags import Number, YesNo
 from .launch import launch
 from .options import flag
+from .report_commands import diff, pack, video, view
 from .terminal import print_json, print_text
 
 _EXAMPLES = """\b
@@ -22,6 +23,9 @@ Examples:
   sim check -game=main.py                    provoke what a plain replay hides
   sim explain run -game=main.py              the line and the cause of a desync
   sim shrink run -record=small               the few presses that matter
+  sim pack run -out=bug.zip                  a small attachment for a bug report
+  sim view bug.zip -game=main.py             watch it, seek, and take over
+  sim diff mine theirs                       where two recordings part
   sim info run
 
 Flags take one dash or two, and = or a space. A bare NAME is recordings/NAME.simrec.
@@ -38,6 +42,7 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 @options.new_run
 @flag("coverage", None, "List the game's functions that were never reached.")
 @flag("record", "NAME", "Write a recording.")
+@flag("slim", None, "Record at most 300 bytes of state a frame, whatever the world's size.")
 @flag("playback", "NAME", "Replay a recording, and compare every frame.")
 @flag("render", "yes|no|offscreen", "Default: yes, but no in playback.", type=YesNo("offscreen"))
 @flag("vsync", "yes|no", "Default: yes, but no in playback.", type=YesNo())
@@ -85,5 +90,5 @@ def demo(as_json: bool) -> int:
     return run_demo(as_json)
 
 
-for _command in (check, explain, shrink):
+for _command in (check, explain, shrink, pack, diff, view, video):
     sim.add_command(_command)

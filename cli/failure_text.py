@@ -33,18 +33,36 @@ def crash(crash: Crash) -> Iterator[str]:
 
 def divergence(found: Divergence, total: int | None) -> Iterator[str]:
     yield f"DESYNC at frame {found.frame} of {total} ({found.seconds:.2f} s)"
+    yield from differences(found)
+
+
+def differences(
+    found: Divergence, sides: tuple[str, str] = ("recorded", "replayed"), with_input: bool = True
+) -> Iterator[str]:
     rows = [_row(difference) for difference in found.differences[:_DIFFERENCES_SHOWN]]
-    widths = [max(len(row[column]) for row in rows) for column in range(3)]
+    widths = [max((len(row[column]) for row in rows), default=0) for column in range(3)]
     widths[0] = max(widths[0], len(_INPUT))
     for row in rows:
         field, recorded, replayed = (
             text.ljust(width) for text, width in zip(row, widths, strict=False)
         )
-        yield f"  {field}   recorded {recorded}   replayed {replayed}   {row[3]}".rstrip()
+        yield f"  {field}   {sides[0]} {recorded}   {sides[1]} {replayed}   {row[3]}".rstrip()
     if found.count > len(rows):
         yield f"  and {found.count - len(rows)} more"
-    if found.frame:
+    if not found.is_complete:
+        yield from _suspects(found)
+    if found.frame and with_input:
         yield f"  {_INPUT.ljust(widths[0])}   {', '.join(found.input) or 'none'}"
+
+
+def _suspects(found: Divergence) -> Iterator[str]:
+    more = "More may differ" if found.count else "More differs"
+    where = " Look among these, likeliest first:" * bool(found.suspects)
+    yield f"  {more} than a slim recording can name.{where}"
+    for each in found.suspects[:_DIFFERENCES_SHOWN]:
+        yield f"    {each.field}" + f"   ({each.count} fields)" * (each.count > 1)
+    if rest := sum(each.count for each in found.suspects[_DIFFERENCES_SHOWN:]):
+        yield f"    and {count(rest, 'more field')}"
 
 
 def _row(found: Difference) -> tuple[str, str, str, str]:
@@ -85,13 +103,15 @@ def spread(rows: Sequence[Spread], last_frame: int) -> Iterator[str]:
     yield f"  {'frame':>7} {'fields':>7}   largest error"
     for row in (rows[n] for n in sorted(shown)):
         what = f"{row.largest[1]:<9.3g} {row.largest[0]}" if row.largest else ""
-        what = what or (f"{'-':9} {row.fields[0]}" if row.count else "healed")
-        yield f"  {row.frame:7} {row.count:7}   {what}"
+        what = what or (f"{'-':9} {''.join(row.fields[:1])}" if row.count else "healed")
+        number = f"{row.count}{'+' * (not row.is_complete)}"
+        yield f"  {row.frame:7} {number:>7}   {what}".rstrip()
     last, widest = rows[-1], max(rows, key=lambda row: row.count)
     if last.count:
-        yield (
-            f"  It has not healed by frame {last_frame}. "
+        yield f"  It has not healed by frame {last_frame}. " + (
             f"It is widest on frame {widest.frame}, with {count(widest.count, 'field')}."
+            if all(row.is_complete for row in rows)
+            else "A + marks where more differ than a slim recording can count."
         )
     else:
         yield f"  It heals on frame {last.frame}, and matches from there to frame {last_frame}."

@@ -15,26 +15,13 @@ from .progress import status_line
 from .terminal import print_json, print_text
 
 
-def _playback(name: str | None, flags: dict[str, Any], command: str | None) -> None:
-    """A recording may be named bare or, as in a plain run, with -playback."""
-    if name is not None and flags["playback"] is not None:
-        raise UsageError("The recording is named twice. Leave -playback out.")
-    flags["playback"] = flags["playback"] if name is None else name
-    if command and flags["playback"] is None:
-        raise UsageError(f"sim {command} needs a recording, as in: sim {command} run")
-
-
-_name = click.argument("name", required=False)
-_also_name = flag("playback", "NAME", "The same as NAME.")
-
-
 @click.command()
-@_name
+@options.name
 @options.game
 @flag("frames", "N", "Default: 2000, or all of a recording.", type=Number(int))
 @options.new_run
 @flag("record", "NAME", "Keep the monkey run. Default: as `check`, if it fails.")
-@_also_name
+@options.also_name
 @flag("monkey", None, "Play on from the recording's end, and check that run.")
 @flag("skip", "CAUSE,CAUSE", "Leave out the conditions for these, such as hash-order.")
 @options.json
@@ -50,7 +37,7 @@ def check(
     """Replay a monkey run, or a recording, under changed conditions, one at a time."""
     from ..playback.diagnosis.check import check
 
-    _playback(name, flags, None)
+    options.take_name(name, flags, None)
     config = find_config()
     flags["monkey"] = flags["monkey"] or flags["playback"] is None
     if flags["record"] is not None and not flags["monkey"]:
@@ -80,10 +67,10 @@ def _kinds(names: Iterable[str]) -> set[str]:
 
 
 @click.command()
-@_name
+@options.name
 @options.game
 @flag("frames", "N", "Look no further than this.", type=Number(int))
-@_also_name
+@options.also_name
 @options.json
 @click.pass_obj
 def explain(
@@ -92,7 +79,7 @@ def explain(
     """Name the source line and the cause of a recording's divergence."""
     from ..playback.diagnosis.explain import explain
 
-    _playback(name, flags, "explain")
+    options.take_name(name, flags, "explain")
     with status_line() as tell:
         found = explain(options.settings(arguments=arguments, **flags), tell)
     if as_json:
@@ -103,11 +90,11 @@ def explain(
 
 
 @click.command()
-@_name
+@options.name
 @flag("record", "OUT", "Where to write the result.")
 @flag("budget", "TIME", "How long to search, as 90, 90s or 5m. Default 45s.", type=Duration())
 @options.game
-@_also_name
+@options.also_name
 @options.json
 @click.pass_obj
 def shrink(
@@ -122,7 +109,7 @@ def shrink(
     """Find the shortest, simplest input that crashes or diverges in the same way."""
     from ..playback.shrinking.shrink import DEFAULT_BUDGET, shrink
 
-    _playback(name, flags, "shrink")
+    options.take_name(name, flags, "shrink")
     if record is None:
         raise UsageError("sim shrink needs a name for its result. Add -record=small.")
     budget = budget or find_config().shrink_budget or DEFAULT_BUDGET

@@ -44,7 +44,8 @@ class Number(click.ParamType):  # type: ignore[type-arg, unused-ignore]
                 float(top) / float(bottom) if slash and self._kind is float else self._kind(value)
             )
         except (ValueError, ZeroDivisionError):
-            wanted = "a whole number" if self._kind is int else "a number of seconds"
+            wanted = "a whole number" if self._kind is int else "a number"
+            wanted += " of seconds" * (param.metavar == "SECONDS")
             also = f", or {self._word}" * bool(self._word)
             raise UsageError(f"-{_name(param)} takes {wanted}{also}, and not {value!r}.") from None
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..playback.info import Info
 
 
-def _size(size: int) -> str:
+def size_text(size: int) -> str:
     return (
         f"{size / 1e6:.1f} MB"
         if size >= 1e6
@@ -31,6 +31,7 @@ def info(found: Info) -> str:
         if found.ending is None
         else ENDINGS[found.ending]
     )
+    state = "slim" if found.fields is None else f"{count(found.fields, 'field')} on the last frame"
     rows = {
         "game": header.game,
         "level": header.level,
@@ -38,17 +39,17 @@ def info(found: Info) -> str:
         + "not " * (not header.drawn)
         + "drawn",
         "end": crash_summary(found.crash) + f": {found.crash.message}" if found.crash else ending,
-        "state": f"{count(found.fields, 'field')} on the last frame, hash {found.hash}",
+        "state": f"{state}, hash {found.hash}",
         "seed": f"{header.seed} (hash seed {hash_seed})",
         "timestep": timestep if header.game_class else "the script's own",
-        "size": f"{_size(found.size)}, format {found.format}",
+        "size": f"{size_text(found.size)}, format {found.format}",
         "made": f"{header.created} on {header.platform}",
         "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),
-        "code": count(len(found.code), "file") + f", commit {header.build}" * bool(header.build),
+        "code": count(len(found.code), "file") + f", build {header.build}" * bool(header.build),
         "messages": ", ".join(f"{kind} {n}" for kind, n in found.messages.items()) or "none",
         "arguments": shlex.join(header.arguments),
         "save files": ", ".join(
-            f"{name} ({'absent' if size is None else _size(size)})"
+            f"{name} ({'absent' if size is None else size_text(size)})"
             for name, size in found.saves.items()
         ),
         "ignored": ", ".join(header.ignore),

@@ -50,6 +50,10 @@ def divergence(found: Divergence) -> dict[str, Any]:
         "count": found.count,
         "differences": differences,
         "input": found.input,
+        **present(
+            complete=None if found.is_complete else False,
+            suspects=tuple(map(asdict, found.suspects)),
+        ),
     }
 
 
@@ -59,7 +63,10 @@ def crash(found: Crash | None) -> dict[str, Any] | None:
 
 def _spread(row: Spread) -> dict[str, Any]:
     largest = row.largest and {"field": row.largest[0], "error": _value(row.largest[1])}
-    return present(frame=row.frame, count=row.count, fields=row.fields, largest=largest)
+    complete = None if row.is_complete else False
+    return present(
+        frame=row.frame, count=row.count, fields=row.fields, largest=largest, complete=complete
+    )
 
 
 def result(found: Result) -> dict[str, Any]:
@@ -116,6 +123,7 @@ def info(found: Info) -> dict[str, Any]:
         saves=found.saves or None,
         arguments=header.arguments,
         pixels=header.pixels or None,
+        slim=header.slim or None,
         code=found.code,
         build=header.build,
         versions=header.versions,

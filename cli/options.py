@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..engine import UsageError
 from ..engine.monkey import Steering
 from ..engine.spec import SAMPLE, GameSpec
 from ..playback.paths import recording_path
@@ -19,7 +20,7 @@ Decorator = Callable[[Any], Any]
 def flag(name: str, metavar: str | None, text: str, **more: Any) -> Decorator:
     names = (
         f"--{name}",
-        {"break": "break_at", "json": "as_json"}.get(name, name.replace("-", "_")),
+        {"break": "break_at", "from": "first", "json": "as_json"}.get(name, name.replace("-", "_")),
     )
     if metavar is None:
         return click.option(*names, cls=Switch, type=YesNo(), default="no", help=text)
@@ -31,6 +32,8 @@ def _together(*flags: Decorator) -> Decorator:
 
 
 json = flag("json", None, "Print one JSON object, and the game's prints to standard error.")
+name = click.argument("name", required=False)
+also_name = flag("playback", "NAME", "The same as NAME.")
 game = _together(
     flag(
         "game",
@@ -60,6 +63,15 @@ new_run = _together(
     flag("mouse-area", "X,Y,W,H", "Where the monkey keeps the mouse."),
     flag("pixels", None, "Compare each frame's picture too, in a script."),
 )
+
+
+def take_name(name: str | None, flags: dict[str, Any], command: str | None) -> None:
+    """A recording may be named bare or, as in a plain run, with -playback."""
+    if name is not None and flags["playback"] is not None:
+        raise UsageError("The recording is named twice. Leave -playback out.")
+    flags["playback"] = flags["playback"] if name is None else name
+    if command and flags["playback"] is None:
+        raise UsageError(f"sim {command} needs a recording, as in: sim {command} run")
 
 
 def settings(

@@ -17,6 +17,12 @@ class Controls(NamedTuple):
     mouse: tuple[int, int] = (0, 0)
     #: What happened on this frame alone.
     events: tuple[Happening, ...] = ()
+    #: In a user's own loop, the frame's input as JSON.
+    data: str = ""
+
+    def shown(self) -> tuple[str, ...]:
+        """The buttons that are held, and the sticks that are off centre."""
+        return *sorted(self.held), *(f"{name}={value:g}" for name, value in self.axes)
 
 
 class Inputs:
@@ -49,7 +55,7 @@ class Inputs:
         return self.controls.mouse
 
     def __repr__(self) -> str:
-        held, axes, mouse, _ = self.controls
+        held, axes, mouse, *_ = self.controls
         return f"Inputs(held={sorted(held)}, axes={dict(axes)}, mouse={mouse})"
 
 

@@ -1,6 +1,8 @@
 """Tells a game's own files from the libraries that it uses."""
 
+import os
 import sysconfig
+from collections.abc import Iterable
 from pathlib import Path
 
 _INSTALLED = ("site-packages", "dist-packages")
@@ -16,7 +18,29 @@ def owns(folder: Path, file: str) -> bool:
     return not in_python and not any(part in _INSTALLED for part in path.relative_to(folder).parts)
 
 
-def project_folders(folder: Path) -> list[str]:
+def home_folder() -> str | None:
+    """None for an account that has none, or whose home is the root of a disk."""
+    home = Path(os.path.expanduser("~"))
+    return str(home) if home.is_absolute() and home.name else None
+
+
+def is_general(folder: Path) -> bool:
+    """Whether it is no one game's: the home folder, or one above it."""
+    return not folder.name or Path(home_folder() or folder.anchor).resolve().is_relative_to(folder)
+
+
+def places(folder: Path, also: Iterable[Path] = ()) -> dict[str, str]:
+    """The folders whose paths differ between machines, and what stands for each in a state.
+
+    `also` are those that play the part of the game's folder in a packaged build.
+    """
+    home = home_folder()
+    found = dict.fromkeys([home, str(Path(home).resolve())] if home else [], "<home>")
+    found |= {str(each): "<game>" for each in also if not is_general(each)}
+    return found | {each: "<game>" + "/.." * up for up, each in enumerate(_project_folders(folder))}
+
+
+def _project_folders(folder: Path) -> list[str]:
     """A game's folder, and those above it that move with it: its packages, and a `src` layout."""
     found = [folder]
     for parent in folder.parents:

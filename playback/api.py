@@ -25,6 +25,7 @@ def record(
     monkey: bool = True,
     render: Render = "no",
     ignore: Iterable[str] = (),
+    slim: bool = False,
 ) -> Result:
     """Plays a game, given as a class or as for `-game`, and writes the recording `name`.
 
@@ -38,6 +39,7 @@ def record(
         seed=seed,
         timestep=timestep,
         monkey=monkey,
+        slim=slim,
         render=render,
         ignore=_patterns(ignore),
     )
@@ -65,9 +67,10 @@ def verify(
 
 def diff(first: Name, second: Name, *, ignore: Iterable[str] = ()) -> Divergence | None:
     """Where two recordings part, in input, state or length. The first is the `recorded` side."""
-    from .two_recordings import first_divergence
+    from .two_recordings import Scope, compare_recordings
 
-    return first_divergence(recording_path(first), recording_path(second), _patterns(ignore))
+    paths, scope = (recording_path(first), recording_path(second)), Scope(ignore=_patterns(ignore))
+    return compare_recordings(*paths, scope, any_games=True).divergence
 
 
 def _run(settings: Settings) -> Result:

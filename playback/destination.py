@@ -16,16 +16,16 @@ from .paths import SUFFIX, previous_path
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def write_error(path: Path, error: OSError, kept: str = "") -> UsageError:
+def write_error(path: Path, error: OSError, kept: str = "", flag: str = "-record") -> UsageError:
     if error.errno in _FULL:
         cause, cure = (
             f"the disk is full ({error.strerror})",
-            "Free some space, or -record elsewhere.",
+            f"Free some space, or give {flag} a path on another disk.",
         )
     elif error.errno in (errno.EEXIST, errno.ENOTDIR):
-        cause, cure = "a part of that path is a file, not a folder", "Give -record another path."
+        cause, cure = "a part of that path is a file, not a folder", f"Give {flag} another path."
     else:
-        cause, cure = str(error.strerror), "Give -record a path in a folder that you can write to."
+        cause, cure = str(error.strerror), f"Give {flag} a path in a folder that you can write to."
     return UsageError(f"Cannot write {shown_path(path)}: {cause}.{kept}\n{cure}")
 
 

@@ -17,6 +17,8 @@ T = TypeVar("T")
 #: Why a run ended. `done` is the game's own doing.
 Ending = Literal["frames", "done", "interrupted", "closed", "crashed", "error"]
 MAX_TIMESTEP = 3600.0
+#: The `game_class` of a recording that a user's own loop made. No class can have this name.
+OWN_LOOP = "<loop>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,12 @@ class Header:
     pixels: bool = False
     #: For each source file, a fingerprint that leaves out comments and layout.
     logic: dict[str, str] = field(default_factory=dict)
+    #: Whether its states are sketches.
+    slim: bool = False
+
+    @property
+    def is_own_loop(self) -> bool:
+        return self.game_class == OWN_LOOP
 
     def __post_init__(self) -> None:
         if self.timestep is not None and not 0 < self.timestep <= MAX_TIMESTEP:

@@ -12,6 +12,7 @@ PREAMBLE = struct.Struct("<8sH")
 MAX_RECORD = 1 << 30
 MAX_SNAPSHOT = 1 << 30
 MAX_TEXT_RECORD = 16 << 20
+MAX_UNPACKED = 512 << 20
 
 #: Kind, length of the payload and check of the payload; then the check of those three.
 _HEAD = struct.Struct("<BII")
@@ -42,6 +43,9 @@ class Kind(enum.IntEnum):
 STATE_HEAD = struct.Struct("<QBI")
 FULL = 1  # it needs no earlier frame, and starts a new zstandard stream
 COMPRESSED = 2
+SLIM = 4  # a sketch follows, and the size is the snapshot's
+#: With a record's head and a state's, a slim frame's state is at most 270 bytes.
+SKETCH_ROOM = 244
 
 
 def check(data: bytes, offset: int) -> int:

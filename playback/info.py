@@ -4,6 +4,7 @@ import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..engine import UsageError
 from ..engine.crash import Crash
 from ..statediff.difference import Uncompared
 from ..statediff.errors import SnapshotError
@@ -22,8 +23,8 @@ class Info:
     seconds: float
     hash: str
     size: int
-    #: On the last frame.
-    fields: int
+    #: On the last frame. A slim recording does not tell.
+    fields: int | None
     #: How many of them have each name, if that was asked for.
     field_names: dict[str, int] | None
     code: dict[str, str]
@@ -40,10 +41,15 @@ class Info:
 
 def read_info(path: Path, with_fields: bool = False) -> Info:
     with contextlib.closing(Recording(path)) as recording:
+        if with_fields and recording.header.slim:
+            raise UsageError(
+                f"{recording.file.name} is slim, and holds no fields to list.\n"
+                "Leave -fields out, or record the game without -slim."
+            )
         try:
             # A script that has ended has no running functions left, and so less state than it had.
             frame = max(0, recording.frames - (recording.ending == "done"))
-            survey = Survey(Values(recording)[frame].data)
+            survey = None if recording.header.slim else Survey(Values(recording)[frame].data)
         except SnapshotError as error:
             raise damaged(recording.file.name, error) from None
         return Info(
@@ -53,9 +59,9 @@ def read_info(path: Path, with_fields: bool = False) -> Info:
             frames=recording.frames,
             seconds=round(recording.seconds, 6),
             hash=f"{recording.hash:016x}",
-            size=recording.file.size,
-            fields=survey.count_fields(),
-            field_names=survey.field_names() if with_fields else None,
+            size=path.stat().st_size,
+            fields=survey.count_fields() if survey else None,
+            field_names=survey.field_names() if survey and with_fields else None,
             code=recording.code,
             saves={
                 name: None if data is None else len(data) for name, data in recording.saves.items()

@@ -5,6 +5,7 @@ from typing import Any
 from ..engine import happenings, keys
 from ..engine.happenings import happening
 from ..engine.inputs import Controls
+from . import plain_data
 from .documents import dump, parse
 
 _FARTHEST_MOUSE = 2**31
@@ -30,6 +31,8 @@ class InputChanges:
             changes["mouse"] = controls.mouse
         if controls.events:
             changes["events"] = [(kind, dict(fields)) for kind, fields in controls.events]
+        if controls.data != before.data:
+            changes["data"] = parse(controls.data.encode())
         if dt != self._dt:
             changes["dt"] = dt
         self._controls, self._dt = controls, dt
@@ -46,7 +49,7 @@ class InputChanges:
         return self._controls, self._dt
 
     def _apply(self, changes: Any) -> None:
-        held, axes, mouse, events = self._controls
+        held, axes, mouse, events, data = self._controls
         try:
             if "held" in changes:
                 held = frozenset(
@@ -61,11 +64,13 @@ class InputChanges:
             if "events" in changes:
                 _require(events, all(happenings.is_valid(*event) for event in changes["events"]))
                 events = tuple(happening(kind, **fields) for kind, fields in changes["events"])
+            if "data" in changes:
+                plain_data.from_json(data := dump(changes["data"]).decode())
             if "dt" in changes:
                 self._dt = float(_require(changes["dt"], 0 < changes["dt"] <= _LONGEST_DT))
         except (TypeError, AttributeError):
             raise ValueError("an input has the wrong type") from None
-        self._controls = Controls(held, axes, mouse, events)
+        self._controls = Controls(held, axes, mouse, events, data)
 
 
 def _require(value: Any, is_good: bool) -> Any:

@@ -59,6 +59,11 @@ def game_fingerprint(game: GameSpec) -> str | None:
 
 def _check_game(game: GameSpec, header: Header, name: str) -> None:
     """The recording never chooses the code to run. It can only refuse the code that was chosen."""
+    if header.is_own_loop:
+        raise UsageError(
+            f"{name} was recorded by a program's own loop, which sim cannot drive.\n"
+            "Replay it there with LoopPlayback, or compare it with another by sim diff."
+        )
     is_same_file = game.stem == header.game_stem or (
         header.game_fingerprint is not None and game_fingerprint(game) == header.game_fingerprint
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..statediff.difference import Uncompared
 from .documents import End, Ending, Header, Note, load, parse
-from .format import FULL, STATE_HEAD, Kind
+from .format import FULL, SLIM, STATE_HEAD, Kind
+from .homes import at_our_home
 from .input_changes import InputChanges
 from .records import DamageError, RecordFile
 
@@ -25,13 +27,21 @@ class RecordedFrame(NamedTuple):
     #: None if the run died on this frame.
     hash: int | None
     messages: tuple[Message, ...]
+    #: Its state record, as it is in the file.
+    state: bytes = b""
+
+    def is_like(self, state_hash: int | None, messages: tuple[Message, ...]) -> bool:
+        return self.hash == state_hash and self.messages == messages
 
 
 def _header(file: RecordFile) -> tuple[Header, int]:
     for kind, payload, _, end in file.records():
         if kind != Kind.HEADER:
             raise DamageError("it does not start with a header")
-        return load(Header, payload), end
+        header = load(Header, payload)
+        arguments = tuple(map(at_our_home, header.arguments))
+        level = header.level and at_our_home(header.level)
+        return replace(header, arguments=arguments, level=level), end
     raise _cut_short(file)
 
 
@@ -140,9 +150,11 @@ class Recording:
                 self.hash, flags, _ = STATE_HEAD.unpack_from(payload)
                 self.frames, self.has_last_input = self.frames + 1, False
                 self.seconds += dt
-                if flags & FULL:
+                if bool(flags & SLIM) != self.header.slim:
+                    raise DamageError(f"the record at byte {start:,} is out of place")
+                if flags & (FULL | SLIM) == FULL:
                     self.full_frames.append((self.frames, start))
-                elif not self.frames:
+                elif not (self.frames or self.header.slim):
                     raise DamageError("its first frame is not a full one")
                 if messages:
                     self.messages.update(message.type for message in messages)
@@ -165,7 +177,7 @@ class Recording:
             self.libraries |= note.versions
         elif kind == Kind.SAVE:
             name, is_there, contents = payload.partition(b"\0")
-            self.saves.setdefault(load(str, name), contents if is_there else None)
+            self.saves.setdefault(load(str, name), at_our_home(contents) if is_there else None)
         elif kind == Kind.CRASH:
             self.crash = load(Crash, payload)
         elif kind == Kind.END:
@@ -183,7 +195,8 @@ class Recording:
                 if kind == Kind.INPUT:
                     given = inputs.read(payload)
                 elif kind == Kind.STATE:
-                    yield RecordedFrame(given, STATE_HEAD.unpack_from(payload)[0], messages)
+                    state_hash = STATE_HEAD.unpack_from(payload)[0]
+                    yield RecordedFrame(given, state_hash, messages, payload)
                     messages = ()
                 elif kind == Kind.MESSAGES:
                     messages = _messages(payload)

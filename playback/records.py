@@ -9,6 +9,7 @@ from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
 from .format import HEAD, MAGIC, MAX_RECORD, MAX_TEXT_RECORD, PREAMBLE, VERSION, Kind, check
 from .paths import SUFFIX
+from .unpacking import ZIP_MAGIC, unpacked
 
 _CHECKED = HEAD.size - 4
 _BUFFER = 1 << 16
@@ -24,8 +25,13 @@ class RecordFile:
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, shown_path(path)
         self._file = self._open()
-        self.size = os.fstat(self._file.fileno()).st_size
         try:
+            self.is_pack = self._file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+            if self.is_pack:
+                with self._file as pack:
+                    self._file = unpacked(pack, self.name)
+            self.size = self._file.seek(0, os.SEEK_END)
+            self._file.seek(0)
             self.version = self._check_preamble(self._file.read(PREAMBLE.size))
         except BaseException:
             self.close()
@@ -78,7 +84,7 @@ class RecordFile:
         if not MAGIC.startswith(start[: len(MAGIC)]):
             raise UsageError(
                 f"{self.name} is not a simreplay recording, or its start is damaged.\n"
-                f"Name a {SUFFIX} file that sim -record wrote."
+                f"Name a {SUFFIX} file that sim -record wrote, or a .zip from sim pack."
             )
         version: int = PREAMBLE.unpack(start)[1] if len(start) == PREAMBLE.size else VERSION
         if version > VERSION:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..engine.crash import Crash
 from ..statediff import Difference
-from ..statediff.difference import Uncompared
+from ..statediff.difference import Suspect, Uncompared
 from .documents import Ending
 
 Verdict = Literal["ok", "match", "diverged", "crashed", "hung"]
@@ -23,6 +23,9 @@ class Divergence:
     differences: tuple[Difference, ...]
     #: The buttons held on that frame, and the sticks that were off centre.
     input: tuple[str, ...] = ()
+    #: False if more differ than a slim recording can name. The rest are among the `suspects`.
+    is_complete: bool = True
+    suspects: tuple[Suspect, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,8 @@ class Spread:
     fields: tuple[str, ...] = ()
     #: The field whose two numbers are farthest apart, and how far.
     largest: tuple[str, float] | None = None
+    #: False if `count` is only the least that differ.
+    is_complete: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,6 +45,8 @@ class Settings:
     #: For a script: its arguments, and whether each frame's picture is compared.
     arguments: tuple[str, ...] | None = None
     pixels: bool = False
+    #: Whether to record a sketch of each frame's state, and not its values.
+    slim: bool = False
     #: False when the file that is replaced is this same call's earlier try.
     keeps_previous: bool = True
     #: Whether a playback goes on past a divergence, to see what becomes of it.
@@ -60,16 +62,15 @@ class Settings:
         return float(self.timestep) if isinstance(self.timestep, int | float) else None
 
     def __post_init__(self) -> None:
-        _check_whole("frames", self.frames, 1)
-        _check_whole("break", self.break_at, 1)
-        _check_whole("seed", self.seed, 0)
+        check_whole("frames", self.frames, 1)
+        check_whole("break", self.break_at, 1)
+        check_whole("seed", self.seed, 0)
         _check_seconds("timeout", self.timeout, math.inf)
         if self.timestep not in (None, "real"):
             _check_seconds("timestep", self.timestep, MAX_TIMESTEP)
         if self.render not in (None, *get_args(Render)):
             raise UsageError(f"render must be yes, no or offscreen, and is {self.render!r}.")
-        if not all(isinstance(pattern, str) and pattern.strip() for pattern in self.ignore):
-            raise UsageError("-ignore needs a field's name or a pattern, such as '*.sprite_cache'.")
+        check_patterns("ignore", self.ignore)
         if self.playback and self.record and not (self.monkey or self.rig):
             raise UsageError(
                 "-playback with -record needs -monkey, to play on. Add it, or leave one out."
@@ -86,6 +87,8 @@ class Settings:
         for name in (*(self.steering.keys or ()), *self.steering.never):
             if not keys.is_axis(name):
                 keys.check_button(name)
+        if self.slim and not self.record:
+            raise UsageError("-slim is a way to record. Add -record=NAME, or leave it out.")
         if not self.playback and not self.compare:
             raise UsageError("-compare=no is for playback. Add -playback=NAME, or leave it out.")
         if self.keep_going and not (self.playback and self.compare and not self.monkey):
@@ -97,7 +100,12 @@ class Settings:
             raise UsageError(f"-break={self.break_at} is past -frames={self.frames}. Lower it.")
 
 
-def _check_whole(name: str, value: object, least: int) -> None:
+def check_patterns(name: str, patterns: tuple[str, ...]) -> None:
+    if not all(isinstance(pattern, str) and pattern.strip() for pattern in patterns):
+        raise UsageError(f"-{name} needs a field's name or a pattern, such as '*.sprite_cache'.")
+
+
+def check_whole(name: str, value: object, least: int) -> None:
     if value is not None and (type(value) is not int or not least <= value <= MAX_SEED):
         raise UsageError(
             f"-{name} must be a whole number, {least} or more and below 2**63, and is {value!r}."

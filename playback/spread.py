@@ -45,7 +45,8 @@ def _measure(frame: int, compare: Compare) -> Spread:
     found = compare(_MOST_DIFFERENCES)
     errors = [(each.field, error) for each in found.differences if (error := _error(each))]
     fields = tuple(each.field for each in found.differences[:_FIELDS_NAMED])
-    return Spread(frame, found.count, fields, max(errors, key=lambda e: e[1], default=None))
+    largest = max(errors, key=lambda e: e[1], default=None)
+    return Spread(frame, max(found.count, bool(found)), fields, largest, found.is_complete)
 
 
 def _error(found: Difference) -> float | None:

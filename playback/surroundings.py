@@ -99,6 +99,7 @@ def header(settings: Settings, run: Result, ignore: tuple[str, ...], code: OwnCo
         platform=_platform(),
         arguments=settings.arguments or (),
         pixels=settings.pixels,
+        slim=settings.slim,
         created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     )
 

@@ -1,40 +1,221 @@
-"""Finds the first frame on which two recordings part."""
+"""`sim diff`: the first frame on which two recordings part."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
+from typing import Literal
 
-from ..statediff import Comparison, Difference
+from ..engine import UsageError
+from ..engine.run import Frame
+from ..statediff import Comparison, Difference, diff
+from ..statediff.decode import decode
 from ..statediff.graph import Text
+from ..statediff.ignore import Patterns
+from ..statediff.naming import fields_of, name_nodes, scope_at
+from . import plain_data
+from .comparer import MESSAGES_FIELD, MOST_DIFFERENCES, FrameComparer, divergence, with_messages
 from .recording import RecordedFrame, Recording
 from .results import Divergence
+from .settings import check_patterns, check_whole
+from .two_headers import check_same_game, differences_of_origin
 from .values import Values
-from .verifier import FrameComparer, divergence
+
+Parting = Literal["input", "state", "length"]
+
+_ALL = 1_000_000  # differences
+_TURNED = {"inserted": "removed", "removed": "inserted"}
+_UNNAMED = Comparison(0, (), is_complete=False)
 
 
-def first_divergence(first: Path, second: Path, ignore: Sequence[str]) -> Divergence | None:
-    with contextlib.closing(Recording(first)) as a, contextlib.closing(Recording(second)) as b:
-        comparer = FrameComparer(a, [*a.header.ignore, *b.header.ignore, *ignore])
-        values, seconds = Values(b), 0.0
-        for number, (ours, theirs) in enumerate(zip(a, b, strict=False)):
-            if ours.hash is None or theirs.hash is None:
-                break
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scope:
+    """What of two recordings to compare."""
+
+    only: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    frames: int | None = None
+    input: bool = True
+
+    def __post_init__(self) -> None:
+        check_whole("frames", self.frames, 1)
+        check_patterns("ignore", self.ignore)
+        check_patterns("only", self.only)
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    recording: str
+    frames: int
+    is_slim: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Compared:
+    game: str
+    sides: tuple[Side, Side]
+    #: The last frame that was compared.
+    frames: int
+    #: The first recording is its `recorded` side.
+    divergence: Divergence | None
+    kind: Parting | None
+    #: After a difference in input, the first frame whose hashes differ.
+    state_frame: int | None
+    #: How the two runs were made unalike: platform, versions, code, seed.
+    changes: tuple[str, ...]
+    scope: Scope
+
+    @property
+    def result(self) -> Literal["match", "diverged"]:
+        return "diverged" if self.divergence else "match"
+
+
+def compare_recordings(first: Path, second: Path, scope: Scope, any_games: bool) -> Compared:
+    with contextlib.ExitStack() as stack:
+        a, b = (
+            stack.enter_context(contextlib.closing(Recording(path, scope.frames)))
+            for path in (first, second)
+        )
+        if not any_games:
+            check_same_game(a, b)
+        ignore = tuple(dict.fromkeys((*a.header.ignore, *b.header.ignore, *scope.ignore)))
+        scope = replace(scope, ignore=ignore)
+        last = min(a.frames, b.frames, scope.frames or a.frames)
+        kind, found, state_frame = _Walk(a, b, scope).run(last)
+        if scope.only and kind in (None, "length"):
+            _check_matched(scope.only, [side for side in (a, b) if not side.header.slim], last)
+        one, other = (Side(x.file.name, x.frames, x.header.slim) for x in (a, b))
+        frames = min(last, found.frame) if found else last
+        changes = tuple(differences_of_origin(a, b))
+        return Compared(
+            a.header.game, (one, other), frames, found, kind, state_frame, changes, scope
+        )
+
+
+class _Walk:
+    def __init__(self, a: Recording, b: Recording, scope: Scope) -> None:
+        self._a, self._b, self._scope = a, b, scope
+        # A slim recording's values are rebuilt from the other's, which so plays the replay.
+        self._is_turned = b.header.slim and not a.header.slim
+        recorded, replayed = (b, a) if self._is_turned else (a, b)
+        self._comparer = FrameComparer(recorded, scope.ignore)
+        self._values = None if replayed.header.slim else Values(replayed)
+        self._ignores_messages = Patterns(scope.ignore).root.step(f".{MESSAGES_FIELD}").ignored
+        self._only = Patterns(scope.only).root if scope.only else None
+        self._last_same: tuple[int, RecordedFrame] | None = None
+
+    def run(self, last: int) -> tuple[Parting | None, Divergence | None, int | None]:
+        a, b, seconds = self._a, self._b, 0.0
+        pairs = enumerate(islice(zip(a, b, strict=False), last + 1))
+        for number, (ours, theirs) in pairs:
             seconds += ours.input[1] if ours.input else 0.0
-            if ours.input != theirs.input:
-                found = Comparison(1, (Difference("<input>", _input(ours), _input(theirs)),))
-            elif ours != theirs:
-                found = comparer.compare(number, ours, values[number], theirs.messages)
-            else:
-                continue
-            if found:
-                return divergence(number, seconds, found, ours)
-        if a.frames == b.frames:
-            return None
-        longer = Comparison(1, (Difference("<frames>", a.frames, b.frames),))
-        return Divergence(min(a.frames, b.frames) + 1, seconds, longer.count, longer.differences)
+            if self._scope.input and ours.input != theirs.input:
+                found = divergence(number, seconds, _inputs(ours, theirs), ours)
+                later = (n for n, (x, y) in pairs if x.hash != y.hash)
+                return "input", found, number if ours.hash != theirs.hash else next(later, None)
+            if states := self._states(number, ours, theirs):
+                return "state", divergence(number, seconds, states, ours), None
+        if a.frames == b.frames or last == self._scope.frames:
+            return None, None, None
+        longer = (Difference("<frames>", a.frames, b.frames),)
+        return "length", Divergence(last + 1, seconds, 1, longer), None
+
+    def _states(self, number: int, ours: RecordedFrame, theirs: RecordedFrame) -> Comparison:
+        if ours.is_like(theirs.hash, theirs.messages):
+            self._last_same = number, ours
+            return Comparison(0, ())
+        recorded, replayed = (theirs, ours) if self._is_turned else (ours, theirs)
+        limit = _ALL if self._only else MOST_DIFFERENCES
+        if self._values is None:
+            found = Comparison(0, ()) if ours.hash == theirs.hash else _UNNAMED
+            if not self._ignores_messages:
+                found = with_messages(found, ours.messages, theirs.messages, limit)
+        else:
+            if self._last_same and self._last_same[0] == number - 1:
+                before = Frame(number - 1, self._values[number - 1], ())
+                self._comparer.is_same(self._last_same[1], before)
+            frame = Frame(number, self._values[number], replayed.messages)
+            self._comparer.is_same(recorded, frame)
+            found = self._comparer.compare(recorded, frame, limit)
+        listed = [*map(_turned, found.differences)] if self._is_turned else [*found.differences]
+        if self._only:
+            listed = [each for each in listed if self._is_wanted(each)]
+            found = replace(found, count=len(listed))
+        return replace(found, differences=tuple(listed[:MOST_DIFFERENCES]))
+
+    def _is_wanted(self, found: Difference) -> bool:
+        """An object that comes or goes takes along whatever is wanted of it."""
+        assert self._only
+        name = found.field
+        scope = self._only.step(
+            name[len("state()") :] if name.startswith("state()") else f".{name}"
+        )
+        is_object = any(type(x) is Text and x[:1] == "<" for x in (found.recorded, found.replayed))
+        return scope.ignored or (is_object and scope.is_under_way)
 
 
-def _input(frame: RecordedFrame) -> Text:
+def _turned(found: Difference) -> Difference:
+    change = _TURNED.get(found.change, found.change)
+    return replace(found, recorded=found.replayed, replayed=found.recorded, change=change)  # type: ignore[arg-type]
+
+
+def _inputs(ours: RecordedFrame, theirs: RecordedFrame) -> Comparison:
+    first, second = map(_parts, (ours, theirs))
+    names = [name for name in first if first[name] != second[name]]
+    if names == ["data"]:
+        sides = (plain_data.from_json(side["data"] or "null") for side in (first, second))
+        found = diff(next(sides), next(sides))
+        if found:
+            named = (replace(each, field=_in_input(each.field)) for each in found.differences)
+            return replace(found, differences=tuple(named))
+    texts = (Text(f"<{', '.join(f'{n} {side[n]}' for n in names)}>") for side in (first, second))
+    return Comparison(1, (Difference("<input>", next(texts), next(texts)),))
+
+
+def _parts(frame: RecordedFrame) -> dict[str, str]:
     assert frame.input is not None
-    (held, axes, mouse, _), dt = frame.input
-    return Text(f"<held {sorted(held)}, axes {dict(axes)}, mouse {mouse}, dt {dt}>")
+    controls, dt = frame.input
+    return {
+        "held": " ".join(sorted(controls.held)) or "nothing",
+        "axes": str(dict(controls.axes)),
+        "mouse": str(controls.mouse),
+        "events": str([(kind, dict(fields)) for kind, fields in controls.events]),
+        "data": controls.data,
+        "dt": str(dt),
+    }
+
+
+def _in_input(field: str) -> str:
+    return "<input>" + (field[len("state()") :] if field.startswith("state()") else f".{field}")
+
+
+def _check_matched(only: Sequence[str], recordings: list[Recording], last: int) -> None:
+    """A misspelt pattern would compare nothing, and match."""
+    wanted = [Patterns([text]) for text in only if text != MESSAGES_FIELD]
+    for recording in recordings[:1]:
+        values = Values(recording)
+        for frame in _samples(last):
+            if not wanted:
+                return
+            wanted = [each for each in wanted if not _is_met(each, values[frame].data)]
+        if wanted:
+            raise UsageError(
+                f"-only={wanted[0].texts[0]} matches no field.\n"
+                f"sim info {recording.file.name} -fields lists them."
+            )
+
+
+def _samples(last: int) -> Iterator[int]:
+    yield last
+    yield from range(0, last, last // 32 + 1)
+
+
+def _is_met(pattern: Patterns, data: bytes) -> bool:
+    for node in name_nodes(decode(data), pattern):
+        sum(1 for _ in fields_of(node))
+        if node.numbers:
+            scope_at(node, "[0]")
+            if scope_at(node, "").picky:
+                return True
+    return pattern.has_matched

@@ -1,74 +1,14 @@
 """Feeds a run the recorded input, and holds each frame against the recorded one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from itertools import filterfalse
 
-from ..engine.inputs import Controls
-from ..engine.messages import Message
 from ..engine.run import Frame, Listener, Source
-from ..statediff import Comparison, Difference, Snapshot, diff
-from ..statediff.errors import SnapshotError
-from ..statediff.graph import Text
-from ..statediff.ignore import Patterns
-from .recording import RecordedFrame, Recording, damaged
+from ..statediff import Comparison, Difference
+from .comparer import FrameComparer, divergence
+from .recording import Recording
 from .results import Divergence, Spread
 from .spread import Follower
-from .values import Values
-
-MESSAGES_FIELD = "emit()"
-MOST_DIFFERENCES = 50
-
-
-class FrameComparer:
-    """Holds frames against those of a recording. The values are read only if the hashes differ."""
-
-    def __init__(
-        self,
-        recording: Recording,
-        ignore: Sequence[str],
-        is_excused: Callable[[Difference], bool] = lambda _: False,
-    ) -> None:
-        self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
-        self.values = Values(recording)
-        self._ignores_messages = Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
-
-    def compare(
-        self,
-        number: int,
-        recorded: RecordedFrame,
-        snapshot: Snapshot,
-        messages: tuple[Message, ...],
-        limit: int = MOST_DIFFERENCES,
-    ) -> Comparison:
-        found = Comparison(0, ())
-        if snapshot.hash != recorded.hash:
-            before = self.values[number - 1] if number else None
-            try:
-                found = diff(
-                    self.values[number],
-                    snapshot,
-                    ignore=self._ignore,
-                    limit=limit,
-                    before=before,
-                )
-            except SnapshotError as error:
-                raise damaged(self._name, error) from None
-            kept = tuple(filterfalse(self._is_excused, found.differences))
-            found = Comparison(found.count - len(found.differences) + len(kept), kept)
-        if messages == recorded.messages or self._ignores_messages:
-            return found
-        sides = (Text(f"[{', '.join(map(str, side))}]") for side in (recorded.messages, messages))
-        listed = (*found.differences, Difference(MESSAGES_FIELD, next(sides), next(sides)))
-        return Comparison(found.count + 1, listed[:limit])
-
-
-def divergence(
-    frame: int, seconds: float, found: Comparison, recorded: RecordedFrame
-) -> Divergence:
-    controls = recorded.input[0] if recorded.input else Controls()
-    shown = (*sorted(controls.held), *(f"{name}={value:g}" for name, value in controls.axes))
-    return Divergence(frame, seconds, found.count, found.differences, shown)
 
 
 class Verifier(Listener):
@@ -103,14 +43,12 @@ class Verifier(Listener):
         recorded, self._frame = self._recorded, frame.number
         if self._comparer is None or recorded.hash is None:
             return
-        is_same = frame.snapshot.hash == recorded.hash and frame.messages == recorded.messages
+        is_same = self._comparer.is_same(recorded, frame)
         if not self.divergence:
             self.compared = frame.number
         if is_same and not self.divergence:
             return
-        compare = partial(
-            self._comparer.compare, frame.number, recorded, frame.snapshot, frame.messages
-        )
+        compare = partial(self._comparer.compare, recorded, frame)
         if not self.divergence:
             self._note(compare())
         if self.divergence and self._follower:

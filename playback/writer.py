@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from .format import (
     FULL,
     MAGIC,
     MAX_SNAPSHOT,
+    MAX_TEXT_RECORD,
     PREAMBLE,
     STATE_HEAD,
     VERSION,
@@ -68,26 +70,48 @@ class StateEncoder:
         return STATE_HEAD.pack(snapshot.hash, flags, len(changes)) + body
 
 
+def state_encoder(is_slim: bool) -> Callable[[Snapshot], bytes]:
+    if not is_slim:
+        return StateEncoder().encode
+    from .slim.sketch import Sketcher
+
+    return Sketcher().encode
+
+
+def messages_payload(messages: Iterable[Message]) -> bytes:
+    return dump([(m.type, m.entity, m.associated) for m in messages])
+
+
+def save_payload(name: str, contents: bytes | None) -> bytes:
+    return dump(name) + (b"" if contents is None else b"\0" + contents)
+
+
 class Writer:
     """The file appears on `create`. Until then an earlier one of that name is left as it is."""
 
     def __init__(self, path: Path, header: Header) -> None:
         self._path = path
         self._file: BinaryIO | None = None
-        self._inputs, self._states = InputChanges(header.timestep), StateEncoder()
+        self._inputs, self._encode = InputChanges(header.timestep), state_encoder(header.slim)
         self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
         self._offset, self._frames = PREAMBLE.size, -1
         self._failed = False
         self._add(Kind.HEADER, dump(header))
 
+    @property
+    def size(self) -> int:
+        return self._offset
+
     def input(self, controls: Controls, dt: float) -> None:
-        self._add(Kind.INPUT, self._inputs.write(controls, dt))
+        if len(changes := self._inputs.write(controls, dt)) > MAX_TEXT_RECORD:
+            raise UsageError("A frame's input is too large to record: over 16 MiB.")
+        self._add(Kind.INPUT, changes)
         self._flush()
 
     def state(self, snapshot: Snapshot, messages: tuple[Message, ...]) -> None:
         if messages:
-            self._add(Kind.MESSAGES, dump([(m.type, m.entity, m.associated) for m in messages]))
-        self._add(Kind.STATE, self._states.encode(snapshot))
+            self._add(Kind.MESSAGES, messages_payload(messages))
+        self._add(Kind.STATE, self._encode(snapshot))
         self._flush()
         self._frames += 1
 
@@ -96,7 +120,7 @@ class Writer:
         self._flush()
 
     def save(self, name: str, contents: bytes | None) -> None:
-        self._add(Kind.SAVE, dump(name) + (b"" if contents is None else b"\0" + contents))
+        self._add(Kind.SAVE, save_payload(name, contents))
         self._flush()
 
     def create(self, keeps_previous: bool) -> None:

@@ -9,7 +9,7 @@ import gc
 import math
 import struct
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from . import memory
 from .ignore import Patterns
@@ -27,7 +27,7 @@ _SPARE_TABLES = 2000
 class Capture:
     """`extras` are further named objects to compare.
 
-    `folders` are the game's and then its parents, which are cut from the paths in the world.
+    `places` are folders, each with what is to stand for it in the world's paths.
     """
 
     def __init__(
@@ -35,15 +35,15 @@ class Capture:
         *,
         ignore: Iterable[str] = (),
         extras: Mapping[str, object] | None = None,
-        folders: Sequence[str] = (),
+        places: Mapping[str, str] | None = None,
     ) -> None:
         self.patterns = Patterns(ignore)
         self._extras = {f".{name}": value for name, value in (extras or {}).items()}
-        self._folders = folders
+        self._places = places or {}
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.plan = Plan(self._folders)
+        self.plan = Plan(self._places)
         self._watches = Watches(self.plan)
         self.walker = Walker(self.plan, self._watches)
         self._top = Table(self.plan, Variables, self.patterns.root, (0, 0)).sheets[0]

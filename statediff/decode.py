@@ -21,17 +21,20 @@ _Place = tuple[list[Any], int]  # a cell that waits for the node that it links t
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, StopIteration, TypeError, ValueError)
 
 
-def decode(data: bytes) -> Node:
-    """The top of the world: its fields are the state, under an empty label, and the extras."""
+def decode(data: bytes, sheets: dict[int, list[Node]] | None = None) -> Node:
+    """The top of the world: its fields are the state, under an empty label, and the extras.
+
+    `sheets` is given the rows of each sheet, by the offset at which it starts.
+    """
     try:
-        return _Decoder(data).read()
+        return _Decoder(data, {} if sheets is None else sheets).read()
     except (*_MALFORMED, struct.error) as error:
         raise SnapshotError(f"it is malformed ({type(error).__name__})") from error
 
 
 class _Decoder:
-    def __init__(self, data: bytes) -> None:
-        self._cursor = Cursor(data)
+    def __init__(self, data: bytes, sheets: dict[int, list[Node]]) -> None:
+        self._cursor, self._sheets = Cursor(data), sheets
         self._wiring = iter(unpack_numbers(self._cursor.value()))
         self._top: list[Any] = [None]
         self._inboxes: list[list[_Place]] = [[(self._top, 0)]]
@@ -83,6 +86,7 @@ class _Decoder:
                 self._waiting.setdefault(turn, []).append(rows)
 
     def _sheet(self, rows: list[Node], turn: Turn) -> None:
+        self._sheets[self._cursor.at] = rows
         form, *details = self._cursor.value()
         match Form(form):
             case Form.FIELDS:

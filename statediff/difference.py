@@ -24,15 +24,27 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
+class Suspect:
+    """Fields that may differ. In `field`, `[2..5]` stands for those indexes."""
+
+    field: str
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
     """How two worlds differ. It is true if they do."""
 
     count: int
     #: The first of `count`, likeliest origin first.
     differences: tuple[Difference, ...]
+    #: False if one side's values could not be had, so that more may differ than `count`.
+    is_complete: bool = True
+    #: Where the rest is then to be found, likeliest first.
+    suspects: tuple[Suspect, ...] = ()
 
     def __bool__(self) -> bool:
-        return self.count > 0
+        return self.count > 0 or not self.is_complete
 
 
 @dataclass(frozen=True, slots=True)

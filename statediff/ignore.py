@@ -40,6 +40,10 @@ class Patterns:
         text = _DOUBLE_QUOTED.sub(r"'\1'", text.strip()).removeprefix("state()")
         return _tokens(text if text.startswith(("*", "[", ".")) else f".{text}")
 
+    @property
+    def has_matched(self) -> bool:
+        return bool(self._matched)
+
     def unmatched(self) -> list[str]:
         """Patterns that matched nothing. One that names an item may only await that item."""
         return [
@@ -101,6 +105,11 @@ class Scope:
         self._items = {token for token in expected if len(token) > 1 and token != ANY_ITEM}
         #: Whether one item here can be ignored while its neighbour is not.
         self.picky = bool(positions) and (root or bool(self._items))
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether a pattern may match something below this place."""
+        return bool(self._positions)
 
     def step(self, label: str) -> Scope:
         """The scope of the field whose name is this one's and then `label`."""

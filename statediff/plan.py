@@ -6,10 +6,7 @@ holds none of them between frames.
 
 from __future__ import annotations
 
-import marshal
-import os
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
@@ -17,10 +14,11 @@ from . import memory
 from .errors import MAX_TABLES, StateError
 from .facets import Lane
 from .ignore import Scope
-from .layout import MARSHAL_VERSION, encode
+from .layout import encode
 from .origins import module_of
 from .packed import Blocks, Opaque
 from .readers import Reading, reading_of
+from .relocation import Relocation
 from .roster import Roster
 from .sheet import BlockSheet, Sheet
 
@@ -71,13 +69,11 @@ class Table:
 
 
 class Plan:
-    def __init__(self, folders: Sequence[str]) -> None:
+    def __init__(self, places: Mapping[str, str]) -> None:
         self.tables: dict[tuple[Any, ...], Table] = {}
         self._kinds: dict[type, tuple[Reading, Roster]] = {}
         self._opaque_ways: set[tuple[str, str, str]] = set()
-        self.folder = folders[-1].encode(errors="surrogatepass") if folders else b""
-        self._stand_ins = {folder: "<game>" + "/.." * up for up, folder in enumerate(folders)}
-        self._in_folder = re.compile(f"({'|'.join(map(re.escape, folders))})" + r"(?=$|[/\\])")
+        self.encode = Relocation(places).encode
         # An address stands for an object only while that lives, and readers make short-lived ones.
         self._alive: list[Sequence[Any]] = []
         self._by_address: dict[int, Any] = {}
@@ -120,15 +116,3 @@ class Plan:
             self.found_opaque |= way not in self._opaque_ways
             self._opaque_ways.add(way)
         return table
-
-    def encode(self, atoms: Any) -> bytes:
-        """Atoms as bytes. The game's folder is cut from paths, since a moved game is the same."""
-        encoded = marshal.dumps(atoms, MARSHAL_VERSION)
-        if self.folder and self.folder in encoded:
-            cut = (self._relocate(atom) if type(atom) is str else atom for atom in atoms)
-            return encode([*cut] if type(atoms) is list else (*cut,))
-        return encoded
-
-    def _relocate(self, text: str) -> str:
-        text, found = self._in_folder.subn(lambda found: self._stand_ins[found[0]], text)
-        return text.replace(os.sep, "/") if found else text

@@ -7,7 +7,7 @@ from enum import IntEnum
 from ...engine.crash import Crash
 from ..results import Result
 
-_INDEX = re.compile(r"\[#?\d+\]|\{#\d+\}")
+_INDEX = re.compile(r"\[#?[\d.]+\]|\{#\d+\}")
 
 
 class Likeness(IntEnum):
@@ -22,13 +22,15 @@ class Failure:
     frame: int
     fields: tuple[str, ...] = ()
     crash: Crash | None = None
+    #: Where a slim recording cannot name the fields, those that they are among.
+    suspects: tuple[str, ...] = ()
 
     @property
     def marks(self) -> list[str]:
         """What failed, whichever of several like objects it was."""
         if self.crash:
             return [crash_mark(self.crash)]
-        return [_INDEX.sub("[*]", field) for field in self.fields]
+        return [_INDEX.sub("[*]", field) for field in self.fields + self.suspects]
 
     def likeness(self, other: "Failure") -> Likeness:
         shares = not {*self.marks}.isdisjoint(other.marks)
@@ -43,7 +45,10 @@ def crash_mark(crash: Crash) -> str:
 def failure_of(result: Result) -> Failure | None:
     """To die as the recording did is no failure, and to survive where it died is one."""
     if found := result.divergence:
-        return Failure(found.frame, tuple(each.field for each in found.differences))
+        fields, suspects = (
+            tuple(x.field for x in xs) for xs in (found.differences, found.suspects)
+        )
+        return Failure(found.frame, fields, suspects=suspects)
     if result.crash and result.crash_outcome != "same":
         return Failure(result.crash.frame, crash=result.crash)
     if result.recorded_crash and result.crash_outcome == "survived":

@@ -9,6 +9,7 @@ from typing import Literal
 
 from ...engine import UsageError
 from ...engine.paths import shown_path
+from ...statediff import Snapshot
 from .. import destination
 from ..diagnosis.explain import as_in_playback, nothing_fails
 from ..diagnosis.failures import failure_of
@@ -22,7 +23,6 @@ from ..preparation import prepare
 from ..recording import Recording
 from ..results import Result
 from ..settings import Settings
-from ..values import Values
 from ..writer import Writer
 from .edits import holds
 from .goals import Goal, SameCrash, SameField
@@ -101,8 +101,8 @@ def _write(lab: Lab, goal: Goal, best: Inputs, name: str, out: Path) -> tuple[In
 def _stub(source: Path, folder: Path) -> Path:
     """All of a recording that a run on other input needs. A long one is slow to open."""
     with contextlib.closing(Recording(source)) as recording:
-        writer = Writer(folder / "stub.simrec", recording.header)
-        writer.state(Values(recording)[0], ())
+        writer = Writer(folder / "stub.simrec", replace(recording.header, slim=False))
+        writer.state(Snapshot.of([]), ())
         for name, contents in recording.saves.items():
             writer.save(name, contents)
     writer.create(keeps_previous=False)

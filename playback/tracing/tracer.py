@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any, ClassVar
 
 from ...engine.host import Host
-from ...engine.own_files import project_folders
+from ...engine.own_files import places
 from ...engine.run import Frame, Listener, Run, Step
 from ...engine.seeds import global_generators
 from ...statediff import Snapshot
@@ -87,8 +87,8 @@ class Tracer(Listener):
             self._begin_update()
 
     def _new_capture(self, extras: dict[str, object]) -> Capture:
-        folders, extras = project_folders(self._host.folder), global_generators() | extras
-        return Capture(ignore=self._ignored, extras=extras, folders=folders)
+        extras = global_generators() | extras
+        return Capture(ignore=self._ignored, extras=extras, places=places(self._host.folder))
 
     def after(self, frame: Frame) -> None:
         if frame.number == self._request.frame - 1:

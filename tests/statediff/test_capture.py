@@ -219,7 +219,7 @@ def test_a_body_that_is_not_finite_is_found_and_an_infinite_mass_is_not(bad):
 
 def test_a_path_in_the_games_folder_is_the_same_when_the_game_is_moved():
     def taken(folder, path):
-        return Capture(folders=[folder])(Thing(art=path, n=1)).hash
+        return Capture(places={folder: "<game>"})(Thing(art=path, n=1)).hash
 
     assert taken("/a/game", "/a/game/art") == taken("/b", "/b/art") != taken("/b", "/b/music")
     assert taken("/a/game", "/a/games") != taken("/b", "/bs")

@@ -1,0 +1,54 @@
+"""Keeps the path of anyone's home folder, and so their name, out of what is sent to others."""
+
+import re
+from dataclasses import astuple
+from functools import cache
+from typing import AnyStr
+
+from ..engine.messages import Message
+from ..engine.own_files import home_folder
+
+#: Stands for the home folder where a replay needs the path, and is given its own.
+HOME = "<simreplay:home>"
+
+_SLASH = r"(?:/|\\{1,2})"
+_NAME = r"""[^/\\\s"'<>|:;,*?()\[\]\0]+"""
+_ANYONES = (
+    # A name on Windows may have spaces, which shows only if the path goes on after it.
+    rf"[A-Za-z]:{_SLASH}Users{_SLASH}(?!Public\b)(?:{_NAME}(?: {_NAME}){{1,3}}(?={_SLASH})|{_NAME})",
+    rf"/(?:home|Users)/(?!Shared\b){_NAME}",
+)
+
+
+@cache
+def _pattern(home: str | None) -> re.Pattern[str]:
+    own = [_SLASH.join(map(re.escape, re.split(r"[/\\]", home))) + r"(?![\w-])"] if home else []
+    return re.compile(rf"(?<![\w.])(?:{'|'.join([*own, *_ANYONES])})")
+
+
+def homeless(text: str, stand_in: str = HOME) -> str:
+    return _pattern(home_folder()).sub(stand_in, text)
+
+
+def homeless_message(message: Message) -> Message:
+    kind, *names = astuple(message)
+    return Message(homeless(kind), *(name and homeless(name) for name in names))
+
+
+def homeless_save(contents: bytes) -> bytes | None:
+    """None if it holds such a path and is not text, which would break if it changed in length."""
+    text = contents.decode(errors="surrogateescape")
+    if (cleaned := homeless(text)) == text:
+        return contents
+    try:
+        return None if "\0" in text else cleaned.encode()
+    except UnicodeEncodeError:
+        return None
+
+
+def at_our_home(text: AnyStr) -> AnyStr:
+    """With forward slashes, which any system takes and no text format has to escape."""
+    home = (home_folder() or "~").replace("\\", "/")
+    if isinstance(text, str):
+        return text.replace(HOME, home)
+    return text.replace(HOME.encode(), home.encode(errors="surrogateescape"))

@@ -1,0 +1,102 @@
+"""The report.md of a pack: what to paste into a bug report."""
+
+import re
+import shlex
+from collections import deque
+from collections.abc import Iterator
+
+from ..engine.crash import Crash
+from .documents import Header
+from .recording import Recording
+
+_LAST = 8  # messages, and changes of input
+_ENDINGS = {
+    None: "The recording stops after {}, with no end: its process was killed, or it was cut.",
+    "done": "The game ended after {}, with no crash.",
+    "error": "An error outside the game ended the recording after {}.",
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def report(
+    recording: Recording, header: Header, crash: Crash | None, name: str, occasion: str | None
+) -> str:
+    title = f"{crash.type} in {header.game}" if crash else f"A recording of {header.game}"
+    command = ["sim", f"-game={header.game}", f"-playback={name}"]
+    sections = [
+        f"# {_code(title)}",
+        "## What happened",
+        *_what_happened(recording, crash, occasion),
+        "## Replay it",
+        "In the game's source folder, with this zip file beside it:",
+        _block(f"sim info {shlex.quote(name)}" if header.is_own_loop else shlex.join(command)),
+        "## Versions",
+        "\n".join(["| | |", "|---|---|", *_rows(recording, header)]),
+    ]
+    return _CONTROL.sub("?", "\n\n".join(sections)) + "\n"
+
+
+def _what_happened(
+    recording: Recording, crash: Crash | None, occasion: str | None
+) -> Iterator[str]:
+    minutes, seconds = divmod(round(recording.seconds, 1), 60)
+    played = f"{minutes:.0f} min " * bool(minutes) + f"{seconds:.1f} s of play"
+    if crash:
+        place = f" at {_code(f'{crash.file}:{crash.line}')}" * bool(crash.file)
+        verb = "hung" if crash.is_hang else "crashed"
+        yield f"The game {verb} on frame {crash.frame:,}{place}, after {played}."
+        is_told = f"{crash.type}: " in crash.traceback
+        last = f"{crash.type}: {crash.message}".removesuffix(": ") * (not is_told)
+        yield _block(f"{crash.traceback}{last}")
+    else:
+        ending = _ENDINGS.get(recording.ending, "The recording ends after {}, with no crash.")
+        yield (occasion or ending).format(f"{recording.frames:,} frames ({played})")
+    if events := _last_events(recording):
+        yield "The last input and messages, by frame:"
+        yield _block("\n".join(f"{frame:>7}  {text}" for frame, text in events))
+
+
+def _last_events(recording: Recording) -> list[tuple[int, str]]:
+    inputs, messages = (deque[tuple[int, str]](maxlen=_LAST) for _ in range(2))
+    held: frozenset[str] = frozenset()
+    for number, frame in enumerate(recording):
+        if frame.input and frame.input[0].held != held:
+            held = frame.input[0].held
+            inputs.append((number, f"holds {', '.join(sorted(held)) or 'nothing'}"))
+        messages.extend((number, str(message)) for message in frame.messages)
+    return sorted([*inputs, *messages], key=lambda event: event[0])
+
+
+def _rows(recording: Recording, header: Header) -> Iterator[str]:
+    versions = header.versions | recording.libraries
+    rows = {
+        "game": header.game,
+        "build": header.build,
+        "level": header.level,
+        "arguments": shlex.join(header.arguments),
+        "recorded": header.created,
+        "platform": header.platform,
+        "versions": ", ".join(f"{name} {version}" for name, version in versions.items()),
+        "seed": str(header.seed),
+        "hash seed": "not fixed" if header.hash_seed is None else str(header.hash_seed),
+        "save files inside": ", ".join(
+            n for n, kept in recording.saves.items() if kept is not None
+        ),
+        "warnings": " ".join(recording.warnings),
+    }
+    cells = {name: _code(text).replace("|", "\\|") for name, text in rows.items() if text}
+    return (f"| {name} | {cell} |" for name, cell in cells.items())
+
+
+def _fence(text: str, least: int) -> str:
+    """Longer than any run of backticks within, so that a game's text stays text."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    fence, padding = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+
+
+def _block(text: str) -> str:
+    return f"{_fence(text, 3)}\n{text.rstrip()}\n{_fence(text, 3)}"

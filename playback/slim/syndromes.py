@@ -1,0 +1,143 @@
+"""A Reed-Solomon code over a snapshot's 32-bit words: 2n syndromes mend any n wrong words."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.uint64]
+
+MOST = 60
+WORD = 4
+_PRIME = 2**32 - 5  # 2 generates its group. Word i counts 2**(i * j) times in syndrome j
+_P = np.uint64(_PRIME)
+# Five words are the same as five others, modulo the prime. Unmasked, -1 and 4 would be one.
+_MASK = np.uint32(0x9E3779B9)
+_ROW = 1024  # bytes: their sum, each times a number below the prime, is exact in a float
+_ROWS_AT_ONCE = 8  # more would wake the threads of the linear algebra library
+
+
+def _powers(base: Numbers, count: int) -> Numbers:
+    """Row n is `base` to the nth."""
+    found, step = np.ones((1, len(base)), np.uint64), base
+    while len(found) < count:
+        found, step = np.concatenate([found, found * step % _P]), step * step % _P
+    return found[:count]
+
+
+def _bases(word: int) -> Numbers:
+    return np.array([pow(2, word * j, _PRIME) for j in range(MOST)], np.uint64)
+
+
+@cache
+def _within_row() -> NDArray[np.float64]:
+    places = np.uint64(1) << np.arange(0, 8 * WORD, 8, dtype=np.uint64)
+    words = _powers(_bases(1), _ROW // WORD)
+    return (words[:, None, :] * places[:, None] % _P).reshape(_ROW, MOST).astype(np.float64)
+
+
+@cache
+def _of_rows(bits: int) -> Numbers:
+    return _powers(_bases(_ROW // WORD), 1 << bits)
+
+
+def _words(data: bytes) -> NDArray[np.uint32]:
+    return np.frombuffer(data + bytes(-len(data) % _ROW), "<u4")
+
+
+class Coder:
+    """The code is linear, so a row of bytes that is as it last was is not summed again."""
+
+    def __init__(self) -> None:
+        self._rows = np.zeros((0, _ROW // WORD), np.uint32)
+        self._sums = np.zeros((0, MOST), np.uint64)
+
+    def syndromes(self, data: bytes) -> Numbers:
+        rows = _words(data).reshape(-1, _ROW // WORD)
+        if len(rows) == len(self._rows):
+            changed = np.flatnonzero((rows != self._rows).any(axis=1))
+        else:
+            changed, self._sums = np.arange(len(rows)), np.zeros((len(rows), MOST), np.uint64)
+        self._rows = rows
+        masked = (rows[changed] ^ _MASK).astype("<u4", copy=False).view(np.uint8)
+        sums, weights = np.empty((len(changed), MOST)), _within_row()
+        for at in range(0, len(changed), _ROWS_AT_ONCE):
+            np.matmul(masked[at : at + _ROWS_AT_ONCE], weights, sums[at : at + _ROWS_AT_ONCE])
+        turns = _of_rows(len(rows).bit_length())[changed]
+        self._sums[changed] = sums.astype(np.uint64) % _P * turns % _P
+        total: Numbers = self._sums.sum(axis=0, dtype=np.uint64) % _P
+        return total
+
+
+def _missing(wanted: Numbers, data: bytes) -> Numbers:
+    return (wanted + _P - Coder().syndromes(data)[: len(wanted)]) % _P
+
+
+def mend(guess: bytes, wanted: Numbers) -> bytes | None:
+    """What has the `wanted` syndromes and is within their reach of the guess, if anything is."""
+    missing = _missing(wanted, guess).tolist()
+    locator = _locator(missing)
+    if 2 * (len(locator) - 1) > len(missing):
+        return None
+    words = _words(guess) ^ _MASK
+    # Its roots are the inverses of the wrong words' weights, so those of its reverse are these.
+    weights = _powers(np.array([2], np.uint64), len(words))[:, 0]
+    values = np.zeros(len(words), np.uint64)
+    for coefficient in locator:
+        values = (values * weights + np.uint64(coefficient)) % _P
+    wrong = np.flatnonzero(values == 0).tolist()
+    if len(wrong) != len(locator) - 1:
+        return None
+    for word in wrong:
+        words[word] = (int(words[word]) + _error(missing, locator, int(weights[word]))) % _PRIME
+    return (words ^ _MASK).astype("<u4").tobytes()[: len(guess)]
+
+
+def splices(front: bytes, back: bytes, wanted: Numbers, most_tries: int) -> Iterator[bytes]:
+    """Guesses that are `front` up to some place and `back` after it, and are within reach."""
+    ours, theirs = ((_words(side) ^ _MASK).astype(np.uint64) for side in (front, back))
+    differing = np.flatnonzero(ours != theirs)
+    stride = len(differing) // most_tries + 1
+    if stride > len(wanted):
+        return
+    missing, bases = _missing(wanted, back), _bases(1)[: len(wanted)]
+    span = range(int(differing[0]), int(differing[-1]) + 1) if len(differing) else range(0)
+    stride = max(stride, len(span) // (4 * most_tries) + 1, 2)
+    steps, turn = _powers(bases, stride + 1), _bases(span.start)[: len(wanted)]
+    for at in span[::stride]:
+        change = (theirs[at : at + stride] + 2 * _P - ours[at : at + stride]) % _P
+        if change.any():
+            moved = (change[:, None] * steps[: len(change)] % _P).sum(axis=0, dtype=np.uint64) % _P
+            missing = (missing + moved * turn) % _P
+            # Anything is within reach of half as many words as there are syndromes, or seems to be.
+            if 2 * (len(_locator(missing.tolist())) - 1) < len(wanted):
+                yield front[: WORD * (at + stride)] + back[WORD * (at + stride) :]
+        turn = turn * steps[stride] % _P
+
+
+def _locator(missing: Sequence[int]) -> list[int]:
+    """Berlekamp and Massey's shortest recurrence that gives these numbers."""
+    current, last, length, shift, last_miss = [1], [1], 0, 1, 1
+    for n in range(len(missing)):
+        miss = sum(map(operator.mul, current, missing[n::-1])) % _PRIME
+        if miss:
+            scale, before = miss * pow(last_miss, -1, _PRIME), current
+            current = current + [0] * (shift + len(last) - len(current))
+            for at, value in enumerate(last, shift):
+                current[at] = (current[at] - scale * value) % _PRIME
+            if 2 * length <= n:
+                length, last, last_miss, shift = n + 1 - length, before, miss, 0
+        shift += 1
+    return (current + [0] * length)[: length + 1]
+
+
+def _error(missing: Sequence[int], locator: list[int], weight: int) -> int:
+    """Dividing one root out of the locator leaves a filter that passes that word's error alone."""
+    quotient = [1]
+    for coefficient in locator[1:-1]:
+        quotient.append((quotient[-1] * weight + coefficient) % _PRIME)
+    passed = sum(map(operator.mul, reversed(quotient), missing))
+    gain = sum(value * pow(weight, n, _PRIME) for n, value in enumerate(reversed(quotient)))
+    return passed * pow(gain, -1, _PRIME) % _PRIME
