@@ -15,7 +15,7 @@ from ..statediff.origins import at_home
 from ..statediff.readers.running import frame_locals
 from . import headless, messages, seeds
 from .game import Contract, Setup
-from .host import OnStuck, Options
+from .host import DEFAULT_TIMESTEP, OnStuck, Options
 from .import_hook import when_imported
 from .inputs import Controls
 from .loading import OwnCode, imported
@@ -50,6 +50,7 @@ class ClassHost:
         has_none = options.is_replay and options.level is None
         self.level = None if has_none else self._contract.level(options.level)
         self.ignore, self.is_drawn = self._contract.ignore, options.render != "no"
+        self.has_picture = self._contract.has_draw
         self._size = self._contract.size(needed=self.is_drawn)
         self._window: Window | None = None
         self._surface: Callable[[], Any] | None = None
@@ -105,6 +106,13 @@ class ClassHost:
             player, repeat(timestep) if timestep else iter(Pacer().measure, None), strict=False
         )
 
+    def steered(self, controls: Iterator[Controls]) -> Source:
+        return zip(controls, repeat(self._options.timestep or DEFAULT_TIMESTEP))
+
+    def to_screen(self, x: float, y: float) -> tuple[float, float]:
+        convert = getattr(self._contract.game, "screen_position", None)
+        return convert(self.game, x, y) if convert else headless.to_screen(x, y)
+
     def replayed(self, source: Source) -> Source:
         return self._window.paced(source) if self._window else source
 
@@ -116,7 +124,7 @@ class ClassHost:
             return self._loop.play(setup, self._surface and partial(self._target, run))
 
     def _target(self, run: Run) -> Any:
-        return self._surface() if self._surface and run.frame >= self._options.draws_from else None
+        return self._surface() if self._surface and self._options.draws(run.frame) else None
 
     @property
     def game(self) -> object:

@@ -55,6 +55,13 @@ def start_pygame(size: tuple[int, int], stack: contextlib.ExitStack) -> None:
         pygame.display.set_mode(size)
 
 
+def to_screen(x: float, y: float) -> tuple[float, float]:
+    """For a game with no camera. One that draws with pymunk may have told it that y is up."""
+    surface = sys.modules["pygame"].display.get_surface()
+    is_up = getattr(sys.modules.get("pymunk.pygame_util"), "positive_y_is_up", False)
+    return x, surface.get_height() - y if is_up and surface else y
+
+
 @contextlib.contextmanager
 def pygame_left_as_found() -> Iterator[None]:
     """Shuts the display that a run started, so that the next run in this process can choose."""

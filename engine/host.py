@@ -8,6 +8,7 @@ from types import FrameType
 from typing import Literal, Protocol
 
 from . import headless
+from .inputs import Controls
 from .loading import OwnCode
 from .monkey import Steering
 from .run import Run, Source
@@ -19,6 +20,20 @@ DEFAULT_TIMESTEP = 1 / 60
 Render = Literal["yes", "no", "offscreen"]
 #: Is given a function that says whether the game ended itself, or raises what it died of.
 OnStuck = Callable[[Callable[[], bool]], None]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shipped:
+    """For a script in a player's hands, which nothing of ours may end."""
+
+    #: Those that play the part of the game's folder.
+    folders: tuple[Path, ...]
+    #: Whether the file of this name and path is a save file, besides those that always are.
+    is_save: Callable[[str, str], bool]
+    #: Is told that the state could not be taken. It is then not taken again.
+    on_fault: Callable[[Exception], None]
+    #: Is told what the script raised, if anything, while its modules are still whole.
+    on_end: Callable[[BaseException | None], None]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,8 +60,9 @@ class Options:
     sleep: Callable[[float], None]
     #: By default a class game has the real disk, and a script an overlay that nobody sees.
     disk: Disk | None = None
-    #: The first frame that a class game draws, if it is drawn.
-    draws_from: int = 0
+    #: Whether a class game that is drawn draws this frame.
+    draws: Callable[[int], bool] = lambda _: True
+    shipped: Shipped | None = None
     #: Is called before any of the game's code runs.
     on_code: Callable[[OwnCode], None] = lambda _: None
 
@@ -60,6 +76,8 @@ class Host(Protocol):
     level: str | None
     ignore: tuple[str, ...]
     is_drawn: bool
+    #: False for a class game with no `draw`.
+    has_picture: bool
     #: The last frame that belongs to starting up, and the fewest fields that make a real state.
     set_up_frames: int
     least_fields: int
@@ -71,7 +89,13 @@ class Host(Protocol):
 
     def person(self) -> Source: ...
 
+    def steered(self, controls: Iterator[Controls]) -> Source:
+        """Gives these controls the dt that the game would have with no person."""
+
     def replayed(self, source: Source) -> Source: ...
+
+    def to_screen(self, x: float, y: float) -> tuple[float, float]:
+        """Where a point of the game's world is in its picture."""
 
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
         """The state in the middle of a frame. `frame` is the innermost of the game's thread."""
@@ -83,13 +107,23 @@ class Host(Protocol):
         """
 
 
+_hosted: list[GameSpec] = []
+
+
+def is_hosting() -> bool:
+    return bool(_hosted)
+
+
 @contextlib.contextmanager
 def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
     with contextlib.ExitStack() as stack:
+        _hosted.append(spec)
+        stack.callback(_hosted.pop)
         # Before the game is imported, since it may start pygame as it is. Left to itself, SDL
         # would turn Ctrl-C into a closed window, and only when there is one.
-        quiet = headless.environment(PYGAME_HIDE_SUPPORT_PROMPT="1", SDL_NO_SIGNAL_HANDLERS="1")
-        stack.enter_context(quiet)
+        if not options.shipped:
+            stack.enter_context(headless.environment(SDL_NO_SIGNAL_HANDLERS="1"))
+        stack.enter_context(headless.environment(PYGAME_HIDE_SUPPORT_PROMPT="1"))
         if options.render != "yes":
             stack.enter_context(headless.no_devices())
         stack.enter_context(headless.pygame_left_as_found())

@@ -51,6 +51,9 @@ class OwnCode(importlib.abc.MetaPathFinder):
         with contextlib.suppress(ValueError):  # a constant with more digits than Python prints
             self.logic |= {name: logic_fingerprint(compiled)} if compiled else {}
 
+    def main_loader(self, file: str) -> "OwnLoader":
+        return OwnLoader("__main__", file, self)
+
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
             return None

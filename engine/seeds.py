@@ -14,6 +14,11 @@ def new_seed() -> int:
     return random.SystemRandom().randrange(1, 10**9)
 
 
+def secret_seed() -> int:
+    """For a shipped game, whose `uuid4` and `secrets` follow from it too."""
+    return random.SystemRandom().randrange(MAX_SEED)
+
+
 def derive(seed: int, use: str) -> int:
     return xxhash.xxh3_64_intdigest(f"{use} {seed}".encode())
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
@@ -13,6 +14,13 @@ from .errors import UsageError, nearest
 from .paths import shown_path
 
 SAMPLE = "simreplay.sample_game.game:Platformer"
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    main: CodeType
+    #: By its path in the build, each module's source file and that file's two fingerprints.
+    sources: Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +36,8 @@ class GameSpec:
     base: Path
     #: The class itself, when the Python API was given one.
     loaded: type | None = None
+    #: For a script in a packaged build, which has no source.
+    bundle: Bundle | None = None
 
     @classmethod
     def parse(cls, text: str, base: Path | None = None) -> GameSpec:

@@ -2,6 +2,19 @@
 
 from ..engine.crash import Crash
 from .api import diff, record, verify
+from .flight.start import record_play
+from .own_loop import DivergedError, LoopPlayback, LoopRecorder
 from .results import Divergence, Result
 
-__all__ = ["Crash", "Divergence", "Result", "diff", "record", "verify"]
+__all__ = [
+    "Crash",
+    "DivergedError",
+    "Divergence",
+    "LoopPlayback",
+    "LoopRecorder",
+    "Result",
+    "diff",
+    "record",
+    "record_play",
+    "verify",
+]

@@ -41,7 +41,7 @@ def record(
         monkey=monkey,
         slim=slim,
         render=render,
-        ignore=_patterns(ignore),
+        ignore=patterns(ignore),
     )
     return _run(settings)
 
@@ -60,7 +60,7 @@ def verify(
         playback=recording_path(name),
         frames=frames,
         render=render,
-        ignore=_patterns(ignore),
+        ignore=patterns(ignore),
     )
     return _run(settings)
 
@@ -69,7 +69,7 @@ def diff(first: Name, second: Name, *, ignore: Iterable[str] = ()) -> Divergence
     """Where two recordings part, in input, state or length. The first is the `recorded` side."""
     from .two_recordings import Scope, compare_recordings
 
-    paths, scope = (recording_path(first), recording_path(second)), Scope(ignore=_patterns(ignore))
+    paths, scope = (recording_path(first), recording_path(second)), Scope(ignore=patterns(ignore))
     return compare_recordings(*paths, scope, any_games=True).divergence
 
 
@@ -88,5 +88,5 @@ def _spec(game: type | str) -> GameSpec:
     return GameSpec.parse(game) if isinstance(game, str) else GameSpec.of(game)
 
 
-def _patterns(ignore: Iterable[str]) -> tuple[str, ...]:
+def patterns(ignore: Iterable[str]) -> tuple[str, ...]:
     return (ignore,) if isinstance(ignore, str) else tuple(ignore)

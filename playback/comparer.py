@@ -68,6 +68,11 @@ class FrameComparer:
             self._rebuilt.keep(frame.number, frame.snapshot)
         return recorded.is_like(frame.snapshot.hash, frame.messages)
 
+    def follow(self, recorded: RecordedFrame, frame: Frame) -> None:
+        """For a frame that differs and is not compared, so that the next one still can be."""
+        if self._rebuilt and frame.number - 1 in self._rebuilt.known:
+            self.recorded(recorded, frame)
+
     def recorded(self, recorded: RecordedFrame, frame: Frame) -> Snapshot | None:
         """None if the recording is slim, and the replay is too far from it."""
         try:

@@ -4,9 +4,10 @@ import linecache
 import re
 import signal
 import traceback
+from functools import partial
 from pathlib import Path
 
-from ..engine.crash import HANG, Crash, crash_at, without_engine
+from ..engine.crash import HANG, Crash, Owns, crash_at, without_engine
 from ..engine.own_files import owns
 
 _PLACE = re.compile(r'  File "(.*)", line (\d+) in (.*)')
@@ -17,24 +18,43 @@ _MEANINGS = {
     "SIGKILL": "The process was killed, by a program or for want of memory.",
 }
 
+#: How faulthandler begins a dump.
+_WORDS = {
+    "error: segmentation fault": "SIGSEGV",
+    "exception: access violation": "SIGSEGV",
+    "error: bus error": "SIGBUS",
+    "error: floating": "SIGFPE",
+    "error: illegal instruction": "SIGILL",
+    "fatal python error": "SIGABRT",
+}
+
 
 def hang(frame: int, seconds: float, dump: str, folder: Path) -> Crash:
-    return _crash(
-        frame, HANG, f"No frame was finished in {seconds:g} s. See -timeout.", dump, folder
-    )
+    message = f"No frame was finished in {seconds:g} s. See -timeout."
+    return _crash(frame, HANG, message, dump, partial(owns, folder))
 
 
 def death(frame: int, status: int, dump: str, folder: Path) -> Crash:
     if -status not in signal.Signals.__members__.values():
-        return _crash(frame, "Exit", f"The process exited with status {status}.", dump, folder)
-    name = signal.Signals(-status).name
-    return _crash(frame, name, _MEANINGS.get(name, f"The process died of {name}."), dump, folder)
+        message = f"The process exited with status {status}."
+        return _crash(frame, "Exit", message, dump, partial(owns, folder))
+    return _signalled(frame, signal.Signals(-status).name, dump, partial(owns, folder))
 
 
-def _crash(frame: int, kind: str, message: str, dump: str, folder: Path) -> Crash:
+def last_words(frame: int, dump: str, is_own: Owns) -> Crash | None:
+    """For a process that nobody watched. None if it left no dump, as when it was killed."""
+    name = next((name for words, name in _WORDS.items() if words in dump.lower()), None)
+    return _signalled(frame, name, dump, is_own) if name else None
+
+
+def _signalled(frame: int, name: str, dump: str, is_own: Owns) -> Crash:
+    return _crash(frame, name, _MEANINGS.get(name, f"The process died of {name}."), dump, is_own)
+
+
+def _crash(frame: int, kind: str, message: str, dump: str, is_own: Owns) -> Crash:
     stack = without_engine(_stack(dump))
     text = "Stack (most recent call last):\n" + "".join(traceback.format_list(stack))
-    return crash_at(frame, kind, message, stack, text if stack else "", lambda f: owns(folder, f))
+    return crash_at(frame, kind, message, stack, text if stack else "", is_own)
 
 
 def _stack(dump: str) -> list[traceback.FrameSummary]:

@@ -15,7 +15,8 @@ _SLASH = r"(?:/|\\{1,2})"
 _NAME = r"""[^/\\\s"'<>|:;,*?()\[\]\0]+"""
 _ANYONES = (
     # A name on Windows may have spaces, which shows only if the path goes on after it.
-    rf"[A-Za-z]:{_SLASH}Users{_SLASH}(?!Public\b)(?:{_NAME}(?: {_NAME}){{1,3}}(?={_SLASH})|{_NAME})",
+    rf"[A-Za-z]:{_SLASH}Users{_SLASH}(?!Public\b)"
+    rf"(?:{_NAME}(?: {_NAME}){{1,3}}(?={_SLASH})|{_NAME})",
     rf"/(?:home|Users)/(?!Shared\b){_NAME}",
 )
 

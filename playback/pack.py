@@ -47,14 +47,15 @@ class Packed:
 
 
 def pack(
-    source: Path, out: Path, progress: Progress = lambda *_: None, occasion: str | None = None
+    source: Path, out: Path, progress: Progress = lambda *_: None, is_live: bool = False
 ) -> Packed:
-    """`occasion` says why it was made, if the recording's end does not."""
+    """`is_live` if the run is still going, and is between two frames."""
     if out.suffix.lower() != ".zip":
         raise UsageError(f"A pack is a zip file. Give -out a name such as {out.stem or 'bug'}.zip.")
     with contextlib.closing(Recording(source)) as recording, exported(source, out) as draft:
+        recording.ending = "interrupted" if is_live else recording.ending
         cleaned = _Cleaned(recording)
-        text = report(recording, cleaned.header, cleaned.crash, out.name, occasion)
+        text = report(recording, cleaned.header, cleaned.crash, out.name, is_live)
         text = homeless(text, "~")
         frames = recording.frames + 1
         room = max(0, min(SKETCH_ROOM, int(_MARGIN * LARGEST) // frames - _FRAME_COST))

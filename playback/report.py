@@ -11,7 +11,7 @@ from .recording import Recording
 
 _LAST = 8  # messages, and changes of input
 _ENDINGS = {
-    None: "The recording stops after {}, with no end: its process was killed, or it was cut.",
+    None: "The recording stops after {}. The game was killed, or the computer went off.",
     "done": "The game ended after {}, with no crash.",
     "error": "An error outside the game ended the recording after {}.",
 }
@@ -19,14 +19,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def report(
-    recording: Recording, header: Header, crash: Crash | None, name: str, occasion: str | None
+    recording: Recording, header: Header, crash: Crash | None, name: str, is_live: bool
 ) -> str:
-    title = f"{crash.type} in {header.game}" if crash else f"A recording of {header.game}"
+    title = f"{_code(crash.type)} in" if crash else "A recording of"
     command = ["sim", f"-game={header.game}", f"-playback={name}"]
     sections = [
-        f"# {_code(title)}",
+        f"# {title} {_code(header.game)}",
         "## What happened",
-        *_what_happened(recording, crash, occasion),
+        *_what_happened(recording, crash, is_live),
         "## Replay it",
         "In the game's source folder, with this zip file beside it:",
         _block(f"sim info {shlex.quote(name)}" if header.is_own_loop else shlex.join(command)),
@@ -36,9 +36,7 @@ def report(
     return _CONTROL.sub("?", "\n\n".join(sections)) + "\n"
 
 
-def _what_happened(
-    recording: Recording, crash: Crash | None, occasion: str | None
-) -> Iterator[str]:
+def _what_happened(recording: Recording, crash: Crash | None, is_live: bool) -> Iterator[str]:
     minutes, seconds = divmod(round(recording.seconds, 1), 60)
     played = f"{minutes:.0f} min " * bool(minutes) + f"{seconds:.1f} s of play"
     if crash:
@@ -50,7 +48,9 @@ def _what_happened(
         yield _block(f"{crash.traceback}{last}")
     else:
         ending = _ENDINGS.get(recording.ending, "The recording ends after {}, with no crash.")
-        yield (occasion or ending).format(f"{recording.frames:,} frames ({played})")
+        yield ("The player made this report after {}." if is_live else ending).format(
+            f"{recording.frames:,} frames ({played})"
+        )
     if events := _last_events(recording):
         yield "The last input and messages, by frame:"
         yield _block("\n".join(f"{frame:>7}  {text}" for frame, text in events))

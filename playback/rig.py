@@ -4,9 +4,11 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ..engine.crash import Crash
 from ..engine.host import Host, OnStuck, Options
 from ..engine.run import Listener, Run, Source
 from ..statediff import Difference, Snapshot
+from .documents import Ending
 from .pulse import Pulse
 from .recording import Recording
 
@@ -26,12 +28,19 @@ class Stage:
 
 
 class Rig:
+    #: Whether a recording appears at frame 0, and not once the game has finished starting.
+    records_set_up = False
+
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         """The game is not yet imported."""
         return options
 
     def is_own_doing(self, difference: Difference) -> bool:
         return False
+
+    def ended(self, ending: Ending, crash: Crash | None) -> tuple[Ending, Crash | None]:
+        """What the recording is to say of its end."""
+        return ending, crash
 
     def play(self, stage: Stage) -> bool:
         return stage.host.play(Run(stage.source, stage.capture, stage.listeners), stage.on_stuck)

@@ -91,7 +91,8 @@ class _Session:
         self._pulse, self._parent, self._rig = pulse, parent, settings.rig or Rig()
         self._start = first_result(settings, recording, pulse)
         parent.tell(self._start, settings.game.base)
-        self._host = host = self._open_host(stack)
+        options = self._options(stack)
+        self._host = host = stack.enter_context(hosted(settings.game, options))
         asked = (*host.ignore, *settings.ignore)
         # A replay hashes what its recording did. Further patterns apply when values are compared.
         recorded = recording.header.ignore if recording else ()
@@ -99,14 +100,14 @@ class _Session:
         is_replay = recording and (settings.compare or not settings.record)
         self._unhashed = recorded if is_replay else ignored
         self._start = replace(self._start, level=host.level, ignored=ignored, drawn=host.is_drawn)
-        extras = seeds.global_generators()
-        capture = Capture(ignore=self._unhashed, extras=extras, places=places(host.folder))
+        extras, also = seeds.global_generators(), options.shipped.folders if options.shipped else ()
+        capture = Capture(ignore=self._unhashed, extras=extras, places=places(host.folder, also))
         self._inspector = Inspector(capture, host, ignored, settings.monkey, self._on_note)
         self._recorder = settings.record and Recorder(
             settings.record,
             lambda: self._header,
             self._tell,
-            host.set_up_frames,
+            0 if self._rig.records_set_up else host.set_up_frames,
             settings.keeps_previous,
         )
         self._verifier = recording and Verifier(
@@ -120,7 +121,7 @@ class _Session:
         if self._coverage:
             stack.enter_context(self._coverage.measured())
 
-    def _open_host(self, stack: contextlib.ExitStack) -> Host:
+    def _options(self, stack: contextlib.ExitStack) -> Options:
         settings, recording = self._settings, self._recording
         import_ours()
         stack.enter_context(collector_held())
@@ -145,7 +146,7 @@ class _Session:
             warn=lambda warning: self._inspector.warn(warning),
         )
         self._pulse.set_up_until(int(settings.game.is_script))
-        return stack.enter_context(hosted(settings.game, self._rig.options(options, stack)))
+        return self._rig.options(options, stack)
 
     @cached_property
     def _header(self) -> Header:
@@ -193,7 +194,7 @@ class _Session:
         finally:
             self._pulse.beat(busy=False)
             if self._recorder:
-                self._recorder.close(ending, crash)
+                self._recorder.close(*self._rig.ended(ending, crash))
         result = replace(
             self._so_far(),
             suspects=self._last_presses.suspects() if self._last_presses else (),

@@ -47,6 +47,8 @@ class Settings:
     pixels: bool = False
     #: Whether to record a sketch of each frame's state, and not its values.
     slim: bool = False
+    #: A label for the game's build. By default, its git commit.
+    build: str | None = None
     #: False when the file that is replaced is this same call's earlier try.
     keeps_previous: bool = True
     #: Whether a playback goes on past a divergence, to see what becomes of it.
@@ -67,7 +69,7 @@ class Settings:
         check_whole("seed", self.seed, 0)
         _check_seconds("timeout", self.timeout, math.inf)
         if self.timestep not in (None, "real"):
-            _check_seconds("timestep", self.timestep, MAX_TIMESTEP)
+            check_timestep(self.timestep)
         if self.render not in (None, *get_args(Render)):
             raise UsageError(f"render must be yes, no or offscreen, and is {self.render!r}.")
         check_patterns("ignore", self.ignore)
@@ -103,6 +105,10 @@ class Settings:
 def check_patterns(name: str, patterns: tuple[str, ...]) -> None:
     if not all(isinstance(pattern, str) and pattern.strip() for pattern in patterns):
         raise UsageError(f"-{name} needs a field's name or a pattern, such as '*.sprite_cache'.")
+
+
+def check_timestep(value: object) -> None:
+    _check_seconds("timestep", value, MAX_TIMESTEP)
 
 
 def check_whole(name: str, value: object, least: int) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import platform
+import re
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ from types import ModuleType
 
 from ..engine.loading import OwnCode
 from ..engine.spec import fingerprint
+from . import manifest
 from .documents import Header
 from .preparation import game_fingerprint
 from .recording import Recording
@@ -22,6 +24,8 @@ from .settings import Settings
 _LIBRARIES = ("pygame", "pygame-ce", "pymunk", "numpy", "simreplay")
 _FILES_NAMED = 6
 _HASH_SEED = "the hash seed, and so the order of sets: only sim's own process can set it"
+_FREE_HASH_SEED = "the hash seed, and so the order of sets: the recording's was not fixed"
+_COMMIT = re.compile(r"[0-9a-f]{40,}")
 
 
 @cache
@@ -29,7 +33,7 @@ def versions() -> dict[str, str]:
     """From the packages' metadata: nothing is imported, and `pymunk.version` has been wrong."""
     from importlib import metadata
 
-    found = {"python": platform.python_version()}
+    found = {"python": platform.python_version(), **manifest.read().versions}
     for name in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
@@ -58,12 +62,18 @@ def _version(module: ModuleType) -> str | None:
 
 def hash_seed() -> int | None:
     """This process's, if it was fixed."""
+    if not sys.flags.hash_randomization:
+        return 0
     text = os.environ.get("PYTHONHASHSEED", "")
     return int(text) if text.isdecimal() and not sys.flags.ignore_environment else None
 
 
-def _platform() -> str:
+def this_platform() -> str:
     return f"{platform.system()} {platform.machine()}"
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def git_commit(folder: Path) -> str | None:
@@ -94,13 +104,13 @@ def header(settings: Settings, run: Result, ignore: tuple[str, ...], code: OwnCo
         ignore=ignore,
         code=dict(code.files),
         logic=dict(code.logic),
-        build=git_commit(code.folder),
+        build=settings.build or git_commit(code.folder),
         versions=versions(),
-        platform=_platform(),
+        platform=this_platform(),
         arguments=settings.arguments or (),
         pixels=settings.pixels,
         slim=settings.slim,
-        created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        created=now(),
     )
 
 
@@ -117,6 +127,7 @@ class Changes:
     commit: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     is_hash_seed_other: bool = False
+    was_hash_seed_free: bool = False
 
     @property
     def can_alter_play(self) -> bool:
@@ -126,7 +137,8 @@ class Changes:
         files = sorted(self.code + self.data + self.layout)
         more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)
         edited = [f"the game's files: {', '.join(files[:_FILES_NAMED])}{more}"] * bool(files)
-        return (*edited, *self.commit, *self.libraries, *[_HASH_SEED] * self.is_hash_seed_other)
+        seed = _FREE_HASH_SEED if self.was_hash_seed_free else _HASH_SEED
+        return (*edited, *self.commit, *self.libraries, *[seed] * self.is_hash_seed_other)
 
 
 def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Changes:
@@ -135,7 +147,7 @@ def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Ch
     edited = sorted(name for name in files if recording.code.get(name, files[name]) != files[name])
     alike = {name for name, logic in code.logic.items() if recording.logic.get(name) == logic}
     commit = []
-    if recorded.build and build and recorded.build != build:
+    if recorded.build and _COMMIT.fullmatch(recorded.build) and build and recorded.build != build:
         commit.append(f"the git commit: {recorded.build[:12]} then, {build[:12]} now")
     pairs = {
         name: (recorded.versions.get(name, "none"), versions().get(name, "none"))
@@ -143,7 +155,7 @@ def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Ch
     }
     for name, version in library_versions(code).items():
         pairs[name] = recording.libraries.get(name, version), version
-    pairs["the platform"] = recorded.platform, _platform()
+    pairs["the platform"] = recorded.platform, this_platform()
     return Changes(
         code=tuple(name for name in edited if name in code.sources and name not in alike),
         layout=tuple(name for name in edited if name in alike),
@@ -151,4 +163,5 @@ def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Ch
         commit=tuple(commit),
         libraries=tuple(f"{name}: {a} then, {b} now" for name, (a, b) in pairs.items() if a != b),
         is_hash_seed_other=recorded.hash_seed is None or recorded.hash_seed != hash_seed(),
+        was_hash_seed_free=recorded.hash_seed is None,
     )

@@ -24,7 +24,7 @@ from .physics import TILE
 
 
 def draw_scene(surface: Surface, game: Platformer) -> None:
-    view, time = _view(surface, game), game.time
+    view, time = View(surface, *camera(surface.get_size(), game)), game.time
     climbed = len(game.tiles) * TILE - view.top - surface.get_height()
     draw_backdrop(view, game.theme, climbed, time)
     draw_exit(view, *_exit(game.tiles), time)
@@ -48,14 +48,14 @@ def draw_scene(surface: Surface, game: Platformer) -> None:
     draw_hud(surface, game)
 
 
-def _view(surface: Surface, game: Platformer) -> View:
-    """Centred on the camera, within the level. A small level sits at the bottom, in the middle."""
-    width, height = surface.get_size()
+def camera(size: tuple[int, int], game: Platformer) -> tuple[int, int]:
+    """The top left of the view, within the level. A small level is centred, at the bottom."""
+    width, height = size
     spare_x, spare_y = len(game.tiles[0]) * TILE - width, len(game.tiles) * TILE - height
     left = spare_x / 2 if spare_x < 0 else min(max(game.camera_x - width / 2, 0), spare_x)
     top = min(max(game.camera_y - height * 0.55, 0), spare_y)
     shake_x, shake_y = screen_shake(game.effects, game.time)
-    return View(surface, round(left + shake_x), round(top + shake_y))
+    return round(left + shake_x), round(top + shake_y)
 
 
 @lru_cache(maxsize=8)

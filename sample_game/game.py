@@ -102,6 +102,13 @@ class Platformer:
 
         draw_scene(surface, self)
 
+    def screen_position(self, x: float, y: float) -> tuple[float, float]:
+        """Lets `sim view` put a ghost where the camera shows this point."""
+        from .draw_scene import camera
+
+        left, top = camera(self.size, self)
+        return x - left, y - top
+
     def _step(self, intent: Intent, dt: float) -> None:
         if self.ended_at is not None and self.time - self.ended_at >= RESTART_DELAY:
             self.restart()

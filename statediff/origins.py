@@ -12,6 +12,8 @@ from typing import Any
 # Their classes move between modules from one version to the next.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "pygame", "pymunk"}
 _homes = ["__main__"]
+#: The code of each of the game's files that a packaged build has no source of.
+without_source: dict[str, CodeType] = {}
 
 
 @contextlib.contextmanager
@@ -50,16 +52,19 @@ def _place(code: CodeType) -> tuple[int, int]:
 @lru_cache(maxsize=4096)
 def _number(code: CodeType, file: str) -> int:
     linecache.checkcache(file)
-    places = _places("".join(linecache.getlines(file))).get(code.co_qualname, [])
+    module = without_source.get(file) or "".join(linecache.getlines(file))
+    places = _places(module).get(code.co_qualname, [])
     return sum(place < _place(code) for place in places) if places[1:] else 0
 
 
 @lru_cache(maxsize=64)
-def _places(source: str) -> dict[str, list[tuple[int, int]]]:
+def _places(module: str | CodeType) -> dict[str, list[tuple[int, int]]]:
     found: dict[str, list[tuple[int, int]]] = {}
     with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for code in nested_code(compile(source, "", "exec", dont_inherit=True)):
+        if isinstance(module, str):
+            module = compile(module, "", "exec", dont_inherit=True)
+        for code in nested_code(module):
             found.setdefault(code.co_qualname, []).append(_place(code))
     return found
 

@@ -13,11 +13,12 @@ from typing import NoReturn
 import pygame
 import xxhash
 
-from .. import messages, window
+from .. import headless, messages, window
+from ..bundle import bundled
 from ..crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
 from ..errors import UsageError
 from ..headless import environment
-from ..host import DEFAULT_TIMESTEP, OnStuck, Options
+from ..host import DEFAULT_TIMESTEP, OnStuck, Options, Shipped
 from ..inputs import Controls
 from ..loading import import_error, importable
 from ..loop import swallowed_errors
@@ -56,10 +57,10 @@ class ScriptHost:
     level: str | None = None
     ignore: tuple[str, ...] = ()
     bases: tuple[type, ...] = ()
-    is_drawn = True  # drawing cannot be skipped, since games read pixels
+    is_drawn = has_picture = True  # drawing cannot be skipped, since games read pixels
 
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
-        self.code = code = stack.enter_context(importable(spec))
+        self.code = code = stack.enter_context(bundled(spec) if spec.bundle else importable(spec))
         self._spec, self._options, self.folder = spec, options, code.folder
         options.on_code(code)
         self._main = MainModule(spec, code)
@@ -73,7 +74,7 @@ class ScriptHost:
         self._swallowed: list[BaseException] = []
         #: What ended the run: no more input, or an error that the script must not be able to catch.
         self._ending: BaseException | None = None
-        self.is_closed = False
+        self.is_closed, self._takes_state = False, True
         if options.render == "yes":
             window.check_display()
             pygame.joystick.init()
@@ -86,15 +87,15 @@ class ScriptHost:
                 yield monkey.start(steering)
             yield from monkey.play(self.code.sources.values(), steering, self._options.seed)
 
-        return self.replayed(self._scheduled(controls()))
+        return self.replayed(self.steered(controls()))
 
     def person(self) -> Source:
         if self._person is None:
-            yield from self._scheduled(chain([monkey.start(Steering())], repeat(Controls())))
+            yield from self.steered(chain([monkey.start(Steering())], repeat(Controls())))
             return
         controls = self._person.controls()
         # The first close is the game's to act on, as it may want to save. A second ends the run.
-        while self._person.pump() < 2:
+        while self._person.pump() < 2 or self._options.shipped:
             yield next(controls), self._clock.measured_dt()
         self.is_closed = True
 
@@ -105,7 +106,10 @@ class ScriptHost:
                 return
             yield given
 
-    def _scheduled(self, controls: Iterator[Controls]) -> Source:
+    def to_screen(self, x: float, y: float) -> tuple[float, float]:
+        return headless.to_screen(x, y)
+
+    def steered(self, controls: Iterator[Controls]) -> Source:
         return (
             (given, self._clock.scheduled_dt(self._options.timestep or DEFAULT_TIMESTEP))
             for given in controls
@@ -121,23 +125,34 @@ class ScriptHost:
                 self._main.run(self._options.arguments, self._patches.stack)
             except BaseException as error:
                 self._swallowed.append(error)
+            if shipped := self._options.shipped:
+                self._let_end(shipped)
             try:
                 with self._patches.suspended():
                     return self._conclude()
             finally:
                 self._ending = _RunOver()
-                self._shutdown.run(reversed(self.code.loaded.values()))
+                if not shipped:
+                    self._shutdown.run(reversed(self.code.loaded.values()))
+
+    def _let_end(self, shipped: Shipped) -> None:
+        """Its threads take as long as they need, and what it saves on the way out is noticed."""
+        shipped.on_end(self._ending or next(iter(self._swallowed), None))
+        self._patches.stack.callback(self._shutdown.run, (), grace=None)
 
     def _supply(self, run: Run) -> None:
         patches, options, clock = self._patches, self._options, self._clock
         enter = patches.stack.enter_context
-        enter(swallowed_errors(self._swallowed))
+        if not options.shipped:
+            enter(swallowed_errors(self._swallowed))
         enter(messages.sent_through(run.emit))
         groups.install(patches)
         self._state.install()
         self._shutdown = Shutdown(patches)
         disk = options.disk or Disk(self._overlay_folder())
         saves = Saves(self.code.folder, options.saves, options.on_save, self.code.files)
+        if options.shipped:
+            saves.widen(options.shipped.folders, options.shipped.is_save)
         queue = EventQueue(clock, self._on_look, self._next_frame)
         display = Display(patches, options.render == "yes", self._next_frame, self._end)
         self._input = Input(patches, clock, queue, display)
@@ -203,8 +218,16 @@ class ScriptHost:
 
     def _end_frame(self) -> None:
         assert self._run
-        with self.state_now(sys._getframe()) as state:
-            self._run.end_frame(state)
+        try:
+            if self._takes_state:
+                with self.state_now(sys._getframe()) as state:
+                    self._run.end_frame(state)
+        except Exception as error:
+            if not self._options.shipped:
+                raise
+            self._takes_state = False
+            with self._patches.suspended():
+                self._options.shipped.on_fault(error)
 
     def _begin_frame(self) -> None:
         assert self._run
@@ -228,11 +251,12 @@ class ScriptHost:
             return False
         if is_interrupt(error):
             raise KeyboardInterrupt
-        if isinstance(error, ImportError | SyntaxError) and run.frame <= self.set_up_frames:
+        is_our_call = run.frame <= self.set_up_frames and not self._options.shipped
+        if isinstance(error, ImportError | SyntaxError) and is_our_call:
             raise import_error(self._spec, error, self.code)
         if error is not None and not is_clean_exit(error):
             raise GameCrashedError(crash_from(error, run.frame, self.code.owns))
-        if run.frame <= self.set_up_frames:
+        if is_our_call:
             raise UsageError(
                 f"{self._spec.name} ended without showing a frame. Name the script that has the "
                 "game's loop or, for a class game, pass -game=FILE.py:Class."

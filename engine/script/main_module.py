@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 
 from ..errors import UsageError
-from ..loading import OwnCode, OwnLoader
+from ..loading import OwnCode
 from ..spec import GameSpec
 
 
@@ -21,13 +21,15 @@ class MainModule:
             module.__file__ = str(self._spec.path)
         else:
             self._locate(module)
-        loader = module.__loader__ = OwnLoader("__main__", str(module.__file__), self._code)
+        loader = module.__loader__ = self._code.main_loader(str(module.__file__))
         vars(module).update(__builtins__=builtins, __cached__=None, __annotations__={})
         code = loader.get_code("__main__")
         # Pygame Zero, pickle and dataclasses all look for the real `sys.modules["__main__"]`.
         stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
         stack.callback(setattr, sys, "argv", sys.argv)
-        sys.modules["__main__"], sys.argv = module, [str(module.__file__), *arguments]
+        # A packaged game may look for its files beside its program.
+        program = sys.argv[0] if self._spec.bundle else str(module.__file__)
+        sys.modules["__main__"], sys.argv = module, [program, *arguments]
         self._code.loaded["__main__"] = module
         exec(code, vars(module))
 

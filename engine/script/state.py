@@ -1,6 +1,7 @@
 """A script's state: its own modules' globals, their classes, and the running functions' locals."""
 
 import builtins
+import dis
 import enum
 import functools
 import gc
@@ -8,9 +9,8 @@ import importlib.util
 import inspect
 import itertools
 import os
-import re
 import sys
-from types import FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from ...statediff.readers import add_reader
@@ -19,7 +19,7 @@ from ...statediff.readers.running import frame_locals
 from ..loading import OwnCode, OwnLoader
 from ..stand_ins.patches import Patches
 
-_STAR = re.compile(rb"^\s*from\s+([\w.]+)\s+import\s+\*", re.MULTILINE)
+_STAR = ("*",)
 _MISSING = object()
 _CACHED = type(functools.cache(int))
 
@@ -43,7 +43,7 @@ class ScriptState:
         self._dicts: list[dict[str, Any]] = []
         self._sizes: list[int] = []
         self._shown: dict[str, Namespace] = {}
-        self._starred: dict[str, list[str]] = {}
+        self._starred: list[list[str]] = []
         self._classes: dict[tuple[int, str], type] = {}
         self._running: dict[str, Variables] = {}
         self._root = Variables()
@@ -148,11 +148,16 @@ class ScriptState:
 
     def _libraries(self) -> list[ModuleType]:
         """Those that the game imports `*` from. Their constants are no state of the game's."""
-        for file, source in self._code.sources.items():
-            if file not in self._starred:
-                self._starred[file] = [name.decode() for name in _STAR.findall(source)]
-        names = {name for names in self._starred.values() for name in names} - {*self._code.loaded}
+        self._starred += map(_starred, self._code.compiled[len(self._starred) :])
+        names = {name for names in self._starred for name in names} - {*self._code.loaded}
         return [sys.modules[name] for name in names if name in sys.modules]
+
+
+def _starred(module: CodeType) -> list[str]:
+    """From its bytecode, since a packaged build has no source."""
+    steps = dis.get_instructions(module) if _STAR in module.co_consts else ()
+    pairs = itertools.pairwise(step for step in steps if step.opname != "EXTENDED_ARG")
+    return [b.argval for a, b in pairs if b.opname == "IMPORT_NAME" and a.argval == _STAR]
 
 
 def _has_state(function: FunctionType, patches: Patches) -> bool:

@@ -67,7 +67,7 @@ class Overlay:
         return path in self._taken
 
     def resolve(self, given: str, is_write: bool = False, is_read: bool = False) -> str:
-        path = os.path.realpath(given)
+        path = self._saves.locate(given)
         if f"{path}{os.sep}".startswith(self._spared):
             return given
         self._on_file(FileUse(path, self._saves.key(path), is_write))

@@ -5,9 +5,10 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from ..own_files import home_folder, is_general
 from ..spec import fingerprint
 
 #: A file's bytes, or None if there was no such file.
@@ -18,7 +19,7 @@ _LARGEST_ASSET = 64 << 20
 # Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
 _LIKE_A_SAVE = re.compile(r"save|\.sav|score|profile|progress", re.I)
 _CODE = re.compile(r"\.(py[cwd]?|so)$", re.I)
-_MEDIA = re.compile(
+MEDIA = re.compile(
     r"(^|/)(sounds|images|music|fonts)/|\.(py[cwd]?|so|png|jpe?g|gif|bmp|webp|svg|ogg|wav|mp3|flac|ttf|otf)$",
     re.I,
 )
@@ -38,16 +39,38 @@ class Saves:
         on_save: Callable[[str, Contents], None],
         fingerprints: dict[str, str],
     ) -> None:
-        self._roots = ((f"{folder}{os.sep}", ""), (f"{Path.home().resolve()}{os.sep}", "~/"))
-        self._pythons = tuple(
-            {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
-        )
+        self._folder, self._start = f"{folder}{os.sep}", os.path.join(Path.cwd().resolve(), "")
+        self._roots = [(self._folder, "")]
+        self._roots += [(self._start, "")] * (not is_general(Path(self._start)))
+        self._roots += [
+            (f"{Path(home).resolve()}{os.sep}", "~/") for home in [home_folder()] if home
+        ]
+        # In a packaged build Python's folder is the game's.
+        pythons = {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
+        self._pythons = tuple(pythons - {self._folder})
         self.stored, self._on_save, self._fingerprints = stored, on_save, fingerprints
+        self._is_save: Callable[[str, str], bool] = lambda *_: False
         self._met: set[str] = set()
+        #: The files that were asked for by a relative path, if that is to be told.
+        self._relative: set[str] | None = None
+
+    def widen(self, folders: Iterable[Path], is_save: Callable[[str, str], bool]) -> None:
+        """For a player's copy, which may be started from anywhere, even the home folder."""
+        self._roots[1:1] = [(f"{each}{os.sep}", "") for each in folders if not is_general(each)]
+        self._is_save, self._relative = is_save, set()
+
+    def locate(self, given: str) -> str:
+        path = os.path.realpath(given)
+        if self._relative is not None and not os.path.isabs(given):
+            self._relative.add(path)
+        return path
 
     def key(self, path: str) -> str:
         """A name that is the same on another machine."""
-        for root, prefix in self._roots:
+        roots = self._roots
+        if self._relative and path in self._relative:
+            roots = [roots[0], (self._start, ""), *roots]
+        for root, prefix in roots:
             if f"{path}{os.sep}".startswith(root):
                 return prefix + path[len(root) :].replace(os.sep, "/")
         return path.replace(os.sep, "/")
@@ -57,26 +80,27 @@ class Saves:
         key = self.key(path)
         if key in self._met:
             return
-        if not is_write and _MEDIA.search(key):
+        if not is_write and MEDIA.search(key):
             if is_read:
                 self.note_asset(path, actual)
             return
         is_outside = os.path.isabs(key) or "site-packages" in key or path.startswith(self._pythons)
-        is_named = bool(_LIKE_A_SAVE.search(key)) and not is_outside
+        is_named = not is_outside and (_LIKE_A_SAVE.search(key) or self._is_save(key, actual))
         is_at_home = key.startswith("~/") and not is_outside and is_read
         if os.path.isdir(actual) or not (is_write or is_named or is_at_home or is_read):
             return
         if is_write or is_named or is_at_home:
             self._met.add(key)
             is_there = os.path.isfile(actual)
-            if not is_there or os.path.getsize(actual) <= LARGEST_SAVE:
-                self._on_save(key, Path(actual).read_bytes() if is_there else None)
+            with contextlib.suppress(OSError):  # that it cannot be read is for the game to find
+                if not is_there or os.path.getsize(actual) <= LARGEST_SAVE:
+                    self._on_save(key, Path(actual).read_bytes() if is_there else None)
         else:
             self.note_asset(path, actual)
 
     def note_asset(self, path: str, actual: str) -> None:
         key = self.key(path)
-        is_pythons = path.startswith(self._pythons) and not path.startswith(self._roots[0][0])
+        is_pythons = path.startswith(self._pythons) and not path.startswith(self._folder)
         if key in self._fingerprints or is_pythons or "site-packages" in key or _CODE.search(key):
             return
         # Not `open`, which may be a stand-in.

@@ -30,11 +30,11 @@ class Shutdown:
     def _unregister(self, function: Callable[..., Any]) -> None:
         self._callbacks = [callback for callback in self._callbacks if callback.func != function]
 
-    def run(self, modules: Iterable[ModuleType], grace: float = _THREADS_GRACE) -> None:
-        deadline = time.monotonic() + grace
+    def run(self, modules: Iterable[ModuleType], grace: float | None = _THREADS_GRACE) -> None:
+        deadline = time.monotonic() + (grace or 0)
         for thread in set(threading.enumerate()) - self._threads:
             if not thread.daemon:
-                thread.join(max(0, deadline - time.monotonic()))
+                thread.join(grace and max(0, deadline - time.monotonic()))
         while self._callbacks:
             with contextlib.suppress(BaseException):  # the run's result is settled
                 self._callbacks.pop()()

@@ -102,7 +102,7 @@ class Experiment(Rig, Listener):
 
         files = FileWatcher(witness("file-order"), witness("outside-file"), given.listings)
         disk = files.disk(overlay_in(self._folder), self._folder.parent)
-        return replace(options, disk=disk, draws_from=given.draws_from, on_code=on_code)
+        return replace(options, disk=disk, draws=given.draws_from.__le__, on_code=on_code)
 
     def _install(self, witness: Callable[[str], Witness]) -> None:
         given = self._plan.circumstances

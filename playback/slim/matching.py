@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, compress
+from operator import ne
 
 from ...statediff.segments import split
 from . import journal
@@ -32,13 +33,31 @@ class Match:
     def fits(self) -> bool:
         return bool(self.entry and self.replayed and len(self.replayed) == self.entry.size)
 
+    def ends(self) -> tuple[bytes, bytes]:
+        """What is nearest to it, at the recorded size: lined up at its start, and at its end."""
+        size, near = self.entry.size if self.entry else 0, self.replayed or self.before or b""
+        return near[:size].ljust(size, b"\0"), near[max(0, len(near) - size) :].rjust(size, b"\0")
+
+    def shift(self) -> range:
+        """Of a recorded segment of another size, what lies between a like start and a like end."""
+        assert self.entry
+        size, given = self.entry.size, self.entry.checks
+        spans = journal.chunks(size, len(given) or 1)
+        front, back = (journal.checks(end, len(spans)) for end in self.ends())
+        first = next(compress(spans, map(ne, front, given)), spans[-1])
+        last = next(compress(spans[::-1], map(ne, back[::-1], given[::-1])), first)
+        return range(min(first.start, last.start), max(first.stop, last.stop))
+
     def wrong_ranges(self) -> list[range]:
         """Of the replayed segment, those that differ. One that does passes once in 256 times."""
         entry, replayed = self.entry, self.replayed or b""
         if self.recorded is not None:
             return [] if replayed == self.recorded else [range(len(replayed))]
-        if not (entry and self.fits):
+        if not (entry and entry.checks and replayed):
             return [range(len(replayed))]
+        if not self.fits:
+            span = self.shift()
+            return [range(span.start, max(span.start + 1, span.stop + len(replayed) - entry.size))]
         number = len(entry.checks)
         spans, ours = journal.chunks(len(replayed), number), journal.checks(replayed, number)
         wrong = [span for span, a, b in zip(spans, entry.checks, ours, strict=True) if a != b]

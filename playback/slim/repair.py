@@ -40,11 +40,15 @@ def _guesses(sketch: Sketch, matches: list[Match], replayed: bytes) -> Iterator[
     )
     # A value of another size, such as a longer string, shifts all that follows it in its segment.
     shifted = [n for n, (each, _) in enumerate(recorded) if each.recorded is None and not each.fits]
-    for index in shifted[:_MOST_SPLICED]:
-        (each, size), ahead, behind = recorded[index], parts[:index], parts[index + 1 :]
-        near = each.replayed or each.before or b""
-        ends = near[:size].ljust(size, b"\0"), near[len(near) - min(size, len(near)) :]
-        front, back = (b"".join([*ahead, end.rjust(size, b"\0"), *behind]) for end in ends)
+    for index in shifted:
+        each = recorded[index][0]
+        (front, back), span = each.ends(), each.shift()
+        middle = (span.start + span.stop) // 2
+        parts[index] = front[:middle] + back[middle:]
+    yield b"".join(parts)
+    for index in sorted(shifted, key=lambda n: -len(recorded[n][0].shift()))[:_MOST_SPLICED]:
+        ahead, behind = parts[:index], parts[index + 1 :]
+        front, back = (b"".join([*ahead, end, *behind]) for end in recorded[index][0].ends())
         yield from syndromes.splices(front, back, sketch.syndromes, _MOST_SPLICES)
 
 

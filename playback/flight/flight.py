@@ -1,0 +1,230 @@
+"""One recorded play of a shipped game. Whatever goes wrong on our side, the game plays on."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from types import FrameType, TracebackType
+from typing import Any
+
+from ...engine import UsageError, keys, seeds
+from ...engine.crash import Crash, is_clean_exit, is_interrupt
+from ...engine.headless import environment
+from ...engine.host import DEFAULT_TIMESTEP, Options, Shipped
+from ...engine.housekeeping import Collector
+from ...engine.run import Frame, Listener, Run, Step
+from ...engine.spec import GameSpec, fingerprint
+from ...engine.stand_ins.overlay import Disk, FileUse
+from ...engine.stand_ins.saves import LARGEST_SAVE
+from .. import manifest
+from ..documents import Ending
+from ..format import MAX_UNPACKED
+from ..pulse import Pulse
+from ..rig import Rig, Stage
+from ..session import Parent, run_here
+from ..settings import Settings
+from .plays import Plays
+from .script import calling_script, imports_undone
+from .start import say
+
+Notify = Callable[[Path], object]
+
+_LARGEST_PLAY = MAX_UNPACKED * 7 // 8
+_WEIGH_EVERY = 1024  # frames
+_SEND = "Please send this file with your bug report:"
+
+
+class Flight(Rig, Listener):
+    records_set_up = True
+
+    @classmethod
+    def of(
+        cls, caller: FrameType, folder: Path, keep: int, hotkey: str | None, notify: Notify | None
+    ) -> "Flight | None":
+        if type(keep) is not int or keep < 1:
+            raise UsageError(f"keep must be a whole number, 1 or more, and is {keep!r}.")
+        if hotkey is not None:
+            keys.check_button(hotkey)
+        game = calling_script(caller)
+        return cls(game, Plays(folder), keep, hotkey, notify) if game else None
+
+    def __init__(
+        self, game: GameSpec, plays: Plays, keep: int, hotkey: str | None, notify: Notify | None
+    ) -> None:
+        self._game, self._plays, self._keep = game, plays, keep
+        self._hotkey, self._notify = hotkey, notify
+        self._listeners: list[Listener] = []
+        self._has_begun: Callable[[], bool] = bool
+        self._is_asked = self._has_failed = False
+        self._error: BaseException | None = None
+
+    def fly(self, build: str | None, ignore: tuple[str, ...]) -> SystemExit:
+        """How the process is to end. Raises only if the game has not been started."""
+        try:
+            with imports_undone(self._game):
+                run_here(self._settings(build, ignore), Pulse(), Parent())
+        except Exception as error:
+            if not self._has_begun():
+                self._plays.finish()
+                raise
+            if self._error is None and not isinstance(error, UsageError):
+                self._fail(error)
+        return self._land()
+
+    def _settings(self, build: str | None, ignore: tuple[str, ...]) -> Settings:
+        return Settings(
+            game=self._game,
+            seed=seeds.secret_seed(),
+            timestep=DEFAULT_TIMESTEP,
+            record=self._plays.path,
+            slim=True,
+            render="yes",
+            ignore=ignore,
+            cwd=Path.cwd(),
+            arguments=tuple(sys.argv[1:]),
+            build=build or manifest.read().commit,
+            rig=self,
+        )
+
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        with environment(PYGAME_HIDE_SUPPORT_PROMPT="1"):
+            from .notices import Banner
+
+        self._banner = Banner()
+        self._banner.install(stack)
+        self._on_sudden_exit(stack)
+        beside = [Path(sys.executable).resolve().parent] * bool(self._game.bundle)
+        shipped = Shipped(
+            folders=(*beside, Path.cwd()),
+            is_save=self._is_save,
+            on_fault=self._fail,
+            on_end=self._on_end,
+        )
+        return replace(
+            options,
+            shipped=shipped,
+            disk=Disk(None, on_file=self._on_file),
+            on_save=self._guarded(options.on_save),
+            warn=self._guarded(options.warn),
+        )
+
+    def _on_sudden_exit(self, stack: contextlib.ExitStack) -> None:
+        """Some games always leave by `os._exit`, which must not look like an abort."""
+        real = os._exit
+
+        def leave(status: int) -> None:
+            if not status:
+                self._plays.finish()
+            real(status)
+
+        stack.callback(setattr, os, "_exit", real)
+        vars(os)["_exit"] = leave
+
+    def _on_file(self, use: FileUse) -> None:
+        if use.is_write and not os.path.isabs(use.name):
+            self._plays.note_written(use.name)
+
+    def _is_save(self, name: str, path: str) -> bool:
+        """A play that crashes may never get to write what shows a file to be a save."""
+        if name in self._plays.written or not os.path.exists(path):
+            return True
+        built = manifest.read().data.get(name)
+        if not self._game.bundle or (built is None and Path(path).is_relative_to(self._game.base)):
+            return False
+        with contextlib.suppress(OSError):
+            is_small = os.path.getsize(path) <= LARGEST_SAVE and not name.startswith("~/")
+            return (
+                is_small and os.path.isfile(path) and fingerprint(Path(path).read_bytes()) != built
+            )
+        return False
+
+    def play(self, stage: Stage) -> bool:
+        self._has_begun = lambda: "__main__" in stage.host.code.loaded
+        self._listeners = [each for each in stage.listeners if not isinstance(each, Collector)]
+        with contextlib.suppress(Exception):
+            if earlier := self._plays.report_unfinished():
+                self._tell(f"The game did not end normally last time. {_SEND}", earlier)
+            self._plays.prune(self._keep)
+        run = Run(stage.source, stage.capture, [self, Collector()])
+        return stage.host.play(run, stage.on_stuck)
+
+    def before(self, step: Step) -> None:
+        self._is_asked = bool(self._hotkey and step.inputs.pressed(self._hotkey))
+        for listener in self._listeners:
+            self._guarded(listener.before)(step)
+        if self._is_asked and self._has_failed:
+            self._report_now()
+
+    def after(self, frame: Frame) -> None:
+        for listener in self._listeners:
+            listener.after(frame)
+        if self._is_asked and not self._has_failed:
+            self._report_now()
+        if frame.number % _WEIGH_EVERY == 0 and self._plays.path.stat().st_size > _LARGEST_PLAY:
+            raise UsageError("The recording is as long as a report can hold.")
+
+    def _guarded(self, function: Callable[..., object]) -> Callable[..., None]:
+        def call(*arguments: Any) -> None:
+            try:
+                if not self._has_failed:
+                    function(*arguments)
+            except Exception as error:
+                self._fail(error)
+
+        return call
+
+    def _fail(self, error: Exception) -> None:
+        if not self._has_failed:
+            cause = str(error) if isinstance(error, UsageError) else repr(error)
+            say(f"The recording has stopped, and the game goes on. {cause.splitlines()[0]}")
+        self._has_failed, self._listeners = True, []
+
+    def _report_now(self) -> None:
+        try:
+            self._tell(f"A report was saved. {_SEND}", self._plays.report(self._plays.path, True))
+        except Exception as error:
+            say(f"No report could be made. {error}")
+
+    def _tell(self, text: str, path: Path, show: Callable[[str, Path], None] | None = None) -> None:
+        say(f"{text} {path}")
+        self._notify(path) if self._notify else (show or self._banner.show)(text, path)
+
+    def _on_end(self, error: BaseException | None) -> None:
+        """As Python does with what a script raises."""
+        self._error = error
+        if error and self._has_begun() and not isinstance(error, SystemExit):
+            with contextlib.suppress(BaseException):
+                sys.excepthook(type(error), error, _games_part(error))
+        elif error and not self._has_begun():
+            raise error
+
+    def ended(self, ending: Ending, crash: Crash | None) -> tuple[Ending, Crash | None]:
+        """A crash long after the recording stopped is not one that its replay can come to."""
+        return ("error", None) if self._has_failed else (ending, crash)
+
+    def _land(self) -> SystemExit:
+        from .notices import show_window
+
+        error = self._error
+        try:
+            if error and not (is_clean_exit(error) or is_interrupt(error)):
+                out = self._plays.report(self._plays.path)
+                self._plays.finish()
+                self._tell(f"The game has crashed. {_SEND}", out, show_window)
+        except Exception as failure:
+            say(f"No report could be made. {failure}")
+        finally:
+            self._plays.finish()
+        if isinstance(error, SystemExit):
+            return SystemExit(error.code)
+        return SystemExit(130 if is_interrupt(error) else int(error is not None))
+
+
+def _games_part(error: BaseException) -> TracebackType | None:
+    """Its traceback, from the script's own first line."""
+    place = error.__traceback__
+    while place and place.tb_frame.f_globals.get("__name__") != "__main__":
+        place = place.tb_next
+    return error.with_traceback(place or error.__traceback__).__traceback__

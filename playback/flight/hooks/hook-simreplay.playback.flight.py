@@ -1,0 +1,3 @@
+from simreplay.playback.flight.packaging import hook
+
+__all__ = ["hook"]

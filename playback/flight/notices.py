@@ -1,0 +1,104 @@
+"""Tells the player where a report is: over the game while it runs, or in a window after it."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pygame
+
+_BANNER_SECONDS, _WINDOW_SECONDS = 8.0, 15.0
+_WINDOW_WIDTH, _MARGIN = 640, 14
+_PAPER, _INK, _PATH = (24, 26, 36), (240, 240, 245), (255, 214, 110)
+_DISMISSALS = (pygame.QUIT, pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN)
+
+
+def _rendered(text: str, path: Path, width: int, last: str = "") -> pygame.Surface:
+    """Leaves the font module as it was, since the game may ask if it has been started."""
+    was_started = pygame.font.get_init()
+    pygame.font.init()
+    font = pygame.font.Font(None, 24 if width >= _WINDOW_WIDTH else 18)
+    parts = (text, _INK), (str(path), _PATH), (last, _INK)
+    room = width - 2 * _MARGIN
+    lines = [
+        font.render(line, True, ink) for part, ink in parts for line in _wrapped(part, font, room)
+    ]
+    step = font.get_linesize() + 4
+    del font
+    if not was_started:
+        pygame.font.quit()
+    surface = pygame.Surface((width, step * len(lines) + 2 * _MARGIN))
+    surface.fill(_PAPER)
+    surface.blits([(line, (_MARGIN, _MARGIN + step * n)) for n, line in enumerate(lines)])
+    return surface
+
+
+def _wrapped(text: str, font: pygame.font.Font, width: int) -> list[str]:
+    lines = []
+    while text:
+        end = next((n for n in range(len(text), 1, -1) if font.size(text[:n])[0] <= width), 1)
+        if end < len(text):
+            end = max(text.rfind(mark, 0, end) for mark in " /\\") + 1 or end
+        lines.append(text[:end])
+        text = text[end:]
+    return lines
+
+
+class Banner:
+    """It is there only while the display is presented, so a game never reads its pixels."""
+
+    def __init__(self) -> None:
+        self._told: tuple[str, Path] | None = None
+        self._surface: pygame.Surface | None = None
+        self._until = 0.0
+
+    def install(self, stack: contextlib.ExitStack) -> None:
+        display, self._update = pygame.display, pygame.display.update
+        for name in ("flip", "update"):
+            stack.callback(setattr, display, name, getattr(display, name))
+            setattr(display, name, partial(self._present, getattr(display, name)))
+
+    def show(self, text: str, path: Path) -> None:
+        self._told, self._surface = (text, path), None
+
+    def _present(self, real: Callable[..., None], *arguments: Any, **options: Any) -> None:
+        with contextlib.ExitStack() as stack:
+            if self._told:
+                try:
+                    self._draw(self._told, stack)
+                except Exception:  # as with OpenGL, or no font. Standard error has been told
+                    self._told = None
+            real(*arguments, **options)
+
+    def _draw(self, told: tuple[str, Path], stack: contextlib.ExitStack) -> None:
+        screen = pygame.display.get_surface()
+        if self._surface is None:
+            self._surface = _rendered(*told, screen.get_width())
+            self._until = time.monotonic() + _BANNER_SECONDS
+        area = self._surface.get_rect().clip(screen.get_rect())
+        if time.monotonic() < self._until:
+            stack.callback(screen.blit, screen.subsurface(area).copy(), area)
+            screen.blit(self._surface, area)
+        else:
+            self._told = None
+        self._update(area)  # the game may present only a part of the picture
+
+
+def show_window(text: str, path: Path) -> None:
+    """It closes by itself, so that a game that nobody is watching still ends."""
+    pygame.display.quit()
+    pygame.display.init()
+    if pygame.display.get_driver() not in ("dummy", "offscreen"):
+        notice = _rendered(text, path, _WINDOW_WIDTH, "Press any key to close this.")
+        screen = pygame.display.set_mode(notice.get_size())
+        pygame.display.set_caption("The game has crashed")
+        started = time.monotonic()
+        while (shown := time.monotonic() - started) < _WINDOW_SECONDS:
+            screen.blit(notice, (0, 0))
+            pygame.display.flip()
+            # The player's hands were on the keys a moment ago.
+            if pygame.event.wait(100).type in _DISMISSALS and shown > 1:
+                break
+    pygame.display.quit()

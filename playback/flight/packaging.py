@@ -1,0 +1,70 @@
+"""PyInstaller finds this by an entry point. It adds what the recorder needs in a build."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...engine.spec import fingerprint, logic_fingerprint
+from ...engine.stand_ins.saves import LARGEST_SAVE, MEDIA
+from .. import manifest, surroundings
+from ..documents import dump
+
+_NOT_THE_GAMES = ("__pycache__", "site-packages", "dist-packages", "node_modules")
+_MOST_DATA_FILES = 5000
+
+
+def hook_folders() -> list[str]:
+    return [str(Path(__file__).with_name("hooks"))]
+
+
+def hook(api: Any) -> None:
+    from PyInstaller.config import CONF
+
+    tool, graph = __name__.partition(".")[0], api.module_graph
+    libraries = ["numpy", "pygame", "random", *["pymunk"] * bool(graph.find_node("pymunk"))]
+    api.add_imports(*(f"{tool}.statediff.readers.{name}_types" for name in libraries))
+    folder = Path(api.analysis.inputs[-1]).resolve().parent
+    made = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]
+    roots = [Path(path).resolve() for path in api.analysis.pathex]
+    path = Path(CONF["workpath"], manifest.FILE)
+    path.write_bytes(dump(_describe(folder, roots, made)))
+    api.add_datas([(str(path), ".")])
+
+
+def _describe(folder: Path, roots: list[Path], made: list[Path]) -> manifest.Manifest:
+    """Only names and fingerprints go into the build, and no source."""
+    found = manifest.Manifest(
+        versions=surroundings.versions(), commit=surroundings.git_commit(folder)
+    )
+    roots = [folder, *(root for root in roots if root.is_relative_to(folder))]
+    for path in _files(folder, made):
+        name = path.relative_to(folder).as_posix()
+        with contextlib.suppress(OSError, SyntaxError, ValueError):
+            if path.suffix in (".py", ".pyw"):
+                source = path.read_bytes()
+                logic = logic_fingerprint(compile(source, name, "exec", dont_inherit=True))
+                for root in filter(path.is_relative_to, roots):
+                    in_build = path.relative_to(root).with_suffix(".py").as_posix()
+                    found.sources.setdefault(in_build, (name, fingerprint(source), logic))
+            elif len(found.data) < _MOST_DATA_FILES and _may_be_save(path, name):
+                found.data[name] = fingerprint(path.read_bytes())
+    return found
+
+
+def _may_be_save(path: Path, name: str) -> bool:
+    return not MEDIA.search(name) and path.stat().st_size <= LARGEST_SAVE
+
+
+def _files(folder: Path, made: list[Path]) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not (name.startswith(".") or name in _NOT_THE_GAMES)
+            and not Path(parent, name, "pyvenv.cfg").exists()
+            and Path(parent, name) not in made
+        )
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        yield from filter(Path.is_file, paths)

@@ -1,0 +1,120 @@
+"""The folder of a shipped game's plays and reports."""
+
+import contextlib
+import faulthandler
+import itertools
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...engine import UsageError
+from .. import death
+from ..destination import write_error
+from ..locks import try_lock
+from ..pack import pack
+from ..paths import SUFFIX
+from ..recording import Recording
+from ..writer import append_crash
+
+#: Beside a play that is under way, or that never ended. It takes the stack if the process dies.
+_RUNNING = ".running"
+_PLAY = re.compile(rf"play-\d{{4}}-\d\d-\d\d-\d{{6}}(-\d+)?{SUFFIX}")
+_WRITTEN = "save-files.txt"
+_MOST_WRITTEN = 1000
+
+
+class Plays:
+    """Claims a name for this play. Only files that are named like a play are ever removed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder = folder.expanduser().resolve()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self.path = next(path for path in _dated(folder, "play", SUFFIX) if self._claim(path))
+        except OSError as error:
+            raise write_error(folder, error, flag="record_play") from None
+        #: The files that any play has written.
+        self.written: set[str] = set()
+        with contextlib.suppress(OSError):
+            self.written = {*(folder / _WRITTEN).read_text("utf-8", "replace").splitlines()}
+
+    def _claim(self, path: Path) -> bool:
+        try:
+            self._running = os.open(path.with_suffix(_RUNNING), os.O_RDWR | os.O_CREAT | os.O_EXCL)
+        except FileExistsError:
+            return False
+        self._process = os.getpid()
+        try_lock(self._running)
+        faulthandler.enable(self._running, all_threads=False)
+        return True
+
+    def finish(self) -> None:
+        if self._process == os.getpid():  # and not a fork of the game's, or a second call
+            self._process = 0
+            faulthandler.disable()
+            with contextlib.suppress(OSError):
+                os.close(self._running)
+                self.path.with_suffix(_RUNNING).unlink()
+
+    def note_written(self, name: str) -> None:
+        if name not in self.written and len(self.written) < _MOST_WRITTEN:
+            self.written.add(name)
+            path = self._folder / _WRITTEN
+            with contextlib.suppress(OSError, ValueError), path.open("a", encoding="utf-8") as file:
+                file.write(f"{name}\n")
+
+    def report(self, play: Path, is_live: bool = False) -> Path:
+        out = next(_dated(self._folder, "report", ".zip"))
+        pack(play, out, is_live=is_live)
+        return out
+
+    def report_unfinished(self) -> Path | None:
+        """Packs each earlier play that died with no word, and gives the last pack."""
+        out = None
+        for play in self._earlier():
+            with contextlib.suppress(OSError, UsageError):
+                marker = play.with_suffix(_RUNNING)
+                with marker.open("r+b") as file:
+                    if not try_lock(file.fileno()):
+                        continue
+                    dump = file.read().decode(errors="replace")
+                if _note_death(play, dump):
+                    out = self.report(play)
+                marker.unlink()
+        return out
+
+    def prune(self, keep: int) -> None:
+        """Leaves `keep` plays with this one, and any that is under way or has yet to be packed."""
+        for play in self._earlier()[::-1][keep - 1 :]:
+            with contextlib.suppress(OSError):
+                if not play.with_suffix(_RUNNING).exists():
+                    play.unlink()
+
+    def _earlier(self) -> list[Path]:
+        """The oldest first."""
+        plays = (path for path in self._folder.iterdir() if _PLAY.fullmatch(path.name))
+        return sorted({*plays} - {self.path}, key=lambda path: (path.stat().st_mtime, path.stem))
+
+
+def _dated(folder: Path, word: str, suffix: str) -> Iterator[Path]:
+    stem = time.strftime(f"{word}-%Y-%m-%d-%H%M%S")
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return (path for name in names if not (path := folder / f"{name}{suffix}").exists())
+
+
+def _note_death(play: Path, dump: str) -> bool:
+    """False if there is nothing to report."""
+    try:
+        recording = Recording(play)
+    except UsageError:
+        return False
+    with contextlib.closing(recording):
+        own = tuple(f"/{name}" for name in recording.logic)
+        crash = death.last_words(
+            recording.inputs, dump, lambda file: file.replace("\\", "/").endswith(own)
+        )
+    if crash and not (recording.crash or recording.ending):
+        append_crash(play, recording.whole_until, crash)
+    return recording.ending in (None, "crashed")

@@ -1,0 +1,97 @@
+"""Draws the bar under the picture: the timeline and its marks, the keys held, and messages."""
+
+from bisect import bisect_left, bisect_right
+
+import pygame
+from pygame import Rect, Surface
+
+from .canvas import FAINT, INK, MESSAGE, PANEL, PLAYED, TRACK, WRONG, Colour, panel, text
+from .film import Film
+
+HEIGHT = 58
+
+_MARGIN = 12
+_MESSAGE_SECONDS = 1.5
+_MESSAGES_SHOWN = 3
+
+
+class Bar:
+    """Its timeline runs from frame `first` to `last`."""
+
+    def __init__(self, film: Film, first: int, last: int) -> None:
+        self._film, self._first, self._last = film, first, last
+        self._told = [n for n in film.timeline.messages if first <= n <= last]
+        self._ticks: tuple[int, set[int]] = (0, set())
+
+    def _track(self, area: Rect) -> Rect:
+        return Rect(area.left + _MARGIN, area.top + 13, area.width - 2 * _MARGIN, 6)
+
+    def _x(self, track: Rect, frame: int) -> int:
+        share = (frame - self._first) / (self._last - self._first or 1)
+        return track.left + round(track.width * min(max(share, 0), 1))
+
+    def frame_at(self, area: Rect, x: int) -> int:
+        track = self._track(area)
+        share = min(max((x - track.left) / max(track.width, 1), 0), 1)
+        return self._first + round(share * (self._last - self._first))
+
+    def marks(self) -> list[int]:
+        """The frames that are worth going to."""
+        parted = [self._film.divergence.frame] if self._film.divergence else []
+        return sorted({self._first, *self._told, *parted, self._film.last})
+
+    def draw(
+        self, surface: Surface, area: Rect, frame: int, keys: tuple[str, ...], status: str
+    ) -> None:
+        surface.fill(PANEL, area)
+        self._draw_track(surface, self._track(area), frame)
+        seconds, middle = self._film.timeline.seconds, area.top + 41
+        when = f" of {self._film.timeline.last}   {seconds[min(frame, len(seconds) - 1)]:.2f} s"
+        left, right = area.left + _MARGIN, area.right - _MARGIN
+        words = [(f"frame {frame}", INK), (when, FAINT), (f"   {status}", PLAYED)]
+        for part in (text(*each) for each in words + self._failures()):
+            left = surface.blit(part, part.get_rect(midleft=(left, middle))).right
+        for label in map(text, reversed(keys)):
+            cap = label.get_rect().inflate(12, 8)
+            cap.midright = right, middle
+            pygame.draw.rect(surface, TRACK, cap, border_radius=4)
+            surface.blit(label, label.get_rect(center=cap.center))
+            right = cap.left - 4
+
+    def _failures(self) -> list[tuple[str, Colour]]:
+        found, crash = self._film.divergence, self._film.crash
+        words = [f"   desync at {found.frame}"] if found else []
+        words += [f"   {'hang' if crash.is_hang else 'crash'} at {crash.frame}"] if crash else []
+        return [(each, WRONG) for each in words]
+
+    def _draw_track(self, surface: Surface, track: Rect, frame: int) -> None:
+        found, crash, now = self._film.divergence, self._film.crash, self._x(track, frame)
+        surface.fill(TRACK, track)
+        surface.fill(PLAYED, (track.topleft, (now - track.left, track.height)))
+        if self._ticks[0] != track.width:
+            self._ticks = track.width, {self._x(track, told) for told in self._told}
+        for x in self._ticks[1]:
+            surface.fill(MESSAGE, (x - 1, track.top - 8, 2, 6))
+        if found and found.frame <= self._last:
+            x = self._x(track, found.frame)
+            surface.fill(WRONG, (x, track.bottom + 1, track.right - x, 2))
+            surface.fill(WRONG, (x - 1, track.top - 8, 3, 20))
+        if crash and crash.frame <= self._last + 1:
+            x, y = self._x(track, crash.frame), track.centery
+            pygame.draw.polygon(surface, WRONG, [(x - 9, y), (x, y - 9), (x + 9, y), (x, y + 9)])
+        pygame.draw.circle(surface, INK, (now, track.centery), 6)
+
+    def draw_news(self, surface: Surface, area: Rect, frame: int) -> None:
+        """Over the picture: the last few messages and, on the last frame, how the game dies."""
+        timeline, crash = self._film.timeline, self._film.crash
+        since = timeline.frame_at(timeline.seconds[frame] - _MESSAGE_SECONDS)
+        recent = self._told[bisect_left(self._told, since) : bisect_right(self._told, frame)]
+        told = [f"{n}  {each}" for n in recent for each in timeline.messages[n]][-_MESSAGES_SHOWN:]
+        if told:
+            lines = [text(each, MESSAGE, 18) for each in told]
+            panel(surface, lines, bottomright=(area.right - 8, area.bottom - 8))
+        if crash and frame >= self._film.last:
+            title = text(f"On frame {crash.frame}: {crash.type}", WRONG, 22)
+            place = f"{crash.file}:{crash.line}, in {crash.function}" * bool(crash.file)
+            rest = (text(line[-90:]) for line in (crash.message[:90], place[-60:]) if line)
+            panel(surface, [title, *rest], center=area.center)

@@ -1,0 +1,147 @@
+"""`sim video`: a range of frames as a file, with the viewer's overlay and no window."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pygame
+from pygame import Rect, Surface
+
+from ...engine import UsageError
+from ...engine.crash import Crash
+from ...engine.paths import shown_path
+from ..exporting import exported
+from ..results import Divergence
+from ..settings import Settings
+from ..supervisor import Progress
+from . import bar, scene
+from .encoders import format_of
+from .film import Film
+from .shots import Shot
+
+_BEHIND = 30  # frames that are drawn ahead of the first, for what a game's drawing keeps
+_WIDTHS = range(160, 4097)
+_SPEEDS = (1 / 100, 1000)
+_HOLD = 1.0  # seconds for which a crash stays in view
+_LONGEST_FRAME = 2.0  # seconds: a script may sleep for a day
+_KEPT_BYTES = 100 << 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cut:
+    """None takes the default."""
+
+    first: int | None = None
+    to: int | None = None
+    fps: int | None = None
+    speed: float = 1.0
+    width: int | None = None
+    overlay: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    video: str
+    game: str
+    first: int
+    last: int
+    pictures: int
+    size: int
+    divergence: Divergence | None
+    crash: Crash | None
+    warnings: tuple[str, ...]
+
+
+def export(settings: Settings, path: Path, cut: Cut, progress: Progress) -> Exported:
+    form = format_of(path)
+    fps = form.default_fps if cut.fps is None else cut.fps
+    _check(cut, fps, form.most_fps)
+    assert settings.playback
+    with (
+        contextlib.closing(Film(settings, _BEHIND, _KEPT_BYTES)) as film,
+        exported(settings.playback, path) as draft,
+    ):
+        first, asked = _range(film, cut)
+        last = _scouted(film, first, asked, progress)
+        # A script shows nothing before its first frame.
+        sized = film.wait_for(min(last, max(first, settings.game.is_script)))
+        surface, timeline = _surface(sized, cut), bar.Bar(film, first, last)
+        pictures = 0
+        with form.open(draft, surface.get_size(), fps) as write:
+            for frame in _frames(film, sized.frame, last, cut.speed / fps, fps):
+                _draw(surface, film.wait_for(frame), film, timeline if cut.overlay else None)
+                write(pygame.image.tobytes(surface, "RGB"))
+                pictures += 1
+                progress(frame, last)
+        size, crash = draft.stat().st_size, film.crash
+    is_short = last < asked and not crash
+    warnings = (f"The replay ends on frame {last}, ahead of its recording.",) * is_short
+    name, game = shown_path(path), settings.game.name
+    return Exported(name, game, first, last, pictures, size, film.divergence, crash, warnings)
+
+
+def _check(cut: Cut, fps: int, most_fps: int) -> None:
+    if not 1 <= fps <= most_fps:
+        raise UsageError(f"-fps must be from 1 to {most_fps} for this kind of file, and is {fps}.")
+    if not _SPEEDS[0] <= cut.speed <= _SPEEDS[1]:
+        raise UsageError(f"-speed must be from 1/100 to 1000, and is {cut.speed:g}.")
+    if cut.width is not None and cut.width not in _WIDTHS:
+        raise UsageError(f"-width must be from {_WIDTHS[0]} to {_WIDTHS[-1]}, and is {cut.width}.")
+
+
+def _range(film: Film, cut: Cut) -> tuple[int, int]:
+    first, last = cut.first or 0, film.timeline.last if cut.to is None else cut.to
+    film.timeline.check("from", first)
+    film.timeline.check("to", last)
+    if first > last:
+        raise UsageError(f"-from={first} is after -to={last}. Swap them.")
+    return first, last
+
+
+def _scouted(film: Film, first: int, last: int, progress: Progress) -> int:
+    """The last frame that the replay gets to. Its marks are then known for the first picture."""
+    film.scout(min(last + 1, film.timeline.last))
+    while (reached := film.scouted) is not None:
+        progress(reached, last)
+        time.sleep(0.02)
+        film.listen(first)
+    if first > film.last:
+        how = f"crashes on frame {film.crash.frame}" if film.crash else f"ends on frame {film.last}"
+        raise UsageError(f"The replay {how}, so there is no frame {first} to show. Lower -from.")
+    return min(last, film.last)
+
+
+def _frames(film: Film, first: int, last: int, step: float, fps: int) -> Iterator[int]:
+    """One for each picture, by game time. The divergent frame is never passed over."""
+    timeline, frame = film.timeline, first
+    parted = film.divergence.frame if film.divergence else first
+    seconds = timeline.seconds[first]
+    while frame < last:
+        yield frame
+        seconds = max(seconds, timeline.seconds[frame + 1] - _LONGEST_FRAME) + step
+        following = max(frame, timeline.frame_at(seconds))
+        frame = parted if frame < parted < following else following
+    is_crash = film.crash and last == film.last
+    yield from itertools.repeat(last, round(_HOLD * fps) if is_crash else 1)
+
+
+def _surface(shot: Shot, cut: Cut) -> Surface:
+    """Of an even size, as video players need."""
+    width, height = shot.size if shot.picture else scene.DEFAULT_SIZE
+    wanted = cut.width or max(width, 480 * cut.overlay)
+    size = wanted, max(2, round(height * wanted / width)) + bar.HEIGHT * cut.overlay
+    return Surface([side + side % 2 for side in size], depth=32)
+
+
+def _draw(surface: Surface, shot: Shot, film: Film, timeline: bar.Bar | None) -> None:
+    width, height = surface.get_size()
+    area = Rect(0, 0, width, height - bar.HEIGHT * bool(timeline))
+    scene.draw_picture(surface, area, shot)
+    if timeline:
+        scene.draw_differences(surface, area, shot)
+        timeline.draw_news(surface, area, shot.frame)
+        keys = film.timeline.controls(shot.frame).shown()
+        timeline.draw(surface, Rect(0, area.bottom, width, bar.HEIGHT), shot.frame, keys, "")
