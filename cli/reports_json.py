@@ -46,7 +46,7 @@ def viewed(found: Viewed) -> dict[str, Any]:
         game=found.game,
         frames=found.frame,
         hash=found.hash,
-        recording=found.takeover and found.takeover.recording,
+        takeovers=tuple(each.recording for each in found.takeovers),
         divergence=found.divergence and divergence(found.divergence),
     )
 

@@ -75,8 +75,7 @@ def viewed(found: Viewed, game_flags: list[str]) -> str:
     lines = [f"Closed at frame {found.frame} of {found.game}, hash {found.hash}"]
     if found.divergence:
         lines.append(f"  The replay leaves the recording on frame {found.divergence.frame}.")
-    if found.takeover:
-        lines.append(text_view.result(found.takeover, game_flags))
+    lines += (text_view.result(each, game_flags) for each in found.takeovers)
     return "\n".join(lines)
 
 

@@ -11,7 +11,7 @@ from ..engine.own_files import home_folder
 #: Stands for the home folder where a replay needs the path, and is given its own.
 HOME = "<simreplay:home>"
 
-_SLASH = r"(?:/|\\{1,2})"
+_SLASH = r"(?:/|\\+)"
 _NAME = r"""[^/\\\s"'<>|:;,*?()\[\]\0]+"""
 _ANYONES = (
     # A name on Windows may have spaces, which shows only if the path goes on after it.

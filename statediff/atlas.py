@@ -5,15 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .atoms import Cursor
+from .atoms import TUPLE_HEAD, Cursor
 from .decode import decode
 from .graph import Node
 from .ignore import Patterns
 from .layout import Cell, Form, unpack_numbers
 from .naming import item_label, name_nodes, name_of, scope_at
 from .packed import row_format
-
-_TUPLE_HEAD = 5  # bytes
 
 
 class Located(NamedTuple):
@@ -106,7 +104,7 @@ def _items(rows: list[Node], form: Form, prefix: str) -> list[tuple[Node, str]]:
 def _cells(cursor: Cursor, start: int, places: list[tuple[Node, str]]) -> Iterator[Located]:
     """A link has no bytes of its own. That it is one, and to what, is told in the sheet's head."""
     kinds = cursor.value()[0]
-    cursor.at = head_end = cursor.at + _TUPLE_HEAD
+    cursor.at = head_end = cursor.at + TUPLE_HEAD
     for place, kind in zip(places, kinds * len(places) if len(kinds) == 1 else kinds, strict=False):
         if kind == Cell.ATOM:
             at, _ = cursor.at, cursor.value()

@@ -5,6 +5,8 @@ from typing import Any
 
 from .errors import SnapshotError
 
+TUPLE_HEAD = 5  # bytes
+
 _INT, _FLOAT, _COMPLEX = struct.Struct("<i"), struct.Struct("<d"), struct.Struct("<dd")
 _CONSTANTS = {ord("N"): None, ord("T"): True, ord("F"): False}
 _DEEPEST = 4  # a layout's labels are the most deeply nested value that is written

@@ -11,7 +11,7 @@ from typing import Any
 
 # Their classes move between modules from one version to the next.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "pygame", "pymunk"}
-_homes = ["__main__"]
+_homes = ["__main__", "__mp_main__"]  # the second is the script in a process that it spawned
 #: The code of each of the game's files that a packaged build has no source of.
 without_source: dict[str, CodeType] = {}
 

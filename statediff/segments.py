@@ -4,13 +4,17 @@ The cuts go by what the bytes look like. A value that looks like such a start on
 """
 
 import re
+import struct
 from itertools import pairwise
 
+from .atoms import TUPLE_HEAD, Cursor
+from .errors import SnapshotError
 from .layout import unpack_numbers
 
 _TABLE = b"(\4\0\0\0u"
 _START = re.compile(
-    rb"\((?:\x04\0\0\0(?:u|i\0\0\0\0i.\0\0\0[(\[])"  # a table, or a sheet of fields
+    rb"\((?:\x04\0\0\0(?:u.\0\0\0[^\0]+\0\0\0\0?[^\0]*[TF]s.\0\0\0"  # a table
+    rb"|i\0\0\0\0i.\0\0\0[(\[])"  # a sheet of fields
     rb"|\x03\0\0\0i[\x01-\x03\x06]\0\0\0u"  # of collections or points
     rb"|\x02\0\0\0i(?:\x05\0\0\0\(|\x07\0\0\0u)"  # packed, or opaque
     rb"|\x01\0\0\0i\x04\0\0\0\()",  # of arrays
@@ -37,3 +41,16 @@ def lengths(segment: bytes) -> tuple[int, ...] | None:
     size = int.from_bytes(segment[start - 4 : start], "little")
     packed = segment[start : start + size]
     return unpack_numbers(packed[: len(packed) // 4 * 4])
+
+
+def with_head_of(other: bytes | None, segment: bytes) -> bytes:
+    """A sheet's values, under the names, lengths and kinds of cell that another sheet has."""
+    ends = []
+    for sheet in (other or b"", segment):
+        cursor = Cursor(sheet)
+        try:
+            cursor.value(), cursor.value(), cursor.take(TUPLE_HEAD)
+        except (SnapshotError, IndexError, ValueError, struct.error):
+            return segment
+        ends.append(cursor.at)
+    return (other or b"")[: ends[0]] + segment[ends[1] :] if is_sheet(segment) else segment

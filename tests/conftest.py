@@ -107,3 +107,26 @@ def need():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)}")
 
     return check
+
+
+@pytest.fixture
+def screen_size():
+    return "320x200"
+
+
+@pytest.fixture
+def screen(sim, need, screen_size):
+    """A virtual screen. It is called with words for xdotool, and gives what that printed."""
+    need("Xvfb", "xdotool")
+    reader, writer = os.pipe()
+    options = "-displayfd", str(writer), "-screen", "0", f"{screen_size}x24", "-nolisten", "tcp"
+    command = ["Xvfb", "-noreset", *options]
+    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
+        os.close(writer)
+        with os.fdopen(reader) as number:
+            sim.environment["DISPLAY"] = f":{number.readline().strip()}"
+        sim.environment["SDL_AUDIODRIVER"] = "dummy"
+        yield lambda *words: subprocess.run(
+            ["xdotool", *words], env=sim.environment, capture_output=True, text=True
+        ).stdout.strip()
+        server.terminate()

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, compress
-from operator import ne
+from itertools import accumulate
 
 from ...statediff.segments import split
 from . import journal
 from .journal import Entry
+from .shifts import aligned
 from .sketch import Sketch
+
+#: In bytes. A stranger's file must not choose how much memory a guess takes.
+MOST_GROWTH = 1 << 20
 
 #: The last segment of the frame before that is at or ahead of it, and how many new ones on it is.
 _Key = tuple[int, int]
@@ -33,35 +36,26 @@ class Match:
     def fits(self) -> bool:
         return bool(self.entry and self.replayed and len(self.replayed) == self.entry.size)
 
-    def ends(self) -> tuple[bytes, bytes]:
-        """What is nearest to it, at the recorded size: lined up at its start, and at its end."""
-        size, near = self.entry.size if self.entry else 0, self.replayed or self.before or b""
-        return near[:size].ljust(size, b"\0"), near[max(0, len(near) - size) :].rjust(size, b"\0")
-
-    def shift(self) -> range:
-        """Of a recorded segment of another size, what lies between a like start and a like end."""
-        assert self.entry
-        size, given = self.entry.size, self.entry.checks
-        spans = journal.chunks(size, len(given) or 1)
-        front, back = (journal.checks(end, len(spans)) for end in self.ends())
-        first = next(compress(spans, map(ne, front, given)), spans[-1])
-        last = next(compress(spans[::-1], map(ne, back[::-1], given[::-1])), first)
-        return range(min(first.start, last.start), max(first.stop, last.stop))
+    def is_doubtful(self) -> bool:
+        """Whether the replayed segment differs. One that does passes once in 256 times."""
+        entry, replayed = self.entry, self.replayed
+        if self.recorded is not None:
+            return replayed != self.recorded
+        if not (entry and entry.checks and replayed and self.fits):
+            return True
+        return (
+            replayed == self.before or journal.checks(replayed, len(entry.checks)) != entry.checks
+        )
 
     def wrong_ranges(self) -> list[range]:
-        """Of the replayed segment, those that differ. One that does passes once in 256 times."""
+        """Of a doubtful replayed segment."""
         entry, replayed = self.entry, self.replayed or b""
-        if self.recorded is not None:
-            return [] if replayed == self.recorded else [range(len(replayed))]
-        if not (entry and entry.checks and replayed):
-            return [range(len(replayed))]
-        if not self.fits:
-            span = self.shift()
-            return [range(span.start, max(span.start + 1, span.stop + len(replayed) - entry.size))]
-        number = len(entry.checks)
-        spans, ours = journal.chunks(len(replayed), number), journal.checks(replayed, number)
-        wrong = [span for span, a, b in zip(spans, entry.checks, ours, strict=True) if a != b]
-        return wrong or [range(len(replayed))] * (replayed == self.before and not entry.is_rest)
+        is_checked = (
+            entry and entry.checks and replayed and entry.size <= MOST_GROWTH + len(replayed)
+        )
+        found = aligned(replayed, entry.size, entry.checks).wrong if entry and is_checked else []
+        ends = [min(span.stop, len(replayed)) for span in found]
+        return [*map(range, (span.start for span in found), ends)] or [range(len(replayed))]
 
 
 def match(sketch: Sketch, replayed: bytes, before: bytes | None) -> list[Match]:

@@ -22,7 +22,7 @@ def narrow(matches: list[Match], replayed: bytes, ignore: Sequence[str], limit: 
     if len(matches) == 1 and not (matches[0].entry and matches[0].entry.checks):
         return Comparison(0, (), is_complete=False)
     atlas = Atlas(replayed, ignore)
-    wrong = [each for each in matches if each.wrong_ranges()]
+    wrong = [each for each in matches if each.is_doubtful()]
     resized = [found for each in wrong if (found := _length(each, atlas))]
     known = Comparison(len(resized), tuple(resized[:limit]))
     # Once rows have come or gone, the cells of a sheet no longer line up with the replay's.

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...statediff import Snapshot
+from ...statediff.segments import with_head_of
 from . import syndromes
-from .matching import Match
+from .matching import MOST_GROWTH, Match
+from .shifts import aligned
 from .sketch import Sketch
 
-_MOST_SPLICED = 4  # segments
-_MOST_SPLICES = 2000  # places in each
 _MOST_GUESSES = 24
-_MOST_GROWTH = 1 << 20  # bytes; a stranger's file must not choose how much memory a guess takes
 
 
 def repair(sketch: Sketch, matches: list[Match], replayed: bytes) -> Snapshot | None:
     known = sum(len(each.before or b"") for each in matches)
-    if sketch.size > len(replayed) + known + _MOST_GROWTH:
+    if sketch.size > len(replayed) + known + MOST_GROWTH:
         return None
     tried = set()
     for guess in islice(_guesses(sketch, matches, replayed), _MOST_GUESSES):
@@ -35,21 +34,24 @@ def _guesses(sketch: Sketch, matches: list[Match], replayed: bytes) -> Iterator[
     yield replayed
     # The replay may have moved about what the recording hardly touched.
     yield b"".join(
-        _likeliest(each, size, each.before, each.replayed) if each.wrong_ranges() else part
+        _likeliest(each, size, each.before, each.replayed) if each.is_doubtful() else part
         for (each, size), part in zip(recorded, parts, strict=True)
     )
-    # A value of another size, such as a longer string, shifts all that follows it in its segment.
-    shifted = [n for n, (each, _) in enumerate(recorded) if each.recorded is None and not each.fits]
-    for index in shifted:
-        each = recorded[index][0]
-        (front, back), span = each.ends(), each.shift()
-        middle = (span.start + span.stop) // 2
-        parts[index] = front[:middle] + back[middle:]
-    yield b"".join(parts)
-    for index in sorted(shifted, key=lambda n: -len(recorded[n][0].shift()))[:_MOST_SPLICED]:
-        ahead, behind = parts[:index], parts[index + 1 :]
-        front, back = (b"".join([*ahead, end, *behind]) for end in recorded[index][0].ends())
-        yield from syndromes.splices(front, back, sketch.syndromes, _MOST_SPLICES)
+    doubtful = {n: each for n, (each, _) in enumerate(recorded) if each.recorded is None}
+    doubtful = {n: each for n, each in doubtful.items() if each.is_doubtful()}
+    nearest = [each.replayed or each.before or b"" for each in doubtful.values()]
+    # The replay may have given an object another attribute, or a dict another key.
+    reheaded = [*map(with_head_of, (each.before for each in doubtful.values()), nearest)]
+    for sources in dict.fromkeys(map(tuple, (nearest, reheaded))):
+        seams, misses = [], 0
+        for (index, each), near in zip(doubtful.items(), sources, strict=True):
+            assert each.entry
+            found = aligned(near, each.entry.size, each.entry.checks)
+            parts[index], ahead = found.guess, sum(map(len, parts[:index]))
+            seams += [(ahead + start, data) for start, data in found.seams]
+            misses += found.misses
+        if 2 * misses <= len(sketch.syndromes):
+            yield from syndromes.spliced(b"".join(parts), seams, sketch.syndromes)
 
 
 def _likeliest(each: Match, size: int, *choices: bytes | None) -> bytes:

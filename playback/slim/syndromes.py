@@ -1,5 +1,7 @@
 """A Reed-Solomon code over a snapshot's 32-bit words: 2n syndromes mend any n wrong words."""
 
+import itertools
+import math
 import operator
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -16,6 +18,7 @@ _P = np.uint64(_PRIME)
 # Five words are the same as five others, modulo the prime. Unmasked, -1 and 4 would be one.
 _MASK = np.uint32(0x9E3779B9)
 _ROW = 1024  # bytes: their sum, each times a number below the prime, is exact in a float
+_MOST_TRIES = 5000
 _ROWS_AT_ONCE = 8  # more would wake the threads of the linear algebra library
 
 
@@ -95,26 +98,42 @@ def mend(guess: bytes, wanted: Numbers) -> bytes | None:
     return (words ^ _MASK).astype("<u4").tobytes()[: len(guess)]
 
 
-def splices(front: bytes, back: bytes, wanted: Numbers, most_tries: int) -> Iterator[bytes]:
-    """Guesses that are `front` up to some place and `back` after it, and are within reach."""
-    ours, theirs = ((_words(side) ^ _MASK).astype(np.uint64) for side in (front, back))
-    differing = np.flatnonzero(ours != theirs)
-    stride = len(differing) // most_tries + 1
-    if stride > len(wanted):
-        return
-    missing, bases = _missing(wanted, back), _bases(1)[: len(wanted)]
-    span = range(int(differing[0]), int(differing[-1]) + 1) if len(differing) else range(0)
-    stride = max(stride, len(span) // (4 * most_tries) + 1, 2)
-    steps, turn = _powers(bases, stride + 1), _bases(span.start)[: len(wanted)]
-    for at in span[::stride]:
-        change = (theirs[at : at + stride] + 2 * _P - ours[at : at + stride]) % _P
-        if change.any():
-            moved = (change[:, None] * steps[: len(change)] % _P).sum(axis=0, dtype=np.uint64) % _P
-            missing = (missing + moved * turn) % _P
-            # Anything is within reach of half as many words as there are syndromes, or seems to be.
-            if 2 * (len(_locator(missing.tolist())) - 1) < len(wanted):
-                yield front[: WORD * (at + stride)] + back[WORD * (at + stride) :]
-        turn = turn * steps[stride] % _P
+def spliced(guess: bytes, seams: Sequence[tuple[int, bytes]], wanted: Numbers) -> Iterator[bytes]:
+    """Guesses within reach, in which the start of each seam has been laid over `guess`.
+
+    A seam is an offset, and the bytes that belong from there up to some place that is not known.
+    """
+    stride = 2
+    while math.prod(len(data) // WORD // stride + 2 for _, data in seams) > _MOST_TRIES:
+        stride += stride // 4 + 1
+        if stride * len(seams) > 2 * len(wanted):
+            return
+    missing = _missing(wanted, guess)
+    choices = [_lengths(guess, *seam, stride, len(wanted)) for seam in seams]
+    for chosen in itertools.product(*choices):
+        left = sum((change for _, change in chosen), missing) % _P
+        # Anything seems to be within reach of half as many words as there are syndromes.
+        if 2 * (len(_locator(left.tolist())) - 1) < len(wanted):
+            laid = bytearray(guess)
+            for (start, data), (length, _) in zip(seams, chosen, strict=True):
+                laid[start : start + length] = data[:length]
+            yield bytes(laid)
+
+
+def _lengths(
+    guess: bytes, start: int, data: bytes, stride: int, count: int
+) -> list[tuple[int, Numbers]]:
+    """Each length of a seam that is worth trying, and what it adds to the missing syndromes."""
+    first, end = start // WORD, start + len(data)
+    before = guess[first * WORD : end + -end % WORD]
+    after = before[: start % WORD] + data + before[start % WORD + len(data) :]
+    old, new = ((_words(side) ^ _MASK).astype(np.uint64) for side in (before, after))
+    words = -(-len(before) // WORD)
+    weights = _powers(_bases(1)[:count], words) * _bases(first)[:count] % _P
+    sums = ((old + 2 * _P - new)[:words, None] % _P * weights % _P).cumsum(axis=0) % _P
+    ends = sorted({*range(stride, words, stride), words} - {0})
+    found = [(min(n * WORD - start % WORD, len(data)), sums[n - 1]) for n in ends]
+    return [(0, np.zeros(count, np.uint64)), *found]
 
 
 def _locator(missing: Sequence[int]) -> list[int]:

@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 import pygame
 from pygame import Rect, Surface
 
-from .shots import Outlines, Point
+from .ghosts import Outlines
+from .shots import Point
 
 Colour = tuple[int, int, int]
 

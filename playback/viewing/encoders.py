@@ -27,7 +27,7 @@ class _Gif:
         picture, last = Image.frombytes("RGB", self._size, pixels), self._last
         change = ImageChops.difference(picture, last) if last else None
         box = (change.getbbox() or (0, 0, 1, 1)) if change else (0, 0, *self._size)
-        part = picture.crop(box).quantize(_CLEAR, Image.Quantize.MAXCOVERAGE)
+        part = picture.crop(box).quantize(_CLEAR, Image.Quantize.FASTOCTREE)
         palette = (part.getpalette() or [])[: 3 * _CLEAR]
         part.putpalette(palette + [0] * (768 - len(palette)))
         if change:

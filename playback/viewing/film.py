@@ -15,7 +15,7 @@ from .timeline import Timeline
 
 _AHEAD = 30  # frames
 _MOST_BYTES = 400 << 20
-_SHOT_BYTES, _LINE_BYTES = 1000, 2000  # roughly, besides the picture
+_SHOT_BYTES = 1000  # roughly, besides its picture and snapshots
 _NEVER = sys.maxsize
 _POLL = 0.005
 
@@ -135,4 +135,4 @@ class Film:
 
 
 def _weight(shot: Shot) -> int:
-    return _SHOT_BYTES + len(shot.picture) + _LINE_BYTES * (len(shot.bodies) + 4 * len(shot.ghosts))
+    return _SHOT_BYTES + len(shot.picture) + len(shot.state) + len(shot.recorded)

@@ -1,7 +1,8 @@
 """The outlines of a snapshot's bodies and Rects, and of those that are elsewhere in another."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...statediff import Snapshot
 from ...statediff.decode import decode
@@ -9,7 +10,7 @@ from ...statediff.graph import Node
 from ...statediff.ignore import Patterns
 from ...statediff.layout import Role
 from ...statediff.naming import name_nodes, name_of
-from .shots import Ghost, Outlines, Point
+from .shots import Point
 
 _MOST_GHOSTS = 200
 _SIDES = 20  # of a circle
@@ -18,6 +19,16 @@ _BARE_RADIUS = 4.0  # of the mark for a body with no shape
 _FARTHEST = 1e7
 
 _Line = tuple[Point, ...]
+#: Closed lines.
+Outlines = tuple[_Line, ...]
+
+
+class Ghost(NamedTuple):
+    """A body, or a Rect, that is elsewhere in the recording. The replay may lack it."""
+
+    name: str
+    recorded: Outlines
+    replayed: Outlines
 
 
 def outlines(snapshot: Snapshot, ignore: Sequence[str]) -> dict[Node, Outlines]:
@@ -53,19 +64,6 @@ def distance(ghost: Ghost) -> float:
     """How far its farthest point is from where it was recorded."""
     pairs = (zip(a, b, strict=False) for a, b in zip(ghost.recorded, ghost.replayed, strict=False))
     return max((math.dist(*points) for line in pairs for points in line), default=0.0)
-
-
-def moved(ghost: Ghost, move: Callable[[float, float], Point]) -> Ghost:
-    recorded, replayed = (
-        tuple(tuple(_point(move(*point)) for point in line) for line in side)
-        for side in (ghost.recorded, ghost.replayed)
-    )
-    return Ghost(ghost.name, recorded, replayed)
-
-
-def _point(given: Sequence[float]) -> Point:
-    x, y = given
-    return float(x), float(y)
 
 
 def _number(node: Node, label: str) -> float:

@@ -16,11 +16,9 @@ from ...statediff import Comparison
 from ..comparer import FrameComparer, divergence
 from ..recording import RecordedFrame
 from ..rig import Rig, Stage
-from . import ghosts
-from .shots import Shot, Want
+from .shots import Camera, Shot, Want
 
-_FIELDS_SHOWN = 4
-_LONGEST_VALUE = 22
+_FAR = 10_000
 
 
 class Projector(Rig, Listener):
@@ -31,7 +29,7 @@ class Projector(Rig, Listener):
         self._draws_all, self._takeover = draws_all, takeover
         self._dt = self._seconds = 0.0
         self._has_diverged = False
-        self._unshot: tuple[Frame, RecordedFrame | None] | None = None
+        self._unshot: tuple[Frame, RecordedFrame | None, Comparison | None] | None = None
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         self._line = stack.enter_context(Client(self._address, authkey=self._key))
@@ -69,7 +67,7 @@ class Projector(Rig, Listener):
         self._dt, self._seconds = step.dt, self._seconds + step.dt
 
     def after(self, frame: Frame) -> None:
-        recorded = next(self._recorded, None)
+        recorded, found = next(self._recorded, None), None
         if not recorded or recorded.hash is None or self._comparer.is_same(recorded, frame):
             recorded = None
         elif self._has_diverged:
@@ -77,63 +75,43 @@ class Projector(Rig, Listener):
         elif found := self._comparer.compare(recorded, frame):
             self._has_diverged = True
             self._line.send(divergence(frame.number, self._seconds, found, recorded))
-        self._unshot = (frame, recorded) if frame.number >= self._want.first else None
+        else:
+            recorded = None
+        self._unshot = (frame, recorded, found) if frame.number >= self._want.first else None
 
     def _shoot(self) -> None:
         """The frame has been drawn by now."""
         if self._unshot is None:
             return
-        (frame, recorded), self._unshot = self._unshot, None
-        shot = self._picture(Shot(frame.number, f"{frame.snapshot.hash:016x}", self._dt), frame)
-        if recorded and (found := self._comparer.compare(recorded, frame, _FIELDS_SHOWN)):
-            shot = self._haunted(replace(shot, differences=_in_words(found)), frame, recorded)
+        (frame, recorded, found), self._unshot = self._unshot, None
+        shot = Shot(frame.number, f"{frame.snapshot.hash:016x}", self._dt, *self._picture())
+        if recorded or not self._stage.host.has_picture:
+            shot = replace(shot, state=_packed(frame.snapshot.data), ignored=self._stage.ignored)
+        if recorded:
+            theirs = self._comparer.recorded(recorded, frame)
+            shot = replace(
+                shot,
+                recorded=_packed(theirs.data) if theirs else b"",
+                comparison=found or (None if theirs else Comparison(0, (), is_complete=False)),
+                camera=self._camera() if shot.picture else "",
+            )
         self._line.send(shot)
 
-    def _picture(self, shot: Shot, frame: Frame) -> Shot:
-        if not self._stage.host.has_picture:
-            found = ghosts.outlines(frame.snapshot, self._stage.ignored).items()
-            bodies = tuple(line for _, lines in found for line in lines)
-            fixed = tuple(
-                line for node, lines in found if ghosts.is_scenery(node) for line in lines
-            )
-            return replace(shot, bodies=bodies, scenery=fixed)
-        pygame = sys.modules["pygame"]
-        surface = pygame.display.get_surface() if pygame.display.get_init() else None
-        if surface is None:
-            return shot
-        picture = zstandard.compress(pygame.image.tobytes(surface, "RGB"), 1)
-        return replace(shot, picture=picture, size=surface.get_size())
+    def _picture(self) -> tuple[bytes, tuple[int, int]]:
+        pygame = sys.modules["pygame"] if self._stage.host.has_picture else None
+        if not (pygame and pygame.display.get_init() and (surface := pygame.display.get_surface())):
+            return b"", (0, 0)
+        return _packed(pygame.image.tobytes(surface, "RGB")), surface.get_size()
 
-    def _haunted(self, shot: Shot, frame: Frame, recorded: RecordedFrame) -> Shot:
-        if (theirs := self._comparer.recorded(recorded, frame)) is None:
-            return shot
-        sides = (ghosts.outlines(side, self._stage.ignored) for side in (theirs, frame.snapshot))
-        found = ghosts.ghosts(*sides)
+    def _camera(self) -> Camera | str:
+        """By long steps, since a game may round what it gives."""
         try:
-            shown = [
-                ghosts.moved(each, self._stage.host.to_screen) for each in found if shot.picture
-            ]
+            points = [self._stage.host.to_screen(*at) for at in ((0, 0), (_FAR, 0), (0, _FAR))]
+            (left, top), *ends = ((float(x), float(y)) for x, y in points)
         except Exception as error:
-            failure = f"the game's screen_position(x, y) failed: {error!r}"
-            return replace(shot, ghosts=found, differences=(*shot.differences, failure))
-        return replace(shot, ghosts=found, ghosts_on_screen=tuple(shown))
+            return f"the game's screen_position(x, y) failed: {error!r}"
+        return Camera((left, top), *(((x - left) / _FAR, (y - top) / _FAR) for x, y in ends))
 
 
-def _in_words(found: Comparison) -> tuple[str, ...]:
-    lines = [
-        f"{each.field}: {_short(each.recorded)} recorded, {_short(each.replayed)} now"
-        for each in found.differences
-    ]
-    if not found.is_complete:
-        lines += (
-            f"{each.field} may differ" for each in found.suspects[: _FIELDS_SHOWN - len(lines)]
-        )
-        return *lines, "more differs than a slim recording can name"
-    more = found.count - len(lines)
-    return *lines, *[f"and {more} more"] * (more > 0)
-
-
-def _short(value: object) -> str:
-    is_huge = isinstance(value, int) and value.bit_length() > 256
-    text = "<a large number>" if is_huge else repr(value)
-    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."
+def _packed(data: bytes) -> bytes:
+    return zstandard.compress(data, 1)

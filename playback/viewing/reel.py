@@ -7,6 +7,7 @@ import threading
 from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Client, Connection, Listener
+from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.inputs import Controls
@@ -27,7 +28,7 @@ class _StoppedError(Exception):
 
 
 class Reel:
-    """`settings` are prepared."""
+    """`settings` are prepared. `takeover` is the frame to play on from, and where to record."""
 
     def __init__(
         self,
@@ -35,7 +36,7 @@ class Reel:
         hash_seed: int,
         want: Want,
         draws_all: bool,
-        takeover: int | None = None,
+        takeover: tuple[int, Path] | None = None,
     ) -> None:
         self.want, self._key = want, os.urandom(32)
         #: The frames that it has finished.
@@ -47,8 +48,9 @@ class Reel:
             self._listener = Listener(authkey=self._key)
         except OSError as error:
             raise no_room(error) from None
-        rig = Projector(str(self._listener.address), self._key, draws_all, takeover)
-        settings = replace(settings, render="offscreen", compare=False, rig=rig)
+        frame, record = takeover or (None, None)
+        rig = Projector(str(self._listener.address), self._key, draws_all, frame)
+        settings = replace(settings, render="offscreen", compare=False, record=record, rig=rig)
         self._receiver = threading.Thread(target=self._receive, daemon=True)
         self._watcher = threading.Thread(
             target=self._watch, args=(settings, hash_seed), daemon=True

@@ -7,9 +7,10 @@ import pygame
 import zstandard
 from pygame import Rect, Surface
 
+from . import looks
 from .canvas import FAINT, GHOST, INK, PANEL, PAPER, TRACK, WRONG, fitting, outline, panel, text
-from .ghosts import distance
-from .shots import Ghost, Point, Shot
+from .ghosts import Ghost, distance
+from .shots import Camera, Point, Shot
 
 #: Of a game that draws nothing.
 DEFAULT_SIZE = (800, 500)
@@ -33,44 +34,42 @@ def draw_picture(surface: Surface, area: Rect, shot: Shot) -> None:
     if shot.picture:
         place = picture_area(shot, area)
         surface.blit(_scaled(shot.picture, shot.size, place.size), place)
-    elif shot.bodies:
+    elif move := _placing(area, shot):
         surface.set_clip(area)
-        outline(surface, shot.bodies, _world_to(area, shot), FAINT, 1)
+        outline(surface, looks.bodies(shot)[0], move, FAINT, 1)
         surface.set_clip(None)
-    else:
+    elif shot.frame >= 0:
         words = text("The game shows nothing on this frame.", FAINT)
         surface.blit(words, words.get_rect(center=area.center))
 
 
-def _world_to(area: Rect, shot: Shot) -> Callable[[Point], Point]:
-    """The walls keep the view still, if they enclose anything."""
-    walls = shot.scenery if shot.scenery[1:] else shot.bodies
-    return fitting(walls, area.inflate(-4 * _MARGIN, -4 * _MARGIN))
+def _placing(area: Rect, shot: Shot) -> Callable[[Point], Point] | None:
+    """From the world to an area that the shot fills."""
+    camera, scale = shot.camera, area.width / (shot.size[0] or 1)
+    if shot.picture:
+        if not isinstance(camera, Camera):
+            return None
+        return Camera(*((x * scale, y * scale) for x, y in camera)).place
+    bodies, scenery = looks.bodies(shot)
+    # The walls keep the view still, if they enclose anything.
+    inner = area.inflate(-4 * _MARGIN, -4 * _MARGIN)
+    return fitting(scenery if scenery[1:] else bodies, inner) if bodies else None
 
 
-def draw_differences(surface: Surface, area: Rect, shot: Shot) -> None:
-    place = picture_area(shot, area)
-    if shot.ghosts and (shot.picture or shot.bodies):
-        _draw_ghosts(surface, place, shot)
-    if shot.differences:
-        lines = [text(line, INK, 18) for line in shot.differences]
-        corner = place.left + _MARGIN, place.bottom - _MARGIN
+def draw_differences(surface: Surface, area: Rect, shot: Shot, words: tuple[str, ...]) -> None:
+    place, found = picture_area(shot, area), looks.ghosts_in(shot)
+    if words:
+        lines = [text(line, INK, 18) for line in words]
+        corner = area.left + _MARGIN, area.bottom - _MARGIN
         panel(surface, [text("differs from the recording", WRONG, 18), *lines], bottomleft=corner)
-    if shot.ghosts:
-        _draw_close_up(surface, place, shot.ghosts[0])
-
-
-def _draw_ghosts(surface: Surface, place: Rect, shot: Shot) -> None:
-    layer, scale = Surface(place.size, pygame.SRCALPHA), place.width / (shot.size[0] or 1)
-
-    def in_picture(point: Point) -> Point:
-        return point[0] * scale, point[1] * scale
-
-    move = in_picture if shot.picture else _world_to(layer.get_rect(), shot)
-    for ghost in shot.ghosts_on_screen if shot.picture else shot.ghosts:
-        outline(layer, ghost.recorded, move, GHOST, 2, fill=90)
-        outline(layer, ghost.replayed, move, WRONG, 1)
-    surface.blit(layer, place)
+    if found and (move := _placing(Rect((0, 0), place.size), shot)):
+        layer = Surface(place.size, pygame.SRCALPHA)
+        for ghost in found:
+            outline(layer, ghost.recorded, move, GHOST, 2, fill=90)
+            outline(layer, ghost.replayed, move, WRONG, 2)
+        surface.blit(layer, place)
+    if found:
+        _draw_close_up(surface, area, found[0])
 
 
 def _draw_close_up(surface: Surface, place: Rect, ghost: Ghost) -> None:

@@ -3,35 +3,41 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...statediff import Comparison
+
 Point = tuple[float, float]
-#: Closed lines.
-Outlines = tuple[tuple[Point, ...], ...]
 
 
-class Ghost(NamedTuple):
-    """A body, or a Rect, that is elsewhere in the recording. The replay may lack it."""
+class Camera(NamedTuple):
+    """Where the world's origin is in the picture, and how far one step along each axis goes."""
 
-    name: str
-    recorded: Outlines
-    replayed: Outlines
+    origin: Point
+    along_x: Point
+    along_y: Point
+
+    def place(self, point: Point) -> Point:
+        (x, y), (left, top), a, b = point, *self
+        return left + x * a[0] + y * b[0], top + x * a[1] + y * b[1]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Shot:
+    """Its bytes are compressed. Few shots are ever looked at closely, so none is decoded yet."""
+
     frame: int
     hash: str = ""
     dt: float = 0.0
-    #: RGB, compressed. Empty if the game shows nothing.
+    #: RGB. Empty if the game shows nothing.
     picture: bytes = b""
     size: tuple[int, int] = (0, 0)
-    #: For a game that draws nothing: all of its bodies, and those of them that never move.
-    bodies: Outlines = ()
-    scenery: Outlines = ()
-    #: As they are in the world, and the same ones as they are in the picture.
-    ghosts: tuple[Ghost, ...] = ()
-    ghosts_on_screen: tuple[Ghost, ...] = ()
-    #: The first few fields that differ, in words. Empty while the replay matches.
-    differences: tuple[str, ...] = ()
+    #: The replay's snapshot, if there is no picture or it is not the recorded one; and that one.
+    state: bytes = b""
+    recorded: bytes = b""
+    ignored: tuple[str, ...] = ()
+    #: How they differ, where only the game's process can tell.
+    comparison: Comparison | None = None
+    #: Or what is wrong with the game's `screen_position`.
+    camera: Camera | str = ""
 
 
 class Want(NamedTuple):

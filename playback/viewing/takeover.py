@@ -33,8 +33,8 @@ class Takeover:
             film.rest()
             # The new file says that it was drawn, which must then be so if drawing matters.
             draws_all = film.draws_all or film.divergence is not None
-            settings = replace(film.settings, record=path)
-            self._reel = Reel(settings, film.hash_seed, Want(frame, frame), draws_all, frame)
+            want = Want(frame, frame)
+            self._reel = Reel(film.settings, film.hash_seed, want, draws_all, (frame, path))
             stack.callback(self._reel.close)
             self._stack = stack.pop_all()
 

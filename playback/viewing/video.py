@@ -17,7 +17,7 @@ from ..exporting import exported
 from ..results import Divergence
 from ..settings import Settings
 from ..supervisor import Progress
-from . import bar, scene
+from . import bar, looks, scene
 from .encoders import format_of
 from .film import Film
 from .shots import Shot
@@ -141,7 +141,7 @@ def _draw(surface: Surface, shot: Shot, film: Film, timeline: bar.Bar | None) ->
     area = Rect(0, 0, width, height - bar.HEIGHT * bool(timeline))
     scene.draw_picture(surface, area, shot)
     if timeline:
-        scene.draw_differences(surface, area, shot)
+        scene.draw_differences(surface, area, shot, looks.differences(shot))
         timeline.draw_news(surface, area, shot.frame)
         keys = film.timeline.controls(shot.frame).shown()
         timeline.draw(surface, Rect(0, area.bottom, width, bar.HEIGHT), shot.frame, keys, "")

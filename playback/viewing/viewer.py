@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,26 +10,29 @@ import pygame
 from pygame import Rect
 
 from ...engine import UsageError, window
+from ...engine.headless import environment
 from ...engine.paths import shown_path
 from .. import destination
 from ..interrupts import on_interrupt
 from ..results import Divergence, Result
 from ..settings import Settings
-from . import bar, scene
+from . import bar, looks, scene
 from .canvas import FAINT, INK, PANEL, WRONG, panel, text
 from .film import Film
-from .shots import Shot
+from .playhead import Playhead
 from .takeover import Takeover
 
 _BEHIND = 60  # frames that come with one that is sought, so that a step back is at once
-_SPEEDS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)
 _TICK = 1 / 60
+_SETTLE = 0.1  # seconds after a step
+_WORDS_SHARE = 5  # times as long as it took to name the fields passes before that is done again
 _HELP_HEIGHT = 24
 _LEAST_WIDTH = 860
 _HELP = (
     "space pause    left, right step (shift: 1 s)    up, down speed    "
     "[ ] marks    d desync    g ghosts    t take over    esc close"
 )
+_BACK, _ON = (pygame.K_LEFTBRACKET, pygame.K_PAGEUP), (pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN)
 _PRESSES = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.JOYBUTTONDOWN, pygame.JOYHATMOTION)
 
 
@@ -41,8 +43,7 @@ class Viewed:
     frame: int
     hash: str | None
     divergence: Divergence | None
-    #: The last one.
-    takeover: Result | None
+    takeovers: tuple[Result, ...]
 
 
 def view(settings: Settings, first: int, takeover: Path) -> Viewed:
@@ -58,9 +59,9 @@ def view(settings: Settings, first: int, takeover: Path) -> Viewed:
         viewer = _Viewer(film, first, takeover)
         with on_interrupt(viewer.quit), contextlib.closing(viewer):
             viewer.run()
-        shot = viewer.shot
+        shot = viewer.head.shot
         return Viewed(
-            settings.game.name, shot.frame, shot.hash or None, film.divergence, viewer.made
+            settings.game.name, shot.frame, shot.hash or None, film.divergence, tuple(viewer.made)
         )
 
 
@@ -68,15 +69,14 @@ class _Viewer:
     def __init__(self, film: Film, first: int, takeover: Path) -> None:
         self._film, self._path = film, takeover
         self._bar = bar.Bar(film, 0, film.timeline.last)
-        #: The frame that is wanted, and the game time within it.
-        self._frame, self._seconds = first, film.timeline.seconds[first]
-        self._speed, self._is_paused = _SPEEDS.index(1), bool(first)
+        self.head = Playhead(film, first)
         self._shows_ghosts, self._is_open = True, True
         self._dragged: int | None = None
         self._takeover: Takeover | None = None
         self._notice, self._is_sized = "", False
-        self.shot = Shot(-1)
-        self.made: Result | None = None
+        #: The fields that differ, and when they are to be named again.
+        self._worded = 0.0, tuple[str, ...]()
+        self.made: list[Result] = []
         self._resize(scene.DEFAULT_SIZE)
         pygame.joystick.init()
         pygame.key.set_repeat(300, 30)
@@ -100,32 +100,9 @@ class _Viewer:
                 if self._takeover.result:
                     self._hand_back()
             else:
-                self._advance(passed)
+                self.head.advance(passed)
                 self._draw()
                 time.sleep(max(0.001, last + _TICK - time.monotonic()))
-
-    def _advance(self, passed: float) -> None:
-        """Time waits for a frame that has yet to come."""
-        film = self._film
-        if not self._is_paused and self._dragged is None and self.shot.frame == self._frame:
-            self._seconds += min(passed, 0.1) * _SPEEDS[self._speed]
-            self._frame = max(self._frame, film.timeline.frame_at(self._seconds))
-        shot = film.get(self._frame)
-        self._frame = min(self._frame, film.last)
-        if shot is None:
-            return
-        found = film.divergence
-        is_crossing = found and self.shot.frame < found.frame <= shot.frame and self.shot.frame >= 0
-        if found and is_crossing and not self._is_paused:
-            self._is_paused = True
-            self._seek(found.frame)
-            return
-        self.shot, self._is_paused = shot, self._is_paused or shot.frame == film.last
-
-    def _seek(self, frame: int, pauses: bool = True) -> None:
-        self._frame = min(max(frame, 0), self._film.last)
-        self._seconds = self._film.timeline.seconds[self._frame]
-        self._is_paused |= pauses
 
     def _handle(self, event: pygame.event.Event) -> None:
         if event.type == pygame.QUIT:
@@ -139,47 +116,29 @@ class _Viewer:
             self._drag(event)
 
     def _keys(self, is_shifted: bool) -> dict[int, Callable[[], None]]:
-        film, frame, marks = self._film, self._frame, self._bar.marks()
-        back, on = frame - 1, frame + 1
-        if is_shifted:
-            back = min(back, film.timeline.frame_at(self._seconds - 1))
-            on = max(on, film.timeline.frame_at(self._seconds + 1))
+        head = self.head
         return {
-            pygame.K_SPACE: self._pause,
-            pygame.K_LEFT: lambda: self._seek(back),
-            pygame.K_RIGHT: lambda: self._seek(on),
-            pygame.K_UP: lambda: self._change_speed(1),
-            pygame.K_DOWN: lambda: self._change_speed(-1),
-            pygame.K_HOME: lambda: self._seek(0),
-            pygame.K_END: lambda: self._seek(film.last),
-            **dict.fromkeys(
-                (pygame.K_LEFTBRACKET, pygame.K_PAGEUP),
-                lambda: self._seek(marks[max(0, bisect_left(marks, frame) - 1)]),
-            ),
-            **dict.fromkeys(
-                (pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN),
-                lambda: self._seek(marks[min(bisect_right(marks, frame), len(marks) - 1)]),
-            ),
+            pygame.K_SPACE: head.toggle,
+            pygame.K_LEFT: lambda: head.step(-1, is_shifted),
+            pygame.K_RIGHT: lambda: head.step(1, is_shifted),
+            pygame.K_UP: lambda: head.change_speed(1),
+            pygame.K_DOWN: lambda: head.change_speed(-1),
+            pygame.K_HOME: lambda: head.seek(0),
+            pygame.K_END: lambda: head.seek(self._film.last),
+            **dict.fromkeys(_BACK, lambda: head.jump(-1, self._bar.marks())),
+            **dict.fromkeys(_ON, lambda: head.jump(1, self._bar.marks())),
             pygame.K_d: self._seek_divergence,
             pygame.K_g: self._toggle_ghosts,
             pygame.K_t: self._take_over,
             pygame.K_ESCAPE: self.quit,
         }
 
-    def _pause(self) -> None:
-        self._is_paused = not self._is_paused
-        if self._frame == self._film.last:
-            self._seek(0, pauses=False)
-
-    def _change_speed(self, steps: int) -> None:
-        self._speed = min(max(self._speed + steps, 0), len(_SPEEDS) - 1)
-
     def _toggle_ghosts(self) -> None:
         self._shows_ghosts = not self._shows_ghosts
 
     def _seek_divergence(self) -> None:
         if found := self._film.divergence:
-            self._seek(found.frame)
+            self.head.seek(found.frame)
         else:
             self._notice = "No desync" + " so far" * (self._film.scouted is not None)
 
@@ -191,13 +150,18 @@ class _Viewer:
             self._dragged = frame = self._bar.frame_at(area, event.pos[0])
             if event.type == pygame.MOUSEBUTTONUP:
                 self._dragged = None
+            self.head.is_paused = True
             if self._dragged is None or self._film.has(frame):
-                self._seek(frame)
+                self.head.seek(frame)
 
     def _take_over(self) -> None:
-        self._is_paused = True
+        self.head.is_paused = True
+        path = self._path
+        if self.made:
+            path = path.with_stem(f"{path.stem}-{len(self.made) + 1}")
         try:
-            self._takeover = Takeover(self._film, self._frame, self._path)
+            destination.check_apart(self._film.settings.playback, path)
+            self._takeover = Takeover(self._film, self.head.frame, path)
             pygame.key.set_repeat()
             for number in range(pygame.joystick.get_count()):
                 plugged = pygame.event.Event(pygame.JOYDEVICEADDED, device_index=number)
@@ -214,13 +178,14 @@ class _Viewer:
             scale = takeover.shot.size[0] / max(place.width, 1)
             x, y = ((n - start) * scale for n, start in zip(event.pos, place.topleft, strict=True))
             event = pygame.event.Event(event.type, {**event.dict, "pos": (int(x), int(y))})
-        takeover.is_playing |= event.type in _PRESSES and takeover.shot is not None
+        takeover.is_playing |= event.type in _PRESSES
         takeover.devices.handle(event)
 
     def _hand_back(self) -> None:
         takeover, self._takeover = self._takeover, None
         if takeover and (made := takeover.close()):
-            self.made, crash = made, made.crash
+            self.made.append(made)
+            crash = made.crash
             self._notice = f"Recorded {made.frames} frames to {made.recording}" + (
                 f", and the game crashed: {crash.type}" if crash else ""
             )
@@ -233,7 +198,8 @@ class _Viewer:
         width, height = (
             wanted if most.w >= wanted.w and most.h >= wanted.h else wanted.fit(most)
         ).size
-        pygame.display.set_mode((max(width, _LEAST_WIDTH), height + below), pygame.RESIZABLE)
+        with environment(SDL_VIDEO_CENTERED="1"):
+            pygame.display.set_mode((max(width, _LEAST_WIDTH), height + below), pygame.RESIZABLE)
 
     def _areas(self) -> tuple[Rect, Rect, Rect]:
         """Of the picture, the bar and the line of help."""
@@ -243,38 +209,45 @@ class _Viewer:
         return picture, timeline, Rect(0, timeline.bottom, width, _HELP_HEIGHT)
 
     def _draw(self) -> None:
-        shot, film = self.shot, self._film
+        shot, film = self.head.shot, self._film
         if shot.picture and not self._is_sized:
             self._is_sized = True
             self._resize(shot.size)
         screen, area = pygame.display.get_surface(), self._areas()[0]
         scene.draw_picture(screen, area, shot)
         if self._shows_ghosts:
-            scene.draw_differences(screen, area, shot)
+            scene.draw_differences(screen, area, shot, self._words())
         if shot.frame >= 0:
             self._bar.draw_news(screen, scene.picture_area(shot, area), shot.frame)
-        speed = _SPEEDS[self._speed]
-        status = "paused" if self._is_paused else "playing"
-        status += "" if speed == 1 else f" x{speed}" if speed > 1 else f" x1/{round(1 / speed)}"
-        if shot.frame != self._frame and (self._is_paused or shot.frame < 0):
-            status = "seeking"
-            panel(screen, [text(_replaying(film.reached, self._frame))], center=area.center)
+        if self.head.is_seeking:
+            panel(screen, [text(_replaying(film.reached, self.head.frame))], center=area.center)
         elif self._notice:
             panel(screen, [text(self._notice)], midtop=(area.centerx, 12))
-        frame = self._frame if self._dragged is None else self._dragged
-        self._finish(frame, film.timeline.controls(frame).shown(), status, _HELP)
+        frame = self.head.frame if self._dragged is None else self._dragged
+        self._finish(frame, film.timeline.controls(frame).shown(), self.head.status, _HELP)
+
+    def _words(self) -> tuple[str, ...]:
+        """To name fields is slow, so while it plays that is done only now and then."""
+        shot, now = self.head.shot, time.monotonic()
+        is_still = self.head.is_paused and now > self.head.moved_at + _SETTLE
+        if is_still or now > self._worded[0] or not shot.recorded:
+            words = looks.differences(shot)
+            self._worded = time.monotonic() + _WORDS_SHARE * (time.monotonic() - now), words
+        return self._worded[1]
 
     def _draw_takeover(self, takeover: Takeover) -> None:
         screen, area = pygame.display.get_surface(), self._areas()[0]
-        shot = takeover.shot or self.shot
+        shot = takeover.shot or self.head.shot
         scene.draw_picture(screen, area, shot)
         if takeover.shot is None:
-            panel(screen, [text(_replaying(takeover.reached, self._frame))], center=area.center)
+            panel(screen, [text(_replaying(takeover.reached, self.head.frame))], center=area.center)
         elif not takeover.is_playing:
             panel(screen, [text("It is yours. Press a key to play on.", INK)], center=area.center)
         pygame.draw.rect(screen, WRONG, area, 3)
         status = "recording" if takeover.shot else "seeking"
-        self._finish(shot.frame, takeover.held, status, f"esc ends it    {shown_path(self._path)}")
+        self._finish(
+            shot.frame, takeover.held, status, f"esc ends it    {shown_path(takeover.path)}"
+        )
 
     def _finish(self, frame: int, keys: tuple[str, ...], status: str, words: str) -> None:
         screen, (_, timeline, foot) = pygame.display.get_surface(), self._areas()

@@ -1,7 +1,6 @@
 """A real window on a virtual screen, with real key presses."""
 
 import json
-import os
 import subprocess
 
 import pytest
@@ -16,20 +15,6 @@ WATCHED = """
     os.replace("now.tmp", "now")
 """
 DRAWN = "size = (320, 200)\ndef draw(self, surface): surface.fill('red')"
-
-
-@pytest.fixture
-def screen(sim, need):
-    need("Xvfb", "xdotool")
-    reader, writer = os.pipe()
-    command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", "320x200x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
-        os.close(writer)
-        with os.fdopen(reader) as number:
-            sim.environment["DISPLAY"] = f":{number.readline().strip()}"
-        sim.environment["SDL_AUDIODRIVER"] = "dummy"
-        yield lambda *words: subprocess.run(["xdotool", *words], env=sim.environment, check=True)
-        server.terminate()
 
 
 def now(sim):

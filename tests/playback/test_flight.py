@@ -1,0 +1,185 @@
+"""A game that records itself, started as a player starts it."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from simreplay.playback.info import read_info
+
+MAIN = """
+import atexit, os, sys
+from pathlib import Path
+from time import time
+
+import pygame
+from pygame.locals import *
+from simreplay.playback import record_play
+
+from parts import hero
+
+record_play(os.environ.get("REPORTS", "reports"), build="1.4.2", keep=2)
+HERE = os.path.dirname(os.path.abspath(__file__))
+
+def main():
+    pygame.init()
+    screen, clock = pygame.display.set_mode((320, 200)), pygame.time.Clock()
+    best = int(Path("best.txt").read_text()) if os.path.exists("best.txt") else 0
+    me, started = hero.Hero(), time()
+    atexit.register(lambda: Path("best.txt").write_text(str(best + 1)))
+    for frame in range(int(sys.argv[1])):
+        me.update(pygame.key.get_pressed()[K_RIGHT], best)
+        age, corner = time() - started, screen.get_at((1, 1))
+        if frame == 5:
+            exec(os.environ.get("DO", ""), {"os": os, "pygame": pygame, "me": me})
+        clock.tick(200)
+        pygame.display.flip()
+    print("played", frame + 1)
+
+main()
+"""
+HERO = """
+import os, random
+MOVES = [lambda x: x + 1, lambda x: x + 2]
+LUCK = random.random()
+
+class Hero:
+    def __init__(self):
+        self.x, self.move = 0, MOVES[1]
+        with open(os.path.join(os.path.dirname(__file__), "level.txt")) as level:
+            self.wall = int(level.read())
+
+    def update(self, is_right, best):
+        self.x = self.move(self.x) if is_right else self.x
+        if self.x > self.wall + best:
+            raise IndexError("walked off the map")
+"""
+PRESS_F8 = "pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_F8))"
+
+
+@pytest.fixture(autouse=True)
+def game(sim):
+    sim.write("main.py", MAIN)
+    sim.write("parts/hero.py", HERO)
+    sim.write("parts/level.txt", "20")
+    sim.environment.pop("PYTHONHASHSEED", None)
+
+
+def play(sim, frames=9, code=0, script="main.py", **environment):
+    given = sim.environment | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"} | environment
+    ran = subprocess.run(
+        [sys.executable, script, str(frames)], env=given, capture_output=True, text=True
+    )
+    assert ran.returncode == code, ran.stderr
+    assert code or ran.stdout.count(f"played {frames}") == 1
+    return ran.stderr
+
+
+def made(pattern, folder="reports"):
+    return sorted(Path(folder).glob(pattern), key=os.path.getmtime)
+
+
+def test_plays_match_under_sim_and_only_the_last_few_are_kept(sim):
+    sim.write("reports/mine.simrec", "")
+    assert [play(sim, frames) for frames in (7, 8, 9)] == [""] * 3
+    assert [read_info(path).frames for path in made("play-*")] == [9, 10]
+    assert Path("best.txt").read_text() == "3" and made("mine*") and not made("*.zip")
+    info = sim.json("info", str(made("play-*")[0]))
+    assert (info["build"], info["slim"], "hash_seed" in info) == ("1.4.2", True, False)
+    found = sim.json("-game=main.py", f"-playback={made('play-*')[0]}")
+    assert (found["result"], found["saves"], len(made("play-*"))) == ("match", ["best.txt"], 2)
+
+
+def test_an_abort_is_packed_at_the_next_start_and_only_then(sim):
+    play(sim, code=-6, DO="os.abort()")
+    assert not made("*.zip") and "did not end normally" in play(sim) and play(sim) == ""
+    (report,) = made("*.zip")
+    found = sim.json("-game=main.py", f"-playback={report}", code=3, DO="os.abort()")
+    assert (found["crash_outcome"], found["recorded_crash"]["file"]) == ("same", "main.py")
+
+
+def test_the_hotkey_packs_at_once_and_its_notice_is_no_part_of_the_game(sim):
+    # What the game itself posts is no input, so this keeps hold of the real queue.
+    sim.write(
+        "main.py", "import pygame; vars(pygame).setdefault('real', pygame.event.post)\n" + MAIN
+    )
+    said = play(sim, 30, DO=PRESS_F8.replace("pygame.event.post", "pygame.real"))
+    (report,) = made("*.zip")
+    assert (
+        str(report) in said and "made this report" in zipfile.Path(report, "report.md").read_text()
+    )
+    for path, frames in ((report, 7), (made("play-*")[0], 31)):
+        found = sim.json("-game=main.py", f"-playback={path}")
+        assert (found["result"], found["frames"], found["truncated"]) == ("match", frames, False)
+
+
+UNREADABLE = "from simreplay.statediff import *; register(range, lambda _: 1 / 0); me.r = range(2)"
+FULL = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9))"
+
+
+@pytest.mark.parametrize(
+    ("environment", "words"),
+    [
+        ({"REPORTS": "main.py/reports"}, "not recorded. Cannot write main.py/reports"),
+        ({"DO": UNREADABLE}, "the game goes on. StateError"),
+        ({"DO": FULL}, "the disk is full"),
+    ],
+)
+def test_whatever_goes_wrong_in_the_recorder_the_game_plays_on(sim, environment, words):
+    said = play(sim, 20, **environment)
+    assert words in said and "Traceback" not in said and Path("best.txt").read_text() == "1"
+    assert not made("*.zip") and not made("*.running")
+
+
+def test_a_call_inside_a_bare_except_does_not_play_the_game_twice(sim):
+    guarded = "try:\n    record_play('reports')\nexcept:\n    pass\n#"
+    sim.write("main.py", MAIN.replace("record_play(os", guarded))
+    assert play(sim) == "" and made("play-*")
+
+
+def test_a_game_that_is_only_imported_is_not_recorded(sim):
+    sim.write("tools/run.py", "import sys; sys.path.insert(0, '.'); import main")
+    assert play(sim, script="tools/run.py") == "" and not os.path.exists("reports")
+
+
+def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, screen):
+    pytest.importorskip("PyInstaller")
+    # PyInstaller does not see an editable install.
+    os.mkdir("tool")
+    os.symlink(Path(__file__).parents[2], "tool/simreplay")
+    unneeded = (f"--exclude-module={name}" for name in ("setuptools", "pkg_resources", "PIL"))
+    flags = "--log-level=ERROR", "--paths=tool", "--add-data=parts/level.txt:parts", *unneeded
+    subprocess.run([sys.executable, "-m", "PyInstaller", *flags, "main.py"], check=True)
+    os.rename("dist/main", "tester")
+    sim.write("tester/best.txt", "12")
+    playing = subprocess.Popen(
+        ["./main", "99999"], cwd="tester", env=sim.environment, stderr=subprocess.PIPE, text=True
+    )
+    with contextlib.ExitStack() as stack:
+        stack.callback(playing.kill)
+        sim.wait_until(
+            lambda: any(p.stat().st_size > 9000 for p in made("*.simrec", "tester/reports"))
+        )
+        screen("mousemove", "100", "50", "keydown", "Right")
+        sim.wait_until(
+            lambda: screen("getwindowfocus", "-f", "getwindowname") == "The game has crashed"
+        )
+        sim.wait_until(lambda: screen("key", "space") or playing.poll() is not None)
+    (report,) = made("*.zip", "tester/reports")
+    assert playing.returncode == 1 and report.name in playing.communicate()[1]
+
+    flags = "-game=main.py", f"-playback={report}"
+    found = sim.json(*flags, code=3)
+    assert (found["crash_outcome"], found["saves"]) == ("same", ["best.txt"])
+    assert "divergence" not in found and found["compared"] == found["frames"] > 17
+    assert found["crash"]["file"] == found["recorded_crash"]["file"] == "parts/hero.py"
+    assert [change for change in found["changes"] if "hash seed" not in change] == []
+    sim.write("parts/hero.py", HERO.replace('raise IndexError("walked off the map")', "pass"))
+    assert "It now survives" in sim.run(*flags)[0]
+    sim.write("parts/level.txt", "21")
+    found = sim.json(*flags, code=1)["divergence"]["differences"]
+    assert found == [{"field": "main().me.wall", "recorded": 20, "replayed": 21}]
