@@ -20,7 +20,7 @@ test: lint
 test-ce:
 	$(PYTHON) -m venv .venv-ce
 	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 pytest pytest-xdist
-	.venv-ce/bin/pip install --quiet click numpy pymunk xxhash zstandard
+	.venv-ce/bin/pip install --quiet click numpy pillow pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
 	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py

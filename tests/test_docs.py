@@ -33,6 +33,7 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
     for language, text in blocks(page):
         if language == "python":
             if "display.flip" in text:
+                sim.write("shipped.py", text)
                 continue
             sim.write("pong.py" if "class Pong" in text else "snippet.py", text)
             subprocess.run([sys.executable, "-c", text], check=True)
@@ -45,11 +46,15 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
         elif language == "text":
             sim.write("cave.txt", text)
         for command in re.findall(r"^sim (.*)", text, re.MULTILINE) if language == "sh" else ():
-            is_endless = not re.search("info|explain|-playback|-record|-frames", command)
+            is_endless = not re.search(
+                "info|explain|pack|diff|video|-playback|-record|-frames", command
+            )
             words = shlex.split(command, comments=True) + ["-frames=5"] * is_endless
+            stated = re.search(r"# exit (\d)", command)
+            diverges = "buggy" in command and bool(re.search("explain|-playback", command))
             sim.run(
                 *words,
-                code=int("buggy" in command and bool(re.search("explain|-playback", command))),
+                code=int(stated[1] if stated else diverges),
                 SDL_VIDEODRIVER="dummy",
             )
 

@@ -4,13 +4,13 @@ from functools import lru_cache
 
 import zstandard
 
-from ...statediff import Comparison, Snapshot, diff
+from ...statediff import Comparison, Difference, Snapshot, diff
 from ...statediff.errors import SnapshotError
 from . import ghosts
 from .ghosts import Ghost, Outlines
 from .shots import Shot
 
-_FIELDS_SHOWN = 4
+_FIELDS_SHOWN = 2
 _LONGEST_VALUE = 22
 _KEPT = 64
 
@@ -51,10 +51,7 @@ def differences(shot: Shot) -> tuple[str, ...]:
 
 
 def _in_words(found: Comparison) -> tuple[str, ...]:
-    lines = [
-        f"{each.field}: {_short(each.recorded)} recorded, {_short(each.replayed)} now"
-        for each in found.differences[:_FIELDS_SHOWN]
-    ]
+    lines = [*map(_line, found.differences[:_FIELDS_SHOWN])]
     if not found.is_complete:
         lines += (
             f"{each.field} may differ" for each in found.suspects[: _FIELDS_SHOWN - len(lines)]
@@ -62,6 +59,14 @@ def _in_words(found: Comparison) -> tuple[str, ...]:
         return *lines, "more differs than a slim recording can name"
     more = found.count - len(lines)
     return *lines, *[f"and {more} more"] * (more > 0)
+
+
+def _line(found: Difference) -> str:
+    """Two floats get as few digits as tell them apart."""
+    sides = found.recorded, found.replayed
+    rounded = ([f"{side:.{n}g}" for side in sides] for n in range(5, 18) if found.ulps)
+    recorded, now = next((pair for pair in rounded if pair[0] != pair[1]), map(_short, sides))
+    return f"{found.field}: {recorded} recorded, {now} now"
 
 
 def _short(value: object) -> str:

@@ -54,7 +54,8 @@ def test_every_command_that_reads_a_recording_reads_a_pack(sim):
 
 def test_a_slim_recording_is_explained_though_it_cannot_name_every_field(sim):
     sim.game(
-        "from random import Random as R\nself.dust = [R().random() * (self.frame > 4) for _ in [0] * 99]"
+        "from random import Random\n"
+        "self.dust = [Random().random() * (self.frame > 4) for _ in range(99)]"
     )
     sim.record("-slim", frames=9)
     found = sim.json("explain", "run", code=1)

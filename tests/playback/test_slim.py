@@ -1,7 +1,9 @@
 """A slim recording names what a full one does when few fields differ, and else says so."""
 
 import copy
+import itertools
 import random
+import threading
 from types import SimpleNamespace as Thing
 
 import numpy as np
@@ -13,7 +15,8 @@ from simreplay.playback.recording import Recording
 from simreplay.playback.slim import matching, repair, syndromes
 from simreplay.playback.slim.narrowing import narrow
 from simreplay.playback.slim.sketch import Sketch, Sketcher, thinned
-from simreplay.statediff import diff, snapshot
+from simreplay.statediff import diff, segments, snapshot
+from simreplay.statediff.decode import decode
 
 pytestmark = pytest.mark.usefixtures("sim")
 
@@ -92,7 +95,7 @@ def test_a_few_fields_are_named_as_by_a_full_recording(fault, is_recorded):
 
 @pytest.mark.parametrize("is_recorded", [False, True])
 def test_a_list_of_another_length_is_named_among_moving_objects(is_recorded):
-    fault, sizes = "del w.units[::50]", (300, 294)
+    fault, sizes = "del w.units[::10]", (300, 270)
     found = parting(*((fault, "") if is_recorded else ("", fault)))
     first, sides = found.differences[0], [f"<{size} items>" for size in sizes]
     assert (found.frame, found.is_complete, first.field) == (3, False, "units")
@@ -129,6 +132,18 @@ def test_a_frame_takes_at_most_300_bytes_whatever_the_worlds_size(sim, size):
     recording = Recording(sim.recording)
     assert max(len(frame.state) for frame in recording) + 13 <= 270 and recording.frames == 5
     recording.close()
+
+
+def test_a_snapshot_is_cut_where_the_decoder_finds_its_sheets():
+    state, sheets = world(9), {}
+    state.space.add(pymunk.Poly.create_box(state.space.static_body))
+    state.odd = [("a", "b", "c", "d"), {1, 2}, threading.Lock(), (1, 2, 3), (5, 6)]
+    data = snapshot(state).data
+    decode(data, sheets)
+    found = segments.split(data)
+    starts = itertools.accumulate(map(len, found), initial=0)
+    assert [*itertools.compress(starts, map(segments.is_sheet, found))] == [*sheets]
+    assert b"".join(found) == data and len(found) > 1.5 * len(sheets)
 
 
 @pytest.mark.parametrize("seed", range(20))
