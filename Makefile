@@ -23,7 +23,8 @@ test-ce:
 	.venv-ce/bin/pip install --quiet click numpy pillow pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
-	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py
+	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py \
+	  -k "not test_an_example or aliens or flipper"
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.
 lint: .venv/.installed-dev

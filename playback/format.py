@@ -6,6 +6,7 @@ import struct
 from xxhash import xxh3_64_intdigest
 
 MAGIC = b"\x89SIMREC\n"
+ZIP_MAGIC = b"PK"
 VERSION = 1
 PREAMBLE = struct.Struct("<8sH")
 

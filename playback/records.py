@@ -7,9 +7,18 @@ from typing import BinaryIO
 
 from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
-from .format import HEAD, MAGIC, MAX_RECORD, MAX_TEXT_RECORD, PREAMBLE, VERSION, Kind, check
+from .format import (
+    HEAD,
+    MAGIC,
+    MAX_RECORD,
+    MAX_TEXT_RECORD,
+    PREAMBLE,
+    VERSION,
+    ZIP_MAGIC,
+    Kind,
+    check,
+)
 from .paths import SUFFIX
-from .unpacking import ZIP_MAGIC, unpacked
 
 _CHECKED = HEAD.size - 4
 _BUFFER = 1 << 16
@@ -28,6 +37,8 @@ class RecordFile:
         try:
             self.is_pack = self._file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
             if self.is_pack:
+                from .unpacking import unpacked
+
                 with self._file as pack:
                     self._file = unpacked(pack, self.name)
             self.size = self._file.seek(0, os.SEEK_END)

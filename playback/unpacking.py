@@ -9,8 +9,6 @@ from ..engine import UsageError
 from .format import MAX_UNPACKED
 from .paths import SUFFIX
 
-ZIP_MAGIC = b"PK"
-
 _STEP = 1 << 20
 # The others are given no cap on what one step may unpack to.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)

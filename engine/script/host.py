@@ -1,12 +1,9 @@
 """Runs a script as `__main__`, and calls the frame boundary from inside its own loop."""
 
 import contextlib
-import random
 import sys
-import tempfile
 from collections.abc import Iterator
 from itertools import chain, repeat
-from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
@@ -24,24 +21,15 @@ from ..loading import import_error, importable
 from ..loop import swallowed_errors
 from ..monkey import Steering
 from ..run import Run, Source
-from ..seeds import derive
 from ..spec import GameSpec
-from ..stand_ins import chance
-from ..stand_ins.files import Files
-from ..stand_ins.overlay import Disk
 from ..stand_ins.patches import Patches
-from ..stand_ins.saves import Saves
 from ..stand_ins.shutdown import Shutdown
-from . import groups, limits, monkey, timing
-from .audio import Mixer
+from . import monkey
 from .clock import GameClock
-from .display import Display
-from .event_queue import EventQueue
-from .input import Input
 from .main_module import MainModule
-from .music import Music
 from .person import Person
 from .state import ScriptState
+from .supplies import Cues, supply
 
 _IDLE_CALLS = 4  # ticks, or looks at the queue, with nothing drawn: the script is waiting
 _MOST_REFUSALS = 50
@@ -141,39 +129,14 @@ class ScriptHost:
         self._patches.stack.callback(self._shutdown.run, (), grace=None)
 
     def _supply(self, run: Run) -> None:
-        patches, options, clock = self._patches, self._options, self._clock
-        enter = patches.stack.enter_context
-        if not options.shipped:
+        enter = self._patches.stack.enter_context
+        if not self._options.shipped:
             enter(swallowed_errors(self._swallowed))
         enter(messages.sent_through(run.emit))
-        groups.install(patches)
         self._state.install()
-        self._shutdown = Shutdown(patches)
-        disk = options.disk or Disk(self._overlay_folder())
-        saves = Saves(self.code.folder, options.saves, options.on_save, self.code.files)
-        if options.shipped:
-            saves.widen(options.shipped.folders, options.shipped.is_save)
-        queue = EventQueue(clock, self._on_look, self._next_frame)
-        display = Display(patches, options.render == "yes", self._next_frame, self._end)
-        self._input = Input(patches, clock, queue, display)
-        timing.install(patches, clock, queue.post, self._on_tick)
-        chance.install(patches, random.Random(derive(options.seed, "entropy")))
-        if pygame.mixer:
-            Music(patches, clock, queue.post)
-            Mixer(patches, clock, queue.post)
-        limits.install(patches, options.warn)
-        # A child process ends with the run. Until it does, the script's threads stay off the disk.
-        with patches.outlasting_the_run() if options.scratch else contextlib.nullcontext():
-            # Sorted, since the order on disk differs between machines.
-            Files(patches, disk, saves, sorts_listings=True)
-
-    def _overlay_folder(self) -> Path | None:
-        if self._options.is_persons:
-            return None
-        if self._options.scratch:
-            return (self._options.scratch / "overlay").resolve()
-        folder = tempfile.TemporaryDirectory(prefix="simreplay-", ignore_cleanup_errors=True)
-        return Path(self._patches.stack.enter_context(folder)).resolve()
+        self._shutdown = Shutdown(self._patches)
+        cues = Cues(self._next_frame, self._on_tick, self._on_look, self._end)
+        self._input = supply(self._patches, self._options, self.code, self._clock, cues)
 
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:

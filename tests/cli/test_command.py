@@ -83,7 +83,7 @@ def test_a_wrong_call_gets_one_message(refusal, arguments, message):
     ("data", "message"),
     [
         (b"", "is empty"),
-        (b"PK\x03\x04 and so on", "not a simreplay recording"),
+        (b"GIF89a and so on", "not a simreplay recording"),
         (b"\x89SIMREC\n\x09\x00", "Upgrade"),
     ],
 )

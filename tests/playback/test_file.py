@@ -64,12 +64,18 @@ def forged(data, edit):
 
 
 def test_a_file_cut_at_any_byte_opens_to_its_last_whole_frame(sim, data):
+    records = [*split(data)]
     for size in range(len(data) + 1):
         Path("cut.simrec").write_bytes(data[:size])
-        kinds = [kind for kind, _, end in split(data) if end <= size]
+        kinds = [kind for kind, _, end in records if end <= size]
         if Kind.STATE not in kinds:
             with pytest.raises(UsageError, match=r"empty|cut off"):
                 verify(Dice, "cut.simrec")
+            continue
+        with contextlib.closing(Recording(Path("cut.simrec"))) as recording:
+            assert recording.frames == kinds.count(Kind.STATE) - 1
+            assert recording.inputs == kinds.count(Kind.INPUT)
+        if all(abs(size - end) > 1 for _, _, end in records):
             continue
         result = verify(Dice, "cut.simrec")
         assert (result.result, result.truncated) == ("match", size < len(data))

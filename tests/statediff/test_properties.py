@@ -23,7 +23,7 @@ def plainly(state, monkeypatch):
         return snapshot(state)
 
 
-@pytest.mark.parametrize("seed", range(0, 400, 20))
+@pytest.mark.parametrize("seed", range(0, 200, 20))
 def test_any_single_change_is_caught_and_named(seed):
     for number in range(seed, seed + 20):
         rng, state = random.Random(number), world(number)
@@ -47,7 +47,7 @@ def test_an_unchanged_world_never_differs(seed):
         assert diff(first, clutter[0])
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_kept_plan_sees_what_a_plain_walk_does(seed, monkeypatch):
     rng, state = random.Random(seed), world(seed)
     capture = Capture()

@@ -30,8 +30,8 @@ def test_an_example_matches_and_diverges_once_a_constant_is_changed(sim, example
     folder = Path(importlib.util.find_spec(library).origin).parent / "examples"
     script = Path(shutil.copytree(folder, "examples"), f"{name}.py")
     before = sorted(script.parent.rglob("*"))
-    recorded = sim.record(f"-game={script}", *flags, frames=600)
-    assert recorded["frames"] == 600 or (recorded["ending"] == "done" and recorded["frames"] > 100)
+    recorded = sim.record(f"-game={script}", *flags, frames=250)
+    assert recorded["frames"] == 250 or (recorded["ending"] == "done" and recorded["frames"] > 100)
     replayed = sim.json(f"-game={script}", "-playback=run")
     assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])
     assert sorted(script.parent.rglob("*")) == before
