@@ -124,6 +124,7 @@ def _row(row: Row, first: Row) -> str:
 def checked(found: Checked, game_flags: list[str]) -> str:
     run, row = found.run, found.first_failure
     frames = run.frames if run.recorded_frames is None or not row else run.recorded_frames
+    frames = min(frames, found.limit or frames)
     tried = sum(each.result != "skipped" for each in found.rows[1:])
     lines = [*failure_text.crash(run.crash)] if run.crash else []
     if row:

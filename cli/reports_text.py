@@ -52,7 +52,7 @@ def _parting(found: Compared) -> Iterator[str]:
         longer = "AB"[found.sides[1].frames > found.sides[0].frames]
         yield f"DESYNC at frame {parted.frame}: only in length"
         yield f"  They match on the {frames} that both have, and {longer} goes on."
-        yield f"  Pass -frames={found.frames} to compare just those."
+        yield from [f"  Pass -frames={found.frames} to compare just those."] * bool(found.frames)
     elif found.kind == "input":
         yield f"DESYNC {when}: different input"
         yield from differences(parted, ("A", "B"), with_input=False)
@@ -66,6 +66,8 @@ def _parting(found: Compared) -> Iterator[str]:
         yield f"DESYNC {when}: different state" + " under the same input" * bool(is_same_input)
         if all(side.is_slim for side in found.sides) and not parted.is_complete:
             yield "  Both are slim, so neither has the values that would name the fields."
+            if found.scope.ignore:
+                yield "  Nor can the ignore patterns be applied, so it may be only in those fields."
             yield "  Play one back with the game, or record one of them without -slim."
         else:
             yield from differences(parted, ("A", "B"), with_input=bool(parted.input))

@@ -130,6 +130,8 @@ def _recorded_end(found: Result) -> Iterator[str]:
                 None: f"This replay did not get to the recording's {what}.",
             }[found.crash_outcome]
         )
+        if found.crash_outcome == "survived" and not found.is_edited:
+            yield "  None of the files that it read has changed, so that may be luck and no fix."
     elif found.recorded_frames is not None and found.crash:
         yield "  The recording notes no crash."
     elif found.recorded_frames is not None and found.truncated:

@@ -54,9 +54,15 @@ def is_interrupt(error: BaseException | None) -> bool:
     return isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit"
 
 
+def _real(file: str) -> str:
+    """A packaged build knows our files by a relative path."""
+    is_ours = file.replace("\\", "/").startswith(f"{__name__.partition('.')[0]}/")
+    return os.path.realpath(os.path.join(_ENGINE, "..", "..", file) if is_ours else file)
+
+
 def without_engine(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
     """What is left of a stack after the engine's call into the game, and without our stand-ins."""
-    files = [os.path.realpath(place.filename) for place in stack]
+    files = [_real(place.filename) for place in stack]
     entries = [n for n, file in enumerate(files) if file in _ENTRIES]
     start = entries[-1] + 1 if entries else 0
     return [stack[n] for n in range(start, len(stack)) if not files[n].startswith(_ENGINE + os.sep)]

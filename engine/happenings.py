@@ -6,11 +6,14 @@ from typing import Any
 Happening = tuple[str, tuple[tuple[str, Any], ...]]
 
 STARTED, PLUGGED, UNPLUGGED = "STARTED", "JOYDEVICEADDED", "JOYDEVICEREMOVED"
+ZONE, LAGGED = "ZONE", "LAGGED"
 
 _PLACE: dict[str, type] = {"x": int, "y": int}
-#: The kinds that there are, and the type of each one's fields. All but the first are pygame's.
+#: The kinds that there are, and the type of each one's fields. After the third they are pygame's.
 KINDS: dict[str, dict[str, type]] = {
-    STARTED: {"epoch": float, "w": int, "h": int},  # the local time, and the desktop's size
+    STARTED: {"epoch": float, "w": int, "h": int},  # the time, and the desktop's size
+    ZONE: {"ahead": int},  # of UTC, in seconds
+    LAGGED: {"read": int, "by": int},  # the clock was put on by so many microseconds at that read
     PLUGGED: {"joy": int, "name": str, "axes": int, "buttons": int, "hats": int},
     UNPLUGGED: {"joy": int},
     "QUIT": {},

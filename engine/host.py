@@ -55,6 +55,8 @@ class Options:
     #: Save files as a recording found them. None stands for one that was not there.
     saves: Mapping[str, bytes | None]
     on_save: Callable[[str, bytes | None], None]
+    #: Is told at which read of a script's clock that was put on, and by how many microseconds.
+    on_lag: Callable[[int, int], None]
     warn: Callable[[str], None]
     #: Waits in real time, without that being taken for a hang.
     sleep: Callable[[float], None]

@@ -45,7 +45,7 @@ def _project_folders(folder: Path) -> list[str]:
     found = [folder]
     for parent in folder.parents:
         is_inside = (found[-1] / "__init__.py").is_file() or "src" in (found[-1].name, parent.name)
-        if not is_inside or parent.name in _INSTALLED:
+        if not is_inside or parent.name in _INSTALLED or is_general(parent):
             break
         found.append(parent)
     return [str(folder) for folder in found if folder.name]

@@ -84,6 +84,8 @@ def _release(lock: Path, descriptor: int) -> None:
 
 
 def _check_replaceable(path: Path) -> None:
+    if path.suffix.lower() == ".zip":
+        raise UsageError("A recording is no zip file. Give -record a name, and then run sim pack.")
     if not path.exists():
         return
     if not path.is_file():

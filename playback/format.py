@@ -31,6 +31,7 @@ class Kind(enum.IntEnum):
     CRASH = 6, "at most once, after the last frame: how the game died"
     END = 7, "last, if the run was able to finish the file"
     SAVE = 8, "when a script first meets a save file: what it held"
+    LAG = 9, "within a frame of a person's script: real time has passed, and the game has seen it"
 
     meaning: str
 

@@ -7,6 +7,7 @@ from ..engine.happenings import happening
 from ..engine.inputs import Controls
 from . import plain_data
 from .documents import dump, parse
+from .homes import at_our_home
 
 _FARTHEST_MOUSE = 2**31
 _LONGEST_DT = 1e12  # a script may sleep for as long as it likes
@@ -65,7 +66,7 @@ class InputChanges:
                 _require(events, all(happenings.is_valid(*event) for event in changes["events"]))
                 events = tuple(happening(kind, **fields) for kind, fields in changes["events"])
             if "data" in changes:
-                plain_data.from_json(data := dump(changes["data"]).decode())
+                plain_data.from_json(data := at_our_home(dump(changes["data"]).decode()))
             if "dt" in changes:
                 self._dt = float(_require(changes["dt"], 0 < changes["dt"] <= _LONGEST_DT))
         except (TypeError, AttributeError):

@@ -48,7 +48,7 @@ class Inspector(Listener):
         return snapshot
 
     def after(self, frame: Frame) -> None:
-        capture, code = self._capture, self._host.code.files
+        capture = self._capture
         self._frames = frame.number
         if frame.number % _SAMPLE_EVERY <= 1:
             self._sample(frame)
@@ -61,17 +61,20 @@ class Inspector(Listener):
             listed = Survey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
             self.uncompared |= {(item.field, item.what): item for item in listed}
             self._tell(Note(uncompared=tuple(listed)))
-        if len(code) != self._files_told:
-            if frame.number:  # those before are in the header
-                new, logic = dict([*code.items()][self._files_told :]), self._host.code.logic
-                self._tell(
-                    Note(code=new, logic={name: logic[name] for name in new if name in logic})
-                )
-            self._files_told = len(code)
+        if not frame.number:
+            self._files_told = len(self._host.code.files)  # they are in the header
+        self.note_files()
         if len(self._host.code.libraries) != self._libraries_told:
             self._libraries_told = len(self._host.code.libraries)
             if versions := library_versions(self._host.code):
                 self._tell(Note(versions=versions))
+
+    def note_files(self) -> None:
+        """Also at the end, since what a fatal frame read may be what killed it."""
+        files, logic = self._host.code.files, self._host.code.logic
+        if len(files) != self._files_told:
+            new, self._files_told = dict([*files.items()][self._files_told :]), len(files)
+            self._tell(Note(code=new, logic={name: logic[name] for name in new if name in logic}))
 
     def _sample(self, frame: Frame) -> None:
         if len(frame.snapshot.data) > len(self._largest):

@@ -249,5 +249,8 @@ class LoopPlayback(_Loop):
         self._is_open = False
         self._stack.close()
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
+        is_dropped = self._is_open and self._is_in_frame and kind is None
         self.close()
+        if is_dropped:
+            raise UsageError(f"Frame {self.frame} was not compared. Call end_frame(state).")

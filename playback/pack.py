@@ -47,15 +47,23 @@ class Packed:
 
 
 def pack(
-    source: Path, out: Path, progress: Progress = lambda *_: None, is_live: bool = False
+    source: Path,
+    out: Path,
+    progress: Progress = lambda *_: None,
+    is_live: bool = False,
+    afterword: tuple[str, str] | None = None,
 ) -> Packed:
-    """`is_live` if the run is still going, and is between two frames."""
+    """`is_live` if the run is still going, and is between two frames.
+
+    `afterword` is a sentence and a traceback, of what the recording does not hold.
+    """
     if out.suffix.lower() != ".zip":
         raise UsageError(f"A pack is a zip file. Give -out a name such as {out.stem or 'bug'}.zip.")
     with contextlib.closing(Recording(source)) as recording, exported(source, out) as draft:
         recording.ending = "interrupted" if is_live else recording.ending
         cleaned = _Cleaned(recording)
-        text = report(recording, cleaned.header, cleaned.crash, out.name, is_live)
+        recording.warnings += [w for w in cleaned.warnings if w not in recording.warnings]
+        text = report(recording, cleaned.header, cleaned.crash, out.name, is_live, afterword)
         text = homeless(text, "~")
         frames = recording.frames + 1
         room = max(0, min(SKETCH_ROOM, int(_MARGIN * LARGEST) // frames - _FRAME_COST))
@@ -142,7 +150,11 @@ class _Cleaned:
         yield from ((Kind.SAVE, save_payload(*save)) for save in self.saves.items())
         for number, frame in enumerate(recording):
             if frame.input:
-                yield Kind.INPUT, inputs.write(*frame.input)
+                controls, dt = frame.input
+                controls = (
+                    controls._replace(data=homeless(controls.data)) if controls.data else controls
+                )
+                yield Kind.INPUT, inputs.write(controls, dt)
             if frame.messages:
                 yield Kind.MESSAGES, messages_payload(map(homeless_message, frame.messages))
             if frame.hash is not None:

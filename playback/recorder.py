@@ -42,6 +42,10 @@ class Recorder(Listener):
         if self._writer:
             self._writer.note(note)
 
+    def lag(self, read: int, by: int) -> None:
+        if self._writer:
+            self._writer.lag(read, by)
+
     def save(self, name: str, contents: bytes | None) -> None:
         if self._writer:
             self._writer.save(name, contents)

@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..engine import UsageError
+from ..engine import UsageError, happenings
 from ..engine.crash import Crash
+from ..engine.happenings import Happening
 from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..statediff.difference import Uncompared
@@ -74,6 +75,23 @@ def _messages(payload: bytes) -> tuple[Message, ...]:
     if len(found) != len(listed) or not all(type(text) is str for text in texts):
         raise ValueError("a message has the wrong form")
     return found
+
+
+def _lag(payload: bytes) -> Happening:
+    read, by = load(tuple[int, ...], payload)
+    if not happenings.is_valid(happenings.LAGGED, {"read": read, "by": by}):
+        raise ValueError("an input is out of range")
+    return happenings.happening(happenings.LAGGED, read=read, by=by)
+
+
+def _with(
+    given: tuple[Controls, float] | None, lags: list[Happening]
+) -> tuple[Controls, float] | None:
+    """To a replay they are part of the frame's input. It takes them from the list."""
+    if given and lags:
+        given = given[0]._replace(events=(*given[0].events, *lags)), given[1]
+        lags.clear()
+    return given
 
 
 class Recording:
@@ -161,6 +179,8 @@ class Recording:
                     messages = ()
             elif kind == Kind.MESSAGES and in_frame:
                 messages = _messages(payload)
+            elif kind == Kind.LAG and self.has_last_input:
+                _lag(payload)
             else:
                 self._take(kind, payload, start)
             self.whole_until = end
@@ -189,6 +209,7 @@ class Recording:
         """Frame 0 and those after it, and last the input that has no state, if there is one."""
         inputs = InputChanges(self.header.timestep)
         given: tuple[Controls, float] | None = None
+        lags: list[Happening] = []
         messages: tuple[Message, ...] = ()
         try:
             for kind, payload, _, _ in self.file.records(self._start):
@@ -196,11 +217,13 @@ class Recording:
                     given = inputs.read(payload)
                 elif kind == Kind.STATE:
                     state_hash = STATE_HEAD.unpack_from(payload)[0]
-                    yield RecordedFrame(given, state_hash, messages, payload)
+                    yield RecordedFrame(_with(given, lags), state_hash, messages, payload)
                     messages = ()
                 elif kind == Kind.MESSAGES:
                     messages = _messages(payload)
+                elif kind == Kind.LAG:
+                    lags.append(_lag(payload))
         except (DamageError, ValueError) as error:
             raise damaged(self.file.name, error) from None
         if self.has_last_input:
-            yield RecordedFrame(given, None, ())
+            yield RecordedFrame(_with(given, lags), None, ())

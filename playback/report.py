@@ -1,51 +1,56 @@
 """The report.md of a pack: what to paste into a bug report."""
 
-import re
 import shlex
 from collections import deque
 from collections.abc import Iterator
 
 from ..engine.crash import Crash
 from .documents import Header
+from .markdown import block, cell, code
 from .recording import Recording
 
 _LAST = 8  # messages, and changes of input
 _ENDINGS = {
-    None: "The recording stops after {}. The game was killed, or the computer went off.",
+    None: "The recording stops after {}, with no end: the game was killed, or could not write on.",
     "done": "The game ended after {}, with no crash.",
     "error": "An error outside the game ended the recording after {}.",
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def report(
-    recording: Recording, header: Header, crash: Crash | None, name: str, is_live: bool
+    recording: Recording,
+    header: Header,
+    crash: Crash | None,
+    name: str,
+    is_live: bool,
+    afterword: tuple[str, str] | None,
 ) -> str:
-    title = f"{_code(crash.type)} in" if crash else "A recording of"
+    title = f"{code(crash.type)} in" if crash else "A recording of"
     command = ["sim", f"-game={header.game}", f"-playback={name}"]
     sections = [
-        f"# {title} {_code(header.game)}",
+        f"# {title} {code(header.game)}",
         "## What happened",
+        *([afterword[0], block(afterword[1])] if afterword else []),
         *_what_happened(recording, crash, is_live),
         "## Replay it",
         "In the game's source folder, with this zip file beside it:",
-        _block(f"sim info {shlex.quote(name)}" if header.is_own_loop else shlex.join(command)),
+        block(f"LoopPlayback({name!r}, state)" if header.is_own_loop else shlex.join(command)),
         "## Versions",
         "\n".join(["| | |", "|---|---|", *_rows(recording, header)]),
     ]
-    return _CONTROL.sub("?", "\n\n".join(sections)) + "\n"
+    return "\n\n".join(sections) + "\n"
 
 
 def _what_happened(recording: Recording, crash: Crash | None, is_live: bool) -> Iterator[str]:
     minutes, seconds = divmod(round(recording.seconds, 1), 60)
     played = f"{minutes:.0f} min " * bool(minutes) + f"{seconds:.1f} s of play"
     if crash:
-        place = f" at {_code(f'{crash.file}:{crash.line}')}" * bool(crash.file)
+        place = f" at {code(f'{crash.file}:{crash.line}')}" * bool(crash.file)
         verb = "hung" if crash.is_hang else "crashed"
         yield f"The game {verb} on frame {crash.frame:,}{place}, after {played}."
         is_told = f"{crash.type}: " in crash.traceback
         last = f"{crash.type}: {crash.message}".removesuffix(": ") * (not is_told)
-        yield _block(f"{crash.traceback}{last}")
+        yield block(f"{crash.traceback}{last}")
     else:
         ending = _ENDINGS.get(recording.ending, "The recording ends after {}, with no crash.")
         yield ("The player made this report after {}." if is_live else ending).format(
@@ -53,7 +58,7 @@ def _what_happened(recording: Recording, crash: Crash | None, is_live: bool) -> 
         )
     if events := _last_events(recording):
         yield "The last input and messages, by frame:"
-        yield _block("\n".join(f"{frame:>7}  {text}" for frame, text in events))
+        yield block("\n".join(f"{frame:>7}  {text}" for frame, text in events))
 
 
 def _last_events(recording: Recording) -> list[tuple[int, str]]:
@@ -84,19 +89,5 @@ def _rows(recording: Recording, header: Header) -> Iterator[str]:
         ),
         "warnings": " ".join(recording.warnings),
     }
-    cells = {name: _code(text).replace("|", "\\|") for name, text in rows.items() if text}
-    return (f"| {name} | {cell} |" for name, cell in cells.items())
-
-
-def _fence(text: str, least: int) -> str:
-    """Longer than any run of backticks within, so that a game's text stays text."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _code(text: str) -> str:
-    fence, padding = _fence(text, 1), " " * ("`" in text)
-    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
-
-
-def _block(text: str) -> str:
-    return f"{_fence(text, 3)}\n{text.rstrip()}\n{_fence(text, 3)}"
+    cells = {name: cell(text) for name, text in rows.items() if text}
+    return (f"| {name} | {text} |" for name, text in cells.items())

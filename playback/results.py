@@ -84,5 +84,8 @@ class Result:
     crash_outcome: Literal["same", "different", "survived"] | None = None
     #: What is not as it was when the recording was made: code, libraries, platform.
     changes: tuple[str, ...] = ()
+    #: Whether the game's files are among those; and the ones of Python, a library or the platform.
+    is_edited: bool = False
+    foreign: tuple[str, ...] = ()
     #: With `keep_going`, from the divergent frame on.
     spread: tuple[Spread, ...] = ()

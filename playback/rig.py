@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..engine.crash import Crash
 from ..engine.host import Host, OnStuck, Options
 from ..engine.run import Listener, Run, Source
+from ..engine.stand_ins.overlay import Disk
 from ..statediff import Difference, Snapshot
 from .documents import Ending
 from .pulse import Pulse
@@ -25,6 +26,11 @@ class Stage:
     pulse: Pulse
     recording: Recording | None
     ignored: tuple[str, ...]
+
+
+def sheltered(options: Options) -> Disk | None:
+    """Keeps a class game's writes off the disk, as a script's are."""
+    return Disk(options.scratch / "overlay", options.scratch) if options.scratch else None
 
 
 class Rig:

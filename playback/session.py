@@ -142,6 +142,7 @@ class _Session:
             scratch=self._parent.scratch,
             saves=recording.saves if recording else {},
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
+            on_lag=lambda read, by: self._recorder.lag(read, by) if self._recorder else None,
             sleep=self._pulse.rest,
             warn=lambda warning: self._inspector.warn(warning),
         )
@@ -193,6 +194,7 @@ class _Session:
             ending = "interrupted"
         finally:
             self._pulse.beat(busy=False)
+            self._inspector.note_files()
             if self._recorder:
                 self._recorder.close(*self._rig.ended(ending, crash))
         result = replace(
@@ -243,6 +245,8 @@ class _Session:
                 divergence=verifier.divergence,
                 compared=verifier.compared,
                 changes=changes.sentences(),
+                is_edited=bool(changes.code or changes.data),
+                foreign=changes.foreign,
                 spread=verifier.spread(),
             )
         # After a recorded way through the menus, this is a run of its own.

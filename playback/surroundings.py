@@ -133,6 +133,11 @@ class Changes:
     def can_alter_play(self) -> bool:
         return bool(self.code or self.data or self.libraries)
 
+    @property
+    def foreign(self) -> tuple[str, ...]:
+        """Those under which a replay is not promised to match. Our own version is not one."""
+        return tuple(change for change in self.libraries if not change.startswith("simreplay:"))
+
     def sentences(self) -> tuple[str, ...]:
         files = sorted(self.code + self.data + self.layout)
         more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)

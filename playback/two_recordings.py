@@ -1,7 +1,6 @@
 """`sim diff`: the first frame on which two recordings part."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -10,12 +9,11 @@ from typing import Literal
 from ..engine import UsageError
 from ..engine.run import Frame
 from ..statediff import Comparison, Difference, diff
-from ..statediff.decode import decode
 from ..statediff.graph import Text
 from ..statediff.ignore import Patterns
-from ..statediff.naming import fields_of, name_nodes, scope_at
 from . import plain_data
 from .comparer import MESSAGES_FIELD, MOST_DIFFERENCES, FrameComparer, divergence, with_messages
+from .only import check_matched
 from .recording import RecordedFrame, Recording
 from .results import Divergence
 from .settings import check_patterns, check_whole
@@ -79,12 +77,17 @@ def compare_recordings(first: Path, second: Path, scope: Scope, any_games: bool)
         )
         if not any_games:
             check_same_game(a, b)
+        if scope.only and a.header.slim and b.header.slim:
+            raise UsageError(
+                "Both recordings are slim, and hold no fields for -only to choose from.\n"
+                "Leave it out, or record one of them without -slim."
+            )
         ignore = tuple(dict.fromkeys((*a.header.ignore, *b.header.ignore, *scope.ignore)))
         scope = replace(scope, ignore=ignore)
         last = min(a.frames, b.frames, scope.frames or a.frames)
         kind, found, state_frame = _Walk(a, b, scope).run(last)
-        if scope.only and kind in (None, "length"):
-            _check_matched(scope.only, [side for side in (a, b) if not side.header.slim], last)
+        if kind in (None, "length") and not any_games:
+            check_matched(scope.only, ignore, b if a.header.slim else a, last)
         one, other = (Side(x.file.name, x.frames, x.header.slim) for x in (a, b))
         frames = min(last, found.frame) if found else last
         changes = tuple(differences_of_origin(a, b))
@@ -188,34 +191,3 @@ def _parts(frame: RecordedFrame) -> dict[str, str]:
 
 def _in_input(field: str) -> str:
     return "<input>" + (field[len("state()") :] if field.startswith("state()") else f".{field}")
-
-
-def _check_matched(only: Sequence[str], recordings: list[Recording], last: int) -> None:
-    """A misspelt pattern would compare nothing, and match."""
-    wanted = [Patterns([text]) for text in only if text != MESSAGES_FIELD]
-    for recording in recordings[:1]:
-        values = Values(recording)
-        for frame in _samples(last):
-            if not wanted:
-                return
-            wanted = [each for each in wanted if not _is_met(each, values[frame].data)]
-        if wanted:
-            raise UsageError(
-                f"-only={wanted[0].texts[0]} matches no field.\n"
-                f"sim info {recording.file.name} -fields lists them."
-            )
-
-
-def _samples(last: int) -> Iterator[int]:
-    yield last
-    yield from range(0, last, last // 32 + 1)
-
-
-def _is_met(pattern: Patterns, data: bytes) -> bool:
-    for node in name_nodes(decode(data), pattern):
-        sum(1 for _ in fields_of(node))
-        if node.numbers:
-            scope_at(node, "[0]")
-            if scope_at(node, "").picky:
-                return True
-    return pattern.has_matched

@@ -119,6 +119,10 @@ class Writer:
         self._add(Kind.NOTE, dump(note))
         self._flush()
 
+    def lag(self, read: int, by: int) -> None:
+        self._add(Kind.LAG, dump((read, by)))
+        self._flush()
+
     def save(self, name: str, contents: bytes | None) -> None:
         self._add(Kind.SAVE, save_payload(name, contents))
         self._flush()

@@ -1,6 +1,7 @@
-"""Game time. It moves only when the game waits and when a frame ends, so a replay sees the same."""
+"""Game time. It moves only by what is recorded, or follows from that, so a replay sees the same."""
 
 import time
+from _thread import get_ident
 from collections.abc import Callable
 
 from ..pacing import LONGEST_LAG
@@ -13,6 +14,8 @@ _PACED_FOR = 64
 # A loop that waits by reading a clock would never end.
 # So past this many reads in a frame, each takes time.
 _FREE_READS, _READ_COST = 5000, 100
+# A loop that works until its time is up must see that work take time. Most frames take less.
+_NOTICED_LAG, _LONGEST_JUMP = 10 * MS, 2**32
 
 
 class GameClock:
@@ -20,8 +23,13 @@ class GameClock:
 
     def __init__(self, sleep: Callable[[float], None] | None) -> None:
         self.now = 0
-        #: The local date and time at which the run began, as seconds since 1970.
-        self.epoch = 0.0
+        #: When the run began, as seconds since 1970; and how far local time is ahead of UTC.
+        self.epoch, self.zone = 0.0, 0
+        #: By how much the clock is put on at each of these reads of this frame.
+        self.lags: dict[int, int] = {}
+        #: If set, real time that passes within a frame is seen by the game, and told to this.
+        self.on_lag: Callable[[int, int], None] | None = None
+        self._thread = get_ident()
         #: Each is called when time has moved.
         self.watchers: list[Callable[[], None]] = []
         self._frame_start = self._reads = self._paced_frames = 0
@@ -29,7 +37,16 @@ class GameClock:
         self._real_start: float | None = None
 
     def read(self) -> int:
+        if get_ident() != self._thread:
+            return self.now
         self._reads += 1
+        if self.on_lag and self._real_start is not None:
+            behind = round((time.perf_counter() - self._real_start) * SECOND) - self.now
+            if behind > _NOTICED_LAG:
+                self.on_lag(self._reads, behind := min(behind, _LONGEST_JUMP))
+                self.advance_to(self.now + behind)
+        elif self._reads in self.lags:
+            self.advance_to(self.now + self.lags[self._reads])
         if self._reads > _FREE_READS:
             self.advance_to(self.now + _READ_COST)
         return self.now
@@ -67,6 +84,7 @@ class GameClock:
         """A frame's dt is the game time from the start of the last frame to its own."""
         self.advance_to(self._frame_start + round(dt * SECOND))
         self._frame_start, self._reads = self.now, 0
+        self.lags.clear()
 
     def scheduled_dt(self, timestep: float) -> float:
         """The game's own waits set its rate. One that has none gets the timestep."""

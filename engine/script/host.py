@@ -81,7 +81,7 @@ class ScriptHost:
         if self._person is None:
             yield from self.steered(chain([monkey.start(Steering())], repeat(Controls())))
             return
-        controls = self._person.controls()
+        controls, self._clock.on_lag = self._person.controls(), self._on_lag
         # The first close is the game's to act on, as it may want to save. A second ends the run.
         while self._person.pump() < 2 or self._options.shipped:
             yield next(controls), self._clock.measured_dt()
@@ -93,6 +93,11 @@ class ScriptHost:
                 self.is_closed = True
                 return
             yield given
+
+    def _on_lag(self, read: int, by: int) -> None:
+        if not self._ending:
+            with self._patches.suspended():
+                self._options.on_lag(read, by)
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         return headless.to_screen(x, y)

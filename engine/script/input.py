@@ -32,6 +32,10 @@ class Input:
             if kind == happenings.STARTED:
                 self._clock.epoch = fields["epoch"]
                 self._display.set_desktop(fields["w"], fields["h"])
+            elif kind == happenings.ZONE:
+                self._clock.zone = fields["ahead"]
+            elif kind == happenings.LAGGED:
+                self._clock.lags[fields["read"]] = fields["by"]
             elif kind == happenings.PLUGGED:
                 self._joysticks.plug(fields)
             elif kind == happenings.UNPLUGGED:

@@ -1,6 +1,5 @@
 """Takes a person's input from the window that the script has opened."""
 
-import calendar
 import contextlib
 import time
 from collections.abc import Iterator
@@ -21,9 +20,9 @@ class Person:
     def __init__(self) -> None:
         self._get, self._devices = pygame.event.get, Devices()
         width, height = pygame.display.get_desktop_sizes()[0]
-        epoch = float(calendar.timegm(time.localtime()))
         self._events: list[Happening] = [
-            happening(happenings.STARTED, epoch=epoch, w=width, h=height)
+            happening(happenings.STARTED, epoch=time.time(), w=width, h=height),
+            happening(happenings.ZONE, ahead=time.localtime().tm_gmtoff),
         ]
         self._closes = 0
 

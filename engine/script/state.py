@@ -18,6 +18,7 @@ from ...statediff.readers.namespaces import Namespace, Variables
 from ...statediff.readers.running import frame_locals
 from ..loading import OwnCode, OwnLoader
 from ..stand_ins.patches import Patches
+from .main_module import MainModule
 
 _STAR = ("*",)
 _MISSING = object()
@@ -54,7 +55,8 @@ class ScriptState:
             self._find_namespaces()
         self._root.update(self._shown)
         stack = []
-        while frame:
+        # What lies below is the script's first start, if it has called `record_play`.
+        while frame and frame.f_code is not MainModule.run.__code__:
             code = frame.f_code
             if code.co_flags & inspect.CO_OPTIMIZED and self._patches.owns(code.co_filename):
                 stack.append(frame)

@@ -15,8 +15,9 @@ UPTIME = 1000 * SECOND  # monotonic clocks do not start at zero either
 
 
 class Clock(Protocol):
-    #: The local date and time at which the run began, as seconds since 1970.
+    #: When the run began, as seconds since 1970; and how many seconds local time is ahead of UTC.
     epoch: float
+    zone: int
 
     def read(self) -> int:
         """The time since then."""
@@ -29,14 +30,14 @@ def install(patches: Patches, clock: Clock) -> None:
 
 
 def _python_clocks(clock: Clock) -> dict[str, Callable[..., Any]]:
-    """The epoch is local time already, so a replay has no time zone to differ in."""
+    """They go by the recorded time zone, and not by this machine's."""
     gmtime, strftime, asctime = time.gmtime, time.strftime, time.asctime
 
     def wall() -> float:
         return clock.epoch + clock.read() / SECOND
 
     def broken_down(seconds: float | None = None) -> time.struct_time:
-        return gmtime(wall() if seconds is None else seconds)
+        return gmtime((wall() if seconds is None else seconds) + clock.zone)
 
     steady = ("monotonic", "perf_counter", "process_time", "thread_time")
     return {
@@ -44,7 +45,7 @@ def _python_clocks(clock: Clock) -> dict[str, Callable[..., Any]]:
         **{f"{name}_ns": lambda: (UPTIME + clock.read()) * 1000 for name in steady},
         "time": wall,
         "time_ns": lambda: (round(clock.epoch * SECOND) + clock.read()) * 1000,
-        "gmtime": broken_down,
+        "gmtime": lambda seconds=None: gmtime(wall() if seconds is None else seconds),
         "localtime": broken_down,
         "strftime": lambda form, when=None: strftime(form, when or broken_down()),
         "asctime": lambda when=None: asctime(when or broken_down()),
@@ -63,11 +64,16 @@ def _install_datetime(patches: Patches, clock: Clock) -> None:
                 else super().__instancecheck__(instance)
             )
 
-    def now(kind: Any, zone: Any, fallback: Callable[[], Any]) -> Any:
+    def at(kind: Any, seconds: float, zone: Any, ahead: int) -> Any:
+        make = vars(real)["fromtimestamp"]
+        if zone:
+            return make(kind, seconds, zone)
+        return make(kind, seconds + ahead, datetime.UTC).replace(tzinfo=None)
+
+    def now(kind: Any, zone: Any, fallback: Callable[[], Any], is_local: bool = True) -> Any:
         if not patches.is_own(sys._getframe(2)):
             return fallback()
-        moment = kind.fromtimestamp(clock.epoch + clock.read() / SECOND, zone or datetime.UTC)
-        return moment if zone else moment.replace(tzinfo=None)
+        return at(kind, clock.epoch + clock.read() / SECOND, zone, clock.zone * is_local)
 
     class Virtual(real, metaclass=Meta):  # type: ignore[misc, valid-type]
         __slots__ = ()
@@ -86,7 +92,13 @@ def _install_datetime(patches: Patches, clock: Clock) -> None:
 
         @classmethod
         def utcnow(cls) -> Any:
-            return now(cls, None, lambda: real.now(datetime.UTC).replace(tzinfo=None))
+            return now(cls, None, lambda: real.now(datetime.UTC).replace(tzinfo=None), False)
+
+        @classmethod
+        def fromtimestamp(cls, timestamp: float, tz: Any = None) -> Any:
+            if patches.is_own(sys._getframe(1)):
+                return at(cls, timestamp, tz, clock.zone)
+            return vars(real)["fromtimestamp"](cls, timestamp, tz)
 
     Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
     patches.set(datetime, datetime=Virtual)

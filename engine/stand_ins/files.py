@@ -161,6 +161,7 @@ class Files:
             given = [*arguments] or [
                 options.pop(key) for key in ("file", "path", "database") if key in options
             ]
+            asked = [*given]
             with self._patches.suspended():
                 is_write = (
                     writes(*given, **options) if callable(writes) and given else writes is True
@@ -171,7 +172,16 @@ class Files:
                         given[place] = given[place] if actual == text else actual
             if options.get("opener"):  # which is the game's, or tempfile's, and opens for itself
                 return real(*(arguments or given), **options)
-            with self._patches.suspended():
-                return real(*given, **options)
+            try:
+                with self._patches.suspended():
+                    return real(*given, **options)
+            except OSError as error:
+                # The game may keep the error's text, and must not find our folder in it.
+                for ours, theirs in zip(given, asked, strict=True):
+                    if ours is not theirs and error.filename == ours:
+                        error.filename = os.fspath(theirs)
+                    if ours is not theirs and error.filename2 == ours:
+                        error.filename2 = os.fspath(theirs)
+                raise
 
         return call

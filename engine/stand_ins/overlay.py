@@ -89,9 +89,9 @@ class Overlay:
         if not stored or path in self._taken:
             return
         mirror = Path(self._mirror(path))
-        if key in stored and not self._is_taken(path):
+        if (key in stored or self._saves.lacked(path)) and not self._is_taken(path):
             self._taken.add(path)
-            if (contents := stored[key]) is not None or os.path.isdir(os.path.dirname(path)):
+            if (contents := stored.get(key)) is not None or os.path.isdir(os.path.dirname(path)):
                 mirror.parent.mkdir(parents=True, exist_ok=True)
             if contents is not None:
                 mirror.write_bytes(contents)
@@ -104,7 +104,7 @@ class Overlay:
             return
         if os.path.isdir(parent):
             os.makedirs(self._mirror(parent), exist_ok=True)
-        if os.path.isdir(path):
+        if os.path.isdir(path) or os.path.isdir(mirror):
             os.makedirs(mirror, exist_ok=True)
             for name in self.listing(path):
                 self.resolve(os.path.join(path, name), is_write=True)
@@ -118,7 +118,11 @@ class Overlay:
         """In the disk's own order, and then what only the overlay has."""
         path, actual = os.path.realpath(given), self.resolve(given)
         names = os.listdir(actual)
+        if not self._is_taken(path):
+            self._saves.meet_folder(path)
         if not self._scratch:
+            for name in names:
+                self.resolve(os.path.join(given, name))
             return names
         if actual != given and self._is_taken(path):
             return sorted(names)

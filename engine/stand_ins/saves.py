@@ -14,6 +14,8 @@ from ..spec import fingerprint
 #: A file's bytes, or None if there was no such file.
 Contents = bytes | None
 
+#: The fingerprint of a file that the game tried to read, and did not find.
+ABSENT = "absent"
 LARGEST_SAVE = 4 << 20
 _LARGEST_ASSET = 64 << 20
 # Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
@@ -80,12 +82,13 @@ class Saves:
         key = self.key(path)
         if key in self._met:
             return
-        if not is_write and MEDIA.search(key):
+        if not is_write and MEDIA.search(key) and key not in self.stored:
             if is_read:
                 self.note_asset(path, actual)
             return
         is_outside = os.path.isabs(key) or "site-packages" in key or path.startswith(self._pythons)
         is_named = not is_outside and (_LIKE_A_SAVE.search(key) or self._is_save(key, actual))
+        is_named = is_named or key in self.stored  # a recording made of a replay needs it too
         is_at_home = key.startswith("~/") and not is_outside and is_read
         if os.path.isdir(actual) or not (is_write or is_named or is_at_home or is_read):
             return
@@ -98,6 +101,20 @@ class Saves:
         else:
             self.note_asset(path, actual)
 
+    def meet_folder(self, path: str) -> None:
+        """A folder of saves that is listed is stored as its name and a slash: it held no others."""
+        key = self.key(path).rstrip("/") + "/"
+        if key not in self._met and _LIKE_A_SAVE.search(key) and not os.path.isabs(key):
+            self._met.add(key)
+            self._on_save(key, b"")
+
+    def lacked(self, path: str) -> bool:
+        """Whether the recording found a folder of saves without this file in it."""
+        key = self.key(path)
+        is_listed = f"{key.rpartition('/')[0]}/" in self.stored and key not in self.stored
+        is_storable = os.path.isfile(path) and os.path.getsize(path) <= LARGEST_SAVE
+        return is_listed and is_storable and not MEDIA.search(key)
+
     def note_asset(self, path: str, actual: str) -> None:
         key = self.key(path)
         is_pythons = path.startswith(self._pythons) and not path.startswith(self._folder)
@@ -105,6 +122,8 @@ class Saves:
             return
         # Not `open`, which may be a stand-in.
         with contextlib.suppress(OSError):
-            if os.path.isfile(actual) and os.path.getsize(actual) <= _LARGEST_ASSET:
+            if not (os.path.exists(actual) or os.path.isabs(key)):
+                self._fingerprints[key] = ABSENT
+            elif os.path.isfile(actual) and os.path.getsize(actual) <= _LARGEST_ASSET:
                 with io.FileIO(actual) as file:
                     self._fingerprints[key] = fingerprint(file.readall())

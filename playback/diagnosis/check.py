@@ -37,6 +37,8 @@ class Checked:
     cause: Cause | None = None
     #: The variables of classes and modules that change, and are not compared.
     loose: tuple[str, ...] = ()
+    #: The last frame that was to be checked, if that was asked.
+    limit: int | None = None
 
     @property
     def first_failure(self) -> Row | None:
@@ -100,7 +102,7 @@ def _check(lab: Lab, given: Circumstances, skip: Collection[str]) -> Checked:
     run = replace(unchanged.result, crash=None, divergence=None)
     if unchanged.result.crash_outcome == "same":
         run = replace(run, crash=unchanged.result.crash)
-    found = Checked(run, tuple(rows), loose=unchanged.findings.loose)
+    found = Checked(run, tuple(rows), loose=unchanged.findings.loose, limit=lab.settings.frames)
     row = found.first_failure
     if not (row and row.failed and row.under):
         return found

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...engine.stand_ins.overlay import FileUse, take_over
+from ...engine.stand_ins.saves import ABSENT
 from ..experiments.circumstances import Circumstances
 from ..experiments.experiment import Plan
 from ..experiments.lab import Job, Lab, Outcome
@@ -120,7 +121,7 @@ class Inquiry:
             for file in dict.fromkeys(filter(None, asked))
             if file.name in findings.changes.data
             or (file.name in findings.files and file.name not in recorded)
-            or (file.name in recorded and not os.path.exists(file.path))
+            or (recorded.get(file.name, ABSENT) != ABSENT and not os.path.exists(file.path))
         ]
 
     def written_files(self) -> list[FileUse]:

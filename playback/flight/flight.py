@@ -5,12 +5,13 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any
 
 from ...engine import UsageError, keys, seeds
-from ...engine.crash import Crash, is_clean_exit, is_interrupt
+from ...engine.crash import Crash, crash_from, is_clean_exit, is_interrupt
 from ...engine.headless import environment
 from ...engine.host import DEFAULT_TIMESTEP, Options, Shipped
 from ...engine.housekeeping import Collector
@@ -34,6 +35,8 @@ Notify = Callable[[Path], object]
 _LARGEST_PLAY = MAX_UNPACKED * 7 // 8
 _WEIGH_EVERY = 1024  # frames
 _SEND = "Please send this file with your bug report:"
+_LATE = "The game crashed after its recording had stopped, so a replay does not get that far:"
+_CAUGHT = "The game exited by itself as it was handling this error:"
 
 
 class Flight(Rig, Listener):
@@ -107,20 +110,21 @@ class Flight(Rig, Listener):
             shipped=shipped,
             disk=Disk(None, on_file=self._on_file),
             on_save=self._guarded(options.on_save),
+            on_lag=self._guarded(options.on_lag),
             warn=self._guarded(options.warn),
         )
 
     def _on_sudden_exit(self, stack: contextlib.ExitStack) -> None:
-        """Some games always leave by `os._exit`, which must not look like an abort."""
-        real = os._exit
+        """Some games leave by `os._exit`, or start afresh by `os.execv`. That is no abort."""
 
-        def leave(status: int) -> None:
-            if not status:
+        def leave(real: Callable[..., None], first: Any, *more: Any) -> None:
+            if more or not first:
                 self._plays.finish()
-            real(status)
+            real(first, *more)
 
-        stack.callback(setattr, os, "_exit", real)
-        vars(os)["_exit"] = leave
+        for name in ("_exit", "execv", "execve"):
+            stack.callback(setattr, os, name, getattr(os, name))
+            setattr(os, name, partial(leave, getattr(os, name)))
 
     def _on_file(self, use: FileUse) -> None:
         if use.is_write and not os.path.isabs(use.name):
@@ -210,9 +214,14 @@ class Flight(Rig, Listener):
         error = self._error
         try:
             if error and not (is_clean_exit(error) or is_interrupt(error)):
-                out = self._plays.report(self._plays.path)
+                late = _afterword(_LATE, error) if self._has_failed else None
+                out = self._plays.report(self._plays.path, afterword=late)
                 self._plays.finish()
                 self._tell(f"The game has crashed. {_SEND}", out, show_window)
+            elif error and isinstance(error.__context__, Exception):
+                # That may be how it always ends, so the player is not troubled with it.
+                caught = _afterword(_CAUGHT, error.__context__)
+                say(f"A report was saved: {self._plays.report(self._plays.path, afterword=caught)}")
         except Exception as failure:
             say(f"No report could be made. {failure}")
         finally:
@@ -220,6 +229,10 @@ class Flight(Rig, Listener):
         if isinstance(error, SystemExit):
             return SystemExit(error.code)
         return SystemExit(130 if is_interrupt(error) else int(error is not None))
+
+
+def _afterword(sentence: str, error: BaseException) -> tuple[str, str]:
+    return sentence, crash_from(error, 0, lambda _: True).traceback
 
 
 def _games_part(error: BaseException) -> TracebackType | None:

@@ -65,9 +65,11 @@ class Plays:
             with contextlib.suppress(OSError, ValueError), path.open("a", encoding="utf-8") as file:
                 file.write(f"{name}\n")
 
-    def report(self, play: Path, is_live: bool = False) -> Path:
+    def report(
+        self, play: Path, is_live: bool = False, afterword: tuple[str, str] | None = None
+    ) -> Path:
         out = next(_dated(self._folder, "report", ".zip"))
-        pack(play, out, is_live=is_live)
+        pack(play, out, is_live=is_live, afterword=afterword)
         return out
 
     def report_unfinished(self) -> Path | None:

@@ -1,5 +1,6 @@
 """Draws the bar under the picture: the timeline and its marks, the keys held, and messages."""
 
+import textwrap
 from bisect import bisect_left, bisect_right
 
 import pygame
@@ -41,15 +42,22 @@ class Bar:
         return sorted({self._first, *self._told, *parted, self._film.last})
 
     def draw(
-        self, surface: Surface, area: Rect, frame: int, keys: tuple[str, ...], status: str
+        self,
+        surface: Surface,
+        area: Rect,
+        frame: int,
+        keys: tuple[str, ...],
+        status: str,
+        is_live: bool = False,
     ) -> None:
+        """`is_live` if a person has taken over, and the recording no longer tells."""
         surface.fill(PANEL, area)
         self._draw_track(surface, self._track(area), frame)
         seconds, middle = self._film.timeline.seconds, area.top + 41
-        when = f" of {self._film.timeline.last}   {seconds[min(frame, len(seconds) - 1)]:.2f} s"
+        when = "" if is_live else f" of {self._film.timeline.last}   {seconds[frame]:.2f} s"
         left, right = area.left + _MARGIN, area.right - _MARGIN
         words = [(f"frame {frame}", INK), (when, FAINT), (f"   {status}", PLAYED)]
-        for part in (text(*each) for each in words + self._failures()):
+        for part in (text(*each) for each in words + self._failures() * (not is_live)):
             left = surface.blit(part, part.get_rect(midleft=(left, middle))).right
         for label in map(text, reversed(keys)):
             cap = label.get_rect().inflate(12, 8)
@@ -93,5 +101,7 @@ class Bar:
         if crash and frame >= self._film.last:
             title = text(f"On frame {crash.frame}: {crash.type}", WRONG, 22)
             place = f"{crash.file}:{crash.line}, in {crash.function}" * bool(crash.file)
-            rest = (text(line[-90:]) for line in (crash.message[:90], place[-60:]) if line)
+            most = max(10, area.width // 9)  # letters
+            told = [*textwrap.wrap(crash.message[: 4 * most], most)[:3], place[-most:]]
+            rest = (text(line) for line in told if line)
             panel(surface, [title, *rest], center=area.center)

@@ -55,7 +55,9 @@ def _gif(path: Path, size: tuple[int, int], fps: int) -> Iterator[Write]:
 def _mp4(path: Path, size: tuple[int, int], fps: int) -> Iterator[Write]:
     import imageio_ffmpeg
 
-    writer = imageio_ffmpeg.write_frames(str(path), size, fps=fps, quality=7, macro_block_size=2)
+    writer = imageio_ffmpeg.write_frames(
+        str(path), size, fps=fps, quality=7, macro_block_size=2, ffmpeg_log_level="fatal"
+    )
     with contextlib.closing(writer):
         writer.send(None)
         yield writer.send

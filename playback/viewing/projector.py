@@ -15,7 +15,7 @@ from ...engine.run import Frame, Listener, Run, Source, Step
 from ...statediff import Comparison
 from ..comparer import FrameComparer, divergence
 from ..recording import RecordedFrame
-from ..rig import Rig, Stage
+from ..rig import Rig, Stage, sheltered
 from .shots import Camera, Shot, Want
 
 _FAR = 10_000
@@ -34,7 +34,12 @@ class Projector(Rig, Listener):
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         self._line = stack.enter_context(Client(self._address, authkey=self._key))
         self._want: Want = self._line.recv()
-        return replace(options, draws=lambda frame: self._draws_all or frame >= self._want.first)
+        # Every seek runs the game again, and must find its files as they were.
+        return replace(
+            options,
+            disk=sheltered(options) if self._takeover is None else None,
+            draws=lambda frame: self._draws_all or frame >= self._want.first,
+        )
 
     def play(self, stage: Stage) -> bool:
         assert stage.recording

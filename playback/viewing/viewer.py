@@ -251,7 +251,7 @@ class _Viewer:
 
     def _finish(self, frame: int, keys: tuple[str, ...], status: str, words: str) -> None:
         screen, (_, timeline, foot) = pygame.display.get_surface(), self._areas()
-        self._bar.draw(screen, timeline, max(frame, 0), keys, status)
+        self._bar.draw(screen, timeline, max(frame, 0), keys, status, bool(self._takeover))
         screen.fill(PANEL, foot)
         screen.blit(text(words, FAINT, 18), foot.move(12, 3))
         # While it plays the title stands still, or a desktop would spend its time on that.

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from simreplay.playback.info import read_info
 
@@ -92,6 +93,13 @@ def test_plays_match_under_sim_and_only_the_last_few_are_kept(sim):
     assert (info["build"], info["slim"], "hash_seed" in info) == ("1.4.2", True, False)
     found = sim.json("-game=main.py", f"-playback={made('play-*')[0]}")
     assert (found["result"], found["saves"], len(made("play-*"))) == ("match", ["best.txt"], 2)
+
+
+def test_a_recording_that_is_made_of_a_play_has_its_save_files_too(sim):
+    play(sim), play(sim)
+    flags = "-game=main.py", f"-playback={made('play-*')[1]}", "-monkey", "-frames=4"
+    sim.run(*flags, "-record=run")
+    assert sim.json("info", "run")["saves"] == {"best.txt": 1}
 
 
 def test_an_abort_is_packed_at_the_next_start_and_only_then(sim):
@@ -183,3 +191,65 @@ def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, s
     sim.write("parts/level.txt", "21")
     found = sim.json(*flags, code=1)["divergence"]["differences"]
     assert found == [{"field": "main().me.wall", "recorded": 20, "replayed": 21}]
+
+
+AWKWARD = """
+import datetime, os, time
+import pygame
+from simreplay.playback import record_play
+
+def main():
+    record_play("../reports")
+    slots = os.listdir("saves")
+    os.makedirs("data/profile", exist_ok=True)
+    name, settings = open("data/profile/name").read(), os.path.expanduser("~/.gamerc")
+    try:
+        open("saves/none")
+    except OSError as error:
+        said = str(error)
+    pygame.display.set_mode((9, 9))
+    started, steps = time.time(), 0
+    while time.time() - started < 0.1:
+        steps += os.system("sleep 0.02") + 1
+    hours = datetime.datetime.now().hour, time.gmtime().tm_hour, time.localtime().tm_hour
+    pygame.display.flip()
+    print("played 9", steps, hours[0] == hours[2] == (hours[1] + 9) % 24)
+    pygame.image.load("boss.png")
+
+main()
+"""
+
+
+def test_an_awkward_game_plays_as_ever_and_replays_in_a_fresh_clone(sim):
+    for folder in ("tester/game", "developer/src"):
+        sim.write(f"{folder}/main.py", AWKWARD)
+    for name in ("tester/game/saves/a", "tester/game/data/profile/name", "developer/src/saves/b"):
+        sim.write(name, "x")
+    Image.new("RGB", (1, 1)).save("developer/src/boss.png")
+    tester = {"HOME": str(sim.path / "tester"), "TZ": "JST-9", "SDL_VIDEODRIVER": "dummy"}
+    ran = subprocess.run(
+        [sys.executable, "main.py"],
+        cwd="tester/game",
+        env=sim.environment | tester,
+        capture_output=True,
+        text=True,
+    )
+    *_, steps, is_in_zone = ran.stdout.split()
+    assert int(steps) <= 6 and is_in_zone == "True"
+    flags = "-game=developer/src/main.py", f"-playback={made('*.zip', 'tester/reports')[0]}"
+    found = sim.json(*flags, HOME=str(sim.path / "developer"))
+    assert (found["result"], found["crash_outcome"]) == ("match", "survived")
+    assert found["changes"][0] == "the game's files: boss.png"
+
+
+@pytest.mark.parametrize(
+    ("do", "code", "words"),
+    [
+        (f"{UNREADABLE}; pygame.display.flip(); 1 / 0", 1, "after its recording had stopped"),
+        ("try: 1 / 0\nfinally: raise SystemExit(print('played 9'))", 0, "as it was handling"),
+    ],
+)
+def test_a_report_has_an_error_that_its_recording_lacks(sim, do, code, words):
+    play(sim, code=code, DO=do)
+    report = zipfile.Path(made("*.zip")[0], "report.md").read_text()
+    assert words in report and "ZeroDivisionError" in report

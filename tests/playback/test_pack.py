@@ -2,11 +2,12 @@ import json
 import os
 import pickle
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playback import diff, pack, record, unpacking, verify
+from simreplay.playback import LoopPlayback, LoopRecorder, diff, pack, record, unpacking, verify
 from simreplay.playback.info import read_info
 
 AT_HOME = """
@@ -89,6 +90,15 @@ def test_another_machines_home_folder_is_taken_out_too(sim, path):
     record(sim.game(f"raise ValueError({path!r}, '```')"), "run", frames=5)
     report = pack.pack(sim.recording, sim.path / "bug.zip").report
     assert "ann" not in report.lower().replace("cannot", "") and "````\nTraceback" in report
+
+
+def test_a_home_folder_in_a_loops_input_is_taken_out_and_put_back(sim):
+    given = {"load": f"{Path.home()}/a.map"}
+    with LoopRecorder("run", 0) as recorder:
+        recorder.begin_frame(given)
+    pack.pack(sim.recording, sim.path / "bug.zip")
+    assert b'"<simreplay:home>/a.map"' in contents("bug.zip")["recording.simrec"]
+    assert next(iter(LoopPlayback("bug.zip", 0))) == given
 
 
 def test_a_home_folder_in_a_save_file_that_is_not_text_is_warned_of(sim):

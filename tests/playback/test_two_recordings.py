@@ -41,6 +41,8 @@ def test_only_and_ignore_choose_the_fields_whichever_side_is_slim(slim):
     assert parting(only=("boss", "ships[*]['x']")) == parting(frames=1) == (None, None, [])
     with pytest.raises(UsageError, match="-only=shipz matches no field"):
         parting(only=("shipz",))
+    with pytest.raises(UsageError, match="nothing to compare"):
+        parting(only=("ships",), ignore=("ships",))
 
 
 def test_only_sees_the_loss_of_what_holds_its_field():

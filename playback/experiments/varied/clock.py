@@ -19,7 +19,7 @@ _READ_COST = 20  # or a loop that waits by reading a clock would never end
 
 
 class Clock(Listener):
-    epoch = _EPOCH
+    epoch, zone = _EPOCH, 0
 
     def __init__(self, witness: Witness, setting: int) -> None:
         self._witness, (self._shift, self._rate) = witness, _SKEWS[setting]
