@@ -1,7 +1,7 @@
 # Each target builds the environment that it needs, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := cli engine playback sample_game statediff
+PACKAGES := cli engine playback playtest sample_game statediff
 
 .PHONY: demo test test-ce lint benchmark
 
@@ -20,7 +20,7 @@ test: lint
 test-ce:
 	$(PYTHON) -m venv .venv-ce
 	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 pytest pytest-xdist
-	.venv-ce/bin/pip install --quiet click numpy pillow pymunk xxhash zstandard
+	.venv-ce/bin/pip install --quiet click numpy pillow psutil pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
 	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py \

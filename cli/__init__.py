@@ -1,5 +1,12 @@
-"""The `sim` command: it parses, calls and prints."""
+"""The `sim` command and the pytest plugin: they parse, call and print."""
 
-from .entry import main
+from collections.abc import Sequence
 
 __all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Not at the top: pytest imports this package in every project, for the plugin.
+    from .entry import run
+
+    return run(arguments)

@@ -9,6 +9,7 @@ from . import exit_codes, info_text, json_view, options, text_view
 from .finding_commands import check, explain, shrink
 from .flags import Number, YesNo
 from .launch import launch
+from .nightly_commands import nightly, update
 from .options import flag
 from .report_commands import diff, pack, video, view
 from .terminal import print_json, print_text
@@ -26,6 +27,7 @@ Examples:
   sim pack run -out=bug.zip                  a small attachment for a bug report
   sim view bug.zip -game=main.py             watch it, seek, and take over
   sim diff mine theirs                       where two recordings part
+  sim nightly -game=main.py -out=report      every level, many seeds, one page
   sim info run
 
 Flags take one dash or two, and = or a space. A bare NAME is recordings/NAME.simrec.
@@ -90,5 +92,5 @@ def demo(as_json: bool) -> int:
     return run_demo(as_json)
 
 
-for _command in (check, explain, shrink, pack, diff, view, video):
+for _command in (check, explain, shrink, pack, diff, view, video, nightly, update):
     sim.add_command(_command)

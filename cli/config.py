@@ -3,7 +3,7 @@
 import codecs
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,19 @@ from .flags import A_DURATION, duration
 def _is_names(value: Any) -> bool:
     return type(value) is list and all(isinstance(name, str) and name.strip() for name in value)
 
+
+def _is_text(value: Any) -> bool:
+    return type(value) is str and bool(value.strip()) and "\0" not in value
+
+
+def _is_way(value: Any) -> bool:
+    """To a script's level: its arguments, or a recording."""
+    return _is_text(value) or (type(value) is list and all(type(word) is str for word in value))
+
+
+_ABOVE_ZERO = lambda value: type(value) is int and value > 0, "a whole number above 0"
+_WHOLE = lambda value: type(value) is int and value >= 0, "a whole number, 0 or more"
+_CAUSES = _is_names, 'a list of causes, such as ["hash-order"]'
 
 #: For each key, whether a value will do, and what is wanted if not.
 _Keys = dict[str, tuple[Callable[[Any], object], str]]
@@ -28,10 +41,25 @@ _KEYS: _Keys = {
 }
 _COMMANDS: dict[str, _Keys] = {
     "check": {
-        "frames": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
-        "skip": (_is_names, 'a list of causes, such as ["hash-order"]'),
+        "frames": _ABOVE_ZERO,
+        "skip": _CAUSES,
     },
     "shrink": {"budget": (duration, A_DURATION)},
+    "nightly": {
+        **dict.fromkeys(("frames", "restart-frames", "memory", "jobs"), _ABOVE_ZERO),
+        **dict.fromkeys(("seeds", "restarts"), _WHOLE),
+        **dict.fromkeys(("budget", "job-timeout", "shrink-budget"), (duration, A_DURATION)),
+        **dict.fromkeys(("out", "golden"), (_is_text, "the path of a folder")),
+        "frame-budget": (lambda v: type(v) in (int, float) and v > 0, "milliseconds above 0"),
+        "scheduler": (_is_text, 'an address, such as "tcp://127.0.0.1:8786"'),
+        "skip": _CAUSES,
+        "levels": (
+            lambda value: (
+                _is_names(value) or (type(value) is dict and all(map(_is_way, value.values())))
+            ),
+            'a list of names, or a table such as { hard = ["--hard"], boss = "to-boss.simrec" }',
+        ),
+    },
 }
 
 
@@ -49,10 +77,12 @@ class Config:
     check_frames: int | None = None
     check_skip: tuple[str, ...] = ()
     shrink_budget: float | None = None
+    nightly: dict[str, Any] = field(default_factory=dict)
 
 
-def find_config() -> Config:
-    for folder in (Path.cwd(), *Path.cwd().parents):
+def find_config(start: Path | None = None) -> Config:
+    start = start or Path.cwd()
+    for folder in (start, *start.parents):
         if (folder / "pyproject.toml").is_file():
             return _read(folder / "pyproject.toml")
     return Config()
@@ -85,6 +115,7 @@ def _read(path: Path) -> Config:
         check_frames=table.get("check", {}).get("frames"),
         check_skip=tuple(table.get("check", {}).get("skip", ())),
         shrink_budget=duration(table.get("shrink", {}).get("budget")),
+        nightly=table.get("nightly", {}),
     )
 
 

@@ -12,7 +12,7 @@ from .commands import sim
 from .terminal import print_error, print_json
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def run(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
     for_script = None
     if "--" in given:

@@ -46,7 +46,7 @@ def check(
         )
     if flags["monkey"] and flags["frames"] is None:
         flags["frames"] = config.check_frames
-    kinds = _kinds(config.check_skip if skip is None else skip.split(","))
+    kinds = cause_kinds(config.check_skip if skip is None else skip.split(","))
     with status_line() as tell:
         found = check(options.settings(arguments=arguments, **flags), kinds, tell)
     if as_json:
@@ -56,7 +56,7 @@ def check(
     return exit_codes.BY_RESULT[found.result]
 
 
-def _kinds(names: Iterable[str]) -> set[str]:
+def cause_kinds(names: Iterable[str]) -> set[str]:
     from ..playback.diagnosis.conditions import CONDITIONS
 
     known, kinds = [*dict.fromkeys(c.kind for c in CONDITIONS)], {n.strip() for n in names} - {""}

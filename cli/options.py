@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import click
@@ -48,6 +49,7 @@ game = _together(
         f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.",
         type=Number(float),
     ),
+    flag("memory", "MB", "A game that takes more has crashed.", type=Number(int)),
 )
 new_run = _together(
     flag("level", "LEVEL", "Default: the game's first."),
@@ -104,6 +106,19 @@ def settings(
             area=None if mouse_area is None else rectangle(mouse_area),
         ),
         **flags,
+    )
+
+
+def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
+    """With no flags, for what lies in this folder."""
+    config = find_config(folder)
+    if game is None and config.game is None:
+        raise UsageError('No game is named. Add game = "FILE.py:Class" under [tool.sim].')
+    return Settings(
+        game=game or GameSpec.parse(config.game or "", config.folder),
+        ignore=config.ignore,
+        timeout=config.timeout or DEFAULT_TIMEOUT,
+        cwd=config.cwd,
     )
 
 

@@ -12,6 +12,8 @@ _COLOURS = {
     "MATCH": "green",
     "PASSED": "green",
     "SHRUNK": "green",
+    "UPDATED": "green",
+    "CHANGED": "red",
     "DESYNC": "red",
     "FAILED": "red",
     "CAUSE": "yellow",
@@ -22,11 +24,14 @@ _COLOURS = {
 }
 
 
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
 def print_text(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
-    safe = _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
-    for line in safe.encode(encoding, "backslashreplace").decode(encoding).split("\n"):
+    for line in harmless(text).encode(encoding, "backslashreplace").decode(encoding).split("\n"):
         word, space, rest = line.partition(" ")
         if word in _COLOURS:
             word = click.style(word, fg=_COLOURS[word], bold=True)

@@ -1,10 +1,11 @@
 """Hosts a class game: what it draws on, and where its input comes from."""
 
+import collections
 import contextlib
 import random
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import repeat
 from pathlib import Path
@@ -45,6 +46,7 @@ class ClassHost:
         file = getattr(sys.modules.get(game.__module__), "__file__", None)
         self.folder = Path(file).resolve().parent if file else self.code.folder
         self._contract = Contract(game, spec.name)
+        self.levels = self._contract.levels()
         self.bases = tuple(base for base in game.__mro__ if {"update", "draw"} & {*vars(base)})
         self._loop: ClassLoop | None = None
         has_none = options.is_replay and options.level is None
@@ -117,11 +119,20 @@ class ClassHost:
         return self._window.paced(source) if self._window else source
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
+        collections.deque(self.frames(run), maxlen=0)
+        return self.is_done
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self._loop and self._loop.is_done)
+
+    def frames(self, run: Run) -> Generator[None, None, None]:
+        """As `play`, for a caller who wants a word after each frame."""
         seeds.seed_global_generators(self._options.seed)
         setup = Setup(self.level, random.Random(self._options.seed), run.emit)
         self._loop = ClassLoop(self._contract, run, self.code.owns)
         with messages.sent_through(run.emit):
-            return self._loop.play(setup, self._surface and partial(self._target, run))
+            yield from self._loop.frames(setup, self._surface and partial(self._target, run))
 
     def _target(self, run: Run) -> Any:
         return self._surface() if self._surface and self._options.draws(run.frame) else None

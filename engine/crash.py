@@ -13,13 +13,13 @@ _ENGINE = os.path.dirname(os.path.realpath(__file__))
 _ENTRIES = [os.path.join(_ENGINE, "loop.py"), os.path.join(_ENGINE, "script", "main_module.py")]
 _LONGEST_TEXT = 20_000
 
-HANG = "Hang"
+HANG, OUT_OF_MEMORY = "Hang", "OutOfMemory"
 
 
 @dataclass(frozen=True, slots=True)
 class Crash:
     frame: int
-    #: An exception's class, a signal's name, `Exit`, or `Hang`.
+    #: An exception's class, a signal's name, `Exit`, `Hang` or `OutOfMemory`.
     type: str
     message: str
     #: The innermost place in the game's own code.
@@ -34,6 +34,8 @@ class Crash:
 
     def is_like(self, other: "Crash") -> bool:
         """The line may have moved, and a hang is caught wherever in its loop it happens to be."""
+        if self.type == other.type == OUT_OF_MEMORY:  # on whichever frame that was noticed
+            return True
         if (self.frame, self.type) != (other.frame, other.type):
             return False
         return self.is_hang or self.function == other.function

@@ -68,8 +68,11 @@ class Contract:
             )
         return DEFAULT_SIZE
 
+    def levels(self) -> tuple[str, ...]:
+        return self._names("levels") or ()
+
     def level(self, asked: str | None) -> str | None:
-        levels, families = self._names("levels") or (), self._names("level_families") or ()
+        levels, families = self.levels(), self._names("level_families") or ()
         if asked is None:
             return levels[0] if levels else None
         family, colon, _ = asked.partition(":")

@@ -1,8 +1,9 @@
 """What runs a game, of either kind. Nothing downstream asks which kind it has."""
 
 import contextlib
+import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
 from typing import Literal, Protocol
@@ -41,25 +42,25 @@ class Options:
     seed: int
     level: str | None
     render: Render
-    vsync: bool
+    vsync: bool = False
     #: None if dt is to be measured.
     timestep: float | None
-    is_replay: bool
+    is_replay: bool = False
     #: A person's play is the only kind of run that changes a script's files.
-    is_persons: bool
-    arguments: tuple[str, ...]
+    is_persons: bool = False
+    arguments: tuple[str, ...] = ()
     #: Whether the picture is part of the state.
-    pixels: bool
+    pixels: bool = False
     #: Where temporary folders may be made. None means the system's place for them.
-    scratch: Path | None
+    scratch: Path | None = None
     #: Save files as a recording found them. None stands for one that was not there.
-    saves: Mapping[str, bytes | None]
-    on_save: Callable[[str, bytes | None], None]
+    saves: Mapping[str, bytes | None] = field(default_factory=dict)
+    on_save: Callable[[str, bytes | None], None] = lambda *_: None
     #: Is told at which read of a script's clock that was put on, and by how many microseconds.
-    on_lag: Callable[[int, int], None]
-    warn: Callable[[str], None]
+    on_lag: Callable[[int, int], None] = lambda *_: None
+    warn: Callable[[str], None] = lambda _: None
     #: Waits in real time, without that being taken for a hang.
-    sleep: Callable[[float], None]
+    sleep: Callable[[float], None] = time.sleep
     #: By default a class game has the real disk, and a script an overlay that nobody sees.
     disk: Disk | None = None
     #: Whether a class game that is drawn draws this frame.
@@ -76,6 +77,8 @@ class Host(Protocol):
     #: The classes that give a class game its `update` and `draw`.
     bases: tuple[type, ...]
     level: str | None
+    #: Those that the game declares.
+    levels: tuple[str, ...]
     ignore: tuple[str, ...]
     is_drawn: bool
     #: False for a class game with no `draw`.

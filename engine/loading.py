@@ -114,7 +114,7 @@ def importable(spec: GameSpec) -> Iterator[OwnCode]:
     folders = _module_and_folders(spec)[1]
     path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
     importlib.invalidate_caches()
-    code = OwnCode(folders[-1] if spec.path else _package_folder(spec))
+    code = OwnCode(own_folder(spec))
     hidden = _hide_namesakes(folders, spec)
     sys.meta_path.insert(0, code)
     try:
@@ -125,6 +125,10 @@ def importable(spec: GameSpec) -> Iterator[OwnCode]:
         for own in {*code.loaded, *_namespace_packages(code)} - _ALWAYS_LOADED:
             sys.modules.pop(own, None)
         sys.modules.update(hidden)
+
+
+def own_folder(spec: GameSpec) -> Path:
+    return _module_and_folders(spec)[1][-1] if spec.path else _package_folder(spec)
 
 
 def _module_and_folders(spec: GameSpec) -> tuple[str, list[Path]]:

@@ -3,7 +3,7 @@
 import contextlib
 import numbers
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from .crash import GameCrashedError, Owns, crash_from, describe_place, is_clean_exit, is_interrupt
@@ -34,18 +34,20 @@ class ClassLoop:
     def __init__(self, contract: Contract, run: Run, owns: Owns) -> None:
         self._contract, self._run, self._owns = contract, run, owns
         self._swallowed: list[BaseException] = []
-        self._exited = False
+        self._exited = self.is_done = False
         self.game: object = None
 
     def state(self) -> object:
         return _bound(self.game, "state")() if self._contract.has_state else self.game
 
-    def play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
-        """Plays until the source ends, or the game does. True in the second case."""
+    def frames(
+        self, setup: Setup, surface: Callable[[], Any] | None
+    ) -> Generator[None, None, None]:
+        """Rests after each frame but one that ends the game."""
         with swallowed_errors(self._swallowed):
-            return self._play(setup, surface)
+            yield from self._play(setup, surface)
 
-    def _play(self, setup: Setup, surface: Callable[[], Any] | None) -> bool:
+    def _play(self, setup: Setup, surface: Callable[[], Any] | None) -> Iterator[None]:
         run, call, kind = self._run, self._call, self._contract.game
         game = self.game = call(kind, setup)
         if self._exited:
@@ -59,10 +61,12 @@ class ClassLoop:
             if draw and surface and not self._exited and (target := surface()) is not None:
                 call(draw, target)
             if self._exited or call(_is_done, game):
-                return True
+                self.is_done = True
+                return
+            yield
             step = run.begin_frame()
             if step is None:
-                return False
+                return
             call(update, step.inputs, step.dt)
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -86,7 +90,7 @@ class ClassLoop:
         elif isinstance(error, UsageError):
             raise UsageError(f"{error}{describe_place(error, self._owns)}") from None
         else:
-            raise GameCrashedError(crash_from(error, self._run.frame, self._owns)) from None
+            raise GameCrashedError(crash_from(error, self._run.frame, self._owns)) from error
 
 
 def _bound(game: object, name: str) -> Any:

@@ -33,6 +33,8 @@ class Steering:
     area: tuple[int, int, int, int] | None = None
     #: Places near which a button of the mouse is never down.
     no_clicks: tuple[tuple[int, int], ...] = ()
+    #: In place of the run's, for a monkey that plays on from a recording.
+    seed: int | None = None
 
 
 _FREE = Steering()
@@ -77,7 +79,7 @@ def monkey(
     controls: Sequence[str], size: tuple[int, int], seed: int, steering: Steering = _FREE
 ) -> Iterator[Controls]:
     allowed = [name for name in controls if name not in steering.never]
-    frames = _play(allowed, steering.area or (0, 0, *size), seed)
+    frames = _play(allowed, steering.area or (0, 0, *size), steering.seed or seed)
     return (_keep_off(now, steering.no_clicks) for now in frames) if steering.no_clicks else frames
 
 

@@ -2,7 +2,7 @@
 
 import os
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 _INSTALLED = ("site-packages", "dist-packages")
@@ -49,3 +49,17 @@ def _project_folders(folder: Path) -> list[str]:
             break
         found.append(parent)
     return [str(folder) for folder in found if folder.name]
+
+
+def project_files(folder: Path, made: Sequence[Path] = ()) -> Iterator[Path]:
+    """Not those that are hidden, installed, or in one of the folders that a build has `made`."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not (name.startswith(".") or name in (*_INSTALLED, "__pycache__", "node_modules"))
+            and not Path(parent, name, "pyvenv.cfg").exists()
+            and Path(parent, name) not in made
+        )
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        yield from filter(Path.is_file, paths)

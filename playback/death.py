@@ -7,7 +7,7 @@ import traceback
 from functools import partial
 from pathlib import Path
 
-from ..engine.crash import HANG, Crash, Owns, crash_at, without_engine
+from ..engine.crash import HANG, OUT_OF_MEMORY, Crash, Owns, crash_at, without_engine
 from ..engine.own_files import owns
 
 _PLACE = re.compile(r'  File "(.*)", line (\d+) in (.*)')
@@ -29,9 +29,14 @@ _WORDS = {
 }
 
 
-def hang(frame: int, seconds: float, dump: str, folder: Path) -> Crash:
+def hang(seconds: float, frame: int, dump: str, folder: Path) -> Crash:
     message = f"No frame was finished in {seconds:g} s. See -timeout."
     return _crash(frame, HANG, message, dump, partial(owns, folder))
+
+
+def out_of_memory(megabytes: int, frame: int, dump: str, folder: Path) -> Crash:
+    message = f"The process took more than {megabytes:,} MB. See -memory."
+    return _crash(frame, OUT_OF_MEMORY, message, dump, partial(owns, folder))
 
 
 def death(frame: int, status: int, dump: str, folder: Path) -> Crash:

@@ -86,6 +86,8 @@ class Inspector(Listener):
             del self._samples[:-_MOST_SAMPLES]
 
     def finish(self) -> None:
+        if not self._largest:  # a rig has taken the frames for itself
+            return
         elapsed = time.perf_counter() - self._started
         for pattern in self._capture.patterns.unmatched():
             self.warn(f"The ignore pattern {pattern!r} matched no field.")

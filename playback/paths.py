@@ -9,16 +9,15 @@ FOLDER = "recordings"
 SUFFIX = ".simrec"
 
 
-def recording_path(name: str | os.PathLike[str]) -> Path:
+def recording_path(name: str | os.PathLike[str], base: Path | None = None) -> Path:
     """A bare name means `recordings/NAME.simrec`. One with a folder or a suffix is a path."""
     text = os.fspath(name)
     if not text.strip() or "\0" in text:
         raise UsageError("A recording needs a name, as in -record=run or -playback=run.")
     path = Path(text)
     is_bare = not path.suffix and text == path.name and text != ".."
-    return Path(
-        os.path.abspath(Path(FOLDER, text + SUFFIX) if is_bare else os.path.expanduser(text))
-    )
+    named = Path(FOLDER, text + SUFFIX) if is_bare else os.path.expanduser(text)
+    return Path(os.path.abspath(Path(base or "", named)))
 
 
 def previous_path(path: Path) -> Path:

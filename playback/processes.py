@@ -17,6 +17,7 @@ QUIET: dict[str, Any] = {
 class Child(Protocol):
     """What we use of `subprocess.Popen`."""
 
+    pid: int
     returncode: int | None
 
     def poll(self) -> int | None: ...
@@ -26,6 +27,16 @@ class Child(Protocol):
     def send_signal(self, number: int, /) -> None: ...
 
     def kill(self) -> None: ...
+
+
+def memory_of(process: int) -> int:
+    """In bytes. 0 for one that has ended."""
+    import psutil
+
+    try:
+        return int(psutil.Process(process).memory_info().rss)
+    except psutil.Error:
+        return 0
 
 
 def new_python(module: str, argument: str, hash_seed: int, **options: Any) -> Child:

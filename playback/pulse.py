@@ -56,6 +56,10 @@ class Pulse(Listener):
         self._words[_SET_UP] = frame
         self.beat(busy=True)
 
+    def set_up_again(self) -> None:
+        self._words[_BEGUN] = self._words[_FINISHED] = 0
+        self.beat(busy=True)
+
     @property
     def is_setting_up(self) -> bool:
         return self._words[_FINISHED] <= self._words[_SET_UP]

@@ -51,5 +51,6 @@ class Recorder(Listener):
             self._writer.save(name, contents)
 
     def close(self, ending: Ending, crash: Crash | None) -> None:
-        if self._writer:
-            self._writer.close(crash, End(ending))
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close(crash, End(ending))

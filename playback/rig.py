@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..engine.crash import Crash
 from ..engine.host import Host, OnStuck, Options
@@ -29,8 +29,11 @@ class Stage:
 
 
 def sheltered(options: Options) -> Disk | None:
-    """Keeps a class game's writes off the disk, as a script's are."""
-    return Disk(options.scratch / "overlay", options.scratch) if options.scratch else None
+    """Keeps a class game's writes off the disk, as a script's are.
+
+    The run must have been started `within` a folder of its own, where it may write its recording.
+    """
+    return Disk(options.scratch / "overlay", options.scratch.parent) if options.scratch else None
 
 
 class Rig:
@@ -50,3 +53,10 @@ class Rig:
 
     def play(self, stage: Stage) -> bool:
         return stage.host.play(Run(stage.source, stage.capture, stage.listeners), stage.on_stuck)
+
+
+class Sheltered(Rig):
+    """A plain run that changes none of the game's files."""
+
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        return replace(options, disk=sheltered(options))

@@ -36,6 +36,8 @@ class Settings:
     vsync: bool | None = None
     ignore: tuple[str, ...] = ()
     timeout: float = DEFAULT_TIMEOUT
+    #: In MB, the most that the game's process may hold.
+    memory: int | None = None
     compare: bool = True
     break_at: int | None = None
     #: The folder to run the game in.
@@ -66,6 +68,7 @@ class Settings:
     def __post_init__(self) -> None:
         check_whole("frames", self.frames, 1)
         check_whole("break", self.break_at, 1)
+        check_whole("memory", self.memory, 1)
         check_whole("seed", self.seed, 0)
         _check_seconds("timeout", self.timeout, math.inf)
         if self.timestep not in (None, "real"):

@@ -19,7 +19,7 @@ from .interrupts import on_interrupt
 from .locks import try_lock
 from .outcome import conclude
 from .preparation import prepare
-from .processes import Child, new_child
+from .processes import Child, memory_of, new_child
 from .pulse import SIZE, Pulse
 from .recording import Recording
 from .results import Result
@@ -29,6 +29,9 @@ from .trials import with_trials
 
 #: Is told the frames finished, and how many there will be if that is known.
 Progress = Callable[[int, int | None], None]
+
+#: A limit that the game has passed. It is given the frame, the stack and the game's folder.
+_Fault = Callable[[int, str, Path], Crash]
 
 SET_UP_ALLOWANCE = 10  # times the time-out: importing and loading take longer than a frame
 _POLL = 0.05
@@ -60,12 +63,12 @@ def run_child(
         stack.enter_context(on_interrupt(pulse.stop))
         child = start(scratch.folder)
         try:
-            waited = _watch(child, pulse, scratch, settings.timeout, progress)
+            fault = _watch(child, pulse, scratch, settings, progress)
         finally:
             was_running = child.poll() is None
             child.kill()
             child.wait()
-        return _result(settings, scratch, pulse, None if was_running else child.returncode, waited)
+        return _result(settings, scratch, pulse, None if was_running else child.returncode, fault)
 
 
 @contextlib.contextmanager
@@ -86,10 +89,10 @@ def _watch(
     child: Child,
     pulse: Pulse,
     scratch: Scratch,
-    timeout: float,
+    settings: Settings,
     progress: Progress,
-) -> float | None:
-    """Returns when the child has ended or must be. If it hung, gives the limit that it passed."""
+) -> _Fault | None:
+    """Returns when the child has ended, or must be."""
     beats, last = pulse.beats, time.monotonic()
     stuck = stopping = 0.0
     while not _ends_within(child, _POLL):
@@ -99,10 +102,13 @@ def _watch(
         stopping = stopping + tick if pulse.is_stopped else 0.0
         beats = pulse.beats
         progress(pulse.finished or 0, pulse.total)
-        limit = timeout * (SET_UP_ALLOWANCE if pulse.is_setting_up else 1)
+        limit = settings.timeout * (SET_UP_ALLOWANCE if pulse.is_setting_up else 1)
         if beats is not None and stuck > limit:
             _ask_for_stack(child, pulse)
-            return limit
+            return partial(death.hang, limit)
+        if (most := settings.memory) and memory_of(child.pid) > most * 1_000_000:
+            _ask_for_stack(child, pulse, _POLL)
+            return partial(death.out_of_memory, most)
         # A thread of the game's can keep the process from exiting when the run is over.
         if stopping > _STOP_GRACE or (
             beats is None and stuck > _EXIT_GRACE and scratch.report().is_over
@@ -117,17 +123,17 @@ def _ends_within(child: Child, seconds: float) -> bool:
     return child.returncode is not None
 
 
-def _ask_for_stack(child: Child, pulse: Pulse) -> None:
+def _ask_for_stack(child: Child, pulse: Pulse, grace: float = _STACK_GRACE) -> None:
     """A signal is answered even by a hang in C. Without signals, the child's thread answers."""
     if hasattr(signal, "SIGUSR1"):
         child.send_signal(signal.SIGUSR1)
     else:
         pulse.ask_for_stack()
-    _ends_within(child, _STACK_GRACE)
+    _ends_within(child, grace)
 
 
 def _result(
-    settings: Settings, scratch: Scratch, pulse: Pulse, status: int | None, hung_for: float | None
+    settings: Settings, scratch: Scratch, pulse: Pulse, status: int | None, fault: _Fault | None
 ) -> Result:
     """`status` is None if it was we who ended the child."""
     report = scratch.report()
@@ -136,17 +142,19 @@ def _result(
     if report.result and report.is_final:
         return report.result
     so_far = report.result or Result("ok", settings.game.name, seed=settings.seed)
-    if hung_for is None and pulse.is_stopped:
+    if fault is None and pulse.is_stopped:
         return conclude(so_far, pulse, "interrupted", None)
+    if report.folder is None and fault:
+        raise UsageError("Python passed -memory or -timeout before the game was loaded. Raise it.")
     if report.folder is None:
         raise UsageError(
             f"Python ended with status {status} before the game was loaded. Reinstall simreplay."
         )
     dump = scratch.stack.read_text(errors="replace")
-    if hung_for is None:
-        crash = death.death(pulse.begun, status or 0, dump, report.folder)
+    if fault:
+        crash = fault(pulse.begun, dump, report.folder)
     else:
-        crash = death.hang(pulse.begun, hung_for, dump, report.folder)
+        crash = death.death(pulse.begun, status or 0, dump, report.folder)
     if settings.record and so_far.recording and settings.record.is_file():
         _note_in_recording(settings.record, crash)
     return conclude(so_far, pulse, "crashed", crash)

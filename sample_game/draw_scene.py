@@ -27,7 +27,8 @@ def draw_scene(surface: Surface, game: Platformer) -> None:
     view, time = View(surface, *camera(surface.get_size(), game)), game.time
     climbed = len(game.tiles) * TILE - view.top - surface.get_height()
     draw_backdrop(view, game.theme, climbed, time)
-    draw_exit(view, *_exit(game.tiles), time)
+    for column, row in _exits(game.tiles):
+        draw_exit(view, column, row, time)
     draw_terrain(view, game.tiles, game.theme)
     for switch, door in zip(game.switches, game.doors, strict=True):
         draw_switch_and_door(view, switch, door, time)
@@ -59,6 +60,5 @@ def camera(size: tuple[int, int], game: Platformer) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=8)
-def _exit(tiles: Tiles) -> Cell:
-    _, column, row = next(find(tiles, "E"))
-    return column, row
+def _exits(tiles: Tiles) -> tuple[Cell, ...]:
+    return tuple((column, row) for _, column, row in find(tiles, "E"))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 LONGEST_FRAME = 0.25  # after a longer stall the game slows down rather than skips ahead
 RESTART_DELAY = 1.5
+RESPAWN_DELAY = 0.5
 EFFECT_TIME = 0.7
 EXIT_SCORE = 500
 
@@ -33,6 +34,14 @@ class Effect(NamedTuple):
     x: float
     y: float
     shown_at: float
+
+
+class Respawn(NamedTuple):
+    due_at: float
+    name: str
+    kind: str
+    x: float
+    y: float
 
 
 class Platformer:
@@ -47,6 +56,7 @@ class Platformer:
         self.level = setup.level or self.levels[0]
         level_map = load_map(self.level)
         self.tiles, self.theme = level_map.tiles, level_map.theme
+        self.is_endless = level_map.is_endless
         self.bottom = (len(self.tiles) + 2) * TILE  # whatever falls this far is lost
         self.time = 0.0
         self.steps = 0
@@ -66,6 +76,7 @@ class Platformer:
         self.doors: list[Door] = []
         self.shots: list[Shot] = []
         self.effects: list[Effect] = []
+        self.respawns: list[Respawn] = []
         counts: Counter[str] = Counter()
         for character, column, row in find(self.tiles, "PsbtxolM$+" + SWITCHES):
             kind = LEGEND[character]
@@ -128,6 +139,8 @@ class Platformer:
             self.camera_y += (y - self.camera_y) * follow
         else:
             player.move(self.space, Intent(), self.time, dt)
+        while self.respawns and self.respawns[0].due_at <= self.time:
+            self.enemies.append(Enemy(self, *self.respawns.pop(0)[1:]))
         update_enemies(self, x, y)
         if self.shots:
             update_shots(self, x, y)
@@ -149,6 +162,11 @@ class Platformer:
         self.enemies.remove(enemy)
         remove_body(self.space, enemy.body)
         self.emit("KILLED", entity=enemy.name, associated=by)
+        if self.is_endless:
+            due_at = self.time + RESPAWN_DELAY
+            self.respawns.append(
+                Respawn(due_at, enemy.name, enemy.kind, enemy.home_x, enemy.home_y)
+            )
         if by == "Player":
             self.player.score += BREEDS[enemy.kind].score
             self.show(enemy.kind, x, y)
@@ -157,7 +175,7 @@ class Platformer:
 
     def hurt_player(self, by: str, from_x: float) -> None:
         player = self.player
-        if self.ended_at is not None or self.time - player.hurt_at < SAFE_TIME:
+        if self.is_endless or self.ended_at is not None or self.time - player.hurt_at < SAFE_TIME:
             return
         if player.slamming and by != "Spikes":
             return

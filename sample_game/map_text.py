@@ -32,7 +32,8 @@ LEGEND = {
     **dict.fromkeys(SWITCHES, "switch"),
     **dict.fromkeys(DOORS, "door"),
 }
-THEMES = ("dusk", "cave", "night")
+#: The choices for each, the default first.
+SETTINGS = {"theme": ("dusk", "cave", "night"), "mode": ("quest", "endless")}
 BODIES = "sbtxolM"
 MAX_COLUMNS, MAX_ROWS, MAX_BODIES = 500, 100, 500
 
@@ -41,6 +42,8 @@ MAX_COLUMNS, MAX_ROWS, MAX_BODIES = 500, 100, 500
 class Map:
     tiles: Tiles
     theme: str
+    #: The player cannot be hurt, enemies come back, and there need be no exit.
+    is_endless: bool = False
 
 
 def find(tiles: Tiles, characters: str) -> Iterator[tuple[str, int, int]]:
@@ -74,7 +77,7 @@ def hook_row(tiles: Tiles, column: int, row: int) -> int | None:
 
 def parse_map(text: str, source: str) -> Map:
     """The map in `text`. A LevelError names `source` and the line and column of the first fault."""
-    theme = THEMES[0]
+    settings = {key: choices[0] for key, choices in SETTINGS.items()}
     rows: list[tuple[int, str]] = []
 
     def error(line: int, column: int, message: str) -> LevelError:
@@ -84,12 +87,12 @@ def parse_map(text: str, source: str) -> Map:
     for number, whole in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         line = whole.partition(";")[0].rstrip()
         key, colon, value = line.partition(":")
-        if colon and key.strip().lower() == "theme":
-            theme = value.strip().lower()
-            if theme not in THEMES:
-                fix = f"Use one of {', '.join(THEMES)}."
+        if colon and (key := key.strip().lower()) in SETTINGS:
+            settings[key] = choice = value.strip().lower()
+            if choice not in SETTINGS[key]:
+                fix = f"Use one of {', '.join(SETTINGS[key])}."
                 column = len(line) - len(value.lstrip()) + 1
-                raise error(number, column, f"there is no theme {theme[:40]!r}. {fix}")
+                raise error(number, column, f"there is no {key} {choice[:40]!r}. {fix}")
         elif line or (rows and ";" not in whole):
             rows.append((number, line.replace(" ", EMPTY).replace("\N{NO-BREAK SPACE}", EMPTY)))
     while rows and not rows[-1][1]:
@@ -102,10 +105,12 @@ def parse_map(text: str, source: str) -> Map:
         raise error(rows[row][0], column + 1, message)
     width = max(map(len, lines))
     tiles = tuple(line.ljust(width, EMPTY) for line in lines)
-    for check in (_faults_of_count, _faults_of_doors, _faults_of_support):
-        for (column, row), message in check(tiles):
+    is_endless = settings["mode"] == "endless"
+    counted = _faults_of_count(tiles, needed="P" if is_endless else "PE")
+    for faults in (counted, _faults_of_doors(tiles), _faults_of_support(tiles)):
+        for (column, row), message in faults:
             raise error(rows[row][0], column + 1, message)
-    return Map(tiles, theme)
+    return Map(tiles, settings["theme"], is_endless)
 
 
 Faults = Iterator[tuple[Cell, str]]
@@ -125,13 +130,13 @@ def _faults_of_spelling(lines: Tiles) -> Faults:
         yield (0, MAX_ROWS), f"the map is too tall. Keep it to {MAX_ROWS} rows."
 
 
-def _faults_of_count(tiles: Tiles) -> Faults:
+def _faults_of_count(tiles: Tiles, needed: str) -> Faults:
     for character in "PE" + SWITCHES:
         cells = [(column, row) for _, column, row in find(tiles, character)]
         thing = f"{LEGEND[character]} {character!r}"
         if len(cells) > 1:
             yield cells[1], f"this is a second {thing}. Keep only one."
-        if not cells and character in "PE":
+        if not cells and character in needed:
             yield (0, 0), f"the map that starts here has no {thing}. Put one above some ground."
     for _, column, row in list(find(tiles, BODIES))[MAX_BODIES:]:
         yield (column, row), f"too many enemies, props and platforms. Keep to {MAX_BODIES}."

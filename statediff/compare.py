@@ -20,8 +20,14 @@ def compare(
 ) -> Comparison:
     if recorded == replayed:
         return Comparison(0, ())
+    return compare_graphs(decode(recorded), decode(replayed), ignore, limit, before)
+
+
+def compare_graphs(
+    first: Node, second: Node, ignore: Iterable[str], limit: int, before: bytes | None = None
+) -> Comparison:
+    """They must not have been named yet."""
     patterns = Patterns(ignore)
-    first, second = decode(recorded), decode(replayed)
     named = name_nodes(first, patterns), name_nodes(second, patterns)
     # Equal but for ignored fields is common, and needs no signatures: everything pairs in place.
     if not Pairing({}, 1, collections_first=False).run(first, second):

@@ -30,6 +30,7 @@ SCRIPT = next(text for _, text in blocks(ROOT / "docs/scripts.md") if "display.f
 )
 def test_the_commands_and_snippets_of_a_page_work(sim, page):
     sim.write("main.py", SCRIPT)
+    sim.write("pong.py", PONG)
     for language, text in blocks(page):
         if language == "python":
             if "display.flip" in text:
@@ -47,7 +48,7 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
             sim.write("cave.txt", text)
         for command in re.findall(r"^sim (.*)", text, re.MULTILINE) if language == "sh" else ():
             is_endless = not re.search(
-                "info|explain|pack|diff|video|-playback|-record|-frames", command
+                "info|explain|update|pack|diff|video|-playback|-record|-frames", command
             )
             words = shlex.split(command, comments=True) + ["-frames=5"] * is_endless
             stated = re.search(r"# exit (\d)", command)

@@ -21,7 +21,7 @@ def test_the_wheel_holds_every_file_under_one_import_name_and_runs_outside_the_c
         file
         for folder in folders
         for file in folder.rglob("*")
-        if file.suffix in (".py", ".txt", ".typed")
+        if file.suffix in (".css", ".py", ".txt", ".typed")
     ]
     assert names == {f"simreplay/{file.relative_to(source).as_posix()}" for file in files}
 

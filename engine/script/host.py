@@ -43,6 +43,7 @@ class ScriptHost:
     #: A script's imports and loading fall in frame 1.
     set_up_frames, least_fields = 1, 3
     level: str | None = None
+    levels: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     bases: tuple[type, ...] = ()
     is_drawn = has_picture = True  # drawing cannot be skipped, since games read pixels

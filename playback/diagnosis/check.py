@@ -68,7 +68,7 @@ def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
             assert settings.playback
             drawn = read_header(settings.playback).drawn
             return _check(lab, Circumstances(hash_seed=hash_seed, drawn=drawn), skip)
-        made = _record(lab)
+        made = record_monkey(lab)
         if not made.recording.exists():  # it died while setting up
             return Checked(replace(made.result, recording=None))
         if keep:
@@ -83,9 +83,10 @@ def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
         return replace(found, run=run)
 
 
-def _record(lab: Lab) -> Outcome:
+def record_monkey(lab: Lab, is_metered: bool = False) -> Outcome:
     lab.announce("recording a monkey run")
-    job = Job(plan=Plan(circumstances=Circumstances(hash_seed=lab.hash_seed)), records=True)
+    plan = Plan(circumstances=Circumstances(hash_seed=lab.hash_seed), is_metered=is_metered)
+    job = Job(plan=plan, records=True)
     outcomes: list[Outcome] = []
 
     def run(settings: Settings) -> Result:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ...engine.crash import Crash
+from ...engine.crash import OUT_OF_MEMORY, Crash
 from ..results import Result
 
 _INDEX = re.compile(r"\[#?[\d.]+\]|\{#\d+\}")
@@ -39,6 +39,8 @@ class Failure:
 
 def crash_mark(crash: Crash) -> str:
     """A hang is caught wherever in its loop it happens to be."""
+    if crash.type == OUT_OF_MEMORY:
+        return crash.type
     return f"{crash.type} {crash.file} {crash.function if crash.is_hang else crash.line}"
 
 

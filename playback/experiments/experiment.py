@@ -24,6 +24,7 @@ from ..tracing.loose import LooseState, LooseWatcher
 from ..tracing.trace import Request, Trace
 from ..tracing.tracer import Tracer
 from .circumstances import Circumstances
+from .costs import Costs, Meter
 from .varied import entropy
 from .varied.addresses import Addresses
 from .varied.clock import Clock
@@ -51,6 +52,7 @@ class Findings:
     has_free_threads: bool = False
     #: Those that a later run may as well find loaded.
     libraries: tuple[str, ...] = ()
+    costs: Costs = field(default_factory=Costs)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +64,7 @@ class Plan:
     #: Whether the state is left uncaptured, for a run whose frames nobody compares.
     is_blind: bool = False
     lists_loose: bool = False
+    is_metered: bool = False
 
 
 def overlay_in(folder: Path) -> Path:
@@ -87,9 +90,11 @@ class Experiment(Rig, Listener):
         self._threads: Threads | None = None
         self._collector: EagerCollector | None = None
         self._loose: LooseState | None = None
+        self._meter: Meter | None = None
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         given, code = self._plan.circumstances, list[OwnCode]()
+        self._meter = Meter() if self._plan.is_metered else None
 
         def witness(kind: str) -> Witness:
             return Witness(stack, lambda file: code[0].owns(file), kind, self._uses, given.only)
@@ -144,6 +149,8 @@ class Experiment(Rig, Listener):
             capture, listeners = tracer.capture, [tracer, *listeners]
         if self._collector:
             capture = self._collector.pausing(capture)
+        if self._meter:
+            capture, listeners = self._meter.stopping(capture), [*listeners, self._meter]
         run = Run(source, capture, listeners)
 
         def report() -> None:
@@ -178,6 +185,7 @@ class Experiment(Rig, Listener):
             changes=changes(stage.recording, stage.host.code) if stage.recording else Changes(),
             has_free_threads=bool(self._threads and self._threads.turns.has_given_up),
             libraries=tuple(name for name in ("pygame", "pymunk") if name in sys.modules),
+            costs=self._meter.costs if self._meter else Costs(),
         )
         (self._folder / "findings").write_bytes(pickle.dumps(findings))
 

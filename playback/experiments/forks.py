@@ -52,7 +52,7 @@ class ForkServer:
 
 class _Forked:
     def __init__(self, process: int, replies: int) -> None:
-        self._process, self._replies = process, replies
+        self.pid, self._replies = process, replies
         self.returncode: int | None = None
 
     def poll(self) -> int | None:
@@ -73,7 +73,7 @@ class _Forked:
     def send_signal(self, number: int, /) -> None:
         if self.poll() is None:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._process, number)
+                os.kill(self.pid, number)
 
     def kill(self) -> None:
         self.send_signal(signal.SIGKILL)

@@ -23,6 +23,9 @@ from .forks import ForkServer, can_fork
 #: Is told what is being done, and how many of how many runs that has finished.
 Tell = Callable[[str, int, int], None]
 
+#: The variable by which a process that is one of many is kept to its share.
+CORES = "SIMREPLAY_CORES"
+
 _POLL = 0.1
 _TRACING_ALLOWANCE = 10  # times the time-out
 
@@ -66,6 +69,8 @@ def _recording_in(folder: Path) -> Path:
 
 
 def cores() -> int:
+    if (given := os.environ.get(CORES, "")).isdecimal():
+        return max(1, int(given))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -1,17 +1,15 @@
 """PyInstaller finds this by an entry point. It adds what the recorder needs in a build."""
 
 import contextlib
-import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...engine.own_files import project_files
 from ...engine.spec import fingerprint, logic_fingerprint
 from ...engine.stand_ins.saves import LARGEST_SAVE, MEDIA
 from .. import manifest, surroundings
 from ..documents import dump
 
-_NOT_THE_GAMES = ("__pycache__", "site-packages", "dist-packages", "node_modules")
 _MOST_DATA_FILES = 5000
 
 
@@ -39,7 +37,7 @@ def _describe(folder: Path, roots: list[Path], made: list[Path]) -> manifest.Man
         versions=surroundings.versions(), commit=surroundings.git_commit(folder)
     )
     roots = [folder, *(root for root in roots if root.is_relative_to(folder))]
-    for path in _files(folder, made):
+    for path in project_files(folder, made):
         name = path.relative_to(folder).as_posix()
         with contextlib.suppress(OSError, SyntaxError, ValueError):
             if path.suffix in (".py", ".pyw"):
@@ -55,16 +53,3 @@ def _describe(folder: Path, roots: list[Path], made: list[Path]) -> manifest.Man
 
 def _may_be_save(path: Path, name: str) -> bool:
     return not MEDIA.search(name) and path.stat().st_size <= LARGEST_SAVE
-
-
-def _files(folder: Path, made: list[Path]) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not (name.startswith(".") or name in _NOT_THE_GAMES)
-            and not Path(parent, name, "pyvenv.cfg").exists()
-            and Path(parent, name) not in made
-        )
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        yield from filter(Path.is_file, paths)

@@ -121,7 +121,8 @@ def _goal(lab: Lab, inputs: Inputs, recorded: Circumstances) -> tuple[Goal, str 
             return SameCrash(lab, crash, way), None
     plain = replay_unchanged(lab, given)
     result, name = plain.result, str(plain.result.recording)
-    if result.crash or (result.recorded_crash and not result.divergence):
+    is_due = result.recorded_crash and result.recorded_crash.frame <= result.frames
+    if result.crash or (is_due and not result.divergence):
         raise _only_sometimes(name, "not every replay crashes")
     rows = [Row(UNCHANGED, "failed", None, 1, result, given)]
     if not failure_of(result):

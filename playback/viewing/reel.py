@@ -13,7 +13,7 @@ from ...engine import UsageError
 from ...engine.inputs import Controls
 from ..processes import QUIET, new_child
 from ..results import Divergence, Result
-from ..scratch import no_room
+from ..scratch import no_room, temporary_folder
 from ..settings import Settings
 from ..supervisor import run_child
 from .projector import Projector
@@ -87,9 +87,9 @@ class Reel:
     def _watch(self, settings: Settings, hash_seed: int) -> None:
         last: News = UsageError("The replay was stopped.")
         try:
-            last = run_child(
-                settings, partial(new_child, hash_seed=hash_seed, **QUIET), self._progress
-            )
+            with temporary_folder() as folder:
+                start = partial(new_child, hash_seed=hash_seed, **QUIET)
+                last = run_child(settings, start, self._progress, folder)
         except UsageError as error:
             last = error
         except _StoppedError:

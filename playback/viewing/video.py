@@ -1,6 +1,7 @@
 """`sim video`: a range of frames as a file, with the viewer's overlay and no window."""
 
 import contextlib
+import io
 import itertools
 import time
 from collections.abc import Iterator
@@ -81,6 +82,17 @@ def export(settings: Settings, path: Path, cut: Cut, progress: Progress) -> Expo
     warnings = (f"The replay ends on frame {last}, ahead of its recording.",) * is_short
     name, game = shown_path(path), settings.game.name
     return Exported(name, game, first, last, pictures, size, film.divergence, crash, warnings)
+
+
+def still(settings: Settings, frame: int, width: int) -> bytes:
+    """One frame with its overlay, as a PNG."""
+    with contextlib.closing(Film(settings, _BEHIND, _KEPT_BYTES)) as film:
+        shot = film.wait_for(frame)
+        film.crash = film.crash or film.timeline.crash
+        surface, file = _surface(shot, Cut(width=width)), io.BytesIO()
+        _draw(surface, shot, film, bar.Bar(film, 0, film.timeline.last))
+    pygame.image.save(surface, file, "still.png")
+    return file.getvalue()
 
 
 def _check(cut: Cut, fps: int, most_fps: int) -> None:

@@ -85,8 +85,8 @@ def test_the_level_can_be_played_to_its_exit(play: Any, level: str, dt: float) -
     assert table.sent("OPENED") == [("Door1", "Switch1"), ("Door2", "Switch2")]
 
 
-def test_every_level_has_a_route_and_the_default_comes_first() -> None:
-    assert Platformer.levels == list(ROUTES)
+def test_every_level_with_an_exit_has_a_route_and_the_default_comes_first() -> None:
+    assert Platformer.levels == ["meadow", *sorted({*ROUTES, "torture"} - {"meadow"})]
 
 
 def test_the_default_level_has_forty_to_fifty_moving_bodies(play: Any) -> None:

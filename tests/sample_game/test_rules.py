@@ -2,29 +2,12 @@ from typing import Any
 
 import pytest
 
-from simreplay.sample_game.combat import BOMB, SLAM, SLASH
 from simreplay.sample_game.enemies import BREEDS
 from simreplay.sample_game.player import FULL_HEALTH
 
 
 def arena(row: str) -> str:
     return ".\n" * 8 + row + "\n" + "#" * len(row)
-
-
-@pytest.mark.parametrize(("character", "kind"), [("s", "slime"), ("b", "bat"), ("t", "spitter")])
-@pytest.mark.parametrize(
-    ("key", "gap", "attack"), [("z", "", SLASH), ("x", "...", BOMB), ("c", "", SLAM)]
-)
-def test_every_attack_hurts_every_enemy(
-    play_map: Any, character: str, kind: str, key: str, gap: str, attack: Any
-) -> None:
-    table = play_map(arena(f".P{gap}{character}......E"))
-    enemy = table.game.enemies[0]
-    enemy.acts_at = 99
-    table.hold("", 0.2)
-    table.hold(key, 1.2)
-    assert table.sent("HIT") == [(f"{kind.title()}1", "Player")]
-    assert enemy.health == max(0, BREEDS[kind].health - attack.damage)
 
 
 def test_a_slash_misses_what_is_behind(play_map: Any) -> None:

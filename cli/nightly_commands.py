@@ -1,0 +1,183 @@
+"""The commands that look after a game over time: `nightly` and `update`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..engine import UsageError
+from ..engine.paths import shown_path
+from ..playback.paths import SUFFIX, recording_path
+from . import exit_codes, options
+from .config import Config, existing_folder, find_config
+from .finding_commands import cause_kinds
+from .flags import Duration, Number, duration
+from .options import flag
+from .progress import status_line
+from .terminal import print_json, print_text
+
+if TYPE_CHECKING:
+    from ..playtest.jobs.values import Level
+    from ..playtest.nightly.planning import Request
+
+_JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
+_GAME_FLAGS = ("game", "cwd", "ignore", "timeout", "keys", "never")
+
+
+@click.command()
+@flag("out", "FOLDER", "Where the reports go. Default: report.")
+@flag("seeds", "N", "Monkey runs for each level. Default 5, or until -budget.", type=Number(int))
+@flag("budget", "TIME", "Begin no further seed after this, such as 8h.", type=Duration())
+@flag("frames", "N", "Of each monkey run. Default 2000.", type=Number(int))
+@flag("level", "LEVEL", "Only this one. May be repeated.", multiple=True)
+@flag("seed", "N", "The first seed. Default: a new one, which is printed.", type=Number(int))
+@flag("restarts", "N", "Of each level in one process. Default 100.", type=Number(int))
+@flag("restart-frames", "N", "Of each of those. Default 100.", type=Number(int))
+@flag("frame-budget", "MS", "Fail on slower frames, and list them.", type=Number(float))
+@flag("skip", "CAUSE,CAUSE", "Leave out sim check's conditions for these.")
+@flag("resume", None, "Go on with a night that was cut short.")
+@flag("jobs", "N", "How many at a time. Default: one a core.", type=Number(int))
+@flag("scheduler", "ADDRESS", "Run the jobs on a Dask cluster.")
+@flag("job-timeout", "TIME", "For each step of a job. Default 30m.", type=Duration())
+@flag("shrink-budget", "TIME", "For each failure. Default 30s.", type=Duration())
+@options.game
+@flag("keys", "A,B", "What the monkey presses.")
+@flag("never", "A,B", "What the monkey must not press.")
+@options.json
+@click.pass_obj
+def nightly(arguments: tuple[str, ...] | None, /, as_json: bool, **flags: Any) -> int:
+    """Check every level on many seeds, and the kept recordings, and write a report."""
+    from ..playtest.nightly.night import nightly
+    from ..playtest.reports.data import as_data
+    from . import nightly_text
+
+    request = _request(find_config(), arguments, flags)
+    night = nightly(request, nightly_text.Log(sys.stderr if as_json else sys.stdout))
+    if as_json:
+        print_json(as_data(night))
+    else:
+        print_text(nightly_text.night(night))
+    return exit_codes.BY_RESULT[night.result] if night.is_finished else exit_codes.INTERRUPTED
+
+
+def _request(config: Config, arguments: tuple[str, ...] | None, flags: dict[str, Any]) -> Request:
+    from ..playtest.jobs.values import Target
+    from ..playtest.nightly.planning import Request
+
+    if flags["game"] is None and config.game is None:
+        raise UsageError(
+            "sim nightly needs a game, and never takes the sample for yours.\n"
+            'Pass -game, or add game = "main.py" under [tool.sim] in pyproject.toml.'
+        )
+    table = {key.replace("-", "_"): value for key, value in config.nightly.items()}
+    # A flag says where to run, whatever the file says.
+    table.pop("scheduler" if flags["jobs"] else "jobs" if flags["scheduler"] else "", None)
+    given = table | {key: value for key, value in flags.items() if value is not None}
+    settings = options.settings(
+        playback=None, arguments=arguments, **{key: flags[key] for key in _GAME_FLAGS}
+    )
+    skip = given.get("skip", config.check_skip)
+    target = Target(
+        game=settings.game.name,
+        cwd=shown_path(settings.cwd) if settings.cwd else None,
+        ignore=settings.ignore,
+        keys=settings.steering.keys,
+        never=settings.steering.never,
+        skip=tuple(sorted(cause_kinds(skip.split(",") if isinstance(skip, str) else skip))),
+        timeout=float(settings.timeout),
+        job_timeout=_seconds(given.get("job_timeout")) or _JOB_TIMEOUT,
+        shrink_budget=_seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
+        memory=given.get("memory", _MEMORY),
+        frame_budget=float(given["frame_budget"]) if "frame_budget" in given else None,
+    )
+    if flags["out"] is not None and (not flags["out"].strip() or "\0" in flags["out"]):
+        raise UsageError("-out needs a folder's name, such as report.")
+    base = config.folder or Path.cwd()
+    out = flags["out"] or (base / table["out"] if "out" in table else "report")
+    numbers = ("seed", "seeds", "frames", "restarts", "restart_frames", "jobs", "scheduler")
+    return Request(
+        target=target,
+        out=Path(os.path.abspath(os.path.expanduser(out))),
+        golden=_golden(config),
+        levels=_levels(table.get("levels", ()), base, arguments),
+        only=flags["level"],
+        budget=_seconds(given.get("budget")),
+        resume=flags["resume"],
+        **{key: given.get(key) for key in numbers},
+    )
+
+
+def _seconds(value: object) -> float | None:
+    return value if isinstance(value, float) else duration(value)
+
+
+def _golden(config: Config) -> Path:
+    from ..playback.kept import GOLDEN
+
+    base = config.folder or Path.cwd()
+    if "golden" in config.nightly:
+        return existing_folder(base / config.nightly["golden"], "In [tool.sim.nightly], golden")
+    return Path.cwd() / GOLDEN if GOLDEN.is_dir() else base / GOLDEN
+
+
+def _levels(given: Any, base: Path, arguments: tuple[str, ...] | None) -> tuple[Level, ...]:
+    """Arguments after `--` go to every level."""
+    from ..playtest.jobs.values import Level
+
+    ways = given if isinstance(given, dict) else {name: [] for name in given}
+    levels = [
+        Level(name, playback=shown_path(recording_path(way, base)))
+        if isinstance(way, str)
+        else Level(name, (*way, *(arguments or ())))
+        for name, way in ways.items()
+    ]
+    return tuple(levels or [Level(None, arguments)] if arguments else levels)
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@flag("force", None, "Record again even where values have changed.")
+@options.game
+@options.json
+def update(names: tuple[str, ...], force: bool, as_json: bool, **flags: Any) -> int:
+    """Record kept runs again from their inputs. By default, all in recordings/golden."""
+    from ..playback.preparation import prepare
+    from ..playback.update import update
+    from . import update_view
+
+    settings = options.settings(playback=None, **flags)
+    each = [replace(settings, playback=path) for path in _kept(names)]
+    for one in each:  # so that a wrong name stops it before anything is replaced
+        prepare(one)
+    found = []
+    for one in each:
+        with status_line() as tell:
+            found.append(update(one, force, tell))
+        if not as_json:
+            print_text(update_view.text(found[-1]))
+    if as_json:
+        print_json(update_view.data(settings.game.name, found))
+    return exit_codes.BY_RESULT[update_view.verdict(found)]
+
+
+def _kept(names: tuple[str, ...]) -> list[Path]:
+    """A bare name is looked for among the kept recordings too, and a folder means all in it."""
+    from ..playback.kept import kept_in
+
+    golden, paths = _golden(find_config()), []
+    for name in names or (str(golden),):
+        path, kept = recording_path(name), golden / f"{name}{SUFFIX}"
+        if Path(name).is_dir() or not names:
+            paths += kept_in(Path(name).resolve()) or _none_in(name)
+        else:
+            paths.append(kept if kept.is_file() and not path.is_file() else path)
+    return [*dict.fromkeys(paths)]
+
+
+def _none_in(folder: str) -> list[Path]:
+    raise UsageError(f"There are no recordings in {shown_path(folder)}. Name the ones to update.")

@@ -1,0 +1,57 @@
+"""A night as people read it, while it runs and at its end."""
+
+from typing import TextIO
+
+from ..playtest.nightly.ledger import Done
+from ..playtest.nightly.night import Watcher
+from ..playtest.nightly.plan import Plan
+from ..playtest.nightly.summary import Night
+from ..playtest.reports import words
+from .failure_text import count
+from .terminal import print_text
+
+
+class Log(Watcher):
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def _say(self, text: str) -> None:
+        print_text(text, self._stream)
+        self._stream.flush()
+
+    def began(self, plan: Plan, done: int) -> None:
+        seeds = "seeds" if plan.seeds is None else count(plan.seeds, "seed")
+        parts = [
+            count(len(plan.levels), "level"),
+            f"{seeds} from {plan.seed}",
+            count(len(plan.golden), "kept recording"),
+            *[f"{plan.restarts} restarts"] * bool(plan.restarts),
+        ]
+        resumed = f"\n  going on after {count(done, 'finished job')}, as it was begun" * bool(done)
+        self._say(f"Nightly of {plan.target.game}: {', '.join(parts)}{resumed}")
+
+    def finished(self, done: Done) -> None:
+        outcome = done.outcome
+        kinds = "".join(f", {each.kind}" for each in outcome.failures)
+        spent = words.duration(outcome.seconds)
+        self._say(f"  {outcome.status:7} {done.job.name} ({spent}{kinds})")
+
+    def warned(self, warning: str) -> None:
+        self._say(f"Warning: {warning}")
+
+
+def night(found: Night) -> str:
+    word, _, rest = words.headline(found).partition(":")
+    about = found.tally, f"{found.frames:,} frames", words.duration(found.seconds)
+    lines = [f"{word.upper()}{rest and f'{rest}:'} {', '.join(about)}, {words.seeds(found)}"]
+    for bug in found.bugs:
+        lines.append(f"  {'new ' * bug.is_new}{bug.failure.kind}: {bug.failure.title}")
+        told = (f"{name}: {text}" for name, text in words.facts(bug.failure).items())
+        more = bug.failure.details.splitlines() if bug.failure.kind in ("error", "canary") else []
+        lines += (f"    {each}" for each in (f"in: {words.jobs(bug)}", *told, *more, bug.command))
+    lines += (f"  fixed: {known.title}" for known in found.fixed)
+    for row in found.rows:
+        lead = "not comparable" if row.status == "not comparable" else row.kind
+        lines += (f"  {lead} {row.name}: {note}" for note in row.notes[:1])
+    lines += ["  Pass -resume to go on."] * (not found.is_finished)
+    return "\n".join([*lines, f"report: {found.folder}/index.html"])

@@ -1,0 +1,166 @@
+"""Runs steps on the workers of a Dask scheduler. Nothing is shared but what goes over the wire."""
+
+import contextlib
+import logging
+import threading
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ...engine import UsageError
+from .fingerprint import fingerprints, unlike
+from .process import StoppedError, failed, run_task
+from .values import Reply, Task
+
+_POLL = 0.5  # seconds
+_CONNECTING, _WAITING = 10, 60  # seconds: for the scheduler, and for a worker when there is none
+_MOST_LOSSES = 3  # of the worker under one step, which is then most likely what kills them
+
+
+class Cluster:
+    """`ours` are the fingerprints of `game` with these `data` files."""
+
+    def __init__(
+        self,
+        address: str,
+        game: str,
+        data: tuple[str, ...],
+        ours: dict[str, str],
+        warn: Callable[[str], None],
+    ) -> None:
+        self._game, self._data, self._ours, self._warn = game, data, ours, warn
+        self._address, self._client = address, _connect(address)
+        self._lock, self._stop = threading.RLock(), threading.Event()
+        self._load = Counter[str]()
+        #: Each worker's address, with what the scheduler knows of it; and why some were refused.
+        self._workers: dict[str, dict[str, Any]] = {}
+        self._refused: dict[str, str] = {}
+        self._seen = 0.0
+        try:
+            self._await_workers(at_start=True)
+        except BaseException:
+            self.close()
+            raise
+
+    def slots(self) -> int:
+        return max(1, sum(worker["nthreads"] for worker in self._refresh().values()))
+
+    def close(self) -> None:
+        self._stop.set()
+        with contextlib.suppress(Exception):
+            self._client.close(timeout=_CONNECTING)
+
+    def _refresh(self) -> dict[str, dict[str, Any]]:
+        with self._lock:
+            if time.monotonic() > self._seen + _POLL:
+                try:
+                    known = self._client.sync(self._client.scheduler.identity, n_workers=-1)
+                except Exception as error:
+                    if self._stop.is_set():
+                        raise StoppedError from None
+                    raise UsageError(
+                        f"The scheduler at {self._address} was lost ({error!r}).\n"
+                        "Start it again, and pass -resume."
+                    ) from None
+                present = known["workers"].items()
+                self._workers = {at: worker for at, worker in present if self._is_fit(at, worker)}
+                self._seen = time.monotonic()
+            return self._workers
+
+    def _is_fit(self, address: str, worker: dict[str, Any]) -> bool:
+        if address not in self._workers and address not in self._refused:
+            try:
+                asked = self._client.run(fingerprints, self._game, self._data, workers=[address])
+                why = (files := unlike(self._ours, asked[address])) and f"it differs in {files}"
+            except Exception as error:
+                why = f"it cannot find the game or simreplay: {error}"
+            if why:
+                self._refused[address] = f"Worker {worker['name']} was refused: {why}"
+                self._warn(self._refused[address])
+        return address not in self._refused
+
+    def _await_workers(self, at_start: bool = False) -> dict[str, dict[str, Any]]:
+        deadline = time.monotonic() + _WAITING
+        while not (workers := self._refresh()):
+            if self._stop.wait(_POLL):
+                raise StoppedError
+            if time.monotonic() > deadline or (at_start and self._refused and not self._refresh()):
+                raise UsageError(
+                    "\n".join(
+                        [
+                            f"The scheduler at {self._address} has no worker that can be used.",
+                            *self._refused.values(),
+                            "Start `dask worker` in a copy of this folder, with simreplay there.",
+                        ]
+                    )
+                )
+        return workers
+
+    def run(self, task: Task, avoid: tuple[str, ...] = ()) -> Reply:
+        for _ in range(_MOST_LOSSES):
+            workers = self._await_workers()
+            with self._lock:
+                address = min(workers, key=lambda at: self._rank(at, workers, avoid))
+                self._load[address] += 1
+            name = str(workers[address]["name"])
+            try:
+                reply = self._run_on(address, task)
+            finally:
+                with self._lock:
+                    self._load[address] -= 1
+            if reply:
+                return replace(reply, outcome=replace(reply.outcome, workers=(name,)))
+            self._warn(f"Worker {name} was lost, and its jobs were run again.")
+        return failed("error", f"{_MOST_LOSSES} workers were lost under one job")
+
+    def _rank(
+        self, address: str, workers: dict[str, dict[str, Any]], avoid: tuple[str, ...]
+    ) -> tuple[bool, float, bool]:
+        """Another worker, the least busy, and of those one on another machine."""
+        worker = workers[address]
+        hosts = {each["host"] for each in workers.values() if str(each["name"]) in avoid}
+        busy = self._load[address] // worker["nthreads"]
+        return str(worker["name"]) in avoid, busy, worker["host"] in hosts
+
+    def _run_on(self, address: str, task: Task) -> Reply | None:
+        """None if the worker is lost. Left to itself, Dask would wait for it to come back."""
+        future = None
+        try:
+            future = self._client.submit(run_task, task, workers=[address], pure=False)
+            while address in self._refresh() and not self._stop.is_set():
+                with contextlib.suppress(TimeoutError):
+                    reply: Reply = future.result(_POLL if not future.done() else _WAITING)
+                    return reply
+        except (UsageError, StoppedError):
+            raise
+        except Exception:  # whichever way Dask tells of the loss
+            time.sleep(_POLL)
+        finally:
+            with contextlib.suppress(Exception):
+                future.cancel() if future and not future.done() else None
+        if self._stop.is_set():
+            raise StoppedError
+        return None
+
+
+def _connect(address: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise UsageError(
+            "-scheduler needs Dask, which is in the extra simreplay[dask].\n"
+            "Run pip install distributed, here and on each worker."
+        ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "Sending large graph")
+    try:
+        connect: Any = distributed.Client
+        return connect(address, timeout=_CONNECTING, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(
+            f"There is no Dask scheduler at {address}: {error}\n"
+            "Start one with `dask scheduler`, and give its address, such as tcp://127.0.0.1:8786."
+        ) from None

@@ -1,0 +1,32 @@
+"""What a worker must have in common with the machine that gives out the jobs."""
+
+import contextlib
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+from ...engine.loading import own_folder
+from ...engine.own_files import project_files
+from ...engine.spec import GameSpec, fingerprint
+from ...engine.stand_ins.saves import ABSENT
+
+_NAMED = 4
+
+
+def fingerprints(game: str, data: Iterable[str]) -> dict[str, str]:
+    """Of every source file in the game's folder, and of these files in it."""
+    folder = own_folder(GameSpec.parse(game))
+    sources = (path for path in project_files(folder) if path.suffix in (".py", ".pyw"))
+    found = {"simreplay's version": metadata.version("simreplay")}
+    for name in sorted({*(path.relative_to(folder).as_posix() for path in sources), *data}):
+        found[name] = ABSENT
+        with contextlib.suppress(OSError):
+            found[name] = fingerprint(Path(folder, name).read_bytes())
+    return found
+
+
+def unlike(ours: dict[str, str], theirs: dict[str, str]) -> str:
+    """Empty if they are the same."""
+    names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+    more = f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+    return ", ".join(names[:_NAMED]) + more

@@ -1,0 +1,67 @@
+"""The kinds of job, and the steps that each is made of."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from ...engine.paths import shown_path
+from .process import failed
+from .values import Job, Outcome, Reply, Target, Task
+
+
+class Runner(Protocol):
+    """This machine's cores, or a cluster."""
+
+    def slots(self) -> int: ...
+
+    def run(self, task: Task, avoid: tuple[str, ...] = ()) -> Reply:
+        """Waits for it. It goes to another worker than those in `avoid`, if there is one."""
+
+    def close(self) -> None:
+        """Whoever still waits gets StoppedError."""
+
+
+def _monkey(job: Job, target: Target, runner: Runner) -> Reply:
+    made = runner.run(Task("record", job, target, _read(job.level.playback)))
+    recording = made.files.get("recording")
+    if recording is None or made.outcome.frames < 1:
+        return made
+    task = Task("check", replace(job, frames=made.outcome.frames), target, recording)
+    checked = runner.run(task, avoid=made.outcome.workers)
+    return Reply(_joined(made.outcome, checked.outcome), made.files | checked.files)
+
+
+def _joined(first: Outcome, second: Outcome) -> Outcome:
+    return replace(
+        first,
+        status="failed" if first.failures else second.status,
+        failures=first.failures + second.failures,
+        frames_played=first.frames_played + second.frames_played,
+        seconds=round(first.seconds + second.seconds, 3),
+        notes=tuple(dict.fromkeys(first.notes + second.notes)),
+        workers=first.workers + second.workers,
+    )
+
+
+def _one_step(job: Job, target: Target, runner: Runner) -> Reply:
+    return runner.run(Task(job.kind, job, target, _read(job.recording)))
+
+
+def _read(path: str | None) -> bytes | None:
+    return Path(path).read_bytes() if path else None
+
+
+KINDS: dict[str, Callable[[Job, Target, Runner], Reply]] = {
+    "canary": _one_step,
+    "golden": _one_step,
+    "restarts": _one_step,
+    "monkey": _monkey,
+}
+
+
+def perform(job: Job, target: Target, runner: Runner) -> Reply:
+    try:
+        return KINDS[job.kind](job, target, runner)
+    except OSError as error:
+        return failed("error", f"Cannot read {shown_path(error.filename or '')}: {error.strerror}")

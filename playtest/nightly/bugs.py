@@ -1,0 +1,64 @@
+"""Groups failures by what failed, so that one bug is one row."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..jobs.values import Failure
+from .ledger import Done
+
+
+class Case(NamedTuple):
+    """One failure of one job."""
+
+    done: Done
+    number: int
+
+    @property
+    def failure(self) -> Failure:
+        return self.done.outcome.failures[self.number]
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.done.job.name, self.number
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, bool, int, str]:
+        """The best one to show first: it has a cause, and a plain playback shows it soon."""
+        failure, lacks_file = self.failure, self.done.recording is None
+        is_plain = failure.condition is None
+        frame = failure.frame or 0
+        return not failure.marks, failure.needs_job, lacks_file, not is_plain, frame, self.key[0]
+
+
+@dataclass(slots=True)
+class Group:
+    cases: list[Case] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)
+    weak_marks: set[str] = field(default_factory=set)
+
+    @property
+    def all_marks(self) -> set[str]:
+        return self.marks or self.weak_marks
+
+
+def grouped(results: Iterable[Done]) -> list[Group]:
+    """The same whatever order the jobs finished in."""
+    cases = (Case(done, n) for done in results for n in range(len(done.outcome.failures)))
+    groups: list[Group] = []
+    for case in sorted(cases, key=lambda each: each.rank):
+        marks, weak = {*case.failure.marks}, {*case.failure.weak_marks}
+        if marks:
+            alike = [group for group in groups if group.marks & marks]
+        else:
+            # Two bugs may upset one field, so what has no known cause does not join them up.
+            alike = [group for group in groups if group.weak_marks & weak][:1]
+        if not alike:
+            groups.append(Group())
+        home, *others = alike or groups[-1:]
+        for other in (*others, Group([case], marks, weak)):
+            home.cases += other.cases
+            home.marks |= other.marks
+            home.weak_marks |= other.weak_marks
+        groups = [group for group in groups if not any(group is other for other in others)]
+    return groups

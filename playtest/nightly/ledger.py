@@ -1,0 +1,142 @@
+"""A night's folder. Each result is a line of its ledger, so a night that is killed loses none."""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+from ...engine import UsageError
+from ...engine.paths import shown_path
+from ...playback.destination import write_error
+from ...playback.documents import dump, load
+from ...playback.locks import try_lock
+from ..jobs.values import Job, Outcome
+from .plan import Plan
+
+LEDGER, FAILURES, PREVIOUS = "night.jsonl", "failures", "previous"
+REPORTS = ("index.html", "junit.xml", "results.json", "summary.md")
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    job: Job
+    outcome: Outcome
+    #: Within the folder, if it was kept.
+    recording: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    """Of one failure of one job."""
+
+    job: str
+    index: int
+    #: Each one's path within the folder.
+    files: dict[str, str]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Each has one of these, and the seconds that the night has taken so far."""
+
+    seconds: float = 0.0
+    plan: Plan | None = None
+    done: Done | None = None
+    dossier: Dossier | None = None
+    warning: str | None = None
+    is_end: bool = False
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._path = folder, folder / LEDGER
+        self.lines: list[Line] = []
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Against other nights. A folder that is someone else's is left as it is."""
+        with contextlib.ExitStack() as stack:
+            with self._writing():
+                theirs = [n for n in (*REPORTS, FAILURES, PREVIOUS) if (self.folder / n).exists()]
+                if theirs and not self._path.exists():
+                    raise UsageError(
+                        f"{shown_path(self.folder)} holds {theirs[0]}, which no night made. "
+                        "Give -out another folder."
+                    )
+                self.folder.mkdir(parents=True, exist_ok=True)
+                self._file = stack.enter_context(self._path.open("a+b", buffering=0))
+            self._file.seek(0)
+            if not try_lock(self._file.fileno()):
+                raise UsageError(
+                    f"Another night is writing {shown_path(self.folder)}. "
+                    "Wait for it to end, or give -out another folder."
+                )
+            self._read()
+            yield
+
+    def _read(self) -> None:
+        """A last line that is cut short is dropped, and so is all from one that is damaged."""
+        whole = 0
+        with contextlib.suppress(ValueError):
+            for line in self._file.read().split(b"\n")[:-1]:
+                self.lines.append(load(Line, line))
+                whole += len(line) + 1
+        with self._writing():
+            self._file.truncate(whole)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise write_error(self.folder, error, flag="-out") from None
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.lines[0].plan if self.lines else None
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.lines) and self.lines[-1].is_end
+
+    def begin(self, plan: Plan) -> None:
+        """The night before goes to a folder of its own, in place of the one before that."""
+        with self._writing():
+            if any(line.done for line in self.lines):
+                shutil.rmtree(self.folder / PREVIOUS, ignore_errors=True)
+                (self.folder / PREVIOUS).mkdir()
+                for name in (*REPORTS, FAILURES):
+                    with contextlib.suppress(FileNotFoundError):
+                        (self.folder / name).rename(self.folder / PREVIOUS / name)
+            self._file.truncate(0)
+        self.lines.clear()
+        self.add(Line(plan=plan))
+
+    def add(self, line: Line) -> None:
+        data = dump(line) + b"\n"
+        with self._writing():
+            while data:
+                data = data[self._file.write(data) :]
+        self.lines.append(line)
+
+    def keep(self, job: Job, name: str, data: bytes) -> str:
+        """A level's name may be anything, so only its plainest letters go into a path."""
+        plain = "-".join(re.findall(r"[A-Za-z0-9]+", job.name))[:60]
+        mark = xxhash.xxh32_hexdigest(ascii(job.name).encode())[:6]
+        path = f"{FAILURES}/{plain}-{mark}/{name}"
+        self.write(path, data)
+        return path
+
+    def write(self, name: str, data: bytes) -> None:
+        path = self.folder / name
+        draft = path.with_name(f".{path.name}.new")
+        with self._writing():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
+            os.replace(draft, path)

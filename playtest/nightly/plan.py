@@ -1,0 +1,77 @@
+"""What a night is to do. It is stored, so that a night that was cut short can go on."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ...engine.seeds import MAX_SEED
+from ..jobs.values import Job, Level, Target
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A bug of the night before, and the job that showed it."""
+
+    title: str
+    marks: tuple[str, ...]
+    job: Job
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    target: Target
+    levels: tuple[Level, ...]
+    #: The first of the night's seeds. The others count on from it.
+    seed: int
+    #: For each level. None means as many as the budget allows.
+    seeds: int | None
+    frames: int
+    restarts: int
+    restart_frames: int
+    golden: tuple[str, ...]
+    started: str
+    #: Of the game's files: all its source, and the `data` that it was seen to read.
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    data: tuple[str, ...] = ()
+    #: None if there was no night before in this folder.
+    known: tuple[Known, ...] | None = None
+
+    def due(self) -> list[Job]:
+        """The jobs that are done whatever the budget."""
+        restarts = [
+            Job(
+                kind="restarts", level=level, seed=self.seed, frames=self.restart_frames, restarts=n
+            )
+            for level in self.levels
+            for n in [self.restarts] * bool(self.restarts)
+        ]
+        first = self._round(0) if self.seeds != 0 else []
+        golden = [Job(kind="golden", recording=path) for path in self.golden]
+        jobs = [Job(kind="canary"), *first, *golden, *restarts]
+        names = {job.name for job in jobs}
+        return jobs + [job for job in self.rechecks() if job.name not in names]
+
+    def rechecks(self) -> list[Job]:
+        """Other seeds may simply miss a bug, so it counts as fixed only if its own job passes."""
+        jobs = (known.job for known in self.known or ())
+        is_possible = {"monkey": True, "restarts": bool(self.restarts)}
+        found = {j.name: j for j in jobs if is_possible.get(j.kind) and j.level in self.levels}
+        return [*found.values()]
+
+    def jobs(self) -> Iterator[Job]:
+        due = self.due()
+        names = {job.name for job in due}
+        rounds = itertools.count(1) if self.seeds is None else range(1, self.seeds)
+        later = (job for number in rounds for job in self._round(number))
+        return itertools.chain(due, (job for job in later if job.name not in names))
+
+    def is_tonights(self, job: Job) -> bool:
+        """And not only a recheck."""
+        if job.seed is None or job.seed == self.seed:
+            return True
+        number = (job.seed - self.seed) % MAX_SEED
+        return job.kind == "monkey" and number < (self.seeds or 10**6)
+
+    def _round(self, number: int) -> list[Job]:
+        seed = (self.seed + number) % MAX_SEED
+        return [Job(kind="monkey", level=x, seed=seed, frames=self.frames) for x in self.levels]

@@ -1,0 +1,171 @@
+"""A night's result, from its ledger. The terminal and the four reports are views of it."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ...engine.paths import shown_path
+from ...playback.settings import DEFAULT_TIMEOUT
+from ..jobs.values import Failure, Job, Status
+from .bugs import Case, Group, grouped
+from .ledger import Done, Dossier, Ledger
+from .plan import Known, Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Bug:
+    failure: Failure
+    #: The jobs that it failed, the one that is shown first.
+    jobs: tuple[Job, ...]
+    marks: tuple[str, ...]
+    command: str
+    #: Of `recording`, `shrunk.simrec`, `bug.zip` and `frame.png`, each one's path in the folder.
+    files: dict[str, str]
+    notes: tuple[str, ...]
+    is_new: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """The jobs of one kind on one level, or one kept recording."""
+
+    kind: str
+    name: str
+    results: tuple[Done, ...]
+
+    @property
+    def passed(self) -> int:
+        return sum(done.outcome.status == "passed" for done in self.results)
+
+    @property
+    def status(self) -> Status:
+        found = {done.outcome.status for done in self.results}
+        worst: tuple[Status, ...] = ("failed", "not comparable", "passed")
+        return next(status for status in worst if status in found)
+
+    @property
+    def frames(self) -> int:
+        return sum(done.outcome.frames for done in self.results)
+
+    @property
+    def seconds(self) -> float:
+        return round(sum(done.outcome.seconds for done in self.results), 1)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*dict.fromkeys(note for done in self.results for note in done.outcome.notes)]
+
+
+@dataclass(frozen=True, slots=True)
+class Night:
+    plan: Plan
+    folder: str
+    results: tuple[Done, ...]
+    rows: tuple[Row, ...]
+    bugs: tuple[Bug, ...]
+    #: Of the night before: those whose own job now passes, and those that were not tried.
+    fixed: tuple[Known, ...]
+    untried: tuple[Known, ...]
+    seconds: float
+    is_finished: bool
+    warnings: tuple[str, ...]
+
+    @property
+    def result(self) -> Literal["passed", "failed", "unfinished"]:
+        return "failed" if self.bugs else "passed" if self.is_finished else "unfinished"
+
+    @property
+    def frames(self) -> int:
+        return sum(done.outcome.frames for done in self.results)
+
+    @property
+    def seeds(self) -> list[int]:
+        rows = (row for row in self.rows if row.kind == "monkey")
+        return sorted({done.job.seed or 0 for row in rows for done in row.results})
+
+    @property
+    def tally(self) -> str:
+        statuses = [done.outcome.status for done in self.results]
+        unsure = statuses.count("not comparable")
+        passed = f"{statuses.count('passed')} of {len(statuses)} jobs passed"
+        return passed + f", {unsure} not comparable" * bool(unsure)
+
+    def known(self) -> tuple[Known, ...]:
+        """For the next night."""
+        own = (Known(bug.failure.title, bug.marks, bug.jobs[0]) for bug in self.bugs)
+        return *own, *(self.untried if not self.is_finished else ())
+
+
+def summarize(ledger: Ledger) -> Night:
+    plan = ledger.plan
+    assert plan
+    order = {job.name: n for n, job in enumerate(plan.due())}
+    done = (line.done for line in ledger.lines if line.done)
+    results = sorted(
+        done, key=lambda d: (order.get(d.job.name, len(order)), d.job.seed, d.job.name)
+    )
+    dossiers = {(d.job, d.index): d for line in ledger.lines if (d := line.dossier)}
+    groups, folder = grouped(results), shown_path(ledger.folder)
+    seen = {mark for group in groups for mark in group.marks | group.weak_marks}
+    gone = [known for known in plan.known or () if seen.isdisjoint(known.marks)]
+    tried = {each.job.name for each in results}
+    return Night(
+        plan=plan,
+        folder=folder,
+        results=tuple(results),
+        rows=tuple(_rows(plan, results)),
+        bugs=tuple(_bug(plan, folder, group, dossiers) for group in groups),
+        fixed=tuple(known for known in gone if known.job.name in tried),
+        untried=tuple(known for known in gone if known.job.name not in tried),
+        seconds=ledger.lines[-1].seconds,
+        is_finished=ledger.is_finished,
+        warnings=tuple(dict.fromkeys(line.warning for line in ledger.lines if line.warning)),
+    )
+
+
+def _rows(plan: Plan, results: list[Done]) -> Iterator[Row]:
+    rows: dict[tuple[str, str], list[Done]] = {}
+    for done in results:
+        job = done.job
+        key = job.kind, job.recording or job.level.name or "the game" * (job.kind != "canary")
+        rows.setdefault(key if plan.is_tonights(job) else ("recheck", job.name), []).append(done)
+    return (Row(*key, tuple(found)) for key, found in rows.items())
+
+
+def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], Dossier]) -> Bug:
+    case = next((case for case in group.cases if case.key in dossiers), group.cases[0])
+    dossier = dossiers.get(case.key)
+    files = {"recording": case.done.recording} if case.done.recording else {}
+    files |= dossier.files if dossier else {}
+    before = {mark for known in plan.known or () for mark in known.marks}
+    return Bug(
+        failure=case.failure,
+        jobs=tuple(dict.fromkeys(each.done.job for each in (case, *group.cases))),
+        marks=tuple(sorted(group.all_marks)),
+        command=shlex.join(_command(plan, folder, case, files)),
+        files=files,
+        notes=dossier.notes if dossier else (),
+        is_new=plan.known is not None and before.isdisjoint(group.marks | group.weak_marks),
+    )
+
+
+def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list[str]:
+    target, failure, job = plan.target, case.failure, case.done.job
+    flags = [f"-game={target.game}", *[f"-cwd={target.cwd}"] * bool(target.cwd)]
+    flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)
+    flags += [f"-memory={target.memory}"] * (failure.kind == "memory")
+    flags += (f"-ignore={pattern}" for pattern in target.ignore)
+    file = files.get("bug.zip") or files.get("recording")
+    path = f"{folder}/{file}" if file else job.recording
+    if path and failure.kind != "slow" and (job.recording or not failure.needs_job):
+        return ["sim", *(["explain", path] if failure.condition else [f"-playback={path}"]), *flags]
+    flags += [f"-level={job.level.name}"] * (job.level.name is not None)
+    flags += [f"-seed={job.seed}"] * (job.seed is not None)
+    flags += [f"-keys={','.join(target.keys or ())}"] * (target.keys is not None)
+    flags += [f"-never={','.join(target.never)}"] * bool(target.never)
+    flags += [f"-seeds={int(job.kind == 'monkey')}", f"-restarts={job.restarts or 0}"]
+    flags += [f"-{'restart-' * bool(job.restarts)}frames={job.frames}"] * bool(job.frames)
+    flags += [f"-frame-budget={target.frame_budget or 0:g}"] * (failure.kind == "slow")
+    flags += [f"-job-timeout={target.job_timeout:g}"] * (failure.kind == "time")
+    return ["sim", "nightly", *flags, "-out=again"]

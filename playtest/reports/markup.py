@@ -1,0 +1,30 @@
+"""HTML that is built of elements, so that whatever is not one is escaped."""
+
+import html
+from collections.abc import Iterable
+
+from .words import fit
+
+_EMPTY = ("img", "meta")
+
+
+class Html(str):
+    __slots__ = ()
+
+
+Content = str | Iterable["Content"] | None
+
+
+def _joined(content: Content) -> str:
+    if isinstance(content, str):
+        return content if isinstance(content, Html) else html.escape(fit(content))
+    return "".join(map(_joined, content or ()))
+
+
+def tag(name: str, /, *content: Content, **attributes: object) -> Html:
+    """`name` may have a class after a dot. In an attribute's name, `_` stands for `-`."""
+    name, _, style = name.partition(".")
+    given = {"class": style or None, **attributes}
+    pairs = ((key.replace("_", "-"), value) for key, value in given.items() if value is not None)
+    opening = name + "".join(f' {key}="{html.escape(fit(str(value)))}"' for key, value in pairs)
+    return Html(f"<{opening}>" + ("" if name in _EMPTY else f"{_joined(content)}</{name}>"))

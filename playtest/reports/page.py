@@ -1,0 +1,149 @@
+"""index.html. It has no script and asks for nothing, so it works from a file or an attachment."""
+
+import base64
+import contextlib
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from urllib.parse import quote
+
+from ..nightly.summary import Bug, Night, Row
+from . import words
+from .markup import Html, tag
+from .plots import plot
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "whole recording"}
+
+
+def page(night: Night, folder: Path) -> str:
+    game, headline = night.plan.target.game, words.headline(night)
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("title", f"{headline} · {game}"),
+        tag("style", Html(resources.files(__package__).joinpath("page.css").read_text())),
+    )
+    about = (
+        night.tally,
+        f"{night.frames:,} frames",
+        words.duration(night.seconds),
+        words.seeds(night),
+        words.canary(night),
+    )
+    body = tag(
+        "body",
+        tag(
+            f"header.{night.result}",
+            tag("p.above", "sim nightly · ", tag("code", game), f" · {night.plan.started}"),
+            tag("h1", headline),
+            tag("ul.about", (tag("li", each) for each in about)),
+        ),
+        tag("main", (tag("p.warning", each) for each in night.warnings), _sections(night, folder)),
+    )
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def _sections(night: Night, folder: Path) -> Iterator[Html]:
+    if night.plan.known is not None:
+        yield tag("section", tag("h2", "Since last night"), _changes(night), id="changes")
+    if night.bugs:
+        cards = (_bug(number, bug, folder) for number, bug in enumerate(night.bugs, 1))
+        yield tag("section", tag("h2", "Failures"), cards, id="failures")
+    for kind, (title, head) in words.TABLES.items():
+        if rows := [row for row in night.rows if row.kind == kind]:
+            heads = tag(
+                "tr", (tag("th", x) for x in (head, "passes", "status", "frames", "duration"))
+            )
+            table = tag("table.rows", heads, (_row(night, row) for row in rows))
+            yield tag("section", tag("h2", title), table, id=kind)
+    levels = dict.fromkeys(row.name for row in night.rows if row.kind in ("monkey", "restarts"))
+    if plots := [*filter(None, (_plots(night, level) for level in levels))]:
+        yield tag("section", tag("h2", "Frame time and memory"), plots, id="plots")
+
+
+def _changes(night: Night) -> Html:
+    found = [
+        tag("li", _badge("new"), tag("a", bug.failure.title, href=f"#failure-{number}"))
+        for number, bug in enumerate(night.bugs, 1)
+        if bug.is_new
+    ]
+    found += (tag("li", _badge("fixed"), known.title) for known in night.fixed)
+    found += (tag("li", _badge("not run"), known.title) for known in night.untried)
+    return tag("ul.changes", found) if found else tag("p", "Nothing is new, and nothing is fixed.")
+
+
+def _badge(word: str) -> Html:
+    return tag(f"span.badge {word.replace(' ', '-')}", word)
+
+
+def _bug(number: int, bug: Bug, folder: Path) -> Html:
+    failure = bug.failure
+    facts = {"in": words.jobs(bug), **words.facts(failure)}
+    told = [
+        (tag("dt", name), tag("dd", tag("code", text) if name in ("line", "from") else text))
+        for name, text in facts.items()
+    ]
+    head, *rows = failure.table or [()]
+    cells = [tag("tr", (tag("td", each) for each in row)) for row in rows]
+    table = tag("table.values", tag("tr", (tag("th", each) for each in head)), cells)
+    links = (
+        tag("a", text, href=quote(bug.files[n])) for n, text in _LINKS.items() if n in bug.files
+    )
+    details = tag("details", tag("summary", "Details"), tag("pre", failure.details))
+    text = tag(
+        "div", tag("dl", told), table if rows else None, details if failure.details else None
+    )
+    return tag(
+        "article.failure",
+        tag("h3", _badge(failure.kind), _badge("new") if bug.is_new else None, failure.title),
+        tag("div.beside", text, _picture(bug, folder)),
+        tag("pre.command", bug.command),
+        tag("p.links", links, (tag("span", note) for note in bug.notes)),
+        id=f"failure-{number}",
+    )
+
+
+def _picture(bug: Bug, folder: Path) -> Html | None:
+    with contextlib.suppress(KeyError, OSError):
+        data = base64.b64encode((folder / bug.files["frame.png"]).read_bytes()).decode()
+        return tag("img", src=f"data:image/png;base64,{data}", alt="The frame on which it fails")
+    return None
+
+
+def _row(night: Night, row: Row) -> Html:
+    jobs = {done.job for done in row.results}
+    links = (
+        tag("a", bug.failure.kind, href=f"#failure-{number}")
+        for number, bug in enumerate(night.bugs, 1)
+        if not jobs.isdisjoint(bug.jobs)
+    )
+    return tag(
+        "tr",
+        tag("td", row.name, (tag("small", note) for note in row.notes[:3])),
+        tag("td", f"{row.passed}/{len(row.results)}"),
+        tag("td", _badge(row.status), links),
+        tag("td", f"{row.frames:,}"),
+        tag("td", words.duration(row.seconds)),
+    )
+
+
+def _plots(night: Night, level: str) -> Html | None:
+    played, soaked = (
+        [
+            done.outcome
+            for row in night.rows
+            if (row.kind, row.name) == (kind, level)
+            for done in row.results
+        ]
+        for kind in ("monkey", "restarts")
+    )
+    budget, runs = night.plan.target.frame_budget, "from a run's first frame to its last"
+    found = [
+        plot("Frame time", "ms", runs, [each.frame_times for each in played], budget),
+        plot("Memory", "MB", runs, [each.memory for each in played]),
+        plot("Memory", "MB", f"over {night.plan.restarts:,} restarts", [x.memory for x in soaked]),
+    ]
+    return tag("div.level", tag("h3", level), tag("div.plots", found)) if any(found) else None

@@ -1,0 +1,77 @@
+"""What all the reports say alike."""
+
+import re
+
+from ..jobs.values import Failure
+from ..nightly.summary import Bug, Night
+
+#: Each kind of row has a table, with this title and this head for its first column.
+TABLES = {
+    "monkey": ("Levels", "level"),
+    "golden": ("Kept recordings", "recording"),
+    "restarts": ("Restarts", "level"),
+    "recheck": ("Last night's failures, run again", "job"),
+}
+
+# XML has no way to write these, and a terminal would act on them.
+_UNFIT = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
+)
+_JOBS_NAMED = 3
+
+
+def fit(text: str) -> str:
+    return _UNFIT.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def duration(seconds: float) -> str:
+    minutes, hours = round(seconds) // 60, round(seconds) // 3600
+    if hours:
+        return f"{hours} h {minutes % 60} min"
+    return f"{minutes} min {round(seconds) % 60} s" if minutes else f"{seconds:.1f} s"
+
+
+def headline(night: Night) -> str:
+    bugs = len(night.bugs)
+    word = {"passed": "Passed", "unfinished": "Unfinished", "failed": "Failed"}[night.result]
+    rest = " so far" * bool(bugs and not night.is_finished)
+    return word + f": {bugs} failure{'s' * (bugs > 1)}{rest}" * bool(bugs)
+
+
+def seeds(night: Night) -> str:
+    found = night.seeds or [night.plan.seed]
+    return f"seeds {found[0]} to {found[-1]}" if found[1:] else f"seed {found[0]}"
+
+
+def canary(night: Night) -> str:
+    row = next((row for row in night.rows if row.kind == "canary"), None)
+    return "canary " + ("not yet run" if row is None else "caught" if row.passed else "missed")
+
+
+def jobs(bug: Bug) -> str:
+    more = len(bug.jobs) - _JOBS_NAMED
+    return ", ".join(job.name for job in bug.jobs[:_JOBS_NAMED]) + f" and {more} more" * (more > 0)
+
+
+def facts(failure: Failure) -> dict[str, str]:
+    place, origin = failure.place, failure.origin
+    found = {
+        "frame": None if failure.frame is None else str(failure.frame),
+        "needs": failure.condition and f"one change from a plain playback: {failure.condition}",
+        "cause": failure.cause,
+        "line": place and f"{place.file}:{place.line}: {place.source}",
+        "from": origin and f"{origin.file}:{origin.line}: {origin.source}",
+        "cure": failure.advice,
+    }
+    return {name: text for name, text in found.items() if text}
+
+
+def table(failure: Failure) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*failure.table, strict=True)]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in failure.table]
+
+
+def told(failure: Failure) -> list[str]:
+    """All but its title, as plain lines."""
+    named = (f"{name}: {text}" for name, text in facts(failure).items())
+    return [*table(failure), *named, *failure.details.splitlines()]

@@ -1,0 +1,1 @@
+"""What shows only when a level is played over and over. It runs in the game's process."""

@@ -1,0 +1,1 @@
+"""The steps of jobs. Each module has a function `perform(task, folder)`, which gives a Reply."""
