@@ -132,13 +132,18 @@ def _class_name(owner: Owner) -> str:
 
 
 def _renamed_classes(old: Schema, new: Schema) -> Iterable[tuple[Owner, Owner]]:
-    """One that has gone, and one that has come with the same fields or the same name."""
+    """One that has gone, and one that has come with the same name or most of the same fields."""
     come = [owner for owner in new.fields if owner not in old.fields and owner[1][-1] != ":"]
     for owner, fields in old.fields.items():
         if owner not in new.fields and owner[1][-1] != ":":
-            alike = (
-                c for c in come if c[1] == owner[1] or (fields and {*new.fields[c]} == {*fields})
-            )
-            if (twin := next(alike, None)) is not None:
+            shares = {c: (c[1] == owner[1]) + _share(fields, new.fields[c]) for c in come}
+            if shares and shares[twin := max(shares, key=shares.__getitem__)] > 0.5:
                 come.remove(twin)
                 yield owner, twin
+
+
+def _share(ours: dict[str, _Field], theirs: dict[str, _Field]) -> float:
+    """Of our fields, that they have under the same name or with the same values."""
+    digests = {each.digest() for each in theirs.values()}
+    kept = sum(label in theirs or each.digest() in digests for label, each in ours.items())
+    return kept / (len(ours) or 1)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from ..nightly.summary import Bug, Night, Row
 from . import words
 from .markup import Html, tag
-from .plots import plot
+from .plots import memory_plot, time_plot
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "whole recording"}
@@ -140,10 +140,9 @@ def _plots(night: Night, level: str) -> Html | None:
         ]
         for kind in ("monkey", "restarts")
     )
-    budget, runs = night.plan.target.frame_budget, "from a run's first frame to its last"
     found = [
-        plot("Frame time", "ms", runs, [each.frame_times for each in played], budget),
-        plot("Memory", "MB", runs, [each.memory for each in played]),
-        plot("Memory", "MB", f"over {night.plan.restarts:,} restarts", [x.memory for x in soaked]),
+        time_plot([each.frame_times for each in played], night.plan.target.frame_budget),
+        memory_plot([each.memory for each in played]),
+        memory_plot([each.memory for each in soaked], f"over {night.plan.restarts:,} restarts"),
     ]
     return tag("div.level", tag("h3", level), tag("div.plots", found)) if any(found) else None

@@ -18,8 +18,10 @@ from ...playback.processes import memory_of
 _FEWEST_RUNS = 8
 _TRACED_RUNS = 5  # in each of two stretches, after one more to settle
 _DEEPEST = 12  # calls that are looked through for a line of the game's
-# For each restart. The process's size moves in steps, and by itself shows only a large leak.
-_LEAST_BYTES, _LEAST_BLOCKS, _LEAST_IN_C = 64, 0.5, 100_000
+# For each restart: on one line, and in objects.
+_LEAST_BYTES, _LEAST_BLOCKS = 64, 0.5
+# The process's size moves in steps. It bears out only a large line, and alone shows a larger leak.
+_LEAST_SIZE, _LEAST_IN_C = 1000, 100_000
 _LISTED = 5
 
 
@@ -38,6 +40,8 @@ def _collect() -> None:
     for _ in range(4):
         if not gc.collect():
             break
+    # Python's own cache of attributes holds thousands of names, and fills for a long while.
+    getattr(sys, "_clear_internal_caches" if sys.version_info >= (3, 13) else "_clear_type_cache")()
 
 
 def _growth(values: Sequence[int]) -> float:
@@ -71,12 +75,12 @@ class Scales:
         if self._runs < _FEWEST_RUNS:
             return None
         blocks, size = _growth(self._blocks), _growth(self._bytes)
-        if blocks < _LEAST_BLOCKS and size < _LEAST_BYTES:
+        if blocks < _LEAST_BLOCKS and size < _LEAST_SIZE:
             return None
         lines, types = _trace(play, owns)
         traced = sum(each[2] for each in lines)
         # What a full cache lets go of was made before the tracing began, so it seems to grow.
-        is_in_python = traced >= _LEAST_BYTES and (blocks >= _LEAST_BLOCKS or size >= traced / 2)
+        is_in_python = lines and (blocks >= _LEAST_BLOCKS or 2 * size >= traced >= _LEAST_SIZE)
         if not is_in_python and size < _LEAST_IN_C:
             return None
         total = max(traced, size) if size >= _LEAST_IN_C else traced
@@ -99,7 +103,9 @@ def _trace(
     finally:
         tracemalloc.stop()
     grown = [(shown_path(file), line, size) for (file, line), size in _grown(lines)]
-    return grown, [(name, count) for name, count in _grown(types) if count >= _LEAST_BLOCKS]
+    return [each for each in grown if each[2] >= _LEAST_BYTES], [
+        (name, count) for name, count in _grown(types) if count >= _LEAST_BLOCKS
+    ]
 
 
 def _grown(counts: list[str]) -> list[tuple[Any, float]]:

@@ -34,8 +34,8 @@ def perform(task: Task, folder: Path) -> Reply:
                 shown, frame, frames = small, ending.frame, found.frames[1]
                 files["shrunk.simrec"] = small.read_bytes()
                 notes.append(
-                    f"Shrunk from {found.frames[0]:,} frames and {found.presses[0]:,} presses "
-                    f"to {found.frames[1]:,} and {found.presses[1]:,}."
+                    f"Shrunk: frames {found.frames[0]:,} to {found.frames[1]:,}, "
+                    f"presses {found.presses[0]:,} to {found.presses[1]:,}."
                 )
         except UsageError as error:
             said = str(error).splitlines()[0].replace(str(settings.playback), "It")

@@ -51,7 +51,7 @@ def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], 
 def _leak(leak: Leak) -> Failure:
     places = [place_of(file, line) for file, line, _ in leak.lines]
     rows = [(f"{file}:{line}", f"{size:,.0f} bytes") for file, line, size in leak.lines]
-    rows += [(name, f"{count:,.1f} objects".replace(".0 ", " ")) for name, count in leak.types]
+    rows += [(name, f"{count:,g} object{'s' * (count != 1)}") for name, count in leak.types]
     size = f"{leak.size / 1e3:,.1f} kB" if leak.size >= 1e3 else f"{leak.size:.0f} bytes"
     return Failure(
         kind="leak",

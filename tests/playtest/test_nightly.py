@@ -64,7 +64,7 @@ def test_four_bugs_are_four_rows_that_each_reproduce_and_stay_text(sim, night, n
     assert found == json.loads(Path("out/results.json").read_text())
     assert (bugs["desync"]["cause"], len(bugs["desync"]["jobs"])) == ("unseeded-random", 2)
     assert [bugs[kind]["line"] for kind in ("leak", "desync", "crash", "hang")] == [13, 18, 20, 22]
-    assert {"line or type": "bytearray", "each restart": "1 objects"} in bugs["leak"]["table"]
+    assert {"line or type": "bytearray", "each restart": "1 object"} in bugs["leak"]["table"]
     for kind, code, result in (
         ("desync", 1, "diverged"),
         ("crash", 3, "crashed"),
@@ -170,6 +170,7 @@ def test_restarts_find_a_late_difference_and_a_late_crash_and_take_a_cache_for_n
     later = """
         Game.runs += self.frame == 1
         Game.cache.append([0] * 500)
+        [*__import__("re").finditer("a", "aa")]  # which feeds a cache of Python's own
         self.x += self.level == "drift" and Game.runs > 9
         assert self.level != "brittle" or Game.runs < 7
     """
