@@ -3,10 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback playtest sample_game statediff
 
-.PHONY: demo test test-ce lint benchmark
+.PHONY: demo test test-all test-ce lint benchmark
 
 # Or each of the tests' processes would start a thread of numpy's for every core.
-test test-ce: export OPENBLAS_NUM_THREADS = 1
+test test-all test-ce: export OPENBLAS_NUM_THREADS = 1
 
 demo: .venv/.installed
 	$(BIN)/sim demo
@@ -16,15 +16,19 @@ test: lint
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -q -n auto
 
+# With every case of the slow tests that `test` only samples.
+test-all: lint
+	$(BIN)/python -m compileall -q $(PACKAGES)
+	$(BIN)/pytest -q -n auto tests examples/tests recordings/golden --every-case
+
 # What leans on pygame or pymunk, again beside pygame-ce and pymunk 6, installed as the docs say.
 test-ce:
 	$(PYTHON) -m venv .venv-ce
-	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 pytest pytest-xdist
+	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 pytest pytest-xdist 'setuptools>=82'
 	.venv-ce/bin/pip install --quiet click numpy pillow psutil pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
-	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py \
-	  -k "not test_an_example or aliens or flipper"
+	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.
 lint: .venv/.installed-dev

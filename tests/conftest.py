@@ -1,5 +1,6 @@
 """Runs the real `sim` command, in a scratch folder, on games written there."""
 
+import collections
 import json
 import os
 import shutil
@@ -29,6 +30,23 @@ class Game:
         self.trail = [*self.trail[-3:], self.rng.random() * dt]
         fault = os.environ.get("FAULT") == str(self.frame)
 """
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-case", action="store_true", help="Also for tests marked `sampled`.")
+
+
+def pytest_collection_modifyitems(config, items):
+    seen, left_out = collections.Counter(), set()
+    for item in items:
+        if (mark := item.get_closest_marker("sampled")) and not config.getoption(
+            "every_case", False
+        ):
+            if seen[item.function] % mark.args[0] and not any("[" in a for a in config.args):
+                left_out.add(item)
+            seen[item.function] += 1
+    config.hook.pytest_deselected(items=[*left_out])
+    items[:] = [item for item in items if item not in left_out]
 
 
 class Folder:

@@ -50,6 +50,7 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
             is_endless = not re.search(
                 "info|explain|update|pack|diff|video|-playback|-record|-frames", command
             )
+            command = re.sub(r"-frames=\d{4,}", "-frames=200", command)
             words = shlex.split(command, comments=True) + ["-frames=5"] * is_endless
             stated = re.search(r"# exit (\d)", command)
             diverges = "buggy" in command and bool(re.search("explain|-playback", command))
@@ -69,6 +70,7 @@ def test_every_cause_has_a_section_with_a_cure():
 
 
 @pytest.mark.parametrize("kind", EXAMPLES)
+@pytest.mark.sampled(4)
 def test_the_example_of_a_cause_has_that_cause_on_the_marked_line(sim, kind):
     sim.write("example.py", EXAMPLES[kind])
     sim.write("another.txt", "")

@@ -114,6 +114,7 @@ def start_recording(sim):
 
 
 @pytest.mark.parametrize("seed", range(18))
+@pytest.mark.sampled(2)
 def test_a_run_killed_at_a_random_moment_loses_no_finished_frame_and_leaves_no_process(sim, seed):
     game, running, log = start_recording(sim)
     time.sleep(random.Random(seed).uniform(0, 0.15))

@@ -48,6 +48,7 @@ def test_an_unchanged_world_never_differs(seed):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.sampled(2)
 def test_a_kept_plan_sees_what_a_plain_walk_does(seed, monkeypatch):
     rng, state = random.Random(seed), world(seed)
     capture = Capture()

@@ -54,6 +54,7 @@ def test_a_crash_that_only_a_second_run_has_is_explained(sim):
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.sampled(2)
 def test_a_crash_that_depends_on_the_hash_seed_fails_whichever_way_the_run_went(sim, seed):
     sim.game("first = [*{'orc', 'elf'}][0]\nassert first == 'orc'")
     others = ",".join(c.kind for c in CONDITIONS if c.kind != "hash-order")

@@ -134,6 +134,7 @@ def test_a_recording_that_matches_is_explained_under_the_condition_that_breaks_i
         ("game.py", "self.y = 1", "pass", None),
     ],
 )
+@pytest.mark.sampled(2)
 def test_edited_code_is_named_by_its_file(sim, file, old, new, written):
     sim.write("rules.py", "SPEED = 3")
     sim.game("import rules\nif self.frame == 9:\n    self.y = 1\n    self.z = rules.SPEED")
@@ -200,6 +201,7 @@ def test_a_save_file_that_a_plain_recording_wrote_is_the_cause(planted):
 
 
 @pytest.mark.parametrize("form", ["package", "attribute", "file", "script"])
+@pytest.mark.sampled(3)
 def test_a_changed_library_is_named_with_its_versions(sim, form):
     def install(version):
         shutil.rmtree(sim.path / "site-packages", ignore_errors=True)

@@ -75,6 +75,7 @@ def check(sim, game, kind):
 
 
 @pytest.mark.parametrize(("file", "node"), FAULTS, ids=[node.name for _, node in FAULTS])
+@pytest.mark.sampled(3)
 def test_a_class_games_fault_is_named_with_its_line_and_its_source(planted, file, node):
     before = sorted(planted.path.iterdir())
     kind = file.stem.removesuffix("_faults").replace("_", "-")
@@ -87,12 +88,14 @@ def test_a_class_games_fault_is_named_with_its_line_and_its_source(planted, file
 
 
 @pytest.mark.parametrize("kind", SCRIPTS)
+@pytest.mark.sampled(2)
 def test_a_scripts_fault_is_named_with_its_line(planted, kind):
     planted.write("main.py", SCRIPT.format(SCRIPTS[kind]))
     assert check(planted, "main.py", kind)["write"]["fields"][0].startswith("main().value")
 
 
 @pytest.mark.parametrize("name", [node.name for node in classes(GAMES / "healthy.py")[1:]])
+@pytest.mark.sampled(2)
 def test_a_healthy_class_game_raises_no_alarm(planted, name):
     skip = "hash-order" * (name != "SetsAndGarbage")  # each of its replays is a new process
     found = planted.json("check", f"-game=healthy.py:{name}", "-frames=15", f"-skip={skip}")
