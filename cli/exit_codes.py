@@ -12,6 +12,7 @@ BY_RESULT = {
     **dict.fromkeys(("ok", "match", "passed"), OK),
     **dict.fromkeys(("diverged", "failed"), DIVERGED),
     **dict.fromkeys(("crashed", "hung"), CRASHED),
+    "error": USAGE,
 }
 
 

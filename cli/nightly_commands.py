@@ -146,18 +146,17 @@ def _levels(given: Any, base: Path, arguments: tuple[str, ...] | None) -> tuple[
 @options.json
 def update(names: tuple[str, ...], force: bool, as_json: bool, **flags: Any) -> int:
     """Record kept runs again from their inputs. By default, all in recordings/golden."""
-    from ..playback.preparation import prepare
     from ..playback.update import update
     from . import update_view
 
     settings = options.settings(playback=None, **flags)
     each = [replace(settings, playback=path) for path in _kept(names)]
-    for one in each:  # so that a wrong name stops it before anything is replaced
-        prepare(one)
     found = []
     for one in each:
         with status_line() as tell:
             found.append(update(one, force, tell))
+        if found[-1].message and len(each) == 1:
+            raise UsageError(found[-1].message)
         if not as_json:
             print_text(update_view.text(found[-1]))
     if as_json:

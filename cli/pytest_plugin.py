@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -59,6 +60,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
         from ..engine import UsageError
 
         name = "-".join(re.findall(r"\w+", f"{item.path.stem} {item.name}"))[:120]
+        name += f"-{zlib.crc32(ascii(item.nodeid).encode()):08x}"
         path = item.config.rootpath / "recordings" / "failed" / f"{name}.simrec"
         try:
             told = item.stash[_DRIVER].keep(path)

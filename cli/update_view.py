@@ -22,10 +22,13 @@ _LISTED = 20
 
 def verdict(found: list[Updated]) -> str:
     statuses = {each.status for each in found}
-    return "crashed" if "crashed" in statuses else "failed" if statuses & {*_NEXT} else "ok"
+    worst = next((status for status in ("error", "crashed") if status in statuses), None)
+    return worst or ("failed" if statuses & {*_NEXT} else "ok")
 
 
 def text(found: Updated) -> str:
+    if found.message:
+        return f"Error: {found.message}"
     lines = [_HEADS[found.status].format(found.recording)]
     renamed = [f"{old} to {new}" for old, new in found.renamed]
     for word, names in (("added", found.added), ("removed", found.removed), ("renamed", renamed)):
@@ -43,13 +46,18 @@ def text(found: Updated) -> str:
 
 
 def data(game: str, found: list[Updated]) -> dict[str, Any]:
-    return {"result": verdict(found), "game": game, "recordings": [*map(_one, found)]}
+    message = next((each.message for each in found if each.message), None)
+    recordings = [*map(_one, found)]
+    return json_view.present(
+        result=verdict(found), message=message, game=game, recordings=recordings
+    )
 
 
 def _one(found: Updated) -> dict[str, Any]:
     return json_view.present(
         recording=found.recording,
         status=found.status,
+        message=found.message,
         added=found.added,
         removed=found.removed,
         renamed=tuple({"from": old, "to": new} for old, new in found.renamed),

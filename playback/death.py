@@ -13,7 +13,7 @@ from ..engine.own_files import owns
 _PLACE = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u([0-9a-f]{4})|\\U([0-9a-f]{8})")
 _MEANINGS = {
-    "SIGABRT": "The process aborted, as pymunk does on a negative mass, friction or elasticity.",
+    "SIGABRT": "The process aborted. In pymunk, look for a negative mass, friction or elasticity.",
     "SIGSEGV": "The process had a segmentation fault.",
     "SIGKILL": "The process was killed, by a program or for want of memory.",
 }

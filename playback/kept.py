@@ -65,11 +65,11 @@ def replay_kept(settings: Settings) -> Kept:
         run = run_sheltered(settings, folder)
         if run.crash:
             return Kept("failed", replace(run, divergence=None) if run.foreign else run)
-        if crash := run.recorded_crash:
+        if (crash := run.recorded_crash) and run.crash_outcome == "survived":
             return Kept(
                 "passed", run, f"it survives what was a {crash.type} on frame {crash.frame}"
             )
-        if run.result == "match":
+        if run.result == "match" and not crash:
             return Kept("passed", run)
         if not run.divergence:
             raise UsageError(f"The playback of {run.recording} was stopped before its end.")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..engine import UsageError
 from ..engine.crash import Crash
 from ..engine.paths import shown_path
 from ..statediff import Comparison, Difference
@@ -22,7 +23,7 @@ from .settings import Settings
 from .values import Values
 
 #: `changed` needs force. `unsteady` does not match itself, and `survives` was a crash.
-Status = Literal["unchanged", "updated", "changed", "survives", "crashed", "unsteady"]
+Status = Literal["unchanged", "updated", "changed", "survives", "crashed", "unsteady", "error"]
 Tell = Callable[[str, int, int], None]
 
 
@@ -38,16 +39,25 @@ class Updated:
     crash: Crash | None = None
     #: What is not as it was: files, libraries, platform.
     changes: tuple[str, ...] = ()
+    #: Why it could not be read, replayed or written.
+    message: str | None = None
 
 
 def update(settings: Settings, force: bool, tell: Tell) -> Updated:
+    try:
+        return _update(settings, force, tell)
+    except UsageError as error:
+        return Updated(shown_path(settings.playback or ""), "error", message=str(error))
+
+
+def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
     path, settings = settings.playback, as_recorded(settings)
     assert path
     name = shown_path(path)
     with temporary_folder() as folder, contextlib.closing(Recording(path)) as old:
         tell(f"replaying {name}", 0, 0)
         run = run_sheltered(settings, folder)
-        if run.crash or run.recorded_crash:
+        if run.crash or run.crash_outcome == "survived":
             crash = run.crash or run.recorded_crash
             return Updated(name, "crashed" if run.crash else "survives", crash=crash)
         if not run.divergence and set(run.ignored) == set(old.header.ignore):

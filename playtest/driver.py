@@ -25,7 +25,7 @@ from ..playback.recorder import Recorder
 from ..playback.results import Result
 from ..playback.scratch import temporary_folder
 from ..playback.session import import_ours
-from ..playback.settings import Settings
+from ..playback.settings import Settings, check_whole
 from ..statediff.capture import Capture
 
 _PATIENCE = 600  # frames
@@ -182,6 +182,11 @@ class Driver:
     def until(self, condition: Callable[[], object] | str, frames: int = _PATIENCE) -> None:
         """Plays until a function is true, or a message of this type is sent. If not, it fails."""
         __tracebackhide__ = True
+        if not (callable(condition) or isinstance(condition, str)):
+            raise UsageError(
+                f"until() takes a function or a message's type, and not {condition!r}. "
+                "Put `lambda:` in front of the condition."
+            )
         is_met = condition if callable(condition) else self._one_more(condition)
         if not (is_met() or any(is_met() for _ in self._steps(frames))):
             what = (
@@ -196,6 +201,7 @@ class Driver:
     def _steps(self, frames: int) -> Iterator[None]:
         __tracebackhide__ = True
         host = self._started()
+        check_whole("frames", frames, 0)
         if self._tampered is None and not (self._crash or host.is_done):
             with host.state_now(sys._getframe()) as state:
                 self._tampered = None if self._capture(state).hash == self._log.hash else self.frame

@@ -1,16 +1,15 @@
 """Tells fields that a game has gained, lost or renamed from values that have changed.
 
 A field is an attribute of a class, or a variable of a module. It counts as gained only if the old
-run has it on no frame: one that merely comes at another time is a change in play.
+run never has it and the new one always does: one that comes in the course of play is part of play.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
-
-import xxhash
 
 from .decode import decode
 from .graph import Node
@@ -30,10 +29,17 @@ Owner = tuple[str, str]
 class _Field:
     name: str
     first: str
-    values: Any = field(default_factory=xxhash.xxh3_64)
+    #: How often it was met, and its value the last time.
+    count: int = 0
+    last: str = ""
+    #: Hashes of all its values, and of the frames on which they changed, if they ever did.
+    digest: int = 0
+    rhythm: int | None = None
 
-    def digest(self) -> bytes:
-        return bytes(self.values.digest())
+    def take(self, value: str, frame: int) -> None:
+        if self.count and value != self.last:
+            self.rhythm = hash((self.rhythm, frame))
+        self.count, self.last, self.digest = self.count + 1, value, hash((self.digest, value))
 
 
 def _owned(data: bytes, ignore: Sequence[str]) -> Iterator[tuple[Owner, Node]]:
@@ -63,16 +69,20 @@ class Schema:
     def __init__(self, ignore: Sequence[str]) -> None:
         self._ignore = ignore
         self.fields: dict[Owner, dict[str, _Field]] = {}
+        #: How often each was met.
+        self.counts, self._frame = Counter[Owner](), 0
 
     def take(self, data: bytes) -> None:
+        self._frame += 1
         for owner, node in _owned(data, self._ignore):
             known = self.fields.setdefault(owner, {})
+            self.counts[owner] += 1
             for label, cell in node.fields.items():
                 if label.startswith(".") and not is_ignored(node, label, cell):
                     value = _sketch(cell)
                     if label not in known:
                         known[label] = _Field(_INDEX.sub("[*]", name_of(node, label)), value)
-                    known[label].values.update(ascii(value).encode())
+                    known[label].take(value, self._frame)
 
 
 class Migration:
@@ -86,26 +96,30 @@ class Migration:
         #: For each side, each label's new name, or None for one that is dropped.
         self._edits: tuple[dict[Owner, dict[str, str | None]], ...] = {}, {}
         self._classes = dict(_renamed_classes(old, new))
-        for owner, ours in old.fields.items():
+        for owner in old.fields:
             other = self._classes.get(owner, owner)
             if other != owner:
                 self.renamed.append((_class_name(owner), _class_name(other)))
             if other in new.fields:
-                self._pair(owner, other, ours, new.fields[other])
+                self._pair(owner, other, old, new)
 
-    def _pair(
-        self, owner: Owner, other: Owner, ours: dict[str, _Field], theirs: dict[str, _Field]
-    ) -> None:
+    def _pair(self, owner: Owner, other: Owner, old: Schema, new: Schema) -> None:
+        ours, theirs = old.fields[owner], new.fields[other]
         lost = {label: each for label, each in ours.items() if label not in theirs}
         gained = {label: each for label, each in theirs.items() if label not in ours}
         edits = self._edits[0][owner] = {}
-        # One that only starts alike counts too, or a new name could hide a new value.
-        for key in (_Field.digest, attrgetter("first")):
+        # One that only starts alike, or changes in step, counts too: a name must not hide a value.
+        for key in map(attrgetter, ("digest", "first", "rhythm")):
             for label in [*lost]:
-                twins = (new for new, each in gained.items() if key(each) == key(lost[label]))
+                wanted = key(lost[label])
+                twins = (
+                    n for n, each in gained.items() if wanted is not None and key(each) == wanted
+                )
                 if (twin := next(twins, None)) is not None:
                     edits[label] = twin
                     self.renamed.append((lost.pop(label).name, gained.pop(twin).name))
+        lost = {label: each for label, each in lost.items() if each.count == old.counts[owner]}
+        gained = {label: each for label, each in gained.items() if each.count == new.counts[other]}
         edits |= dict.fromkeys(lost)
         self._edits[1][other] = dict.fromkeys(gained)
         self.removed += (each.name for each in lost.values())
@@ -144,6 +158,6 @@ def _renamed_classes(old: Schema, new: Schema) -> Iterable[tuple[Owner, Owner]]:
 
 def _share(ours: dict[str, _Field], theirs: dict[str, _Field]) -> float:
     """Of our fields, that they have under the same name or with the same values."""
-    digests = {each.digest() for each in theirs.values()}
-    kept = sum(label in theirs or each.digest() in digests for label, each in ours.items())
+    digests = {each.digest for each in theirs.values()}
+    kept = sum(label in theirs or each.digest in digests for label, each in ours.items())
     return kept / (len(ours) or 1)

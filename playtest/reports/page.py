@@ -100,7 +100,7 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
         "article.failure",
         tag("h3", _badge(failure.kind), _badge("new") if bug.is_new else None, failure.title),
         tag("div.beside", text, _picture(bug, folder)),
-        tag("pre.command", bug.command),
+        tag("pre.command", ([tag("span", word), " "] for word in bug.command.split(" "))),
         tag("p.links", links, (tag("span", note) for note in bug.notes)),
         id=f"failure-{number}",
     )

@@ -30,13 +30,18 @@ def perform(task: Task, folder: Path) -> Reply:
             limited = replace(settings, frames=until or task.job.frames)
             found = shrink(limited, small, task.target.shrink_budget, untold)
             ending = found.run.divergence if failure.kind == "desync" else found.run.crash
-            if ending:
+            if ending and (found.frames[0], found.presses[0]) != (
+                found.frames[1],
+                found.presses[1],
+            ):
                 shown, frame, frames = small, ending.frame, found.frames[1]
                 files["shrunk.simrec"] = small.read_bytes()
                 notes.append(
                     f"Shrunk: frames {found.frames[0]:,} to {found.frames[1]:,}, "
                     f"presses {found.presses[0]:,} to {found.presses[1]:,}."
                 )
+            else:
+                notes.append("No shorter input was found.")
         except UsageError as error:
             said = str(error).splitlines()[0].replace(str(settings.playback), "It")
             notes.append(f"Not shrunk. {said}")

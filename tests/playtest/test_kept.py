@@ -8,6 +8,7 @@ import pytest
 
 from simreplay.engine.spec import GameSpec
 from simreplay.playback import record, surroundings, verify
+from simreplay.playback.kept import replay_kept
 from simreplay.playback.settings import Settings
 from simreplay.playback.update import update
 
@@ -104,7 +105,7 @@ def test_pytest_collects_kept_recordings_and_keeps_that_of_a_test_that_fails(sim
     for words in ("DESYNC at frame 1 of 9", "no WON was sent", "IndexError", "after frame 0"):
         assert words in out
     assert len([*Path("recordings/failed").iterdir()]) == 2
-    found = verify("game.py:Game", "recordings/failed/test_game-test_it_fails.simrec")
+    found = verify("game.py:Game", next(Path().glob("recordings/failed/*test_it_fails-*.simrec")))
     assert (found.result, found.frames) == ("match", 7)
 
 
@@ -158,6 +159,8 @@ def test_fields_that_come_go_or_are_renamed_need_no_force(sim):
         (("self.score += 2", "self.score += 3", "score", "points"), 1, "points"),
         (("foes", "enemies", "== 5", "== 7"), 5, "enemies[1].hp"),
         (("== 6", "== 3"), 3, "foes[0].stunned"),
+        (("== 6", "== 600"), 6, "foes[0].stunned"),
+        (("= 0, 0, [", "= 0, 50, [", "score", "points"), 0, "points"),
     ],
 )
 def test_a_changed_value_cannot_hide_behind_a_new_or_renamed_field(sim, edits, frame, field):
@@ -172,6 +175,18 @@ def test_a_changed_value_cannot_hide_behind_a_new_or_renamed_field(sim, edits, f
         field,
     )
     assert path.read_bytes() == old
+
+
+def test_a_crash_that_the_game_no_longer_gets_to_is_no_survival(sim):
+    edited(sim, "pass", "assert self.frame < 8")
+    path = golden("crash")
+    edited(sim, "pass", "assert self.frame < 8; type(self).done = self.frame == 7")
+    assert (
+        replay_kept(Settings(game=GameSpec.parse("game.py:Game"), playback=path)).status == "failed"
+    )
+    sim.write("recordings/golden/broken.simrec", "?")
+    found = sim.json("update", "-game=game.py:Game", code=2)["recordings"]
+    assert [each["status"] for each in found] == ["error", "changed"]
 
 
 def test_force_records_again_but_never_a_crash_or_a_run_that_does_not_repeat(sim):

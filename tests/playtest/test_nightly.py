@@ -90,7 +90,7 @@ def test_four_bugs_are_four_rows_that_each_reproduce_and_stay_text(sim, night, n
     assert "']]></pre><img src=x" in page.text and "Failed: 4 failures · game.py" in page.text
     assert [a["src"][:15] for tag, a in page.tags if tag == "img"] == ["data:image/png;"] * 3
     links = [a["href"] for tag, a in page.tags if tag == "a" and a["href"][0] != "#"]
-    assert len(links) >= 9 and all(Path("out", link).is_file() for link in links)
+    assert len(links) >= 7 and all(Path("out", link).is_file() for link in links)
 
     cases = [case for suite in junitparser.JUnitXml.fromfile("out/junit.xml") for case in suite]
     assert [case.is_passed for case in cases] == [True] + [False] * 6
