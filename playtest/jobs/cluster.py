@@ -154,7 +154,8 @@ def _connect(address: str) -> Any:
             "-scheduler needs Dask, which is in the extra simreplay[dask].\n"
             "Run pip install distributed, here and on each worker."
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Sending large graph")
     try:
         connect: Any = distributed.Client

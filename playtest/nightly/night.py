@@ -131,11 +131,11 @@ class _Night:
                 running -= self._news.get()[1]
 
     def _jobs(self) -> Iterator[Job]:
-        budget, plan = self._request.budget, self._plan
+        budget, plan = self._request.budget or self._plan.budget, self._plan
         jobs = plan.jobs()
         due = [*itertools.islice(jobs, len(plan.due()))]
         for number, job in enumerate(itertools.chain(due, jobs)):
-            is_spent = time.monotonic() - self._began > budget if budget else plan.seeds is None
+            is_spent = budget and time.monotonic() - self._began > budget
             if is_spent and number >= len(due):
                 if plan.seeds is not None:
                     self._warn(f"The budget was spent before all {plan.seeds} seeds were played.")

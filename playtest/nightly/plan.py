@@ -25,6 +25,8 @@ class Plan:
     seed: int
     #: For each level. None means as many as the budget allows.
     seeds: int | None
+    #: Seconds after which no further seed is begun.
+    budget: float | None
     frames: int
     restarts: int
     restart_frames: int

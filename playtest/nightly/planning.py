@@ -66,6 +66,7 @@ def make_plan(request: Request) -> Plan:
         levels=levels or tuple(map(Level, declared)) or (Level(),),
         seed=seeds.new_seed() if request.seed is None else request.seed,
         seeds=SEEDS if request.seeds is None and not request.budget else request.seeds,
+        budget=request.budget,
         frames=frames,
         restarts=RESTARTS * (not is_script) if request.restarts is None else request.restarts,
         restart_frames=request.restart_frames or min(RESTART_FRAMES, frames),

@@ -160,6 +160,13 @@ def test_each_limit_is_that_jobs_result_and_stops_nothing_else(sim, night):
     assert found["rows"][-1]["status"] == "passed"
 
 
+def test_a_budget_ends_the_seeds_and_still_plays_each_level_once(sim, night):
+    night(members="levels = ['a', 'b']")
+    found = sim.json("nightly", "-seeds=999", "-budget=0.1", "-jobs=1")
+    assert [job.get("level") for job in found["jobs"]] == [None, "a", "b"]
+    assert "budget was spent" in found["warnings"][0]
+
+
 def test_a_blinded_canary_fails_the_night(sim, night):
     night()
     found = sim.json("nightly", "-ignore=*", "-seeds=0", code=1)
