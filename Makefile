@@ -14,12 +14,12 @@ demo: .venv/.installed
 # The tests start thousands of processes, and none should have to compile the tool.
 test: lint
 	$(BIN)/python -m compileall -q $(PACKAGES)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # With every case of the slow tests that `test` only samples.
 test-all: lint
 	$(BIN)/python -m compileall -q $(PACKAGES)
-	$(BIN)/pytest -q -n auto tests examples/tests recordings/golden --every-case
+	$(BIN)/pytest -q -n auto --dist worksteal tests examples/tests recordings/golden --every-case
 
 # What leans on pygame or pymunk, again beside pygame-ce and pymunk 6, installed as the docs say.
 test-ce:
@@ -28,7 +28,7 @@ test-ce:
 	.venv-ce/bin/pip install --quiet click numpy pillow psutil pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
-	.venv-ce/bin/pytest -q -n auto tests/statediff tests/engine/script tests/engine/test_inputs.py
+	.venv-ce/bin/pytest -q -n auto --dist worksteal tests/statediff tests/engine/script tests/engine/test_inputs.py
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.
 lint: .venv/.installed-dev
