@@ -7,6 +7,7 @@ import io
 import os
 import shutil
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -76,7 +77,7 @@ def _text(path: Any) -> str | None:
 class Files:
     def __init__(self, patches: Patches, disk: Disk, saves: Saves, sorts_listings: bool) -> None:
         self._patches, self._overlay = patches, (overlay := Overlay(disk, saves))
-        real_listdir, real_scandir = os.listdir, os.scandir
+        real_listdir, real_scandir, real_unlink = os.listdir, os.scandir, os.unlink
 
         def order(names: list[Any]) -> list[Any]:
             return disk.order(sorted(names) if sorts_listings else names)
@@ -104,7 +105,10 @@ class Files:
         )
         self._wrap(os, "stat lstat access", False)
         self._wrap(os.path, "exists lexists isfile isdir", False)
-        self._wrap(os, "remove unlink mkdir rmdir chmod utime truncate", True)
+        self._wrap(os, "remove unlink rmdir chmod utime truncate", True)
+        # To write a folder that is there is to copy all that it holds.
+        self._wrap(os, "mkdir", lambda path, *_, **__: not os.path.isdir(path))
+        self._reach_tempfile(real_unlink)
         self._wrap(shutil, "rmtree", True)
         self._wrap(os, "rename replace", True, places=(0, 1))
         self._wrap(os, "symlink link", True, places=(1,))
@@ -115,6 +119,13 @@ class Files:
                 self._wrap(importlib.import_module(f"dbm.{name}"), "open", self._opens_dbm)
         patches.stack.enter_context(when_imported("pygame", self._wrap_pygame))
         patches.set(os, listdir=Stand(listdir), scandir=Stand(scandir))
+
+    def _reach_tempfile(self, real_unlink: object) -> None:
+        """It took `os.unlink` as a default argument, and would not find its file to remove it."""
+        for method in vars(getattr(tempfile, "_TemporaryFileCloser", object)).values():
+            if real_unlink in (defaults := getattr(method, "__defaults__", None) or ()):
+                ours = tuple(os.unlink if each is real_unlink else each for each in defaults)
+                self._patches.set(method, __defaults__=ours)
 
     def _wrap_pygame(self) -> None:
         import pygame
@@ -156,7 +167,9 @@ class Files:
         self, real: Any, writes: bool | Callable[..., bool], places: tuple[int, ...], is_read: bool
     ) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
-            if self._patches.is_suspended or options.get("dir_fd") is not None:
+            # An opener opens for itself, and tempfile's is given a whole folder as its file.
+            is_passed = options.get("opener") or options.get("dir_fd") is not None
+            if self._patches.is_suspended or is_passed:
                 return real(*arguments, **options)
             given = [*arguments] or [
                 options.pop(key) for key in ("file", "path", "database") if key in options
@@ -170,8 +183,6 @@ class Files:
                     if place < len(given) and (text := _text(given[place])):
                         actual = self._overlay.resolve(text, is_write, is_read)
                         given[place] = given[place] if actual == text else actual
-            if options.get("opener"):  # which is the game's, or tempfile's, and opens for itself
-                return real(*(arguments or given), **options)
             try:
                 with self._patches.suspended():
                     return real(*given, **options)

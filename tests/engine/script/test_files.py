@@ -113,3 +113,18 @@ def test_what_a_script_saves_as_it_ends_does_not_reach_the_disk(sim, script, whe
     before = files(sim)
     sim.record(where, frames=5)
     assert files(sim) == before
+
+
+def test_a_temporary_file_or_a_folder_that_is_there_copies_nothing_beside_it(sim):
+    script = """
+        import os, tempfile, pygame
+        os.makedirs("data", exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir="data") as file:
+            file.write(b"x")
+        pygame.event.wait()
+    """
+    sim.write("main.py", script)
+    sim.write("data/large.map", "never read")
+    sim.record("-game=main.py", frames=2)
+    assert "data/large.map" not in sim.json("info", "run")["saves"]
+    assert [path.name for path in (sim.path / "data").iterdir()] == ["large.map"]

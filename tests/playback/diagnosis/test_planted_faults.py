@@ -15,25 +15,63 @@ def classes(file):
 
 
 FAULTS = [(file, node) for file in sorted(GAMES.glob("*_faults.py")) for node in classes(file)]
+#: For each cause that a script can have, three ways to define `strike`.
 SCRIPTS = {
-    "hash-order": """
+    "hash-order": [
+        """
         deck = {"ace", "king", "queen", "jack", "ten", "nine", "eight"}
         def strike():
             return list(deck)""",
-    "address-order": """
+        """
+        def strike():
+            return hash("meadow")""",
+        """
+        def strike():
+            return {"a", "b", "c", "d", "e", "f", "g", "h"}.difference("a").pop()""",
+    ],
+    "address-order": [
+        """
         group = pygame.sprite.Group(Unit(number) for number in range(9))
         def strike():
             return [unit.number for unit in set(group)]""",
-    "file-order": """
+        """
+        def strike():
+            return [unit.number for unit in sorted(map(Unit, range(9)), key=id)]""",
+        """
+        def strike():
+            return repr(Knot())""",
+    ],
+    "file-order": [
+        """
         def strike():
             return [entry.name for entry in os.scandir("rooms")]""",
-    "threads": """
+        """
+        def strike():
+            return glob.glob("rooms/*.txt")[0]""",
+        """
+        def strike():
+            return next(os.walk("rooms"))[2]""",
+    ],
+    "threads": [
+        """
         def strike():
             done = []
             threads = [threading.Thread(target=done.append, args=(n,)) for n in range(3)]
             [thread.start() for thread in threads], [thread.join() for thread in threads]
             return done""",
-    "gc-timing": """
+        """
+        def strike():
+            loaded = []
+            threading.Thread(target=loaded.append, args=(1,)).start()
+            return len(loaded)""",
+        """
+        def strike():
+            with futures.ThreadPoolExecutor(4) as pool:
+                jobs = [pool.submit(abs, number) for number in range(4)]
+                return [job.result() for job in futures.as_completed(jobs)]""",
+    ],
+    "gc-timing": [
+        """
         def strike():
             units = [Unit(number) for number in range(300)]
             alive = weakref.WeakSet(units)
@@ -42,12 +80,37 @@ SCRIPTS = {
             del unit, units
             litter = [[] for _ in range(5000)]
             return len(alive) + len(litter)""",
-    "unseeded-random": """
+        """
+        def strike():
+            target = weakref.ref(Knot())
+            litter = [[] for _ in range(5000)]
+            return target() is None and len(litter)""",
+        """
+        def strike():
+            freed = []
+            for number in range(500):
+                weakref.finalize(Knot(), freed.append, number)
+            return len(freed)""",
+    ],
+    "unseeded-random": [
+        """
         def strike():
             return tempfile.mktemp()""",
+        """
+        def strike():
+            return os.path.basename(tempfile.mkdtemp())""",
+        """
+        def strike():
+            with tempfile.NamedTemporaryFile() as file:
+                return len({*file.name[-8:]}), file.name[-8:]""",
+    ],
 }
 SCRIPT = """
-        import os, tempfile, threading, weakref, pygame
+        import glob, os, tempfile, threading, weakref, pygame
+        from concurrent import futures
+        class Knot:
+            def __init__(self):
+                self.me = self
         class Unit(pygame.sprite.Sprite):
             def __init__(self, number):
                 super().__init__()
@@ -87,10 +150,10 @@ def test_a_class_games_fault_is_named_with_its_line_and_its_source(planted, file
     assert sorted(planted.path.iterdir()) == sorted([*before, planted.path / "recordings"])
 
 
-@pytest.mark.parametrize("kind", SCRIPTS)
-@pytest.mark.sampled(2)
-def test_a_scripts_fault_is_named_with_its_line(planted, kind):
-    planted.write("main.py", SCRIPT.format(SCRIPTS[kind]))
+@pytest.mark.parametrize(("kind", "form"), [(kind, n) for kind in SCRIPTS for n in range(3)])
+@pytest.mark.sampled(5)
+def test_a_scripts_fault_is_named_with_its_line(planted, kind, form):
+    planted.write("main.py", SCRIPT.format(SCRIPTS[kind][form]))
     assert check(planted, "main.py", kind)["write"]["fields"][0].startswith("main().value")
 
 
