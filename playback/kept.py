@@ -1,6 +1,5 @@
 """Replays a recording that is kept as a test."""
 
-import contextlib
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from ..engine import UsageError
 from .paths import SUFFIX
 from .preparation import prepare
 from .processes import QUIET, new_child
-from .recording import Recording
+from .recording import read_header
 from .results import Result
 from .rig import Rig, Sheltered
 from .scratch import temporary_folder
@@ -49,14 +48,14 @@ def run_sheltered(settings: Settings, folder: Path, rig: Rig | None = None) -> R
 
 def as_recorded(settings: Settings) -> Settings:
     assert settings.playback
-    with contextlib.closing(Recording(settings.playback)) as recording:
-        return replace(settings, render="offscreen" if recording.header.drawn else "no")
+    return replace(settings, render="offscreen" if read_header(settings.playback).drawn else "no")
 
 
-def record_again(settings: Settings, path: Path) -> Result:
-    """From the input of the recording that `settings` play."""
-    again = replace(settings, compare=False, record=path, rig=Sheltered())
-    return run_sheltered(again, path.parent)
+def record_again(settings: Settings, path: Path, slim: bool = False) -> Result:
+    """From the input that `settings` play. Gives that run if it crashes, and else its replay."""
+    again = replace(settings, compare=False, record=path, slim=slim, rig=Sheltered())
+    run = run_sheltered(again, path.parent)
+    return run if run.crash else run_sheltered(replace(settings, playback=path), path.parent)
 
 
 def replay_kept(settings: Settings) -> Kept:
@@ -80,8 +79,6 @@ def judge_foreign(settings: Settings, diverged: Result, folder: Path) -> Kept:
     """No match is promised with another platform. It must survive, and agree with itself."""
     fresh = folder / "fresh.simrec"
     run = record_again(settings, fresh)
-    if not run.crash:
-        run = run_sheltered(replace(settings, playback=fresh), folder)
     if run.result != "match":
         return Kept("failed", run, fresh=fresh.read_bytes() if fresh.exists() else None)
     assert diverged.divergence

@@ -17,7 +17,6 @@ from .comparer import MOST_DIFFERENCES, divergence, with_messages
 from .kept import as_recorded, record_again, run_sheltered
 from .recording import Recording, damaged
 from .results import Divergence
-from .rig import Sheltered
 from .scratch import temporary_folder
 from .settings import Settings
 from .values import Values
@@ -63,10 +62,7 @@ def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
         if not run.divergence and set(run.ignored) == set(old.header.ignore):
             return Updated(name, "unchanged")
         fresh = folder / "fresh.simrec"
-        slim = replace(settings, record=fresh, slim=old.header.slim, rig=Sheltered())
-        again = record_again(slim, fresh)
-        if not again.crash:
-            again = run_sheltered(replace(settings, playback=fresh), folder)
+        again = record_again(settings, fresh, old.header.slim)
         if again.result != "match":
             status: Status = "crashed" if again.crash else "unsteady"
             return Updated(name, status, divergence=again.divergence, crash=again.crash)

@@ -1,9 +1,11 @@
 """Labels: the steps that a field's name is made of, such as `.health`, `[3]` or `['p1']`."""
 
+import re
 from enum import Enum
 
 from .layout import ATOMS
 
+_INDEX = re.compile(r"\[#?\d+\]|\{#\d+\}")
 _LONGEST_DECIMAL_BITS = 2000  # Python refuses to print an int of more than 4,300 digits
 
 
@@ -37,6 +39,11 @@ def attribute_label(name: object) -> str:
 def is_bare_key(key: object, at_root: bool) -> bool:
     """The keys of a dict that `state()` returns are named like the game's attributes."""
     return at_root and type(key) is str and key.isidentifier()
+
+
+def any_index(name: str) -> str:
+    """With `[*]` for each index, and for each member of a set that goes by its number."""
+    return _INDEX.sub("[*]", name)
 
 
 def field_name(labels: str) -> str:

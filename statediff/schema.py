@@ -4,7 +4,6 @@ A field is an attribute of a class, or a variable of a module. It counts as gain
 run never has it and the new one always does: one that comes in the course of play is part of play.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,10 +13,10 @@ from typing import Any
 from .decode import decode
 from .graph import Node
 from .ignore import Patterns
+from .labels import any_index
 from .layout import Form
 from .naming import is_ignored, name_nodes, name_of
 
-_INDEX = re.compile(r"\[#?\d+\]|\{#\d+\}")
 #: Every object of these has names of its own.
 _SCOPES = ("Variables", "LastVariables", "namespace")
 
@@ -81,7 +80,7 @@ class Schema:
                 if label.startswith(".") and not is_ignored(node, label, cell):
                     value = _sketch(cell)
                     if label not in known:
-                        known[label] = _Field(_INDEX.sub("[*]", name_of(node, label)), value)
+                        known[label] = _Field(any_index(name_of(node, label)), value)
                     known[label].take(value, self._frame)
 
 

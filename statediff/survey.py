@@ -9,11 +9,10 @@ from .decode import decode
 from .difference import Uncompared
 from .graph import Node
 from .ignore import ANY_ITEM, Patterns
-from .labels import field_name
+from .labels import any_index, field_name
 from .layout import Role, Turn
 from .naming import count_fields, name_nodes, name_of
 
-_INDEX = re.compile(r"\[#?\d+\]|\{#\d+\}")
 _ANY_KEY = re.compile(r"(\[.*\]|\{.*\})$")
 _LONGEST_NAME = 200
 _OBJECT_WEIGHT = 20  # fields
@@ -80,7 +79,7 @@ class Survey:
         for node in self._nodes:
             if what := _uncompared_part(node, weak):
                 name = name_of(node)[:_LONGEST_NAME]
-                key = _INDEX.sub("[*]", name), what
+                key = any_index(name), what
                 groups[key] = key[0] if key in groups else name
                 counts[key] += 1
         return [Uncompared(name, key[1], counts[key]) for key, name in groups.items()]
