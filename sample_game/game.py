@@ -3,15 +3,18 @@
 import math
 import random
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from simreplay.engine import Inputs, Setup
 
 from .combat import update_attacks, update_shots
 from .enemies import BREEDS, Enemy, update_enemies
+from .entities import Entity, entities
 from .fixtures import Door, Pickup, Platform, Switch, touch_fixtures
 from .map_files import level_names, load_map
 from .map_text import LEGEND, SWITCHES, Cell, find
+from .moves import MOVES
 from .physics import TILE, centre, make_space, next_step, remove_body
 from .player import HALF_HEIGHT, SAFE_TIME, Intent, Player, read_intent
 from .props import Prop, drop_fallen_prop
@@ -49,6 +52,7 @@ class Platformer:
     controls = ["left", "right", "space", "z", "x", "c"]
     levels = level_names()
     level_families = ["map"]
+    moves = MOVES
 
     def __init__(self, setup: Setup) -> None:
         self.rng: random.Random = setup.rng
@@ -119,6 +123,9 @@ class Platformer:
 
         left, top = camera(self.size, self)
         return x - left, y - top
+
+    def entities(self) -> Iterator[Entity]:
+        return entities(self)
 
     def _step(self, intent: Intent, dt: float) -> None:
         if self.ended_at is not None and self.time - self.ended_at >= RESTART_DELAY:

@@ -1,0 +1,1 @@
+"""Grades levels, each by its game's own measures and by a bot."""
