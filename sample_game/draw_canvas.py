@@ -14,8 +14,17 @@ INK = (30, 22, 44)
 WHITE = (255, 250, 240)
 GOLD = (255, 208, 74)
 RED = (240, 72, 90)
-# A switch and its door share a colour.
-DOOR_COLOURS = ((90, 226, 255), (255, 120, 220), (255, 220, 90), (150, 255, 130))
+SWITCH_COLOURS = (
+    (90, 226, 255),
+    (255, 120, 220),
+    (255, 220, 90),
+    (150, 255, 130),
+    (176, 130, 255),
+    (240, 240, 250),
+    (80, 130, 255),
+    (255, 186, 160),
+    (30, 190, 150),
+)
 
 
 class Theme(NamedTuple):
@@ -53,6 +62,11 @@ THEMES = {
         turf=(214, 228, 252),
     ),
 }
+
+
+def switch_colour(name: str) -> Colour:
+    """The colour that `Switch2` shares with `Door2` and with its rays."""
+    return SWITCH_COLOURS[int(name[-1]) - 1]
 
 
 def mix(a: Colour, b: Colour, share: float) -> tuple[int, int, int]:

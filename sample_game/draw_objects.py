@@ -7,7 +7,7 @@ import pygame
 import pymunk
 from pygame import Surface
 
-from .draw_canvas import DOOR_COLOURS, GOLD, INK, RED, WHITE, Canvas, Colour, View, glow, mix
+from .draw_canvas import GOLD, INK, RED, WHITE, Canvas, Colour, View, glow, mix, switch_colour
 from .fixtures import PLATFORM_WIDTH, Door, Platform, Switch
 from .physics import TILE, centre
 from .props import BALL_RADIUS, CRATE_SIZE, Prop
@@ -42,12 +42,16 @@ def draw_pickup(view: View, kind: str, column: int, row: int, time: float) -> No
     view.put(pickup_sprite(kind, int(time * 9 + column) % 8 if kind == "coin" else 0), x, y)
 
 
-def draw_switch_and_door(view: View, switch: Switch, door: Door, time: float) -> None:
-    colour = DOOR_COLOURS[int(switch.name[-1]) - 1]
+def draw_switch(view: View, switch: Switch) -> None:
+    colour = switch_colour(switch.name)
     x, y = centre(switch.column, switch.row)
     if not switch.on:
         view.put(glow(colour, 40, 170), x - 7, y - 6)
     view.put(_lever(colour, switch.on), x, y)
+
+
+def draw_door(view: View, door: Door, time: float) -> None:
+    colour = switch_colour(door.name)
     raised = 0.0 if door.opened_at is None else min(1.0, (time - door.opened_at) / DOOR_TIME)
     lift = round(raised * (door.height * TILE - 8))
     left, top = view.point(door.column * TILE, door.row * TILE)

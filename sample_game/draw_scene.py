@@ -10,17 +10,20 @@ from .draw_creatures import draw_enemy, draw_player
 from .draw_effects import draw_effect, screen_shake
 from .draw_hud import draw_hud
 from .draw_objects import (
+    draw_door,
     draw_exit,
     draw_pickup,
     draw_platform,
     draw_prop,
     draw_shot,
-    draw_switch_and_door,
+    draw_switch,
 )
+from .draw_rays import draw_ray
 from .draw_terrain import draw_terrain
 from .game import Platformer
-from .map_text import Cell, Tiles, find
+from .map_tiles import Cell, Tiles, find
 from .physics import TILE
+from .rays import beam_end
 
 
 def draw_scene(surface: Surface, game: Platformer) -> None:
@@ -30,8 +33,12 @@ def draw_scene(surface: Surface, game: Platformer) -> None:
     for column, row in _exits(game.tiles):
         draw_exit(view, column, row, time)
     draw_terrain(view, game.tiles, game.theme)
-    for switch, door in zip(game.switches, game.doors, strict=True):
-        draw_switch_and_door(view, switch, door, time)
+    for switch in game.switches:
+        draw_switch(view, switch)
+    for door in game.doors:
+        draw_door(view, door, time)
+    for ray in game.rays:
+        draw_ray(view, ray, beam_end(game, ray), time - game.started_at)
     for platform in game.platforms:
         draw_platform(view, platform)
     for (column, row), pickup in game.pickups.items():

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pygame import Surface
 
 from .draw_canvas import GOLD, INK, THEMES, WHITE, Canvas, View, mix
-from .map_text import Tiles, tile_at
+from .map_tiles import SOLID, Tiles, tile_at
 from .physics import TILE
 
 HALF = TILE / 2
@@ -29,13 +29,13 @@ def _column(tiles: Tiles, theme: str, column: int) -> list[tuple[int, Surface]]:
     def solid(across: int, down: int) -> bool:
         """Beyond the map's edge, its last tile goes on."""
         across = min(max(across, 0), len(tiles[0]) - 1)
-        return tiles[min(max(down, 0), len(tiles) - 1)][across] == "#"
+        return tiles[min(max(down, 0), len(tiles) - 1)][across] in SOLID
 
     sprites = []
     for row in range(len(tiles)):
         tile, dice = tiles[row][column], random.Random(column * 1009 + row)
         variant = dice.randrange(VARIANTS)
-        if tile == "#":
+        if tile in SOLID:
             sides = ((0, -1), (0, 1), (-1, 0), (1, 0))
             bare = tuple(not solid(column + dx, row + dy) for dx, dy in sides)
             buried = all(solid(column + dx, row + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from .map_text import Tiles, find
+from .map_tiles import Tiles, find
 from .physics import centre
+from .rays import beam_end
 
 if TYPE_CHECKING:
     from .game import Platformer
@@ -20,11 +21,16 @@ def entities(game: Platformer) -> Iterator[Entity]:
         player = game.player
         is_down = player.grounded and not player.slamming
         yield _entity("Player", "Player", player.body.position, None if is_down else "airborne")
-    for switch, door in zip(game.switches, game.doors, strict=True):
+    for switch in game.switches:
         state = "on" if switch.on else "off"
         yield _entity(switch.name, "Switch", centre(switch.column, switch.row), state)
+    for door in game.doors:
         state = "closed" if door.opened_at is None else "open"
         yield _entity(door.name, "Door", centre(door.column, door.row + door.height - 1), state)
+    for ray in game.rays:
+        end_x, end_y = beam_end(game, ray)
+        middle = (ray.x + end_x) / 2, (ray.y + end_y) / 2
+        yield _entity(ray.name, "Hazard", middle, "on" if ray.on else "off")
     for number, platform in enumerate(game.platforms, 1):
         yield _entity(f"Platform{number}", "Platform", platform.body.position)
     for enemy in game.enemies:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pymunk
 
-from .map_text import DOORS, SWITCHES, Tiles, find, tile_at, track_end
+from .map_tiles import DOORS, SWITCHES, Tiles, find, tile_at, track_end
 from .physics import (
     LIFT_FILTER,
     NO_COLLISIONS,
@@ -107,11 +107,18 @@ def _pick_up(game: Platformer, cell: tuple[int, int]) -> None:
 
 
 def _throw_switch(game: Platformer, digit: str) -> None:
-    for switch, door in zip(game.switches, game.doors, strict=True):
-        if switch.name == f"Switch{digit}" and not switch.on:
-            switch.on = True
+    switch = next(switch for switch in game.switches if switch.name == f"Switch{digit}")
+    if switch.on:
+        return
+    switch.on = True
+    game.emit("TOUCHED", entity=switch.name, associated="Player")
+    game.show("switch", *centre(switch.column, switch.row))
+    for door in game.doors:
+        if door.name == f"Door{digit}":
             door.opened_at = game.time
             door.shape.filter = NO_COLLISIONS
-            game.emit("TOUCHED", entity=switch.name, associated="Player")
             game.emit("OPENED", entity=door.name, associated=switch.name)
-            game.show("switch", *centre(switch.column, switch.row))
+    for ray in game.rays:
+        if ray.switch == switch.name:
+            ray.on = False
+            game.emit("DISABLED", entity=ray.name, associated=switch.name)

@@ -13,11 +13,14 @@ from .enemies import BREEDS, Enemy, update_enemies
 from .entities import Entity, entities
 from .fixtures import Door, Pickup, Platform, Switch, touch_fixtures
 from .map_files import level_names, load_map
-from .map_text import LEGEND, SWITCHES, Cell, find
+from .map_generator import KINDS
+from .map_tiles import DOORS, LEGEND, SWITCHES, Cell, find
+from .measures import measures
 from .moves import MOVES
 from .physics import TILE, centre, make_space, next_step, remove_body
 from .player import HALF_HEIGHT, SAFE_TIME, Intent, Player, read_intent
 from .props import Prop, drop_fallen_prop
+from .rays import make_rays, pulse_rays, ray_touching
 from .shots import Shot
 
 if TYPE_CHECKING:
@@ -51,7 +54,7 @@ class Platformer:
     size = (960, 540)
     controls = ["left", "right", "space", "z", "x", "c"]
     levels = level_names()
-    level_families = ["map"]
+    level_families = ["map", *KINDS]
     moves = MOVES
 
     def __init__(self, setup: Setup) -> None:
@@ -78,6 +81,7 @@ class Platformer:
         self.pickups: dict[Cell, Pickup] = {}
         self.switches: list[Switch] = []
         self.doors: list[Door] = []
+        self.rays = make_rays(self.tiles)
         self.shots: list[Shot] = []
         self.effects: list[Effect] = []
         self.respawns: list[Respawn] = []
@@ -94,7 +98,8 @@ class Platformer:
                 self.pickups[column, row] = Pickup(name, kind)
             elif kind == "switch":
                 self.switches.append(Switch(f"Switch{character}", column, row))
-                self.doors.append(Door(self.space, self.tiles, int(character)))
+                if DOORS[int(character) - 1] in "".join(self.tiles):
+                    self.doors.append(Door(self.space, self.tiles, int(character)))
             elif kind == "platform":
                 self.platforms.append(Platform(self.space, self.tiles, column, row))
             else:
@@ -127,11 +132,16 @@ class Platformer:
     def entities(self) -> Iterator[Entity]:
         return entities(self)
 
+    def measures(self) -> dict[str, object]:
+        return measures(self.level, self.tiles)
+
     def _step(self, intent: Intent, dt: float) -> None:
         if self.ended_at is not None and self.time - self.ended_at >= RESTART_DELAY:
             self.restart()
         self.time += dt
         self.steps += 1
+        if self.rays:
+            pulse_rays(self)
         player = self.player
         x, y = player.body.position
         if self.ended_at is None:
@@ -141,6 +151,8 @@ class Platformer:
             touch_fixtures(self, x, y)
             if y > self.bottom:
                 self._die("Pit")
+            elif self.rays and not self.is_endless and (ray := ray_touching(self, x, y)):
+                self._die(ray.name)
             follow = min(1.0, 5 * dt)
             self.camera_x += (x + 50 * player.facing - self.camera_x) * follow
             self.camera_y += (y - self.camera_y) * follow
@@ -204,6 +216,8 @@ class Platformer:
         self.show("exit", *self.player.body.position)
 
     def _die(self, by: str) -> None:
+        if self.ended_at is not None:  # spikes or the exit came first, on this same step
+            return
         self.player.health = 0
         self.ended_at = self.time
         self.emit("DIED", entity="Player", associated=by)

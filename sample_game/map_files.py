@@ -1,10 +1,11 @@
-"""Finds and reads the file that a level's name stands for."""
+"""Finds the map that a level's name stands for, and reads its file if it has one."""
 
 import codecs
 from pathlib import Path, PureWindowsPath
 
 from simreplay.engine import LevelError
 
+from .map_generator import generate_map, is_generated
 from .map_text import Map, parse_map
 
 FOLDER = Path(__file__).parent / "levels"
@@ -19,6 +20,8 @@ def level_names() -> list[str]:
 
 
 def load_map(level: str) -> Map:
+    if is_generated(level):
+        return generate_map(level)
     if level.startswith("map:"):
         path = _own_map(level.removeprefix("map:"))
     elif level in level_names():
@@ -26,7 +29,8 @@ def load_map(level: str) -> Map:
     else:
         raise LevelError(
             f"There is no level {level!r}. "
-            f"Use one of {', '.join(level_names())}, or map:NAME for your own NAME.txt."
+            f"Use one of {', '.join(level_names())}, puzzle:SEED, runner:SEED, "
+            "or map:NAME for your own NAME.txt."
         )
     return parse_map(_decode(_read(path), path), str(path))
 

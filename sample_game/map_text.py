@@ -1,40 +1,28 @@
-"""The text of a map: what its characters mean, and every way in which it can be wrong."""
+"""The text of a map: how it is read, and every way in which it can be wrong."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from simreplay.engine import LevelError
 
-Tiles = tuple[str, ...]
-Cell = tuple[int, int]  # (column, row), from the top left
+from .map_tiles import (
+    BODIES,
+    DOORS,
+    EMITTERS,
+    EMPTY,
+    LEGEND,
+    SWITCHED_RAYS,
+    SWITCHES,
+    Cell,
+    Tiles,
+    find,
+    hook_row,
+    open_sides,
+    track_end,
+)
 
-EMPTY = "."
-SWITCHES = "1234"
-DOORS = "ABCD"
-LEGEND = {
-    EMPTY: "air",
-    "#": "ground",
-    "=": "plank",
-    "^": "spikes",
-    "P": "player",
-    "E": "exit",
-    "s": "slime",
-    "b": "bat",
-    "t": "spitter",
-    "x": "crate",
-    "o": "ball",
-    "l": "lantern",
-    "$": "coin",
-    "+": "heart",
-    "M": "platform",
-    "-": "track",
-    "|": "track",
-    **dict.fromkeys(SWITCHES, "switch"),
-    **dict.fromkeys(DOORS, "door"),
-}
 #: The choices for each, the default first.
 SETTINGS = {"theme": ("dusk", "cave", "night"), "mode": ("quest", "endless")}
-BODIES = "sbtxolM"
 MAX_COLUMNS, MAX_ROWS, MAX_BODIES = 500, 100, 500
 
 
@@ -46,36 +34,7 @@ class Map:
     is_endless: bool = False
 
 
-def find(tiles: Tiles, characters: str) -> Iterator[tuple[str, int, int]]:
-    """Each (character, column, row) that holds one of `characters`, from left to right."""
-    for column, line in enumerate(zip(*tiles, strict=True)):
-        for row, character in enumerate(line):
-            if character in characters:
-                yield character, column, row
-
-
-def tile_at(tiles: Tiles, column: int, row: int) -> str:
-    inside = 0 <= row < len(tiles) and 0 <= column < len(tiles[0])
-    return tiles[row][column] if inside else EMPTY
-
-
-def track_end(tiles: Tiles, column: int, row: int) -> Cell:
-    """The far end of the track that starts beside a platform; its own cell if there is none."""
-    for across, down, rail in ((1, 0, "-"), (-1, 0, "-"), (0, -1, "|"), (0, 1, "|")):
-        length = 0
-        while tile_at(tiles, column + across * (length + 1), row + down * (length + 1)) == rail:
-            length += 1
-        if length:
-            return column + across * length, row + down * length
-    return column, row
-
-
-def hook_row(tiles: Tiles, column: int, row: int) -> int | None:
-    """The row of the ground or plank from which a lantern hangs."""
-    return next((above for above in reversed(range(row)) if tiles[above][column] in "#="), None)
-
-
-def parse_map(text: str, source: str) -> Map:
+def parse_map(text: str, source: str, needed: str = "PE") -> Map:
     """The map in `text`. A LevelError names `source` and the line and column of the first fault."""
     settings = {key: choices[0] for key, choices in SETTINGS.items()}
     rows: list[tuple[int, str]] = []
@@ -106,8 +65,8 @@ def parse_map(text: str, source: str) -> Map:
     width = max(map(len, lines))
     tiles = tuple(line.ljust(width, EMPTY) for line in lines)
     is_endless = settings["mode"] == "endless"
-    counted = _faults_of_count(tiles, needed="P" if is_endless else "PE")
-    for faults in (counted, _faults_of_doors(tiles), _faults_of_support(tiles)):
+    counted = _faults_of_count(tiles, needed.replace("E", "") if is_endless else needed)
+    for faults in (counted, _faults_of_switches(tiles), _faults_of_support(tiles)):
         for (column, row), message in faults:
             raise error(rows[row][0], column + 1, message)
     return Map(tiles, settings["theme"], is_endless)
@@ -131,8 +90,7 @@ def _faults_of_spelling(lines: Tiles) -> Faults:
 
 
 def _faults_of_count(tiles: Tiles, needed: str) -> Faults:
-    for character in "PE" + SWITCHES:
-        cells = [(column, row) for _, column, row in find(tiles, character)]
+    for character, cells in _places(tiles, "PE" + SWITCHES).items():
         thing = f"{LEGEND[character]} {character!r}"
         if len(cells) > 1:
             yield cells[1], f"this is a second {thing}. Keep only one."
@@ -142,14 +100,18 @@ def _faults_of_count(tiles: Tiles, needed: str) -> Faults:
         yield (column, row), f"too many enemies, props and platforms. Keep to {MAX_BODIES}."
 
 
-def _faults_of_doors(tiles: Tiles) -> Faults:
-    for switch, door in zip(SWITCHES, DOORS, strict=True):
-        levers = [(column, row) for _, column, row in find(tiles, switch)]
-        cells = [(column, row) for _, column, row in find(tiles, door)]
+def _faults_of_switches(tiles: Tiles) -> Faults:
+    places = _places(tiles, SWITCHES + DOORS + SWITCHED_RAYS)
+    for switch, door, ray in zip(SWITCHES, DOORS, SWITCHED_RAYS, strict=True):
+        levers, cells, emitters = places[switch], places[door], places[ray]
         if cells and not levers:
             yield cells[0], f"door {door!r} has no switch. Add a {switch!r}, or remove the door."
-        if levers and not cells:
-            yield levers[0], f"switch {switch!r} has no door. Add {door!r}, or remove the switch."
+        if emitters and not levers:
+            fix = f"Add a {switch!r}, or use '!' for a ray that is always on."
+            yield emitters[0], f"ray {ray!r} has no switch. {fix}"
+        if levers and not cells and not emitters:
+            fix = f"Add {door!r} or {ray!r}, or remove the switch."
+            yield levers[0], f"switch {switch!r} has no door and no ray. {fix}"
         for index, cell in enumerate(cells):
             if cell != (cells[0][0], cells[0][1] + index):
                 fix = "Draw a door as one unbroken column, and give another door another letter."
@@ -163,3 +125,14 @@ def _faults_of_support(tiles: Tiles) -> Faults:
     for _, column, row in find(tiles, "l"):
         if hook_row(tiles, column, row) is None:
             yield (column, row), "this lantern hangs from nothing. Put '#' or '=' above it."
+    for _, column, row in find(tiles, EMITTERS):
+        if (sides := len(open_sides(tiles, column, row))) != 1:
+            fix = "Set it in a floor, a wall or a ceiling, with '#' on three sides."
+            yield (column, row), f"this emitter has {sides} open sides, and needs one. {fix}"
+
+
+def _places(tiles: Tiles, characters: str) -> dict[str, list[Cell]]:
+    places: dict[str, list[Cell]] = {character: [] for character in characters}
+    for character, column, row in find(tiles, characters):
+        places[character].append((column, row))
+    return places

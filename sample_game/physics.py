@@ -6,7 +6,7 @@ import re
 import pymunk
 from pymunk import ShapeFilter
 
-from .map_text import Tiles
+from .map_tiles import SOLID, Tiles
 
 TILE = 36
 GRAVITY = 1800.0
@@ -38,7 +38,7 @@ def make_space(tiles: Tiles) -> pymunk.Space:
     space.iterations = 6
     space.collision_slop = 0.4
     space.collision_bias = 0.7**60
-    for left, top, right, bottom in _rectangles(tiles, "#"):
+    for left, top, right, bottom in _rectangles(tiles, SOLID):
         add_block(space, left * TILE, top * TILE, right * TILE, bottom * TILE)
     for row, line in enumerate(tiles):
         for run in re.finditer("=+", line):
@@ -85,12 +85,12 @@ def remove_body(space: pymunk.Space, body: pymunk.Body) -> None:
     space.remove(*body.shapes, body)
 
 
-def _rectangles(tiles: Tiles, character: str) -> list[tuple[int, int, int, int]]:
+def _rectangles(tiles: Tiles, characters: str) -> list[tuple[int, int, int, int]]:
     """Whole runs, stacked where they line up, so that a floor has no seam to trip on."""
     finished = []
     tops: dict[tuple[int, int], int] = {}
     for row, line in enumerate((*tiles, "")):
-        spans = [run.span() for run in re.finditer(f"{character}+", line)]
+        spans = [run.span() for run in re.finditer(f"[{re.escape(characters)}]+", line)]
         finished += [(a, top, b, row) for (a, b), top in tops.items() if (a, b) not in spans]
         tops = {span: tops.get(span, row) for span in spans}
     return finished

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pymunk
 
-from .map_text import hook_row
+from .map_tiles import hook_row
 from .physics import (
     LANTERN_FILTER,
     PLANK_THICKNESS,
