@@ -6,6 +6,7 @@ import click
 
 from ..playback.paths import recording_path
 from . import exit_codes, info_text, json_view, options, text_view
+from .bot_commands import bot, levels
 from .finding_commands import check, explain, shrink
 from .flags import Number, YesNo
 from .launch import launch
@@ -28,6 +29,8 @@ Examples:
   sim view bug.zip -game=main.py             watch it, seek, and take over
   sim diff mine theirs                       where two recordings part
   sim nightly -game=main.py -out=report      every level, many seeds, one page
+  sim bot -goal=EXIT -out=map.png            can this level be finished?
+  sim levels -level='puzzle:1..50'           grade generated levels
   sim info run
 
 Flags take one dash or two, and = or a space. A bare NAME is recordings/NAME.simrec.
@@ -92,5 +95,5 @@ def demo(as_json: bool) -> int:
     return run_demo(as_json)
 
 
-for _command in (check, explain, shrink, pack, diff, view, video, nightly, update):
+for _command in (check, explain, shrink, pack, diff, view, video, nightly, update, bot, levels):
     sim.add_command(_command)

@@ -1,6 +1,5 @@
 """Reads `[tool.sim]` from the nearest pyproject.toml."""
 
-import codecs
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any
 
 from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
+from ..engine.text_files import read_text
 from .flags import A_DURATION, duration
 
 
@@ -45,9 +45,16 @@ _COMMANDS: dict[str, _Keys] = {
         "skip": _CAUSES,
     },
     "shrink": {"budget": (duration, A_DURATION)},
+    "bot": {
+        "goal": (_is_text, 'a message, such as "EXIT" or "TOUCHED:Switch1"'),
+        **dict.fromkeys(("budget", "max-seconds", "lookahead"), (duration, A_DURATION)),
+        "grid": (lambda v: type(v) in (int, float) and v > 0, "a distance above 0"),
+        "attempts": _ABOVE_ZERO,
+        "levels": (_is_names, "a list of the levels that have the goal"),
+    },
     "nightly": {
         **dict.fromkeys(("frames", "restart-frames", "memory", "jobs"), _ABOVE_ZERO),
-        **dict.fromkeys(("seeds", "restarts"), _WHOLE),
+        **dict.fromkeys(("seeds", "restarts", "bots"), _WHOLE),
         **dict.fromkeys(("budget", "job-timeout", "shrink-budget"), (duration, A_DURATION)),
         **dict.fromkeys(("out", "golden"), (_is_text, "the path of a folder")),
         "frame-budget": (lambda v: type(v) in (int, float) and v > 0, "milliseconds above 0"),
@@ -78,6 +85,7 @@ class Config:
     check_skip: tuple[str, ...] = ()
     shrink_budget: float | None = None
     nightly: dict[str, Any] = field(default_factory=dict)
+    bot: dict[str, Any] = field(default_factory=dict)
 
 
 def find_config(start: Path | None = None) -> Config:
@@ -91,12 +99,8 @@ def find_config(start: Path | None = None) -> Config:
 def _read(path: Path) -> Config:
     name = shown_path(path)
     try:
-        data = path.read_bytes()
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        tools = tomllib.loads(data.decode("utf-16" if is_wide else "utf-8-sig")).get("tool", {})
-    except UnicodeDecodeError:
-        raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        tools = tomllib.loads(read_text(path)).get("tool", {})
+    except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"Cannot read {name}: {error}. Mend it: sim looks there for [tool.sim]."
         ) from None
@@ -116,6 +120,7 @@ def _read(path: Path) -> Config:
         check_skip=tuple(table.get("check", {}).get("skip", ())),
         shrink_budget=duration(table.get("shrink", {}).get("budget")),
         nightly=table.get("nightly", {}),
+        bot=table.get("bot", {}),
     )
 
 

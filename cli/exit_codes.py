@@ -13,6 +13,7 @@ BY_RESULT = {
     **dict.fromkeys(("diverged", "failed"), DIVERGED),
     **dict.fromkeys(("crashed", "hung"), CRASHED),
     "error": USAGE,
+    "interrupted": INTERRUPTED,
 }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +12,9 @@ import click
 from ..engine import UsageError
 from ..engine.paths import shown_path
 from ..playback.paths import SUFFIX, recording_path
-from . import exit_codes, options
+from . import exit_codes, jobs, options
 from .config import Config, existing_folder, find_config
-from .finding_commands import cause_kinds
-from .flags import Duration, Number, duration
+from .flags import Duration, Number
 from .options import flag
 from .progress import status_line
 from .terminal import print_json, print_text
@@ -24,9 +22,6 @@ from .terminal import print_json, print_text
 if TYPE_CHECKING:
     from ..playtest.jobs.values import Level
     from ..playtest.nightly.planning import Request
-
-_JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
-_GAME_FLAGS = ("game", "cwd", "ignore", "timeout", "keys", "never")
 
 
 @click.command()
@@ -38,6 +33,7 @@ _GAME_FLAGS = ("game", "cwd", "ignore", "timeout", "keys", "never")
 @flag("seed", "N", "The first seed. Default: a new one, which is printed.", type=Number(int))
 @flag("restarts", "N", "Of each level in one process. Default 100.", type=Number(int))
 @flag("restart-frames", "N", "Of each of those. Default 100.", type=Number(int))
+@flag("bots", "N", "Bot runs for each level. Default 1, if it has moves.", type=Number(int))
 @flag("frame-budget", "MS", "Fail on slower frames, and list them.", type=Number(float))
 @flag("skip", "CAUSE,CAUSE", "Leave out sim check's conditions for these.")
 @flag("resume", None, "Go on with a night that was cut short.")
@@ -66,7 +62,6 @@ def nightly(arguments: tuple[str, ...] | None, /, as_json: bool, **flags: Any) -
 
 
 def _request(config: Config, arguments: tuple[str, ...] | None, flags: dict[str, Any]) -> Request:
-    from ..playtest.jobs.values import Target
     from ..playtest.nightly.planning import Request
 
     if flags["game"] is None and config.game is None:
@@ -78,42 +73,19 @@ def _request(config: Config, arguments: tuple[str, ...] | None, flags: dict[str,
     # A flag says where to run, whatever the file says.
     table.pop("scheduler" if flags["jobs"] else "jobs" if flags["scheduler"] else "", None)
     given = table | {key: value for key, value in flags.items() if value is not None}
-    settings = options.settings(
-        playback=None, arguments=arguments, **{key: flags[key] for key in _GAME_FLAGS}
-    )
-    skip = given.get("skip", config.check_skip)
-    target = Target(
-        game=settings.game.name,
-        cwd=shown_path(settings.cwd) if settings.cwd else None,
-        ignore=settings.ignore,
-        keys=settings.steering.keys,
-        never=settings.steering.never,
-        skip=tuple(sorted(cause_kinds(skip.split(",") if isinstance(skip, str) else skip))),
-        timeout=float(settings.timeout),
-        job_timeout=_seconds(given.get("job_timeout")) or _JOB_TIMEOUT,
-        shrink_budget=_seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
-        memory=given.get("memory", _MEMORY),
-        frame_budget=float(given["frame_budget"]) if "frame_budget" in given else None,
-    )
-    if flags["out"] is not None and (not flags["out"].strip() or "\0" in flags["out"]):
-        raise UsageError("-out needs a folder's name, such as report.")
     base = config.folder or Path.cwd()
-    out = flags["out"] or (base / table["out"] if "out" in table else "report")
-    numbers = ("seed", "seeds", "frames", "restarts", "restart_frames", "jobs", "scheduler")
+    numbers = ("seed", "seeds", "frames", "restarts", "restart_frames", "bots", "jobs", "scheduler")
     return Request(
-        target=target,
-        out=Path(os.path.abspath(os.path.expanduser(out))),
+        target=jobs.target(config, arguments, given, {}),
+        out=jobs.out_folder(flags["out"], base / table["out"] if "out" in table else "report"),
         golden=_golden(config),
         levels=_levels(table.get("levels", ()), base, arguments),
         only=flags["level"],
-        budget=_seconds(given.get("budget")),
+        bot_levels=tuple(config.bot["levels"]) if "levels" in config.bot else None,
+        budget=jobs.seconds(given.get("budget")),
         resume=flags["resume"],
         **{key: given.get(key) for key in numbers},
     )
-
-
-def _seconds(value: object) -> float | None:
-    return value if isinstance(value, float) else duration(value)
 
 
 def _golden(config: Config) -> Path:

@@ -10,6 +10,8 @@ from ..playtest.reports import words
 from .failure_text import count
 from .terminal import print_text
 
+_TOLD_IN_FULL = ("error", "canary", "bot", "test")
+
 
 class Log(Watcher):
     def __init__(self, stream: TextIO) -> None:
@@ -25,6 +27,8 @@ class Log(Watcher):
             count(len(plan.levels), "level"),
             f"{seeds} from {plan.seed}",
             count(len(plan.golden), "kept recording"),
+            *[f"bots on {count(len(plan.bot_levels), 'level')}"]
+            * bool(plan.bots and plan.bot_levels),
             *[f"{plan.restarts} restarts"] * bool(plan.restarts),
         ]
         resumed = f"\n  going on after {count(done, 'finished job')}, as it was begun" * bool(done)
@@ -47,11 +51,11 @@ def night(found: Night) -> str:
     for bug in found.bugs:
         lines.append(f"  {'new ' * bug.is_new}{bug.failure.kind}: {bug.failure.title}")
         told = (f"{name}: {text}" for name, text in words.facts(bug.failure).items())
-        more = bug.failure.details.splitlines() if bug.failure.kind in ("error", "canary") else []
+        more = bug.failure.details.splitlines() if bug.failure.kind in _TOLD_IN_FULL else []
         lines += (f"    {each}" for each in (f"in: {words.jobs(bug)}", *told, *more, bug.command))
     lines += (f"  fixed: {known.title}" for known in found.fixed)
     for row in found.rows:
-        lead = "not comparable" if row.status == "not comparable" else row.kind
+        lead = row.status if row.status == "not comparable" else row.kind
         lines += (f"  {lead} {row.name}: {note}" for note in row.notes[:1])
     lines += ["  Pass -resume to go on."] * (not found.is_finished)
     return "\n".join([*lines, f"report: {found.folder}/index.html"])

@@ -1,9 +1,11 @@
 """The flags that several commands share, and the settings that they make."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +15,10 @@ from ..engine.spec import SAMPLE, GameSpec
 from ..playback.paths import recording_path
 from ..playback.settings import DEFAULT_TIMEOUT, Settings
 from .config import existing_folder, find_config
-from .flags import Flag, Number, Switch, YesNo, key_list, rectangle
+from .flags import Duration, Flag, Number, Switch, YesNo, duration, key_list, rectangle
+
+if TYPE_CHECKING:
+    from ..playtest.bots.brief import Limits
 
 Decorator = Callable[[Any], Any]
 
@@ -65,6 +70,25 @@ new_run = _together(
     flag("mouse-area", "X,Y,W,H", "Where the monkey keeps the mouse."),
     flag("pixels", None, "Compare each frame's picture too, in a script."),
 )
+bot_limits = _together(
+    flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=Duration()),
+    flag("max-seconds", "TIME", "The most game time to play for. Default 10m.", type=Duration()),
+    flag("lookahead", "TIME", "The longest plan, in game time. Default 5m.", type=Duration()),
+    flag("grid", "SIZE", "The side of a cell. Default: half a walking move.", type=Number(float)),
+)
+
+
+def limits(table: dict[str, Any], flags: dict[str, Any]) -> Limits:
+    """Takes those flags out. `table` is [tool.sim.bot]."""
+    from ..playtest.bots.brief import Limits
+
+    found: dict[str, Any] = {}
+    for name in ("budget", "max-seconds", "lookahead", "grid"):
+        given = flags.pop(key := name.replace("-", "_"), None)
+        if given is not None or name in table:
+            read = float if name == "grid" else duration
+            found[key] = read(table[name]) if given is None else given
+    return Limits(**found)
 
 
 def take_name(name: str | None, flags: dict[str, Any], command: str | None) -> None:

@@ -45,10 +45,13 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def sim(request: pytest.FixtureRequest) -> Iterator[Driver]:
     """Drives a class game: start it, hold keys, step, and read its state and messages."""
     from ..playtest.driver import Driver
-    from .options import project_settings
+    from .config import find_config
+    from .options import limits, project_settings
 
     folder = request.path.parent
-    driver = request.node.stash[_DRIVER] = Driver(lambda game: project_settings(folder, game))
+    driver = request.node.stash[_DRIVER] = Driver(
+        lambda game: project_settings(folder, game), lambda: limits(find_config(folder).bot, {})
+    )
     yield driver
     driver.close()
 

@@ -11,6 +11,8 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _COLOURS = {
     "MATCH": "green",
     "PASSED": "green",
+    "PASS": "green",
+    **dict.fromkeys(("FAILED_UNREACHABLE", "FAILED_STUCK", "FAILED_TIMEOUT"), "red"),
     "SHRUNK": "green",
     "UPDATED": "green",
     "CHANGED": "red",

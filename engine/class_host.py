@@ -45,15 +45,16 @@ class ClassHost:
         stack.enter_context(at_home(game.__module__))
         file = getattr(sys.modules.get(game.__module__), "__file__", None)
         self.folder = Path(file).resolve().parent if file else self.code.folder
-        self._contract = Contract(game, spec.name)
+        self.kind, self._contract = game, Contract(game, spec.name)
         self.levels = self._contract.levels()
         self.bases = tuple(base for base in game.__mro__ if {"update", "draw"} & {*vars(base)})
         self._loop: ClassLoop | None = None
         has_none = options.is_replay and options.level is None
         self.level = None if has_none else self._contract.level(options.level)
         self.ignore, self.is_drawn = self._contract.ignore, options.render != "no"
-        self.has_picture = self._contract.has_draw
-        self._size = self._contract.size(needed=self.is_drawn)
+        self.has_picture, self.has_window = self._contract.has_draw, options.render == "yes"
+        self.timestep = options.timestep or DEFAULT_TIMESTEP
+        self.size = self._contract.size(needed=self.is_drawn)
         self._window: Window | None = None
         self._surface: Callable[[], Any] | None = None
         self._open_display(stack)
@@ -75,12 +76,12 @@ class ClassHost:
         if render == "yes":
             from . import window
 
-            self._window = window.Window(self._size, contract.game.__name__, self._options.vsync)
+            self._window = window.Window(self.size, contract.game.__name__, self._options.vsync)
             headless.let_mode_change(stack)
         elif render == "offscreen" and contract.has_draw:
-            headless.start_pygame(self._size, stack)
+            headless.start_pygame(self.size, stack)
         else:
-            start = partial(headless.start_pygame, self._size, stack)
+            start = partial(headless.start_pygame, self.size, stack)
             stack.enter_context(when_imported("pygame", start))
         if self.is_drawn and contract.has_draw:
             import pygame
@@ -95,7 +96,7 @@ class ClassHost:
     def monkey(self, steering: Steering) -> Source:
         controls = self._contract.controls() if steering.keys is None else steering.keys
         controls = DEFAULT_CONTROLS if controls is None else controls
-        return self._live(monkey(controls, self._size, self._options.seed, steering))
+        return self._live(monkey(controls, self.size, self._options.seed, steering))
 
     def person(self) -> Source:
         return self._live(self._window.person() if self._window else repeat(Controls()))
@@ -109,7 +110,7 @@ class ClassHost:
         )
 
     def steered(self, controls: Iterator[Controls]) -> Source:
-        return zip(controls, repeat(self._options.timestep or DEFAULT_TIMESTEP))
+        return zip(controls, repeat(self.timestep))
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         convert = getattr(self._contract.game, "screen_position", None)
@@ -141,6 +142,10 @@ class ClassHost:
     def game(self) -> object:
         """None until it is set up."""
         return self._loop and self._loop.game
+
+    def state(self) -> object:
+        """What is compared, between two frames."""
+        return self._loop and self._loop.state()
 
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:

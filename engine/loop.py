@@ -38,7 +38,7 @@ class ClassLoop:
         self.game: object = None
 
     def state(self) -> object:
-        return _bound(self.game, "state")() if self._contract.has_state else self.game
+        return bound(self.game, "state")() if self._contract.has_state else self.game
 
     def frames(
         self, setup: Setup, surface: Callable[[], Any] | None
@@ -54,13 +54,13 @@ class ClassLoop:
             raise UsageError(
                 "The game called sys.exit() during set-up, so there is nothing to run."
             )
-        update, state = _bound(game, "update"), self._contract.has_state and _bound(game, "state")
-        draw = self._contract.has_draw and _bound(game, "draw")
+        update, state = bound(game, "update"), self._contract.has_state and bound(game, "state")
+        draw = self._contract.has_draw and bound(game, "draw")
         while True:
             run.end_frame(call(state) if state else game)
             if draw and surface and not self._exited and (target := surface()) is not None:
                 call(draw, target)
-            if self._exited or call(_is_done, game):
+            if self._exited or call(is_done, game):
                 self.is_done = True
                 return
             yield
@@ -93,13 +93,13 @@ class ClassLoop:
             raise GameCrashedError(crash_from(error, self._run.frame, self._owns)) from error
 
 
-def _bound(game: object, name: str) -> Any:
+def bound(game: object, name: str) -> Any:
     """The class's method, even where the instance has an attribute of that name."""
     member = next(vars(base)[name] for base in type(game).__mro__ if name in vars(base))
     return member.__get__(game, type(game)) if hasattr(member, "__get__") else member
 
 
-def _is_done(game: object) -> bool:
+def is_done(game: object) -> bool:
     """A `done` that is a method, or a list of finished quests, is the game's own business."""
     done = getattr(game, "done", False)
     if done is False:

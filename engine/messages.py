@@ -35,6 +35,15 @@ class Emitter:
         if self._send:
             self._send(message)
 
+    @contextlib.contextmanager
+    def diverted(self, send: Callable[[Message], None]) -> Iterator[None]:
+        """For as long as copies of the game are played."""
+        before, self._send = self._send, send
+        try:
+            yield
+        finally:
+            self._send = before
+
     def __deepcopy__(self, memo: Any) -> Emitter:
         return self
 

@@ -110,7 +110,14 @@ def check_apart(source: Path | None, path: Path) -> None:
 def copy(source: Path, path: Path) -> None:
     """Puts a finished recording in a place that is claimed."""
     try:
-        create(path, source.read_bytes(), keeps_previous=True).close()
+        put(source.read_bytes(), path)
+    except OSError as error:
+        raise write_error(path, error) from None
+
+
+def put(recording: bytes, path: Path) -> None:
+    try:
+        create(path, recording, keeps_previous=True).close()
     except OSError as error:
         raise write_error(path, error) from None
 

@@ -11,13 +11,13 @@ from .destination import write_error
 
 
 @contextlib.contextmanager
-def exported(source: Path, path: Path) -> Iterator[Path]:
+def exported(source: Path | None, path: Path) -> Iterator[Path]:
     """Gives a draft to write, which then takes the place of `path`."""
     draft = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
     try:
         if path.is_dir():
             raise UsageError(f"{shown_path(path)} is a folder. Give -out a file's name.")
-        if path.exists() and path.samefile(source):
+        if source and path.exists() and path.samefile(source):
             raise UsageError(
                 f"-out would replace {shown_path(source)}, which is read. Give it another name."
             )

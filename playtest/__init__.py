@@ -1,3 +1,3 @@
-"""Playing without a person: nightly runs and their reports, soak checks, and a driver for tests."""
+"""Playing without a person: bots, level checks, nightly runs and a driver for tests."""
 
 __all__: list[str] = []

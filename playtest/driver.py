@@ -2,11 +2,10 @@
 
 import contextlib
 import shlex
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..engine import UsageError, keys, seeds
 from ..engine.class_host import ClassHost
@@ -17,7 +16,7 @@ from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..engine.own_files import places
 from ..engine.paths import shown_path, working_folder
-from ..engine.run import Frame, Listener, Run
+from ..engine.run import Frame, Listener, Run, Step
 from ..engine.spec import GameSpec
 from ..playback import destination, surroundings
 from ..playback.documents import Ending
@@ -27,6 +26,10 @@ from ..playback.scratch import temporary_folder
 from ..playback.session import import_ours
 from ..playback.settings import Settings, check_whole
 from ..statediff.capture import Capture
+from .bots.brief import Limits
+
+if TYPE_CHECKING:
+    from .bots.fixture import TestBot
 
 _PATIENCE = 600  # frames
 
@@ -34,7 +37,10 @@ _PATIENCE = 600  # frames
 class _Log(Listener):
     def __init__(self) -> None:
         self.messages: list[Message] = []
-        self.hash = 0
+        self.hash, self.controls = 0, Controls()
+
+    def before(self, step: Step) -> None:
+        self.controls = step.inputs.controls
 
     def after(self, frame: Frame) -> None:
         self.messages += frame.messages
@@ -44,8 +50,11 @@ class _Log(Listener):
 class Driver:
     """What the `sim` fixture is. `defaults` gives the settings of the project's own game."""
 
-    def __init__(self, defaults: Callable[[GameSpec | None], Settings]) -> None:
-        self._defaults, self._stack = defaults, contextlib.ExitStack()
+    def __init__(
+        self, defaults: Callable[[GameSpec | None], Settings], limits: Callable[[], Limits] = Limits
+    ) -> None:
+        self._defaults, self._limits, self._stack = defaults, limits, contextlib.ExitStack()
+        self._bot: TestBot | None = None
         self._host: ClassHost | None = None
         self._controls, self._log = Controls(), _Log()
         self._crash: Crash | None = None
@@ -96,7 +105,7 @@ class Driver:
         return host
 
     def _begin(self, host: ClassHost, settings: Settings) -> None:
-        ignored = tuple(dict.fromkeys((*host.ignore, *settings.ignore)))
+        self._ignored = ignored = tuple(dict.fromkeys((*host.ignore, *settings.ignore)))
         facts = Result(
             "ok", "", level=host.level, hash_seed=surroundings.hash_seed(), drawn=host.is_drawn
         )
@@ -145,6 +154,35 @@ class Driver:
             and entity in (None, message.entity)
             and associated in (None, message.associated)
         ]
+
+    @property
+    def bot(self) -> "TestBot":
+        """Plays on from wherever the game is."""
+        from .bots.fixture import TestBot
+        from .bots.seat import Seat
+
+        if self._bot is None:
+            host = self._started()
+            seat = Seat(host, self._for_bot, self._run.emit, host.timestep, self._ignored)
+
+            def catch_up() -> None:
+                self._note_tampering()
+                seat.controls, seat.frame = self._log.controls, self.frame
+                seat.messages[:] = self._log.messages
+
+            catch_up()
+            self._bot = TestBot(seat, self._limits(), catch_up)
+        return self._bot
+
+    def _for_bot(self, controls: Controls) -> tuple[Message, ...]:
+        """What the test holds is held again once the bot has done."""
+        __tracebackhide__ = True
+        held, self._controls, count = self._controls, controls, len(self._log.messages)
+        try:
+            self._advance()
+        finally:
+            self._controls = held
+        return tuple(self._log.messages[count:])
 
     def hold(self, *names: str) -> None:
         """From the next frame on."""
@@ -202,14 +240,18 @@ class Driver:
         __tracebackhide__ = True
         host = self._started()
         check_whole("frames", frames, 0)
-        if self._tampered is None and not (self._crash or host.is_done):
-            with host.state_now(sys._getframe()) as state:
-                self._tampered = None if self._capture(state).hash == self._log.hash else self.frame
+        self._note_tampering()
         for _ in range(frames):
             if host.is_done or self._crash:
                 raise AssertionError(f"The game ended on frame {self.frame}, and cannot go on.")
             self._advance()
             yield
+
+    def _note_tampering(self) -> None:
+        host = self._started()
+        if self._tampered is None and not (self._crash or host.is_done):
+            is_same = self._capture(host.state()).hash == self._log.hash
+            self._tampered = None if is_same else self.frame
 
     def _advance(self) -> None:
         """What the game raises is the test's to see, as it was raised."""
@@ -238,7 +280,7 @@ class Driver:
 
     def close(self) -> None:
         self._stack.close()
-        self._host = None
+        self._host = self._bot = None
 
 
 def _buttons(names: tuple[str, ...]) -> frozenset[str]:

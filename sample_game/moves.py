@@ -10,7 +10,7 @@ def _towards(way: str) -> dict[str, Move]:
     leap = f"{way} space"
     return {
         way: [(way, 8)],
-        f"step {way}": [(way, 4), ("", 6)],
+        f"step {way}": [(way, 4), ("", 8)],
         f"short jump {way}": [("", 1), (leap, 16), ("", 1)],
         f"jump {way}": [(way, 1), (leap, 20), (way, 1)],
         f"high jump {way}": [("", 1), ("space", 18), ("", 1), (leap, 18), ("", 1)],

@@ -5,7 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from ...engine import UsageError
 from ...engine.paths import shown_path
+from ...playback.experiments.lab import cores
+from .local import Local
 from .process import failed
 from .values import Job, Outcome, Reply, Target, Task
 
@@ -20,6 +23,23 @@ class Runner(Protocol):
 
     def close(self) -> None:
         """Whoever still waits gets StoppedError."""
+
+
+def runner_for(
+    jobs: int | None,
+    scheduler: str | None,
+    game: str,
+    data: tuple[str, ...],
+    fingerprints: dict[str, str],
+    warn: Callable[[str], None],
+) -> Runner:
+    if scheduler is None:
+        return Local(jobs or cores())
+    if jobs:
+        raise UsageError("-jobs is for this machine. With -scheduler, leave it out.")
+    from .cluster import Cluster
+
+    return Cluster(scheduler, game, data, fingerprints, warn)
 
 
 def _monkey(job: Job, target: Target, runner: Runner) -> Reply:
@@ -57,6 +77,8 @@ KINDS: dict[str, Callable[[Job, Target, Runner], Reply]] = {
     "golden": _one_step,
     "restarts": _one_step,
     "monkey": _monkey,
+    "bot": _one_step,
+    "level": _one_step,
 }
 
 

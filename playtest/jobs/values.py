@@ -1,9 +1,15 @@
 """What is asked of a worker, and what comes back. Nothing here names a path of one machine."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-Status = Literal["passed", "failed", "not comparable"]
+import xxhash
+
+from ..bots.brief import Limits
+from ..bots.report import Report
+
+Status = Literal["passed", "failed", "not comparable", "skipped"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,6 +31,9 @@ class Target:
     memory: int
     #: In milliseconds.
     frame_budget: float | None = None
+    #: For bots. With no goal it is EXIT, on the levels that have an exit.
+    goal: str | None = None
+    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +70,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
-    #: desync, crash, hang, memory, leak, slow, time, error or canary.
+    #: desync, crash, hang, memory, leak, slow, time, error, canary, level or bot.
     kind: str
     title: str
     #: Failures that share a mark are one bug. One with no `marks` goes by its `weak_marks`.
@@ -98,6 +107,7 @@ class Outcome:
     frame_times: tuple[float, ...] = ()
     memory: tuple[float, ...] = ()
     workers: tuple[str, ...] = ()
+    bot: Report | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,3 +126,9 @@ class Reply:
     outcome: Outcome
     #: By name. `recording` is the run that was made, or that shows the failures.
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+
+def file_name(name: str) -> str:
+    """A level's name may be anything, so only its plainest letters go into a path."""
+    plain = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:60]
+    return f"{plain}-{xxhash.xxh32_hexdigest(ascii(name).encode())[:6]}"

@@ -2,23 +2,20 @@
 
 import contextlib
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-import xxhash
 
 from ...engine import UsageError
 from ...engine.paths import shown_path
 from ...playback.destination import write_error
 from ...playback.documents import dump, load
 from ...playback.locks import try_lock
-from ..jobs.values import Job, Outcome
+from ..jobs.values import Job, Outcome, file_name
 from .plan import Plan
 
-LEDGER, FAILURES, PREVIOUS = "night.jsonl", "failures", "previous"
+LEDGER, FAILURES, MAPS, PREVIOUS = "night.jsonl", "failures", "maps", "previous"
 REPORTS = ("index.html", "junit.xml", "results.json", "summary.md")
 
 
@@ -28,6 +25,7 @@ class Done:
     outcome: Outcome
     #: Within the folder, if it was kept.
     recording: str | None = None
+    picture: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +61,9 @@ class Ledger:
         """Against other nights. A folder that is someone else's is left as it is."""
         with contextlib.ExitStack() as stack:
             with self._writing():
-                theirs = [n for n in (*REPORTS, FAILURES, PREVIOUS) if (self.folder / n).exists()]
+                theirs = [
+                    n for n in (*REPORTS, FAILURES, MAPS, PREVIOUS) if (self.folder / n).exists()
+                ]
                 if theirs and not self._path.exists():
                     raise UsageError(
                         f"{shown_path(self.folder)} holds {theirs[0]}, which no night made. "
@@ -111,7 +111,7 @@ class Ledger:
             if any(line.done for line in self.lines):
                 shutil.rmtree(self.folder / PREVIOUS, ignore_errors=True)
                 (self.folder / PREVIOUS).mkdir()
-                for name in (*REPORTS, FAILURES):
+                for name in (*REPORTS, FAILURES, MAPS):
                     with contextlib.suppress(FileNotFoundError):
                         (self.folder / name).rename(self.folder / PREVIOUS / name)
             self._file.truncate(0)
@@ -126,11 +126,11 @@ class Ledger:
         self.lines.append(line)
 
     def keep(self, job: Job, name: str, data: bytes) -> str:
-        """A level's name may be anything, so only its plainest letters go into a path."""
-        plain = "-".join(re.findall(r"[A-Za-z0-9]+", job.name))[:60]
-        mark = xxhash.xxh32_hexdigest(ascii(job.name).encode())[:6]
-        path = f"{FAILURES}/{plain}-{mark}/{name}"
-        self.write(path, data)
+        self.write(path := f"{FAILURES}/{file_name(job.name)}/{name}", data)
+        return path
+
+    def keep_map(self, job: Job, data: bytes) -> str:
+        self.write(path := f"{MAPS}/{file_name(job.name)}.png", data)
         return path
 
     def write(self, name: str, data: bytes) -> None:

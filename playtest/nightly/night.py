@@ -11,11 +11,9 @@ from functools import partial
 
 from ...engine import UsageError
 from ...engine.paths import shown_path
-from ...playback.experiments.lab import cores
 from ...playback.interrupts import on_interrupt
 from ..jobs.fingerprint import fingerprints, unlike
-from ..jobs.kinds import Runner, perform
-from ..jobs.local import Local
+from ..jobs.kinds import Runner, perform, runner_for
 from ..jobs.process import StoppedError
 from ..jobs.values import Job, Reply, Task
 from ..reports.writing import write_reports
@@ -96,15 +94,12 @@ class _Night:
         return night
 
     def _runner(self) -> Runner:
-        plan, address = self._plan, self._request.scheduler
-        if address is None:
-            return Local(self._request.jobs or cores())
-        from ..jobs.cluster import Cluster
+        plan, jobs, address = self._plan, self._request.jobs, self._request.scheduler
 
         def warn(warning: str) -> None:
             self._news.put((partial(self._warn, warning), False))
 
-        return Cluster(address, plan.target.game, plan.data, plan.fingerprints, warn)
+        return runner_for(jobs, address, plan.target.game, plan.data, plan.fingerprints, warn)
 
     def _interrupt(self) -> None:
         self._is_interrupted = True
@@ -162,6 +157,8 @@ class _Night:
 
     def _take(self, job: Job, reply: Reply) -> None:
         done = Done(job, reply.outcome)
+        if "map.png" in reply.files:
+            done = replace(done, picture=self._ledger.keep_map(job, reply.files["map.png"]))
         if done.outcome.failures:
             groups = grouped([*self._failed, done])
             own = (g for g in groups if any(case.done is done for case in g.cases))

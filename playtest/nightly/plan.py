@@ -32,6 +32,9 @@ class Plan:
     restart_frames: int
     golden: tuple[str, ...]
     started: str
+    #: Runs on each of those levels.
+    bots: int = 0
+    bot_levels: tuple[Level, ...] = ()
     #: Of the game's files: all its source, and the `data` that it was seen to read.
     fingerprints: dict[str, str] = field(default_factory=dict)
     data: tuple[str, ...] = ()
@@ -49,15 +52,24 @@ class Plan:
         ]
         first = self._round(0) if self.seeds != 0 else []
         golden = [Job(kind="golden", recording=path) for path in self.golden]
-        jobs = [Job(kind="canary"), *first, *golden, *restarts]
+        bots = [
+            Job(kind="bot", level=level, seed=(self.seed + number) % MAX_SEED)
+            for level in self.bot_levels
+            for number in range(self.bots)
+        ]
+        jobs = [Job(kind="canary"), *first, *golden, *bots, *restarts]
         names = {job.name for job in jobs}
         return jobs + [job for job in self.rechecks() if job.name not in names]
 
     def rechecks(self) -> list[Job]:
         """Other seeds may simply miss a bug, so it counts as fixed only if its own job passes."""
         jobs = (known.job for known in self.known or ())
-        is_possible = {"monkey": True, "restarts": bool(self.restarts)}
-        found = {j.name: j for j in jobs if is_possible.get(j.kind) and j.level in self.levels}
+        levels = {
+            "monkey": self.levels,
+            "restarts": self.levels * bool(self.restarts),
+            "bot": self.bot_levels * bool(self.bots),
+        }
+        found = {job.name: job for job in jobs if job.level in levels.get(job.kind, ())}
         return [*found.values()]
 
     def jobs(self) -> Iterator[Job]:
@@ -72,7 +84,7 @@ class Plan:
         if job.seed is None or job.seed == self.seed:
             return True
         number = (job.seed - self.seed) % MAX_SEED
-        return job.kind == "monkey" and number < (self.seeds or 10**6)
+        return number < {"monkey": self.seeds or 10**6, "bot": self.bots}.get(job.kind, 0)
 
     def _round(self, number: int) -> list[Job]:
         seed = (self.seed + number) % MAX_SEED

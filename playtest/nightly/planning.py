@@ -1,7 +1,6 @@
 """From what was asked for to a night's plan."""
 
-import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine import UsageError, seeds
@@ -12,8 +11,8 @@ from ...playback import surroundings
 from ...playback.kept import kept_in
 from ...playback.settings import check_whole
 from ..jobs.fingerprint import fingerprints
-from ..jobs.process import run_task
-from ..jobs.values import Job, Level, Target, Task
+from ..jobs.probing import Probed, probe
+from ..jobs.values import Level, Target
 from ..steps.setting import settings_of
 from .plan import Plan
 
@@ -35,6 +34,9 @@ class Request:
     frames: int | None = None
     restarts: int | None = None
     restart_frames: int | None = None
+    #: Bot runs for each level, and the levels if not all.
+    bots: int | None = None
+    bot_levels: tuple[str, ...] | None = None
     #: Seconds after which no further seed is begun.
     budget: float | None = None
     jobs: int | None = None
@@ -42,12 +44,10 @@ class Request:
     resume: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("seed", "seeds", "restarts"):
+        for name in ("seed", "seeds", "restarts", "bots"):
             check_whole(name, getattr(self, name), 0)
         for name in ("frames", "restart_frames", "jobs"):
             check_whole(name.replace("_", "-"), getattr(self, name), 1)
-        if self.jobs and self.scheduler:
-            raise UsageError("-jobs is for this machine. With -scheduler, leave it out.")
         budget = self.target.frame_budget
         if budget is not None and not 0 < budget < 1e9:
             raise UsageError(f"-frame-budget must be milliseconds above 0, and is {budget:g}.")
@@ -59,11 +59,14 @@ def make_plan(request: Request) -> Plan:
     if is_script and request.restarts:
         raise UsageError("-restarts is for a class game: a script runs once in a process.")
     levels = _chosen(request, is_script)
-    declared, data = _probe(target, levels[0] if levels else Level())
+    found = probe(target, levels[0] if levels else Level())
+    levels, data = levels or tuple(map(Level, found.levels)) or (Level(),), found.data
     frames = request.frames or FRAMES
     return Plan(
         target=target,
-        levels=levels or tuple(map(Level, declared)) or (Level(),),
+        levels=levels,
+        bots=1 if request.bots is None else request.bots,
+        bot_levels=_bot_levels(request, found, levels),
         seed=seeds.new_seed() if request.seed is None else request.seed,
         seeds=SEEDS if request.seeds is None and not request.budget else request.seeds,
         budget=request.budget,
@@ -96,11 +99,10 @@ def _chosen(request: Request, is_script: bool) -> tuple[Level, ...]:
     return tuple(dict.fromkeys(chosen)) or tuple(known.values())
 
 
-def _probe(target: Target, level: Level) -> tuple[list[str], tuple[str, ...]]:
-    """A game that cannot even be loaded is a wrong call, and no night's result."""
-    job = Job(kind="probe", level=Level() if level.playback else replace(level, playback=None))
-    reply = run_task(Task("probe", job, target))
-    for failure in reply.outcome.failures:
-        raise UsageError(f"{failure.title}\n{failure.details}".strip())
-    found = json.loads(reply.files["probe"])
-    return [*dict.fromkeys(found.get("levels", ()))], tuple(found.get("data", ()))
+def _bot_levels(request: Request, found: Probed, levels: tuple[Level, ...]) -> tuple[Level, ...]:
+    if request.bots and not found.has_bots:
+        raise UsageError("-bots needs a class game with moves and entities(). See sim bot.")
+    if not found.has_bots or request.bot_levels is None:
+        return levels * found.has_bots
+    wanted = map(Level, request.bot_levels)
+    return tuple(level for level in wanted if level in levels or not request.only)

@@ -2,12 +2,13 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from ...engine.paths import shown_path
 from ...playback.settings import DEFAULT_TIMEOUT
-from ..jobs.values import Failure, Job, Status
+from ..bots.brief import Limits
+from ..jobs.values import Failure, Job, Status, Target
 from .bugs import Case, Group, grouped
 from .ledger import Done, Dossier, Ledger
 from .plan import Known, Plan
@@ -41,7 +42,7 @@ class Row:
     @property
     def status(self) -> Status:
         found = {done.outcome.status for done in self.results}
-        worst: tuple[Status, ...] = ("failed", "not comparable", "passed")
+        worst: tuple[Status, ...] = ("failed", "not comparable", "passed", "skipped")
         return next(status for status in worst if status in found)
 
     @property
@@ -51,6 +52,11 @@ class Row:
     @property
     def seconds(self) -> float:
         return round(sum(done.outcome.seconds for done in self.results), 1)
+
+    @property
+    def shown(self) -> Done:
+        """The one that stands for the row."""
+        return next(done for done in self.results if done.outcome.status == self.status)
 
     @property
     def notes(self) -> list[str]:
@@ -87,9 +93,8 @@ class Night:
     @property
     def tally(self) -> str:
         statuses = [done.outcome.status for done in self.results]
-        unsure = statuses.count("not comparable")
-        passed = f"{statuses.count('passed')} of {len(statuses)} jobs passed"
-        return passed + f", {unsure} not comparable" * bool(unsure)
+        others = (f", {n} {x}" for x in ("not comparable", "skipped") if (n := statuses.count(x)))
+        return f"{statuses.count('passed')} of {len(statuses)} jobs passed{''.join(others)}"
 
     def known(self) -> tuple[Known, ...]:
         """For the next night."""
@@ -137,6 +142,7 @@ def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], 
     case = next((case for case in group.cases if case.key in dossiers), group.cases[0])
     dossier = dossiers.get(case.key)
     files = {"recording": case.done.recording} if case.done.recording else {}
+    files |= {"frame.png": case.done.picture} if case.done.picture else {}
     files |= dossier.files if dossier else {}
     before = {mark for known in plan.known or () for mark in known.marks}
     return Bug(
@@ -148,6 +154,12 @@ def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], 
         notes=dossier.notes if dossier else (),
         is_new=plan.known is not None and before.isdisjoint(group.marks | group.weak_marks),
     )
+
+
+def bot_flags(target: Target) -> list[str]:
+    given, usual = asdict(target.limits), asdict(Limits())
+    flags = [f"-{key.replace('_', '-')}={v:g}" for key, v in given.items() if v != usual[key]]
+    return [f"-goal={target.goal}"] * (target.goal is not None) + flags
 
 
 def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list[str]:
@@ -162,9 +174,12 @@ def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list
         return ["sim", *(["explain", path] if failure.condition else [f"-playback={path}"]), *flags]
     flags += [f"-level={job.level.name}"] * (job.level.name is not None)
     flags += [f"-seed={job.seed}"] * (job.seed is not None)
+    if job.kind == "bot":
+        return ["sim", "bot", *flags, *bot_flags(target)]
     flags += [f"-keys={','.join(target.keys or ())}"] * (target.keys is not None)
     flags += [f"-never={','.join(target.never)}"] * bool(target.never)
     flags += [f"-seeds={int(job.kind == 'monkey')}", f"-restarts={job.restarts or 0}"]
+    flags += ["-bots=0"] * bool(plan.bot_levels)
     flags += [f"-{'restart-' * bool(job.restarts)}frames={job.frames}"] * bool(job.frames)
     flags += [f"-frame-budget={target.frame_budget or 0:g}"] * (failure.kind == "slow")
     flags += [f"-job-timeout={target.job_timeout:g}"] * (failure.kind == "time")

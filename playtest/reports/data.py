@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from ..bots import views
 from ..jobs.values import Failure
 from ..nightly.ledger import Done
 from ..nightly.summary import Bug, Night, Row
@@ -90,4 +91,6 @@ def _job(done: Done, failures: list[int] | None) -> dict[str, Any]:
         failures=failures,
         notes=outcome.notes,
         workers=outcome.workers,
+        bot=outcome.bot and views.data(outcome.bot),
+        picture=done.picture,
     )

@@ -39,4 +39,6 @@ def _case(night: Night, done: Done) -> Element:
         found.text = fit("\n".join([*lines, *commands]))
     elif outcome.status == "not comparable":
         SubElement(case, "skipped", message=fit(f"Not comparable: {' '.join(outcome.notes)}"))
+    elif outcome.status == "skipped":
+        SubElement(case, "skipped", message=fit(" ".join(outcome.notes)))
     return case

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable
+from importlib import resources
 
 from .words import fit
 
@@ -28,3 +29,21 @@ def tag(name: str, /, *content: Content, **attributes: object) -> Html:
     pairs = ((key.replace("_", "-"), value) for key, value in given.items() if value is not None)
     opening = name + "".join(f' {key}="{html.escape(fit(str(value)))}"' for key, value in pairs)
     return Html(f"<{opening}>" + ("" if name in _EMPTY else f"{_joined(content)}</{name}>"))
+
+
+def badge(word: str) -> Html:
+    return tag(f"span.badge {word.lower().replace(' ', '-')}", word)
+
+
+def document(title: str, body: Html, images: str) -> str:
+    """It may run no script, and load nothing but pictures from these sources."""
+    policy = f"default-src 'none'; img-src {images}; style-src 'unsafe-inline'"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("title", title),
+        tag("style", Html(resources.files(__package__).joinpath("page.css").read_text())),
+    )
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"

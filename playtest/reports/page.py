@@ -3,29 +3,19 @@
 import base64
 import contextlib
 from collections.abc import Iterator
-from importlib import resources
 from pathlib import Path
 from urllib.parse import quote
 
 from ..nightly.summary import Bug, Night, Row
 from . import words
-from .markup import Html, tag
+from .markup import Html, badge, document, tag
 from .plots import memory_plot, time_plot
 
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "whole recording"}
 
 
 def page(night: Night, folder: Path) -> str:
     game, headline = night.plan.target.game, words.headline(night)
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("title", f"{headline} · {game}"),
-        tag("style", Html(resources.files(__package__).joinpath("page.css").read_text())),
-    )
     about = (
         night.tally,
         f"{night.frames:,} frames",
@@ -43,7 +33,7 @@ def page(night: Night, folder: Path) -> str:
         ),
         tag("main", (tag("p.warning", each) for each in night.warnings), _sections(night, folder)),
     )
-    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+    return document(f"{headline} · {game}", body, "data:")
 
 
 def _sections(night: Night, folder: Path) -> Iterator[Html]:
@@ -58,7 +48,8 @@ def _sections(night: Night, folder: Path) -> Iterator[Html]:
                 "tr", (tag("th", x) for x in (head, "passes", "status", "frames", "duration"))
             )
             table = tag("table.rows", heads, (_row(night, row) for row in rows))
-            yield tag("section", tag("h2", title), table, id=kind)
+            maps = (_image(folder, row.shown.picture, f"The map of {row.name}") for row in rows)
+            yield tag("section", tag("h2", title), table, tag("div.maps", maps), id=kind)
     levels = dict.fromkeys(row.name for row in night.rows if row.kind in ("monkey", "restarts"))
     if plots := [*filter(None, (_plots(night, level) for level in levels))]:
         yield tag("section", tag("h2", "Frame time and memory"), plots, id="plots")
@@ -66,17 +57,13 @@ def _sections(night: Night, folder: Path) -> Iterator[Html]:
 
 def _changes(night: Night) -> Html:
     found = [
-        tag("li", _badge("new"), tag("a", bug.failure.title, href=f"#failure-{number}"))
+        tag("li", badge("new"), tag("a", bug.failure.title, href=f"#failure-{number}"))
         for number, bug in enumerate(night.bugs, 1)
         if bug.is_new
     ]
-    found += (tag("li", _badge("fixed"), known.title) for known in night.fixed)
-    found += (tag("li", _badge("not run"), known.title) for known in night.untried)
+    found += (tag("li", badge("fixed"), known.title) for known in night.fixed)
+    found += (tag("li", badge("not run"), known.title) for known in night.untried)
     return tag("ul.changes", found) if found else tag("p", "Nothing is new, and nothing is fixed.")
-
-
-def _badge(word: str) -> Html:
-    return tag(f"span.badge {word.replace(' ', '-')}", word)
 
 
 def _bug(number: int, bug: Bug, folder: Path) -> Html:
@@ -92,24 +79,25 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
     links = (
         tag("a", text, href=quote(bug.files[n])) for n, text in _LINKS.items() if n in bug.files
     )
-    details = tag("details", tag("summary", "Details"), tag("pre", failure.details))
+    is_open = "" if failure.kind in ("bot", "test") else None
+    details = tag("details", tag("summary", "Details"), tag("pre", failure.details), open=is_open)
     text = tag(
         "div", tag("dl", told), table if rows else None, details if failure.details else None
     )
     return tag(
         "article.failure",
-        tag("h3", _badge(failure.kind), _badge("new") if bug.is_new else None, failure.title),
-        tag("div.beside", text, _picture(bug, folder)),
+        tag("h3", badge(failure.kind), badge("new") if bug.is_new else None, failure.title),
+        tag("div.beside", text, _image(folder, bug.files.get("frame.png"), "Where it fails")),
         tag("pre.command", ([tag("span", word), " "] for word in bug.command.split(" "))),
         tag("p.links", links, (tag("span", note) for note in bug.notes)),
         id=f"failure-{number}",
     )
 
 
-def _picture(bug: Bug, folder: Path) -> Html | None:
-    with contextlib.suppress(KeyError, OSError):
-        data = base64.b64encode((folder / bug.files["frame.png"]).read_bytes()).decode()
-        return tag("img", src=f"data:image/png;base64,{data}", alt="The frame on which it fails")
+def _image(folder: Path, name: str | None, words: str) -> Html | None:
+    with contextlib.suppress(OSError):
+        data = name and base64.b64encode((folder / name).read_bytes()).decode()
+        return tag("img", src=f"data:image/png;base64,{data}", alt=words) if data else None
     return None
 
 
@@ -122,9 +110,9 @@ def _row(night: Night, row: Row) -> Html:
     )
     return tag(
         "tr",
-        tag("td", row.name, (tag("small", note) for note in row.notes[:3])),
+        tag("td", row.name, (tag("small", note) for note in words.notes(row)[:3])),
         tag("td", f"{row.passed}/{len(row.results)}"),
-        tag("td", _badge(row.status), links),
+        tag("td", badge(row.status), links),
         tag("td", f"{row.frames:,}"),
         tag("td", words.duration(row.seconds)),
     )

@@ -2,13 +2,15 @@
 
 import re
 
+from ..bots.views import figures, some
 from ..jobs.values import Failure
-from ..nightly.summary import Bug, Night
+from ..nightly.summary import Bug, Night, Row
 
 #: Each kind of row has a table, with this title and this head for its first column.
 TABLES = {
     "monkey": ("Levels", "level"),
     "golden": ("Kept recordings", "recording"),
+    "bot": ("Bots", "level"),
     "restarts": ("Restarts", "level"),
     "recheck": ("Last night's failures, run again", "job"),
 }
@@ -49,8 +51,15 @@ def canary(night: Night) -> str:
 
 
 def jobs(bug: Bug) -> str:
-    more = len(bug.jobs) - _JOBS_NAMED
-    return ", ".join(job.name for job in bug.jobs[:_JOBS_NAMED]) + f" and {more} more" * (more > 0)
+    return some(tuple(job.name for job in bug.jobs), _JOBS_NAMED)
+
+
+def notes(row: Row) -> list[str]:
+    report = row.shown.outcome.bot
+    played = (
+        [f"{report.status} after {report.seconds:.1f} s: {next(figures(report))}"] if report else []
+    )
+    return played + row.notes
 
 
 def facts(failure: Failure) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """Asks the game for its levels and the files that it reads. Only a child ever imports it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ...engine.class_host import ClassHost
 from ...playback.kept import run_sheltered
 from ...playback.rig import Sheltered, Stage
 from ..jobs.values import Outcome, Reply, Task
@@ -24,7 +26,11 @@ class _Probe(Sheltered):
     def _write(self, stage: Stage) -> None:
         code = stage.host.code
         data = [name for name in code.files if name not in code.sources and name[0] not in "/~"]
-        self._path.write_text(json.dumps({"levels": stage.host.levels, "data": data}))
+        kind = stage.host.kind if isinstance(stage.host, ClassHost) else None
+        moves, entities = getattr(kind, "moves", None), getattr(kind, "entities", None)
+        has_bots = isinstance(moves, Mapping) and callable(entities)
+        found = {"levels": stage.host.levels, "data": data, "has_bots": has_bots}
+        self._path.write_text(json.dumps(found))
 
 
 def perform(task: Task, folder: Path) -> Reply:

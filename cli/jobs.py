@@ -1,0 +1,63 @@
+"""What the commands that run jobs have in common."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..engine import UsageError
+from ..engine.paths import shown_path
+from . import options
+from .config import Config
+from .finding_commands import cause_kinds
+from .flags import duration
+
+if TYPE_CHECKING:
+    from ..playtest.jobs.values import Target
+
+_JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
+_GAME_FLAGS = ("game", "cwd", "ignore", "timeout", "keys", "never")
+
+
+def seconds(value: object) -> float | None:
+    return value if isinstance(value, float) else duration(value)
+
+
+def target(
+    config: Config,
+    arguments: tuple[str, ...] | None,
+    given: dict[str, Any],
+    for_bots: dict[str, Any],
+) -> Target:
+    """`given` are the flags, over the command's table. `for_bots` are those over [tool.sim.bot]."""
+    from ..playtest.bots.brief import Goal
+    from ..playtest.jobs.values import Target
+
+    game_flags: dict[str, Any] = {key: given.get(key) for key in _GAME_FLAGS}
+    settings = options.settings(playback=None, arguments=arguments, **game_flags)
+    skip = given.get("skip", config.check_skip)
+    goal = config.bot.get("goal") if for_bots.get("goal") is None else for_bots["goal"]
+    if goal is not None:
+        Goal.parse(goal)
+    return Target(
+        game=settings.game.name,
+        cwd=shown_path(settings.cwd) if settings.cwd else None,
+        ignore=settings.ignore,
+        keys=settings.steering.keys,
+        never=settings.steering.never,
+        skip=tuple(sorted(cause_kinds(skip.split(",") if isinstance(skip, str) else skip))),
+        timeout=float(settings.timeout),
+        job_timeout=seconds(given.get("job_timeout")) or _JOB_TIMEOUT,
+        shrink_budget=seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
+        memory=given.get("memory", _MEMORY),
+        frame_budget=float(given["frame_budget"]) if "frame_budget" in given else None,
+        goal=goal,
+        limits=options.limits(config.bot, dict(for_bots)),
+    )
+
+
+def out_folder(given: str | None, default: Path | str) -> Path:
+    if given is not None and (not given.strip() or "\0" in given):
+        raise UsageError("-out needs a folder's name, such as report.")
+    return Path(os.path.abspath(os.path.expanduser(given or default)))

@@ -1,0 +1,111 @@
+"""Runs a bot in a child process, once or several times."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ...engine import LevelError, UsageError, seeds
+from ...engine.paths import shown_path
+from ...playback import destination
+from ...playback.preparation import prepare
+from ...playback.processes import new_child
+from ...playback.results import Result
+from ...playback.scratch import temporary_folder
+from ...playback.settings import Settings, check_whole
+from ...playback.supervisor import Progress, run_child
+from .behaviours import Behaviour
+from .brief import Limits
+from .rig import BotRig, Findings
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Order:
+    settings: Settings
+    behaviour: Behaviour
+    limits: Limits
+    attempts: int = 1
+    wants_picture: bool = False
+    wants_measures: bool = False
+
+    def __post_init__(self) -> None:
+        check_whole("attempts", self.attempts, 1)
+        game = self.settings.game
+        if game.is_script:
+            raise UsageError(
+                f"{game.name} is a script, and a bot plans on copies of a class game. Pass "
+                "-game=FILE.py:Class, for a class with update, moves and entities."
+            )
+        if self.settings.timestep == "real":
+            raise UsageError("A bot's plan needs a fixed step. Give -timestep a number.")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    run: Result
+    findings: Findings
+    recording: bytes | None
+
+    @property
+    def status(self) -> str | None:
+        """None if the game crashed, or the run was stopped."""
+        return self.findings.report.status if self.findings.report else None
+
+
+#: Which of several attempts speaks for them all. A proof that there is no way outweighs a pass.
+_WEIGHT = (None, "FAILED_UNREACHABLE", "PASS", "FAILED_STUCK", "FAILED_TIMEOUT")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempts:
+    each: tuple[Attempt, ...]
+    #: Where the deciding one's recording was put.
+    recording: str | None = None
+
+    @property
+    def deciding(self) -> Attempt:
+        return min(self.each, key=lambda attempt: _WEIGHT.index(attempt.status))
+
+    @property
+    def passed(self) -> int:
+        return sum(attempt.status == "PASS" for attempt in self.each)
+
+
+def attempt(order: Order, progress: Progress = lambda *_: None, **streams: Any) -> Attempt:
+    """Raises LevelError for a level that the game will not build."""
+    with temporary_folder() as folder:
+        path = folder / "bot.simrec"
+        settings, hash_seed = prepare(replace(order.settings, record=path, keeps_previous=False))
+        start = partial(new_child, hash_seed=hash_seed, **streams)
+        rig = BotRig(
+            behaviour=order.behaviour,
+            limits=order.limits,
+            folder=folder,
+            wants_picture=order.wants_picture,
+            wants_measures=order.wants_measures,
+        )
+        try:
+            run = run_child(replace(settings, rig=rig), start, progress, folder)
+            # Planning is repeatable, so the same trial comes again, and is then recorded.
+            if run.crash and (trial := rig.last_trial()):
+                rig = replace(rig, fatal_trial=trial)
+                run = run_child(replace(settings, rig=rig), start, progress, folder)
+        except UsageError as error:
+            raise LevelError(str(error)) if rig.findings().refusal else error from None
+        recording = path.read_bytes() if run.recording and path.exists() else None
+        return Attempt(replace(run, recording=None), rig.findings(), recording)
+
+
+def attempts(order: Order, progress: Progress, **streams: Any) -> Attempts:
+    """Each has the seed after the last one's."""
+    settings, made = order.settings, list[Attempt]()
+    first = seeds.new_seed() if settings.seed is None else settings.seed
+    with destination.claimed(settings.record) if settings.record else contextlib.nullcontext():
+        while len(made) < order.attempts and (not made or made[-1].status):
+            seeded = replace(settings, seed=(first + len(made)) % seeds.MAX_SEED)
+            made.append(attempt(replace(order, settings=seeded), progress, **streams))
+        found = Attempts(tuple(made))
+        if settings.record and (data := found.deciding.recording):
+            destination.put(data, settings.record)
+            return replace(found, recording=shown_path(settings.record))
+        return found

@@ -1,0 +1,200 @@
+"""What a bot can be sent to do. Each is a plain value that plays, and gives an account."""
+
+import contextlib
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from . import following, shortfall
+from .brief import EXIT, MAX_SECONDS, Goal
+from .difficulty import difficulty, risk
+from .errands import PASSED, Errands
+from .following import Follower
+from .graph import Graph
+from .mission import Ending
+from .moves import JUMP
+from .report import Planning, Report
+from .route import Route
+from .script import Script
+from .search import Search
+from .seat import OutOfTimeError
+from .wandering import Wanderer
+
+
+class NothingToDoError(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    ending: Ending
+    #: Further fields of the report.
+    details: dict[str, Any] = field(default_factory=dict)
+    #: The one to show, if not the last mission's.
+    search: Search | None = None
+
+
+class Behaviour(Protocol):
+    def play(self, errands: Errands, costs: Sequence[float]) -> Account:
+        """`costs` grows by the real seconds of each frame."""
+
+
+def out_of_time(errands: Errands) -> Ending:
+    seat = errands.bot.seat
+    return Ending("FAILED_TIMEOUT", f"The {seat.frame * seat.dt:g} s of game time are up.")
+
+
+def account(errands: Errands, ending: Ending) -> Account:
+    """After a failure the bot walks as near as it can, so that the recording shows the place."""
+    bot, mission = errands.bot, errands.mission
+    if ending.status == "PASS" or not (mission and mission.first):
+        return Account(ending, {"progress": float(ending.status == "PASS")})
+    aim, best, details = mission.aim, bot.here, dict[str, Any]()
+    if ending.search:
+        graph = ending.search.graph
+        best = shortfall.nearest_node(aim, graph)
+        ending = replace(ending, reason=f"{ending.reason} {shortfall.perils(graph, best)}".strip())
+        details = {
+            "nearest": shortfall.nearest(aim, best),
+            "never_reached": shortfall.never_reached(graph),
+        }
+        bot.onlooker.on_plan(graph, best.path())
+        route = Route(bot, aim, best.path())
+        with contextlib.suppress(OutOfTimeError):
+            while route.advance() and not bot.here.played.end:
+                pass
+    progress = shortfall.progress(aim, mission.first.trials.root, best)
+    return Account(ending, details | {"progress": progress}, ending.search)
+
+
+@dataclass(frozen=True, slots=True)
+class Achieve:
+    goal: Goal
+    #: Whether a level in which no entity answers to the goal is to be left alone.
+    needs_place: bool = False
+
+    def __str__(self) -> str:
+        return str(self.goal)
+
+    def play(self, errands: Errands, costs: Sequence[float]) -> Account:
+        bot, mission, risks = errands.bot, errands.prepare(self.goal), [0.0]
+
+        if self.needs_place and not any(mission.aim.targets(0, bot.here.played.sight)):
+            raise NothingToDoError(f"it has no entity that answers to {self.goal}")
+
+        def weigh(search: Search) -> None:
+            with bot.untimed():
+                risks.append(risk(search, bot.moves))
+
+        mission.on_first = weigh
+        try:
+            found = account(errands, errands.achieve(self.goal, mission))
+        except OutOfTimeError:
+            return account(errands, out_of_time(errands))
+        if found.ending.status == "PASS":
+            made, here = {move: bot.made[move.name] for move in bot.moves}, bot.here
+            # What is touched at the very end, such as the exit, is no step on the way.
+            last = {message.entity for message in here.played.messages}
+            used, seconds = len(here.used - last), bot.seat.frame * bot.seat.dt
+            found.details["difficulty"] = difficulty(seconds, made, used, here.hurts, risks[-1])
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class Follow:
+    entity: str
+    goal: Goal | None = None
+
+    def __str__(self) -> str:
+        return f"follow {self.entity}" + f" until {self.goal}" * bool(self.goal)
+
+    def play(self, errands: Errands, costs: Sequence[float]) -> Account:
+        seat, follower = errands.bot.seat, Follower(errands, self.entity, self.goal)
+        if not (errands.bot.limits.max_seconds or self.goal):
+            seat.last_frame = seat.frames(following.SECONDS)
+        ending = follower.run()
+        found = account(errands, ending)
+        return replace(found, details=found.details | {"progress": follower.progress})
+
+
+@dataclass(frozen=True, slots=True)
+class Wander:
+    #: The message that ends the level.
+    goal: Goal = EXIT
+
+    def __str__(self) -> str:
+        return "wander"
+
+    def play(self, errands: Errands, costs: Sequence[float]) -> Account:
+        wanderer = Wanderer(errands.bot, self.goal)
+        ending, tour = wanderer.run(), wanderer.tour(costs)
+        details = {"tour": tour, "progress": round(tour.visited / (tour.reachable or 1), 2)}
+        return Account(ending, details, wanderer.search)
+
+
+@dataclass(frozen=True, slots=True)
+class Recite:
+    script: Script
+
+    def __str__(self) -> str:
+        return self.script.name
+
+    def play(self, errands: Errands, costs: Sequence[float]) -> Account:
+        script = self.script
+        for command in script.commands:  # so that a typo on the last line costs no wait
+            if command.errand == "do":
+                with script.blamed(command):
+                    errands.move(command.arguments["name"])
+        for number, command in enumerate(script.commands):
+            errands.mission = None
+            try:
+                with script.blamed(command):
+                    ending = getattr(errands, command.errand)(**command.arguments)
+            except OutOfTimeError:
+                ending = out_of_time(errands)
+            if ending.status != "PASS":
+                reason = f"{script.name}, line {command.line}, {command.text}: {ending.reason}"
+                found = account(errands, replace(ending, reason=reason))
+                done = round(number / len(script.commands), 2)
+                return replace(
+                    found, details=found.details | {"progress": done, "line": command.line}
+                )
+        return Account(PASSED, {"progress": 1.0})
+
+
+def perform(
+    behaviour: Behaviour, errands: Errands, costs: Sequence[float]
+) -> tuple[Report, Graph | None]:
+    bot, seat = errands.bot, errands.bot.seat
+    seat.last_frame = seat.frames(bot.limits.max_seconds or MAX_SECONDS)
+    found = behaviour.play(errands, costs)
+    search = found.search or (errands.mission.first if errands.mission else None)
+    graph = search.graph if search else None
+    pickups = {name for name, thing in bot.grid.first.things.items() if bot.grid.is_pickup(thing)}
+    places = itertools.groupby(filter(None, bot.trail), bot.grid.place)
+    planning = Planning(
+        seconds=round(bot.planning, 3),
+        grid=bot.grid.size,
+        trials=bot.trials,
+        plans=bot.plans,
+        nodes=len(graph.nodes) if graph else 0,
+        layers=len({node.layer for node in graph.nodes}) if graph else 0,
+    )
+    report = Report(
+        status=found.ending.status,
+        task=str(behaviour),
+        reason=found.ending.reason,
+        seconds=round(seat.frame * seat.dt, 3),
+        moves=dict(bot.made.most_common()),
+        jumps=sum(bot.made[move.name] for move in bot.moves if move.kind == JUMP),
+        hurts=bot.here.hurts,
+        pickups_taken=len(pickups - bot.here.played.sight.things.keys()),
+        pickups_present=len(pickups),
+        path=tuple((round(x, 2), round(y, 2)) for _, points in places for x, y in [next(points)]),
+        stuck_at=None if found.ending.status == "PASS" else bot.here.at,
+        planning=planning,
+        warnings=tuple(bot.warnings),
+        **found.details,
+    )
+    return report, graph

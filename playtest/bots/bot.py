@@ -1,0 +1,182 @@
+"""A bot: it keeps track of the real game, plans from there, and acts."""
+
+import contextlib
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from ...engine.inputs import Controls
+from .aims import Aim
+from .brief import BUDGET, Limits
+from .graph import Graph, Node, Played, Stretch
+from .grid import Grid
+from .moves import Move, read_moves
+from .playing import Turn
+from .search import Search
+from .seat import OutOfTimeError, Seat
+from .sight import Eyes, Point, Sight
+from .simulator import Simulator, StaleError
+from .survey import Survey, survey
+from .trials import FoundCrashError, Trials
+from .uncopyable import refusal
+
+T = TypeVar("T")
+
+_LONGEST_ABSENCE = 10.0  # seconds
+_MOST_FALSE_CRASHES = 3
+
+
+class Onlooker:
+    def on_trial(self, graph: Graph) -> bool:
+        """Is called before each. True if this one is known to kill the process."""
+        return False
+
+    def on_plan(self, graph: Graph, path: list[Node]) -> None: ...
+
+
+class Bot:
+    def __init__(self, seat: Seat, limits: Limits, onlooker: Onlooker | None = None) -> None:
+        kind = type(seat.game)
+        self.seat, self.limits, self.onlooker = seat, limits, onlooker or Onlooker()
+        self.moves, self.eyes = read_moves(kind), Eyes(kind)
+        self.simulator = Simulator(seat.host, seat.dt, seat.ignored, seat.emit)
+        self.budget = limits.budget or BUDGET
+        #: Real seconds spent on planning, the moves tried, and the searches made.
+        self.planning, self.trials, self.plans = 0.0, 0, 0
+        self._planning_since: float | None = None
+        self.made = Counter[str]()
+        self.warnings: list[str] = []
+        #: The player's position on each frame, or None.
+        self.trail: list[Point | None] = []
+        sight = self.await_player()
+        if sight.player is None:
+            raise self.eyes.no_player(sight)
+        self.grid, self.survey = Grid(1.0, sight, sight.player.position), Survey()
+        self._books = Graph(self.grid)
+        #: The real game, as a node with no parent.
+        self.here = self._books.node(None, None, Played((), 0, sight, 0, (), sight.player))
+        self.survey = self.imagine(Aim(), lambda trials: survey(trials, self.moves))
+        size = limits.grid or self.survey.step / 2
+        self.survey.speed *= self.survey.step / (2 * size)
+        self.grid = replace(self.grid, size=size, restless=self.survey.restless)
+        self._books = Graph(self.grid)
+        self.begin(Aim())
+        self.trail.append(self.here.at)
+        seat.watchers.append(self._track)
+
+    def _track(self) -> None:
+        player = self.eyes.player(self.seat.game)
+        self.trail.append(player and player.position)
+
+    def await_player(self) -> Sight:
+        """The game may list none during its first frames, or before a respawn."""
+        for _ in range(self.seat.frames(_LONGEST_ABSENCE)):
+            if self.seat.is_done or self.eyes.player(self.seat.game):
+                break
+            self.seat.step(Controls())
+        return self.eyes.look(self.seat.game)
+
+    def begin(self, aim: Aim) -> None:
+        """Takes up an aim, from the real game as it now is."""
+        sight = self.eyes.look(self.seat.game)
+        stage = aim.on_sight(aim.start, sight)
+        stage = aim.start if stage is None else stage
+        played = Played((), 0, sight, stage, (), sight.player or self.here.played.player)
+        self.here = self._books.node(None, None, played, self.here)
+
+    def is_spent(self) -> bool:
+        running = time.perf_counter() - self._planning_since if self._planning_since else 0.0
+        return self.planning + running > self.budget
+
+    def imagine(self, aim: Aim, think: Callable[[Trials], T]) -> T:
+        """Gives `think` trials that start from the real game as it is."""
+        while True:
+            try:
+                with contextlib.suppress(StaleError), self._timed(), self._trials(aim) as trials:
+                    return think(trials)
+            except FoundCrashError as found:
+                self._walk_into(found, aim)
+
+    @contextlib.contextmanager
+    def _timed(self) -> Iterator[None]:
+        self._planning_since = started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.planning += time.perf_counter() - started
+            self._planning_since = None
+
+    @contextlib.contextmanager
+    def untimed(self) -> Iterator[None]:
+        """For trials that serve the report, and not the plan."""
+        started, trials = time.perf_counter(), self.trials
+        try:
+            yield
+        finally:
+            self.planning -= time.perf_counter() - started
+            self.trials = trials
+
+    @contextlib.contextmanager
+    def _trials(self, aim: Aim) -> Iterator[Trials]:
+        graph = Graph(self.grid)
+
+        def tick() -> bool:
+            self.trials += 1
+            return self.onlooker.on_trial(graph)
+
+        with self.simulator.trying() as frozen:
+            now = replace(
+                self.here.played, stretch=((self.seat.controls, 0),), messages=(), end=None
+            )
+            root = graph.node(None, None, now, self.here)
+            root.frozen = frozen
+            with contextlib.closing(
+                Trials(self.simulator, self.eyes, graph, aim, root, tick)
+            ) as trials:
+                yield trials
+
+    def search(self, trials: Trials, seconds: float = math.inf) -> Search:
+        self.plans += 1
+        frames = min(seconds, self.limits.lookahead) / self.seat.dt
+        return Search(trials, self.moves, self.survey, frames)
+
+    def _walk_into(self, found: FoundCrashError, aim: Aim) -> None:
+        """So that the recording shows the crash. If the real game lives, the copy was at fault."""
+        self.seat.last_frame, last_frame = None, self.seat.last_frame
+        for node in found.path:
+            self.act(aim, node.played.stretch, node.move)
+        if move := found.move:
+            self._turn(aim, move, lambda turn: turn.try_out(move, self.grid, self.here))
+        self.seat.last_frame = last_frame
+        what = (
+            f"{type(found.error).__name__}: {found.error}" if found.error else "a hang or an abort"
+        )
+        self.warnings.append(f"Input that the real game survives gave a copy of it {what}")
+        if len(self.warnings) >= _MOST_FALSE_CRASHES or self.seat.is_done:
+            cause = f"input that the real game survives gives a copy {what}"
+            raise refusal(self.seat.game, cause, None)
+
+    def act(self, aim: Aim, stretch: Stretch, move: Move | None) -> Node:
+        return self._turn(aim, move, lambda turn: turn.replay(stretch))
+
+    def make(self, aim: Aim, move: Move) -> Node:
+        return self._turn(aim, move, lambda turn: turn.make(move))
+
+    def _turn(self, aim: Aim, move: Move | None, play: Callable[[Turn], None]) -> Node:
+        turn = Turn(self.seat, self.eyes, aim, self.here.played, self.seat.dt)
+        turn.is_over = self.seat.is_done
+        if move:
+            self.made[move.name] += 1
+        try:
+            play(turn)
+        except OutOfTimeError:
+            self._take(move, turn)
+            raise
+        return self._take(move, turn)
+
+    def _take(self, move: Move | None, turn: Turn) -> Node:
+        self.here = self._books.node(None, move, turn.played(), self.here)
+        return self.here

@@ -1,0 +1,65 @@
+"""What a bot is asked to do. Plain values, so that they can be handed to another process."""
+
+import math
+from dataclasses import dataclass
+
+from ...engine import UsageError
+from ...engine.messages import Message
+from .sight import Entity, Sight
+
+BUDGET, LOOKAHEAD, MAX_SECONDS = 120.0, 300.0, 600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """A message. A name that is None stands for any."""
+
+    type: str
+    entity: str | None = None
+    associated: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Goal":
+        kind, colon, entity = (part.strip() for part in text.partition(":"))
+        if not kind or (colon and not entity):
+            raise UsageError(
+                f"A goal is TYPE or TYPE:ENTITY, as EXIT or TOUCHED:Switch1, not {text!r}."
+            )
+        return cls(kind, entity or None)
+
+    def matches(self, message: Message) -> bool:
+        return (
+            message.type == self.type
+            and self.entity in (None, message.entity)
+            and self.associated in (None, message.associated)
+        )
+
+    def __str__(self) -> str:
+        return str(Message(self.type, self.entity, self.associated))
+
+    def about(self, sight: Sight) -> list[Entity]:
+        """Where it is likely to be sent. With no entity named, EXIT is at one of type Exit."""
+        if self.entity:
+            return [found] if (found := sight.things.get(self.entity)) else []
+        words = self.type.lower().split("_")
+        return [thing for thing in sight.things.values() if thing.type.lower() in words]
+
+
+EXIT = Goal("EXIT")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """None takes the default."""
+
+    #: Real seconds of planning.
+    budget: float | None = None
+    #: Seconds of game time: for one plan, and for the run.
+    lookahead: float = LOOKAHEAD
+    max_seconds: float | None = None
+    #: The side of a cell. By default it is half a walking move.
+    grid: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.grid is not None and not 1e-6 < self.grid < math.inf:
+            raise UsageError(f"-grid must be a distance above 0, and is {self.grid:g}.")

@@ -1,0 +1,78 @@
+"""Tells a goal that is misspelt from one that is out of reach."""
+
+import re
+from collections.abc import Iterable
+
+from ...engine import UsageError
+from ...engine.errors import nearest
+from ...engine.messages import Message
+from .bot import Bot
+from .brief import Goal
+from .graph import Graph
+
+#: Seconds of planning for a goal that is in doubt, unless a budget was given.
+BRIEF_BUDGET = 5.0
+_EMITTED = re.compile(r"""emit\(\s*(?:type\s*=\s*)?["']([^"'\n{}]+)["']""")
+_SHOWN = 12
+
+
+class Doubts:
+    """A name is in doubt if neither the game's source nor its entities hold it."""
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        sources = bot.seat.host.code.sources.values()
+        self._source = "\n".join(source.decode(errors="replace") for source in sources)
+        self._emitted = [*dict.fromkeys(_EMITTED.findall(self._source))]
+
+    def _is_written(self, name: str) -> bool:
+        return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._source))
+
+    def of_type(self, kind: str) -> bool:
+        is_other_case = kind.lower() in map(str.lower, self._emitted)
+        return kind not in self._emitted and (is_other_case or not self._is_written(kind))
+
+    def of_entity(self, name: str | None) -> bool:
+        return name is not None and name not in self._names(None) and not self._is_written(name)
+
+    def _names(self, graph: Graph | None) -> list[str]:
+        bot = self._bot
+        sights = [bot.grid.first, bot.here.played.sight]
+        sights += (node.played.sight for node in (graph.nodes if graph else ()))
+        names = {name: None for sight in sights for name in sight.things}
+        others = (m.entity for m in self._messages(graph) if m.entity)
+        return [*dict.fromkeys([*names, *others, bot.here.played.player.name])]
+
+    def _messages(self, graph: Graph | None) -> list[Message]:
+        return sorted({*self._bot.seat.messages, *(graph.messages if graph else ())}, key=str)
+
+    def check(self, goal: Goal, graph: Graph | None) -> None:
+        """After a failure: raises if the goal is in doubt, and no trial has cleared it."""
+        types = [*dict.fromkeys([*(m.type for m in self._messages(graph)), *self._emitted])]
+        if self.of_type(goal.type) and goal.type not in types:
+            known = f" It sends: {_listed(types)}." if types else " It sent no message at all."
+            raise UsageError(
+                f"No message of this game has the type {goal.type!r}."
+                f"{nearest(goal.type, types)}{known}\nName one that it sends, or add "
+                f'setup.emit({goal.type!r}, entity="Exit", associated="Player") where it is met.'
+            )
+        if goal.entity:
+            self.check_entity(goal.entity, graph)
+
+    def check_entity(self, name: str, graph: Graph | None = None, is_needed: bool = False) -> None:
+        """If it `is_needed` now, it is no help that the source holds its name."""
+        if name not in (names := self._names(graph)) and (is_needed or self.of_entity(name)):
+            raise UsageError(
+                f"This level has no entity {name!r}.{nearest(name, names)} "
+                f"It has: {_listed(names)}."
+            )
+
+    def hint(self, goal: Goal, graph: Graph) -> str:
+        """For a type and an entity that are both real, and may not go together."""
+        types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
+        return f"Of {goal.entity} only {_listed(types)} was seen." if goal.entity and types else ""
+
+
+def _listed(names: Iterable[str]) -> str:
+    shown = [*names]
+    return ", ".join(shown[:_SHOWN]) + ", ..." * (len(shown) > _SHOWN)

@@ -1,0 +1,137 @@
+"""What a bot can be told to do, by a script or by a test."""
+
+import math
+from dataclasses import replace
+
+from ...engine import UsageError
+from ...engine.errors import nearest
+from ...engine.inputs import Controls
+from .aims import Aim, ToReach, ToSend
+from .bot import Bot
+from .brief import Goal
+from .doubts import BRIEF_BUDGET, Doubts
+from .mission import Ending, Mission
+from .moves import Move
+from .sight import Point, shown
+
+Where = Point | str
+
+#: In steps.
+ARRIVED, NEAR = 0.6, 2.0
+#: Seconds of game time.
+PATIENCE = 10.0
+PASSED = Ending("PASS")
+
+
+def named(where: Where) -> str:
+    return where if isinstance(where, str) else shown(where)
+
+
+class Errands:
+    def __init__(self, bot: Bot) -> None:
+        self.bot, self.doubts = bot, Doubts(bot)
+        #: The latest.
+        self.mission: Mission | None = None
+        self._expected = 0
+
+    def prepare(self, goal: Goal) -> Mission:
+        bot = self.bot
+        self.mission = Mission(bot, ToSend(goal, bot.here.played.sight, NEAR * bot.grid.step))
+        return self.mission
+
+    def achieve(self, goal: Goal, mission: Mission | None = None) -> Ending:
+        bot, doubts, budget = self.bot, self.doubts, self.bot.budget
+        if bot.limits.budget is None and (
+            doubts.of_type(goal.type) or doubts.of_entity(goal.entity)
+        ):
+            bot.budget = min(budget, bot.planning + BRIEF_BUDGET)
+        ending = (mission or self.prepare(goal)).run()
+        if ending.search:
+            doubts.check(goal, ending.search.graph)
+        was_cut, bot.budget = bot.budget < budget and bot.is_spent(), budget
+        if was_cut and ending.status == "FAILED_TIMEOUT":  # the trials have cleared it
+            return self.prepare(goal).run()
+        hint = doubts.hint(goal, ending.search.graph) if ending.search else ""
+        return replace(ending, reason=f"{ending.reason} {hint}".strip())
+
+    def go_to(self, where: Where, within: float | None = None) -> Ending:
+        bot = self.bot
+        if self._distance(where) == math.inf:
+            return Ending("FAILED_UNREACHABLE", f"{named(where)} is gone.")
+        aim = ToReach(where, within or ARRIVED * bot.grid.step, bot.here.played.player.name)
+        self.mission = Mission(bot, aim, fights=False)
+        return self.mission.run()
+
+    def _distance(self, where: Where) -> float:
+        self.bot.begin(Aim())
+        here = self.bot.here
+        if isinstance(where, str):
+            self.doubts.check_entity(where, is_needed=True)
+            thing = here.played.sight.things.get(where)
+            return math.dist(here.at, thing.position) if thing else math.inf
+        return math.dist(here.at, where)
+
+    def wait_until_near(
+        self, where: Where, seconds: float = PATIENCE, within: float | None = None
+    ) -> Ending:
+        near = within or NEAR * self.bot.grid.step
+        for _ in range(self.bot.seat.frames(seconds) + 1):
+            if self._distance(where) <= near:
+                return PASSED
+            if ending := self._idle(1):
+                return ending
+        return Ending("FAILED_TIMEOUT", f"{named(where)} did not come near in {seconds:g} s.")
+
+    def move(self, name: str) -> Move:
+        moves = {" ".join(move.name.split()): move for move in self.bot.moves}
+        if name not in moves:
+            like = nearest(name, moves) or f" It has: {', '.join(moves)}."
+            raise UsageError(f"The game has no move {name!r}.{like}")
+        return moves[name]
+
+    def do(self, name: str, times: int = 1) -> Ending:
+        move = self.move(name)
+        for _ in range(times):
+            if ending := self._ended():
+                return ending
+            self.bot.make(Aim(), move)
+        return self._died() or PASSED
+
+    def wait(self, seconds: float) -> Ending:
+        return self._idle(self.bot.seat.frames(seconds)) or PASSED
+
+    def expect(self, goal: Goal, seconds: float = 0.0) -> Ending:
+        """It must come after the message that was last expected."""
+        seat = self.bot.seat
+        for left in reversed(range(seat.frames(seconds) + 1)):
+            for number in range(self._expected, len(seat.messages)):
+                if goal.matches(seat.messages[number]):
+                    self._expected = number + 1
+                    return PASSED
+            if not left or seat.is_done:
+                break
+            self._idle(1)
+        self.doubts.check(goal, None)
+        return Ending("FAILED_STUCK", f"No {goal} was sent.")
+
+    def expect_none(self, goal: Goal) -> Ending:
+        if sent := [*filter(goal.matches, self.bot.seat.messages)]:
+            return Ending("FAILED_STUCK", f"{sent[0]} was sent.")
+        self.doubts.check(goal, None)
+        return PASSED
+
+    def _idle(self, frames: int) -> Ending | None:
+        if ending := self._ended():
+            return ending
+        self.bot.act(Aim(), ((Controls(), frames),), None)
+        return self._died()
+
+    def _ended(self) -> Ending | None:
+        seat = self.bot.seat
+        ended = Ending("FAILED_STUCK", f"The game ended on frame {seat.frame}.")
+        return self._died() or (ended if seat.is_done else None)
+
+    def _died(self) -> Ending | None:
+        if self.bot.here.played.end == "died":
+            return Ending("FAILED_STUCK", f"The player died on frame {self.bot.seat.frame}.")
+        return None

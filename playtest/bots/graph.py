@@ -1,0 +1,155 @@
+"""The graph of moves: nodes that were reached on copies of the game, and the moves between them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...engine.inputs import Controls
+from ...engine.messages import Message
+from .copies import Frozen
+from .grid import Cell, Grid, Reading
+from .moves import ATTACK, Move
+from .sight import DIED, ENEMY, HURT, OBSTACLE, Entity, Point, Sight
+
+#: Some frames of input: how the controls stand, and for how many.
+Stretch = tuple[tuple[Controls, int], ...]
+#: Why a move leads nowhere.
+End = Literal["died", "done", "gone", "spoilt", "crashed"]
+
+_MOST_BLOWS = 40
+
+
+@dataclass(slots=True)
+class Played:
+    """What came of a move, on a copy or in the real game."""
+
+    stretch: Stretch
+    frames: int
+    sight: Sight
+    stage: Hashable
+    messages: tuple[Message, ...]
+    #: The player as last seen.
+    player: Entity
+    end: End | None = None
+    error: BaseException | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    parent: Node | None
+    move: Move | None
+    played: Played
+    reading: Reading
+    controls: Controls
+    #: Counted from the root.
+    frame: int = 0
+    #: The interactions that have been touched or changed, and what has hurt or been struck.
+    used: frozenset[str] = frozenset()
+    hurts: int = 0
+    blows: int = 0
+    layer: int = 0
+    place: Cell = (0, 0)
+    key: Hashable = None
+    frozen: Frozen | None = None
+    untried: list[Move] = field(default_factory=list)
+    tries: int = 0
+    #: Whether it is new only for having more pickups, or fewer wounds.
+    is_spare: bool = False
+
+    @property
+    def at(self) -> Point:
+        return self.played.player.position
+
+    @property
+    def tally(self) -> int:
+        return 4 * self.reading.gone + self.blows
+
+    def path(self) -> list[Node]:
+        """From the root, which is left out."""
+        nodes, node = [], self
+        while node.parent:
+            nodes.append(node)
+            node = node.parent
+        return nodes[::-1]
+
+
+#: A layer and a place.
+Spot = tuple[int, Cell]
+
+
+class Graph:
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.nodes: list[Node] = []
+        #: The number of each layer, in the order in which they were found.
+        self.layers: dict[Hashable, int] = {}
+        self.edges: dict[Spot, set[Spot]] = {}
+        #: Where moves began that ended the game, and those that killed the player, by cause.
+        self.endings: set[Spot] = set()
+        self.deaths: dict[Cell, Counter[str]] = {}
+        self.messages: set[Message] = set()
+        self._best: dict[Hashable, list[tuple[int, int]]] = {}
+
+    def node(
+        self, parent: Node | None, move: Move | None, played: Played, like: Node | None = None
+    ) -> Node:
+        """It is not yet in the graph. It has the history of its parent, or else of `like`."""
+        grid, before, player = self.grid, parent or like, played.player
+        controls = played.stretch[-1][0] if played.stretch else Controls()
+        node = Node(parent, move, played, grid.read(played.sight, player.position), controls)
+        if before:
+            node.used, node.hurts, node.blows = before.used, before.hurts, before.blows
+            node.frame = parent.frame + played.frames if parent else 0
+            self._take_in(node, before)
+        state = node.reading.layer, node.used, played.stage
+        node.layer = self.layers.setdefault(state, len(self.layers))
+        node.place, detail = grid.place(player.position), node.reading.detail
+        node.key = node.layer, grid.cell(player.position), controls.held, player.state, detail
+        return node
+
+    def _take_in(self, node: Node, before: Node) -> None:
+        grid, played, things = self.grid, node.played, before.played.sight.things
+        player, blows = played.player.name, 0
+        names = [name for name, _ in node.reading.layer - before.reading.layer]
+        for message in played.messages:
+            node.hurts += (message.type, message.entity) == (HURT, player)
+            if message.associated == player and (thing := things.get(message.entity or "")):
+                blows += thing.type in (ENEMY, OBSTACLE)
+                names += [thing.name] * (thing.type != OBSTACLE)
+        if node.move and node.move.kind == ATTACK and not blows:
+            now = (t for t in played.sight.things.values() if t.type == ENEMY)
+            blows = any(t.state != things.get(t.name, t).state for t in now)
+        node.blows = min(_MOST_BLOWS, node.blows + blows)
+        if used := [name for name in names if name in things and grid.is_interaction(things[name])]:
+            node.used = node.used.union(used)
+
+    def admit(self, node: Node) -> bool:
+        """False if the graph has one like it that is no worse off."""
+        self.messages.update(node.played.messages)
+        if node.parent:
+            start = node.parent.layer, node.parent.place
+            if node.played.end in ("done", "spoilt"):
+                self.endings.add(start)
+            elif node.played.end == "died":
+                causes = (m.associated for m in node.played.messages if m.type == DIED)
+                self.deaths.setdefault(start[1], Counter())[next(causes, None) or ""] += 1
+            if node.played.end:
+                return False
+            self.edges.setdefault(start, set()).add((node.layer, node.place))
+        tally, known = node.tally, self._best.setdefault(node.key, [])
+        if any(most >= tally and fewest <= node.hurts for most, fewest in known):
+            return False
+        node.is_spare = bool(known)
+        known.append((tally, node.hurts))
+        self.nodes.append(node)
+        return True
+
+    def is_outdone(self, node: Node) -> bool:
+        own = node.tally, node.hurts
+        return any(o != own and o[0] >= own[0] and o[1] <= own[1] for o in self._best[node.key])
+
+    def places(self) -> Iterator[Cell]:
+        return iter(dict.fromkeys(node.place for node in self.nodes))

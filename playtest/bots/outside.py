@@ -1,0 +1,114 @@
+"""The state that a game keeps outside its object: in modules, classes and global generators."""
+
+import contextlib
+import random
+import types
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from operator import is_
+from typing import Any
+
+import numpy.random
+
+from .copies import Copier
+
+_FIXED = (str, bytes, int, float, complex, range, type(None), type, Enum, types.ModuleType)
+_GONE = object()
+
+#: For each owner that has any, by its number, the names that are not as they were at first.
+Bindings = dict[int, dict[str, Any]]
+
+
+def _can_change(value: object) -> bool:
+    if isinstance(value, tuple | frozenset):
+        return any(map(_can_change, value))
+    is_code = isinstance(value, types.FunctionType) or hasattr(type(value), "__get__")
+    return not (is_code or isinstance(value, _FIXED))
+
+
+class Outside:
+    """A trial gets copies of these too, and the real ones are put back after it."""
+
+    def __init__(self, modules: Iterable[types.ModuleType], copier: Copier) -> None:
+        self._modules, self._copier = modules, copier
+        self._owners: list[Any] = []
+        self._real: list[dict[str, Any]] = []
+        self._changing: list[tuple[int, str]] = []
+        self._copyable: dict[tuple[int, str], bool] = {}
+
+    @contextlib.contextmanager
+    def set_aside(self) -> Iterator[None]:
+        self._survey()
+        generators = self._generators()
+        try:
+            yield
+        finally:
+            self.put(({}, generators))
+
+    def _survey(self) -> None:
+        for module in self._modules:
+            for owner in (module, *vars(module).values()):
+                is_class = isinstance(owner, type) and not issubclass(owner, Enum | tuple)
+                is_own = owner is module or (is_class and owner.__module__ == module.__name__)
+                if is_own and not any(owner is known for known in self._owners):
+                    self._owners.append(owner)
+        self._real = [dict(vars(owner)) for owner in self._owners]
+        self._changing = [
+            (number, name)
+            for number, names in enumerate(self._real)
+            for name, value in names.items()
+            if name[:2] != "__" and _can_change(value) and self._is_copyable(number, name)
+        ]
+
+    def _is_copyable(self, number: int, name: str) -> bool:
+        """One that is not, such as a lock or a window, is shared."""
+        if (number, name) not in self._copyable:
+            value, is_copyable = self._real[number][name], False
+            if not type(value).__module__.startswith(("typing", "__future__", "types", "_abc")):
+                with contextlib.suppress(Exception):
+                    self._copier.load(self._copier.dump(value))
+                    is_copyable = True
+            self._copyable[number, name] = is_copyable
+        return self._copyable[number, name]
+
+    def take(self) -> tuple[Bindings, Any]:
+        found: Bindings = {}
+        for number, name in self._changing:
+            if (value := vars(self._owners[number]).get(name, _GONE)) is not _GONE:
+                found.setdefault(number, {})[name] = value
+        for number, names in self._rebound():
+            found.setdefault(number, {}).update(names)
+        return found, self._generators()
+
+    def put(self, taken: tuple[Bindings, Any]) -> None:
+        bindings, (plain, numpys) = taken
+        for number, names in self._rebound():
+            for name in names:
+                if name in self._real[number]:
+                    setattr(self._owners[number], name, self._real[number][name])
+                else:
+                    delattr(self._owners[number], name)
+        for number, names in bindings.items():
+            for name, value in names.items():
+                setattr(self._owners[number], name, value)
+        random.setstate(plain)
+        numpy.random.set_state(numpys)
+
+    def _rebound(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, (owner, real) in enumerate(zip(self._owners, self._real, strict=True)):
+            now = vars(owner)
+            if len(now) != len(real) or not all(map(is_, now.values(), real.values())):
+                # A package gains its modules as they are imported, and that is no trial's doing.
+                yield (
+                    number,
+                    {
+                        name: value
+                        for name, value in now.items()
+                        if value is not real.get(name, _GONE)
+                        and not (name[:2] == "__" or isinstance(value, types.ModuleType))
+                    },
+                )
+
+    @staticmethod
+    def _generators() -> Any:
+        return random.getstate(), numpy.random.get_state(legacy=False)

@@ -1,0 +1,80 @@
+"""What a bot's run gives. The terminal, JSON and the pages are views of it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .sight import Point
+
+Status = Literal["PASS", "FAILED_UNREACHABLE", "FAILED_STUCK", "FAILED_TIMEOUT"]
+
+
+@dataclass(frozen=True, slots=True)
+class Nearest:
+    position: Point
+    #: None if the goal has no place.
+    distance: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    """Places that can be entered, and from which there is no way back."""
+
+    entry: Point
+    places: tuple[Point, ...]
+    #: Whether it can be entered in a state in which the game can no longer be finished.
+    is_trap: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Heat:
+    position: Point
+    milliseconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Tour:
+    reachable: int
+    visited: int
+    #: False if the budget ran out before every move had been tried.
+    is_whole: bool
+    one_way: tuple[Area, ...]
+    #: The median frame of each place, slowest first.
+    heat: tuple[Heat, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Planning:
+    seconds: float
+    grid: float
+    trials: int
+    plans: int
+    #: Of the first graph.
+    nodes: int
+    layers: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    status: Status
+    #: In words, such as "EXIT" or "follow Guide".
+    task: str
+    reason: str = ""
+    progress: float
+    #: Of game time.
+    seconds: float
+    moves: dict[str, int] = field(default_factory=dict)
+    jumps: int = 0
+    hurts: int = 0
+    pickups_taken: int = 0
+    pickups_present: int = 0
+    difficulty: float | None = None
+    #: Where the player went, a point for each place.
+    path: tuple[Point, ...] = ()
+    stuck_at: Point | None = None
+    nearest: Nearest | None = None
+    never_reached: tuple[str, ...] = ()
+    #: Of a script, the line that failed.
+    line: int | None = None
+    tour: Tour | None = None
+    planning: Planning | None = None
+    warnings: tuple[str, ...] = ()

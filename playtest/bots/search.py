@@ -1,0 +1,160 @@
+"""Weighted A* over moves that have yet to be tried.
+
+A trial is dear, so what is queued is a node's most promising move and not its successors. The
+straight-line distance is a poor guide in a level, so a place grows dearer each time it is tried,
+and several queues with different targets take turns.
+"""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from .forecast import Forecast
+from .graph import Node
+from .moves import WAIT, Move
+from .sight import ENEMY, OBSTACLE, Point
+from .survey import Survey
+from .trials import Trials
+
+#: Why a search stopped. At the `horizon`, all that is left lies beyond the look-ahead.
+Why = Literal["found", "exhausted", "horizon", "spent"]
+
+MOST_NODES = 300_000
+# Costs, in steps.
+_TIME_WEIGHT, _WOUND, _DEPTH, _SLACK = 0.15, 8.0, 50.0, 1.0
+_TURN = 24  # trials, if each finds something new
+_PAST_HORIZON = 400  # trials
+
+
+@dataclass(slots=True)
+class _Queue:
+    """`lure` gives a node's targets, and how much less it costs for what it has achieved."""
+
+    lure: Callable[[Node], tuple[Iterable[Point], float]]
+    #: The number of trials before its first turn.
+    delay: int = 0
+    #: How much dearer a place is for having been tried.
+    restlessness: float = 1.0
+    takes_spares: bool = False
+    heap: list[tuple[float, int, Node, Point | None, float]] = field(default_factory=list)
+    taken: int = 0
+
+
+class Search:
+    def __init__(
+        self, trials: Trials, moves: tuple[Move, ...], survey: Survey, lookahead: float
+    ) -> None:
+        self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
+        self._moves, self._speed, self._lookahead = (*moves, WAIT), survey.speed, lookahead
+        self._grid, self._order = self.graph.grid, itertools.count()
+        self._forecast = Forecast(self._grid, survey)
+        self._queues = [_Queue(self._goal), _Queue(self._novelty, 60, restlessness=6.0)]
+        if self._aim.interacts:
+            self._queues.insert(0, _Queue(self._interactions, 8))
+        self._queues.append(_Queue(self._pickups, 600, takes_spares=True))
+        self._open: list[Node] = []
+        self.count = 0
+        self.found: Node | None = None
+        #: Nodes past the look-ahead.
+        self.horizon: list[Node] = []
+        self._add(trials.root)
+
+    def _goal(self, node: Node) -> tuple[Iterable[Point], float]:
+        stage = node.played.stage
+        depth = 4 * self._aim.depth(stage) + len(node.used) / 2
+        return self._aim.targets(stage, node.played.sight), _DEPTH * depth + node.blows / 2
+
+    def _interactions(self, node: Node) -> tuple[Iterable[Point], float]:
+        things = node.played.sight.things.values()
+        goals = [*self._aim.targets(node.played.stage, node.played.sight)]
+        unused = [
+            thing.position
+            for thing in things
+            if (thing.name not in node.used or thing.type == OBSTACLE)
+            and self._grid.is_interaction(thing)
+            and thing.position not in goals
+        ]
+        depth = 4 * self._aim.depth(node.played.stage) + len(node.used)
+        return unused or goals, 2 * _DEPTH * depth + node.blows
+
+    def _novelty(self, node: Node) -> tuple[Iterable[Point], float]:
+        bonus = _DEPTH * (4 * self._aim.depth(node.played.stage) + len(node.used)) / 2
+        return (), bonus + _TIME_WEIGHT * node.frame * self._speed / 2
+
+    def _pickups(self, node: Node) -> tuple[Iterable[Point], float]:
+        things, grid = node.played.sight.things.values(), self._grid
+        left = [t.position for t in things if t.type == ENEMY or grid.is_pickup(t)]
+        targets, bonus = self._goal(node)
+        return left or targets, bonus + _DEPTH * node.tally
+
+    def run(self, is_spent: Callable[[], bool], most: float = math.inf) -> Why:
+        horizon_at = math.inf
+        while self.found is None:
+            waiting = (queue for queue in self._queues if queue.delay <= self.count)
+            has_tried = [self._turn(queue, is_spent) for queue in waiting]
+            if self.found:
+                break
+            if self.horizon:
+                horizon_at = min(horizon_at, self.count)
+            if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
+                return "horizon" if self.horizon else "exhausted"
+            if self.count > horizon_at + _PAST_HORIZON:
+                return "horizon"
+            if is_spent() or self.count >= most or len(self.graph.nodes) > MOST_NODES:
+                return "spent"
+            if not any(has_tried):
+                for queue in self._queues:
+                    queue.delay = 0
+        return "found"
+
+    def _turn(self, queue: _Queue, is_spent: Callable[[], bool]) -> bool:
+        """False if it has nothing left to try."""
+        for number in range(_TURN):
+            if self.found or (choice := self._choose(queue)) is None:
+                return number > 0
+            node, move = choice
+            node.untried.remove(move)
+            node.tries += 1
+            self.count += 1
+            child = self.trials.try_move(node, move)
+            is_fresh = self._forecast.learn(node, move, child)
+            if not (self._add(child) and is_fresh) or is_spent():
+                break
+        return True
+
+    def _add(self, node: Node) -> bool:
+        is_new = self.graph.admit(node)
+        if self._aim.is_met(node.played.stage) and not node.played.end:
+            self.found = node
+        elif is_new and node.frame > self._lookahead:
+            self.horizon.append(node)
+        elif is_new:
+            node.untried = [*self._moves]
+            self._open.append(node)
+        return is_new
+
+    def _choose(self, queue: _Queue) -> tuple[Node, Move] | None:
+        heap, best = queue.heap, self._forecast.best
+        for node in self._open[queue.taken :]:
+            if node.untried and (queue.takes_spares or not node.is_spare):
+                targets, bonus = queue.lure(node)
+                target = min(targets, key=partial(math.dist, node.at), default=None)
+                past = _TIME_WEIGHT * node.frame * self._speed + _WOUND * node.hurts - bonus
+                cost = past + best(node, target, queue.restlessness).cost
+                heapq.heappush(heap, (cost, -next(self._order), node, target, past))
+        queue.taken = len(self._open)
+        while heap:
+            was, order, node, target, past = heap[0]
+            if not node.untried or (node.is_spare and self.graph.is_outdone(node)):
+                heapq.heappop(heap)
+                continue
+            cost, move = best(node, target, queue.restlessness)
+            # Costs seldom fall, so one that has hardly risen is still about the least.
+            if past + cost <= was + _SLACK:
+                return node, move
+            heapq.heapreplace(heap, (past + cost, order, node, target, past))
+        return None

@@ -1,0 +1,162 @@
+"""What a bot sees of a game: its entities. docs/bots.md lists the types that mean something."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum
+from typing import Any, NamedTuple
+
+from ...engine import UsageError
+from ...engine.crash import describe_place
+
+Point = tuple[float, float]
+
+PLAYER, ENEMY, PICKUP, OBSTACLE, OBJECTIVE = "Player", "Enemy", "Pickup", "Obstacle", "Objective"
+DOOR, PLATFORM, HAZARD, WALL, SHOT = "Door", "Platform", "Hazard", "Wall", "Shot"
+#: An entity of any other type is something to interact with.
+KNOWN_TYPES = {PLAYER, ENEMY, PICKUP, OBSTACLE, OBJECTIVE, DOOR, PLATFORM, HAZARD, WALL, SHOT}
+#: While this is the player's state, a move's last keys stay held.
+AIRBORNE = "airborne"
+#: Messages whose entity is the player.
+DIED, HURT = "DIED", "HURT"
+
+_KEYS = ("name", "type", "position", "state")
+_EXAMPLE = '{"name": "hero", "type": "Player", "position": (x, y)}'
+_PLAIN = {type(None), str, int, bool, float}
+
+
+class UnseenError(UsageError):
+    """What a game says of itself to a bot is wrong."""
+
+
+class Entity(NamedTuple):
+    name: str
+    type: str
+    position: Point
+    state: object = None
+
+
+class Sight(NamedTuple):
+    #: None while the game lists none, as after a death.
+    player: Entity | None
+    #: All the others, by name.
+    things: dict[str, Entity]
+
+
+class Eyes:
+    def __init__(self, game: type) -> None:
+        self._name = game.__name__
+        self._entities: Callable[[Any], Any] = getattr(game, "entities", None)  # type: ignore[assignment]
+        if not callable(self._entities):
+            raise UnseenError(
+                f"{self._name} has no entities method, so a bot cannot see it. Add:\n"
+                f"    def entities(self):\n        yield {_EXAMPLE}"
+            )
+
+    def look(self, game: object) -> Sight:
+        player, things = None, dict[str, Entity]()
+        for given in self._listed(game):
+            entity = self._entity(given)
+            if entity.type != PLAYER:
+                name, count = entity.name, 1
+                while name in things:
+                    count += 1
+                    name = f"{entity.name}#{count}"
+                things[name] = entity if count == 1 else entity._replace(name=name)
+            elif player:
+                raise UnseenError(
+                    f"{self._name}.entities() gives two of type 'Player': {player.name} and "
+                    f"{entity.name}. A bot plays one, so give the other another type."
+                )
+            else:
+                player = entity
+        return Sight(player, things)
+
+    def player(self, game: object) -> Entity | None:
+        """Quicker than `look`, if the game lists its player early."""
+        for given in self._listed(game):
+            if (entity := self._entity(given)).type == PLAYER:
+                return entity
+        return None
+
+    def no_player(self, sight: Sight) -> UsageError:
+        types = sorted({entity.type for entity in sight.things.values()})
+        found = f" Its types are: {', '.join(types[:12])}." * bool(types)
+        return UnseenError(
+            f"{self._name}.entities() gives no entity of type 'Player', so a bot has nobody to "
+            f"play.{found}\nAdd: yield {_EXAMPLE}"
+        )
+
+    def _listed(self, game: object) -> Iterator[Any]:
+        try:
+            listed = self._entities(game)
+            if isinstance(listed, Iterable) and not isinstance(listed, Mapping):
+                yield from listed
+                return
+        except Exception as error:
+            raise raised(f"{self._name}.entities()", error) from None
+        raise UnseenError(
+            f"{self._name}.entities() gave {listed!r:.60}. Yield dicts such as {_EXAMPLE}."
+        )
+
+    def _entity(self, given: Any) -> Entity:
+        try:
+            name, kind, (x, y) = given["name"], given["type"], given["position"]
+            state = given.get("state")
+            if (
+                type(name) is type(kind) is str
+                and type(state) in _PLAIN
+                and len(given) == 3 + ("state" in given)
+                and math.isfinite(x + y)
+            ):
+                return Entity(name, kind, (float(x), float(y)), state)
+        except (LookupError, TypeError, ValueError, AttributeError):
+            pass
+        return self._unusual(given)
+
+    def _unusual(self, given: Any) -> Entity:
+        def wrong(what: str) -> UsageError:
+            return UnseenError(f"{self._name}.entities() gave {given!r:.120}: {what}")
+
+        if not isinstance(given, Mapping):
+            raise wrong(f"that is no dict. Yield dicts such as {_EXAMPLE}.")
+        if missing := [key for key in _KEYS[:3] if key not in given]:
+            raise wrong(f"it has no {missing[0]!r}. Write it as {_EXAMPLE}.")
+        for key in () if "state" in given else given:
+            if str(key).lower() in ("state", "states", "status"):
+                raise wrong(f"a bot does not read {key!r}. Did you mean 'state'?")
+        name, kind = (v.name if isinstance(v, Enum) else v for v in (given["name"], given["type"]))
+        if not (isinstance(name, str | int) and isinstance(kind, str)):
+            raise wrong("its name and type must be text.")
+        try:
+            x, y = map(float, given["position"])
+        except (TypeError, ValueError):
+            raise wrong("its position must be two numbers, (x, y).") from None
+        if not math.isfinite(x + y):
+            raise wrong("its position is not finite. Leave out what is nowhere.")
+        if not _is_value(state := given.get("state")):
+            raise wrong(
+                "its state must be a hashable value that is equal in a copy of the game. "
+                "Use text, a number, an enum, or a tuple or frozenset of those."
+            )
+        return Entity(str(name), str(kind), (x, y), state)
+
+
+def raised(method: str, error: Exception) -> UsageError:
+    place = describe_place(error, lambda file: file != __file__)
+    return UnseenError(f"{method} raised {type(error).__name__}: {error}{place}")
+
+
+def _is_value(state: object) -> bool:
+    if isinstance(state, tuple | frozenset):
+        return all(map(_is_value, state))
+    if state is None or isinstance(state, Enum | type):
+        return True
+    try:
+        hash(state)
+    except TypeError:
+        return False
+    return type(state).__eq__ is not object.__eq__
+
+
+def shown(point: Point) -> str:
+    return "({:g}, {:g})".format(*(round(n, 2 if abs(n) < 100 else 0) + 0.0 for n in point))

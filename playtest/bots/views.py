@@ -1,0 +1,92 @@
+"""A bot's report as JSON and in words. The command, the nightly and the level checks share them."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from .report import Report, Tour
+from .sight import shown
+
+_NAMED = 8
+
+
+def some(names: tuple[str, ...], most: int = _NAMED) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" and {more} more" * (more > 0)
+
+
+def data(report: Report) -> dict[str, Any]:
+    found = {
+        "status": report.status,
+        "progress": report.progress,
+        "task": report.task,
+        "reason": report.reason,
+        "line": report.line,
+        "seconds": report.seconds,
+        "difficulty": report.difficulty,
+        "jumps": report.jumps,
+        "moves": report.moves,
+        "hurts": report.hurts,
+        "pickups": {"taken": report.pickups_taken, "present": report.pickups_present},
+        "stuck_at": report.stuck_at,
+        "nearest": report.nearest and asdict(report.nearest),
+        "never_reached": report.never_reached,
+        "planning": report.planning and asdict(report.planning),
+        **(_tour(report.tour) if report.tour else {}),
+        "path": report.path,
+    }
+    return {key: value for key, value in found.items() if value not in (None, "", ())}
+
+
+def _tour(tour: Tour) -> dict[str, Any]:
+    return {
+        "coverage": {"reachable": tour.reachable, "visited": tour.visited, "whole": tour.is_whole},
+        "one_way": [
+            {"entry": area.entry, "trap": area.is_trap, "places": area.places}
+            for area in tour.one_way
+        ],
+        "heat": [*map(asdict, tour.heat)],
+    }
+
+
+def shortfall(report: Report) -> Iterator[str]:
+    """Why it failed."""
+    if report.reason:
+        yield report.reason
+    if near := report.nearest:
+        far = f", {near.distance:.4g} from the goal" if near.distance is not None else ""
+        yield f"{'nearest' if far else 'farthest'} point: {shown(near.position)}{far}"
+    elif report.stuck_at:
+        yield f"stuck at {shown(report.stuck_at)}"
+    if report.never_reached:
+        yield f"never reached: {some(report.never_reached)}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def figures(report: Report) -> Iterator[str]:
+    made = [_count(sum(report.moves.values()), "move"), _count(report.jumps, "jump")]
+    if report.pickups_present:
+        made.append(f"{report.pickups_taken} of {_count(report.pickups_present, 'pickup')}")
+    made += [f"hurt {_count(report.hurts, 'time')}"] * bool(report.hurts)
+    made += [f"difficulty {report.difficulty}"] * (report.difficulty is not None)
+    yield ", ".join(made)
+    if report.tour:
+        yield from _tour_figures(report.tour, report.progress)
+    if plan := report.planning:
+        graph = f"{_count(plan.nodes, 'node')} in {_count(plan.layers, 'layer')}, "
+        work = f"{_count(plan.trials, 'trial')}, {graph * bool(plan.nodes)}grid {plan.grid:g}"
+        yield f"planned for {plan.seconds:.1f} s: {work}"
+
+
+def _tour_figures(tour: Tour, share: float) -> Iterator[str]:
+    known = "reachable" if tour.is_whole else "found so far"
+    yield f"coverage {share:.0%}: {tour.visited} of {_count(tour.reachable, 'place')} {known}"
+    for area in tour.one_way:
+        trap = ". A trap: the level cannot always be finished from there" * area.is_trap
+        size = _count(len(area.places), "place")
+        yield f"one-way area: {size}, entered at {shown(area.entry)}{trap}"
+    for each in tour.heat[:1]:
+        yield f"slowest place: {shown(each.position)}, {each.milliseconds:.3g} ms a frame"

@@ -1,0 +1,112 @@
+"""Maps all the space that can be reached, and then walks it."""
+
+import math
+import statistics
+from collections.abc import Hashable, Iterator, Sequence
+
+from ...engine.messages import Message
+from .aims import MET, Aim
+from .areas import OneWay, one_way_areas
+from .bot import Bot
+from .brief import Goal
+from .grid import Cell, Grid
+from .mission import Ending, Mission
+from .report import Area, Heat, Tour
+from .search import Search, Why
+from .seat import OutOfTimeError
+from .sight import Point, Sight
+from .trials import Trials
+
+_FOR_THE_MAP = 0.7  # of the budget
+_FEWEST_TRIALS = 300
+
+
+class _Everywhere(Aim):
+    """The goal ends the level, so it is kept from."""
+
+    interacts = False
+
+    def __init__(self, goal: Goal) -> None:
+        self._goal = goal
+
+    def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
+        return None if any(map(self._goal.matches, messages)) else stage
+
+
+class _ToVisit(_Everywhere):
+    def __init__(self, goal: Goal, grid: Grid, wanted: set[Cell], barred: set[Cell]) -> None:
+        super().__init__(goal)
+        self._grid, self._wanted, self._barred = grid, wanted, barred
+
+    def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
+        place = sight.player and self._grid.place(sight.player.position)
+        return MET if place in self._wanted else None if place in self._barred else stage
+
+    def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+        if sight.player and self._wanted:
+            here = self._grid.place(sight.player.position)
+            yield self._grid.point(min(self._wanted, key=lambda p: (math.dist(p, here), p)))
+
+
+class Wanderer:
+    def __init__(self, bot: Bot, goal: Goal) -> None:
+        self._bot, self._goal = bot, goal
+        self.search: Search | None = None
+        self._why: Why = "spent"
+        self._areas: list[OneWay] = []
+
+    def run(self) -> Ending:
+        bot, aim = self._bot, _Everywhere(self._goal)
+        budget, bot.budget = bot.budget, bot.budget * _FOR_THE_MAP
+        bot.begin(aim)
+        self.search, self._why = bot.imagine(aim, self._map)
+        bot.budget = budget
+        bot.onlooker.on_plan(self.search.graph, [])
+        self._areas = one_way_areas(self.search.graph)
+        try:
+            self._walk(self.search)
+        except OutOfTimeError:
+            return Ending("FAILED_TIMEOUT", "The time was up before the walk was over.")
+        if self._why != "exhausted":
+            return Ending("FAILED_TIMEOUT", "Not every move was tried. Raise -budget, or -grid.")
+        return Ending("PASS")
+
+    def _map(self, trials: Trials) -> tuple[Search, Why]:
+        search = Search(trials, self._bot.moves, self._bot.survey, math.inf)
+        self._bot.plans += 1
+        return search, search.run(self._bot.is_spent)
+
+    def _visited(self) -> set[Cell]:
+        return {self._bot.grid.place(point) for point in self._bot.trail if point}
+
+    def _walk(self, search: Search) -> None:
+        """It enters a one-way area only when it has seen all that it can without."""
+        bot, places = self._bot, {*search.graph.places()}
+        for opened in range(len(self._areas) + 1):
+            free = {place for area in self._areas[:opened] for place in area.places}
+            barred = {place for area in self._areas[opened:] for place in area.places} - free
+            barred -= {bot.here.place}
+            while (wanted := places - barred - self._visited()) and not bot.seat.is_done:
+                mission = Mission(bot, _ToVisit(self._goal, bot.grid, wanted, barred), False)
+                mission.most_trials = max(_FEWEST_TRIALS, search.count)
+                if bot.is_spent() or mission.run().status != "PASS":
+                    break
+
+    def tour(self, costs: Sequence[float]) -> Tour:
+        """`costs` are the seconds that the last frames took."""
+        grid, places = self._bot.grid, {*self.search.graph.places()} if self.search else set()
+        timed: dict[Cell, list[float]] = {}
+        for point, cost in zip(reversed(self._bot.trail), reversed(costs), strict=False):
+            if point:
+                timed.setdefault(grid.place(point), []).append(cost)
+        heat = [Heat(grid.point(p), round(statistics.median(t) * 1e3, 4)) for p, t in timed.items()]
+        return Tour(
+            reachable=len(places),
+            visited=len(places & self._visited()),
+            is_whole=self._why == "exhausted",
+            one_way=tuple(
+                Area(grid.point(a.entry), tuple(map(grid.point, sorted(a.places))), a.is_trap)
+                for a in self._areas
+            ),
+            heat=tuple(sorted(heat, key=lambda each: -each.milliseconds)),
+        )

@@ -1,0 +1,122 @@
+"""Runs a job for each level, and writes the table, the pictures and the page."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...engine import UsageError
+from ...engine.paths import shown_path
+from ...playback.exporting import exported
+from ...playback.interrupts import on_interrupt
+from ...playback.settings import check_whole
+from ..jobs.fingerprint import fingerprints
+from ..jobs.kinds import Runner, perform, runner_for
+from ..jobs.probing import probe
+from ..jobs.values import Job, Level, Reply, Target, file_name
+from . import views
+from .grades import Grade, Grades, grade
+from .names import expanded
+
+TABLE, PAGE = "levels.csv", "index.html"
+_POLL, _MOST_THREADS = 0.2, 4096
+_WRITE_EVERY = 10.0  # seconds, or a hundred times as long as that takes
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    target: Target
+    #: Names and ranges. With none, all that the game declares.
+    levels: tuple[str, ...]
+    seed: int
+    out: Path
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("seed", self.seed, 0)
+        check_whole("jobs", self.jobs, 1)
+
+
+def grade_levels(request: Request, say: Callable[[str], None]) -> Grades:
+    """After Ctrl-C it gives what it has, unfinished."""
+    target, out, started = request.target, request.out, time.monotonic()
+    names: list[str | None] = [*expanded(request.levels)]
+    if (out / PAGE).exists() and not (out / TABLE).exists():
+        raise UsageError(f"{shown_path(out)} holds another {PAGE}. Give -out another folder.")
+    data: tuple[str, ...] = ()
+    if request.scheduler or not names:
+        found = probe(target, Level())
+        names, data = names or [*found.levels] or [None], found.data
+    done: dict[str | None, Grade] = {}
+
+    def written() -> Grades:
+        grades = Grades(
+            game=target.game,
+            folder=shown_path(out),
+            levels=tuple(done[name] for name in names if name in done),
+            seconds=round(time.monotonic() - started, 1),
+            is_finished=len(done) == len(names),
+        )
+        _write(out / TABLE, views.table(grades))
+        _write(out / PAGE, views.sheet(grades, out).encode(errors="backslashreplace"))
+        return grades
+
+    ours = fingerprints(target.game, data) if request.scheduler else {}
+    runner = runner_for(request.jobs, request.scheduler, target.game, data, ours, say)
+    due = time.monotonic() + _WRITE_EVERY
+    with contextlib.closing(_replies(request, names, runner)) as replies:
+        for name, reply in replies:
+            _check_call(reply, is_first=not done)
+            done[name] = _kept(grade(name or "the game", reply), reply, out)
+            say(views.line(done[name]))
+            if (now := time.monotonic()) > due:
+                written()
+                due = time.monotonic() + max(_WRITE_EVERY, 100 * (time.monotonic() - now))
+    return written()
+
+
+def _replies(
+    request: Request, names: list[str | None], runner: Runner
+) -> Generator[tuple[str | None, Reply], None, None]:
+    waiting, running, stops = iter(names), dict[Future[Reply], str | None](), list[bool]()
+    with (
+        ThreadPoolExecutor(_MOST_THREADS) as pool,
+        contextlib.closing(runner),
+        on_interrupt(lambda: stops.append(True), on_hangup=True),
+    ):
+        while not stops:
+            for name in itertools.islice(waiting, max(0, runner.slots() - len(running))):
+                job = Job(kind="level", level=Level(name), seed=request.seed)
+                running[pool.submit(perform, job, request.target, runner)] = name
+            if not running:
+                return
+            for future in wait(running, _POLL, FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+
+
+def _check_call(reply: Reply, is_first: bool) -> None:
+    """A game that has no moves, or no such levels, is a wrong call and not a bad level."""
+    for failure in reply.outcome.failures:
+        if failure.kind == "error" and is_first:
+            raise UsageError(f"{failure.title}\n{failure.details}".strip())
+
+
+def _kept(found: Grade, reply: Reply, out: Path) -> Grade:
+    stem, paths = file_name(found.level), list[str | None]()
+    for key, path in (
+        ("map.png", f"pictures/{stem}.png"),
+        ("recording", f"recordings/{stem}.simrec"),
+    ):
+        if key in reply.files:
+            _write(out / path, reply.files[key])
+        paths.append(path if key in reply.files else None)
+    return replace(found, picture=paths[0], recording=paths[1])
+
+
+def _write(path: Path, data: bytes) -> None:
+    with exported(None, path) as draft:
+        draft.write_bytes(data)

@@ -1,0 +1,133 @@
+"""Grades as a table, a contact sheet, JSON and plain lines."""
+
+import contextlib
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from ..bots import views as bots
+from ..reports.markup import Html, badge, document, tag
+from ..reports.words import duration, fit
+from .grades import MARKS, Grade, Grades
+
+_MOST_CARDS = 2000  # of each mark
+_NAMED = 20
+#: A spreadsheet takes a cell that begins with one of these for a formula.
+_FORMULA = tuple("=+-@")
+
+
+def _columns(grade: Grade) -> dict[str, object]:
+    bot = grade.bot
+    own: dict[str, object] = {
+        "level": grade.level,
+        "result": grade.result,
+        "reason": "; ".join(grade.reasons),
+        "status": bot and bot.status,
+        "progress": bot and bot.progress,
+        "seconds": bot and bot.seconds,
+        "jumps": bot and bot.jumps,
+        "difficulty": bot and bot.difficulty,
+        "planning_seconds": bot and bot.planning and bot.planning.seconds,
+        "picture": grade.picture,
+        "recording": grade.recording,
+    }
+    return own | {f"game_{k}" if k in own else k: v for k, v in grade.measures.items()}
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = " ".join(fit(value).split())
+    return f"'{text}" if text.startswith(_FORMULA) else text
+
+
+def table(grades: Grades) -> bytes:
+    """Excel misreads accents with no byte-order mark, and may split unquoted text at a `;`."""
+    rows = [*map(_columns, grades.levels)]
+    heads = [*dict.fromkeys(key for row in rows for key in row)] or ["level", "result"]
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(_cell, heads))
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [_cell(row.get(head)) for head in heads] for row in rows
+    )
+    return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def tally(grades: Grades) -> str:
+    counts = ", ".join(f"{grades.count(mark)} {mark}" for mark in reversed(MARKS))
+    return counts + ", and not finished" * (not grades.is_finished)
+
+
+def sheet(grades: Grades, folder: Path) -> str:
+    about = f"{len(grades.levels):,} levels", duration(grades.seconds)
+    header = tag(
+        f"header.{grades.result}",
+        tag("p.above", "sim levels · ", tag("code", grades.game)),
+        tag("h1", tally(grades)),
+        tag(
+            "ul.about", (tag("li", x) for x in (*about, tag("a", "levels.csv", href="levels.csv")))
+        ),
+    )
+    style, sections = f"--card-width: {_card_width(grades, folder)}px", []
+    for mark in MARKS:
+        if chosen := [grade for grade in grades.levels if grade.result == mark]:
+            cards = tag("div.sheet", map(_card, chosen[:_MOST_CARDS]), style=style)
+            rest = tag("p", "The rest are in levels.csv.") if chosen[_MOST_CARDS:] else None
+            sections.append(tag("section", tag("h2", mark), cards, rest, id=mark.lower()))
+    body = tag("body", header, tag("main", sections))
+    return document(f"{tally(grades)} · {grades.game}", body, "'self' file:")
+
+
+def _card_width(grades: Grades, folder: Path) -> int:
+    """A side-scroller's picture is long and low."""
+    name = next((grade.picture for grade in grades.levels if grade.picture), "")
+    with contextlib.suppress(OSError), Image.open(folder / name) as picture:
+        return 480 if picture.width > 2 * picture.height else 200
+    return 200
+
+
+def _card(grade: Grade) -> Html:
+    picture = tag("img", src=grade.picture, alt=f"The map of {grade.level}", loading="lazy")
+    bot, facts = grade.bot, list[Html | str]()
+    if bot and bot.difficulty is not None:
+        facts.append(f"{bot.seconds:.1f} s · difficulty {bot.difficulty} · ")
+    if grade.recording:
+        facts.append(tag("a", "recording", href=grade.recording))
+    reasons = (tag("p", reason) for reason in grade.reasons)
+    words = tag("div", tag("h3", badge(grade.result), grade.level), reasons, tag("small", facts))
+    return tag("article", tag("a", picture, href=grade.picture) if grade.picture else None, words)
+
+
+def data(grades: Grades) -> dict[str, Any]:
+    return {
+        "result": grades.result,
+        "game": grades.game,
+        "out": grades.folder,
+        "seconds": grades.seconds,
+        "counts": {mark: grades.count(mark) for mark in reversed(MARKS)},
+        "levels": [*map(_level, grades.levels)],
+    }
+
+
+def _level(grade: Grade) -> dict[str, Any]:
+    found = {"level": grade.level, "result": grade.result, "reasons": grade.reasons}
+    more = {"measures": grade.measures, "picture": grade.picture, "recording": grade.recording}
+    return (
+        found | {k: v for k, v in more.items() if v} | (bots.data(grade.bot) if grade.bot else {})
+    )
+
+
+def line(grade: Grade) -> str:
+    return f"  {grade.result:6} {grade.level}" + f": {'; '.join(grade.reasons)}" * bool(
+        grade.reasons
+    )
+
+
+def summary(grades: Grades) -> str:
+    failed = tuple(grade.level for grade in grades.levels if grade.result == "Failed")
+    lines = [f"{grades.result.upper()} {tally(grades)}, in {duration(grades.seconds)}"]
+    lines += [f"  Failed: {bots.some(failed, _NAMED)}"] * bool(failed)
+    return "\n".join([*lines, f"report: {grades.folder}/index.html and levels.csv"])
