@@ -13,6 +13,7 @@ import psutil
 SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]
 CORES = psutil.Process().cpu_affinity()
 NIGHT = "nightly", "-game=simreplay.sample_game.game:Platformer", "-seed=1", "-json"
+LEVELS = [f"-level={name}" for name in ("meadow", "caverns", "torture", "tower")]
 
 
 def main() -> None:
@@ -23,6 +24,7 @@ def main() -> None:
     for cores in (1, 2):
         with tempfile.TemporaryDirectory() as folder:
             command = [*SIM, *NIGHT, "-seeds=2", "-frames=2000", "-restarts=0", f"-jobs={cores}"]
+            command += [*LEVELS, "-bots=0"]
             psutil.Process().cpu_affinity(CORES[:cores])
             found = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)
         assert found["result"] == "passed", found

@@ -36,7 +36,10 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
             if "display.flip" in text:
                 sim.write("shipped.py", text)
                 continue
-            sim.write("pong.py" if "class Pong" in text else "snippet.py", text)
+            named = re.search(r"# in (\w+\.py)", text)
+            sim.write(
+                named[1] if named else "pong.py" if "class Pong" in text else "snippet.py", text
+            )
             subprocess.run([sys.executable, "-c", text], check=True)
         elif language == "toml":
             sim.write("settings/pyproject.toml", text)
@@ -48,7 +51,8 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
             sim.write("cave.txt", text)
         for command in re.findall(r"^sim (.*)", text, re.MULTILINE) if language == "sh" else ():
             is_endless = not re.search(
-                "info|explain|update|pack|diff|video|-playback|-record|-frames", command
+                "^(bot|levels|test) |info|explain|update|pack|diff|video|-playback|-record|-frames",
+                command,
             )
             command = re.sub(r"-frames=\d{4,}", "-frames=200", command)
             words = shlex.split(command, comments=True) + ["-frames=5"] * is_endless

@@ -4,8 +4,8 @@ import math
 from collections.abc import Hashable, Iterator
 
 from ...engine.messages import Message
-from .brief import Goal
-from .sight import OBJECTIVE, Point, Sight
+from .brief import EXIT, Goal
+from .sight import OBJECTIVE, Entity, Point, Sight
 
 
 class Aim:
@@ -34,6 +34,10 @@ class Aim:
     def depth(self, stage: Hashable) -> int:
         """How many of its parts are done."""
         return 0
+
+    def is_for_last(self, thing: Entity) -> bool:
+        """Whether it is what the aim is about, and so no step on the way."""
+        return EXIT.is_about(thing)
 
 
 MET = object()
@@ -66,6 +70,9 @@ class ToSend(Aim):
 
     def depth(self, stage: Hashable) -> int:
         return stage if isinstance(stage, int) else 0
+
+    def is_for_last(self, thing: Entity) -> bool:
+        return self.goal.is_about(thing) or super().is_for_last(thing)
 
 
 class ToReach(Aim):

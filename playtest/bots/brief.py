@@ -41,8 +41,12 @@ class Goal:
         """Where it is likely to be sent. With no entity named, EXIT is at one of type Exit."""
         if self.entity:
             return [found] if (found := sight.things.get(self.entity)) else []
-        words = self.type.lower().split("_")
-        return [thing for thing in sight.things.values() if thing.type.lower() in words]
+        return [*filter(self.is_about, sight.things.values())]
+
+    def is_about(self, thing: Entity) -> bool:
+        if self.entity:
+            return thing.name == self.entity
+        return thing.type.lower() in self.type.lower().split("_")
 
 
 EXIT = Goal("EXIT")

@@ -1,7 +1,10 @@
 """Tells a goal that is misspelt from one that is out of reach."""
 
+import contextlib
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.errors import nearest
@@ -21,7 +24,7 @@ class Doubts:
 
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
-        sources = bot.seat.host.code.sources.values()
+        sources = [*bot.seat.host.code.sources.values(), *_inherited(type(bot.seat.game))]
         self._source = "\n".join(source.decode(errors="replace") for source in sources)
         self._emitted = [*dict.fromkeys(_EMITTED.findall(self._source))]
 
@@ -71,6 +74,16 @@ class Doubts:
         """For a type and an entity that are both real, and may not go together."""
         types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
         return f"Of {goal.entity} only {_listed(types)} was seen." if goal.entity and types else ""
+
+
+def _inherited(game: type) -> Iterator[bytes]:
+    """The source of the packages that its classes come from, which may be installed elsewhere."""
+    packages = {base.__module__.rpartition(".")[0] or base.__module__ for base in game.__mro__}
+    for name, module in [*sys.modules.items()]:
+        if any(f"{name}.".startswith(f"{package}.") for package in packages):
+            with contextlib.suppress(OSError):
+                file = str(vars(module).get("__file__"))
+                yield Path(file).read_bytes() if file.endswith(".py") else b""
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ from .trials import Trials
 _REHEARSED = 3.0  # seconds
 _MARGIN = 3  # moves: with no more sure ones ahead, the plan is mended now
 _MOST_TRIALS = 600
+_PATIENCE = 4  # ways back to the plan that leave no less of it
 _NEAR = 10  # steps
 
 
@@ -26,6 +27,7 @@ class Route:
         self._bot, self._aim, self.nodes = bot, aim, nodes
         #: How many of them may be played before the next rehearsal.
         self._sure = len(nodes)
+        self._fewest, self._fruitless = math.inf, 0
 
     def doubt(self) -> None:
         self._sure = 0
@@ -65,6 +67,10 @@ class Route:
     def _rejoin(self, first: int) -> bool:
         """Finds a way to some node from the `first` on."""
         bot, later = self._bot, self.nodes[first:]
+        self._fruitless = 0 if len(later) < self._fewest else self._fruitless + 1
+        self._fewest = min(self._fewest, len(later))
+        if self._fruitless > _PATIENCE:
+            return False
         aim = _ToRejoin(self._aim, later, bot.grid)
 
         def think(trials: Trials) -> Node | None:

@@ -76,7 +76,7 @@ class Search:
             for thing in things
             if (thing.name not in node.used or thing.type == OBSTACLE)
             and self._grid.is_interaction(thing)
-            and thing.position not in goals
+            and not self._aim.is_for_last(thing)
         ]
         depth = 4 * self._aim.depth(node.played.stage) + len(node.used)
         return unused or goals, 2 * _DEPTH * depth + node.blows
@@ -127,10 +127,10 @@ class Search:
         return True
 
     def _add(self, node: Node) -> bool:
-        is_new = self.graph.admit(node)
         if self._aim.is_met(node.played.stage) and not node.played.end:
-            self.found = node
-        elif is_new and node.frame > self._lookahead:
+            self.found, node.layer = node, (node.parent or node).layer
+        is_new = self.graph.admit(node) and not self.found
+        if is_new and node.frame > self._lookahead:
             self.horizon.append(node)
         elif is_new:
             node.untried = [*self._moves]

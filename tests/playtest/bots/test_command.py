@@ -31,10 +31,10 @@ def test_a_crash_that_a_trial_finds_is_recorded_on_the_real_game(sim, maze, faul
 
 
 def test_the_heat_map_finds_the_slow_place(sim, maze):
-    maze("def tick(self, inputs): self.at == (2, 0) and time.sleep(0.02)", "import time")
+    maze("def tick(self, inputs): self.at == (2, 0) and time.sleep(0.002)", "import time")
     found = sim.json("bot", "-level=P..v.", "-wander")
-    assert found["heat"][0]["position"] == [20, 0] and found["heat"][0]["milliseconds"] >= 20
-    assert found["one_way"] == [{"entry": [30, 0], "trap": True, "places": [[30, 0], [40, 0]]}]
+    assert found["heat"][0]["position"] == [20, 0] and found["heat"][0]["milliseconds"] >= 2
+    assert found["one_way"] == [{"entry": [40, 0], "trap": True, "places": [[40, 0]]}]
 
 
 def test_the_overlay_shows_the_plan_and_leaves_the_games_picture_alone(sim, maze, screen):

@@ -136,8 +136,8 @@ def test_wandering_covers_everything_and_reports_a_one_way_area(maze, play):
     report = play("P.v..AX/.######/..a####", Wander())
     assert (report.status, report.tour.visited, report.tour.reachable) == ("PASS", 10, 10)
     [area] = report.tour.one_way
-    assert (area.entry, area.is_trap) == ((20, 0), True)
-    assert area.places == ((20, 0), (30, 0), (40, 0), (50, 0))
+    assert (area.entry, area.is_trap) == ((30, 0), True)
+    assert area.places == ((30, 0), (40, 0), (50, 0))
     assert [area.is_trap for area in play("P.v..X", Wander()).tour.one_way] == [False]
     assert play("P.a.A.X/.....##", Wander()).tour.one_way == ()
 

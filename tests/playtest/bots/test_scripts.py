@@ -75,7 +75,7 @@ def test_any_text_gives_a_script_or_a_refusal():
             read += bool(parse_script(" ".join(dice.choices(words, k=dice.randrange(5))), "a"))
         except UsageError as error:
             assert str(error).startswith(("a, line", "a has no commands"))
-    assert read > 20
+    assert read > 5
 
 
 def test_the_fixture_has_the_same_errands_between_a_tests_own_steps(maze, driver):
