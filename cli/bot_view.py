@@ -17,12 +17,12 @@ def verdict(found: Attempts) -> str:
 
 
 def _run(found: Attempts) -> Result:
-    run, report = found.deciding.run, found.deciding.findings.report
+    run = found.deciding.run
     return replace(
         run,
         recording=found.recording,
         truncated=run.truncated if found.recording else None,
-        warnings=(*run.warnings, *(report.warnings if report else ())),
+        warnings=(*run.warnings, *found.deciding.warnings),
     )
 
 

@@ -1,10 +1,11 @@
 """What a search is for."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 
 from ...engine.messages import Message
 from .brief import EXIT, Goal
+from .moves import Move
 from .sight import OBJECTIVE, Entity, Point, Sight
 
 
@@ -16,6 +17,8 @@ class Aim:
     is_final = False
     #: Whether to take detours by way of switches and pickups.
     interacts = True
+    #: Whether it is met only where the player can stop and live.
+    settles = False
 
     def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
         """None if it can no longer be met."""
@@ -34,6 +37,10 @@ class Aim:
     def depth(self, stage: Hashable) -> int:
         """How many of its parts are done."""
         return 0
+
+    def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
+        """Moves that it knows to be worth trying here, each with its cost in steps."""
+        return {}
 
     def is_for_last(self, thing: Entity) -> bool:
         """Whether it is what the aim is about, and so no step on the way."""

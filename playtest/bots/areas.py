@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from .graph import Graph, Spot
 from .grid import Cell
 
+_LONGEST_FALL = 12  # spots that lead to each other
+
 
 @dataclass(slots=True)
 class OneWay:
@@ -40,7 +42,7 @@ def one_way_areas(graph: Graph) -> list[OneWay]:
         for end in sorted(ends):
             group, number = groups[group_of[end]], group_of[end]
             # A spot that cannot be stayed in, such as one in a fall, is no area.
-            can_stay = len(group) > 1 or end in graph.edges.get(end, ())
+            can_stay = len(group) > _LONGEST_FALL or not graph.rests.isdisjoint(group)
             if can_stay and not reach[number] & bits[start[1]]:
                 is_trap = not can_finish[number]
                 own = {place for _, place in group}

@@ -8,6 +8,7 @@ from typing import Any
 from ...engine import LevelError, UsageError, seeds
 from ...engine.paths import shown_path
 from ...playback import destination
+from ...playback.kept import as_recorded, run_sheltered
 from ...playback.preparation import prepare
 from ...playback.processes import new_child
 from ...playback.results import Result
@@ -45,11 +46,26 @@ class Attempt:
     run: Result
     findings: Findings
     recording: bytes | None
+    #: The playback of a run that passed.
+    replay: Result | None = None
 
     @property
     def status(self) -> str | None:
         """None if the game crashed, or the run was stopped."""
         return self.findings.report.status if self.findings.report else None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        found = self.findings.report.warnings if self.findings.report else ()
+        if self.replay is None or self.replay.result == "match":
+            return found
+        parting = self.replay.divergence
+        field = f", at {parting.differences[0].field}" if parting and parting.differences else ""
+        where = f"frame {parting.frame if parting else self.replay.frames + 1}{field}"
+        return (
+            *found,
+            f"The bot's recording does not replay ({where}), so it is no proof. See sim check.",
+        )
 
 
 #: Which of several attempts speaks for them all. A proof that there is no way outweighs a pass.
@@ -93,7 +109,11 @@ def attempt(order: Order, progress: Progress = lambda *_: None, **streams: Any) 
         except UsageError as error:
             raise LevelError(str(error)) if rig.findings().refusal else error from None
         recording = path.read_bytes() if run.recording and path.exists() else None
-        return Attempt(replace(run, recording=None), rig.findings(), recording)
+        made = Attempt(replace(run, recording=None), rig.findings(), recording)
+        if made.status != "PASS":
+            return made
+        again = replace(as_recorded(replace(settings, record=None, playback=path)), vsync=None)
+        return replace(made, replay=run_sheltered(again, folder))
 
 
 def attempts(order: Order, progress: Progress, **streams: Any) -> Attempts:

@@ -13,6 +13,7 @@ from .sight import Point
 from .trials import Trials
 
 _SMALLEST_STEP = 4  # pixels; with less, positions are not in pixels
+_SHARE_SHOWN = 0.9  # a jump may leave the picture
 
 
 @dataclass(slots=True)
@@ -29,7 +30,8 @@ class Backdrop:
 
     def shows(self, points: list[Point]) -> bool:
         width, height = self.picture.get_size() if self.picture else (-1, -1)
-        return all(0 <= x <= width and 0 <= y <= height for x, y in map(self.project, points))
+        inside = sum(0 <= x <= width and 0 <= y <= height for x, y in map(self.project, points))
+        return self.picture is not None and inside >= _SHARE_SHOWN * len(points)
 
 
 def backdrop(bot: Bot) -> Backdrop:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from ...engine import UsageError
 from ...engine.inputs import Controls
 from .aims import Aim
 from .brief import BUDGET, Limits
@@ -27,6 +28,10 @@ T = TypeVar("T")
 
 _LONGEST_ABSENCE = 10.0  # seconds
 _MOST_FALSE_CRASHES = 3
+_SIDE_EFFECT = (
+    "entities() changed the game, at {}, so a bot's recording would not replay.\n"
+    "Let it only read, or add that field to the game's `ignore`."
+)
 
 
 class Onlooker:
@@ -49,8 +54,11 @@ class Bot:
         self._planning_since: float | None = None
         self.made = Counter[str]()
         self.warnings: list[str] = []
+        self._false_crashes = 0
         #: The player's position on each frame, or None.
         self.trail: list[Point | None] = []
+        with self.simulator.unchanged(_SIDE_EFFECT):
+            self.eyes.look(seat.game)
         sight = self.await_player()
         if sight.player is None:
             raise self.eyes.no_player(sight)
@@ -60,6 +68,10 @@ class Bot:
         self.here = self._books.node(None, None, Played((), 0, sight, 0, (), sight.player))
         self.survey = self.imagine(Aim(), lambda trials: survey(trials, self.moves))
         size = limits.grid or self.survey.step / 2
+        if self.survey.shifts and size > self.survey.step:
+            raise UsageError(
+                f"-grid={size:g} is more than one move, which goes {self.survey.step:g}. Lower it."
+            )
         self.survey.speed *= self.survey.step / (2 * size)
         self.grid = replace(self.grid, size=size, restless=self.survey.restless)
         self._books = Graph(self.grid)
@@ -155,7 +167,8 @@ class Bot:
             f"{type(found.error).__name__}: {found.error}" if found.error else "a hang or an abort"
         )
         self.warnings.append(f"Input that the real game survives gave a copy of it {what}")
-        if len(self.warnings) >= _MOST_FALSE_CRASHES or self.seat.is_done:
+        self._false_crashes += 1
+        if self._false_crashes >= _MOST_FALSE_CRASHES or self.seat.is_done:
             cause = f"input that the real game survives gives a copy {what}"
             raise refusal(self.seat.game, cause, None)
 

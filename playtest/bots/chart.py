@@ -25,7 +25,8 @@ _LEAP = 6  # steps in a frame: the player was put there
 def chart(bot: Bot, backdrop: Backdrop, graph: Graph | None, report: Report, title: str) -> bytes:
     things = [*bot.grid.first.things.values()]
     points = [*filter(None, bot.trail), *(thing.position for thing in things)]
-    points += (node.at for node in (graph.nodes if graph else ()))
+    if not backdrop.shows(points):
+        points += _around(points, [node.at for node in graph.nodes] if graph else [], bot.grid.step)
     sheet = _Sheet(backdrop, points, bot.grid.step)
     surface, project = sheet.surface, sheet.project
     key: list[tuple[Colour, str]] = [(marks.START, "start"), (marks.PATH, "path")]
@@ -44,7 +45,7 @@ def chart(bot: Bot, backdrop: Backdrop, graph: Graph | None, report: Report, tit
     for piece in [] if report.tour else _pieces(bot.trail, _LEAP * bot.grid.step):
         marks.draw_path(surface, [*map(project, piece)], _UNIT)
     sheet.ring(bot.grid.origin, marks.START, 6, 0)
-    if report.stuck_at:
+    if report.stuck_at and not report.tour:
         sheet.ring(report.stuck_at, marks.STUCK, 12, 3)
         key.append((marks.STUCK, "stuck" + ", and never reached" * bool(report.never_reached)))
     marks.draw_names(surface, things, project, report.never_reached, _UNIT)
@@ -104,6 +105,14 @@ class _Sheet:
 
     def ring(self, point: Point, colour: Colour, radius: int, width: int) -> None:
         pygame.draw.circle(self.surface, colour, self.project(point), radius * _UNIT, width * _UNIT)
+
+
+def _around(points: list[Point], others: list[Point], step: float) -> list[Point]:
+    """Not those of a fall out of the world, which would leave the level a speck."""
+    xs, ys = zip(*points, strict=True)
+    edge = max(12 * step, (max(xs) - min(xs)) / 4, (max(ys) - min(ys)) / 4)
+    left, top, right, bottom = min(xs) - edge, min(ys) - edge, max(xs) + edge, max(ys) + edge
+    return [(x, y) for x, y in others if left <= x <= right and top <= y <= bottom]
 
 
 def _bounded(value: float) -> float:

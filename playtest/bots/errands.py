@@ -36,7 +36,7 @@ class Errands:
 
     def prepare(self, goal: Goal) -> Mission:
         bot = self.bot
-        self.mission = Mission(bot, ToSend(goal, bot.here.played.sight, NEAR * bot.grid.step))
+        self.mission = Mission(bot, ToSend(goal, bot.here.played.sight, bot.grid.step))
         return self.mission
 
     def achieve(self, goal: Goal, mission: Mission | None = None) -> Ending:
@@ -46,6 +46,8 @@ class Errands:
         ):
             bot.budget = min(budget, bot.planning + BRIEF_BUDGET)
         ending = (mission or self.prepare(goal)).run()
+        if ending.status == "PASS":
+            self._warn_if_anothers(goal)
         if ending.search:
             doubts.check(goal, ending.search.graph)
         was_cut, bot.budget = bot.budget < budget and bot.is_spent(), budget
@@ -53,6 +55,12 @@ class Errands:
             return self.prepare(goal).run()
         hint = doubts.hint(goal, ending.search.graph) if ending.search else ""
         return replace(ending, reason=f"{ending.reason} {hint}".strip())
+
+    def _warn_if_anothers(self, goal: Goal) -> None:
+        bot = self.bot
+        sent = next(filter(goal.matches, reversed(bot.seat.messages)), None)
+        if sent and sent.associated not in (None, bot.here.played.player.name, *bot.here.used):
+            bot.warnings.append(f"The goal was met by {sent}, which may not be the player's doing.")
 
     def go_to(self, where: Where, within: float | None = None) -> Ending:
         bot = self.bot
@@ -91,10 +99,11 @@ class Errands:
 
     def do(self, name: str, times: int = 1) -> Ending:
         move = self.move(name)
+        if ending := self._ended():
+            return ending
         for _ in range(times):
-            if ending := self._ended():
-                return ending
-            self.bot.make(Aim(), move)
+            if self.bot.make(Aim(), move).played.end:
+                break
         return self._died() or PASSED
 
     def wait(self, seconds: float) -> Ending:
@@ -128,7 +137,8 @@ class Errands:
 
     def _ended(self) -> Ending | None:
         seat = self.bot.seat
-        ended = Ending("FAILED_STUCK", f"The game ended on frame {seat.frame}.")
+        last = f", after {seat.messages[-1]}" if seat.messages else ""
+        ended = Ending("FAILED_STUCK", f"The game ended on frame {seat.frame}{last}.")
         return self._died() or (ended if seat.is_done else None)
 
     def _died(self) -> Ending | None:

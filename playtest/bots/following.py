@@ -2,12 +2,14 @@
 
 import math
 
+from ...engine import UsageError
 from ...engine.inputs import Controls
 from .aims import Aim, ToReach
 from .brief import Goal
 from .errands import NEAR, PASSED, Errands
 from .mission import Ending, Mission
 from .seat import OutOfTimeError
+from .sight import DIED
 
 SECONDS = 30.0
 _PAUSE = 4  # frames
@@ -36,6 +38,8 @@ class Follower:
 
     def run(self) -> Ending:
         self._errands.doubts.check_entity(self._name, is_needed=True)
+        if self._name == self._bot.here.played.player.name:
+            raise UsageError(f"{self._name} is the bot's own player. Give -follow another entity.")
         self._bot.seat.watchers.append(self._watch)
         try:
             ending = self._follow()
@@ -44,6 +48,8 @@ class Follower:
         goal, seat = self._goal, self._bot.seat
         if self._is_met():
             return PASSED
+        if (DIED, self._bot.here.played.player.name) in ((m.type, m.entity) for m in seat.messages):
+            return Ending("FAILED_STUCK", f"The player died, by frame {seat.frame}.")
         if ending:
             return ending
         if goal:
@@ -67,4 +73,6 @@ class Follower:
             if failures > _LOST_AFTER or ending.status == "FAILED_TIMEOUT":
                 return ending
             bot.act(Aim(), ((Controls(), seat.frames(1) if failures else _PAUSE),), None)
+            if bot.here.played.end:
+                break
         return None

@@ -58,7 +58,9 @@ class Forecast:
         for move in node.untried:
             repeats = self._repeated.get((layer, place, move.name), 0)
             cost = _EFFORT[move.kind] + _REPEATED * repeats * (0.25 if is_lively else 1)
-            if move is WAIT and is_lively:
+            if node.offers and move in node.offers:
+                cost = node.offers[move] + _REPEATED * repeats
+            elif move is WAIT and is_lively:
                 cost = 2 + repeats / 4
             elif move.kind in bearings.in_reach:
                 cost = 1 + repeats

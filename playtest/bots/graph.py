@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -56,6 +57,7 @@ class Node:
     frozen: Frozen | None = None
     untried: list[Move] = field(default_factory=list)
     tries: int = 0
+    offers: Mapping[Move, float] = field(default_factory=dict)
     #: Whether it is new only for having more pickups, or fewer wounds.
     is_spare: bool = False
 
@@ -87,6 +89,8 @@ class Graph:
         #: The number of each layer, in the order in which they were found.
         self.layers: dict[Hashable, int] = {}
         self.edges: dict[Spot, set[Spot]] = {}
+        #: Where the player has stood still.
+        self.rests: set[Spot] = set()
         #: Where moves began that ended the game, and those that killed the player, by cause.
         self.endings: set[Spot] = set()
         self.deaths: dict[Cell, Counter[str]] = {}
@@ -138,7 +142,7 @@ class Graph:
                 self.deaths.setdefault(start[1], Counter())[next(causes, None) or ""] += 1
             if node.played.end:
                 return False
-            self.edges.setdefault(start, set()).add((node.layer, node.place))
+            self.join(node.parent, node)
         tally, known = node.tally, self._best.setdefault(node.key, [])
         if any(most >= tally and fewest <= node.hurts for most, fewest in known):
             return False
@@ -146,6 +150,12 @@ class Graph:
         known.append((tally, node.hurts))
         self.nodes.append(node)
         return True
+
+    def join(self, start: Node, end: Node) -> None:
+        self.edges.setdefault((start.layer, start.place), set()).add((end.layer, end.place))
+        is_idle = end.move and end.move.kind == "wait"
+        if is_idle and math.dist(start.at, end.at) < self.grid.size / 16:
+            self.rests.add((start.layer, start.place))
 
     def is_outdone(self, node: Node) -> bool:
         own = node.tally, node.hurts

@@ -61,7 +61,7 @@ def line(surface: Surface, colour: tuple[int, ...], points: Iterable[Point], wid
 def draw_graph(surface: Surface, graph: Graph, project: Project, unit: int = 1) -> None:
     """Each layer is shifted a little, so that one does not hide another."""
     colours, film = layer_colours(graph), Surface(surface.get_size(), pygame.SRCALPHA)
-    shifts = {layer: (n % 4 - 1) * 2.5 * unit for n, layer in enumerate(colours)}
+    shifts = {layer: (n % 4 - 1) * 4 * unit for n, layer in enumerate(colours)}
     seen, dots, area = set(), [], surface.get_rect().inflate(800, 800)
     for node in graph.nodes:
         edge = node.layer, node.place, node.parent and node.parent.place
@@ -71,9 +71,12 @@ def draw_graph(surface: Surface, graph: Graph, project: Project, unit: int = 1) 
             if area.left < x < area.right and area.top < y < area.bottom:
                 dots.append((colour, (x + shift, y - shift)))
                 start = project(node.parent.at) if node.parent else (x, y)
-                line(film, (*colour, 80), [(start[0] + shift, start[1] - shift), dots[-1][1]], unit)
+                line(
+                    film, (*colour, 110), [(start[0] + shift, start[1] - shift), dots[-1][1]], unit
+                )
     for colour, point in dots:
-        pygame.draw.circle(film, (*colour, 220), point, 2 * unit)
+        pygame.draw.circle(film, (*PAPER, 200), point, 4 * unit)
+        pygame.draw.circle(film, colour, point, 3 * unit)
     surface.blit(film, (0, 0))
 
 

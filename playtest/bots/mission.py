@@ -177,7 +177,10 @@ class Mission:
 def _exhausted(search: Search) -> str:
     layers = len({node.layer for node in search.graph.nodes})
     size = f"{len(search.graph.nodes):,} nodes in {layers} layer{'s' * (layers > 1)}"
-    return f"No way leads there: every move was tried from all {size}."
+    return (
+        f"No way leads there: every move was tried from all {size}, and {search.at_random:,} more "
+        "at random."
+    )
 
 
 def _spent(bot: Bot, search: Search) -> str:
@@ -188,7 +191,7 @@ def _spent(bot: Bot, search: Search) -> str:
     for name, count in states.most_common(1):
         if count > _MANY_STATES:
             return f"{reason} {name} took {count} states, and each is a layer: give it fewer."
-    return reason + " Raise -budget, or -grid."
+    return reason + " Raise -budget."
 
 
 PRIORITIES: tuple[Callable[[Mission], bool], ...] = (

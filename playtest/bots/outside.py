@@ -1,7 +1,8 @@
-"""The state that a game keeps outside its object: in modules, classes and global generators."""
+"""The state that a game keeps outside its object: in modules, classes, generators and events."""
 
 import contextlib
 import random
+import sys
 import types
 from collections.abc import Iterable, Iterator
 from enum import Enum
@@ -17,6 +18,26 @@ _GONE = object()
 
 #: For each owner that has any, by its number, the names that are not as they were at first.
 Bindings = dict[int, dict[str, Any]]
+#: What waits in pygame's queue: each one's type and attributes.
+Events = list[tuple[int, dict[str, Any]]]
+
+
+def _queue() -> Any:
+    pygame = sys.modules.get("pygame")
+    return pygame.event if pygame and pygame.display.get_init() else None
+
+
+def _posted() -> Events:
+    events = [(e.type, e.dict) for e in queue.get(pump=False)] if (queue := _queue()) else []
+    _post(events)
+    return events
+
+
+def _post(events: Events) -> None:
+    if queue := _queue():
+        queue.clear(pump=False)
+        for kind, attributes in events:
+            queue.post(queue.Event(kind, attributes))
 
 
 def _can_change(value: object) -> bool:
@@ -39,11 +60,11 @@ class Outside:
     @contextlib.contextmanager
     def set_aside(self) -> Iterator[None]:
         self._survey()
-        generators = self._generators()
+        generators, events = self._generators(), _posted()
         try:
             yield
         finally:
-            self.put(({}, generators))
+            self.put(({}, generators, events))
 
     def _survey(self) -> None:
         for module in self._modules:
@@ -71,17 +92,18 @@ class Outside:
             self._copyable[number, name] = is_copyable
         return self._copyable[number, name]
 
-    def take(self) -> tuple[Bindings, Any]:
+    def take(self) -> tuple[Bindings, Any, Events]:
         found: Bindings = {}
         for number, name in self._changing:
             if (value := vars(self._owners[number]).get(name, _GONE)) is not _GONE:
                 found.setdefault(number, {})[name] = value
         for number, names in self._rebound():
             found.setdefault(number, {}).update(names)
-        return found, self._generators()
+        return found, self._generators(), _posted()
 
-    def put(self, taken: tuple[Bindings, Any]) -> None:
-        bindings, (plain, numpys) = taken
+    def put(self, taken: tuple[Bindings, Any, Events]) -> None:
+        bindings, (plain, numpys), events = taken
+        _post(events)
         for number, names in self._rebound():
             for name in names:
                 if name in self._real[number]:

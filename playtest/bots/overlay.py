@@ -57,7 +57,8 @@ class Overlay:
         doing = "planning" if growing else f"{len(self._path[1:])} moves planned"
         lines = [text(f"{doing}: {len(graph.nodes):,} nodes", INK)]
         for number, (layer, colour) in enumerate(colours[:_LAYERS_SHOWN], 1):
-            after = ", ".join(sorted(about[layer].used))
+            node = about[layer]
+            after = ", ".join(sorted(node.used - (node.parent or node).used))
             lines.append(
                 text(f"layer {number}" + f": after {after}"[:60] * bool(after), colour, 18)
             )

@@ -1,7 +1,7 @@
 """Keeps a bot on its plan. A copy is not exact, so the real game drifts from what was planned."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from .aims import Aim
 from .bot import Bot
 from .graph import Node
 from .grid import Grid
+from .moves import Move
 from .sight import Point, Sight
 from .trials import Trials
 
@@ -155,3 +156,6 @@ class _ToRejoin(Aim):
 
     def depth(self, stage: Hashable) -> int:
         return self._aim.depth(stage)
+
+    def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
+        return self._aim.offers(stage, sight)

@@ -15,7 +15,8 @@ from typing import Literal
 
 from .forecast import Forecast
 from .graph import Node
-from .moves import WAIT, Move
+from .moves import WAIT, Move, Press
+from .rummage import rummage
 from .sight import ENEMY, OBSTACLE, Point
 from .survey import Survey
 from .trials import Trials
@@ -27,7 +28,8 @@ MOST_NODES = 300_000
 # Costs, in steps.
 _TIME_WEIGHT, _WOUND, _DEPTH, _SLACK = 0.15, 8.0, 50.0, 1.0
 _TURN = 24  # trials, if each finds something new
-_PAST_HORIZON = 400  # trials
+_PAST_HORIZON, _FEWEST_AT_RANDOM = 400, 2500  # trials
+_SETTLE = Move("(wait)", (Press(frozenset(), 45),), "wait")
 
 
 @dataclass(slots=True)
@@ -57,7 +59,7 @@ class Search:
             self._queues.insert(0, _Queue(self._interactions, 8))
         self._queues.append(_Queue(self._pickups, 600, takes_spares=True))
         self._open: list[Node] = []
-        self.count = 0
+        self.count = self.at_random = 0
         self.found: Node | None = None
         #: Nodes past the look-ahead.
         self.horizon: list[Node] = []
@@ -101,7 +103,10 @@ class Search:
             if self.horizon:
                 horizon_at = min(horizon_at, self.count)
             if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
-                return "horizon" if self.horizon else "exhausted"
+                if self.horizon:
+                    return "horizon"
+                if not self._rummage(is_spent, most):
+                    return "spent" if is_spent() else "exhausted"
             if self.count > horizon_at + _PAST_HORIZON:
                 return "horizon"
             if is_spent() or self.count >= most or len(self.graph.nodes) > MOST_NODES:
@@ -110,6 +115,24 @@ class Search:
                 for queue in self._queues:
                     queue.delay = 0
         return "found"
+
+    def _rummage(self, is_spent: Callable[[], bool], most: float) -> bool:
+        """True if it has come to a new spot."""
+        spots = {(node.layer, node.place) for node in self.graph.nodes}
+        allowed = min(max(_FEWEST_AT_RANDOM, self.count // 2), most - self.count)
+        nodes = rummage(self.trials, self._moves[:-1], self._lookahead)
+        for node in itertools.islice(nodes, max(0, int(allowed))):
+            self.at_random += 1
+            is_new = (node.layer, node.place) not in spots or self._aim.is_met(node.played.stage)
+            if is_new and not node.played.end and node.frame <= self._lookahead:
+                for each in node.path():  # so that the graph stays in one piece
+                    if each.parent:
+                        self.graph.join(each.parent, each)
+                if self._add(node) or self.found:
+                    return True
+            if is_spent():
+                break
+        return False
 
     def _turn(self, queue: _Queue, is_spent: Callable[[], bool]) -> bool:
         """False if it has nothing left to try."""
@@ -128,14 +151,23 @@ class Search:
 
     def _add(self, node: Node) -> bool:
         if self._aim.is_met(node.played.stage) and not node.played.end:
+            if self._aim.settles and node.parent and not self._is_safe(node):
+                return False
             self.found, node.layer = node, (node.parent or node).layer
         is_new = self.graph.admit(node) and not self.found
         if is_new and node.frame > self._lookahead:
             self.horizon.append(node)
         elif is_new:
-            node.untried = [*self._moves]
+            node.offers = self._aim.offers(node.played.stage, node.played.sight)
+            node.untried = [*dict.fromkeys([*node.offers, *self._moves])]
             self._open.append(node)
         return is_new
+
+    def _is_safe(self, node: Node) -> bool:
+        """Whether the player can stop there."""
+        later = self.trials.try_once(node, _SETTLE)
+        seen = self._aim.on_sight(self._aim.start, later.played.sight)
+        return not later.played.end and seen is not None
 
     def _choose(self, queue: _Queue) -> tuple[Node, Move] | None:
         heap, best = queue.heap, self._forecast.best

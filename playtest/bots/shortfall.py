@@ -55,7 +55,7 @@ def never_reached(graph: Graph) -> tuple[str, ...]:
         for thing in things.values()
         if thing.type not in _NOT_TO_REACH
         and thing.name not in met
-        and all(thing.name in sight for sight in sights.values())
+        and all(sight.get(thing.name) == thing for sight in sights.values())
         and all(math.dist(point, thing.position) > _TOUCH * grid.step for point in points)
     ]
     return tuple(thing.name for thing in sorted(left, key=grid.is_pickup))

@@ -21,6 +21,11 @@ from .uncopyable import refusal, share_ignored
 T = TypeVar("T")
 
 _COLLECT_EVERY = 16  # copies
+_LEAK = (
+    "A move that was tried on a copy of the game changed the real one, at {}.\n"
+    "The copy must still lead to it, as through a library's module, a thread or a __deepcopy__. "
+    "Keep that state in the game's object."
+)
 
 
 class StaleError(Exception):
@@ -68,11 +73,18 @@ class Simulator:
         self._restored = 0
 
     @contextlib.contextmanager
+    def unchanged(self, complaint: str) -> Iterator[None]:
+        """`complaint` has a `{}` for the field."""
+        before = self._capture(self._host.state())
+        yield
+        if changed := diff(before, self._capture(self._host.state())).differences:
+            raise UsageError(complaint.format(changed[0].field))
+
+    @contextlib.contextmanager
     def trying(self) -> Iterator[Frozen]:
         """Gives the real game as it stands, frozen. Copies may be played only within this."""
-        before = self._capture(self._host.state())
         self.copier.pictures.refresh()
-        with contextlib.ExitStack() as stack:
+        with self.unchanged(_LEAK), contextlib.ExitStack() as stack:
             nowhere = stack.enter_context(open(os.devnull, "w", errors="ignore"))
             stack.enter_context(contextlib.redirect_stdout(nowhere))
             stack.enter_context(self._outside.set_aside())
@@ -82,12 +94,6 @@ class Simulator:
                 yield self.freeze(self._host.game)
             finally:
                 is_stale = self.copier.pictures.restore()
-        if changed := diff(before, self._capture(self._host.state())).differences:
-            raise UsageError(
-                f"A move that was tried on a copy of the game changed the real one, at "
-                f"{changed[0].field}.\nThe copy must still lead to it, as through a library's "
-                "module, a thread or a __deepcopy__. Keep that state in the game's object."
-            )
         if is_stale:
             raise StaleError
 

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from ...engine.messages import Message
 from .aims import MET, Aim
@@ -11,6 +11,7 @@ from .bot import Bot
 from .brief import Goal
 from .grid import Cell, Grid
 from .mission import Ending, Mission
+from .moves import Move, Press
 from .report import Area, Heat, Tour
 from .search import Search, Why
 from .seat import OutOfTimeError
@@ -19,6 +20,7 @@ from .trials import Trials
 
 _FOR_THE_MAP = 0.7  # of the budget
 _FEWEST_TRIALS = 300
+_REST = Move("(wait)", (Press(frozenset(), 3),), "wait")
 
 
 class _Everywhere(Aim):
@@ -33,14 +35,22 @@ class _Everywhere(Aim):
         return None if any(map(self._goal.matches, messages)) else stage
 
 
+class _ToMap(_Everywhere):
+    def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
+        """So that it is known where the player can stand, even if the budget runs out."""
+        return {_REST: -4.0}
+
+
 class _ToVisit(_Everywhere):
+    settles = True
+
     def __init__(self, goal: Goal, grid: Grid, wanted: set[Cell], barred: set[Cell]) -> None:
         super().__init__(goal)
         self._grid, self._wanted, self._barred = grid, wanted, barred
 
     def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
         place = sight.player and self._grid.place(sight.player.position)
-        return MET if place in self._wanted else None if place in self._barred else stage
+        return None if place in self._barred else MET if place in self._wanted else stage
 
     def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
         if sight.player and self._wanted:
@@ -56,7 +66,7 @@ class Wanderer:
         self._areas: list[OneWay] = []
 
     def run(self) -> Ending:
-        bot, aim = self._bot, _Everywhere(self._goal)
+        bot, aim = self._bot, _ToMap(self._goal)
         budget, bot.budget = bot.budget, bot.budget * _FOR_THE_MAP
         bot.begin(aim)
         self.search, self._why = bot.imagine(aim, self._map)
@@ -68,7 +78,7 @@ class Wanderer:
         except OutOfTimeError:
             return Ending("FAILED_TIMEOUT", "The time was up before the walk was over.")
         if self._why != "exhausted":
-            return Ending("FAILED_TIMEOUT", "Not every move was tried. Raise -budget, or -grid.")
+            return Ending("FAILED_TIMEOUT", "Not every move was tried. Raise -budget.")
         return Ending("PASS")
 
     def _map(self, trials: Trials) -> tuple[Search, Why]:
@@ -76,12 +86,20 @@ class Wanderer:
         self._bot.plans += 1
         return search, search.run(self._bot.is_spent)
 
+    def _places(self) -> set[Cell]:
+        """Where the player can stand. In a game with no standing still, wherever it can be."""
+        if self.search is None:
+            return set()
+        graph = self.search.graph
+        rests = {place for _, place in graph.rests}
+        return rests if len(rests) > 1 else {*graph.places()}
+
     def _visited(self) -> set[Cell]:
         return {self._bot.grid.place(point) for point in self._bot.trail if point}
 
     def _walk(self, search: Search) -> None:
         """It enters a one-way area only when it has seen all that it can without."""
-        bot, places = self._bot, {*search.graph.places()}
+        bot, places = self._bot, self._places()
         for opened in range(len(self._areas) + 1):
             free = {place for area in self._areas[:opened] for place in area.places}
             barred = {place for area in self._areas[opened:] for place in area.places} - free
@@ -94,10 +112,10 @@ class Wanderer:
 
     def tour(self, costs: Sequence[float]) -> Tour:
         """`costs` are the seconds that the last frames took."""
-        grid, places = self._bot.grid, {*self.search.graph.places()} if self.search else set()
+        grid, places = self._bot.grid, self._places()
         timed: dict[Cell, list[float]] = {}
         for point, cost in zip(reversed(self._bot.trail), reversed(costs), strict=False):
-            if point:
+            if point and grid.place(point) in places:
                 timed.setdefault(grid.place(point), []).append(cost)
         heat = [Heat(grid.point(p), round(statistics.median(t) * 1e3, 4)) for p, t in timed.items()]
         return Tour(

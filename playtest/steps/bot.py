@@ -5,9 +5,7 @@ from pathlib import Path
 
 from ...engine import LevelError
 from ...playback.documents import dump
-from ...playback.kept import run_sheltered
 from ...playback.processes import QUIET
-from ...playback.settings import Settings
 from ..bots import views
 from ..bots.attempts import Attempt, Order, attempt
 from ..bots.behaviours import Achieve
@@ -41,7 +39,7 @@ def perform(task: Task, folder: Path, is_graded: bool = False) -> Reply:
         return failed("level", str(error).partition("\n")[0])
     if skipped := made.findings.skipped:
         return Reply(Outcome(status="skipped", notes=(skipped,)))
-    return reply_for(made, _failures(made, job, settings, folder))
+    return reply_for(made, _failures(made, job))
 
 
 def reply_for(made: Attempt, failures: list[Failure]) -> Reply:
@@ -59,11 +57,11 @@ def reply_for(made: Attempt, failures: list[Failure]) -> Reply:
     return Reply(outcome, {name: data for name, data in files.items() if data})
 
 
-def _failures(made: Attempt, job: Job, settings: Settings, folder: Path) -> list[Failure]:
+def _failures(made: Attempt, job: Job) -> list[Failure]:
     report = made.findings.report
     if made.run.crash:
         return [of_crash(made.run.crash)]
-    assert report and made.recording
+    assert report
     if report.status != "PASS":
         name, details = job.level.name or "The game", "\n".join(views.shortfall(report))
         title = f"{name} {_TITLES[report.status]}"
@@ -72,6 +70,6 @@ def _failures(made: Attempt, job: Job, settings: Settings, folder: Path) -> list
                 kind="bot", title=title, marks=(f"bot {name}",), details=details, needs_job=True
             )
         ]
-    (path := folder / "bot.simrec").write_bytes(made.recording)
-    replay = run_sheltered(replace(settings, playback=path), folder)
+    replay = made.replay
+    assert replay
     return [] if replay.result == "match" else [of_replay(replay, None, None)]

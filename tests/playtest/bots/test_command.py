@@ -30,6 +30,11 @@ def test_a_crash_that_a_trial_finds_is_recorded_on_the_real_game(sim, maze, faul
     assert sim.json("-playback=run", code=3)["crash_outcome"] == "same"
 
 
+def test_a_recording_that_does_not_replay_is_warned_of(sim, maze):
+    maze("def start(self): self.luck = os.urandom(4)")
+    assert "does not replay (frame 0, at luck)" in sim.json("bot", "-level=PX")["warnings"][-1]
+
+
 def test_the_heat_map_finds_the_slow_place(sim, maze):
     maze("def tick(self, inputs): self.at == (2, 0) and time.sleep(0.002)", "import time")
     found = sim.json("bot", "-level=P..v.", "-wander")

@@ -23,6 +23,12 @@ PLACES = {
         "self.s, self.f = pygame.Surface((2, 2)), pygame.font.Font(None, 9)",
         "import pygame",
     ),
+    "pygame's queue": (
+        "pygame.event.peek(pygame.USEREVENT)",
+        "pygame.event.post(pygame.event.Event(pygame.USEREVENT))",
+        "pass",
+        "import pygame",
+    ),
     "a body's subclass": (
         "self.b._n",
         "[*self.space.bodies][0]._n = 1",

@@ -94,6 +94,32 @@ def test_a_crate_is_pushed_to_where_it_is_needed(maze, play):
     assert play("P...###/....A.X/....###").status == "PASS"
 
 
+@pytest.mark.parametrize(
+    ("is_open", "on_tick"),
+    [
+        ("self.frame > 2000", "pass"),
+        ("self.n > 9", 'self.n += self.at == (2, 0) and inputs.pressed("up")'),
+        (
+            "self.n == 3",
+            'self.n = inputs.pressed("up") and 1 or inputs.pressed("down") and self.n | 2 or self.n',
+        ),
+    ],
+)
+def test_state_that_no_entity_tells_is_not_taken_for_a_dead_end(maze, play, is_open, on_tick):
+    maze(f"""
+        def start(self): self.n = 0
+        def is_shut(self, tile): return tile == "A" and not ({is_open})
+        def tick(self, inputs): {on_tick}
+    """)
+    assert play("P..AX").status == "PASS"
+
+
+def test_a_goal_that_another_meets_is_warned_of(maze, play):
+    maze('def tick(self, inputs): self.frame == 50 and self.emit("EXIT", "X", "rival")')
+    assert "EXIT X by rival" in play("P#X").warnings[0]
+    assert play("PX").warnings == ()
+
+
 FIGHTER = """
     moves = Maze.moves | {"attack": [("z", 1), ("", 1)]}
     def start(self): self.health = 3
@@ -119,7 +145,7 @@ def test_a_goal_past_the_look_ahead_is_reached_in_stages(maze, play):
 
 
 def test_hidden_objectives_lead_the_way(maze, play):
-    rows = ["P" + "." * 9 + "#X", *["." * 10 + "#."] * 7, "." * 10 + "h."]
+    rows = ["P" + "." * 9 + "#X", *["." * 10 + "#."] * 6, "." * 10 + "#h", "." * 12]
     hinted, plain = play("/".join(rows)), play("/".join(rows).replace("h", "."))
     assert hinted.status == plain.status == "PASS"
     assert hinted.planning.trials < plain.planning.trials / 2
@@ -147,6 +173,11 @@ def test_it_follows_another_entity(maze, play, driver):
     report = play("P" + "." * 30, Follow("dog"), max_seconds=4)
     assert (report.status, report.progress) == ("PASS", 1) and 20 <= driver.game.at[0] <= 26
     assert play("P..#" + "." * 30, Follow("dog"), max_seconds=8).status != "PASS"
+    maze("""
+        def more(self): yield {"name": "dog", "type": "Pet", "position": (10, 0)}
+        def tick(self, inputs): self.frame == 30 and self.emit("DIED", "me")
+    """)
+    assert "died" in play("P..", Follow("dog")).reason
 
 
 HOPPER = """
@@ -178,6 +209,12 @@ def test_jumps_are_pieced_together_from_small_moves_in_small_units(sim, play):
     assert play("5").status == "FAILED_UNREACHABLE"
 
 
+def test_a_fatal_fall_is_no_area_and_is_kept_out_of(sim, play, driver):
+    sim.write("game.py", HOPPER)
+    tour = play("5", Wander()).tour
+    assert (tour.one_way, tour.visited, driver.done) == ((), tour.reachable, False)
+
+
 @pytest.mark.parametrize(
     ("members", "goal", "words"),
     [
@@ -193,6 +230,7 @@ def test_jumps_are_pieced_together_from_small_moves_in_small_units(sim, play):
             "hashable",
         ),
         ("def more(self): return 1 / 0", "EXIT", r"entities\(\) raised ZeroDivisionError.*game.py"),
+        ("def more(self): self.seen = True; return []", "EXIT", r"entities\(\) changed.*at seen"),
         ("pass", "EXTI", "No message.*Did you mean 'EXIT'"),
         ("pass", "Exit", "No message.*Did you mean 'EXIT'"),
         ("pass", "TOUCHED:lever9", "no entity 'lever9'.*It has: a, X"),
