@@ -36,7 +36,7 @@ def chart(bot: Bot, backdrop: Backdrop, graph: Graph | None, report: Report, tit
             sheet.tile(bot.grid.point(place), (*marks.GROUND, 150))
     if report.tour:
         key = [key[0], *_draw_tour(sheet, report.tour)]
-    elif graph:
+    elif graph and not (sheet.is_pictured and report.status == "PASS"):  # it would hide the path
         marks.draw_graph(surface, graph, project, _UNIT)
         layers = len(marks.layer_colours(graph))
         key.append((marks.LAYERS[0], f"graph, {layers} layer{'s' * (layers != 1)}"))
@@ -78,7 +78,7 @@ class _Sheet:
         self.surface.fill(PANEL)
         if backdrop.picture and self.is_pictured:
             self.surface.blit(pygame.transform.scale(backdrop.picture, size), (0, 0))
-            self.surface.fill((170, 170, 170), special_flags=pygame.BLEND_MULT)
+            self.surface.fill((200, 200, 200), special_flags=pygame.BLEND_MULT)
         else:
             self._draw_shapes()
 
