@@ -38,8 +38,7 @@ def update_attacks(game: Platformer, intent: Intent, x: float, y: float) -> None
             game.show("slam", x, y + HALF_HEIGHT)
             _strike(game, SLAM, x, y + HALF_HEIGHT, from_x=x)
     elif intent.slam and now - player.slammed_at >= SLAM.cooldown:
-        player.slamming = True
-        player.body.velocity = 0, -480 if player.grounded else -200
+        player.begin_slam()
     elif intent.slash and now - player.slashed_at >= SLASH.cooldown:
         player.slashed_at = now
         _strike(game, SLASH, x + player.facing * 26, y - 4, from_x=x)

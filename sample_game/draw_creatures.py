@@ -15,14 +15,21 @@ POSES = 8
 FLASH_TIME, SLASH_TIME, FLIP_TIME = 0.1, 0.18, 0.32
 
 
-def draw_player(view: View, player: Player, time: float) -> None:
-    (x, y), (vx, vy) = player.body.position, player.body.velocity
+def fox_sprite(player: Player, time: float) -> Surface:
+    vx, vy = player.body.velocity
     if not player.grounded:
-        sprite = _fox("rise" if vy < 0 else "fall", int(time * 14) % POSES)
-    elif vx * player.facing > 150:
-        sprite = _fox("run", int(time * 20) % POSES)
-    else:
-        sprite = _fox("stand", int(time * 6) % POSES)
+        return _fox("rise" if vy < 0 else "fall", int(time * 14) % POSES)
+    if vx * player.facing > 150:
+        return _fox("run", int(time * 20) % POSES)
+    return _fox("stand", int(time * 6) % POSES)
+
+
+def standing_fox() -> Surface:
+    return _fox("stand", 0)
+
+
+def draw_player(view: View, player: Player, time: float) -> None:
+    (x, y), sprite = player.body.position, fox_sprite(player, time)
     since_hurt, flip = time - player.hurt_at, (time - player.air_jumped_at) / FLIP_TIME
     if since_hurt < SAFE_TIME and int(since_hurt / FLASH_TIME) % 2 == 0:
         sprite = flashed(sprite)

@@ -1,4 +1,4 @@
-"""Health, score, the level's name, the keys, and the banner at the end of a life."""
+"""Health, score, clones, the level's name, the keys, and the banner at the end of a life."""
 
 from functools import cache, lru_cache
 
@@ -6,6 +6,7 @@ from pygame import Surface
 
 from .combat import BOMB, SLAM, SLASH
 from .draw_canvas import GOLD, INK, RED, WHITE, Canvas, mix, text
+from .draw_clones import clone_icon
 from .draw_objects import pickup_sprite
 from .game import Platformer
 from .player import FULL_HEALTH
@@ -22,6 +23,11 @@ def draw_hud(surface: Surface, game: Platformer) -> None:
         )
     surface.blit(pickup_sprite("coin"), (166, 18))
     surface.blit(text(f"{player.score:05}", 30, GOLD), (196, 23))
+    clones_left = game.most_clones - len(game.clones)
+    if game.most_clones:
+        surface.blit(_panel(32 * game.most_clones + 20, 40), (278, 12))
+        for clone in range(game.most_clones):
+            surface.blit(clone_icon(clone < clones_left), (285 + 32 * clone, 13))
 
     seconds = int((game.time if game.ended_at is None else game.ended_at) - game.started_at)
     name = game.level.removeprefix("map:")[-24:].upper()
@@ -40,6 +46,8 @@ def draw_hud(surface: Surface, game: Platformer) -> None:
         ("C", "slam", game.time - player.slammed_at >= SLAM.cooldown),
     )
     hints = [_hint(*key) for key in keys]
+    if game.most_clones:
+        hints.append(_hint("V", "clone", clones_left > 0))
     x = (width - sum(hint.get_width() + 6 for hint in hints)) // 2
     for hint in hints:
         surface.blit(hint, (x, height - 38))

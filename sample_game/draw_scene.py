@@ -6,6 +6,7 @@ from pygame import Surface
 
 from .draw_backdrop import draw_backdrop
 from .draw_canvas import View
+from .draw_clones import draw_clone, draw_plate
 from .draw_creatures import draw_enemy, draw_player
 from .draw_effects import draw_effect, screen_shake
 from .draw_hud import draw_hud
@@ -35,6 +36,8 @@ def draw_scene(surface: Surface, game: Platformer) -> None:
     draw_terrain(view, game.tiles, game.theme)
     for switch in game.switches:
         draw_switch(view, switch)
+    for plate in game.plates:
+        draw_plate(view, plate)
     for door in game.doors:
         draw_door(view, door, time)
     for ray in game.rays:
@@ -47,6 +50,8 @@ def draw_scene(surface: Surface, game: Platformer) -> None:
         draw_prop(view, prop)
     for enemy in game.enemies:
         draw_enemy(view, enemy, game.player.body.position.x, time)
+    for clone in game.clones:
+        draw_clone(view, clone, time)
     if game.ended_at is None:
         draw_player(view, game.player, time)
     for shot in game.shots:

@@ -17,13 +17,21 @@ Entity = dict[str, object]
 
 
 def entities(game: Platformer) -> Iterator[Entity]:
-    if game.ended_at is None:
+    if game.ended_at is None or game.has_just_ended:
         player = game.player
         is_down = player.grounded and not player.slamming
         yield _entity("Player", "Player", player.body.position, None if is_down else "airborne")
     for switch in game.switches:
         state = "on" if switch.on else "off"
         yield _entity(switch.name, "Switch", centre(switch.column, switch.row), state)
+    for plate in game.plates:
+        state = "down" if plate.held_by else "up"
+        yield _entity(plate.name, "Switch", centre(plate.column, plate.row), state)
+    if game.most_clones:
+        # As a door, its state makes a layer: else a bot would see no gain in leaving a clone.
+        yield _entity("Clones", "Door", game.start, tuple(clone.ended_in for clone in game.clones))
+        for clone in game.clones:
+            yield _entity(clone.name, "Platform", clone.body.position)
     for door in game.doors:
         state = "closed" if door.opened_at is None else "open"
         yield _entity(door.name, "Door", centre(door.column, door.row + door.height - 1), state)

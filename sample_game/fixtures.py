@@ -10,6 +10,7 @@ import pymunk
 
 from .map_tiles import DOORS, SWITCHES, Tiles, find, tile_at, track_end
 from .physics import (
+    GROUND_FILTER,
     LIFT_FILTER,
     NO_COLLISIONS,
     PLANK_FILTER,
@@ -44,7 +45,7 @@ class Switch:
 
 
 class Door:
-    """Door 1 is drawn with the letter A, and is opened by switch 1."""
+    """Door 1 is drawn with the letter A, and is opened by switch 1 or plate 1."""
 
     def __init__(self, space: pymunk.Space, tiles: Tiles, number: int) -> None:
         cells = list(find(tiles, DOORS[number - 1]))
@@ -113,12 +114,23 @@ def _throw_switch(game: Platformer, digit: str) -> None:
     switch.on = True
     game.emit("TOUCHED", entity=switch.name, associated="Player")
     game.show("switch", *centre(switch.column, switch.row))
+    for message, name in work(game, switch.name, since=game.time):
+        game.emit(message, entity=name, associated=switch.name)
+
+
+def work(game: Platformer, switch: str, *, since: float | None) -> list[tuple[str, str]]:
+    """Opens the door and stops the rays of a switch or a plate, or undoes that if `since` is None.
+
+    Returns each (message, entity) that tells of it.
+    """
+    is_on, changes = since is not None, []
     for door in game.doors:
-        if door.name == f"Door{digit}":
-            door.opened_at = game.time
-            door.shape.filter = NO_COLLISIONS
-            game.emit("OPENED", entity=door.name, associated=switch.name)
+        if door.name == f"Door{switch[-1]}":
+            door.opened_at = since
+            door.shape.filter = NO_COLLISIONS if is_on else GROUND_FILTER
+            changes.append(("OPENED" if is_on else "CLOSED", door.name))
     for ray in game.rays:
-        if ray.switch == switch.name:
-            ray.on = False
-            game.emit("DISABLED", entity=ray.name, associated=switch.name)
+        if ray.switch == switch:
+            ray.on = not is_on
+            changes.append(("DISABLED" if is_on else "ENABLED", ray.name))
+    return changes

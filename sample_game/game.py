@@ -8,20 +8,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from simreplay.engine import Inputs, Setup
 
+from .clones import Clone, make_clone, report_blocks, update_clones
 from .combat import update_attacks, update_shots
 from .enemies import BREEDS, Enemy, update_enemies
 from .entities import Entity, entities
 from .fixtures import Door, Pickup, Platform, Switch, touch_fixtures
 from .map_files import level_names, load_map
 from .map_generator import KINDS
-from .map_tiles import DOORS, LEGEND, SWITCHES, Cell, find
+from .map_tiles import DOORS, LEGEND, PLATES, SWITCHES, Cell, find
 from .measures import measures
 from .moves import MOVES
 from .physics import TILE, centre, make_space, next_step, remove_body
+from .plates import Plate, press_plates
 from .player import HALF_HEIGHT, SAFE_TIME, Intent, Player, read_intent
 from .props import Prop, drop_fallen_prop
 from .rays import make_rays, pulse_rays, ray_touching
 from .shots import Shot
+from .tape import STEP, Metronome, Tape
 
 if TYPE_CHECKING:
     import pygame
@@ -54,7 +57,7 @@ class Platformer:
     size = (960, 540)
     controls = ["left", "right", "space", "z", "x", "c"]
     levels = level_names()
-    level_families = ["map", *KINDS]
+    level_families = ["map", "clones", *KINDS]
     moves = MOVES
 
     def __init__(self, setup: Setup) -> None:
@@ -64,6 +67,9 @@ class Platformer:
         level_map = load_map(self.level)
         self.tiles, self.theme = level_map.tiles, level_map.theme
         self.is_endless = level_map.is_endless
+        self.most_clones = level_map.clones
+        self.metronome = Metronome() if self.most_clones else None
+        self.has_just_ended = False
         self.bottom = (len(self.tiles) + 2) * TILE  # whatever falls this far is lost
         self.time = 0.0
         self.steps = 0
@@ -72,6 +78,9 @@ class Platformer:
 
     def restart(self) -> None:
         """Builds the level from its map. Names count from left to right, the same each time."""
+        if self.most_clones:
+            # From another start, times would round differently, and a late jump might be lost.
+            self.time = 0.0
         self.started_at = self.time
         self.ended_at: float | None = None
         self.space = make_space(self.tiles)
@@ -80,35 +89,53 @@ class Platformer:
         self.platforms: list[Platform] = []
         self.pickups: dict[Cell, Pickup] = {}
         self.switches: list[Switch] = []
+        self.plates: list[Plate] = []
+        self.clones: list[Clone] = []
+        self.tape: Tape = ()
         self.doors: list[Door] = []
         self.rays = make_rays(self.tiles)
         self.shots: list[Shot] = []
         self.effects: list[Effect] = []
         self.respawns: list[Respawn] = []
         counts: Counter[str] = Counter()
-        for character, column, row in find(self.tiles, "PsbtxolM$+" + SWITCHES):
+        for character, column, row in find(self.tiles, "PsbtxolM$+" + SWITCHES + PLATES):
             kind = LEGEND[character]
             counts[kind] += 1
             name = f"{kind.title()}{counts[kind]}"
             if kind == "player":
-                self.player = Player(self.space, centre(column, row))
+                self.start = centre(column, row)
+                self.player = Player(self.space, self.start)
             elif kind in BREEDS:
                 self.enemies.append(Enemy(self, name, kind, *centre(column, row)))
             elif kind in ("coin", "heart"):
                 self.pickups[column, row] = Pickup(name, kind)
             elif kind == "switch":
                 self.switches.append(Switch(f"Switch{character}", column, row))
-                if DOORS[int(character) - 1] in "".join(self.tiles):
-                    self.doors.append(Door(self.space, self.tiles, int(character)))
+                self._add_door(int(character))
+            elif kind == "plate":
+                number = PLATES.index(character) + 1
+                self.plates.append(Plate(f"Plate{number}", column, row))
+                self._add_door(number)
             elif kind == "platform":
                 self.platforms.append(Platform(self.space, self.tiles, column, row))
             else:
                 self.props.append(Prop(self, kind, column, row))
         self.camera_x, self.camera_y = self.player.body.position
 
+    def _add_door(self, number: int) -> None:
+        if DOORS[number - 1] in "".join(self.tiles):
+            self.doors.append(Door(self.space, self.tiles, number))
+
     def update(self, inputs: Inputs, dt: float) -> None:
         intent = read_intent(inputs)
         left = min(dt, LONGEST_FRAME)
+        self.has_just_ended = False
+        if self.metronome:
+            for each in self.metronome.steps(intent, left):
+                self._step(each, STEP)
+            if inputs.pressed("v"):
+                make_clone(self)
+            return
         while left > 0:
             step = next_step(self.space, left)
             self._step(intent, step)
@@ -144,10 +171,16 @@ class Platformer:
             pulse_rays(self)
         player = self.player
         x, y = player.body.position
+        if self.most_clones:
+            update_clones(self, intent)
         if self.ended_at is None:
             if player.move(self.space, intent, self.time, dt):
                 self.show("jump", x, y + HALF_HEIGHT)
             update_attacks(self, intent, x, y)
+            if self.plates:
+                press_plates(self)
+            if self.clones:
+                report_blocks(self)
             touch_fixtures(self, x, y)
             if y > self.bottom:
                 self._die("Pit")
@@ -212,6 +245,7 @@ class Platformer:
         self.player.score += EXIT_SCORE
         self.best_score = max(self.best_score, self.player.score)
         self.ended_at, self.player.slamming = self.time, False
+        self.has_just_ended = True
         self.emit("EXIT", entity="Exit", associated="Player")
         self.show("exit", *self.player.body.position)
 
@@ -219,6 +253,6 @@ class Platformer:
         if self.ended_at is not None:  # spikes or the exit came first, on this same step
             return
         self.player.health = 0
-        self.ended_at = self.time
+        self.ended_at, self.has_just_ended = self.time, True
         self.emit("DIED", entity="Player", associated=by)
         self.show("death", *self.player.body.position)

@@ -9,6 +9,7 @@ from .map_generator import generate_map, is_generated
 from .map_text import Map, parse_map
 
 FOLDER = Path(__file__).parent / "levels"
+CLONE_FOLDER = Path(__file__).parent / "clone_levels"
 DEFAULT_LEVEL = "meadow"
 MAX_BYTES = 256 * 1024
 
@@ -24,15 +25,24 @@ def load_map(level: str) -> Map:
         return generate_map(level)
     if level.startswith("map:"):
         path = _own_map(level.removeprefix("map:"))
+    elif level.startswith("clones:"):
+        path = _clone_map(level)
     elif level in level_names():
         path = FOLDER / f"{level}.txt"
     else:
         raise LevelError(
             f"There is no level {level!r}. "
-            f"Use one of {', '.join(level_names())}, puzzle:SEED, runner:SEED, "
+            f"Use one of {', '.join(level_names())}, puzzle:SEED, runner:SEED, clones:NAME, "
             "or map:NAME for your own NAME.txt."
         )
     return parse_map(_decode(_read(path), path), str(path))
+
+
+def _clone_map(level: str) -> Path:
+    paths = {f"clones:{path.stem}": path for path in sorted(CLONE_FOLDER.glob("[!.]*.txt"))}
+    if level not in paths:
+        raise LevelError(f"There is no level {level!r}. Use one of {', '.join(paths)}.")
+    return paths[level]
 
 
 def _own_map(name: str) -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from simreplay.engine import LevelError
 
@@ -11,6 +12,8 @@ from .map_tiles import (
     EMITTERS,
     EMPTY,
     LEGEND,
+    PLATES,
+    SOLID,
     SWITCHED_RAYS,
     SWITCHES,
     Cell,
@@ -18,11 +21,16 @@ from .map_tiles import (
     find,
     hook_row,
     open_sides,
+    tile_at,
     track_end,
 )
 
 #: The choices for each, the default first.
-SETTINGS = {"theme": ("dusk", "cave", "night"), "mode": ("quest", "endless")}
+SETTINGS = {
+    "theme": ("dusk", "cave", "night"),
+    "mode": ("quest", "endless"),
+    "clones": ("none", "1", "2", "3", "4", "5"),
+}
 MAX_COLUMNS, MAX_ROWS, MAX_BODIES = 500, 100, 500
 
 
@@ -32,6 +40,7 @@ class Map:
     theme: str
     #: The player cannot be hurt, enemies come back, and there need be no exit.
     is_endless: bool = False
+    clones: int = 0
 
 
 def parse_map(text: str, source: str, needed: str = "PE") -> Map:
@@ -69,7 +78,7 @@ def parse_map(text: str, source: str, needed: str = "PE") -> Map:
     for faults in (counted, _faults_of_switches(tiles), _faults_of_support(tiles)):
         for (column, row), message in faults:
             raise error(rows[row][0], column + 1, message)
-    return Map(tiles, settings["theme"], is_endless)
+    return Map(tiles, settings["theme"], is_endless, SETTINGS["clones"].index(settings["clones"]))
 
 
 Faults = Iterator[tuple[Cell, str]]
@@ -90,7 +99,7 @@ def _faults_of_spelling(lines: Tiles) -> Faults:
 
 
 def _faults_of_count(tiles: Tiles, needed: str) -> Faults:
-    for character, cells in _places(tiles, "PE" + SWITCHES).items():
+    for character, cells in _places(tiles, "PE" + SWITCHES + PLATES).items():
         thing = f"{LEGEND[character]} {character!r}"
         if len(cells) > 1:
             yield cells[1], f"this is a second {thing}. Keep only one."
@@ -101,17 +110,21 @@ def _faults_of_count(tiles: Tiles, needed: str) -> Faults:
 
 
 def _faults_of_switches(tiles: Tiles) -> Faults:
-    places = _places(tiles, SWITCHES + DOORS + SWITCHED_RAYS)
-    for switch, door, ray in zip(SWITCHES, DOORS, SWITCHED_RAYS, strict=True):
+    places = _places(tiles, SWITCHES + PLATES + DOORS + SWITCHED_RAYS)
+    for digit, plate, door, ray in zip_longest(SWITCHES, PLATES, DOORS, SWITCHED_RAYS):
+        switch = plate if places.get(plate) else digit
         levers, cells, emitters = places[switch], places[door], places[ray]
+        if switch == plate and places[digit]:
+            fix = "Keep only one of them."
+            yield levers[0], f"plate {plate!r} has the door and rays of switch {digit!r}. {fix}"
         if cells and not levers:
             yield cells[0], f"door {door!r} has no switch. Add a {switch!r}, or remove the door."
         if emitters and not levers:
             fix = f"Add a {switch!r}, or use '!' for a ray that is always on."
             yield emitters[0], f"ray {ray!r} has no switch. {fix}"
         if levers and not cells and not emitters:
-            fix = f"Add {door!r} or {ray!r}, or remove the switch."
-            yield levers[0], f"switch {switch!r} has no door and no ray. {fix}"
+            fix = f"Add {door!r} or {ray!r}, or remove the {LEGEND[switch]}."
+            yield levers[0], f"{LEGEND[switch]} {switch!r} has no door and no ray. {fix}"
         for index, cell in enumerate(cells):
             if cell != (cells[0][0], cells[0][1] + index):
                 fix = "Draw a door as one unbroken column, and give another door another letter."
@@ -122,6 +135,9 @@ def _faults_of_support(tiles: Tiles) -> Faults:
     for _, column, row in find(tiles, "M"):
         if track_end(tiles, column, row) == (column, row):
             yield (column, row), "this platform has no track. Put '-' beside it or '|' above it."
+    for _, column, row in find(tiles, PLATES):
+        if tile_at(tiles, column, row + 1) not in SOLID + "=":
+            yield (column, row), "this plate lies on nothing. Put '#' or '=' below it."
     for _, column, row in find(tiles, "l"):
         if hook_row(tiles, column, row) is None:
             yield (column, row), "this lantern hangs from nothing. Put '#' or '=' above it."

@@ -6,8 +6,9 @@ Tiles = tuple[str, ...]
 Cell = tuple[int, int]  # (column, row), from the top left
 
 EMPTY = "."
-# A switch works the door and the rays at its own place in these.
+# A switch or a plate works the door and the rays at its own place in these.
 SWITCHES = "123456789"
+PLATES = "pqruv"  # s and t are enemies
 DOORS = "ABCDFGHIJ"  # E is the exit
 SWITCHED_RAYS = "RSTUVWXYZ"
 #: The emitters that pulse, and how far through its period each starts.
@@ -33,6 +34,7 @@ LEGEND = {
     "-": "track",
     "|": "track",
     **dict.fromkeys(SWITCHES, "switch"),
+    **dict.fromkeys(PLATES, "plate"),
     **dict.fromkeys(DOORS, "door"),
     **dict.fromkeys(EMITTERS, "emitter"),
 }

@@ -27,4 +27,5 @@ MOVES: dict[str, Move] = {
     "double jump up": [("", 1), ("space", 20), ("", 1), ("space", 18), ("", 1)],
     "attack with a bomb": [("x", 1), ("", 20)],
     "attack with a slam": [("c", 1), ("", 10)],
+    "use a clone": [("", 10), ("v", 1), ("", 2)],
 }

@@ -102,6 +102,10 @@ class Player:
         self.body.force = MASS * acceleration, MASS * GRAVITY * (1.5 if cut_short else 0.0)
         return jump_speed > 0
 
+    def begin_slam(self) -> None:
+        self.slamming = True
+        self.body.velocity = 0, -480 if self.grounded else -200
+
     def _jump_speed(self, intent: Intent, now: float) -> float:
         if intent.jump:
             self.jump_asked_at = now

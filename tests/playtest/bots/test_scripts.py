@@ -92,6 +92,6 @@ def test_the_fixture_has_the_same_errands_between_a_tests_own_steps(maze, driver
 @pytest.mark.sampled(3)
 @pytest.mark.parametrize("script", GYM, ids=lambda path: path.stem)
 def test_the_samples_gym_scripts_pass(driver, script):
-    driver.start(PLATFORMER, level="gym")
+    driver.start(PLATFORMER, level=read_script(script).level)
     driver.bot.run(script)
     assert driver.frame > 10
