@@ -67,7 +67,7 @@ def bot(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
         print_json(bot_view.data(found, out))
     else:
         print_text(bot_view.text(found, out, options.game_flags(flags)))
-    return exit_codes.BY_RESULT[bot_view.verdict(found)]
+    return exit_codes.BY_RESULT[bot_view.verdict(found.deciding)]
 
 
 def _behaviour(

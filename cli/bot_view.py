@@ -5,15 +5,20 @@ from typing import Any
 
 from ..playback import Result
 from ..playtest.bots import views
-from ..playtest.bots.attempts import Attempts
+from ..playtest.bots.attempts import Attempt, Attempts
 from . import json_view, text_view
 
 
-def verdict(found: Attempts) -> str:
-    deciding = found.deciding
-    if deciding.status is None:
-        return deciding.run.result if deciding.run.crash else "interrupted"
-    return "passed" if deciding.status == "PASS" else "failed"
+def verdict(attempt: Attempt) -> str:
+    if attempt.status is None:
+        return attempt.run.result if attempt.run.crash else "interrupted"
+    return "passed" if attempt.status == "PASS" else "failed"
+
+
+def result_keys(word: str) -> dict[str, Any]:
+    if word == "interrupted":
+        return {"result": "error", "message": "Interrupted, before there was a result."}
+    return {"result": word}
 
 
 def _run(found: Attempts) -> Result:
@@ -27,14 +32,11 @@ def _run(found: Attempts) -> Result:
 
 
 def data(found: Attempts, picture: str | None) -> dict[str, Any]:
-    report, word = found.deciding.findings.report, verdict(found)
+    report = found.deciding.findings.report
     each = [json_view.present(seed=one.run.seed, status=one.status) for one in found.each]
-    ending = {"result": word}
-    if word == "interrupted":
-        ending = {"result": "error", "message": "Interrupted, before there was a result."}
     return (
         json_view.result(_run(found))
-        | ending
+        | result_keys(verdict(found.deciding))
         | json_view.present(passed=f"{found.passed}/{len(each)}", attempts=each, picture=picture)
         | (views.data(report) if report else {})
     )

@@ -14,6 +14,7 @@ from .nightly_commands import nightly, update
 from .options import flag
 from .report_commands import diff, pack, video, view
 from .terminal import print_json, print_text
+from .test_command import test
 
 _EXAMPLES = """\b
 Examples:
@@ -31,6 +32,7 @@ Examples:
   sim nightly -game=main.py -out=report      every level, many seeds, one page
   sim bot -goal=EXIT -out=map.png            can this level be finished?
   sim levels -level='puzzle:1..50'           grade generated levels
+  sim test vault.toml                        achieve a recording's messages again
   sim info run
 
 Flags take one dash or two, and = or a space. A bare NAME is recordings/NAME.simrec.
@@ -74,12 +76,13 @@ def sim(context: click.Context, /, as_json: bool, in_process: bool, **flags: Any
 @sim.command()
 @click.argument("name")
 @flag("fields", None, "List the fields that were compared.")
+@flag("messages", None, "List each message, with its time and the player's position.")
 @options.json
-def info(name: str, fields: bool, as_json: bool) -> None:
+def info(name: str, fields: bool, messages: bool, as_json: bool) -> None:
     """Describe a recording: its header, frames, messages, and what was not compared."""
     from ..playback.info import read_info
 
-    found = read_info(recording_path(name), fields)
+    found = read_info(recording_path(name), fields, messages)
     if as_json:
         print_json(json_view.info(found))
     else:
@@ -95,5 +98,18 @@ def demo(as_json: bool) -> int:
     return run_demo(as_json)
 
 
-for _command in (check, explain, shrink, pack, diff, view, video, nightly, update, bot, levels):
+for _command in (
+    check,
+    explain,
+    shrink,
+    pack,
+    diff,
+    view,
+    video,
+    nightly,
+    update,
+    bot,
+    levels,
+    test,
+):
     sim.add_command(_command)

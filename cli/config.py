@@ -60,6 +60,7 @@ _COMMANDS: dict[str, _Keys] = {
         "frame-budget": (lambda v: type(v) in (int, float) and v > 0, "milliseconds above 0"),
         "scheduler": (_is_text, 'an address, such as "tcp://127.0.0.1:8786"'),
         "skip": _CAUSES,
+        "tests": (_is_names, "a list of folders"),
         "levels": (
             lambda value: (
                 _is_names(value) or (type(value) is dict and all(map(_is_way, value.values())))

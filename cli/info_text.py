@@ -10,6 +10,7 @@ from .text_view import ENDINGS
 
 if TYPE_CHECKING:
     from ..playback.info import Info
+    from ..playback.trace import Event
 
 
 def size_text(size: int) -> str:
@@ -20,6 +21,20 @@ def size_text(size: int) -> str:
         if size >= 1e3
         else f"{size} B"
     )
+
+
+def _trace(events: tuple[Event, ...]) -> list[str]:
+    rows = [("frame", "time", "message", "entity", "associated", "player at")]
+    for event in events:
+        message, setting = event.message, event.message.setting
+        names = (message.entity, setting.entity_type), (message.associated, setting.associated_type)
+        named = ((name or "") + f" ({kind})" * bool(kind) for name, kind in names)
+        at = "{:g}, {:g}".format(*setting.position) if setting.position else ""
+        rows.append(
+            (str(event.frame), f"{event.seconds:.2f}", message.type, next(named), next(named), at)
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["", *(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)]
 
 
 def info(found: Info) -> str:
@@ -61,4 +76,5 @@ def info(found: Info) -> str:
     }
     lines = [found.recording, *(f"  {name:13} {text}" for name, text in rows.items() if text)]
     lines += (f"  {n:7}  {name}" for name, n in sorted((found.field_names or {}).items()))
+    lines += _trace(found.trace) if found.trace else ()
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in found.warnings)])

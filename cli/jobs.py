@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine import UsageError
 from ..engine.paths import shown_path
 from . import options
-from .config import Config
+from .config import Config, existing_folder
 from .finding_commands import cause_kinds
 from .flags import duration
 
@@ -55,6 +55,16 @@ def target(
         goal=goal,
         limits=options.limits(config.bot, dict(for_bots)),
     )
+
+
+def gameplay_tests(config: Config) -> list[Path]:
+    from ..playtest.gameplay.finding import project_tests, tests_in
+
+    base = config.folder or Path.cwd()
+    if "tests" in config.nightly:
+        setting = "In [tool.sim.nightly], tests"
+        return tests_in(existing_folder(base / name, setting) for name in config.nightly["tests"])
+    return [*dict.fromkeys([*project_tests(base), *project_tests(Path.cwd())])]
 
 
 def out_folder(given: str | None, default: Path | str) -> Path:

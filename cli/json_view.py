@@ -13,6 +13,7 @@ from ..statediff.labels import literal
 
 if TYPE_CHECKING:
     from ..playback.info import Info
+    from ..playback.trace import Event
 
 _WIDEST_INT_BITS = 2000
 
@@ -98,6 +99,18 @@ def result(found: Result) -> dict[str, Any]:
     )
 
 
+def _event(event: Event) -> dict[str, Any]:
+    message, setting = event.message, event.message.setting
+    return present(
+        frame=event.frame,
+        time=event.seconds,
+        type=message.type,
+        entity=present(name=message.entity, type=setting.entity_type) or None,
+        associated=present(name=message.associated, type=setting.associated_type) or None,
+        position=setting.position,
+    )
+
+
 def info(found: Info) -> dict[str, Any]:
     header = found.header
     return present(
@@ -119,6 +132,7 @@ def info(found: Info) -> dict[str, Any]:
         size=found.size,
         fields=found.fields,
         messages=found.messages,
+        trace=None if found.trace is None else [*map(_event, found.trace)],
         field_names=found.field_names,
         saves=found.saves or None,
         arguments=header.arguments,

@@ -27,6 +27,7 @@ class Log(Watcher):
             count(len(plan.levels), "level"),
             f"{seeds} from {plan.seed}",
             count(len(plan.golden), "kept recording"),
+            *[count(len(plan.tests), "gameplay test")] * bool(plan.tests),
             *[f"bots on {count(len(plan.bot_levels), 'level')}"]
             * bool(plan.bots and plan.bot_levels),
             *[f"{plan.restarts} restarts"] * bool(plan.restarts),

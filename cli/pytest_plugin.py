@@ -32,6 +32,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix == ".toml" and file_path.name != "pyproject.toml":
+        from .pytest_gameplay import collect_test
+
+        return collect_test(file_path, parent)
     if file_path.suffix != ".simrec":
         return None
     if not any(file_path.is_relative_to(folder) for folder in parent.config.getini(_FOLDERS)):

@@ -35,6 +35,7 @@ class Contract:
             raise UsageError(f"{name} has no update method. Add `def update(self, inputs, dt):`.")
         self._check_call(game, "__init__(self, setup)", 1)
         self.has_draw, self.has_state = self._has_method("draw"), self._has_method("state")
+        self.has_entities = self._has_method("entities")
         self._check_method("update", "inputs", "dt")
         if self.has_state:
             self._check_method("state")

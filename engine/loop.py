@@ -10,6 +10,7 @@ from .crash import GameCrashedError, Owns, crash_from, describe_place, is_clean_
 from .errors import LevelError, UsageError
 from .game import Contract, Setup
 from .run import Run
+from .whereabouts import Whereabouts
 
 
 @contextlib.contextmanager
@@ -56,7 +57,10 @@ class ClassLoop:
             )
         update, state = bound(game, "update"), self._contract.has_state and bound(game, "state")
         draw = self._contract.has_draw and bound(game, "draw")
+        whereabouts = self._contract.has_entities and Whereabouts(game)
         while True:
+            if whereabouts and run.messages:
+                whereabouts.note(run.messages)
             run.end_frame(call(state) if state else game)
             if draw and surface and not self._exited and (target := surface()) is not None:
                 call(draw, target)

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import UsageError
+
+
+class Setting(NamedTuple):
+    """What `entities()` told at the end of a message's frame. None where it did not."""
+
+    entity_type: str | None = None
+    associated_type: str | None = None
+    #: The player's.
+    position: tuple[float, float] | None = None
+    #: Whether the entity was in the level from its start.
+    is_placed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +27,8 @@ class Message:
     type: str
     entity: str | None = None
     associated: str | None = None
+    #: Is recorded, and never compared: it follows from the state.
+    setting: Setting = field(default=Setting(), compare=False, repr=False)
 
     def __str__(self) -> str:
         names = f" {self.entity}" * bool(self.entity)

@@ -1,7 +1,6 @@
 """Keeps the path of anyone's home folder, and so their name, out of what is sent to others."""
 
 import re
-from dataclasses import astuple
 from functools import cache
 from typing import AnyStr
 
@@ -32,8 +31,8 @@ def homeless(text: str, stand_in: str = HOME) -> str:
 
 
 def homeless_message(message: Message) -> Message:
-    kind, *names = astuple(message)
-    return Message(homeless(kind), *(name and homeless(name) for name in names))
+    entity, other = (name and homeless(name) for name in (message.entity, message.associated))
+    return Message(homeless(message.type), entity, other, message.setting)
 
 
 def homeless_save(contents: bytes) -> bytes | None:

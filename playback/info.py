@@ -11,6 +11,7 @@ from ..statediff.errors import SnapshotError
 from ..statediff.survey import Survey
 from .documents import Ending, Header
 from .recording import Recording, damaged
+from .trace import Event, events
 from .values import Values
 
 
@@ -35,11 +36,13 @@ class Info:
     crash: Crash | None
     #: How many of each type were sent.
     messages: dict[str, int]
+    #: If that was asked for.
+    trace: tuple[Event, ...] | None
     uncompared: tuple[Uncompared, ...]
     warnings: tuple[str, ...]
 
 
-def read_info(path: Path, with_fields: bool = False) -> Info:
+def read_info(path: Path, with_fields: bool = False, with_trace: bool = False) -> Info:
     with contextlib.closing(Recording(path)) as recording:
         if with_fields and recording.header.slim:
             raise UsageError(
@@ -69,6 +72,7 @@ def read_info(path: Path, with_fields: bool = False) -> Info:
             ending=recording.ending,
             crash=recording.crash,
             messages=dict(recording.messages.most_common()),
+            trace=tuple(events(recording)) if with_trace else None,
             uncompared=tuple(recording.uncompared.values()),
             warnings=tuple(recording.warnings),
         )

@@ -20,7 +20,7 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
         timestep = settings.timestep or DEFAULT_TIMESTEP
         return replace(settings, seed=seed, timestep=timestep), seeds.hash_seed(seed)
     header, name = read_header(settings.playback), shown_path(settings.playback)
-    _check_game(settings.game, header, name)
+    check_game(settings.game, header, name)
     recorded = {"level": header.level, "seed": header.seed, "timestep": header.timestep or "real"}
     for flag, value in recorded.items():
         asked = getattr(settings, flag)
@@ -40,6 +40,10 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
         raise UsageError(
             f"{name} was recorded without -pixels, so has no pictures. Record it again with it."
         )
+    return as_in(header, settings)
+
+
+def as_in(header: Header, settings: Settings) -> tuple[Settings, int]:
     hash_seed = seeds.hash_seed(header.seed) if header.hash_seed is None else header.hash_seed
     return replace(
         settings,
@@ -57,7 +61,7 @@ def game_fingerprint(game: GameSpec) -> str | None:
     return None
 
 
-def _check_game(game: GameSpec, header: Header, name: str) -> None:
+def check_game(game: GameSpec, header: Header, name: str) -> None:
     """The recording never chooses the code to run. It can only refuse the code that was chosen."""
     if header.is_own_loop:
         raise UsageError(

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..engine import UsageError, happenings
 from ..engine.crash import Crash
 from ..engine.happenings import Happening
 from ..engine.inputs import Controls
-from ..engine.messages import Message
+from ..engine.messages import Message, Setting
 from ..statediff.difference import Uncompared
 from .documents import End, Ending, Header, Note, load, parse
 from .format import FULL, SLIM, STATE_HEAD, Kind
@@ -65,11 +66,23 @@ def read_header(path: Path) -> Header:
             raise damaged(file.name, error) from None
 
 
+def _message(kind: Any, entity: Any = None, associated: Any = None, *rest: Any) -> Message:
+    if not rest:
+        return Message(kind, entity, associated)
+    *types, position, is_placed = Setting(*rest)
+    x, y = position or (0.0, 0.0)
+    is_point = type(x) is type(y) is float and math.isfinite(x + y)
+    if not (is_point and type(is_placed) is bool and all(type(t or "") is str for t in types)):
+        raise TypeError
+    setting = Setting(rest[0] or None, rest[1] or None, (x, y) if position else None, is_placed)
+    return Message(kind, entity, associated, setting)
+
+
 def _messages(payload: bytes) -> tuple[Message, ...]:
     listed = parse(payload)
     try:
-        found = tuple(Message(*names) for names in listed if type(names) is list)
-    except TypeError:
+        found = tuple(_message(*parts) for parts in listed if type(parts) is list)
+    except (TypeError, IndexError):
         raise ValueError("a message has the wrong form") from None
     texts = [text for m in found for text in (m.type, m.entity or "", m.associated or "")]
     if len(found) != len(listed) or not all(type(text) is str for text in texts):

@@ -79,7 +79,7 @@ def state_encoder(is_slim: bool) -> Callable[[Snapshot], bytes]:
 
 
 def messages_payload(messages: Iterable[Message]) -> bytes:
-    return dump([(m.type, m.entity, m.associated) for m in messages])
+    return dump([(m.type, m.entity, m.associated, *m.setting * any(m.setting)) for m in messages])
 
 
 def save_payload(name: str, contents: bytes | None) -> bytes:

@@ -17,6 +17,7 @@ class Aim:
     is_final = False
     #: Whether to take detours by way of switches and pickups.
     interacts = True
+    detours_after = 8  # trials
     #: Whether it is met only where the player can stop and live.
     settles = False
 
@@ -32,6 +33,10 @@ class Aim:
         return stage is MET
 
     def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+        return iter(())
+
+    def other_targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+        """Those that are worth a detour."""
         return iter(())
 
     def depth(self, stage: Hashable) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ...engine import LevelError, UsageError, seeds
+from ...engine import UsageError, seeds
 from ...engine.paths import shown_path
 from ...playback import destination
 from ...playback.kept import as_recorded, run_sheltered
@@ -17,7 +17,7 @@ from ...playback.settings import Settings, check_whole
 from ...playback.supervisor import Progress, run_child
 from .behaviours import Behaviour
 from .brief import Limits
-from .rig import BotRig, Findings
+from .rig import BotRig, Findings, NoBotError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,13 +27,14 @@ class Order:
     limits: Limits
     attempts: int = 1
     wants_picture: bool = False
+    pictures_failure: bool = False
     wants_measures: bool = False
 
     def __post_init__(self) -> None:
         check_whole("attempts", self.attempts, 1)
         game = self.settings.game
         if game.is_script:
-            raise UsageError(
+            raise NoBotError(
                 f"{game.name} is a script, and a bot plans on copies of a class game. Pass "
                 "-game=FILE.py:Class, for a class with update, moves and entities."
             )
@@ -98,6 +99,7 @@ def attempt(order: Order, progress: Progress = lambda *_: None, **streams: Any) 
             limits=order.limits,
             folder=folder,
             wants_picture=order.wants_picture,
+            pictures_failure=order.pictures_failure,
             wants_measures=order.wants_measures,
         )
         try:
@@ -107,13 +109,19 @@ def attempt(order: Order, progress: Progress = lambda *_: None, **streams: Any) 
                 rig = replace(rig, fatal_trial=trial)
                 run = run_child(replace(settings, rig=rig), start, progress, folder)
         except UsageError as error:
-            raise LevelError(str(error)) if rig.findings().refusal else error from None
+            raise (rig.findings().refusal or UsageError)(str(error)) from None
         recording = path.read_bytes() if run.recording and path.exists() else None
         made = Attempt(replace(run, recording=None), rig.findings(), recording)
         if made.status != "PASS":
             return made
-        again = replace(as_recorded(replace(settings, record=None, playback=path)), vsync=None)
-        return replace(made, replay=run_sheltered(again, folder))
+    return replace(made, replay=proved(recording or b"", order.settings))
+
+
+def proved(recording: bytes, settings: Settings) -> Result:
+    with temporary_folder() as folder:
+        (path := folder / "bot.simrec").write_bytes(recording)
+        again = replace(settings, record=None, playback=path, seed=None, timestep=None)
+        return run_sheltered(as_recorded(again), folder)
 
 
 def attempts(order: Order, progress: Progress, **streams: Any) -> Attempts:

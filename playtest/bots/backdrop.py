@@ -39,12 +39,17 @@ def backdrop(bot: Bot) -> Backdrop:
         return bot.imagine(Aim(), lambda trials: _look(bot, trials))
 
 
-def _look(bot: Bot, trials: Trials) -> Backdrop:
-    found, spaces = Backdrop(), bot.simulator.copier.spaces
+def of_spaces(spaces: list[Any]) -> Backdrop:
+    found = Backdrop()
     static = (s for space in spaces for s in space.shapes if s.body.body_type == s.body.STATIC)
     found.shapes = [_outline(shape) for shape in static if not shape.sensor]
     if any(space.gravity.y < 0 for space in spaces):
         found.scale = 1.0, -1.0
+    return found
+
+
+def _look(bot: Bot, trials: Trials) -> Backdrop:
+    found = of_spaces(bot.simulator.copier.spaces)
     host, things = bot.seat.host, bot.grid.first.things.values()
     # A picture is a help and no more, so one that cannot be had is done without.
     with contextlib.suppress(Exception):

@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
@@ -53,6 +53,8 @@ class Bot:
         self.planning, self.trials, self.plans = 0.0, 0, 0
         self._planning_since: float | None = None
         self.made = Counter[str]()
+        #: Is told of each move once it is made.
+        self.on_move: Callable[[Node], None] = lambda _: None
         self.warnings: list[str] = []
         self._false_crashes = 0
         #: The player's position on each frame, or None.
@@ -91,11 +93,11 @@ class Bot:
             self.seat.step(Controls())
         return self.eyes.look(self.seat.game)
 
-    def begin(self, aim: Aim) -> None:
+    def begin(self, aim: Aim, stage: Hashable = None) -> None:
         """Takes up an aim, from the real game as it now is."""
         sight = self.eyes.look(self.seat.game)
-        stage = aim.on_sight(aim.start, sight)
-        stage = aim.start if stage is None else stage
+        start = aim.start if stage is None else stage
+        stage = start if (seen := aim.on_sight(start, sight)) is None else seen
         played = Played((), 0, sight, stage, (), sight.player or self.here.played.player)
         self.here = self._books.node(None, None, played, self.here)
 
@@ -192,4 +194,5 @@ class Bot:
 
     def _take(self, move: Move | None, turn: Turn) -> Node:
         self.here = self._books.node(None, move, turn.played(), self.here)
+        self.on_move(self.here)
         return self.here

@@ -10,8 +10,8 @@ from pygame import Rect, Surface
 from ...playback.viewing.canvas import FAINT, INK, PANEL, PAPER, Colour, text
 from . import marks
 from .backdrop import Backdrop
-from .bot import Bot
 from .graph import Graph
+from .grid import Grid
 from .report import Report, Tour
 from .sight import Point
 
@@ -22,18 +22,25 @@ _COLD, _HOT, _ONE_WAY = (50, 90, 200), (255, 220, 60), (222, 140, 255)
 _LEAP = 6  # steps in a frame: the player was put there
 
 
-def chart(bot: Bot, backdrop: Backdrop, graph: Graph | None, report: Report, title: str) -> bytes:
-    things = [*bot.grid.first.things.values()]
-    points = [*filter(None, bot.trail), *(thing.position for thing in things)]
+def chart(
+    grid: Grid,
+    trail: list[Point | None],
+    backdrop: Backdrop,
+    graph: Graph | None,
+    report: Report,
+    title: str,
+) -> bytes:
+    things = [*grid.first.things.values()]
+    points = [*filter(None, trail), *(thing.position for thing in things)]
     if not backdrop.shows(points):
-        points += _around(points, [node.at for node in graph.nodes] if graph else [], bot.grid.step)
-    sheet = _Sheet(backdrop, points, bot.grid.step)
+        points += _around(points, [node.at for node in graph.nodes] if graph else [], grid.step)
+    sheet = _Sheet(backdrop, points, grid.step)
     surface, project = sheet.surface, sheet.project
     key: list[tuple[Colour, str]] = [(marks.START, "start"), (marks.PATH, "path")]
     if not (sheet.is_pictured or backdrop.shapes):
-        places = {*map(bot.grid.place, filter(None, bot.trail)), *(graph.places() if graph else ())}
+        places = {*map(grid.place, filter(None, trail)), *(graph.places() if graph else ())}
         for place in places:
-            sheet.tile(bot.grid.point(place), (*marks.GROUND, 150))
+            sheet.tile(grid.point(place), (*marks.GROUND, 150))
     if report.tour:
         key = [key[0], *_draw_tour(sheet, report.tour)]
     elif graph and not (sheet.is_pictured and report.status == "PASS"):  # it would hide the path
@@ -42,9 +49,9 @@ def chart(bot: Bot, backdrop: Backdrop, graph: Graph | None, report: Report, tit
         key.append((marks.LAYERS[0], f"graph, {layers} layer{'s' * (layers != 1)}"))
     if not sheet.is_pictured:
         marks.draw_entities(surface, things, project, sheet.step, _UNIT)
-    for piece in [] if report.tour else _pieces(bot.trail, _LEAP * bot.grid.step):
+    for piece in [] if report.tour else _pieces(trail, _LEAP * grid.step):
         marks.draw_path(surface, [*map(project, piece)], _UNIT)
-    sheet.ring(bot.grid.origin, marks.START, 6, 0)
+    sheet.ring(grid.origin, marks.START, 6, 0)
     if report.stuck_at and not report.tour:
         sheet.ring(report.stuck_at, marks.STUCK, 12, 3)
         key.append((marks.STUCK, "stuck" + ", and never reached" * bool(report.never_reached)))

@@ -36,9 +36,9 @@ class Doubts:
         return kind not in self._emitted and (is_other_case or not self._is_written(kind))
 
     def of_entity(self, name: str | None) -> bool:
-        return name is not None and name not in self._names(None) and not self._is_written(name)
+        return name is not None and name not in self.names(None) and not self._is_written(name)
 
-    def _names(self, graph: Graph | None) -> list[str]:
+    def names(self, graph: Graph | None) -> list[str]:
         bot = self._bot
         sights = [bot.grid.first, bot.here.played.sight]
         sights += (node.played.sight for node in (graph.nodes if graph else ()))
@@ -64,7 +64,7 @@ class Doubts:
 
     def check_entity(self, name: str, graph: Graph | None = None, is_needed: bool = False) -> None:
         """If it `is_needed` now, it is no help that the source holds its name."""
-        if name not in (names := self._names(graph)) and (is_needed or self.of_entity(name)):
+        if name not in (names := self.names(graph)) and (is_needed or self.of_entity(name)):
             raise UsageError(
                 f"This level has no entity {name!r}.{nearest(name, names)} "
                 f"It has: {_listed(names)}."

@@ -57,7 +57,7 @@ class Forecast:
         is_lively, best = node.reading.is_lively, Choice(math.inf, WAIT)
         for move in node.untried:
             repeats = self._repeated.get((layer, place, move.name), 0)
-            cost = _EFFORT[move.kind] + _REPEATED * repeats * (0.25 if is_lively else 1)
+            cost = _EFFORT.get(move.kind, 0.0) + _REPEATED * repeats * (0.25 if is_lively else 1)
             if node.offers and move in node.offers:
                 cost = node.offers[move] + _REPEATED * repeats
             elif move is WAIT and is_lively:

@@ -95,7 +95,9 @@ class Graph:
         self.endings: set[Spot] = set()
         self.deaths: dict[Cell, Counter[str]] = {}
         self.messages: set[Message] = set()
-        self._best: dict[Hashable, list[tuple[int, int]]] = {}
+        #: Whether a node is taken again for being reached sooner.
+        self.is_hasty = False
+        self._best: dict[Hashable, list[tuple[int, int, int]]] = {}
 
     def node(
         self, parent: Node | None, move: Move | None, played: Played, like: Node | None = None
@@ -144,10 +146,11 @@ class Graph:
                 return False
             self.join(node.parent, node)
         tally, known = node.tally, self._best.setdefault(node.key, [])
-        if any(most >= tally and fewest <= node.hurts for most, fewest in known):
+        like = [frame for most, fewest, frame in known if most >= tally and fewest <= node.hurts]
+        if like and not (self.is_hasty and node.frame < min(like)):
             return False
-        node.is_spare = bool(known)
-        known.append((tally, node.hurts))
+        node.is_spare = bool(known) and not like
+        known.append((tally, node.hurts, node.frame))
         self.nodes.append(node)
         return True
 
@@ -159,7 +162,7 @@ class Graph:
 
     def is_outdone(self, node: Node) -> bool:
         own = node.tally, node.hurts
-        return any(o != own and o[0] >= own[0] and o[1] <= own[1] for o in self._best[node.key])
+        return any(o[:2] != own and o[0] >= own[0] and o[1] <= own[1] for o in self._best[node.key])
 
     def places(self) -> Iterator[Cell]:
         return iter(dict.fromkeys(node.place for node in self.nodes))

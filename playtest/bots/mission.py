@@ -70,7 +70,7 @@ class Mission:
             self._deaths += 1
             if self._deaths > _MOST_DEATHS or bot.await_player().player is None:
                 return Ending("FAILED_STUCK", "The player kept dying where the plans had it live.")
-            bot.begin(self.aim)
+            bot.begin(self.aim, bot.here.played.stage)
             self._route = Route(bot, self.aim, [])
             self._search = None
         return None
@@ -84,6 +84,8 @@ class Mission:
         bot.onlooker.on_plan(search.graph, path)
         if self._why == "spent":
             return Ending("FAILED_TIMEOUT", _spent(bot, search), search)
+        if self._why == "late":
+            return Ending("FAILED_TIMEOUT", "The bot found no way that is quick enough.", search)
         if self._why == "exhausted" and bot.seat.frame == self._began:
             return Ending("FAILED_UNREACHABLE", _exhausted(search), search)
         if self._why == "exhausted":
@@ -98,11 +100,14 @@ class Mission:
         return None
 
     def _think(self, trials: Trials) -> tuple[Search, Why]:
-        search = self.bot.search(trials)
-        why = search.run(self.bot.is_spent, self.most_trials)
+        search, why = self.look_for(trials)
         if self.first is None:
             self.on_first(search)
         return search, why
+
+    def look_for(self, trials: Trials) -> tuple[Search, Why]:
+        search = self.bot.search(trials)
+        return search, search.run(self.bot.is_spent, self.most_trials)
 
     def _standing(self, node: Node) -> tuple[int, int, float]:
         far = distance(self.aim, node)

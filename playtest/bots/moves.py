@@ -27,6 +27,8 @@ class Move(NamedTuple):
 
 
 KINDS = JUMP, ATTACK, USE = "jump", "attack", "use"
+#: A wait that ends as soon as the aim has come further.
+AWAIT = "await"
 #: Every bot has this one. It lasts until something changes.
 WAIT = Move("(wait)", (Press(frozenset(), 4),), "wait")
 

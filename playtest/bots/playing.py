@@ -9,7 +9,7 @@ from ...engine.messages import Message
 from .aims import Aim
 from .graph import End, Node, Played, Stretch
 from .grid import Grid
-from .moves import WAIT, Move
+from .moves import AWAIT, WAIT, Move
 from .sight import AIRBORNE, DIED, Entity, Eyes, Sight
 
 #: In seconds of game time: the longest fall, absence of the player, and wait for a change.
@@ -92,6 +92,14 @@ class Turn:
         """As an edge of the graph."""
         if move is WAIT:
             self._wait(grid, start)
+        elif move.kind == AWAIT:
+            while (
+                not self.is_over
+                and self._frames < move.frames
+                and self._stage == start.played.stage
+            ):
+                self.hold(_NOTHING, 1)
+            self.make(WAIT)
         else:
             self._leave_cell(move, grid, start)
 

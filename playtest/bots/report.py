@@ -53,6 +53,26 @@ class Planning:
     layers: int
 
 
+@dataclass(frozen=True, slots=True)
+class Leg:
+    """A stretch of a gameplay test, and who played it."""
+
+    by: Literal["bot", "recording"]
+    first: int
+    last: int
+    achieved: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Of a gameplay test. Objectives go by their number in its net."""
+
+    achieved: tuple[int, ...]
+    stuck: int | None = None
+    cause: Literal["entity gone", "unreachable", "out of time", "stuck"] | None = None
+    legs: tuple[Leg, ...] = ()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
     status: Status
@@ -76,5 +96,6 @@ class Report:
     #: Of a script, the line that failed.
     line: int | None = None
     tour: Tour | None = None
+    standing: Standing | None = None
     planning: Planning | None = None
     warnings: tuple[str, ...] = ()

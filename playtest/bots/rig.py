@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from ...engine import LevelError
+from ...engine import LevelError, UsageError
 from ...engine.class_host import ClassHost
 from ...engine.host import Options
 from ...engine.inputs import Controls
@@ -31,13 +31,17 @@ if TYPE_CHECKING:
     from .overlay import Overlay
 
 
+class NoBotError(UsageError):
+    """No bot can play this game."""
+
+
 @dataclass(frozen=True, slots=True)
 class Findings:
     report: Report | None = None
     picture: bytes | None = None
     measures: Measures | None = None
-    #: What the game said of a level that it could not build.
-    refusal: str | None = None
+    #: The kind of error that ended the run, which would be lost on the way between processes.
+    refusal: type[UsageError] | None = None
     #: Why the bot did not play.
     skipped: str | None = None
 
@@ -49,6 +53,7 @@ class BotRig(Sheltered):
     #: Where it leaves its findings, and the number of the trial under way.
     folder: Path
     wants_picture: bool = False
+    pictures_failure: bool = False
     wants_measures: bool = False
     #: The trial that killed an earlier process. It is played on the real game.
     fatal_trial: int = 0
@@ -80,12 +85,16 @@ class BotRig(Sheltered):
             with contextlib.closing(crew.frames):
                 try:
                     next(crew.frames, None)
-                except LevelError as error:
-                    self._leave(Findings(refusal=str(error)))
+                except LevelError:
+                    self._leave(Findings(refusal=LevelError))
                     raise
                 seat = Seat(host, crew.advance, crew.run.emit, host.timestep, stage.ignored)
                 seat.messages += crew.sent
-                bot = Bot(seat, self.limits, crew)
+                try:
+                    bot = Bot(seat, self.limits, crew)
+                except UsageError:
+                    self._leave(Findings(refusal=NoBotError))
+                    raise
                 if self.wants_measures:
                     found = Findings(measures=bot.imagine(Aim(), _measured))
                     self._leave(found)
@@ -95,7 +104,7 @@ class BotRig(Sheltered):
     def _perform(self, bot: Bot, crew: "_Crew", found: Findings) -> Findings:
         if crew.overlay:
             crew.overlay.bot = bot
-        if self.wants_picture:
+        if self.wants_picture or self.pictures_failure:
             from .backdrop import backdrop
             from .chart import chart
 
@@ -104,9 +113,9 @@ class BotRig(Sheltered):
             report, graph = perform(self.behaviour, Errands(bot), crew.costs)
         except NothingToDoError as error:
             return replace(found, skipped=str(error))
-        if self.wants_picture:
+        if self.wants_picture or (self.pictures_failure and report.status != "PASS"):
             title = ": ".join(filter(None, (bot.seat.host.level, report.task)))
-            found = replace(found, picture=chart(bot, behind, graph, report, title))
+            found = replace(found, picture=chart(bot.grid, bot.trail, behind, graph, report, title))
         return replace(found, report=report)
 
 

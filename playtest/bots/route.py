@@ -55,7 +55,7 @@ class Route:
         """Those that come about as planned, and whether that is all that were tried."""
         good, node, aim = list[Node](), trials.root, self._aim
         for planned in self.nodes:
-            node = trials.try_again(node, planned)
+            node = trials.try_input(node, planned.move, planned.played.stretch)
             if aim.is_met(node.played.stage) and not node.played.end:
                 return [*good, node], True
             if not _is_like(self._bot.grid, node, planned):

@@ -22,7 +22,7 @@ from .survey import Survey
 from .trials import Trials
 
 #: Why a search stopped. At the `horizon`, all that is left lies beyond the look-ahead.
-Why = Literal["found", "exhausted", "horizon", "spent"]
+Why = Literal["found", "exhausted", "horizon", "late", "spent"]
 
 MOST_NODES = 300_000
 # Costs, in steps.
@@ -48,22 +48,31 @@ class _Queue:
 
 class Search:
     def __init__(
-        self, trials: Trials, moves: tuple[Move, ...], survey: Survey, lookahead: float
+        self,
+        trials: Trials,
+        moves: tuple[Move, ...],
+        survey: Survey,
+        lookahead: float,
+        is_deadline: bool = False,
     ) -> None:
+        """With `is_deadline`, nothing past the look-ahead counts."""
+        self._is_deadline = is_deadline
+        self._time_weight = 1.0 if trials.graph.is_hasty else _TIME_WEIGHT
         self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
         self._moves, self._speed, self._lookahead = (*moves, WAIT), survey.speed, lookahead
         self._grid, self._order = self.graph.grid, itertools.count()
         self._forecast = Forecast(self._grid, survey)
         self._queues = [_Queue(self._goal), _Queue(self._novelty, 60, restlessness=6.0)]
         if self._aim.interacts:
-            self._queues.insert(0, _Queue(self._interactions, 8))
+            self._queues.insert(0, _Queue(self._interactions, self._aim.detours_after))
         self._queues.append(_Queue(self._pickups, 600, takes_spares=True))
+        self._queues.append(_Queue(self._second_thoughts, 1500, restlessness=3.0))
         self._open: list[Node] = []
         self.count = self.at_random = 0
         self.found: Node | None = None
         #: Nodes past the look-ahead.
         self.horizon: list[Node] = []
-        self._add(trials.root)
+        self.add(trials.root)
 
     def _goal(self, node: Node) -> tuple[Iterable[Point], float]:
         stage = node.played.stage
@@ -72,7 +81,7 @@ class Search:
 
     def _interactions(self, node: Node) -> tuple[Iterable[Point], float]:
         things = node.played.sight.things.values()
-        goals = [*self._aim.targets(node.played.stage, node.played.sight)]
+        goals = [*self._aim.other_targets(node.played.stage, node.played.sight)]
         unused = [
             thing.position
             for thing in things
@@ -81,11 +90,16 @@ class Search:
             and not self._aim.is_for_last(thing)
         ]
         depth = 4 * self._aim.depth(node.played.stage) + len(node.used)
-        return unused or goals, 2 * _DEPTH * depth + node.blows
+        goals = unused + goals or [*self._aim.targets(node.played.stage, node.played.sight)]
+        return goals, 2 * _DEPTH * depth + node.blows
 
     def _novelty(self, node: Node) -> tuple[Iterable[Point], float]:
         bonus = _DEPTH * (4 * self._aim.depth(node.played.stage) + len(node.used)) / 2
         return (), bonus + _TIME_WEIGHT * node.frame * self._speed / 2
+
+    def _second_thoughts(self, node: Node) -> tuple[Iterable[Point], float]:
+        """The way that has achieved most may be a blind alley, and too large to exhaust."""
+        return self._aim.targets(node.played.stage, node.played.sight), 0.0
 
     def _pickups(self, node: Node) -> tuple[Iterable[Point], float]:
         things, grid = node.played.sight.things.values(), self._grid
@@ -100,11 +114,12 @@ class Search:
             has_tried = [self._turn(queue, is_spent) for queue in waiting]
             if self.found:
                 break
-            if self.horizon:
+            if self.horizon and not self._is_deadline:
                 horizon_at = min(horizon_at, self.count)
             if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
-                if self.horizon:
-                    return "horizon"
+                spots = {(node.layer, node.place) for node in self.graph.nodes * self._is_deadline}
+                if any((node.layer, node.place) not in spots for node in self.horizon):
+                    return "late" if self._is_deadline else "horizon"
                 if not self._rummage(is_spent, most):
                     return "spent" if is_spent() else "exhausted"
             if self.count > horizon_at + _PAST_HORIZON:
@@ -128,7 +143,7 @@ class Search:
                 for each in node.path():  # so that the graph stays in one piece
                     if each.parent:
                         self.graph.join(each.parent, each)
-                if self._add(node) or self.found:
+                if self.add(node) or self.found:
                     return True
             if is_spent():
                 break
@@ -145,11 +160,15 @@ class Search:
             self.count += 1
             child = self.trials.try_move(node, move)
             is_fresh = self._forecast.learn(node, move, child)
-            if not (self._add(child) and is_fresh) or is_spent():
+            if not (self.add(child) and is_fresh) or is_spent():
                 break
         return True
 
-    def _add(self, node: Node) -> bool:
+    def add(self, node: Node) -> bool:
+        """True if it is new."""
+        if self._is_deadline and node.frame > self._lookahead:
+            self.horizon += [node] * (not node.played.end)
+            return False
         if self._aim.is_met(node.played.stage) and not node.played.end:
             if self._aim.settles and node.parent and not self._is_safe(node):
                 return False
@@ -175,7 +194,7 @@ class Search:
             if node.untried and (queue.takes_spares or not node.is_spare):
                 targets, bonus = queue.lure(node)
                 target = min(targets, key=partial(math.dist, node.at), default=None)
-                past = _TIME_WEIGHT * node.frame * self._speed + _WOUND * node.hurts - bonus
+                past = self._time_weight * node.frame * self._speed + _WOUND * node.hurts - bonus
                 cost = past + best(node, target, queue.restlessness).cost
                 heapq.heappush(heap, (cost, -next(self._order), node, target, past))
         queue.taken = len(self._open)

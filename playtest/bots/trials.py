@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ...engine import UsageError
 from .aims import Aim
 from .copies import Frozen
-from .graph import Graph, Node, Played
+from .graph import Graph, Node, Played, Stretch
 from .moves import Move
 from .playing import Turn
 from .sight import Eyes, UnseenError
@@ -47,9 +47,8 @@ class Trials:
     def try_once(self, start: Node, move: Move) -> Node:
         return self._try(start, move, lambda turn: turn.make(move))
 
-    def try_again(self, start: Node, planned: Node) -> Node:
-        """The very input that led to a node of another graph."""
-        return self._try(start, planned.move, lambda turn: turn.replay(planned.played.stretch))
+    def try_input(self, start: Node, move: Move | None, stretch: Stretch) -> Node:
+        return self._try(start, move, lambda turn: turn.replay(stretch))
 
     def _try(self, start: Node, move: Move | None, play: Callable[[Turn], None]) -> Node:
         if self._tick():

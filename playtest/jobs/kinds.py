@@ -7,7 +7,9 @@ from typing import Protocol
 
 from ...engine import UsageError
 from ...engine.paths import shown_path
+from ...engine.text_files import read_text
 from ...playback.experiments.lab import cores
+from ..gameplay.test_file import parse_test
 from .local import Local
 from .process import failed
 from .values import Job, Outcome, Reply, Target, Task
@@ -68,7 +70,16 @@ def _one_step(job: Job, target: Target, runner: Runner) -> Reply:
     return runner.run(Task(job.kind, job, target, _read(job.recording)))
 
 
-def _read(path: str | None) -> bytes | None:
+def _test(job: Job, target: Target, runner: Runner) -> Reply:
+    path = Path(job.recording or "").absolute()
+    try:
+        recording = parse_test(text := read_text(path), path).recording
+    except UsageError as error:
+        return failed("error", str(error))
+    return runner.run(Task("test", job, target, _read(recording), text=text))
+
+
+def _read(path: Path | str | None) -> bytes | None:
     return Path(path).read_bytes() if path else None
 
 
@@ -79,6 +90,7 @@ KINDS: dict[str, Callable[[Job, Target, Runner], Reply]] = {
     "monkey": _monkey,
     "bot": _one_step,
     "level": _one_step,
+    "test": _test,
 }
 
 

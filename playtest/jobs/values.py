@@ -52,6 +52,7 @@ class Job:
     seed: int | None = None
     frames: int | None = None
     restarts: int | None = None
+    #: Or a gameplay test's file.
     recording: str | None = None
 
     @property
@@ -70,7 +71,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
-    #: desync, crash, hang, memory, leak, slow, time, error, canary, level or bot.
+    #: desync, crash, hang, memory, leak, slow, time, error, canary, level, bot or test.
     kind: str
     title: str
     #: Failures that share a mark are one bug. One with no `marks` goes by its `weak_marks`.
@@ -119,6 +120,8 @@ class Task:
     target: Target
     recording: bytes | None = field(default=None, repr=False)
     failure: Failure | None = None
+    #: Of a gameplay test's file.
+    text: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

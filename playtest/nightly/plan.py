@@ -32,6 +32,7 @@ class Plan:
     restart_frames: int
     golden: tuple[str, ...]
     started: str
+    tests: tuple[str, ...] = ()
     #: Runs on each of those levels.
     bots: int = 0
     bot_levels: tuple[Level, ...] = ()
@@ -52,6 +53,7 @@ class Plan:
         ]
         first = self._round(0) if self.seeds != 0 else []
         golden = [Job(kind="golden", recording=path) for path in self.golden]
+        golden += (Job(kind="test", recording=path) for path in self.tests)
         bots = [
             Job(kind="bot", level=level, seed=(self.seed + number) % MAX_SEED)
             for level in self.bot_levels

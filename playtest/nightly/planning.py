@@ -26,6 +26,7 @@ class Request:
     target: Target
     out: Path
     golden: Path
+    tests: tuple[str, ...] = ()
     #: Those that are configured, and the names of the ones to play.
     levels: tuple[Level, ...] = ()
     only: tuple[str, ...] = ()
@@ -74,6 +75,7 @@ def make_plan(request: Request) -> Plan:
         restarts=RESTARTS * (not is_script) if request.restarts is None else request.restarts,
         restart_frames=request.restart_frames or min(RESTART_FRAMES, frames),
         golden=tuple(map(shown_path, kept_in(request.golden))),
+        tests=request.tests,
         started=surroundings.now(),
         fingerprints=fingerprints(target.game, data),
         data=data,

@@ -168,6 +168,8 @@ def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list
     flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)
     flags += [f"-memory={target.memory}"] * (failure.kind == "memory")
     flags += (f"-ignore={pattern}" for pattern in target.ignore)
+    if job.kind == "test":
+        return ["sim", "test", job.recording or ""]
     file = files.get("bug.zip") or files.get("recording")
     path = f"{folder}/{file}" if file else job.recording
     if path and failure.kind != "slow" and (job.recording or not failure.needs_job):

@@ -10,6 +10,7 @@ from ..nightly.summary import Bug, Night, Row
 TABLES = {
     "monkey": ("Levels", "level"),
     "golden": ("Kept recordings", "recording"),
+    "test": ("Gameplay tests", "test"),
     "bot": ("Bots", "level"),
     "restarts": ("Restarts", "level"),
     "recheck": ("Last night's failures, run again", "job"),

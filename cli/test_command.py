@@ -1,0 +1,119 @@
+"""The command `sim test`."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..engine import UsageError
+from ..engine.errors import nearest
+from ..engine.paths import shown_path
+from ..playback.paths import recording_path
+from . import exit_codes, options
+from .config import find_config
+from .flags import Duration, Number
+from .jobs import gameplay_tests, out_folder
+from .options import flag
+from .terminal import print_json, print_text
+
+if TYPE_CHECKING:
+    from ..playtest.gameplay.running import Prepared
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE.toml]...")
+@flag("init", "NAME", "Write a test file for this recording, and run nothing.")
+@flag("update", None, "Put each run that passes in its recording's place.")
+@flag("mode", "raw|adaptive|hybrid", "In place of the files' own.")
+@flag("level", "LEVEL", "In place of the files' own.")
+@flag("attempts", "N", "In place of the files' own.", type=Number(int))
+@flag("net", "FILE", "Write the test's Petri net, as .png or .dot.")
+@flag("out", "PATH", "The folder for failures (recordings/failed), or the file for -init.")
+@flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=Duration())
+@options.game
+@options.json
+def test(
+    files: tuple[str, ...], init: str | None, net: str | None, as_json: bool, **flags: Any
+) -> int:
+    """Achieve again what a recording achieved, in the level as it now is."""
+    from ..playtest.gameplay import evidence
+    from ..playtest.gameplay.running import repair, run_test
+    from . import test_view
+
+    is_repair, out = flags.pop("update"), flags.pop("out")
+    if init is not None:
+        if files:
+            raise UsageError("-init writes a test, and runs none. Name the file with -out.")
+        return _init(init, out, flags, as_json)
+    net_path, folder = net and evidence.check_net_name(net), out_folder(out, evidence.FOLDER)
+    tests, shown = _prepared(files, flags), list[test_view.Shown]()
+    if net_path and len(tests) > 1:
+        raise UsageError("-net writes one test's net. Name one file.")
+    stems = [each.test.path.stem for each in tests]
+    for number, (prepared, stem) in enumerate(zip(tests, stems, strict=True), 1):
+        tested = run_test(prepared, stdout=2 if as_json else None)
+        kept: dict[str, str] = {}
+        if tested.attempt.status == "PASS" and is_repair:
+            kept["updated"] = shown_path(repair(prepared, tested))
+        elif tested.attempt.status != "PASS":
+            kept = evidence.keep_failure(
+                tested, folder, stem + f"-{number}" * (stems.count(stem) > 1)
+            )
+        kept |= {"net": evidence.export_net(tested, net_path)} if net_path else {}
+        shown.append(test_view.Shown(tested, kept))
+        if not as_json:
+            print_text(test_view.text(shown[-1]))
+        if shown[-1].verdict == "interrupted":
+            break
+    if as_json:
+        print_json(test_view.data(shown))
+    elif len(shown) > 1:
+        print_text(test_view.tally(shown))
+    return exit_codes.BY_RESULT[test_view.verdict(shown)]
+
+
+def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
+    """Every file is read before any is run."""
+    from ..playback.settings import check_whole
+    from ..playtest.gameplay.finding import tests_in
+    from ..playtest.gameplay.running import prepare_test
+    from ..playtest.gameplay.test_file import MODES, read_test
+
+    config, given = find_config(), {key: flags.pop(key) for key in ("mode", "level", "attempts")}
+    check_whole("attempts", given["attempts"], 1)
+    if (mode := given["mode"]) not in (None, *MODES):
+        raise UsageError(f"-mode takes {', '.join(MODES)}, and not {mode!r}.{nearest(mode, MODES)}")
+    limits, has_game = options.limits(config.bot, flags), flags["game"] is not None
+    settings = options.settings(playback=None, **flags)
+    given["game"] = settings.game if has_game else None
+    paths = [] if files else gameplay_tests(config)
+    for path in (Path(name).expanduser().absolute() for name in files):
+        paths += tests_in([path]) if path.is_dir() else [path]
+    if not paths:
+        raise UsageError(
+            "There are no test files here. Name one, or write one: sim test -init NAME"
+        )
+    changes = {key: value for key, value in given.items() if value is not None}
+    return [prepare_test(replace(read_test(p), **changes), settings, limits) for p in paths]
+
+
+def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> int:
+    from ..playtest.gameplay.template import write_template
+
+    game_flags = {key: flags[key] for key in ("game", "cwd", "ignore", "timeout")}
+    game, recording = options.settings(playback=None, **game_flags).game, recording_path(name)
+    path = Path(out or f"{recording.stem}.toml").expanduser()
+    path = path / f"{recording.stem}.toml" if path.is_dir() else path
+    count = write_template(recording, game, path)
+    if as_json:
+        print_json(
+            {"result": "ok", "game": game.name, "file": shown_path(path), "objectives": count}
+        )
+    else:
+        next_command = shlex.join(["sim", "test", shown_path(path)])
+        print_text(f"Wrote {shown_path(path)}, with {count} objectives\nnext: {next_command}")
+    return exit_codes.OK

@@ -1,0 +1,1 @@
+"""Gameplay tests: what a recording achieved is achieved again, in the level as it now is."""

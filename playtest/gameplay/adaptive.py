@@ -1,0 +1,152 @@
+"""Adaptive and hybrid mode, as a behaviour of the bot."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..bots.behaviours import Account, account, out_of_time
+from ..bots.bot import Bot
+from ..bots.doubts import BRIEF_BUDGET
+from ..bots.errands import Errands
+from ..bots.graph import Graph, Node
+from ..bots.mission import Ending, Mission
+from ..bots.report import Leg, Standing
+from ..bots.search import Search, Why
+from ..bots.seat import OutOfTimeError
+from ..bots.trials import Trials
+from .fallback import RECORDED, Fallback
+from .guide import Guide, Stage
+from .names import blamed, gone, is_new
+from .net import Net, Transition
+from .play import Play
+
+_CAUSES: dict[str, Literal["unreachable", "out of time", "stuck"]] = {
+    "FAILED_UNREACHABLE": "unreachable",
+    "FAILED_TIMEOUT": "out of time",
+    "FAILED_STUCK": "stuck",
+}
+
+
+class _Mission(Mission):
+    def __init__(self, bot: Bot, guide: Guide, fallback: Play | None, is_hasty: bool) -> None:
+        super().__init__(bot, guide, fights=False)
+        self._guide, self._fallback, self._is_hasty = guide, fallback, is_hasty
+
+    def look_for(self, trials: Trials) -> tuple[Search, Why]:
+        bot, trials.graph.is_hasty = self.bot, self._is_hasty
+        bot.plans += 1
+        left = (bot.seat.last_frame or 0) - bot.seat.frame
+        search = Search(trials, bot.moves, bot.survey, left, is_deadline=True)
+        if self._fallback:
+            return search, Fallback(search, self._guide, self._fallback).run(bot.is_spent)
+        return search, search.run(bot.is_spent)
+
+
+def _marking(node: Node) -> int:
+    return node.played.stage.marking if isinstance(node.played.stage, Stage) else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Adapt:
+    name: str
+    net: Net
+    recorded: Play
+    is_hybrid: bool
+
+    def __str__(self) -> str:
+        return self.name
+
+    def play(self, errands: Errands, costs: Sequence[float]) -> Account:
+        bot, net = errands.bot, self.net
+        guide, made = Guide(net, self.recorded, bot), list[tuple[int, Node]]()
+        bot.on_move = lambda node: made.append((bot.seat.frame, node))
+        bot.begin(guide)
+        if lost := gone(net, errands.doubts.names(None)):
+            ending = Ending("FAILED_UNREACHABLE", f"{lost.goal.entity} is no longer in the level.")
+            standing = Standing(net.fired(_marking(bot.here)), lost.number, "entity gone")
+            return Account(ending, {"progress": 0.0, "standing": standing})
+        try:
+            ending = self._attempt(errands, guide)
+        except OutOfTimeError:
+            ending = out_of_time(errands)
+        if ending.status == "PASS":
+            standing = Standing(net.fired(net.whole), legs=self._legs(made))
+            return Account(ending, {"progress": 1.0, "standing": standing})
+        standing, ending = self._shortfall(errands, guide, ending)
+        found = account(errands, ending)
+        details = {
+            "progress": round(len(standing.achieved) / len(net.transitions), 2),
+            "standing": replace(standing, legs=self._legs(made)),
+        }
+        return replace(found, details=found.details | details)
+
+    def _attempt(self, errands: Errands, guide: Guide) -> Ending:
+        bot, names = errands.bot, errands.doubts.names(None)
+        doubted = [
+            t
+            for t in self.net.transitions
+            if is_new(t.goal, self.recorded, names, errands.doubts.of_type)
+        ]
+        if doubted and bot.limits.budget is None:
+            budget, bot.budget = bot.budget, bot.planning + BRIEF_BUDGET
+            ending = self._mission(errands, guide, False)
+            was_cut, bot.budget = bot.is_spent(), budget
+            if not (was_cut and ending.search):
+                return self._checked(errands, ending, doubted)
+            self._checked(errands, ending, doubted)
+        began, ending = bot.seat.frame, self._mission(errands, guide, False)
+        if ending.status == "FAILED_TIMEOUT" and bot.seat.frame == began and not bot.is_spent():
+            ending = self._mission(errands, guide, True)  # the first way found is not the quickest
+        return self._checked(errands, ending, doubted)
+
+    def _mission(self, errands: Errands, guide: Guide, is_hasty: bool) -> Ending:
+        guide.start = errands.bot.here.played.stage
+        fallback = self.recorded if self.is_hybrid else None
+        errands.mission = _Mission(errands.bot, guide, fallback, is_hasty)
+        return errands.mission.run()
+
+    def _checked(self, errands: Errands, ending: Ending, doubted: Sequence[Transition]) -> Ending:
+        graph = ending.search.graph if ending.search else None
+        for each in doubted if ending.status != "PASS" else ():
+            with blamed(self.name, each):
+                errands.doubts.check(each.goal, graph)
+                for name in filter(None, (each.goal.entity, each.goal.associated)):
+                    if name not in self.recorded.names:
+                        errands.doubts.check_entity(name, graph, is_needed=True)
+        return ending
+
+    def _shortfall(self, errands: Errands, guide: Guide, ending: Ending) -> tuple[Standing, Ending]:
+        graph: Graph | None = ending.search.graph if ending.search else None
+        nodes = graph.nodes if graph else [errands.bot.here]
+        best = max(
+            nodes, key=lambda node: (_marking(node).bit_count(), guide.depth(node.played.stage))
+        )
+        stuck = guide.focus(best.played.stage)
+        assert stuck
+        standing = Standing(self.net.fired(_marking(best)), stuck.number, _CAUSES[ending.status])
+        name, was = stuck.goal.entity, stuck.event and stuck.event.message.setting.entity_type
+        if (
+            graph
+            and any(map(stuck.goal.matches, graph.messages))
+            and ending.status == "FAILED_UNREACHABLE"
+        ):
+            hint = "It can be sent only before its turn: if that will do, set ordered = false."
+            return standing, replace(ending, reason=f"{hint} {ending.reason}")
+        if (
+            ending.status == "FAILED_UNREACHABLE"
+            and was
+            and name not in errands.doubts.names(graph)
+        ):
+            return replace(standing, cause="entity gone"), ending
+        return standing, ending
+
+    def _legs(self, made: list[tuple[int, Node]]) -> tuple[Leg, ...]:
+        legs, frame, marking = list[Leg](), 0, 0
+        for is_recorded, group in itertools.groupby(made, lambda pair: pair[1].move == RECORDED):
+            *_, (last, node) = group
+            new = self.net.fired(_marking(node) & ~marking)
+            achieved = tuple(str(self.net.transitions[number].goal) for number in new)
+            legs.append(Leg("recording" if is_recorded else "bot", frame + 1, last, achieved))
+            frame, marking = last, _marking(node)
+        return tuple(legs)

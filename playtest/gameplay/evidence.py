@@ -1,0 +1,48 @@
+"""Writes what there is to look at after a gameplay test."""
+
+from pathlib import Path
+
+from ...engine import UsageError
+from ...engine.paths import shown_path
+from ...playback.exporting import exported
+from ..bots.report import Standing
+from . import net_views
+from .running import Tested
+
+FOLDER = Path("recordings", "failed")
+_NET_KINDS = (".png", ".dot", ".gv")
+
+
+def standing_of(tested: Tested) -> Standing:
+    report = tested.attempt.findings.report
+    return report.standing if report and report.standing else Standing(())
+
+
+def check_net_name(name: str) -> Path:
+    if Path(name).suffix.lower() not in _NET_KINDS:
+        raise UsageError(f"-net names a .png or a .dot file, and not {name!r}.")
+    return Path(name).expanduser()
+
+
+def export_net(tested: Tested, path: Path) -> str:
+    net, standing = tested.net, standing_of(tested)
+    is_picture = path.suffix.lower() == ".png"
+    data = net_views.picture(net, standing) if is_picture else net_views.dot(net, standing).encode()
+    return _write(path, data)
+
+
+def keep_failure(tested: Tested, folder: Path, stem: str) -> dict[str, str]:
+    """The path of each of `picture`, `net` and `recording`. With no map, the net is the picture."""
+    made = tested.attempt
+    files = {"net": export_net(tested, folder / f"{stem}.net.png")}
+    picture = made.findings.picture
+    files["picture"] = _write(folder / f"{stem}.png", picture) if picture else files["net"]
+    if made.recording:
+        files["recording"] = _write(folder / f"{stem}.failed.simrec", made.recording)
+    return files
+
+
+def _write(path: Path, data: bytes) -> str:
+    with exported(None, path) as draft:
+        draft.write_bytes(data)
+    return shown_path(path)

@@ -1,0 +1,85 @@
+"""Hybrid mode: where a search gets no further, it tries the recorded input and goes on."""
+
+import heapq
+import math
+from collections.abc import Callable
+from typing import cast
+
+from ..bots.graph import Node
+from ..bots.moves import Move
+from ..bots.search import Search, Why
+from .guide import Guide, Stage
+from .play import Play
+
+RECORDED = Move("(recorded input)", (), "recorded")
+
+_PATIENCE = 600  # trials that achieve nothing more
+_STARTS = 6  # nodes for each stretch
+_PIECE, _RUN_ON = 8, 30  # frames
+
+
+class Fallback:
+    def __init__(self, search: Search, guide: Guide, play: Play) -> None:
+        self._search, self._guide, self._play = search, guide, play
+        self._tried: set[tuple[Node, int]] = set()
+
+    def run(self, is_spent: Callable[[], bool]) -> Why:
+        search = self._search
+        while True:
+            before, count = self._deepest(), search.count
+            why = search.run(is_spent, count + _PATIENCE)
+            if why == "found" or is_spent():
+                return why
+            is_stalled = why != "spent" or self._deepest() is before
+            if is_stalled and self._fall_back(is_spent):
+                continue
+            if why != "spent" or search.count == count:
+                return search.run(is_spent)
+
+    def _deepest(self) -> Node:
+        return max(self._search.graph.nodes, key=lambda node: self._guide.depth(node.played.stage))
+
+    def _fall_back(self, is_spent: Callable[[], bool]) -> bool:
+        """The shortest stretch first, and last all from the start. True if a node is new."""
+        guide, deepest = self._guide, self._deepest()
+        stuck, marking = (
+            guide.focus(deepest.played.stage),
+            cast(Stage, deepest.played.stage).marking,
+        )
+        if stuck is None or stuck.event is None:
+            return False
+        last, is_new = stuck.event.frame, False
+        passed = (guide.net.transitions[n].event for n in guide.net.fired(marking))
+        starts = {e.frame: e.message.setting.position for e in passed if e and e.frame < last}
+        for frame, position in [*sorted(starts.items(), reverse=True), (0, None)]:
+            for node in self._starts(frame, position):
+                if (node, last) not in self._tried and not is_spent():
+                    self._tried.add((node, last))
+                    is_new |= self._replay(node, frame, last + _RUN_ON)
+                    if self._search.found or self._deepest() is not deepest:
+                        return True
+        return is_new
+
+    def _starts(self, frame: int, position: tuple[float, float] | None) -> list[Node]:
+        """Those that have done what the player had by that frame, nearest to where it stood."""
+        graph, net = self._search.graph, self._guide.net
+        if frame == 0:
+            return [self._search.trials.root]
+        done = sum(1 << t.number for t in net.transitions if t.event and t.event.frame <= frame)
+        like = [node for node in graph.nodes if cast(Stage, node.played.stage).marking == done]
+        if position is None:
+            return like[:_STARTS]
+        near = (node for node in like if math.dist(node.at, position) <= 2 * graph.grid.step)
+        return heapq.nsmallest(_STARTS, near, key=lambda node: math.dist(node.at, position))
+
+    def _replay(self, node: Node, after: int, last: int) -> bool:
+        """In pieces, so that the bot can take over wherever it likes."""
+        search, is_new = self._search, False
+        for frame in range(after, min(last, len(self._play.inputs)), _PIECE):
+            node = search.trials.try_input(
+                node, RECORDED, self._play.stretch(frame, frame + _PIECE)
+            )
+            is_new |= search.add(node)
+            if search.found or node.played.end:
+                break
+        return is_new

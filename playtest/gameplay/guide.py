@@ -1,0 +1,143 @@
+"""Leads a bot through a net: it works on the first transition that is enabled."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from ...engine.messages import Message
+from ..bots.aims import Aim
+from ..bots.bot import Bot
+from ..bots.brief import Goal
+from ..bots.moves import AWAIT, Move, Press
+from ..bots.sight import ENEMY, Entity, Point, Sight
+from .net import PLAYERS, Net, Transition
+from .play import Play
+
+_MOST_SURPRISES = 3
+_ACTING = 20  # frames before a message in which a key may have caused it
+#: In steps: how near a target the player acts, and how near an entity it had stood by it.
+_AT, _AT_ENTITY, _BESIDE = 0.75, 1.5, 2.5
+# Costs, in steps.
+_NOW, _MEANWHILE, _NOT_HERE = -6.0, 8.0, 60.0
+
+
+class Stage(NamedTuple):
+    marking: int
+    #: Messages about the objectives' entities that the recording does not lead one to expect.
+    surprises: int = 0
+
+
+class Guide(Aim):
+    is_final = True
+    detours_after = 200
+
+    def __init__(self, net: Net, play: Play, bot: Bot) -> None:
+        self.net, self._play, self._bot = net, play, bot
+        self.start = Stage(net.fire(0, bot.seat.messages)[0])
+        self._named = {each.goal.entity for each in net.transitions} - {None, net.player}
+        wanted = {id(each.event) for each in net.transitions}
+        self._usual = {event.message for event in play.events if id(event) not in wanted}
+        self._has_trace, self._anchors = bool(play.events), dict[int, str | None]()
+        self._enabled = lru_cache(maxsize=4096)(lambda marking: [*net.enabled(marking)])
+        self._moves = lru_cache(maxsize=None)(self._moves_for)
+
+    def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
+        marking, surprises = cast(Stage, stage)
+        marking, left = self.net.fire(marking, messages)
+        surprises += any(self._is_surprise(marking, message) for message in left)
+        return Stage(marking, min(surprises, _MOST_SURPRISES))
+
+    def _is_surprise(self, marking: int, message: Message) -> bool:
+        if message.entity not in self._named or message in self._usual:
+            return False
+        pending = (each for each in self.net.transitions if not marking >> each.number & 1)
+        is_enemy = (
+            thing := self._bot.grid.first.things.get(message.entity or "")
+        ) and thing.type == ENEMY
+        return any(each.goal.matches(message) for each in pending) or (
+            self._has_trace and not is_enemy
+        )
+
+    def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
+        """A pickup that was taken before its turn does not come back."""
+        grid, marking = self._bot.grid, cast(Stage, stage).marking
+        for each in self.net.transitions if cast(Stage, stage).surprises else ():
+            thing = grid.first.things.get(each.goal.entity or "")
+            is_lost = thing and grid.is_pickup(thing) and thing.name not in sight.things
+            if is_lost and not marking >> each.number & 1:
+                return None
+        return stage
+
+    def is_met(self, stage: Hashable) -> bool:
+        return isinstance(stage, Stage) and stage.marking == self.net.whole
+
+    def depth(self, stage: Hashable) -> int:
+        marking, surprises = cast(Stage, stage)
+        return marking.bit_count() - 2 * surprises
+
+    def focus(self, stage: Hashable) -> Transition | None:
+        return next(iter(self._enabled(cast(Stage, stage).marking)), None)
+
+    def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+        if focus := self.focus(stage):
+            yield from (point for point, _ in self._places(focus, sight))
+
+    def other_targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+        for each in self._enabled(cast(Stage, stage).marking):
+            yield from (point for point, _ in self._places(each, sight))
+
+    def is_for_last(self, thing: Entity) -> bool:
+        return thing.name in self._named or super().is_for_last(thing)
+
+    def _places(self, transition: Transition, sight: Sight) -> list[tuple[Point, float]]:
+        """Where to be, in the level as it now is, and how near."""
+        cause = transition.cause
+        if transition.actor == PLAYERS:
+            goal = Goal(cause.message.type, cause.message.entity) if cause else transition.goal
+            if things := goal.about(sight):
+                return [(thing.position, _AT_ENTITY) for thing in things]
+        if anchor := sight.things.get(self._anchor(transition) or ""):
+            return [(anchor.position, _AT_ENTITY)]
+        if stood := cause and cause.message.setting.position:
+            return [(stood, _AT)]
+        return [(thing.position, _AT_ENTITY) for thing in transition.goal.about(sight)]
+
+    def _anchor(self, transition: Transition) -> str | None:
+        """The entity that the player last dealt with, if it had not left its side."""
+        if transition.number not in self._anchors:
+            cause, found = transition.cause, None
+            stood = cause and cause.message.setting.position
+            for event in self._play.events if cause and stood else ():
+                message, was = event.message, event.message.setting.position
+                if event is cause:
+                    break
+                if message.associated == self.net.player and stood:
+                    is_beside = was and math.dist(was, stood) <= _BESIDE * self._bot.grid.step
+                    found = message.entity if is_beside else None
+            self._anchors[transition.number] = found
+        return self._anchors[transition.number]
+
+    def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
+        focus, player = self.focus(stage), sight.player
+        if focus is None or player is None:
+            return {}
+        places, step = self._places(focus, sight), self._bot.grid.step
+        is_there = not places or any(math.dist(p, player.position) <= n * step for p, n in places)
+        acts, wait = self._moves(focus.number)
+        waiting = _NOW if is_there and focus.actor != PLAYERS else _MEANWHILE
+        offers = dict.fromkeys(acts, _NOW if is_there else _NOT_HERE)
+        return offers | {wait: waiting} if is_there or focus.actor != PLAYERS else offers
+
+    def _moves_for(self, number: int) -> tuple[list[Move], Move]:
+        """Those on the spot that have a key that was pressed for it, and a wait for it."""
+        transition, bot = self.net.transitions[number], self._bot
+        frames = bot.seat.frames(2 * (transition.seconds or 0.0) + 2)
+        wait = Move("(wait)", (Press(frozenset(), frames),), AWAIT)
+        if transition.actor != PLAYERS or transition.cause is None:
+            return [], wait
+        moving = [move for move in bot.moves if move.name in bot.survey.shifts]
+        keys = self._play.pressed(transition.cause.frame, _ACTING).difference(
+            *(press.held for move in moving for press in move.presses)
+        )
+        return [m for m in bot.moves if any(keys & press.held for press in m.presses)], wait

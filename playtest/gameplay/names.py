@@ -1,0 +1,30 @@
+"""Holds the names in a test's objectives against those of the level and the recording."""
+
+import contextlib
+from collections.abc import Callable, Collection, Iterator
+
+from ...engine import UsageError
+from ..bots.brief import Goal
+from .net import Net, Transition
+from .play import Play
+
+
+def gone(net: Net, names: Collection[str]) -> Transition | None:
+    """The first whose entity was in the recording's level from its start, and is not in this."""
+    placed = (t for t in net.transitions if t.event and t.event.message.setting.is_placed)
+    return next((t for t in placed if t.goal.entity and t.goal.entity not in names), None)
+
+
+def is_new(goal: Goal, play: Play, names: Collection[str], is_odd: Callable[[str], bool]) -> bool:
+    """Whether it has a word that neither has, and that may so be a typo."""
+    is_typed = any(event.message.type == goal.type for event in play.events)
+    unknown = {goal.entity, goal.associated} - {None, *names} - play.names
+    return bool(unknown) or (not is_typed and is_odd(goal.type))
+
+
+@contextlib.contextmanager
+def blamed(test: str, transition: Transition) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"In {test}, objective {transition.number + 1}: {error}") from None

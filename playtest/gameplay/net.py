@@ -1,0 +1,118 @@
+"""A timed Petri net of a test's objectives.
+
+A transition is a message, and a place is the condition that one has been sent and another waits
+for it. Each actor has a token, which moves along that actor's own transitions. Two actors wait
+for each other only where their messages name the same entity. A marking is the set of transitions
+that have fired, as the bits of a number.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...engine.messages import Message
+from ...playback.trace import Event
+from ..bots.brief import Goal
+from .play import Play
+
+#: The player's token also takes what has no actor.
+PLAYERS = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Transition:
+    number: int
+    goal: Goal
+    actor: str
+    #: The transitions that give it its tokens.
+    needs: tuple[int, ...]
+    #: In the recording: how long it took once enabled, the event, and the one that set it off.
+    seconds: float | None
+    event: Event | None
+    cause: Event | None
+
+
+@dataclass(frozen=True, slots=True)
+class Net:
+    transitions: tuple[Transition, ...]
+    player: str | None
+
+    @property
+    def whole(self) -> int:
+        return (1 << len(self.transitions)) - 1
+
+    def enabled(self, marking: int) -> Iterator[Transition]:
+        """In the order of the test."""
+        for each in self.transitions:
+            if not marking >> each.number & 1 and all(marking >> n & 1 for n in each.needs):
+                yield each
+
+    def fire(self, marking: int, messages: Sequence[Message]) -> tuple[int, list[Message]]:
+        """Also gives the messages that fired nothing. Within a frame, order does not matter."""
+        left = [*messages]
+        while True:
+            pairs = (
+                (each, m) for each in self.enabled(marking) for m in left if each.goal.matches(m)
+            )
+            # One that names more comes first, or a vaguer one could take its only message.
+            pair = min(
+                pairs, key=lambda p: (not p[0].goal.entity, not p[0].goal.associated), default=None
+            )
+            if pair is None:
+                return marking, left
+            marking |= 1 << pair[0].number
+            left.remove(pair[1])
+
+    def fired(self, marking: int) -> tuple[int, ...]:
+        return tuple(each.number for each in self.transitions if marking >> each.number & 1)
+
+
+def goal_of(message: Message) -> Goal:
+    return Goal(message.type, message.entity, message.associated)
+
+
+def build_net(goals: Sequence[Goal], events: Sequence[Event], play: Play, is_ordered: bool) -> Net:
+    """Each goal takes its timing from one of `events`, if any matches."""
+    player, causes = play.player, _causes(play)
+    transitions: list[Transition] = []
+    #: For each actor and each entity, the last transition that was its.
+    last: dict[object, int] = {}
+    for number, (goal, event) in enumerate(zip(goals, _matched(goals, events), strict=True)):
+        cause = causes[id(event)] if event else None
+        actor = (cause.message if cause else goal).associated
+        actor = PLAYERS if actor in (None, player) else str(actor)
+        named = event.message if event else goal
+        names = {named.entity, named.associated, actor} - {None, player}
+        links = [*names] if is_ordered else [goal]
+        needs = tuple(sorted({last[link] for link in links if link in last}))
+        last |= dict.fromkeys(links, number)
+        began = max((e.seconds for n in needs if (e := transitions[n].event)), default=0.0)
+        seconds = round(max(0.0, event.seconds - began), 3) if event else None
+        transitions.append(Transition(number, goal, actor, needs, seconds, event, cause))
+    return Net(tuple(transitions), player)
+
+
+def _causes(play: Play) -> dict[int, Event]:
+    """By identity. A door that a switch opens on the same frame is the doing of who pressed it."""
+    causes: dict[int, Event] = {}
+    player = play.player
+    about: dict[tuple[int, str | None], Event] = {}
+    for event in play.events:
+        message = event.message
+        is_players = message.associated in (None, player)
+        causes[id(event)] = (
+            event if is_players else about.get((event.frame, message.associated), event)
+        )
+        about[event.frame, message.entity] = causes[id(event)]
+    return causes
+
+
+def _matched(goals: Sequence[Goal], events: Sequence[Event]) -> Iterator[Event | None]:
+    """The next that matches or, if the test has an order of its own, an earlier one."""
+    taken, at = set[int](), 0
+    for goal in goals:
+        order = (*range(at, len(events)), *range(at))
+        found = next((n for n in order if n not in taken and goal.matches(events[n].message)), None)
+        if found is not None:
+            taken.add(found)
+            at = found + 1
+        yield None if found is None else events[found]

@@ -1,0 +1,72 @@
+"""A recording as a gameplay test uses it: its input and its trace."""
+
+import contextlib
+import itertools
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...engine.inputs import Controls
+from ...playback.documents import Header
+from ...playback.recording import Recording
+from ...playback.trace import Event, events
+from ..bots.graph import Stretch
+from ..bots.sight import DIED, ENEMY, HURT, PICKUP, PLAYER
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    header: Header | None = None
+    #: The first is frame 1's.
+    inputs: tuple[Controls, ...] = ()
+    events: tuple[Event, ...] = ()
+    seconds: float = 0.0
+
+    @property
+    def player(self) -> str | None:
+        """With no types in the trace, whoever did most."""
+        messages = [event.message for event in self.events]
+        typed = (m.associated for m in messages if m.setting.associated_type == PLAYER)
+        hurt = (m.entity for m in messages if m.setting.entity_type == PLAYER)
+        untyped = Counter(m.associated for m in messages if not any(m.setting) and m.associated)
+        return next(itertools.chain(typed, hurt, (name for name, _ in untyped.most_common())), None)
+
+    @property
+    def names(self) -> set[str | None]:
+        return {name for e in self.events for name in (e.message.entity, e.message.associated)}
+
+    def stretch(self, after: int, last: int) -> Stretch:
+        runs = itertools.groupby(self.inputs[after:last])
+        return tuple((controls, len([*frames])) for controls, frames in runs)
+
+    def pressed(self, frame: int, within: int) -> frozenset[str]:
+        """The keys that went down in the frames up to this one."""
+        held = [frozenset[str](), *(each.held for each in self.inputs[:frame])][-within - 1 :]
+        return frozenset[str]().union(*(now - was for was, now in itertools.pairwise(held)))
+
+    def achievements(self) -> list[Event]:
+        """What is worth doing again by another way.
+
+        Not the player's wounds, what had to be done again after a death, an enemy's fate other
+        than the player's last word on it, or the loot that it drops.
+        """
+        player, kept = self.player, list[Event]()
+        later, redone, enemies = set[object](), set[object](), set[str | None]()
+        for event in reversed(self.events):
+            message, setting = event.message, event.message.setting
+            if message.entity == player and message.type in (HURT, DIED):
+                redone |= later if message.type == DIED else set()
+            elif setting.entity_type == ENEMY:
+                if message.associated == player and message.entity not in enemies:
+                    kept.append(event)
+                    enemies.add(message.entity)
+            elif message not in redone and (setting.entity_type != PICKUP or setting.is_placed):
+                kept.append(event)
+                later.add(message)
+        return kept[::-1]
+
+
+def read_play(path: Path) -> Play:
+    with contextlib.closing(Recording(path)) as recording:
+        inputs = tuple(frame.input[0] for frame in recording if frame.input)
+        return Play(recording.header, inputs, tuple(events(recording)), recording.seconds)

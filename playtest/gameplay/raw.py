@@ -1,0 +1,177 @@
+"""Raw mode: the recorded input is played, and the messages are expected when they came."""
+
+import contextlib
+import itertools
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...engine import UsageError
+from ...engine.class_host import ClassHost
+from ...engine.errors import nearest
+from ...engine.inputs import Controls
+from ...engine.messages import Message
+from ...engine.run import Frame, Listener, Run, Source, Step
+from ...playback.rig import Sheltered, Stage
+from ..bots.copies import Copier
+from ..bots.grid import Grid
+from ..bots.report import Leg, Report, Standing, Status
+from ..bots.rig import Findings
+from ..bots.sight import Eyes, Point, Sight
+from .names import blamed, gone
+from .net import Net, Transition
+from .play import Play
+
+#: Seconds by which a message may be later than it was.
+GRACE = 1.0
+_CELLS = 120  # across a map
+
+
+@dataclass(frozen=True, kw_only=True)
+class RawRig(Sheltered):
+    name: str
+    net: Net
+    recorded: Play
+    max_seconds: float
+    findings: Path
+
+    def play(self, stage: Stage) -> bool:
+        host, watch = stage.host, _Watch(self, stage)
+        # What was due on the last frames may come a little after them.
+        idle = stage.pulse.guard(host.steered(itertools.repeat(Controls())))
+        source = watch.source(stage.source, idle)
+
+        def on_stuck(is_done: Callable[[], bool]) -> None:
+            watch.conclude(is_done=False)
+            stage.on_stuck(is_done)
+
+        is_done = host.play(Run(source, stage.capture, [*stage.listeners, watch]), on_stuck)
+        watch.conclude(is_done)
+        return is_done
+
+
+class _Watch(Listener):
+    def __init__(self, rig: RawRig, stage: Stage) -> None:
+        self._rig, self._net, self._stage = rig, rig.net, stage
+        self._marking, self._seconds, self._frame = 0, 0.0, 0
+        #: The enabled transition that is due soonest, and the one that is past due.
+        self._next: Transition | None = None
+        self._overdue: Transition | None = None
+        self._messages: dict[Message, None] = {}
+        self._eyes: Eyes | None = None
+        self._first: Sight | None = None
+        self._trail: list[Point | None] = []
+
+    def source(self, recorded: Source, idle: Source) -> Source:
+        while not self._overdue and (given := next(recorded, None)):
+            yield given
+        while (
+            not self._overdue and self._marking != self._net.whole and (given := next(idle, None))
+        ):
+            yield given
+
+    def before(self, step: Step) -> None:
+        self._seconds += step.dt
+
+    def after(self, frame: Frame) -> None:
+        self._frame = frame.number
+        if frame.messages:
+            self._marking = self._net.fire(self._marking, frame.messages)[0]
+            self._messages |= dict.fromkeys(frame.messages)
+        if frame.messages or not frame.number:
+            self._next = min(self._net.enabled(self._marking), key=self._due, default=None)
+        if self._next and self._seconds >= self._due(self._next) - 1e-9:
+            self._overdue = self._next
+        self._look()
+
+    def _due(self, transition: Transition) -> float:
+        was = transition.event.seconds if transition.event else self._rig.recorded.seconds
+        return min(was + GRACE, self._rig.max_seconds)
+
+    def _look(self) -> None:
+        """Raw mode needs no entities, and without them does without a map."""
+        host = self._stage.host
+        if isinstance(host, ClassHost) and (self._eyes or not self._frame):
+            with contextlib.suppress(UsageError):
+                eyes, self._eyes = self._eyes or Eyes(host.kind), None
+                self._first = self._first or eyes.look(host.game)
+                player = eyes.player(host.game)
+                self._trail.append(player and player.position)
+                self._eyes = eyes
+
+    def conclude(self, is_done: bool) -> None:
+        net, stuck = self._net, self._overdue or self._next
+        if stuck and not (self._overdue or is_done):  # it was interrupted
+            return
+        fired = net.fired(self._marking)
+        achieved = tuple(str(net.transitions[number].goal) for number in fired)
+        standing = Standing(fired, legs=(Leg("recording", 1, self._frame, achieved),))
+        report = Report(
+            status="PASS",
+            task=self._rig.name,
+            progress=round(len(fired) / len(net.transitions), 2),
+            seconds=round(self._seconds, 3),
+            standing=standing,
+        )
+        if stuck:
+            self._check_names()
+            report = self._failed(report, standing, stuck)
+        found = Findings(report, self._picture(report) if stuck else None)
+        self._rig.findings.write_bytes(pickle.dumps(found))
+
+    def _names(self) -> list[str]:
+        first, named = self._first, (n for m in self._messages for n in (m.entity, m.associated))
+        listed = [*first.things, first.player and first.player.name] if first else []
+        return [name for name in dict.fromkeys([*listed, *named]) if name]
+
+    def _check_names(self) -> None:
+        recorded = self._rig.recorded
+        names = [*self._names(), *sorted(filter(None, recorded.names))]
+        types = [m.type for m in (*self._messages, *(event.message for event in recorded.events))]
+        for each in self._net.transitions:
+            with blamed(self._rig.name, each):
+                if each.goal.type not in types:
+                    like = nearest(each.goal.type, types)
+                    raise UsageError(
+                        f"Neither the recording nor its replay sends {each.goal.type!r}.{like}"
+                    )
+                for name in filter(None, (each.goal.entity, each.goal.associated)):
+                    if name not in names:
+                        raise UsageError(
+                            f"This level has no entity {name!r}.{nearest(name, names)}"
+                        )
+
+    def _failed(self, report: Report, standing: Standing, stuck: Transition) -> Report:
+        status: Status = "FAILED_TIMEOUT" if self._overdue else "FAILED_STUCK"
+        standing = replace(
+            standing, stuck=stuck.number, cause="out of time" if self._overdue else "stuck"
+        )
+        was = (
+            f"The recording has it on frame {stuck.event.frame}"
+            if stuck.event
+            else "The recording lacks it"
+        )
+        now = "it had not come by" if self._overdue else "the game ended on"
+        reason = f"{was}, and {now} frame {self._frame}."
+        if self._first and gone(Net((stuck,), None), self._names()):
+            status, standing = "FAILED_UNREACHABLE", replace(standing, cause="entity gone")
+            reason = f"{stuck.goal.entity} is no longer in the level."
+        at = next(filter(None, reversed(self._trail)), None)
+        return replace(report, status=status, reason=reason, standing=standing, stuck_at=at)
+
+    def _picture(self, report: Report) -> bytes | None:
+        host, first = self._stage.host, self._first
+        if not (isinstance(host, ClassHost) and first and first.player):
+            return None
+        from ..bots.backdrop import of_spaces
+        from ..bots.chart import chart
+
+        points = [*filter(None, self._trail), *(thing.position for thing in first.things.values())]
+        extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
+        copier = Copier(host.code.owns)
+        with contextlib.suppress(Exception):  # only to find its spaces
+            copier.dump(host.game)
+        grid = Grid((extent or 1.0) / _CELLS, first, first.player.position)
+        title = ": ".join(filter(None, (host.level, report.task)))
+        return chart(grid, self._trail, of_spaces(copier.spaces), None, report, title)

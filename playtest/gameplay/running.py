@@ -1,0 +1,201 @@
+"""Runs a gameplay test, in the mode that it asks for."""
+
+import contextlib
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...engine import UsageError, seeds
+from ...engine.paths import shown_path
+from ...playback import destination
+from ...playback.preparation import as_in, check_game
+from ...playback.processes import new_child
+from ...playback.scratch import temporary_folder
+from ...playback.settings import Settings
+from ...playback.supervisor import run_child
+from ..bots.attempts import Attempt, Order, attempt, proved
+from ..bots.brief import Limits
+from ..bots.rig import Findings, NoBotError
+from .adaptive import Adapt
+from .net import Net, build_net, goal_of
+from .play import Play, read_play
+from .raw import RawRig
+from .test_file import MOST_OBJECTIVES, GameplayTest, Mode
+
+_LEAST_SECONDS, _TIMES_AS_LONG = 120.0, 3
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A test whose files have been read and found fit."""
+
+    test: GameplayTest
+    settings: Settings
+    limits: Limits
+    recorded: Play
+    net: Net
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tested:
+    test: GameplayTest
+    net: Net
+    #: The one that passed, or else the one that came furthest.
+    attempt: Attempt
+    attempts: int
+    #: As it was run: a hybrid test may be left to its recording.
+    mode: Mode
+    notes: tuple[str, ...] = ()
+
+
+def prepare_test(test: GameplayTest, settings: Settings, limits: Limits) -> Prepared:
+    """`settings` are the project's. Their game is for a test that names none."""
+    try:
+        recorded = _recorded(test, settings)
+        net = net_of(test, recorded)
+    except UsageError as error:
+        raise UsageError(f"In {test.name}: {error}") from None
+    level = test.level or (recorded.header.level if recorded.header else None)
+    seconds = test.max_seconds or default_seconds(recorded)
+    settings = replace(settings, game=test.game or settings.game, level=level, render="no")
+    return Prepared(test, settings, replace(limits, max_seconds=float(seconds)), recorded, net)
+
+
+def default_seconds(recorded: Play) -> float:
+    return max(_LEAST_SECONDS, _TIMES_AS_LONG * recorded.seconds)
+
+
+def _recorded(test: GameplayTest, settings: Settings) -> Play:
+    if test.recording is None:
+        if test.mode == "raw":
+            raise UsageError('raw mode replays a recording. Add recording = "NAME.simrec".')
+        return Play()
+    recorded = read_play(test.recording)
+    assert recorded.header
+    # A test that names its game may have had it renamed since.
+    if test.game is None or recorded.header.is_own_loop:
+        check_game(settings.game, recorded.header, shown_path(test.recording))
+    return recorded
+
+
+def net_of(test: GameplayTest, recorded: Play) -> Net:
+    if test.recording and not recorded.events:
+        raise UsageError(
+            f"{shown_path(test.recording)} has no messages, so it shows nothing achieved. Have the "
+            "game call setup.emit when the player achieves something, and record it again."
+        )
+    is_all = test.objectives is not None or test.mode == "raw"
+    events = recorded.events if is_all else recorded.achievements()
+    goals = test.objectives or [goal_of(event.message) for event in events]
+    if not goals:
+        raise UsageError("the recording has only mishaps, so there are no objectives. List some.")
+    if len(goals) > MOST_OBJECTIVES:
+        raise UsageError(f"there are over {MOST_OBJECTIVES:,} objectives. List those that matter.")
+    return build_net(goals, events, recorded, test.ordered)
+
+
+def run_test(prepared: Prepared, **streams: Any) -> Tested:
+    test = prepared.test
+    if test.mode == "raw":
+        return _raw(prepared, streams)
+    can_replay = test.mode == "hybrid" and test.recording is not None
+    try:
+        found = _adaptive(prepared, streams)
+    except NoBotError as error:
+        if not can_replay:
+            raise
+        why = str(error).partition("\n")[0]
+        return replace(_raw(prepared, streams), notes=(f"Only the recording was played: {why}",))
+    # A copy is not exact, so the real game may do with the recorded input what no trial could.
+    if can_replay and found.attempt.status not in (None, "PASS"):
+        with contextlib.suppress(UsageError):
+            if (whole := _raw(prepared, streams)).attempt.status == "PASS":
+                return replace(whole, notes=("The bot failed, and the recorded input passed.",))
+    return found
+
+
+def _best(prepared: Prepared, mode: Mode, one: Callable[[int], Attempt]) -> Tested:
+    made: list[Attempt] = []
+    while len(made) < prepared.test.attempts and (
+        not made or made[-1].status not in (None, "PASS")
+    ):
+        made.append(one(len(made)))
+
+    def rank(each: Attempt) -> float:
+        return (
+            each.findings.report.progress + (each.status == "PASS") if each.findings.report else 3
+        )
+
+    best = max(made, key=rank)
+    return Tested(test=prepared.test, net=prepared.net, attempt=best, attempts=len(made), mode=mode)
+
+
+def _adaptive(prepared: Prepared, streams: dict[str, Any]) -> Tested:
+    test, header = prepared.test, prepared.recorded.header
+    order = Order(
+        settings=replace(prepared.settings, timestep=header.timestep if header else None),
+        behaviour=Adapt(test.name, prepared.net, prepared.recorded, test.mode == "hybrid"),
+        limits=prepared.limits,
+        pictures_failure=True,
+    )
+
+    def one(number: int) -> Attempt:
+        seed = ((header.seed if header else 1) + number) % seeds.MAX_SEED
+        return attempt(replace(order, settings=replace(order.settings, seed=seed)), **streams)
+
+    return _best(prepared, test.mode, one)
+
+
+def _raw(prepared: Prepared, streams: dict[str, Any]) -> Tested:
+    return _best(prepared, "raw", lambda _: _raw_attempt(prepared, streams))
+
+
+def _raw_attempt(prepared: Prepared, streams: dict[str, Any]) -> Attempt:
+    test, header = prepared.test, prepared.recorded.header
+    assert header and prepared.limits.max_seconds
+    settings, hash_seed = as_in(header, prepared.settings)
+    with temporary_folder() as folder:
+        rig = RawRig(
+            name=test.name,
+            net=prepared.net,
+            recorded=prepared.recorded,
+            max_seconds=prepared.limits.max_seconds,
+            findings=folder / "findings",
+        )
+        settings = replace(
+            settings,
+            level=prepared.settings.level,
+            playback=test.recording,
+            compare=False,
+            record=(path := folder / "raw.simrec"),
+            render="offscreen" if header.drawn else "no",
+            rig=rig,
+        )
+        start = partial(new_child, hash_seed=hash_seed, **streams)
+        run = run_child(settings, start, lambda *_: None, folder)
+        found = pickle.loads(rig.findings.read_bytes()) if rig.findings.exists() else Findings()
+        run = replace(run, recording=None, recorded_frames=None, recorded_crash=None, changes=())
+        return Attempt(
+            run, Findings() if run.crash else found, path.read_bytes() if path.exists() else None
+        )
+
+
+def repair(prepared: Prepared, tested: Tested) -> Path:
+    """Puts a run that passed in its recording's place. The old one is kept beside it."""
+    path, made = prepared.test.recording, tested.attempt
+    if path is None or path.suffix.lower() == ".zip":
+        raise UsageError(
+            f'{prepared.test.name} has no recording to update. Add recording = "NAME.simrec".'
+        )
+    assert made.recording
+    if (made.replay or proved(made.recording, prepared.settings)).result != "match":
+        raise UsageError(
+            f"The run of {prepared.test.name} does not replay, so {shown_path(path)} is left as "
+            "it was. See sim check."
+        )
+    with destination.claimed(path):
+        destination.put(made.recording, path)
+    return path

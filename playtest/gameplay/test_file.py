@@ -1,0 +1,121 @@
+"""Reads a gameplay test's file."""
+
+import math
+import tomllib
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from ...engine import UsageError
+from ...engine.errors import nearest
+from ...engine.paths import shown_path
+from ...engine.spec import GameSpec
+from ...engine.text_files import read_text
+from ...playback.paths import recording_path
+from ..bots.brief import Goal
+
+Mode = Literal["raw", "adaptive", "hybrid"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+MOST_OBJECTIVES = 2000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GameplayTest:
+    """None takes the default."""
+
+    path: Path
+    game: GameSpec | None = None
+    level: str | None = None
+    recording: Path | None = None
+    mode: Mode = "hybrid"
+    max_seconds: float | None = None
+    attempts: int = 1
+    ordered: bool = True
+    objectives: tuple[Goal, ...] | None = None
+
+    @property
+    def name(self) -> str:
+        return shown_path(self.path)
+
+
+def _is_text(value: Any) -> bool:
+    return type(value) is str and bool(value.strip()) and "\0" not in value
+
+
+_Keys = dict[str, tuple[Callable[[Any], bool], str]]
+_KEYS: _Keys = {
+    "game": (_is_text, 'text, such as "game.py:Dungeon"'),
+    "level": (_is_text, 'text, such as "vault"'),
+    "recording": (_is_text, 'a path, such as "vault.simrec"'),
+    "mode": (lambda value: value in MODES, '"raw", "adaptive" or "hybrid"'),
+    "max_seconds": (lambda v: type(v) in (int, float) and 0 < v < math.inf, "a number above 0"),
+    "attempts": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
+    "ordered": (lambda value: type(value) is bool, "true or false"),
+    "objectives": (
+        lambda value: type(value) is list and all(type(each) is dict for each in value),
+        'a list such as [{ type = "TOUCHED", entity = "Switch1" }, { type = "EXIT" }]',
+    ),
+}
+_OBJECTIVE_KEYS: _Keys = dict.fromkeys(("type", "entity", "associated"), (_is_text, "text"))
+
+
+def read_test(path: Path) -> GameplayTest:
+    return parse_test(read_text(path), path)
+
+
+def parse_test(text: str, path: Path) -> GameplayTest:
+    try:
+        return _test(tomllib.loads(unicodedata.normalize("NFC", text)), path)
+    except tomllib.TOMLDecodeError as error:
+        slashes = " In a path, write / for each backslash." * ("\\" in text)
+        raise UsageError(f"{shown_path(path)} is not valid TOML: {error}.{slashes}") from None
+    except (RecursionError, ValueError):
+        raise UsageError(
+            f"{shown_path(path)} has a value too large to read. Is it a test?"
+        ) from None
+    except UsageError as error:
+        raise UsageError(f"In {shown_path(path)}: {error}") from None
+
+
+def _test(table: dict[str, Any], path: Path) -> GameplayTest:
+    _check(table, _KEYS, "a test")
+    objectives = table.get("objectives")
+    for number, each in enumerate(objectives or (), 1):
+        _check(each, _OBJECTIVE_KEYS, f"objective {number}")
+        if "type" not in each:
+            raise UsageError(f'objective {number} has no type. Add one, such as type = "EXIT".')
+    if objectives == []:
+        raise UsageError(
+            "there are no objectives, so the test could never fail. "
+            "List some, or leave the key out to take the recording's messages."
+        )
+    if "recording" not in table and objectives is None:
+        raise UsageError(
+            'there is neither a recording nor objectives. Add recording = "NAME.simrec".'
+        )
+    given = dict(table)
+    for key in {"game", "recording"} & table.keys():
+        given[key] = table[key].replace("\\", "/")
+    if "game" in table:
+        given["game"] = GameSpec.parse(given["game"], path.parent)
+    if "recording" in table:
+        given["recording"] = recording_path(given["recording"], path.parent)
+    if objectives:
+        given["objectives"] = tuple(Goal(**each) for each in objectives)
+    return GameplayTest(path=path, **given)
+
+
+def _check(table: dict[str, Any], keys: _Keys, what: str) -> None:
+    for key, value in table.items():
+        if key not in keys:
+            like = nearest(key, keys) or f" It takes: {', '.join(keys)}."
+            if keys is _OBJECTIVE_KEYS and key in _KEYS:
+                like = " Move it above the objectives."
+            raise UsageError(f"{what} has no key {key!r}.{like}")
+        is_fit, wanted = keys[key]
+        if not is_fit(value):
+            like = nearest(value, MODES) if key == "mode" and type(value) is str else ""
+            where = f" of {what}" * (keys is _OBJECTIVE_KEYS)
+            raise UsageError(f"{key}{where} must be {wanted}, and is {value!r:.80}.{like}")
