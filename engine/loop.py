@@ -45,10 +45,12 @@ class ClassLoop:
         self, setup: Setup, surface: Callable[[], Any] | None
     ) -> Generator[None, None, None]:
         """Rests after each frame but one that ends the game."""
-        with swallowed_errors(self._swallowed):
-            yield from self._play(setup, surface)
+        with swallowed_errors(self._swallowed), contextlib.ExitStack() as stack:
+            yield from self._play(setup, surface, stack)
 
-    def _play(self, setup: Setup, surface: Callable[[], Any] | None) -> Iterator[None]:
+    def _play(
+        self, setup: Setup, surface: Callable[[], Any] | None, stack: contextlib.ExitStack
+    ) -> Iterator[None]:
         run, call, kind = self._run, self._call, self._contract.game
         game = self.game = call(kind, setup)
         if self._exited:
@@ -57,10 +59,12 @@ class ClassLoop:
             )
         update, state = bound(game, "update"), self._contract.has_state and bound(game, "state")
         draw = self._contract.has_draw and bound(game, "draw")
-        whereabouts = self._contract.has_entities and Whereabouts(game)
+        whereabouts = self._contract.has_entities and Whereabouts(game, run.messages)
+        if whereabouts:
+            stack.enter_context(run.emit.diverted(whereabouts.send))
         while True:
             if whereabouts and run.messages:
-                whereabouts.note(run.messages)
+                whereabouts.end_frame()
             run.end_frame(call(state) if state else game)
             if draw and surface and not self._exited and (target := surface()) is not None:
                 call(draw, target)

@@ -12,7 +12,7 @@ from .errors import UsageError
 
 
 class Setting(NamedTuple):
-    """What `entities()` told at the end of a message's frame. None where it did not."""
+    """What `entities()` told when a message was sent. None where it did not."""
 
     entity_type: str | None = None
     associated_type: str | None = None
@@ -50,7 +50,6 @@ class Emitter:
 
     @contextlib.contextmanager
     def diverted(self, send: Callable[[Message], None]) -> Iterator[None]:
-        """For as long as copies of the game are played."""
         before, self._send = self._send, send
         try:
             yield

@@ -8,35 +8,43 @@ from .messages import Message, Setting
 
 
 class Whereabouts:
-    """It looks on the same frames in every run, so a replay is disturbed just as its recording."""
+    """It looks at the same moments in every run, so a replay is disturbed just as its recording."""
 
-    def __init__(self, game: object) -> None:
-        self._game = game
-        #: An entity may be gone by the end of the frame on which it is named.
+    def __init__(self, game: Any, messages: list[Message]) -> None:
+        self._game, self._messages = game, messages
         self._types: dict[str, str] = {}
-        self._look()
-        self._placed = frozenset(self._types)
+        self._position = self._look()
+        self._placed = dict(self._types)
+        self._is_looking = False
 
-    def note(self, messages: list[Message]) -> None:
-        before, self._types = self._types, {}
-        position = self._look()
-        types = before | self._types
-        self._types |= {name: types[name] for name in self._placed}
-        for number, message in enumerate(messages):
+    def send(self, message: Message) -> None:
+        """It looks at once, since what a message tells of may move the player or remove a thing."""
+        if not self._is_looking:
+            if not self._messages:
+                self._position = self._look()
+            self._messages.append(message)
+
+    def end_frame(self) -> None:
+        """And again, for what has only now appeared."""
+        earlier, self._types = self._types, {}
+        now = self._look()
+        types, position = self._placed | earlier | self._types, self._position or now
+        for number, message in enumerate(self._messages):
             entity, other = message.entity or "", message.associated or ""
             setting = Setting(types.get(entity), types.get(other), position, entity in self._placed)
-            messages[number] = replace(message, setting=setting)
+            self._messages[number] = replace(message, setting=setting)
 
     def _look(self) -> tuple[float, float] | None:
-        position = None
+        position, self._is_looking = None, True
         try:
-            for entity in type(self._game).entities(self._game):  # type: ignore[attr-defined]
+            for entity in type(self._game).entities(self._game):
                 kind = self._types[_text(entity["name"])] = _text(entity["type"])
                 if kind == "Player":
                     x, y = map(float, entity["position"])
                     position = (round(x, 3), round(y, 3)) if math.isfinite(x + y) else None
         except Exception:  # a bot says what is wrong with it, and a recording must go on
-            return None
+            pass
+        self._is_looking = False
         return position
 
 

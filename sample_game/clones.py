@@ -58,9 +58,9 @@ def make_clone(game: Platformer) -> None:
     x, y = game.player.body.position
     lives = [(clone.playhead.tape, clone.ended_in) for clone in game.clones]
     lives.append((game.tape, (int(x // TILE), int(y // TILE))))
+    game.emit("CLONED", entity=f"Clone{len(lives)}", associated="Player")
     _rewind(game)
     game.clones = [Clone(game, f"Clone{n}", *life) for n, life in enumerate(lives, 1)]
-    game.emit("CLONED", entity=game.clones[-1].name, associated="Player")
     game.show("switch", *game.start)
 
 

@@ -54,7 +54,9 @@ def account(errands: Errands, ending: Ending) -> Account:
     if ending.search:
         graph = ending.search.graph
         best = shortfall.nearest_node(aim, graph)
-        ending = replace(ending, reason=f"{ending.reason} {shortfall.perils(graph, best)}".strip())
+        ending = replace(
+            ending, reason=f"{ending.reason} {shortfall.perils(aim, graph, best)}".strip()
+        )
         details = {
             "nearest": shortfall.nearest(aim, best),
             "never_reached": shortfall.never_reached(graph),

@@ -36,6 +36,7 @@ class Forecast:
         self._seen: dict[tuple[Cell, str], tuple[Shift | None, int]] = {}
         self._tried, self._visited = Counter[Spot](), Counter[Spot]()
         self._repeated = Counter[tuple[int, Cell, str]]()
+        self._opened: set[Spot] = set()
         self._bearings: dict[Node, _Bearings] = {}
 
     def learn(self, node: Node, move: Move, child: Node) -> bool:
@@ -48,6 +49,15 @@ class Forecast:
             self._survey.shifts.setdefault(move.name, shift)
         self._visited[child.layer, child.place] += 1
         return bool(shift) and self._visited[child.layer, child.place] == 1
+
+    def worth_trying(self, node: Node, moves: tuple[Move, ...]) -> list[Move]:
+        """A wait, or a blow at nothing, is tried from only one of a place's many nodes."""
+        spot = node.layer, node.place
+        if node.reading.detail or spot not in self._opened:
+            self._opened.add(spot)
+            return [*moves]
+        kinds = "walk", JUMP, *self._bearings_of(node).in_reach
+        return [move for move in moves if move.kind in kinds]
 
     def best(self, node: Node, target: Point | None, restlessness: float) -> Choice:
         """The cost includes the straight line that is left to the target."""

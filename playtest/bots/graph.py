@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -91,9 +90,10 @@ class Graph:
         self.edges: dict[Spot, set[Spot]] = {}
         #: Where the player has stood still.
         self.rests: set[Spot] = set()
-        #: Where moves began that ended the game, and those that killed the player, by cause.
+        #: Where moves began that ended the game.
         self.endings: set[Spot] = set()
-        self.deaths: dict[Cell, Counter[str]] = {}
+        #: Of each that killed the player: where it began and ended, and the cause.
+        self.deaths: list[tuple[Point, Point, str | None]] = []
         self.messages: set[Message] = set()
         #: Whether a node is taken again for being reached sooner.
         self.is_hasty = False
@@ -128,7 +128,8 @@ class Graph:
         if node.move and node.move.kind == ATTACK and not blows:
             now = (t for t in played.sight.things.values() if t.type == ENEMY)
             blows = any(t.state != things.get(t.name, t).state for t in now)
-        node.blows = min(_MOST_BLOWS, node.blows + blows)
+        is_same_stage = played.stage == before.played.stage
+        node.blows = min(_MOST_BLOWS, node.blows + blows) if is_same_stage else 0
         if used := [name for name in names if name in things and grid.is_interaction(things[name])]:
             node.used = node.used.union(used)
 
@@ -141,7 +142,7 @@ class Graph:
                 self.endings.add(start)
             elif node.played.end == "died":
                 causes = (m.associated for m in node.played.messages if m.type == DIED)
-                self.deaths.setdefault(start[1], Counter())[next(causes, None) or ""] += 1
+                self.deaths.append((node.parent.at, node.at, next(causes, None)))
             if node.played.end:
                 return False
             self.join(node.parent, node)

@@ -26,9 +26,9 @@ Why = Literal["found", "exhausted", "horizon", "late", "spent"]
 
 MOST_NODES = 300_000
 # Costs, in steps.
-_TIME_WEIGHT, _WOUND, _DEPTH, _SLACK = 0.15, 8.0, 50.0, 1.0
+_TIME_WEIGHT, _WOUND, _BLOW, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
 _TURN = 24  # trials, if each finds something new
-_PAST_HORIZON, _FEWEST_AT_RANDOM = 400, 2500  # trials
+_PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
 _SETTLE = Move("(wait)", (Press(frozenset(), 45),), "wait")
 
 
@@ -77,7 +77,16 @@ class Search:
     def _goal(self, node: Node) -> tuple[Iterable[Point], float]:
         stage = node.played.stage
         depth = 4 * self._aim.depth(stage) + len(node.used) / 2
-        return self._aim.targets(stage, node.played.sight), _DEPTH * depth + node.blows / 2
+        blows = _BLOW * node.blows * self._is_hunting(node)
+        return self._aim.targets(stage, node.played.sight), _DEPTH * depth + blows
+
+    def _is_hunting(self, node: Node) -> bool:
+        """Whether the target is something to strike. A blow is then a step on the way."""
+        sight = node.played.sight
+        targets = {*self._aim.targets(node.played.stage, sight)}
+        return any(
+            t.position in targets for t in sight.things.values() if t.type in (ENEMY, OBSTACLE)
+        )
 
     def _interactions(self, node: Node) -> tuple[Iterable[Point], float]:
         things = node.played.sight.things.values()
@@ -134,7 +143,7 @@ class Search:
     def _rummage(self, is_spent: Callable[[], bool], most: float) -> bool:
         """True if it has come to a new spot."""
         spots = {(node.layer, node.place) for node in self.graph.nodes}
-        allowed = min(max(_FEWEST_AT_RANDOM, self.count // 2), most - self.count)
+        allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
         nodes = rummage(self.trials, self._moves[:-1], self._lookahead)
         for node in itertools.islice(nodes, max(0, int(allowed))):
             self.at_random += 1
@@ -145,7 +154,8 @@ class Search:
                         self.graph.join(each.parent, each)
                 if self.add(node) or self.found:
                     return True
-            if is_spent():
+            frames += node.played.frames
+            if is_spent() or frames > _RANDOM_FRAMES:
                 break
         return False
 
@@ -177,8 +187,11 @@ class Search:
         if is_new and node.frame > self._lookahead:
             self.horizon.append(node)
         elif is_new:
+            if node.is_spare and node.parent and node.blows > node.parent.blows:
+                node.is_spare = not self._is_hunting(node)
             node.offers = self._aim.offers(node.played.stage, node.played.sight)
-            node.untried = [*dict.fromkeys([*node.offers, *self._moves])]
+            moves = self._forecast.worth_trying(node, self._moves)
+            node.untried = [*dict.fromkeys([*node.offers, *moves])]
             self._open.append(node)
         return is_new
 

@@ -10,7 +10,7 @@ from .sight import ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL
 
 _NOT_TO_REACH = (ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL)
 _TOUCH = 0.75  # steps
-_AROUND = 6  # places
+_AROUND = 6  # steps
 
 
 def distance(aim: Aim, node: Node) -> float:
@@ -61,10 +61,16 @@ def never_reached(graph: Graph) -> tuple[str, ...]:
     return tuple(thing.name for thing in sorted(left, key=grid.is_pickup))
 
 
-def perils(graph: Graph, node: Node) -> str:
-    """What becomes of the moves that start around a node, if they kill."""
-    around = (c for place, c in graph.deaths.items() if math.dist(place, node.place) <= _AROUND)
-    deaths = sum(around, Counter[str]())
+def perils(aim: Aim, graph: Graph, node: Node) -> str:
+    """What becomes of the moves that lead onward from around a node, if they kill."""
+    x, y = node.at
+    to_x, to_y = next(aim.targets(node.played.stage, node.played.sight), node.at)
+    deaths = Counter(
+        cause
+        for start, end, cause in graph.deaths
+        if math.dist(start, node.at) <= _AROUND * graph.grid.step
+        and (end[0] - x) * (to_x - x) + (end[1] - y) * (to_y - y) >= 0
+    )
     causes = ", ".join(cause for cause, _ in deaths.most_common(3) if cause)
     count = deaths.total()
     ends = f"{count} move{'s' * (count > 1)} from around there end{'s' * (count == 1)} in death"

@@ -9,7 +9,7 @@ from ...engine.messages import Message
 from ..bots.aims import Aim
 from ..bots.bot import Bot
 from ..bots.brief import Goal
-from ..bots.moves import AWAIT, Move, Press
+from ..bots.moves import ATTACK, AWAIT, Move, Press
 from ..bots.sight import ENEMY, Entity, Point, Sight
 from .net import PLAYERS, Net, Transition
 from .play import Play
@@ -40,7 +40,9 @@ class Guide(Aim):
         self._usual = {event.message for event in play.events if id(event) not in wanted}
         self._has_trace, self._anchors = bool(play.events), dict[int, str | None]()
         self._enabled = lru_cache(maxsize=4096)(lambda marking: [*net.enabled(marking)])
-        self._moves = lru_cache(maxsize=None)(self._moves_for)
+        self._moves = [*map(self._moves_for, net.transitions)]
+        #: What an objective will need is not to be spent before its turn.
+        self._kept_back = {move: _NOT_HERE for acts, _ in self._moves for move in acts}
 
     def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
         marking, surprises = cast(Stage, stage)
@@ -124,14 +126,14 @@ class Guide(Aim):
             return {}
         places, step = self._places(focus, sight), self._bot.grid.step
         is_there = not places or any(math.dist(p, player.position) <= n * step for p, n in places)
-        acts, wait = self._moves(focus.number)
+        acts, wait = self._moves[focus.number]
         waiting = _NOW if is_there and focus.actor != PLAYERS else _MEANWHILE
-        offers = dict.fromkeys(acts, _NOW if is_there else _NOT_HERE)
+        offers = self._kept_back | dict.fromkeys(acts, _NOW if is_there else _NOT_HERE)
         return offers | {wait: waiting} if is_there or focus.actor != PLAYERS else offers
 
-    def _moves_for(self, number: int) -> tuple[list[Move], Move]:
+    def _moves_for(self, transition: Transition) -> tuple[list[Move], Move]:
         """Those on the spot that have a key that was pressed for it, and a wait for it."""
-        transition, bot = self.net.transitions[number], self._bot
+        bot = self._bot
         frames = bot.seat.frames(2 * (transition.seconds or 0.0) + 2)
         wait = Move("(wait)", (Press(frozenset(), frames),), AWAIT)
         if transition.actor != PLAYERS or transition.cause is None:
@@ -140,4 +142,5 @@ class Guide(Aim):
         keys = self._play.pressed(transition.cause.frame, _ACTING).difference(
             *(press.held for move in moving for press in move.presses)
         )
-        return [m for m in bot.moves if any(keys & press.held for press in m.presses)], wait
+        acts = (move for move in bot.moves if move.kind != ATTACK)
+        return [move for move in acts if any(keys & press.held for press in move.presses)], wait

@@ -2,7 +2,7 @@
 
 A transition is a message, and a place is the condition that one has been sent and another waits
 for it. Each actor has a token, which moves along that actor's own transitions. Two actors wait
-for each other only where their messages name the same entity. A marking is the set of transitions
+for each other only where one does something to the other. A marking is the set of transitions
 that have fired, as the bits of a number.
 """
 
@@ -74,17 +74,18 @@ def build_net(goals: Sequence[Goal], events: Sequence[Event], play: Play, is_ord
     """Each goal takes its timing from one of `events`, if any matches."""
     player, causes = play.player, _causes(play)
     transitions: list[Transition] = []
-    #: For each actor and each entity, the last transition that was its.
-    last: dict[object, int] = {}
+    #: The last transition that each actor made, that was done to each entity, and of each goal.
+    made, undergone, same = dict[str | None, int](), dict[str | None, int](), dict[Goal, int]()
     for number, (goal, event) in enumerate(zip(goals, _matched(goals, events), strict=True)):
         cause = causes[id(event)] if event else None
         actor = (cause.message if cause else goal).associated
         actor = PLAYERS if actor in (None, player) else str(actor)
-        named = event.message if event else goal
-        names = {named.entity, named.associated, actor} - {None, player}
-        links = [*names] if is_ordered else [goal]
-        needs = tuple(sorted({last[link] for link in links if link in last}))
-        last |= dict.fromkeys(links, number)
+        entity = event.message.entity if event else goal.entity
+        links = (made.get(actor), undergone.pop(actor, None), made.get(entity))
+        needs = tuple(
+            sorted({n for n in (links if is_ordered else [same.get(goal)]) if n is not None})
+        )
+        made[actor] = undergone[entity] = same[goal] = number
         began = max((e.seconds for n in needs if (e := transitions[n].event)), default=0.0)
         seconds = round(max(0.0, event.seconds - began), 3) if event else None
         transitions.append(Transition(number, goal, actor, needs, seconds, event, cause))

@@ -41,7 +41,8 @@ class Play:
 
     def pressed(self, frame: int, within: int) -> frozenset[str]:
         """The keys that went down in the frames up to this one."""
-        held = [frozenset[str](), *(each.held for each in self.inputs[:frame])][-within - 1 :]
+        first = max(0, frame - within - 1)
+        held = [frozenset[str]()] * (first == 0) + [each.held for each in self.inputs[first:frame]]
         return frozenset[str]().union(*(now - was for was, now in itertools.pairwise(held)))
 
     def achievements(self) -> list[Event]:
@@ -52,6 +53,7 @@ class Play:
         """
         player, kept = self.player, list[Event]()
         later, redone, enemies = set[object](), set[object](), set[str | None]()
+        takings = {e.message.type for e in self.events if e.message.setting.entity_type == PICKUP}
         for event in reversed(self.events):
             message, setting = event.message, event.message.setting
             if message.entity == player and message.type in (HURT, DIED):
@@ -60,7 +62,7 @@ class Play:
                 if message.associated == player and message.entity not in enemies:
                     kept.append(event)
                     enemies.add(message.entity)
-            elif message not in redone and (setting.entity_type != PICKUP or setting.is_placed):
+            elif message not in redone and (message.type not in takings or setting.is_placed):
                 kept.append(event)
                 later.add(message)
         return kept[::-1]
