@@ -1,0 +1,119 @@
+import re
+import subprocess
+import sys
+from importlib import resources
+
+import pytest
+from level_edits import Gates
+
+PLATFORMER = "-game=simreplay.sample_game.game:Platformer"
+SAMPLE = resources.files("simreplay.sample_game")
+TEST = 'game = "game.py:Game"\nrecording = "run.simrec"\n'
+
+
+def test_the_trace_has_each_messages_time_types_and_position(sim, maze, record):
+    record("P.aX", "right right right")
+    touched, _ = sim.json("info", "run.simrec", "-messages")["trace"]
+    assert touched == {
+        "frame": 3,
+        "time": 0.05,
+        "type": "TOUCHED",
+        "entity": {"name": "a", "type": "Switch"},
+        "associated": {"name": "me", "type": "Player"},
+        "position": [20, 0],
+    }
+
+
+def test_raw_mode_survives_a_refactoring_and_names_what_is_overdue(sim, maze, record):
+    record("PaAX", "right right right")
+    maze("def start(self): self.renamed = 1")
+    text = f'{TEST}mode = "raw" # naïve\n'.replace("\n", "\r\n")
+    (sim.path / "same.toml").write_bytes(text.encode("utf-8-sig"))
+    sim.write("moved.toml", f'{TEST}mode = "raw"\nlevel = "Pa.AX"')
+    found = sim.json("test", "same.toml", "moved.toml", code=1)
+    assert [each["status"] for each in found["tests"]] == ["PASS", "FAILED_TIMEOUT"]
+    assert (found["status"], found["objective"]["type"], found["progress"]) == (
+        "FAILED_TIMEOUT",
+        "EXIT",
+        0.5,
+    )
+    assert found["tests"][1]["frames"] == 5 + 60
+    assert (sim.path / found["tests"][1]["picture"]).read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_test_is_written_from_a_recording_and_heals_it_after_an_edit(sim, maze, record):
+    record("PaAX", "right right right")
+    old = (sim.path / "run.simrec").read_bytes()
+    assert sim.json("test", "-init", "run.simrec", "-out=tests/run.toml")["objectives"] == 2
+    maze("def start(self): self.tiles |= {(1, 0): '.', (0, 1): 'a'}")
+    assert sim.json("test", "-update")["tests"][0]["updated"] == "run.simrec"
+    assert (sim.path / "run.previous.simrec").read_bytes() == old
+    assert sim.json("-playback=run.simrec")["result"] == "match"
+
+
+def test_hybrid_leaves_a_game_with_no_moves_to_its_recording(sim, maze, record):
+    maze("moves = None")
+    record("PX", "right")
+    sim.write("case.toml", TEST)
+    [found] = sim.json("test", "case.toml")["tests"]
+    assert found["mode"] == "raw" and "has no moves" in found["notes"][0]
+
+
+def test_pytest_and_the_nightly_collect_test_files(sim, maze, record):
+    record("PaAX", "right right right")
+    sim.write("good.toml", TEST)
+    sim.write("bad.toml", f'{TEST}level = "PAaX"\nmode = "adaptive"')
+    sim.write("other.toml", "colour = 'red'")
+    ran = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
+    assert (
+        "1 failed, 1 passed" in ran.stdout
+        and "objective 1, TOUCHED a by me: unreachable" in ran.stdout
+    )
+    maze('levels = ["PX"]')
+    sim.write("bad.toml", f"{TEST}atempts = 2")
+    sim.write("good.toml", f'{TEST}level = "PX"\nobjectives = [{{ type = "EXIT" }}]')
+    found = sim.json("nightly", "-seeds=0", "-restarts=0", "-bots=0", code=1)
+    rows = {row["name"]: row["status"] for row in found["rows"] if row["kind"] == "test"}
+    assert rows == {"bad.toml": "failed", "good.toml": "passed"}
+    assert found["failures"][0]["command"] == "sim test bad.toml"
+
+
+def _tested(sim, play, edited, code=0):
+    """One recording of the unedited level, on the edited one. Raw mode must fail."""
+    sim.json("bot", PLATFORMER, *play, "-seed=1", "-record=run")
+    sim.json("test", "-init=run", PLATFORMER)
+    sim.write("edited.txt", edited)
+    assert sim.json("test", "run.toml", "-level=map:edited", "-mode=raw", code=1)["progress"] < 1
+    return sim.json("test", "run.toml", "-level=map:edited", "-mode=adaptive", code=code)
+
+
+EDITS = {
+    "a switch on a ledge at another height": lambda level: level.move("1", 7, 4),
+    "switches moved": lambda level: level.move("1", 1).move("2", 17),
+    "exit moved": lambda level: level.move("E", 23, 3),
+}
+
+
+@pytest.mark.sampled(3)
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_sample_survives_an_edit(sim, edit):
+    assert _tested(sim, ["-level=gates"], str(EDITS[edit](Gates())))["status"] == "PASS"
+
+
+def _swapped(sim):
+    text = SAMPLE.joinpath("clone_levels/three.txt").read_text()
+    swapped = re.sub(r"(?m)^[.#].*", lambda row: row[0].translate(str.maketrans("pq", "qp")), text)
+    found = _tested(sim, [f"-script={SAMPLE / 'gym/clone-three.txt'}"], swapped)
+    assert found["status"] == "PASS"
+    assert sum(each["type"] == "CLONED" for each in found["tests"][0]["objectives"]) == 3
+
+
+def _locked_in(sim):
+    found = _tested(sim, ["-level=gates"], str(Gates().move("1", 17)), code=1)
+    assert (found["status"], found["objective"]["entity"]) == ("FAILED_UNREACHABLE", "Switch1")
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("case", [_locked_in, _swapped], ids=["behind its door", "three clones"])
+def test_the_sample_with_a_switch_behind_its_door_fails_and_with_swapped_plates_passes(sim, case):
+    case(sim)
