@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, metavar="[FILE.toml]...")
 @flag("init", "NAME", "Write a test file for this recording, and run nothing.")
 @flag("update", None, "Put each run that passes in its recording's place.")
+@flag("force", None, "Update even if the new run achieves less than the old one.")
 @flag("mode", "raw|adaptive|hybrid", "In place of the files' own.")
 @flag("level", "LEVEL", "In place of the files' own.")
 @flag("attempts", "N", "In place of the files' own.", type=Number(int))
@@ -41,10 +42,13 @@ def test(
 ) -> int:
     """Achieve again what a recording achieved, in the level as it now is."""
     from ..playtest.gameplay import evidence
-    from ..playtest.gameplay.running import repair, run_test
+    from ..playtest.gameplay.repair import check_repairable, repair
+    from ..playtest.gameplay.running import run_test
     from . import test_view
 
-    is_repair, out = flags.pop("update"), flags.pop("out")
+    is_repair, is_forced, out = map(flags.pop, ("update", "force", "out"))
+    if is_repair and flags["level"] is not None:
+        raise UsageError("-update would keep a run of another level. Set level in the file.")
     if init is not None:
         if files:
             raise UsageError("-init writes a test, and runs none. Name the file with -out.")
@@ -53,12 +57,14 @@ def test(
     tests, shown = _prepared(files, flags), list[test_view.Shown]()
     if net_path and len(tests) > 1:
         raise UsageError("-net writes one test's net. Name one file.")
+    for each in tests * is_repair:
+        check_repairable(each.test)
     stems = [each.test.path.stem for each in tests]
     for number, (prepared, stem) in enumerate(zip(tests, stems, strict=True), 1):
         tested = run_test(prepared, stdout=2 if as_json else None)
         kept: dict[str, str] = {}
         if tested.attempt.status == "PASS" and is_repair:
-            kept["updated"] = shown_path(repair(prepared, tested))
+            kept["updated"] = shown_path(repair(prepared, tested, is_forced))
         elif tested.attempt.status != "PASS":
             kept = evidence.keep_failure(
                 tested, folder, stem + f"-{number}" * (stems.count(stem) > 1)

@@ -69,7 +69,7 @@ def _fatal(level, dice):
     room = ALLOWED[thing][-1] + (kind == "behind")
     column = dice.choice(level.free(room))
     if kind == "walled":
-        level.fill("#", [dice.choice([14, 32])], range(FLOOR + 1))
+        level.fill("#", [dice.choice([15, 33])], range(FLOOR + 1))
         return "a door walled up"
     if kind == "high":
         # The plank goes, or the ledge might be within reach from there.

@@ -108,10 +108,14 @@ class Bot:
     def imagine(self, aim: Aim, think: Callable[[Trials], T]) -> T:
         """Gives `think` trials that start from the real game as it is."""
         while True:
+            found = None
             try:
                 with contextlib.suppress(StaleError), self._timed(), self._trials(aim) as trials:
                     return think(trials)
-            except FoundCrashError as found:
+            except FoundCrashError as error:
+                found = error
+            # Outside the handler, or the real game's traceback would be chained to the trial's.
+            if found:
                 self._walk_into(found, aim)
 
     @contextlib.contextmanager

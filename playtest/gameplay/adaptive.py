@@ -39,7 +39,9 @@ class _Mission(Mission):
         left = (bot.seat.last_frame or 0) - bot.seat.frame
         search = Search(trials, bot.moves, bot.survey, left, is_deadline=True)
         if self._fallback:
-            return search, Fallback(search, self._guide, self._fallback).run(bot.is_spent)
+            return search, Fallback(search, self._guide, self._fallback, bot.moves).run(
+                bot.is_spent
+            )
         return search, search.run(bot.is_spent)
 
 
@@ -129,6 +131,7 @@ class Adapt:
         if (
             graph
             and any(map(stuck.goal.matches, graph.messages))
+            and all(self.net.transitions[n].goal != stuck.goal for n in standing.achieved)
             and ending.status == "FAILED_UNREACHABLE"
         ):
             hint = "It can be sent only before its turn: if that will do, set ordered = false."

@@ -3,11 +3,13 @@
 import heapq
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 from ..bots.graph import Node
 from ..bots.moves import Move
 from ..bots.search import Search, Why
+from ..bots.shortfall import distance
 from .guide import Guide, Stage
 from .play import Play
 
@@ -19,7 +21,8 @@ _PIECE, _RUN_ON = 8, 30  # frames
 
 
 class Fallback:
-    def __init__(self, search: Search, guide: Guide, play: Play) -> None:
+    def __init__(self, search: Search, guide: Guide, play: Play, moves: tuple[Move, ...]) -> None:
+        self._keys = {key for move in moves for press in move.presses for key in press.held}
         self._search, self._guide, self._play = search, guide, play
         self._tried: set[tuple[Node, int]] = set()
 
@@ -58,6 +61,23 @@ class Fallback:
                     is_new |= self._replay(node, frame, last + _RUN_ON)
                     if self._search.found or self._deepest() is not deepest:
                         return True
+        return self._carry_over(deepest, max(starts, default=0), last) or is_new
+
+    def _carry_over(self, deepest: Node, after: int, last: int) -> bool:
+        """The hard spot may have moved, so keys that no move has are tried where the bot stops."""
+        search, inputs = self._search, self._play.inputs
+        odd = [
+            frame
+            for frame in range(after, last)
+            if inputs[frame].held - self._keys - (inputs[frame - 1].held if frame else set())
+        ]
+        like = (n for n in search.graph.nodes if n.played.stage == deepest.played.stage)
+        is_new = False
+        for node in heapq.nsmallest(_STARTS, like, key=partial(distance, self._guide)):
+            for frame in odd[:_STARTS]:
+                if (node, -1 - frame) not in self._tried and not search.found:
+                    self._tried.add((node, -1 - frame))
+                    is_new |= self._replay(node, frame, frame + 3 * _RUN_ON)
         return is_new
 
     def _starts(self, frame: int, position: tuple[float, float] | None) -> list[Node]:

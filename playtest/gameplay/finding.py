@@ -10,7 +10,8 @@ from ...engine.text_files import read_text
 
 # By its text and not its keys, so that one with a mistake in it fails, and is not passed over.
 _MARK = re.compile(
-    r"""^\s*\w+\s*=\s*["'].*\.simrec["']|^\s*objectives\s*=\s*\[\s*\{\s*type\b""", re.MULTILINE
+    r"""^\s*\w+\s*=\s*["'].*\.simrec["']|^\s*recording\s*=\s*["'].*\.zip["']|^\s*objectives\s*=\s*\[\s*\{\s*type\b""",
+    re.MULTILINE,
 )
 
 

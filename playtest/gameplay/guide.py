@@ -95,7 +95,7 @@ class Guide(Aim):
     def _places(self, transition: Transition, sight: Sight) -> list[tuple[Point, float]]:
         """Where to be, in the level as it now is, and how near."""
         cause = transition.cause
-        if transition.actor == PLAYERS:
+        if transition.actor == PLAYERS or (cause and cause.message.associated is None):
             goal = Goal(cause.message.type, cause.message.entity) if cause else transition.goal
             if things := goal.about(sight):
                 return [(thing.position, _AT_ENTITY) for thing in things]

@@ -14,8 +14,8 @@ from ...playback.trace import Event
 from ..bots.brief import Goal
 from .play import Play
 
-#: The player's token also takes what has no actor.
-PLAYERS = ""
+#: The player's token, and that of messages which name nobody.
+PLAYERS, WORLDS = "", "(the level)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,12 +73,16 @@ def goal_of(message: Message) -> Goal:
 def build_net(goals: Sequence[Goal], events: Sequence[Event], play: Play, is_ordered: bool) -> Net:
     """Each goal takes its timing from one of `events`, if any matches."""
     player, causes = play.player, _causes(play)
+    # In a game that never says who did a thing, all is taken for the player's doing.
+    names_actors = player is not None and any(e.message.associated == player for e in play.events)
     transitions: list[Transition] = []
     #: The last transition that each actor made, that was done to each entity, and of each goal.
     made, undergone, same = dict[str | None, int](), dict[str | None, int](), dict[Goal, int]()
     for number, (goal, event) in enumerate(zip(goals, _matched(goals, events), strict=True)):
         cause = causes[id(event)] if event else None
         actor = (cause.message if cause else goal).associated
+        if actor is None and cause and names_actors:
+            actor = cause.message.entity or WORLDS
         actor = PLAYERS if actor in (None, player) else str(actor)
         entity = event.message.entity if event else goal.entity
         links = (made.get(actor), undergone.pop(actor, None), made.get(entity))
@@ -99,11 +103,13 @@ def _causes(play: Play) -> dict[int, Event]:
     about: dict[tuple[int, str | None], Event] = {}
     for event in play.events:
         message = event.message
-        is_players = message.associated in (None, player)
+        is_players = player is not None and message.associated == player
         causes[id(event)] = (
             event if is_players else about.get((event.frame, message.associated), event)
         )
         about[event.frame, message.entity] = causes[id(event)]
+        if is_players:  # what follows on this frame with no actor is its doing too
+            about[event.frame, None] = event
     return causes
 
 

@@ -110,9 +110,7 @@ def picture(net: Net, standing: Standing) -> bytes:
         pygame.draw.rect(page, _colour(each, standing), box, 0, 4)
         page.blit(label, label.get_rect(center=box.center))
         if each.number == standing.stuck:
-            page.blit(
-                text(f"stuck: {standing.cause}", (255, 96, 110), 19), (box.left, box.bottom + 3)
-            )
+            page.blit(text(str(standing.cause), (255, 96, 110), 19), (box.left, box.bottom + 3))
     pygame.image.save(page, data := io.BytesIO(), "net.png")
     return data.getvalue()
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine.inputs import Controls
+from ...engine.messages import Message
 from ...playback.documents import Header
 from ...playback.recording import Recording
 from ...playback.trace import Event, events
@@ -21,6 +22,7 @@ class Play:
     inputs: tuple[Controls, ...] = ()
     events: tuple[Event, ...] = ()
     seconds: float = 0.0
+    is_cut: bool = False
 
     @property
     def player(self) -> str | None:
@@ -44,6 +46,12 @@ class Play:
         first = max(0, frame - within - 1)
         held = [frozenset[str]()] * (first == 0) + [each.held for each in self.inputs[first:frame]]
         return frozenset[str]().union(*(now - was for was, now in itertools.pairwise(held)))
+
+    def milestones(self) -> list[Message]:
+        """The player's achievements, less pickups and fights."""
+        player, found = self.player, (event.message for event in self.achievements())
+        kept = (m for m in found if m.setting.entity_type not in (ENEMY, PICKUP))
+        return [message for message in kept if message.associated in (None, player)]
 
     def achievements(self) -> list[Event]:
         """What is worth doing again by another way.
@@ -71,4 +79,5 @@ class Play:
 def read_play(path: Path) -> Play:
     with contextlib.closing(Recording(path)) as recording:
         inputs = tuple(frame.input[0] for frame in recording if frame.input)
-        return Play(recording.header, inputs, tuple(events(recording)), recording.seconds)
+        is_cut = recording.ending is None and recording.crash is None
+        return Play(recording.header, inputs, tuple(events(recording)), recording.seconds, is_cut)

@@ -154,6 +154,9 @@ class _Watch(Listener):
         )
         now = "it had not come by" if self._overdue else "the game ended on"
         reason = f"{was}, and {now} frame {self._frame}."
+        is_repeat = any(self._net.transitions[n].goal == stuck.goal for n in standing.achieved)
+        if any(map(stuck.goal.matches, self._messages)) and not is_repeat:
+            reason = f"It was sent only before its turn. {reason}"
         if self._first and gone(Net((stuck,), None), self._names()):
             status, standing = "FAILED_UNREACHABLE", replace(standing, cause="entity gone")
             reason = f"{stuck.goal.entity} is no longer in the level."

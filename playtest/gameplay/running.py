@@ -5,18 +5,16 @@ import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ...engine import UsageError, seeds
 from ...engine.paths import shown_path
-from ...playback import destination
 from ...playback.preparation import as_in, check_game
 from ...playback.processes import new_child
 from ...playback.scratch import temporary_folder
 from ...playback.settings import Settings
 from ...playback.supervisor import run_child
-from ..bots.attempts import Attempt, Order, attempt, proved
+from ..bots.attempts import Attempt, Order, attempt
 from ..bots.brief import Limits
 from ..bots.rig import Findings, NoBotError
 from .adaptive import Adapt
@@ -86,6 +84,11 @@ def net_of(test: GameplayTest, recorded: Play) -> Net:
         raise UsageError(
             f"{shown_path(test.recording)} has no messages, so it shows nothing achieved. Have the "
             "game call setup.emit when the player achieves something, and record it again."
+        )
+    if recorded.is_cut and test.objectives is None:
+        raise UsageError(
+            "the recording has no end, so its last messages may be lost, and the test would ask "
+            "too little. List the objectives, or record it again."
         )
     is_all = test.objectives is not None or test.mode == "raw"
     events = recorded.events if is_all else recorded.achievements()
@@ -181,21 +184,3 @@ def _raw_attempt(prepared: Prepared, streams: dict[str, Any]) -> Attempt:
         return Attempt(
             run, Findings() if run.crash else found, path.read_bytes() if path.exists() else None
         )
-
-
-def repair(prepared: Prepared, tested: Tested) -> Path:
-    """Puts a run that passed in its recording's place. The old one is kept beside it."""
-    path, made = prepared.test.recording, tested.attempt
-    if path is None or path.suffix.lower() == ".zip":
-        raise UsageError(
-            f'{prepared.test.name} has no recording to update. Add recording = "NAME.simrec".'
-        )
-    assert made.recording
-    if (made.replay or proved(made.recording, prepared.settings)).result != "match":
-        raise UsageError(
-            f"The run of {prepared.test.name} does not replay, so {shown_path(path)} is left as "
-            "it was. See sim check."
-        )
-    with destination.claimed(path):
-        destination.put(made.recording, path)
-    return path

@@ -55,4 +55,6 @@ def details(tested: Tested) -> Iterator[str]:
     for leg in standing.legs if tested.test.mode == "hybrid" else ():
         achieved = f": {bots.some(leg.achieved, 4)}" * bool(leg.achieved)
         yield f"frames {leg.first} to {leg.last} by the {leg.by}{achieved}"
+    if standing.stuck is not None and tested.mode == "hybrid" and tested.test.recording:
+        yield "The recorded input was tried too."
     yield from tested.notes

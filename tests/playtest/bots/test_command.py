@@ -27,6 +27,7 @@ def test_a_crash_that_a_trial_finds_is_recorded_on_the_real_game(sim, maze, faul
     maze(f"def tick(self, inputs):\n    if self.at == (5, 0): {fault}")
     found = sim.json("bot", "-level=P......X", "-record=run", code=3)
     assert (found["crash"]["type"], found["crash"]["frame"]) == (kind, 9)
+    assert "During handling" not in found["crash"]["traceback"]
     assert sim.json("-playback=run", code=3)["crash_outcome"] == "same"
 
 

@@ -65,9 +65,11 @@ def test_what_another_caused_is_waited_for_where_the_player_stood(maze, record, 
     assert report.status == "PASS" and report.planning.trials < 100
 
 
-def test_independent_actors_are_not_forced_into_one_order(maze, record, adapt, prepared):
+@pytest.mark.parametrize("ringer", ["monk", None])
+def test_independent_actors_are_not_forced_into_one_order(maze, record, adapt, prepared, ringer):
     maze(
-        'def tick(self, inputs): self.frame == len(self.tiles) and self.emit("RANG", "bell", "monk")'
+        'def tick(self, inputs): self.frame == len(self.tiles) and self.emit("RANG", "bell", RINGER)',
+        f"RINGER = {ringer!r}",
     )
     record("Pa..X", "right 9 right right right")
     assert [each.needs for each in prepared().net.transitions] == [(), (), (0,)]
@@ -100,6 +102,21 @@ def test_hybrid_takes_the_recorded_input_for_what_the_bot_cannot_do(maze, record
     report = adapt(edited, is_hybrid=True)
     legs = [(leg.by, leg.achieved) for leg in report.standing.legs]
     assert legs == [("bot", ("TOUCHED a by me",)), ("recording", ()), ("bot", ("EXIT X by me",))]
+
+
+def test_hybrid_carries_a_key_that_no_move_has_to_where_it_is_now_needed(maze, record, adapt):
+    maze(
+        'def tick(self, inputs): self.opened |= {"A"} if inputs.pressed("q") and self.tiles.get((self.at[0] + 1, 0)) == "A" else set()'
+    )
+    record("P.AX", "right q right right")
+    assert adapt("P" + "." * 30 + "AX", is_hybrid=True).status == "PASS"
+
+
+def test_a_recording_that_was_cut_gives_no_objectives_of_its_own(sim, vault, prepared):
+    path = sim.path / "run.simrec"
+    path.write_bytes(path.read_bytes()[:-150])
+    with pytest.raises(UsageError, match="has no end"):
+        prepared()
 
 
 def test_mishaps_and_what_a_death_undid_are_no_objectives(maze, record, prepared):

@@ -51,6 +51,13 @@ def test_a_test_is_written_from_a_recording_and_heals_it_after_an_edit(sim, maze
     assert sim.json("-playback=run.simrec")["result"] == "match"
 
 
+def test_an_update_that_would_achieve_less_is_refused(sim, maze, record):
+    record("PaAX", "right right right")
+    sim.write("case.toml", TEST + 'objectives = [{ type = "TOUCHED" }]')
+    assert "lacks EXIT X by me" in sim.refusal("test", "case.toml", "-update")
+    assert not (sim.path / "run.previous.simrec").exists()
+
+
 def test_hybrid_leaves_a_game_with_no_moves_to_its_recording(sim, maze, record):
     maze("moves = None")
     record("PX", "right")
