@@ -50,6 +50,7 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 @flag("coverage", None, "List the game's functions that were never reached.")
 @flag("record", "NAME", "Write a recording.")
 @flag("slim", None, "Record at most 300 bytes of state a frame, whatever the world's size.")
+@flag("sync", None, "Wait for the disk on every frame, so that a power loss costs none.")
 @flag("playback", "NAME", "Replay a recording, and compare every frame.")
 @flag("render", "yes|no|offscreen", "Default: yes, but no in playback.", type=YesNo("offscreen"))
 @flag("vsync", "yes|no", "Default: yes, but no in playback.", type=YesNo())

@@ -26,6 +26,7 @@ def record(
     render: Render = "no",
     ignore: Iterable[str] = (),
     slim: bool = False,
+    sync: bool = False,
 ) -> Result:
     """Plays a game, given as a class or as for `-game`, and writes the recording `name`.
 
@@ -40,6 +41,7 @@ def record(
         timestep=timestep,
         monkey=monkey,
         slim=slim,
+        sync=sync,
         render=render,
         ignore=patterns(ignore),
     )

@@ -12,6 +12,7 @@ from ..engine.paths import shown_path
 from .format import MAGIC
 from .locks import try_lock
 from .paths import SUFFIX, previous_path
+from .syncing import sync_entries, sync_file
 
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -122,7 +123,7 @@ def put(recording: bytes, path: Path) -> None:
         raise write_error(path, error) from None
 
 
-def create(path: Path, beginning: bytes, keeps_previous: bool) -> BinaryIO:
+def create(path: Path, beginning: bytes, keeps_previous: bool, sync: bool = False) -> BinaryIO:
     """Puts a file that starts with these bytes in place, and opens it for appending.
 
     They are written beside it first, so that a full disk costs no recording.
@@ -133,10 +134,16 @@ def create(path: Path, beginning: bytes, keeps_previous: bool) -> BinaryIO:
         return path.open("ab", buffering=0)
     draft, target = _beside(path, "new"), path.resolve()
     try:
-        draft.write_bytes(beginning)
+        with draft.open("wb") as file:
+            file.write(beginning)
+            if sync:  # before the rename, or a power loss could leave an empty file of that name
+                file.flush()
+                sync_file(file.fileno())
         if keeps_previous and target.exists():
             target.replace(previous_path(target))
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+    if sync:
+        sync_entries(target)
     return target.open("ab", buffering=0)

@@ -19,9 +19,11 @@ class Recorder(Listener):
         on_start: Callable[[], None],
         set_up_frames: int,
         keeps_previous: bool,
+        sync: bool = False,
     ) -> None:
         self._path, self._header, self._on_start = path, header, on_start
         self._set_up_frames, self._keeps_previous = set_up_frames, keeps_previous
+        self._sync = sync
         self._writer: Writer | None = None
         self.has_started = False
 
@@ -31,7 +33,7 @@ class Recorder(Listener):
             self._writer.input(step.inputs.controls, step.dt)
 
     def after(self, frame: Frame) -> None:
-        self._writer = writer = self._writer or Writer(self._path, self._header())
+        self._writer = writer = self._writer or Writer(self._path, self._header(), self._sync)
         writer.state(frame.snapshot, frame.messages)
         if frame.number == self._set_up_frames:
             writer.create(self._keeps_previous)

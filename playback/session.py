@@ -109,6 +109,7 @@ class _Session:
             self._tell,
             0 if self._rig.records_set_up else host.set_up_frames,
             settings.keeps_previous,
+            settings.sync,
         )
         self._verifier = recording and Verifier(
             recording,

@@ -49,6 +49,8 @@ class Settings:
     pixels: bool = False
     #: Whether to record a sketch of each frame's state, and not its values.
     slim: bool = False
+    #: Whether each record is on the disk, and not only with the system, before the run goes on.
+    sync: bool = False
     #: A label for the game's build. By default, its git commit.
     build: str | None = None
     #: False when the file that is replaced is this same call's earlier try.
@@ -92,8 +94,9 @@ class Settings:
         for name in (*(self.steering.keys or ()), *self.steering.never):
             if not keys.is_axis(name):
                 keys.check_button(name)
-        if self.slim and not self.record:
-            raise UsageError("-slim is a way to record. Add -record=NAME, or leave it out.")
+        if (self.slim or self.sync) and not self.record:
+            way = "-slim" if self.slim else "-sync"
+            raise UsageError(f"{way} is a way to record. Add -record=NAME, or leave it out.")
         if not self.playback and not self.compare:
             raise UsageError("-compare=no is for playback. Add -playback=NAME, or leave it out.")
         if self.keep_going and not (self.playback and self.compare and not self.monkey):

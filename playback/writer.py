@@ -28,6 +28,7 @@ from .format import (
 )
 from .input_changes import InputChanges
 from .state_changes import Differ, whole
+from .syncing import sync_file
 
 _LEVEL = -1
 # A full frame is due after this many, once the changes since the last outweigh it; and always after
@@ -89,8 +90,8 @@ def save_payload(name: str, contents: bytes | None) -> bytes:
 class Writer:
     """The file appears on `create`. Until then an earlier one of that name is left as it is."""
 
-    def __init__(self, path: Path, header: Header) -> None:
-        self._path = path
+    def __init__(self, path: Path, header: Header, sync: bool = False) -> None:
+        self._path, self._sync = path, sync and not path.is_char_device()
         self._file: BinaryIO | None = None
         self._inputs, self._encode = InputChanges(header.timestep), state_encoder(header.slim)
         self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
@@ -128,8 +129,9 @@ class Writer:
         self._flush()
 
     def create(self, keeps_previous: bool) -> None:
+        beginning = b"".join(self._pending)
         try:
-            self._file = destination.create(self._path, b"".join(self._pending), keeps_previous)
+            self._file = destination.create(self._path, beginning, keeps_previous, self._sync)
         except OSError as error:
             raise destination.write_error(self._path, error) from None
         self._pending.clear()
@@ -154,6 +156,8 @@ class Writer:
         try:
             while data:
                 data = data[self._file.write(data) :]
+            if self._sync:
+                sync_file(self._file.fileno())
         except OSError as error:
             kept = f" It holds the first {self._frames:,} frames."
             raise destination.write_error(self._path, error, kept) from None

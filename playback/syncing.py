@@ -1,0 +1,28 @@
+"""Waits until what was written is on the disk, where a power loss cannot take it."""
+
+import errno
+import os
+from pathlib import Path
+
+#: What a file system answers if it syncs no folders.
+_NOTHING_TO_SYNC = (errno.EINVAL, errno.ENOTSUP)
+
+
+def sync_file(descriptor: int) -> None:
+    getattr(os, "fdatasync", os.fsync)(descriptor)
+
+
+def sync_entries(path: Path) -> None:
+    """Syncs the name of a file, and of each folder above it, since any of those may be new too."""
+    for folder in path.parents:
+        try:
+            descriptor = os.open(folder, os.O_RDONLY)
+        except PermissionError:  # Windows opens no folder, and has no other way to sync one
+            continue
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if folder == path.parent and error.errno not in _NOTHING_TO_SYNC:
+                raise
+        finally:
+            os.close(descriptor)
