@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..engine.wording import count
 from ..playback import Crash, Divergence
 from ..playback.results import Spread
 from ..statediff import Difference
@@ -12,10 +13,6 @@ _DIFFERENCES_SHOWN = 10
 _WIDEST_VALUE, _WIDEST_FIELD = 48, 70
 _INPUT = "input on that frame"
 _SPREAD_SHOWN = 16
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def crash_summary(crash: Crash) -> str:

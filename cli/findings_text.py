@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..engine.wording import count
 from ..playback import Result
 from ..playback.diagnosis.causes import KINDS, Cause, Line, Remark, Write
 from . import failure_text, text_view
-from .failure_text import count
 
 if TYPE_CHECKING:
     from ..playback.diagnosis.check import Checked

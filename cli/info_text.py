@@ -5,7 +5,8 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING
 
-from .failure_text import count, crash_summary
+from ..engine.wording import count
+from .failure_text import crash_summary
 from .text_view import ENDINGS
 
 if TYPE_CHECKING:

@@ -2,12 +2,12 @@
 
 from typing import TextIO
 
+from ..engine.wording import count
 from ..playtest.nightly.ledger import Done
 from ..playtest.nightly.night import Watcher
 from ..playtest.nightly.plan import Plan
 from ..playtest.nightly.summary import Night
 from ..playtest.reports import words
-from .failure_text import count
 from .terminal import print_text
 
 _TOLD_IN_FULL = ("error", "canary", "bot", "test")

@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..engine.wording import count
 from . import text_view
-from .failure_text import count, crash_summary, differences
+from .failure_text import crash_summary, differences
 from .info_text import size_text
 
 if TYPE_CHECKING:

@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Iterator
 
+from ..engine.wording import count
 from ..playback import Result
 from ..playback.paths import short_name
-from .failure_text import count, crash, crash_summary, divergence, spread
+from .failure_text import crash, crash_summary, divergence, spread
 
 ENDINGS = {
     "frames": "",

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from .exporting import exported
 from .format import MAGIC, MAX_UNPACKED, PREAMBLE, SKETCH_ROOM, VERSION, Kind, pack_record
 from .homes import homeless, homeless_message, homeless_save
 from .input_changes import InputChanges
+from .progress import Progress
 from .recording import Recording
 from .report import report
 from .slim.sketch import Sketcher, thinned
@@ -29,8 +30,6 @@ _MARGIN = 0.98
 _TELL_EVERY = 256  # frames
 _FILE = re.compile(r'(?<=File ")[^"\n]+(?=")')
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
-
-Progress = Callable[[int, int | None], None]
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,13 +14,12 @@ from ..engine.debugger import Break
 from ..engine.host import Host, Options, Render, hosted
 from ..engine.housekeeping import Collector, ForkGuard, collector_held
 from ..engine.messages import Emitter
-from ..engine.own_files import places
 from ..engine.paths import shown_path, working_folder
 from ..engine.run import Listener, Source
 from ..statediff import StateError
-from ..statediff.capture import Capture
 from ..statediff.readers import leave_out
 from . import surroundings
+from .capturing import new_capture
 from .comparer import FrameComparer
 from .documents import Ending, Header, Note
 from .inspector import Inspector
@@ -100,8 +99,8 @@ class _Session:
         is_replay = recording and (settings.compare or not settings.record)
         self._unhashed = recorded if is_replay else ignored
         self._start = replace(self._start, level=host.level, ignored=ignored, drawn=host.is_drawn)
-        extras, also = seeds.global_generators(), options.shipped.folders if options.shipped else ()
-        capture = Capture(ignore=self._unhashed, extras=extras, places=places(host.folder, also))
+        folders = options.shipped.folders if options.shipped else ()
+        capture = new_capture(host, self._unhashed, folders=folders)
         self._inspector = Inspector(capture, host, ignored, settings.monkey, self._on_note)
         self._recorder = settings.record and Recorder(
             settings.record,

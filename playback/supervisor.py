@@ -20,15 +20,14 @@ from .locks import try_lock
 from .outcome import conclude
 from .preparation import prepare
 from .processes import Child, memory_of, new_child
+from .progress import Progress
 from .pulse import SIZE, Pulse
 from .recording import Recording
 from .results import Result
 from .scratch import Scratch, no_room, temporary_folder
 from .settings import Settings
+from .syncing import sync_file
 from .trials import with_trials
-
-#: Is told the frames finished, and how many there will be if that is known.
-Progress = Callable[[int, int | None], None]
 
 #: A limit that the game has passed. It is given the frame, the stack and the game's folder.
 _Fault = Callable[[int, str, Path], Crash]
@@ -148,22 +147,26 @@ def _result(
         raise UsageError("Python passed -memory or -timeout before the game was loaded. Raise it.")
     if report.folder is None:
         raise UsageError(
-            f"Python ended with status {status} before the game was loaded. Reinstall simreplay."
+            f"Python ended with status {status} before the game was loaded.\n"
+            "Unless something killed it, reinstall simreplay."
         )
-    dump = scratch.stack.read_text(errors="replace")
+    dump = scratch.stack.read_text("utf-8", "replace")
     if fault:
         crash = fault(pulse.begun, dump, report.folder)
     else:
         crash = death.death(pulse.begun, status or 0, dump, report.folder)
     if settings.record and so_far.recording and settings.record.is_file():
-        _note_in_recording(settings.record, crash)
+        _note_in_recording(settings.record, crash, settings.sync)
     return conclude(so_far, pulse, "crashed", crash)
 
 
-def _note_in_recording(path: Path, crash: Crash) -> None:
+def _note_in_recording(path: Path, crash: Crash, sync: bool) -> None:
     from .writer import append_crash
 
     # Without the note the recording is still whole, and still replays the crash.
     with contextlib.suppress(OSError, UsageError), contextlib.closing(Recording(path)) as recording:
         if recording.crash is None and recording.ending is None:
             append_crash(path, recording.whole_until, crash)
+            if sync:
+                with path.open("r+b") as file:
+                    sync_file(file.fileno())

@@ -14,6 +14,7 @@ from types import ModuleType
 
 from ..engine.loading import OwnCode
 from ..engine.spec import fingerprint
+from ..engine.wording import some
 from . import manifest
 from .documents import Header
 from .preparation import game_fingerprint
@@ -140,8 +141,7 @@ class Changes:
 
     def sentences(self) -> tuple[str, ...]:
         files = sorted(self.code + self.data + self.layout)
-        more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)
-        edited = [f"the game's files: {', '.join(files[:_FILES_NAMED])}{more}"] * bool(files)
+        edited = [f"the game's files: {some(files, _FILES_NAMED)}"] * bool(files)
         seed = _FREE_HASH_SEED if self.was_hash_seed_free else _HASH_SEED
         return (*edited, *self.commit, *self.libraries, *[seed] * self.is_hash_seed_other)
 

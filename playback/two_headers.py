@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..engine import UsageError
+from ..engine.wording import some
 from .recording import Recording
 
 _FILES_NAMED = 6
@@ -34,8 +35,7 @@ def differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
         ("the game's files", [n for n in a.code if b.code.get(n, a.code[n]) != a.code[n]]),
         ("save files", [n for n in a.saves if b.saves.get(n, a.saves[n]) != a.saves[n]]),
     ):
-        more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)
-        yield from [f"{title}: {', '.join(sorted(files)[:_FILES_NAMED])}{more}"] * bool(files)
+        yield from [f"{title}: {some(sorted(files), _FILES_NAMED)}"] * bool(files)
 
 
 def _facts(recording: Recording) -> dict[str, object]:

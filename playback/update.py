@@ -1,7 +1,6 @@
 """`sim update`: records a kept run again from its input, after a change that was meant."""
 
 import contextlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,6 +14,7 @@ from ..statediff.schema import Migration, Schema
 from . import destination
 from .comparer import MOST_DIFFERENCES, divergence, with_messages
 from .kept import as_recorded, record_again, run_sheltered
+from .progress import Tell
 from .recording import Recording, damaged
 from .results import Divergence
 from .scratch import temporary_folder
@@ -23,7 +23,6 @@ from .values import Values
 
 #: `changed` needs force. `unsteady` does not match itself, and `survives` was a crash.
 Status = Literal["unchanged", "updated", "changed", "survives", "crashed", "unsteady", "error"]
-Tell = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True, slots=True)

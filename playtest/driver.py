@@ -1,50 +1,24 @@
-"""Drives a class game from a test, a frame at a time, and records it."""
+"""Drives a class game from a test, a frame at a time."""
 
 import contextlib
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine import UsageError, keys, seeds
-from ..engine.class_host import ClassHost
-from ..engine.crash import Crash, GameCrashedError
-from ..engine.host import DEFAULT_TIMESTEP, Options, hosted
-from ..engine.housekeeping import Collector, collector_held
+from ..engine import UsageError, keys
+from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.inputs import Controls
 from ..engine.messages import Message
-from ..engine.own_files import places
-from ..engine.paths import shown_path, working_folder
-from ..engine.run import Frame, Listener, Run, Step
 from ..engine.spec import GameSpec
-from ..playback import destination, surroundings
-from ..playback.documents import Ending
-from ..playback.recorder import Recorder
-from ..playback.results import Result
-from ..playback.scratch import temporary_folder
-from ..playback.session import import_ours
 from ..playback.settings import Settings, check_whole
-from ..statediff.capture import Capture
 from .bots.brief import Limits
+from .stepping import SteppedRun
 
 if TYPE_CHECKING:
     from .bots.fixture import TestBot
 
 _PATIENCE = 600  # frames
-
-
-class _Log(Listener):
-    def __init__(self) -> None:
-        self.messages: list[Message] = []
-        self.hash, self.controls = 0, Controls()
-
-    def before(self, step: Step) -> None:
-        self.controls = step.inputs.controls
-
-    def after(self, frame: Frame) -> None:
-        self.messages += frame.messages
-        self.hash = frame.snapshot.hash
 
 
 class Driver:
@@ -55,11 +29,8 @@ class Driver:
     ) -> None:
         self._defaults, self._limits, self._stack = defaults, limits, contextlib.ExitStack()
         self._bot: TestBot | None = None
-        self._host: ClassHost | None = None
-        self._controls, self._log = Controls(), _Log()
-        self._crash: Crash | None = None
-        #: The first frame after which the test itself changed the state.
-        self._tampered: int | None = None
+        self._run: SteppedRun | None = None
+        self._controls = Controls()
 
     def start(
         self,
@@ -81,67 +52,32 @@ class Driver:
                 f"{settings.game.name} is a script, which runs its own loop. The sim fixture "
                 "drives a class game: keep a recording of a script as a test."
             )
-        self._controls, self._log, self._crash, self._tampered = Controls(), _Log(), None, None
-        self._settings, self._host = settings, self._open(settings, draw)
-        self._begin(self._host, settings)
+        self._controls, self._run = Controls(), SteppedRun(settings, draw, self._stack)
+        self._run.advance(self._controls)
         return self.game
 
-    def _open(self, settings: Settings, draw: bool) -> ClassHost:
-        import_ours()
-        enter = self._stack.enter_context
-        self._path = enter(temporary_folder()) / "run.simrec"
-        enter(collector_held())
-        enter(working_folder(settings.cwd))
-        enter(seeds.global_generators_restored())
-        seeds.seed_global_generators(settings.seed or 0)
-        options = Options(
-            seed=settings.seed or 0,
-            level=settings.level,
-            render="offscreen" if draw else "no",
-            timestep=settings.fixed_timestep,
-        )
-        host = enter(hosted(settings.game, options))
-        assert isinstance(host, ClassHost)
-        return host
-
-    def _begin(self, host: ClassHost, settings: Settings) -> None:
-        self._ignored = ignored = tuple(dict.fromkeys((*host.ignore, *settings.ignore)))
-        facts = Result(
-            "ok", "", level=host.level, hash_seed=surroundings.hash_seed(), drawn=host.is_drawn
-        )
-        header = surroundings.header(settings, facts, ignored, host.code)
-        extras = seeds.global_generators()
-        self._capture = Capture(ignore=ignored, extras=extras, places=places(host.folder))
-        self._recorder = Recorder(self._path, lambda: header, lambda: None, 0, keeps_previous=False)
-        source = host.steered(iter(lambda: self._controls, None))
-        self._run = Run(source, self._capture, [self._recorder, self._log, Collector()])
-        self._frames = self._stack.enter_context(contextlib.closing(host.frames(self._run)))
-        self._stack.callback(self._end_recording)
-        self._advance()
-
-    def _started(self) -> ClassHost:
-        if self._host is None:
+    def _started(self) -> SteppedRun:
+        if self._run is None:
             raise UsageError("No game has been started. Call sim.start() first.")
-        return self._host
+        return self._run
 
     @property
     def game(self) -> Any:
-        return self._started().game
+        return self._started().host.game
 
     @property
     def frame(self) -> int:
-        self._started()
-        return self._run.frame
+        return self._started().run.frame
 
     @property
     def done(self) -> bool:
         """Whether the game has ended itself."""
-        return self._started().is_done
+        return self._started().host.is_done
 
     @property
     def messages(self) -> list[Message]:
         """All so far, each with `type`, `entity` and `associated`."""
-        return [*self._log.messages]
+        return [*self._started().messages]
 
     def sent(
         self, type: str, entity: str | None = None, associated: str | None = None
@@ -149,7 +85,7 @@ class Driver:
         """The messages so far that have these names."""
         return [
             message
-            for message in self._log.messages
+            for message in self._started().messages
             if message.type == type
             and entity in (None, message.entity)
             and associated in (None, message.associated)
@@ -162,27 +98,17 @@ class Driver:
         from .bots.seat import Seat
 
         if self._bot is None:
-            host = self._started()
-            seat = Seat(host, self._for_bot, self._run.emit, host.timestep, self._ignored)
+            run = self._started()
+            seat = Seat(run.host, run.advance, run.run.emit, run.host.timestep, run.ignored)
 
             def catch_up() -> None:
-                self._note_tampering()
-                seat.controls, seat.frame = self._log.controls, self.frame
-                seat.messages[:] = self._log.messages
+                run.note_tampering()
+                seat.controls, seat.frame = run.controls, self.frame
+                seat.messages[:] = run.messages
 
             catch_up()
             self._bot = TestBot(seat, self._limits(), catch_up)
         return self._bot
-
-    def _for_bot(self, controls: Controls) -> tuple[Message, ...]:
-        """What the test holds is held again once the bot has done."""
-        __tracebackhide__ = True
-        held, self._controls, count = self._controls, controls, len(self._log.messages)
-        try:
-            self._advance()
-        finally:
-            self._controls = held
-        return tuple(self._log.messages[count:])
 
     def hold(self, *names: str) -> None:
         """From the next frame on."""
@@ -233,54 +159,26 @@ class Driver:
             raise AssertionError(f"In {frames} frames, up to frame {self.frame}, {what}.")
 
     def _one_more(self, kind: str) -> Callable[[], bool]:
-        so_far = len(self._log.messages)
-        return lambda: any(message.type == kind for message in self._log.messages[so_far:])
+        so_far = len(self._started().messages)
+        return lambda: any(message.type == kind for message in self._started().messages[so_far:])
 
     def _steps(self, frames: int) -> Iterator[None]:
         __tracebackhide__ = True
-        host = self._started()
+        run = self._started()
         check_whole("frames", frames, 0)
-        self._note_tampering()
+        run.note_tampering()
         for _ in range(frames):
-            if host.is_done or self._crash:
+            if run.is_over:
                 raise AssertionError(f"The game ended on frame {self.frame}, and cannot go on.")
-            self._advance()
+            run.advance(self._controls)
             yield
 
-    def _note_tampering(self) -> None:
-        host = self._started()
-        if self._tampered is None and not (self._crash or host.is_done):
-            is_same = self._capture(host.state()).hash == self._log.hash
-            self._tampered = None if is_same else self.frame
-
-    def _advance(self) -> None:
-        """What the game raises is the test's to see, as it was raised."""
-        __tracebackhide__ = True
-        try:
-            next(self._frames, None)
-            return
-        except GameCrashedError as crashed:
-            self._crash, error = crashed.crash, crashed.__cause__ or crashed
-        raise error
-
-    def _end_recording(self) -> None:
-        ending: Ending = "crashed" if self._crash else "done" if self.done else "frames"
-        self._recorder.close(ending, self._crash)
-
     def keep(self, path: Path) -> str | None:
-        """Writes what has been played, and says how to watch it. None if nothing has."""
-        if self._host is None or not self._path.exists():
-            return None
-        self._end_recording()
-        with destination.claimed(path):
-            destination.copy(self._path, path)
-        command = shlex.join(["sim", "view", shown_path(path), f"-game={self._settings.game.name}"])
-        changed = f"\nThe test set the state after frame {self._tampered}, so a replay parts there."
-        return command + changed * (self._tampered is not None)
+        return self._run.keep(path) if self._run else None
 
     def close(self) -> None:
         self._stack.close()
-        self._host = self._bot = None
+        self._run = self._bot = None
 
 
 def _buttons(names: tuple[str, ...]) -> frozenset[str]:

@@ -11,9 +11,10 @@ from ...engine.paths import shown_path
 from .. import destination
 from ..experiments.circumstances import Circumstances
 from ..experiments.experiment import Plan
-from ..experiments.lab import Job, Lab, Outcome, Tell, opened
+from ..experiments.lab import Job, Lab, Outcome, opened
 from ..paths import recording_path
 from ..preparation import prepare
+from ..progress import Tell
 from ..recording import read_header
 from ..results import Result
 from ..settings import Settings

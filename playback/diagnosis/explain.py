@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from ...engine import UsageError
 from ..experiments.circumstances import Circumstances
-from ..experiments.lab import Lab, Tell, opened
+from ..experiments.lab import Lab, opened
 from ..preparation import prepare
+from ..progress import Tell
 from ..recording import Recording
 from ..results import Result, Verdict
 from ..settings import Settings

@@ -6,22 +6,20 @@ import itertools
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...engine import UsageError
 from ..interrupts import on_interrupt
 from ..processes import QUIET, Child, new_child
+from ..progress import Tell
 from ..results import Result
 from ..scratch import no_room, temporary_folder
 from ..settings import Settings
 from ..supervisor import run_child
 from .experiment import Experiment, Findings, Plan, findings_in, overlay_in
 from .forks import ForkServer, can_fork
-
-#: Is told what is being done, and how many of how many runs that has finished.
-Tell = Callable[[str, int, int], None]
 
 #: The variable by which a process that is one of many is kept to its share.
 CORES = "SIMREPLAY_CORES"

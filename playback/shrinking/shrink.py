@@ -18,8 +18,9 @@ from ..diagnosis.verdict import diagnose
 from ..documents import End
 from ..experiments.circumstances import Circumstances
 from ..experiments.experiment import Inputs, Plan
-from ..experiments.lab import Job, Lab, OutOfTimeError, Tell, cores, opened
+from ..experiments.lab import Job, Lab, OutOfTimeError, cores, opened
 from ..preparation import prepare
+from ..progress import Tell
 from ..recording import Recording
 from ..results import Result
 from ..settings import Settings

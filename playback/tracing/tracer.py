@@ -11,12 +11,11 @@ from types import FrameType
 from typing import Any, ClassVar
 
 from ...engine.host import Host
-from ...engine.own_files import places
 from ...engine.run import Frame, Listener, Run, Step
-from ...engine.seeds import global_generators
 from ...statediff import Snapshot
 from ...statediff.capture import Capture
 from ...statediff.readers.namespaces import Variables
+from ..capturing import new_capture
 from . import physics, sets
 from .loose import LooseState
 from .places import Place, assigns, place_of
@@ -87,8 +86,7 @@ class Tracer(Listener):
             self._begin_update()
 
     def _new_capture(self, extras: dict[str, object]) -> Capture:
-        extras = global_generators() | extras
-        return Capture(ignore=self._ignored, extras=extras, places=places(self._host.folder))
+        return new_capture(self._host, self._ignored, extras)
 
     def after(self, frame: Frame) -> None:
         if frame.number == self._request.frame - 1:

@@ -15,9 +15,9 @@ from ...engine import UsageError
 from ...engine.crash import Crash
 from ...engine.paths import shown_path
 from ..exporting import exported
+from ..progress import Progress
 from ..results import Divergence
 from ..settings import Settings
-from ..supervisor import Progress
 from . import bar, looks, scene
 from .encoders import format_of
 from .film import Film

@@ -11,10 +11,11 @@ from ...playback import destination
 from ...playback.kept import as_recorded, run_sheltered
 from ...playback.preparation import prepare
 from ...playback.processes import new_child
+from ...playback.progress import Progress
 from ...playback.results import Result
 from ...playback.scratch import temporary_folder
 from ...playback.settings import Settings, check_whole
-from ...playback.supervisor import Progress, run_child
+from ...playback.supervisor import run_child
 from .behaviours import Behaviour
 from .brief import Limits
 from .rig import BotRig, Findings, NoBotError

@@ -7,6 +7,7 @@ import math
 import pygame
 from pygame import Rect, Surface
 
+from ...engine.wording import count
 from ...playback.viewing.canvas import FAINT, INK, PANEL, PAPER, Colour, text
 from . import marks
 from .backdrop import Backdrop
@@ -46,7 +47,7 @@ def chart(
     elif graph and not (sheet.is_pictured and report.status == "PASS"):  # it would hide the path
         marks.draw_graph(surface, graph, project, _UNIT)
         layers = len(marks.layer_colours(graph))
-        key.append((marks.LAYERS[0], f"graph, {layers} layer{'s' * (layers != 1)}"))
+        key.append((marks.LAYERS[0], f"graph, {count(layers, 'layer')}"))
     if not sheet.is_pictured:
         marks.draw_entities(surface, things, project, sheet.step, _UNIT)
     for piece in [] if report.tour else _pieces(trail, _LEAP * grid.step):

@@ -3,12 +3,13 @@
 import contextlib
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.errors import nearest
 from ...engine.messages import Message
+from ...engine.wording import some
 from .bot import Bot
 from .brief import Goal
 from .graph import Graph
@@ -16,7 +17,6 @@ from .graph import Graph
 #: Seconds of planning for a goal that is in doubt, unless a budget was given.
 BRIEF_BUDGET = 5.0
 _EMITTED = re.compile(r"""emit\(\s*(?:type\s*=\s*)?["']([^"'\n{}]+)["']""")
-_SHOWN = 12
 
 
 class Doubts:
@@ -53,7 +53,7 @@ class Doubts:
         """After a failure: raises if the goal is in doubt, and no trial has cleared it."""
         types = [*dict.fromkeys([*(m.type for m in self._messages(graph)), *self._emitted])]
         if self.of_type(goal.type) and goal.type not in types:
-            known = f" It sends: {_listed(types)}." if types else " It sent no message at all."
+            known = f" It sends: {some(types)}." if types else " It sent no message at all."
             raise UsageError(
                 f"No message of this game has the type {goal.type!r}."
                 f"{nearest(goal.type, types)}{known}\nName one that it sends, or add "
@@ -66,14 +66,13 @@ class Doubts:
         """If it `is_needed` now, it is no help that the source holds its name."""
         if name not in (names := self.names(graph)) and (is_needed or self.of_entity(name)):
             raise UsageError(
-                f"This level has no entity {name!r}.{nearest(name, names)} "
-                f"It has: {_listed(names)}."
+                f"This level has no entity {name!r}.{nearest(name, names)} It has: {some(names)}."
             )
 
     def hint(self, goal: Goal, graph: Graph) -> str:
         """For a type and an entity that are both real, and may not go together."""
         types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
-        return f"Of {goal.entity} only {_listed(types)} was seen." if goal.entity and types else ""
+        return f"Of {goal.entity} only {some(types)} was seen." if goal.entity and types else ""
 
 
 def _inherited(game: type) -> Iterator[bytes]:
@@ -84,8 +83,3 @@ def _inherited(game: type) -> Iterator[bytes]:
             with contextlib.suppress(OSError):
                 file = str(vars(module).get("__file__"))
                 yield Path(file).read_bytes() if file.endswith(".py") else b""
-
-
-def _listed(names: Iterable[str]) -> str:
-    shown = [*names]
-    return ", ".join(shown[:_SHOWN]) + ", ..." * (len(shown) > _SHOWN)

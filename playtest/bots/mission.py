@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from ...engine.wording import count
 from .aims import Aim
 from .bot import Bot
 from .graph import Node
@@ -181,7 +182,7 @@ class Mission:
 
 def _exhausted(search: Search) -> str:
     layers = len({node.layer for node in search.graph.nodes})
-    size = f"{len(search.graph.nodes):,} nodes in {layers} layer{'s' * (layers > 1)}"
+    size = f"{len(search.graph.nodes):,} nodes in {count(layers, 'layer')}"
     return (
         f"No way leads there: every move was tried from all {size}, and {search.at_random:,} more "
         "at random."
@@ -193,9 +194,9 @@ def _spent(bot: Bot, search: Search) -> str:
     spent = f"The budget of {bot.budget:g} s" if bot.is_spent() else "The room for the graph"
     reason = f"{spent} was spent, with {len(graph.nodes):,} nodes found and moves left to try."
     states = Counter(name for name, _ in {item for n in graph.nodes for item in n.reading.layer})
-    for name, count in states.most_common(1):
-        if count > _MANY_STATES:
-            return f"{reason} {name} took {count} states, and each is a layer: give it fewer."
+    for name, number in states.most_common(1):
+        if number > _MANY_STATES:
+            return f"{reason} {name} took {number} states, and each is a layer: give it fewer."
     return reason + " Raise -budget."
 
 

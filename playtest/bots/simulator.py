@@ -7,13 +7,13 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from ...engine import UsageError, seeds
+from ...engine import UsageError
 from ...engine.class_host import ClassHost
 from ...engine.inputs import Controls, Inputs
 from ...engine.loop import bound, is_done, swallowed_errors
 from ...engine.messages import Emitter, Message
+from ...playback.capturing import new_capture
 from ...statediff import diff
-from ...statediff.capture import Capture
 from .copies import Copier, Frozen
 from .outside import Outside
 from .uncopyable import refusal, share_ignored
@@ -69,7 +69,7 @@ class Simulator:
         own = sys.modules.get(type(host.game).__module__)
         modules = host.code.loaded.values() if host.code.loaded or not own else [own]
         self._outside = Outside(modules, self.copier)
-        self._capture = Capture(ignore=ignored, extras=seeds.global_generators())
+        self._capture = new_capture(host, ignored)
         self._restored = 0
 
     @contextlib.contextmanager

@@ -4,15 +4,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from ...engine.wording import count, some
 from .report import Report, Tour
 from .sight import shown
-
-_NAMED = 8
-
-
-def some(names: tuple[str, ...], most: int = _NAMED) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" and {more} more" * (more > 0)
 
 
 def data(report: Report) -> dict[str, Any]:
@@ -62,31 +56,27 @@ def shortfall(report: Report) -> Iterator[str]:
         yield f"never reached: {some(report.never_reached)}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def figures(report: Report) -> Iterator[str]:
-    made = [_count(sum(report.moves.values()), "move"), _count(report.jumps, "jump")]
+    made = [count(sum(report.moves.values()), "move"), count(report.jumps, "jump")]
     if report.pickups_present:
-        made.append(f"{report.pickups_taken} of {_count(report.pickups_present, 'pickup')}")
-    made += [f"hurt {_count(report.hurts, 'time')}"] * bool(report.hurts)
+        made.append(f"{report.pickups_taken} of {count(report.pickups_present, 'pickup')}")
+    made += [f"hurt {count(report.hurts, 'time')}"] * bool(report.hurts)
     made += [f"difficulty {report.difficulty}"] * (report.difficulty is not None)
     yield ", ".join(made)
     if report.tour:
         yield from _tour_figures(report.tour, report.progress)
     if plan := report.planning:
-        graph = f"{_count(plan.nodes, 'node')} in {_count(plan.layers, 'layer')}, "
-        work = f"{_count(plan.trials, 'trial')}, {graph * bool(plan.nodes)}grid {plan.grid:g}"
+        graph = f"{count(plan.nodes, 'node')} in {count(plan.layers, 'layer')}, "
+        work = f"{count(plan.trials, 'trial')}, {graph * bool(plan.nodes)}grid {plan.grid:g}"
         yield f"planned for {plan.seconds:.1f} s: {work}"
 
 
 def _tour_figures(tour: Tour, share: float) -> Iterator[str]:
     known = "reachable" if tour.is_whole else "found so far"
-    yield f"coverage {share:.0%}: {tour.visited} of {_count(tour.reachable, 'place')} {known}"
+    yield f"coverage {share:.0%}: {tour.visited} of {count(tour.reachable, 'place')} {known}"
     for area in tour.one_way:
         trap = ". A trap: the level cannot always be finished from there" * area.is_trap
-        size = _count(len(area.places), "place")
+        size = count(len(area.places), "place")
         yield f"one-way area: {size}, entered at {shown(area.entry)}{trap}"
     for each in tour.heat[:1]:
         yield f"slowest place: {shown(each.position)}, {each.milliseconds:.3g} ms a frame"

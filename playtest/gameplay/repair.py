@@ -4,10 +4,10 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.paths import shown_path
+from ...engine.wording import some
 from ...playback import destination
 from ...playback.scratch import temporary_folder
 from ..bots.attempts import proved
-from ..bots.views import some
 from .play import Play, read_play
 from .running import Prepared, Tested
 from .test_file import GameplayTest

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from ...engine.wording import some
 from ..bots import views as bots
 from .evidence import standing_of
 from .running import Tested
@@ -53,7 +54,7 @@ def details(tested: Tested) -> Iterator[str]:
         yield f"objective {standing.stuck + 1}, {stuck_on(tested)}: {standing.cause}"
         yield from bots.shortfall(report)
     for leg in standing.legs if tested.test.mode == "hybrid" else ():
-        achieved = f": {bots.some(leg.achieved, 4)}" * bool(leg.achieved)
+        achieved = f": {some(leg.achieved, 4)}" * bool(leg.achieved)
         yield f"frames {leg.first} to {leg.last} by the {leg.by}{achieved}"
     if standing.stuck is not None and tested.mode == "hybrid" and tested.test.recording:
         yield "The recorded input was tried too."

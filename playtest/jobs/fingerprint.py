@@ -9,6 +9,7 @@ from ...engine.loading import own_folder
 from ...engine.own_files import project_files
 from ...engine.spec import GameSpec, fingerprint
 from ...engine.stand_ins.saves import ABSENT
+from ...engine.wording import some
 
 _NAMED = 4
 
@@ -28,5 +29,4 @@ def fingerprints(game: str, data: Iterable[str]) -> dict[str, str]:
 def unlike(ours: dict[str, str], theirs: dict[str, str]) -> str:
     """Empty if they are the same."""
     names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
-    more = f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
-    return ", ".join(names[:_NAMED]) + more
+    return some(names, _NAMED)

@@ -34,7 +34,7 @@ def run_task(task: Task, stop: threading.Event | None = None) -> Reply:
             (folder / TASK).write_bytes(pickle.dumps(task))
         except OSError as error:
             raise no_room(error) from None
-        with (folder / "said").open("w+", errors="replace") as said:
+        with (folder / "said").open("w+", encoding="utf-8", errors="replace") as said:
             is_late = _run(folder, said.fileno(), started + task.target.job_timeout, stop)
             said.seek(0)
             reply = _late(task) if is_late else _read(folder, said.read()[-_LAST_WORDS:])

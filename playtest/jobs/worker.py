@@ -15,15 +15,18 @@ from .process import REPLY, TASK, failed
 from .values import Reply, Task
 
 
-def _end_with_parent(folder: Path) -> None:
+def _end_with_parent(pipe: int, folder: Path) -> None:
     """Its end of the pipe closes however it dies."""
-    os.read(0, 1)
+    os.read(pipe, 1)
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)
 
 
 def main(folder: Path) -> None:
-    threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
+    # On Windows, while a thread reads standard input, an import that looks at it waits for ever.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_end_with_parent, args=(pipe, folder), daemon=True).start()
     task: Task = pickle.loads((folder / TASK).read_bytes())
     # A step is a module of `steps` with a function `perform`.
     perform: Callable[[Task, Path], Reply]

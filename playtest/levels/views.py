@@ -8,6 +8,7 @@ from typing import Any
 
 from PIL import Image
 
+from ...engine.wording import some
 from ..bots import views as bots
 from ..reports.markup import Html, badge, document, tag
 from ..reports.words import duration, fit
@@ -129,5 +130,5 @@ def line(grade: Grade) -> str:
 def summary(grades: Grades) -> str:
     failed = tuple(grade.level for grade in grades.levels if grade.result == "Failed")
     lines = [f"{grades.result.upper()} {tally(grades)}, in {duration(grades.seconds)}"]
-    lines += [f"  Failed: {bots.some(failed, _NAMED)}"] * bool(failed)
+    lines += [f"  Failed: {some(failed, _NAMED)}"] * bool(failed)
     return "\n".join([*lines, f"report: {grades.folder}/index.html and levels.csv"])

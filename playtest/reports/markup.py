@@ -44,6 +44,6 @@ def document(title: str, body: Html, images: str) -> str:
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("title", title),
-        tag("style", Html(resources.files(__package__).joinpath("page.css").read_text())),
+        tag("style", Html(resources.files(__package__).joinpath("page.css").read_text("utf-8"))),
     )
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"

@@ -2,7 +2,8 @@
 
 import re
 
-from ..bots.views import figures, some
+from ...engine.wording import some
+from ..bots.views import figures
 from ..jobs.values import Failure
 from ..nightly.summary import Bug, Night, Row
 

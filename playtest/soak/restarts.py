@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from ...engine import seeds
 from ...engine.housekeeping import Collector
-from ...engine.own_files import places
 from ...engine.run import Frame, Listener, Run
+from ...playback.capturing import new_capture
 from ...playback.comparer import FrameComparer, divergence
 from ...playback.results import Divergence
 from ...playback.rig import Sheltered, Stage
 from ...statediff import Snapshot
-from ...statediff.capture import Capture
 from .leaks import Leak, Scales
 
 
@@ -67,8 +65,7 @@ class Restarts(Sheltered, Listener):
         stage.pulse.set_up_again()
         source = stage.pulse.guard(frame.input for frame in self._frames if frame.input)
         listeners = [stage.pulse, Collector(), *[self] * is_compared]
-        extras, where = seeds.global_generators(), places(stage.host.folder)
-        capture = Capture(ignore=stage.ignored, extras=extras, places=where)
+        capture = new_capture(stage.host, stage.ignored)
         run = Run(source, capture if is_compared else lambda _: nothing, listeners)
         stage.host.play(run, stage.on_stuck)
         stage.pulse.beat(busy=False)
