@@ -1,0 +1,91 @@
+"""What a release has made or offered keeps working. Nothing in this folder may be made again."""
+
+import contextlib
+import importlib
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import click
+import pytest
+
+from simreplay.cli import config, main
+from simreplay.cli.commands import sim as command
+from simreplay.playback import LoopPlayback
+from simreplay.playback.recording import Recording
+from simreplay.playback.values import Values
+from simreplay.playtest.gameplay import test_file
+from simreplay.statediff.decode import decode
+
+HERE = Path(__file__).parent
+SURFACE = tomllib.loads((HERE / "surface.toml").read_text(encoding="utf-8"))
+#: The frames, the last hash, and the number of messages.
+RECORDINGS = {
+    "class.simrec": (30, "f31390dc65c8d261", 3),
+    "script.simrec": (30, "0153675b3364f008", 0),
+    "loop.simrec": (30, "1e15b2d5cc8c9007", 0),
+    "slim.simrec": (30, "f31390dc65c8d261", 3),
+    "crashed.simrec": (24, "88e6ef5acd9e4f76", 2),
+    "pack.zip": (24, "88e6ef5acd9e4f76", 2),
+}
+
+
+@pytest.fixture
+def released(sim):
+    for path in (*HERE.glob("format-1/*"), HERE / "hopper.py"):
+        shutil.copy(path, sim.path)
+    sim.write("pyproject.toml", '[tool.sim]\ngame = "hopper.py:Hopper"')
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_a_recording_of_format_1_opens_whole(name):
+    with contextlib.closing(Recording(HERE / "format-1" / name)) as recording:
+        frames, messages = [*recording], sum(recording.messages.values())
+        assert (recording.frames, f"{recording.hash:016x}", messages) == RECORDINGS[name]
+        assert len(frames) == recording.inputs + 1 and recording.ending
+        assert bool(recording.crash) == (recording.frames == 24)
+        values = Values(recording)
+        for number in () if recording.header.slim else range(recording.frames + 1):
+            assert values[number].hash == frames[number].hash and decode(values[number].data)
+
+
+def test_a_loop_of_format_1_replays():
+    world = {"x": 0}
+    with LoopPlayback(HERE / "format-1/loop.simrec", world) as playback:
+        for moves in playback:
+            world["x"] += moves["p1"]
+            playback.end_frame(world)
+    assert playback.hash == RECORDINGS["loop.simrec"][1]
+
+
+def _keys(value, prefix=""):
+    if isinstance(value, list):
+        return {key for item in value for key in _keys(item, prefix)}
+    items = value.items() if isinstance(value, dict) else ()
+    return {each for key, item in items for each in (prefix + key, *_keys(item, f"{prefix}{key}."))}
+
+
+@pytest.mark.parametrize("call", SURFACE["json"])
+def test_a_command_keeps_its_exit_code_and_json_keys(released, call, capfd, monkeypatch):
+    """Those that play a recording of format 1 also show that it still replays."""
+    code, *keys = SURFACE["json"][call].split()
+    if "FAULT" in call:
+        monkeypatch.setenv("FAULT", "1")
+    assert main([*call.removeprefix("FAULT").split(), "-json"]) == int(code)
+    assert {*keys} <= _keys(json.loads(capfd.readouterr().out))
+
+
+def test_no_public_name_flag_or_setting_is_taken_away_or_added_unlisted():
+    commands = {"sim": command, **command.commands}
+    found = {
+        "names": {p: importlib.import_module(f"simreplay.{p}").__all__ for p in SURFACE["names"]},
+        "flags": {
+            name: [each.opts[0][2:] for each in one.params if isinstance(each, click.Option)]
+            for name, one in commands.items()
+        },
+        "settings": {"sim": config._KEYS, **config._COMMANDS, "test": test_file._KEYS},
+    }
+    for part, groups in found.items():
+        listed = {name: sorted(words.split()) for name, words in SURFACE[part].items()}
+        assert {name: sorted(group) for name, group in groups.items()} == listed
