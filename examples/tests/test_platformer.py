@@ -60,7 +60,7 @@ def test_300_restarts_leak_nothing(sim, arena):
         if restart in (99, 299):
             while gc.collect():
                 pass
-            objects.append(len(gc.get_objects()) - len(sim.messages))
+            objects.append(len(gc.get_objects()) - 2 * len(sim.messages))  # each is two objects
     assert len(spaces) == 0 and objects[1] - objects[0] < 100
 
 
