@@ -10,10 +10,14 @@ ZIP_MAGIC = b"PK"
 VERSION = 1
 PREAMBLE = struct.Struct("<8sH")
 
+# docs/limits.md lists these.
 MAX_RECORD = 1 << 30
 MAX_SNAPSHOT = 1 << 30
+MAX_CHANGES = MAX_SNAPSHOT + (64 << 20)  # a whole snapshot, and room for the steps
 MAX_TEXT_RECORD = 16 << 20
 MAX_UNPACKED = 512 << 20
+MAX_FRAMES = 50_000_000
+MAX_INPUT_DEPTH = 50
 
 #: Kind, length of the payload and check of the payload; then the check of those three.
 _HEAD = struct.Struct("<BII")

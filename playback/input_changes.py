@@ -52,6 +52,8 @@ class InputChanges:
     def _apply(self, changes: Any) -> None:
         held, axes, mouse, events, data = self._controls
         try:
+            if type(changes) is not dict or type(changes.get("held", [])) is not list:
+                raise TypeError
             if "held" in changes:
                 held = frozenset(
                     _require(changes["held"], all(map(keys.is_button, changes["held"])))

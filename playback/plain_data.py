@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..engine import UsageError
+from .format import MAX_INPUT_DEPTH
 
-_DEEPEST = 50
 _WIDEST_INT = 2**53
 _TAGGED: dict[str, Callable[[Any], Any]] = {
     "$tuple": tuple,
@@ -25,13 +25,13 @@ _TAGGED: dict[str, Callable[[Any], Any]] = {
 
 
 def to_json(value: object) -> str:
-    return _text(_encode(value, "input", _DEEPEST))
+    return _text(_encode(value, "input", MAX_INPUT_DEPTH))
 
 
 def from_json(text: str) -> Any:
     """Raises ValueError."""
     try:
-        return _decode(json.loads(text), _DEEPEST + 1)
+        return _decode(json.loads(text), MAX_INPUT_DEPTH + 1)
     except (TypeError, OverflowError, RecursionError):
         raise ValueError("an input has the wrong type") from None
 
@@ -43,7 +43,9 @@ def _text(encoded: Any) -> str:
 def _encode(value: Any, name: str, depth: int) -> Any:
     kind = type(value)
     if depth < 0:
-        raise UsageError(f"The input nests more than {_DEEPEST} deep, or holds itself. Flatten it.")
+        raise UsageError(
+            f"The input nests more than {MAX_INPUT_DEPTH} deep, or holds itself. Flatten it."
+        )
     if kind is int and abs(value) > _WIDEST_INT:
         return {"$int": hex(value)}
     if kind is float and not math.isfinite(value):

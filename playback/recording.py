@@ -17,7 +17,7 @@ from ..engine.inputs import Controls
 from ..engine.messages import Message, Setting
 from ..statediff.difference import Uncompared
 from .documents import End, Ending, Header, Note, load, parse
-from .format import FULL, SLIM, STATE_HEAD, Kind
+from .format import FULL, MAX_FRAMES, MAX_SNAPSHOT, SKETCH_ROOM, SLIM, STATE_HEAD, Kind
 from .homes import at_our_home
 from .input_changes import InputChanges
 from .records import DamageError, RecordFile
@@ -66,13 +66,19 @@ def read_header(path: Path) -> Header:
             raise damaged(file.name, error) from None
 
 
+def _are_names(*values: Any) -> bool:
+    return all(value is None or type(value) is str for value in values)
+
+
 def _message(kind: Any, entity: Any = None, associated: Any = None, *rest: Any) -> Message:
+    if type(kind) is not str or not _are_names(entity, associated):
+        raise TypeError
     if not rest:
         return Message(kind, entity, associated)
     *types, position, is_placed = Setting(*rest)
     x, y = position or (0.0, 0.0)
     is_point = type(x) is type(y) is float and math.isfinite(x + y)
-    if not (is_point and type(is_placed) is bool and all(type(t or "") is str for t in types)):
+    if not (is_point and type(is_placed) is bool and _are_names(*types)):
         raise TypeError
     setting = Setting(rest[0] or None, rest[1] or None, (x, y) if position else None, is_placed)
     return Message(kind, entity, associated, setting)
@@ -84,8 +90,7 @@ def _messages(payload: bytes) -> tuple[Message, ...]:
         found = tuple(_message(*parts) for parts in listed if type(parts) is list)
     except (TypeError, IndexError):
         raise ValueError("a message has the wrong form") from None
-    texts = [text for m in found for text in (m.type, m.entity or "", m.associated or "")]
-    if len(found) != len(listed) or not all(type(text) is str for text in texts):
+    if type(listed) is not list or len(found) != len(listed):
         raise ValueError("a message has the wrong form")
     return found
 
@@ -175,14 +180,14 @@ class Recording:
                 raise DamageError("it goes on after its end")
             in_frame = self.has_last_input or self.frames < 0
             if kind == Kind.INPUT and not in_frame:
+                if self.frames >= MAX_FRAMES:
+                    raise DamageError(f"it has more than {MAX_FRAMES:,} frames")
                 dt = inputs.read(payload)[1]
                 self.has_last_input = True
             elif kind == Kind.STATE and in_frame and len(payload) >= STATE_HEAD.size:
-                self.hash, flags, _ = STATE_HEAD.unpack_from(payload)
+                self.hash, flags = self._state_head(payload, start)
                 self.frames, self.has_last_input = self.frames + 1, False
                 self.seconds += dt
-                if bool(flags & SLIM) != self.header.slim:
-                    raise DamageError(f"the record at byte {start:,} is out of place")
                 if flags & (FULL | SLIM) == FULL:
                     self.full_frames.append((self.frames, start))
                 elif not (self.frames or self.header.slim):
@@ -190,7 +195,7 @@ class Recording:
                 if messages:
                     self.messages.update(message.type for message in messages)
                     messages = ()
-            elif kind == Kind.MESSAGES and in_frame:
+            elif kind == Kind.MESSAGES and in_frame and not messages:
                 messages = _messages(payload)
             elif kind == Kind.LAG and self.has_last_input:
                 _lag(payload)
@@ -199,6 +204,14 @@ class Recording:
             self.whole_until = end
         if self.ending and self.whole_until != self.file.size:
             raise DamageError("it goes on after its end")
+
+    def _state_head(self, payload: bytes, start: int) -> tuple[int, int]:
+        state_hash, flags, size = STATE_HEAD.unpack_from(payload)
+        if bool(flags & SLIM) != self.header.slim:
+            raise DamageError(f"the record at byte {start:,} is out of place")
+        if flags & SLIM and (size > MAX_SNAPSHOT or len(payload) > STATE_HEAD.size + SKETCH_ROOM):
+            raise DamageError(f"the record at byte {start:,} is too large")
+        return state_hash, flags
 
     def _take(self, kind: int, payload: bytes, start: int) -> None:
         if kind == Kind.NOTE:

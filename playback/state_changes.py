@@ -14,6 +14,7 @@ from .format import MAX_SNAPSHOT
 _COUNT, _STEP = struct.Struct("<I"), struct.Struct("<III")
 _PAGE = 512
 _PAGED_FROM = 1 << 14  # a part this large is likely to be a map or an array with few changes
+_REST = 32  # frames for which pages are not compared, once that has saved nothing
 
 #: New bytes, or a range of the old snapshot.
 _Piece = bytes | tuple[int, int]
@@ -31,6 +32,7 @@ class Differ:
         self._starts = [0, *accumulate(map(len, first.parts))]
         self._shape: tuple[list[int], list[int]] | None = None
         self._steps = b""
+        self._resting = 0
 
     def changes(self, snapshot: Snapshot) -> bytes:
         old, starts, parts = self._parts, self._starts, snapshot.parts
@@ -41,22 +43,26 @@ class Differ:
         changed = [*compress(count(), map(is_not, parts, old))]
         new = [*map(parts.__getitem__, changed)]
         lengths = [*map(len, new)]
+        self._resting -= self._resting > 0
+        paged_from = _PAGED_FROM if not self._resting else MAX_SNAPSHOT
         # On most frames the same few parts change, and keep their lengths.
-        if (changed, lengths) == self._shape:
+        if (changed, lengths) == self._shape and self._resting != 1:
             return self._steps + b"".join(new)
         pieces: list[_Piece] = []
         copied = 0
         for index, part in zip(changed, new, strict=True):
             pieces.append((copied, starts[index]))
             pieces += (
-                [part] if len(part) < _PAGED_FROM else _by_page(part, old[index], starts[index])
+                [part] if len(part) < paged_from else _by_page(part, old[index], starts[index])
             )
             copied = starts[index + 1]
         packed = _pack([*pieces, (copied, starts[-1])])
+        if max(lengths, default=0) >= paged_from and len(packed) > sum(lengths):  # it saved none
+            self._resting = _REST
         self._shape = None
         if lengths != [len(old[index]) for index in changed]:
             self._starts = [0, *accumulate(map(len, parts))]
-        elif max(lengths, default=0) < _PAGED_FROM:
+        elif max(lengths, default=0) < paged_from and self._resting != 1:
             self._shape, self._steps = (changed, lengths), packed[: len(packed) - sum(lengths)]
         return packed
 
@@ -119,11 +125,13 @@ def apply(old: bytes, changes: bytes) -> bytes:
     at = _COUNT.size + steps * _STEP.size
     if at > len(changes):
         raise ValueError("its changes are cut short")
+    listed = changes[_COUNT.size : at]
+    # Before anything is copied: a few steps can ask for the old snapshot many times over.
+    if sum(new + length for new, _, length in _STEP.iter_unpack(listed)) > MAX_SNAPSHOT:
+        raise ValueError("its state is too large")
     pieces: list[bytes] = []
-    size = 0
-    for new, start, length in _STEP.iter_unpack(changes[_COUNT.size : at]):
-        size += new + length
-        if start + length > len(old) or at + new > len(changes) or size > MAX_SNAPSHOT:
+    for new, start, length in _STEP.iter_unpack(listed):
+        if start + length > len(old) or at + new > len(changes):
             raise ValueError("its changes do not fit the frame before")
         pieces += changes[at : at + new], old[start : start + length]
         at += new

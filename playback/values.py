@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import zstandard
 
 from ..statediff import Snapshot
-from .format import COMPRESSED, FULL, MAX_SNAPSHOT, STATE_HEAD, Kind
+from .format import COMPRESSED, FULL, MAX_CHANGES, STATE_HEAD, Kind
 from .recording import Recording, damaged
 from .records import DamageError
 from .state_changes import apply
@@ -61,7 +61,9 @@ class Values:
 
 
 def _inflate(stream: "zstandard.ZstdDecompressionObj", packed: bytes, size: int) -> bytes:
-    pieces, room = [], min(size, 2 * MAX_SNAPSHOT)
+    if size > MAX_CHANGES:
+        raise DamageError("its changes are too large")
+    pieces, room = [], size
     for start in range(0, len(packed), _FEED):
         pieces.append(stream.decompress(packed[start : start + _FEED]))
         room -= len(pieces[-1])

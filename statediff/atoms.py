@@ -3,7 +3,7 @@
 import struct
 from typing import Any
 
-from .errors import SnapshotError
+from .errors import MAX_FIELDS, SnapshotError
 
 TUPLE_HEAD = 5  # bytes
 
@@ -61,5 +61,7 @@ class Cursor:
             bits = "".join(f"{digit:0{_DIGIT_BITS}b}" for digit in reversed(digits))
             return int(bits, 2) * (-1 if size < 0 else 1)
         if code in "([" and depth:
+            if size > MAX_FIELDS:
+                raise SnapshotError(f"it has more than {MAX_FIELDS:,} fields")
             return tuple(self._values(size, depth - 1))
         raise SnapshotError(f"it has a value of unknown type {code!r}")

@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+import sys
 from collections.abc import Callable, Iterator
 from itertools import islice, repeat
 from typing import Any
@@ -10,12 +11,16 @@ from typing import Any
 import numpy as np
 
 from .atoms import Cursor
-from .errors import MAX_FIELDS, SnapshotError
+from .errors import MAX_FIELDS, MAX_SPARE_LINKS, MAX_TABLES, SnapshotError
 from .graph import IGNORED, Collection, Node, Numbers, Text
 from .layout import Cell, Form, Role, Sharing, Turn, unpack_numbers
 from .packed import row_format
 
-_DTYPE = re.compile(r"[<>|=@]?[A-Za-z?]\d{0,9}(\[\w+\])?")
+# Only what numpy can show any value of. Any other array is compared as its bytes.
+_DTYPE = re.compile(
+    r"[<>|=@]?([?bBhHiIlLqQefdgFDGucSUV][0-9]{0,9}|m8|[mM]8\[([1-9][0-9]{0,8})?[A-Za-z]{1,2}\])"
+)
+_MOST_AXES = 32  # of an array, in any numpy
 
 _Place = tuple[list[Any], int]  # a cell that waits for the node that it links to
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, StopIteration, TypeError, ValueError)
@@ -42,7 +47,7 @@ class _Decoder:
         self._waiting: dict[Turn, list[list[Node]]] = {}
         # Cells go to their nodes last, when the links among them have been filled in.
         self._fills: list[Callable[[], None]] = []
-        self._room = MAX_FIELDS
+        self._room, self._links = MAX_FIELDS, len(data) + MAX_SPARE_LINKS
 
     def read(self) -> Node:
         done = 0
@@ -86,6 +91,7 @@ class _Decoder:
                 self._waiting.setdefault(turn, []).append(rows)
 
     def _sheet(self, rows: list[Node], turn: Turn) -> None:
+        self._spend(len(rows))  # a sheet with no cells is work too
         self._sheets[self._cursor.at] = rows
         form, *details = self._cursor.value()
         match Form(form):
@@ -112,12 +118,17 @@ class _Decoder:
     def _cells(self, count: int) -> list[Any]:
         self._spend(count)
         kinds, child_count, choices = self._cursor.value()
+        if type(kinds) is not bytes:
+            raise SnapshotError("a sheet has no kinds of cell")
         kinds = kinds * count if len(kinds) == 1 else kinds
         cells: list[Any] = [*self._cursor.value(depth=1)]
         if len(kinds) != count or len(cells) != kinds.count(Cell.ATOM):
             raise SnapshotError("a sheet has the wrong number of cells")
         if len(cells) == count:
             return cells
+        self._links -= kinds.count(Cell.LINK)
+        if self._links < 0:
+            raise SnapshotError("it has too many objects for its size")
         atoms = iter(cells)
         cells = [next(atoms) if kind == Cell.ATOM else IGNORED for kind in kinds]
         inboxes = [self._inbox(next(self._wiring)) for _ in range(child_count)]
@@ -129,11 +140,15 @@ class _Decoder:
 
     def _inbox(self, ordinal: int) -> list[_Place]:
         if ordinal == len(self._inboxes):
+            if ordinal > MAX_TABLES:
+                raise SnapshotError(f"it has more than {MAX_TABLES:,} tables")
             self._inboxes.append([])
         return self._inboxes[ordinal]
 
     def _fields(self, rows: list[Node], turn: Turn, role: int, labels: Any, choices: bytes) -> None:
         labels = [[*map(_text, row)] for row in labels]
+        if (len(choices) // 4 if choices else len(labels) * len(rows)) != len(rows):
+            raise SnapshotError("a sheet has the wrong number of rows")
         chosen = [labels[n] for n in unpack_numbers(choices)] if choices else labels * len(rows)
         cells = self._cells(sum(map(len, chosen)))
         role = Role(role)
@@ -181,6 +196,7 @@ class _Decoder:
 
     def _points(self, rows: list[Node], prefix: str, packed: bytes) -> None:
         for row, length in zip(rows, unpack_numbers(packed), strict=True):
+            self._spend(2 * length)
             pairs = struct.iter_unpack("<dd", self._cursor.take(16 * length))
             points = [Node("Vec2d", True, {".x": x, ".y": y}) for x, y in pairs]
             row.collections.append(Collection(Form.ITEMS, _text(prefix), Turn.NOW, points))
@@ -196,11 +212,19 @@ def _fill_arrays(rows: list[Node], cells: Iterator[Any]) -> None:
     for row, dtype, shape, data in zip(rows, cells, cells, cells, strict=True):
         row.fields |= {".dtype": Text(_text(dtype)), ".shape": Text(_text(shape))}
         lengths = tuple(map(int, re.findall(r"\d+", shape)))
-        if type(data) is bytes and _item_size(dtype) * math.prod(lengths) == len(data) > 0:
+        if type(data) is bytes and _are_numbers(dtype, lengths, data):
             row.numbers = Numbers(dtype, lengths, data)
             row.fields[".dtype"] = Text(np.dtype(dtype))
         else:
             row.fields[""] = data
+
+
+def _are_numbers(dtype: str, lengths: tuple[int, ...], data: bytes) -> bool:
+    if len(lengths) > _MOST_AXES or not _item_size(dtype) * math.prod(lengths) == len(data) > 0:
+        return False
+    found = np.dtype(dtype)
+    # numpy makes a string of any numbers, and Python fails on those that are no characters.
+    return found.kind != "U" or np.frombuffer(data, f"{found.byteorder}u4").max() <= sys.maxunicode
 
 
 def _item_size(dtype: str) -> int:

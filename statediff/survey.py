@@ -1,7 +1,6 @@
 """Asks of one snapshot how much it holds, what it could not compare, and what is not finite."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,7 +12,7 @@ from .labels import any_index, field_name
 from .layout import Role, Turn
 from .naming import count_fields, name_nodes, name_of
 
-_ANY_KEY = re.compile(r"(\[.*\]|\{.*\})$")
+_OPENERS = {"]": "[", "}": "{"}
 _LONGEST_NAME = 200
 _OBJECT_WEIGHT = 20  # fields
 
@@ -65,7 +64,7 @@ class Survey:
     def _patterns(self) -> dict[Node, str]:
         names = {self._nodes[0]: ""}
         for node in self._nodes[1:]:
-            label = _ANY_KEY.sub(ANY_ITEM, node.label)
+            label = _any_key(node.label)
             names[node] = (names[node.parent or node] + label)[:_LONGEST_NAME]
         return names
 
@@ -92,6 +91,12 @@ class Survey:
                 if role in (Role.VELOCITY, Role.POSITION) and not math.isfinite(value):
                     return name_of(node, label), value
         return None
+
+
+def _any_key(label: str) -> str:
+    """Not a regular expression, which would take minutes over a long label of brackets."""
+    start = label.find(_OPENERS[label[-1]]) if label[-1:] in _OPENERS else -1
+    return label if start < 0 else label[:start] + ANY_ITEM
 
 
 def _uncompared_part(node: Node, weak: bool) -> str | None:

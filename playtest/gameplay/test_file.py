@@ -1,6 +1,6 @@
 """Reads a gameplay test's file."""
 
-import math
+import sys
 import tomllib
 import unicodedata
 from collections.abc import Callable
@@ -44,13 +44,17 @@ def _is_text(value: Any) -> bool:
     return type(value) is str and bool(value.strip()) and "\0" not in value
 
 
+def _is_seconds(value: Any) -> bool:
+    return type(value) in (int, float) and 0 < value <= sys.float_info.max
+
+
 _Keys = dict[str, tuple[Callable[[Any], bool], str]]
 _KEYS: _Keys = {
     "game": (_is_text, 'text, such as "game.py:Dungeon"'),
     "level": (_is_text, 'text, such as "vault"'),
     "recording": (_is_text, 'a path, such as "vault.simrec"'),
     "mode": (lambda value: value in MODES, '"raw", "adaptive" or "hybrid"'),
-    "max_seconds": (lambda v: type(v) in (int, float) and 0 < v < math.inf, "a number above 0"),
+    "max_seconds": (_is_seconds, "a number above 0"),
     "attempts": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
     "ordered": (lambda value: type(value) is bool, "true or false"),
     "objectives": (
@@ -74,6 +78,11 @@ def parse_test(text: str, path: Path) -> GameplayTest:
     except (RecursionError, ValueError):
         raise UsageError(
             f"{shown_path(path)} has a value too large to read. Is it a test?"
+        ) from None
+    except (OSError, RuntimeError) as error:  # a name too long, a loop of links, ~ of no user
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise UsageError(
+            f"In {shown_path(path)}: a path cannot be followed ({cause}). Check game and recording."
         ) from None
     except UsageError as error:
         raise UsageError(f"In {shown_path(path)}: {error}") from None
