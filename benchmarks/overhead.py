@@ -103,17 +103,17 @@ def sim_playback(world: World, frames: int, path: Path) -> None:
 WAYS = (bare, sim_record, sim_playback, obvious_record, obvious_playback)
 
 
-def measure(world: World, rounds: int, folder: Path) -> list[float]:
+def measure(world: World, rounds: int, folder: Path, ways: tuple[Any, ...] = WAYS) -> list[float]:
     """The seconds that a frame takes, each way."""
     best: dict[tuple[Any, int], float] = {}
     for _ in range(rounds):
         for frames in (1, 1 + world.frames):
-            for way in WAYS:
+            for way in ways:
                 start = time.perf_counter()
                 way(world, frames, folder / "run.simrec")
                 took = time.perf_counter() - start
                 best[way, frames] = min(took, best.get((way, frames), took))
-    return [(best[way, 1 + world.frames] - best[way, 1]) / world.frames for way in WAYS]
+    return [(best[way, 1 + world.frames] - best[way, 1]) / world.frames for way in ways]
 
 
 def main() -> None:
