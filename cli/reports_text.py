@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..engine.wording import count
+from ..playback.command_lines import command_line
 from . import text_view
 from .failure_text import crash_summary, differences
 from .info_text import size_text
@@ -25,7 +25,7 @@ def packed(made: Packed) -> str:
         "  Attach it to the bug report, and paste in the report.md that it holds.",
         *[f"  save files inside: {', '.join(made.saves)}"] * bool(made.saves),
         *(f"Warning: {warning}" for warning in made.warnings),
-        f"next: {shlex.join(['sim', 'info', made.pack])}",
+        f"next: {command_line(['sim', 'info', made.pack])}",
     ]
     return "\n".join(lines)
 

@@ -1,11 +1,14 @@
 """All printing. Text may come from a stranger's recording, so control codes are escaped."""
 
 import json
+import os
 import re
 import sys
 from typing import Any, TextIO
 
 import click
+
+from ..engine import UsageError
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {
@@ -37,7 +40,20 @@ def print_text(text: str, stream: TextIO | None = None) -> None:
         word, space, rest = line.partition(" ")
         if word in _COLOURS:
             word = click.style(word, fg=_COLOURS[word], bold=True)
-        click.echo(word + space + rest, stream)
+        _echo(word + space + rest, stream)
+
+
+def _echo(line: str, stream: TextIO) -> None:
+    """Left to click, a closed pipe would end `sim` in silence, with the exit code of a desync."""
+    try:
+        click.echo(line, stream)
+    except OSError as error:
+        # Or Python would complain again, as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise UsageError(
+            f"Cannot print the output: {error.strerror}.\n"
+            "Send it to a program that reads it all, or to a disk with room."
+        ) from None
 
 
 def print_error(message: str) -> None:
@@ -45,4 +61,4 @@ def print_error(message: str) -> None:
 
 
 def print_json(value: dict[str, Any]) -> None:
-    click.echo(json.dumps(value, indent=2, allow_nan=False))
+    _echo(json.dumps(value, indent=2, allow_nan=False), sys.stdout)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ import click
 from ..engine import UsageError
 from ..engine.errors import nearest
 from ..engine.paths import shown_path
+from ..playback.command_lines import command_line
 from ..playback.paths import recording_path
 from . import exit_codes, options
 from .config import find_config
@@ -120,6 +120,6 @@ def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> i
             {"result": "ok", "game": game.name, "file": shown_path(path), "objectives": count}
         )
     else:
-        next_command = shlex.join(["sim", "test", shown_path(path)])
+        next_command = command_line(["sim", "test", shown_path(path)])
         print_text(f"Wrote {shown_path(path)}, with {count} objectives\nnext: {next_command}")
     return exit_codes.OK

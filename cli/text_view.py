@@ -1,10 +1,10 @@
 """Results as people read them."""
 
-import shlex
 from collections.abc import Iterator
 
 from ..engine.wording import count
 from ..playback import Result
+from ..playback.command_lines import command_line
 from ..playback.paths import short_name
 from .failure_text import crash, crash_summary, divergence, spread
 
@@ -42,7 +42,7 @@ def next_command(found: Result, command: str | None, flags: list[str]) -> list[s
     own = [flag for flag in flags if flag.startswith("-game=")]
     rest = [flag for flag in flags if flag not in own]
     words = [command, name, *flags] if command else [*own, f"-playback={name}", *rest]
-    return [f"next: {shlex.join(['sim', *words])}"]
+    return [f"next: {command_line(['sim', *words])}"]
 
 
 def game_line(found: Result) -> str:

@@ -12,13 +12,16 @@ from pathlib import Path
 from typing import IO
 
 from ..engine import UsageError
+from .destination import is_full
+from .interrupts import hold_interrupts
 from .locks import try_lock
 from .pulse import Pulse
 from .results import Result
-from .scratch import Report, Scratch
+from .scratch import Report, Scratch, no_room
 from .session import Parent, run_here
 
 _POLL = 0.1
+_LONGEST_STALL = 3600.0
 _PR_SET_PDEATHSIG = 1
 _DEBUGGERS = ("bdb.py", "pydevd.py")
 
@@ -40,22 +43,24 @@ def main(folder: str) -> None:
     settings, pulse = pickle.loads(scratch.settings.read_bytes()), Pulse(scratch.pulse)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: pulse.stop())
+    hold_interrupts(False)
+    if pulse.is_stopped:
+        return
     _end_with_parent()
-    stack = scratch.stack.open("w")
+    stack = scratch.stack.open("w", encoding="utf-8")
     faulthandler.enable(stack, all_threads=False)
     if hasattr(signal, "SIGUSR1"):
         faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
     # Not a `threading.Thread`, which the game could see, and wait for.
-    start_new_thread(_keep_watch, (scratch, pulse, stack, get_ident()))
+    start_new_thread(_keep_watch, (scratch, pulse, stack, get_ident(), settings.timeout))
     process = os.getpid()
     try:
         report = Report(run_here(settings, pulse, _Parent(scratch)), is_final=True)
     except UsageError as error:
         report = Report(error=str(error))
-    except Exception:
-        report = Report(
-            error=f"simreplay itself failed. Please report this:\n{traceback.format_exc()}"
-        )
+    except Exception as error:
+        failed = f"simreplay itself failed. Please report this:\n{traceback.format_exc()}"
+        report = Report(error=str(no_room(error)) if is_full(error) else failed)
     if os.getpid() == process:  # and not a fork of the game's that has fallen through to here
         scratch.post(report)
     if settings.rig or (settings.game.is_script and not settings.is_persons):
@@ -70,9 +75,15 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
 
 
-def _keep_watch(scratch: Scratch, pulse: Pulse, stack: IO[str], game_thread: int) -> None:
+def _keep_watch(
+    scratch: Scratch, pulse: Pulse, stack: IO[str], game_thread: int, timeout: float
+) -> None:
     parents_lock, sleep = os.open(scratch.lock, os.O_RDWR), time.sleep
     while not try_lock(parents_lock):
+        if not hasattr(signal, "SIGUSR1"):
+            # A hang in C stops this thread too. Then this timer is not set anew, and goes off.
+            stall = min(timeout / 2 + 2 * _POLL, _LONGEST_STALL)
+            faulthandler.dump_traceback_later(stall, file=stack)
         sleep(_POLL)
         if pulse.is_stack_wanted:
             faulthandler.dump_traceback(stack, all_threads=True)

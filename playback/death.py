@@ -11,6 +11,7 @@ from ..engine.crash import HANG, OUT_OF_MEMORY, Crash, Owns, crash_at, without_e
 from ..engine.own_files import owns
 
 _PLACE = re.compile(r'  File "(.*)", line (\d+) in (.*)')
+_NEXT_THREAD = re.compile(r"\n\n|\(most recent call first\):")
 _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u([0-9a-f]{4})|\\U([0-9a-f]{8})")
 _MEANINGS = {
     "SIGABRT": "The process aborted. In pymunk, look for a negative mass, friction or elasticity.",
@@ -41,6 +42,9 @@ def out_of_memory(megabytes: int, frame: int, dump: str, folder: Path) -> Crash:
 
 def death(frame: int, status: int, dump: str, folder: Path) -> Crash:
     if -status not in signal.Signals.__members__.values():
+        # On Windows an abort or a fault is only a status, and the dump says which it was.
+        if status and (said := last_words(frame, dump, partial(owns, folder))):
+            return said
         message = f"The process exited with status {status}."
         return _crash(frame, "Exit", message, dump, partial(owns, folder))
     return _signalled(frame, signal.Signals(-status).name, dump, partial(owns, folder))
@@ -64,7 +68,8 @@ def _crash(frame: int, kind: str, message: str, dump: str, is_own: Owns) -> Cras
 
 def _stack(dump: str) -> list[traceback.FrameSummary]:
     """The game's thread in what faulthandler wrote, which is the last, outermost call first."""
-    threads = [found for part in dump.split("\n\n") if (found := _PLACE.findall(part))]
+    parts = _NEXT_THREAD.split(dump)
+    threads = [found for part in parts if (found := _PLACE.findall(part))]
     linecache.clearcache()
     return [
         traceback.FrameSummary(_unescape(file), int(line), _unescape(function))

@@ -5,7 +5,7 @@ import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeGuard
 
 from ..engine import UsageError
 from ..engine.paths import shown_path
@@ -15,14 +15,21 @@ from .paths import SUFFIX, previous_path
 from .syncing import sync_entries, sync_file
 
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SHARING_VIOLATION = 32  # Windows renames no file that is open
+
+
+def is_full(error: BaseException) -> TypeGuard[OSError]:
+    return isinstance(error, OSError) and error.errno in _FULL
 
 
 def write_error(path: Path, error: OSError, kept: str = "", flag: str = "-record") -> UsageError:
-    if error.errno in _FULL:
+    if is_full(error):
         cause, cure = (
             f"the disk is full ({error.strerror})",
             f"Free some space, or give {flag} a path on another disk.",
         )
+    elif getattr(error, "winerror", None) == _SHARING_VIOLATION:
+        cause, cure = "another program has it open", f"Close that, or give {flag} another path."
     elif error.errno in (errno.EEXIST, errno.ENOTDIR):
         cause, cure = "a part of that path is a file, not a folder", f"Give {flag} another path."
     else:

@@ -1,6 +1,5 @@
 """Looks over each frame for what the user should be told, match or no match."""
 
-import shlex
 import time
 from collections.abc import Callable, Sequence
 
@@ -11,6 +10,7 @@ from ..statediff.capture import Capture
 from ..statediff.difference import Uncompared
 from ..statediff.ignore import Patterns
 from ..statediff.survey import Survey
+from .command_lines import command_line
 from .documents import Note
 from .surroundings import library_versions
 
@@ -126,7 +126,7 @@ class Inspector(Listener):
             # `*.mask` makes an earlier `bird.mask` needless.
             covered = patterns[-1].removeprefix("*")
             patterns[:-1] = [pattern for pattern in patterns[:-1] if not pattern.endswith(covered)]
-            flags = shlex.join(f"-ignore={pattern}" for pattern in patterns)
+            flags = command_line(f"-ignore={pattern}" for pattern in patterns)
             # Not noted in the recording, where it would be a claim about some other machine.
             self.warnings.append(
                 f"Comparing took {share:.0%} of the time, and {patterns[-1]} is most of the state. "

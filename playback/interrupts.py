@@ -6,6 +6,12 @@ import threading
 from collections.abc import Callable, Iterator
 
 
+def hold_interrupts(is_held: bool) -> None:
+    """While held, Ctrl-C waits, in this thread and in any process that it starts."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK if is_held else signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
 @contextlib.contextmanager
 def on_interrupt(handler: Callable[[], None], on_hangup: bool = False) -> Iterator[None]:
     numbers = [signal.SIGINT, signal.SIGTERM]

@@ -1,13 +1,13 @@
 """Settles a run before any of the game's code is loaded."""
 
 import contextlib
-import shlex
 from dataclasses import replace
 
 from ..engine import UsageError, seeds
 from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.paths import shown_path
 from ..engine.spec import SAMPLE, GameSpec, fingerprint
+from .command_lines import command_line
 from .documents import Header
 from .recording import read_header
 from .settings import Settings
@@ -31,7 +31,7 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
                 f"Leave -{flag} out: playback takes it from the file."
             )
     if settings.arguments not in (None, header.arguments):
-        had = shlex.join(header.arguments) or "none"
+        had = command_line(header.arguments) or "none"
         raise UsageError(
             f"{name} was recorded with other arguments ({had}).\n"
             "Leave them out: playback takes them from the file."
@@ -75,5 +75,5 @@ def check_game(game: GameSpec, header: Header, name: str) -> None:
         given = "the sample game" if game.name == SAMPLE else game.name
         raise UsageError(
             f"{name} was recorded from {header.game}, not from {given}.\n"
-            f"Pass {shlex.quote(f'-game={header.game}')} if you trust that code."
+            f"Pass {command_line([f'-game={header.game}'])} if you trust that code."
         )

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any, Protocol
 
+from .interrupts import hold_interrupts
+
 #: For a process that nobody is to hear from. Ctrl-C does not reach it either, only us.
 QUIET: dict[str, Any] = {
     **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL),
@@ -34,7 +36,10 @@ def memory_of(process: int) -> int:
     import psutil
 
     try:
-        return int(psutil.Process(process).memory_info().rss)
+        started = psutil.Process(process)
+        # There a virtual environment's python.exe only launches the real one.
+        launched = started.children() if sys.platform == "win32" else []
+        return max(int(each.memory_info().rss) for each in (started, *launched))
     except psutil.Error:
         return 0
 
@@ -50,4 +55,8 @@ def new_python(module: str, argument: str, hash_seed: int, **options: Any) -> Ch
 
 
 def new_child(scratch: Path, hash_seed: int, **options: Any) -> Child:
-    return new_python("child", str(scratch), hash_seed, **options)
+    hold_interrupts(True)  # until the child has a handler, or it would print an import's traceback
+    try:
+        return new_python("child", str(scratch), hash_seed, **options)
+    finally:
+        hold_interrupts(False)

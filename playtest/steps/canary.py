@@ -26,7 +26,7 @@ class Canary:
 
 def perform(task: Task, folder: Path) -> Reply:
     """It keeps the game's ignore patterns, since one that covers everything blinds the night."""
-    (folder / "canary.py").write_text(_GAME)
+    (folder / "canary.py").write_text(_GAME, "utf-8")
     target = replace(
         task.target,
         game=f"{folder / 'canary.py'}:Canary",
