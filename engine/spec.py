@@ -54,8 +54,12 @@ class GameSpec:
         base = (base or Path.cwd()).resolve()
         if not where.endswith((".py", ".pyw")) and all(map(str.isidentifier, where.split("."))):
             return cls(text.strip(), class_name, where, None, base)
-        path = (base / Path(where).expanduser()).resolve()
-        if not path.is_file():
+        try:
+            path = (base / Path(where).expanduser()).resolve()
+            is_there = path.is_file()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise UsageError(f"The game {where:.200} is no path of a file: {error}") from None
+        if not is_there:
             siblings = (file.name for file in path.parent.glob("*.py"))
             like = nearest(path.name, siblings) or " Check the path in -game."
             raise UsageError(f"There is no game file {shown_path(path)}.{like}")

@@ -29,7 +29,7 @@ class RecordedFrame(NamedTuple):
     #: None if the run died on this frame.
     hash: int | None
     messages: tuple[Message, ...]
-    #: Its state record, as it is in the file.
+    #: Its state record, if that is a sketch.
     state: bytes = b""
 
     def is_like(self, state_hash: int | None, messages: tuple[Message, ...]) -> bool:
@@ -238,7 +238,7 @@ class Recording:
         lags: list[Happening] = []
         messages: tuple[Message, ...] = ()
         try:
-            for kind, payload, _, _ in self.file.records(self._start):
+            for kind, payload, _, _ in self.file.records(self._start, only_hashes=True):
                 if kind == Kind.INPUT:
                     given = inputs.read(payload)
                 elif kind == Kind.STATE:

@@ -13,6 +13,7 @@ from .format import (
     MAX_RECORD,
     MAX_TEXT_RECORD,
     PREAMBLE,
+    STATE_HEAD,
     VERSION,
     ZIP_MAGIC,
     Kind,
@@ -20,8 +21,9 @@ from .format import (
 )
 from .paths import SUFFIX
 
-_CHECKED = HEAD.size - 4
-_BUFFER = 1 << 16
+_HEAD, _CHECKED = HEAD.size, HEAD.size - 4
+_BLOCK = 1 << 16
+_STATE, _SKIMMED_FROM = int(Kind.STATE), 1024  # a sketch is shorter
 
 
 class DamageError(Exception):
@@ -51,27 +53,41 @@ class RecordFile:
     def close(self) -> None:
         self._file.close()
 
-    def records(self, offset: int = PREAMBLE.size) -> Iterator[tuple[int, bytes, int, int]]:
-        """The kind, payload, start and end of each whole record. Several of these may be in use."""
-        file = self._file
-        while offset + HEAD.size <= self.size:
-            file.seek(offset)
-            head = file.read(HEAD.size)
-            if len(head) < HEAD.size:
-                raise DamageError("it shrank while it was being read")
-            kind, length, payload_check, head_check = HEAD.unpack(head)
-            if check(head[:_CHECKED], offset) != head_check:
+    def records(
+        self, offset: int = PREAMBLE.size, only_hashes: bool = False
+    ) -> Iterator[tuple[int, bytes, int, int]]:
+        """The kind, payload, start and end of each whole record. Several of these may be in use.
+
+        With `only_hashes`, for a file that has been checked, a state's payload is just its head.
+        """
+        block, start = b"", offset  # a part of the file, and where that is
+        while offset + _HEAD <= self.size:
+            if (at := offset - start) + _HEAD > len(block):
+                block, start, at = self._read(offset, _HEAD), offset, 0
+            kind, length, payload_check, head_check = HEAD.unpack_from(block, at)
+            if not only_hashes and check(block[at : at + _CHECKED], offset) != head_check:
                 raise DamageError(f"the record at byte {offset:,} fails its checksum")
-            if length > (MAX_RECORD if kind == Kind.STATE else MAX_TEXT_RECORD):
+            if length > (MAX_RECORD if kind == _STATE else MAX_TEXT_RECORD):
                 raise DamageError(f"the record at byte {offset:,} is too large")
-            end = offset + HEAD.size + length
+            end = offset + _HEAD + length
             if end > self.size:
                 return
-            payload = file.read(length)
-            if check(payload, offset) != payload_check:
+            is_skimmed = only_hashes and kind == _STATE and length > _SKIMMED_FROM
+            wanted, at = STATE_HEAD.size if is_skimmed else length, at + _HEAD
+            if at + wanted > len(block):
+                block, start, at = self._read(offset + _HEAD, wanted), offset + _HEAD, 0
+            payload = block[at : at + wanted]
+            if not is_skimmed and check(payload, offset) != payload_check:
                 raise DamageError(f"the record at byte {offset:,} fails its checksum")
             yield kind, payload, offset, end
             offset = end
+
+    def _read(self, offset: int, least: int) -> bytes:
+        self._file.seek(offset)
+        block = self._file.read(max(least, _BLOCK))
+        if len(block) < least:
+            raise DamageError("it shrank while it was being read")
+        return block
 
     def _open(self) -> BinaryIO:
         try:
@@ -79,7 +95,7 @@ class RecordFile:
                 raise UsageError(
                     f"{self.name} is not a file. Name a recording, such as run{SUFFIX}."
                 )
-            return self.path.open("rb", buffering=_BUFFER)
+            return self.path.open("rb")
         except FileNotFoundError:
             others = (file.stem for file in self.path.parent.glob(f"*{SUFFIX}"))
             like = nearest(self.path.stem, others) or " Check the name, or make one with -record."

@@ -35,7 +35,7 @@ _LEVEL = -1
 # the second figure, which bounds the cost of seeking in a large world that seldom changes.
 _FULL_EVERY = (256, 4096)
 # Moving floats hardly compress. Where that is all there is, zstandard is tried only now and then.
-_POOR_FROM, _POOR_RATIO, _POOR_REST = 4096, 0.85, 60
+_POOR_FROM, _POOR_RATIO, _POOR_REST = 4096, 0.6, 60
 
 
 class StateEncoder:

@@ -125,7 +125,7 @@ class Capture:
             if isinstance(step, tuple):
                 if not self._watches.poll_level(step):
                     return False
-            elif step.needs_walk or step.read(step.table.objects()):
+            elif step.needs_walk or step.refresh():
                 return False
             else:
                 parts[step.at] = step.head

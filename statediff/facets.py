@@ -66,6 +66,8 @@ class Facet:
     picky = False
     #: Whether its cell is a block of floats of which each should be finite.
     is_motion = False
+    #: Reads the rows that were read last, with no need of them, or gives None if it cannot.
+    again: Callable[[], bytes | None] | None = None
     _find_sources: FindSources = staticmethod(unknown)
 
     def read(self, rows: list[Any]) -> list[Any]:

@@ -12,7 +12,10 @@ from collections.abc import Iterable
 ANY_ITEM = "[*]"
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_TOKEN = re.compile(rf"""\[(?:{_QUOTED}|[^\]'"])*\]|\{{(?:{_QUOTED}|[^}}'"])*\}}|.""", re.DOTALL)
+_FEW = "{0,300}+"  # with no bound, a run of open brackets would take quadratic time
+_TOKEN = re.compile(
+    rf"""\[(?:{_QUOTED}|[^\]'"]){_FEW}\]|\{{(?:{_QUOTED}|[^}}'"]){_FEW}\}}|.""", re.DOTALL
+)
 _DOUBLE_QUOTED = re.compile(r'''"([^"'\\]*)"''')
 
 _Position = tuple[int, int]  # a pattern, and how many of its tokens are matched

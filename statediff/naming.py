@@ -13,6 +13,7 @@ from .layout import Form, Turn
 
 Task = Callable[[], None]
 
+_MOST_KEY_PARTS = 1000
 _DEEPEST_KEY = 8
 
 
@@ -108,16 +109,23 @@ def item_label(node: Node, collection: Collection, index: int) -> str:
     return f"{prefix}[{key_text(key) or f'#{index}'}]"
 
 
-def key_text(cell: Any, depth: int = 0) -> str | None:
+def key_text(cell: Any) -> str | None:
     """Source text for a key or a set's member, or None for an object, which has none."""
+    return _key_text(cell, 0, iter(range(_MOST_KEY_PARTS, 0, -1)))
+
+
+def _key_text(cell: Any, depth: int, room: Iterator[int]) -> str | None:
+    """Tuples that share their parts can stand for a text of any length, so it has a budget."""
+    if not next(room, 0):
+        return None
     if type(cell) is not Node:
         return repr(cell) if type(cell) is Text else literal(cell)
     if not cell.is_value or cell.opaque is not None or depth > _DEEPEST_KEY:
         return None
     if [*cell.fields] == [""]:
-        return key_text(cell.fields[""], depth + 1)
+        return _key_text(cell.fields[""], depth + 1, room)
     parts = [*cell.fields.values(), *(v for c in cell.collections for v in c.values)]
-    text = tuple_literal([key_text(part, depth + 1) for part in parts])
+    text = tuple_literal([_key_text(part, depth + 1, room) for part in parts])
     return f"frozenset({text})" if text and cell.kind == "frozenset" else text
 
 

@@ -32,6 +32,7 @@ class Shortcut(NamedTuple):
 
     read: Callable[[list[Any]], Any] | None = None
     sources: Callable[[list[Any]], Sources | None] = lambda rows: None
+    again: Callable[[], bytes | None] | None = None
 
 
 def row_format(codes: Iterable[str]) -> struct.Struct:
@@ -74,6 +75,7 @@ class Packed(Blocks):
         kept = [*compress(block.numbers, self._kept)]
         self._pack = row_format(number.code for number in kept).pack
         self._read = (all(self._kept) and self._shortcut.read) or self.read_plainly
+        self.again = self._shortcut.again if all(self._kept) else None
         self.layout = encode(
             (int(Form.PACKED), tuple((n.label, n.code, int(n.role)) for n in kept))
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import memory
@@ -52,6 +52,10 @@ class Sheet:
             self._routes.clear()
         return moved
 
+    def refresh(self) -> bool:
+        """As `read`, for a table whose rows are known to stand."""
+        return self.read(self.table.objects())
+
     def read(self, rows: list[Any]) -> bool:
         """Brings the sheet up to date. True if it no longer links to the same objects."""
         facet, plan, before = self.facet, self.plan, self._route
@@ -94,9 +98,12 @@ class Sheet:
         elif unmoved:
             return self.body
         pick = self._route.atoms
-        self._atoms = cells if pick is None else pick(cells)
-        self._addresses, self._type_addresses = addresses, type_addresses
-        return self.plan.encode(self._atoms)
+        body = self.plan.encode(atoms := cells if pick is None else pick(cells))
+        self._type_addresses = type_addresses
+        # To keep values that are about to be replaced would slow the game: it could not reuse them.
+        is_kept = self.is_watched or body == self.body
+        self._atoms, self._addresses = (atoms, addresses) if is_kept else ((), b"")
+        return body
 
     def _mend(self, types: list[type], cells: list[Any]) -> Route[Table]:
         self._types, self._layout = types, self.facet.layout
@@ -125,8 +132,21 @@ class Sheet:
 class BlockSheet(Sheet):
     """A sheet that is one block of bytes. It has no links, and so needs no route."""
 
+    _again: Callable[[], bytes | None] | None = None
+    _rows = b""
+
+    def refresh(self) -> bool:
+        body = self._again() if self._again and self._rows is self.table.rows else None
+        if body is None:
+            return self.read(self.table.objects())
+        self.read_on = self.plan.frame
+        if body != self.body:
+            self.body, self.changed_on = body, self.read_on
+        return False
+
     def read(self, rows: list[Any]) -> bool:
         (body,), head = self.facet.read(rows), self.facet.layout
+        self._again, self._rows = self.facet.again, self.table.rows
         self.read_on = self.plan.frame
         if body != self.body or head != self.head:
             self.head, self.body, self.changed_on = head, body, self.read_on

@@ -99,7 +99,14 @@ class _Motion(_Structs):
         super().__init__("_body", _MOTION)
 
     def read(self, rows: list[Any]) -> bytes:
-        words = self.words(rows)
+        return self._packed(self.words(rows))
+
+    def again(self) -> bytes | None:
+        """A row that has died may have left its address to another, with another struct."""
+        is_same = self._batch and self._batch[1] == _directory.deaths
+        return self._packed(self._gather()) if is_same else None
+
+    def _packed(self, words: Words) -> bytes:
         packed = words.tobytes()
         if 0x80 in packed[31::48] or 0x80 in packed[39::48]:  # the top bytes of x and y
             packed = (words.view(np.float64) + _ZEROS).tobytes()
@@ -205,7 +212,7 @@ def _offer(kind: type, block: Block, make: Callable[[], Shortcut]) -> Shortcut |
 def motion(block: Block) -> Shortcut | None:
     def make() -> Shortcut:
         structs = _Motion()
-        return Shortcut(structs.read, structs.sources)
+        return Shortcut(structs.read, structs.sources, structs.again)
 
     return _offer(pymunk.Body, block, make)
 
