@@ -16,7 +16,7 @@ test: lint
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -q -n auto --dist worksteal
 
-# With every case of the slow tests that `test` only samples.
+# With the slow tests, and every case of those that `test` only samples.
 test-all: lint
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -q -n auto --dist worksteal tests examples/tests recordings/golden --every-case

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from ..engine.crash import Crash
+from .command_lines import command_line
 from .documents import Header
 from .markdown import block, cell, code
 from .recording import Recording
@@ -34,7 +35,7 @@ def report(
         *_what_happened(recording, crash, is_live),
         "## Replay it",
         "In the game's source folder, with this zip file beside it:",
-        block(f"LoopPlayback({name!r}, state)" if header.is_own_loop else shlex.join(command)),
+        block(f"LoopPlayback({name!r}, state)" if header.is_own_loop else command_line(command)),
         "## Versions",
         "\n".join(["| | |", "|---|---|", *_rows(recording, header)]),
     ]

@@ -1,7 +1,6 @@
 """A recorded run of a class game in this process, which its owner plays a frame at a time."""
 
 import contextlib
-import shlex
 from pathlib import Path
 
 from ..engine import seeds
@@ -15,6 +14,7 @@ from ..engine.paths import shown_path, working_folder
 from ..engine.run import Frame, Listener, Run
 from ..playback import destination, surroundings
 from ..playback.capturing import new_capture
+from ..playback.command_lines import command_line
 from ..playback.documents import Ending
 from ..playback.recorder import Recorder
 from ..playback.results import Result
@@ -84,7 +84,9 @@ class SteppedRun(Listener):
         self._end_recording()
         with destination.claimed(path):
             destination.copy(self._path, path)
-        command = shlex.join(["sim", "view", shown_path(path), f"-game={self._settings.game.name}"])
+        command = command_line(
+            ["sim", "view", shown_path(path), f"-game={self._settings.game.name}"]
+        )
         changed = f"\nThe test set the state after frame {self._tampered}, so a replay parts there."
         return command + changed * (self._tampered is not None)
 

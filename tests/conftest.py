@@ -33,15 +33,17 @@ class Game:
 
 
 def pytest_addoption(parser):
-    parser.addoption("--every-case", action="store_true", help="Also for tests marked `sampled`.")
+    parser.addoption("--every-case", action="store_true", help="Also `slow` and `sampled` ones.")
 
 
 def pytest_collection_modifyitems(config, items):
     seen, left_out = collections.Counter(), set()
     for item in items:
-        if (mark := item.get_closest_marker("sampled")) and not config.getoption(
-            "every_case", False
-        ):
+        if config.getoption("every_case", False):
+            break
+        if item.get_closest_marker("slow") and not any("::" in a for a in config.args):
+            left_out.add(item)
+        elif mark := item.get_closest_marker("sampled"):
             if seen[item.function] % mark.args[0] and not any("[" in a for a in config.args):
                 left_out.add(item)
             seen[item.function] += 1

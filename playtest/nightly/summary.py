@@ -1,11 +1,11 @@
 """A night's result, from its ledger. The terminal and the four reports are views of it."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Literal
 
 from ...engine.paths import shown_path
+from ...playback.command_lines import command_line
 from ...playback.settings import DEFAULT_TIMEOUT
 from ..bots.brief import Limits
 from ..jobs.values import Failure, Job, Status, Target
@@ -149,7 +149,7 @@ def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], 
         failure=case.failure,
         jobs=tuple(dict.fromkeys(each.done.job for each in (case, *group.cases))),
         marks=tuple(sorted(group.all_marks)),
-        command=shlex.join(_command(plan, folder, case, files)),
+        command=command_line(_command(plan, folder, case, files)),
         files=files,
         notes=dossier.notes if dossier else (),
         is_new=plan.known is not None and before.isdisjoint(group.marks | group.weak_marks),

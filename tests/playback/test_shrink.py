@@ -61,6 +61,7 @@ def test_each_candidate_starts_from_clean_modules_and_files(sim):
     ("fault", "condition"),
     [("__import__('time').time()", None), ("len(self.seen.append(0) or self.seen)", "second run")],
 )
+@pytest.mark.sampled(2)
 def test_a_divergence_shrinks_to_the_same_field(sim, fault, condition):
     sim.game(f"self.hit = inputs.held('left') and inputs.held('right') and {fault}", "seen = []")
     sim.record(frames=300)
@@ -113,6 +114,7 @@ def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
     assert sim.json("-playback=small", code=3)["crash"]["frame"] == found["after"]["frames"]
 
 
+@pytest.mark.slow
 def test_what_cannot_be_shrunk_is_refused_with_the_reason(sim):
     def refusal(**environment):
         return shrink(sim, code=2, **environment)["message"]

@@ -57,6 +57,7 @@ def kept(sim, night, monkeypatch):
     edited(sim, *level, "pass", "self.score += self.level == 'changed'")
 
 
+@pytest.mark.sampled(2)
 def test_a_night_tells_a_match_a_survival_a_change_and_another_platform(sim, kept):
     found = sim.json("nightly", "-seeds=0", code=1)
     statuses = {Path(row["name"]).stem: row["status"] for row in found["rows"][1:]}

@@ -98,6 +98,7 @@ def test_four_bugs_are_four_rows_that_each_reproduce_and_stay_text(sim, night, n
     assert "\n````\nfield" in Path("out/summary.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_bug_is_fixed_only_when_its_own_seed_passes(sim, night):
     night(f"assert self.luck != {random.Random(5).random()} or self.frame < 3")
     assert not sim.json("nightly", "-seed=5", code=1)["failures"][0].get("new")
@@ -141,6 +142,7 @@ def test_a_killed_night_keeps_what_it_finished_leaves_no_process_and_goes_on(sim
     ]
 
 
+@pytest.mark.slow
 def test_each_limit_is_that_jobs_result_and_stops_nothing_else(sim, night):
     faults = """
         import time
@@ -160,6 +162,7 @@ def test_each_limit_is_that_jobs_result_and_stops_nothing_else(sim, night):
     assert found["rows"][-1]["status"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_budget_ends_the_seeds_and_still_plays_each_level_once(sim, night):
     night(members="levels = ['a', 'b']")
     found = sim.json("nightly", "-seeds=999", "-budget=0.1", "-jobs=1")

@@ -20,6 +20,7 @@ ROUTES = {
         walk 17 8, jump 24 8, walk 28 10, walk 26 13, walk 24 17, walk 19 17, jump 13 17,
         jump 7 15, walk 2 15, walk 7 15, walk 13 17, jump 20 17, walk 37 17, board 40 18,
         ride 51 18, jump 54 17, walk 65 17, board 68 17, ride 68 9, jump 65 8, walk 50 8""",
+    "gates": "walk 17 10, jump 23 10, jump 27 6, walk 30 10, walk 40 10",
     "gym": """
         walk 5 11, jump 11 11, jump 14 7, walk 17 11, jump 20 8, walk 23 11, jump 29 11,
         walk 44 11, wait 46 11, walk 48 11, board 51 12, ride 60 12, jump 63 11, board 66 11,

@@ -91,6 +91,7 @@ def test_frames_before_the_divergent_one_are_not_traced(sim):
     assert explain(sim)["write"]["source"] == "self.at = self.frame == 20 and time.time()"
 
 
+@pytest.mark.slow
 def test_one_line_in_a_frame_of_very_many_is_found_exactly(sim):
     sim.game(
         """

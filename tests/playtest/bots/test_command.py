@@ -37,7 +37,10 @@ def test_a_recording_that_does_not_replay_is_warned_of(sim, maze):
 
 
 def test_the_heat_map_finds_the_slow_place(sim, maze):
-    maze("def tick(self, inputs): self.at == (2, 0) and time.sleep(0.002)", "import time")
+    maze(
+        "def tick(self, inputs): self.at == (2, 0) and self.frame < 60 and time.sleep(0.002)",
+        "import time",
+    )
     found = sim.json("bot", "-level=P..v.", "-wander")
     assert found["heat"][0]["position"] == [20, 0] and found["heat"][0]["milliseconds"] >= 2
     assert found["one_way"] == [{"entry": [40, 0], "trap": True, "places": [[40, 0]]}]

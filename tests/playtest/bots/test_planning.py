@@ -230,7 +230,11 @@ def test_a_fatal_fall_is_no_area_and_is_kept_out_of(sim, play, driver):
             "hashable",
         ),
         ("def more(self): return 1 / 0", "EXIT", r"entities\(\) raised ZeroDivisionError.*game.py"),
-        ("def more(self): self.seen = True; return []", "EXIT", r"entities\(\) changed.*at seen"),
+        (
+            "def more(self): self.seen = vars(self).get('seen', 0) + 1; return []",
+            "EXIT",
+            r"entities\(\) changed.*at seen",
+        ),
         ("pass", "EXTI", "No message.*Did you mean 'EXIT'"),
         ("pass", "Exit", "No message.*Did you mean 'EXIT'"),
         ("pass", "TOUCHED:lever9", "no entity 'lever9'.*It has: a, X"),
