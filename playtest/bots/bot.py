@@ -1,7 +1,6 @@
 """A bot: it keeps track of the real game, plans from there, and acts."""
 
 import contextlib
-import math
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -156,9 +155,9 @@ class Bot:
             ) as trials:
                 yield trials
 
-    def search(self, trials: Trials, seconds: float = math.inf) -> Search:
+    def search(self, trials: Trials) -> Search:
         self.plans += 1
-        frames = min(seconds, self.limits.lookahead) / self.seat.dt
+        frames = self.limits.lookahead / self.seat.dt
         return Search(trials, self.moves, self.survey, frames)
 
     def _walk_into(self, found: FoundCrashError, aim: Aim) -> None:

@@ -158,7 +158,7 @@ class _Pickler(pickle.Pickler):
     def _function(self, value: types.FunctionType) -> Any:
         if value in _OURS:
             return NotImplemented
-        if "<" not in value.__qualname__ or self._copier.is_shared(value):
+        if "<" not in value.__code__.co_qualname or self._copier.is_shared(value):
             return self._copier.share(value)
         # The model holds none of the copy's objects, or it would keep them alive.
         code, models = value.__code__, self._copier.models

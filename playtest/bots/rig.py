@@ -2,33 +2,23 @@
 
 import contextlib
 import pickle
-import time
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
 
 from ...engine import LevelError, UsageError
 from ...engine.class_host import ClassHost
 from ...engine.host import Options
-from ...engine.inputs import Controls
-from ...engine.messages import Message
-from ...engine.run import Frame, Listener, Run, Step
 from ...playback.rig import Sheltered, Stage
-from ...statediff import Snapshot
 from .aims import Aim
 from .behaviours import Behaviour, NothingToDoError, perform
-from .bot import Bot, Onlooker
+from .bot import Bot
 from .brief import Limits
+from .crew import Crew
 from .errands import Errands
-from .graph import Graph, Node
 from .measures import Measures, measures
 from .report import Report
 from .seat import Seat
 from .trials import Trials
-
-if TYPE_CHECKING:
-    from .overlay import Overlay
 
 
 class NoBotError(UsageError):
@@ -81,7 +71,7 @@ class BotRig(Sheltered):
         assert isinstance(host, ClassHost)
         self._leave(found := Findings())
         with (self.folder / "trial").open("wb", buffering=0) as marker:
-            crew = _Crew(stage, host, marker, self.fatal_trial)
+            crew = Crew(stage, host, marker, self.fatal_trial)
             with contextlib.closing(crew.frames):
                 try:
                     next(crew.frames, None)
@@ -101,7 +91,7 @@ class BotRig(Sheltered):
                 self._leave(self._perform(bot, crew, found))
         return host.is_done
 
-    def _perform(self, bot: Bot, crew: "_Crew", found: Findings) -> Findings:
+    def _perform(self, bot: Bot, crew: Crew, found: Findings) -> Findings:
         if crew.overlay:
             crew.overlay.bot = bot
         if self.wants_picture or self.pictures_failure:
@@ -121,68 +111,3 @@ class BotRig(Sheltered):
 
 def _measured(trials: Trials) -> Measures:
     return measures(trials.world_at(trials.root).game)
-
-
-class _Crew(Listener, Onlooker):
-    """Plays the run a frame at a time, times the game's part of each, and minds the watchdog."""
-
-    def __init__(self, stage: Stage, host: ClassHost, marker: BinaryIO, fatal_trial: int) -> None:
-        self._stage, self._host, self._marker, self._fatal_trial = stage, host, marker, fatal_trial
-        self._controls, self._trials, self._marked = Controls(), 0, 0
-        self.sent: tuple[Message, ...] = ()
-        self.costs: list[float] = []
-        self._spent = 0.0
-        self.overlay: Overlay | None = None
-        if host.has_window:
-            from . import overlay
-
-            self.overlay = overlay.Overlay(host)
-        source = stage.pulse.guard(host.replayed(host.steered(self._wishes())))
-        self.run = Run(source, self._capture, [*stage.listeners, self])
-        self.frames = host.frames(self.run)
-
-    def _wishes(self) -> Iterator[Controls]:
-        while True:
-            yield self._controls
-
-    def advance(self, controls: Controls) -> tuple[Message, ...]:
-        self._controls, frame = controls, self.run.frame
-        self._mark(0)
-        next(self.frames, None)
-        if self.run.frame == frame:  # the window was closed, or Ctrl-C was pressed
-            raise KeyboardInterrupt
-        self.costs.append(self._spent + time.perf_counter())
-        if self.overlay:
-            self.overlay.draw()
-        return self.sent
-
-    def before(self, step: Step) -> None:
-        if self.overlay:
-            self.overlay.erase()
-        self._spent = -time.perf_counter()
-
-    def _capture(self, state: object) -> Snapshot:
-        self._spent += time.perf_counter()
-        return self._stage.capture(state)
-
-    def after(self, frame: Frame) -> None:
-        self.sent = frame.messages
-        self._spent -= time.perf_counter()
-
-    def _mark(self, trial: int) -> None:
-        if trial != self._marked:
-            self._marked = trial
-            self._marker.seek(0)
-            self._marker.write(trial.to_bytes(8))
-
-    def on_trial(self, graph: Graph) -> bool:
-        self._trials += 1
-        self._mark(self._trials)
-        self._stage.pulse.beat(busy=True)
-        if self._stage.pulse.is_stopped or (self.overlay and not self.overlay.on_trial(graph)):
-            raise KeyboardInterrupt
-        return self._trials == self._fatal_trial
-
-    def on_plan(self, graph: Graph, path: list[Node]) -> None:
-        if self.overlay:
-            self.overlay.on_plan(graph, path)

@@ -120,7 +120,8 @@ class Adapt:
 
     def _shortfall(self, errands: Errands, guide: Guide, ending: Ending) -> tuple[Standing, Ending]:
         graph: Graph | None = ending.search.graph if ending.search else None
-        nodes = graph.nodes if graph else [errands.bot.here]
+        # A plan that did not hold has come further than the real game did.
+        nodes = graph.nodes if graph and ending.status != "FAILED_STUCK" else [errands.bot.here]
         best = max(
             nodes, key=lambda node: (_marking(node).bit_count(), guide.depth(node.played.stage))
         )

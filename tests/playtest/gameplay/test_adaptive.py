@@ -46,6 +46,15 @@ def test_a_failure_names_its_objective_and_cause(
     assert marked.startswith(f"  t{stuck} ")
 
 
+def test_plans_that_never_hold_fail_on_what_the_real_game_lacks(vault, maze, adapt):
+    maze("""
+        def start(self): self.real = id(self)
+        def is_shut(self, tile): return tile == "B" and self.real == id(self)
+    """)
+    report = adapt(FIRST)
+    assert (report.status, report.standing.stuck, report.progress) == ("FAILED_STUCK", 2, 0.67)
+
+
 def test_a_tight_time_limit_is_met_if_it_can_be(maze, record, adapt):
     record("PX", "right")
     ring = "........./.#######./.#.....#./.#.###.#./...P.#X../##.#.####/##...####"
