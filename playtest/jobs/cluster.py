@@ -113,7 +113,8 @@ class Cluster:
                     self._load[address] -= 1
             if reply:
                 return replace(reply, outcome=replace(reply.outcome, workers=(name,)))
-            self._warn(f"Worker {name} was lost, and its jobs were run again.")
+            if address not in self._refresh():  # or Dask has only dropped the one task
+                self._warn(f"Worker {name} was lost, and its jobs were run again.")
         return failed("error", f"{_MOST_LOSSES} workers were lost under one job")
 
     def _rank(
