@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 @options.json
 def bot(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> int:
     """Play a level through the player's inputs, and say whether it can be finished."""
-    from ..playback.exporting import exported
+    from ..playback.exporting import export
     from ..playtest.bots import attempts as running
     from . import bot_view
 
@@ -59,8 +59,7 @@ def bot(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
     with contextlib.closing(ProgressBar(sys.stderr.isatty())) as bar:
         found = running.attempts(order, bar.show, stdout=2 if as_json else None)
     if out and (picture := found.deciding.findings.picture):
-        with exported(None, Path(out).expanduser()) as draft:
-            draft.write_bytes(picture)
+        export(picture, Path(out).expanduser())
     else:
         out = None
     if as_json:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
-from ..engine.text_files import read_text
+from ..engine.text_files import is_text, read_text
 from .flags import A_DURATION, duration
 
 
@@ -16,13 +16,9 @@ def _is_names(value: Any) -> bool:
     return type(value) is list and all(isinstance(name, str) and name.strip() for name in value)
 
 
-def _is_text(value: Any) -> bool:
-    return type(value) is str and bool(value.strip()) and "\0" not in value
-
-
 def _is_way(value: Any) -> bool:
     """To a script's level: its arguments, or a recording."""
-    return _is_text(value) or (type(value) is list and all(type(word) is str for word in value))
+    return is_text(value) or (type(value) is list and all(type(word) is str for word in value))
 
 
 _ABOVE_ZERO = lambda value: type(value) is int and value > 0, "a whole number above 0"
@@ -46,7 +42,7 @@ _COMMANDS: dict[str, _Keys] = {
     },
     "shrink": {"budget": (duration, A_DURATION)},
     "bot": {
-        "goal": (_is_text, 'a message, such as "EXIT" or "TOUCHED:Switch1"'),
+        "goal": (is_text, 'a message, such as "EXIT" or "TOUCHED:Switch1"'),
         **dict.fromkeys(("budget", "max-seconds", "lookahead"), (duration, A_DURATION)),
         "grid": (lambda v: type(v) in (int, float) and v > 0, "a distance above 0"),
         "attempts": _ABOVE_ZERO,
@@ -56,9 +52,9 @@ _COMMANDS: dict[str, _Keys] = {
         **dict.fromkeys(("frames", "restart-frames", "memory", "jobs"), _ABOVE_ZERO),
         **dict.fromkeys(("seeds", "restarts", "bots"), _WHOLE),
         **dict.fromkeys(("budget", "job-timeout", "shrink-budget"), (duration, A_DURATION)),
-        **dict.fromkeys(("out", "golden"), (_is_text, "the path of a folder")),
+        **dict.fromkeys(("out", "golden"), (is_text, "the path of a folder")),
         "frame-budget": (lambda v: type(v) in (int, float) and v > 0, "milliseconds above 0"),
-        "scheduler": (_is_text, 'an address, such as "tcp://127.0.0.1:8786"'),
+        "scheduler": (is_text, 'an address, such as "tcp://127.0.0.1:8786"'),
         "skip": _CAUSES,
         "tests": (_is_names, "a list of folders"),
         "levels": (

@@ -64,7 +64,8 @@ def gameplay_tests(config: Config) -> list[Path]:
     if "tests" in config.nightly:
         setting = "In [tool.sim.nightly], tests"
         return tests_in(existing_folder(base / name, setting) for name in config.nightly["tests"])
-    return [*dict.fromkeys([*project_tests(base), *project_tests(Path.cwd())])]
+    folders = dict.fromkeys([base, Path.cwd()])
+    return [*dict.fromkeys(path for folder in folders for path in project_tests(folder))]
 
 
 def out_folder(given: str | None, default: Path | str) -> Path:

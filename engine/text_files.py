@@ -10,6 +10,11 @@ from .paths import shown_path
 MAX_BYTES = 4 << 20
 
 
+def is_text(value: object) -> bool:
+    """Whether a value from such a file will do for a name or a path."""
+    return type(value) is str and bool(value.strip()) and "\0" not in value
+
+
 def read_text(path: Path) -> str:
     """With every line ending as a line feed."""
     name = shown_path(path)

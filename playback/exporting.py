@@ -30,3 +30,10 @@ def exported(source: Path | None, path: Path) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def export(data: bytes, path: Path) -> str:
+    """Gives the path as it is to be shown."""
+    with exported(None, path) as draft:
+        draft.write_bytes(data)
+    return shown_path(path)

@@ -181,7 +181,7 @@ def perform(
         trials=bot.trials,
         plans=bot.plans,
         nodes=len(graph.nodes) if graph else 0,
-        layers=len({node.layer for node in graph.nodes}) if graph else 0,
+        layers=graph.count_layers() if graph else 0,
     )
     report = Report(
         status=found.ending.status,

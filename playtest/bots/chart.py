@@ -46,7 +46,7 @@ def chart(
         key = [key[0], *_draw_tour(sheet, report.tour)]
     elif graph and not (sheet.is_pictured and report.status == "PASS"):  # it would hide the path
         marks.draw_graph(surface, graph, project, _UNIT)
-        layers = len(marks.layer_colours(graph))
+        layers = graph.count_layers()
         key.append((marks.LAYERS[0], f"graph, {count(layers, 'layer')}"))
     if not sheet.is_pictured:
         marks.draw_entities(surface, things, project, sheet.step, _UNIT)

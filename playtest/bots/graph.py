@@ -165,5 +165,9 @@ class Graph:
         own = node.tally, node.hurts
         return any(o[:2] != own and o[0] >= own[0] and o[1] <= own[1] for o in self._best[node.key])
 
+    def count_layers(self) -> int:
+        """Those that have a node. `layers` also has those of moves that led nowhere."""
+        return len({node.layer for node in self.nodes})
+
     def places(self) -> Iterator[Cell]:
         return iter(dict.fromkeys(node.place for node in self.nodes))

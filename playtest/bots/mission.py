@@ -181,7 +181,7 @@ class Mission:
 
 
 def _exhausted(search: Search) -> str:
-    layers = len({node.layer for node in search.graph.nodes})
+    layers = search.graph.count_layers()
     size = f"{len(search.graph.nodes):,} nodes in {count(layers, 'layer')}"
     return (
         f"No way leads there: every move was tried from all {size}, and {search.at_random:,} more "

@@ -29,8 +29,14 @@ class Move(NamedTuple):
 KINDS = JUMP, ATTACK, USE = "jump", "attack", "use"
 #: A wait that ends as soon as the aim has come further.
 AWAIT = "await"
+
+
+def idle(frames: int, kind: str = "wait") -> Move:
+    return Move("(wait)", (Press(frozenset(), frames),), kind)
+
+
 #: Every bot has this one. It lasts until something changes.
-WAIT = Move("(wait)", (Press(frozenset(), 4),), "wait")
+WAIT = idle(4)
 
 
 def read_moves(game: type) -> tuple[Move, ...]:

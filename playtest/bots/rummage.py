@@ -9,11 +9,11 @@ import random
 from collections.abc import Iterator
 
 from .graph import Node
-from .moves import Move, Press
+from .moves import Move, idle
 from .shortfall import distance
 from .trials import Trials
 
-_PAUSE = Move("(wait)", (Press(frozenset(), 30),), "wait")
+_PAUSE = idle(30)
 _FEW_PAUSES, _MANY_PAUSES, _PLACES_TO_WAIT, _BEFORE_LONG_WAITS = 8, 180, 3, 20
 _RUNS, _REPEATS = 12, (1, 1, 1, 2, 3, 6, 16)
 _NEAREST = 12  # places

@@ -15,7 +15,7 @@ from typing import Literal
 
 from .forecast import Forecast
 from .graph import Node
-from .moves import WAIT, Move, Press
+from .moves import WAIT, Move, idle
 from .rummage import rummage
 from .sight import ENEMY, OBSTACLE, Point
 from .survey import Survey
@@ -29,7 +29,7 @@ MOST_NODES = 300_000
 _TIME_WEIGHT, _WOUND, _BLOW, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
 _TURN = 24  # trials, if each finds something new
 _PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
-_SETTLE = Move("(wait)", (Press(frozenset(), 45),), "wait")
+_SETTLE = idle(45)
 
 
 @dataclass(slots=True)

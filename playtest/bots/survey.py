@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .graph import Node
-from .moves import ATTACK, JUMP, USE, Move, Press
+from .moves import ATTACK, JUMP, USE, Move, idle
 from .trials import Trials
 
-_IDLE = Move("(wait)", (Press(frozenset(), 20),), "wait")
+_IDLE = idle(20)
 _IDLES = 9
 _LONGEST_START = 40  # idles, for a game that begins with a count-down
 _STARTS = 4

@@ -11,7 +11,7 @@ from .bot import Bot
 from .brief import Goal
 from .grid import Cell, Grid
 from .mission import Ending, Mission
-from .moves import Move, Press
+from .moves import Move, idle
 from .report import Area, Heat, Tour
 from .search import Search, Why
 from .seat import OutOfTimeError
@@ -20,7 +20,7 @@ from .trials import Trials
 
 _FOR_THE_MAP = 0.7  # of the budget
 _FEWEST_TRIALS = 300
-_REST = Move("(wait)", (Press(frozenset(), 3),), "wait")
+_REST = idle(3)
 
 
 class _Everywhere(Aim):

@@ -64,7 +64,7 @@ class Adapt:
         guide, made = Guide(net, self.recorded, bot), list[tuple[int, Node]]()
         bot.on_move = lambda node: made.append((bot.seat.frame, node))
         bot.begin(guide)
-        if lost := gone(net, errands.doubts.names(None)):
+        if lost := gone(net.transitions, errands.doubts.names(None)):
             ending = Ending("FAILED_UNREACHABLE", f"{lost.goal.entity} is no longer in the level.")
             standing = Standing(net.fired(_marking(bot.here)), lost.number, "entity gone")
             return Account(ending, {"progress": 0.0, "standing": standing})
@@ -149,8 +149,7 @@ class Adapt:
         legs, frame, marking = list[Leg](), 0, 0
         for is_recorded, group in itertools.groupby(made, lambda pair: pair[1].move == RECORDED):
             *_, (last, node) = group
-            new = self.net.fired(_marking(node) & ~marking)
-            achieved = tuple(str(self.net.transitions[number].goal) for number in new)
+            achieved = self.net.achieved(_marking(node) & ~marking)
             legs.append(Leg("recording" if is_recorded else "bot", frame + 1, last, achieved))
             frame, marking = last, _marking(node)
         return tuple(legs)

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from ...playback.exporting import exported
+from ...playback.exporting import export
 from ..bots.report import Standing
 from . import net_views
 from .running import Tested
@@ -28,7 +27,7 @@ def export_net(tested: Tested, path: Path) -> str:
     net, standing = tested.net, standing_of(tested)
     is_picture = path.suffix.lower() == ".png"
     data = net_views.picture(net, standing) if is_picture else net_views.dot(net, standing).encode()
-    return _write(path, data)
+    return export(data, path)
 
 
 def keep_failure(tested: Tested, folder: Path, stem: str) -> dict[str, str]:
@@ -36,13 +35,7 @@ def keep_failure(tested: Tested, folder: Path, stem: str) -> dict[str, str]:
     made = tested.attempt
     files = {"net": export_net(tested, folder / f"{stem}.net.png")}
     picture = made.findings.picture
-    files["picture"] = _write(folder / f"{stem}.png", picture) if picture else files["net"]
+    files["picture"] = export(picture, folder / f"{stem}.png") if picture else files["net"]
     if made.recording:
-        files["recording"] = _write(folder / f"{stem}.failed.simrec", made.recording)
+        files["recording"] = export(made.recording, folder / f"{stem}.failed.simrec")
     return files
-
-
-def _write(path: Path, data: bytes) -> str:
-    with exported(None, path) as draft:
-        draft.write_bytes(data)
-    return shown_path(path)

@@ -9,7 +9,7 @@ from ...engine.messages import Message
 from ..bots.aims import Aim
 from ..bots.bot import Bot
 from ..bots.brief import Goal
-from ..bots.moves import ATTACK, AWAIT, Move, Press
+from ..bots.moves import ATTACK, AWAIT, Move, idle
 from ..bots.sight import ENEMY, Entity, Point, Sight
 from .net import PLAYERS, Net, Transition
 from .play import Play
@@ -135,7 +135,7 @@ class Guide(Aim):
         """Those on the spot that have a key that was pressed for it, and a wait for it."""
         bot = self._bot
         frames = bot.seat.frames(2 * (transition.seconds or 0.0) + 2)
-        wait = Move("(wait)", (Press(frozenset(), frames),), AWAIT)
+        wait = idle(frames, AWAIT)
         if transition.actor != PLAYERS or transition.cause is None:
             return [], wait
         moving = [move for move in bot.moves if move.name in bot.survey.shifts]

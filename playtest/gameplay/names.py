@@ -1,17 +1,17 @@
 """Holds the names in a test's objectives against those of the level and the recording."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from ...engine import UsageError
 from ..bots.brief import Goal
-from .net import Net, Transition
+from .net import Transition
 from .play import Play
 
 
-def gone(net: Net, names: Collection[str]) -> Transition | None:
+def gone(transitions: Iterable[Transition], names: Collection[str]) -> Transition | None:
     """The first whose entity was in the recording's level from its start, and is not in this."""
-    placed = (t for t in net.transitions if t.event and t.event.message.setting.is_placed)
+    placed = (t for t in transitions if t.event and t.event.message.setting.is_placed)
     return next((t for t in placed if t.goal.entity and t.goal.entity not in names), None)
 
 

@@ -65,6 +65,9 @@ class Net:
     def fired(self, marking: int) -> tuple[int, ...]:
         return tuple(each.number for each in self.transitions if marking >> each.number & 1)
 
+    def achieved(self, marking: int) -> tuple[str, ...]:
+        return tuple(str(self.transitions[number].goal) for number in self.fired(marking))
+
 
 def goal_of(message: Message) -> Goal:
     return Goal(message.type, message.entity, message.associated)

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ...engine.inputs import Controls
@@ -15,7 +16,7 @@ from ..bots.graph import Stretch
 from ..bots.sight import DIED, ENEMY, HURT, PICKUP, PLAYER
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Play:
     header: Header | None = None
     #: The first is frame 1's.
@@ -24,7 +25,7 @@ class Play:
     seconds: float = 0.0
     is_cut: bool = False
 
-    @property
+    @cached_property
     def player(self) -> str | None:
         """With no types in the trace, whoever did most."""
         messages = [event.message for event in self.events]
@@ -33,7 +34,7 @@ class Play:
         untyped = Counter(m.associated for m in messages if not any(m.setting) and m.associated)
         return next(itertools.chain(typed, hurt, (name for name, _ in untyped.most_common())), None)
 
-    @property
+    @cached_property
     def names(self) -> set[str | None]:
         return {name for e in self.events for name in (e.message.entity, e.message.associated)}
 

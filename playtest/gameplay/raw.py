@@ -105,8 +105,9 @@ class _Watch(Listener):
         if stuck and not (self._overdue or is_done):  # it was interrupted
             return
         fired = net.fired(self._marking)
-        achieved = tuple(str(net.transitions[number].goal) for number in fired)
-        standing = Standing(fired, legs=(Leg("recording", 1, self._frame, achieved),))
+        standing = Standing(
+            fired, legs=(Leg("recording", 1, self._frame, net.achieved(self._marking)),)
+        )
         report = Report(
             status="PASS",
             task=self._rig.name,
@@ -157,7 +158,7 @@ class _Watch(Listener):
         is_repeat = any(self._net.transitions[n].goal == stuck.goal for n in standing.achieved)
         if any(map(stuck.goal.matches, self._messages)) and not is_repeat:
             reason = f"It was sent only before its turn. {reason}"
-        if self._first and gone(Net((stuck,), None), self._names()):
+        if self._first and gone([stuck], self._names()):
             status, standing = "FAILED_UNREACHABLE", replace(standing, cause="entity gone")
             reason = f"{stuck.goal.entity} is no longer in the level."
         at = next(filter(None, reversed(self._trail)), None)

@@ -12,7 +12,7 @@ from ...engine import UsageError
 from ...engine.errors import nearest
 from ...engine.paths import shown_path
 from ...engine.spec import GameSpec
-from ...engine.text_files import read_text
+from ...engine.text_files import is_text, read_text
 from ...playback.paths import recording_path
 from ..bots.brief import Goal
 
@@ -40,19 +40,15 @@ class GameplayTest:
         return shown_path(self.path)
 
 
-def _is_text(value: Any) -> bool:
-    return type(value) is str and bool(value.strip()) and "\0" not in value
-
-
 def _is_seconds(value: Any) -> bool:
     return type(value) in (int, float) and 0 < value <= sys.float_info.max
 
 
 _Keys = dict[str, tuple[Callable[[Any], bool], str]]
 _KEYS: _Keys = {
-    "game": (_is_text, 'text, such as "game.py:Dungeon"'),
-    "level": (_is_text, 'text, such as "vault"'),
-    "recording": (_is_text, 'a path, such as "vault.simrec"'),
+    "game": (is_text, 'text, such as "game.py:Dungeon"'),
+    "level": (is_text, 'text, such as "vault"'),
+    "recording": (is_text, 'a path, such as "vault.simrec"'),
     "mode": (lambda value: value in MODES, '"raw", "adaptive" or "hybrid"'),
     "max_seconds": (_is_seconds, "a number above 0"),
     "attempts": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
@@ -62,7 +58,7 @@ _KEYS: _Keys = {
         'a list such as [{ type = "TOUCHED", entity = "Switch1" }, { type = "EXIT" }]',
     ),
 }
-_OBJECTIVE_KEYS: _Keys = dict.fromkeys(("type", "entity", "associated"), (_is_text, "text"))
+_OBJECTIVE_KEYS: _Keys = dict.fromkeys(("type", "entity", "associated"), (is_text, "text"))
 
 
 def read_test(path: Path) -> GameplayTest:

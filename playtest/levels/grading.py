@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.paths import shown_path
-from ...playback.exporting import exported
+from ...playback.exporting import export
 from ...playback.interrupts import on_interrupt
 from ...playback.settings import check_whole
 from ..jobs.fingerprint import fingerprints
@@ -61,8 +61,8 @@ def grade_levels(request: Request, say: Callable[[str], None]) -> Grades:
             seconds=round(time.monotonic() - started, 1),
             is_finished=len(done) == len(names),
         )
-        _write(out / TABLE, views.table(grades))
-        _write(out / PAGE, views.sheet(grades, out).encode(errors="backslashreplace"))
+        export(views.table(grades), out / TABLE)
+        export(views.sheet(grades, out).encode(errors="backslashreplace"), out / PAGE)
         return grades
 
     ours = fingerprints(target.game, data) if request.scheduler else {}
@@ -112,11 +112,6 @@ def _kept(found: Grade, reply: Reply, out: Path) -> Grade:
         ("recording", f"recordings/{stem}.simrec"),
     ):
         if key in reply.files:
-            _write(out / path, reply.files[key])
+            export(reply.files[key], out / path)
         paths.append(path if key in reply.files else None)
     return replace(found, picture=paths[0], recording=paths[1])
-
-
-def _write(path: Path, data: bytes) -> None:
-    with exported(None, path) as draft:
-        draft.write_bytes(data)
