@@ -11,7 +11,7 @@ from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from . import memory
-from .facets import Facet, Lane, dict_sources
+from .facets import Facet, Lane
 from .ignore import Scope
 from .inline_values import InlineReader, has_plain_access, overrides
 from .labels import attribute_label
@@ -119,9 +119,7 @@ class Attributes(Named):
             return None
         owners = rows if type(rows[0]).__weakrefoffset__ else []
         found = Sources(is_borrowed=not owners, owners=owners, words=pointers)
-        if self._is_bare:
-            return replace(found, counted=dicts)
-        return dict_sources(rows, dicts, found)
+        return replace(found, counted=dicts) if self._is_bare else replace(found, containers=dicts)
 
 
 class Slots(Named):

@@ -4,9 +4,7 @@ A facet keeps what it learned of the batch's shape, and never an object of the g
 put off the object's `__del__`, and keep its weak references alive.
 """
 
-import gc
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
 from itertools import chain, compress, cycle, repeat
 from typing import Any, NamedTuple, Self
 
@@ -29,26 +27,10 @@ def immutable(rows: list[Any]) -> Sources:
 
 def contents_of(rows: list[Any]) -> Sources | None:
     """For plain lists, tuples and dicts."""
-    if type(rows[0]) is dict:
-        return dict_sources([], rows, Sources(is_borrowed=True))
     is_fixed = (
         isinstance(rows[0], tuple) and set(map(type, chain(*map(tuple.__iter__, rows)))) <= ATOMS
     )
     return immutable(rows) if is_fixed else Sources(is_borrowed=True, containers=rows)
-
-
-def dict_sources(things: list[Any], dicts: list[Any], found: Sources) -> Sources | None:
-    """Adds the keys and values of some dicts, among them these things' own, to some sources."""
-    count = sum(map(len, dicts))
-    seen = gc.get_referents(*dicts)
-    if len(seen) == 2 * count:  # the collector is shown the keys too, unless all are strings
-        return replace(found, containers=dicts)
-    values = set(map(id, chain.from_iterable(map(dict.values, dicts))))
-    if len(seen) >= count and values <= set(map(id, seen)):
-        return replace(found, dicts=dicts)
-    # In Python 3.13 it is shown an object's values by the object, and not by its dict.
-    is_shown = things and values <= set(map(id, seen + gc.get_referents(*things)))
-    return replace(found, dicts=dicts, containers=things) if is_shown else None
 
 
 class Lane(NamedTuple):

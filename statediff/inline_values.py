@@ -2,8 +2,9 @@
 
 CPython keeps an object's attributes inline until something asks for its `__dict__`. From then on
 the game's own reads and writes of that object cost twice as much. So names are taken from one
-object, and `gc.get_referents` proves, on every read, that the others hold those values and no more.
-An object for which the proof fails is read through its dict.
+object, and values from `gc.get_referents`. While the class has known no other names, a full count
+of values proves that they go with those names; after that, each is also read by its name. An object
+for which the proof fails is read through its dict.
 """
 
 from __future__ import annotations
@@ -15,9 +16,13 @@ from functools import lru_cache
 from itertools import compress, count
 from typing import Any
 
-from . import memory
+import numpy as np
+
+from . import interiors, memory
 
 Names = tuple[Any, ...]
+
+_DICT = memory.addresses([dict])
 
 
 def overrides(kind: type, method: str) -> bool:
@@ -53,6 +58,7 @@ class InlineReader:
         self._odd_rows: list[int] = []
         self._batch = b""
         self._given_up = False
+        self._has_no_others: Callable[[], bool] = bool
 
     @classmethod
     def of(cls, kind: type) -> InlineReader | None:
@@ -65,7 +71,7 @@ class InlineReader:
             return None
         if self._names is None:
             self._names = tuple(vars(rows[0]))
-            self._odd_ids = {id(rows[0])}
+            self._odd_ids, self._has_no_others = {id(rows[0])}, interiors.only_names(rows[0])
             self._given_up = not all(map(self._is_plain, self._names))
             return self.read(rows)
         found = self._read(rows, self._names)
@@ -84,14 +90,25 @@ class InlineReader:
         return not keyword.iskeyword(name) and not any(hasattr(type(b), "__get__") for b in behind)
 
     def _prove(self, rows: list[Any], names: Names) -> list[Any] | None:
-        try:
-            cells = _compile(names)(rows, self._kind)
-        except AttributeError:
-            return None
-        if memory.addresses(cells) != memory.addresses(gc.get_referents(*rows)):
-            return None
-        del cells[len(names) :: len(names) + 1]
+        cells, count = gc.get_referents(*rows), len(names)
+        if not (self._has_no_others() and self._are_full(cells, len(rows), count)):
+            try:
+                if memory.addresses(_compile(names)(rows, self._kind)) != memory.addresses(cells):
+                    return None
+            except AttributeError:
+                return None
+        del cells[count :: count + 1]
         return cells
+
+    def _are_full(self, cells: list[Any], rows: int, count: int) -> bool:
+        """Each row shows its values, its dict if that was built, and its class."""
+        if len(cells) != rows * (count + 1) or not count:
+            return False
+        at = np.frombuffer(memory.addresses(cells), np.int64).reshape(rows, count + 1)
+        last_types = memory.type_addresses(at[:, -2].tobytes())
+        return (
+            at[:, -1].tobytes() == memory.addresses([self._kind]) * rows and _DICT not in last_types
+        )
 
     def _read(self, rows: list[Any], names: Names) -> tuple[list[Names], list[Any]] | None:
         batch = memory.addresses(rows)

@@ -10,7 +10,6 @@ import os
 import sys
 from array import array
 from collections.abc import Callable
-from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -50,11 +49,6 @@ def word_of_each(packed: bytes, offset: int) -> bytes:
     return packed and ((np.frombuffer(packed, np.int64) >> 3) + (offset - 1)).tobytes()
 
 
-def words(at: Words) -> Words:
-    found: Words = _take(at)
-    return found
-
-
 def addresses(items: Any) -> bytes:
     """The `id` of each item of a list or tuple, packed. No other thread may change the list."""
     if not USABLE or not items:
@@ -73,11 +67,6 @@ def reviver(packed: bytes) -> Callable[[], list[Any]]:
         slice(start, start + (len(packed) >> 3))
     ).tolist
     return revive
-
-
-def gatherer(at: Words) -> Callable[[], Words]:
-    """`words`, to be called any number of times."""
-    return partial(_take, at)
 
 
 def type_addresses(packed: bytes) -> bytes:
@@ -117,6 +106,10 @@ def _passes_self_check() -> bool:
     )
 
 
+#: The word at an index, and those at many.
+word: Callable[[int], int]
+words: Callable[[Words], Words]
+
 _MANAGED_DICT = 1 << 4
 USABLE = (
     sys.implementation.name == "cpython"
@@ -129,7 +122,8 @@ if USABLE:
         _bytes = memoryview((ctypes.c_char * _SPAN).from_address(_WORD)).cast("B").toreadonly()
         _words = _bytes.cast("Q")
         # Only methods are kept: a debugger that printed these arrays would read unmapped memory.
-        _take, _slice_objects = _view("<i8").take, _view("|O").__getitem__
+        word, words = _words.__getitem__, _view("<i8").take
+        _slice_objects = _view("|O").__getitem__
         USABLE = _passes_self_check()
     except (ValueError, OverflowError, IndexError, TypeError, MemoryError):
         USABLE = False

@@ -3,33 +3,31 @@
 Most of a world does not change from one frame to the next. Such a sheet says which memory its
 cells come from, and while all of that memory is the same the sheet is not read at all.
 
-The watch must not keep the game's objects alive, so it goes by address, in an order in which each
-read makes the next one safe: owners are alive until a weak reference says otherwise; their words
-show that their dicts are the same ones; the dicts show that the links are the same; only then are
-the linked objects' types read.
+The watch must not keep the game's objects alive, so it goes by address, in stages of which each
+makes the next one safe: owners are alive until a weak reference says otherwise; their words show
+that their containers are the same ones; those show where their contents are; the contents show
+that the links are the same; only then are the linked objects' types read.
 """
 
 from __future__ import annotations
 
-import gc
 import weakref
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from . import memory
+from . import interiors, memory
+from .interiors import Interior, pack
+from .layout import ATOMS
 from .memory import Words
 
 Key = TypeVar("Key", bound=Hashable)
-Read = Callable[[], bytes]
 
-_END = (object(),)  # a marker, so that no item of one container can pass for one of the next
-_COUNTABLE = {list, tuple, dict}
-_MOST_DROPS = 12  # in one poll; past this, starting again is cheaper
+_STAGES = _OWN, _HEADS, _TABLES, _CONTENTS, _TYPES = range(5)
 
 
 def _no_words() -> Words:
@@ -48,91 +46,93 @@ class Sources:
     held: Sequence[Any] = ()
     #: Words inside the owners and the held objects.
     words: Words = field(default_factory=_no_words)
-    #: Held, or pointed at by `words`: containers whose contents count, dicts whose keys count too,
-    #: and dicts of which only the length counts.
+    #: Held, or pointed at by `words`: containers whose contents count, dicts of which only the
+    #: length counts, and further words.
     containers: Sequence[Any] = ()
-    dicts: Sequence[Any] = ()
     counted: Sequence[Any] = ()
-    #: Words that are there only while all the above is the same.
     later_words: Words = field(default_factory=_no_words)
 
 
-def _words_at(at: bytes) -> Read:
-    gather = memory.gatherer(np.frombuffer(at, np.int64))
-    return lambda: gather().tobytes()
-
-
-def _contents_at(at: bytes) -> Read:
-    revive = memory.reviver(at)
-    return lambda: memory.addresses(gc.get_referents(*revive()))
-
-
-def _keys_at(at: bytes) -> Read:
-    revive = memory.reviver(at)
-    return lambda: memory.addresses([*chain.from_iterable(revive())])
-
-
-_STAGES = (_words_at, _contents_at, _keys_at, _words_at)
-_WORDS, _CONTENTS = 0, 1
-
-
 class _Entry:
-    def __init__(self, sources: Sources, links: bytes, on_death: Callable[[Any], None]) -> None:
-        containers = [*sources.containers, *sources.dicts]
-        counted = [*sources.counted]
-        if set(map(type, containers)) <= _COUNTABLE:
-            # Their lengths show where each one ends, at a tenth of the cost of a marker.
-            counted += containers
-            containers += [_END] * bool(containers)
-        else:
-            containers = [item for container in containers for item in (container, _END)]
+    def __init__(
+        self, sources: Sources, inside: Interior, links: bytes, on_death: Callable[[Any], None]
+    ) -> None:
+        lengths = memory.word_of_each(memory.addresses([*sources.counted]), memory.LENGTH)
+        values = pack(*inside.values)
+        #: The indexes of its words, stage by stage.
         self.questions = (
             sources.words.tobytes(),
-            memory.addresses(containers),
-            memory.addresses([*sources.dicts]),
-            memory.word_of_each(links, memory.TYPE)
-            + memory.word_of_each(memory.addresses(counted), memory.LENGTH)
-            + sources.later_words.tobytes(),
+            pack(inside.heads) + lengths + sources.later_words.tobytes(),
+            pack(inside.tables),
+            values + pack(*inside.frame),
+            memory.word_of_each(links, memory.TYPE),
         )
-        self.answers = [at and read(at)() for read, at in zip(_STAGES, self.questions, strict=True)]
-        self._links = links
-        self._pinned: Words | None = None
-        # Keys are kept so that no other string can take one's address. The sheet keeps its atoms.
-        names = [name for name in chain.from_iterable(sources.dicts) if type(name) is str]
-        self._kept = [weakref.ref(owner, on_death) for owner in sources.owners], sources.held, names
+        self._links, self._values = links, len(values) // 8
+        self._held = sources.held
+        self._fixed: set[int] | None = None
+        # Keys are kept so that no other can take one's address. The sheet keeps its atoms.
+        dicts = (container for container in sources.containers if type(container) is dict)
+        keys = [key for key in chain.from_iterable(dicts) if type(key) in ATOMS]
+        self._kept = [weakref.ref(owner, on_death) for owner in sources.owners], keys
 
-    def take(self, stage: int, answer: bytes) -> bool:
-        """Takes a new answer, if only values have changed, so that later stages are safe."""
-        old = self.answers[stage]
-        if stage == _CONTENTS and len(answer) == len(old):
-            if self._pinned is None:
-                fixed = np.frombuffer(self._links + memory.addresses(_END), np.int64)
-                self._pinned = np.flatnonzero(np.isin(np.frombuffer(old, np.int64), fixed))
-            before, after = (np.frombuffer(side, np.int64)[self._pinned] for side in (old, answer))
-            is_safe = before.tobytes() == after.tobytes()
-        else:
-            is_safe = stage == _WORDS and not any(self.questions[1:])
-        if is_safe:
-            self.answers[stage] = answer
-        return is_safe
+    def survives(self, stage: int, old: Words, new: Words) -> bool:
+        """Whether only values have changed, so that its words are still the ones to watch."""
+        if stage != _CONTENTS:
+            return stage == _OWN and not any(self.questions[1:])
+        if self._fixed is None:
+            self._fixed = {0, *memoryview(self._links).cast("q"), *map(id, self._held)}
+        (changed,) = (old != new).nonzero()
+        is_replaced = changed[-1] < self._values and 0 not in new[changed].tolist()
+        return is_replaced and self._fixed.isdisjoint(old[changed].tolist())
 
 
-class _Stage:
-    """One kind of read, for all entries at once."""
+class _Stage(Generic[Key]):
+    """One read, for all entries at once."""
 
-    def __init__(self, number: int, entries: dict[Any, _Entry]) -> None:
-        answers = [entry.answers[number] for entry in entries.values()]
-        self.number, self.answer = number, b"".join(answers)
-        self.question = b"".join([entry.questions[number] for entry in entries.values()])
-        self.read = _STAGES[number](self.question)
-        self.ends = [*accumulate(map(len, answers))]
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self._questions: dict[Key, bytes] = {}
+        self._answers: dict[Key, bytes] = {}
+        #: All the indexes, and what was last found there. None after an entry has come or gone.
+        self.at: Words | None = None
+        self.answer = b""
+
+    def add(self, key: Key, question: bytes) -> None:
+        self._questions[key], self.at = question, None
+        self._answers[key] = memory.words(np.frombuffer(question, np.int64)).tobytes()
+
+    def drop(self, key: Key) -> None:
+        del self._questions[key], self._answers[key]
+        self.at = None
+
+    def __bool__(self) -> bool:
+        return bool(self._questions)
+
+    def assemble(self) -> Words:
+        self.answer = b"".join(self._answers.values())
+        self.at = np.frombuffer(bytearray().join(self._questions.values()), np.int64)
+        return self.at
+
+    def take(self, found: Words) -> list[tuple[Key, Words, Words]]:
+        """Takes a new answer. Gives each entry whose part is new, with the old part and the new."""
+        before, keys = np.frombuffer(self.answer, np.int64), [*self._answers]
+        starts = [0, *accumulate(map(len, self._answers.values()))]
+        unequal, changes, end = (found != before).tobytes(), [], 0
+        while (at := unequal.find(1, end)) >= 0:
+            index = bisect_right(starts, 8 * at) - 1
+            start, end = starts[index] // 8, starts[index + 1] // 8
+            self._answers[keys[index]] = (new := found[start:end]).tobytes()
+            changes.append((keys[index], before[start:end], new))
+        self.answer = found.tobytes()
+        return changes
 
 
 class Watch(Generic[Key]):
     def __init__(self) -> None:
         self._entries: dict[Key, _Entry] = {}
         self._bereaved: list[Key] = []
-        self._stages: list[_Stage] = []
+        self._stages = [_Stage[Key](number) for number in _STAGES]
+        self._in_use: list[_Stage[Key]] = []
 
     def __iter__(self) -> Iterator[Key]:
         return iter(self._entries)
@@ -140,23 +140,27 @@ class Watch(Generic[Key]):
     def __bool__(self) -> bool:
         return bool(self._entries)
 
-    def add(self, key: Key, sources: Sources, links: bytes) -> None:
-        """Watches some sources, and the types of the objects at the addresses in `links`."""
+    def add(self, key: Key, sources: Sources, links: bytes) -> bool:
+        """Watches some sources, and the types of the objects at these addresses, if it can."""
+        inside = interiors.find(sources.containers)
+        if inside is None:
+            return False
         bereaved = self._bereaved  # not `self`, which would tie the watch into a cycle
-        self._entries[key] = _Entry(sources, links, lambda _: bereaved.append(key))
-        self._stages = []
+        entry = self._entries[key] = _Entry(sources, inside, links, lambda _: bereaved.append(key))
+        for stage, question in zip(self._stages, entry.questions, strict=True):
+            if question:
+                stage.add(key, question)
+        self._in_use = [*filter(None, self._stages)]
+        return True
 
     def drop(self, key: Key) -> bool:
-        found = self._entries.pop(key, None) is not None
-        if found:
-            self._stages = []
-        return found
+        entry = self._entries.pop(key, None)
+        for stage in compress(self._stages, entry.questions if entry else ()):
+            stage.drop(key)
+        return entry is not None
 
     def drop_all(self) -> list[Key]:
-        keys = [*self._entries]
-        self._entries.clear()
-        self._stages = []
-        return keys
+        return [key for key in [*self._entries] if self.drop(key)]
 
     def poll(self) -> dict[Key, bool]:
         """What may have changed, each with whether it is still watched.
@@ -167,43 +171,12 @@ class Watch(Generic[Key]):
         while self._bereaved:
             if self.drop(key := self._bereaved.pop()):
                 changed[key] = False
-        first = 0
-        for _ in range(_MOST_DROPS):
-            for stage in self._stages or self._assemble():
-                if stage.number < first or (found := stage.read()) == stage.answer:
-                    continue
-                if not self._settle(stage, found, changed):
-                    first = stage.number
-                    break
-            else:
-                return changed
-        return changed | dict.fromkeys(self.drop_all(), False)
-
-    def _assemble(self) -> list[_Stage]:
-        asked = zip(*[entry.questions for entry in self._entries.values()], strict=True)
-        self._stages = [
-            _Stage(n, self._entries) for n, questions in enumerate(asked) if any(questions)
-        ]
-        return self._stages
-
-    def _settle(self, stage: _Stage, found: bytes, changed: dict[Key, bool]) -> bool:
-        """Finds whose answers are new. False if one was dropped, which outdates the stages."""
-        keys, done = [*self._entries], 0
-        while found[done:] != stage.answer[done:]:
-            offset = done + _first_difference(found[done:], stage.answer[done:])
-            index = bisect_right(stage.ends, min(offset, stage.ends[-1] - 1))
-            key, start, end = keys[index], stage.ends[index - 1] if index else 0, stage.ends[index]
-            changed[key] = end > done and self._entries[key].take(stage.number, found[start:end])
-            if not changed[key]:
-                self.drop(key)
-                return False
-            done = end
-        stage.answer = found
-        return True
-
-
-def _first_difference(first: bytes, second: bytes) -> int:
-    common = min(len(first), len(second)) // 8
-    unequal = np.frombuffer(first, np.int64, common) != np.frombuffer(second, np.int64, common)
-    at = unequal.tobytes().find(1)
-    return 8 * (common if at < 0 else at)
+        for stage in self._in_use:
+            found = memory.words(stage.assemble() if stage.at is None else stage.at)
+            # They are of one length, and this compares them with no copy.
+            if not stage.answer.startswith(found):  # type: ignore[arg-type]
+                for key, old, new in stage.take(found):
+                    changed[key] = self._entries[key].survives(stage.number, old, new)
+                    if not changed[key]:
+                        self.drop(key)
+        return changed

@@ -1,5 +1,7 @@
 """All of a plan's watches, and which sheet is in which."""
 
+from collections import defaultdict
+
 from .plan import Plan
 from .sheet import Sheet
 from .watch import Watch
@@ -24,7 +26,7 @@ class Watches:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._first: Watch[Sheet] = Watch()
-        self.levels: dict[Level, Watch[Sheet]] = {}
+        self.levels: defaultdict[Level, Watch[Sheet]] = defaultdict(Watch)
         self._polled_on: dict[Level, int] = {}
         #: Set whenever a sheet comes or goes.
         self.has_changed = False
@@ -34,15 +36,14 @@ class Watches:
     def add(self, sheet: Sheet) -> None:
         """Watches a sheet that is up to date, if it can be."""
         sources = sheet.facet.sources(sheet.table.objects())
-        if sources is None:
-            sheet.changed_on = self._plan.frame + _RETRY
-            return
-        sheet.watched_on = self._plan.frame
         watch = self._first
-        if sources.is_borrowed:
-            watch = self.levels.setdefault(sheet.table.level, Watch())
-        watch.add(sheet, sources, sheet.links)
-        sheet.is_watched = self.has_changed = True
+        if sources and sources.is_borrowed:
+            watch = self.levels[sheet.table.level]
+        if sources and watch.add(sheet, sources, sheet.links):
+            sheet.watched_on = self._plan.frame
+            sheet.is_watched = self.has_changed = True
+        else:
+            sheet.changed_on = self._plan.frame + _RETRY
 
     def drop(self, sheet: Sheet) -> None:
         if not self._first.drop(sheet):

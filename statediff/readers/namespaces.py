@@ -6,7 +6,7 @@ from types import FunctionType
 from typing import Any
 
 from ..attributes import Named
-from ..facets import Facet, dict_sources
+from ..facets import Facet
 from ..ignore import Scope
 from ..labels import attribute_label
 from ..layout import Turn
@@ -73,8 +73,8 @@ class _NamespaceFacet(Named):
         return self._labels[name]
 
     def sources(self, rows: list[Any]) -> Sources | None:
-        found = Sources(held=rows, counted=[*self._attributes.values()])
-        return dict_sources([], [rows[0].variables], found)
+        counted = [*self._attributes.values()]
+        return Sources(held=rows, containers=[rows[0].variables], counted=counted)
 
 
 def _variables(scope: Scope, turn: Turn = Turn.NOW) -> Facet:

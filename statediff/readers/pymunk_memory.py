@@ -80,14 +80,12 @@ class _Structs:
         self._handle, self._offsets = handle, np.array([*offsets], np.int64)
         self._batch: tuple[bytes, int] | None = None
         self._indexes = self._offsets
-        self._gather: Callable[[], Words] = self._offsets.copy
 
     def words(self, rows: list[Any]) -> Words:
         batch = memory.addresses(rows), _directory.deaths
         if batch != self._batch:
             self._batch, self._indexes = batch, _directory.find(rows, self._handle) + self._offsets
-            self._gather = memory.gatherer(self._indexes)
-        return self._gather()
+        return memory.words(self._indexes)
 
     def sources(self, rows: list[Any]) -> Sources | None:
         self.words(rows)
@@ -104,7 +102,7 @@ class _Motion(_Structs):
     def again(self) -> bytes | None:
         """A row that has died may have left its address to another, with another struct."""
         is_same = self._batch and self._batch[1] == _directory.deaths
-        return self._packed(self._gather()) if is_same else None
+        return self._packed(memory.words(self._indexes)) if is_same else None
 
     def _packed(self, words: Words) -> bytes:
         packed = words.tobytes()

@@ -7,7 +7,7 @@ import pymunk
 from pymunk import constraints
 
 from ..attributes import Named
-from ..facets import Column, Items, dict_sources
+from ..facets import Column, Items
 from ..ignore import Scope
 from ..layout import Role, Turn
 from ..packed import Block, Number, Packed, Points
@@ -113,8 +113,8 @@ def _callback_sources(spaces: list[Any]) -> Sources | None:
     tables = [vars(space)["_handlers"] for space in spaces]
     handlers = [handler for table in tables for handler in table.values()]
     dicts = [*tables, *map(vars, handlers), *(handler.data for handler in handlers)]
-    found = Sources(owners=pymunk_memory.owners(spaces, "_space"), held=[*dicts, *handlers])
-    return dict_sources(handlers, dicts, found)
+    owners = pymunk_memory.owners(spaces, "_space")
+    return Sources(owners=owners, held=[*dicts, *handlers], containers=dicts)
 
 
 def _held(owner: type, handle: str, name: str, turn: Turn) -> MakeFacet:

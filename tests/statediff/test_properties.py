@@ -4,7 +4,7 @@ import random
 import pytest
 from random_worlds import changes, upheaval, world
 
-from simreplay.statediff import diff, memory, snapshot
+from simreplay.statediff import diff, interiors, memory, snapshot
 from simreplay.statediff.capture import Capture
 
 QUIET = 40  # frames, after which every sheet that can be watched is
@@ -70,6 +70,7 @@ def test_the_fast_paths_are_in_use_and_give_the_plain_bytes(monkeypatch):
     from simreplay.statediff.readers import numpy_types, pymunk_memory, random_types
 
     assert memory.USABLE
+    assert interiors.USABLE
     for seed in range(60):
         state = world(seed)
         state.space.step(0.1)
