@@ -76,8 +76,11 @@ class End:
     reason: Ending
 
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=dataclasses.asdict)
+
+
 def dump(value: Any) -> bytes:
-    return json.dumps(value, separators=(",", ":"), default=dataclasses.asdict).encode()
+    return _ENCODER.encode(value).encode()
 
 
 def parse(payload: bytes) -> Any:

@@ -45,6 +45,9 @@ class Kind(enum.IntEnum):
         return kind
 
 
+#: The two kinds of every frame, as plain numbers: an enum's member is slow to look up.
+INPUT, STATE = int(Kind.INPUT), int(Kind.STATE)
+
 #: A state's hash, its flags, and the size of its changes before compression.
 STATE_HEAD = struct.Struct("<QBI")
 FULL = 1  # it needs no earlier frame, and starts a new zstandard stream

@@ -1,5 +1,6 @@
 """A frame's input as the JSON of what changed since the last. No change is no bytes."""
 
+import re
 from typing import Any
 
 from ..engine import happenings, keys
@@ -11,6 +12,9 @@ from .homes import at_our_home
 
 _FARTHEST_MOUSE = 2**31
 _LONGEST_DT = 1e12  # a script may sleep for as long as it likes
+# Most changes are of the mouse alone, and JSON's own writer and reader cost five times as much.
+_MOVE = b'{"mouse":[%d,%d]}'
+_is_move = re.compile(rb'{"mouse":\[(0|[1-9]\d{0,8}),(0|[1-9]\d{0,8})\]}').fullmatch
 
 
 class InputChanges:
@@ -37,13 +41,18 @@ class InputChanges:
         if dt != self._dt:
             changes["dt"] = dt
         self._controls, self._dt = controls, dt
+        if len(changes) == 1 and "mouse" in changes:
+            return _MOVE % controls.mouse
         return dump(changes) if changes else b""
 
     def read(self, payload: bytes) -> tuple[Controls, float]:
         """Raises ValueError."""
         if self._controls.events:
             self._controls = self._controls._replace(events=())
-        if payload:
+        if payload and (moved := _is_move(payload)):
+            held, axes, _, _, data = self._controls
+            self._controls = Controls(held, axes, (int(moved[1]), int(moved[2])), (), data)
+        elif payload:
             self._apply(parse(payload))
         if self._dt is None:
             raise ValueError("a frame has no dt")

@@ -77,12 +77,12 @@ class Inspector(Listener):
             self._tell(Note(code=new, logic={name: logic[name] for name in new if name in logic}))
 
     def _sample(self, frame: Frame) -> None:
-        if len(frame.snapshot.data) > len(self._largest):
+        if frame.snapshot.size > len(self._largest):
             self._largest = frame.snapshot.data
         if frame.number == self._host.set_up_frames:
             self._capturing, self._started = 0.0, time.perf_counter()
         if self._samples is not None and frame.number % _SAMPLE_EVERY == 0:
-            self._samples.append(self._capture.hash_without_events())
+            self._samples.append(self._capture.hash_without_events(frame.snapshot))
             del self._samples[:-_MOST_SAMPLES]
 
     def finish(self) -> None:

@@ -17,10 +17,22 @@ from ..engine.inputs import Controls
 from ..engine.messages import Message, Setting
 from ..statediff.difference import Uncompared
 from .documents import End, Ending, Header, Note, load, parse
-from .format import FULL, MAX_FRAMES, MAX_SNAPSHOT, SKETCH_ROOM, SLIM, STATE_HEAD, Kind
+from .format import (
+    FULL,
+    INPUT,
+    MAX_FRAMES,
+    MAX_SNAPSHOT,
+    SKETCH_ROOM,
+    SLIM,
+    STATE,
+    STATE_HEAD,
+    Kind,
+)
 from .homes import at_our_home
 from .input_changes import InputChanges
 from .records import DamageError, RecordFile
+
+_BATCH_FRAMES, _BATCH_BYTES = 256, 4 << 20
 
 
 class RecordedFrame(NamedTuple):
@@ -31,6 +43,10 @@ class RecordedFrame(NamedTuple):
     messages: tuple[Message, ...]
     #: Its state record, if that is a sketch.
     state: bytes = b""
+
+    @property
+    def dt(self) -> float:
+        return self.input[1] if self.input else 0.0
 
     def is_like(self, state_hash: int | None, messages: tuple[Message, ...]) -> bool:
         return self.hash == state_hash and self.messages == messages
@@ -179,12 +195,12 @@ class Recording:
             if self.ending or (self.crash and kind != Kind.END):
                 raise DamageError("it goes on after its end")
             in_frame = self.has_last_input or self.frames < 0
-            if kind == Kind.INPUT and not in_frame:
+            if kind == INPUT and not in_frame:
                 if self.frames >= MAX_FRAMES:
                     raise DamageError(f"it has more than {MAX_FRAMES:,} frames")
                 dt = inputs.read(payload)[1]
                 self.has_last_input = True
-            elif kind == Kind.STATE and in_frame and len(payload) >= STATE_HEAD.size:
+            elif kind == STATE and in_frame and len(payload) >= STATE_HEAD.size:
                 self.hash, flags = self._state_head(payload, start)
                 self.frames, self.has_last_input = self.frames + 1, False
                 self.seconds += dt
@@ -234,22 +250,30 @@ class Recording:
     def __iter__(self) -> Iterator[RecordedFrame]:
         """Frame 0 and those after it, and last the input that has no state, if there is one."""
         inputs = InputChanges(self.header.timestep)
+        # Read between two updates, a frame costs twice what it does among others: caches are cold.
+        batch: list[RecordedFrame] = []
+        batch_end = self._start + _BATCH_BYTES
         given: tuple[Controls, float] | None = None
         lags: list[Happening] = []
         messages: tuple[Message, ...] = ()
         try:
-            for kind, payload, _, _ in self.file.records(self._start, only_hashes=True):
-                if kind == Kind.INPUT:
+            for kind, payload, _, end in self.file.records(self._start, only_hashes=True):
+                if kind == INPUT:
                     given = inputs.read(payload)
-                elif kind == Kind.STATE:
+                elif kind == STATE:
                     state_hash = STATE_HEAD.unpack_from(payload)[0]
-                    yield RecordedFrame(_with(given, lags), state_hash, messages, payload)
+                    given = _with(given, lags) if lags else given
+                    batch.append(RecordedFrame(given, state_hash, messages, payload))
                     messages = ()
+                    if end > batch_end or len(batch) == _BATCH_FRAMES:
+                        yield from batch
+                        batch, batch_end = [], end + _BATCH_BYTES
                 elif kind == Kind.MESSAGES:
                     messages = _messages(payload)
                 elif kind == Kind.LAG:
                     lags.append(_lag(payload))
         except (DamageError, ValueError) as error:
             raise damaged(self.file.name, error) from None
+        yield from batch
         if self.has_last_input:
             yield RecordedFrame(_with(given, lags), None, ())

@@ -13,17 +13,17 @@ from .format import (
     MAX_RECORD,
     MAX_TEXT_RECORD,
     PREAMBLE,
+    STATE,
     STATE_HEAD,
     VERSION,
     ZIP_MAGIC,
-    Kind,
     check,
 )
 from .paths import SUFFIX
 
 _HEAD, _CHECKED = HEAD.size, HEAD.size - 4
 _BLOCK = 1 << 16
-_STATE, _SKIMMED_FROM = int(Kind.STATE), 1024  # a sketch is shorter
+_SKIMMED_FROM = 1024  # a sketch is shorter
 
 
 class DamageError(Exception):
@@ -67,12 +67,12 @@ class RecordFile:
             kind, length, payload_check, head_check = HEAD.unpack_from(block, at)
             if not only_hashes and check(block[at : at + _CHECKED], offset) != head_check:
                 raise DamageError(f"the record at byte {offset:,} fails its checksum")
-            if length > (MAX_RECORD if kind == _STATE else MAX_TEXT_RECORD):
+            if length > (MAX_RECORD if kind == STATE else MAX_TEXT_RECORD):
                 raise DamageError(f"the record at byte {offset:,} is too large")
             end = offset + _HEAD + length
             if end > self.size:
                 return
-            is_skimmed = only_hashes and kind == _STATE and length > _SKIMMED_FROM
+            is_skimmed = only_hashes and kind == STATE and length > _SKIMMED_FROM
             wanted, at = STATE_HEAD.size if is_skimmed else length, at + _HEAD
             if at + wanted > len(block):
                 block, start, at = self._read(offset + _HEAD, wanted), offset + _HEAD, 0

@@ -4,7 +4,7 @@ The changes are a count, that many (new length, old offset, old length), and the
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, compress, count
 from operator import is_not
 
@@ -21,49 +21,51 @@ _Piece = bytes | tuple[int, int]
 
 
 def whole(snapshot: Snapshot) -> bytes:
-    return b"".join((_COUNT.pack(1), _STEP.pack(len(snapshot.data), 0, 0), snapshot.data))
+    return b"".join((_COUNT.pack(1), _STEP.pack(snapshot.size, 0, 0), snapshot.data))
 
 
 class Differ:
     """Leans on this: a part that has not changed is the same bytes object as before."""
 
     def __init__(self, first: Snapshot) -> None:
-        self._parts = first.parts
-        self._starts = [0, *accumulate(map(len, first.parts))]
-        self._shape: tuple[list[int], list[int]] | None = None
-        self._steps = b""
+        self._last, self._parts = first, first.parts
+        self._starts = [0, *accumulate(map(len, self._parts))]
         self._resting = 0
 
     def changes(self, snapshot: Snapshot) -> bytes:
-        old, starts, parts = self._parts, self._starts, snapshot.parts
-        self._parts = parts
-        if len(parts) != len(old):
-            self._starts, self._shape = [0, *accumulate(map(len, parts))], None
-            return _pack(_by_identity(parts, old, starts))
-        changed = [*compress(count(), map(is_not, parts, old))]
-        new = [*map(parts.__getitem__, changed)]
-        lengths = [*map(len, new)]
+        last, old, self._last = self._last, self._parts, snapshot
+        if snapshot.base is last.base and len(snapshot.patches) >= len(last.patches):
+            return self._replace(sorted(snapshot.patches.items()))
+        parts = snapshot.parts
+        if len(parts) == len(old):
+            return self._replace(compress(enumerate(parts), map(is_not, parts, old)))
+        pieces = _by_identity(parts, old, self._starts)
+        self._parts, self._starts = parts, [0, *accumulate(map(len, parts))]
+        return _pack(pieces)
+
+    def _replace(self, parts: Iterable[tuple[int, bytes]]) -> bytes:
+        old, starts = self._parts, self._starts
         self._resting -= self._resting > 0
-        paged_from = _PAGED_FROM if not self._resting else MAX_SNAPSHOT
-        # On most frames the same few parts change, and keep their lengths.
-        if (changed, lengths) == self._shape and self._resting != 1:
-            return self._steps + b"".join(new)
         pieces: list[_Piece] = []
-        copied = 0
-        for index, part in zip(changed, new, strict=True):
-            pieces.append((copied, starts[index]))
-            pieces += (
-                [part] if len(part) < paged_from else _by_page(part, old[index], starts[index])
-            )
-            copied = starts[index + 1]
-        packed = _pack([*pieces, (copied, starts[-1])])
-        if max(lengths, default=0) >= paged_from and len(packed) > sum(lengths):  # it saved none
+        copied = paged = 0
+        has_moved = False
+        for index, part in parts:
+            before = old[index]
+            if part is before:
+                continue
+            if len(part) < _PAGED_FROM or self._resting:
+                pieces += (copied, starts[index]), part
+            else:
+                pieces += (copied, starts[index]), *_by_page(part, before, starts[index])
+                paged += len(part)
+            old[index], copied = part, starts[index + 1]
+            has_moved = has_moved or len(part) != len(before)
+        pieces.append((copied, starts[-1]))
+        packed = _pack(pieces)
+        if 0 < paged < len(packed):  # it saved little or none
             self._resting = _REST
-        self._shape = None
-        if lengths != [len(old[index]) for index in changed]:
-            self._starts = [0, *accumulate(map(len, parts))]
-        elif max(lengths, default=0) < paged_from and self._resting != 1:
-            self._shape, self._steps = (changed, lengths), packed[: len(packed) - sum(lengths)]
+        if has_moved:
+            self._starts = [0, *accumulate(map(len, old))]
         return packed
 
 

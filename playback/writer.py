@@ -17,10 +17,13 @@ from .documents import End, Header, Note, dump
 from .format import (
     COMPRESSED,
     FULL,
+    INPUT,
     MAGIC,
+    MAX_FRAMES,
     MAX_SNAPSHOT,
     MAX_TEXT_RECORD,
     PREAMBLE,
+    STATE,
     STATE_HEAD,
     VERSION,
     Kind,
@@ -35,7 +38,7 @@ _LEVEL = -1
 # the second figure, which bounds the cost of seeking in a large world that seldom changes.
 _FULL_EVERY = (256, 4096)
 # Moving floats hardly compress. Where that is all there is, zstandard is tried only now and then.
-_POOR_FROM, _POOR_RATIO, _POOR_REST = 4096, 0.6, 60
+_POOR_FROM, _POOR_RATIO, _POOR_REST = 4096, 0.6, 120
 
 
 class StateEncoder:
@@ -46,7 +49,7 @@ class StateEncoder:
         self._frames = self._bytes = self._full_bytes = self._resting = 0
 
     def encode(self, snapshot: Snapshot) -> bytes:
-        if len(snapshot.data) >= MAX_SNAPSHOT:
+        if snapshot.size >= MAX_SNAPSHOT:
             raise UsageError("The state is too large to record: over 1 GiB a frame. Ignore some.")
         self._frames += 1
         is_due = self._frames >= _FULL_EVERY[self._bytes < self._full_bytes]
@@ -104,15 +107,17 @@ class Writer:
         return self._offset
 
     def input(self, controls: Controls, dt: float) -> None:
+        if self._frames >= MAX_FRAMES:
+            raise UsageError(f"A recording holds at most {MAX_FRAMES:,} frames. This one is whole.")
         if len(changes := self._inputs.write(controls, dt)) > MAX_TEXT_RECORD:
             raise UsageError("A frame's input is too large to record: over 16 MiB.")
-        self._add(Kind.INPUT, changes)
+        self._add(INPUT, changes)
         self._flush()
 
     def state(self, snapshot: Snapshot, messages: tuple[Message, ...]) -> None:
         if messages:
             self._add(Kind.MESSAGES, messages_payload(messages))
-        self._add(Kind.STATE, self._encode(snapshot))
+        self._add(STATE, self._encode(snapshot))
         self._flush()
         self._frames += 1
 
@@ -143,9 +148,9 @@ class Writer:
             self._add(Kind.END, dump(end))
             self._flush()
 
-    def _add(self, kind: Kind, payload: bytes) -> None:
-        self._pending.append(pack_record(kind, payload, self._offset))
-        self._offset += len(self._pending[-1])
+    def _add(self, kind: int, payload: bytes) -> None:
+        self._pending.append(record := pack_record(kind, payload, self._offset))
+        self._offset += len(record)
 
     def _flush(self) -> None:
         # Nothing may follow a record that is only partly written: a cut would become damage.

@@ -17,7 +17,7 @@ from .layout import ATOMS
 from .plan import Plan, Table
 from .readers.namespaces import Variables
 from .sheet import Sheet
-from .snapshots import Snapshot
+from .snapshots import Series, Snapshot
 from .walk import Walker
 from .watches import Level, Watches
 
@@ -48,8 +48,9 @@ class Capture:
         self.walker = Walker(self.plan, self._watches)
         self._top = Table(self.plan, Variables, self.patterns.root, (0, 0)).sheets[0]
         self._state: tuple[int, type] | None = None
-        self._kept_steps: list[Sheet | Level] = []
+        self._steps: list[Sheet | Level] = []
         self._motion: list[Sheet] = []
+        self._series = Series([])
 
     def __call__(self, state: object) -> Snapshot:
         if len(self.plan.tables) > 2 * len(self.walker.tables) + _SPARE_TABLES:
@@ -66,7 +67,7 @@ class Capture:
             self.plan.let_go()
             if collecting:
                 gc.enable()
-        return Snapshot.of(self.walker.parts.copy())
+        return self._series.snapshot()
 
     def bodies_are_finite(self) -> bool:
         """Whether no body had a NaN or an infinity in its motion at the last snapshot."""
@@ -79,10 +80,12 @@ class Capture:
                     return False
         return True
 
-    def hash_without_events(self) -> int:
+    def hash_without_events(self, last: Snapshot) -> int:
         """A rough hash of the last snapshot, less the input events that a game keeps a while."""
+        if not self.plan.has_met_events:
+            return last.hash
         sheets = self.walker.sheets
-        return hash((*(sheet.body for sheet in sheets if sheet.table.kind.__name__ != "Event"),))
+        return hash((*(sheet.body for sheet in sheets if not sheet.table.is_event),))
 
     def found_opaque(self) -> bool:
         """Whether something new that cannot be compared was met since this was last asked."""
@@ -105,39 +108,40 @@ class Capture:
         elif not (links_stand and self._follow_plan()):
             self._walk(is_watching)
 
-    def _steps(self) -> list[Sheet | Level]:
+    def _new_steps(self) -> list[Sheet | Level]:
         """The busy sheets and the levels to poll, in an order in which each one's rows are sure."""
-        if self._watches.has_changed:
-            self._watches.has_changed, self._kept_steps = False, []
-            levels = {level for level, watch in self._watches.levels.items() if watch}
-            for sheet in self.walker.sheets:
-                if sheet.table.level in levels:
-                    levels.remove(sheet.table.level)
-                    self._kept_steps.append(sheet.table.level)
-                if not sheet.is_watched:
-                    self._kept_steps.append(sheet)
-        return self._kept_steps
+        self._watches.has_changed, self._steps = False, []
+        levels = {level for level, watch in self._watches.levels.items() if watch}
+        for sheet in self.walker.sheets:
+            if sheet.table.level in levels:
+                levels.remove(sheet.table.level)
+                self._steps.append(sheet.table.level)
+            if not sheet.is_watched:
+                self._steps.append(sheet)
+        return self._steps
 
     def _follow_plan(self) -> bool:
         """False as soon as a link may have moved."""
-        parts, frame = self.walker.parts, self.plan.frame
-        for step in self._steps():
+        put, frame = self._series.put, self.plan.frame
+        for step in self._new_steps() if self._watches.has_changed else self._steps:
             if isinstance(step, tuple):
                 if not self._watches.poll_level(step):
                     return False
             elif step.needs_walk or step.refresh():
                 return False
-            else:
-                parts[step.at] = step.head
-                parts[step.at + 1] = step.body
-                if frame - step.changed_on >= step.patience:
-                    self._watches.add(step)
+            elif step.changed_on == frame:
+                put(step.at, step.head)
+                put(step.at + 1, step.body)
+            elif frame - step.changed_on >= step.patience:
+                self._watches.add(step)
         for sheet in self._watches.caught_up:
-            parts[sheet.at : sheet.at + 2] = sheet.head, sheet.body
+            put(sheet.at, sheet.head)
+            put(sheet.at + 1, sheet.body)
         return True
 
     def _walk(self, is_watching: bool) -> None:
         self.walker.walk(self._top)
+        self._series = Series(self.walker.parts)
         self._watches.has_changed = True
         self._motion = [sheet for sheet in self.walker.sheets if sheet.facet.is_motion]
         if is_watching:

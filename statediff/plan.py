@@ -40,6 +40,8 @@ class Table:
             for facet in reading.facets(scope)
         ]
         self.is_opaque = any(isinstance(sheet.facet, Opaque) for sheet in self.sheets)
+        self.is_event = kind.__name__ == "Event"
+        plan.has_met_events |= self.is_event
         turns = bytes(sheet.turn for sheet in self.sheets)
         self.head = encode((kind.__qualname__, module_of(kind), self.is_value, turns))
         #: The addresses sent here so far in the walk under way, and its place in that walk.
@@ -84,6 +86,7 @@ class Plan:
         self.mends = 0
         #: Set when a kind of field first leads to something that cannot be compared.
         self.found_opaque = False
+        self.has_met_events = False
 
     def _keep_by_address(self, things: Sequence[Any]) -> None:
         self._by_address.update(zip(map(id, things), things, strict=True))
