@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+from ..blame import blamed
 from . import following, shortfall
 from .brief import EXIT, MAX_SECONDS, Goal
 from .difficulty import difficulty, risk
@@ -146,17 +147,17 @@ class Recite:
         script = self.script
         for command in script.commands:  # so that a typo on the last line costs no wait
             if command.errand == "do":
-                with script.blamed(command):
+                with blamed(script.place(command)):
                     errands.move(command.arguments["name"])
         for number, command in enumerate(script.commands):
             errands.mission = None
             try:
-                with script.blamed(command):
+                with blamed(script.place(command)):
                     ending = getattr(errands, command.errand)(**command.arguments)
             except OutOfTimeError:
                 ending = out_of_time(errands)
             if ending.status != "PASS":
-                reason = f"{script.name}, line {command.line}, {command.text}: {ending.reason}"
+                reason = f"{script.place(command)}, {command.text}: {ending.reason}"
                 found = account(errands, replace(ending, reason=reason))
                 done = round(number / len(script.commands), 2)
                 return replace(

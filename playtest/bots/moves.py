@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ...engine import UsageError, keys
+from ..blame import blamed
 
 _EXAMPLE = 'moves = {"right": [("right", 8)], "jump": [("right space", 12), ("right", 20)]}'
 _LONGEST = 3600  # frames
@@ -49,10 +50,8 @@ def read_moves(game: type) -> tuple[Move, ...]:
         )
     moves = []
     for title, presses in declared.items():
-        try:
+        with blamed(f"In {name}.moves[{title!r}]"):
             moves.append(_move(title, presses))
-        except UsageError as error:
-            raise UsageError(f"In {name}.moves[{title!r}]: {error}") from None
     return tuple(moves)
 
 

@@ -1,9 +1,8 @@
 """Reads a bot's script. docs/bots.md lists its commands."""
 
-import contextlib
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from ...engine import UsageError
 from ...engine.errors import nearest
 from ...engine.paths import shown_path
 from ...engine.text_files import read_text
+from ..blame import blamed
 from .brief import Goal
 
 _NUMBER = r"[-+]?(?:[0-9]{1,9}\.?[0-9]{0,20}|\.[0-9]{1,20})"
@@ -34,12 +34,8 @@ class Script:
     level: str | None
     commands: tuple[Command, ...]
 
-    @contextlib.contextmanager
-    def blamed(self, command: Command) -> Iterator[None]:
-        try:
-            yield
-        except UsageError as error:
-            raise UsageError(f"{self.name}, line {command.line}: {error}") from None
+    def place(self, command: Command) -> str:
+        return f"{self.name}, line {command.line}"
 
 
 def _amount(text: str) -> float:
@@ -99,12 +95,10 @@ def parse_script(text: str, name: str) -> Script:
     for number, whole in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
         # A name may hold a #, as Coin#2 does, so a comment begins a line or follows a space.
         if line := " ".join(re.split(r"(?:^|\s)#", whole, maxsplit=1)[0].split()):
-            try:
+            with blamed(f"{name}, line {number}"):
                 commands.append(Command(number, line, *_command(line)))
                 if commands[-1].errand == "level" and len(commands) > 1:
                     raise UsageError("level must be the first command, and come once.")
-            except UsageError as error:
-                raise UsageError(f"{name}, line {number}: {error}") from None
     level = (
         commands.pop(0).arguments["name"] if commands and commands[0].errand == "level" else None
     )

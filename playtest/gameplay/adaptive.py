@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..blame import blamed
 from ..bots.behaviours import Account, account, out_of_time
 from ..bots.bot import Bot
 from ..bots.doubts import BRIEF_BUDGET
@@ -17,7 +18,7 @@ from ..bots.seat import OutOfTimeError
 from ..bots.trials import Trials
 from .fallback import RECORDED, Fallback
 from .guide import Guide, Stage
-from .names import blamed, gone, is_new
+from .names import gone, is_new, objective
 from .net import Net, Transition
 from .play import Play
 
@@ -111,7 +112,7 @@ class Adapt:
     def _checked(self, errands: Errands, ending: Ending, doubted: Sequence[Transition]) -> Ending:
         graph = ending.search.graph if ending.search else None
         for each in doubted if ending.status != "PASS" else ():
-            with blamed(self.name, each):
+            with blamed(objective(self.name, each)):
                 errands.doubts.check(each.goal, graph)
                 for name in filter(None, (each.goal.entity, each.goal.associated)):
                     if name not in self.recorded.names:

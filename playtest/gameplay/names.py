@@ -1,9 +1,7 @@
 """Holds the names in a test's objectives against those of the level and the recording."""
 
-import contextlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 
-from ...engine import UsageError
 from ..bots.brief import Goal
 from .net import Transition
 from .play import Play
@@ -22,9 +20,5 @@ def is_new(goal: Goal, play: Play, names: Collection[str], is_odd: Callable[[str
     return bool(unknown) or (not is_typed and is_odd(goal.type))
 
 
-@contextlib.contextmanager
-def blamed(test: str, transition: Transition) -> Iterator[None]:
-    try:
-        yield
-    except UsageError as error:
-        raise UsageError(f"In {test}, objective {transition.number + 1}: {error}") from None
+def objective(test: str, transition: Transition) -> str:
+    return f"In {test}, objective {transition.number + 1}"

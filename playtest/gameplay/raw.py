@@ -14,12 +14,13 @@ from ...engine.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame, Listener, Run, Source, Step
 from ...playback.rig import Sheltered, Stage
+from ..blame import blamed
 from ..bots.copies import Copier
 from ..bots.grid import Grid
 from ..bots.report import Leg, Report, Standing, Status
 from ..bots.rig import Findings
 from ..bots.sight import Eyes, Point, Sight
-from .names import blamed, gone
+from .names import gone, objective
 from .net import Net, Transition
 from .play import Play
 
@@ -131,7 +132,7 @@ class _Watch(Listener):
         names = [*self._names(), *sorted(filter(None, recorded.names))]
         types = [m.type for m in (*self._messages, *(event.message for event in recorded.events))]
         for each in self._net.transitions:
-            with blamed(self._rig.name, each):
+            with blamed(objective(self._rig.name, each)):
                 if each.goal.type not in types:
                     like = nearest(each.goal.type, types)
                     raise UsageError(

@@ -14,6 +14,7 @@ from ...playback.processes import new_child
 from ...playback.scratch import temporary_folder
 from ...playback.settings import Settings
 from ...playback.supervisor import run_child
+from ..blame import blamed
 from ..bots.attempts import Attempt, Order, attempt
 from ..bots.brief import Limits
 from ..bots.rig import Findings, NoBotError
@@ -51,11 +52,9 @@ class Tested:
 
 def prepare_test(test: GameplayTest, settings: Settings, limits: Limits) -> Prepared:
     """`settings` are the project's. Their game is for a test that names none."""
-    try:
+    with blamed(f"In {test.name}"):
         recorded = _recorded(test, settings)
         net = net_of(test, recorded)
-    except UsageError as error:
-        raise UsageError(f"In {test.name}: {error}") from None
     level = test.level or (recorded.header.level if recorded.header else None)
     seconds = test.max_seconds or default_seconds(recorded)
     settings = replace(settings, game=test.game or settings.game, level=level, render="no")
