@@ -3,7 +3,7 @@
 import contextlib
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...engine import UsageError
@@ -65,14 +65,18 @@ class Doubts:
     def check_entity(self, name: str, graph: Graph | None = None, is_needed: bool = False) -> None:
         """If it `is_needed` now, it is no help that the source holds its name."""
         if name not in (names := self.names(graph)) and (is_needed or self.of_entity(name)):
-            raise UsageError(
-                f"This level has no entity {name!r}.{nearest(name, names)} It has: {some(names)}."
-            )
+            raise no_entity(name, names)
 
     def hint(self, goal: Goal, graph: Graph) -> str:
         """For a type and an entity that are both real, and may not go together."""
         types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
         return f"Of {goal.entity} only {some(types)} was seen." if goal.entity and types else ""
+
+
+def no_entity(name: str, names: Sequence[str], others: Sequence[str] = ()) -> UsageError:
+    """`names` are the level's. One of the `others` may have been meant too."""
+    has = f" It has: {some(names)}." * bool(names)
+    return UsageError(f"This level has no entity {name!r}.{nearest(name, [*names, *others])}{has}")
 
 
 def _inherited(game: type) -> Iterator[bytes]:

@@ -18,7 +18,7 @@ from ..bots.seat import OutOfTimeError
 from ..bots.trials import Trials
 from .fallback import RECORDED, Fallback
 from .guide import Guide, Stage
-from .names import gone, is_new, objective
+from .names import check_entities, gone, is_new, objective
 from .net import Net, Transition
 from .play import Play
 
@@ -114,9 +114,7 @@ class Adapt:
         for each in doubted if ending.status != "PASS" else ():
             with blamed(objective(self.name, each)):
                 errands.doubts.check(each.goal, graph)
-                for name in filter(None, (each.goal.entity, each.goal.associated)):
-                    if name not in self.recorded.names:
-                        errands.doubts.check_entity(name, graph, is_needed=True)
+                check_entities(each.goal, self.recorded, errands.doubts.names(graph))
         return ending
 
     def _shortfall(self, errands: Errands, guide: Guide, ending: Ending) -> tuple[Standing, Ending]:

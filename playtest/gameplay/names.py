@@ -1,8 +1,9 @@
 """Holds the names in a test's objectives against those of the level and the recording."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from ..bots.brief import Goal
+from ..bots.doubts import no_entity
 from .net import Transition
 from .play import Play
 
@@ -13,11 +14,20 @@ def gone(transitions: Iterable[Transition], names: Collection[str]) -> Transitio
     return next((t for t in placed if t.goal.entity and t.goal.entity not in names), None)
 
 
+def _unknown(goal: Goal, play: Play, names: Collection[str]) -> list[str]:
+    named = filter(None, (goal.entity, goal.associated))
+    return [name for name in named if name not in names and name not in play.names]
+
+
 def is_new(goal: Goal, play: Play, names: Collection[str], is_odd: Callable[[str], bool]) -> bool:
     """Whether it has a word that neither has, and that may so be a typo."""
     is_typed = any(event.message.type == goal.type for event in play.events)
-    unknown = {goal.entity, goal.associated} - {None, *names} - play.names
-    return bool(unknown) or (not is_typed and is_odd(goal.type))
+    return bool(_unknown(goal, play, names)) or (not is_typed and is_odd(goal.type))
+
+
+def check_entities(goal: Goal, play: Play, names: Sequence[str]) -> None:
+    if unknown := _unknown(goal, play, names):
+        raise no_entity(unknown[0], names, sorted(filter(None, play.names)))
 
 
 def objective(test: str, transition: Transition) -> str:

@@ -20,7 +20,7 @@ from ..bots.grid import Grid
 from ..bots.report import Leg, Report, Standing, Status
 from ..bots.rig import Findings
 from ..bots.sight import Eyes, Point, Sight
-from .names import gone, objective
+from .names import check_entities, gone, objective
 from .net import Net, Transition
 from .play import Play
 
@@ -128,8 +128,7 @@ class _Watch(Listener):
         return [name for name in dict.fromkeys([*listed, *named]) if name]
 
     def _check_names(self) -> None:
-        recorded = self._rig.recorded
-        names = [*self._names(), *sorted(filter(None, recorded.names))]
+        recorded, names = self._rig.recorded, self._names()
         types = [m.type for m in (*self._messages, *(event.message for event in recorded.events))]
         for each in self._net.transitions:
             with blamed(objective(self._rig.name, each)):
@@ -138,11 +137,7 @@ class _Watch(Listener):
                     raise UsageError(
                         f"Neither the recording nor its replay sends {each.goal.type!r}.{like}"
                     )
-                for name in filter(None, (each.goal.entity, each.goal.associated)):
-                    if name not in names:
-                        raise UsageError(
-                            f"This level has no entity {name!r}.{nearest(name, names)}"
-                        )
+                check_entities(each.goal, recorded, names)
 
     def _failed(self, report: Report, standing: Standing, stuck: Transition) -> Report:
         status: Status = "FAILED_TIMEOUT" if self._overdue else "FAILED_STUCK"

@@ -41,6 +41,14 @@ def test_raw_mode_survives_a_refactoring_and_names_what_is_overdue(sim, maze, re
     assert (sim.path / found["tests"][1]["picture"]).read_bytes().startswith(b"\x89PNG")
 
 
+def test_raw_mode_refuses_an_entity_that_neither_level_nor_recording_has(sim, maze, record):
+    record("PaAX", "right right right")
+    objectives = 'objectives = [{ type = "TOUCHED", entity = "aa" }]'
+    sim.write("case.toml", f'{TEST}mode = "raw"\n{objectives}')
+    said = sim.refusal("test", "case.toml")
+    assert "objective 1: This level has no entity 'aa'. Did you mean" in said
+
+
 def test_a_test_is_written_from_a_recording_and_heals_it_after_an_edit(sim, maze, record):
     record("PaAX", "right right right")
     old = (sim.path / "run.simrec").read_bytes()
