@@ -81,18 +81,16 @@ class Achieve:
         return str(self.goal)
 
     def play(self, errands: Errands, costs: Sequence[float]) -> Account:
-        bot, mission, risks = errands.bot, errands.prepare(self.goal), [0.0]
-
-        if self.needs_place and not any(mission.aim.targets(0, bot.here.played.sight)):
+        bot, aim, risks = errands.bot, errands.aim_at(self.goal), [0.0]
+        if self.needs_place and not any(aim.targets(0, bot.here.played.sight)):
             raise NothingToDoError(f"it has no entity that answers to {self.goal}")
 
         def weigh(search: Search) -> None:
             with bot.untimed():
                 risks.append(risk(search, bot.moves))
 
-        mission.on_first = weigh
         try:
-            found = account(errands, errands.achieve(self.goal, mission))
+            found = account(errands, errands.achieve(self.goal, weigh))
         except OutOfTimeError:
             return account(errands, out_of_time(errands))
         if found.ending.status == "PASS":

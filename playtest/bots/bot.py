@@ -104,6 +104,14 @@ class Bot:
         running = time.perf_counter() - self._planning_since if self._planning_since else 0.0
         return self.planning + running > self.budget
 
+    @contextlib.contextmanager
+    def budgeted(self, seconds: float) -> Iterator[None]:
+        usual, self.budget = self.budget, seconds
+        try:
+            yield
+        finally:
+            self.budget = usual
+
     def imagine(self, aim: Aim, think: Callable[[Trials], T]) -> T:
         """Gives `think` trials that start from the real game as it is."""
         while True:

@@ -14,8 +14,6 @@ from .bot import Bot
 from .brief import Goal
 from .graph import Graph
 
-#: Seconds of planning for a goal that is in doubt, unless a budget was given.
-BRIEF_BUDGET = 5.0
 _EMITTED = re.compile(r"""emit\(\s*(?:type\s*=\s*)?["']([^"'\n{}]+)["']""")
 
 

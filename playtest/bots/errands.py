@@ -1,6 +1,7 @@
 """What a bot can be told to do, by a script or by a test."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...engine import UsageError
@@ -9,9 +10,10 @@ from ...engine.inputs import Controls
 from .aims import Aim, ToReach, ToSend
 from .bot import Bot
 from .brief import Goal
-from .doubts import BRIEF_BUDGET, Doubts
+from .doubts import Doubts
 from .mission import Ending, Mission
 from .moves import Move
+from .search import Search
 from .sight import Point, shown
 
 Where = Point | str
@@ -20,6 +22,8 @@ Where = Point | str
 ARRIVED, NEAR = 0.6, 2.0
 #: Seconds of game time.
 PATIENCE = 10.0
+#: Real seconds of planning for a goal that is in doubt, unless a budget was given.
+BRIEF_BUDGET = 5.0
 PASSED = Ending("PASS")
 
 
@@ -34,27 +38,39 @@ class Errands:
         self.mission: Mission | None = None
         self._expected = 0
 
-    def prepare(self, goal: Goal) -> Mission:
-        bot = self.bot
-        self.mission = Mission(bot, ToSend(goal, bot.here.played.sight, bot.grid.step))
-        return self.mission
+    def aim_at(self, goal: Goal) -> ToSend:
+        return ToSend(goal, self.bot.here.played.sight, self.bot.grid.step)
 
-    def achieve(self, goal: Goal, mission: Mission | None = None) -> Ending:
-        bot, doubts, budget = self.bot, self.doubts, self.bot.budget
-        if bot.limits.budget is None and (
-            doubts.of_type(goal.type) or doubts.of_entity(goal.entity)
-        ):
-            bot.budget = min(budget, bot.planning + BRIEF_BUDGET)
-        ending = (mission or self.prepare(goal)).run()
+    def achieve(self, goal: Goal, on_first: Callable[[Search], None] = lambda _: None) -> Ending:
+        doubts = self.doubts
+
+        def attempt() -> Ending:
+            self.mission = Mission(self.bot, self.aim_at(goal))
+            self.mission.on_first = on_first
+            ending = self.mission.run()
+            if ending.search:
+                doubts.check(goal, ending.search.graph)
+            return ending
+
+        ending = self.warily(attempt, doubts.of_type(goal.type) or doubts.of_entity(goal.entity))
         if ending.status == "PASS":
             self._warn_if_anothers(goal)
-        if ending.search:
-            doubts.check(goal, ending.search.graph)
-        was_cut, bot.budget = bot.budget < budget and bot.is_spent(), budget
-        if was_cut and ending.status == "FAILED_TIMEOUT":  # the trials have cleared it
-            return self.prepare(goal).run()
         hint = doubts.hint(goal, ending.search.graph) if ending.search else ""
         return replace(ending, reason=f"{ending.reason} {hint}".strip())
+
+    def warily(self, attempt: Callable[[], Ending], is_doubted: bool) -> Ending:
+        """A name in doubt first gets a brief budget, so that a typo costs no long wait.
+
+        `attempt` raises if it fails and its trials have not cleared the name.
+        """
+        bot = self.bot
+        brief = bot.planning + BRIEF_BUDGET
+        if is_doubted and bot.limits.budget is None and brief < bot.budget:
+            with bot.budgeted(brief):
+                ending = attempt()
+                if not (ending.search and bot.is_spent()):
+                    return ending
+        return attempt()
 
     def _warn_if_anothers(self, goal: Goal) -> None:
         bot = self.bot

@@ -67,10 +67,9 @@ class Wanderer:
 
     def run(self) -> Ending:
         bot, aim = self._bot, _ToMap(self._goal)
-        budget, bot.budget = bot.budget, bot.budget * _FOR_THE_MAP
         bot.begin(aim)
-        self.search, self._why = bot.imagine(aim, self._map)
-        bot.budget = budget
+        with bot.budgeted(bot.budget * _FOR_THE_MAP):
+            self.search, self._why = bot.imagine(aim, self._map)
         bot.onlooker.on_plan(self.search.graph, [])
         self._areas = one_way_areas(self.search.graph)
         try:

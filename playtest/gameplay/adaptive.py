@@ -8,7 +8,6 @@ from typing import Literal
 from ..blame import blamed
 from ..bots.behaviours import Account, account, out_of_time
 from ..bots.bot import Bot
-from ..bots.doubts import BRIEF_BUDGET
 from ..bots.errands import Errands
 from ..bots.graph import Graph, Node
 from ..bots.mission import Ending, Mission
@@ -91,17 +90,17 @@ class Adapt:
             for t in self.net.transitions
             if is_new(t.goal, self.recorded, names, errands.doubts.of_type)
         ]
-        if doubted and bot.limits.budget is None:
-            budget, bot.budget = bot.budget, bot.planning + BRIEF_BUDGET
-            ending = self._mission(errands, guide, False)
-            was_cut, bot.budget = bot.is_spent(), budget
-            if not (was_cut and ending.search):
-                return self._checked(errands, ending, doubted)
-            self._checked(errands, ending, doubted)
-        began, ending = bot.seat.frame, self._mission(errands, guide, False)
-        if ending.status == "FAILED_TIMEOUT" and bot.seat.frame == began and not bot.is_spent():
-            ending = self._mission(errands, guide, True)  # the first way found is not the quickest
-        return self._checked(errands, ending, doubted)
+
+        def attempt() -> Ending:
+            began, ending = bot.seat.frame, self._mission(errands, guide, is_hasty=False)
+            if ending.status == "FAILED_TIMEOUT" and bot.seat.frame == began and not bot.is_spent():
+                # The first way found is not the quickest.
+                ending = self._mission(errands, guide, is_hasty=True)
+            if ending.status != "PASS":
+                self._check(errands, ending.search.graph if ending.search else None, doubted)
+            return ending
+
+        return errands.warily(attempt, bool(doubted))
 
     def _mission(self, errands: Errands, guide: Guide, is_hasty: bool) -> Ending:
         guide.start = errands.bot.here.played.stage
@@ -109,13 +108,11 @@ class Adapt:
         errands.mission = _Mission(errands.bot, guide, fallback, is_hasty)
         return errands.mission.run()
 
-    def _checked(self, errands: Errands, ending: Ending, doubted: Sequence[Transition]) -> Ending:
-        graph = ending.search.graph if ending.search else None
-        for each in doubted if ending.status != "PASS" else ():
+    def _check(self, errands: Errands, graph: Graph | None, doubted: list[Transition]) -> None:
+        for each in doubted:
             with blamed(objective(self.name, each)):
                 errands.doubts.check(each.goal, graph)
                 check_entities(each.goal, self.recorded, errands.doubts.names(graph))
-        return ending
 
     def _shortfall(self, errands: Errands, guide: Guide, ending: Ending) -> tuple[Standing, Ending]:
         graph: Graph | None = ending.search.graph if ending.search else None
