@@ -16,20 +16,14 @@ from ...playback.results import Result
 from ...playback.scratch import temporary_folder
 from ...playback.settings import Settings, check_whole
 from ...playback.supervisor import run_child
-from .behaviours import Behaviour
-from .brief import Limits
-from .rig import BotRig, Findings, NoBotError
+from .findings import Findings
+from .rig import Assignment, BotRig, NoBotError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Order:
+class Order(Assignment):
     settings: Settings
-    behaviour: Behaviour
-    limits: Limits
     attempts: int = 1
-    wants_picture: bool = False
-    pictures_failure: bool = False
-    wants_measures: bool = False
 
     def __post_init__(self) -> None:
         check_whole("attempts", self.attempts, 1)
@@ -95,14 +89,7 @@ def attempt(order: Order, progress: Progress = lambda *_: None, **streams: Any) 
         path = folder / "bot.simrec"
         settings, hash_seed = prepare(replace(order.settings, record=path, keeps_previous=False))
         start = partial(new_child, hash_seed=hash_seed, **streams)
-        rig = BotRig(
-            behaviour=order.behaviour,
-            limits=order.limits,
-            folder=folder,
-            wants_picture=order.wants_picture,
-            pictures_failure=order.pictures_failure,
-            wants_measures=order.wants_measures,
-        )
+        rig = BotRig(assignment=order, folder=folder)
         try:
             run = run_child(replace(settings, rig=rig), start, progress, folder)
             # Planning is repeatable, so the same trial comes again, and is then recorded.

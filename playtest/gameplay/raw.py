@@ -2,10 +2,8 @@
 
 import contextlib
 import itertools
-import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.class_host import ClassHost
@@ -13,12 +11,12 @@ from ...engine.errors import nearest
 from ...engine.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame, Listener, Run, Source, Step
-from ...playback.rig import Sheltered, Stage
+from ...playback.rig import Stage
 from ..blame import blamed
 from ..bots.copies import Copier
+from ..bots.findings import Findings, ReportingRig
 from ..bots.grid import Grid
 from ..bots.report import Leg, Report, Standing, Status
-from ..bots.rig import Findings
 from ..bots.sight import Eyes, Point, Sight
 from .names import check_entities, gone, objective
 from .net import Net, Transition
@@ -30,12 +28,11 @@ _CELLS = 120  # across a map
 
 
 @dataclass(frozen=True, kw_only=True)
-class RawRig(Sheltered):
+class RawRig(ReportingRig):
     name: str
     net: Net
     recorded: Play
     max_seconds: float
-    findings: Path
 
     def play(self, stage: Stage) -> bool:
         host, watch = stage.host, _Watch(self, stage)
@@ -119,8 +116,7 @@ class _Watch(Listener):
         if stuck:
             self._check_names()
             report = self._failed(report, standing, stuck)
-        found = Findings(report, self._picture(report) if stuck else None)
-        self._rig.findings.write_bytes(pickle.dumps(found))
+        self._rig.post(Findings(report, self._picture(report) if stuck else None))
 
     def _names(self) -> list[str]:
         first, named = self._first, (n for m in self._messages for n in (m.entity, m.associated))

@@ -1,7 +1,6 @@
 """Runs a gameplay test, in the mode that it asks for."""
 
 import contextlib
-import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +16,8 @@ from ...playback.supervisor import run_child
 from ..blame import blamed
 from ..bots.attempts import Attempt, Order, attempt
 from ..bots.brief import Limits
-from ..bots.rig import Findings, NoBotError
+from ..bots.findings import Findings
+from ..bots.rig import NoBotError
 from .adaptive import Adapt
 from .net import Net, build_net, goal_of
 from .play import Play, read_play
@@ -165,7 +165,7 @@ def _raw_attempt(prepared: Prepared, streams: dict[str, Any]) -> Attempt:
             net=prepared.net,
             recorded=prepared.recorded,
             max_seconds=prepared.limits.max_seconds,
-            findings=folder / "findings",
+            folder=folder,
         )
         settings = replace(
             settings,
@@ -178,8 +178,6 @@ def _raw_attempt(prepared: Prepared, streams: dict[str, Any]) -> Attempt:
         )
         start = partial(new_child, hash_seed=hash_seed, **streams)
         run = run_child(settings, start, lambda *_: None, folder)
-        found = pickle.loads(rig.findings.read_bytes()) if rig.findings.exists() else Findings()
+        found = Findings() if run.crash else rig.findings()
         run = replace(run, recording=None, recorded_frames=None, recorded_crash=None, changes=())
-        return Attempt(
-            run, Findings() if run.crash else found, path.read_bytes() if path.exists() else None
-        )
+        return Attempt(run, found, path.read_bytes() if path.exists() else None)

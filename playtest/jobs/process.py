@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pickle
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ from typing import Any
 from ...playback.experiments.lab import CORES
 from ...playback.processes import QUIET
 from ...playback.scratch import no_room, temporary_folder
+from ..handover import collect, leave
 from .values import Failure, Outcome, Reply, Task
 
 #: Within a step's folder.
@@ -31,7 +31,7 @@ def run_task(task: Task, stop: threading.Event | None = None) -> Reply:
     started = time.monotonic()
     with temporary_folder() as folder:
         try:
-            (folder / TASK).write_bytes(pickle.dumps(task))
+            leave(folder / TASK, task)
         except OSError as error:
             raise no_room(error) from None
         with (folder / "said").open("w+", encoding="utf-8", errors="replace") as said:
@@ -66,11 +66,7 @@ def _run(folder: Path, said: int, deadline: float, stop: threading.Event | None)
 
 
 def _read(folder: Path, said: str) -> Reply:
-    try:
-        reply: Reply = pickle.loads((folder / REPLY).read_bytes())
-    except (OSError, EOFError, pickle.UnpicklingError):
-        return failed("error", "The job's process died with no result", said)
-    return reply
+    return collect(folder / REPLY, failed("error", "The job's process died with no result", said))
 
 
 def _late(task: Task) -> Reply:

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ...engine import UsageError
+from ..handover import leave
 from .process import REPLY, TASK, failed
 from .values import Reply, Task
 
@@ -40,7 +41,7 @@ def main(folder: Path) -> None:
         reply = failed(
             "error", "simreplay itself failed. Please report this", traceback.format_exc()
         )
-    (folder / REPLY).write_bytes(pickle.dumps(reply))
+    leave(folder / REPLY, reply)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Plays a recording's input again and again, each time to a newly built game."""
 
-import contextlib
-import pickle
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -13,6 +11,7 @@ from ...playback.comparer import FrameComparer, divergence
 from ...playback.results import Divergence
 from ...playback.rig import Sheltered, Stage
 from ...statediff import Snapshot
+from ..handover import collect, leave
 from .leaks import Leak, Scales
 
 
@@ -35,10 +34,7 @@ class Restarts(Sheltered, Listener):
         self._scales = Scales(count)
 
     def read(self) -> Soaked:
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-            found: Soaked = pickle.loads(self._path.read_bytes())
-            return found
-        return Soaked()
+        return collect(self._path, Soaked())
 
     def play(self, stage: Stage) -> bool:
         assert stage.recording
@@ -52,16 +48,13 @@ class Restarts(Sheltered, Listener):
             leak = self._scales.leak(lambda: self._play_once(False), stage.host.code.owns)
             self._soaked = replace(self._soaked, leak=leak)
         finally:
-            self._post(replace(self._soaked, memory=self._scales.memory))
+            leave(self._path, replace(self._soaked, memory=self._scales.memory))
         return False
-
-    def _post(self, soaked: Soaked) -> None:
-        self._path.write_bytes(pickle.dumps(soaked))
 
     def _play_once(self, is_compared: bool) -> None:
         stage, nothing = self._stage, Snapshot.of([])
         self._soaked = replace(self._soaked, runs=self._soaked.runs + 1)
-        self._post(self._soaked)
+        leave(self._path, self._soaked)
         stage.pulse.set_up_again()
         source = stage.pulse.guard(frame.input for frame in self._frames if frame.input)
         listeners = [stage.pulse, Collector(), *[self] * is_compared]
