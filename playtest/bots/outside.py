@@ -14,12 +14,22 @@ import numpy.random
 from .copies import Copier
 
 _FIXED = (str, bytes, int, float, complex, range, type(None), type, Enum, types.ModuleType)
-_GONE = object()
 
 #: For each owner that has any, by its number, the names that are not as they were at first.
 Bindings = dict[int, dict[str, Any]]
 #: What waits in pygame's queue: each one's type and attributes.
 Events = list[tuple[int, dict[str, Any]]]
+
+
+class _Gone:
+    """The value of a name that was deleted. It is a class, so that a copy of it is itself."""
+
+
+def _bind(owner: object, name: str, value: object) -> None:
+    if value is _Gone:
+        delattr(owner, name)
+    else:
+        setattr(owner, name, value)
 
 
 def _queue() -> Any:
@@ -95,7 +105,7 @@ class Outside:
     def take(self) -> tuple[Bindings, Any, Events]:
         found: Bindings = {}
         for number, name in self._changing:
-            if (value := vars(self._owners[number]).get(name, _GONE)) is not _GONE:
+            if (value := vars(self._owners[number]).get(name, _Gone)) is not _Gone:
                 found.setdefault(number, {})[name] = value
         for number, names in self._rebound():
             found.setdefault(number, {}).update(names)
@@ -106,13 +116,10 @@ class Outside:
         _post(events)
         for number, names in self._rebound():
             for name in names:
-                if name in self._real[number]:
-                    setattr(self._owners[number], name, self._real[number][name])
-                else:
-                    delattr(self._owners[number], name)
+                _bind(self._owners[number], name, self._real[number].get(name, _Gone))
         for number, names in bindings.items():
             for name, value in names.items():
-                setattr(self._owners[number], name, value)
+                _bind(self._owners[number], name, value)
         random.setstate(plain)
         numpy.random.set_state(numpys)
 
@@ -121,15 +128,13 @@ class Outside:
             now = vars(owner)
             if len(now) != len(real) or not all(map(is_, now.values(), real.values())):
                 # A package gains its modules as they are imported, and that is no trial's doing.
-                yield (
-                    number,
-                    {
-                        name: value
-                        for name, value in now.items()
-                        if value is not real.get(name, _GONE)
-                        and not (name[:2] == "__" or isinstance(value, types.ModuleType))
-                    },
-                )
+                changed = {
+                    name: value
+                    for name, value in (dict.fromkeys(real, _Gone) | now).items()
+                    if value is not real.get(name, _Gone)
+                    and not (name[:2] == "__" or isinstance(value, types.ModuleType))
+                }
+                yield number, changed
 
     @staticmethod
     def _generators() -> Any:

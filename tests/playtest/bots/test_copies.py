@@ -8,6 +8,7 @@ TOUCHES = "def tick(self, inputs):\n    if self.at == (0, 0): {}\n"
 PLACES = {
     "a module's name": ("OPEN", "globals().update(OPEN=True)", "pass", "OPEN = False"),
     "a module's list": ("OPEN", "OPEN.append(1)", "pass", "OPEN = []"),
+    "a deleted name": ("'SHUT' not in globals()", "globals().pop('SHUT', 0)", "pass", "SHUT = 1"),
     "a class": ("Game.n", "Game.n += 1", "pass", "Game.n = 0"),
     "a closure": ("self.n", "self.f()", "self.n, self.f = 0, lambda: setattr(self, 'n', 1)", ""),
     "a default": ("self.n", "self.f()", "self.n = []; self.f = lambda n=self.n: n.append(1)", ""),
