@@ -95,6 +95,13 @@ class Copier:
         game, rest = self.load(frozen.data)
         return game if frozen.game is None else copy.deepcopy(frozen.game), rest
 
+    def can_copy(self, value: object) -> bool:
+        try:
+            self.load(self.dump(value))
+        except Exception:
+            return False
+        return True
+
     def dump(self, value: object) -> bytes:
         self.spaces = []
         pickler = _Pickler(stream := io.BytesIO(), self)

@@ -94,12 +94,9 @@ class Outside:
     def _is_copyable(self, number: int, name: str) -> bool:
         """One that is not, such as a lock or a window, is shared."""
         if (number, name) not in self._copyable:
-            value, is_copyable = self._real[number][name], False
-            if not type(value).__module__.startswith(("typing", "__future__", "types", "_abc")):
-                with contextlib.suppress(Exception):
-                    self._copier.load(self._copier.dump(value))
-                    is_copyable = True
-            self._copyable[number, name] = is_copyable
+            value = self._real[number][name]
+            is_hint = type(value).__module__.startswith(("typing", "__future__", "types", "_abc"))
+            self._copyable[number, name] = not is_hint and self._copier.can_copy(value)
         return self._copyable[number, name]
 
     def take(self) -> tuple[Bindings, Any, Events]:

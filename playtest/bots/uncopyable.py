@@ -1,5 +1,6 @@
 """Finds the fields that keep a game from being copied."""
 
+import contextlib
 import types
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -44,7 +45,7 @@ def _faults(
     while waiting and len(seen) < _MOST_LOOKED_AT:
         name, value, scope = waiting.popleft()
         parts = [*_parts(value)]
-        if name and not (parts and _reduces(value)) and not _copies(value, copier):
+        if name and not (parts and _reduces(value)) and not copier.can_copy(value):
             yield name.removeprefix("."), value, scope.ignored
             continue
         for label, part in parts:
@@ -60,14 +61,6 @@ def _reduces(value: object) -> bool:
         return False
 
 
-def _copies(value: object, copier: Copier) -> bool:
-    try:
-        copier.load(copier.dump(value))
-    except Exception:
-        return False
-    return True
-
-
 def _parts(value: object) -> Iterator[tuple[str, object]]:
     if isinstance(value, type | types.ModuleType) or type(value).__module__.startswith("pymunk"):
         return
@@ -78,8 +71,9 @@ def _parts(value: object) -> Iterator[tuple[str, object]]:
     elif isinstance(value, types.MethodType):
         yield ".__self__", value.__self__
     elif isinstance(value, types.FunctionType):
-        cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
-        yield from ((f".{name}", cell.cell_contents) for name, cell in cells)
+        for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+            with contextlib.suppress(ValueError):  # it is empty
+                yield f".{name}", cell.cell_contents
     slots = (n for base in type(value).__mro__ for n in getattr(base, "__slots__", ()))
     for name in (*getattr(value, "__dict__", ()), *slots):
         if isinstance(name, str) and name[:2] != "__" and hasattr(value, name):

@@ -75,6 +75,18 @@ def test_what_cannot_be_copied_is_named_and_may_be_ignored(maze, play):
     assert play(LEVEL).status == "PASS"
 
 
+def test_a_closure_with_an_unset_variable_is_no_obstacle_to_that(maze, play):
+    members = """
+        ignore = ["lock"]
+        def start(self):
+            self.lock, self.later = threading.Lock(), lambda: boss
+            if self.frame:
+                boss = 1
+    """
+    maze(members, "import threading")
+    assert play(LEVEL).status == "PASS"
+
+
 def test_a_trial_that_reaches_the_real_game_is_refused(maze, play):
     maze("def __deepcopy__(self, memo): return copy.copy(self)", "import copy")
     with pytest.raises(UsageError, match="changed the real one, at opened"):
