@@ -73,10 +73,11 @@ def _one_step(job: Job, target: Target, runner: Runner) -> Reply:
 def _test(job: Job, target: Target, runner: Runner) -> Reply:
     path = Path(job.recording or "").absolute()
     try:
-        recording = parse_test(text := read_text(path), path).recording
+        test = parse_test(text := read_text(path), path)
     except UsageError as error:
         return failed("error", str(error))
-    return runner.run(Task("test", job, target, _read(recording), text=text))
+    reply = runner.run(Task("test", job, target, _read(test.recording), text=text))
+    return replace(reply, outcome=replace(reply.outcome, borrows_game=test.game is None))
 
 
 def _read(path: Path | str | None) -> bytes | None:

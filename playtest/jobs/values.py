@@ -109,6 +109,8 @@ class Outcome:
     memory: tuple[float, ...] = ()
     workers: tuple[str, ...] = ()
     bot: Report | None = None
+    #: Whether it is of a gameplay test that names no game, and so played the night's.
+    borrows_game: bool = False
 
 
 @dataclass(frozen=True, slots=True)

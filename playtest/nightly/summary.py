@@ -156,7 +156,7 @@ def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], 
     )
 
 
-def bot_flags(target: Target) -> list[str]:
+def _bot_flags(target: Target) -> list[str]:
     given, usual = asdict(target.limits), asdict(Limits())
     flags = [f"-{key.replace('_', '-')}={v:g}" for key, v in given.items() if v != usual[key]]
     return [f"-goal={target.goal}"] * (target.goal is not None) + flags
@@ -169,7 +169,9 @@ def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list
     flags += [f"-memory={target.memory}"] * (failure.kind == "memory")
     flags += (f"-ignore={pattern}" for pattern in target.ignore)
     if job.kind == "test":
-        return ["sim", "test", job.recording or ""]
+        # The flag would override a game that the test names.
+        game = [f"-game={target.game}"] * case.done.outcome.borrows_game
+        return ["sim", "test", job.recording or "", *game]
     file = files.get("bug.zip") or files.get("recording")
     path = f"{folder}/{file}" if file else job.recording
     if path and failure.kind != "slow" and (job.recording or not failure.needs_job):
@@ -177,7 +179,7 @@ def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list
     flags += [f"-level={job.level.name}"] * (job.level.name is not None)
     flags += [f"-seed={job.seed}"] * (job.seed is not None)
     if job.kind == "bot":
-        return ["sim", "bot", *flags, *bot_flags(target)]
+        return ["sim", "bot", *flags, *_bot_flags(target)]
     flags += [f"-keys={','.join(target.keys or ())}"] * (target.keys is not None)
     flags += [f"-never={','.join(target.never)}"] * bool(target.never)
     flags += [f"-seeds={int(job.kind == 'monkey')}", f"-restarts={job.restarts or 0}"]

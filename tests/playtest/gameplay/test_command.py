@@ -93,6 +93,15 @@ def test_pytest_and_the_nightly_collect_test_files(sim, maze, record):
     assert found["failures"][0]["command"] == "sim test bad.toml"
 
 
+def test_a_nights_command_for_a_test_that_names_no_game_names_the_nights(sim, maze):
+    maze('levels = ["P#X"]')
+    sim.write("pyproject.toml", "[tool.sim]")
+    sim.write("case.toml", 'level = "P#X"\nobjectives = [{ type = "EXIT" }]')
+    flags = "-game=game.py:Game", "-seeds=0", "-restarts=0", "-bots=0"
+    [failure] = sim.json("nightly", *flags, code=1)["failures"]
+    assert sim.json(*failure["command"].split()[1:], code=1)["status"] == "FAILED_UNREACHABLE"
+
+
 def _tested(sim, play, edited, code=0):
     """One recording of the unedited level, on the edited one. Raw mode must fail."""
     sim.json("bot", PLATFORMER, *play, "-seed=1", "-record=run")
