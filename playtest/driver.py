@@ -12,7 +12,7 @@ from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..engine.spec import GameSpec
 from ..playback.settings import Settings, check_whole
-from .bots.brief import Limits
+from .bots.brief import Goal, Limits
 from .stepping import SteppedRun
 
 if TYPE_CHECKING:
@@ -83,13 +83,7 @@ class Driver:
         self, type: str, entity: str | None = None, associated: str | None = None
     ) -> list[Message]:
         """The messages so far that have these names."""
-        return [
-            message
-            for message in self._started().messages
-            if message.type == type
-            and entity in (None, message.entity)
-            and associated in (None, message.associated)
-        ]
+        return [*filter(Goal(type, entity, associated).matches, self._started().messages)]
 
     @property
     def bot(self) -> "TestBot":
@@ -99,7 +93,7 @@ class Driver:
 
         if self._bot is None:
             run = self._started()
-            seat = Seat(run.host, run.advance, run.run.emit, run.host.timestep, run.ignored)
+            seat = Seat(run.host, run.advance, run.run.emit, run.ignored)
 
             def catch_up() -> None:
                 run.note_tampering()

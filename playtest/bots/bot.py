@@ -12,7 +12,7 @@ from ...engine.inputs import Controls
 from .aims import Aim
 from .brief import BUDGET, Limits
 from .graph import Graph, Node, Played, Stretch
-from .grid import Grid
+from .grid import Cell, Grid
 from .moves import Move, read_moves
 from .playing import Turn
 from .search import Search
@@ -163,10 +163,16 @@ class Bot:
             ) as trials:
                 yield trials
 
-    def search(self, trials: Trials) -> Search:
+    def search(
+        self, trials: Trials, frames: float | None = None, is_deadline: bool = False
+    ) -> Search:
+        """It looks `frames` ahead, or as far as the limits say."""
         self.plans += 1
-        frames = self.limits.lookahead / self.seat.dt
-        return Search(trials, self.moves, self.survey, frames)
+        frames = self.limits.lookahead / self.seat.dt if frames is None else frames
+        return Search(trials, self.moves, self.survey, frames, is_deadline)
+
+    def visited(self) -> set[Cell]:
+        return {self.grid.place(point) for point in self.trail if point}
 
     def _walk_into(self, found: FoundCrashError, aim: Aim) -> None:
         """So that the recording shows the crash. If the real game lives, the copy was at fault."""

@@ -29,7 +29,7 @@ def chart(
     backdrop: Backdrop,
     graph: Graph | None,
     report: Report,
-    title: str,
+    level: str | None,
 ) -> bytes:
     things = [*grid.first.things.values()]
     points = [*filter(None, trail), *(thing.position for thing in things)]
@@ -57,7 +57,7 @@ def chart(
         sheet.ring(report.stuck_at, marks.STUCK, 12, 3)
         key.append((marks.STUCK, "stuck" + ", and never reached" * bool(report.never_reached)))
     marks.draw_names(surface, things, project, report.never_reached, _UNIT)
-    return _framed(surface, title, report, key)
+    return _framed(surface, ": ".join(filter(None, (level, report.task))), report, key)
 
 
 class _Sheet:

@@ -175,7 +175,7 @@ class Mission:
         return self._go(lambda node: max(self._standing(node)[2], nearest_yet))
 
     def wander(self) -> bool:
-        been = {self.bot.grid.place(point) for point in self.bot.trail if point}
+        been = self.bot.visited()
         far = {*self._search.horizon} if self._search else ()
         return self._go(lambda n: 1 + len({x.place for x in n.path()} - been) if n in far else 0)
 

@@ -19,7 +19,7 @@ class Press(NamedTuple):
 class Move(NamedTuple):
     name: str
     presses: tuple[Press, ...]
-    #: Its name's word of `KINDS`, or "walk".
+    #: JUMP, ATTACK or USE if its name has that word, or else "walk".
     kind: str = "walk"
 
     @property
@@ -27,7 +27,7 @@ class Move(NamedTuple):
         return sum(press.frames for press in self.presses)
 
 
-KINDS = JUMP, ATTACK, USE = "jump", "attack", "use"
+JUMP, ATTACK, USE = "jump", "attack", "use"
 #: A wait that ends as soon as the aim has come further.
 AWAIT = "await"
 

@@ -61,7 +61,7 @@ class BotRig(ReportingRig):
                 except LevelError:
                     self.post(Findings(refusal=LevelError))
                     raise
-                seat = Seat(host, crew.advance, crew.run.emit, host.timestep, stage.ignored)
+                seat = Seat(host, crew.advance, crew.run.emit, stage.ignored)
                 seat.messages += crew.sent
                 try:
                     bot = Bot(seat, self.assignment.limits, crew)
@@ -88,8 +88,8 @@ class BotRig(ReportingRig):
         except NothingToDoError as error:
             return replace(found, skipped=str(error))
         if asked.wants_picture or (asked.pictures_failure and report.status != "PASS"):
-            title = ": ".join(filter(None, (bot.seat.host.level, report.task)))
-            found = replace(found, picture=chart(bot.grid, bot.trail, behind, graph, report, title))
+            picture = chart(bot.grid, bot.trail, behind, graph, report, bot.seat.host.level)
+            found = replace(found, picture=picture)
         return replace(found, report=report)
 
 

@@ -12,26 +12,16 @@ class OutOfTimeError(Exception):
     """The game time that was allowed is up."""
 
 
-class StoppedError(Exception):
-    """A person has ended the run."""
-
-
 class Seat:
     def __init__(
         self,
         host: ClassHost,
         advance: Callable[[Controls], tuple[Message, ...]],
         emit: Emitter,
-        dt: float,
         ignored: tuple[str, ...],
     ) -> None:
-        self.host, self._advance, self.emit, self.dt, self.ignored = (
-            host,
-            advance,
-            emit,
-            dt,
-            ignored,
-        )
+        self.host, self._advance, self.emit = host, advance, emit
+        self.dt, self.ignored = host.timestep, ignored
         self.controls, self.frame = Controls(), 0
         self.last_frame: int | None = None
         self.messages: list[Message] = []

@@ -9,6 +9,11 @@ from .report import Report, Tour
 from .sight import shown
 
 
+def present(**keys: Any) -> dict[str, Any]:
+    """Those that apply. An empty list does, and says that none were found."""
+    return {key: value for key, value in keys.items() if value not in (None, "", ())}
+
+
 def data(report: Report) -> dict[str, Any]:
     found = {
         "status": report.status,
@@ -29,7 +34,7 @@ def data(report: Report) -> dict[str, Any]:
         **(_tour(report.tour) if report.tour else {}),
         "path": report.path,
     }
-    return {key: value for key, value in found.items() if value not in (None, "", ())}
+    return present(**found)
 
 
 def _tour(tour: Tour) -> dict[str, Any]:

@@ -81,8 +81,7 @@ class Wanderer:
         return Ending("PASS")
 
     def _map(self, trials: Trials) -> tuple[Search, Why]:
-        search = Search(trials, self._bot.moves, self._bot.survey, math.inf)
-        self._bot.plans += 1
+        search = self._bot.search(trials, math.inf)
         return search, search.run(self._bot.is_spent)
 
     def _places(self) -> set[Cell]:
@@ -93,9 +92,6 @@ class Wanderer:
         rests = {place for _, place in graph.rests}
         return rests if len(rests) > 1 else {*graph.places()}
 
-    def _visited(self) -> set[Cell]:
-        return {self._bot.grid.place(point) for point in self._bot.trail if point}
-
     def _walk(self, search: Search) -> None:
         """It enters a one-way area only when it has seen all that it can without."""
         bot, places = self._bot, self._places()
@@ -103,7 +99,7 @@ class Wanderer:
             free = {place for area in self._areas[:opened] for place in area.places}
             barred = {place for area in self._areas[opened:] for place in area.places} - free
             barred -= {bot.here.place}
-            while (wanted := places - barred - self._visited()) and not bot.seat.is_done:
+            while (wanted := places - barred - bot.visited()) and not bot.seat.is_done:
                 mission = Mission(bot, _ToVisit(self._goal, bot.grid, wanted, barred), False)
                 mission.most_trials = max(_FEWEST_TRIALS, search.count)
                 if bot.is_spent() or mission.run().status != "PASS":
@@ -119,7 +115,7 @@ class Wanderer:
         heat = [Heat(grid.point(p), round(statistics.median(t) * 1e3, 4)) for p, t in timed.items()]
         return Tour(
             reachable=len(places),
-            visited=len(places & self._visited()),
+            visited=len(places & self._bot.visited()),
             is_whole=self._why == "exhausted",
             one_way=tuple(
                 Area(grid.point(a.entry), tuple(map(grid.point, sorted(a.places))), a.is_trap)

@@ -35,13 +35,11 @@ class _Mission(Mission):
 
     def look_for(self, trials: Trials) -> tuple[Search, Why]:
         bot, trials.graph.is_hasty = self.bot, self._is_hasty
-        bot.plans += 1
         left = (bot.seat.last_frame or 0) - bot.seat.frame
-        search = Search(trials, bot.moves, bot.survey, left, is_deadline=True)
+        search = bot.search(trials, left, is_deadline=True)
         if self._fallback:
-            return search, Fallback(search, self._guide, self._fallback, bot.moves).run(
-                bot.is_spent
-            )
+            fallback = Fallback(search, self._guide, self._fallback, bot.moves)
+            return search, fallback.run(bot.is_spent)
         return search, search.run(bot.is_spent)
 
 

@@ -4,17 +4,11 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...playback.exporting import export
-from ..bots.report import Standing
 from . import net_views
 from .running import Tested
 
 FOLDER = Path("recordings", "failed")
 _NET_KINDS = (".png", ".dot", ".gv")
-
-
-def standing_of(tested: Tested) -> Standing:
-    report = tested.attempt.findings.report
-    return report.standing if report and report.standing else Standing(())
 
 
 def check_net_name(name: str) -> Path:
@@ -24,7 +18,7 @@ def check_net_name(name: str) -> Path:
 
 
 def export_net(tested: Tested, path: Path) -> str:
-    net, standing = tested.net, standing_of(tested)
+    net, standing = tested.net, tested.standing
     is_picture = path.suffix.lower() == ".png"
     data = net_views.picture(net, standing) if is_picture else net_views.dot(net, standing).encode()
     return export(data, path)

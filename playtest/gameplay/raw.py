@@ -169,5 +169,4 @@ class _Watch(Listener):
         with contextlib.suppress(Exception):  # only to find its spaces
             copier.dump(host.game)
         grid = Grid((extent or 1.0) / _CELLS, first, first.player.position)
-        title = ": ".join(filter(None, (host.level, report.task)))
-        return chart(grid, self._trail, of_spaces(copier.spaces), None, report, title)
+        return chart(grid, self._trail, of_spaces(copier.spaces), None, report, host.level)

@@ -17,6 +17,7 @@ from ..blame import blamed
 from ..bots.attempts import Attempt, Order, attempt
 from ..bots.brief import Limits
 from ..bots.findings import Findings
+from ..bots.report import Standing
 from ..bots.rig import NoBotError
 from .adaptive import Adapt
 from .net import Net, build_net, goal_of
@@ -48,6 +49,11 @@ class Tested:
     #: As it was run: a hybrid test may be left to its recording.
     mode: Mode
     notes: tuple[str, ...] = ()
+
+    @property
+    def standing(self) -> Standing:
+        report = self.attempt.findings.report
+        return report.standing if report and report.standing else Standing(())
 
 
 def prepare_test(test: GameplayTest, settings: Settings, limits: Limits) -> Prepared:

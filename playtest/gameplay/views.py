@@ -6,17 +6,16 @@ from typing import Any
 
 from ...engine.wording import some
 from ..bots import views as bots
-from .evidence import standing_of
 from .running import Tested
 
 
 def stuck_on(tested: Tested) -> str | None:
-    stuck = standing_of(tested).stuck
+    stuck = tested.standing.stuck
     return None if stuck is None else str(tested.net.transitions[stuck].goal)
 
 
 def data(tested: Tested) -> dict[str, Any]:
-    report, standing = tested.attempt.findings.report, standing_of(tested)
+    report, standing = tested.attempt.findings.report, tested.standing
     objectives = [
         {k: v for k, v in asdict(each.goal).items() if v}
         | {"achieved": each.number in standing.achieved}
@@ -35,7 +34,7 @@ def data(tested: Tested) -> dict[str, Any]:
 
 
 def headline(tested: Tested) -> str:
-    report, standing = tested.attempt.findings.report, standing_of(tested)
+    report, standing = tested.attempt.findings.report, tested.standing
     assert report
     count = f"{len(standing.achieved)} of {len(tested.net.transitions)} objectives"
     tries = (
@@ -48,7 +47,7 @@ def headline(tested: Tested) -> str:
 
 
 def details(tested: Tested) -> Iterator[str]:
-    report, standing = tested.attempt.findings.report, standing_of(tested)
+    report, standing = tested.attempt.findings.report, tested.standing
     assert report
     if standing.stuck is not None:
         yield f"objective {standing.stuck + 1}, {stuck_on(tested)}: {standing.cause}"

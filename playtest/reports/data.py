@@ -3,14 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-from ..bots import views
+from ..bots.views import data as bot_data
+from ..bots.views import present
 from ..jobs.values import Failure
 from ..nightly.ledger import Done
 from ..nightly.summary import Bug, Night, Row
-
-
-def _present(**keys: Any) -> dict[str, Any]:
-    return {key: value for key, value in keys.items() if value not in (None, (), "", [])}
 
 
 def as_data(night: Night) -> dict[str, Any]:
@@ -33,13 +30,13 @@ def as_data(night: Night) -> dict[str, Any]:
         "fixed": [known.title for known in night.fixed],
         "rows": [*map(_row, night.rows)],
         "jobs": [_job(done, numbers.get(done.job.name)) for done in night.results],
-        **_present(warnings=night.warnings),
+        **present(warnings=night.warnings),
     }
 
 
 def _failure(failure: Failure) -> dict[str, Any]:
     head, *rows = failure.table or [()]
-    return _present(
+    return present(
         kind=failure.kind,
         title=failure.title,
         frame=failure.frame,
@@ -48,13 +45,13 @@ def _failure(failure: Failure) -> dict[str, Any]:
         advice=failure.advice,
         **(asdict(failure.place) if failure.place else {}),
         origin=failure.origin and asdict(failure.origin),
-        table=[dict(zip(head, row, strict=True)) for row in rows],
+        table=[dict(zip(head, row, strict=True)) for row in rows] or None,
         details=failure.details,
     )
 
 
 def _bug(bug: Bug) -> dict[str, Any]:
-    return _failure(bug.failure) | _present(
+    return _failure(bug.failure) | present(
         new=bug.is_new,
         jobs=[job.name for job in bug.jobs],
         command=bug.command,
@@ -67,7 +64,7 @@ def _bug(bug: Bug) -> dict[str, Any]:
 
 
 def _row(row: Row) -> dict[str, Any]:
-    return _present(
+    return present(
         kind=row.kind,
         name=row.name,
         status=row.status,
@@ -80,7 +77,7 @@ def _row(row: Row) -> dict[str, Any]:
 
 def _job(done: Done, failures: list[int] | None) -> dict[str, Any]:
     job, outcome = done.job, done.outcome
-    return _present(
+    return present(
         name=job.name,
         kind=job.kind,
         level=job.level.name,
@@ -91,6 +88,6 @@ def _job(done: Done, failures: list[int] | None) -> dict[str, Any]:
         failures=failures,
         notes=outcome.notes,
         workers=outcome.workers,
-        bot=outcome.bot and views.data(outcome.bot),
+        bot=outcome.bot and bot_data(outcome.bot),
         picture=done.picture,
     )

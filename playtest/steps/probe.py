@@ -9,7 +9,7 @@ from ...engine.class_host import ClassHost
 from ...playback.kept import run_sheltered
 from ...playback.rig import Sheltered, Stage
 from ..jobs.values import Outcome, Reply, Task
-from .setting import settings_of
+from .setting import on_level, settings_of
 
 
 class _Probe(Sheltered):
@@ -37,9 +37,5 @@ def perform(task: Task, folder: Path) -> Reply:
     """If the game dies as it sets up, that is for the night's jobs to report."""
     path, level = folder / "probe.json", task.job.level
     settings = replace(settings_of(task.target), frames=1, seed=1, render="no")
-    if settings.game.is_script:
-        settings = replace(settings, arguments=level.arguments)
-    else:
-        settings = replace(settings, level=level.name)
-    run_sheltered(settings, folder, _Probe(path))
+    run_sheltered(on_level(settings, level), folder, _Probe(path))
     return Reply(Outcome(), {"probe": path.read_bytes() if path.exists() else b"{}"})

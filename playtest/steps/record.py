@@ -15,7 +15,7 @@ from ...playback.results import Result
 from ...playback.settings import Settings
 from ..jobs.values import Failure, Outcome, Reply, Task
 from .failures import of_crash, of_replay
-from .setting import playing, settings_of, untold
+from .setting import on_level, playing, settings_of, untold
 
 _POINTS = 100  # of a plot
 _CONFIRMATIONS = 2  # replays: a frame that is slow only once was slowed by the machine
@@ -60,9 +60,7 @@ def monkey_settings(task: Task, folder: Path) -> Settings:
         steering = replace(settings.steering, seed=job.seed)
         return replace(settings, monkey=True, frames=frames, steering=steering)
     settings = replace(settings_of(task.target), monkey=True, frames=job.frames, seed=job.seed)
-    if settings.game.is_script:
-        return replace(settings, arguments=level.arguments)
-    return replace(settings, level=level.name)
+    return on_level(settings, level)
 
 
 def plotted(values: Sequence[float], scale: float) -> tuple[float, ...]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...engine.monkey import Steering
 from ...engine.spec import GameSpec
 from ...playback.settings import Settings
-from ..jobs.values import Target, Task
+from ..jobs.values import Level, Target, Task
 
 
 def untold(doing: str, done: int, total: int) -> None:
@@ -22,6 +22,12 @@ def settings_of(target: Target) -> Settings:
         memory=target.memory,
         steering=Steering(keys=target.keys, never=target.never),
     )
+
+
+def on_level(settings: Settings, level: Level) -> Settings:
+    if settings.game.is_script:
+        return replace(settings, arguments=level.arguments)
+    return replace(settings, level=level.name)
 
 
 def playing(task: Task, folder: Path) -> Settings:
