@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..bots.report import Standing
-from ..reports.words import fit
+from ..reports.markup import fit
 from .net import PLAYERS, Net, Transition
 
 _MOST_DRAWN = 150  # transitions

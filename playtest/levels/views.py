@@ -10,8 +10,8 @@ from PIL import Image
 
 from ...engine.wording import some
 from ..bots import views as bots
-from ..reports.markup import Html, badge, document, tag
-from ..reports.words import duration, fit
+from ..reports.markup import Html, badge, document, fit, tag
+from ..reports.words import duration
 from .grades import MARKS, Grade, Grades
 
 _MOST_CARDS = 2000  # of each mark

@@ -4,7 +4,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..nightly.ledger import Done
 from ..nightly.summary import Night
-from .words import fit, told
+from .markup import fit
+from .words import told
 
 
 def junit(night: Night) -> str:

@@ -1,12 +1,15 @@
 """HTML that is built of elements, so that whatever is not one is escaped."""
 
 import html
+import re
 from collections.abc import Iterable
 from importlib import resources
 
-from .words import fit
-
 _EMPTY = ("img", "meta")
+# XML has no way to write these, and a terminal would act on them.
+_UNFIT = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
+)
 
 
 class Html(str):
@@ -14,6 +17,10 @@ class Html(str):
 
 
 Content = str | Iterable["Content"] | None
+
+
+def fit(text: str) -> str:
+    return _UNFIT.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _joined(content: Content) -> str:

@@ -1,7 +1,5 @@
 """What all the reports say alike."""
 
-import re
-
 from ...engine.wording import some
 from ..bots.views import figures
 from ..jobs.values import Failure
@@ -17,15 +15,7 @@ TABLES = {
     "recheck": ("Last night's failures, run again", "job"),
 }
 
-# XML has no way to write these, and a terminal would act on them.
-_UNFIT = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
-)
 _JOBS_NAMED = 3
-
-
-def fit(text: str) -> str:
-    return _UNFIT.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def duration(seconds: float) -> str:
