@@ -14,7 +14,7 @@ from functools import partial
 from typing import Literal
 
 from .forecast import Forecast
-from .graph import Node
+from .graph import Node, Spot
 from .moves import WAIT, Move, idle
 from .rummage import rummage
 from .sight import ENEMY, OBSTACLE, Point
@@ -126,7 +126,8 @@ class Search:
             if self.horizon and not self._is_deadline:
                 horizon_at = min(horizon_at, self.count)
             if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
-                spots = {(node.layer, node.place) for node in self.graph.nodes * self._is_deadline}
+                # A deadline is to blame only for a spot that was not also reached in time.
+                spots = self._spots() if self._is_deadline else set()
                 if any((node.layer, node.place) not in spots for node in self.horizon):
                     return "late" if self._is_deadline else "horizon"
                 if not self._rummage(is_spent, most):
@@ -140,9 +141,12 @@ class Search:
                     queue.delay = 0
         return "found"
 
+    def _spots(self) -> set[Spot]:
+        return {(node.layer, node.place) for node in self.graph.nodes}
+
     def _rummage(self, is_spent: Callable[[], bool], most: float) -> bool:
         """True if it has come to a new spot."""
-        spots = {(node.layer, node.place) for node in self.graph.nodes}
+        spots = self._spots()
         allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
         nodes = rummage(self.trials, self._moves[:-1], self._lookahead)
         for node in itertools.islice(nodes, max(0, int(allowed))):

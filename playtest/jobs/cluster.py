@@ -141,7 +141,8 @@ class Cluster:
             time.sleep(_POLL)
         finally:
             with contextlib.suppress(Exception):
-                future.cancel() if future and not future.done() else None
+                if future and not future.done():
+                    future.cancel()
         if self._stop.is_set():
             raise StoppedError
         return None

@@ -1,7 +1,7 @@
 """Asks a game what jobs need to know of it."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...engine import UsageError
 from .process import run_task
@@ -18,7 +18,7 @@ class Probed:
 
 def probe(target: Target, level: Level) -> Probed:
     """A game that cannot even be loaded is a wrong call, and no job's result."""
-    job = Job(kind="probe", level=Level() if level.playback else replace(level, playback=None))
+    job = Job(kind="probe", level=Level() if level.playback else level)
     reply = run_task(Task("probe", job, target))
     for failure in reply.outcome.failures:
         raise UsageError(f"{failure.title}\n{failure.details}".strip())

@@ -1,7 +1,6 @@
 """Gives out a night's jobs, and takes in their results."""
 
 import contextlib
-import itertools
 import queue
 import threading
 import time
@@ -127,11 +126,10 @@ class _Night:
 
     def _jobs(self) -> Iterator[Job]:
         budget, plan = self._request.budget or self._plan.budget, self._plan
-        jobs = plan.jobs()
-        due = [*itertools.islice(jobs, len(plan.due()))]
-        for number, job in enumerate(itertools.chain(due, jobs)):
+        due = len(plan.due())
+        for number, job in enumerate(plan.jobs()):
             is_spent = budget and time.monotonic() - self._began > budget
-            if is_spent and number >= len(due):
+            if is_spent and number >= due:
                 if plan.seeds is not None:
                     self._warn(f"The budget was spent before all {plan.seeds} seeds were played.")
                 return

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...engine.seeds import MAX_SEED
 from ..jobs.values import Job, Level, Target
@@ -44,13 +44,10 @@ class Plan:
 
     def due(self) -> list[Job]:
         """The jobs that are done whatever the budget."""
-        restarts = [
-            Job(
-                kind="restarts", level=level, seed=self.seed, frames=self.restart_frames, restarts=n
-            )
-            for level in self.levels
-            for n in [self.restarts] * bool(self.restarts)
-        ]
+        restart = Job(
+            kind="restarts", seed=self.seed, frames=self.restart_frames, restarts=self.restarts
+        )
+        restarts = [replace(restart, level=level) for level in self.levels if self.restarts]
         first = self._round(0) if self.seeds != 0 else []
         golden = [Job(kind="golden", recording=path) for path in self.golden]
         golden += (Job(kind="test", recording=path) for path in self.tests)

@@ -30,10 +30,8 @@ def perform(task: Task, folder: Path) -> Reply:
             limited = replace(settings, frames=until or task.job.frames)
             found = shrink(limited, small, task.target.shrink_budget, untold)
             ending = found.run.divergence if failure.kind == "desync" else found.run.crash
-            if ending and (found.frames[0], found.presses[0]) != (
-                found.frames[1],
-                found.presses[1],
-            ):
+            before, after = zip(found.frames, found.presses, strict=True)
+            if ending and before != after:
                 shown, frame, frames = small, ending.frame, found.frames[1]
                 files["shrunk.simrec"] = small.read_bytes()
                 notes.append(

@@ -99,17 +99,17 @@ def of_replay(replay: Result, cause: Cause | None, condition: str | None) -> Fai
 def _with_cause(failure: Failure, cause: Cause) -> Failure:
     place = place_of(cause.file, cause.line) if cause.file and cause.line else None
     origins = [Place(each.at.file, each.at.line, each.at.source) for each in cause.origins[:1]]
-    marks = [f"{cause.kind} {mark(each)}" for each in (*origins, place) if each]
+    marks: list[str] = []
+    if cause.kind in _CHANGES:
+        marks = [cause.kind]
+    elif cause.kind != "unknown":
+        marks = [f"{cause.kind} {mark(each)}" for each in (*origins, place) if each]
     told = [
         f"it comes from {r.what}, at {r.at.file}:{r.at.line}: {r.at.source}" for r in cause.origins
     ]
     return replace(
         failure,
-        marks=(cause.kind,)
-        if cause.kind in _CHANGES
-        else ()
-        if cause.kind == "unknown"
-        else tuple(marks),
+        marks=tuple(marks),
         cause=f"{cause.kind}: {KINDS[cause.kind].meaning}",
         advice=cause.advice,
         place=place,
