@@ -127,7 +127,7 @@ def test_a_script_that_dies_is_replayed_to_its_line(sim, script, death):
         sim.json("-playback=run", "-timeout=1.5", code=3),
     ):
         assert (result["crash"]["frame"], result["crash"]["file"]) == (9, "game/main.py")
-        assert result["crash"]["line"] == 9 and "host.py" not in result["crash"]["traceback"]
+        assert result["crash"]["line"] == 9 and "engine" not in result["crash"]["traceback"]
 
 
 def test_a_loop_that_catches_everything_is_still_stopped(sim, script):

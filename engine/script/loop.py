@@ -1,0 +1,186 @@
+"""Runs a script, calls the frame boundary from inside its own loop, and says how it ended."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from types import FrameType
+from typing import NoReturn
+
+import pygame
+import xxhash
+
+from .. import messages
+from ..crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
+from ..errors import UsageError
+from ..host import OnStuck, Options, Shipped
+from ..loading import OwnCode, import_error
+from ..loop import swallowed_errors
+from ..run import Run
+from ..spec import GameSpec
+from ..stand_ins.patches import Patches
+from ..stand_ins.shutdown import Shutdown
+from .clock import GameClock
+from .main_module import MainModule
+from .state import ScriptState
+from .supplies import Cues, supply
+
+#: A script's imports and loading fall in frame 1.
+SET_UP_FRAMES = 1
+_IDLE_CALLS = 4  # ticks, or looks at the queue, with nothing drawn: the script is waiting
+_MOST_REFUSALS = 50
+
+
+class _RunOver(BaseException):
+    """Unwinds the script when there is no more input."""
+
+
+class ScriptLoop:
+    def __init__(
+        self,
+        spec: GameSpec,
+        options: Options,
+        code: OwnCode,
+        clock: GameClock,
+        run: Run,
+        on_stuck: OnStuck,
+    ) -> None:
+        self._spec, self._options, self._code, self._clock = spec, options, code, clock
+        self.run, self._on_stuck = run, on_stuck
+        self._patches = Patches(contextlib.ExitStack(), code.owns)
+        self._state = ScriptState(code, self._patches, spec.stem)
+        self._ticks = self._looks = self._refusals = 0
+        self._swallowed: list[BaseException] = []
+        #: What ended the run: no more input, or an error that the script must not be able to catch.
+        self._ending: BaseException | None = None
+        self._takes_state = True
+
+    def play(self) -> bool:
+        self.run.end_frame(None)
+        with self._patches.stack:
+            self._supply()
+            try:
+                self._begin_frame()
+                MainModule(self._spec, self._code).run(self._options.arguments, self._patches.stack)
+            except BaseException as error:
+                self._swallowed.append(error)
+            if shipped := self._options.shipped:
+                self._let_end(shipped)
+            try:
+                with self._patches.suspended():
+                    return self._conclude()
+            finally:
+                self._ending = _RunOver()
+                if not shipped:
+                    self._shutdown.run(reversed(self._code.loaded.values()))
+
+    def _let_end(self, shipped: Shipped) -> None:
+        """Its threads take as long as they need, and what it saves on the way out is noticed."""
+        shipped.on_end(self._ending or next(iter(self._swallowed), None))
+        self._patches.stack.callback(self._shutdown.run, (), grace=None)
+
+    def _supply(self) -> None:
+        enter = self._patches.stack.enter_context
+        if not self._options.shipped:
+            enter(swallowed_errors(self._swallowed))
+        enter(messages.sent_through(self.run.emit))
+        self._state.install()
+        self._shutdown = Shutdown(self._patches)
+        cues = Cues(self._next_frame, self._on_tick, self._on_look, self._end)
+        self._input = supply(self._patches, self._options, self._code, self._clock, cues)
+
+    @contextlib.contextmanager
+    def state_now(self, frame: FrameType) -> Iterator[object]:
+        with self._patches.suspended(), contextlib.closing(self._state):
+            state = self._state.gather(frame)
+            if self._options.pixels:
+                state[".<pixels>"] = _picture()
+            yield state
+
+    def on_lag(self, read: int, by: int) -> None:
+        if not self._ending:
+            with self._patches.suspended():
+                self._options.on_lag(read, by)
+
+    def _on_tick(self) -> None:
+        self._ticks += 1
+        if self._ticks >= _IDLE_CALLS:
+            self._next_frame()
+
+    def _on_look(self) -> None:
+        self._looks += 1
+        if self._looks >= _IDLE_CALLS:
+            self._next_frame()
+
+    def _next_frame(self) -> None:
+        if self._patches.is_suspended or not self._patches.is_game_thread():
+            return
+        if self._ending:
+            self._end(self._ending)
+        if self._swallowed:
+            self._end(
+                GameCrashedError(crash_from(self._swallowed[0], self.run.frame, self._code.owns))
+            )
+        try:
+            self._end_frame()
+            self._begin_frame()
+        except (Exception, KeyboardInterrupt) as error:
+            self._end(error)
+
+    def _end(self, why: BaseException) -> NoReturn:
+        self._ending = self._ending or why
+        self._refusals += 1
+        if self._refusals == _MOST_REFUSALS:  # the script's loop has a bare `except:`
+            self._patches.stack.close()
+            self._on_stuck(self._conclude)
+        raise _RunOver
+
+    def _end_frame(self) -> None:
+        try:
+            if self._takes_state:
+                with self.state_now(sys._getframe()) as state:
+                    self.run.end_frame(state)
+        except Exception as error:
+            if not self._options.shipped:
+                raise
+            self._takes_state = False
+            with self._patches.suspended():
+                self._options.shipped.on_fault(error)
+
+    def _begin_frame(self) -> None:
+        with self._patches.suspended():
+            step = self.run.begin_frame()
+            if step is None:
+                self._end(_RunOver())
+            self._ticks = self._looks = 0
+            self._clock.start_frame(step.dt)
+            self._input.give(step.inputs.controls)
+
+    def _conclude(self) -> bool:
+        error = self._swallowed[0] if self._swallowed else None
+        self._swallowed.clear()
+        # What the script raises on being unwound is of no interest.
+        if self._ending is not None:
+            if not isinstance(self._ending, _RunOver):
+                raise self._ending
+            return False
+        if is_interrupt(error):
+            raise KeyboardInterrupt
+        is_our_call = self.run.frame <= SET_UP_FRAMES and not self._options.shipped
+        if isinstance(error, ImportError | SyntaxError) and is_our_call:
+            raise import_error(self._spec, error, self._code)
+        if error is not None and not is_clean_exit(error):
+            raise GameCrashedError(crash_from(error, self.run.frame, self._code.owns))
+        if is_our_call:
+            raise UsageError(
+                f"{self._spec.name} ended without showing a frame. Name the script that has the "
+                "game's loop or, for a class game, pass -game=FILE.py:Class."
+            )
+        self._end_frame()
+        return True
+
+
+def _picture() -> str | None:
+    surface = pygame.display.get_surface() if pygame.display.get_init() else None
+    if surface is None:
+        return None
+    return f"picture {xxhash.xxh3_64_hexdigest(pygame.image.tobytes(surface, 'RGB'))}"
