@@ -1,8 +1,7 @@
-"""The game: it builds a level, steps it, and starts it again after a death or the exit."""
+"""The game: its state, one step of it, and what a kill, a hurt, a death and the exit do."""
 
 import math
 import random
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,10 +14,11 @@ from .entities import Entity, entities
 from .fixtures import Door, Pickup, Platform, Switch, touch_fixtures
 from .map_files import level_names, load_map
 from .map_generator import KINDS
-from .map_tiles import DOORS, LEGEND, PLATES, SWITCHES, Cell, find
+from .map_tiles import Cell
 from .measures import measures
 from .moves import MOVES
-from .physics import TILE, centre, make_space, next_step, remove_body
+from .physics import TILE, make_space, next_step, remove_body
+from .placing import place_all
 from .plates import Plate, press_plates
 from .player import HALF_HEIGHT, SAFE_TIME, Intent, Player, read_intent
 from .props import Prop, drop_fallen_prop
@@ -60,6 +60,10 @@ class Platformer:
     level_families = ["map", "clones", *KINDS]
     moves = MOVES
 
+    # Set by `place_all`.
+    start: tuple[float, float]
+    player: Player
+
     def __init__(self, setup: Setup) -> None:
         self.rng: random.Random = setup.rng
         self.emit = setup.emit
@@ -77,7 +81,7 @@ class Platformer:
         self.restart()
 
     def restart(self) -> None:
-        """Builds the level from its map. Names count from left to right, the same each time."""
+        """Builds the level from its map."""
         if self.most_clones:
             # From another start, times would round differently, and a late jump might be lost.
             self.time = 0.0
@@ -97,34 +101,8 @@ class Platformer:
         self.shots: list[Shot] = []
         self.effects: list[Effect] = []
         self.respawns: list[Respawn] = []
-        counts: Counter[str] = Counter()
-        for character, column, row in find(self.tiles, "PsbtxolM$+" + SWITCHES + PLATES):
-            kind = LEGEND[character]
-            counts[kind] += 1
-            name = f"{kind.title()}{counts[kind]}"
-            if kind == "player":
-                self.start = centre(column, row)
-                self.player = Player(self.space, self.start)
-            elif kind in BREEDS:
-                self.enemies.append(Enemy(self, name, kind, *centre(column, row)))
-            elif kind in ("coin", "heart"):
-                self.pickups[column, row] = Pickup(name, kind)
-            elif kind == "switch":
-                self.switches.append(Switch(f"Switch{character}", column, row))
-                self._add_door(int(character))
-            elif kind == "plate":
-                number = PLATES.index(character) + 1
-                self.plates.append(Plate(f"Plate{number}", column, row))
-                self._add_door(number)
-            elif kind == "platform":
-                self.platforms.append(Platform(self.space, self.tiles, column, row))
-            else:
-                self.props.append(Prop(self, kind, column, row))
+        place_all(self)
         self.camera_x, self.camera_y = self.player.body.position
-
-    def _add_door(self, number: int) -> None:
-        if DOORS[number - 1] in "".join(self.tiles):
-            self.doors.append(Door(self.space, self.tiles, number))
 
     def update(self, inputs: Inputs, dt: float) -> None:
         intent = read_intent(inputs)
