@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from . import exit_codes, options
 from .config import find_config
 from .flags import Duration, Number, YesNo
 from .options import flag
-from .progress import ProgressBar
+from .progress import progress_bar
 from .terminal import print_json, print_text
 
 if TYPE_CHECKING:
@@ -27,8 +26,7 @@ if TYPE_CHECKING:
 @flag("follow", "ENTITY", "Keep near this entity.")
 @flag("wander", None, "Walk all that can be reached, and find one-way areas.")
 @flag("script", "FILE", "Do what this file says.")
-@flag("level", "LEVEL", "Default: the game's first.")
-@flag("seed", "N", "Default: a new one, which is printed.", type=Number(int))
+@options.level_and_seed
 @flag("attempts", "N", "Play this many times, each on the next seed.", type=Number(int))
 @flag("record", "NAME", "Keep the run's recording.")
 @flag("out", "FILE.png", "Draw a map of the run.")
@@ -56,8 +54,8 @@ def bot(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
     )
     if out is not None and not out.lower().endswith(".png"):
         raise UsageError(f"-out names a picture, such as map.png, and not {out!r}.")
-    with contextlib.closing(ProgressBar(sys.stderr.isatty())) as bar:
-        found = running.attempts(order, bar.show, stdout=2 if as_json else None)
+    with progress_bar() as show:
+        found = running.attempts(order, show, stdout=2 if as_json else None)
     if out and (picture := found.deciding.findings.picture):
         export(picture, Path(out).expanduser())
     else:
@@ -95,8 +93,7 @@ def _behaviour(
 @flag("goal", "TYPE[:ENTITY]", "The message that finishes a level. Default: EXIT.")
 @flag("seed", "N", "Of each run. Default 1.", type=Number(int), default="1")
 @options.bot_limits
-@flag("jobs", "N", "How many at a time. Default: one a core.", type=Number(int))
-@flag("scheduler", "ADDRESS", "Run the jobs on a Dask cluster.")
+@options.workers
 @flag("job-timeout", "TIME", "For each level. Default 30m.", type=Duration())
 @options.game
 @options.json
@@ -104,14 +101,14 @@ def levels(as_json: bool, **flags: Any) -> int:
     """Grade levels as Passed, Check or Failed, each by a bot and by the game's own measures."""
     from ..playtest.levels import views
     from ..playtest.levels.grading import Request, grade_levels
-    from .jobs import out_folder, target
+    from .jobs import target
 
     config, log = find_config(), sys.stderr if as_json else sys.stdout
     request = Request(
         target=target(config, None, {k: v for k, v in flags.items() if v is not None}, flags),
         levels=flags["level"] or tuple(config.bot.get("levels", ())),
         seed=flags["seed"],
-        out=out_folder(flags["out"], "levels-report"),
+        out=options.out_path(flags["out"], "levels-report"),
         jobs=flags["jobs"],
         scheduler=flags["scheduler"],
     )

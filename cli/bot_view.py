@@ -6,7 +6,7 @@ from typing import Any
 from ..playback import Result
 from ..playtest.bots import views
 from ..playtest.bots.attempts import Attempt, Attempts
-from . import json_view, text_view
+from . import exit_codes, json_view, text_view
 
 
 def verdict(attempt: Attempt) -> str:
@@ -17,7 +17,7 @@ def verdict(attempt: Attempt) -> str:
 
 def result_keys(word: str) -> dict[str, Any]:
     if word == "interrupted":
-        return {"result": "error", "message": "Interrupted, before there was a result."}
+        return {"result": "error", "message": exit_codes.INTERRUPTED_MESSAGE}
     return {"result": word}
 
 

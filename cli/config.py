@@ -131,14 +131,14 @@ def _check(table: Any, keys: _Keys, title: str, name: str) -> None:
     if not isinstance(table, dict):
         raise UsageError(f"In {name}, {title} must be a table. Write it as [{title}].")
     for key, value in table.items():
+        # A table that this version does not know may be that of a newer one's command.
+        is_later_command = keys is _KEYS and isinstance(value, dict)
         if keys is _KEYS and key in _COMMANDS:
             _check(value, _COMMANDS[key], f"{title}.{key}", name)
         elif key in keys and not keys[key][0](value):
             raise UsageError(
                 f"In [{title}] of {name}, {key} must be {keys[key][1]}, and is {value!r}."
             )
-        elif key not in keys and not (
-            keys is _KEYS and isinstance(value, dict)
-        ):  # a later command's
+        elif key not in keys and not is_later_command:
             like = nearest(key, keys) or f" It takes: {', '.join(keys)}."
             raise UsageError(f"[{title}] in {name} has no key {key!r}.{like}")

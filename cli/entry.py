@@ -30,7 +30,7 @@ def run(arguments: Sequence[str] | None = None, is_interrupted: bool = False) ->
     except UsageError as error:
         message = str(error)
     except (click.Abort, KeyboardInterrupt):
-        message, code = "Interrupted, before there was a result.", exit_codes.INTERRUPTED
+        message, code = exit_codes.INTERRUPTED_MESSAGE, exit_codes.INTERRUPTED
     except OSError as error:
         if not is_full(error):
             raise

@@ -7,6 +7,7 @@ DIVERGED = 1
 USAGE = 2
 CRASHED = 3
 INTERRUPTED = 130
+INTERRUPTED_MESSAGE = "Interrupted, before there was a result."
 
 BY_RESULT = {
     **dict.fromkeys(("ok", "match", "passed"), OK),

@@ -16,9 +16,8 @@ _SPREAD_SHOWN = 16
 
 
 def crash_summary(crash: Crash) -> str:
-    return f"{crash.type} on frame {crash.frame}" + f" ({crash.file}:{crash.line})" * bool(
-        crash.file
-    )
+    place = f" ({crash.file}:{crash.line})" if crash.file else ""
+    return f"{crash.type} on frame {crash.frame}{place}"
 
 
 def crash(crash: Crash) -> Iterator[str]:

@@ -1,11 +1,10 @@
 """The commands that look into a failure: `check`, `explain` and `shrink`."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import click
 
-from ..engine.errors import UsageError, nearest
+from ..engine.errors import UsageError
 from ..playback.paths import recording_path
 from . import exit_codes, findings_json, findings_text, options
 from .config import find_config
@@ -46,7 +45,7 @@ def check(
         )
     if flags["monkey"] and flags["frames"] is None:
         flags["frames"] = config.check_frames
-    kinds = cause_kinds(config.check_skip if skip is None else skip.split(","))
+    kinds = options.cause_kinds(config.check_skip if skip is None else skip.split(","))
     with status_line() as tell:
         found = check(options.settings(arguments=arguments, **flags), kinds, tell)
     if as_json:
@@ -54,16 +53,6 @@ def check(
     else:
         print_text(findings_text.checked(found, options.game_flags(flags)))
     return exit_codes.BY_RESULT[found.result]
-
-
-def cause_kinds(names: Iterable[str]) -> set[str]:
-    from ..playback.diagnosis.conditions import CONDITIONS
-
-    known, kinds = [*dict.fromkeys(c.kind for c in CONDITIONS)], {n.strip() for n in names} - {""}
-    for kind in sorted(kinds.difference(known)):
-        like = nearest(kind, known) or f" There are: {', '.join(known)}."
-        raise UsageError(f"sim check has no condition {kind!r} to skip.{like}")
-    return kinds
 
 
 @click.command()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..engine.wording import count
+from ..engine.wording import count, some
 from ..playback import Result
 from ..playback.diagnosis.causes import KINDS, Cause, Line, Remark, Write
 from . import failure_text, text_view
@@ -87,6 +87,11 @@ def _failure(replay: Result) -> Iterator[str]:
         yield f"DESYNC of a crash: the recording ends in {what}, and this replay survives"
 
 
+def _needs(condition: str | None) -> Iterator[str]:
+    if condition:
+        yield f"  A plain playback does not show this. It needs one change: {condition}."
+
+
 def _shrink_next(run: Result, game_flags: list[str]) -> list[str]:
     return text_view.next_command(run, "shrink", [*game_flags, "-record=small"])
 
@@ -94,10 +99,7 @@ def _shrink_next(run: Result, game_flags: list[str]) -> list[str]:
 def explained(found: Explained, game_flags: list[str]) -> str:
     replay = found.replay
     lines = [*_failure(replay)]
-    if found.condition:
-        lines.append(
-            f"  A plain playback does not show this. It needs one change: {found.condition}."
-        )
+    lines += _needs(found.condition)
     if found.cause:
         lines += cause(found.cause)
     elif not found.condition:
@@ -139,10 +141,7 @@ def checked(found: Checked, game_flags: list[str]) -> str:
         lines.append("  The game ended the run itself. Nothing later was checked.")
     lines += (f"  {each.name:20} {_row(each, found.rows[0])}" for each in found.rows)
     if found.loose:
-        more = f" and {len(found.loose) - _MOST_LOOSE} more" * (len(found.loose) > _MOST_LOOSE)
-        lines.append(
-            f"  changes, but is not compared: {', '.join(found.loose[:_MOST_LOOSE])}{more}"
-        )
+        lines.append(f"  changes, but is not compared: {some(found.loose, _MOST_LOOSE)}")
     lines += text_view.caveats(run)
     if row and row.failed:
         lines += ["", *_failure(row.failed), *(cause(found.cause) if found.cause else ())]
@@ -179,10 +178,7 @@ def shrunk(found: Shrunk, game_flags: list[str]) -> str:
     if not found.steps:
         lines.append("  It needs no input at all.")
     lines += _failure(run)
-    if found.condition:
-        lines.append(
-            f"  A plain playback does not show this. It needs one change: {found.condition}."
-        )
+    lines += _needs(found.condition)
     if run.crash and not found.condition:
         flags = [*game_flags, f"-break={frames[1]}"]
         return "\n".join([*lines, *text_view.next_command(run, None, flags)])

@@ -15,13 +15,9 @@ if TYPE_CHECKING:
 
 
 def size_text(size: int) -> str:
-    return (
-        f"{size / 1e6:.1f} MB"
-        if size >= 1e6
-        else f"{size / 1e3:.1f} kB"
-        if size >= 1e3
-        else f"{size} B"
-    )
+    if size >= 1e6:
+        return f"{size / 1e6:.1f} MB"
+    return f"{size / 1e3:.1f} kB" if size >= 1e3 else f"{size} B"
 
 
 def _trace(events: tuple[Event, ...]) -> list[str]:

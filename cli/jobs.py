@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine import UsageError
 from ..engine.paths import shown_path
 from . import options
 from .config import Config, existing_folder
-from .finding_commands import cause_kinds
 from .flags import duration
 
 if TYPE_CHECKING:
@@ -46,7 +43,7 @@ def target(
         ignore=settings.ignore,
         keys=settings.steering.keys,
         never=settings.steering.never,
-        skip=tuple(sorted(cause_kinds(skip.split(",") if isinstance(skip, str) else skip))),
+        skip=tuple(sorted(options.cause_kinds(skip.split(",") if isinstance(skip, str) else skip))),
         timeout=float(settings.timeout),
         job_timeout=seconds(given.get("job_timeout")) or _JOB_TIMEOUT,
         shrink_budget=seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
@@ -66,9 +63,3 @@ def gameplay_tests(config: Config) -> list[Path]:
         return tests_in(existing_folder(base / name, setting) for name in config.nightly["tests"])
     folders = dict.fromkeys([base, Path.cwd()])
     return [*dict.fromkeys(path for folder in folders for path in project_tests(folder))]
-
-
-def out_folder(given: str | None, default: Path | str) -> Path:
-    if given is not None and (not given.strip() or "\0" in given):
-        raise UsageError("-out needs a folder's name, such as report.")
-    return Path(os.path.abspath(os.path.expanduser(given or default)))

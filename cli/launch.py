@@ -9,7 +9,7 @@ from ..playback import Result
 from ..playback.in_process import run_in_process
 from ..playback.settings import Settings
 from ..playback.supervisor import supervise
-from .progress import ProgressBar
+from .progress import progress_bar
 
 
 def launch(settings: Settings, *, in_process: bool = False, as_json: bool = False) -> Result:
@@ -17,8 +17,8 @@ def launch(settings: Settings, *, in_process: bool = False, as_json: bool = Fals
         with _prints_to_stderr() if as_json else contextlib.nullcontext():
             return run_in_process(settings)
     # The bar would write over a debugger's prompt.
-    with contextlib.closing(ProgressBar(sys.stderr.isatty() and not settings.break_at)) as bar:
-        return supervise(settings, progress=bar.show, prints_to_stderr=as_json)
+    with progress_bar(not settings.break_at) as show:
+        return supervise(settings, progress=show, prints_to_stderr=as_json)
 
 
 @contextlib.contextmanager

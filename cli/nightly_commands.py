@@ -37,8 +37,7 @@ if TYPE_CHECKING:
 @flag("frame-budget", "MS", "Fail on slower frames, and list them.", type=Number(float))
 @flag("skip", "CAUSE,CAUSE", "Leave out sim check's conditions for these.")
 @flag("resume", None, "Go on with a night that was cut short.")
-@flag("jobs", "N", "How many at a time. Default: one a core.", type=Number(int))
-@flag("scheduler", "ADDRESS", "Run the jobs on a Dask cluster.")
+@options.workers
 @flag("job-timeout", "TIME", "For each step of a job. Default 30m.", type=Duration())
 @flag("shrink-budget", "TIME", "For each failure. Default 30s.", type=Duration())
 @options.game
@@ -77,7 +76,7 @@ def _request(config: Config, arguments: tuple[str, ...] | None, flags: dict[str,
     numbers = ("seed", "seeds", "frames", "restarts", "restart_frames", "bots", "jobs", "scheduler")
     return Request(
         target=jobs.target(config, arguments, given, {}),
-        out=jobs.out_folder(flags["out"], base / table["out"] if "out" in table else "report"),
+        out=options.out_path(flags["out"], base / table["out"] if "out" in table else "report"),
         golden=_golden(config),
         tests=tuple(map(shown_path, jobs.gameplay_tests(config))),
         levels=_levels(table.get("levels", ()), base, arguments),

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..engine import UsageError
+from ..engine.errors import UsageError, nearest
 from ..engine.monkey import Steering
 from ..engine.spec import SAMPLE, GameSpec
 from ..playback.paths import recording_path
 from ..playback.settings import DEFAULT_TIMEOUT, Settings
-from .config import existing_folder, find_config
+from .config import Config, existing_folder, find_config
 from .flags import Duration, Flag, Number, Switch, YesNo, duration, key_list, rectangle
 
 if TYPE_CHECKING:
@@ -56,9 +57,12 @@ game = _together(
     ),
     flag("memory", "MB", "A game that takes more has crashed.", type=Number(int)),
 )
-new_run = _together(
+level_and_seed = _together(
     flag("level", "LEVEL", "Default: the game's first."),
     flag("seed", "N", "Default: a new one, which is printed.", type=Number(int)),
+)
+new_run = _together(
+    level_and_seed,
     flag(
         "timestep",
         "SECONDS",
@@ -70,8 +74,13 @@ new_run = _together(
     flag("mouse-area", "X,Y,W,H", "Where the monkey keeps the mouse."),
     flag("pixels", None, "Compare each frame's picture too, in a script."),
 )
+workers = _together(
+    flag("jobs", "N", "How many at a time. Default: one a core.", type=Number(int)),
+    flag("scheduler", "ADDRESS", "Run the jobs on a Dask cluster."),
+)
+bot_budget = flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=Duration())
 bot_limits = _together(
-    flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=Duration()),
+    bot_budget,
     flag("max-seconds", "TIME", "The most game time to play for. Default 10m.", type=Duration()),
     flag("lookahead", "TIME", "The longest plan, in game time. Default 5m.", type=Duration()),
     flag("grid", "SIZE", "The side of a cell. Default: half a walking move.", type=Number(float)),
@@ -89,6 +98,24 @@ def limits(table: dict[str, Any], flags: dict[str, Any]) -> Limits:
             read = float if name == "grid" else duration
             found[key] = read(table[name]) if given is None else given
     return Limits(**found)
+
+
+def out_path(
+    given: str | None, default: Path | str, wanted: str = "a folder's name, such as report"
+) -> Path:
+    if given is not None and (not given.strip() or "\0" in given):
+        raise UsageError(f"-out needs {wanted}.")
+    return Path(os.path.abspath(os.path.expanduser(given or default)))
+
+
+def cause_kinds(names: Iterable[str]) -> set[str]:
+    from ..playback.diagnosis.conditions import CONDITIONS
+
+    known, kinds = [*dict.fromkeys(c.kind for c in CONDITIONS)], {n.strip() for n in names} - {""}
+    for kind in sorted(kinds.difference(known)):
+        like = nearest(kind, known) or f" There are: {', '.join(known)}."
+        raise UsageError(f"sim check has no condition {kind!r} to skip.{like}")
+    return kinds
 
 
 def take_name(name: str | None, flags: dict[str, Any], command: str | None) -> None:
@@ -114,11 +141,8 @@ def settings(
     **flags: Any,
 ) -> Settings:
     config = find_config()
-    is_configured = game is None and config.game is not None
     return Settings(
-        game=GameSpec.parse(config.game or SAMPLE, config.folder if is_configured else None)
-        if game is None
-        else GameSpec.parse(game),
+        game=_configured_game(config) if game is None else GameSpec.parse(game),
         record=None if record is None else recording_path(record),
         playback=None if playback is None else recording_path(playback),
         ignore=config.ignore + ignore,
@@ -139,10 +163,18 @@ def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
     if game is None and config.game is None:
         raise UsageError('No game is named. Add game = "FILE.py:Class" under [tool.sim].')
     return Settings(
-        game=game or GameSpec.parse(config.game or "", config.folder),
+        game=game or _configured_game(config),
         ignore=config.ignore,
         timeout=config.timeout or DEFAULT_TIMEOUT,
         cwd=config.cwd,
+    )
+
+
+def _configured_game(config: Config) -> GameSpec:
+    return (
+        GameSpec.parse(SAMPLE)
+        if config.game is None
+        else GameSpec.parse(config.game, config.folder)
     )
 
 

@@ -11,7 +11,7 @@ _WIDEST = 30
 _LOG_EVERY = 5.0  # seconds
 
 
-class ProgressBar:
+class _Bar:
     def __init__(self, is_shown: bool) -> None:
         self._is_shown = is_shown
         self._first: tuple[float, int] | None = None
@@ -44,9 +44,16 @@ class ProgressBar:
 
 
 @contextlib.contextmanager
+def progress_bar(is_wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
+    """Shows how many frames are done, if a person is watching."""
+    with contextlib.closing(_Bar(is_wanted and sys.stderr.isatty())) as bar:
+        yield bar.show
+
+
+@contextlib.contextmanager
 def status_line(logs: bool = False) -> Iterator[Callable[[str, int, int], None]]:
     """Shows what is being done. With `logs`, a file or a pipe gets a line of it now and then."""
-    bar, due = ProgressBar(True), time.monotonic() + _LOG_EVERY
+    bar, due = _Bar(True), time.monotonic() + _LOG_EVERY
 
     def tell(doing: str, done: int, total: int) -> None:
         nonlocal due

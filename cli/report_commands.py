@@ -1,9 +1,6 @@
 """The commands for a bug report: `pack`, `diff`, `view` and `video`."""
 
-import contextlib
 import os
-import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,14 +11,8 @@ from . import exit_codes, options, reports_json, reports_text
 from .config import find_config
 from .flags import Number, YesNo
 from .options import flag
-from .progress import ProgressBar
+from .progress import progress_bar
 from .terminal import print_json, print_text
-
-
-def _out(given: str | None, source: Path, suffix: str) -> Path:
-    if given is not None and (not given.strip() or "\0" in given):
-        raise UsageError(f"-out needs a file's name, such as bug{suffix}.")
-    return Path(os.path.abspath(os.path.expanduser(given or source.stem + suffix)))
 
 
 @click.command()
@@ -35,8 +26,9 @@ def pack(name: str | None, out: str | None, as_json: bool, **flags: Any) -> None
 
     options.take_name(name, flags, "pack")
     source = recording_path(flags["playback"])
-    with contextlib.closing(ProgressBar(sys.stderr.isatty())) as bar:
-        made = pack(source, _out(out, source, ".zip"), bar.show)
+    path = options.out_path(out, f"{source.stem}.zip", "a file's name, such as bug.zip")
+    with progress_bar() as show:
+        made = pack(source, path, show)
     if as_json:
         print_json(reports_json.packed(made))
     else:
@@ -127,9 +119,10 @@ def video(
         **{key: flags.pop(key) for key in ("first", "to", "fps", "speed", "width", "overlay")}
     )
     settings = options.settings(arguments=arguments, **flags)
-    path = _out(out, recording_path(flags["playback"]), ".gif")
-    with contextlib.closing(ProgressBar(sys.stderr.isatty())) as bar:
-        made = export(settings, path, cut, bar.show)
+    stem = recording_path(flags["playback"]).stem
+    path = options.out_path(out, f"{stem}.gif", "a file's name, such as bug.gif")
+    with progress_bar() as show:
+        made = export(settings, path, cut, show)
     if as_json:
         print_json(reports_json.exported(made))
     else:

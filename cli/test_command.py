@@ -11,12 +11,13 @@ import click
 from ..engine import UsageError
 from ..engine.errors import nearest
 from ..engine.paths import shown_path
+from ..engine.wording import count
 from ..playback.command_lines import command_line
 from ..playback.paths import recording_path
 from . import exit_codes, options
 from .config import find_config
-from .flags import Duration, Number
-from .jobs import gameplay_tests, out_folder
+from .flags import Number
+from .jobs import gameplay_tests
 from .options import flag
 from .terminal import print_json, print_text
 
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 @flag("attempts", "N", "In place of the files' own.", type=Number(int))
 @flag("net", "FILE", "Write the test's Petri net, as .png or .dot.")
 @flag("out", "PATH", "The folder for failures (recordings/failed), or the file for -init.")
-@flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=Duration())
+@options.bot_budget
 @options.game
 @options.json
 def test(
@@ -53,7 +54,7 @@ def test(
         if files:
             raise UsageError("-init writes a test, and runs none. Name the file with -out.")
         return _init(init, out, flags, as_json)
-    net_path, folder = net and evidence.check_net_name(net), out_folder(out, evidence.FOLDER)
+    net_path, folder = net and evidence.check_net_name(net), options.out_path(out, evidence.FOLDER)
     tests, shown = _prepared(files, flags), list[test_view.Shown]()
     if net_path and len(tests) > 1:
         raise UsageError("-net writes one test's net. Name one file.")
@@ -114,12 +115,13 @@ def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> i
     game, recording = options.settings(playback=None, **game_flags).game, recording_path(name)
     path = Path(out or f"{recording.stem}.toml").expanduser()
     path = path / f"{recording.stem}.toml" if path.is_dir() else path
-    count = write_template(recording, game, path)
+    objectives = write_template(recording, game, path)
     if as_json:
         print_json(
-            {"result": "ok", "game": game.name, "file": shown_path(path), "objectives": count}
+            {"result": "ok", "game": game.name, "file": shown_path(path), "objectives": objectives}
         )
     else:
         next_command = command_line(["sim", "test", shown_path(path)])
-        print_text(f"Wrote {shown_path(path)}, with {count} objectives\nnext: {next_command}")
+        print_text(f"Wrote {shown_path(path)}, with {count(objectives, 'objective')}")
+        print_text(f"next: {next_command}")
     return exit_codes.OK

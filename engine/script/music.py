@@ -21,21 +21,20 @@ class Music:
         self._decode = pygame.mixer.Sound
         self._seconds: Callable[[], float] = float
         self._known: dict[str, Callable[[], float]] = {}
-        music = pygame.mixer.music
+        music, real_stop = pygame.mixer.music, pygame.mixer.music.stop
 
         def also(name: str, effect: Callable[..., Any]) -> Callable[..., None]:
             real = getattr(music, name)
 
             def both(*arguments: Any, **options: Any) -> None:
                 if name == "fadeout":  # the real one blocks for as long as it fades
-                    music_stop()
+                    real_stop()
                 else:
                     real(*arguments, **options)
                 effect(*arguments, **options)
 
             return both
 
-        music_stop = music.stop
         effects: dict[str, Callable[..., Any]] = {
             "load": self._load,
             "play": self._play,
