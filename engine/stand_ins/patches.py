@@ -76,7 +76,12 @@ class Patches:
         return functools.update_wrapper(Stand(switch), real)
 
     def is_own(self, frame: FrameType | None, through: tuple[str, ...] = ()) -> bool:
-        while frame and str(frame.f_globals.get("__name__")).startswith(through):
+        # A module of the game's own may begin with such a name, as `random_events` does.
+        while (
+            frame
+            and str(frame.f_globals.get("__name__")).startswith(through)
+            and not self.owns(frame.f_code.co_filename)
+        ):
             frame = frame.f_back
         if frame is None or self.is_suspended or not self.is_game_thread():
             return False

@@ -247,3 +247,8 @@ def test_the_stand_ins_behave_as_what_they_stand_for(matches):
         pygame.quit(), pygame.init(), pygame.display.set_mode((9, 9)), pygame.time.wait(9)
         assert not pygame.event.get() and not pygame.event.get_blocked(pygame.KEYUP)
     """)
+
+
+def test_a_games_module_that_is_named_like_a_library_is_given_seeded_chance(sim, matches):
+    sim.write("game/random_events.py", "import random\nluck = random.Random().random()")
+    matches("import random_events", frames=3)
