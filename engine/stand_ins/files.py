@@ -19,6 +19,8 @@ from .patches import Patches, Stand
 from .saves import Saves
 
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+#: What the wrapped functions call their arguments up to the last path, in order.
+_PATH_KEYWORDS = ("surface", "file", "path", "database", "src", "dst")
 
 
 class _Entry:
@@ -171,9 +173,7 @@ class Files:
             is_passed = options.get("opener") or options.get("dir_fd") is not None
             if self._patches.is_suspended or is_passed:
                 return real(*arguments, **options)
-            given = [*arguments] or [
-                options.pop(key) for key in ("file", "path", "database") if key in options
-            ]
+            given = [*arguments, *(options.pop(key) for key in _PATH_KEYWORDS if key in options)]
             asked = [*given]
             with self._patches.suspended():
                 is_write = (

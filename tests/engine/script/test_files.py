@@ -128,3 +128,14 @@ def test_a_temporary_file_or_a_folder_that_is_there_copies_nothing_beside_it(sim
     sim.record("-game=main.py", frames=2)
     assert "data/large.map" not in sim.json("info", "run")["saves"]
     assert [path.name for path in (sim.path / "data").iterdir()] == ["large.map"]
+
+
+def test_a_path_that_is_given_by_keyword_does_not_reach_the_disk(sim, script):
+    game = script("""
+        os.rename(src="a.txt", dst="b.txt")
+        os.replace("b.txt", dst="c.txt")
+        assert open(file="c.txt").read() == "a" and not os.path.exists("a.txt")
+    """)
+    sim.write("game/a.txt", "a")
+    before = files(sim)
+    assert record(game, "run", frames=3).crash is None and files(sim) == before
