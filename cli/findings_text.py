@@ -117,6 +117,8 @@ def _row(row: Row, first: Row) -> str:
     found, crash = row.failed.divergence, row.failed.crash
     if row is not first and first.failed and row.frame >= first.frame:
         return "failed   as it does unchanged"
+    if found and not found.differences:
+        return f"FAILED   frame {found.frame}: more than a slim recording can name"
     if found:
         more = f" and {found.count - 1} more" * (found.count > 1)
         return f"FAILED   frame {found.frame}: {found.differences[0].field}{more}"

@@ -6,7 +6,11 @@ import sys
 
 import pytest
 
-from simreplay.cli import main
+from simreplay.cli import commands, findings_text, main
+from simreplay.cli.config import find_config
+from simreplay.playback import record, verify
+from simreplay.playback.diagnosis.check import Checked
+from simreplay.playback.diagnosis.provocation import Row
 
 
 @pytest.fixture
@@ -121,6 +125,16 @@ def test_the_nearest_settings_are_read_as_windows_saves_them(sim, encoding):
     assert sim.json("-playback=run")["result"] == "match"
 
 
+def test_settings_in_a_code_page_are_read_as_western_and_other_text_is_refused(sim, refusal):
+    path = sim.path / "pyproject.toml"
+    sim.write("données/art.txt", "")
+    others = '[project]\ndescription = "Игра Ѓ"\n'.encode("cp1251")  # cp1252 lacks the last byte
+    path.write_bytes(others + '[tool.sim]\ncwd = "données"'.encode("cp1252"))
+    assert find_config().cwd.name == "données"
+    path.write_bytes("[tool.sim]".encode("utf-16-le"))
+    assert "pyproject.toml is not UTF-8 text. Save it" in refusal("-render=no", "-frames=1")
+
+
 def test_a_broken_map_is_named_by_line_and_column(sim):
     sim.write("cave.txt", "P.?.E\n#####\n")
     assert "line 1, column 3" in sim.refusal("-level=map:cave", "-render=no", "-frames=1")
@@ -167,17 +181,31 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(sim):
     assert sim.run("-frames=60", "-render=no")[1] == ""
 
 
-def test_help_has_examples_and_loads_no_heavy_library():
+def test_help_has_examples_and_no_commands_help_loads_a_heavy_library():
     code = (
-        "import sys; from simreplay.cli import main; main(['--help']); main(['-version'])\n"
+        "import sys; from simreplay.cli import main; from simreplay.cli.commands import sim\n"
+        "calls = [['--help'], ['-version'], *([name, '--help'] for name in sim.commands)]\n"
+        "assert not any(map(main, calls))\n"
         "assert not {'pygame', 'pymunk', 'numpy'} & set(sys.modules)"
     )
     shown = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "Examples:" in shown and "-record=NAME" in shown and "\nsimreplay 0." in shown
+    assert all(f"Usage: sim {name} " in shown for name in commands.sim.commands)
+
+
+def test_checks_table_has_a_row_for_a_slim_recording_that_can_name_no_field(sim, monkeypatch):
+    game = sim.game("self.xs = [self.rng.random() * (1 + fault / 3) for _ in range(300)]")
+    record(game, "run", frames=3, slim=True)
+    monkeypatch.setenv("FAULT", "2")
+    replay = verify(game, "run")
+    shown = findings_text.checked(Checked(replay, (Row("unchanged", "failed", failed=replay),)), [])
+    assert "FAILED   frame 2: more than a slim recording can name" in shown
 
 
 def test_the_demo_records_matches_and_catches_and_explains_a_desync(sim):
-    steps = sim.json("demo")["steps"]
+    found = sim.json("demo")
+    steps = found["steps"]
+    assert {"result", "game", "steps"} <= {*found}
     assert [step["result"] for step in steps] == ["ok", "match", "ok", "diverged", "diverged"]
     assert steps[-1]["cause"]["kind"] == "unseeded-random"
     assert "random.Random()" in steps[-1]["cause"]["origins"][0]["source"]
