@@ -8,11 +8,13 @@ import tomllib
 from pathlib import Path
 
 import click
+import pygame
 import pytest
 
 from simreplay.cli import config, main
 from simreplay.cli.commands import sim as command
 from simreplay.playback import LoopPlayback
+from simreplay.playback.diagnosis.conditions import CONDITIONS
 from simreplay.playback.recording import Recording
 from simreplay.playback.values import Values
 from simreplay.playtest.gameplay import test_file
@@ -20,6 +22,7 @@ from simreplay.statediff.decode import decode
 
 HERE = Path(__file__).parent
 SURFACE = tomllib.loads((HERE / "surface.toml").read_text(encoding="utf-8"))
+EVERY_CAUSE = ",".join(condition.kind for condition in CONDITIONS)
 #: The frames, the last hash, and the number of messages.
 RECORDINGS = {
     "class.simrec": (30, "f31390dc65c8d261", 3),
@@ -36,6 +39,7 @@ def released(sim):
     for path in (*HERE.glob("format-1/*"), HERE / "hopper.py"):
         shutil.copy(path, sim.path)
     sim.write("pyproject.toml", '[tool.sim]\ngame = "hopper.py:Hopper"')
+    sim.write("kept/coin.toml", 'recording = "../class.simrec"')
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
@@ -72,8 +76,18 @@ def test_a_command_keeps_its_exit_code_and_json_keys(released, call, capfd, monk
     code, *keys = SURFACE["json"][call].split()
     if "FAULT" in call:
         monkeypatch.setenv("FAULT", "1")
-    assert main([*call.removeprefix("FAULT").split(), "-json"]) == int(code)
+    if call.startswith("view"):
+        monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+        monkeypatch.setattr("pygame.event.get", lambda: [pygame.event.Event(pygame.QUIT)])
+    words = call.removeprefix("FAULT").replace("=ALL", f"={EVERY_CAUSE}").split()
+    assert main([*words, "-json"]) == int(code)
     assert {*keys} <= _keys(json.loads(capfd.readouterr().out))
+
+
+def test_every_command_has_its_json_keys_listed():
+    """The demo takes too long to run twice, so its own test holds its keys."""
+    called = {call.removeprefix("FAULT").split()[0] for call in SURFACE["json"]}
+    assert {*command.commands} - called == {"demo"}
 
 
 def test_no_public_name_flag_or_setting_is_taken_away_or_added_unlisted():
