@@ -21,7 +21,7 @@ from ..settings import Settings
 from ..trials import with_trials
 from .causes import Cause
 from .failures import is_crash_in_draw
-from .provocation import Row, provoke, replay_unchanged
+from .provocation import Row, first_failure, provoke, replay_unchanged
 from .verdict import diagnose
 
 DEFAULT_FRAMES = 2000
@@ -43,7 +43,7 @@ class Checked:
 
     @property
     def first_failure(self) -> Row | None:
-        return next((row for row in self.rows if row.result == "failed"), None)
+        return first_failure(self.rows)
 
     @property
     def result(self) -> Literal["passed", "failed", "crashed", "hung"]:
@@ -110,8 +110,8 @@ def _check(lab: Lab, given: Circumstances, skip: Collection[str]) -> Checked:
         return found
     if is_crash_in_draw(row.failed, lab.settings.game.is_script):
         return found
-    verdict = diagnose(lab, row.failed, row.under, is_provoked=row is not rows[0])
-    return replace(found, cause=verdict.cause)
+    diagnosis = diagnose(lab, row.failed, row.under, is_provoked=row.condition is not None)
+    return replace(found, cause=diagnosis.cause)
 
 
 def _keep(made: Path, source: Path | None, run: Result) -> Result:

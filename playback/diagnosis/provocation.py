@@ -1,12 +1,15 @@
 """Replays a recording unchanged, and then under each condition."""
 
+import contextlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ...engine import UsageError
 from ..experiments.circumstances import Circumstances
 from ..experiments.experiment import Plan
 from ..experiments.lab import Job, Lab, Outcome
+from ..recording import Recording
 from ..results import Result
 from .conditions import CONDITIONS, Condition, Earlier
 from .failures import failure_of
@@ -26,10 +29,27 @@ class Row:
     under: Circumstances | None = None
 
     @property
+    def condition(self) -> str | None:
+        return None if self.name == UNCHANGED else self.name
+
+    @property
     def frame(self) -> int:
         """On which it failed."""
         failure = self.failed and failure_of(self.failed)
         return failure.frame if failure else 0
+
+
+def first_failure(rows: Iterable[Row]) -> Row | None:
+    return next((row for row in rows if row.result == "failed"), None)
+
+
+def as_in_playback(lab: Lab) -> Circumstances:
+    assert lab.settings.playback
+    with contextlib.closing(Recording(lab.settings.playback, lab.settings.frames)) as recording:
+        drawn = recording.header.drawn and (
+            recording.may_end_in_crash or lab.settings.game.is_script
+        )
+    return Circumstances(hash_seed=lab.hash_seed, drawn=drawn)
 
 
 def replay_unchanged(lab: Lab, given: Circumstances, lists_loose: bool = False) -> Outcome:
@@ -53,16 +73,26 @@ def provoke(
 
 
 def provoke_until_failure(lab: Lab, given: Circumstances, unchanged: Outcome) -> list[Row]:
-    """The rows of those conditions that were tried. The slow ones are left until last."""
+    """The rows of what was tried: no condition if `unchanged` fails, and the slow ones last."""
     tried = _Tried(lab, given, unchanged, [c for c in CONDITIONS if not _excuse(c, lab, ())])
     quick = [condition for condition in tried.ways if not condition.is_slow]
     rows = [_row(UNCHANGED, [given], [unchanged])]
     for wave in (quick, quick, *([condition] for condition in reversed(tried.ways))):
-        if any(row.result == "failed" for row in rows):
+        if first_failure(rows):
             break
         tried.run(wave)
         rows[1:] = (tried.row(each) for each, outcomes in tried.outcomes.items() if outcomes)
     return rows
+
+
+def nothing_fails(plain: Result, rows: list[Row], verb: str) -> UsageError:
+    tried = ", ".join(row.name for row in rows[1:] if row.result == "passed")
+    mended = " The crash that it ends in no longer happens." * (plain.crash_outcome == "survived")
+    return UsageError(
+        f"There is nothing to {verb}: {plain.recording} does not fail, and nothing in it diverges "
+        f"under any condition.{mended}\n"
+        f"It matches unchanged, and with each of these changed: {tried}."
+    )
 
 
 class _Tried:

@@ -26,14 +26,14 @@ _SETS = {"hash-order": {"hash-seed"}, "address-order": {"serial", "address"}}
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Diagnosis:
     cause: Cause
     #: The experiment that showed it, if one did, and the circumstances that it departed from.
     proof: Proof | None
     still: Circumstances
 
 
-def diagnose(lab: Lab, failed: Result, under: Circumstances, is_provoked: bool) -> Verdict:
+def diagnose(lab: Lab, failed: Result, under: Circumstances, is_provoked: bool) -> Diagnosis:
     """`is_provoked` if an unchanged replay passed, so that the code cannot be to blame."""
     seen = failure_of(failed)
     assert seen and lab.settings.playback
@@ -45,10 +45,10 @@ def diagnose(lab: Lab, failed: Result, under: Circumstances, is_provoked: bool) 
         if not is_provoked and not (proof and proof.likeness is Likeness.BOTH):
             agree = inquiry.do_fresh_replays_agree()
         if agree and (cause := _changed(inquiry, failed)):
-            return Verdict(cause, None, inquiry.still)
+            return Diagnosis(cause, None, inquiry.still)
         if proof and (proof.likeness or not agree):
-            return Verdict(_proven(inquiry, proof), proof, inquiry.still)
-        return Verdict(_unproven(inquiry, agree), None, inquiry.still)
+            return Diagnosis(_proven(inquiry, proof), proof, inquiry.still)
+        return Diagnosis(_unproven(inquiry, agree), None, inquiry.still)
 
 
 def _changed(inquiry: Inquiry, failed: Result) -> Cause | None:

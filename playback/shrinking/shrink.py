@@ -11,9 +11,15 @@ from ...engine import UsageError
 from ...engine.paths import shown_path
 from ...statediff import Snapshot
 from .. import destination
-from ..diagnosis.explain import as_in_playback, nothing_fails
 from ..diagnosis.failures import failure_of
-from ..diagnosis.provocation import UNCHANGED, Row, provoke_until_failure, replay_unchanged
+from ..diagnosis.provocation import (
+    Row,
+    as_in_playback,
+    first_failure,
+    nothing_fails,
+    provoke_until_failure,
+    replay_unchanged,
+)
 from ..diagnosis.verdict import diagnose
 from ..documents import End
 from ..experiments.circumstances import Circumstances
@@ -125,33 +131,30 @@ def _goal(lab: Lab, inputs: Inputs, recorded: Circumstances) -> tuple[Goal, str 
     is_due = result.recorded_crash and result.recorded_crash.frame <= result.frames
     if result.crash or (is_due and not result.divergence):
         raise _only_sometimes(name, "not every replay crashes")
-    rows = [Row(UNCHANGED, "failed", None, 1, result, given)]
-    if not failure_of(result):
-        rows = provoke_until_failure(lab, given, plain)
-    row = next((row for row in rows if row.result == "failed"), None)
+    rows = provoke_until_failure(lab, given, plain)
+    row = first_failure(rows)
     if not (row and row.failed and row.under):
         raise nothing_fails(result, rows, "shrink")
-    condition = None if row.name == UNCHANGED else row.name
     repeats = lab.run([Job(plan=Plan(circumstances=row.under))] * (_REPEATS - 1))
     if (times := 1 + sum(bool(failure_of(each.result)) for each in repeats)) < _REPEATS:
         raise _only_sometimes(name, f"in {times} of {_REPEATS} replays")
     if row.failed.crash and not row.failed.divergence:
-        return SameCrash(lab, row.failed.crash, row.under), condition
-    return _same_field(lab, row, recorded), condition
+        return SameCrash(lab, row.failed.crash, row.under), row.condition
+    return _same_field(lab, row, recorded), row.condition
 
 
 def _same_field(lab: Lab, row: Row, recorded: Circumstances) -> Goal:
     seen = row.failed and failure_of(row.failed)
     assert row.failed and row.under and seen
-    verdict = diagnose(lab, row.failed, row.under, is_provoked=row.name != UNCHANGED)
-    if verdict.proof:
-        marks = verdict.proof.failure.marks
+    diagnosis = diagnose(lab, row.failed, row.under, is_provoked=row.condition is not None)
+    if diagnosis.proof:
+        marks = diagnosis.proof.failure.marks
         mark = next((mark for mark in seen.marks if mark in marks), marks[0])
-        return SameField(lab, mark, (verdict.still, verdict.proof.way), recorded, row.under)
-    if verdict.cause.kind in ("code-changed", "library-changed", "outside-file"):
+        return SameField(lab, mark, (diagnosis.still, diagnosis.proof.way), recorded, row.under)
+    if diagnosis.cause.kind in ("code-changed", "library-changed", "outside-file"):
         raise UsageError(
             f"{row.failed.recording} cannot be shrunk: it diverges because something has changed "
-            f"since it was made ({verdict.cause.kind}), and any new recording matches.\n"
+            f"since it was made ({diagnosis.cause.kind}), and any new recording matches.\n"
             "sim explain names what changed."
         )
     return SameField(lab, seen.marks[0], (recorded, row.under), recorded, row.under)
