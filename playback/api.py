@@ -1,17 +1,14 @@
 """The Python API. It runs in the caller's process, prints nothing, and returns values."""
 
-import os
 from collections.abc import Iterable
 
 from ..engine import UsageError
 from ..engine.host import Render
 from ..engine.spec import GameSpec
 from .in_process import run_in_process
-from .paths import recording_path
+from .paths import Name, recording_path
 from .results import Divergence, Result
-from .settings import Settings
-
-Name = str | os.PathLike[str]
+from .settings import Settings, as_patterns
 
 
 def record(
@@ -43,7 +40,7 @@ def record(
         slim=slim,
         sync=sync,
         render=render,
-        ignore=patterns(ignore),
+        ignore=as_patterns(ignore),
     )
     return _run(settings)
 
@@ -62,7 +59,7 @@ def verify(
         playback=recording_path(name),
         frames=frames,
         render=render,
-        ignore=patterns(ignore),
+        ignore=as_patterns(ignore),
     )
     return _run(settings)
 
@@ -71,7 +68,10 @@ def diff(first: Name, second: Name, *, ignore: Iterable[str] = ()) -> Divergence
     """Where two recordings part, in input, state or length. The first is the `recorded` side."""
     from .two_recordings import Scope, compare_recordings
 
-    paths, scope = (recording_path(first), recording_path(second)), Scope(ignore=patterns(ignore))
+    paths, scope = (
+        (recording_path(first), recording_path(second)),
+        Scope(ignore=as_patterns(ignore)),
+    )
     return compare_recordings(*paths, scope, any_games=True).divergence
 
 
@@ -88,7 +88,3 @@ def _spec(game: type | str) -> GameSpec:
             f"Pass the game's class, or 'file.py:Class', and not a {type(game).__name__}."
         )
     return GameSpec.parse(game) if isinstance(game, str) else GameSpec.of(game)
-
-
-def patterns(ignore: Iterable[str]) -> tuple[str, ...]:
-    return (ignore,) if isinstance(ignore, str) else tuple(ignore)

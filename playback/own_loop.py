@@ -18,12 +18,11 @@ from ..engine.spec import fingerprint
 from ..statediff import Snapshot, StateError
 from ..statediff.origins import at_home
 from . import destination, plain_data
-from .api import Name, patterns
 from .documents import OWN_LOOP, Ending, Header, Note
-from .paths import recording_path
+from .paths import Name, recording_path
 from .recording import Recording
 from .results import Divergence
-from .settings import check_patterns, check_timestep
+from .settings import as_patterns, check_patterns, check_timestep
 
 _FIELDS_TOLD = 5
 
@@ -128,7 +127,7 @@ class LoopRecorder(_Loop):
         from . import surroundings
         from .recorder import Recorder
 
-        path, ignored, main = recording_path(name), patterns(ignore), _main_file()
+        path, ignored, main = recording_path(name), as_patterns(ignore), _main_file()
         check_patterns("ignore", ignored)
         check_timestep(timestep)
         super().__init__(state, ignored, [main.stem] if main else [])
@@ -213,7 +212,7 @@ class LoopPlayback(_Loop):
         from .comparer import FrameComparer
         from .verifier import Verifier
 
-        ignored = patterns(ignore)
+        ignored = as_patterns(ignore)
         check_patterns("ignore", ignored)
         with contextlib.ExitStack() as stack:
             recording = stack.enter_context(contextlib.closing(Recording(recording_path(name))))

@@ -8,8 +8,10 @@ from ..engine import UsageError
 FOLDER = "recordings"
 SUFFIX = ".simrec"
 
+Name = str | os.PathLike[str]
 
-def recording_path(name: str | os.PathLike[str], base: Path | None = None) -> Path:
+
+def recording_path(name: Name, base: Path | None = None) -> Path:
     """A bare name means `recordings/NAME.simrec`. One with a folder or a suffix is a path."""
     text = os.fspath(name)
     if not text.strip() or "\0" in text:

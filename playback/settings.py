@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
@@ -106,6 +107,10 @@ class Settings:
             )
         if self.break_at and self.frames and self.break_at > self.frames:
             raise UsageError(f"-break={self.break_at} is past -frames={self.frames}. Lower it.")
+
+
+def as_patterns(ignore: Iterable[str]) -> tuple[str, ...]:
+    return (ignore,) if isinstance(ignore, str) else tuple(ignore)
 
 
 def check_patterns(name: str, patterns: tuple[str, ...]) -> None:

@@ -1,6 +1,7 @@
 """`record_play`, the one call. Little is imported until it has something to do."""
 
 import atexit
+import contextlib
 import dis
 import os
 import sys
@@ -10,9 +11,12 @@ from types import FrameType
 from typing import NoReturn
 
 from ...engine.host import is_hosting
+from ..settings import as_patterns
 
 #: What Python does in a process that `multiprocessing` has started in a packaged build.
 _WORKER_FLAGS = {"--multiprocessing-fork", "-c"}
+
+_started: list[bool] = []
 
 
 def record_play(
@@ -37,9 +41,8 @@ def record_play(
     try:
         from .flight import Flight
 
-        patterns = (ignore,) if isinstance(ignore, str) else tuple(ignore)
         flight = Flight.of(caller, Path(folder), keep, hotkey, notify)
-        ending = flight and flight.fly(None if build is None else str(build), patterns)
+        ending = flight and flight.fly(None if build is None else str(build), as_patterns(ignore))
     except Exception as error:
         say(f"This play is not recorded. {error}")
         return
@@ -48,15 +51,11 @@ def record_play(
         _leave(ending, caller)
 
 
-_started: list[bool] = []
-
-
 def say(text: str) -> None:
     """A game with no console has no standard error."""
-    try:
-        print(f"simreplay: {text}", file=sys.stderr, flush=True) if sys.stderr else None
-    except (OSError, ValueError):
-        return
+    if sys.stderr:
+        with contextlib.suppress(OSError, ValueError):
+            print(f"simreplay: {text}", file=sys.stderr, flush=True)
 
 
 def _leave(ending: SystemExit, caller: FrameType) -> NoReturn:

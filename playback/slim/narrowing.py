@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...engine.wording import count
 from ...statediff import Comparison, Difference
 from ...statediff.atlas import Atlas, Located
 from ...statediff.compare import compare
@@ -66,7 +67,7 @@ def _length(each: Match, atlas: Atlas) -> Difference | None:
 
 
 def _items(number: int) -> Text:
-    return Text(f"<{number} item{'s' * (number != 1)}>")
+    return Text(f"<{count(number, 'item')}>")
 
 
 def _suspects(wrong: list[Match], atlas: Atlas, replayed: bytes) -> tuple[Suspect, ...]:

@@ -87,12 +87,8 @@ class Threads(Listener):
         return not self.turns.has_given_up
 
     def _install_waits(self) -> None:
-        wait, tasks, real_sleep, real_queue = (
-            self._wait,
-            self.turns.tasks,
-            time.sleep,
-            queue.SimpleQueue,
-        )
+        wait, tasks = self._wait, self.turns.tasks
+        real_sleep, real_queue = time.sleep, queue.SimpleQueue
 
         def sleep(seconds: float) -> None:
             if seconds < 0 or not wait(bool, max(seconds, _SHORTEST_SLEEP) * self._overshoot()):
