@@ -1,63 +1,30 @@
-"""Recording and playback for a loop that `sim` cannot drive, such as a server's."""
+"""A loop that `sim` cannot drive, such as a server's: the user begins and ends its frames."""
 
 import contextlib
 import sys
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
-from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 from ..engine import UsageError
-from ..engine.crash import crash_from, is_clean_exit, is_interrupt
-from ..engine.host import DEFAULT_TIMESTEP
-from ..engine.inputs import Controls
-from ..engine.own_files import owns, places
+from ..engine.own_files import places
 from ..engine.run import Listener, Run, Source
-from ..engine.spec import fingerprint
 from ..statediff import Snapshot, StateError
 from ..statediff.origins import at_home
-from . import destination, plain_data
-from .documents import OWN_LOOP, Ending, Header, Note
-from .paths import Name, recording_path
-from .recording import Recording
-from .results import Divergence
-from .settings import as_patterns, check_patterns, check_timestep
-
-_FIELDS_TOLD = 5
 
 
-class DivergedError(Exception):
-    """A replayed frame is not the recorded one."""
-
-    def __init__(self, divergence: Divergence) -> None:
-        lines = [f"The replay leaves its recording on frame {divergence.frame}."]
-        lines += (
-            f"  {each.field}: recorded {each.recorded!r}, replayed {each.replayed!r}"
-            for each in divergence.differences[:_FIELDS_TOLD]
-        )
-        if not divergence.is_complete:
-            among = ", ".join(each.field for each in divergence.suspects[:_FIELDS_TOLD])
-            lines.append(f"  More differs than a slim recording can name. Look among: {among}")
-        super().__init__("\n".join(lines).removesuffix(" Look among: "))
-        self.divergence = divergence
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return DivergedError, (self.divergence,)
-
-
-def _main_file() -> Path | None:
+def main_file() -> Path | None:
     file = getattr(sys.modules["__main__"], "__file__", None)
     return Path(file).resolve() if file else None
 
 
-class _Loop:
-    """What both directions share: one `Run`, and the order in which it may be called."""
+class OwnLoop:
+    """What recording and playback share: one `Run`, and the order in which it may be called."""
 
     def __init__(self, state: object, ignore: tuple[str, ...], homes: Iterable[str]) -> None:
         from ..statediff.capture import Capture
 
-        main = _main_file()
+        main = main_file()
         self._folder = main.parent if main else Path.cwd()
         self._capturer = Capture(ignore=ignore, places=places(self._folder))
         # The same classes are the script's own in one program, and imported in another.
@@ -105,151 +72,3 @@ class _Loop:
 
     def __enter__(self) -> Self:
         return self
-
-
-class LoopRecorder(_Loop):
-    """Records the frames of your own loop. `state` is frame 0: the world after set-up.
-
-    `game` names what is recorded, by default after the state's class. Bad input raises UsageError.
-    """
-
-    def __init__(
-        self,
-        name: Name,
-        state: object,
-        *,
-        game: str | None = None,
-        build: str | None = None,
-        timestep: float = DEFAULT_TIMESTEP,
-        ignore: Iterable[str] = (),
-        slim: bool = False,
-    ) -> None:
-        from . import surroundings
-        from .recorder import Recorder
-
-        path, ignored, main = recording_path(name), as_patterns(ignore), _main_file()
-        check_patterns("ignore", ignored)
-        check_timestep(timestep)
-        super().__init__(state, ignored, [main.stem] if main else [])
-        header = Header(
-            game=str(game or type(state).__qualname__),
-            game_class=OWN_LOOP,
-            game_stem=main.stem if main else "",
-            game_fingerprint=None,
-            level=None,
-            seed=0,
-            timestep=float(timestep),
-            hash_seed=surroundings.hash_seed(),
-            drawn=False,
-            ignore=ignored,
-            code=self._fingerprints(),
-            build=str(build) if build else surroundings.git_commit(self._folder),
-            versions=surroundings.versions(),
-            platform=surroundings.this_platform(),
-            created=surroundings.now(),
-            slim=bool(slim),
-        )
-        self._recorder = Recorder(path, lambda: header, lambda: None, 0, keeps_previous=True)
-        self._given = Controls(), float(timestep)
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(destination.claimed(path))
-            self._start(state, iter(lambda: self._given, None), self._recorder)
-            self._stack = stack.pop_all()
-
-    def _fingerprints(self) -> dict[str, str]:
-        modules = [m for name, m in [*sys.modules.items()] if not name.startswith("simreplay.")]
-        files = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
-        found = {}
-        for file in files:
-            if isinstance(file, str) and file.endswith(".py") and owns(self._folder, file):
-                with contextlib.suppress(OSError):
-                    name = Path(file).resolve().relative_to(self._folder).as_posix()
-                    found[name] = fingerprint(Path(file).read_bytes())
-        return found
-
-    def begin_frame(self, input: object = None) -> None:
-        """Call it before each update, with any plain data. That is on disk when it returns."""
-        self._expect(False, f"Frame {self.frame} was begun, and not ended. Call end_frame(state).")
-        self._given = Controls(data=plain_data.to_json(input)), self._given[1]
-        self._run.begin_frame()
-        self._is_in_frame = True
-
-    def end_frame(self, state: object) -> str:
-        """Call it after each update. It gives the frame's hash, for peers to compare."""
-        found = super().end_frame(state)
-        if self._capturer.found_opaque():
-            from ..statediff.survey import Survey
-
-            listed = Survey(self._last.data).uncompared(self._capturer.walker.dropped_weak)
-            self._recorder.note(Note(uncompared=tuple(listed)))
-        return found
-
-    def close(self) -> None:
-        self.__exit__(None, None, None)
-
-    def __exit__(
-        self, kind: object, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        """An exception that ends the block is noted as the recording's crash."""
-        if not self._is_open:
-            return
-        ending: Ending = "interrupted" if is_interrupt(error) else "frames"
-        crash = None
-        if error and not (is_interrupt(error) or is_clean_exit(error)):
-            ending, crash = "crashed", crash_from(error, self.frame, partial(owns, self._folder))
-        self._is_open = False
-        with self._stack:
-            self._recorder.close(ending, crash)
-
-
-class LoopPlayback(_Loop):
-    """Iterate over it for each frame's recorded input, and call `end_frame` after each update.
-
-    `state` is frame 0. The first frame that differs raises DivergedError.
-    """
-
-    def __init__(self, name: Name, state: object, *, ignore: Iterable[str] = ()) -> None:
-        from .comparer import FrameComparer
-        from .verifier import Verifier
-
-        ignored = as_patterns(ignore)
-        check_patterns("ignore", ignored)
-        with contextlib.ExitStack() as stack:
-            recording = stack.enter_context(contextlib.closing(Recording(recording_path(name))))
-            header = recording.header
-            if not header.is_own_loop:
-                raise UsageError(
-                    f"{recording.file.name} was recorded by sim, and not by a LoopRecorder.\n"
-                    "Replay it with sim -playback."
-                )
-            super().__init__(state, header.ignore, [header.game_stem])
-            comparer = FrameComparer(recording, header.ignore + ignored)
-            self._verifier = Verifier(recording, comparer, lambda: None)
-            self._start(state, self._verifier.source(), self._verifier)
-            self._stack = stack.pop_all()
-
-    def __iter__(self) -> Iterator[Any]:
-        while True:
-            self._expect(False, f"Frame {self.frame} was not compared. Call end_frame(state).")
-            step = self._run.begin_frame()
-            if step is None:
-                return self.close()
-            self._is_in_frame = True
-            yield plain_data.from_json(step.inputs.controls.data or "null")
-
-    def end_frame(self, state: object) -> str:
-        """Call it after each update. It gives the frame's hash, or raises DivergedError."""
-        found = super().end_frame(state)
-        if self._verifier.divergence:
-            raise DivergedError(self._verifier.divergence)
-        return found
-
-    def close(self) -> None:
-        self._is_open = False
-        self._stack.close()
-
-    def __exit__(self, kind: object, *_: object) -> None:
-        is_dropped = self._is_open and self._is_in_frame and kind is None
-        self.close()
-        if is_dropped:
-            raise UsageError(f"Frame {self.frame} was not compared. Call end_frame(state).")
