@@ -11,8 +11,7 @@ from types import FrameType, TracebackType
 from typing import Any
 
 from ...engine import UsageError, keys, seeds
-from ...engine.crash import Crash, crash_from, is_clean_exit, is_interrupt
-from ...engine.headless import environment
+from ...engine.crash import Crash, is_interrupt
 from ...engine.host import DEFAULT_TIMESTEP, Options, Shipped
 from ...engine.housekeeping import Collector
 from ...engine.run import Frame, Listener, Run, Step
@@ -27,16 +26,12 @@ from ..rig import Rig, Stage
 from ..session import Parent, run_here
 from ..settings import Settings
 from .plays import Plays
+from .reporter import Notify, Reporter
 from .script import calling_script, imports_undone
 from .start import say
 
-Notify = Callable[[Path], object]
-
 _LARGEST_PLAY = MAX_UNPACKED * 7 // 8
 _WEIGH_EVERY = 1024  # frames
-_SEND = "Please send this file with your bug report:"
-_LATE = "The game crashed after its recording had stopped, so a replay does not get that far:"
-_CAUGHT = "The game exited by itself as it was handling this error:"
 
 
 class Flight(Rig, Listener):
@@ -57,7 +52,7 @@ class Flight(Rig, Listener):
         self, game: GameSpec, plays: Plays, keep: int, hotkey: str | None, notify: Notify | None
     ) -> None:
         self._game, self._plays, self._keep = game, plays, keep
-        self._hotkey, self._notify = hotkey, notify
+        self._hotkey, self._reporter = hotkey, Reporter(plays, notify)
         self._listeners: list[Listener] = []
         self._has_begun: Callable[[], bool] = bool
         self._is_asked = self._has_failed = False
@@ -92,11 +87,7 @@ class Flight(Rig, Listener):
         )
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
-        with environment(PYGAME_HIDE_SUPPORT_PROMPT="1"):
-            from .notices import Banner
-
-        self._banner = Banner()
-        self._banner.install(stack)
+        self._reporter.install(stack)
         self._on_sudden_exit(stack)
         beside = [Path(sys.executable).resolve().parent] * bool(self._game.bundle)
         shipped = Shipped(
@@ -148,8 +139,7 @@ class Flight(Rig, Listener):
         self._has_begun = lambda: "__main__" in stage.host.code.loaded
         self._listeners = [each for each in stage.listeners if not isinstance(each, Collector)]
         with contextlib.suppress(Exception):
-            if earlier := self._plays.report_unfinished():
-                self._tell(f"The game did not end normally last time. {_SEND}", earlier)
+            self._reporter.report_unfinished()
             self._plays.prune(self._keep)
         run = Run(stage.source, stage.capture, [self, Collector()])
         return stage.host.play(run, stage.on_stuck)
@@ -159,13 +149,13 @@ class Flight(Rig, Listener):
         for listener in self._listeners:
             self._guarded(listener.before)(step)
         if self._is_asked and self._has_failed:
-            self._report_now()
+            self._reporter.report_now()
 
     def after(self, frame: Frame) -> None:
         for listener in self._listeners:
             listener.after(frame)
         if self._is_asked and not self._has_failed:
-            self._report_now()
+            self._reporter.report_now()
         if frame.number % _WEIGH_EVERY == 0 and self._plays.path.stat().st_size > _LARGEST_PLAY:
             raise UsageError("The recording is as long as a report can hold.")
 
@@ -185,16 +175,6 @@ class Flight(Rig, Listener):
             say(f"The recording has stopped, and the game goes on. {cause.splitlines()[0]}")
         self._has_failed, self._listeners = True, []
 
-    def _report_now(self) -> None:
-        try:
-            self._tell(f"A report was saved. {_SEND}", self._plays.report(self._plays.path, True))
-        except Exception as error:
-            say(f"No report could be made. {error}")
-
-    def _tell(self, text: str, path: Path, show: Callable[[str, Path], None] | None = None) -> None:
-        say(f"{text} {path}")
-        self._notify(path) if self._notify else (show or self._banner.show)(text, path)
-
     def _on_end(self, error: BaseException | None) -> None:
         """As Python does with what a script raises."""
         self._error = error
@@ -209,30 +189,15 @@ class Flight(Rig, Listener):
         return ("error", None) if self._has_failed else (ending, crash)
 
     def _land(self) -> SystemExit:
-        from .notices import show_window
-
         error = self._error
         try:
-            if error and not (is_clean_exit(error) or is_interrupt(error)):
-                late = _afterword(_LATE, error) if self._has_failed else None
-                out = self._plays.report(self._plays.path, afterword=late)
-                self._plays.finish()
-                self._tell(f"The game has crashed. {_SEND}", out, show_window)
-            elif error and isinstance(error.__context__, Exception):
-                # That may be how it always ends, so the player is not troubled with it.
-                caught = _afterword(_CAUGHT, error.__context__)
-                say(f"A report was saved: {self._plays.report(self._plays.path, afterword=caught)}")
-        except Exception as failure:
-            say(f"No report could be made. {failure}")
+            if error:
+                self._reporter.report_end(error, is_late=self._has_failed)
         finally:
             self._plays.finish()
         if isinstance(error, SystemExit):
             return SystemExit(error.code)
         return SystemExit(130 if is_interrupt(error) else int(error is not None))
-
-
-def _afterword(sentence: str, error: BaseException) -> tuple[str, str]:
-    return sentence, crash_from(error, 0, lambda _: True).traceback
 
 
 def _games_part(error: BaseException) -> TracebackType | None:
