@@ -1,6 +1,5 @@
 """The report.md of a pack: what to paste into a bug report."""
 
-import shlex
 from collections import deque
 from collections.abc import Iterator
 
@@ -79,7 +78,7 @@ def _rows(recording: Recording, header: Header) -> Iterator[str]:
         "game": header.game,
         "build": header.build,
         "level": header.level,
-        "arguments": shlex.join(header.arguments),
+        "arguments": command_line(header.arguments),
         "recorded": header.created,
         "platform": header.platform,
         "versions": ", ".join(f"{name} {version}" for name, version in versions.items()),

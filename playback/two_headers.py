@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..engine import UsageError
 from ..engine.wording import some
+from .command_lines import command_line
 from .recording import Recording
 
 _FILES_NAMED = 6
@@ -27,10 +28,8 @@ def differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
     first, second = _facts(a), _facts(b)
     for name in first | second:
         if first.get(name) != second.get(name):
-            ours, theirs = (side.get(name) for side in (first, second))
-            yield f"{name}: {'none' if ours is None else ours} in A, " + (
-                f"{'none' if theirs is None else theirs} in B"
-            )
+            ours, theirs = ("none" if x is None else x for x in (first.get(name), second.get(name)))
+            yield f"{name}: {ours} in A, {theirs} in B"
     for title, files in (
         ("the game's files", [n for n in a.code if b.code.get(n, a.code[n]) != a.code[n]]),
         ("save files", [n for n in a.saves if b.saves.get(n, a.saves[n]) != a.saves[n]]),
@@ -48,7 +47,7 @@ def _facts(recording: Recording) -> dict[str, object]:
         "the level": header.level,
         "the seed": header.seed,
         "the hash seed": "not fixed" if header.hash_seed is None else header.hash_seed,
-        "the arguments": " ".join(header.arguments) or None,
+        "the arguments": command_line(header.arguments) or None,
         "drawing": "on" if header.drawn else "off",
         "ignored fields": " ".join(header.ignore) or None,
         "the crash": crash and f"{crash.type} on frame {crash.frame}",

@@ -76,3 +76,12 @@ def test_the_command_names_platform_and_code_and_refuses_other_games(sim, monkey
     peer("other")
     assert "different games: game.py:Game and dict" in sim.refusal("diff", "a", "other.simrec")
     assert "needs two recordings" in sim.refusal("diff", "a")
+
+
+def test_arguments_that_differ_only_in_where_they_are_split_are_told_apart(sim):
+    sim.write("main.py", "import pygame\npygame.event.wait()")
+    flags = "-game=main.py", "-render=no", "-frames=1", "-seed=1"
+    sim.run(*flags, "-record=a.simrec", "--", "big map")
+    sim.run(*flags, "-record=b.simrec", "--", "big", "map")
+    (change,) = compared().changes
+    assert change.replace('"', "'") == "the arguments: 'big map' in A, big map in B"
