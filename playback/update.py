@@ -10,9 +10,10 @@ from ..engine.paths import shown_path
 from ..statediff import Comparison, Difference
 from ..statediff.compare import compare_graphs
 from ..statediff.errors import SnapshotError
+from ..statediff.ignore import Patterns
 from ..statediff.schema import Migration, Schema
 from . import destination
-from .comparer import MOST_DIFFERENCES, divergence, with_messages
+from .comparer import MESSAGES_FIELD, MOST_DIFFERENCES, divergence, with_messages
 from .kept import as_recorded, record_again, run_sheltered
 from .progress import Tell
 from .recording import Recording, damaged
@@ -99,6 +100,7 @@ def _sorted_out(found: Updated, old: Recording, new: Recording, tell: Tell) -> U
         removed=tuple(migration.removed),
         renamed=tuple(migration.renamed),
     )
+    compares_messages = not Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
     seconds = 0.0
     for number, (ours, theirs) in zip(range(last + 1), zip(old, new, strict=False), strict=False):
         tell(f"comparing the values of {found.recording}: frame {number:,} of {last:,}", 0, 0)
@@ -107,8 +109,9 @@ def _sorted_out(found: Updated, old: Recording, new: Recording, tell: Tell) -> U
         if ours.hash != theirs.hash:
             graphs = migration.graphs(values[0][number].data, values[1][number].data)
             changed = compare_graphs(*graphs, ignore, MOST_DIFFERENCES)
-        sent = tuple(message for message in theirs.messages if message.type in kinds)
-        changed = with_messages(changed, ours.messages, sent, MOST_DIFFERENCES)
+        if compares_messages:
+            sent = tuple(message for message in theirs.messages if message.type in kinds)
+            changed = with_messages(changed, ours.messages, sent, MOST_DIFFERENCES)
         if number == last and not changed and _ends(old) != _ends(new):
             changed = Comparison(1, (Difference("done", _ends(old), _ends(new)),))
         if changed:
