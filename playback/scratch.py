@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine import UsageError
+from .abandoned import PREFIX, in_use
 from .results import Result
 
 _RESERVED = 4096
@@ -23,11 +24,12 @@ def no_room(error: OSError) -> UsageError:
 @contextlib.contextmanager
 def temporary_folder(within: Path | None = None) -> Iterator[Path]:
     try:
-        made = tempfile.TemporaryDirectory(None, "simreplay-", within, ignore_cleanup_errors=True)
+        made = tempfile.TemporaryDirectory(None, PREFIX, within, ignore_cleanup_errors=True)
     except OSError as error:
         raise no_room(error) from None
-    with made:
-        yield Path(made.name).resolve()
+    folder = Path(made.name).resolve()
+    with made, contextlib.nullcontext() if within else in_use(folder):
+        yield folder
 
 
 @dataclass(frozen=True, slots=True)
