@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import TYPE_CHECKING
 
 from ..engine.wording import count
+from ..playback.command_lines import command_line
 from .failure_text import crash_summary
 from .text_view import ENDINGS
 
@@ -59,7 +59,7 @@ def info(found: Info) -> str:
         "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),
         "code": count(len(found.code), "file") + f", build {header.build}" * bool(header.build),
         "messages": ", ".join(f"{kind} {n}" for kind, n in found.messages.items()) or "none",
-        "arguments": shlex.join(header.arguments),
+        "arguments": command_line(header.arguments),
         "save files": ", ".join(
             f"{name} ({'absent' if size is None else size_text(size)})"
             for name, size in found.saves.items()

@@ -13,7 +13,8 @@ from ..statediff.errors import SnapshotError
 from ..statediff.graph import Text
 from ..statediff.ignore import Patterns
 from .homes import homeless_message
-from .recording import RecordedFrame, Recording, damaged
+from .recorded_frames import RecordedFrame
+from .recording import Recording, damaged
 from .results import Divergence
 from .values import Values
 
@@ -60,13 +61,13 @@ class FrameComparer:
         self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
         self._values = Values(recording)
         self._rebuilt = _Rebuilt() if recording.header.slim else None
-        self._ignores_messages = Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
+        self._ignores_messages = ignores_messages(ignore)
 
     def is_same(self, recorded: RecordedFrame, frame: Frame) -> bool:
         """To be asked of every frame, since a sketch is read beside the frame before it."""
         if self._rebuilt and frame.snapshot.hash == recorded.hash:
             self._rebuilt.keep(frame.number, frame.snapshot)
-        return recorded.is_like(frame.snapshot.hash, frame.messages)
+        return recorded.hash == frame.snapshot.hash and recorded.messages == frame.messages
 
     def follow(self, recorded: RecordedFrame, frame: Frame) -> None:
         """For a frame that differs and is not compared, so that the next one still can be."""
@@ -114,11 +115,19 @@ class FrameComparer:
 def with_messages(
     found: Comparison, recorded: tuple[Message, ...], replayed: tuple[Message, ...], limit: int
 ) -> Comparison:
-    if [*map(homeless_message, recorded)] == [*map(homeless_message, replayed)]:
+    if recorded == replayed or _homeless(recorded) == _homeless(replayed):
         return found
     sides = (Text(f"[{', '.join(map(str, side))}]") for side in (recorded, replayed))
     listed = (*found.differences, Difference(MESSAGES_FIELD, next(sides), next(sides)))
     return replace(found, count=found.count + 1, differences=listed[:limit])
+
+
+def _homeless(messages: tuple[Message, ...]) -> list[Message]:
+    return [*map(homeless_message, messages)]
+
+
+def ignores_messages(ignore: Sequence[str]) -> bool:
+    return Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
 
 
 def divergence(

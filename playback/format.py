@@ -23,7 +23,9 @@ MAX_INPUT_DEPTH = 50
 _HEAD = struct.Struct("<BII")
 _CHECK = struct.Struct("<I")
 HEAD = struct.Struct("<BIII")
-_LOW = 0xFFFFFFFF
+#: A check is these bits of a hash that is salted with the record's offset, so that a whole record
+#: lost or moved is damage too.
+CHECK_BITS = 0xFFFFFFFF
 
 
 class Kind(enum.IntEnum):
@@ -57,12 +59,7 @@ SLIM = 4  # a sketch follows, and the size is the snapshot's
 SKETCH_ROOM = 244
 
 
-def check(data: bytes, offset: int) -> int:
-    """Salted with the record's offset, so that a whole record lost or moved is damage too."""
-    return xxh3_64_intdigest(data, offset) & _LOW
-
-
 def pack_record(kind: int, payload: bytes, offset: int) -> bytes:
     """The head has a check of its own: a damaged length must not pass for a cut file."""
-    head = _HEAD.pack(kind, len(payload), xxh3_64_intdigest(payload, offset) & _LOW)
-    return head + _CHECK.pack(xxh3_64_intdigest(head, offset) & _LOW) + payload
+    head = _HEAD.pack(kind, len(payload), xxh3_64_intdigest(payload, offset) & CHECK_BITS)
+    return head + _CHECK.pack(xxh3_64_intdigest(head, offset) & CHECK_BITS) + payload

@@ -48,7 +48,7 @@ class Inspector(Listener):
         return snapshot
 
     def after(self, frame: Frame) -> None:
-        capture = self._capture
+        capture, code = self._capture, self._host.code
         self._frames = frame.number
         if frame.number % _SAMPLE_EVERY <= 1:
             self._sample(frame)
@@ -57,16 +57,17 @@ class Inspector(Listener):
             if found := Survey(frame.snapshot.data).first_not_finite():
                 what = "NaN" if found[1] != found[1] else "infinite"
                 self.warn(f"{found[0]} is {what} on frame {frame.number}.")
-        if capture.found_opaque():
+        if capture.plan.found_opaque and capture.found_opaque():
             listed = Survey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
             self.uncompared |= {(item.field, item.what): item for item in listed}
             self._tell(Note(uncompared=tuple(listed)))
         if not frame.number:
-            self._files_told = len(self._host.code.files)  # they are in the header
-        self.note_files()
-        if len(self._host.code.libraries) != self._libraries_told:
-            self._libraries_told = len(self._host.code.libraries)
-            if versions := library_versions(self._host.code):
+            self._files_told = len(code.files)  # they are in the header
+        elif len(code.files) != self._files_told:
+            self.note_files()
+        if len(code.libraries) != self._libraries_told:
+            self._libraries_told = len(code.libraries)
+            if versions := library_versions(code):
                 self._tell(Note(versions=versions))
 
     def note_files(self) -> None:

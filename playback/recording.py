@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import math
+import copy
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from ..engine import UsageError, happenings
+from ..engine import UsageError
 from ..engine.crash import Crash
-from ..engine.happenings import Happening
-from ..engine.inputs import Controls
-from ..engine.messages import Message, Setting
 from ..statediff.difference import Uncompared
-from .documents import End, Ending, Header, Note, load, parse
+from .documents import End, Ending, Header, Note, load
 from .format import (
     FULL,
     INPUT,
@@ -30,26 +27,11 @@ from .format import (
 )
 from .homes import at_our_home
 from .input_changes import InputChanges
+from .recorded_frames import FrameReader, RecordedFrame, read_messages
 from .records import DamageError, RecordFile
 
-_BATCH_FRAMES, _BATCH_BYTES = 256, 4 << 20
-
-
-class RecordedFrame(NamedTuple):
-    #: None for frame 0.
-    input: tuple[Controls, float] | None
-    #: None if the run died on this frame.
-    hash: int | None
-    messages: tuple[Message, ...]
-    #: Its state record, if that is a sketch.
-    state: bytes = b""
-
-    @property
-    def dt(self) -> float:
-        return self.input[1] if self.input else 0.0
-
-    def is_like(self, state_hash: int | None, messages: tuple[Message, ...]) -> bool:
-        return self.hash == state_hash and self.messages == messages
+# The check on opening keeps the first frames, up to this many and this much of their text.
+_KEPT_FRAMES, _KEPT_TEXT = 10_000, 1 << 19
 
 
 def _header(file: RecordFile) -> tuple[Header, int]:
@@ -82,52 +64,6 @@ def read_header(path: Path) -> Header:
             raise damaged(file.name, error) from None
 
 
-def _are_names(*values: Any) -> bool:
-    return all(value is None or type(value) is str for value in values)
-
-
-def _message(kind: Any, entity: Any = None, associated: Any = None, *rest: Any) -> Message:
-    if type(kind) is not str or not _are_names(entity, associated):
-        raise TypeError
-    if not rest:
-        return Message(kind, entity, associated)
-    *types, position, is_placed = Setting(*rest)
-    x, y = position or (0.0, 0.0)
-    is_point = type(x) is type(y) is float and math.isfinite(x + y)
-    if not (is_point and type(is_placed) is bool and _are_names(*types)):
-        raise TypeError
-    setting = Setting(rest[0] or None, rest[1] or None, (x, y) if position else None, is_placed)
-    return Message(kind, entity, associated, setting)
-
-
-def _messages(payload: bytes) -> tuple[Message, ...]:
-    listed = parse(payload)
-    try:
-        found = tuple(_message(*parts) for parts in listed if type(parts) is list)
-    except (TypeError, IndexError):
-        raise ValueError("a message has the wrong form") from None
-    if type(listed) is not list or len(found) != len(listed):
-        raise ValueError("a message has the wrong form")
-    return found
-
-
-def _lag(payload: bytes) -> Happening:
-    read, by = load(tuple[int, ...], payload)
-    if not happenings.is_valid(happenings.LAGGED, {"read": read, "by": by}):
-        raise ValueError("an input is out of range")
-    return happenings.happening(happenings.LAGGED, read=read, by=by)
-
-
-def _with(
-    given: tuple[Controls, float] | None, lags: list[Happening]
-) -> tuple[Controls, float] | None:
-    """To a replay they are part of the frame's input. It takes them from the list."""
-    if given and lags:
-        given = given[0]._replace(events=(*given[0].events, *lags)), given[1]
-        lags.clear()
-    return given
-
-
 class Recording:
     """The whole file is checked on opening, so that no result can hide damage further on.
 
@@ -153,6 +89,10 @@ class Recording:
         self.ending: Ending | None = None
         #: What is wrong with it past the frames that are needed.
         self.damage: str | None = None
+        self._kept: list[RecordedFrame] = []
+        #: Where the frames that are not kept begin, and how the input stands there.
+        self._rest: tuple[int, InputChanges] | None = None
+        self._unfinished: list[RecordedFrame] = []
         try:
             self._open(needed)
         except BaseException:
@@ -188,9 +128,8 @@ class Recording:
             raise _cut_short(self.file)
 
     def _scan(self) -> None:
-        inputs = InputChanges(self.header.timestep)
-        messages: tuple[Message, ...] = ()
-        dt = 0.0
+        reader = FrameReader(InputChanges(self.header.timestep))
+        dt, is_slim, text = 0.0, self.header.slim, 0
         for kind, payload, start, end in self.file.records(self._start):
             if self.ending or (self.crash and kind != Kind.END):
                 raise DamageError("it goes on after its end")
@@ -198,36 +137,42 @@ class Recording:
             if kind == INPUT and not in_frame:
                 if self.frames >= MAX_FRAMES:
                     raise DamageError(f"it has more than {MAX_FRAMES:,} frames")
-                dt = inputs.read(payload)[1]
-                self.has_last_input = True
+                reader.given = given = reader.inputs.read(payload)
+                dt, self.has_last_input = given[1], True
             elif kind == STATE and in_frame and len(payload) >= STATE_HEAD.size:
-                self.hash, flags = self._state_head(payload, start)
+                self.hash, flags, size = STATE_HEAD.unpack_from(payload)
+                if flags & SLIM or is_slim:
+                    self._check_sketch(flags, size, len(payload), start)
                 self.frames, self.has_last_input = self.frames + 1, False
                 self.seconds += dt
                 if flags & (FULL | SLIM) == FULL:
                     self.full_frames.append((self.frames, start))
-                elif not (self.frames or self.header.slim):
+                elif not (self.frames or is_slim):
                     raise DamageError("its first frame is not a full one")
-                if messages:
-                    self.messages.update(message.type for message in messages)
-                    messages = ()
-            elif kind == Kind.MESSAGES and in_frame and not messages:
-                messages = _messages(payload)
+                if reader.messages:
+                    self.messages.update(message.type for message in reader.messages)
+                frame = reader.end_frame(self.hash, payload := payload * is_slim)
+                if self._rest is None:
+                    self._kept.append(frame)
+                    if self.frames >= _KEPT_FRAMES or text >= _KEPT_TEXT:
+                        self._rest = end, copy.copy(reader.inputs)
+            elif kind == Kind.MESSAGES and in_frame and not reader.messages:
+                reader.messages = read_messages(payload)
             elif kind == Kind.LAG and self.has_last_input:
-                _lag(payload)
+                reader.take_lag(payload)
             else:
                 self._take(kind, payload, start)
-            self.whole_until = end
+            self.whole_until, text = end, text + len(payload)
         if self.ending and self.whole_until != self.file.size:
             raise DamageError("it goes on after its end")
+        if self.has_last_input:
+            self._unfinished.append(reader.end_frame(None)._replace(messages=()))
 
-    def _state_head(self, payload: bytes, start: int) -> tuple[int, int]:
-        state_hash, flags, size = STATE_HEAD.unpack_from(payload)
-        if bool(flags & SLIM) != self.header.slim:
+    def _check_sketch(self, flags: int, size: int, length: int, start: int) -> None:
+        if not (flags & SLIM and self.header.slim):
             raise DamageError(f"the record at byte {start:,} is out of place")
-        if flags & SLIM and (size > MAX_SNAPSHOT or len(payload) > STATE_HEAD.size + SKETCH_ROOM):
+        if size > MAX_SNAPSHOT or length > STATE_HEAD.size + SKETCH_ROOM:
             raise DamageError(f"the record at byte {start:,} is too large")
-        return state_hash, flags
 
     def _take(self, kind: int, payload: bytes, start: int) -> None:
         if kind == Kind.NOTE:
@@ -249,31 +194,21 @@ class Recording:
 
     def __iter__(self) -> Iterator[RecordedFrame]:
         """Frame 0 and those after it, and last the input that has no state, if there is one."""
-        inputs = InputChanges(self.header.timestep)
-        # Read between two updates, a frame costs twice what it does among others: caches are cold.
-        batch: list[RecordedFrame] = []
-        batch_end = self._start + _BATCH_BYTES
-        given: tuple[Controls, float] | None = None
-        lags: list[Happening] = []
-        messages: tuple[Message, ...] = ()
+        return chain(
+            self._kept, self._read_from(*self._rest) if self._rest else (), self._unfinished
+        )
+
+    def _read_from(self, offset: int, inputs: InputChanges) -> Iterator[RecordedFrame]:
+        reader, is_slim = FrameReader(copy.copy(inputs)), self.header.slim
         try:
-            for kind, payload, _, end in self.file.records(self._start, only_hashes=True):
+            for kind, payload, _, _ in self.file.records(offset, only_hashes=True):
                 if kind == INPUT:
-                    given = inputs.read(payload)
+                    reader.given = reader.inputs.read(payload)
                 elif kind == STATE:
-                    state_hash = STATE_HEAD.unpack_from(payload)[0]
-                    given = _with(given, lags) if lags else given
-                    batch.append(RecordedFrame(given, state_hash, messages, payload))
-                    messages = ()
-                    if end > batch_end or len(batch) == _BATCH_FRAMES:
-                        yield from batch
-                        batch, batch_end = [], end + _BATCH_BYTES
+                    yield reader.end_frame(STATE_HEAD.unpack_from(payload)[0], payload * is_slim)
                 elif kind == Kind.MESSAGES:
-                    messages = _messages(payload)
+                    reader.messages = read_messages(payload)
                 elif kind == Kind.LAG:
-                    lags.append(_lag(payload))
+                    reader.take_lag(payload)
         except (DamageError, ValueError) as error:
             raise damaged(self.file.name, error) from None
-        yield from batch
-        if self.has_last_input:
-            yield RecordedFrame(_with(given, lags), None, ())

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from xxhash import xxh3_64_intdigest
+
 from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
 from .format import (
+    CHECK_BITS,
     HEAD,
     MAGIC,
     MAX_RECORD,
@@ -17,12 +20,12 @@ from .format import (
     STATE_HEAD,
     VERSION,
     ZIP_MAGIC,
-    check,
 )
 from .paths import SUFFIX
 
 _HEAD, _CHECKED = HEAD.size, HEAD.size - 4
-_BLOCK = 1 << 16
+# Bytes that are read ahead. To read on through a large state costs more than to seek past it.
+_BLOCK, _GLANCE, _SKIPPED_FROM = 1 << 17, 256, 1 << 15
 _SKIMMED_FROM = 1024  # a sketch is shorter
 
 
@@ -60,31 +63,36 @@ class RecordFile:
 
         With `only_hashes`, for a file that has been checked, a state's payload is just its head.
         """
-        block, start = b"", offset  # a part of the file, and where that is
-        while offset + _HEAD <= self.size:
-            if (at := offset - start) + _HEAD > len(block):
-                block, start, at = self._read(offset, _HEAD), offset, 0
-            kind, length, payload_check, head_check = HEAD.unpack_from(block, at)
-            if not only_hashes and check(block[at : at + _CHECKED], offset) != head_check:
+        block, start, ahead = b"", offset, _BLOCK  # a part of the file, and where that is
+        digest, unpack, size = xxh3_64_intdigest, HEAD.unpack_from, self.size
+        while (body := offset + _HEAD) <= size:
+            if body - start > len(block):
+                block, start = self._read(offset, _HEAD, ahead), offset
+            at = offset - start
+            kind, length, payload_check, head_check = unpack(block, at)
+            if (
+                not only_hashes
+                and digest(block[at : at + _CHECKED], offset) & CHECK_BITS != head_check
+            ):
                 raise DamageError(f"the record at byte {offset:,} fails its checksum")
-            if length > (MAX_RECORD if kind == STATE else MAX_TEXT_RECORD):
+            if length > MAX_TEXT_RECORD and (kind != STATE or length > MAX_RECORD):
                 raise DamageError(f"the record at byte {offset:,} is too large")
-            end = offset + _HEAD + length
-            if end > self.size:
+            if (end := body + length) > size:
                 return
             is_skimmed = only_hashes and kind == STATE and length > _SKIMMED_FROM
-            wanted, at = STATE_HEAD.size if is_skimmed else length, at + _HEAD
-            if at + wanted > len(block):
-                block, start, at = self._read(offset + _HEAD, wanted), offset + _HEAD, 0
-            payload = block[at : at + wanted]
-            if not is_skimmed and check(payload, offset) != payload_check:
+            if is_skimmed:
+                ahead, length = _GLANCE if length > _SKIPPED_FROM else _BLOCK, STATE_HEAD.size
+            if body + length - start > len(block):
+                block, start = self._read(body, length, ahead), body
+            payload = block[body - start : body - start + length]
+            if not is_skimmed and digest(payload, offset) & CHECK_BITS != payload_check:
                 raise DamageError(f"the record at byte {offset:,} fails its checksum")
             yield kind, payload, offset, end
             offset = end
 
-    def _read(self, offset: int, least: int) -> bytes:
+    def _read(self, offset: int, least: int, ahead: int) -> bytes:
         self._file.seek(offset)
-        block = self._file.read(max(least, _BLOCK))
+        block = self._file.read(least + ahead)
         if len(block) < least:
             raise DamageError("it shrank while it was being read")
         return block
@@ -95,7 +103,7 @@ class RecordFile:
                 raise UsageError(
                     f"{self.name} is not a file. Name a recording, such as run{SUFFIX}."
                 )
-            return self.path.open("rb")
+            return self.path.open("rb", buffering=_GLANCE)
         except FileNotFoundError:
             others = (file.stem for file in self.path.parent.glob(f"*{SUFFIX}"))
             like = nearest(self.path.stem, others) or " Check the name, or make one with -record."

@@ -15,6 +15,7 @@ _COUNT, _STEP = struct.Struct("<I"), struct.Struct("<III")
 _PAGE = 512
 _PAGED_FROM = 1 << 14  # a part this large is likely to be a map or an array with few changes
 _REST = 32  # frames for which pages are not compared, once that has saved nothing
+_MOST_KNOWN = 256
 
 #: New bytes, or a range of the old snapshot.
 _Piece = bytes | tuple[int, int]
@@ -28,44 +29,49 @@ class Differ:
     """Leans on this: a part that has not changed is the same bytes object as before."""
 
     def __init__(self, first: Snapshot) -> None:
-        self._last, self._parts = first, first.parts
-        self._starts = [0, *accumulate(map(len, self._parts))]
+        self._last = first
+        self._starts = [0, *accumulate(map(len, first.parts))]
+        #: On most frames the same few parts change: the steps for each such set, and its order.
+        self._known: dict[tuple[int, ...], tuple[bytes, list[int]]] = {}
         self._resting = 0
 
     def changes(self, snapshot: Snapshot) -> bytes:
-        last, old, self._last = self._last, self._parts, snapshot
-        if snapshot.base is last.base and len(snapshot.patches) >= len(last.patches):
-            return self._replace(sorted(snapshot.patches.items()))
-        parts = snapshot.parts
+        last, self._last, fresh = self._last, snapshot, snapshot.fresh
+        if snapshot.follows == last.hash:
+            if known := self._known.get((*fresh,)):
+                return b"".join([known[0], *map(fresh.__getitem__, known[1])])
+            order = sorted(fresh)
+            packed = self._replace(order, fresh, last.parts)
+            lengths = [*map(len, fresh.values())]
+            if max(lengths, default=0) < _PAGED_FROM and len(self._known) < _MOST_KNOWN:
+                self._known[(*fresh,)] = packed[: len(packed) - sum(lengths)], order
+            return packed
+        old, parts = last.parts, snapshot.parts
         if len(parts) == len(old):
-            return self._replace(compress(enumerate(parts), map(is_not, parts, old)))
-        pieces = _by_identity(parts, old, self._starts)
-        self._parts, self._starts = parts, [0, *accumulate(map(len, parts))]
-        return _pack(pieces)
+            packed = self._replace(compress(count(), map(is_not, parts, old)), parts, old)
+        else:
+            packed = _pack(_by_identity(parts, old, self._starts))
+        self._starts = [0, *accumulate(map(len, parts))]
+        self._known.clear()
+        return packed
 
-    def _replace(self, parts: Iterable[tuple[int, bytes]]) -> bytes:
-        old, starts = self._parts, self._starts
+    def _replace(
+        self, changed: Iterable[int], parts: list[bytes] | dict[int, bytes], old: list[bytes]
+    ) -> bytes:
         self._resting -= self._resting > 0
         pieces: list[_Piece] = []
-        copied = paged = 0
-        has_moved = False
-        for index, part in parts:
-            before = old[index]
-            if part is before:
-                continue
+        starts, copied, paged = self._starts, 0, 0
+        for index in changed:
+            pieces.append((copied, starts[index]))
+            part, copied = parts[index], starts[index + 1]
             if len(part) < _PAGED_FROM or self._resting:
-                pieces += (copied, starts[index]), part
+                pieces.append(part)
             else:
-                pieces += (copied, starts[index]), *_by_page(part, before, starts[index])
+                pieces += _by_page(part, old[index], starts[index])
                 paged += len(part)
-            old[index], copied = part, starts[index + 1]
-            has_moved = has_moved or len(part) != len(before)
-        pieces.append((copied, starts[-1]))
-        packed = _pack(pieces)
+        packed = _pack([*pieces, (copied, starts[-1])])
         if 0 < paged < len(packed):  # it saved little or none
             self._resting = _REST
-        if has_moved:
-            self._starts = [0, *accumulate(map(len, old))]
         return packed
 
 

@@ -1,10 +1,10 @@
 """A recording's trace: its messages in order, each with its frame and time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..engine.messages import Message
-from .recording import Recording
+from .recorded_frames import RecordedFrame
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,8 +14,8 @@ class Event:
     message: Message
 
 
-def events(recording: Recording) -> Iterator[Event]:
+def events(frames: Iterable[RecordedFrame]) -> Iterator[Event]:
     seconds = 0.0
-    for number, frame in enumerate(recording):
-        seconds += frame.input[1] if frame.input else 0.0
+    for number, frame in enumerate(frames):
+        seconds += frame.dt
         yield from (Event(number, round(seconds, 6), message) for message in frame.messages)

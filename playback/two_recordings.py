@@ -12,9 +12,10 @@ from ..statediff import Comparison, Difference, diff
 from ..statediff.graph import Text
 from ..statediff.ignore import Patterns
 from . import plain_data
-from .comparer import MESSAGES_FIELD, MOST_DIFFERENCES, FrameComparer, divergence, with_messages
+from .comparer import MOST_DIFFERENCES, FrameComparer, divergence, ignores_messages, with_messages
 from .only import check_matched
-from .recording import RecordedFrame, Recording
+from .recorded_frames import RecordedFrame
+from .recording import Recording
 from .results import Divergence
 from .settings import check_patterns, check_whole
 from .two_headers import check_same_game, differences_of_origin
@@ -104,7 +105,7 @@ class _Walk:
         recorded, replayed = (b, a) if self._is_turned else (a, b)
         self._comparer = FrameComparer(recorded, scope.ignore)
         self._values = None if replayed.header.slim else Values(replayed)
-        self._ignores_messages = Patterns(scope.ignore).root.step(f".{MESSAGES_FIELD}").ignored
+        self._ignores_messages = ignores_messages(scope.ignore)
         self._only = Patterns(scope.only).root if scope.only else None
         self._last_same: tuple[int, RecordedFrame] | None = None
 
@@ -112,7 +113,7 @@ class _Walk:
         a, b, seconds = self._a, self._b, 0.0
         pairs = enumerate(islice(zip(a, b, strict=False), last + 1))
         for number, (ours, theirs) in pairs:
-            seconds += ours.input[1] if ours.input else 0.0
+            seconds += ours.dt
             if self._scope.input and ours.input != theirs.input:
                 found = divergence(number, seconds, _inputs(ours, theirs), ours)
                 later = (n for n, (x, y) in pairs if x.hash != y.hash)
@@ -125,7 +126,7 @@ class _Walk:
         return "length", Divergence(last + 1, seconds, 1, longer), None
 
     def _states(self, number: int, ours: RecordedFrame, theirs: RecordedFrame) -> Comparison:
-        if ours.is_like(theirs.hash, theirs.messages):
+        if (ours.hash, ours.messages) == (theirs.hash, theirs.messages):
             self._last_same = number, ours
             return Comparison(0, ())
         recorded, replayed = (theirs, ours) if self._is_turned else (ours, theirs)

@@ -10,10 +10,9 @@ from ..engine.paths import shown_path
 from ..statediff import Comparison, Difference
 from ..statediff.compare import compare_graphs
 from ..statediff.errors import SnapshotError
-from ..statediff.ignore import Patterns
 from ..statediff.schema import Migration, Schema
 from . import destination
-from .comparer import MESSAGES_FIELD, MOST_DIFFERENCES, divergence, with_messages
+from .comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_messages
 from .kept import as_recorded, record_again, run_sheltered
 from .progress import Tell
 from .recording import Recording, damaged
@@ -100,11 +99,11 @@ def _sorted_out(found: Updated, old: Recording, new: Recording, tell: Tell) -> U
         removed=tuple(migration.removed),
         renamed=tuple(migration.renamed),
     )
-    compares_messages = not Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
+    compares_messages = not ignores_messages(ignore)
     seconds = 0.0
     for number, (ours, theirs) in zip(range(last + 1), zip(old, new, strict=False), strict=False):
         tell(f"comparing the values of {found.recording}: frame {number:,} of {last:,}", 0, 0)
-        seconds += ours.input[1] if ours.input else 0.0
+        seconds += ours.dt
         changed = Comparison(0, ())
         if ours.hash != theirs.hash:
             graphs = migration.graphs(values[0][number].data, values[1][number].data)

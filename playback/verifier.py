@@ -44,10 +44,10 @@ class Verifier(Listener):
         if self._comparer is None or recorded.hash is None:
             return
         is_same = self._comparer.is_same(recorded, frame)
-        if not self.divergence:
+        if self.divergence is None:
             self.compared = frame.number
-        if is_same and not self.divergence:
-            return
+            if is_same:
+                return
         compare = partial(self._comparer.compare, recorded, frame)
         if not self.divergence:
             self._note(compare())

@@ -100,7 +100,7 @@ class Writer:
         self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
         self._offset, self._frames = PREAMBLE.size, -1
         self._failed = False
-        self._add(Kind.HEADER, dump(header))
+        self._write(Kind.HEADER, dump(header))
 
     @property
     def size(self) -> int:
@@ -111,27 +111,22 @@ class Writer:
             raise UsageError(f"A recording holds at most {MAX_FRAMES:,} frames. This one is whole.")
         if len(changes := self._inputs.write(controls, dt)) > MAX_TEXT_RECORD:
             raise UsageError("A frame's input is too large to record: over 16 MiB.")
-        self._add(INPUT, changes)
-        self._flush()
+        self._write(INPUT, changes)
 
     def state(self, snapshot: Snapshot, messages: tuple[Message, ...]) -> None:
         if messages:
-            self._add(Kind.MESSAGES, messages_payload(messages))
-        self._add(STATE, self._encode(snapshot))
-        self._flush()
+            self._write(Kind.MESSAGES, messages_payload(messages))
+        self._write(STATE, self._encode(snapshot))
         self._frames += 1
 
     def note(self, note: Note) -> None:
-        self._add(Kind.NOTE, dump(note))
-        self._flush()
+        self._write(Kind.NOTE, dump(note))
 
     def lag(self, read: int, by: int) -> None:
-        self._add(Kind.LAG, dump((read, by)))
-        self._flush()
+        self._write(Kind.LAG, dump((read, by)))
 
     def save(self, name: str, contents: bytes | None) -> None:
-        self._add(Kind.SAVE, save_payload(name, contents))
-        self._flush()
+        self._write(Kind.SAVE, save_payload(name, contents))
 
     def create(self, keeps_previous: bool) -> None:
         beginning = b"".join(self._pending)
@@ -144,23 +139,22 @@ class Writer:
     def close(self, crash: object, end: End) -> None:
         with self._file or contextlib.nullcontext():
             if crash:
-                self._add(Kind.CRASH, dump(crash))
-            self._add(Kind.END, dump(end))
-            self._flush()
+                self._write(Kind.CRASH, dump(crash))
+            self._write(Kind.END, dump(end))
 
-    def _add(self, kind: int, payload: bytes) -> None:
-        self._pending.append(record := pack_record(kind, payload, self._offset))
-        self._offset += len(record)
-
-    def _flush(self) -> None:
-        # Nothing may follow a record that is only partly written: a cut would become damage.
-        if self._file is None or self._failed:
+    def _write(self, kind: int, payload: bytes) -> None:
+        data = pack_record(kind, payload, self._offset)
+        self._offset += len(data)
+        if self._file is None:
+            self._pending.append(data)
             return
-        data, self._failed = b"".join(self._pending), True
-        self._pending.clear()
+        # Nothing may follow a record that is only partly written: a cut would become damage.
+        if self._failed:
+            return
+        self._failed = True
         try:
-            while data:
-                data = data[self._file.write(data) :]
+            while (written := self._file.write(data)) < len(data):
+                data = data[written:]
             if self._sync:
                 sync_file(self._file.fileno())
         except OSError as error:

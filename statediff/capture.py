@@ -93,13 +93,13 @@ class Capture:
         return found
 
     def _update(self, state: object) -> None:
+        watches = self._watches
         self.plan.frame += 1
         # Another thread could free an object between the proof that it is there and its reading.
         is_watching = memory.USABLE and threading.active_count() == 1
-        self._watches.caught_up.clear()
         if not is_watching:
-            self._watches.drop_all()
-        links_stand = self._watches.poll_first()
+            watches.drop_all()
+        links_stand = watches.poll_first()
         if not is_watching or self._state != (id(state), type(state)):
             # A plain value can give its address to another, so only an object is taken on trust.
             self._state = None if type(state) in ATOMS else (id(state), type(state))
@@ -130,13 +130,11 @@ class Capture:
             elif step.needs_walk or step.refresh():
                 return False
             elif step.changed_on == frame:
-                put(step.at, step.head)
-                put(step.at + 1, step.body)
+                put(step.at, step.head, step.body)
             elif frame - step.changed_on >= step.patience:
                 self._watches.add(step)
         for sheet in self._watches.caught_up:
-            put(sheet.at, sheet.head)
-            put(sheet.at + 1, sheet.body)
+            put(sheet.at, sheet.head, sheet.body)
         return True
 
     def _walk(self, is_watching: bool) -> None:

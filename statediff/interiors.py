@@ -28,7 +28,8 @@ class Interior:
     `tables` may be read only while `heads` are the same, and the rest only while both are.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, keys_only: bool) -> None:
+        self._keys_only = keys_only
         self.heads: list[int] = []
         self.tables: list[int] = []
         #: Each points at an item or a dict's value, or is zero where one has been deleted.
@@ -51,17 +52,20 @@ class Interior:
         self.frame.append(range(first, first + 2 * (memory.word(at + _SET_MASK) + 1), 2))
 
     def _add_dict(self, at: int, mapping: dict[Any, Any]) -> None:
-        self.heads += at + LENGTH, at + _DICT_KEYS, at + _DICT_VALUES
+        self.heads.append(at + LENGTH)
         if not mapping:
             return
+        self.heads.append(at + _DICT_KEYS)
         keys = index_of(memory.word(at + _DICT_KEYS))
         if values := memory.word(at + _DICT_VALUES):
+            self.heads.append(at + _DICT_VALUES)
             self._add_split(index_of(values), memory.word(keys + _KEYS_COUNT), len(mapping))
         else:
             self.tables.append(keys + _KEYS_SHAPE)
             slots = _key_slots(keys)
             self.frame.append(slots)
-            self.values.append(range(slots.start + 1, slots.stop + 1, slots.step))
+            if not self._keys_only:
+                self.values.append(range(slots.start + 1, slots.stop + 1, slots.step))
 
     def _add_split(self, at: int, slots: int, used: int) -> None:
         """An object's dict shares its keys with its class, and keeps its order a byte a value."""
@@ -92,9 +96,9 @@ def _key_slots(keys: int) -> range:
     return range(first, first + size * memory.word(keys + _KEYS_COUNT), size)
 
 
-def find(containers: Iterable[Any]) -> Interior | None:
+def find(containers: Iterable[Any], keys_only: bool = False) -> Interior | None:
     """None if one of them is of a type whose layout is not known."""
-    found = Interior()
+    found = Interior(keys_only)
     for container in containers:
         add = _ADDERS.get(tuple if issubclass(type(container), tuple) else type(container))
         if add is None or not USABLE:

@@ -52,7 +52,8 @@ def _owned(data: bytes, ignore: Sequence[str]) -> Iterator[tuple[Owner, Node]]:
                 state.collections.remove(held)
     for node in name_nodes(top, Patterns(ignore)):
         is_scope = node.kind in _SCOPES or (node is state and node.kind == "dict")
-        yield ("", f"{name_of(node)}:") if is_scope else (node.module, node.kind), node
+        scope = "top" if node is top else ""  # or it would have the state's name
+        yield (scope, f"{name_of(node)}:") if is_scope else (node.module, node.kind), node
 
 
 def _sketch(cell: Any) -> str:

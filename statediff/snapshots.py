@@ -1,10 +1,12 @@
 """A world at one moment."""
 
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 from xxhash import xxh3_64_intdigest
 
 
+@dataclass(slots=True, eq=False)
 class Snapshot:
     """Every field of a world, as bytes.
 
@@ -12,25 +14,26 @@ class Snapshot:
     bytes do not, such as the sign of a NaN.
     """
 
-    __slots__ = ("_data", "base", "hash", "patches", "size")
-
-    def __init__(
-        self, joined: bytes | bytearray, base: list[bytes], patches: dict[int, bytes]
-    ) -> None:
-        self.hash, self.size = xxh3_64_intdigest(joined), len(joined)
-        #: The parts of an earlier snapshot, and by index those that have been replaced since.
-        self.base, self.patches = base, patches
-        self._data = joined if type(joined) is bytes else None
+    hash: int
+    size: int
+    # The parts of an earlier snapshot, and by index those that have been replaced since.
+    _base: list[bytes] = field(repr=False)
+    _patches: dict[int, bytes] = field(repr=False)
+    #: The hash of the snapshot before, if only the parts in `fresh` differ, and none in length.
+    follows: int | None = field(repr=False)
+    fresh: dict[int, bytes] = field(repr=False)
+    _data: bytes | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, parts: list[bytes]) -> "Snapshot":
-        return cls(b"".join(parts), parts, {})
+        data = b"".join(parts)
+        return cls(xxh3_64_intdigest(data), len(data), parts, {}, None, {}, data)
 
     @property
     def parts(self) -> list[bytes]:
         """`data` in pieces, of which most are the same objects from one frame to the next."""
-        parts = self.base.copy()
-        for index, part in self.patches.items():
+        parts = self._base.copy()
+        for index, part in self._patches.items():
             parts[index] = part
         return parts
 
@@ -40,31 +43,38 @@ class Snapshot:
             self._data = b"".join(self.parts)
         return self._data
 
-    def __repr__(self) -> str:
-        return f"Snapshot(hash={self.hash})"
-
 
 class Series:
-    """Makes the snapshots that follow a first, and copies only the parts that are new."""
+    """Makes the snapshots of one list of parts, and copies only the parts that are new."""
 
     def __init__(self, parts: list[bytes]) -> None:
         self._base, self._parts = parts, parts.copy()
         self._patches: dict[int, bytes] = {}
-        # Both are empty while a part's new length has moved the others.
-        self._joined = bytearray()
+        self._fresh: dict[int, bytes] = {}
+        self._hash: int | None = None
+        self._joined = memoryview(b"")
         self._starts: list[int] = []
 
-    def put(self, index: int, part: bytes) -> None:
-        old = self._parts[index]
-        if part is old:
-            return
-        self._parts[index] = self._patches[index] = part
-        if len(part) != len(old):
-            self._joined, self._starts = bytearray(), []
-        elif self._joined:
-            starts = self._starts = self._starts or [0, *accumulate(map(len, self._parts))]
-            memoryview(self._joined)[starts[index] : starts[index + 1]] = part
+    def put(self, index: int, head: bytes, body: bytes) -> None:
+        """Takes two parts in a row for the next snapshot."""
+        if head is not self._parts[index]:
+            self._fresh[index] = head
+        if body is not self._parts[index + 1]:
+            self._fresh[index + 1] = body
 
     def snapshot(self) -> Snapshot:
-        self._joined = self._joined or bytearray().join(self._parts)
-        return Snapshot(self._joined, self._base, self._patches.copy())
+        fresh, self._fresh, follows = self._fresh, {}, self._hash
+        parts, joined, starts = self._parts, self._joined, self._starts
+        if fresh and not starts:
+            starts += 0, *accumulate(map(len, parts))
+        for index, part in fresh.items():
+            if follows is None or len(part) != len(parts[index]):
+                follows = None
+            else:
+                joined[starts[index] : starts[index + 1]] = part
+            parts[index] = part
+        if follows is None:
+            joined = self._joined = memoryview(bytearray().join(parts))
+            starts.clear()
+        self._patches, self._hash = self._patches | fresh, xxh3_64_intdigest(joined)
+        return Snapshot(self._hash, len(joined), self._base, self._patches, follows, fresh)

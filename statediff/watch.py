@@ -51,6 +51,8 @@ class Sources:
     containers: Sequence[Any] = ()
     counted: Sequence[Any] = ()
     later_words: Words = field(default_factory=_no_words)
+    #: Whether the containers are dicts that stand in for sets.
+    keys_only: bool = False
 
 
 class _Entry:
@@ -142,7 +144,7 @@ class Watch(Generic[Key]):
 
     def add(self, key: Key, sources: Sources, links: bytes) -> bool:
         """Watches some sources, and the types of the objects at these addresses, if it can."""
-        inside = interiors.find(sources.containers)
+        inside = interiors.find(sources.containers, sources.keys_only)
         if inside is None:
             return False
         bereaved = self._bereaved  # not `self`, which would tie the watch into a cycle

@@ -30,7 +30,7 @@ class Watches:
         self._polled_on: dict[Level, int] = {}
         #: Set whenever a sheet comes or goes.
         self.has_changed = False
-        #: The watched sheets that were read, until the caller clears this.
+        #: The watched sheets that were read on this frame.
         self.caught_up: list[Sheet] = []
 
     def add(self, sheet: Sheet) -> None:
@@ -57,6 +57,7 @@ class Watches:
 
     def poll_first(self) -> bool:
         """False if a link may have moved."""
+        self.caught_up.clear()
         changed = self._first.poll()
         return self._catch_up(changed) if changed else True
 

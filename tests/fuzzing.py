@@ -41,7 +41,8 @@ from simreplay.playback.homes import homeless_message
 from simreplay.playback.info import read_info
 from simreplay.playback.input_changes import InputChanges
 from simreplay.playback.pack import pack
-from simreplay.playback.recording import Recording, _messages
+from simreplay.playback.recorded_frames import read_messages
+from simreplay.playback.recording import Recording
 from simreplay.playback.slim import matching, narrowing, repair
 from simreplay.playback.slim.sketch import Sketch, Sketcher
 from simreplay.playback.state_changes import Differ, apply, whole
@@ -344,9 +345,9 @@ class Targets:
 
     def messages(self, rng):
         with _refusing(ValueError):
-            found = _messages(mangled_json(rng, self._rich[6][1]))
+            found = read_messages(mangled_json(rng, self._rich[6][1]))
         hash(tuple(map(homeless_message, found)))
-        assert _messages(messages_payload(found)) == found
+        assert read_messages(messages_payload(found)) == found
 
     def state_changes(self, rng):
         old, changes = rng.choice(self._changes)

@@ -14,7 +14,7 @@ from ...engine.inputs import Controls
 from ...engine.run import Frame, Listener, Run, Source, Step
 from ...statediff import Comparison
 from ..comparer import FrameComparer, divergence
-from ..recording import RecordedFrame
+from ..recorded_frames import RecordedFrame
 from ..rig import Rig, Stage, sheltered
 from .shots import Camera, Shot, Want
 

@@ -79,6 +79,7 @@ class Play:
 
 def read_play(path: Path) -> Play:
     with contextlib.closing(Recording(path)) as recording:
-        inputs = tuple(frame.input[0] for frame in recording if frame.input)
+        frames = [*recording]
+        inputs = tuple(frame.input[0] for frame in frames if frame.input)
         is_cut = recording.ending is None and recording.crash is None
-        return Play(recording.header, inputs, tuple(events(recording)), recording.seconds, is_cut)
+        return Play(recording.header, inputs, tuple(events(frames)), recording.seconds, is_cut)

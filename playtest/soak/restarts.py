@@ -68,6 +68,6 @@ class Restarts(Sheltered, Listener):
         if self._soaked.divergence or self._comparer.is_same(recorded, frame):
             return
         if found := self._comparer.compare(recorded, frame):
-            seconds = sum(each.input[1] for each in self._frames[: frame.number + 1] if each.input)
+            seconds = sum(each.dt for each in self._frames[: frame.number + 1])
             parted = divergence(frame.number, seconds, found, recorded)
             self._soaked = replace(self._soaked, divergence=parted, diverged_in=self._soaked.runs)

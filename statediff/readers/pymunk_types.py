@@ -123,7 +123,10 @@ def _held(owner: type, handle: str, name: str, turn: Turn) -> MakeFacet:
         dicts = [vars(row).get(f"_{name}") for row in rows]
         if set(map(type, dicts)) != {dict}:
             return None
-        return Sources(owners=pymunk_memory.owners(rows, handle), held=dicts, containers=dicts)
+        # Version 7 has them as the keys, and version 6 has some as the values.
+        keys_only = all(value is None for each in dicts for value in each.values())
+        owners = pymunk_memory.owners(rows, handle)
+        return Sources(owners=owners, held=dicts, containers=dicts, keys_only=keys_only)
 
     return lambda scope: Items(scope, _property(owner, name), f".{name}", turn).watched(sources)
 

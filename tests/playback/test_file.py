@@ -166,6 +166,43 @@ def test_any_frame_can_be_read_in_any_order_and_only_changes_are_stored(sim):
         assert sim.recording.stat().st_size < 700 * len(values[0].data) / 300
 
 
+class Counters:
+    """Parts that keep their lengths, of which a different few change on each frame."""
+
+    def __init__(self, setup):
+        self.rng, self.a, self.b, self.c, self.d = setup.rng, [0], [0], [0], ["x"]
+
+    def update(self, inputs, dt):
+        for items, chance in (self.a, 0.02), (self.b, 0.9), (self.c, 0.5):
+            items[0] += self.rng.random() < chance
+        self.d[0] += "x" * (self.rng.random() < 0.02)
+
+
+def test_values_are_stored_rightly_whichever_parts_change(sim):
+    record(Counters, "run", frames=600, seed=1)
+    with contextlib.closing(Recording(sim.recording)) as recording:
+        values = Values(recording)
+        stored = [Snapshot.of([values[number].data]).hash for number in range(601)]
+        assert stored == [frame.hash for frame in recording]
+
+
+@pytest.mark.parametrize("is_slim", [False, True])
+@pytest.mark.parametrize("limit", ["_KEPT_FRAMES", "_KEPT_TEXT"])
+def test_frames_past_those_kept_from_the_check_are_read_the_same(sim, monkeypatch, limit, is_slim):
+    record(Dice, "run", frames=200, seed=1, slim=is_slim)
+    last_input = [end for kind, _, end in split(sim.recording.read_bytes()) if kind == Kind.INPUT][
+        -1
+    ]
+    sim.recording.write_bytes(sim.recording.read_bytes()[:last_input])
+    with contextlib.closing(Recording(sim.recording)) as recording:
+        whole = [*recording]
+    monkeypatch.setattr(f"simreplay.playback.recording.{limit}", 100)
+    with contextlib.closing(Recording(sim.recording)) as recording:
+        assert len(recording._kept) < 150
+        assert [*recording] == [*recording] == whole
+    assert (len(whole), whole[-1].hash) == (201, None)
+
+
 def test_the_format_page_lists_every_kind_of_record():
     page = (Path(__file__).parents[2] / "docs" / "format.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| (\d) \| `([A-Z]+)` \| (.*?) \|", page, re.MULTILINE)

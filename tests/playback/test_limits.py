@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 import zstandard
 from fuzzing import Dice, file_of, full_state, records_of, zipped
+from xxhash import xxh3_64_intdigest
 
 from simreplay.engine import UsageError, text_files
 from simreplay.playback import format, record, recording, verify
-from simreplay.playback.format import COMPRESSED, FULL, HEAD, SLIM, STATE_HEAD, Kind, check
+from simreplay.playback.format import CHECK_BITS, COMPRESSED, FULL, HEAD, SLIM, STATE_HEAD, Kind
 from simreplay.playback.info import read_info
 from simreplay.playtest.gameplay.test_file import parse_test
 from simreplay.statediff import Snapshot, decode, diff, errors, snapshot
@@ -46,7 +47,7 @@ def claiming(header, kind, length):
     """The head of a record, with no payload."""
     data = file_of([header])
     head = HEAD.pack(kind, length, 0, 0)[:-4]
-    return data + head + struct.pack("<I", check(head, len(data)))
+    return data + head + struct.pack("<I", xxh3_64_intdigest(head, len(data)) & CHECK_BITS)
 
 
 def holding(header, *parts):
@@ -153,6 +154,14 @@ def answers(tmp_path_factory):
 @pytest.mark.parametrize("case", PAST)
 def test_a_small_file_that_asks_for_too_much_is_answered_in_little_memory_and_time(answers, case):
     assert PAST[case][1] in answers[case]
+
+
+def test_recording_stops_at_the_limit_of_frames_and_leaves_a_file_that_plays(sim, monkeypatch):
+    monkeypatch.setattr("simreplay.playback.writer.MAX_FRAMES", 5)
+    with pytest.raises(UsageError, match="at most 5 frames"):
+        record(Dice, "run", frames=6)
+    result = verify(Dice, "run")
+    assert (result.result, result.frames) == ("match", 5)
 
 
 def test_reading_stops_at_the_limit_of_frames_and_those_before_it_can_be_played(sim, monkeypatch):
