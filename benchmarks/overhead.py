@@ -36,10 +36,10 @@ class World(NamedTuple):
 
 
 WORLDS = {
-    "pile-200": World(Pile, "200", 3000),
+    "pile-200": World(Pile, "200", 1000),
     "pile-2000": World(Pile, "2000", 600),
-    "objects-1000": World(Flock, "1000", 1500),
-    "churn-1000": World(ChurningFlock, "1000", 1500),
+    "objects-1000": World(Flock, "1000", 600),
+    "churn-1000": World(ChurningFlock, "1000", 600),
     "sample": World(Platformer, "meadow", 10_000),
 }
 
@@ -120,7 +120,7 @@ def measure(world: World, rounds: int, folder: Path, ways: tuple[Any, ...] = WAY
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", metavar="WORLD", help=", ".join(WORLDS))
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=10)
     arguments = parser.parse_args()
     if unknown := set(arguments.worlds) - set(WORLDS):
         parser.error(f"no world {', '.join(unknown)}")

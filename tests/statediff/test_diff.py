@@ -150,3 +150,10 @@ def test_a_reader_that_fails_is_named():
     register(Broken, lambda _: 1 / 0)
     with pytest.raises(StateError, match=r"Broken raised ZeroDivisionError"):
         snapshot([Broken()])
+
+
+def test_a_key_whose_text_would_be_vast_is_named_by_its_place():
+    key = (1,)
+    for _ in range(3):
+        key = (key,) * 20
+    assert told({key: 1}, {key: 2}) == [("state()[#0]", "changed")]
