@@ -25,7 +25,7 @@ Examples:
   sim -game=pong.py:Pong -record=mine        a class game
   sim check -game=main.py                    provoke what a plain replay hides
   sim explain run -game=main.py              the line and the cause of a desync
-  sim shrink run -record=small               the few presses that matter
+  sim shrink run -game=main.py -record=few   the few presses that matter
   sim pack run -out=bug.zip                  a small attachment for a bug report
   sim view bug.zip -game=main.py             watch it, seek, and take over
   sim diff mine theirs                       where two recordings part
@@ -49,7 +49,7 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 @options.new_run
 @flag("coverage", None, "List the game's functions that were never reached.")
 @flag("record", "NAME", "Write a recording.")
-@flag("slim", None, "Record at most 300 bytes of state a frame, whatever the world's size.")
+@flag("slim", None, "Record at most 270 bytes of state a frame, whatever the world's size.")
 @flag("sync", None, "Wait for the disk on every frame, so that a power loss costs none.")
 @flag("playback", "NAME", "Replay a recording, and compare every frame.")
 @flag("render", "yes|no|offscreen", "Default: yes, but no in playback.", type=YesNo("offscreen"))

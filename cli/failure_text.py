@@ -21,9 +21,9 @@ def crash_summary(crash: Crash) -> str:
 
 
 def crash(crash: Crash) -> Iterator[str]:
-    word = "HANG" if crash.is_hang else "CRASH"
+    word, kind = ("HANG", "") if crash.is_hang else ("CRASH", f" {crash.type}:")
     when = f"at frame {crash.frame}" if crash.frame else "at frame 0 (set-up)"
-    yield f"{word} {when}: {crash.type}: {crash.message}".removesuffix(": ")
+    yield f"{word} {when}:{kind} {crash.message}".removesuffix(": ")
     yield from (f"  {line}" for line in crash.traceback.splitlines())
 
 

@@ -34,6 +34,8 @@ class Log(Watcher):
         ]
         resumed = f"\n  going on after {count(done, 'finished job')}, as it was begun" * bool(done)
         self._say(f"Nightly of {plan.target.game}: {', '.join(parts)}{resumed}")
+        if all(job.kind == "canary" for job in plan.due()):
+            self.warned("This night plays nothing of the game. Raise -seeds.")
 
     def finished(self, done: Done) -> None:
         outcome = done.outcome

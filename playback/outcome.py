@@ -33,7 +33,7 @@ def first_result(settings: Settings, recording: Recording | None, pulse: Pulse) 
     return replace(
         result,
         recording=recording.file.name,
-        truncated=recording.ending is None,
+        truncated=None if recording.damage else recording.ending is None,
         recorded_frames=recording.frames,
         saves=tuple(recording.saves),
         recorded_drawn=recording.header.drawn,

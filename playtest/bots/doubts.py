@@ -55,7 +55,7 @@ class Doubts:
             raise UsageError(
                 f"No message of this game has the type {goal.type!r}."
                 f"{nearest(goal.type, types)}{known}\nName one that it sends, or add "
-                f'setup.emit({goal.type!r}, entity="Exit", associated="Player") where it is met.'
+                f'setup.emit({goal.type!r}, associated="Player") where that happens.'
             )
         if goal.entity:
             self.check_entity(goal.entity, graph)

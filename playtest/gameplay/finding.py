@@ -7,18 +7,24 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.text_files import read_text
+from .test_file import KEYS
 
 # By its text and not its keys, so that one with a mistake in it fails, and is not passed over.
-_MARK = re.compile(
-    r"""^\s*\w+\s*=\s*["'].*\.simrec["']|^\s*recording\s*=\s*["'].*\.zip["']|^\s*objectives\s*=\s*\[\s*\{\s*type\b""",
-    re.MULTILINE,
+_MARKS = (
+    r"""\w+\s*=\s*["'].*\.simrec["']""",
+    r"""recording\s*=\s*["'].*\.zip["']""",
+    r"objectives?\s*=\s*\[\s*\{\s*type\b",
+    r"\[\[objectives?\]\]\s*type\b",
 )
+_MARK = re.compile(rf"^\s*(?:{'|'.join(_MARKS)})", re.MULTILINE)
+_KEY = re.compile(r"^[ \t]*(\[|[\w-]+(?=[ \t]*=))", re.MULTILINE)
 
 
 def is_test(path: Path) -> bool:
     if path.suffix == ".toml" and path.name != "pyproject.toml" and path.name[0] != ".":
         with contextlib.suppress(UsageError):
-            return bool(_MARK.search(read_text(path)))
+            keys = {*_KEY.findall(text := read_text(path))}
+            return bool(_MARK.search(text)) or ("recording" in keys and keys <= {*KEYS})
     return False
 
 

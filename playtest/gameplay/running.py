@@ -88,7 +88,8 @@ def net_of(test: GameplayTest, recorded: Play) -> Net:
     if test.recording and not recorded.events:
         raise UsageError(
             f"{shown_path(test.recording)} has no messages, so it shows nothing achieved. Have the "
-            "game call setup.emit when the player achieves something, and record it again."
+            "game call setup.emit, or in a script simreplay.engine.emit, when the player achieves "
+            "something, and record it again."
         )
     if recorded.is_cut and test.objectives is None:
         raise UsageError(

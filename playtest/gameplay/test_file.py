@@ -45,7 +45,7 @@ def _is_seconds(value: Any) -> bool:
 
 
 _Keys = dict[str, tuple[Callable[[Any], bool], str]]
-_KEYS: _Keys = {
+KEYS: _Keys = {
     "game": (is_text, 'text, such as "game.py:Dungeon"'),
     "level": (is_text, 'text, such as "vault"'),
     "recording": (is_text, 'a path, such as "vault.simrec"'),
@@ -85,7 +85,7 @@ def parse_test(text: str, path: Path) -> GameplayTest:
 
 
 def _test(table: dict[str, Any], path: Path) -> GameplayTest:
-    _check(table, _KEYS, "a test")
+    _check(table, KEYS, "a test")
     objectives = table.get("objectives")
     for number, each in enumerate(objectives or (), 1):
         _check(each, _OBJECTIVE_KEYS, f"objective {number}")
@@ -116,7 +116,7 @@ def _check(table: dict[str, Any], keys: _Keys, what: str) -> None:
     for key, value in table.items():
         if key not in keys:
             like = nearest(key, keys) or f" It takes: {', '.join(keys)}."
-            if keys is _OBJECTIVE_KEYS and key in _KEYS:
+            if keys is _OBJECTIVE_KEYS and key in KEYS:
                 like = " Move it above the objectives."
             raise UsageError(f"{what} has no key {key!r}.{like}")
         is_fit, wanted = keys[key]

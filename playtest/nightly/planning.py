@@ -1,6 +1,7 @@
 """From what was asked for to a night's plan."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from ...engine import UsageError, seeds
@@ -13,6 +14,7 @@ from ...playback.settings import check_whole
 from ..jobs.fingerprint import fingerprints
 from ..jobs.probing import Probed, probe
 from ..jobs.values import Level, Target
+from ..levels.names import expanded
 from ..steps.setting import settings_of
 from .plan import Plan
 
@@ -97,7 +99,8 @@ def _chosen(request: Request, is_script: bool) -> tuple[Level, ...]:
         if is_script and name not in known:
             like = nearest(name, filter(None, known)) or " Name it in [tool.sim.nightly.levels]."
             raise UsageError(f"The script has no level {name!r}.{like}")
-    chosen = (known.get(name, Level(name)) for name in request.only)
+    names = chain(*([name] if name in known else expanded([name]) for name in request.only))
+    chosen = (known.get(name, Level(name)) for name in names)
     return tuple(dict.fromkeys(chosen)) or tuple(known.values())
 
 
@@ -106,5 +109,5 @@ def _bot_levels(request: Request, found: Probed, levels: tuple[Level, ...]) -> t
         raise UsageError("-bots needs a class game with moves and entities(). See sim bot.")
     if not found.has_bots or request.bot_levels is None:
         return levels * found.has_bots
-    wanted = map(Level, request.bot_levels)
+    wanted = map(Level, expanded(request.bot_levels))
     return tuple(level for level in wanted if level in levels or not request.only)
