@@ -5,6 +5,7 @@ last frame's. Only when a link changes is there a walk, and that reads only the 
 are other than they were.
 """
 
+import _thread
 import gc
 import math
 import struct
@@ -96,7 +97,8 @@ class Capture:
         watches = self._watches
         self.plan.frame += 1
         # Another thread could free an object between the proof that it is there and its reading.
-        is_watching = memory.USABLE and threading.active_count() == 1
+        # `threading` does not count those that `_thread` started.
+        is_watching = memory.USABLE and not _thread._count() and threading.active_count() == 1
         if not is_watching:
             watches.drop_all()
         links_stand = watches.poll_first()

@@ -1,3 +1,4 @@
+import _thread
 import functools
 import gc
 import logging
@@ -5,6 +6,7 @@ import math
 import random
 import sys
 import threading
+import time
 import weakref
 
 import pygame
@@ -180,6 +182,20 @@ def test_a_world_is_captured_rightly_while_another_thread_lives():
         assert capture(state).data == snapshot(state).data
     finally:
         stop.set()
+
+
+def test_nothing_is_watched_beside_a_thread_that_threading_does_not_know():
+    state, meeting = arena(), threading.Barrier(2, timeout=60)
+    capture = settled(state)
+    _thread.start_new_thread(lambda: (meeting.wait(), meeting.wait()), ())
+    meeting.wait()
+    try:
+        capture(state)
+        assert not any(sheet.is_watched for sheet in capture.walker.sheets)
+    finally:
+        meeting.wait()
+        while _thread._count() >= threading.active_count():
+            time.sleep(0.001)
 
 
 def test_what_only_a_weak_reference_holds_is_listed_and_not_left_to_the_collector():
