@@ -74,7 +74,10 @@ class _NamespaceFacet(Named):
 
     def sources(self, rows: list[Any]) -> Sources | None:
         counted = [*self._attributes.values()]
-        return Sources(held=rows, containers=[rows[0].variables], counted=counted)
+        # Held, so that binding one again ends the watch. To let go of it in a watched read would
+        # free its attributes and all that it closes over, which the watch has just taken as alive.
+        held = [*rows, *self._code.values(), *counted]
+        return Sources(held=held, containers=[rows[0].variables], counted=counted)
 
 
 def _variables(scope: Scope, turn: Turn = Turn.NOW) -> Facet:

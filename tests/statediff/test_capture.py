@@ -17,6 +17,7 @@ from simreplay.statediff import diff, snapshot
 from simreplay.statediff.capture import Capture
 from simreplay.statediff.decode import decode
 from simreplay.statediff.errors import SnapshotError
+from simreplay.statediff.readers.namespaces import Namespace
 from simreplay.statediff.sheet import BlockSheet, Sheet
 from simreplay.statediff.survey import Survey
 
@@ -142,6 +143,19 @@ def test_an_object_that_the_game_drops_dies_at_once(wrap):
     finally:
         gc.enable()
     assert capture(state).data == snapshot(state).data
+
+
+def test_an_object_that_dies_with_a_modules_function_is_not_read_afterwards(monkeypatch):
+    shot = Shot(x=1)
+    variables = {"shots": [shot], "on_hit": lambda shot=shot: None}
+    alive, state = weakref.ref(shot), Namespace.of(variables, lambda _, value: not callable(value))
+    capture = settled(state)
+    (table,) = (table for table in capture.walker.tables if table.kind is Shot)
+    monkeypatch.setattr(table, "objects", lambda: [alive() or pytest.fail("it has been freed")])
+    shot.x = 2
+    del shot, variables["shots"][0]
+    variables["on_hit"] = None
+    assert not diff(capture(state), state)
 
 
 def test_a_body_can_move_to_a_new_space_when_the_game_drops_the_old_one():
