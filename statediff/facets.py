@@ -181,6 +181,13 @@ class Entries(Items):
         lanes = [Lane(self._lane.label, self._scope.step(self._label(key))) for key in keys]
         return chain((lane if lane.scope.ignored else key_lane for lane in lanes), lanes)
 
+    def sources(self, rows: list[Any]) -> Sources | None:
+        found = super().sources(rows)
+        # Nothing keeps an ignored key that is no atom, so one that counts could take its address.
+        if found and self.picky and not ATOMS.issuperset(map(type, chain.from_iterable(rows))):
+            return None
+        return found
+
     def _label(self, key: object) -> str:
         return f".{key}" if is_bare_key(key, self._scope.root) else f"[{literal(key)}]"
 

@@ -89,6 +89,17 @@ def test_every_change_to_a_watched_container_is_seen(seed, monkeypatch):
     assert watched > 200
 
 
+def test_a_key_that_takes_the_address_of_an_ignored_one_is_seen():
+    x, grid, ignore = 1, {}, ["[(1, 2)]"]
+    grid[x, 2] = "wall"
+    capture = Capture(ignore=ignore)
+    for _ in range(5):
+        capture(grid)
+    grid.clear()
+    grid[x, 3] = "wall"
+    assert capture(grid).data == snapshot(grid, ignore=ignore).data
+
+
 def test_without_known_layouts_containers_are_read_and_not_watched(monkeypatch):
     monkeypatch.setattr(interiors, "USABLE", False)
     state, capture = {"scores": [1, 2]}, Capture()
