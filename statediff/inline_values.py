@@ -58,7 +58,7 @@ class InlineReader:
         self._odd_rows: list[int] = []
         self._batch = b""
         self._given_up = False
-        self._has_no_others: Callable[[], bool] = bool
+        self._has_no_others: Callable[[], bool] = lambda: False
 
     @classmethod
     def of(cls, kind: type) -> InlineReader | None:
@@ -90,21 +90,27 @@ class InlineReader:
         return not keyword.iskeyword(name) and not any(hasattr(type(b), "__get__") for b in behind)
 
     def _prove(self, rows: list[Any], names: Names) -> list[Any] | None:
-        cells, count = gc.get_referents(*rows), len(names)
-        if not (self._has_no_others() and self._are_full(cells, len(rows), count)):
-            try:
-                if memory.addresses(_compile(names)(rows, self._kind)) != memory.addresses(cells):
-                    return None
-            except AttributeError:
-                return None
-        del cells[count :: count + 1]
+        cells, width = gc.get_referents(*rows), len(names)
+        is_full = self._has_no_others() and self._are_full(cells, len(rows), width)
+        if not (is_full or self._are_named(cells, rows, names)):
+            return None
+        del cells[width :: width + 1]
         return cells
 
-    def _are_full(self, cells: list[Any], rows: int, count: int) -> bool:
-        """Each row shows its values, its dict if that was built, and its class."""
-        if len(cells) != rows * (count + 1) or not count:
+    def _are_named(self, cells: list[Any], rows: list[Any], names: Names) -> bool:
+        # A default in the class would answer for a row that has that value under another name.
+        if not all(vars(base).keys().isdisjoint(names) for base in self._kind.__mro__):
             return False
-        at = np.frombuffer(memory.addresses(cells), np.int64).reshape(rows, count + 1)
+        try:
+            return memory.addresses(_compile(names)(rows, self._kind)) == memory.addresses(cells)
+        except AttributeError:
+            return False
+
+    def _are_full(self, cells: list[Any], rows: int, width: int) -> bool:
+        """Each row shows its values, its dict if that was built, and its class."""
+        if len(cells) != rows * (width + 1) or not width:
+            return False
+        at = np.frombuffer(memory.addresses(cells), np.int64).reshape(rows, width + 1)
         last_types = memory.type_addresses(at[:, -2].tobytes())
         return (
             at[:, -1].tobytes() == memory.addresses([self._kind]) * rows and _DICT not in last_types

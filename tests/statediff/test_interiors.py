@@ -140,3 +140,16 @@ def test_one_odd_object_among_many_is_read_by_its_own_names(change, row, monkeyp
     capture(moths)
     change(moths[row])
     assert capture(moths).data == plain_data(moths, monkeypatch)
+
+
+def test_a_default_in_the_class_does_not_pass_for_an_attribute_among_many_objects(monkeypatch):
+    class Moth:
+        y = 1
+
+        def __init__(self):
+            self.x, self.y = 0, 1
+
+    moths, capture = [Moth() for _ in range(100)], Capture()
+    capture(moths)
+    swap_a_name(moths[50])
+    assert capture(moths).data == plain_data(moths, monkeypatch)
