@@ -27,9 +27,8 @@ def immutable(rows: list[Any]) -> Sources:
 
 def contents_of(rows: list[Any]) -> Sources | None:
     """For plain lists, tuples and dicts."""
-    is_fixed = (
-        isinstance(rows[0], tuple) and set(map(type, chain(*map(tuple.__iter__, rows)))) <= ATOMS
-    )
+    is_bare = isinstance(rows[0], tuple) and not type(rows[0]).__dictoffset__
+    is_fixed = is_bare and set(map(type, chain(*map(tuple.__iter__, rows)))) <= ATOMS
     return immutable(rows) if is_fixed else Sources(is_borrowed=True, containers=rows)
 
 

@@ -35,6 +35,10 @@ def _enum_name(member: enum.Enum) -> str:
     return f"{kind}.{member._name_}" if member._name_ else f"{kind}({member._value_!r})"
 
 
+def _routine_name(routine: Any) -> str:
+    return str(routine.__qualname__)
+
+
 def _buffer(thing: Any) -> tuple[str, str, bytes]:
     try:
         with memoryview(thing) as view:
@@ -106,7 +110,10 @@ EXACT: dict[type, Reader] = {
 _ARRAY = Reader((lambda scope: Array(scope, _buffer),))
 _STREAM = Reader((fields("getvalue() tell()", _stream),))
 _VIEW = Reader((lambda scope: Items(scope, list),), is_value=True)
-_ROUTINE = label(lambda routine: str(routine.__qualname__))
+# Not a `label`, whose watch would keep the method, and so what it is bound to, alive.
+_BUILT_IN = Reader(
+    (itself(_routine_name, Role.LABEL), fields("__self__", running.receiver)), False, is_value=True
+)
 _SUSPENDED = Reader((lambda scope: Named(scope, running.suspended_state, str),))
 _ITERATOR = Reader((lambda scope: Named(scope, running.iterator_state, str),))
 
@@ -152,11 +159,10 @@ READERS: dict[type, Reader] = {
         attributes=False,
     ),
     types.MethodType: _record("__func__ __self__"),
+    **dict.fromkeys((types.BuiltinFunctionType, types.MethodWrapperType), _BUILT_IN),
     **dict.fromkeys(
-        (types.BuiltinFunctionType, types.MethodWrapperType),
-        Reader((*_ROUTINE.own, fields("__self__", running.receiver)), False, is_value=True),
+        (types.MethodDescriptorType, types.WrapperDescriptorType), label(_routine_name)
     ),
-    **dict.fromkeys((types.MethodDescriptorType, types.WrapperDescriptorType), _ROUTINE),
     functools.partial: _record("func args keywords", is_value=False),
     **dict.fromkeys(
         (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType), _SUSPENDED

@@ -1,4 +1,5 @@
 import _thread
+import collections
 import functools
 import gc
 import logging
@@ -55,6 +56,12 @@ class Player(Thing):
 
 class Shot(Thing):
     pass
+
+
+class Tagged(collections.namedtuple("Tagged", "n")):
+    def tag(self, value):
+        self.value = value
+        return self
 
 
 def arena():
@@ -129,6 +136,8 @@ def test_capturing_adds_no_static_body_and_takes_nothing_from_generators():
         lambda x: {1: x},
         lambda x: {x},
         lambda x: Thing(x=[x]),
+        lambda x: [x].append,
+        lambda x: Tagged(1).tag(x),
     ],
 )
 def test_an_object_that_the_game_drops_dies_at_once(wrap):
