@@ -115,7 +115,9 @@ class Writer:
 
     def state(self, snapshot: Snapshot, messages: tuple[Message, ...]) -> None:
         if messages:
-            self._write(Kind.MESSAGES, messages_payload(messages))
+            if len(payload := messages_payload(messages)) > MAX_TEXT_RECORD:
+                raise UsageError("A frame's messages are too large to record: over 16 MiB.")
+            self._write(Kind.MESSAGES, payload)
         self._write(STATE, self._encode(snapshot))
         self._frames += 1
 

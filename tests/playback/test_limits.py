@@ -164,6 +164,13 @@ def test_recording_stops_at_the_limit_of_frames_and_leaves_a_file_that_plays(sim
     assert (result.result, result.frames) == ("match", 5)
 
 
+def test_messages_too_large_to_read_back_are_not_written(sim):
+    game = sim.game("self.emit('x' * (16 << 20))")
+    with pytest.raises(UsageError, match="messages are too large"):
+        record(game, "run", frames=5)
+    assert verify(game, "run").result == "match"
+
+
 def test_reading_stops_at_the_limit_of_frames_and_those_before_it_can_be_played(sim, monkeypatch):
     record(Dice, "run", frames=6)
     monkeypatch.setattr(recording, "MAX_FRAMES", 6)
