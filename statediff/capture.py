@@ -9,6 +9,7 @@ import _thread
 import gc
 import math
 import struct
+import sys
 import threading
 from collections.abc import Iterable, Mapping
 
@@ -23,6 +24,18 @@ from .walk import Walker
 from .watches import Level, Watches
 
 _SPARE_TABLES = 2000
+_TOOL = __name__.partition(".")[0] + "."
+
+
+def _other_threads_are_ours() -> bool:
+    """The tool has one in the game's process, which touches nothing of the game's."""
+    for thread, frame in sys._current_frames().items():
+        while frame.f_back:
+            frame = frame.f_back
+        is_ours = str(frame.f_globals.get("__package__")).startswith(_TOOL)
+        if not is_ours and thread != _thread.get_ident():
+            return False
+    return True
 
 
 class Capture:
@@ -41,6 +54,7 @@ class Capture:
         self.patterns = Patterns(ignore)
         self._extras = {f".{name}": value for name, value in (extras or {}).items()}
         self._places = places or {}
+        self._threads, self._is_alone = 0, True
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -98,7 +112,9 @@ class Capture:
         self.plan.frame += 1
         # Another thread could free an object between the proof that it is there and its reading.
         # `threading` does not count those that `_thread` started.
-        is_watching = memory.USABLE and not _thread._count() and threading.active_count() == 1
+        if _thread._count() != self._threads:
+            self._threads, self._is_alone = _thread._count(), _other_threads_are_ours()
+        is_watching = memory.USABLE and self._is_alone and threading.active_count() == 1
         if not is_watching:
             watches.drop_all()
         links_stand = watches.poll_first()

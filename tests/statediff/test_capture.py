@@ -207,14 +207,15 @@ def test_a_world_is_captured_rightly_while_another_thread_lives():
         stop.set()
 
 
-def test_nothing_is_watched_beside_a_thread_that_threading_does_not_know():
+@pytest.mark.parametrize("package", ["game", "simreplay.playback"])
+def test_a_bare_thread_ends_the_watch_unless_it_is_the_tools_own(package):
     state, meeting = arena(), threading.Barrier(2, timeout=60)
-    capture = settled(state)
-    _thread.start_new_thread(lambda: (meeting.wait(), meeting.wait()), ())
+    capture, names = settled(state), {"__package__": package, "wait": meeting.wait}
+    _thread.start_new_thread(eval("lambda: (wait(), wait())", names), ())
     meeting.wait()
     try:
         capture(state)
-        assert not any(sheet.is_watched for sheet in capture.walker.sheets)
+        assert any(sheet.is_watched for sheet in capture.walker.sheets) == (package != "game")
     finally:
         meeting.wait()
         while _thread._count() >= threading.active_count():
