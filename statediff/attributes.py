@@ -17,7 +17,7 @@ from .inline_values import InlineReader, has_plain_access, overrides
 from .labels import attribute_label
 from .layout import Form, Role, Turn, encode, pack_numbers
 from .route import Pick, masker
-from .watch import Sources
+from .sources import Sources
 
 Names = tuple[Any, ...]
 

@@ -11,25 +11,7 @@ from typing import Any, NamedTuple, Self
 from .ignore import ANY_ITEM, Scope
 from .labels import is_bare_key, literal
 from .layout import ATOMS, Form, Role, Turn, encode, pack_numbers
-from .watch import Sources
-
-FindSources = Callable[[list[Any]], Sources | None]
-
-
-def unknown(rows: list[Any]) -> Sources | None:
-    return None
-
-
-def immutable(rows: list[Any]) -> Sources:
-    """For things that hold none of the game's objects, so that nobody can tell if they are kept."""
-    return Sources(held=rows)
-
-
-def contents_of(rows: list[Any]) -> Sources | None:
-    """For plain lists, tuples and dicts."""
-    is_bare = isinstance(rows[0], tuple) and not type(rows[0]).__dictoffset__
-    is_fixed = is_bare and set(map(type, chain(*map(tuple.__iter__, rows)))) <= ATOMS
-    return immutable(rows) if is_fixed else Sources(is_borrowed=True, containers=rows)
+from .sources import FindSources, Sources, unknown
 
 
 class Lane(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from .facets import Facet, Lane
 from .ignore import ANY_ITEM, Scope
 from .layout import Form, Role, encode, pack_numbers
-from .watch import Sources
+from .sources import Sources
 
 #: The struct code of each kind of number. A `?` is a bool in a whole word, to keep rows aligned.
 _CODES = {"d": "d", "Q": "Q", "I": "I", "?": "Q"}

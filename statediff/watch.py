@@ -13,8 +13,7 @@ from __future__ import annotations
 
 import weakref
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator
 from itertools import accumulate, chain, compress
 from typing import Any, Generic, TypeVar
 
@@ -24,35 +23,11 @@ from . import interiors, memory
 from .interiors import Interior, pack
 from .layout import ATOMS
 from .memory import Words
+from .sources import Sources
 
 Key = TypeVar("Key", bound=Hashable)
 
 _STAGES = _OWN, _HEADS, _TABLES, _CONTENTS, _TYPES = range(5)
-
-
-def _no_words() -> Words:
-    return np.empty(0, np.int64)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Sources:
-    """Where a facet's cells come from. While all of this is the same, so are the cells."""
-
-    #: Whether this is there only while the links to the rows stand. If not, it is in these two.
-    is_borrowed: bool = False
-    #: Objects whose death ends the watch.
-    owners: Sequence[Any] = ()
-    #: Objects that are kept alive, since nothing can tell when they die.
-    held: Sequence[Any] = ()
-    #: Words inside the owners and the held objects.
-    words: Words = field(default_factory=_no_words)
-    #: Held, or pointed at by `words`: containers whose contents count, dicts of which only the
-    #: length counts, and further words.
-    containers: Sequence[Any] = ()
-    counted: Sequence[Any] = ()
-    later_words: Words = field(default_factory=_no_words)
-    #: Whether the containers are dicts that stand in for sets.
-    keys_only: bool = False
 
 
 class _Entry:

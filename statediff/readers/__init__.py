@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 
 from ..attributes import Attributes, Named, Slots, slots_of
 from ..errors import StateError
-from ..facets import Facet, contents_of
+from ..facets import Facet
 from ..ignore import Scope
 from ..labels import attribute_label
 from ..origins import is_left_out
 from ..packed import Opaque
+from ..sources import contents_of
 from . import namespaces, standard
 from .reader import Reader, fields
 

@@ -10,7 +10,7 @@ from ..facets import Facet
 from ..ignore import Scope
 from ..labels import attribute_label
 from ..layout import Turn
-from ..watch import Sources
+from ..sources import Sources
 from .reader import Reader
 
 

@@ -10,7 +10,7 @@ from .. import memory
 from ..facets import Array, Column
 from ..ignore import Scope
 from ..layout import Role, encode
-from ..watch import Sources
+from ..sources import Sources
 from .reader import Reader, itself, label
 
 _OBJECT_HEAD = object.__basicsize__

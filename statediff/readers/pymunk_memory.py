@@ -17,7 +17,7 @@ from ..ignore import Patterns
 from ..layout import pack_numbers
 from ..memory import Words
 from ..packed import Block, Packed, Points, Shortcut
-from ..watch import Sources
+from ..sources import Sources
 
 # Word offsets in Chipmunk's structs, in the order of the blocks in pymunk_types.py.
 _MOTION = (10, 11, 15, 21, 22, 14)

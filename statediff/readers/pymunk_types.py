@@ -11,7 +11,7 @@ from ..facets import Column, Items
 from ..ignore import Scope
 from ..layout import Role, Turn
 from ..packed import Block, Number, Packed, Points
-from ..watch import Sources
+from ..sources import Sources
 from . import pymunk_memory
 from .reader import MakeFacet, Reader, fields, hide, opaque
 

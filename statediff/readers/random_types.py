@@ -7,7 +7,7 @@ import xxhash
 
 from .. import memory
 from ..layout import Role
-from ..watch import Sources
+from ..sources import Sources
 from .reader import Reader, itself, opaque
 
 _STATE = struct.Struct("<i624I")

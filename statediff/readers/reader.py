@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..facets import Column, Facet, Fields, FindSources, immutable, unknown
+from ..facets import Column, Facet, Fields
 from ..ignore import Scope
 from ..layout import Role
 from ..packed import Opaque
+from ..sources import FindSources, immutable, unknown
 
 MakeFacet = Callable[[Scope], Facet]
 

@@ -14,18 +14,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ..attributes import Named
-from ..facets import (
-    Array,
-    Entries,
-    Items,
-    Members,
-    Pairs,
-    WeakEntries,
-    contents_of,
-)
+from ..facets import Array, Entries, Items, Members, Pairs, WeakEntries
 from ..layout import ATOMS, Role, Turn
 from ..origins import class_name, function_name
-from ..watch import Sources
+from ..sources import Sources, contents_of
 from . import running
 from .reader import Reader, fields, hide, itself, label, opaque
 
