@@ -12,7 +12,8 @@ from ..ignore import Scope
 from ..layout import Role, Turn
 from ..packed import Block, Number, Packed, Points
 from ..sources import Sources
-from . import pymunk_memory
+from . import pymunk_shortcuts as shortcuts
+from .pymunk_memory import owners
 from .reader import MakeFacet, Reader, fields, hide, opaque
 
 _PARTS = {
@@ -113,8 +114,7 @@ def _callback_sources(spaces: list[Any]) -> Sources | None:
     tables = [vars(space)["_handlers"] for space in spaces]
     handlers = [handler for table in tables for handler in table.values()]
     dicts = [*tables, *map(vars, handlers), *(handler.data for handler in handlers)]
-    owners = pymunk_memory.owners(spaces, "_space")
-    return Sources(owners=owners, held=[*dicts, *handlers], containers=dicts)
+    return Sources(owners=owners(spaces, "_space"), held=[*dicts, *handlers], containers=dicts)
 
 
 def _held(owner: type, handle: str, name: str, turn: Turn) -> MakeFacet:
@@ -125,16 +125,17 @@ def _held(owner: type, handle: str, name: str, turn: Turn) -> MakeFacet:
             return None
         # Version 7 has them as the keys, and version 6 has some as the values.
         keys_only = all(value is None for each in dicts for value in each.values())
-        owners = pymunk_memory.owners(rows, handle)
-        return Sources(owners=owners, held=dicts, containers=dicts, keys_only=keys_only)
+        return Sources(
+            owners=owners(rows, handle), held=dicts, containers=dicts, keys_only=keys_only
+        )
 
     return lambda scope: Items(scope, _property(owner, name), f".{name}", turn).watched(sources)
 
 
 def _body_reader(sample: pymunk.Body) -> Reader:
     own: list[MakeFacet] = [
-        lambda scope: Packed(scope, MOTION, pymunk_memory.motion(MOTION), is_motion=True),
-        lambda scope: Packed(scope, BODY, pymunk_memory.settings(pymunk.Body, BODY)),
+        lambda scope: Packed(scope, MOTION, shortcuts.motion(MOTION), is_motion=True),
+        lambda scope: Packed(scope, BODY, shortcuts.settings(pymunk.Body, BODY)),
     ]
     if not isinstance(sample.shapes, set):  # version 6 holds them weakly, and in address order
         own.append(_held(pymunk.Body, "_body", "shapes", Turn.ATTACHED))
@@ -146,16 +147,12 @@ def _body_reader(sample: pymunk.Body) -> Reader:
 def _shape_reader(kind: type, sample: pymunk.Shape) -> Reader:
     block, body = SHAPES[kind], _property(kind, "body")
     own: list[MakeFacet] = [
-        lambda scope: Packed(scope, block, pymunk_memory.settings(kind, block)),
-        lambda scope: Column(scope, body, ".body").watched(
-            lambda rows: pymunk_memory.shape_body(rows)
-        ),
+        lambda scope: Packed(scope, block, shortcuts.settings(kind, block)),
+        lambda scope: Column(scope, body, ".body").watched(shortcuts.shape_body),
     ]
     if kind is pymunk.Poly:
         get: Callable[[Any], Any] = pymunk.Poly.get_vertices
-        own.append(
-            lambda scope: Points(scope, ".get_vertices()", get, pymunk_memory.vertices(block))
-        )
+        own.append(lambda scope: Points(scope, ".get_vertices()", get, shortcuts.vertices(block)))
     return Reader(tuple(own), relabel=_insides(sample, "_space"))
 
 
@@ -165,13 +162,13 @@ def _constraint_reader(kind: type, sample: object) -> Reader:
     a, b = _property(kind, "a"), _property(kind, "b")
 
     def settings(scope: Scope) -> Packed:
-        shortcut = pymunk_memory.joint_settings(kind, block, lambda a, b: kind(a, b, *arguments))
+        shortcut = shortcuts.joint_settings(kind, block, lambda a, b: kind(a, b, *arguments))
         return Packed(scope, block, shortcut)
 
     ends = fields(
         "a b",
         lambda joint: (a(joint), b(joint)),
-        lambda rows: Sources(owners=pymunk_memory.owners(rows, "_constraint")),
+        lambda rows: Sources(owners=owners(rows, "_constraint")),
     )
     insides = _insides(sample, shown="pre_solve_func post_solve_func force_func torque_func")
     return Reader((settings, ends), relabel=insides)
@@ -179,7 +176,7 @@ def _constraint_reader(kind: type, sample: object) -> Reader:
 
 def _space_reader() -> Reader:
     own = (
-        lambda scope: Packed(scope, _SPACE, pymunk_memory.space_settings(_SPACE)),
+        lambda scope: Packed(scope, _SPACE, shortcuts.space_settings(_SPACE)),
         *(
             _held(pymunk.Space, "_space", name, Turn.SPACE)
             for name in ("bodies", "shapes", "constraints")

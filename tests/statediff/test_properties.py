@@ -67,7 +67,7 @@ def test_a_kept_plan_sees_what_a_plain_walk_does(seed, monkeypatch):
 
 
 def test_the_fast_paths_are_in_use_and_give_the_plain_bytes(monkeypatch):
-    from simreplay.statediff.readers import numpy_types, pymunk_memory, random_types
+    from simreplay.statediff.readers import numpy_types, pymunk_shortcuts, random_types
 
     assert memory.USABLE
     assert interiors.USABLE
@@ -77,4 +77,4 @@ def test_the_fast_paths_are_in_use_and_give_the_plain_bytes(monkeypatch):
         assert settled(state)[1].data == plainly(state, monkeypatch).data, seed
     assert random_types._RAW_IS_RIGHT
     assert numpy_types._RAW_IS_RIGHT
-    assert [name for name, passed in pymunk_memory._verdicts.items() if not passed] == []
+    assert [name for name, passed in pymunk_shortcuts._verdicts.items() if not passed] == []
