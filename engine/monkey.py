@@ -20,7 +20,6 @@ _REST = (2, 160)
 _MOUSE_TRIP = (4, 45)
 _MOUSE_REST = (10, 400)
 
-
 _NEAR = 50  # pixels
 
 

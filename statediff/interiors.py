@@ -11,12 +11,12 @@ from itertools import chain
 from typing import Any
 
 from . import memory
-from .memory import LENGTH, index_of
+from .memory import LENGTH, LIST_ITEMS, index_of
 
 _LAYOUTS_KNOWN = (3, 11) <= sys.version_info[:2] <= (3, 14)
 
 # Offsets in words: in the object, and then in a dict's table of keys.
-_LIST_ITEMS, _TUPLE_ITEMS = 3, tuple.__basicsize__ // 8
+_TUPLE_ITEMS = tuple.__basicsize__ // 8
 _SET_USED, _SET_MASK, _SET_TABLE = 3, 4, 5
 _DICT_KEYS, _DICT_VALUES = 4, 5
 _KEYS_SHAPE, _KEYS_COUNT, _KEYS_INDEXES = 1, 3, 4
@@ -38,8 +38,8 @@ class Interior:
         self.frame: list[Iterable[int]] = []
 
     def _add_list(self, at: int, items: list[Any]) -> None:
-        self.heads += at + LENGTH, at + _LIST_ITEMS
-        first = index_of(memory.word(at + _LIST_ITEMS))
+        self.heads += at + LENGTH, at + LIST_ITEMS
+        first = index_of(memory.word(at + LIST_ITEMS))
         self.values.append(range(first, first + len(items)))
 
     def _add_tuple(self, at: int, items: tuple[Any, ...]) -> None:

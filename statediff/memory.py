@@ -1,4 +1,4 @@
-"""Reads of raw memory: the one place that knows how CPython lays out objects.
+"""Reads of raw memory, and the words that CPython's objects begin with.
 
 Each read replaces a Python-level loop with one copy. `USABLE` is false where the self-check
 fails, or with SIMREPLAY_PLAIN=1; callers then take their plain path, which gives the same bytes.
@@ -21,13 +21,14 @@ Words = NDArray[np.int64]
 
 TYPE = 1  # the word of any object that points at its type
 LENGTH = 2  # the word of a list, tuple or dict that holds its length
+LIST_ITEMS = 3  # the word of a list that points at its items
 
 _WORD = 8
 _SPAN = 1 << 56
-_LIST_ITEMS = 3
 _TUPLE_ITEMS = tuple.__basicsize__
 _BYTES_DATA = (bytes.__basicsize__ - 1) // _WORD
 _BEFORE_OBJECT = (-3, -4)  # the words in which versions of CPython keep a pointer to the dict
+_MANAGED_DICT = 1 << 4  # the flag of a type whose objects do
 
 
 def read(address: int, size: int) -> bytes:
@@ -54,7 +55,7 @@ def addresses(items: Any) -> bytes:
     if not USABLE or not items:
         return array("Q", map(id, items)).tobytes()
     if type(items) is list:
-        start = _words[(id(items) >> 3) + _LIST_ITEMS - 1] - _WORD
+        start = _words[(id(items) >> 3) + LIST_ITEMS - 1] - _WORD
     else:
         start = id(items) + _TUPLE_ITEMS - _WORD
     return _bytes[start : start + _WORD * len(items)].tobytes()
@@ -110,7 +111,6 @@ def _passes_self_check() -> bool:
 word: Callable[[int], int]
 words: Callable[[Words], Words]
 
-_MANAGED_DICT = 1 << 4
 USABLE = (
     sys.implementation.name == "cpython"
     and sys.byteorder == "little"

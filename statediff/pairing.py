@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from .align import Likeness, Pairs, align, match
+from .align import Pairs, align, match
 from .difference import Change
 from .graph import ABSENT, Collection, Node, Text
 from .layout import Form, Role, Turn
@@ -196,8 +196,7 @@ class Pairing:
             shared = x.fields.keys() & y.fields.keys()
             return 1 + sum(self._key(x.fields[n]) == self._key(y.fields[n]) for n in shared)
 
-        how: Likeness = likeness
-        return align(first, second, how) if ours.form is Form.ITEMS else match(first, second, how)
+        return (align if ours.form is Form.ITEMS else match)(first, second, likeness)
 
     def _key(self, cell: Any) -> Hashable:
         if type(cell) is not Node:

@@ -128,6 +128,8 @@ def test_a_game_that_does_not_fit_is_told_why(sim, members, message):
         ("game.py:os", "not a class"),
         ("game.py", "without showing a frame"),
         ("game.py:", "names no game"),
+        ("ga\0me.py:Game", "is no path of a file"),
+        ("~no-such-user/game.py:Game", "is no path of a file"),
         ("no.such:Game", "cannot be imported"),
     ],
 )
