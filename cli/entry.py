@@ -1,6 +1,7 @@
 """Where `sim` starts, and where every error becomes one message and exit code 2."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -14,7 +15,17 @@ from .commands import sim
 from .terminal import print_error, print_json
 
 
+def _open_closed_streams() -> None:
+    """Or the next file opened would take such a stream's number, and the game print into it."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(nowhere, True)
+            setattr(sys, name, os.fdopen(nowhere, mode, encoding="utf-8"))
+
+
 def run(arguments: Sequence[str] | None = None, is_interrupted: bool = False) -> int:
+    _open_closed_streams()
     given = list(sys.argv[1:] if arguments is None else arguments)
     for_script = None
     if "--" in given:

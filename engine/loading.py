@@ -21,7 +21,7 @@ from typing import Any
 
 from .crash import Owns, describe_place
 from .errors import UsageError, nearest
-from .own_files import owns
+from .own_files import name_within, owns
 from .spec import GameSpec, fingerprint, logic_fingerprint
 
 _TOOL = __name__.partition(".")[0]
@@ -46,10 +46,18 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.owns: Owns = cache(partial(owns, folder))
 
     def note(self, file: str, source: bytes, compiled: CodeType | None = None) -> None:
-        name = Path(file).resolve().relative_to(self.folder).as_posix()
+        name = name_within(self.folder, file) or file
         self.files[name], self.sources[name] = fingerprint(source), source
         with contextlib.suppress(ValueError):  # a constant with more digits than Python prints
             self.logic |= {name: logic_fingerprint(compiled)} if compiled else {}
+
+    def bare_packages(self) -> list[str]:
+        """The names of the game's folders that have no `__init__.py`."""
+        parents = (
+            name.rsplit(".", up + 1)[0] for name in self.loaded for up in range(name.count("."))
+        )
+        others = {*self.loaded, *_HAVE_EXAMPLES}
+        return [name for name in dict.fromkeys(parents) if name not in others]
 
     def main_loader(self, file: str) -> "OwnLoader":
         return OwnLoader("__main__", file, self)
@@ -122,7 +130,7 @@ def importable(spec: GameSpec) -> Iterator[OwnCode]:
     finally:
         sys.meta_path.remove(code)
         sys.path[:] = path_before
-        for own in {*code.loaded, *_namespace_packages(code)} - _ALWAYS_LOADED:
+        for own in {*code.loaded, *code.bare_packages()} - _ALWAYS_LOADED:
             sys.modules.pop(own, None)
         sys.modules.update(hidden)
 
@@ -164,11 +172,6 @@ def _hide_namesakes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType
     prefixes = tuple(f"{name}." for name in own)
     names = [name for name in sys.modules if name in own or name.startswith(prefixes)]
     return {name: sys.modules.pop(name) for name in names}
-
-
-def _namespace_packages(code: OwnCode) -> set[str]:
-    """The game's folders that have no `__init__.py`."""
-    return {name.rpartition(".")[0] for name in code.loaded} - {"", *_HAVE_EXAMPLES}
 
 
 def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:

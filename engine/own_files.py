@@ -10,12 +10,20 @@ _INSTALLED = ("site-packages", "dist-packages")
 
 def owns(folder: Path, file: str) -> bool:
     """A virtual environment, or a whole Python, may lie inside the game's folder."""
-    path = Path(file).resolve()
-    if file.startswith("<") or not path.is_relative_to(folder):
+    name = None if file.startswith("<") else name_within(folder, file)
+    if name is None:
         return False
-    python = Path(sysconfig.get_path("stdlib")).resolve()
+    path, python = Path(file).resolve(), Path(sysconfig.get_path("stdlib")).resolve()
     in_python = path.is_relative_to(python) and not folder.is_relative_to(python)
-    return not in_python and not any(part in _INSTALLED for part in path.relative_to(folder).parts)
+    parts = name.split("/") if path.is_relative_to(folder) else path.parts
+    return not in_python and not any(part in _INSTALLED for part in parts)
+
+
+def name_within(folder: Path, file: str) -> str | None:
+    """A module that a link in the folder leads to is within it, wherever it lies."""
+    paths = [Path(file).resolve(), *[Path(os.path.abspath(file))] * file.endswith(".py")]
+    within = (path.relative_to(folder) for path in paths if path.is_relative_to(folder))
+    return next(map(Path.as_posix, within), None)
 
 
 def home_folder() -> str | None:

@@ -108,7 +108,7 @@ class Inspector(Listener):
         if len(late) >= _FEWEST_SAMPLES and len(set(late)) <= len(late) // 5:
             self.warn(
                 f"The state stopped changing: nothing new in the last {_SAMPLE_EVERY * len(late)} "
-                "frames. The monkey may be stuck in a menu: see -coverage and -keys."
+                "frames or more. The monkey may be stuck in a menu: see -coverage and -keys."
             )
 
     def _name_cost(self, share: float) -> None:

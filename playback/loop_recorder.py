@@ -10,7 +10,7 @@ from types import TracebackType
 from ..engine.crash import crash_from, is_clean_exit, is_interrupt
 from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.inputs import Controls
-from ..engine.own_files import owns
+from ..engine.own_files import name_within, owns
 from ..engine.spec import fingerprint
 from . import destination, plain_data
 from .documents import OWN_LOOP, Ending, Header, Note
@@ -75,7 +75,7 @@ class LoopRecorder(OwnLoop):
         for file in files:
             if isinstance(file, str) and file.endswith(".py") and owns(self._folder, file):
                 with contextlib.suppress(OSError):
-                    name = Path(file).resolve().relative_to(self._folder).as_posix()
+                    name = name_within(self._folder, file) or file
                     found[name] = fingerprint(Path(file).read_bytes())
         return found
 

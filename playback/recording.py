@@ -52,7 +52,9 @@ def _cut_short(file: RecordFile) -> UsageError:
 
 
 def damaged(name: str, error: Exception, whole_frames: int = 0) -> UsageError:
-    rest = f", or pass -frames={whole_frames} to play the frames before it" * (whole_frames > 0)
+    rest = f", or at playback pass -frames={whole_frames} to play those before it" * (
+        whole_frames > 0
+    )
     return UsageError(f"{name} is damaged: {error}.\nGet a fresh copy{rest}.")
 
 

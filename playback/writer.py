@@ -30,6 +30,7 @@ from .format import (
     pack_record,
 )
 from .input_changes import InputChanges
+from .paths import previous_path
 from .state_changes import Differ, whole
 from .syncing import sync_file
 
@@ -99,7 +100,7 @@ class Writer:
         self._inputs, self._encode = InputChanges(header.timestep), state_encoder(header.slim)
         self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
         self._offset, self._frames = PREAMBLE.size, -1
-        self._failed = False
+        self._failed, self._displaced = False, ""
         self._write(Kind.HEADER, dump(header))
 
     @property
@@ -132,6 +133,9 @@ class Writer:
 
     def create(self, keeps_previous: bool) -> None:
         beginning = b"".join(self._pending)
+        if keeps_previous and self._path.is_file():
+            previous = previous_path(self._path.resolve()).name
+            self._displaced = f" The one before is now {previous}, until the next run of this name."
         try:
             self._file = destination.create(self._path, beginning, keeps_previous, self._sync)
         except OSError as error:
@@ -160,7 +164,7 @@ class Writer:
             if self._sync:
                 sync_file(self._file.fileno())
         except OSError as error:
-            kept = f" It holds the first {self._frames:,} frames."
+            kept = f" It holds the first {self._frames:,} frames.{self._displaced}"
             raise destination.write_error(self._path, error, kept) from None
         self._failed = False
 

@@ -24,16 +24,16 @@ from .walk import Walker
 from .watches import Level, Watches
 
 _SPARE_TABLES = 2000
-_TOOL = __name__.partition(".")[0] + "."
+# Each has a thread that touches nothing of the game's. The second is pytest-xdist's.
+_HARMLESS = (__name__.partition(".")[0], "execnet")
 
 
-def _other_threads_are_ours() -> bool:
-    """The tool has one in the game's process, which touches nothing of the game's."""
+def _other_threads_are_harmless() -> bool:
     for thread, frame in sys._current_frames().items():
         while frame.f_back:
             frame = frame.f_back
-        is_ours = str(frame.f_globals.get("__package__")).startswith(_TOOL)
-        if not is_ours and thread != _thread.get_ident():
+        package = str(frame.f_globals.get("__package__")).partition(".")[0]
+        if package not in _HARMLESS and thread != _thread.get_ident():
             return False
     return True
 
@@ -113,7 +113,7 @@ class Capture:
         # Another thread could free an object between the proof that it is there and its reading.
         # `threading` does not count those that `_thread` started.
         if _thread._count() != self._threads:
-            self._threads, self._is_alone = _thread._count(), _other_threads_are_ours()
+            self._threads, self._is_alone = _thread._count(), _other_threads_are_harmless()
         is_watching = memory.USABLE and self._is_alone and threading.active_count() == 1
         if not is_watching:
             watches.drop_all()

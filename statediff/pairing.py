@@ -109,8 +109,10 @@ class Pairing:
             return
         if type(x) is not Node or type(y) is not Node or (x.kind, x.module) != (y.kind, y.module):
             if not same(x, y):
-                change: Change = "inserted" if x is ABSENT else "changed"
-                self.findings.append(Finding(a, label, x, y, "removed" if y is ABSENT else change))
+                self._unlike(a, label, x, y)
+        elif x.kind == "function" and not same(x.fields.get(""), y.fields.get("")):
+            # Were they paired, another field that holds one of them would seem to have changed.
+            self.findings.append(Finding(a, label, x.fields.get(""), y.fields.get("")))
         elif x.is_value:
             if (x, y) not in self._paired_values:
                 self._paired_values.add((x, y))
@@ -120,6 +122,16 @@ class Pairing:
             self._agenda.add(partial(self._nodes, x, y))
         elif self._pair_numbers.get(x) != self._pair_numbers.get(y):
             self.findings.append(Finding(a, label, _link(x, a, label), _link(y, b, b_label)))
+
+    def _unlike(self, a: Node, label: str, x: Any, y: Any) -> None:
+        change: Change = "inserted" if x is ABSENT else "removed" if y is ABSENT else "changed"
+        lone = y if x is ABSENT else x
+        # A class is part of the state from its first variable on, and that is what has come.
+        is_scope = change != "changed" and type(lone) is Node and lone.kind == "namespace"
+        if is_scope and len(lone.fields) == 1:
+            a, (label, value) = lone, next(iter(lone.fields.items()))
+            x, y = (ABSENT, value) if x is ABSENT else (value, ABSENT)
+        self.findings.append(Finding(a, label, x, y, change))
 
     def _arrays(self, a: Node, b: Node) -> None:
         x, y = a.numbers, b.numbers

@@ -151,7 +151,7 @@ class Watch(Generic[Key]):
         for stage in self._in_use:
             found = memory.words(stage.assemble() if stage.at is None else stage.at)
             # They are of one length, and this compares them with no copy.
-            if not stage.answer.startswith(found):  # type: ignore[arg-type]
+            if not stage.answer.startswith(found):  # type: ignore[arg-type, unused-ignore]
                 for key, old, new in stage.take(found):
                     changed[key] = self._entries[key].survives(stage.number, old, new)
                     if not changed[key]:

@@ -46,8 +46,8 @@ class EventQueue:
         ]
         patches.set(pygame.event, **{name: getattr(self, name) for name in names})
         patches.before(pygame, "quit", self._reset)
-        with contextlib.suppress(AttributeError):
-            patches.set(pygame.fastevent, **{name: getattr(self, name) for name in names})
+        with contextlib.suppress(AttributeError, KeyError):
+            patches.set(vars(pygame)["fastevent"], **{name: getattr(self, name) for name in names})
 
     def _reset(self) -> None:
         self._events.clear()

@@ -13,6 +13,7 @@ import sys
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
+from ...statediff.layout import ATOMS
 from ...statediff.readers import add_reader
 from ...statediff.readers.namespaces import Namespace, Variables
 from ...statediff.readers.running import frame_locals
@@ -22,6 +23,7 @@ from .main_module import MainModule
 
 _STAR = ("*",)
 _MISSING = object()
+_FIXED = (enum.Enum, frozenset, tuple, ModuleType)
 _CACHED = type(functools.cache(int))
 
 
@@ -39,7 +41,9 @@ add_reader(_CACHED, lambda function: {"<cache>": _cached_results(function)})
 
 class ScriptState:
     def __init__(self, code: OwnCode, patches: Patches, main_name: str) -> None:
-        self._code, self._patches, self._main_name = code, patches, main_name
+        self._code, self._patches = code, patches
+        # The same in a locale that cannot spell it.
+        self._main_name = os.fsencode(main_name).decode(errors="surrogateescape")
         self._spaces: dict[str, Namespace] = {}
         self._dicts: list[dict[str, Any]] = []
         self._sizes: list[int] = []
@@ -106,6 +110,9 @@ class ScriptState:
                 found = variables.get(path)
                 kind = found if isinstance(found, type) and found.__name__ == path else made
                 self._add(f"{label}.{path}", gc.get_referents(vars(kind))[0], None)
+        for name in self._code.bare_packages():
+            if (package := sys.modules.get(name)) and not getattr(package, "__file__", None):
+                self._add(f".{name}", vars(package), package)
         self._sizes = [len(self._code.loaded), *map(len, self._dicts)]
 
     def _add(self, label: str, variables: dict[str, Any], module: ModuleType | None) -> None:
@@ -115,7 +122,9 @@ class ScriptState:
                 variables, lambda key, value: self._is_state(key, value, module)
             )
         self._dicts.append(variables)
-        if module or any(space.is_state(key, value) for key, value in variables.items()):
+        if getattr(module, "__file__", None) or any(
+            space.is_state(key, value) for key, value in variables.items()
+        ):
             self._shown[label] = space
 
     def _is_state(self, key: str, value: Any, module: ModuleType | None) -> bool:
@@ -137,6 +146,8 @@ class ScriptState:
             return self._patches.owns(
                 getattr(getattr(value.__wrapped__, "__code__", None), "co_filename", "<>")
             )
+        if kind in (staticmethod, classmethod):
+            return self._is_state(key, value.__func__, None)
         if module is None:
             return not hasattr(kind, "__get__")
         if issubclass(kind, ModuleType) or kind.__module__ in ("typing", "__future__"):
@@ -168,8 +179,12 @@ def _has_state(function: FunctionType, patches: Patches) -> bool:
         return False
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     is_closure = bool({*function.__code__.co_freevars} - {"__class__"})
-    return (
-        is_closure
-        or bool(vars(function))
-        or any(type(value) in (list, dict, set) for value in defaults)
+    return is_closure or bool(vars(function)) or any(map(_can_change, defaults))
+
+
+def _can_change(value: object) -> bool:
+    if type(value) is tuple:
+        return any(map(_can_change, value))
+    return not (
+        type(value) in (*ATOMS, object) or callable(value) or issubclass(type(value), _FIXED)
     )

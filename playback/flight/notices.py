@@ -74,6 +74,7 @@ class Banner:
 
     def _draw(self, told: tuple[str, Path], stack: contextlib.ExitStack) -> None:
         screen = pygame.display.get_surface()
+        assert screen
         if self._surface is None:
             self._surface = _rendered(*told, screen.get_width())
             self._until = time.monotonic() + _BANNER_SECONDS

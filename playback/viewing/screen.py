@@ -24,6 +24,12 @@ _HELP = (
 )
 
 
+def _window() -> pygame.Surface:
+    surface = pygame.display.get_surface()
+    assert surface
+    return surface
+
+
 class Screen:
     def __init__(self, film: Film, head: Playhead) -> None:
         self._film, self._head = film, head
@@ -59,7 +65,7 @@ class Screen:
 
     def _areas(self) -> tuple[Rect, Rect, Rect]:
         """Of the picture, the bar and the line of help."""
-        width, height = pygame.display.get_surface().get_size()
+        width, height = _window().get_size()
         picture = Rect(0, 0, width, max(1, height - bar.HEIGHT - _HELP_HEIGHT))
         timeline = Rect(0, picture.bottom, width, bar.HEIGHT)
         return picture, timeline, Rect(0, timeline.bottom, width, _HELP_HEIGHT)
@@ -70,7 +76,7 @@ class Screen:
         if shot.picture and not self._is_sized:
             self._is_sized = True
             self._resize(shot.size)
-        screen, area = pygame.display.get_surface(), self._areas()[0]
+        screen, area = _window(), self._areas()[0]
         scene.draw_picture(screen, area, shot)
         if self._shows_ghosts:
             scene.draw_differences(screen, area, shot, self._words())
@@ -93,7 +99,7 @@ class Screen:
         return self._worded[1]
 
     def draw_takeover(self, takeover: Takeover) -> None:
-        screen, area = pygame.display.get_surface(), self._areas()[0]
+        screen, area = _window(), self._areas()[0]
         shot = takeover.shot or self._head.shot
         scene.draw_picture(screen, area, shot)
         if takeover.shot is None:
@@ -115,7 +121,7 @@ class Screen:
     def _present(
         self, frame: int, keys: tuple[str, ...], status: str, words: str, is_live: bool = False
     ) -> None:
-        screen, (_, timeline, foot) = pygame.display.get_surface(), self._areas()
+        screen, (_, timeline, foot) = _window(), self._areas()
         self.bar.draw(screen, timeline, max(frame, 0), keys, status, is_live)
         screen.fill(PANEL, foot)
         screen.blit(text(words, FAINT, 18), foot.move(12, 3))

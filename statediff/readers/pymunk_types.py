@@ -96,6 +96,11 @@ def _insides(sample: object, *more: str, shown: str = "") -> dict[str, str | Non
     return hide(*private, *more) | {f"_{name}": f".{name}" for name in shown.split()}
 
 
+def _pending(space: pymunk.Space) -> dict[Any, Any]:
+    pending: dict[Any, Any] = vars(space).get("_post_step_callbacks", {})
+    return pending
+
+
 def _callbacks(space: pymunk.Space) -> dict[str, Any]:
     found = {}
     for key, handler in vars(space).get("_handlers", {}).items():
@@ -106,6 +111,8 @@ def _callbacks(space: pymunk.Space) -> dict[str, Any]:
         for name, data in handler.data.items():
             if data is not None:
                 found[f"._handlers[{key}].data[{name!r}]"] = data
+    for number, callback in enumerate(_pending(space).values()):
+        found[f"._post_step_callbacks[#{number}]"] = callback
     return found
 
 
@@ -114,6 +121,7 @@ def _callback_sources(spaces: list[Any]) -> Sources | None:
     tables = [vars(space)["_handlers"] for space in spaces]
     handlers = [handler for table in tables for handler in table.values()]
     dicts = [*tables, *map(vars, handlers), *(handler.data for handler in handlers)]
+    dicts += map(_pending, spaces)
     return Sources(owners=owners(spaces, "_space"), held=[*dicts, *handlers], containers=dicts)
 
 

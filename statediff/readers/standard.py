@@ -106,6 +106,7 @@ _VIEW = Reader((lambda scope: Items(scope, list),), is_value=True)
 _BUILT_IN = Reader(
     (itself(_routine_name, Role.LABEL), fields("__self__", running.receiver)), False, is_value=True
 )
+_WRAPPER = Reader((fields("__func__", lambda method: [method.__func__]),), False, is_value=True)
 _SUSPENDED = Reader((lambda scope: Named(scope, running.suspended_state, str),))
 _ITERATOR = Reader((lambda scope: Named(scope, running.iterator_state, str),))
 
@@ -150,6 +151,7 @@ READERS: dict[type, Reader] = {
         ),
         attributes=False,
     ),
+    **dict.fromkeys((staticmethod, classmethod), _WRAPPER),
     types.MethodType: _record("__func__ __self__"),
     **dict.fromkeys((types.BuiltinFunctionType, types.MethodWrapperType), _BUILT_IN),
     **dict.fromkeys(

@@ -86,3 +86,17 @@ def test_a_device_is_written_to_and_never_replaced(sim):
     with pytest.raises(UsageError, match="disk is full"):
         record(sim.game(), "/dev/full", frames=1)
     assert not os.path.isfile("/dev/full")
+
+
+def test_a_full_disk_says_where_the_earlier_recording_is(sim):
+    record(sim.game(), "run", frames=3)
+    message = sim.refusal("-record=run", "-monkey", "-render=no", popen=limited(20_000))
+    assert "is now run.previous.simrec" in message
+
+
+@pytest.mark.parametrize("closed", [1, 2])
+def test_a_run_needs_no_standard_stream(sim, closed):
+    game = sim.game("print('noise')")
+    close = {"preexec_fn": lambda: os.close(closed)}
+    sim.run("-record=run", "-frames=5", "-monkey", "-render=no", popen=close)
+    assert verify(game, "run").frames == 5

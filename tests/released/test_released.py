@@ -98,7 +98,7 @@ def test_no_public_name_flag_or_setting_is_taken_away_or_added_unlisted():
             name: [each.opts[0][2:] for each in one.params if isinstance(each, click.Option)]
             for name, one in commands.items()
         },
-        "settings": {"sim": config._KEYS, **config._COMMANDS, "test": test_file._KEYS},
+        "settings": {"sim": config._KEYS, **config._COMMANDS, "test": test_file.KEYS},
     }
     for part, groups in found.items():
         listed = {name: sorted(words.split()) for name, words in SURFACE[part].items()}

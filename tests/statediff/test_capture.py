@@ -211,6 +211,7 @@ def test_a_world_is_captured_rightly_while_another_thread_lives():
 def test_a_bare_thread_ends_the_watch_unless_it_is_the_tools_own(package):
     state, meeting = arena(), threading.Barrier(2, timeout=60)
     capture, names = settled(state), {"__package__": package, "wait": meeting.wait}
+    before = _thread._count()
     _thread.start_new_thread(eval("lambda: (wait(), wait())", names), ())
     meeting.wait()
     try:
@@ -218,7 +219,8 @@ def test_a_bare_thread_ends_the_watch_unless_it_is_the_tools_own(package):
         assert any(sheet.is_watched for sheet in capture.walker.sheets) == (package != "game")
     finally:
         meeting.wait()
-        while _thread._count() >= threading.active_count():
+        deadline = time.monotonic() + 10
+        while _thread._count() > before and time.monotonic() < deadline:
             time.sleep(0.001)
 
 
@@ -275,3 +277,12 @@ def test_mangled_bytes_are_decoded_or_refused():
         except SnapshotError:
             refused += 1
     assert refused > 750
+
+
+def test_a_callback_that_waits_for_the_next_step_is_state():
+    state = Thing(space=pymunk.Space())
+    capture = settled(state)
+    before = capture(state)
+    state.space.add_post_step_callback(lambda space, key: None, "key")
+    [found] = diff(before, capture(state)).differences
+    assert (found.field, found.change) == ("space._post_step_callbacks[#0]", "inserted")

@@ -6,7 +6,7 @@ from simreplay.engine import UsageError, emit
 from simreplay.playback import record, verify
 
 PLACES = """
-    import rules
+    import rules, linked, parts.deep.empty
     import functools, importlib.util
     spec = importlib.util.spec_from_file_location("plugin", "rules.py")
     spec.loader.exec_module(plugin := importlib.util.module_from_spec(spec))
@@ -15,6 +15,15 @@ PLACES = """
         count = 0
         class Stats:
             slain = 0
+        @staticmethod
+        def spawn(seen=[]):
+            seen.append(1)
+        @classmethod
+        def rally(cls, seen=[]):
+            seen.append(1)
+    class Elf: ...
+    def drift(at=pygame.Vector2()):
+        at.x += 1
     @functools.cache
     def only():
         return [0]
@@ -36,7 +45,7 @@ PLACES = """
         seen.append(item)
     def first(): ...
     def second(): ...
-    add, walker, scene, score = counter(), patrol(), first, 0
+    add, walker, scene, title, score = counter(), patrol(), first, first, 0
     next(walker)
     def play():
         lives = [3]
@@ -58,6 +67,12 @@ PLACES = """
         ("second.calls = 1", "main.second"),
         ("rules.SPEED = 2", "rules.SPEED"),
         ("Orc.count += 1", "main.Orc.count"),
+        ("Elf.count = 1", "main.Elf.count"),
+        ("Orc.spawn()", "main.Orc.spawn.__func__.__defaults__[0][0]"),
+        ("Orc.rally()", "main.Orc.rally.__func__.__defaults__[0][0]"),
+        ("drift()", "main.drift.__defaults__[0].x"),
+        ("parts.lives = 2", "parts.lives"),
+        ("linked.SPEED = 2", "linked.SPEED"),
         ("Orc.Stats.slain = 1", "main.Orc.Stats.slain"),
         ("plugin.SPEED = 2", "plugin.SPEED"),
         ("only()[0] = 1", "main.only.<cache>[0][()][0]"),
@@ -74,6 +89,9 @@ def test_a_change_is_named_wherever_a_script_keeps_its_state(
     sim, script, monkeypatch, fault, field
 ):
     sim.write("game/rules.py", "from pygame.locals import *\nSPEED = 1")
+    sim.write("game/parts/deep/empty.py", "")
+    sim.write("outside.py", "SPEED = 1")
+    (sim.path / "game/linked.py").symlink_to(sim.path / "outside.py")
     game = script(PLACES)
     record(game, "run", frames=80)
     assert verify(game, "run").result == "match"
