@@ -21,8 +21,9 @@ from typing import Any
 
 from .crash import Owns, describe_place
 from .errors import UsageError, nearest
+from .fingerprints import fingerprint, logic_fingerprint
 from .own_files import name_within, owns
-from .spec import GameSpec, fingerprint, logic_fingerprint
+from .spec import GameSpec
 
 _TOOL = __name__.partition(".")[0]
 _HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # which are games, though the rest of them is not

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
 
-import xxhash
-
 from .errors import UsageError, nearest
 from .paths import shown_path
 
@@ -86,20 +84,3 @@ class GameSpec:
     def stem(self) -> str:
         """The name of its file, which stays the same when the file is edited or moved."""
         return self.module.rpartition(".")[2]
-
-
-def logic_fingerprint(code: CodeType) -> str:
-    """Of what the code does. A comment, or another layout, leaves it as it was."""
-
-    def describe(part: object) -> object:
-        if type(part) is CodeType:
-            names = part.co_names, part.co_varnames, part.co_argcount, part.co_kwonlyargcount
-            return part.co_code, part.co_exceptiontable, names, [*map(describe, part.co_consts)]
-        return sorted(map(ascii, part)) if type(part) is frozenset else part
-
-    return fingerprint(ascii(describe(code)).encode())
-
-
-def fingerprint(source: bytes) -> str:
-    """The same for a checkout made on Windows."""
-    return xxhash.xxh3_64_hexdigest(source.replace(b"\r\n", b"\n"))

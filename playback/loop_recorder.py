@@ -8,10 +8,10 @@ from pathlib import Path
 from types import TracebackType
 
 from ..engine.crash import crash_from, is_clean_exit, is_interrupt
+from ..engine.fingerprints import fingerprint
 from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.inputs import Controls
 from ..engine.own_files import name_within, owns
-from ..engine.spec import fingerprint
 from . import destination, plain_data
 from .documents import OWN_LOOP, Ending, Header, Note
 from .own_loop import OwnLoop, main_file

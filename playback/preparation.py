@@ -4,9 +4,10 @@ import contextlib
 from dataclasses import replace
 
 from ..engine import UsageError, seeds
+from ..engine.fingerprints import fingerprint
 from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.paths import shown_path
-from ..engine.spec import SAMPLE, GameSpec, fingerprint
+from ..engine.spec import SAMPLE, GameSpec
 from .command_lines import command_line
 from .documents import Header
 from .recording import read_header

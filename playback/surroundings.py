@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from ..engine.fingerprints import fingerprint
 from ..engine.loading import OwnCode
-from ..engine.spec import fingerprint
 from ..engine.wording import some
 from . import manifest
 from .documents import Header

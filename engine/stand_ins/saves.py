@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from ..fingerprints import fingerprint
 from ..own_files import home_folder, is_general
-from ..spec import fingerprint
 
 #: A file's bytes, or None if there was no such file.
 Contents = bytes | None

@@ -12,10 +12,11 @@ from typing import Any
 
 from ...engine import UsageError, keys, seeds
 from ...engine.crash import Crash, is_interrupt
+from ...engine.fingerprints import fingerprint
 from ...engine.host import DEFAULT_TIMESTEP, Options, Shipped
 from ...engine.housekeeping import Collector
 from ...engine.run import Frame, Listener, Run, Step
-from ...engine.spec import GameSpec, fingerprint
+from ...engine.spec import GameSpec
 from ...engine.stand_ins.overlay import Disk, FileUse
 from ...engine.stand_ins.saves import LARGEST_SAVE
 from .. import manifest

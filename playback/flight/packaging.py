@@ -4,8 +4,8 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+from ...engine.fingerprints import fingerprint, logic_fingerprint
 from ...engine.own_files import project_files
-from ...engine.spec import fingerprint, logic_fingerprint
 from ...engine.stand_ins.saves import LARGEST_SAVE, MEDIA
 from .. import manifest, surroundings
 from ..documents import dump

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
+from ...engine.fingerprints import fingerprint
 from ...engine.loading import own_folder
 from ...engine.own_files import project_files
-from ...engine.spec import GameSpec, fingerprint
+from ...engine.spec import GameSpec
 from ...engine.stand_ins.saves import ABSENT
 from ...engine.wording import some
 

@@ -1,8 +1,10 @@
 """Ctrl-C and `kill -9` while `sim` is still starting."""
 
 import json
+import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -23,8 +25,11 @@ sys.addaudithook(press)
 def test_ctrl_c_during_the_imports_gives_no_traceback_and_writes_nothing(sim, module, in_child):
     sim.game()
     sim.write("site/sitecustomize.py", PRESSER.format(module=module, in_child=in_child))
+    # A shell's background job has Ctrl-C ignored, and would hand that down.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    flags = "-record=run", "-frames=9", "-render=no", "-json"
     running = sim.start(
-        "-record=run", "-render=no", "-json", popen={"start_new_session": True}, PYTHONPATH="site"
+        *flags, popen={"start_new_session": True, "preexec_fn": heed}, PYTHONPATH="site"
     )
     out, err = running.communicate(timeout=60)
     assert "interrupted" in out.lower() and json.loads(out) and "Traceback" not in err

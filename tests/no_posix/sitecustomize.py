@@ -50,7 +50,7 @@ class Differing:
         self.name, self.for_us = name, for_us
 
     def __get__(self, module, _):
-        if not is_ours(sys._getframe(1)):
+        if not is_ours(sys._getframe(2)):
             return vars(module)[self.name]
         if self.for_us is None:
             raise AttributeError(self.name)
@@ -63,6 +63,8 @@ class Differing:
 def change(module, pattern, **values):
     names = [name for name in vars(module) if re.fullmatch(pattern, name) and name not in SIGNALS]
     members = {name: Differing(name, values.get(name)) for name in (*names, *values)}
+    # Or Python 3.14 would learn to look straight into the module's dict.
+    members["__getattribute__"] = lambda self, name: types.ModuleType.__getattribute__(self, name)
     module.__class__ = type("module", (types.ModuleType,), members)
 
 

@@ -185,7 +185,7 @@ def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, s
     assert (found["crash_outcome"], found["saves"]) == ("same", ["best.txt"])
     assert "divergence" not in found and found["compared"] == found["frames"] > 17
     assert found["crash"]["file"] == found["recorded_crash"]["file"] == "parts/hero.py"
-    assert [change for change in found["changes"] if "hash seed" not in change] == []
+    assert [change for change in found.get("changes", ()) if "hash seed" not in change] == []
     sim.write("parts/hero.py", HERO.replace('raise IndexError("walked off the map")', "pass"))
     assert "It now survives" in sim.run(*flags)[0]
     sim.write("parts/level.txt", "21")
