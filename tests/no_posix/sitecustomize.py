@@ -63,8 +63,9 @@ class Differing:
 def change(module, pattern, **values):
     names = [name for name in vars(module) if re.fullmatch(pattern, name) and name not in SIGNALS]
     members = {name: Differing(name, values.get(name)) for name in (*names, *values)}
-    # Or Python 3.14 would learn to look straight into the module's dict.
-    members["__getattribute__"] = lambda self, name: types.ModuleType.__getattribute__(self, name)
+    # Or Python 3.14 would learn to look straight into the module's dict. It has no file, so that
+    # sim explain does not take it for code of the game's.
+    members["__getattribute__"] = eval("lambda *both: types.ModuleType.__getattribute__(*both)")
     module.__class__ = type("module", (types.ModuleType,), members)
 
 

@@ -137,5 +137,10 @@ def test_a_night_has_a_table_of_bots_with_their_maps(sim, maze):
     rows = [(row["name"], row["status"]) for row in found["rows"] if row["kind"] == "bot"]
     assert rows == [("P.X", "passed"), ("P#X", "failed"), ("P..", "skipped")]
     [failure] = found["failures"]
-    assert sim.json(*failure["command"].replace("'", "").split()[1:], code=1)["progress"] == 0
+    assert (
+        sim.json(*failure["command"].replace("'", "").replace('"', "").split()[1:], code=1)[
+            "progress"
+        ]
+        == 0
+    )
     assert (sim.path / "report/index.html").read_text().count('alt="The map of') == 2
