@@ -11,7 +11,7 @@ from simreplay.playback import record
 LEVEL = "-level=PaAX"
 #: What each writes goes in the folder `out`. The test is one that fails, and so leaves files.
 COMMANDS = {
-    "record": ["-record=out/é 1.simrec", LEVEL, "-frames=300", "-monkey", "-render=no"],
+    "record": ["-record=out/é 1.simrec", "-level=PAaX", "-frames=300", "-monkey", "-render=no"],
     "pack": ["pack", "run", "-out=out/é 1.zip"],
     "bot": ["bot", LEVEL, "-out=out/é 1.png"],
     "levels": ["levels", LEVEL, "-jobs=1", "-out=out/é 1"],
