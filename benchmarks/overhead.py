@@ -7,6 +7,7 @@ ways take turns, and the best of the rounds is kept. All play the same seed with
 """
 
 import argparse
+import gc
 import pickle
 import platform
 import random
@@ -110,6 +111,7 @@ def measure(world: World, rounds: int, folder: Path, ways: tuple[Any, ...] = WAY
             for earlier in folder.glob("run.*"):  # or a run would pay for deleting the last one's
                 earlier.unlink()
             for way in ways:
+                gc.collect()  # or it would pay for freeing the last one's world
                 start = time.perf_counter()
                 way(world, frames, folder / "run.simrec")
                 took = time.perf_counter() - start
@@ -120,7 +122,7 @@ def measure(world: World, rounds: int, folder: Path, ways: tuple[Any, ...] = WAY
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", metavar="WORLD", help=", ".join(WORLDS))
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=8)
     arguments = parser.parse_args()
     if unknown := set(arguments.worlds) - set(WORLDS):
         parser.error(f"no world {', '.join(unknown)}")
