@@ -61,7 +61,7 @@ class ClassHost:
 
     def _supply(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
         self._options.on_code(code)
-        patches = Patches(stack, code.owns)
+        patches = Patches(stack, code.owns, self._options.rules)
         if disk := self._options.disk:
             from .stand_ins.files import Files
 

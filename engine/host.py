@@ -12,6 +12,7 @@ from . import headless
 from .inputs import Controls
 from .loading import OwnCode
 from .monkey import Steering
+from .rules import CURRENT
 from .run import Run, Source
 from .spec import GameSpec
 from .stand_ins.overlay import Disk
@@ -46,6 +47,7 @@ class Options:
     #: None if dt is to be measured.
     timestep: float | None
     is_replay: bool = False
+    rules: int = CURRENT
     #: A person's play is the only kind of run that changes a script's files.
     is_persons: bool = False
     arguments: tuple[str, ...] = ()

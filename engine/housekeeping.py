@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 
 from .run import Frame, Listener, Step
+from .tool_work import shims
 
 _EVERY = (8, 64, 1024)  # frames between collections of each generation
 
@@ -29,7 +30,8 @@ class Collector(Listener):
 
     def before(self, step: Step) -> None:
         if step.frame % _EVERY[0] == 0 and gc.isenabled():
-            gc.collect(sum(step.frame % every == 0 for every in _EVERY[1:]))
+            with shims(on=True):  # finalizers are the game's code
+                gc.collect(sum(step.frame % every == 0 for every in _EVERY[1:]))
 
 
 class ForkGuard(Listener):

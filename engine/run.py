@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..statediff import Snapshot
 from .inputs import Controls, Inputs
 from .messages import Emitter, Message
+from .tool_work import ToolWork
 
 #: Gives each frame's controls and dt. The run is over when it ends.
 Source = Iterator[tuple[Controls, float]]
@@ -47,6 +48,7 @@ class Run:
         self._befores = [x.before for x in listeners if type(x).before is not Listener.before]
         self._afters = [x.after for x in listeners if type(x).after is not Listener.after]
         self._held: frozenset[str] = frozenset()
+        self._tool_work = ToolWork()
         #: Those sent so far on the frame under way.
         self.messages: list[Message] = []
         self.emit = Emitter(self.messages.append)
@@ -55,18 +57,20 @@ class Run:
 
     def begin_frame(self) -> Step | None:
         """The next frame's input and dt, or None if there are no more."""
-        given = next(self._source, None)
-        if given is None:
-            return None
-        self.frame += 1
-        step = Step(self.frame, Inputs(given[0], self._held), given[1])
-        self._held = given[0].held
-        for before in self._befores:
-            before(step)
-        return step
+        with self._tool_work:
+            given = next(self._source, None)
+            if given is None:
+                return None
+            self.frame += 1
+            step = Step(self.frame, Inputs(given[0], self._held), given[1])
+            self._held = given[0].held
+            for before in self._befores:
+                before(step)
+            return step
 
     def end_frame(self, state: object) -> None:
-        frame = Frame(self.frame, self._capture(state), tuple(self.messages))
-        self.messages.clear()
-        for after in self._afters:
-            after(frame)
+        with self._tool_work:
+            frame = Frame(self.frame, self._capture(state), tuple(self.messages))
+            self.messages.clear()
+            for after in self._afters:
+                after(frame)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, TypeVar
 
+from ..engine.rules import LEGACY
 from ..engine.seeds import MAX_HASH_SEED, MAX_SEED
 from ..statediff.difference import Uncompared
 
@@ -49,6 +50,10 @@ class Header:
     logic: dict[str, str] = field(default_factory=dict)
     #: Whether its states are sketches.
     slim: bool = False
+    #: The number of the rules that its run followed.
+    rules: int = LEGACY
+    #: Whether the timestep was asked for, and so is the least that a script's frame takes.
+    forces_timestep: bool = False
 
     @property
     def is_own_loop(self) -> bool:

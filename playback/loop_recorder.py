@@ -12,6 +12,7 @@ from ..engine.fingerprints import fingerprint
 from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.inputs import Controls
 from ..engine.own_files import name_within, owns
+from ..engine.rules import CURRENT
 from . import destination, plain_data
 from .documents import OWN_LOOP, Ending, Header, Note
 from .own_loop import OwnLoop, main_file
@@ -60,6 +61,7 @@ class LoopRecorder(OwnLoop):
             platform=surroundings.this_platform(),
             created=surroundings.now(),
             slim=bool(slim),
+            rules=CURRENT,
         )
         self._recorder = Recorder(path, lambda: header, lambda: None, 0, keeps_previous=True)
         self._given = Controls(), float(timestep)

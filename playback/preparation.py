@@ -7,6 +7,7 @@ from ..engine import UsageError, seeds
 from ..engine.fingerprints import fingerprint
 from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.paths import shown_path
+from ..engine.rules import CURRENT, LEGACY
 from ..engine.spec import SAMPLE, GameSpec
 from .command_lines import command_line
 from .documents import Header
@@ -22,6 +23,11 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
         return replace(settings, seed=seed, timestep=timestep), seeds.hash_seed(seed)
     header, name = read_header(settings.playback), shown_path(settings.playback)
     check_game(settings.game, header, name)
+    if not LEGACY <= header.rules <= CURRENT:
+        raise UsageError(
+            f"{name} was recorded under rules {header.rules}, and this simreplay knows those up to "
+            f"{CURRENT}.\nUpgrade simreplay to replay it."
+        )
     recorded = {"level": header.level, "seed": header.seed, "timestep": header.timestep or "real"}
     for flag, value in recorded.items():
         asked = getattr(settings, flag)
@@ -53,6 +59,7 @@ def as_in(header: Header, settings: Settings) -> tuple[Settings, int]:
         timestep=header.timestep or "real",
         arguments=header.arguments,
         pixels=header.pixels,
+        rules=header.rules,
     ), hash_seed
 
 

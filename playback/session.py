@@ -136,6 +136,7 @@ class _Session:
             vsync=recording is None if settings.vsync is None else settings.vsync,
             timestep=settings.fixed_timestep,
             is_replay=recording is not None,
+            rules=settings.rules,
             is_persons=settings.is_persons,
             arguments=settings.arguments or (),
             pixels=settings.pixels,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from ..engine import UsageError, keys
 from ..engine.host import Render
 from ..engine.monkey import Steering
+from ..engine.rules import CURRENT
 from ..engine.seeds import MAX_SEED
 from ..engine.spec import GameSpec
 from .documents import MAX_TIMESTEP
@@ -58,6 +59,10 @@ class Settings:
     keeps_previous: bool = True
     #: Whether a playback goes on past a divergence, to see what becomes of it.
     keep_going: bool = False
+    #: Whether the game's writes go to the overlay. By default that depends on the kind of run.
+    writes: Literal["scratch", "real"] | None = None
+    #: A replay takes these from its recording.
+    rules: int = CURRENT
     rig: Rig | None = None
 
     @property

@@ -111,6 +111,7 @@ def header(settings: Settings, run: Result, ignore: tuple[str, ...], code: OwnCo
         arguments=settings.arguments or (),
         pixels=settings.pixels,
         slim=settings.slim,
+        rules=settings.rules,
         created=now(),
     )
 

@@ -4,6 +4,7 @@ import contextlib
 import linecache
 import sys
 import warnings
+import weakref
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
@@ -78,6 +79,8 @@ def nested_code(code: CodeType) -> list[CodeType]:
 
 #: Packages of the tool's own. A game may hold their objects, but that is no way into their state.
 left_out: list[str] = []
+#: Classes of the tool's own that bear a library's name.
+left_out_types: weakref.WeakSet[type] = weakref.WeakSet()
 
 
 def is_left_out(module: object) -> bool:

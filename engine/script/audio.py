@@ -10,6 +10,7 @@ from typing import Any
 import pygame
 
 from ..stand_ins.clocks import MS
+from ..stand_ins.in_place import original
 from ..stand_ins.patches import Patches
 from .clock import GameClock
 
@@ -140,7 +141,7 @@ class Mixer:
         self._reserved = 0
         self.real_channel = pygame.mixer.Channel
         self.channel = type("Channel", (Channel,), {"mixer": self})
-        real_reserve, sound = pygame.mixer.set_reserved, self._sound_class()
+        real_reserve, sound = original(pygame.mixer.set_reserved), self._sound_class()
 
         def set_reserved(count: int) -> Any:
             self._reserved = count

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import pygame
 
 from ..errors import UsageError
+from ..stand_ins.in_place import original
 from ..stand_ins.patches import Patches
 
 DEFAULT_DESKTOP = (1280, 720)
@@ -34,12 +35,12 @@ class Display:
     ) -> None:
         display = pygame.display
         self._has_window, self._on_present, self._refuse = has_window, on_present, refuse
-        self._real_set_mode, self._real_info = display.set_mode, display.Info
+        self._real_set_mode, self._real_info = map(original, (display.set_mode, display.Info))
         self._desktop, self._flags = DEFAULT_DESKTOP, 0
         patches.set(
             display,
-            flip=self._presenting(display.flip),
-            update=self._presenting(display.update),
+            flip=self._presenting(original(display.flip)),
+            update=self._presenting(original(display.update)),
             set_mode=self._set_mode,
             Info=self._info,
             get_desktop_sizes=lambda: [self._desktop],

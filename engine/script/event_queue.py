@@ -45,7 +45,7 @@ class EventQueue:
             "get_blocked",
         ]
         patches.set(pygame.event, **{name: getattr(self, name) for name in names})
-        patches.before(pygame, "quit", self._reset)
+        patches.after(pygame, "quit", self._reset)
         with contextlib.suppress(AttributeError, KeyError):
             patches.set(vars(pygame)["fastevent"], **{name: getattr(self, name) for name in names})
 

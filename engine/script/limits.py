@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..stand_ins.patches import Patches
+from ..tool_work import ToolWork
 
 _GO_BETWEENS = (
     "threading",
@@ -30,7 +31,7 @@ def install(patches: Patches, warn: Callable[[str], None]) -> None:
     def noticing(real: Any, what: str, effect: str) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
             if patches.is_own(sys._getframe(1), _GO_BETWEENS):
-                with patches.suspended():
+                with ToolWork():
                     warn(f"The game uses {what}. {effect} is not recorded, so a replay may differ.")
             return real(*arguments, **options)
 

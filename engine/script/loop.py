@@ -19,6 +19,7 @@ from ..run import Run
 from ..spec import GameSpec
 from ..stand_ins.patches import Patches
 from ..stand_ins.shutdown import Shutdown
+from ..tool_work import ToolWork, this_thread
 from .clock import GameClock
 from .main_module import MainModule
 from .state import ScriptState
@@ -46,7 +47,7 @@ class ScriptLoop:
     ) -> None:
         self._spec, self._options, self._code, self._clock = spec, options, code, clock
         self.run, self._on_stuck = run, on_stuck
-        self._patches = Patches(contextlib.ExitStack(), code.owns)
+        self._patches = Patches(contextlib.ExitStack(), code.owns, options.rules)
         self._state = ScriptState(code, self._patches, spec.stem)
         self._ticks = self._looks = self._refusals = 0
         self._swallowed: list[BaseException] = []
@@ -66,7 +67,7 @@ class ScriptLoop:
             if shipped := self._options.shipped:
                 self._let_end(shipped)
             try:
-                with self._patches.suspended():
+                with ToolWork():
                     return self._conclude()
             finally:
                 self._ending = _RunOver()
@@ -90,7 +91,7 @@ class ScriptLoop:
 
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:
-        with self._patches.suspended(), contextlib.closing(self._state):
+        with ToolWork(), contextlib.closing(self._state):
             state = self._state.gather(frame)
             if self._options.pixels:
                 state[".<pixels>"] = _picture()
@@ -98,7 +99,7 @@ class ScriptLoop:
 
     def on_lag(self, read: int, by: int) -> None:
         if not self._ending:
-            with self._patches.suspended():
+            with ToolWork():
                 self._options.on_lag(read, by)
 
     def _on_tick(self) -> None:
@@ -112,7 +113,11 @@ class ScriptLoop:
             self._next_frame()
 
     def _next_frame(self) -> None:
-        if self._patches.is_suspended or not self._patches.is_game_thread():
+        if (
+            this_thread.is_in_tool
+            or this_thread.are_shims_off
+            or not self._patches.is_game_thread()
+        ):
             return
         if self._ending:
             self._end(self._ending)
@@ -143,11 +148,11 @@ class ScriptLoop:
             if not self._options.shipped:
                 raise
             self._takes_state = False
-            with self._patches.suspended():
+            with ToolWork():
                 self._options.shipped.on_fault(error)
 
     def _begin_frame(self) -> None:
-        with self._patches.suspended():
+        with ToolWork():
             step = self.run.begin_frame()
             if step is None:
                 self._end(_RunOver())

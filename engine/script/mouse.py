@@ -5,6 +5,7 @@ from typing import Any
 
 import pygame
 
+from ..stand_ins.in_place import original
 from ..stand_ins.patches import Patches
 
 _POLLED = (1, 2, 3, 6, 7)  # 4 and 5 are the wheel
@@ -22,7 +23,7 @@ class Mouse:
         self._held = self._before = frozenset[int]()
 
     def install(self, patches: Patches) -> None:
-        real_set_pos = pygame.mouse.set_pos
+        real_set_pos = original(pygame.mouse.set_pos)
 
         def set_pos(*place: Any) -> None:
             x, y = place if place[1:] else place[0]

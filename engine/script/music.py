@@ -10,6 +10,7 @@ from typing import Any
 import pygame
 
 from ..stand_ins.clocks import MS, SECOND
+from ..stand_ins.in_place import original
 from ..stand_ins.patches import Patches
 from .audio import Track, lasts
 from .clock import GameClock
@@ -21,10 +22,10 @@ class Music:
         self._decode = pygame.mixer.Sound
         self._seconds: Callable[[], float] = float
         self._known: dict[str, Callable[[], float]] = {}
-        music, real_stop = pygame.mixer.music, pygame.mixer.music.stop
+        music, real_stop = pygame.mixer.music, original(pygame.mixer.music.stop)
 
         def also(name: str, effect: Callable[..., Any]) -> Callable[..., None]:
-            real = getattr(music, name)
+            real = original(getattr(music, name))
 
             def both(*arguments: Any, **options: Any) -> None:
                 if name == "fadeout":  # the real one blocks for as long as it fades

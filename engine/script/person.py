@@ -10,6 +10,7 @@ from .. import happenings
 from ..devices import Devices
 from ..happenings import Happening, happening
 from ..inputs import Controls
+from ..stand_ins.in_place import original
 
 _KINDS = {getattr(pygame, kind): kind for kind in happenings.KINDS if hasattr(pygame, kind)}
 
@@ -18,7 +19,7 @@ class Person:
     """Make this before pygame is patched, since it reads the real queue."""
 
     def __init__(self) -> None:
-        self._get, self._devices = pygame.event.get, Devices()
+        self._get, self._devices = original(pygame.event.get), Devices()
         width, height = pygame.display.get_desktop_sizes()[0]
         self._events: list[Happening] = [
             happening(happenings.STARTED, epoch=time.time(), w=width, h=height),

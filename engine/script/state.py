@@ -18,6 +18,7 @@ from ...statediff.readers import add_reader
 from ...statediff.readers.namespaces import Namespace, Variables
 from ...statediff.readers.running import frame_locals
 from ..loading import OwnCode, OwnLoader
+from ..stand_ins.in_place import original
 from ..stand_ins.patches import Patches
 from .main_module import MainModule
 
@@ -80,7 +81,10 @@ class ScriptState:
 
     def install(self) -> None:
         """Learns of classes wherever they are made, and of modules loaded by their file."""
-        build, from_file = builtins.__build_class__, importlib.util.spec_from_file_location
+        build, from_file = (
+            original(builtins.__build_class__),
+            importlib.util.spec_from_file_location,
+        )
 
         def build_class(body: Any, *arguments: Any, **options: Any) -> Any:
             made = build(body, *arguments, **options)

@@ -93,7 +93,7 @@ def install(
         wait(seconds * 1000)
 
     virtual, timers = _clock_class(clock, on_tick), Timers(clock, post)
-    patches.before(pygame, "quit", timers.clear)
+    patches.after(pygame, "quit", timers.clear)
     patches.set(pygame, Clock=virtual)
     patches.set(
         pygame.time,

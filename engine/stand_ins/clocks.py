@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from .in_place import original
 from .patches import Patches
 
 MS = 1000  # game time is in whole microseconds
@@ -31,12 +32,12 @@ def install(patches: Patches, clock: Clock) -> None:
 
 def _python_clocks(clock: Clock) -> dict[str, Callable[..., Any]]:
     """They go by the recorded time zone, and not by this machine's."""
-    gmtime, strftime, asctime = time.gmtime, time.strftime, time.asctime
+    gmtime, strftime, asctime = map(original, (time.gmtime, time.strftime, time.asctime))
 
     def wall() -> float:
         return clock.epoch + clock.read() / SECOND
 
-    def broken_down(seconds: float | None = None) -> time.struct_time:
+    def broken_down(seconds: float | None = None) -> Any:
         return gmtime((wall() if seconds is None else seconds) + clock.zone)
 
     steady = ("monotonic", "perf_counter", "process_time", "thread_time")

@@ -14,6 +14,8 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..import_hook import when_imported
+from ..tool_work import shims, this_thread
+from .in_place import original
 from .overlay import Disk, Overlay
 from .patches import Patches, Stand
 from .saves import Saves
@@ -79,13 +81,18 @@ def _text(path: Any) -> str | None:
 class Files:
     def __init__(self, patches: Patches, disk: Disk, saves: Saves, sorts_listings: bool) -> None:
         self._patches, self._overlay = patches, (overlay := Overlay(disk, saves))
-        real_listdir, real_scandir, real_unlink = os.listdir, os.scandir, os.unlink
+        real_listdir, real_scandir, real_unlink = (
+            original(os.listdir),
+            original(os.scandir),
+            os.unlink,
+        )
 
         def order(names: list[Any]) -> list[Any]:
             return disk.order(sorted(names) if sorts_listings else names)
 
         def listdir(path: Any = ".") -> Any:
-            with self._patches.suspended() as is_games:
+            is_games = not this_thread.are_shims_off
+            with shims(on=False):
                 text = _text(path) if is_games else None
                 if not text:
                     return order(real_listdir(path)) if is_games else real_listdir(path)
@@ -93,7 +100,7 @@ class Files:
                 return [*map(os.fsencode, names)] if isinstance(path, bytes) else names
 
         def scandir(path: Any = ".") -> Any:
-            if patches.is_suspended or not _text(path):
+            if this_thread.are_shims_off or not _text(path):
                 return real_scandir(path)
             return _Scan([_Entry(path, name) for name in listdir(path)])
 
@@ -115,7 +122,7 @@ class Files:
         self._wrap(os, "rename replace", True, places=(0, 1))
         self._wrap(os, "symlink link", True, places=(1,))
         self._wrap(sqlite3, "connect", True)
-        patches.set(sqlite3, connect=self._with_uris(sqlite3.connect))
+        patches.set(sqlite3, connect=self._with_uris(original(sqlite3.connect)))
         for name in ("gnu", "ndbm", "sqlite3"):  # behind `shelve`; each opens its files from C
             with contextlib.suppress(ImportError):
                 self._wrap(importlib.import_module(f"dbm.{name}"), "open", self._opens_dbm)
@@ -137,10 +144,10 @@ class Files:
 
     def _with_uris(self, connect: Callable[..., Any]) -> Callable[..., Any]:
         def call(database: Any, *arguments: Any, **options: Any) -> Any:
-            if options.get("uri") and not self._patches.is_suspended:
+            if options.get("uri") and not this_thread.are_shims_off:
                 parts = urlsplit(str(database))
                 if _text(parts.path) and "mode=memory" not in parts.query:
-                    with self._patches.suspended():
+                    with shims(on=False):
                         actual = self._overlay.resolve(unquote(parts.path), is_write=True)
                     database = f"{Path(actual).absolute().as_uri()}?{parts.query}"
             return connect(database, *arguments, **options)
@@ -162,7 +169,7 @@ class Files:
     ) -> None:
         for name in names.split():
             if hasattr(module, name):
-                wrapper = self._wrapper(getattr(module, name), writes, places, is_read)
+                wrapper = self._wrapper(original(getattr(module, name)), writes, places, is_read)
                 self._patches.set(module, **{name: Stand(wrapper)})
 
     def _wrapper(
@@ -171,11 +178,11 @@ class Files:
         def call(*arguments: Any, **options: Any) -> Any:
             # An opener opens for itself, and tempfile's is given a whole folder as its file.
             is_passed = options.get("opener") or options.get("dir_fd") is not None
-            if self._patches.is_suspended or is_passed:
+            if this_thread.are_shims_off or is_passed:
                 return real(*arguments, **options)
             given = [*arguments, *(options.pop(key) for key in _PATH_KEYWORDS if key in options)]
             asked = [*given]
-            with self._patches.suspended():
+            with shims(on=False):
                 is_write = (
                     writes(*given, **options) if callable(writes) and given else writes is True
                 )
@@ -184,7 +191,7 @@ class Files:
                         actual = self._overlay.resolve(text, is_write, is_read)
                         given[place] = given[place] if actual == text else actual
             try:
-                with self._patches.suspended():
+                with shims(on=False):
                     return real(*given, **options)
             except OSError as error:
                 # The game may keep the error's text, and must not find our folder in it.

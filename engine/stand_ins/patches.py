@@ -1,37 +1,35 @@
-"""Replaces attributes for the length of a run, and tells the game's calls from a library's."""
+"""Puts shims in place for the length of a run, and tells the game's calls from a library's."""
 
 import contextlib
 import functools
 import sys
 from _thread import get_ident
 from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, FrameType, FunctionType
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
 from typing import Any
 
+from ...statediff.origins import left_out_types
+from .. import rules as all_rules
 from ..crash import Owns
+from ..tool_work import this_thread
+from .in_place import is_immutable, member_replaced, original, redirected
+
+#: Is given the real function and a call's arguments, and raises what that call would raise.
+Check = Callable[..., object]
+
+
+def dry_run(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
+    """The check for a real function that does no harm."""
+    real(*arguments, **options)
 
 
 class Patches:
-    def __init__(self, stack: contextlib.ExitStack, owns: Owns) -> None:
-        self.stack = stack
+    def __init__(
+        self, stack: contextlib.ExitStack, owns: Owns, rules: int = all_rules.CURRENT
+    ) -> None:
+        self.stack, self.is_legacy = stack, rules == all_rules.LEGACY
         self.owns = functools.cache(owns)
         self._thread = get_ident()
-        self._suspended: set[int] = set()
-
-    @property
-    def is_suspended(self) -> bool:
-        return get_ident() in self._suspended
-
-    @contextlib.contextmanager
-    def suspended(self) -> Iterator[bool]:
-        """For the tool's own code, which must see the real world. Gives False if it already did."""
-        is_outermost = not self.is_suspended
-        self._suspended.add(get_ident())
-        try:
-            yield is_outermost
-        finally:
-            if is_outermost:
-                self._suspended.discard(get_ident())
 
     @contextlib.contextmanager
     def outlasting_the_run(self) -> Iterator[None]:
@@ -40,40 +38,76 @@ class Patches:
         try:
             yield
         finally:
+            _never_undone.append(self.stack)
             self.stack = stack
-        stack.callback(self._suspended.add, self._thread)
-
-    def before(self, target: Any, name: str, effect: Callable[[], None]) -> None:
-        real = getattr(target, name)
-
-        def both() -> None:
-            effect()
-            real()
-
-        self.set(target, **{name: both})
+        stack.callback(setattr, this_thread, "are_shims_off", True)
 
     def set(self, target: Any, **values: Any) -> None:
-        """Only what is there is replaced, since pygame and pygame-ce differ in what they have."""
+        """Only what is there is replaced, since pygame and pygame-ce differ in what they have.
+
+        A built-in function is changed in place, so its shim must call `original(function)`.
+        """
         for name, value in values.items():
-            if hasattr(target, name):
-                self.stack.callback(setattr, target, name, getattr(target, name))
-                is_built_in = type(getattr(target, name)) is BuiltinFunctionType
+            if not hasattr(target, name):
+                continue
+            real = getattr(target, name)
+            is_built_in = type(real) is BuiltinFunctionType and not isinstance(value, type)
+            if is_immutable(target):
+                self.stack.enter_context(member_replaced(target, name, _method(value, real)))
+            elif is_built_in and not self.is_legacy:
+                self.stack.enter_context(redirected(real, value))
+            else:
+                self.stack.callback(setattr, target, name, real)
                 is_function = type(value) is FunctionType
                 setattr(target, name, Stand(value) if is_built_in and is_function else value)
 
-    def set_for_game(self, target: Any, through: tuple[str, ...] = (), **values: Any) -> None:
-        """Replaces functions for the game's own code, even `through` these modules."""
-        for name, value in values.items():
+    def set_checked(self, target: Any, check: Check | None = dry_run, /, **shims: Any) -> None:
+        """Replaces functions for all but the tool. The `check` gives each the real one's errors."""
+        for name, shim in shims.items():
             if hasattr(target, name):
-                self.set(target, **{name: self._switch(getattr(target, name), value, through)})
+                real = original(getattr(target, name))
+                self.set(target, **{name: shim if self.is_legacy else _checked(real, check, shim)})
 
-    def _switch(self, real: Any, virtual: Callable[..., Any], through: tuple[str, ...]) -> Any:
-        is_own = self.is_own
+    def after(self, target: Any, name: str, effect: Callable[..., object]) -> None:
+        """Calls `effect` with the same arguments, once the real function has returned."""
+        real = original(getattr(target, name, None))
 
+        def both(*arguments: Any, **options: Any) -> Any:
+            result = real(*arguments, **options)
+            if not this_thread.are_shims_off:
+                effect(*arguments, **options)
+            return result
+
+        self.set(target, **{name: both})
+
+    def set_for_game(
+        self, target: Any, through: tuple[str, ...] = (), check: Check | None = None, **shims: Any
+    ) -> None:
+        """Replaces functions for the game's own code, even `through` these modules."""
+        for name, shim in shims.items():
+            if hasattr(target, name):
+                real = original(getattr(target, name))
+                switch = self._switch(real, None if self.is_legacy else check, shim, through)
+                self.set(target, **{name: functools.update_wrapper(Stand(switch), real)})
+
+    def _switch(
+        self, real: Any, check: Check | None, shim: Callable[..., Any], through: tuple[str, ...]
+    ) -> Callable[..., Any]:
         def switch(*arguments: Any, **options: Any) -> Any:
-            return (virtual if is_own(sys._getframe(1), through) else real)(*arguments, **options)
+            if this_thread.are_shims_off or not self.is_own(sys._getframe().f_back, through):
+                return real(*arguments, **options)
+            if check:
+                check(real, *arguments, **options)
+            return shim(*arguments, **options)
 
-        return functools.update_wrapper(Stand(switch), real)
+        return switch
+
+    def disguise(self, kind: type, real: type) -> None:
+        """Gives a shim's class the names of the real one. Its objects still are no state."""
+        if not self.is_legacy:
+            for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+                setattr(kind, name, getattr(real, name))
+            left_out_types.add(kind)
 
     def is_own(self, frame: FrameType | None, through: tuple[str, ...] = ()) -> bool:
         # A module of the game's own may begin with such a name, as `random_events` does.
@@ -83,7 +117,7 @@ class Patches:
             and not self.owns(frame.f_code.co_filename)
         ):
             frame = frame.f_back
-        if frame is None or self.is_suspended or not self.is_game_thread():
+        if frame is None or this_thread.are_shims_off or not self.is_game_thread():
             return False
         # A dataclass's generated `__init__` has no file, but shares its module's globals.
         file = frame.f_code.co_filename
@@ -93,12 +127,44 @@ class Patches:
         return get_ident() == self._thread
 
 
+#: A generator that is dropped runs its `finally`, and so would undo its patch.
+_never_undone: list[contextlib.ExitStack] = []
+
+
+def _checked(real: Any, check: Check | None, shim: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **options: Any) -> Any:
+        if this_thread.are_shims_off:
+            return real(*arguments, **options)
+        if check:
+            check(real, *arguments, **options)
+        return shim(*arguments, **options)
+
+    return call
+
+
 class Stand(functools.partial[Any]):
     """Stands in for a built-in function, which is not bound when it is kept on a class."""
 
-    def __get__(self, instance: object, owner: type | None = None) -> "Stand":
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self
 
 
-# As a report shows it, and so that no class of a game's can have the same name.
+# Recordings hold this name. No class of a game's can have it.
 Stand.__qualname__ = "stand-in function"
+
+
+class _Method(Stand):
+    """Stands in for a method of a C type. A class method is bound to the class."""
+
+    is_class_method = False
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        receiver = owner if self.is_class_method else instance
+        return self if receiver is None else MethodType(self, receiver)
+
+
+def _method(shim: Any, real: Any) -> _Method:
+    method = _Method(shim.__func__ if isinstance(shim, classmethod) else shim)
+    method.is_class_method = isinstance(shim, classmethod)
+    functools.update_wrapper(method, real)
+    return method

@@ -8,12 +8,13 @@ from types import FrameType
 from typing import Any
 
 from ..import_hook import when_imported
+from .in_place import original
 from .patches import Patches
 from .saves import Saves
 
 
 def install(patches: Patches, saves: Saves) -> None:
-    real = builtins.open
+    real = original(builtins.open)
 
     def is_for_game(frame: FrameType | None) -> bool:
         while frame and not patches.owns(frame.f_code.co_filename):
@@ -32,7 +33,7 @@ def install(patches: Patches, saves: Saves) -> None:
     def note_images() -> None:
         import pygame
 
-        real_load = pygame.image.load
+        real_load = original(pygame.image.load)
 
         def load(file: Any, *arguments: Any, **options: Any) -> Any:
             image = real_load(file, *arguments, **options)

@@ -42,7 +42,7 @@ def function_state(function: types.FunctionType) -> dict[str, Any]:
 def receiver(method: Any) -> list[Any]:
     """What a built-in method is bound to. A built-in function's module is of no interest."""
     bound = method.__self__
-    return [None if type(bound) is types.ModuleType else bound]
+    return [None if issubclass(type(bound), types.ModuleType) else bound]
 
 
 def frame_locals(frame: types.FrameType) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ....engine.import_hook import when_imported
 from ....engine.run import Listener, Step
+from ....engine.stand_ins.in_place import original
 from ..circumstances import STILL
 from ..witness import Witness
 from .turns import Turns
@@ -88,7 +89,7 @@ class Threads(Listener):
 
     def _install_waits(self) -> None:
         wait, tasks = self._wait, self.turns.tasks
-        real_sleep, real_queue = time.sleep, queue.SimpleQueue
+        real_sleep, real_queue = original(time.sleep), queue.SimpleQueue
 
         def sleep(seconds: float) -> None:
             if seconds < 0 or not wait(bool, max(seconds, _SHORTEST_SLEEP) * self._overshoot()):

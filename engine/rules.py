@@ -1,0 +1,7 @@
+"""The number of the rules that a run follows. A replay follows those of its recording.
+
+docs/format.md lists how they differ. Old behaviour is kept only where a recording that matched
+would otherwise stop matching.
+"""
+
+LEGACY, CURRENT = 1, 2
