@@ -55,6 +55,7 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 @flag("render", "yes|no|offscreen", "Default: yes, but no in playback.", type=YesNo("offscreen"))
 @flag("vsync", "yes|no", "Default: yes, but no in playback.", type=YesNo())
 @flag("compare", "yes|no", "With no, playback only plays the input.", type=YesNo(), default="yes")
+@options.writes
 @flag("keep-going", None, "Play on past a divergence, and show how it spreads or heals.")
 @flag("break", "FRAME", "Open the debugger just before that update.", type=Number(int))
 @flag("in-process", None, "Start no child process: for an IDE's debugger.")

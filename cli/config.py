@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
@@ -34,6 +34,7 @@ _KEYS: _Keys = {
     "keys": (_is_names, 'a list of names, such as ["left", "space"]'),
     "never": (_is_names, 'a list of names, such as ["q"]'),
     "timeout": (lambda v: type(v) in (int, float) and v > 0, "a number of seconds above 0"),
+    "writes": (lambda value: value in ("scratch", "real"), '"scratch" or "real"'),
 }
 _COMMANDS: dict[str, _Keys] = {
     "check": {
@@ -78,6 +79,8 @@ class Config:
     timeout: float | None = None
     keys: tuple[str, ...] | None = None
     never: tuple[str, ...] = ()
+    #: "real" is read as None, so that a script's replay and a pack keep their overlay.
+    writes: Literal["scratch"] | None = None
     check_frames: int | None = None
     check_skip: tuple[str, ...] = ()
     shrink_budget: float | None = None
@@ -113,6 +116,7 @@ def _read(path: Path) -> Config:
         timeout=table.get("timeout"),
         keys=tuple(table["keys"]) if "keys" in table else None,
         never=tuple(table.get("never", ())),
+        writes="scratch" if table.get("writes") == "scratch" else None,
         check_frames=table.get("check", {}).get("frames"),
         check_skip=tuple(table.get("check", {}).get("skip", ())),
         shrink_budget=duration(table.get("shrink", {}).get("budget")),

@@ -91,6 +91,7 @@ def result(found: Result) -> dict[str, Any]:
         changes=found.changes,
         spread=tuple(map(_spread, found.spread)),
         saves=found.saves,
+        changed_files=found.changed_files,
         avoided=found.avoided,
         unreached=None if found.unreached is None else [*found.unreached],
         ignored=found.ignored,

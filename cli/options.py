@@ -14,7 +14,7 @@ from ..engine.errors import UsageError, nearest
 from ..engine.monkey import Steering
 from ..engine.spec import SAMPLE, GameSpec
 from ..playback.paths import recording_path
-from ..playback.settings import DEFAULT_TIMEOUT, Settings
+from ..playback.settings import DEFAULT_TIMEOUT, Settings, Writes
 from .config import Config, existing_folder, find_config
 from .flags import Duration, Flag, Number, Switch, YesNo, duration, key_list, rectangle
 
@@ -57,6 +57,7 @@ game = _together(
     ),
     flag("memory", "MB", "A game that takes more has crashed.", type=Number(int)),
 )
+writes = flag("writes", "scratch|real", "With scratch, the game changes no file on the disk.")
 level_and_seed = _together(
     flag("level", "LEVEL", "Default: the game's first."),
     flag("seed", "N", "Default: a new one, which is printed.", type=Number(int)),
@@ -138,6 +139,7 @@ def settings(
     never: str | None = None,
     mouse_area: str | None = None,
     cwd: str | None,
+    writes: Writes | None = None,
     **flags: Any,
 ) -> Settings:
     config = find_config()
@@ -148,6 +150,7 @@ def settings(
         ignore=config.ignore + ignore,
         timeout=config.timeout or DEFAULT_TIMEOUT if timeout is None else timeout,
         cwd=config.cwd if cwd is None else existing_folder(cwd, "-cwd"),
+        writes=config.writes if writes is None else writes,
         steering=Steering(
             keys=config.keys if keys is None else key_list(keys),
             never=config.never + key_list(never or ""),
@@ -167,6 +170,7 @@ def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
         ignore=config.ignore,
         timeout=config.timeout or DEFAULT_TIMEOUT,
         cwd=config.cwd,
+        writes=config.writes,
     )
 
 

@@ -62,6 +62,7 @@ def diff(names: tuple[str, ...], ignore: tuple[str, ...], as_json: bool, **flags
 @options.name
 @flag("from", "FRAME", "The frame to open at. Default 0.", type=Number(int))
 @flag("record", "OUT", "Where a takeover is recorded. Default: NAME-takeover.")
+@options.writes
 @options.game
 @options.also_name
 @options.json

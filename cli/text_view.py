@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..engine.wording import count
+from ..engine.wording import count, some
 from ..playback import Result
 from ..playback.command_lines import command_line
 from ..playback.paths import short_name
 from .failure_text import crash, crash_summary, divergence, spread
 
+_FILES_NAMED = 10
 ENDINGS = {
     "frames": "",
     "done": "the game ended it",
@@ -103,6 +104,9 @@ def _details(found: Result) -> Iterator[str]:
 
 def caveats(found: Result) -> Iterator[str]:
     """What a run left out, or was warned of."""
+    if found.changed_files:
+        names = some(found.changed_files, _FILES_NAMED)
+        yield f"  this playback changed real files: {names}. -writes=scratch prevents that."
     if found.avoided:
         yield f"  the monkey kept off what made the game quit: {', '.join(found.avoided)}"
     if found.unreached is not None:

@@ -25,9 +25,9 @@ from .monkey import DEFAULT_CONTROLS, Steering, monkey
 from .pacing import Pacer
 from .run import Run, Source
 from .spec import GameSpec
-from .stand_ins import reads
+from .stand_ins.files import Files
 from .stand_ins.patches import Patches
-from .stand_ins.saves import Saves
+from .stand_ins.reads import Reads
 from .stand_ins.shutdown import Shutdown
 
 if TYPE_CHECKING:
@@ -60,16 +60,19 @@ class ClassHost:
         self._open_display(stack)
 
     def _supply(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
-        self._options.on_code(code)
-        patches = Patches(stack, code.owns, self._options.rules)
-        if disk := self._options.disk:
-            from .stand_ins.files import Files
+        options = self._options
+        options.on_code(code)
+        patches = Patches(stack, code.owns, options.rules)
+        Files(
+            patches, options.disk, Reads(code), is_script=False, is_in_child=bool(options.scratch)
+        )
+        if options.disk.folder or options.is_replay:
+            stack.callback(self._shut_down, Shutdown(patches), code)
 
-            with patches.outlasting_the_run():
-                Files(patches, disk, Saves(code.folder, {}, lambda *_: None, {}), False)
-            shutdown = Shutdown(patches)
-            stack.callback(lambda: shutdown.run(reversed(code.loaded.values()), _THREADS_GRACE))
-        reads.install(patches, Saves(code.folder, {}, lambda *_: None, code.files))
+    def _shut_down(self, shutdown: Shutdown, code: OwnCode) -> None:
+        """What the game saves on its way out must still go to the overlay, or be named."""
+        self._loop = None
+        shutdown.run(reversed(code.loaded.values()), _THREADS_GRACE)
 
     def _open_display(self, stack: contextlib.ExitStack) -> None:
         contract, render = self._contract, self._options.render

@@ -15,7 +15,7 @@ from .monkey import Steering
 from .rules import CURRENT
 from .run import Run, Source
 from .spec import GameSpec
-from .stand_ins.overlay import Disk
+from .stand_ins.disk import Disk
 
 DEFAULT_TIMESTEP = 1 / 60
 
@@ -48,8 +48,6 @@ class Options:
     timestep: float | None
     is_replay: bool = False
     rules: int = CURRENT
-    #: A person's play is the only kind of run that changes a script's files.
-    is_persons: bool = False
     arguments: tuple[str, ...] = ()
     #: Whether the picture is part of the state.
     pixels: bool = False
@@ -63,8 +61,7 @@ class Options:
     warn: Callable[[str], None] = lambda _: None
     #: Waits in real time, without that being taken for a hang.
     sleep: Callable[[float], None] = time.sleep
-    #: By default a class game has the real disk, and a script an overlay that nobody sees.
-    disk: Disk | None = None
+    disk: Disk = field(default_factory=Disk)
     #: Whether a class game that is drawn draws this frame.
     draws: Callable[[int], bool] = lambda _: True
     shipped: Shipped | None = None

@@ -13,17 +13,19 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from functools import cache, partial, reduce
+from functools import cache, reduce
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from ..statediff.origins import without_source
 from .crash import Owns, describe_place
 from .errors import UsageError, nearest
 from .fingerprints import fingerprint, logic_fingerprint
 from .own_files import name_within, owns
 from .spec import GameSpec
+from .tool_work import shims
 
 _TOOL = __name__.partition(".")[0]
 _HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # which are games, though the rest of them is not
@@ -44,10 +46,15 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.compiled: list[CodeType] = []
         #: The installed libraries that the game's own code has asked for.
         self.libraries: list[str] = []
-        self.owns: Owns = cache(partial(owns, folder))
+        self.owns: Owns = cache(self._owns)
+
+    def _owns(self, file: str) -> bool:
+        with shims(on=False):  # or the folders on its way would be noted as the game's files
+            return owns(self.folder, file)
 
     def note(self, file: str, source: bytes, compiled: CodeType | None = None) -> None:
-        name = name_within(self.folder, file) or file
+        with shims(on=False):
+            name = name_within(self.folder, file) or file
         self.files[name], self.sources[name] = fingerprint(source), source
         with contextlib.suppress(ValueError):  # a constant with more digits than Python prints
             self.logic |= {name: logic_fingerprint(compiled)} if compiled else {}
@@ -99,6 +106,8 @@ class OwnLoader(SourceFileLoader):
         if self._code.owns(self.path):
             self._code.note(self.path, source, compiled)
         self._code.compiled.append(compiled)
+        # The source of a module that the run wrote is not on the disk, where a capture would look.
+        without_source[self.path] = compiled
         return compiled
 
 
@@ -134,6 +143,8 @@ def importable(spec: GameSpec) -> Iterator[OwnCode]:
         for own in {*code.loaded, *code.bare_packages()} - _ALWAYS_LOADED:
             sys.modules.pop(own, None)
         sys.modules.update(hidden)
+        for compiled in code.compiled:
+            without_source.pop(compiled.co_filename, None)
 
 
 def own_folder(spec: GameSpec) -> Path:

@@ -8,7 +8,7 @@ from ..engine.spec import GameSpec
 from .in_process import run_in_process
 from .paths import Name, recording_path
 from .results import Divergence, Result
-from .settings import Settings, as_patterns
+from .settings import Settings, Writes, as_patterns
 
 
 def record(
@@ -24,6 +24,7 @@ def record(
     ignore: Iterable[str] = (),
     slim: bool = False,
     sync: bool = False,
+    writes: Writes | None = None,
 ) -> Result:
     """Plays a game, given as a class or as for `-game`, and writes the recording `name`.
 
@@ -39,6 +40,7 @@ def record(
         monkey=monkey,
         slim=slim,
         sync=sync,
+        writes=writes,
         render=render,
         ignore=as_patterns(ignore),
     )
@@ -52,6 +54,7 @@ def verify(
     frames: int | None = None,
     render: Render | None = None,
     ignore: Iterable[str] = (),
+    writes: Writes | None = None,
 ) -> Result:
     """Replays a recording. The result is "match", "diverged" or "crashed"."""
     settings = Settings(
@@ -59,6 +62,7 @@ def verify(
         playback=recording_path(name),
         frames=frames,
         render=render,
+        writes=writes,
         ignore=as_patterns(ignore),
     )
     return _run(settings)

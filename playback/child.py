@@ -63,7 +63,7 @@ def main(folder: str) -> None:
         report = Report(error=str(no_room(error)) if is_full(error) else failed)
     if os.getpid() == process:  # and not a fork of the game's that has fallen through to here
         scratch.post(report)
-    if settings.rig or (settings.game.is_script and not settings.is_persons):
+    if settings.rig or settings.has_overlay:
         os._exit(0)  # the host has shut it down, and what is left of it must not reach the disk
 
 

@@ -12,6 +12,7 @@ from ..engine.spec import SAMPLE, GameSpec
 from .command_lines import command_line
 from .documents import Header
 from .recording import read_header
+from .records import is_pack
 from .settings import Settings
 
 
@@ -47,6 +48,8 @@ def prepare(settings: Settings) -> tuple[Settings, int]:
         raise UsageError(
             f"{name} was recorded without -pixels, so has no pictures. Record it again with it."
         )
+    if settings.writes is None and is_pack(settings.playback):  # its input is a stranger's
+        settings = replace(settings, writes="scratch")
     return as_in(header, settings)
 
 

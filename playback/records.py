@@ -33,6 +33,11 @@ class DamageError(Exception):
     """The message says what is wrong, to follow "is damaged: "."""
 
 
+def is_pack(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+
+
 class RecordFile:
     """It stays open, so a run that replaces the file does not change what is being read."""
 

@@ -76,6 +76,8 @@ class Result:
     recorded_frames: int | None = None
     #: The save files that were read as the recording found them.
     saves: tuple[str, ...] = ()
+    #: The real files that a class game wrote, made or removed.
+    changed_files: tuple[str, ...] = ()
     recorded_drawn: bool | None = None
     #: The last frame that was held against the recording.
     compared: int | None = None

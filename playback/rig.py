@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from ..engine.crash import Crash
 from ..engine.host import Host, OnStuck, Options
 from ..engine.run import Listener, Run, Source
-from ..engine.stand_ins.overlay import Disk
 from ..statediff import Difference, Snapshot
 from .documents import Ending
 from .pulse import Pulse
@@ -28,12 +27,11 @@ class Stage:
     ignored: tuple[str, ...]
 
 
-def sheltered(options: Options) -> Disk | None:
-    """Keeps a class game's writes off the disk, as a script's are.
-
-    The run must have been started `within` a folder of its own, where it may write its recording.
-    """
-    return Disk(options.scratch / "overlay", options.scratch.parent) if options.scratch else None
+def with_overlay(options: Options) -> Options:
+    """The run must have been started `within` a folder of its own, where the tool may write."""
+    assert options.scratch
+    disk = replace(options.disk, folder=options.scratch / "overlay", spared=options.scratch.parent)
+    return replace(options, disk=disk)
 
 
 class Rig:
@@ -59,4 +57,4 @@ class Sheltered(Rig):
     """A plain run that changes none of the game's files."""
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
-        return replace(options, disk=sheltered(options))
+        return with_overlay(options)

@@ -16,6 +16,7 @@ from ..engine.housekeeping import Collector, ForkGuard, collector_held
 from ..engine.messages import Emitter
 from ..engine.paths import shown_path, working_folder
 from ..engine.run import Listener, Source
+from ..engine.tool_work import shims
 from ..statediff import StateError
 from ..statediff.readers import leave_out
 from . import surroundings
@@ -32,6 +33,7 @@ from .rig import Rig, Stage
 from .settings import Settings
 from .trials import LastPresses
 from .verifier import Verifier
+from .writes import Writes, disk_for
 
 leave_out(Emitter)
 
@@ -51,15 +53,17 @@ class Parent:
 
 def run_here(settings: Settings, pulse: Pulse, parent: Parent) -> Result:
     """Runs prepared settings, and leaves the process as it found it."""
+    writes = Writes()
     with contextlib.ExitStack() as stack:
         recording = None
         if settings.playback:
             recording = Recording(settings.playback, None if settings.monkey else settings.frames)
             stack.callback(recording.close)
         try:
-            return _Session(settings, recording, pulse, parent, stack).play()
+            result = _Session(settings, recording, pulse, parent, stack, writes).play()
         except StateError as error:
             raise UsageError(str(error)) from None
+    return writes.added_to(result, is_final=True)  # the game may have saved as it was shut down
 
 
 def import_ours() -> None:
@@ -85,13 +89,15 @@ class _Session:
         pulse: Pulse,
         parent: Parent,
         stack: contextlib.ExitStack,
+        writes: Writes,
     ) -> None:
-        self._settings, self._recording = settings, recording
+        self._settings, self._recording, self._writes = settings, recording, writes
         self._pulse, self._parent, self._rig = pulse, parent, settings.rig or Rig()
         self._start = first_result(settings, recording, pulse)
         parent.tell(self._start, settings.game.base)
         options = self._options(stack)
         self._host = host = stack.enter_context(hosted(settings.game, options))
+        stack.callback(self._let_go)
         asked = (*host.ignore, *settings.ignore)
         # A replay hashes what its recording did. Further patterns apply when values are compared.
         recorded = recording.header.ignore if recording else ()
@@ -120,6 +126,12 @@ class _Session:
         self._coverage = Coverage(host.code) if settings.coverage else None
         if self._coverage:
             stack.enter_context(self._coverage.measured())
+        writes.on_news = self._tell
+
+    def _let_go(self) -> None:
+        """The capture holds the game's objects, whose finalizers must run before the shims go."""
+        self._writes.on_news = lambda: None
+        vars(self).pop("_inspector", None)
 
     def _options(self, stack: contextlib.ExitStack) -> Options:
         settings, recording = self._settings, self._recording
@@ -137,10 +149,10 @@ class _Session:
             timestep=settings.fixed_timestep,
             is_replay=recording is not None,
             rules=settings.rules,
-            is_persons=settings.is_persons,
             arguments=settings.arguments or (),
             pixels=settings.pixels,
             scratch=self._parent.scratch,
+            disk=disk_for(settings, self._parent.scratch, stack),
             saves=recording.saves if recording else {},
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
             on_lag=lambda read, by: self._recorder.lag(read, by) if self._recorder else None,
@@ -148,7 +160,8 @@ class _Session:
             warn=lambda warning: self._inspector.warn(warning),
         )
         self._pulse.set_up_until(int(settings.game.is_script))
-        return self._rig.options(options, stack)
+        options = self._rig.options(options, stack)
+        return replace(options, disk=self._writes.watching(options.disk, options.is_replay))
 
     @cached_property
     def _header(self) -> Header:
@@ -230,7 +243,8 @@ class _Session:
         self._tell()
 
     def _tell(self) -> None:
-        self._parent.tell(self._so_far(), self._host.code.folder)
+        with shims(on=False):
+            self._parent.tell(self._so_far(), self._host.code.folder)
 
     def _so_far(self) -> Result:
         result = replace(
@@ -238,7 +252,7 @@ class _Session:
             uncompared=tuple(self._inspector.uncompared.values()),
             warnings=tuple(dict.fromkeys((*self._start.warnings, *self._inspector.warnings))),
         )
-        verifier = self._verifier
+        result, verifier = self._writes.added_to(result), self._verifier
         if self._recording and verifier and (verifier.divergence or not self._settings.monkey):
             changes = surroundings.changes(self._recording, self._host.code, self._header.build)
             return replace(

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 DEFAULT_TIMEOUT = 30.0
 
+Writes = Literal["scratch", "real"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
@@ -60,7 +62,7 @@ class Settings:
     #: Whether a playback goes on past a divergence, to see what becomes of it.
     keep_going: bool = False
     #: Whether the game's writes go to the overlay. By default that depends on the kind of run.
-    writes: Literal["scratch", "real"] | None = None
+    writes: Writes | None = None
     #: A replay takes these from its recording.
     rules: int = CURRENT
     rig: Rig | None = None
@@ -68,6 +70,10 @@ class Settings:
     @property
     def is_persons(self) -> bool:
         return self.render in (None, "yes") and not (self.playback or self.monkey)
+
+    @property
+    def has_overlay(self) -> bool:
+        return self.writes == "scratch" or (self.game.is_script and not self.is_persons)
 
     @property
     def fixed_timestep(self) -> float | None:
@@ -84,6 +90,13 @@ class Settings:
         if self.render not in (None, *get_args(Render)):
             raise UsageError(f"render must be yes, no or offscreen, and is {self.render!r}.")
         check_patterns("ignore", self.ignore)
+        if self.writes not in (None, *get_args(Writes)):
+            raise UsageError(f"-writes must be scratch or real, and is {self.writes!r}.")
+        if self.writes == "real" and self.has_overlay:
+            raise UsageError(
+                "-writes=real is refused: only a person's play in a window changes a script's "
+                "files.\nLeave -writes out."
+            )
         if self.playback and self.record and not (self.monkey or self.rig):
             raise UsageError(
                 "-playback with -record needs -monkey, to play on. Add it, or leave one out."

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from _thread import RLock
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import BinaryIO
@@ -101,6 +102,8 @@ class Writer:
         self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
         self._offset, self._frames = PREAMBLE.size, -1
         self._failed, self._displaced = False, ""
+        #: A thread of the game's may meet a save file while a frame is being written.
+        self._lock = RLock()
         self._write(Kind.HEADER, dump(header))
 
     @property
@@ -132,12 +135,13 @@ class Writer:
         self._write(Kind.SAVE, save_payload(name, contents))
 
     def create(self, keeps_previous: bool) -> None:
-        beginning = b"".join(self._pending)
         if keeps_previous and self._path.is_file():
             previous = previous_path(self._path.resolve()).name
             self._displaced = f" The one before is now {previous}, until the next run of this name."
         try:
-            self._file = destination.create(self._path, beginning, keeps_previous, self._sync)
+            with self._lock:
+                beginning = b"".join(self._pending)
+                self._file = destination.create(self._path, beginning, keeps_previous, self._sync)
         except OSError as error:
             raise destination.write_error(self._path, error) from None
         self._pending.clear()
@@ -149,6 +153,10 @@ class Writer:
             self._write(Kind.END, dump(end))
 
     def _write(self, kind: int, payload: bytes) -> None:
+        with self._lock:
+            self._append(kind, payload)
+
+    def _append(self, kind: int, payload: bytes) -> None:
         data = pack_record(kind, payload, self._offset)
         self._offset += len(data)
         if self._file is None:

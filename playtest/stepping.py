@@ -12,6 +12,7 @@ from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..engine.paths import shown_path, working_folder
 from ..engine.run import Frame, Listener, Run
+from ..engine.tool_work import shims
 from ..playback import destination, surroundings
 from ..playback.capturing import new_capture
 from ..playback.command_lines import command_line
@@ -21,6 +22,7 @@ from ..playback.results import Result
 from ..playback.scratch import temporary_folder
 from ..playback.session import import_ours
 from ..playback.settings import Settings
+from ..playback.writes import disk_for
 
 
 class SteppedRun(Listener):
@@ -82,7 +84,7 @@ class SteppedRun(Listener):
         if not self._path.exists():
             return None
         self._end_recording()
-        with destination.claimed(path):
+        with shims(on=False), destination.claimed(path):
             destination.copy(self._path, path)
         command = command_line(
             ["sim", "view", shown_path(path), f"-game={self._settings.game.name}"]
@@ -102,6 +104,7 @@ def _hosted(settings: Settings, draw: bool, stack: contextlib.ExitStack) -> Clas
         level=settings.level,
         render="offscreen" if draw else "no",
         timestep=settings.fixed_timestep,
+        disk=disk_for(settings, None, stack),
     )
     host = stack.enter_context(hosted(settings.game, options))
     assert isinstance(host, ClassHost)

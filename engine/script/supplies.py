@@ -1,10 +1,7 @@
 """Puts in place all that a script is given: input, display, time, chance, sound and files."""
 
-import contextlib
 import random
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 import pygame
@@ -14,7 +11,6 @@ from ..loading import OwnCode
 from ..seeds import derive
 from ..stand_ins import chance
 from ..stand_ins.files import Files
-from ..stand_ins.overlay import Disk
 from ..stand_ins.patches import Patches
 from ..stand_ins.saves import Saves
 from . import groups, limits, timing
@@ -39,7 +35,6 @@ def supply(
     patches: Patches, options: Options, code: OwnCode, clock: GameClock, cues: Cues
 ) -> Input:
     groups.install(patches)
-    disk = options.disk or Disk(_overlay_folder(options, patches.stack))
     saves = Saves(code.folder, options.saves, options.on_save, code.files)
     if options.shipped:
         saves.widen(options.shipped.folders, options.shipped.is_save)
@@ -52,17 +47,5 @@ def supply(
         Music(patches, clock, queue.post)
         Mixer(patches, clock, queue.post)
     limits.install(patches, options.warn)
-    # A child process ends with the run. Until it does, the script's threads stay off the disk.
-    with patches.outlasting_the_run() if options.scratch else contextlib.nullcontext():
-        # Sorted, since the order on disk differs between machines.
-        Files(patches, disk, saves, sorts_listings=True)
+    Files(patches, options.disk, saves, is_script=True, is_in_child=bool(options.scratch))
     return given
-
-
-def _overlay_folder(options: Options, stack: contextlib.ExitStack) -> Path | None:
-    if options.is_persons:
-        return None
-    if options.scratch:
-        return (options.scratch / "overlay").resolve()
-    folder = tempfile.TemporaryDirectory(prefix="simreplay-", ignore_cleanup_errors=True)
-    return Path(stack.enter_context(folder)).resolve()

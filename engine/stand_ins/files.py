@@ -1,205 +1,182 @@
-"""Sends the calls that touch files through the overlay. It is not a sandbox."""
+"""Puts a shim on every call that takes a path. It is not a sandbox."""
 
-import builtins
 import contextlib
-import importlib
 import io
 import os
-import shutil
-import sqlite3
-import tempfile
+import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from functools import partial
+from types import BuiltinFunctionType
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from ..import_hook import when_imported
 from ..tool_work import shims, this_thread
-from .in_place import original
-from .overlay import Disk, Overlay
+from . import backstop, databases, legacy_files
+from .disk import Access, Disk, RealDisk
+from .file_calls import CALLS, Calls, PathArgument, is_import, path_text
+from .in_place import is_immutable, original, redirected
+from .listings import Listings
+from .overlay import Overlay
 from .patches import Patches, Stand
 from .saves import Saves
 
-_WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-#: What the wrapped functions call their arguments up to the last path, in order.
-_PATH_KEYWORDS = ("surface", "file", "path", "database", "src", "dst")
-
-
-class _Entry:
-    """As `os.DirEntry`, of a file that may be in the overlay."""
-
-    def __init__(self, folder: Any, name: str) -> None:
-        self.name, self.path = name, os.path.join(folder, name)
-
-    def __fspath__(self) -> str:
-        return self.path
-
-    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
-        return os.path.isdir(self.path) and (follow_symlinks or not self.is_symlink())
-
-    def is_file(self, *, follow_symlinks: bool = True) -> bool:
-        return os.path.isfile(self.path) and (follow_symlinks or not self.is_symlink())
-
-    def is_symlink(self) -> bool:
-        return os.path.islink(self.path)
-
-    def is_junction(self) -> bool:
-        return False
-
-    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
-        return os.stat(self.path, follow_symlinks=follow_symlinks)
-
-    def inode(self) -> int:
-        return self.stat().st_ino
-
-
-class _Scan(contextlib.AbstractContextManager["_Scan"]):
-    def __init__(self, entries: list[_Entry]) -> None:
-        self._entries = iter(entries)
-
-    def __iter__(self) -> Iterator[_Entry]:
-        return self
-
-    def __next__(self) -> _Entry:
-        return next(self._entries)
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
-
-
-def _text(path: Any) -> str | None:
-    """None for what is not a path, such as a descriptor or an open file."""
-    text = os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else ""
-    if text.startswith((":memory:", "file:")) or "\0" in text:
-        return None
-    return text or None
+_SUPPORTS = ("supports_dir_fd", "supports_effective_ids", "supports_fd", "supports_follow_symlinks")
 
 
 class Files:
-    def __init__(self, patches: Patches, disk: Disk, saves: Saves, sorts_listings: bool) -> None:
-        self._patches, self._overlay = patches, (overlay := Overlay(disk, saves))
-        real_listdir, real_scandir, real_unlink = (
-            original(os.listdir),
-            original(os.scandir),
-            os.unlink,
-        )
+    """With `is_in_child` an overlay stays until the process ends, for the game's last threads."""
 
-        def order(names: list[Any]) -> list[Any]:
-            return disk.order(sorted(names) if sorts_listings else names)
-
-        def listdir(path: Any = ".") -> Any:
-            is_games = not this_thread.are_shims_off
-            with shims(on=False):
-                text = _text(path) if is_games else None
-                if not text:
-                    return order(real_listdir(path)) if is_games else real_listdir(path)
-                names = order(overlay.listing(text))
-                return [*map(os.fsencode, names)] if isinstance(path, bytes) else names
-
-        def scandir(path: Any = ".") -> Any:
-            if this_thread.are_shims_off or not _text(path):
-                return real_scandir(path)
-            return _Scan([_Entry(path, name) for name in listdir(path)])
-
-        def opens(file: Any, mode: str = "r", *_: Any, **__: Any) -> bool:
-            return bool({*"wax+"} & {*mode})
-
-        for module in (builtins, io):
-            self._wrap(module, "open", opens, is_read=True)
-        self._wrap(
-            os, "open", lambda path, flags, *_, **__: bool(flags & _WRITING_FLAGS), is_read=True
-        )
-        self._wrap(os, "stat lstat access", False)
-        self._wrap(os.path, "exists lexists isfile isdir", False)
-        self._wrap(os, "remove unlink rmdir chmod utime truncate", True)
-        # To write a folder that is there is to copy all that it holds.
-        self._wrap(os, "mkdir", lambda path, *_, **__: not os.path.isdir(path))
-        self._reach_tempfile(real_unlink)
-        self._wrap(shutil, "rmtree", True)
-        self._wrap(os, "rename replace", True, places=(0, 1))
-        self._wrap(os, "symlink link", True, places=(1,))
-        self._wrap(sqlite3, "connect", True)
-        patches.set(sqlite3, connect=self._with_uris(original(sqlite3.connect)))
-        for name in ("gnu", "ndbm", "sqlite3"):  # behind `shelve`; each opens its files from C
-            with contextlib.suppress(ImportError):
-                self._wrap(importlib.import_module(f"dbm.{name}"), "open", self._opens_dbm)
-        patches.stack.enter_context(when_imported("pygame", self._wrap_pygame))
-        patches.set(os, listdir=Stand(listdir), scandir=Stand(scandir))
-
-    def _reach_tempfile(self, real_unlink: object) -> None:
-        """It took `os.unlink` as a default argument, and would not find its file to remove it."""
-        for method in vars(getattr(tempfile, "_TemporaryFileCloser", object)).values():
-            if real_unlink in (defaults := getattr(method, "__defaults__", None) or ()):
-                ours = tuple(os.unlink if each is real_unlink else each for each in defaults)
-                self._patches.set(method, __defaults__=ours)
-
-    def _wrap_pygame(self) -> None:
-        import pygame
-
-        self._wrap(pygame.image, "save save_extended", True, places=(1,))
-        self._wrap(pygame.image, "load", False, is_read=True)
-
-    def _with_uris(self, connect: Callable[..., Any]) -> Callable[..., Any]:
-        def call(database: Any, *arguments: Any, **options: Any) -> Any:
-            if options.get("uri") and not this_thread.are_shims_off:
-                parts = urlsplit(str(database))
-                if _text(parts.path) and "mode=memory" not in parts.query:
-                    with shims(on=False):
-                        actual = self._overlay.resolve(unquote(parts.path), is_write=True)
-                    database = f"{Path(actual).absolute().as_uri()}?{parts.query}"
-            return connect(database, *arguments, **options)
-
-        return Stand(call)
-
-    def _opens_dbm(self, file: Any, *_: Any, **__: Any) -> bool:
-        for suffix in (".db", ".pag", ".dir"):
-            self._overlay.resolve(os.fsdecode(file) + suffix, is_write=True)
-        return True
-
-    def _wrap(
-        self,
-        module: Any,
-        names: str,
-        writes: bool | Callable[..., bool],
-        places: tuple[int, ...] = (0,),
-        is_read: bool = False,
+    def __init__(
+        self, patches: Patches, disk: Disk, saves: Saves, *, is_script: bool, is_in_child: bool
     ) -> None:
-        for name in names.split():
-            if hasattr(module, name):
-                wrapper = self._wrapper(original(getattr(module, name)), writes, places, is_read)
-                self._patches.set(module, **{name: Stand(wrapper)})
+        outlasts = is_in_child and disk.folder
+        with (
+            patches.outlasting_the_run() if outlasts else contextlib.nullcontext(),
+            shims(on=False),
+        ):
+            # With rules of today, since the shims go in place for an old recording too.
+            self._patches = Patches(patches.stack, patches.owns)
+            overlay = legacy_files.LegacyOverlay if patches.is_legacy and is_script else Overlay
+            self._disk = overlay(disk, saves) if disk.folder else RealDisk(disk, saves)
+            # A class game on the real disk has no saves to store, so a look tells us nothing.
+            self._sees_looks = is_script or disk.folder is not None
+            self._install(disk, is_script)
+            if patches.is_legacy:
+                legacy_files.install(patches, is_script)
 
-    def _wrapper(
-        self, real: Any, writes: bool | Callable[..., bool], places: tuple[int, ...], is_read: bool
-    ) -> Callable[..., Any]:
+    def _install(self, disk: Disk, is_script: bool) -> None:
+        patches, stack = self._patches, self._patches.stack
+        stack.callback(_rehash_supports)
+        for calls in CALLS:
+            if calls.module.startswith("pygame"):
+                stack.enter_context(when_imported(calls.module, partial(self._wrap_all, calls)))
+            elif calls.module in sys.modules:
+                self._wrap_all(calls)
+        databases.install(patches, self._disk)
+        if self._sees_looks:
+            # A script's are sorted, since the order on disk differs between machines.
+            order = (lambda names: disk.order(sorted(names))) if is_script else disk.order
+            listings = Listings(patches, self._disk, order)
+            patches.set(os, listdir=listings.listdir, scandir=listings.scandir)
+        if isinstance(self._disk, Overlay):
+            for name in ("getcwd", "getcwdb"):
+                patches.set(os, **{name: partial(_getcwd, original(vars(os)[name]), self._disk)})
+            stack.enter_context(backstop.guarding(self._disk, patches.owns, disk.on_stopped))
+        _rehash_supports()
+
+    def _wrap_all(self, calls: Calls) -> None:
+        if not self._sees_looks and calls.paths[0].access is Access.LOOK:
+            return
+        for dotted in calls.names.split():
+            holder: Any = sys.modules[calls.module]
+            kind, _, name = dotted.rpartition(".")
+            if kind:  # another shim may have put a subclass in the C type's place
+                holder = next(filter(_is_base, getattr(holder, kind).__mro__))
+            if (function := getattr(holder, name, None)) is None:
+                continue
+            shim = self._shim(original(function), calls.paths, is_file=holder is io.FileIO)
+            if type(function) is BuiltinFunctionType:
+                self._patches.stack.enter_context(redirected(function, shim))
+            else:
+                self._patches.set(holder, **{name: shim if kind else Stand(shim)})
+
+    def _shim(self, real: Any, paths: tuple[PathArgument, ...], is_file: bool) -> Any:
         def call(*arguments: Any, **options: Any) -> Any:
-            # An opener opens for itself, and tempfile's is given a whole folder as its file.
-            is_passed = options.get("opener") or options.get("dir_fd") is not None
-            if this_thread.are_shims_off or is_passed:
+            if this_thread.are_shims_off:
                 return real(*arguments, **options)
-            given = [*arguments, *(options.pop(key) for key in _PATH_KEYWORDS if key in options)]
-            asked = [*given]
-            with shims(on=False):
-                is_write = (
-                    writes(*given, **options) if callable(writes) and given else writes is True
-                )
-                for place in places:
-                    if place < len(given) and (text := _text(given[place])):
-                        actual = self._overlay.resolve(text, is_write, is_read)
-                        given[place] = given[place] if actual == text else actual
+            if is_file and (opener := options.get("opener", [*arguments[4:], None][0])) is not None:
+                return _open_by(opener, real, arguments, options)
+            given: dict[Any, Any] = dict(enumerate(arguments)) | options
+            is_importing = is_import(sys._getframe().f_back)
+            #: The game's argument, by the path that takes its place.
+            asked: dict[Any, Any] = {}
+            for path in paths:
+                key = next((key for key in (path.position, *path.keywords) if key in given), None)
+                if (text := path_text(given.get(key))) is None:
+                    continue
+                with shims(on=False), _errors_naming(text):
+                    actual = self._resolve(text, path, is_importing, arguments, options)
+                    if actual is None:
+                        return real(*arguments, **options)
+                if actual is not text:
+                    asked[actual], given[key] = given[key], actual
+            if not asked:
+                return real(*arguments, **options)
             try:
-                with shims(on=False):
-                    return real(*given, **options)
-            except OSError as error:
-                # The game may keep the error's text, and must not find our folder in it.
-                for ours, theirs in zip(given, asked, strict=True):
-                    if ours is not theirs and error.filename == ours:
-                        error.filename = os.fspath(theirs)
-                    if ours is not theirs and error.filename2 == ours:
-                        error.filename2 = os.fspath(theirs)
+                result = real(*map(given.pop, range(len(arguments))), **given)
+            except Exception as error:
+                _hide_overlay(error, asked)
                 raise
+            if is_file:
+                (arguments[0].name,) = asked.values()
+            return result
 
         return call
+
+    def _resolve(
+        self, text: Any, path: PathArgument, is_importing: bool, arguments: Any, options: Any
+    ) -> Any:
+        """`text` itself if that will do, and None if the call is none of the game's."""
+        access, follows = path.access, path.follows and options.get("follow_symlinks", True)
+        if not isinstance(access, Access):
+            access, follows = access(*arguments, **options)
+        given, folder = os.fsdecode(text), options.get(path.folder)
+        if is_importing:
+            actual = self._disk.resolve_import(given, access)
+        else:
+            actual = self._disk.resolve(given, access, follows, folder)
+        if actual is None or actual == given:
+            return actual and text
+        return os.fsencode(actual) if isinstance(text, bytes) else actual
+
+
+def _is_base(kind: type) -> bool:
+    return is_immutable(kind) or kind.__base__ is object
+
+
+def _open_by(opener: Any, real: Any, arguments: Any, options: Any) -> Any:
+    """An opener opens the file itself, through the shims. The backstop must not stop it first."""
+
+    def with_shims(*both: Any) -> Any:
+        with shims(on=True):
+            return opener(*both)
+
+    with shims(on=False):
+        return real(*arguments[:4], **options | {"opener": with_shims})
+
+
+def _getcwd(real: Any, overlay: Overlay, /, *arguments: Any, **options: Any) -> Any:
+    """The process really is in the scratch folder when the game is in a folder that it made."""
+    found = real(*arguments, **options)
+    if this_thread.are_shims_off:
+        return found
+    seen = overlay.as_seen(os.fsdecode(found))
+    return os.fsencode(seen) if isinstance(found, bytes) else seen
+
+
+@contextlib.contextmanager
+def _errors_naming(given: str | bytes) -> Iterator[None]:
+    """For a file that cannot be copied into the overlay, such as one that cannot be read."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = given
+        raise
+
+
+def _hide_overlay(error: Exception, asked: dict[Any, Any]) -> None:
+    """The game may keep an error's text, and must not find our folder in it."""
+    for actual, given in asked.items():
+        for name in ("filename", "filename2"):
+            if isinstance(error, OSError) and getattr(error, name) == actual:
+                setattr(error, name, os.fspath(given))
+        ours, theirs = os.fsdecode(actual), os.fsdecode(given)
+        error.args = tuple(x.replace(ours, theirs) if type(x) is str else x for x in error.args)
+
+
+def _rehash_supports() -> None:
+    """A function's hash changes with its shim, and `shutil` looks for functions in these sets."""
+    for name in _SUPPORTS:
+        functions = [*vars(os)[name]]
+        vars(os)[name].clear()
+        vars(os)[name].update(functions)

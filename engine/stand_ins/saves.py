@@ -1,15 +1,16 @@
 """Which files are save files, and what they held when the run first met them."""
 
 import contextlib
-import io
 import os
 import re
 import sys
+from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from ..fingerprints import fingerprint
 from ..own_files import home_folder, is_general
+from ..tool_work import ToolWork
 
 #: A file's bytes, or None if there was no such file.
 Contents = bytes | None
@@ -18,6 +19,7 @@ Contents = bytes | None
 ABSENT = "absent"
 LARGEST_SAVE = 4 << 20
 _LARGEST_ASSET = 64 << 20
+_DEEPEST = 64  # folders
 # Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
 _LIKE_A_SAVE = re.compile(r"save|\.sav|score|profile|progress", re.I)
 _CODE = re.compile(r"\.(py[cwd]?|so)$", re.I)
@@ -25,13 +27,17 @@ MEDIA = re.compile(
     r"(^|/)(sounds|images|music|fonts)/|\.(py[cwd]?|so|png|jpe?g|gif|bmp|webp|svg|ogg|wav|mp3|flac|ttf|otf)$",
     re.I,
 )
+#: Held while a file is stored, restored or taken, which the game's threads may do at once.
+lock = RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lock._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 class Saves:
     """A save is a file that the run writes, one named like a save, or one in the user's home.
 
     Any other file is an asset. It is fingerprinted and not stored, so that a replay reads an edited
-    level, and diverges.
+    level, and diverges. Call it with the shims off.
     """
 
     def __init__(
@@ -51,6 +57,13 @@ class Saves:
         pythons = {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
         self._pythons = tuple(pythons - {self._folder})
         self.stored, self._on_save, self._fingerprints = stored, on_save, fingerprints
+        self._process = os.getpid()
+        #: The folders that the recording found, each with a slash, and the names stored in them.
+        self._folders: dict[str, set[str]] = {}
+        for key in (key for key, contents in stored.items() if contents is not None):
+            names = key.split("/")
+            for depth, name in enumerate(names[:_DEEPEST]):
+                self._folders.setdefault("/".join([*names[:depth], ""]), set()).add(name)
         self._is_save: Callable[[str, str], bool] = lambda *_: False
         self._met: set[str] = set()
         #: The files that were asked for by a relative path, if that is to be told.
@@ -61,11 +74,9 @@ class Saves:
         self._roots[1:1] = [(f"{each}{os.sep}", "") for each in folders if not is_general(each)]
         self._is_save, self._relative = is_save, set()
 
-    def locate(self, given: str) -> str:
-        path = os.path.realpath(given)
-        if self._relative is not None and not os.path.isabs(given):
+    def note_relative(self, path: str) -> None:
+        if self._relative is not None:
             self._relative.add(path)
-        return path
 
     def key(self, path: str) -> str:
         """A name that is the same on another machine."""
@@ -90,23 +101,44 @@ class Saves:
         is_named = not is_outside and (_LIKE_A_SAVE.search(key) or self._is_save(key, actual))
         is_named = is_named or key in self.stored  # a recording made of a replay needs it too
         is_at_home = key.startswith("~/") and not is_outside and is_read
-        if os.path.isdir(actual) or not (is_write or is_named or is_at_home or is_read):
-            return
         if is_write or is_named or is_at_home:
-            self._met.add(key)
             is_there = os.path.isfile(actual)
-            with contextlib.suppress(OSError):  # that it cannot be read is for the game to find
-                if not is_there or os.path.getsize(actual) <= LARGEST_SAVE:
+            # That it cannot be read is for the game to find.
+            with lock, ToolWork(), contextlib.suppress(OSError):
+                if self._is_first(key) and (
+                    not is_there or os.path.getsize(actual) <= LARGEST_SAVE
+                ):
                     self._on_save(key, Path(actual).read_bytes() if is_there else None)
-        else:
+        elif is_read:
             self.note_asset(path, actual)
 
-    def meet_folder(self, path: str) -> None:
-        """A folder of saves that is listed is stored as its name and a slash: it held no others."""
-        key = self.key(path).rstrip("/") + "/"
-        if key not in self._met and _LIKE_A_SAVE.search(key) and not os.path.isabs(key):
-            self._met.add(key)
-            self._on_save(key, b"")
+    def meet_folder(self, path: str, is_going: bool = False) -> None:
+        """A folder of saves that is listed is stored as its name and a slash: it held no others.
+
+        So is any folder that the run removes or moves, unless the run made it.
+        """
+        key = self._folder_key(path)
+        if self._is_first(key[:-1]) if is_going else _LIKE_A_SAVE.search(key):
+            with lock, ToolWork():
+                if (is_going or not os.path.isabs(key)) and self._is_first(key):
+                    self._on_save(key, b"")
+
+    def _is_first(self, key: str) -> bool:
+        """Never in a fork of the game's, whose records would damage the recording."""
+        is_new = key not in self._met
+        self._met.add(key)
+        return is_new and os.getpid() == self._process
+
+    def _folder_key(self, path: str) -> str:
+        key = self.key(path)
+        return key and key.rstrip("/") + "/"
+
+    def had_folder(self, path: str) -> bool:
+        return self._folder_key(path) in self._folders
+
+    def stored_in(self, path: str) -> list[str]:
+        names = self._folders.get(self._folder_key(path), set())
+        return sorted(name for name in names - {"", ".", "..", "~"} if "\0" not in name)
 
     def lacked(self, path: str) -> bool:
         """Whether the recording found a folder of saves without this file in it."""
@@ -120,10 +152,8 @@ class Saves:
         is_pythons = path.startswith(self._pythons) and not path.startswith(self._folder)
         if key in self._fingerprints or is_pythons or "site-packages" in key or _CODE.search(key):
             return
-        # Not `open`, which may be a stand-in.
-        with contextlib.suppress(OSError):
+        with ToolWork(), contextlib.suppress(OSError):
             if not (os.path.exists(actual) or os.path.isabs(key)):
                 self._fingerprints[key] = ABSENT
             elif os.path.isfile(actual) and os.path.getsize(actual) <= _LARGEST_ASSET:
-                with io.FileIO(actual) as file:
-                    self._fingerprints[key] = fingerprint(file.readall())
+                self._fingerprints[key] = fingerprint(Path(actual).read_bytes())

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...engine.stand_ins.overlay import FileUse, take_over
+from ...engine.stand_ins.disk import FileUse
+from ...engine.stand_ins.overlay import take_over
 from ...engine.stand_ins.saves import ABSENT
 from ..experiments.circumstances import Circumstances
 from ..experiments.experiment import Plan

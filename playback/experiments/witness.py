@@ -8,7 +8,7 @@ from types import FrameType
 from ...engine import loop, stand_ins
 from ...engine.crash import Owns
 from ...engine.script import __name__ as _SCRIPT_HOST
-from ...engine.stand_ins.overlay import FileUse
+from ...engine.stand_ins.disk import FileUse
 from ...engine.stand_ins.patches import Patches
 from ..tracing.places import Place, place_of
 

@@ -17,7 +17,7 @@ from ...engine.host import DEFAULT_TIMESTEP, Options, Shipped
 from ...engine.housekeeping import Collector
 from ...engine.run import Frame, Listener, Run, Step
 from ...engine.spec import GameSpec
-from ...engine.stand_ins.overlay import Disk, FileUse
+from ...engine.stand_ins.disk import Disk, FileUse
 from ...engine.stand_ins.saves import LARGEST_SAVE
 from .. import manifest
 from ..documents import Ending

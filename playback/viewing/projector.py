@@ -15,7 +15,7 @@ from ...engine.run import Frame, Listener, Run, Source, Step
 from ...statediff import Comparison
 from ..comparer import FrameComparer, divergence
 from ..recorded_frames import RecordedFrame
-from ..rig import Rig, Stage, sheltered
+from ..rig import Rig, Stage, with_overlay
 from .shots import Camera, Shot, Want
 
 _FAR = 10_000
@@ -36,8 +36,7 @@ class Projector(Rig, Listener):
         self._want: Want = self._line.recv()
         # Every seek runs the game again, and must find its files as they were.
         return replace(
-            options,
-            disk=sheltered(options) if self._takeover is None else None,
+            with_overlay(options) if self._takeover is None else options,
             draws=lambda frame: self._draws_all or frame >= self._want.first,
         )
 

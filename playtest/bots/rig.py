@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from ...engine import LevelError, UsageError
 from ...engine.class_host import ClassHost
-from ...engine.host import Options
 from ...playback.rig import Stage
 from .aims import Aim
 from .behaviours import Behaviour, NothingToDoError, perform
@@ -45,9 +44,6 @@ class BotRig(ReportingRig):
         with contextlib.suppress(OSError):
             return int.from_bytes((self.folder / "trial").read_bytes())
         return 0
-
-    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
-        return replace(super().options(options, stack), is_persons=False)
 
     def play(self, stage: Stage) -> bool:
         host = stage.host

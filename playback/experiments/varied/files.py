@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ....engine.stand_ins.overlay import Disk, FileUse
+from ....engine.stand_ins.disk import Disk, FileUse
 from ..circumstances import STILL
 from ..witness import Witness
 
 _GO_BETWEENS = (
     *("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil", "codecs"),
     *("shelve", "dbm", "configparser", "gzip", "zipfile", "contextlib", "xml", "fileinput"),
+    *("bz2", "lzma", "tarfile"),
 )
 REVERSED, SHUFFLED = 1, 2
 

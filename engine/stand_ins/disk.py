@@ -1,0 +1,201 @@
+"""Where a run's writes go, and who is told of the files that it uses."""
+
+import enum
+import os
+import stat
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .saves import Saves
+
+_DEVICES = ("/dev/", "/proc/", "/sys/", "\\\\.\\")
+_NOT_DEVICES = "/dev/shm/"
+
+
+class Access(enum.Enum):
+    """What a call does to the file at a path."""
+
+    LOOK = enum.auto()
+    READ = enum.auto()
+    #: It reads, and may write.
+    UPDATE = enum.auto()
+    WRITE = enum.auto()
+    #: It writes, and drops what the file held.
+    OVERWRITE = enum.auto()
+    #: It fails if anything is there.
+    CREATE = enum.auto()
+    #: It takes away a file or an empty folder, and may put another there.
+    REMOVE = enum.auto()
+    #: It takes away a file or a whole folder.
+    MOVE = enum.auto()
+    #: It changes the mode, the owner, the times or the extended attributes.
+    ALTER = enum.auto()
+
+    @property
+    def is_write(self) -> bool:
+        return self not in (Access.LOOK, Access.READ)
+
+    @property
+    def is_read(self) -> bool:
+        return self in (Access.READ, Access.UPDATE)
+
+
+class FileUse(NamedTuple):
+    path: str
+    #: As a recording has it.
+    name: str
+    is_write: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Disk:
+    #: The overlay's folder. A later run can go on from a copy of it. None means the real disk.
+    folder: Path | None = None
+    #: The tool's own files are below this folder, and are never laid over.
+    spared: Path | None = None
+    #: Called with each listing. It may return the names in another order.
+    order: Callable[[list[Any]], list[Any]] = list
+    #: Called before the game uses a file.
+    on_file: Callable[[FileUse], None] = lambda _: None
+    #: Called with a warning when the backstop has stopped a write.
+    on_stopped: Callable[[str], None] = lambda _: None
+
+
+def is_device(path: str) -> bool:
+    return path.startswith(_DEVICES) and not f"{path}/".startswith(_NOT_DEVICES)
+
+
+def kind_of(path: str) -> int | None:
+    """`stat.S_IFDIR` or one of its kin. None if nothing is there."""
+    try:
+        return stat.S_IFMT(os.lstat(path).st_mode)
+    except (OSError, ValueError):
+        return None
+
+
+def path_of(descriptor: int) -> str | None:
+    """None for a descriptor that is closed, or has no path."""
+    try:
+        if os.path.isdir("/proc/self/fd"):
+            path = os.readlink(f"/proc/self/fd/{descriptor}")
+        else:
+            import fcntl
+
+            answer = fcntl.fcntl(descriptor, vars(fcntl)["F_GETPATH"], bytes(1024))
+            path = os.fsdecode(answer.partition(b"\0")[0])
+    except (OSError, ImportError, KeyError, ValueError):
+        return None
+    return path if os.path.isabs(path) else None
+
+
+def real_path(given: str, follows: bool) -> str:
+    """`follows` says whether a link in the last place is followed."""
+    folder, name = os.path.split(given)
+    if follows or name in ("", os.curdir, os.pardir):
+        return os.path.realpath(given)
+    return os.path.join(os.path.realpath(folder), name)
+
+
+class RealDisk:
+    """The game's files are the real ones, and are only noted. Call it with the shims off."""
+
+    def __init__(self, disk: Disk, saves: Saves) -> None:
+        self._saves, self._on_file = saves, disk.on_file
+        self._spared = tuple(f"{folder}{os.sep}" for folder in (disk.folder, disk.spared) if folder)
+        self._databases: set[str] = set()
+
+    def resolve(
+        self, given: str, access: Access, follows: bool = True, folder: int | None = None
+    ) -> str:
+        """Notes a call, and returns the path to make it on. `folder` is its `dir_fd`."""
+        path = self._locate(given, follows, folder)
+        if path and not self.is_spared(path):
+            self._use(path, access)
+        return given
+
+    def resolve_database(self, given: str, journals: tuple[str, ...]) -> str:
+        """`journals` are the suffixes of files that hold part of it, if they are there at first."""
+        path, saves = self._locate(given), self._saves
+        if path and path not in self._databases:
+            self._databases.add(path)
+            # A journal on this disk does not belong to a database from the recording.
+            is_stored = saves.key(path) in saves.stored
+            for journal in (path + suffix for suffix in journals):
+                if saves.key(journal) in saves.stored if is_stored else self._find(journal)[1]:
+                    self.resolve(journal, Access.WRITE)
+        return self.resolve(given, Access.WRITE)
+
+    def resolve_import(self, given: str, access: Access) -> str | None:
+        """For the import system, whose calls are not noted. None lets it at the real disk."""
+        return None
+
+    def listing(
+        self, given: str, folder: int | None = None, is_import: bool = False
+    ) -> dict[str, str] | None:
+        """Each name in a folder, and where that file really is. None leaves it to the real call."""
+        path = self._locate(given, True, folder)
+        if not path or self.is_spared(path) or self._find(path)[1] != stat.S_IFDIR:
+            return None
+        try:
+            found = self._children(path)
+        except OSError:
+            return None
+        if not is_import:
+            self._use(path, Access.LOOK)
+            self._meet_folder(path)
+            for name in found:
+                self._use(os.path.join(path, name), Access.LOOK)
+        return found
+
+    def is_spared(self, path: str) -> bool:
+        return f"{path}{os.sep}".startswith(self._spared)
+
+    def _locate(self, given: str, follows: bool = True, folder: int | None = None) -> str | None:
+        """The game's whole path, with no link in it. None if the call is bound to fail."""
+        try:
+            start = "" if folder is None or os.path.isabs(given) else path_of(folder)
+            path = None if start is None else real_path(os.path.join(start, given), follows)
+        except OSError:  # the working folder is gone
+            return None
+        if path and not os.path.isabs(given):
+            self._saves.note_relative(path)
+        return path
+
+    def _find(self, path: str) -> tuple[str, int | None]:
+        """Where a file really is, and its kind."""
+        return path, kind_of(path)
+
+    def _children(self, path: str) -> dict[str, str]:
+        return {name: os.path.join(path, name) for name in os.listdir(path)}
+
+    def _meet_folder(self, path: str) -> None:
+        self._saves.meet_folder(path)
+
+    def _use(self, path: str, access: Access) -> bool:
+        """Returns whether the call may change what is at this path, or put something there."""
+        actual, kind = self._find(path)
+        is_folder = kind == stat.S_IFDIR
+        is_write = access.is_write and not (is_folder and access is Access.CREATE)
+        self._on_file(FileUse(path, self._saves.key(path), is_write))
+        if is_device(path):
+            return False
+        if is_folder:
+            return access in (Access.MOVE, Access.REMOVE) and self._use_folder(path, access)
+        if kind != stat.S_IFLNK:
+            self._saves.meet(path, actual, is_write, access.is_read)
+        return is_write
+
+    def _use_folder(self, path: str, access: Access) -> bool:
+        """A folder that is about to go is stored with all that it holds."""
+        try:
+            names = self._children(path)
+        except OSError:
+            return False
+        if names and access is Access.REMOVE:
+            return False
+        for name in names:
+            self._use(os.path.join(path, name), Access.MOVE)
+        self._saves.meet_folder(path, is_going=True)
+        return True
