@@ -51,10 +51,11 @@ def info(found: Info) -> str:
         + "not " * (not header.drawn)
         + "drawn",
         "end": crash_summary(found.crash) + f": {found.crash.message}" if found.crash else ending,
+        "last clean": found.last_clean,
         "state": f"{state}, hash {found.hash}",
         "seed": f"{header.seed} (hash seed {hash_seed})",
-        "timestep": timestep if header.game_class else "the script's own",
-        "size": f"{size_text(found.size)}, format {found.format}",
+        "timestep": timestep if header.game_class or header.forces_timestep else "the script's own",
+        "size": f"{size_text(found.size)}, format {found.format}, rules {header.rules}",
         "made": f"{header.created} on {header.platform}",
         "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),
         "code": count(len(found.code), "file") + f", build {header.build}" * bool(header.build),

@@ -66,7 +66,7 @@ new_run = _together(
     flag(
         "timestep",
         "SECONDS",
-        "Default 1/60. With real, dt is measured.",
+        "Default 1/60, or a script's own rate. With real, dt is measured.",
         type=Number(float, "real"),
     ),
     flag("keys", "A,B", "What the monkey presses. Default: what the game declares or mentions."),

@@ -90,6 +90,8 @@ def _details(found: Result) -> Iterator[str]:
     if found.crash and found.recorded_frames is None and found.recording:
         yield f"  {found.recording} holds all that led up to it."
     yield from _recorded_end(found)
+    if found.last_clean:
+        yield f"  The last recording of this name that ended cleanly is {found.last_clean}."
     for change in found.changes:
         yield f"  changed since the recording: {change}"
     if found.divergence and found.recorded_drawn != found.drawn:

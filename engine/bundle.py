@@ -35,6 +35,7 @@ class BundledCode(OwnCode):
         name, self.files[name], self.logic[name] = self._origins[file]
         without_source[file] = compiled = _in_file(frozen, file)
         self.compiled.append(compiled)
+        self.on_compiled(compiled)
         return compiled
 
 

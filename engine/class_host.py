@@ -16,6 +16,7 @@ from ..statediff.origins import at_home
 from ..statediff.readers.running import frame_locals
 from . import headless, messages, seeds
 from .game import Contract, Setup
+from .garbage import Collector
 from .host import DEFAULT_TIMESTEP, OnStuck, Options
 from .import_hook import when_imported
 from .inputs import Controls
@@ -29,15 +30,18 @@ from .stand_ins import reads
 from .stand_ins.patches import Patches
 from .stand_ins.saves import Saves
 from .stand_ins.shutdown import Shutdown
+from .tool_work import ToolWork
 
 if TYPE_CHECKING:
+    import pygame
+
     from .window import Window
 
 _THREADS_GRACE = 0.1  # seconds: a pool that the game keeps would be waited for in every replay
 
 
 class ClassHost:
-    set_up_frames, least_fields = 0, 0
+    set_up_frames, least_fields, sets_own_rate = 0, 0, False
 
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options = options
@@ -57,7 +61,8 @@ class ClassHost:
         self.size = self._contract.size(needed=self.is_drawn)
         self._window: Window | None = None
         self._surface: Callable[[], Any] | None = None
-        self._open_display(stack)
+        with ToolWork():
+            self._open_display(stack)
 
     def _supply(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
         self._options.on_code(code)
@@ -67,21 +72,24 @@ class ClassHost:
 
             with patches.outlasting_the_run():
                 Files(patches, disk, Saves(code.folder, {}, lambda *_: None, {}), False)
-            shutdown = Shutdown(patches)
+            shutdown = Shutdown(patches, ends_process=bool(self._options.scratch))
             stack.callback(lambda: shutdown.run(reversed(code.loaded.values()), _THREADS_GRACE))
         reads.install(patches, Saves(code.folder, {}, lambda *_: None, code.files))
+        self.collector = Collector(patches, code, self.set_up_frames)
+        self.collector.begin_set_up()
 
     def _open_display(self, stack: contextlib.ExitStack) -> None:
         contract, render = self._contract, self._options.render
+        patches = Patches(stack, self.code.owns)
         if render == "yes":
             from . import window
 
             self._window = window.Window(self.size, contract.game.__name__, self._options.vsync)
-            headless.let_mode_change(stack)
+            headless.let_mode_change(patches, has_window=True)
         elif render == "offscreen" and contract.has_draw:
-            headless.start_pygame(self.size, stack)
+            headless.start_pygame(self.size, patches)
         else:
-            start = partial(headless.start_pygame, self.size, stack)
+            start = partial(headless.start_pygame, self.size, patches)
             stack.enter_context(when_imported("pygame", start))
         if self.is_drawn and contract.has_draw:
             import pygame
@@ -116,6 +124,13 @@ class ClassHost:
         convert = getattr(self._contract.game, "screen_position", None)
         return convert(self.game, x, y) if convert else headless.to_screen(x, y)
 
+    def picture(self) -> "pygame.Surface | None":
+        if not self._surface or (surface := self._surface()) is None:
+            return None
+        from .opengl import drawn_on
+
+        return drawn_on(surface)
+
     def replayed(self, source: Source) -> Source:
         return self._window.paced(source) if self._window else source
 
@@ -131,7 +146,7 @@ class ClassHost:
         """As `play`, for a caller who wants a word after each frame."""
         seeds.seed_global_generators(self._options.seed)
         setup = Setup(self.level, random.Random(self._options.seed), run.emit)
-        self._loop = ClassLoop(self._contract, run, self.code.owns)
+        self._loop = ClassLoop(self._contract, run, self.code.owns, self.collector)
         with messages.sent_through(run.emit):
             yield from self._loop.frames(setup, self._surface and partial(self._target, run))
 

@@ -5,12 +5,19 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from .errors import UsageError
 from .paths import shown_path
 
 Owns = Callable[[str], bool]
 
 _ENGINE = os.path.dirname(os.path.realpath(__file__))
 _ENTRIES = [os.path.join(_ENGINE, "loop.py"), os.path.join(_ENGINE, "script", "main_module.py")]
+_COLLECTOR = os.path.join(_ENGINE, "garbage.py")
+_TOOLS_WORK = (
+    os.path.join(_ENGINE, "run.py"),
+    os.path.join(_ENGINE, "script", "state.py"),
+    os.path.join(os.path.dirname(_ENGINE), "statediff"),
+)
 _LONGEST_TEXT = 20_000
 
 HANG, OUT_OF_MEMORY = "Hang", "OutOfMemory"
@@ -93,6 +100,23 @@ def crash_from(error: BaseException, frame: int, owns: Owns) -> Crash:
     # The report's text, unlike str(error), survives a broken __str__.
     message, text = str(report), "".join(report.format())
     return crash_at(frame, type(error).__name__, message, report.stack, text, owns)
+
+
+def raised_by_game(error: Exception, owns: Owns) -> bool:
+    """Whether the game's code raised this in the middle of ours, as a signal handler may."""
+    files = [place.filename for place in traceback.extract_tb(error.__traceback__)]
+    return not isinstance(error, UsageError) and bool(files) and owns(files[-1])
+
+
+def is_tools_fault(stack: Sequence[traceback.FrameSummary], owns: Owns) -> bool:
+    """Whether a process that died with this stack was taking or comparing the state."""
+    for place in reversed(stack):
+        file = _real(place.filename)
+        if owns(place.filename) or file == _COLLECTOR:  # which frees the game's objects
+            return False
+        if file.startswith(_TOOLS_WORK):
+            return True
+    return False
 
 
 def describe_place(error: BaseException, owns: Owns) -> str:

@@ -22,7 +22,7 @@ class Devices:
         self._held: set[str] = set()
         self._changes: dict[str, deque[bool]] = {}
         self._axes: dict[str, float] = {}
-        self._mouse = (0, 0)
+        self.mouse = (0, 0)
         self._joysticks: dict[int, tuple[str, Any]] = {}
         self.last_plugged = -1
 
@@ -31,11 +31,12 @@ class Devices:
             case pygame.KEYDOWN | pygame.KEYUP:
                 self._change(_key_name(event.key), event.type == pygame.KEYDOWN)
             case pygame.MOUSEMOTION:
-                self._mouse = tuple(event.pos)
+                self.mouse = tuple(event.pos)
             case pygame.MOUSEBUTTONDOWN | pygame.MOUSEBUTTONUP:
-                self._mouse = tuple(event.pos)
+                self.mouse = tuple(event.pos)
                 self._change(f"mouse{event.button}", event.type == pygame.MOUSEBUTTONDOWN)
             case pygame.JOYDEVICEADDED:
+                self._forget_closed()
                 joystick = pygame.joystick.Joystick(event.device_index)
                 # Its events stop when the object goes.
                 instance = joystick.get_instance_id()
@@ -63,12 +64,19 @@ class Devices:
             if not changes:
                 del self._changes[name]
         axes = tuple(sorted(item for item in self._axes.items() if item[1]))
-        return Controls(frozenset(self._held), axes, self._mouse)
+        return Controls(frozenset(self._held), axes, self.mouse)
+
+    def number_of(self, instance: int) -> int:
+        return int(self._joystick(instance)[3:])
+
+    def joystick(self, number: int) -> Any:
+        for name, device in self._joysticks.values():
+            if name == f"joy{number}" and device:
+                return device
+        raise pygame.error("Joystick not initialized")
 
     def describe(self, instance: int) -> dict[str, Any]:
-        number, device = int(self._joystick(instance)[3:]), self._joysticks[instance][1]
-        if device is None:
-            return {"joy": number}
+        number, device = self.number_of(instance), self._joysticks[instance][1]
         counts = {
             "axes": device.get_numaxes(),
             "buttons": device.get_numbuttons(),
@@ -92,6 +100,13 @@ class Devices:
             names = (f"joy{number}" for number in range(len(taken) + 1))
             self._joysticks[instance] = next(name for name in names if name not in taken), None
         return self._joysticks[instance][0]
+
+    def _forget_closed(self) -> None:
+        """When a game restarts the joystick module, its devices come again, to their old names."""
+        for instance, (name, device) in [*self._joysticks.items()]:
+            if device and not device.get_init():
+                self._unplug(name)
+                del self._joysticks[instance]
 
     def _unplug(self, joystick: str) -> None:
         for name in [*self._held, *self._changes, *self._axes]:

@@ -9,6 +9,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from .stand_ins.in_place import original
+from .stand_ins.patches import Patches
+
 
 @contextlib.contextmanager
 def environment(**values: str) -> Iterator[None]:
@@ -23,33 +26,43 @@ def environment(**values: str) -> Iterator[None]:
                 os.environ[name] = value
 
 
+#: SDL_VIDEODRIVER as the user has set it, if they have, while `no_devices` is in force.
+own_video_driver: dict[str, str] = {}
+
+
 def no_devices() -> contextlib.AbstractContextManager[None]:
+    own_video_driver.clear()
+    own_video_driver.update(item for item in os.environ.items() if item[0] == "SDL_VIDEODRIVER")
     return environment(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
 
 
-def let_mode_change(stack: contextlib.ExitStack) -> None:
+def let_mode_change(patches: Patches, has_window: bool) -> None:
     """pygame cannot give a renderer to a window that had none, and ours came before the game's."""
     import pygame
 
-    original = pygame.display.set_mode
+    from .opengl import HiddenWindow
 
-    def set_mode(*arguments: Any, **options: Any) -> Any:
+    real, hidden = original(pygame.display.set_mode), None if has_window else HiddenWindow(patches)
+
+    def set_mode(size: Any = (0, 0), flags: int = 0, *more: Any, **options: Any) -> Any:
+        if hidden and flags & pygame.OPENGL:
+            hidden.open()
+            flags = flags & ~pygame.FULLSCREEN | pygame.HIDDEN
         try:
-            return original(*arguments, **options)
+            return real(size, flags, *more, **options)
         except pygame.error:
             pygame.display.quit()
             pygame.display.init()
-            return original(*arguments, **options)
+            return real(size, flags, *more, **options)
 
-    pygame.display.set_mode = set_mode
-    stack.callback(setattr, pygame.display, "set_mode", original)
+    patches.set(pygame.display, set_mode=set_mode)
 
 
-def start_pygame(size: tuple[int, int], stack: contextlib.ExitStack) -> None:
+def start_pygame(size: tuple[int, int], patches: Patches) -> None:
     import pygame
 
     pygame.init()
-    let_mode_change(stack)
+    let_mode_change(patches, has_window=False)
     surface = pygame.display.get_surface()
     if surface is None or (pygame.display.get_driver() == "dummy" and surface.get_size() != size):
         pygame.display.set_mode(size)

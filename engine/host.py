@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from . import headless
+from .garbage import Collector
+from .happenings import Happening
 from .inputs import Controls
 from .loading import OwnCode
 from .monkey import Steering
@@ -16,6 +18,10 @@ from .rules import CURRENT
 from .run import Run, Source
 from .spec import GameSpec
 from .stand_ins.overlay import Disk
+from .tool_work import ToolWork
+
+if TYPE_CHECKING:
+    import pygame
 
 DEFAULT_TIMESTEP = 1 / 60
 
@@ -46,6 +52,8 @@ class Options:
     vsync: bool = False
     #: None if dt is to be measured.
     timestep: float | None
+    #: Whether a script's frame takes at least the timestep, whatever rate the script sets.
+    forces_timestep: bool = False
     is_replay: bool = False
     rules: int = CURRENT
     #: A person's play is the only kind of run that changes a script's files.
@@ -53,13 +61,15 @@ class Options:
     arguments: tuple[str, ...] = ()
     #: Whether the picture is part of the state.
     pixels: bool = False
+    #: Whether `Host.picture` will be called.
+    needs_picture: bool = False
     #: Where temporary folders may be made. None means the system's place for them.
     scratch: Path | None = None
     #: Save files as a recording found them. None stands for one that was not there.
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
     on_save: Callable[[str, bytes | None], None] = lambda *_: None
-    #: Is told at which read of a script's clock that was put on, and by how many microseconds.
-    on_lag: Callable[[int, int], None] = lambda *_: None
+    #: Is given the input that a script takes in the middle of a frame, to record it.
+    on_late_input: Callable[[Happening], None] = lambda _: None
     warn: Callable[[str], None] = lambda _: None
     #: Waits in real time, without that being taken for a hang.
     sleep: Callable[[float], None] = time.sleep
@@ -74,6 +84,8 @@ class Options:
 
 class Host(Protocol):
     code: OwnCode
+    #: A listener that every run of this host needs.
+    collector: Collector
     #: The folder of the game's main file.
     folder: Path
     #: The classes that give a class game its `update` and `draw`.
@@ -85,6 +97,8 @@ class Host(Protocol):
     is_drawn: bool
     #: False for a class game with no `draw`.
     has_picture: bool
+    #: Whether the game's own waits set the length of a frame.
+    sets_own_rate: bool
     #: The last frame that belongs to starting up, and the fewest fields that make a real state.
     set_up_frames: int
     least_fields: int
@@ -103,6 +117,9 @@ class Host(Protocol):
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         """Where a point of the game's world is in its picture."""
+
+    def picture(self) -> "pygame.Surface | None":
+        """What the game has last drawn."""
 
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
         """The state in the middle of a frame. `frame` is the innermost of the game's thread."""
@@ -135,9 +152,11 @@ def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
             stack.enter_context(headless.no_devices())
         stack.enter_context(headless.pygame_left_as_found())
         if spec.is_script:
-            from .script.host import ScriptHost
+            with ToolWork():
+                from .script.host import ScriptHost
 
-            yield ScriptHost(spec, options, stack)
+                host = ScriptHost(spec, options, stack)
+            yield host
         else:
             from .class_host import ClassHost
 

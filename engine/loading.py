@@ -42,6 +42,8 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
         self.compiled: list[CodeType] = []
+        #: Is called with each module's code, before that runs.
+        self.on_compiled: Callable[[CodeType], None] = lambda _: None
         #: The installed libraries that the game's own code has asked for.
         self.libraries: list[str] = []
         self.owns: Owns = cache(partial(owns, folder))
@@ -99,6 +101,7 @@ class OwnLoader(SourceFileLoader):
         if self._code.owns(self.path):
             self._code.note(self.path, source, compiled)
         self._code.compiled.append(compiled)
+        self._code.on_compiled(compiled)
         return compiled
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from .crash import GameCrashedError, Owns, crash_from, describe_place, is_clean_exit, is_interrupt
 from .errors import LevelError, UsageError
 from .game import Contract, Setup
+from .garbage import Collector
 from .run import Run
 from .whereabouts import Whereabouts
 
@@ -32,8 +33,8 @@ def swallowed_errors(found: list[BaseException]) -> Iterator[None]:
 
 
 class ClassLoop:
-    def __init__(self, contract: Contract, run: Run, owns: Owns) -> None:
-        self._contract, self._run, self._owns = contract, run, owns
+    def __init__(self, contract: Contract, run: Run, owns: Owns, collector: Collector) -> None:
+        self._contract, self._run, self._owns, self._collector = contract, run, owns, collector
         self._swallowed: list[BaseException] = []
         self._exited = self.is_done = False
         self.game: object = None
@@ -52,6 +53,7 @@ class ClassLoop:
         self, setup: Setup, surface: Callable[[], Any] | None, stack: contextlib.ExitStack
     ) -> Iterator[None]:
         run, call, kind = self._run, self._call, self._contract.game
+        self._collector.begin_set_up()
         game = self.game = call(kind, setup)
         if self._exited:
             raise UsageError(
@@ -65,6 +67,7 @@ class ClassLoop:
         while True:
             if whereabouts and run.messages:
                 whereabouts.end_frame()
+            self._collector.pause(run.frame)
             run.end_frame(call(state) if state else game)
             if draw and surface and not self._exited and (target := surface()) is not None:
                 call(draw, target)

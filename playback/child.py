@@ -9,9 +9,13 @@ import time
 import traceback
 from _thread import get_ident, start_new_thread
 from pathlib import Path
+from types import FrameType
 from typing import IO
 
 from ..engine import UsageError
+from ..engine.own_files import owns
+from ..engine.tool_work import this_thread
+from .death import TOOL_FAILED
 from .destination import is_full
 from .interrupts import hold_interrupts
 from .locks import try_lock
@@ -23,6 +27,8 @@ from .session import Parent, run_here
 _POLL = 0.1
 _LONGEST_STALL = 3600.0
 _PR_SET_PDEATHSIG = 1
+_LOOKS_BEFORE_STALL = 5
+_WORKING_PACKAGES = tuple(f"simreplay.{name}" for name in ("statediff", "engine", "playback"))
 _DEBUGGERS = ("bdb.py", "pydevd.py")
 
 
@@ -59,7 +65,7 @@ def main(folder: str) -> None:
     except UsageError as error:
         report = Report(error=str(error))
     except Exception as error:
-        failed = f"simreplay itself failed. Please report this:\n{traceback.format_exc()}"
+        failed = f"{TOOL_FAILED}\n{traceback.format_exc()}"
         report = Report(error=str(no_room(error)) if is_full(error) else failed)
     if os.getpid() == process:  # and not a fork of the game's that has fallen through to here
         scratch.post(report)
@@ -78,7 +84,9 @@ def _end_with_parent() -> None:
 def _keep_watch(
     scratch: Scratch, pulse: Pulse, stack: IO[str], game_thread: int, timeout: float
 ) -> None:
+    this_thread.are_shims_off = True
     parents_lock, sleep = os.open(scratch.lock, os.O_RDWR), time.sleep
+    stall_watch = _StallWatch(pulse, game_thread, scratch)
     while not try_lock(parents_lock):
         if not hasattr(signal, "SIGUSR1"):
             # A hang in C stops this thread too. Then this timer is not set anew, and goes off.
@@ -90,7 +98,39 @@ def _keep_watch(
             os._exit(1)
         if _is_in_debugger(game_thread):
             pulse.beat(busy=True)
+        stall_watch.look()
     os._exit(1)
+
+
+class _StallWatch:
+    """Finds the game's code stuck within the tool's work: a finalizer, a reader or a handler."""
+
+    def __init__(self, pulse: Pulse, thread: int, scratch: Scratch) -> None:
+        self._pulse, self._thread, self._scratch = pulse, thread, scratch
+        self._stretch: int | None = None
+        self._looks = 0
+        self._call: FrameType | None = None
+
+    def look(self) -> None:
+        stretch, before = self._pulse.tool_stretch, self._call
+        self._looks = self._looks + 1 if stretch and stretch == self._stretch else 0
+        self._stretch = stretch
+        # Only in a long stretch, since a look keeps a frame's variables alive.
+        self._call = self._games_call() if self._looks > _LOOKS_BEFORE_STALL else None
+        if stretch and self._call and self._call is before:
+            self._pulse.charge_to_game(stretch)
+
+    def _games_call(self) -> FrameType | None:
+        """The outermost call of the game's own that the tool's code has led to."""
+        found, folder = None, self._scratch.report().folder
+        frame = sys._current_frames().get(self._thread)
+        while frame and folder:
+            if owns(folder, frame.f_code.co_filename):
+                found = frame
+            elif str(frame.f_globals.get("__name__")).startswith(_WORKING_PACKAGES):
+                break
+            frame = frame.f_back
+        return found
 
 
 def _is_in_debugger(thread: int) -> bool:

@@ -7,8 +7,18 @@ import traceback
 from functools import partial
 from pathlib import Path
 
-from ..engine.crash import HANG, OUT_OF_MEMORY, Crash, Owns, crash_at, without_engine
+from ..engine.crash import (
+    HANG,
+    OUT_OF_MEMORY,
+    Crash,
+    Owns,
+    crash_at,
+    is_tools_fault,
+    without_engine,
+)
 from ..engine.own_files import owns
+
+TOOL_FAILED = "simreplay itself failed, and not the game. Please report this."
 
 _PLACE = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 _NEXT_THREAD = re.compile(r"\n\n|\(most recent call first\):")
@@ -50,9 +60,21 @@ def death(frame: int, status: int, dump: str, folder: Path) -> Crash:
     return _signalled(frame, signal.Signals(-status).name, dump, partial(owns, folder))
 
 
+def tool_failure(dump: str, is_own: Owns) -> str | None:
+    """What to tell the user, if the process had a fault and that was in the tool's own code."""
+    name, stack = _fault_named(dump), _stack(dump)
+    if not (name and is_tools_fault(stack, is_own)):
+        return None
+    return f"{TOOL_FAILED} It died of {name} at:\n{''.join(traceback.format_list(stack[-12:]))}"
+
+
+def _fault_named(dump: str) -> str | None:
+    return next((name for words, name in _WORDS.items() if words in dump.lower()), None)
+
+
 def last_words(frame: int, dump: str, is_own: Owns) -> Crash | None:
     """For a process that nobody watched. None if it left no dump, as when it was killed."""
-    name = next((name for words, name in _WORDS.items() if words in dump.lower()), None)
+    name = _fault_named(dump)
     return _signalled(frame, name, dump, is_own) if name else None
 
 

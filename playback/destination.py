@@ -9,11 +9,13 @@ from typing import BinaryIO, TypeGuard
 
 from ..engine import UsageError
 from ..engine.paths import shown_path
-from .format import MAGIC
+from .documents import End, Ending, dump
+from .format import HEAD, MAGIC, Kind, pack_record
 from .locks import try_lock
-from .paths import SUFFIX, previous_path
+from .paths import SUFFIX, crashed_path, previous_path
 from .syncing import sync_entries, sync_file
 
+_CLEAN_ENDINGS: tuple[Ending, ...] = ("frames", "done", "interrupted", "closed")
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SHARING_VIOLATION = 32  # Windows renames no file that is open
 
@@ -107,12 +109,35 @@ def _check_replaceable(path: Path) -> None:
 
 def check_apart(source: Path | None, path: Path) -> None:
     """Writing `path` also replaces its previous version, and neither may be the source."""
-    for replaced in (path, previous_path(path.resolve())):
+    for replaced in (path, previous_path(path.resolve()), crashed_path(path.resolve())):
         if source and replaced.exists() and replaced.samefile(source):
             raise UsageError(
                 f"Writing {shown_path(path)} would replace {shown_path(source)}, which is played. "
                 "Give -record another name."
             )
+
+
+def _ended_cleanly(path: Path) -> bool:
+    """Only the last record is read."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        for payload in (dump(End(reason)) for reason in _CLEAN_ENDINGS):
+            start = file.seek(max(0, size - HEAD.size - len(payload)))
+            if file.read() == pack_record(Kind.END, payload, start):
+                return True
+    return False
+
+
+def _place_for_earlier(path: Path) -> Path:
+    previous = previous_path(path)
+    is_worse = _ended_cleanly(previous) and not _ended_cleanly(path)
+    return crashed_path(path) if is_worse else previous
+
+
+def last_clean(path: Path) -> str | None:
+    """Where the last recording of this name that ended cleanly is kept, as it is to be shown."""
+    previous = previous_path(path.resolve())
+    return shown_path(previous) if _ended_cleanly(previous) else None
 
 
 def copy(source: Path, path: Path) -> None:
@@ -147,7 +172,7 @@ def create(path: Path, beginning: bytes, keeps_previous: bool, sync: bool = Fals
                 file.flush()
                 sync_file(file.fileno())
         if keeps_previous and target.exists():
-            target.replace(previous_path(target))
+            target.replace(_place_for_earlier(target))
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

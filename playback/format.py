@@ -17,7 +17,6 @@ MAX_CHANGES = MAX_SNAPSHOT + (64 << 20)  # a whole snapshot, and room for the st
 MAX_TEXT_RECORD = 16 << 20
 MAX_UNPACKED = 512 << 20
 MAX_FRAMES = 50_000_000
-MAX_INPUT_DEPTH = 50
 
 #: Kind, length of the payload and check of the payload; then the check of those three.
 _HEAD = struct.Struct("<BII")
@@ -37,7 +36,8 @@ class Kind(enum.IntEnum):
     CRASH = 6, "at most once, after the last frame: how the game died"
     END = 7, "last, if the run was able to finish the file"
     SAVE = 8, "when a script first meets a save file: what it held"
-    LAG = 9, "within a frame of a person's script: real time has passed, and the game has seen it"
+    LAG = 9, "under rules 1, within a frame: real time has passed, and the game has seen it"
+    LATE = 10, "within a frame of a person's script: input that came after the frame began"
 
     meaning: str
 

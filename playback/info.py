@@ -9,6 +9,7 @@ from ..engine.crash import Crash
 from ..statediff.difference import Uncompared
 from ..statediff.errors import SnapshotError
 from ..statediff.survey import Survey
+from .destination import last_clean
 from .documents import Ending, Header
 from .recording import Recording, damaged
 from .trace import Event, events
@@ -34,6 +35,8 @@ class Info:
     #: None if the file has no end record.
     ending: Ending | None
     crash: Crash | None
+    #: If this did not end cleanly, where the last one of its name that did is kept.
+    last_clean: str | None
     #: How many of each type were sent.
     messages: dict[str, int]
     #: If that was asked for.
@@ -71,6 +74,7 @@ def read_info(path: Path, with_fields: bool = False, with_trace: bool = False) -
             },
             ending=recording.ending,
             crash=recording.crash,
+            last_clean=last_clean(path) if recording.crash or not recording.ending else None,
             messages=dict(recording.messages.most_common()),
             trace=tuple(events(recording)) if with_trace else None,
             uncompared=tuple(recording.uncompared.values()),

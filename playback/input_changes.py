@@ -1,12 +1,12 @@
 """A frame's input as the JSON of what changed since the last. No change is no bytes."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-from ..engine import happenings, keys
-from ..engine.happenings import happening
+from ..engine import happenings, keys, plain_data
+from ..engine.happenings import Happening, happening
 from ..engine.inputs import Controls
-from . import plain_data
 from .documents import dump, parse
 from .homes import at_our_home
 
@@ -74,8 +74,7 @@ class InputChanges:
                 x, y = mouse = tuple(changes["mouse"])
                 _require(mouse, all(type(n) is int and abs(n) < _FARTHEST_MOUSE for n in (x, y)))
             if "events" in changes:
-                _require(events, all(happenings.is_valid(*event) for event in changes["events"]))
-                events = tuple(happening(kind, **fields) for kind, fields in changes["events"])
+                events = tuple(map(read_event, changes["events"]))
             if "data" in changes:
                 plain_data.from_json(data := at_our_home(dump(changes["data"]).decode()))
             if "dt" in changes:
@@ -83,6 +82,21 @@ class InputChanges:
         except (TypeError, AttributeError):
             raise ValueError("an input has the wrong type") from None
         self._controls = Controls(held, axes, mouse, events, data)
+
+
+def read_event(written: Any) -> Happening:
+    """Raises ValueError."""
+    try:
+        kind, fields = written
+        _require(fields, happenings.is_valid(kind, fields))
+    except (TypeError, AttributeError):
+        raise ValueError("an input has the wrong type") from None
+    return with_texts(happening(kind, **fields), at_our_home)
+
+
+def with_texts(event: Happening, change: Callable[[str], str]) -> Happening:
+    """Changes each text in an event, such as the path of a dropped file."""
+    return event[0], tuple((name, change(x) if type(x) is str else x) for name, x in event[1])
 
 
 def _require(value: Any, is_good: bool) -> Any:

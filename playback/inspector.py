@@ -1,10 +1,11 @@
 """Looks over each frame for what the user should be told, match or no match."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 
 from ..engine.host import Host
-from ..engine.run import Frame, Listener
+from ..engine.run import Frame, Listener, Step
 from ..statediff import Snapshot
 from ..statediff.capture import Capture
 from ..statediff.difference import Uncompared
@@ -12,12 +13,14 @@ from ..statediff.ignore import Patterns
 from ..statediff.survey import Survey
 from .command_lines import command_line
 from .documents import Note
+from .settings import Settings
 from .surroundings import library_versions
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _SAMPLE_EVERY = 10  # frames
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
 _FEW_FIELDS = 5000
+_BRIEF = 0.004  # seconds a frame: less than at any rate that a screen shows
 _COSTLY = 0.0005  # seconds a frame, below which capturing is not worth a word
 
 
@@ -27,14 +30,16 @@ class Inspector(Listener):
         capture: Capture,
         host: Host,
         ignored: Sequence[str],
-        is_monkey: bool,
+        settings: Settings,
         tell: Callable[[Note], None],
     ) -> None:
         self._capture, self._host, self._tell = capture, host, tell
         self._files_told = self._libraries_told = 0
         self._is_finite = True
         self._largest = b""
-        self._samples: list[int] | None = [] if is_monkey else None
+        self._samples: list[int] | None = [] if settings.monkey else None
+        #: Of game time, if the game sets its own rate and -timestep could set another.
+        self._seconds = 0.0 if settings.monkey and not settings.forces_timestep else math.inf
         self._frames, self._capturing, self._started = 0, 0.0, time.perf_counter()
         self.warnings: list[str] = []
         self.uncompared: dict[tuple[str, str], Uncompared] = {}
@@ -46,6 +51,9 @@ class Inspector(Listener):
         snapshot = self._capture(state)
         self._capturing += time.perf_counter() - start
         return snapshot
+
+    def before(self, step: Step) -> None:
+        self._seconds += step.dt
 
     def after(self, frame: Frame) -> None:
         capture, code = self._capture, self._host.code
@@ -99,6 +107,15 @@ class Inspector(Listener):
                 "The state has next to no fields, so a match means little. See sim info -fields."
             )
         self._check_alive()
+        if (
+            self._host.sets_own_rate
+            and self._frames >= 100
+            and self._seconds < self._frames * _BRIEF
+        ):
+            self.warn(
+                f"The game's {self._frames} frames made only {self._seconds:.1f} s of play. Pass "
+                "-timestep=1/60 to make each frame last that long."
+            )
         if self._frames >= 100 and self._capturing > max(elapsed / 2, _COSTLY * self._frames):
             self._name_cost(self._capturing / elapsed)
 

@@ -4,8 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..engine import UsageError
-from . import plain_data
+from ..engine import UsageError, plain_data
 from .own_loop import OwnLoop
 from .paths import Name, recording_path
 from .recording import Recording
@@ -55,6 +54,7 @@ class LoopPlayback(OwnLoop):
                     f"{recording.file.name} was recorded by sim, and not by a LoopRecorder.\n"
                     "Replay it with sim -playback."
                 )
+            recording.check_has_frames()
             super().__init__(state, header.ignore, [header.game_stem])
             comparer = FrameComparer(recording, header.ignore + ignored)
             self._verifier = Verifier(recording, comparer, lambda: None)

@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from types import TracebackType
 
+from ..engine import plain_data
 from ..engine.crash import crash_from, is_clean_exit, is_interrupt
 from ..engine.fingerprints import fingerprint
 from ..engine.host import DEFAULT_TIMESTEP
 from ..engine.inputs import Controls
 from ..engine.own_files import name_within, owns
 from ..engine.rules import CURRENT
-from . import destination, plain_data
+from . import destination
 from .documents import OWN_LOOP, Ending, Header, Note
 from .own_loop import OwnLoop, main_file
 from .paths import Name, recording_path

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..engine import UsageError
 from ..engine.crash import Crash
 from . import surroundings
+from .destination import last_clean
 from .documents import Ending
 from .pulse import Pulse
 from .recording import Recording
@@ -16,10 +17,11 @@ def first_result(settings: Settings, recording: Recording | None, pulse: Pulse) 
     result = Result(
         "ok", settings.game.name, seed=settings.seed, hash_seed=surroundings.hash_seed()
     )
+    result = replace(result, warnings=surroundings.install_warnings())
     pulse.expect(settings.frames or 0)
     if recording is None:
         return result
-    warnings = [recording.damage] if recording.damage else []
+    warnings = [*result.warnings, *filter(None, [recording.damage])]
     if not settings.monkey:
         if settings.break_at and settings.break_at > recording.inputs:
             raise UsageError(
@@ -34,6 +36,7 @@ def first_result(settings: Settings, recording: Recording | None, pulse: Pulse) 
         result,
         recording=recording.file.name,
         truncated=None if recording.damage else recording.ending is None,
+        last_clean=last_clean(recording.file.path),
         recorded_frames=recording.frames,
         saves=tuple(recording.saves),
         recorded_drawn=recording.header.drawn,
@@ -56,6 +59,8 @@ def conclude(so_far: Result, pulse: Pulse, ending: Ending, crash: Crash | None) 
         result = replace(result, crash_outcome="same" if crash.is_like(recorded) else "different")
     elif recorded and result.frames >= recorded.frame and _ran_what_crashed(result, recorded):
         result = replace(result, crash_outcome="survived")
+    is_clean = not (result.truncated or recorded or (crash and result.recorded_frames is None))
+    result = replace(result, last_clean=None) if is_clean else result
     is_news = result.divergence or result.crash_outcome or crash
     return replace(result, result=_verdict(result), changes=result.changes if is_news else ())
 

@@ -14,7 +14,7 @@ from .documents import End, Header, Note, dump
 from .exporting import exported
 from .format import MAGIC, MAX_UNPACKED, PREAMBLE, SKETCH_ROOM, VERSION, Kind, pack_record
 from .homes import homeless, homeless_message, homeless_save
-from .input_changes import InputChanges
+from .input_changes import InputChanges, with_texts
 from .progress import Progress
 from .recording import Recording
 from .report import report
@@ -150,9 +150,9 @@ class _Cleaned:
         for number, frame in enumerate(recording):
             if frame.input:
                 controls, dt = frame.input
-                controls = (
-                    controls._replace(data=homeless(controls.data)) if controls.data else controls
-                )
+                if controls.data or controls.events:
+                    events = tuple(with_texts(event, homeless) for event in controls.events)
+                    controls = controls._replace(data=homeless(controls.data), events=events)
                 yield Kind.INPUT, inputs.write(controls, dt)
             if frame.messages:
                 yield Kind.MESSAGES, messages_payload(map(homeless_message, frame.messages))

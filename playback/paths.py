@@ -26,6 +26,11 @@ def previous_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}.previous{path.suffix}")
 
 
+def crashed_path(path: Path) -> Path:
+    """For an earlier run that died, and may not take the place of one that ended cleanly."""
+    return previous_path(path.with_name(f"{path.stem}.crashed{path.suffix}"))
+
+
 def short_name(shown: str) -> str:
     """The shortest name that means this path."""
     stem = Path(shown).stem

@@ -17,6 +17,8 @@ from .settings import Settings
 
 def prepare(settings: Settings) -> tuple[Settings, int]:
     """The settings with level, seed and timestep filled in, and the hash seed to run under."""
+    if settings.forces_timestep is None:
+        settings = replace(settings, forces_timestep=settings.fixed_timestep is not None)
     if settings.playback is None:
         seed = seeds.new_seed() if settings.seed is None else settings.seed
         timestep = settings.timestep or DEFAULT_TIMESTEP
@@ -60,6 +62,7 @@ def as_in(header: Header, settings: Settings) -> tuple[Settings, int]:
         arguments=header.arguments,
         pixels=header.pixels,
         rules=header.rules,
+        forces_timestep=header.forces_timestep or settings.forces_timestep,
     ), hash_seed
 
 

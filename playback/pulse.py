@@ -8,7 +8,9 @@ from ..engine.run import Frame, Listener, Source, Step
 
 # Indexes of the words. A frame's number is stored plus one, so that zero means none yet.
 _BEATS, _BUSY, _BEGUN, _FINISHED, _HASH, _TOTAL, _STOP, _DUMP, _SECONDS, _SET_UP = range(10)
-SIZE = 8 * 10
+# The count of `tool_work`; and that count as of a stretch in which the game's code has got stuck.
+_TOOL_WORK, _STUCK_IN_GAME = 10, 11
+SIZE = 8 * 12
 
 
 class Pulse(Listener):
@@ -21,9 +23,11 @@ class Pulse(Listener):
                 self._memory = mmap.mmap(file.fileno(), SIZE)
         self._words = memoryview(self._memory).cast("Q")
         self._floats = memoryview(self._memory).cast("d")
+        self.tool_work = self._words[_TOOL_WORK : _TOOL_WORK + 1]
         self._dt = 0.0
 
     def close(self) -> None:
+        self.tool_work.release()
         self._words.release()
         self._floats.release()
         if isinstance(self._memory, mmap.mmap):
@@ -51,6 +55,15 @@ class Pulse(Listener):
     def beat(self, busy: bool) -> None:
         self._words[_BEATS] += 1
         self._words[_BUSY] = busy
+
+    def charge_to_game(self, stretch: int) -> None:
+        self._words[_STUCK_IN_GAME] = stretch
+
+    @property
+    def tool_stretch(self) -> int | None:
+        """The number of the stretch of the tool's work that is under way, if one is."""
+        count = self._words[_TOOL_WORK]
+        return count if count % 2 and count != self._words[_STUCK_IN_GAME] else None
 
     def set_up_until(self, frame: int) -> None:
         self._words[_SET_UP] = frame

@@ -7,7 +7,8 @@ from ..engine import happenings
 from ..engine.inputs import Controls
 from ..engine.messages import Message, Setting
 from .documents import load, parse
-from .input_changes import InputChanges
+from .format import Kind
+from .input_changes import InputChanges, read_event
 
 
 class RecordedFrame(NamedTuple):
@@ -32,20 +33,21 @@ class FrameReader:
         #: Of the frame under way.
         self.given: tuple[Controls, float] | None = None
         self.messages: tuple[Message, ...] = ()
-        self._lags: list[happenings.Happening] = []
+        self._late: list[happenings.Happening] = []
 
-    def take_lag(self, payload: bytes) -> None:
+    def take_late(self, kind: int, payload: bytes) -> None:
         """To a replay it is part of the frame's input."""
-        read, by = load(tuple[int, ...], payload)
-        if not (self.given and happenings.is_valid(happenings.LAGGED, {"read": read, "by": by})):
-            raise ValueError("an input is out of range")
-        self._lags.append(happenings.happening(happenings.LAGGED, read=read, by=by))
+        if kind == Kind.LAG:
+            read, by = load(tuple[int, ...], payload)
+            self._late.append(read_event([happenings.LAGGED, {"read": read, "by": by}]))
+        else:
+            self._late.append(read_event(parse(payload)))
 
     def end_frame(self, state_hash: int | None, sketch: bytes = b"") -> RecordedFrame:
         given, messages, self.messages = self.given, self.messages, ()
-        if given and self._lags:
-            given = given[0]._replace(events=(*given[0].events, *self._lags)), given[1]
-            self._lags.clear()
+        if given and self._late:
+            given = given[0]._replace(events=(*given[0].events, *self._late)), given[1]
+            self._late.clear()
         return RecordedFrame(given, state_hash, messages, sketch)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..engine.crash import Crash
+from ..engine.happenings import Happening
 from ..engine.run import Frame, Listener, Step
 from .documents import End, Ending, Header, Note
 from .writer import Writer
@@ -44,9 +45,9 @@ class Recorder(Listener):
         if self._writer:
             self._writer.note(note)
 
-    def lag(self, read: int, by: int) -> None:
+    def late_input(self, event: Happening) -> None:
         if self._writer:
-            self._writer.lag(read, by)
+            self._writer.late_input(event)
 
     def save(self, name: str, contents: bytes | None) -> None:
         if self._writer:

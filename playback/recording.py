@@ -32,6 +32,7 @@ from .records import DamageError, RecordFile
 
 # The check on opening keeps the first frames, up to this many and this much of their text.
 _KEPT_FRAMES, _KEPT_TEXT = 10_000, 1 << 19
+_LATE = (Kind.LAG, Kind.LATE)
 
 
 def _header(file: RecordFile) -> tuple[Header, int]:
@@ -109,6 +110,11 @@ class Recording:
     def may_end_in_crash(self) -> bool:
         return self.crash is not None or (self.has_last_input and self.ending is None)
 
+    def check_has_frames(self) -> None:
+        """A file that is cut before frame 1 would match whatever the game does."""
+        if not (self.frames or self.ending or self.crash):
+            raise _cut_short(self.file)
+
     def close(self) -> None:
         self.file.close()
 
@@ -160,8 +166,8 @@ class Recording:
                         self._rest = end, copy.copy(reader.inputs)
             elif kind == Kind.MESSAGES and in_frame and not reader.messages:
                 reader.messages = read_messages(payload)
-            elif kind == Kind.LAG and self.has_last_input:
-                reader.take_lag(payload)
+            elif kind in _LATE and self.has_last_input:
+                reader.take_late(kind, payload)
             else:
                 self._take(kind, payload, start)
             self.whole_until, text = end, text + len(payload)
@@ -210,7 +216,7 @@ class Recording:
                     yield reader.end_frame(STATE_HEAD.unpack_from(payload)[0], payload * is_slim)
                 elif kind == Kind.MESSAGES:
                     reader.messages = read_messages(payload)
-                elif kind == Kind.LAG:
-                    reader.take_lag(payload)
+                elif kind in _LATE:
+                    reader.take_late(kind, payload)
         except (DamageError, ValueError) as error:
             raise damaged(self.file.name, error) from None

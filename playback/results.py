@@ -60,6 +60,8 @@ class Result:
     recording: str | None = None
     #: Whether the recording has no end record.
     truncated: bool | None = None
+    #: If the recording did not end cleanly, where the last one of its name that did is kept.
+    last_clean: str | None = None
     divergence: Divergence | None = None
     crash: Crash | None = None
     ignored: tuple[str, ...] = ()

@@ -9,18 +9,21 @@ from pathlib import Path
 
 from ..engine import UsageError, seeds
 from ..engine.coverage import Coverage
-from ..engine.crash import Crash, GameCrashedError
+from ..engine.crash import Crash, GameCrashedError, crash_from, raised_by_game
 from ..engine.debugger import Break
+from ..engine.fork_guard import ForkGuard
+from ..engine.garbage import collector_held
 from ..engine.host import Host, Options, Render, hosted
-from ..engine.housekeeping import Collector, ForkGuard, collector_held
 from ..engine.messages import Emitter
 from ..engine.paths import shown_path, working_folder
 from ..engine.run import Listener, Source
+from ..engine.tool_work import ToolWork, counted_in
 from ..statediff import StateError
 from ..statediff.readers import leave_out
 from . import surroundings
 from .capturing import new_capture
 from .comparer import FrameComparer
+from .destination import last_clean
 from .documents import Ending, Header, Note
 from .inspector import Inspector
 from .outcome import conclude, first_result
@@ -52,6 +55,7 @@ class Parent:
 def run_here(settings: Settings, pulse: Pulse, parent: Parent) -> Result:
     """Runs prepared settings, and leaves the process as it found it."""
     with contextlib.ExitStack() as stack:
+        stack.enter_context(counted_in(pulse.tool_work))
         recording = None
         if settings.playback:
             recording = Recording(settings.playback, None if settings.monkey else settings.frames)
@@ -60,6 +64,9 @@ def run_here(settings: Settings, pulse: Pulse, parent: Parent) -> Result:
             return _Session(settings, recording, pulse, parent, stack).play()
         except StateError as error:
             raise UsageError(str(error)) from None
+        except UsageError as error:  # a game that cannot be imported may be missing its pygame
+            error.args = ("\n".join([str(error), *surroundings.install_warnings()]),)
+            raise
 
 
 def import_ours() -> None:
@@ -91,7 +98,12 @@ class _Session:
         self._start = first_result(settings, recording, pulse)
         parent.tell(self._start, settings.game.base)
         options = self._options(stack)
-        self._host = host = stack.enter_context(hosted(settings.game, options))
+        self._host = stack.enter_context(hosted(settings.game, options))
+        with ToolWork():
+            self._make_listeners(options, stack)
+
+    def _make_listeners(self, options: Options, stack: contextlib.ExitStack) -> None:
+        settings, recording, host = self._settings, self._recording, self._host
         asked = (*host.ignore, *settings.ignore)
         # A replay hashes what its recording did. Further patterns apply when values are compared.
         recorded = recording.header.ignore if recording else ()
@@ -101,7 +113,7 @@ class _Session:
         self._start = replace(self._start, level=host.level, ignored=ignored, drawn=host.is_drawn)
         folders = options.shipped.folders if options.shipped else ()
         capture = new_capture(host, self._unhashed, folders=folders)
-        self._inspector = Inspector(capture, host, ignored, settings.monkey, self._on_note)
+        self._inspector = Inspector(capture, host, ignored, settings, self._on_note)
         self._recorder = settings.record and Recorder(
             settings.record,
             lambda: self._header,
@@ -135,6 +147,7 @@ class _Session:
             render=render,
             vsync=recording is None if settings.vsync is None else settings.vsync,
             timestep=settings.fixed_timestep,
+            forces_timestep=bool(settings.forces_timestep),
             is_replay=recording is not None,
             rules=settings.rules,
             is_persons=settings.is_persons,
@@ -143,7 +156,7 @@ class _Session:
             scratch=self._parent.scratch,
             saves=recording.saves if recording else {},
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
-            on_lag=lambda read, by: self._recorder.lag(read, by) if self._recorder else None,
+            on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,
             sleep=self._pulse.rest,
             warn=lambda warning: self._inspector.warn(warning),
         )
@@ -160,7 +173,7 @@ class _Session:
             settings.break_at, self._host.code.owns, settings.game.is_script
         )
         writers = ForkGuard(), self._recorder, pulse
-        others = self._verifier, self._inspector, self._last_presses, Collector(), debugger
+        others = self._verifier, self._inspector, self._last_presses, self._host.collector, debugger
         listeners = [found for found in writers + others if isinstance(found, Listener)]
         source = islice(pulse.guard(self._source()), settings.frames)
         stage = Stage(
@@ -173,7 +186,8 @@ class _Session:
             self._recording,
             self._start.ignored,
         )
-        self._tell()
+        with ToolWork():
+            self._tell()
         return self._finish(lambda: self._rig.play(stage))
 
     def _on_stuck(self, is_done: Callable[[], bool]) -> None:
@@ -186,13 +200,18 @@ class _Session:
         try:
             is_done = play()
             ending = _ending(is_done, self._host, self._pulse)
-            self._inspector.finish()
-            if self._verifier and ending in ("frames", "done"):
-                self._verifier.finish(is_done)
+            with ToolWork():
+                self._inspector.finish()
+                if self._verifier and ending in ("frames", "done"):
+                    self._verifier.finish(is_done)
         except GameCrashedError as error:
             ending, crash = "crashed", error.crash
         except KeyboardInterrupt:
             ending = "interrupted"
+        except Exception as error:
+            if not raised_by_game(error, self._host.code.owns):
+                raise
+            ending, crash = "crashed", crash_from(error, self._pulse.begun, self._host.code.owns)
         finally:
             self._pulse.beat(busy=False)
             self._inspector.note_files()
@@ -251,11 +270,13 @@ class _Session:
                 spread=verifier.spread(),
             )
         # After a recorded way through the menus, this is a run of its own.
-        result = replace(
-            result, recording=None, truncated=None, recorded_frames=None, recorded_crash=None
-        )
+        result = replace(result, recording=None, truncated=None, last_clean=None)
+        result = replace(result, recorded_frames=None, recorded_crash=None)
         if self._settings.record and self._recorder and self._recorder.has_started:
-            return replace(result, recording=shown_path(self._settings.record), truncated=True)
+            path = self._settings.record
+            return replace(
+                result, recording=shown_path(path), truncated=True, last_clean=last_clean(path)
+            )
         return result
 
 

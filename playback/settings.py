@@ -31,6 +31,8 @@ class Settings:
     seed: int | None = None
     frames: int | None = None
     timestep: float | Literal["real"] | None = None
+    #: Whether the timestep was asked for. It is None until the settings are prepared.
+    forces_timestep: bool | None = None
     monkey: bool = False
     record: Path | None = None
     playback: Path | None = None

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ..engine import UsageError
 from ..engine.crash import Crash
+from ..engine.own_files import owns
 from . import death, destination
 from .interrupts import on_interrupt
 from .locks import try_lock
@@ -35,6 +36,7 @@ _Fault = Callable[[int, str, Path], Crash]
 SET_UP_ALLOWANCE = 10  # times the time-out: importing and loading take longer than a frame
 _POLL = 0.05
 _LONGEST_TICK = 0.25  # a longer one means that we were suspended, and most likely the game too
+_LONGEST_TOOL_WORK = 1800.0
 _STOP_GRACE = 3.0
 _STACK_GRACE = 0.5
 _EXIT_GRACE = 2.0
@@ -91,13 +93,17 @@ def _watch(
     settings: Settings,
     progress: Progress,
 ) -> _Fault | None:
-    """Returns when the child has ended, or must be."""
-    beats, last = pulse.beats, time.monotonic()
-    stuck = stopping = 0.0
+    """Returns when the child has ended, or must be. The tool's own work counts toward no limit."""
+    beats, stretch, last = pulse.beats, pulse.tool_stretch, time.monotonic()
+    stuck = working = stopping = 0.0
+    memory = tools_memory = 0
     while not _ends_within(child, _POLL):
         now = time.monotonic()
         tick, last = min(now - last, _LONGEST_TICK), now
-        stuck = stuck + tick if pulse.beats == beats else 0.0
+        is_same_stretch = stretch is not None and stretch == pulse.tool_stretch
+        stretch = pulse.tool_stretch
+        stuck = stuck + tick * (stretch is None) if pulse.beats == beats else 0.0
+        working = working + tick if is_same_stretch and beats is not None else 0.0
         stopping = stopping + tick if pulse.is_stopped else 0.0
         beats = pulse.beats
         progress(pulse.finished or 0, pulse.total)
@@ -105,9 +111,16 @@ def _watch(
         if beats is not None and stuck > limit:
             _ask_for_stack(child, pulse)
             return partial(death.hang, limit)
-        if (most := settings.memory) and memory_of(child.pid) > most * 1_000_000:
-            _ask_for_stack(child, pulse, _POLL)
-            return partial(death.out_of_memory, most)
+        if working > max(limit, _LONGEST_TOOL_WORK):
+            raise UsageError(f"{death.TOOL_FAILED} It spent {working:.0f} s on one frame's state.")
+        if most := settings.memory:
+            before, memory = memory, memory_of(child.pid)
+            tools_memory = max(
+                0, tools_memory + (memory - before) * bool(before and is_same_stretch)
+            )
+            if memory - tools_memory > most * 1_000_000:
+                _ask_for_stack(child, pulse, _POLL)
+                return partial(death.out_of_memory, most)
         # A thread of the game's can keep the process from exiting when the run is over.
         if stopping > _STOP_GRACE or (
             beats is None and stuck > _EXIT_GRACE and scratch.report().is_over
@@ -153,6 +166,8 @@ def _result(
     dump = scratch.stack.read_text("utf-8", "replace")
     if fault:
         crash = fault(pulse.begun, dump, report.folder)
+    elif failure := death.tool_failure(dump, partial(owns, report.folder)):
+        raise UsageError(failure)
     else:
         crash = death.death(pulse.begun, status or 0, dump, report.folder)
     if settings.record and so_far.recording and settings.record.is_file():

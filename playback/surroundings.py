@@ -16,6 +16,7 @@ from ..engine.fingerprints import fingerprint
 from ..engine.loading import OwnCode
 from ..engine.wording import some
 from . import manifest
+from .command_lines import command_line
 from .documents import Header
 from .preparation import game_fingerprint
 from .recording import Recording
@@ -39,6 +40,17 @@ def versions() -> dict[str, str]:
         with contextlib.suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found
+
+
+def install_warnings() -> tuple[str, ...]:
+    if not {"pygame", "pygame-ce"} <= versions().keys():
+        return ()
+    pip = command_line([sys.executable, "-m", "pip"])
+    return (
+        "pygame and pygame-ce are both installed, and one has overwritten the other. To repair "
+        f"that, run: {pip} uninstall -y pygame pygame-ce && "
+        f"{pip} install pygame-ce=={versions()['pygame-ce']}",
+    )
 
 
 def library_versions(code: OwnCode) -> dict[str, str]:
@@ -112,6 +124,7 @@ def header(settings: Settings, run: Result, ignore: tuple[str, ...], code: OwnCo
         pixels=settings.pixels,
         slim=settings.slim,
         rules=settings.rules,
+        forces_timestep=bool(settings.forces_timestep),
         created=now(),
     )
 

@@ -6,12 +6,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from ..engine import UsageError
+from ..engine import UsageError, plain_data
 from ..engine.run import Frame
 from ..statediff import Comparison, Difference, diff
 from ..statediff.graph import Text
 from ..statediff.ignore import Patterns
-from . import plain_data
 from .comparer import MOST_DIFFERENCES, FrameComparer, divergence, ignores_messages, with_messages
 from .only import check_matched
 from .recorded_frames import RecordedFrame

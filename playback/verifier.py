@@ -64,6 +64,8 @@ class Verifier(Listener):
     def finish(self, is_done: bool) -> None:
         """A game that ends on another frame has diverged, even if its state does not show it."""
         recording = self._recording
+        if self._comparer and not self.divergence:
+            recording.check_has_frames()
         if self._comparer is None or self.divergence or self._frame > recording.frames:
             return
         is_last = self._frame == recording.frames and not recording.has_last_input

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import zstandard
 
 from ..engine import UsageError
+from ..engine.happenings import Happening
 from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..statediff import Snapshot
@@ -30,7 +31,6 @@ from .format import (
     pack_record,
 )
 from .input_changes import InputChanges
-from .paths import previous_path
 from .state_changes import Differ, whole
 from .syncing import sync_file
 
@@ -100,7 +100,7 @@ class Writer:
         self._inputs, self._encode = InputChanges(header.timestep), state_encoder(header.slim)
         self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
         self._offset, self._frames = PREAMBLE.size, -1
-        self._failed, self._displaced = False, ""
+        self._failed = False
         self._write(Kind.HEADER, dump(header))
 
     @property
@@ -125,17 +125,14 @@ class Writer:
     def note(self, note: Note) -> None:
         self._write(Kind.NOTE, dump(note))
 
-    def lag(self, read: int, by: int) -> None:
-        self._write(Kind.LAG, dump((read, by)))
+    def late_input(self, event: Happening) -> None:
+        self._write(Kind.LATE, dump((event[0], dict(event[1]))))
 
     def save(self, name: str, contents: bytes | None) -> None:
         self._write(Kind.SAVE, save_payload(name, contents))
 
     def create(self, keeps_previous: bool) -> None:
         beginning = b"".join(self._pending)
-        if keeps_previous and self._path.is_file():
-            previous = previous_path(self._path.resolve()).name
-            self._displaced = f" The one before is now {previous}, until the next run of this name."
         try:
             self._file = destination.create(self._path, beginning, keeps_previous, self._sync)
         except OSError as error:
@@ -164,7 +161,9 @@ class Writer:
             if self._sync:
                 sync_file(self._file.fileno())
         except OSError as error:
-            kept = f" It holds the first {self._frames:,} frames.{self._displaced}"
+            kept = f" It holds the first {self._frames:,} frames."
+            if clean := destination.last_clean(self._path):
+                kept += f" The last one that ended cleanly is now {clean}."
             raise destination.write_error(self._path, error, kept) from None
         self._failed = False
 

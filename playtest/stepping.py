@@ -6,8 +6,8 @@ from pathlib import Path
 from ..engine import seeds
 from ..engine.class_host import ClassHost
 from ..engine.crash import Crash, GameCrashedError
+from ..engine.garbage import collector_held
 from ..engine.host import Options, hosted
-from ..engine.housekeeping import Collector, collector_held
 from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..engine.paths import shown_path, working_folder
@@ -45,7 +45,7 @@ class SteppedRun(Listener):
         self._capture = new_capture(host, self.ignored)
         self._recorder = Recorder(self._path, lambda: header, lambda: None, 0, keeps_previous=False)
         source = host.steered(iter(lambda: self.controls, None))
-        self.run = Run(source, self._capture, [self._recorder, self, Collector()])
+        self.run = Run(source, self._capture, [self._recorder, self, host.collector])
         self._frames = stack.enter_context(contextlib.closing(host.frames(self.run)))
         stack.callback(self._end_recording)
 

@@ -34,8 +34,12 @@ def module_of(thing: Any) -> str:
     return "" if is_plain else module.rpartition(".")[2]
 
 
+def name_and_module(kind: type) -> tuple[str, str]:
+    return disguised.get(kind) or (kind.__qualname__, module_of(kind))
+
+
 def class_name(kind: type) -> str:
-    return f"{module_of(kind)}.{kind.__qualname__}".removeprefix(".")
+    return "{1}.{0}".format(*name_and_module(kind)).removeprefix(".")
 
 
 def function_name(function: FunctionType) -> str:
@@ -79,8 +83,8 @@ def nested_code(code: CodeType) -> list[CodeType]:
 
 #: Packages of the tool's own. A game may hold their objects, but that is no way into their state.
 left_out: list[str] = []
-#: Classes of the tool's own that bear a library's name.
-left_out_types: weakref.WeakSet[type] = weakref.WeakSet()
+#: Shims that bear a library's names, each with the name and module that it has in a snapshot.
+disguised: weakref.WeakKeyDictionary[type, tuple[str, str]] = weakref.WeakKeyDictionary()
 
 
 def is_left_out(module: object) -> bool:

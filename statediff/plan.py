@@ -15,7 +15,7 @@ from .errors import MAX_TABLES, StateError
 from .facets import Lane
 from .ignore import Scope
 from .layout import encode
-from .origins import module_of
+from .origins import name_and_module
 from .packed import Blocks, Opaque
 from .readers import Reading, reading_of
 from .relocation import Relocation
@@ -43,7 +43,7 @@ class Table:
         self.is_event = kind.__name__ == "Event"
         plan.has_met_events |= self.is_event
         turns = bytes(sheet.turn for sheet in self.sheets)
-        self.head = encode((kind.__qualname__, module_of(kind), self.is_value, turns))
+        self.head = encode((*name_and_module(kind), self.is_value, turns))
         #: The addresses sent here so far in the walk under way, and its place in that walk.
         self.inbox: list[bytes] | None = None
         self.ordinal = 0

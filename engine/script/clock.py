@@ -5,7 +5,8 @@ from _thread import get_ident
 from collections.abc import Callable
 
 from ..pacing import LONGEST_LAG
-from ..stand_ins.clocks import MS, SECOND
+from ..stand_ins.clocks import MS, SECOND, Zone
+from .answers import Answers
 
 _WORK = MS  # what a headless frame's own work is said to take, so that no raw time is 0
 _LEAST_WORK = 50
@@ -16,13 +17,14 @@ _PACED_FOR = 64
 _FREE_READS, _READ_COST = 5000, 100
 # A loop that works until its time is up must see that work take time. Most frames take less.
 _NOTICED_LAG, _LONGEST_JUMP = 10 * MS, 2**32
+_ZONE_STEP = 900  # seconds: no zone changes its clocks in between
 
 
 class GameClock:
     """With `sleep` it keeps to real time."""
 
-    def __init__(self, sleep: Callable[[float], None] | None) -> None:
-        self.now = 0
+    def __init__(self, sleep: Callable[[float], None] | None, answers: Answers) -> None:
+        self.now, self._answers = 0, answers
         #: When the run began, as seconds since 1970; and how far local time is ahead of UTC.
         self.epoch, self.zone = 0.0, 0
         #: By how much the clock is put on at each of these reads of this frame.
@@ -32,6 +34,8 @@ class GameClock:
         self._thread = get_ident()
         #: Each is called when time has moved.
         self.watchers: list[Callable[[], None]] = []
+        #: Gives the times at which a timer's event is due.
+        self.alarms: Callable[[], list[int]] = list
         self._frame_start = self._reads = self._paced_frames = 0
         self._sleep = sleep
         self._real_start: float | None = None
@@ -50,6 +54,16 @@ class GameClock:
         if self._reads > _FREE_READS:
             self.advance_to(self.now + _READ_COST)
         return self.now
+
+    def zone_at(self, seconds: float) -> Zone:
+        """A person's machine is asked, once for each quarter of an hour that the game looks at."""
+        start = int(seconds // _ZONE_STEP) * _ZONE_STEP
+
+        def real() -> tuple[int, str, int]:
+            local = time.localtime(max(0, start))  # Windows knows no earlier time
+            return local.tm_gmtoff, local.tm_zone, local.tm_isdst
+
+        return Zone(*self._answers.ask(f"zone at {start}", real, (self.zone, "UTC", 0)))
 
     def wait(self, duration: float) -> None:
         if duration >= 1:
@@ -86,13 +100,14 @@ class GameClock:
         self._frame_start, self._reads = self.now, 0
         self.lags.clear()
 
-    def scheduled_dt(self, timestep: float) -> float:
+    def scheduled_dt(self, timestep: float, is_forced: bool = False) -> float:
         """The game's own waits set its rate. One that has none gets the timestep."""
         waited = self.now - self._frame_start
         self._paced_frames = max(0, self._paced_frames - 1)
-        if waited:
-            return (waited + _WORK) / SECOND
-        return _LEAST_WORK / SECOND if self._paced_frames else timestep
+        if waited or self._paced_frames:
+            own = (waited + _WORK if waited else _LEAST_WORK) / SECOND
+            return max(own, timestep) if is_forced else own
+        return timestep
 
     def measured_dt(self) -> float:
         return (

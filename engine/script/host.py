@@ -9,6 +9,8 @@ import pygame
 
 from .. import headless, window
 from ..bundle import bundled
+from ..garbage import Collector
+from ..happenings import LAGGED, Happening, happening
 from ..headless import environment
 from ..host import DEFAULT_TIMESTEP, OnStuck, Options
 from ..inputs import Controls
@@ -16,14 +18,17 @@ from ..loading import importable
 from ..monkey import Steering
 from ..run import Run, Source
 from ..spec import GameSpec
+from ..stand_ins.patches import Patches
 from . import monkey
+from .answers import Answers
 from .clock import GameClock
 from .loop import SET_UP_FRAMES, ScriptLoop
 from .person import Person
+from .supplies import Outside
 
 
 class ScriptHost:
-    set_up_frames, least_fields = SET_UP_FRAMES, 3
+    set_up_frames, least_fields, sets_own_rate = SET_UP_FRAMES, 3, True
     level: str | None = None
     levels: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -34,13 +39,13 @@ class ScriptHost:
         self.code = code = stack.enter_context(bundled(spec) if spec.bundle else importable(spec))
         self._spec, self._options, self.folder = spec, options, code.folder
         options.on_code(code)
-        self._clock = GameClock(options.sleep if options.render == "yes" else None)
+        self.collector = Collector(Patches(stack, code.owns, options.rules), code, SET_UP_FRAMES)
+        self._answers = Answers()
+        self._clock = GameClock(options.sleep if options.render == "yes" else None, self._answers)
         self._person: Person | None = None
         self._loop: ScriptLoop | None = None
         self.is_closed = False
         if options.render == "yes":
-            window.check_display()
-            pygame.joystick.init()
             stack.enter_context(environment(**window.audio_fallback()))
             self._person = Person()
 
@@ -56,7 +61,10 @@ class ScriptHost:
         if self._person is None:
             yield from self.steered(chain([monkey.start(Steering())], repeat(Controls())))
             return
-        controls, self._clock.on_lag = self._person.controls(), self._on_lag
+        controls, self._answers.record = self._person.controls(), self._on_late_input
+        self._clock.on_lag = lambda read, by: self._on_late_input(
+            happening(LAGGED, read=read, by=by)
+        )
         # The first close is the game's to act on, as it may want to save. A second ends the run.
         while self._person.pump() < 2 or self._options.shipped:
             yield next(controls), self._clock.measured_dt()
@@ -69,22 +77,29 @@ class ScriptHost:
                 return
             yield given
 
-    def _on_lag(self, read: int, by: int) -> None:
+    def _on_late_input(self, event: Happening) -> None:
         if self._loop:
-            self._loop.on_lag(read, by)
+            self._loop.on_late_input(event)
+
+    def picture(self) -> pygame.Surface | None:
+        return self._loop.picture() if self._loop else None
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         return headless.to_screen(x, y)
 
     def steered(self, controls: Iterator[Controls]) -> Source:
-        return (
-            (given, self._clock.scheduled_dt(self._options.timestep or DEFAULT_TIMESTEP))
-            for given in controls
+        timestep, is_forced = (
+            self._options.timestep or DEFAULT_TIMESTEP,
+            self._options.forces_timestep,
         )
+        return ((given, self._clock.scheduled_dt(timestep, is_forced)) for given in controls)
 
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
         return self._loop.state_now(frame) if self._loop else contextlib.nullcontext()
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
-        self._loop = ScriptLoop(self._spec, self._options, self.code, self._clock, run, on_stuck)
+        outside = Outside(self._clock, self._answers, self._person)
+        self._loop = ScriptLoop(
+            self._spec, self._options, self.code, outside, self.collector, run, on_stuck
+        )
         return self._loop.play()

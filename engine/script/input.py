@@ -1,49 +1,99 @@
 """Hands each frame's controls to the devices that a script sees."""
 
+from typing import Any
+
 import pygame
 
 from .. import happenings
 from ..inputs import Controls
 from ..stand_ins.patches import Patches
+from . import controllers
+from .answers import Answers
 from .clock import GameClock
 from .display import Display
 from .event_queue import EventQueue
 from .joysticks import Joysticks
 from .keyboard import Keyboard
 from .mouse import Mouse
+from .person import Person
 
 
 class Input:
+    """`person` is there if the run has a window."""
+
     def __init__(
-        self, patches: Patches, clock: GameClock, queue: EventQueue, display: Display
+        self,
+        patches: Patches,
+        clock: GameClock,
+        queue: EventQueue,
+        display: Display,
+        answers: Answers,
+        person: Person | None,
     ) -> None:
-        self._clock, self._queue, self._display = clock, queue, display
-        self._keyboard, self._mouse = Keyboard(clock, queue.post), Mouse(queue.post)
-        self._joysticks = Joysticks(queue.post)
+        self._clock, self._queue, self._display, self._answers = clock, queue, display, answers
+        self._is_legacy = patches.is_legacy
+        self._keyboard = Keyboard(clock, queue.post)
+        self._mouse = Mouse(clock, queue.post, person.warp if person else lambda _: None)
+        self._joysticks = Joysticks(queue.post, answers, person.devices.joystick if person else int)
         for part in (queue, self._keyboard, self._mouse, self._joysticks):
             part.install(patches)
+        if not self._is_legacy:
+            controllers.install(patches, answers)
+            for module in filter(None, (pygame.display, pygame.joystick, pygame.mixer)):
+                patches.after(module, "quit", self._reset_queue_if_unused)
+
+    def _reset_queue_if_unused(self) -> None:
+        """SDL drops its queue when the last of these three is shut."""
+        has_mixer = pygame.mixer and pygame.mixer.get_init()
+        if not (pygame.display.get_init() or self._joysticks.is_started or has_mixer):
+            self._queue.reset()
 
     def give(self, controls: Controls) -> None:
         events = [(kind, dict(fields)) for kind, fields in controls.events]
-        texts = [str(fields.get("text")) for kind, fields in events if kind == "TEXTINPUT"]
-        self._keyboard.update(controls.held, texts)
-        self._mouse.update(controls.held, controls.mouse)
+
+        def of_kind(wanted: str) -> list[dict[str, Any]]:
+            return [fields for kind, fields in events if kind == wanted]
+
+        self._answers.start_frame(of_kind(happenings.ANSWER))
+        self._keyboard.update(controls.held, [each["text"] for each in of_kind("TEXTINPUT")])
+        moved = next(((each["x"], each["y"]) for each in of_kind(happenings.MOVED)), None)
+        self._mouse.update(controls.held, controls.mouse, moved, bool(of_kind(happenings.TOUCHED)))
         for kind, fields in events:
-            if kind == happenings.STARTED:
+            self._take(kind, fields)
+        self._joysticks.update(controls)
+
+    def _take(self, kind: str, fields: dict[str, Any]) -> None:
+        match kind:
+            case happenings.STARTED:
                 self._clock.epoch = fields["epoch"]
                 self._display.set_desktop(fields["w"], fields["h"])
-            elif kind == happenings.ZONE:
+            case happenings.ZONE:
                 self._clock.zone = fields["ahead"]
-            elif kind == happenings.LAGGED:
+            case happenings.LAGGED:
                 self._clock.lags[fields["read"]] = fields["by"]
-            elif kind == happenings.PLUGGED:
+            case happenings.PLUGGED:
                 self._joysticks.plug(fields)
-            elif kind == happenings.UNPLUGGED:
+            case happenings.UNPLUGGED:
                 self._joysticks.unplug(fields)
-            else:
-                if kind == "VIDEORESIZE":
-                    fields["size"] = fields["w"], fields["h"]
-                elif kind == "WINDOWSIZECHANGED":
+            case "VIDEORESIZE":
+                self._post(kind, fields | {"size": (fields["w"], fields["h"])})
+            case _:
+                if kind == "WINDOWSIZECHANGED":
                     self._display.resize(fields["x"], fields["y"])
-                self._queue.post(pygame.event.Event(getattr(pygame, kind), fields))
-        self._joysticks.update(controls)
+                if kind.startswith("WINDOW") and not self._is_legacy:
+                    self._follow_window(kind)
+                    fields["window"] = None
+                self._post(kind, fields)
+
+    def _follow_window(self, kind: str) -> None:
+        if kind in ("WINDOWFOCUSGAINED", "WINDOWFOCUSLOST"):
+            self._keyboard.has_focus = kind == "WINDOWFOCUSGAINED"
+        elif kind in ("WINDOWENTER", "WINDOWLEAVE"):
+            self._mouse.has_focus = kind == "WINDOWENTER"
+        elif kind in ("WINDOWMINIMIZED", "WINDOWRESTORED", "WINDOWMAXIMIZED"):
+            self._display.is_minimized = kind == "WINDOWMINIMIZED"
+
+    def _post(self, kind: str, fields: dict[str, Any]) -> None:
+        """Our own kinds are no events, and another pygame may have had a kind that this lacks."""
+        if type(number := getattr(pygame, kind, None)) is int:
+            self._queue.post(pygame.event.Event(number, fields))

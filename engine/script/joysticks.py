@@ -1,6 +1,7 @@
 """The joysticks that a script sees: those of the recording, and not those plugged in now."""
 
 import contextlib
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,24 @@ import pygame
 
 from ..inputs import Controls
 from ..stand_ins.patches import Patches
+from .answers import Answers
+
+_COUNTS = {
+    "get_name": "name",
+    "get_numaxes": "axes",
+    "get_numbuttons": "buttons",
+    "get_numhats": "hats",
+}
+#: The methods that a person's real joystick answers, and what they give when there is none.
+_ASKED = {
+    "get_guid": "0" * 32,
+    "get_power_level": "unknown",
+    "get_numballs": 0,
+    "get_ball": pygame.error("Invalid joystick trackball"),
+    "rumble": False,
+    "stop_rumble": None,
+    "set_led": False,
+}
 
 
 class Joystick:
@@ -16,40 +35,27 @@ class Joystick:
         self._prefix = f"joy{number}."
 
     def get_axis(self, axis: int) -> float:
+        self._all.check_index(axis, self._about["axes"], "axis")
         return dict(self._all.controls.axes).get(f"{self._prefix}axis{axis}", 0.0)
 
     def get_button(self, button: int) -> bool:
+        self._all.check_index(button, self._about["buttons"], "button")
         return f"{self._prefix}button{button}" in self._all.controls.held
 
     def get_hat(self, hat: int) -> tuple[int, int]:
+        self._all.check_index(hat, self._about["hats"], "hat")
         return _hat(self._all.controls, f"{self._prefix}hat{hat}")
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        if (
-            name not in _ANSWERS
-            and name not in _COUNTS
-            and name not in ("get_id", "get_instance_id")
-        ):
-            raise AttributeError(name)
         if name in _COUNTS:
             return lambda: self._about.get(_COUNTS[name], 0)
-        return lambda *_, **__: _ANSWERS.get(name, self._number)
-
-
-_COUNTS = {
-    "get_name": "name",
-    "get_numaxes": "axes",
-    "get_numbuttons": "buttons",
-    "get_numhats": "hats",
-}
-_ANSWERS = {
-    **dict.fromkeys(("init", "quit", "stop_rumble")),
-    "get_init": True,
-    "get_guid": "0" * 32,
-    "get_power_level": "unknown",
-    "get_numballs": 0,
-    "rumble": False,
-}
+        if name in _ASKED:
+            return lambda *given, **options: self._all.ask(self._number, name, given, options)
+        fixed = {"init": None, "quit": None, "get_init": True}
+        fixed_or_number = dict.fromkeys(("get_id", "get_instance_id"), self._number) | fixed
+        if name not in fixed_or_number:
+            raise AttributeError(f"'pygame.joystick.Joystick' object has no attribute {name!r}")
+        return lambda: fixed_or_number[name]
 
 
 def _hat(controls: Controls, hat: str) -> tuple[int, int]:
@@ -60,25 +66,66 @@ def _hat(controls: Controls, hat: str) -> tuple[int, int]:
 
 
 class Joysticks:
-    def __init__(self, post: Callable[[Any], Any]) -> None:
-        self._post = post
+    """`device` gives a person's real joystick of that number."""
+
+    def __init__(
+        self, post: Callable[[Any], Any], answers: Answers, device: Callable[[int], Any]
+    ) -> None:
+        self._post, self._answers, self._device = post, answers, device
         self.plugged: dict[int, dict[str, Any]] = {}
+        self._opened: dict[int, Joystick] = {}
         self.controls = Controls()
+        #: Whether the game has started the module. In a person's run the real one always is.
+        self.is_started = self._is_legacy = False
 
     def install(self, patches: Patches) -> None:
-        def joystick(index: int) -> Joystick:
-            with contextlib.suppress(IndexError):
-                return Joystick(self, sorted(self.plugged)[index])
-            raise pygame.error("Invalid joystick device number")
+        self._is_legacy, module = patches.is_legacy, pygame.joystick
+        patches.disguise(Joystick, module.JoystickType)
+        for each in pygame, module:
+            patches.set_checked(each, self._check_open, Joystick=lambda index: self._open(index))
+        patches.set_checked(module, self._check_started, get_count=lambda: len(self.plugged))
+        if self._is_legacy:
+            return
+        patches.set(module, JoystickType=Joystick)
+        patches.set_checked(module, get_init=lambda: self.is_started)
+        for each in pygame, module:
+            patches.after(each, "init", lambda: setattr(self, "is_started", True))
+            patches.after(each, "quit", lambda: setattr(self, "is_started", False))
 
-        patches.set(pygame.joystick, Joystick=joystick, get_count=lambda: len(self.plugged))
-        patches.set(pygame, Joystick=joystick)
+    def _check_started(self, real: Any, /) -> None:
+        if not self.is_started:
+            raise pygame.error("joystick system not initialized")
+
+    def _check_open(self, real: Any, index: Any, /) -> None:
+        operator.index(index)
+        self._check_started(real)
+        self.check_index(index, len(self.plugged), "device number")
+
+    def check_index(self, index: int, count: int, what: str) -> None:
+        if not (self._is_legacy or 0 <= operator.index(index) < count):
+            raise pygame.error(f"Invalid joystick {what}")
+
+    def _open(self, index: int) -> Joystick:
+        if index >= len(self.plugged):
+            raise pygame.error("Invalid joystick device number")
+        opened = Joystick(self, number := sorted(self.plugged)[index])
+        return opened if self._is_legacy else self._opened.setdefault(number, opened)
+
+    def ask(self, number: int, method: str, given: Any, options: Any) -> Any:
+        def real() -> Any:
+            return getattr(self._device(number), method)(*given, **options)
+
+        return self._answers.ask(f"joy{number}.{method}", real, _ASKED[method])
 
     def plug(self, about: dict[str, Any]) -> None:
         number = int(about.get("joy", 0))
         self.plugged[number] = about
+        self._opened.pop(number, None)
         index = sorted(self.plugged).index(number)
-        self._post(pygame.event.Event(pygame.JOYDEVICEADDED, device_index=index, guid="0" * 32))
+        guid = _ASKED["get_guid"]
+        with contextlib.suppress(pygame.error):  # it has gone again already
+            guid = self.ask(number, "get_guid", (), {})
+        self._post(pygame.event.Event(pygame.JOYDEVICEADDED, device_index=index, guid=guid))
 
     def unplug(self, about: dict[str, Any]) -> None:
         if self.plugged.pop(number := int(about.get("joy", 0)), None) is not None:

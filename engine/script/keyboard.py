@@ -76,6 +76,17 @@ class Pressed(tuple[bool, ...]):
     def __getitem__(self, key: Any) -> Any:
         return tuple.__getitem__(self, key) if isinstance(key, slice) else key in self.keys
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As pygame's own, which a game without the tool may have to load."""
+        return type(self), (tuple.__getitem__(self, slice(None)),)
+
+    def __getattr__(self, name: str) -> frozenset[int]:
+        """One that the game has made, or has loaded, has only its scancodes."""
+        if name != "keys":
+            raise AttributeError(name)
+        flags = tuple.__getitem__(self, slice(None))
+        return frozenset(key for key, scancode in _codes().values() if flags[scancode])
+
 
 class Keyboard:
     def __init__(self, clock: GameClock, post: Callable[[Any], Any]) -> None:
@@ -84,23 +95,34 @@ class Keyboard:
         self._pressed = Pressed.of(())
         self._went_down: list[str] = []
         self._came_up: list[str] = []
-        self._mods = 0
+        self._mods, self.has_focus = 0, True
         self._repeat = (0, 0)
         self._repeating: tuple[int, str, Any] | None = None
         clock.watchers.append(self._repeat_key)
 
     def install(self, patches: Patches) -> None:
-        patches.set(
+        if not patches.is_legacy:
+            self._act_as_real_wrapper(patches)
+            for module in pygame, pygame.display:
+                patches.after(module, "quit", self._set_repeat)
+        patches.set_checked(
             pygame.key,
             get_pressed=lambda: self._pressed,
             get_just_pressed=lambda: Pressed.of(self._went_down),
             get_just_released=lambda: Pressed.of(self._came_up),
             get_mods=lambda: self._mods,
             set_mods=lambda mods: setattr(self, "_mods", mods),
-            get_focused=lambda: True,
+            get_focused=lambda: self.has_focus,
             get_repeat=lambda: self._repeat,
             set_repeat=self._set_repeat,
         )
+
+    def _act_as_real_wrapper(self, patches: Patches) -> None:
+        real = pygame.key.ScancodeWrapper
+        patches.disguise(Pressed, real)
+        patches.set(pygame.key, ScancodeWrapper=Pressed)
+        if "__iter__" in vars(real):  # pygame-ce refuses it
+            patches.set(Pressed, __iter__=lambda _: iter(real()))
 
     def update(self, held: frozenset[str], texts: list[str]) -> None:
         """`texts` are what was typed on this frame, which knows the person's own layout."""
@@ -134,8 +156,6 @@ class Keyboard:
         return event
 
     def _set_repeat(self, delay: int = 0, interval: int = 0) -> None:
-        if delay < 0 or interval < 0:
-            raise ValueError("delay and interval parameters must be positive integers")
         self._repeat, self._repeating = (delay, (interval or delay) if delay else 0), None
 
     def _repeat_key(self) -> None:

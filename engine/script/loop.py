@@ -12,6 +12,8 @@ import xxhash
 from .. import messages
 from ..crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
 from ..errors import UsageError
+from ..garbage import Collector
+from ..happenings import Happening
 from ..host import OnStuck, Options, Shipped
 from ..loading import OwnCode, import_error
 from ..loop import swallowed_errors
@@ -20,10 +22,11 @@ from ..spec import GameSpec
 from ..stand_ins.patches import Patches
 from ..stand_ins.shutdown import Shutdown
 from ..tool_work import ToolWork, this_thread
-from .clock import GameClock
+from . import timing
 from .main_module import MainModule
+from .other_libraries import OtherLibraries
 from .state import ScriptState
-from .supplies import Cues, supply
+from .supplies import Cues, Outside, supply
 
 #: A script's imports and loading fall in frame 1.
 SET_UP_FRAMES = 1
@@ -41,12 +44,13 @@ class ScriptLoop:
         spec: GameSpec,
         options: Options,
         code: OwnCode,
-        clock: GameClock,
+        outside: Outside,
+        collector: Collector,
         run: Run,
         on_stuck: OnStuck,
     ) -> None:
-        self._spec, self._options, self._code, self._clock = spec, options, code, clock
-        self.run, self._on_stuck = run, on_stuck
+        self._spec, self._options, self._code, self._outside = spec, options, code, outside
+        self._collector, self.run, self._on_stuck = collector, run, on_stuck
         self._patches = Patches(contextlib.ExitStack(), code.owns, options.rules)
         self._state = ScriptState(code, self._patches, spec.stem)
         self._ticks = self._looks = self._refusals = 0
@@ -58,9 +62,12 @@ class ScriptLoop:
     def play(self) -> bool:
         self.run.end_frame(None)
         with self._patches.stack:
-            self._supply()
+            with ToolWork():
+                self._supply()
             try:
                 self._begin_frame()
+                if not self._patches.is_legacy:
+                    timing.name_zone(self._patches, self._outside.answers)
                 MainModule(self._spec, self._code).run(self._options.arguments, self._patches.stack)
             except BaseException as error:
                 self._swallowed.append(error)
@@ -84,23 +91,30 @@ class ScriptLoop:
         if not self._options.shipped:
             enter(swallowed_errors(self._swallowed))
         enter(messages.sent_through(self.run.emit))
+        if not (self._options.shipped or self._patches.is_legacy):
+            OtherLibraries(self._patches, self._code, self._end)
         self._state.install()
-        self._shutdown = Shutdown(self._patches)
+        self._shutdown = Shutdown(self._patches, ends_process=bool(self._options.scratch))
         cues = Cues(self._next_frame, self._on_tick, self._on_look, self._end)
-        self._input = supply(self._patches, self._options, self._code, self._clock, cues)
+        self._input, self._display = supply(
+            self._patches, self._options, self._code, self._outside, cues
+        )
 
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:
         with ToolWork(), contextlib.closing(self._state):
             state = self._state.gather(frame)
             if self._options.pixels:
-                state[".<pixels>"] = _picture()
+                state[".<pixels>"] = _fingerprint(self.picture())
             yield state
 
-    def on_lag(self, read: int, by: int) -> None:
+    def picture(self) -> pygame.Surface | None:
+        return self._display.picture()
+
+    def on_late_input(self, event: Happening) -> None:
         if not self._ending:
             with ToolWork():
-                self._options.on_lag(read, by)
+                self._options.on_late_input(event)
 
     def _on_tick(self) -> None:
         self._ticks += 1
@@ -140,6 +154,7 @@ class ScriptLoop:
         raise _RunOver
 
     def _end_frame(self) -> None:
+        self._collector.pause(self.run.frame)
         try:
             if self._takes_state:
                 with self.state_now(sys._getframe()) as state:
@@ -157,7 +172,7 @@ class ScriptLoop:
             if step is None:
                 self._end(_RunOver())
             self._ticks = self._looks = 0
-            self._clock.start_frame(step.dt)
+            self._outside.clock.start_frame(step.dt)
             self._input.give(step.inputs.controls)
 
     def _conclude(self) -> bool:
@@ -184,8 +199,7 @@ class ScriptLoop:
         return True
 
 
-def _picture() -> str | None:
-    surface = pygame.display.get_surface() if pygame.display.get_init() else None
+def _fingerprint(surface: pygame.Surface | None) -> str | None:
     if surface is None:
         return None
     return f"picture {xxhash.xxh3_64_hexdigest(pygame.image.tobytes(surface, 'RGB'))}"

@@ -1,15 +1,20 @@
 """The mouse that a script sees."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import pygame
 
-from ..stand_ins.in_place import original
+from ..stand_ins.clocks import MS
 from ..stand_ins.patches import Patches
+from .clock import GameClock
+
+Point = tuple[int, int]
 
 _POLLED = (1, 2, 3, 6, 7)  # 4 and 5 are the wheel
 _WHEEL = {4: 1, 5: -1}
+_DOUBLE_CLICK_TIME, _DOUBLE_CLICK_RADIUS = 500 * MS, 32  # as in SDL
 
 
 def _flags(buttons: frozenset[int], count: int) -> tuple[bool, ...]:
@@ -17,50 +22,95 @@ def _flags(buttons: frozenset[int], count: int) -> tuple[bool, ...]:
 
 
 class Mouse:
-    def __init__(self, post: Callable[[Any], Any]) -> None:
-        self._post = post
+    """`warp` moves the real pointer."""
+
+    def __init__(
+        self, clock: GameClock, post: Callable[[Any], Any], warp: Callable[[Point], None]
+    ) -> None:
+        self._clock, self._post, self._warp = clock, post, warp
         self._given = self._position = self._last_asked = (0, 0)
+        #: The motion that `get_rel` has yet to tell.
+        self._motion = (0, 0)
         self._held = self._before = frozenset[int]()
+        #: By button: when and where it last went down, and which click in a row that was.
+        self._clicks: dict[int, tuple[int, Point, int]] = {}
+        self._is_legacy = self._is_touch = False
+        self.has_focus = True
 
     def install(self, patches: Patches) -> None:
-        real_set_pos = original(pygame.mouse.set_pos)
+        self._is_legacy = patches.is_legacy
 
         def set_pos(*place: Any) -> None:
-            x, y = place if place[1:] else place[0]
-            real_set_pos(x, y)
-            self._position = int(x), int(y)
+            self._position = _point(place)
+            self._warp(self._position)
 
-        patches.set(
+        patches.set_checked(pygame.mouse, _check_set_pos, set_pos=set_pos)
+        patches.set_checked(
             pygame.mouse,
             get_pos=lambda desktop=False: self._position,
-            set_pos=set_pos,
             get_rel=self._get_rel,
             get_pressed=lambda num_buttons=3, desktop=False: _flags(self._held, num_buttons),
             get_just_pressed=lambda: _flags(self._held - self._before, 5),
             get_just_released=lambda: _flags(self._before - self._held, 5),
-            get_focused=lambda: True,
+            get_focused=lambda: self.has_focus,
         )
 
-    def update(self, held: frozenset[str], position: tuple[int, int]) -> None:
-        if position != self._given:
-            moved = position[0] - self._position[0], position[1] - self._position[1]
+    def update(
+        self, held: frozenset[str], position: Point, moved: Point | None, is_touch: bool
+    ) -> None:
+        """`moved` is given where the motion is not just the way to the new position."""
+        self._is_touch = is_touch
+        if moved or position != self._given:
+            x, y = moved or (position[0] - self._position[0], position[1] - self._position[1])
             self._given = self._position = position
+            self._motion = self._motion[0] + x, self._motion[1] + y
             buttons = tuple(map(int, _flags(self._held, 3)))
-            self._send(pygame.MOUSEMOTION, pos=position, rel=moved, buttons=buttons)
+            self._send(pygame.MOUSEMOTION, pos=position, rel=(x, y), buttons=buttons)
         self._before = self._held
         self._held = frozenset(int(name[5:]) for name in held if name.startswith("mouse"))
         for button in sorted(self._before - self._held):
-            self._send(pygame.MOUSEBUTTONUP, pos=self._position, button=button)
+            self._send_button(pygame.MOUSEBUTTONUP, button)
         for button in sorted(self._held - self._before):
-            self._send(pygame.MOUSEBUTTONDOWN, pos=self._position, button=button)
-            if y := _WHEEL.get(button):
-                self._send(
-                    pygame.MOUSEWHEEL, flipped=False, x=0, y=y, precise_x=0.0, precise_y=float(y)
-                )
+            self._count_click(button)
+            self._send_button(pygame.MOUSEBUTTONDOWN, button)
+            if y := _WHEEL.get(button, 0):
+                fields = {"flipped": False, "x": 0, "y": y, "precise_x": 0.0, "precise_y": float(y)}
+                self._send(pygame.MOUSEWHEEL, **fields, **self._in_ce(pos=self._position))
+
+    def _count_click(self, button: int) -> None:
+        when, where, count = self._clicks.get(button, (0, self._position, 0))
+        is_soon = self._clock.now - when < _DOUBLE_CLICK_TIME
+        is_near = math.dist(where, self._position) <= _DOUBLE_CLICK_RADIUS
+        self._clicks[button] = self._clock.now, self._position, 1 + count * (is_soon and is_near)
+
+    def _send_button(self, kind: int, button: int) -> None:
+        more = self._in_ce(clicks=self._clicks[button][2])
+        self._send(kind, pos=self._position, button=button, **more)
+
+    def _in_ce(self, **fields: Any) -> dict[str, Any]:
+        """Fields that only pygame-ce's events have."""
+        return fields if hasattr(pygame, "IS_CE") and not self._is_legacy else {}
 
     def _send(self, kind: int, **fields: Any) -> None:
-        self._post(pygame.event.Event(kind, **fields, touch=False, window=None))
+        self._post(pygame.event.Event(kind, **fields, touch=self._is_touch, window=None))
 
-    def _get_rel(self) -> tuple[int, int]:
-        (x, y), self._last_asked = self._last_asked, self._position
-        return self._position[0] - x, self._position[1] - y
+    def _get_rel(self) -> Point:
+        if self._is_legacy:
+            (x, y), self._last_asked = self._last_asked, self._position
+            return self._position[0] - x, self._position[1] - y
+        motion, self._motion = self._motion, (0, 0)
+        return motion
+
+
+def _point(place: Any) -> Point:
+    """From the arguments of `set_pos`: two numbers, or one pair."""
+    x, y = place if len(place) != 1 else _point(place[0])
+    return int(x + 0), int(y + 0)
+
+
+def _check_set_pos(real: Any, *place: Any) -> None:
+    try:
+        _point(place)
+    except (TypeError, ValueError, RecursionError):
+        real(*place)
+    pygame.display.get_driver()  # which fails if there is no display

@@ -3,56 +3,99 @@
 import contextlib
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import pygame
 
-from .. import happenings
+from .. import happenings, window
 from ..devices import Devices
 from ..happenings import Happening, happening
 from ..inputs import Controls
-from ..stand_ins.in_place import original
+from ..tool_work import ToolWork
+from .mouse import Point
 
-_KINDS = {getattr(pygame, kind): kind for kind in happenings.KINDS if hasattr(pygame, kind)}
+_KINDS = {
+    number: kind
+    for kind, number in vars(pygame).items()
+    if kind in happenings.KINDS or kind.startswith(happenings.PASSED_ON)
+    if not kind.startswith(("CONTROLLER_", "WINDOWPOS_"))  # which are no events
+}
+_OF_THE_MOUSE = (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
 
 
 class Person:
-    """Make this before pygame is patched, since it reads the real queue."""
+    """It reads pygame's real queue, and so must be called with the shims off."""
 
     def __init__(self) -> None:
-        self._get, self._devices = original(pygame.event.get), Devices()
+        self.devices, self._closes = Devices(), 0
+        #: Where the game last had the mouse, how far it has moved since, and whether it has at all.
+        self._shown = self._motion = (0, 0)
+        self._has_moved = self._is_touch = False
+        was_started = pygame.display.get_init()
+        window.check_display()
+        pygame.joystick.init()
         width, height = pygame.display.get_desktop_sizes()[0]
         self._events: list[Happening] = [
             happening(happenings.STARTED, epoch=time.time(), w=width, h=height),
             happening(happenings.ZONE, ahead=time.localtime().tm_gmtoff),
         ]
-        self._closes = 0
+        self.pump()
+        if not was_started:  # the game may yet set SDL's variables, or ask whether it is started
+            pygame.display.quit()
 
     def pump(self) -> int:
         """How often the window has been closed so far."""
-        for event in self._get() if pygame.display.get_init() else ():
+        for event in pygame.event.get() if pygame.display.get_init() else ():
             self._closes += event.type == pygame.QUIT
             with contextlib.suppress(pygame.error):  # a joystick that has gone again already
                 self._handle(event)
         return self._closes
 
+    def warp(self, position: Point) -> None:
+        """The game puts the mouse here as of this frame's start, so later motion is added on."""
+        with ToolWork():
+            self.pump()
+            self._shown = position
+            self.devices.mouse = position[0] + self._motion[0], position[1] + self._motion[1]
+            pygame.mouse.set_pos(self.devices.mouse)
+
     def _handle(self, event: pygame.event.Event) -> None:
-        kind = _KINDS.get(event.type)
+        kind, devices = _KINDS.get(event.type), self.devices
         if kind == happenings.UNPLUGGED:
-            self._events.append(
-                happening(kind, joy=self._devices.describe(event.instance_id)["joy"])
-            )
-        self._devices.handle(event)
-        if kind == happenings.PLUGGED:
-            self._events.append(
-                happening(kind, **self._devices.describe(self._devices.last_plugged))
-            )
-        elif kind and kind != happenings.UNPLUGGED:
+            self._events.append(happening(kind, joy=devices.number_of(event.instance_id)))
+        devices.handle(event)
+        if event.type in _OF_THE_MOUSE:
+            self._note_mouse(event)
+        elif kind == happenings.PLUGGED:
+            self._events.append(happening(kind, **devices.describe(devices.last_plugged)))
+        # The wheel's usual turns are buttons 4 and 5.
+        elif kind and kind != happenings.UNPLUGGED and not (kind == "MOUSEWHEEL" and event.y):
+            self._events.append(happening(kind, **self._fields(kind, event)))
+
+    def _note_mouse(self, event: pygame.event.Event) -> None:
+        self._is_touch |= bool(getattr(event, "touch", False))
+        if event.type == pygame.MOUSEMOTION and any(event.rel):
+            x, y = self._motion
+            self._motion, self._has_moved = (x + event.rel[0], y + event.rel[1]), True
+
+    def _fields(self, kind: str, event: pygame.event.Event) -> dict[str, Any]:
+        if kind in happenings.KINDS:
             types = happenings.KINDS[kind].items()
-            self._events.append(
-                happening(kind, **{name: make(getattr(event, name)) for name, make in types})
-            )
+            return {name: make(getattr(event, name)) for name, make in types}
+        fields = {name: x if happenings.is_plain(x) else None for name, x in event.dict.items()}
+        if "instance_id" in fields:  # a script knows a joystick by its number
+            fields["instance_id"] = self.devices.number_of(event.instance_id)
+        return fields
 
     def controls(self) -> Iterator[Controls]:
+        given = Controls()
         while True:
-            events, self._events = tuple(self._events), []
-            yield self._devices.controls()._replace(events=events)
+            before, given = given, self.devices.controls()
+            (x, y), (left, top), events = self._motion, self._shown, self._events
+            shows_motion = before.mouse != given.mouse == (left + x, top + y)
+            if self._has_moved and not shows_motion:
+                events.append(happening(happenings.MOVED, x=x, y=y))
+            events += [happening(happenings.TOUCHED)] * self._is_touch
+            self._shown, self._motion, self._events = given.mouse, (0, 0), []
+            self._has_moved = self._is_touch = False
+            yield given._replace(events=tuple(events))

@@ -4,53 +4,68 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import pygame
 
 from ..stand_ins import clocks
 from ..stand_ins.clocks import MS, SECOND, UPTIME
-from ..stand_ins.patches import Patches
+from ..stand_ins.legacy import clocks as legacy_clocks
+from ..stand_ins.patches import Patches, without_waiting
+from .answers import Answers
 from .clock import GameClock
 
 _FPS_OVER = 10  # ticks, as in pygame
 
 
 class Timers:
-    def __init__(self, clock: GameClock, post: Callable[[Any], Any]) -> None:
-        self._clock, self._post = clock, post
-        #: By type of event: when it is due, its period, the repeats left, and the event.
+    def __init__(self, clock: GameClock, post: Callable[[Any], Any], is_legacy: bool) -> None:
+        self._clock, self._post, self._is_legacy = clock, post, is_legacy
+        #: By type of event: when it is due, its period, the repeats left, and the event or type.
         self._timers: dict[int, tuple[int, int, int, Any]] = {}
         clock.watchers.append(self._fire)
+        clock.alarms = lambda: [due for due, *_ in self._timers.values()]
 
     def set_timer(self, event: Any, millis: int, loops: int = 0) -> None:
-        event = pygame.event.Event(event) if isinstance(event, int) else event
-        self._timers.pop(event.type, None)
+        kind = event if isinstance(event, int) else event.type
+        self._timers.pop(kind, None)
         if millis > 0:
             period = max(1, int(millis)) * MS
-            self._timers[event.type] = self._clock.now + period, period, loops, event
+            # Under rules 1 a timer posts the same object again and again.
+            event = pygame.event.Event(kind) if self._is_legacy and kind is event else event
+            self._timers[kind] = self._clock.now + period, period, loops, event
 
     def clear(self) -> None:
         self._timers.clear()
 
     def _fire(self) -> None:
         while self._timers:
-            due, period, loops, event = min(self._timers.values(), key=lambda timer: timer[0])
+            kind, (due, period, loops, event) = min(self._timers.items(), key=lambda x: x[1][0])
             if due > self._clock.now:
                 return
-            self._timers[event.type] = due + period, period, loops - 1, event
+            self._timers[kind] = due + period, period, loops - 1, event
             if loops == 1:
-                del self._timers[event.type]
-            self._post(event)
+                del self._timers[kind]
+            self._post(pygame.event.Event(event) if isinstance(event, int) else event)
 
 
-def _clock_class(clock: GameClock, on_tick: Callable[[], None]) -> type:
+def _check_timer(real: Any, event: Any, millis: Any, loops: Any = 0) -> None:
+    real(event, millis * 0 if isinstance(millis, Real) else millis, loops)
+
+
+def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> type:
+    """`real` is a real clock, which checks the arguments. Under rules 1 there is none."""
+
     class Clock:
         def __init__(self) -> None:
             self._ticks = deque([clock.now], maxlen=_FPS_OVER + 1)
             self._time = self._raw = 0
 
-        def tick(self, framerate: float = 0) -> int:
+        def tick(self, *given: Any, **options: Any) -> int:
+            if real:
+                without_waiting(real.tick, *given, **options)
+            framerate = next(iter((*given, *options.values())), 0)
             on_tick()
             last = self._ticks[-1]
             self._raw = max(1, (clock.now - last) // MS)
@@ -75,6 +90,9 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None]) -> type:
             span = self._ticks[-1] - self._ticks[0]
             return _FPS_OVER * SECOND / span if span and len(self._ticks) > _FPS_OVER else 0.0
 
+        def __repr__(self) -> str:
+            return f"<Clock(fps={self.get_fps():.2f})>"
+
     Clock.__qualname__ = "Clock"
     return Clock
 
@@ -92,20 +110,29 @@ def install(
             raise ValueError("sleep length must be non-negative")
         wait(seconds * 1000)
 
-    virtual, timers = _clock_class(clock, on_tick), Timers(clock, post)
-    patches.after(pygame, "quit", timers.clear)
-    patches.set(pygame, Clock=virtual)
-    patches.set(
-        pygame.time,
-        Clock=virtual,
-        get_ticks=lambda: clock.read() // MS,
-        wait=wait,
-        delay=wait,
-        set_timer=timers.set_timer,
-    )
-    patches.set_for_game(time, (), sleep=sleep)
-    clocks.install(patches, clock)
+    is_legacy, real = patches.is_legacy, pygame.time.Clock
+    virtual = _clock_class(clock, on_tick, None if is_legacy else real())
+    patches.disguise(virtual, real)
+    timers = Timers(clock, post, is_legacy)
+    for module in (pygame, *[pygame.display] * (not is_legacy)):
+        patches.after(module, "quit", timers.clear)
+    for module in pygame, pygame.time:
+        patches.set(module, Clock=virtual)
+    patches.set_checked(pygame.time, get_ticks=lambda: clock.read() // MS)
+    patches.set_checked(pygame.time, without_waiting, wait=wait, delay=wait)
+    patches.set_checked(pygame.time, _check_timer, set_timer=timers.set_timer)
+    patches.set_for_game(time, (), without_waiting, sleep=sleep)
+    (legacy_clocks if is_legacy else clocks).install(patches, clock)
     _install_asyncio(patches, clock)
+
+
+def name_zone(patches: Patches, answers: Answers) -> None:
+    """The zone's constants in `time`. A person's are asked for, so frame 1 must have begun."""
+    names = "timezone", "altzone", "daylight", "tzname"
+    values = answers.ask(
+        "zone", lambda: tuple(getattr(time, name) for name in names), (0, 0, 0, ("UTC", "UTC"))
+    )
+    patches.set(time, **dict(zip(names, values, strict=False)))
 
 
 def _install_asyncio(patches: Patches, clock: GameClock) -> None:

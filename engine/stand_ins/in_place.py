@@ -91,7 +91,7 @@ def _detour(function: BuiltinFunctionType) -> _Detour:
 
 
 @contextlib.contextmanager
-def redirected(function: BuiltinFunctionType, shim: Callable[..., Any]) -> Iterator[None]:
+def redirected(function: Any, shim: Callable[..., Any]) -> Iterator[None]:
     detour = _detour(function)
     before = detour.current
     detour.lead_to(shim)

@@ -5,10 +5,17 @@ import functools
 import sys
 from _thread import get_ident
 from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
-from typing import Any
+from numbers import Real
+from types import (
+    BuiltinFunctionType,
+    ClassMethodDescriptorType,
+    FrameType,
+    FunctionType,
+    MethodType,
+)
+from typing import Any, NoReturn
 
-from ...statediff.origins import left_out_types
+from ...statediff.origins import disguised, name_and_module
 from .. import rules as all_rules
 from ..crash import Owns
 from ..tool_work import this_thread
@@ -50,7 +57,7 @@ class Patches:
         for name, value in values.items():
             if not hasattr(target, name):
                 continue
-            real = getattr(target, name)
+            real = _unbound(target, name)
             is_built_in = type(real) is BuiltinFunctionType and not isinstance(value, type)
             if is_immutable(target):
                 self.stack.enter_context(member_replaced(target, name, _method(value, real)))
@@ -58,14 +65,17 @@ class Patches:
                 self.stack.enter_context(redirected(real, value))
             else:
                 self.stack.callback(setattr, target, name, real)
-                is_function = type(value) is FunctionType
-                setattr(target, name, Stand(value) if is_built_in and is_function else value)
+                if type(value) is FunctionType and is_built_in:
+                    value = Stand(value)
+                elif type(value) is FunctionType and not self.is_legacy:
+                    functools.update_wrapper(value, real)
+                setattr(target, name, value)
 
     def set_checked(self, target: Any, check: Check | None = dry_run, /, **shims: Any) -> None:
         """Replaces functions for all but the tool. The `check` gives each the real one's errors."""
         for name, shim in shims.items():
             if hasattr(target, name):
-                real = original(getattr(target, name))
+                real = original(_unbound(target, name))
                 self.set(target, **{name: shim if self.is_legacy else _checked(real, check, shim)})
 
     def after(self, target: Any, name: str, effect: Callable[..., object]) -> None:
@@ -86,7 +96,7 @@ class Patches:
         """Replaces functions for the game's own code, even `through` these modules."""
         for name, shim in shims.items():
             if hasattr(target, name):
-                real = original(getattr(target, name))
+                real = original(_unbound(target, name))
                 switch = self._switch(real, None if self.is_legacy else check, shim, through)
                 self.set(target, **{name: functools.update_wrapper(Stand(switch), real)})
 
@@ -104,10 +114,13 @@ class Patches:
 
     def disguise(self, kind: type, real: type) -> None:
         """Gives a shim's class the names of the real one. Its objects still are no state."""
-        if not self.is_legacy:
-            for name in ("__module__", "__name__", "__qualname__", "__doc__"):
-                setattr(kind, name, getattr(real, name))
-            left_out_types.add(kind)
+        if kind in disguised:
+            return
+        disguised[kind] = name_and_module(kind)
+        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+            setattr(kind, name, getattr(real, name))
+        if "__reduce__" not in vars(kind) and not self.is_legacy:
+            kind.__reduce__ = _refuse_pickling  # type: ignore[method-assign, assignment]
 
     def is_own(self, frame: FrameType | None, through: tuple[str, ...] = ()) -> bool:
         # A module of the game's own may begin with such a name, as `random_events` does.
@@ -131,15 +144,34 @@ class Patches:
 _never_undone: list[contextlib.ExitStack] = []
 
 
+def without_waiting(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
+    """The check for a real function that waits: each time in the call is made 0, of its type."""
+    real(*(x * 0 if isinstance(x, Real) and float(x) > 0 else x for x in arguments), **options)
+
+
+def _unbound(target: Any, name: str) -> Any:
+    return vars(target)[name] if is_immutable(target) else getattr(target, name)
+
+
 def _checked(real: Any, check: Check | None, shim: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **options: Any) -> Any:
         if this_thread.are_shims_off:
             return real(*arguments, **options)
-        if check:
-            check(real, *arguments, **options)
-        return shim(*arguments, **options)
+        try:
+            if check:
+                check(real, *arguments, **options)
+            return shim(*arguments, **options)
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:
+                raise
+        # The arguments fit no signature of ours, and the real function has the words for that.
+        return real(*arguments, **options)
 
     return call
+
+
+def _refuse_pickling(thing: object) -> NoReturn:
+    raise TypeError(f"cannot pickle '{type(thing).__module__}.{type(thing).__name__}' object")
 
 
 class Stand(functools.partial[Any]):
@@ -164,7 +196,9 @@ class _Method(Stand):
 
 
 def _method(shim: Any, real: Any) -> _Method:
-    method = _Method(shim.__func__ if isinstance(shim, classmethod) else shim)
-    method.is_class_method = isinstance(shim, classmethod)
-    functools.update_wrapper(method, real)
+    method = _Method(shim)
+    functools.update_wrapper(method, real, updated=())
+    method.is_class_method = type(real) is ClassMethodDescriptorType or (
+        type(real) is _Method and real.is_class_method
+    )
     return method

@@ -2,21 +2,27 @@
 
 import atexit
 import contextlib
+import ctypes
 import gc
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable
 from functools import partial
 from types import ModuleType
 from typing import Any
 
+from ..tool_work import ToolWork, shims
 from .patches import Patches
 
 _THREADS_GRACE = 1.0  # seconds
 
 
 class Shutdown:
-    def __init__(self, patches: Patches) -> None:
+    def __init__(self, patches: Patches, ends_process: bool) -> None:
+        """If the process goes on, a thread must unwind and let go of its locks."""
+        self._owns, self._ends_process = patches.owns, ends_process
         self._callbacks: list[partial[Any]] = []
         self._threads = set(threading.enumerate())
         patches.set_for_game(
@@ -31,16 +37,41 @@ class Shutdown:
         self._callbacks = [callback for callback in self._callbacks if callback.func != function]
 
     def run(self, modules: Iterable[ModuleType], grace: float | None = _THREADS_GRACE) -> None:
-        deadline = time.monotonic() + (grace or 0)
-        for thread in set(threading.enumerate()) - self._threads:
-            if not thread.daemon:
-                thread.join(grace and max(0, deadline - time.monotonic()))
+        with ToolWork():
+            deadline = time.monotonic() + (grace or 0)
+            for thread in set(threading.enumerate()) - self._threads:
+                if not thread.daemon:
+                    thread.join(grace and max(0, deadline - time.monotonic()))
         while self._callbacks:
             with contextlib.suppress(BaseException):  # the run's result is settled
                 self._callbacks.pop()()
+        if modules := [*modules]:
+            self._stop_threads()
         for module in modules:
             # Objects go before the imports and functions that their finalizers use.
             for name, value in reversed([*vars(module).items()]):
                 if not (name.startswith("__") or isinstance(value, ModuleType) or callable(value)):
                     vars(module)[name] = value = None
-        gc.collect()
+        with ToolWork(), shims(on=True):
+            gc.collect()
+
+    def _stop_threads(self) -> None:
+        """No more of the game's code may run in a thread that is left, or it would meet None.
+
+        Each is stopped as soon as it next runs Python code.
+        """
+        ours = {thread.ident for thread in self._threads} | {threading.get_ident()}
+        stop = _Frozen if self._ends_process else SystemExit
+        for thread, innermost in sys._current_frames().items():
+            files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(innermost))
+            if thread not in ours and any(map(self._owns, files)):
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(stop)
+                )
+
+
+class _Frozen(BaseException):
+    """Holds the thread that raises it for good, as Python holds a daemon thread when it exits."""
+
+    def __init__(self) -> None:
+        threading.Event().wait()

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ...engine.crash import GameCrashedError
 from ...engine.host import Options
-from ...engine.housekeeping import Collector
 from ...engine.inputs import Controls
 from ...engine.loading import OwnCode
 from ...engine.run import Listener, Run, Step
@@ -171,7 +170,7 @@ class Experiment(Rig, Listener):
         recorded = (frame.input for frame in stage.recording or () if frame.input)
         inputs = self._plan.inputs or recorded
         source = stage.pulse.guard(islice(inputs, self._plan.circumstances.first_run))
-        listeners = [_Heartbeat(stage.pulse), Collector(), *self._listeners]
+        listeners = [_Heartbeat(stage.pulse), stage.host.collector, *self._listeners]
         nothing = Snapshot.of([])
         with contextlib.suppress(GameCrashedError):
             stage.host.play(Run(source, lambda _: nothing, listeners), stage.on_stuck)

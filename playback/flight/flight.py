@@ -14,9 +14,9 @@ from ...engine import UsageError, keys, seeds
 from ...engine.crash import Crash, is_interrupt
 from ...engine.fingerprints import fingerprint
 from ...engine.host import DEFAULT_TIMESTEP, Options, Shipped
-from ...engine.housekeeping import Collector
 from ...engine.run import Frame, Listener, Run, Step
 from ...engine.spec import GameSpec
+from ...engine.stand_ins.in_place import original, redirected
 from ...engine.stand_ins.overlay import Disk, FileUse
 from ...engine.stand_ins.saves import LARGEST_SAVE
 from .. import manifest
@@ -102,7 +102,7 @@ class Flight(Rig, Listener):
             shipped=shipped,
             disk=Disk(None, on_file=self._on_file),
             on_save=self._guarded(options.on_save),
-            on_lag=self._guarded(options.on_lag),
+            on_late_input=self._guarded(options.on_late_input),
             warn=self._guarded(options.warn),
         )
 
@@ -114,9 +114,8 @@ class Flight(Rig, Listener):
                 self._plays.finish()
             real(first, *more)
 
-        for name in ("_exit", "execv", "execve"):
-            stack.callback(setattr, os, name, getattr(os, name))
-            setattr(os, name, partial(leave, getattr(os, name)))
+        for function in os._exit, os.execv, os.execve:
+            stack.enter_context(redirected(function, partial(leave, original(function))))
 
     def _on_file(self, use: FileUse) -> None:
         if use.is_write and not os.path.isabs(use.name):
@@ -138,11 +137,11 @@ class Flight(Rig, Listener):
 
     def play(self, stage: Stage) -> bool:
         self._has_begun = lambda: "__main__" in stage.host.code.loaded
-        self._listeners = [each for each in stage.listeners if not isinstance(each, Collector)]
+        self._listeners = [each for each in stage.listeners if each is not stage.host.collector]
         with contextlib.suppress(Exception):
             self._reporter.report_unfinished()
             self._plays.prune(self._keep)
-        run = Run(stage.source, stage.capture, [self, Collector()])
+        run = Run(stage.source, stage.capture, [self, stage.host.collector])
         return stage.host.play(run, stage.on_stuck)
 
     def before(self, step: Step) -> None:

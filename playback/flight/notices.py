@@ -9,6 +9,8 @@ from typing import Any
 
 import pygame
 
+from ...engine.stand_ins.in_place import original, redirected
+
 _BANNER_SECONDS, _WINDOW_SECONDS = 8.0, 15.0
 _WINDOW_WIDTH, _MARGIN = 640, 14
 _PAPER, _INK, _PATH = (24, 26, 36), (240, 240, 245), (255, 214, 110)
@@ -55,10 +57,9 @@ class Banner:
         self._until = 0.0
 
     def install(self, stack: contextlib.ExitStack) -> None:
-        display, self._update = pygame.display, pygame.display.update
-        for name in ("flip", "update"):
-            stack.callback(setattr, display, name, getattr(display, name))
-            setattr(display, name, partial(self._present, getattr(display, name)))
+        display, self._update = pygame.display, original(pygame.display.update)
+        for present in display.flip, display.update:
+            stack.enter_context(redirected(present, partial(self._present, original(present))))
 
     def show(self, text: str, path: Path) -> None:
         self._told, self._surface = (text, path), None

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...engine import UsageError
+from ...engine.crash import Crash
 from .. import death
 from ..destination import write_error
 from ..locks import try_lock
@@ -114,9 +115,13 @@ def _note_death(play: Path, dump: str) -> bool:
         return False
     with contextlib.closing(recording):
         own = tuple(f"/{name}" for name in recording.logic)
-        crash = death.last_words(
-            recording.inputs, dump, lambda file: file.replace("\\", "/").endswith(own)
-        )
+
+        def is_own(file: str) -> bool:
+            return file.replace("\\", "/").endswith(own)
+
+        crash = death.last_words(recording.inputs, dump, is_own)
+        if crash and (failure := death.tool_failure(dump, is_own)):
+            crash = Crash(crash.frame, crash.type, failure)
     if crash and not (recording.crash or recording.ending):
         append_crash(play, recording.whole_until, crash)
     return recording.ending in (None, "crashed")

@@ -37,6 +37,7 @@ class Projector(Rig, Listener):
         # Every seek runs the game again, and must find its files as they were.
         return replace(
             options,
+            needs_picture=True,
             disk=sheltered(options) if self._takeover is None else None,
             draws=lambda frame: self._draws_all or frame >= self._want.first,
         )
@@ -103,10 +104,9 @@ class Projector(Rig, Listener):
         self._line.send(shot)
 
     def _picture(self) -> tuple[bytes, tuple[int, int]]:
-        pygame = sys.modules["pygame"] if self._stage.host.has_picture else None
-        if not (pygame and pygame.display.get_init() and (surface := pygame.display.get_surface())):
+        if (surface := self._stage.host.picture()) is None:
             return b"", (0, 0)
-        return _packed(pygame.image.tobytes(surface, "RGB")), surface.get_size()
+        return _packed(sys.modules["pygame"].image.tobytes(surface, "RGB")), surface.get_size()
 
     def _camera(self) -> Camera | str:
         """By long steps, since a game may round what it gives."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from ...engine.housekeeping import Collector
 from ...engine.run import Frame, Listener, Run
 from ...playback.capturing import new_capture
 from ...playback.comparer import FrameComparer, divergence
@@ -57,7 +56,7 @@ class Restarts(Sheltered, Listener):
         leave(self._path, self._soaked)
         stage.pulse.set_up_again()
         source = stage.pulse.guard(frame.input for frame in self._frames if frame.input)
-        listeners = [stage.pulse, Collector(), *[self] * is_compared]
+        listeners = [stage.pulse, stage.host.collector, *[self] * is_compared]
         capture = new_capture(stage.host, stage.ignored)
         run = Run(source, capture if is_compared else lambda _: nothing, listeners)
         stage.host.play(run, stage.on_stuck)

@@ -13,7 +13,7 @@ from ..errors import StateError
 from ..facets import Facet
 from ..ignore import Scope
 from ..labels import attribute_label
-from ..origins import is_left_out, left_out_types
+from ..origins import disguised, is_left_out
 from ..packed import Opaque
 from ..sources import contents_of
 from . import namespaces, standard
@@ -89,7 +89,7 @@ def _find(kind: type) -> Reader:
     for base in kind.__mro__:
         if base in _registered:
             return _registered[base]
-    if kind in left_out_types or is_left_out(kind.__module__):
+    if kind in disguised or is_left_out(kind.__module__):
         return Reader(attributes=False, is_value=True)
     if kind in standard.EXACT:
         return standard.EXACT[kind]

@@ -91,7 +91,7 @@ def test_a_device_is_written_to_and_never_replaced(sim):
 def test_a_full_disk_says_where_the_earlier_recording_is(sim):
     record(sim.game(), "run", frames=3)
     message = sim.refusal("-record=run", "-monkey", "-render=no", popen=limited(20_000))
-    assert "is now run.previous.simrec" in message
+    assert "is now recordings/run.previous.simrec" in message
 
 
 @pytest.mark.parametrize("closed", [1, 2])

@@ -15,6 +15,7 @@ from fuzzing import Dice, file_of, full_state, records_of, zipped
 from xxhash import xxh3_64_intdigest
 
 from simreplay.engine import UsageError, text_files
+from simreplay.engine.plain_data import MAX_INPUT_DEPTH
 from simreplay.playback import format, record, recording, verify
 from simreplay.playback.format import CHECK_BITS, COMPRESSED, FULL, HEAD, SLIM, STATE_HEAD, Kind
 from simreplay.playback.info import read_info
@@ -119,7 +120,7 @@ PAST = {
     "objects": (lambda h: holding(h, items(2 * errors.MAX_SPARE_LINKS, Cell.LINK)), "objects"),
     "labels": (many_labels, "number of rows"),
     "nested value": (lambda h: holding(h, b"(\1\0\0\0" * 100_000), "unknown type"),
-    "nested input": (lambda h: nested_input(h, format.MAX_INPUT_DEPTH + 3), "too deeply"),
+    "nested input": (lambda h: nested_input(h, MAX_INPUT_DEPTH + 3), "too deeply"),
     "nested JSON": (lambda h: nested_input(h, 1_000_000), "too deeply"),
     "tables": (
         lambda h: after(

@@ -5,7 +5,7 @@ import sys
 from ....engine.import_hook import when_imported
 from ....engine.run import Listener, Step
 from ....engine.stand_ins import clocks
-from ....engine.stand_ins.clocks import MS, SECOND
+from ....engine.stand_ins.clocks import MS, SECOND, Zone
 from ..witness import Witness
 
 _HOUR = 3600 * SECOND
@@ -19,7 +19,7 @@ _READ_COST = 20  # or a loop that waits by reading a clock would never end
 
 
 class Clock(Listener):
-    epoch, zone = _EPOCH, 0
+    epoch = _EPOCH
 
     def __init__(self, witness: Witness, setting: int) -> None:
         self._witness, (self._shift, self._rate) = witness, _SKEWS[setting]
@@ -33,6 +33,9 @@ class Clock(Listener):
 
     def read(self) -> int:
         return self._since_start(self._shift)
+
+    def zone_at(self, seconds: float) -> Zone:
+        return Zone()
 
     def _since_start(self, shift: int) -> int:
         self._now += _READ_COST

@@ -8,6 +8,7 @@ import pygame
 import pytest
 
 from simreplay.engine.inputs import Controls
+from simreplay.engine.script.answers import Answers
 from simreplay.engine.script.clock import GameClock
 from simreplay.engine.script.joysticks import Joysticks
 
@@ -31,7 +32,7 @@ def test_polled_keys_and_the_mouse_agree_with_the_events(matches):
                 place = event.pos
         keys = pygame.key.get_pressed()
         assert all(keys[key] == (key in held) for key in (pygame.K_LEFT, pygame.K_a, pygame.K_LSHIFT))
-        assert sum(keys) == len(held) and not keys[pygame.K_ESCAPE]
+        assert keys[:].count(True) == len(held) and not keys[pygame.K_ESCAPE]
         assert bool(pygame.key.get_mods() & pygame.KMOD_LSHIFT) == keys[pygame.K_LSHIFT]
         assert pygame.mouse.get_pos() == place and screen.get_rect().collidepoint(place)
         assert pygame.mouse.get_pressed() == (1 in buttons, False, 3 in buttons)
@@ -93,7 +94,7 @@ def test_a_joystick_is_there_when_the_monkey_is_given_its_controls(sim, script):
 
 def test_a_hat_and_a_button_give_pygames_events():
     events = []
-    Joysticks(events.append).update(
+    Joysticks(events.append, Answers(), int).update(
         Controls(frozenset({"joy1.hat0.left", "joy1.hat0.up", "joy1.button12"}))
     )
     assert [(event.type, event.joy) for event in events] == [
@@ -171,7 +172,7 @@ def test_tasks_that_sleep_wake_in_their_order_and_nothing_waits(matches):
 
 
 def test_a_persons_frame_is_as_long_as_it_really_was():
-    clock = GameClock(time.sleep)
+    clock = GameClock(time.sleep, Answers())
     clock.start_frame(0.001)
     time.sleep(0.03)
     assert clock.measured_dt() >= 0.025 > clock.scheduled_dt(1 / 60)

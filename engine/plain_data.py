@@ -9,9 +9,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..engine import UsageError
-from .format import MAX_INPUT_DEPTH
+from .errors import UsageError
 
+MAX_INPUT_DEPTH = 50
 _WIDEST_INT = 2**53
 _TAGGED: dict[str, Callable[[Any], Any]] = {
     "$tuple": tuple,
