@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from .json_view import crash, divergence, present
@@ -37,6 +38,7 @@ def compared(found: Compared) -> dict[str, Any]:
         changes=found.changes,
         only=found.scope.only,
         ignored=found.scope.ignore,
+        uncompared=tuple(map(asdict, found.uncompared)),
     )
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from ..playback.viewing.video import Exported
     from ..playback.viewing.viewer import Viewed
 
+_UNCOMPARED_SHOWN = 3
+
 
 def packed(made: Packed) -> str:
     lines = [
@@ -39,6 +41,12 @@ def compared(found: Compared) -> str:
     lines += (f"  unalike in {change}" for change in found.changes)
     for title, patterns in (("only", found.scope.only), ("ignored", found.scope.ignore)):
         lines += [f"  {title}: {', '.join(patterns)}"] * bool(patterns)
+    lines += (
+        f"  not compared: {item.field} ({item.what}{f', {item.count} of them' * (item.count > 1)})"
+        for item in found.uncompared[:_UNCOMPARED_SHOWN]
+    )
+    if len(found.uncompared) > _UNCOMPARED_SHOWN:
+        lines.append("  More was not compared, which sim info lists.")
     return "\n".join(lines + ["  The input was not compared."] * (not found.scope.input))
 
 
@@ -72,6 +80,8 @@ def _parting(found: Compared) -> Iterator[str]:
             yield "  Play one back with the game, or record one of them without -slim."
         else:
             yield from differences(parted, ("A", "B"), with_input=bool(parted.input))
+            if found.scope.only and not parted.is_complete:
+                yield "  So -only cannot be applied to this frame, and its fields may still match."
 
 
 def viewed(found: Viewed, game_flags: list[str]) -> str:

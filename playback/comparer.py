@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from ..engine.inputs import Controls
 from ..engine.messages import Message
 from ..engine.run import Frame
-from ..statediff import Comparison, Difference, Snapshot, diff
+from ..statediff import Comparison, Difference, Snapshot
+from ..statediff.compare import compare
 from ..statediff.errors import SnapshotError
 from ..statediff.graph import Text
 from ..statediff.ignore import Patterns
@@ -57,11 +58,12 @@ class FrameComparer:
         recording: Recording,
         ignore: Sequence[str],
         is_excused: Callable[[Difference], bool] = lambda _: False,
+        only: Sequence[str] = (),
     ) -> None:
         self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
         self._values = Values(recording)
         self._rebuilt = _Rebuilt() if recording.header.slim else None
-        self._ignores_messages = ignores_messages(ignore)
+        self._only, self._ignores_messages = only, ignores_messages(ignore, only)
 
     def is_same(self, recorded: RecordedFrame, frame: Frame) -> bool:
         """To be asked of every frame, since a sketch is read beside the frame before it."""
@@ -105,11 +107,14 @@ class FrameComparer:
         if number:
             before = rebuilt.known.get(number - 1) if rebuilt else self._values[number - 1]
         if theirs := self.recorded(recorded, frame):
-            return diff(theirs, frame.snapshot, ignore=self._ignore, limit=limit, before=before)
+            earlier = before.data if before else None
+            return compare(
+                theirs.data, frame.snapshot.data, self._ignore, limit, earlier, self._only
+            )
         from .slim.narrowing import narrow
 
         assert rebuilt
-        return narrow(rebuilt.missed[1], frame.snapshot.data, self._ignore, limit)
+        return narrow(rebuilt.missed[1], frame.snapshot.data, self._ignore, limit, self._only)
 
 
 def with_messages(
@@ -126,8 +131,11 @@ def _homeless(messages: tuple[Message, ...]) -> list[Message]:
     return [*map(homeless_message, messages)]
 
 
-def ignores_messages(ignore: Sequence[str]) -> bool:
-    return Patterns(ignore).root.step(f".{MESSAGES_FIELD}").ignored
+def ignores_messages(ignore: Sequence[str], only: Sequence[str] = ()) -> bool:
+    is_ignored, is_wanted = (
+        Patterns(each).root.step(f".{MESSAGES_FIELD}").ignored for each in (ignore, only or ["*"])
+    )
+    return is_ignored or not is_wanted
 
 
 def divergence(

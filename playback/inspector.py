@@ -8,7 +8,7 @@ from ..engine.run import Frame, Listener
 from ..statediff import Snapshot
 from ..statediff.capture import Capture
 from ..statediff.difference import Uncompared
-from ..statediff.ignore import Patterns
+from ..statediff.ignore import UNKNOWN_LABEL, Patterns
 from ..statediff.survey import Survey
 from .command_lines import command_line
 from .documents import Note
@@ -38,7 +38,7 @@ class Inspector(Listener):
         self._frames, self._capturing, self._started = 0, 0.0, time.perf_counter()
         self.warnings: list[str] = []
         self.uncompared: dict[tuple[str, str], Uncompared] = {}
-        if Patterns(ignored).root.step(".\0").ignored:
+        if Patterns(ignored).root.step(UNKNOWN_LABEL).ignored:
             self.warnings.append("Every field is ignored.")
 
     def capture(self, state: object) -> Snapshot:

@@ -1,10 +1,13 @@
 """Checks that the patterns of `sim diff` leave something to compare."""
 
+from collections.abc import Sequence
+
 from ..engine import UsageError
+from ..statediff.cover import Cover
 from ..statediff.decode import decode
-from ..statediff.ignore import Patterns
-from ..statediff.naming import fields_of, name_nodes, scope_at
-from .comparer import MESSAGES_FIELD
+from ..statediff.ignore import UNKNOWN_LABEL, Patterns
+from ..statediff.naming import name_nodes
+from .comparer import ignores_messages
 from .recording import Recording
 from .values import Values
 
@@ -15,24 +18,25 @@ def check_matched(
     only: tuple[str, ...], ignore: tuple[str, ...], recording: Recording, last: int
 ) -> None:
     """A misspelt pattern would compare nothing, and match."""
-    ignored, values = Patterns(ignore).root, Values(recording)
-    if ignored.step(".\0").ignored or (only and all(ignored.step(f".{x}").ignored for x in only)):
+    missing = _unmatched(only, ignore, recording, last)
+    is_all_ignored = Patterns(ignore).root.step(UNKNOWN_LABEL).ignored
+    for pattern in _unmatched(missing, (), recording, last) if ignore else missing:
+        # A field that was ignored while recording is not in the file.
+        if not Patterns(ignore).root.step(f".{pattern}").ignored:
+            raise UsageError(
+                f"-only={pattern} matches no field.\n"
+                f"sim info {recording.file.name} -fields lists them."
+            )
+    if is_all_ignored or (only and len(missing) == len(only)):
         raise UsageError("Every field is ignored, so there is nothing to compare. Ignore less.")
-    wanted = [Patterns([text]) for text in only if text != MESSAGES_FIELD]
+
+
+def _unmatched(
+    only: Sequence[str], ignore: Sequence[str], recording: Recording, last: int
+) -> list[str]:
+    values, left = Values(recording), [text for text in only if ignores_messages(ignore, [text])]
     for frame in (last, *range(0, last, last // _SAMPLES + 1)):
-        wanted = [each for each in wanted if not _is_met(each, values[frame].data)]
-    if wanted:
-        raise UsageError(
-            f"-only={wanted[0].texts[0]} matches no field.\n"
-            f"sim info {recording.file.name} -fields lists them."
-        )
-
-
-def _is_met(pattern: Patterns, data: bytes) -> bool:
-    for node in name_nodes(decode(data), pattern):
-        sum(1 for _ in fields_of(node))
-        if node.numbers:
-            scope_at(node, "[0]")
-            if scope_at(node, "").picky:
-                return True
-    return pattern.has_matched
+        if left:
+            top = name_nodes(decode(values[frame].data), Patterns(ignore))[0]
+            left = [text for text in left if not Cover([top], [text]).holders]
+    return left

@@ -9,8 +9,8 @@ from typing import Literal
 from ..engine import UsageError
 from ..engine.run import Frame
 from ..statediff import Comparison, Difference, diff
+from ..statediff.difference import Uncompared, merged
 from ..statediff.graph import Text
-from ..statediff.ignore import Patterns
 from . import plain_data
 from .comparer import MOST_DIFFERENCES, FrameComparer, divergence, ignores_messages, with_messages
 from .only import check_matched
@@ -23,7 +23,6 @@ from .values import Values
 
 Parting = Literal["input", "state", "length"]
 
-_ALL = 1_000_000  # differences
 _TURNED = {"inserted": "removed", "removed": "inserted"}
 _UNNAMED = Comparison(0, (), is_complete=False)
 
@@ -64,6 +63,8 @@ class Compared:
     #: How the two runs were made unalike: platform, versions, code, seed.
     changes: tuple[str, ...]
     scope: Scope
+    #: What either run could not compare.
+    uncompared: tuple[Uncompared, ...]
 
     @property
     def result(self) -> Literal["match", "diverged"]:
@@ -76,6 +77,12 @@ def compare_recordings(first: Path, second: Path, scope: Scope, any_games: bool)
             stack.enter_context(contextlib.closing(Recording(path, scope.frames)))
             for path in (first, second)
         )
+        for side in (a, b):
+            if not (side.frames or side.ending or side.crash):
+                raise UsageError(
+                    f"{side.file.name} is cut off before frame 1, so it has no play to compare.\n"
+                    "Record it, or copy it, again."
+                )
         if not any_games:
             check_same_game(a, b)
         if scope.only and a.header.slim and b.header.slim:
@@ -92,8 +99,17 @@ def compare_recordings(first: Path, second: Path, scope: Scope, any_games: bool)
         one, other = (Side(x.file.name, x.frames, x.header.slim) for x in (a, b))
         frames = min(last, found.frame) if found else last
         changes = tuple(differences_of_origin(a, b))
+        uncompared = merged((*a.uncompared.values(), *b.uncompared.values()))
         return Compared(
-            a.header.game, (one, other), frames, found, kind, state_frame, changes, scope
+            a.header.game,
+            (one, other),
+            frames,
+            found,
+            kind,
+            state_frame,
+            changes,
+            scope,
+            uncompared,
         )
 
 
@@ -103,10 +119,9 @@ class _Walk:
         # A slim recording's values are rebuilt from the other's, which so plays the replay.
         self._is_turned = b.header.slim and not a.header.slim
         recorded, replayed = (b, a) if self._is_turned else (a, b)
-        self._comparer = FrameComparer(recorded, scope.ignore)
+        self._comparer = FrameComparer(recorded, scope.ignore, only=scope.only)
         self._values = None if replayed.header.slim else Values(replayed)
         self._ignores_messages = ignores_messages(scope.ignore)
-        self._only = Patterns(scope.only).root if scope.only else None
         self._last_same: tuple[int, RecordedFrame] | None = None
 
     def run(self, last: int) -> tuple[Parting | None, Divergence | None, int | None]:
@@ -130,33 +145,20 @@ class _Walk:
             self._last_same = number, ours
             return Comparison(0, ())
         recorded, replayed = (theirs, ours) if self._is_turned else (ours, theirs)
-        limit = _ALL if self._only else MOST_DIFFERENCES
         if self._values is None:
             found = Comparison(0, ()) if ours.hash == theirs.hash else _UNNAMED
             if not self._ignores_messages:
-                found = with_messages(found, ours.messages, theirs.messages, limit)
+                found = with_messages(found, ours.messages, theirs.messages, MOST_DIFFERENCES)
         else:
             if self._last_same and self._last_same[0] == number - 1:
                 before = Frame(number - 1, self._values[number - 1], ())
                 self._comparer.is_same(self._last_same[1], before)
             frame = Frame(number, self._values[number], replayed.messages)
             self._comparer.is_same(recorded, frame)
-            found = self._comparer.compare(recorded, frame, limit)
-        listed = [*map(_turned, found.differences)] if self._is_turned else [*found.differences]
-        if self._only:
-            listed = [each for each in listed if self._is_wanted(each)]
-            found = replace(found, count=len(listed))
-        return replace(found, differences=tuple(listed[:MOST_DIFFERENCES]))
-
-    def _is_wanted(self, found: Difference) -> bool:
-        """An object that comes or goes takes along whatever is wanted of it."""
-        assert self._only
-        name = found.field
-        scope = self._only.step(
-            name[len("state()") :] if name.startswith("state()") else f".{name}"
-        )
-        is_object = any(type(x) is Text and x[:1] == "<" for x in (found.recorded, found.replayed))
-        return scope.ignored or (is_object and scope.is_under_way)
+            found = self._comparer.compare(recorded, frame)
+        if self._is_turned:
+            return replace(found, differences=tuple(map(_turned, found.differences)))
+        return found
 
 
 def _turned(found: Difference) -> Difference:

@@ -1,8 +1,11 @@
 """From two snapshots to their differences, likeliest origin first."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
+from .cover import Cover
+from .cover_pairing import CoverPairing
 from .decode import decode
 from .difference import Comparison, Difference
 from .graph import Node, Text
@@ -16,34 +19,52 @@ _LONGEST_LITERAL = 60
 
 
 def compare(
-    recorded: bytes, replayed: bytes, ignore: Iterable[str], limit: int, before: bytes | None
+    recorded: bytes,
+    replayed: bytes,
+    ignore: Iterable[str] = (),
+    limit: int = 50,
+    before: bytes | None = None,
+    only: Sequence[str] = (),
 ) -> Comparison:
+    """Unlike `diff`, it does not list what is uncompared, and so costs nothing for equal bytes."""
     if recorded == replayed:
         return Comparison(0, ())
-    return compare_graphs(decode(recorded), decode(replayed), ignore, limit, before)
+    return compare_graphs(decode(recorded), decode(replayed), ignore, limit, before, only)
 
 
 def compare_graphs(
-    first: Node, second: Node, ignore: Iterable[str], limit: int, before: bytes | None = None
+    first: Node,
+    second: Node,
+    ignore: Iterable[str],
+    limit: int,
+    before: bytes | None = None,
+    only: Sequence[str] = (),
 ) -> Comparison:
-    """They must not have been named yet."""
+    """They must not have been named yet. With `only`, just what those patterns cover counts."""
     patterns = Patterns(ignore)
-    named = name_nodes(first, patterns), name_nodes(second, patterns)
+    named = [*name_nodes(first, patterns), *name_nodes(second, patterns)]
+    whole = cache(partial(sign, named))
+    cover = Cover((first, second), only) if only else None
+    pairing: Callable[[dict[Node, int], int, bool], Pairing] = Pairing
+    if cover:
+        pairing = partial(CoverPairing, cover, lambda x, y: whole()[x] == whole()[y])
     # Equal but for ignored fields is common, and needs no signatures: everything pairs in place.
-    if not Pairing({}, 1, collections_first=False).run(first, second):
+    if not pairing({}, 1, False).run(first, second):
         return Comparison(0, ())
-    signatures = sign(named[0]) | sign(named[1])
-    best = Pairing(signatures, limit, collections_first=False).run(first, second)
+    signatures = sign(named, cover.leads) if cover else whole()
+    best = pairing(signatures, limit, False).run(first, second)
     if len(best) > 1:
-        best = min(best, Pairing(signatures, limit, True).run(first, second), key=len)
+        best = min(best, pairing(signatures, limit, True).run(first, second), key=len)
     moving: set[tuple[Node, str]] = set()
     if len(best) > 1 and before is not None:
         earlier = decode(before)
-        signatures |= sign(name_nodes(earlier, patterns))
+        signatures = whole() | sign(name_nodes(earlier, patterns))
         changes = Pairing(signatures, limit, collections_first=True).run(first, earlier)
         moving = {(finding.node, finding.label) for finding in changes.findings}
     ranked = sorted(best.findings, key=lambda f: _rank(f, (f.node, f.label) in moving))
-    return Comparison(len(best), tuple(map(_difference, ranked[:limit])))
+    name = cover.name if cover else name_of
+    listed = (_difference(found, name(found.node, found.label)) for found in ranked[:limit])
+    return Comparison(len(best), tuple(listed))
 
 
 def _rank(finding: Finding, is_moving: bool) -> tuple[int, int]:
@@ -61,13 +82,12 @@ def _rank(finding: Finding, is_moving: bool) -> tuple[int, int]:
     return (2, 0) if role is Role.CHANCE else (4, role)
 
 
-def _difference(finding: Finding) -> Difference:
+def _difference(finding: Finding, name: str) -> Difference:
     recorded, replayed = _shown(finding.recorded), _shown(finding.replayed)
     if type(finding.recorded) is type(finding.replayed) is Node and recorded == replayed:
         sides = finding.recorded, finding.replayed
         recorded, replayed = (Text(f"<{node.module or '__main__'}.{node.kind}>") for node in sides)
     distance, ulps = apart(recorded, replayed, finding.float_size)
-    name = name_of(finding.node, finding.label)
     return Difference(name, recorded, replayed, finding.change, distance, ulps)
 
 

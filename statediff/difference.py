@@ -1,5 +1,6 @@
 """What comparing gives: the differences, and the list of what could not be compared."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,6 +33,15 @@ class Suspect:
 
 
 @dataclass(frozen=True, slots=True)
+class Uncompared:
+    """Objects whose contents cannot be compared. In `field`, `[*]` stands for several indexes."""
+
+    field: str
+    what: str
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
     """How two worlds differ. It is true if they do."""
 
@@ -42,15 +52,18 @@ class Comparison:
     is_complete: bool = True
     #: Where the rest is then to be found, likeliest first.
     suspects: tuple[Suspect, ...] = ()
+    #: What either world holds that could not be compared. It is no difference.
+    uncompared: tuple[Uncompared, ...] = ()
 
     def __bool__(self) -> bool:
         return self.count > 0 or not self.is_complete
 
 
-@dataclass(frozen=True, slots=True)
-class Uncompared:
-    """Objects whose contents cannot be compared. In `field`, `[*]` stands for several indexes."""
-
-    field: str
-    what: str
-    count: int
+def merged(listed: Iterable[Uncompared]) -> tuple[Uncompared, ...]:
+    """Makes one list of several worlds' lists. A field that is in two keeps its larger count."""
+    found: dict[tuple[str, str], Uncompared] = {}
+    for item in listed:
+        key = item.field, item.what
+        if key not in found or item.count > found[key].count:
+            found[key] = item
+    return tuple(found.values())

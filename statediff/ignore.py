@@ -8,8 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 ANY_ITEM = "[*]"
+#: An attribute that no pattern spells out, and so only a `*` matches.
+UNKNOWN_LABEL = ".\0"
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _FEW = "{0,300}+"  # with no bound, a run of open brackets would take quadratic time
@@ -42,10 +45,6 @@ class Patterns:
     def _parse(text: str) -> list[str]:
         text = _DOUBLE_QUOTED.sub(r"'\1'", text.strip()).removeprefix("state()")
         return _tokens(text if text.startswith(("*", "[", ".")) else f".{text}")
-
-    @property
-    def has_matched(self) -> bool:
-        return bool(self._matched)
 
     def unmatched(self) -> list[str]:
         """Patterns that matched nothing. One that names an item may only await that item."""
@@ -105,20 +104,28 @@ class Scope:
         self._steps: dict[str, Scope] = {"": self}
         self.ignored, self.root = ignored, root
         expected = (patterns.expected(position) or "" for position in positions)
-        self._items = {token for token in expected if len(token) > 1 and token != ANY_ITEM}
+        #: The indexes and keys that a pattern spells out here.
+        self.items = {token for token in expected if len(token) > 1 and token != ANY_ITEM}
         #: Whether one item here can be ignored while its neighbour is not.
-        self.picky = bool(positions) and (root or bool(self._items))
+        self.picky = bool(positions) and (root or bool(self.items))
 
-    @property
-    def is_under_way(self) -> bool:
-        """Whether a pattern may match something below this place."""
-        return bool(self._positions)
+    @cached_property
+    def branches(self) -> list[Scope]:
+        """A scope for each way in which a pattern may go on to match below this place."""
+        if self.ignored or self.root:
+            return [self]
+        patterns = self._patterns
+        return [
+            patterns.scope(patterns.widen([(number, done)]))
+            for number, done in sorted(self._positions)
+            if patterns.tokens[number][done - 1 : done] != ["*"]
+        ]
 
     def step(self, label: str) -> Scope:
         """The scope of the field whose name is this one's and then `label`."""
         if not (self._positions or self.root):
             return self
-        if label.startswith(("[", "{")) and f"[{label[1:-1]}]" not in self._items:
+        if label.startswith(("[", "{")) and f"[{label[1:-1]}]" not in self.items:
             label = ANY_ITEM
         if label not in self._steps:
             self._steps[label] = self._follow(label)

@@ -1,6 +1,6 @@
 """Goes through two named graphs side by side, and notes each place where they differ."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -22,7 +22,7 @@ from .naming import (
 )
 from .values import ArrayComparison, identity, same
 
-_LAST = max(Turn) + 1
+LAST_TURN = max(Turn) + 1
 _KEYS_SHOWN = 4
 
 
@@ -42,16 +42,19 @@ class Finding:
         return self.node.roles.get(self.label, Role.PLAIN)
 
 
-def sign(named: list[Node]) -> dict[Node, int]:
+def sign(named: list[Node], counts: Callable[[Node, str], bool] | None = None) -> dict[Node, int]:
     """A hash of each node's own values and of those of the nodes named through it.
 
     Other links count by type alone: with them, one change would reach every object that points
     back at the game. Signatures only choose what is compared with what, and never stand for it.
+    With `counts`, only the fields that it accepts are hashed.
     """
     signatures: dict[Node, int] = {}
     for node in reversed(named):
         parts: list[Hashable] = [node.kind, node.numbers and node.numbers.data]
         for label, cell in fields_of(node):
+            if counts and not counts(node, label):
+                continue
             if type(cell) is not Node:
                 parts.append((label, identity(cell)))
             else:
@@ -97,7 +100,7 @@ class Pairing:
             x, y = a.fields.get(label, ABSENT), b.fields.get(label, ABSENT)
             if type(x) is Node and type(y) is Node:
                 wait = self._collections_first and x.home and y.home and not x.is_value
-                turn = _LAST if wait else a.turns.get(label, Turn.NOW)
+                turn = LAST_TURN if wait else a.turns.get(label, Turn.NOW)
                 self._agenda.do(partial(self._cells, a, b, label, label, x, y), turn)
             elif not same(x, y):
                 self._cells(a, b, label, label, x, y)
@@ -113,15 +116,21 @@ class Pairing:
         elif x.kind == "function" and not same(x.fields.get(""), y.fields.get("")):
             # Were they paired, another field that holds one of them would seem to have changed.
             self.findings.append(Finding(a, label, x.fields.get(""), y.fields.get("")))
-        elif x.is_value:
+        elif not self._pair(x, y):
+            self.findings.append(
+                Finding(a, label, link_text(x, a, label), link_text(y, b, b_label))
+            )
+
+    def _pair(self, x: Node, y: Node) -> bool:
+        """Has two objects of one class compared. False if either has another partner."""
+        if x.is_value:
             if (x, y) not in self._paired_values:
                 self._paired_values.add((x, y))
                 self._agenda.add(partial(self._nodes, x, y))
         elif x not in self._pair_numbers and y not in self._pair_numbers:
             self._pair_numbers[x] = self._pair_numbers[y] = len(self._pair_numbers)
             self._agenda.add(partial(self._nodes, x, y))
-        elif self._pair_numbers.get(x) != self._pair_numbers.get(y):
-            self.findings.append(Finding(a, label, _link(x, a, label), _link(y, b, b_label)))
+        return x.is_value or self._pair_numbers.get(x) == self._pair_numbers.get(y)
 
     def _unlike(self, a: Node, label: str, x: Any, y: Any) -> None:
         change: Change = "inserted" if x is ABSENT else "removed" if y is ABSENT else "changed"
@@ -148,13 +157,7 @@ class Pairing:
     def _collections(self, a: Node, b: Node, ours: Collection, theirs: Collection) -> None:
         if _plainly_equal(ours.values, theirs.values) and _plainly_equal(ours.keys, theirs.keys):
             return
-        pairs: Pairs = [(n, n) for n in range(len(ours.values))]
-        if (
-            self._signatures
-            or len(ours.values) != len(theirs.values)
-            or not _keys_line_up(ours, theirs)
-        ):
-            pairs = self._pair_up(ours, theirs)
+        pairs = self._pairs(a, b, ours, theirs)
         for i, j in pairs:
             if i is not None and j is not None:
                 x, y = ours.values[i], theirs.values[j]
@@ -193,6 +196,12 @@ class Pairing:
             sides = (_keys_from(ours, [i for i, _ in side], start) for side in (both, theirs))
             self.findings.append(Finding(a, ours.prefix, next(sides), next(sides), "reordered"))
 
+    def _pairs(self, a: Node, b: Node, ours: Collection, theirs: Collection) -> Pairs:
+        is_as_long = len(ours.values) == len(theirs.values)
+        if not self._signatures and is_as_long and _keys_line_up(ours, theirs):
+            return [(n, n) for n in range(len(ours.values))]
+        return self._pair_up(ours, theirs)
+
     def _pair_up(self, ours: Collection, theirs: Collection) -> Pairs:
         xs, ys = (
             (ours.keys, theirs.keys) if ours.form is Form.ENTRIES else (ours.values, theirs.values)
@@ -229,7 +238,7 @@ def _plainly_equal(first: list[Any], second: list[Any]) -> bool:
     return len(first) == len(second) and all(map(same, first, second))
 
 
-def _link(target: Node, holder: Node, label: str) -> Text:
+def link_text(target: Node, holder: Node, label: str) -> Text:
     """Says which object a link leads to, by a name other than the link's own."""
     own = (holder, label)
     if (target.parent, target.label) != own:

@@ -23,6 +23,8 @@ class Snapshot:
     follows: int | None = field(repr=False)
     fresh: dict[int, bytes] = field(repr=False)
     _data: bytes | None = field(default=None, repr=False)
+    #: Set by `snapshot()` if it left out what only a weak reference holds. The bytes do not say.
+    dropped_weak: bool = field(default=False, repr=False)
 
     @classmethod
     def of(cls, parts: list[bytes]) -> "Snapshot":

@@ -1,9 +1,10 @@
 """The public functions. Each imports what it needs, since numpy is slow to load."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TypeVar
 
-from .difference import Comparison
+from .difference import Comparison, merged
 from .snapshots import Snapshot
 
 T = TypeVar("T")
@@ -26,7 +27,10 @@ def snapshot(world: object, *, ignore: Iterable[str] = ()) -> Snapshot:
     """Every field that `world` reaches, as it is now."""
     from .capture import Capture
 
-    return Capture(ignore=[ignore] if isinstance(ignore, str) else ignore)(world)
+    capture = Capture(ignore=[ignore] if isinstance(ignore, str) else ignore)
+    taken = capture(world)
+    taken.dropped_weak = capture.walker.dropped_weak
+    return taken
 
 
 def diff(
@@ -39,13 +43,18 @@ def diff(
 ) -> Comparison:
     """How two worlds, or snapshots of them, differ. It lists up to `limit` differences.
 
+    The result's `uncompared` has what could not be compared, whether or not they differ.
     `before` is the recorded world a frame earlier, which helps to put the origin first.
     """
     from .compare import compare
+    from .survey import Survey
 
     patterns = [ignore] if isinstance(ignore, str) else [*ignore]
     first, second = (
-        (side if type(side) is Snapshot else snapshot(side, ignore=patterns)).data
+        side if type(side) is Snapshot else snapshot(side, ignore=patterns)
         for side in (recorded, replayed)
     )
-    return compare(first, second, patterns, limit, before.data if before else None)
+    found = compare(first.data, second.data, patterns, limit, before.data if before else None)
+    sides = dict.fromkeys((side.data, side.dropped_weak) for side in (first, second))
+    listed = (item for data, weak in sides for item in Survey(data, patterns).uncompared(weak))
+    return replace(found, uncompared=merged(listed))

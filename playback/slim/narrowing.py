@@ -19,17 +19,24 @@ _INDEX = re.compile(r"(?<=\[)\d+(?=\])")
 _MOTION = (Role.POSITION, Role.VELOCITY)
 
 
-def narrow(matches: list[Match], replayed: bytes, ignore: Sequence[str], limit: int) -> Comparison:
+def narrow(
+    matches: list[Match],
+    replayed: bytes,
+    ignore: Sequence[str],
+    limit: int,
+    only: Sequence[str] = (),
+) -> Comparison:
     if len(matches) == 1 and not (matches[0].entry and matches[0].entry.checks):
         return Comparison(0, (), is_complete=False)
     atlas = Atlas(replayed, ignore)
     wrong = [each for each in matches if each.is_doubtful()]
     resized = [found for each in wrong if (found := _length(each, atlas))]
-    known = Comparison(len(resized), tuple(resized[:limit]))
+    # These have one name each, which does not show whether `only` covers them.
+    known = Comparison(0, ()) if only else Comparison(len(resized), tuple(resized[:limit]))
     # Once rows have come or gone, the cells of a sheet no longer line up with the replay's.
     if not resized and all(map(_keeps_structure, wrong)):
         try:
-            known = compare(_with_known(wrong, replayed), replayed, ignore, limit, None)
+            known = compare(_with_known(wrong, replayed), replayed, ignore, limit, None, only)
             wrong = [each for each in wrong if each.recorded is None]
         except SnapshotError:
             pass

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from ...statediff import diff
+from ...statediff.compare import compare
 from ...statediff.decode import decode
 from ...statediff.ignore import Patterns
 from ...statediff.layout import Role
@@ -112,7 +112,9 @@ def alone(trace: Trace, fields: Collection[str]) -> Blame | None:
     moments = trace.moments
 
     def unsettled(index: int) -> int:
-        found = diff(moments[-1].snapshot, moments[index].snapshot, limit=_ALL).differences
+        found = compare(
+            moments[-1].snapshot.data, moments[index].snapshot.data, limit=_ALL
+        ).differences
         names = {each.field for each in found}
         return sum(any(field[:end] in names for end in _ends(field)) for field in fields)
 
@@ -128,7 +130,7 @@ def _ends(field: str) -> list[int]:
 
 
 def written(blame: Blame) -> list[str]:
-    found = diff(blame.write.snapshot, blame.before.snapshot, limit=_ALL)
+    found = compare(blame.write.snapshot.data, blame.before.snapshot.data, limit=_ALL)
     return [each.field for each in found.differences]
 
 
@@ -143,7 +145,9 @@ def writers(blame: Blame, field: str) -> Counter[Place]:
     moments = [moment for moment in blame.trace.moments if moment.step < blame.write.step]
 
     def differs(low: int, high: int) -> bool:
-        found = diff(moments[high].snapshot, moments[low].snapshot, limit=_ALL).differences
+        found = compare(
+            moments[high].snapshot.data, moments[low].snapshot.data, limit=_ALL
+        ).differences
         return any(each.field == field for each in found)
 
     return _changers(moments, differs)

@@ -10,8 +10,9 @@ from ...engine.loading import OwnCode
 from ...engine.script.state import ScriptState
 from ...engine.seeds import global_generators
 from ...engine.stand_ins.patches import Patches
-from ...statediff import Snapshot, StateError, diff
+from ...statediff import Snapshot, StateError
 from ...statediff.capture import Capture
+from ...statediff.compare import compare
 from ...statediff.readers.namespaces import LastVariables
 
 _LABEL = "<loose>"
@@ -84,7 +85,7 @@ class LooseWatcher:
         with contextlib.suppress(StateError):
             now = self._loose.capture(self._ignored)(state)
             if self._last and self._last.hash != now.hash:
-                found = diff(now, self._last, limit=_MOST_DIFFERENCES).differences
+                found = compare(now.data, self._last.data, limit=_MOST_DIFFERENCES).differences
                 names = (variable_of(each.field, self._loose.namespaces) for each in found)
                 self._changed |= dict.fromkeys(filter(None, names))
             self._last = now

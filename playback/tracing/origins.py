@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from ...statediff import Difference, diff
+from ...statediff import Difference
+from ...statediff.compare import compare
 from .blame import Blame
 from .loose import plain_name, variable_of
 from .places import Place, names
@@ -48,7 +49,7 @@ def variable_behind(blame: Blame) -> Variable | None:
         return None
     ours, theirs = blame.trace.loose[-1].snapshot, blame.other.loose[-1].snapshot
     by_word: dict[str, tuple[str, Difference]] = {}
-    for found in diff(theirs, ours, limit=_MOST_DIFFERENCES).differences:
+    for found in compare(theirs.data, ours.data, limit=_MOST_DIFFERENCES).differences:
         variable = variable_of(found.field, blame.trace.namespaces)
         words = re.findall(r"(?:^|\.)([^\W\d]\w*)", variable or found.field)
         for word in words[-1:] if variable else {*words[:1], *words[-1:]}:
@@ -64,7 +65,9 @@ def variable_behind(blame: Blame) -> Variable | None:
 def _drawn_at(blame: Blame, name: str) -> Spot | None:
     for trace in filter(None, (blame.trace, blame.other)):
         for before, after in [*pairwise(trace.loose)][: -_MOST_DRAW_WRITES - 1 : -1]:
-            changed = diff(before.snapshot, after.snapshot, limit=_MOST_DIFFERENCES).differences
+            changed = compare(
+                before.snapshot.data, after.snapshot.data, limit=_MOST_DIFFERENCES
+            ).differences
             if any(re.match(rf"{re.escape(name)}(?!\w)", plain_name(c.field)) for c in changed):
                 return after.spot
     return None

@@ -13,7 +13,7 @@ from ...engine.inputs import Controls, Inputs
 from ...engine.loop import bound, is_done, swallowed_errors
 from ...engine.messages import Emitter, Message
 from ...playback.capturing import new_capture
-from ...statediff import diff
+from ...statediff.compare import compare
 from .copies import Copier, Frozen
 from .outside import Outside
 from .uncopyable import refusal, share_ignored
@@ -77,7 +77,7 @@ class Simulator:
         """`complaint` has a `{}` for the field."""
         before = self._capture(self._host.state())
         yield
-        if changed := diff(before, self._capture(self._host.state())).differences:
+        if changed := compare(before.data, self._capture(self._host.state()).data).differences:
             raise UsageError(complaint.format(changed[0].field))
 
     @contextlib.contextmanager

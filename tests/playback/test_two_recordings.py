@@ -1,9 +1,12 @@
+import contextlib
 from pathlib import Path
 
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playback import LoopRecorder, record, surroundings
+from simreplay.playback import LoopRecorder, diff, record, surroundings
+from simreplay.playback.format import Kind
+from simreplay.playback.recording import Recording
 from simreplay.playback.two_recordings import Scope, compare_recordings
 
 pytestmark = pytest.mark.usefixtures("sim")
@@ -85,3 +88,60 @@ def test_arguments_that_differ_only_in_where_they_are_split_are_told_apart(sim):
     sim.run(*flags, "-record=b.simrec", "--", "big", "map")
     (change,) = compared().changes
     assert change.replace('"', "'") == "the arguments: 'big map' in A, big map in B"
+
+
+@pytest.mark.parametrize("slim", ["", "a", "b"])
+def test_only_covers_an_object_that_has_a_shorter_name_elsewhere(slim):
+    alias = "s['me'] = s['ships'][0]; s['move'] = [0, 1, 0]"
+    peer("a", alias, slim=slim == "a")
+    peer("b", f"{alias}; s['me']['hp'] -= n == 6", slim=slim == "b")
+    assert parting(only=("ships",)) == ("state", 6, [("ships[0]['hp']", 9, 8)])
+    assert parting(only=("ships[*]['hp']",))[1] == 6
+    peer("b", f"{alias}; s['move'] = [1, 0, 1]")
+    assert parting(only=("*noise",))[0] is None
+
+
+@pytest.mark.parametrize(
+    ("only", "ignore", "words"),
+    [
+        ("grid[1]", (), "matches no field"),
+        ("grid[2, 0]", (), "matches no field"),
+        ("ships[*]['x']", ("*['x']",), "nothing to compare"),
+        ("emit()", ("emit()",), "nothing to compare"),
+    ],
+)
+def test_patterns_that_leave_nothing_to_compare_are_no_match(only, ignore, words):
+    for name in "ab":
+        peer(name, "import numpy; s['grid'] = numpy.zeros((2, 2))")
+    assert parting(only=("grid[1, 1]",))[0] is None
+    with pytest.raises(UsageError, match=words):
+        parting(only=(only,), ignore=ignore)
+
+
+def test_only_compares_messages_if_it_covers_them(sim):
+    record(sim.game(), "./a.simrec", frames=9, seed=1)
+    record(sim.game("if self.frame == 4: self.emit('HIT')"), "./b.simrec", frames=9, seed=1)
+    assert parting(only=("emit()",))[1] == parting(only=("emit*",))[1] == 4
+    assert parting(only=("x",))[0] is None
+
+
+def test_what_either_run_did_not_compare_is_listed_beside_a_match(sim):
+    record(sim.game(), "a", frames=3, seed=1)
+    record(sim.game("import threading; self.lock = threading.RLock()"), "b", frames=3, seed=1)
+    listed = [{"field": "lock", "what": "RLock", "count": 1}]
+    assert sim.json("diff", "b", "b")["uncompared"] == listed
+    assert "not compared: lock (RLock)" in sim.run("diff", "a", "b", code=1)[0]
+
+
+def test_a_file_cut_before_frame_1_is_no_match(sim):
+    peer("a")
+    with contextlib.closing(Recording(Path("a.simrec"))) as whole:
+        ends = [end for kind, _, _, end in whole.file.records() if kind == Kind.STATE]
+    for end in (ends[0], ends[1] - 1):
+        Path("cut.simrec").write_bytes(Path("a.simrec").read_bytes()[:end])
+        for other in ("cut.simrec", "a.simrec"):
+            with pytest.raises(UsageError, match=r"cut\.simrec is cut off before frame 1"):
+                diff(other, "cut.simrec")
+    assert "before frame 1" in sim.refusal("diff", "cut.simrec", "cut.simrec")
+    Path("cut.simrec").write_bytes(Path("a.simrec").read_bytes()[: ends[1]])
+    assert diff("cut.simrec", "cut.simrec") is None

@@ -1,5 +1,7 @@
 import math
 import random
+import threading
+import weakref
 from types import SimpleNamespace as Thing
 
 import numpy
@@ -157,3 +159,18 @@ def test_a_key_whose_text_would_be_vast_is_named_by_its_place():
     for _ in range(3):
         key = (key,) * 20
     assert told({key: 1}, {key: 2}) == [("state()[#0]", "changed")]
+
+
+def test_diff_lists_what_it_could_not_compare_on_either_side_and_that_is_no_difference():
+    def listed(*sides, **options):
+        return [(each.field, each.count) for each in diff(*sides, **options).uncompared]
+
+    one, two = ({"locks": [threading.Lock() for _ in range(n)]} for n in (2, 3))
+    assert not diff(one, one)
+    assert listed(one, one) == listed(snapshot(one), snapshot(one)) == [("locks[*]", 2)]
+    assert listed(one, two) == listed(two, {}) == listed({}, two) == [("locks[*]", 3)]
+    assert listed(snapshot(one), snapshot(two), ignore="locks") == []
+    member = threading.Event()
+    weak = {"seen": weakref.WeakSet([member])}
+    assert listed(weak, weak) == listed(snapshot(weak), {}) == [("seen", 1)]
+    assert listed(weak | {"held": member}, {}) == []
