@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import zlib
 from collections.abc import Generator, Iterator
@@ -14,29 +15,51 @@ if TYPE_CHECKING:
     from ..playtest.driver import Driver
 
 _FOLDERS = "sim_recordings"
-_DRIVER = pytest.StashKey["Driver"]()
+# In a project that does not use the plugin, no code that needs pytest 7 may run, even on import.
+_IS_TOO_OLD = not hasattr(pytest, "StashKey")
+_TOO_OLD = (
+    f"{{}} needs pytest 7.0 or later, and this is {pytest.__version__}. "
+    "Run pip install --upgrade pytest."
+)
+_DRIVERS: dict[object, Driver] = {}  # by test, while it runs
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addini(_FOLDERS, "Folders whose *.simrec files are replayed as tests.", type="paths")
+    kind: Any = "args" if _IS_TOO_OLD else "paths"
+    parser.addini(_FOLDERS, "Folders whose *.simrec files are replayed as tests.", type=kind)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     """They are collected even if `testpaths` leaves them out. One that is missing is no pass."""
     for folder in config.getini(_FOLDERS):
+        if _IS_TOO_OLD:
+            raise pytest.UsageError(_TOO_OLD.format(f"simreplay's {_FOLDERS}"))
         if not folder.is_dir():
             raise pytest.UsageError(f"{_FOLDERS} names {folder}, which is not a folder. Mend it.")
         is_covered = any(folder.is_relative_to(Path(path).resolve()) for path in config.args)
-        if config.args_source is pytest.Config.ArgsSource.TESTPATHS and not is_covered:
+        is_whole = not config.option.file_or_dir and config.invocation_params.dir == config.rootpath
+        if is_whole and config.getini("testpaths") and not is_covered:
             config.args.append(str(folder))
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix == ".toml" and file_path.name != "pyproject.toml":
+def _may_be_gameplay(path: Path) -> bool:
+    return path.suffix.lower() == ".toml" and path.name != "pyproject.toml"
+
+
+def _refuse_gameplay(path: os.PathLike[str]) -> None:
+    if _may_be_gameplay(Path(path)):
+        from ..playtest.gameplay.finding import is_test
+
+        if is_test(Path(path)):
+            pytest.fail(_TOO_OLD.format(f"The gameplay test {path}"), pytrace=False)
+
+
+def _collect(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if _may_be_gameplay(file_path):
         from .pytest_gameplay import collect_test
 
         return collect_test(file_path, parent)
-    if file_path.suffix != ".simrec":
+    if file_path.suffix.lower() != ".simrec":
         return None
     if not any(file_path.is_relative_to(folder) for folder in parent.config.getini(_FOLDERS)):
         return None
@@ -45,32 +68,39 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return collect(file_path, parent)
 
 
+# pytest refuses a hook with an argument that it does not know, and version 7 renamed this one's.
+pytest_collect_file = _refuse_gameplay if _IS_TOO_OLD else _collect
+
+
 @pytest.fixture
 def sim(request: pytest.FixtureRequest) -> Iterator[Driver]:
     """Drives a class game: start it, hold keys, step, and read its state and messages."""
+    if _IS_TOO_OLD:
+        pytest.exit(_TOO_OLD.format("simreplay's sim fixture"), pytest.ExitCode.USAGE_ERROR)
     from ..playtest.driver import Driver
     from .config import find_config
     from .options import limits, project_settings
 
     folder = request.path.parent
-    driver = request.node.stash[_DRIVER] = Driver(
+    driver = _DRIVERS[request.node] = Driver(
         lambda game: project_settings(folder, game), lambda: limits(find_config(folder).bot, {})
     )
     yield driver
+    del _DRIVERS[request.node]
     driver.close()
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
-    if report.failed and report.when != "teardown" and _DRIVER in item.stash:
+    if report.failed and report.when != "teardown" and item in _DRIVERS:
         from ..engine import UsageError
 
         name = "-".join(re.findall(r"\w+", f"{item.path.stem} {item.name}"))[:120]
         name += f"-{zlib.crc32(ascii(item.nodeid).encode()):08x}"
         path = item.config.rootpath / "recordings" / "failed" / f"{name}.simrec"
         try:
-            told = item.stash[_DRIVER].keep(path)
+            told = _DRIVERS[item].keep(path)
         except UsageError as error:
             told = str(error)
         report.sections += [("the recording of this test", told)] if told else []
