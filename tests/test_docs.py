@@ -69,6 +69,12 @@ SECTIONS = (ROOT / "docs/causes.md").read_text(encoding="utf-8").split("\n## ")[
 EXAMPLES = {s.split()[0]: s.split("```")[1].removeprefix("python") for s in SECTIONS if "```" in s}
 
 
+def test_nothing_tells_people_to_install_simreplay_from_pypi_where_it_is_not():
+    for page in (*PAGES, ROOT / "examples/nightly.yml"):
+        text = page.read_text(encoding="utf-8")
+        assert not re.search(r"pip install[^`\n]*[ '\"]simreplay\b", text), page
+
+
 def test_every_cause_has_a_section_with_a_cure():
     assert [section.split()[0] for section in SECTIONS if "**Cure:**" in section] == [*KINDS]
 

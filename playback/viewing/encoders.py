@@ -84,7 +84,7 @@ def format_of(path: Path) -> Format:
             imageio_ffmpeg.get_ffmpeg_exe()
         except (ImportError, RuntimeError):
             raise UsageError(
-                "An MP4 needs ffmpeg, which is in the extra simreplay[mp4].\n"
+                "An MP4 needs the package imageio-ffmpeg, which has ffmpeg in it.\n"
                 "Run pip install imageio-ffmpeg, or write a .gif."
             ) from None
     return _FORMATS[suffix]

@@ -153,7 +153,7 @@ def _connect(address: str) -> Any:
         import distributed
     except ImportError:
         raise UsageError(
-            "-scheduler needs Dask, which is in the extra simreplay[dask].\n"
+            "-scheduler needs Dask, which is not installed.\n"
             "Run pip install distributed, here and on each worker."
         ) from None
     for name in ("distributed", "distributed.client"):

@@ -24,6 +24,7 @@ def junit(night: Night) -> str:
         each.set("time", f"{sum(float(case.get('time', 0)) for case in cases):.3f}")
         for key, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             each.set(key, str(sum(case.find(tag) is not None for case in cases)))
+    del root.attrib["skipped"]  # the schema allows it only on a suite
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -69,7 +70,9 @@ def test_a_night_tells_a_match_a_survival_a_change_and_another_platform(sim, kep
     }
     (bug,) = found["failures"]
     assert (bug["cause"], bug["table"][0]["field"]) == ("code-changed", "score")
-    assert "sim update" in bug["advice"] and 'skipped="1"' in Path("report/junit.xml").read_text()
+    assert "sim update" in bug["advice"]
+    suites = ElementTree.parse("report/junit.xml").getroot()
+    assert "skipped" not in suites.attrib and sum(int(s.get("skipped")) for s in suites) == 1
 
 
 TESTS = """
