@@ -1,6 +1,5 @@
 """Reads `[tool.sim]` from the nearest pyproject.toml."""
 
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from ..engine.errors import UsageError, nearest
 from ..engine.paths import shown_path
-from ..engine.text_files import is_text, read_text
+from ..engine.text_files import is_text, parse_toml, read_text
 from .flags import A_DURATION, duration
 
 
@@ -95,12 +94,7 @@ def find_config(start: Path | None = None) -> Config:
 
 def _read(path: Path) -> Config:
     name = shown_path(path)
-    try:
-        tools = tomllib.loads(read_text(path)).get("tool", {})
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(
-            f"Cannot read {name}: {error}. Mend it: sim looks there for [tool.sim]."
-        ) from None
+    tools = parse_toml(read_text(path), path).get("tool", {})
     table = tools.get("sim", {}) if isinstance(tools, dict) else {}
     _check(table, _KEYS, "tool.sim", name)
     return Config(

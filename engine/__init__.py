@@ -4,5 +4,6 @@ from .errors import LevelError, UsageError
 from .game import Setup
 from .inputs import Inputs
 from .messages import emit
+from .text_files import read_text
 
-__all__ = ["Inputs", "LevelError", "Setup", "UsageError", "emit"]
+__all__ = ["Inputs", "LevelError", "Setup", "UsageError", "emit", "read_text"]

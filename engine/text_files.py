@@ -1,13 +1,20 @@
 """Reads the text files that people write, however their editor has saved them."""
 
 import codecs
+import os
 import re
+import tomllib
+import unicodedata
 from pathlib import Path
+from typing import Any
 
 from .errors import UsageError
 from .paths import shown_path
 
 MAX_BYTES = 4 << 20
+CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e"
+
+_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)$")
 
 
 def is_text(value: object) -> bool:
@@ -15,8 +22,12 @@ def is_text(value: object) -> bool:
     return type(value) is str and bool(value.strip()) and "\0" not in value
 
 
-def read_text(path: Path) -> str:
-    """With every line ending as a line feed."""
+def read_text(path: str | os.PathLike[str]) -> str:
+    """Reads UTF-8, UTF-16 with a byte-order mark, or Windows-1252. Each line ends in a line feed.
+
+    Raises UsageError if the file is missing, is over 4 MB, or is not text.
+    """
+    path = Path(path)
     name = shown_path(path)
     try:
         if not path.is_file():  # opening a pipe would wait for ever
@@ -35,3 +46,42 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8.")
     return re.sub("\r\n?", "\n", text)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        cause = _look_alike(text, str(error))
+        if cause is None:
+            cause = f"{error}." + " In a path, write / for each backslash." * ("\\" in text)
+        raise UsageError(f"{shown_path(path)} is not valid TOML: {cause}") from None
+    except (RecursionError, ValueError):
+        raise UsageError(
+            f"{shown_path(path)} has a value too large to read. Is it the right file?"
+        ) from None
+
+
+def _look_alike(text: str, error: str) -> str | None:
+    """Names a character that came with pasted text, where the line looks right to a person."""
+    lines, place = text.split("\n"), _PLACE.search(error)
+    number, column = map(int, place.groups()) if place else (len(lines), len(lines[-1]) + 1)
+    line = lines[number - 1]
+    # A string that a curly quote fails to close is noticed only at the end of its line.
+    found = line[column - 1 : column] or next((c for c in line[::-1] if c in CURLY_QUOTES), "")
+    if found.isascii() or found.isalnum():
+        return None
+    kind = unicodedata.category(found)
+    if kind == "Zs":
+        what = (
+            "a non-breaking space" if "NO-BREAK" in unicodedata.name(found) else "a special space"
+        )
+        cure = "Type a plain space in its place."
+    elif found in CURLY_QUOTES:
+        what, cure = "a curly quote", 'Type a straight " in its place.'
+    elif kind[0] in "CZ":
+        what, cure = "an invisible character", "Delete it, or type the line again."
+    else:
+        what, cure = f"the character {found!r}", "Type the plain one in its place."
+    column = line.rindex(found, 0, column) + 1
+    return f"line {number} has {what} (U+{ord(found):04X}) in column {column}. {cure}"

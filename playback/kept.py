@@ -32,11 +32,12 @@ class Kept:
 
 
 def is_kept(path: Path) -> bool:
-    return path.suffix == SUFFIX and not path.stem.endswith(".previous") and path.name[0] != "."
+    name = path.name.lower()
+    return name.endswith(SUFFIX) and not name.endswith(f".previous{SUFFIX}") and name[0] != "."
 
 
 def kept_in(folder: Path) -> list[Path]:
-    return sorted(filter(is_kept, folder.rglob(f"*{SUFFIX}")))
+    return sorted(filter(is_kept, folder.rglob("*")))
 
 
 def run_sheltered(settings: Settings, folder: Path, rig: Rig | None = None) -> Result:

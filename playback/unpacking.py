@@ -38,7 +38,7 @@ def _member(pack: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
     found = [
         each
         for each in pack.infolist()
-        if each.filename.endswith(SUFFIX) and not each.filename.startswith("__MACOSX/")
+        if each.filename.lower().endswith(SUFFIX) and not each.filename.startswith("__MACOSX/")
     ]
     if len(found) != 1:
         raise UsageError(

@@ -1,9 +1,10 @@
 """Finds the map that a level's name stands for, and reads its file if it has one."""
 
-import codecs
+import os
+import re
 from pathlib import Path, PureWindowsPath
 
-from simreplay.engine import LevelError
+from simreplay.engine import LevelError, UsageError, read_text
 
 from .map_generator import generate_map, is_generated
 from .map_text import Map, parse_map
@@ -35,7 +36,7 @@ def load_map(level: str) -> Map:
             f"Use one of {', '.join(level_names())}, puzzle:SEED, runner:SEED, clones:NAME, "
             "or map:NAME for your own NAME.txt."
         )
-    return parse_map(_decode(_read(path), path), str(path))
+    return parse_map(_read(path), str(path))
 
 
 def _clone_map(level: str) -> Path:
@@ -54,36 +55,23 @@ def _own_map(name: str) -> Path:
             f"The level {'map:' + name!r} does not name a file within the current folder. "
             "Use map:NAME for NAME.txt, with no absolute path and no '..'."
         )
-    return Path(path.as_posix().removesuffix(".txt") + ".txt")
+    given = path.as_posix()
+    stem = re.sub(r"(?i)\.txt$", "", given)
+    # Windows and macOS take these for one file, and a map made there must open on Linux too.
+    names = [given.removesuffix(".txt") + ".txt", *[given] * (given != stem)]
+    names += (stem + suffix for suffix in (".txt", ".TXT", ".Txt"))
+    return Path(next(filter(os.path.isfile, names), names[given != stem]))
 
 
-def _read(path: Path) -> bytes:
-    try:
-        # Opening a pipe would wait for ever.
-        if not path.is_file():
-            raise LevelError(
-                f"There is no map file {path} in {Path.cwd()}. "
-                "Check the name, or run from the folder that holds it."
-            )
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
+def _read(path: Path) -> str:
+    if not os.path.isfile(path):
         raise LevelError(
-            f"Cannot read {path}: {error.strerror}. Check its name and permissions."
-        ) from None
-    if len(data) > MAX_BYTES:
+            f"There is no map file {path} in {Path.cwd()}. "
+            "Check the name, or run from the folder that holds it."
+        )
+    if path.stat().st_size > MAX_BYTES:
         raise LevelError(f"{path} is too large for a map. Keep it under {MAX_BYTES // 1024} KB.")
-    return data
-
-
-def _decode(data: bytes, path: Path) -> str:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text: str | None
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        # Tiles are ASCII, so in an 8-bit code page only the comments can be misread.
-        text = None if wide else data.decode("cp1252", errors="replace")
-    if text is None or "\0" in text:
-        raise LevelError(f"{path} cannot be read as text. Save it as plain text in UTF-8.")
-    return text
+        return read_text(path)
+    except UsageError as error:
+        raise LevelError(str(error)) from None

@@ -1,7 +1,6 @@
 """Reads a gameplay test's file."""
 
 import sys
-import tomllib
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from ...engine import UsageError
 from ...engine.errors import nearest
 from ...engine.paths import shown_path
 from ...engine.spec import GameSpec
-from ...engine.text_files import is_text, read_text
+from ...engine.text_files import is_text, parse_toml, read_text
 from ...playback.paths import recording_path
 from ..bots.brief import Goal
 
@@ -66,11 +65,9 @@ def read_test(path: Path) -> GameplayTest:
 
 
 def parse_test(text: str, path: Path) -> GameplayTest:
+    table = parse_toml(unicodedata.normalize("NFC", text), path)
     try:
-        return _test(tomllib.loads(unicodedata.normalize("NFC", text)), path)
-    except tomllib.TOMLDecodeError as error:
-        slashes = " In a path, write / for each backslash." * ("\\" in text)
-        raise UsageError(f"{shown_path(path)} is not valid TOML: {error}.{slashes}") from None
+        return _test(table, path)
     except (RecursionError, ValueError):
         raise UsageError(
             f"{shown_path(path)} has a value too large to read. Is it a test?"

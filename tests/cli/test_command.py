@@ -105,7 +105,8 @@ def test_a_file_that_cannot_be_read_gets_one_message(sim, refusal, data, message
         ("[tool.sim]\nignore = 'a'", "a list"),
         ("[tool.sim]\ntimeout = 0", "above 0"),
         ("[tool.sim]\ncwd = 'nowhere'", "not a folder"),
-        ("[tool.sim", "Cannot read pyproject.toml"),
+        ("[tool.sim", "pyproject.toml is not valid TOML"),
+        ("[tool.sim]\ntimeout =\xa05", "line 2 has a non-breaking space"),
     ],
 )
 def test_a_wrong_setting_gets_one_message(sim, refusal, text, message):

@@ -71,8 +71,8 @@ def test_a_broken_map_is_named_by_line_and_column(
     ("content", "cause"),
     [
         (b"." * (MAX_BYTES + 1), "too large"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "cannot be read as text"),
-        (b"\xff\xfeP", "cannot be read as text"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "is not UTF-8 text"),
+        (b"\xff\xfeP", "is not UTF-8 text"),
     ],
     ids=["huge", "binary", "cut"],
 )
@@ -103,6 +103,15 @@ def test_a_level_that_is_not_there_is_refused(play: Any, play_map: Any, level: s
 def test_a_map_may_be_in_a_folder_below(play: Any, play_map: Any, level: str) -> None:
     Path("maps").mkdir()
     Path("maps/one.txt").write_text("P.E")
+    assert play(level).game.tiles == ("P.E",)
+
+
+@pytest.mark.parametrize("level", ["map:cave", "map:cave.txt", "map:cave.TXT"])
+@pytest.mark.parametrize("file", ["cave.TXT", "cave.txt"])
+def test_a_map_opens_whatever_the_case_of_its_suffix(
+    play: Any, play_map: Any, file: str, level: str
+) -> None:
+    Path(file).write_text("P.E")
     assert play(level).game.tiles == ("P.E",)
 
 
