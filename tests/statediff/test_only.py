@@ -126,6 +126,16 @@ def test_values_that_change_places_differ_even_if_other_links_change_places_with
     assert [each.field for each in found.differences] == ["p1.score", "p2.score"]
 
 
+def test_a_link_that_leads_back_under_one_name_is_still_followed_under_another():
+    def world(x):
+        maker = Unit(x=x)
+        maker.tool = Unit(maker=maker)
+        return snapshot(Thing(smiths=[maker, Unit(tool=maker.tool)])).data
+
+    assert not compare(world(0), world(1), only=["smiths[0].tool"])
+    assert compare(world(0), world(1), only=["smiths[*].tool"])
+
+
 def test_one_pattern_does_not_hide_what_another_covers():
     assert fields("s.score = 9", "world", "world.game.score") == ["world.game.score"]
 
