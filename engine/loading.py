@@ -44,6 +44,8 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
         self.compiled: list[CodeType] = []
+        #: Is called with each module's code, before that runs.
+        self.on_compiled: Callable[[CodeType], None] = lambda _: None
         #: The installed libraries that the game's own code has asked for.
         self.libraries: list[str] = []
         self.owns: Owns = cache(self._owns)
@@ -108,6 +110,7 @@ class OwnLoader(SourceFileLoader):
         self._code.compiled.append(compiled)
         # The source of a module that the run wrote is not on the disk, where a capture would look.
         without_source[self.path] = compiled
+        self._code.on_compiled(compiled)
         return compiled
 
 

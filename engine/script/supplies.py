@@ -14,12 +14,14 @@ from ..stand_ins.files import Files
 from ..stand_ins.patches import Patches
 from ..stand_ins.saves import Saves
 from . import groups, limits, timing
+from .answers import Answers
 from .audio import Mixer
 from .clock import GameClock
 from .display import Display
 from .event_queue import EventQueue
 from .input import Input
 from .music import Music
+from .person import Person
 
 
 class Cues(NamedTuple):
@@ -31,21 +33,40 @@ class Cues(NamedTuple):
     refuse: Callable[[BaseException], NoReturn]
 
 
+class Outside(NamedTuple):
+    """What the script is given of the world outside it. There is a person if there is a window."""
+
+    clock: GameClock
+    answers: Answers
+    person: Person | None
+
+
+class Supplies(NamedTuple):
+    input: Input
+    display: Display
+
+
 def supply(
-    patches: Patches, options: Options, code: OwnCode, clock: GameClock, cues: Cues
-) -> Input:
+    patches: Patches,
+    options: Options,
+    code: OwnCode,
+    outside: Outside,
+    cues: Cues,
+) -> Supplies:
+    clock, answers, person = outside
     groups.install(patches)
     saves = Saves(code.folder, options.saves, options.on_save, code.files)
     if options.shipped:
         saves.widen(options.shipped.folders, options.shipped.is_save)
     queue = EventQueue(clock, cues.on_look, cues.next_frame)
-    display = Display(patches, options.render == "yes", cues.next_frame, cues.refuse)
-    given = Input(patches, clock, queue, display)
+    has_window, keeps_picture = options.render == "yes", options.pixels or options.needs_picture
+    display = Display(patches, answers, has_window, keeps_picture, cues.next_frame, cues.refuse)
+    given = Input(patches, clock, queue, display, answers, person)
     timing.install(patches, clock, queue.post, cues.on_tick)
     chance.install(patches, random.Random(derive(options.seed, "entropy")))
     if pygame.mixer:
-        Music(patches, clock, queue.post)
+        Music(patches, clock, queue.post, is_heard=has_window)
         Mixer(patches, clock, queue.post)
     limits.install(patches, options.warn)
     Files(patches, options.disk, saves, is_script=True, is_in_child=bool(options.scratch))
-    return given
+    return Supplies(given, display)
