@@ -104,16 +104,11 @@ class _Sqlite:
 
         def execute(holder: Any, /, *arguments: Any, **options: Any) -> Any:
             sql = arguments[0] if arguments else None
-            if (
-                isinstance(sql, str)
-                and _MAY_NAME_FILE.search(sql)
-                and not this_thread.are_shims_off
-            ):
-                if (ours := _NAMES_FILE.sub(_through_us, sql)) != sql:
-                    self._add_function(
-                        holder.connection if isinstance(holder, self._cursor) else holder
-                    )
-                    arguments = (ours, *arguments[1:])
+            may_name_file = isinstance(sql, str) and _MAY_NAME_FILE.search(sql)
+            if may_name_file and not this_thread.are_shims_off:
+                is_cursor = isinstance(holder, self._cursor)
+                self._add_function(holder.connection if is_cursor else holder)
+                arguments = (_NAMES_FILE.sub(_through_us, arguments[0]), *arguments[1:])
             return real(holder, *arguments, **options)
 
         return execute

@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from types import BuiltinFunctionType
 from typing import Any
@@ -102,8 +102,9 @@ class Files:
                     asked[actual], given[key] = given[key], actual
             if not asked:
                 return real(*arguments, **options)
+            positional = [given.pop(index) for index in range(len(arguments))]
             try:
-                result = real(*map(given.pop, range(len(arguments))), **given)
+                result = real(*positional, **given)
             except Exception as error:
                 _hide_overlay(error, asked)
                 raise
