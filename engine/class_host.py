@@ -80,7 +80,9 @@ class ClassHost:
     def _shut_down(self, shutdown: Shutdown, code: OwnCode) -> None:
         """What the game saves on its way out must still go to the overlay, or be named."""
         self._loop = None
-        shutdown.run(reversed(code.loaded.values()), _THREADS_GRACE)
+        # Emptying the modules stops the game's threads, and one may be halfway through a real save.
+        modules = reversed(code.loaded.values()) if self._options.disk.folder else ()
+        shutdown.run(modules, _THREADS_GRACE)
 
     def _open_display(self, stack: contextlib.ExitStack) -> None:
         contract, render = self._contract, self._options.render

@@ -4,7 +4,6 @@ A file is copied into the overlay before its first change, and is then "taken": 
 truth of it and of all below it, even when nothing is there. Any other folder shows both layers.
 """
 
-import ast
 import contextlib
 import json
 import os
@@ -39,19 +38,6 @@ def _log(file: Path, entries: Iterable[str | list[str]]) -> None:
 
 def _is_library(path: str) -> bool:
     return "site-packages" in path or "dist-packages" in path or path.startswith(_PYTHONS)
-
-
-def _is_data(source: bytes) -> bool:
-    """Whether a module only gives plain names to literals, as `best = [120, 95]` does."""
-    try:
-        for line in ast.parse(source).body:
-            names = line.targets if isinstance(line, ast.Assign) else []
-            if not all(isinstance(name, ast.Name) and name.id[:2] != "__" for name in names):
-                return False
-            ast.literal_eval(line.value if isinstance(line, ast.Assign | ast.Expr) else line)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return False
-    return True
 
 
 class _Decoys:
@@ -114,10 +100,7 @@ class Overlay(RealDisk):
         if kind == stat.S_IFDIR and os.path.isdir(self._mirror(path)):
             return self._mirror(path)  # a finder lists a folder again only when its time changes
         # A recording must never choose code to run.
-        is_recorded = path in self._restored and kind == stat.S_IFREG
-        if is_recorded and not (path.endswith(".py") and _is_data(Path(actual).read_bytes())):
-            return path
-        return actual
+        return path if path in self._restored and kind == stat.S_IFREG else actual
 
     def as_seen(self, actual: str) -> str:
         """The game's path for one that the system gave, which may be in the scratch folder."""

@@ -121,6 +121,7 @@ def test_a_temporary_file_or_a_folder_that_is_there_copies_nothing_beside_it(sim
         os.makedirs("data", exist_ok=True)
         with tempfile.NamedTemporaryFile(dir="data") as file:
             file.write(b"x")
+        pygame.init()
         pygame.event.wait()
     """
     sim.write("main.py", script)
