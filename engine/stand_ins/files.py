@@ -173,6 +173,9 @@ def _hide_overlay(error: Exception, asked: dict[Any, Any]) -> None:
                 setattr(error, name, os.fspath(given))
         ours, theirs = os.fsdecode(actual), os.fsdecode(given)
         error.args = tuple(x.replace(ours, theirs) if type(x) is str else x for x in error.args)
+    for inner in error.args:  # where pygame wraps one error in another
+        if isinstance(inner, Exception):
+            _hide_overlay(inner, asked)
 
 
 def _rehash_supports() -> None:

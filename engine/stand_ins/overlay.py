@@ -82,10 +82,13 @@ class Overlay(RealDisk):
             self._restored.discard(path)
         elif access.is_write and not is_changed and kind == stat.S_IFDIR:
             actual = self._for_folder(path, access)
-        elif is_changed and kind is None and self._find(os.path.dirname(path))[1] == stat.S_IFREG:
-            actual = self._decoys.below_file
         if actual == path and is_plain and not access.is_write:
             return given
+        if kind is None and self._find(os.path.dirname(path))[1] == stat.S_IFREG:
+            actual = self._decoys.below_file
+        elif kind is None and not (access.is_write or os.path.isabs(given)) and folder is None:
+            with contextlib.suppress(ValueError):  # on another drive
+                actual = os.path.relpath(actual)  # pygame's error has other words for a whole path
         # After a name, a slash or a dot changes what the call does.
         last = os.path.basename(given)
         return os.path.join(actual, last[:1]) if last in ("", os.curdir, os.pardir) else actual

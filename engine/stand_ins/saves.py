@@ -66,6 +66,8 @@ class Saves:
                 self._folders.setdefault("/".join([*names[:depth], ""]), set()).add(name)
         self._is_save: Callable[[str, str], bool] = lambda *_: False
         self._met: set[str] = set()
+        #: The folders that were stored whole. Any other file that turns up in one is the run's own.
+        self._gone: tuple[str, ...] = ()
         #: The files that were asked for by a relative path, if that is to be told.
         self._relative: set[str] | None = None
 
@@ -122,10 +124,11 @@ class Saves:
             with lock, ToolWork():
                 if (is_going or not os.path.isabs(key)) and self._is_first(key):
                     self._on_save(key, b"")
+                self._gone += (key,) * (is_going and bool(key))
 
     def _is_first(self, key: str) -> bool:
         """Never in a fork of the game's, whose records would damage the recording."""
-        is_new = key not in self._met
+        is_new = key not in self._met and not key.startswith(self._gone)
         self._met.add(key)
         return is_new and os.getpid() == self._process
 
