@@ -28,7 +28,7 @@ from .results import Result
 from .scratch import Scratch, no_room, temporary_folder
 from .settings import Settings
 from .syncing import sync_file
-from .trials import with_trials
+from .trials import TrialOutput, with_trials
 
 #: A limit that the game has passed. It is given the frame, the stack and the game's folder.
 _Fault = Callable[[int, str, Path], Crash]
@@ -47,8 +47,14 @@ def supervise(
 ) -> Result:
     settings, hash_seed = prepare(settings)
     with destination.claimed(settings.record) if settings.record else contextlib.nullcontext():
-        start = partial(new_child, hash_seed=hash_seed, stdout=2 if prints_to_stderr else None)
-        return with_trials(settings, lambda each: run_child(each, start, progress))
+        start = partial(new_child, hash_seed=hash_seed)
+        with contextlib.closing(TrialOutput(2 if prints_to_stderr else 1)) as output:
+            result = with_trials(
+                settings, lambda each: run_child(each, partial(start, **output.next()), progress)
+            )
+            if result.avoided:
+                output.show_last()
+            return result
 
 
 def run_child(

@@ -1,9 +1,13 @@
 """Finds out by trial which keys and clicks make a script quit, and keeps the monkey off them."""
 
+import contextlib
+import shutil
+import tempfile
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
+from typing import IO, Any
 
 from ..engine.run import Listener, Step
 from .results import Result
@@ -31,6 +35,33 @@ class LastPresses(Listener):
         found = [(name, now.mouse) for now, was in pairs for name in sorted(now.held - was.held)]
         found += [(name, now.mouse) for now, was in pairs for name in sorted(was.held - now.held)]
         return tuple(found)
+
+
+class TrialOutput:
+    """What a script prints: the first run's is shown as it comes, and a trial's is held back."""
+
+    def __init__(self, stdout: int) -> None:
+        self._streams, self._is_first = {"stdout": stdout, "stderr": 2}, True
+        self._held: dict[str, IO[bytes]] = {}
+
+    def next(self) -> dict[str, Any]:
+        """The next run's streams, for `subprocess.Popen`."""
+        if self._is_first:
+            self._is_first = False
+            return {"stdout": 2} if self._streams["stdout"] == 2 else {}
+        self.close()
+        self._held = {name: tempfile.TemporaryFile() for name in self._streams}  # noqa: SIM115
+        return self._held
+
+    def show_last(self) -> None:
+        for name, held in self._held.items():
+            held.seek(0)
+            with contextlib.suppress(OSError), open(self._streams[name], "wb", closefd=False) as to:
+                shutil.copyfileobj(held, to)
+
+    def close(self) -> None:
+        for held in self._held.values():
+            held.close()
 
 
 def with_trials(settings: Settings, run: Callable[[Settings], Result]) -> Result:

@@ -28,3 +28,13 @@ def test_the_wheel_holds_every_file_under_one_import_name_and_runs_outside_the_c
     sim.game("import simreplay.engine; assert 'installed' in simreplay.engine.__file__")
     for game in ("game.py:Game", "simreplay.sample_game.game:Platformer"):
         assert sim.record(f"-game={game}", PYTHONPATH=str(sim.path / "installed"))["result"] == "ok"
+
+
+def test_pygame_installed_over_pygame_ce_is_noticed_and_the_repair_is_given(sim):
+    sim.game()
+    assert "warnings" not in sim.record(frames=1)
+    for name in "pygame", "pygame_ce":
+        metadata = f"Metadata-Version: 2.1\nName: {name.replace('_', '-')}\nVersion: 2.5.1\n"
+        sim.write(f"site/{name}-2.5.1.dist-info/METADATA", metadata)
+    (warning,) = sim.record(frames=1, PYTHONPATH=str(sim.path / "site"))["warnings"]
+    assert "uninstall -y pygame pygame-ce" in warning and "install pygame-ce==2.5.1" in warning

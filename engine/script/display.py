@@ -14,6 +14,7 @@ from ..stand_ins.in_place import original
 from ..stand_ins.patches import Patches
 from ..tool_work import ToolWork, shims
 from .answers import Answers
+from .mouse import point
 
 DEFAULT_DESKTOP = (1280, 720)
 _LARGEST_SIDE = 16384
@@ -26,7 +27,6 @@ _ASKED = {
     "get_num_displays": 1,
     "get_current_refresh_rate": 60,
     "get_desktop_refresh_rates": [60],
-    "get_window_position": (0, 0),
 }
 
 
@@ -66,6 +66,7 @@ class Display:
         self._hidden = None if has_window else HiddenWindow(patches)
         #: The flags are those that the game asked for.
         self._desktop, self._flags = DEFAULT_DESKTOP, 0
+        self._position = (0, 0)
         self._picture: pygame.Surface | None = None
         self.is_minimized = False
         for name in ("flip", "update"):
@@ -110,6 +111,7 @@ class Display:
 
         defaults: dict[str, Callable[..., Any]] = {
             "get_desktop_sizes": lambda: [self._desktop],
+            "get_window_position": lambda: self._position,
             "get_window_size": lambda: _surface().get_size(),
             "is_fullscreen": lambda: bool(_surface().get_flags() & pygame.FULLSCREEN),
             "mode_ok": lambda size, flags=0, depth=0, display=0: (
@@ -125,6 +127,10 @@ class Display:
         )
         patches.set_checked(pygame.Surface, None, get_flags=get_flags)
         patches.after(display, "toggle_fullscreen", toggled)
+        patches.after(display, "set_window_position", self._note_position)
+
+    def _note_position(self, *given: Any) -> None:
+        self._position = point(given)
 
     def _ask(self, real: Any, work_out: Any, default: Any, *given: Any, **options: Any) -> Any:
         default = work_out(*given, **options) if work_out else default

@@ -41,7 +41,7 @@ class Mouse:
         self._is_legacy = patches.is_legacy
 
         def set_pos(*place: Any) -> None:
-            self._position = _point(place)
+            self._position = point(place)
             self._warp(self._position)
 
         patches.set_checked(pygame.mouse, _check_set_pos, set_pos=set_pos)
@@ -102,15 +102,15 @@ class Mouse:
         return motion
 
 
-def _point(place: Any) -> Point:
-    """From the arguments of `set_pos`: two numbers, or one pair."""
-    x, y = place if len(place) != 1 else _point(place[0])
+def point(place: Any) -> Point:
+    """From the arguments of a function like `set_pos`: two numbers, or one pair."""
+    x, y = place if len(place) != 1 else point(place[0])
     return int(x + 0), int(y + 0)
 
 
 def _check_set_pos(real: Any, *place: Any) -> None:
     try:
-        _point(place)
+        point(place)
     except (TypeError, ValueError, RecursionError):
         real(*place)
     pygame.display.get_driver()  # which fails if there is no display

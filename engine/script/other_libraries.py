@@ -34,12 +34,14 @@ class OtherLibraries:
         self, patches: Patches, code: OwnCode, refuse: Callable[[UsageError], NoReturn]
     ) -> None:
         self._patches, self._code, self._refuse = patches, code, refuse
+        self._met: set[str] = set()
         sys.meta_path.insert(0, self)
         patches.stack.callback(sys.meta_path.remove, self)
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        if name not in _LOOPS:
+        if name not in _LOOPS or name in self._met:
             return
+        self._met.add(name)
         with ToolWork():
             files = {
                 path.stem: path for path in project_files(self._code.folder) if path.suffix == ".py"

@@ -20,6 +20,7 @@ _KINDS = {
     if kind in happenings.KINDS or kind.startswith(happenings.PASSED_ON)
     if not kind.startswith(("CONTROLLER_", "WINDOWPOS_"))  # which are no events
 }
+_MOST_WARPS = 3
 _OF_THE_MOUSE = (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
 
 
@@ -30,7 +31,7 @@ class Person:
         self.devices, self._closes = Devices(), 0
         #: Where the game last had the mouse, how far it has moved since, and whether it has at all.
         self._shown = self._motion = (0, 0)
-        self._has_moved = self._is_touch = False
+        self._has_moved = self._is_touch = self._is_warped = False
         was_started = pygame.display.get_init()
         window.check_display()
         pygame.joystick.init()
@@ -45,10 +46,7 @@ class Person:
 
     def pump(self) -> int:
         """How often the window has been closed so far."""
-        for event in pygame.event.get() if pygame.display.get_init() else ():
-            self._closes += event.type == pygame.QUIT
-            with contextlib.suppress(pygame.error):  # a joystick that has gone again already
-                self._handle(event)
+        self._handle_all(pygame.event.get() if pygame.display.get_init() else [])
         return self._closes
 
     def warp(self, position: Point) -> None:
@@ -56,17 +54,39 @@ class Person:
         with ToolWork():
             self.pump()
             self._shown = position
-            self.devices.mouse = position[0] + self._motion[0], position[1] + self._motion[1]
-            pygame.mouse.set_pos(self.devices.mouse)
+            for _ in range(_MOST_WARPS):
+                if not self._put(position[0] + self._motion[0], position[1] + self._motion[1]):
+                    break
+
+    def _put(self, x: int, y: int) -> bool:
+        """Returns whether the mouse moved just before it was put there, which SDL miscounts."""
+        (left, top), self.devices.mouse = self.devices.mouse, (x, y)
+        pygame.mouse.set_pos(x, y)
+        self._is_warped, events = True, pygame.event.get()
+        places = [each.pos if each.type == pygame.MOUSEMOTION else None for each in events]
+        arrival = places.index((x, y)) if (x, y) in places else 0
+        early = [place for place in places[:arrival] if place]
+        if early:
+            self._add_motion(early[-1][0] - left, early[-1][1] - top)
+            self._handle_all([each for each in events[:arrival] if each.type != pygame.MOUSEMOTION])
+            self.devices.mouse, self._is_warped, events = (x, y), False, events[arrival + 1 :]
+        self._handle_all(events)
+        return bool(early)
+
+    def _handle_all(self, events: list[pygame.event.Event]) -> None:
+        for event in events:
+            self._closes += event.type == pygame.QUIT
+            with contextlib.suppress(pygame.error):  # a joystick that has gone again already
+                self._handle(event)
 
     def _handle(self, event: pygame.event.Event) -> None:
         kind, devices = _KINDS.get(event.type), self.devices
         if kind == happenings.UNPLUGGED:
             self._events.append(happening(kind, joy=devices.number_of(event.instance_id)))
-        devices.handle(event)
         if event.type in _OF_THE_MOUSE:
             self._note_mouse(event)
-        elif kind == happenings.PLUGGED:
+        devices.handle(event)
+        if kind == happenings.PLUGGED:
             self._events.append(happening(kind, **devices.describe(devices.last_plugged)))
         # The wheel's usual turns are buttons 4 and 5.
         elif kind and kind != happenings.UNPLUGGED and not (kind == "MOUSEWHEEL" and event.y):
@@ -74,9 +94,17 @@ class Person:
 
     def _note_mouse(self, event: pygame.event.Event) -> None:
         self._is_touch |= bool(getattr(event, "touch", False))
-        if event.type == pygame.MOUSEMOTION and any(event.rel):
-            x, y = self._motion
-            self._motion, self._has_moved = (x + event.rel[0], y + event.rel[1]), True
+        if event.type != pygame.MOUSEMOTION:
+            return
+        motion, (left, top) = event.rel, self.devices.mouse
+        if self._is_warped and not any(motion):  # SDL counts nothing for the first event after it
+            motion = event.pos[0] - left, event.pos[1] - top
+        self._is_warped = False
+        if any(motion):
+            self._add_motion(*motion)
+
+    def _add_motion(self, x: int, y: int) -> None:
+        self._motion, self._has_moved = (self._motion[0] + x, self._motion[1] + y), True
 
     def _fields(self, kind: str, event: pygame.event.Event) -> dict[str, Any]:
         if kind in happenings.KINDS:

@@ -47,13 +47,10 @@ class Shutdown:
                 self._callbacks.pop()()
         if modules := [*modules]:
             self._stop_threads()
+        _collect()
         for module in modules:
-            # Objects go before the imports and functions that their finalizers use.
-            for name, value in reversed([*vars(module).items()]):
-                if not (name.startswith("__") or isinstance(value, ModuleType) or callable(value)):
-                    vars(module)[name] = value = None
-        with ToolWork(), shims(on=True):
-            gc.collect()
+            _clear(vars(module))
+        _collect()
 
     def _stop_threads(self) -> None:
         """No more of the game's code may run in a thread that is left, or it would meet None.
@@ -68,6 +65,23 @@ class Shutdown:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread), ctypes.py_object(stop)
                 )
+
+
+def _collect() -> None:
+    with ToolWork(), shims(on=True):
+        gc.collect()
+
+
+def _clear(variables: dict[str, Any]) -> None:
+    """Objects go before the imports, functions and earlier variables that their finalizers use."""
+    has_finalizer = any(isinstance(x, type) and "__del__" in vars(x) for x in variables.values())
+    for name in [*reversed(variables)]:
+        value = variables.get(name)
+        if not (name.startswith("__") or isinstance(value, ModuleType) or callable(value)):
+            may_be_in_cycle = gc.is_tracked(value)
+            variables[name] = value = None
+            if has_finalizer and may_be_in_cycle:
+                _collect()
 
 
 class _Frozen(BaseException):

@@ -100,3 +100,17 @@ def test_a_run_needs_no_standard_stream(sim, closed):
     close = {"preexec_fn": lambda: os.close(closed)}
     sim.run("-record=run", "-frames=5", "-monkey", "-render=no", popen=close)
     assert verify(game, "run").frames == 5
+
+
+def test_runs_that_die_keep_the_last_recording_that_ended_cleanly_until_another_does(sim):
+    sim.game("assert not fault\nif self.frame == 9 and 'KILL' in os.environ: os._exit(9)")
+    sim.record()
+    clean, previous = sim.recording.read_bytes(), sim.path / "recordings/run.previous.simrec"
+    for death in {"FAULT": "5"}, {"KILL": "1"}, {"FAULT": "6"}:
+        assert sim.record(code=3, **death)["last_clean"] == "recordings/run.previous.simrec"
+        assert previous.read_bytes() == clean
+    assert sim.json("info", "recordings/run.crashed.previous.simrec")["frames"] == 8
+    assert "ended cleanly is recordings/run.previous.simrec" in sim.run("info", "run")[0]
+    assert "last_clean" not in sim.record(frames=7)
+    sim.record(frames=8)
+    assert sim.json("info", str(previous))["frames"] == 7

@@ -63,6 +63,13 @@ def test_a_loop_of_format_1_replays():
     assert playback.hash == RECORDINGS["loop.simrec"][1]
 
 
+def test_a_script_replays_under_the_rules_that_it_was_recorded_under(released, sim):
+    shutil.copy(HERE / "shims.py", sim.path)
+    assert sim.json("info", "shims.simrec")["rules"] == 1
+    assert sim.json("-game=shims.py", "-playback=shims.simrec")["hash"] == "e216f7585f952ed1"
+    assert "integer" in sim.record("-game=shims.py", code=3)["crash"]["message"]
+
+
 def _keys(value, prefix=""):
     if isinstance(value, list):
         return {key for item in value for key in _keys(item, prefix)}

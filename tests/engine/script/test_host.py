@@ -227,3 +227,14 @@ def test_a_persons_waits_are_real_and_are_neither_a_hang_nor_a_flood_of_frames(s
     result = sim.json("-record=run", "-timeout=1", SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
     assert result["ending"] == "done" and result["frames"] < 40
     assert sim.json("-playback=run")["result"] == "match"
+
+
+def test_a_timestep_that_is_given_sets_the_frame_time_of_a_script_that_asks_for_less(sim, script):
+    script(loop="pass")
+    main = sim.path / "game/main.py"
+    main.write_text(main.read_text().replace("tick(50)", "tick(1000)"))
+    (warning,) = (each for each in sim.record(frames=600)["warnings"] if "-timestep" in each)
+    assert "600 frames made only" in warning
+    assert "-timestep" not in str(sim.record("-timestep=1/60", frames=600).get("warnings"))
+    assert sim.json("info", "run")["seconds"] == pytest.approx(10, abs=0.1)
+    assert sim.json("-playback=run")["result"] == "match"

@@ -1,3 +1,5 @@
+import pytest
+
 from simreplay.engine.script.monkey import mentioned
 
 MENU = """
@@ -62,3 +64,21 @@ def test_a_recorded_way_through_the_menu_hands_over_to_the_monkey(sim, script):
     )
     assert (result["result"], result["frames"], result["unreached"]) == ("ok", 900, [])
     assert "stopped changing" not in str(result) and sim.json("-playback=run")["compared"] == 900
+
+
+@pytest.mark.parametrize(
+    ("quits_on", "printed"),
+    [("frame > 100", ["start"]), ("event.key == pygame.K_q", ["start", "start", "late"])],
+)
+def test_a_trial_prints_only_if_it_is_the_run_that_is_kept(sim, script, quits_on, printed):
+    script(
+        "print('start')",
+        f"""
+        if any({quits_on} for event in pygame.event.get(pygame.KEYDOWN)):
+            sys.exit()
+        if frame == 399:
+            print("late")
+        """,
+    )
+    out, _ = sim.run("-frames=400", "-monkey", "-render=no", "-seed=7", "-keys=q,a,b,c,d")
+    assert [line for line in out.splitlines() if line in ("start", "late")] == printed
