@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import traceback
 from collections.abc import Iterator
 from types import FrameType
 from typing import NoReturn
@@ -73,12 +74,14 @@ class ScriptLoop:
                 self._swallowed.append(error)
             if shipped := self._options.shipped:
                 self._let_end(shipped)
+            errors = [*self._swallowed]
             try:
                 with ToolWork():
                     return self._conclude()
             finally:
                 self._ending = _RunOver()
                 if not shipped:
+                    _drop_locals(errors)
                     self._shutdown.run(reversed(self._code.loaded.values()))
 
     def _let_end(self, shipped: Shipped) -> None:
@@ -197,6 +200,13 @@ class ScriptLoop:
             )
         self._end_frame()
         return True
+
+
+def _drop_locals(errors: list[BaseException]) -> None:
+    """A traceback holds the script's variables, whose finalizers must run before the shims go."""
+    for error in errors:
+        traceback.clear_frames(error.__traceback__)
+        errors += [x for x in (error.__cause__, error.__context__) if x and x not in errors]
 
 
 def _fingerprint(surface: pygame.Surface | None) -> str | None:

@@ -4,13 +4,14 @@ import contextlib
 import importlib
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..tool_work import shims, this_thread
 from .disk import Access, RealDisk
-from .file_calls import path_text
+from .file_calls import is_tools_call, path_text
 from .in_place import original
 from .patches import Patches
 
@@ -53,7 +54,8 @@ def _install_dbm(patches: Patches, disk: RealDisk, module: Any, suffixes: tuple[
     real = original(module.open)
 
     def open_dbm(*arguments: Any, **options: Any) -> Any:
-        if this_thread.are_shims_off or not (arguments and (text := path_text(arguments[0]))):
+        text = path_text(arguments[0]) if arguments else None
+        if not text or is_tools_call(sys._getframe().f_back, patches.owns):
             return real(*arguments, **options)
         with shims(on=False):
             for suffix in suffixes:
@@ -76,7 +78,8 @@ class _Sqlite:
 
         def connect(connection: Any, /, *arguments: Any, **options: Any) -> None:
             given = arguments[0] if arguments else options.get("database")
-            if not this_thread.are_shims_off and (text := path_text(given)):
+            text = path_text(given)
+            if text and not is_tools_call(sys._getframe().f_back, patches.owns):
                 actual = self._resolve(os.fsdecode(text))
                 if arguments:
                     arguments = (actual, *arguments[1:])

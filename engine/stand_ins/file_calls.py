@@ -9,6 +9,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple
 
+from ..crash import Owns
+from ..tool_work import this_thread
 from .disk import Access
 
 #: Given a call's arguments, returns what it does to the path and whether it follows a link.
@@ -16,6 +18,8 @@ Intent = Callable[..., tuple[Access, bool]]
 
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _IMPORTERS = ("importlib._bootstrap_external", "_frozen_importlib_external", "zipimport", "runpy")
+_TOOL = f"{__name__.partition('.')[0]}."
+_LEGACY_SHIMS = f"{__package__}.legacy_files"
 
 
 def path_text(argument: object) -> str | bytes | None:
@@ -25,8 +29,26 @@ def path_text(argument: object) -> str | bytes | None:
     return text if text and not has_zero else None
 
 
+def _module(frame: FrameType | None) -> str:
+    return str(frame and frame.f_globals.get("__name__"))
+
+
 def is_import(caller: FrameType | None) -> bool:
-    return caller is not None and caller.f_globals.get("__name__") in _IMPORTERS
+    """`py_compile` borrows the import system's functions for files that the game asked for."""
+    return _module(caller) in _IMPORTERS and _module(caller and caller.f_back) != "py_compile"
+
+
+def is_tools_call(caller: FrameType | None, owns: Owns) -> bool:
+    """Not if it comes from the game's code within the tool's work, as a finalizer's may."""
+    if not this_thread.are_shims_off:
+        return False
+    while caller:
+        if (module := _module(caller)).startswith(_TOOL) and module != _LEGACY_SHIMS:
+            return True
+        if owns(caller.f_code.co_filename):
+            return False
+        caller = caller.f_back
+    return True
 
 
 class PathArgument(NamedTuple):

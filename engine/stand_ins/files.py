@@ -13,7 +13,7 @@ from ..import_hook import when_imported
 from ..tool_work import shims, this_thread
 from . import backstop, databases, legacy_files
 from .disk import Access, Disk, RealDisk
-from .file_calls import CALLS, Calls, PathArgument, is_import, path_text
+from .file_calls import CALLS, Calls, PathArgument, is_import, is_tools_call, path_text
 from .in_place import is_immutable, original, redirected
 from .listings import Listings
 from .overlay import Overlay
@@ -81,8 +81,12 @@ class Files:
                 self._patches.set(holder, **{name: shim if kind else Stand(shim)})
 
     def _shim(self, real: Any, paths: tuple[PathArgument, ...], is_file: bool) -> Any:
+        owns, is_look = self._patches.owns, paths[0].access is Access.LOOK
+
         def call(*arguments: Any, **options: Any) -> Any:
-            if this_thread.are_shims_off:
+            if this_thread.are_shims_off and is_look:  # it does no harm, and `owns` makes some
+                return real(*arguments, **options)
+            if is_tools_call(sys._getframe().f_back, owns):
                 return real(*arguments, **options)
             if is_file and (opener := options.get("opener", [*arguments[4:], None][0])) is not None:
                 return _open_by(opener, real, arguments, options)

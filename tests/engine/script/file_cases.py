@@ -242,7 +242,8 @@ def databases():
         yield database.execute("select 'attach x as y'").fetchall()
     for name in "copy.db", Path("real.db"), "file:other.db?mode=ro", ":memory:", "none/x.db":
         with contextlib.suppress(sqlite3.OperationalError):
-            with contextlib.closing(sqlite3.Connection(name, uri=True)) as database:
+            database = sqlite3.Connection(name, uri=True)
+            with contextlib.closing(database):
                 yield name, database.execute("select * from t").fetchall()
     for opened in shelve.open, dbm.dumb.open:
         for _ in range(2):

@@ -1,3 +1,10 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from simreplay.playback import record, verify
@@ -140,3 +147,117 @@ def test_a_path_that_is_given_by_keyword_does_not_reach_the_disk(sim, script):
     sim.write("game/a.txt", "a")
     before = files(sim)
     assert record(game, "run", frames=3).crash is None and files(sim) == before
+
+
+@pytest.mark.parametrize("where", ["-in-process=no", "-in-process"])
+@pytest.mark.parametrize(("end", "code"), [("pass", 0), ("sys.exit()", 0), ("1 / 0", 3)])
+def test_what_a_local_variable_saves_as_it_dies_does_not_reach_the_disk(
+    sim, script, where, end, code
+):
+    script(f"""
+        class Saver:
+            def __del__(self):
+                open("best.txt", "w").close()
+        def steps():
+            try:
+                yield
+            finally:
+                open("best.txt", "w").close()
+        def main():
+            saver, cycle, walk = Saver(), Saver(), steps()
+            cycle.me = cycle
+            next(walk)
+            for frame in range(9):
+                pygame.display.flip()
+                if frame == 2:
+                    {end}
+        main()
+    """)
+    sim.write("game/best.txt", "precious")
+    before = files(sim)
+    sim.record(where, frames=5, code=code)
+    assert files(sim) == before
+
+
+def test_the_games_code_has_the_overlay_even_when_a_capture_calls_it(sim, script):
+    script("""
+        import sqlite3
+        from simreplay.statediff import register
+        def read(span):
+            open("log.txt", "w").close(), sqlite3.connect("log.db").execute("vacuum")
+            return span.stop
+        register(range, read)
+        span = range(3)
+    """)
+    before = files(sim)
+    sim.record(frames=3)
+    assert files(sim) == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="changes a file through its descriptor")
+@pytest.mark.parametrize(
+    "write",
+    [
+        "os.fchmod(os.open('best.txt', os.O_RDONLY), 0)",
+        "os.utime(os.open('best.txt', os.O_RDONLY), (1, 1))",
+        "in_c(b'best.txt')",
+    ],
+)
+def test_a_write_that_would_pass_the_overlay_is_stopped_and_named(sim, script, write):
+    script(f"""
+        import ctypes
+        def in_c(name):
+            ctypes.pythonapi._Py_open(name, os.O_WRONLY | os.O_TRUNC)
+        try:
+            {write}
+        except PermissionError:
+            pass
+    """)
+    sim.write("game/best.txt", "precious")
+    before = os.stat("game/best.txt").st_ctime_ns
+    (warning,) = (line for line in sim.record(frames=3)["warnings"] if "stopped" in line)
+    assert re.match(r"A write to .*best.txt was stopped at .*main.py:\d", warning)
+    assert os.stat("game/best.txt").st_ctime_ns == before
+
+
+def test_bytecode_is_not_written_beside_a_module_that_the_script_loads_by_its_path(sim, script):
+    script("""
+        import importlib.util, py_compile
+        sys.dont_write_bytecode = False
+        spec = importlib.util.spec_from_file_location("mod", "mods/mod.py")
+        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+        py_compile.compile("mods/mod.py", doraise=True)
+    """)
+    sim.write("game/mods/mod.py", "")
+    before = files(sim)
+    assert not [line for line in sim.record(frames=3).get("warnings", ()) if "stopped" in line]
+    assert files(sim) == before
+
+
+def test_a_module_is_never_imported_from_a_recording(sim, script):
+    game = script("""
+        import scores
+        best = scores.best
+        open("scores.py", "w").write("best = 2")
+    """)
+    sim.write("game/scores.py", "best = 1")
+    record(game, "run", frames=3)
+    assert verify(game, "run").result == "match"
+    sim.write("game/scores.py", "best = 3")
+    assert verify(game, "run").result == "diverged"
+
+
+def test_a_recording_of_the_first_release_matches_and_now_changes_no_file(sim):
+    shutil.copytree(Path(__file__).parents[2] / "released/files", "game")
+    sim.write("game/best.txt", "5")
+    sim.write("game/scores.txt", "5")
+    before = files(sim)
+    assert sim.json("-game=game/saver.py", "-playback=game/saver.simrec")["result"] == "match"
+    assert files(sim) == before
+
+
+def test_a_run_in_this_process_leaves_its_file_functions_as_it_found_them(sim, matches):
+    matches("open('new.txt', 'w').close()", frames=2)
+    Path("real.txt").write_text("real")
+    assert subprocess.call([sys.executable, "-c", "open('real.txt')"]) == 0
+    assert os.stat in os.supports_dir_fd

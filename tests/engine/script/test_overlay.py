@@ -9,13 +9,23 @@ import sqlite3
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 SCRIPT = Path(__file__).with_name("file_cases.py")
 CASES = re.findall(r"@case\ndef (\w+)", SCRIPT.read_text(encoding="utf-8"))
 TREE = {"old.txt": "old", "data/a.txt": "a", "data/deep/c.txt": "c"}
+CLASS_GAME = """
+import file_cases
+
+class Game:
+    def __init__(self, setup):
+        self.x = 0
+
+    def update(self, inputs, dt):
+        file_cases.main()
+"""
+SIM = sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses links, forks and dir_fd")
 
@@ -45,22 +55,37 @@ def printed(*command):
     return dict(json.loads(line[2:]) for line in done.stdout.splitlines() if line[:2] == "= ")
 
 
+def printed_by_sim(script, *flags):
+    return printed(*SIM, f"-game={script}", *flags)
+
+
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
-    root = tmp_path_factory.mktemp("overlay").resolve()
-    plain = printed(sys.executable, plant(root / "real"))
-    sim = Path(sys.executable).with_name("sim"), f"-game={plant(root / 'game')}"
-    before, name = condition(root / "game"), root / "run.simrec"
-    recorded = printed(*sim, f"-record={name}", "-render=no")
-    replayed = printed(*sim, f"-playback={name}", "-in-process")
-    return SimpleNamespace(**locals(), after=condition(root / "game"))
+def plain(tmp_path_factory):
+    return printed(sys.executable, plant(tmp_path_factory.mktemp("plain")))
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_a_script_finds_in_the_overlay_what_plain_python_finds_on_the_disk(runs, case):
-    assert runs.recorded[case] == runs.plain[case]
-    assert runs.replayed[case] == runs.plain[case]
+def test_a_headless_run_finds_what_plain_python_does_and_changes_no_file(sim, plain):
+    script = plant(sim.path / "game")
+    before = condition(sim.path / "game")
+    assert printed_by_sim(script, "-record=run", "-render=no") == plain
+    assert printed_by_sim(script, "-playback=run", "-in-process") == plain
+    assert condition(sim.path / "game") == before
 
 
-def test_none_of_that_changes_a_real_file_or_its_mode_or_time(runs):
-    assert runs.after == runs.before
+def test_so_does_the_playback_of_a_persons_play_on_the_disk_as_that_left_it(sim, plain):
+    script = plant(sim.path / "game")
+    assert printed_by_sim(script, "-record=run", "-render=yes") == plain
+    before = condition(sim.path / "game")
+    assert (sim.path / "game/copies/new.txt") in before
+    assert printed_by_sim(script, "-playback=run") == plain
+    assert condition(sim.path / "game") == before
+
+
+def test_so_does_a_class_game_with_writes_scratch(sim, plain):
+    plant(sim.path / "game")
+    sim.write("game/game.py", CLASS_GAME)
+    before = condition(sim.path / "game")
+    assert (
+        printed_by_sim("game/game.py:Game", "-writes=scratch", "-render=no", "-frames=1") == plain
+    )
+    assert condition(sim.path / "game") == before
