@@ -113,7 +113,10 @@ class Recording:
     def check_has_frames(self) -> None:
         """A file that is cut before frame 1 would match whatever the game does."""
         if not (self.frames or self.ending or self.crash):
-            raise _cut_short(self.file)
+            raise UsageError(
+                f"{self.file.name} is cut off before frame 1, so it has no play to compare.\n"
+                "Record it, or copy it, again."
+            )
 
     def close(self) -> None:
         self.file.close()

@@ -77,11 +77,7 @@ def compare_recordings(first: Path, second: Path, scope: Scope, any_games: bool)
             for path in (first, second)
         )
         for side in (a, b):
-            if not (side.frames or side.ending or side.crash):
-                raise UsageError(
-                    f"{side.file.name} is cut off before frame 1, so it has no play to compare.\n"
-                    "Record it, or copy it, again."
-                )
+            side.check_has_frames()
         if not any_games:
             check_same_game(a, b)
         if scope.only and a.header.slim and b.header.slim:

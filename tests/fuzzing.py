@@ -310,6 +310,7 @@ class Targets:
             (Kind.SAVE, b'"save.txt"\0abc'),
             (Kind.INPUT, json.dumps(INPUTS[0] | INPUTS[1] | INPUTS[2]).encode()),
             (Kind.LAG, b"[1,500]"),
+            (Kind.LATE, b'["ANSWER",{"question":"zone","asked":0,"answer":"[[0,1]]"}]'),
             (Kind.MESSAGES, json.dumps(MESSAGES).encode()),
             (Kind.STATE, full_state(snapshot({"a": 1}).data)),
             (Kind.CRASH, json.dumps(CRASH).encode()),

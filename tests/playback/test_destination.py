@@ -110,7 +110,7 @@ def test_runs_that_die_keep_the_last_recording_that_ended_cleanly_until_another_
         assert sim.record(code=3, **death)["last_clean"] == "recordings/run.previous.simrec"
         assert previous.read_bytes() == clean
     assert sim.json("info", "recordings/run.crashed.previous.simrec")["frames"] == 8
-    assert "ended cleanly is recordings/run.previous.simrec" in sim.run("info", "run")[0]
+    assert "last clean    recordings/run.previous.simrec" in sim.run("info", "run")[0]
     assert "last_clean" not in sim.record(frames=7)
     sim.record(frames=8)
     assert sim.json("info", str(previous))["frames"] == 7

@@ -68,7 +68,7 @@ def test_a_file_cut_at_any_byte_opens_to_its_last_whole_frame(sim, data):
     for size in range(len(data) + 1):
         Path("cut.simrec").write_bytes(data[:size])
         kinds = [kind for kind, _, end in records if end <= size]
-        if Kind.STATE not in kinds:
+        if kinds.count(Kind.STATE) < 2:
             with pytest.raises(UsageError, match=r"empty|cut off"):
                 verify(Dice, "cut.simrec")
             continue

@@ -59,7 +59,10 @@ class Hero:
         if self.x > self.wall + best:
             raise IndexError("walked off the map")
 """
-PRESS_F8 = "pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_F8))"
+# What the game itself posts is no input, so this goes to the real queue.
+PRESS_F8 = """\
+from simreplay.engine.stand_ins.in_place import original
+original(pygame.event.post)(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_F8))"""
 
 
 @pytest.fixture(autouse=True)
@@ -111,11 +114,8 @@ def test_an_abort_is_packed_at_the_next_start_and_only_then(sim):
 
 
 def test_the_hotkey_packs_at_once_and_its_notice_is_no_part_of_the_game(sim):
-    # What the game itself posts is no input, so this keeps hold of the real queue.
-    sim.write(
-        "main.py", "import pygame; vars(pygame).setdefault('real', pygame.event.post)\n" + MAIN
-    )
-    said = play(sim, 30, DO=PRESS_F8.replace("pygame.event.post", "pygame.real"))
+    sim.write("main.py", MAIN)
+    said = play(sim, 30, DO=PRESS_F8)
     (report,) = made("*.zip")
     assert (
         str(report) in said and "made this report" in zipfile.Path(report, "report.md").read_text()

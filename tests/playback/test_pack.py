@@ -103,7 +103,9 @@ def test_a_home_folder_in_a_loops_input_is_taken_out_and_put_back(sim):
 
 def test_a_home_folder_in_a_save_file_that_is_not_text_is_warned_of(sim):
     (sim.path / "save.bin").write_bytes(pickle.dumps("/home/ann/x"))
-    sim.write("main.py", "import pygame\nopen('save.bin').close()\npygame.event.wait()")
+    sim.write(
+        "main.py", "import pygame\nopen('save.bin').close()\npygame.init()\npygame.event.wait()"
+    )
     sim.record("-game=main.py", frames=2)
     assert "save.bin holds a home folder" in sim.json("pack", "run")["warnings"][0]
 

@@ -1,5 +1,6 @@
 """`-sync`, and the file that a power loss leaves."""
 
+import contextlib
 import errno
 import os
 import re
@@ -9,6 +10,7 @@ import pytest
 
 from simreplay.engine import UsageError
 from simreplay.playback import record, verify
+from simreplay.playback.recording import Recording
 
 CALLS = []
 
@@ -56,8 +58,8 @@ def test_each_input_is_on_the_disk_before_its_update_and_each_state_after(
     kept = set()
     for size in sizes:
         (sim.path / "cut.simrec").write_bytes(data[:size])
-        result = verify(Counter, "cut.simrec")
-        kept.add((result.frames, result.compared))
+        with contextlib.closing(Recording(sim.path / "cut.simrec")) as recording:
+            kept.add((recording.inputs, recording.frames))
     assert kept == {(0, 0), (1, 0), (1, 1), (2, 1), (2, 2), (3, 2), (3, 3)}
 
 

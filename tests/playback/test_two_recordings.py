@@ -82,7 +82,7 @@ def test_the_command_names_platform_and_code_and_refuses_other_games(sim, monkey
 
 
 def test_arguments_that_differ_only_in_where_they_are_split_are_told_apart(sim):
-    sim.write("main.py", "import pygame\npygame.event.wait()")
+    sim.write("main.py", "import pygame\npygame.init()\npygame.event.wait()")
     flags = "-game=main.py", "-render=no", "-frames=1", "-seed=1"
     sim.run(*flags, "-record=a.simrec", "--", "big map")
     sim.run(*flags, "-record=b.simrec", "--", "big", "map")

@@ -18,7 +18,7 @@ def cases(suite):
 
 
 class Passes(unittest.TestResult):
-    def addSuccess(self, test):  # noqa: N802
+    def addSuccess(self, test):
         print("\npassed", json.dumps(test.id()), flush=True)
 
 
