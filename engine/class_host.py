@@ -72,7 +72,8 @@ class ClassHost:
             patches, options.disk, Reads(code), is_script=False, is_in_child=bool(options.scratch)
         )
         if options.disk.folder or options.is_replay:
-            shutdown = Shutdown(patches, ends_process=bool(options.scratch))
+            # Under the current rules, whose shim no state can tell from the real `atexit`.
+            shutdown = Shutdown(Patches(stack, code.owns), ends_process=bool(options.scratch))
             stack.callback(self._shut_down, shutdown, code)
         self.collector = Collector(patches, code, self.set_up_frames)
         self.collector.begin_set_up()

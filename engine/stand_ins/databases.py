@@ -89,7 +89,7 @@ class _Sqlite:
 
         patches.set(sqlite.Connection, __init__=connect)
         for kind in (sqlite.Connection, sqlite.Cursor):
-            for name in ("execute", "executescript"):
+            for name in ("execute", "executemany", "executescript"):
                 patches.set(kind, **{name: self._executing(getattr(kind, name))})
 
     def _resolve(self, database: Any) -> Any:
@@ -106,12 +106,12 @@ class _Sqlite:
         """`ATTACH` and `VACUUM INTO` name a file by any expression, so SQLite passes it to us."""
 
         def execute(holder: Any, /, *arguments: Any, **options: Any) -> Any:
-            sql = arguments[0] if arguments else None
-            may_name_file = isinstance(sql, str) and _MAY_NAME_FILE.search(sql)
-            if may_name_file and not this_thread.are_shims_off:
+            sql = arguments[0] if arguments and isinstance(arguments[0], str) else ""
+            ours = _NAMES_FILE.sub(_through_us, sql) if _MAY_NAME_FILE.search(sql) else sql
+            if ours != sql and not this_thread.are_shims_off:
                 is_cursor = isinstance(holder, self._cursor)
                 self._add_function(holder.connection if is_cursor else holder)
-                arguments = (_NAMES_FILE.sub(_through_us, arguments[0]), *arguments[1:])
+                arguments = (ours, *arguments[1:])
             return real(holder, *arguments, **options)
 
         return execute

@@ -34,7 +34,7 @@ class Files:
             patches.outlasting_the_run() if outlasts else contextlib.nullcontext(),
             shims(on=False),
         ):
-            # With rules of today, since the shims go in place for an old recording too.
+            # Under the current rules, since an old recording's writes must be caught too.
             self._patches = Patches(patches.stack, patches.owns)
             overlay = legacy_files.LegacyOverlay if patches.is_legacy and is_script else Overlay
             self._disk = overlay(disk, saves) if disk.folder else RealDisk(disk, saves)

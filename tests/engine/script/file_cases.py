@@ -239,6 +239,7 @@ def databases():
         database.execute("insert into t values (2)")
         database.execute("attach ? as other", ["other.db"])
         database.executescript("create table other.t (n); vacuum into 'copy.db'")
+        database.executemany("vacuum into ?", [["twin.db"]])
         yield database.execute("select 'attach x as y'").fetchall()
     for name in "copy.db", Path("real.db"), "file:other.db?mode=ro", ":memory:", "none/x.db":
         with contextlib.suppress(sqlite3.OperationalError):
