@@ -4,12 +4,14 @@ import contextlib
 import inspect
 import sys
 from collections.abc import Iterator
-from types import FrameType
-from typing import Any
+from types import CodeType
 
 from ..statediff.origins import nested_code
 from .loading import OwnCode
 from .paths import shown_path
+
+#: How many times as long a frame may take while it is measured.
+SLOWDOWN = 1 if sys.version_info >= (3, 12) else 4
 
 
 class Coverage:
@@ -19,16 +21,30 @@ class Coverage:
 
     @contextlib.contextmanager
     def measured(self) -> Iterator[None]:
-        add, before = self._reached.add, sys.getprofile()
+        add = self._reached.add
+        if sys.version_info >= (3, 12):  # where a function costs nothing after its first call
+            monitoring, event = sys.monitoring, sys.monitoring.events.PY_START
+            tool = next(number for number in (3, 4, 1) if monitoring.get_tool(number) is None)
 
-        def on_event(frame: FrameType, event: str, argument: Any) -> None:
-            add(id(frame.f_code))
+            def on_start(code: CodeType, offset: int) -> object:
+                add(id(code))
+                return monitoring.DISABLE
 
-        sys.setprofile(on_event)
-        try:
-            yield
-        finally:
-            sys.setprofile(before)
+            monitoring.use_tool_id(tool, "simreplay")
+            monitoring.register_callback(tool, event, on_start)
+            monitoring.set_events(tool, event)
+            try:
+                yield
+            finally:
+                monitoring.set_events(tool, 0)
+                monitoring.free_tool_id(tool)
+        else:
+            before = sys.getprofile()
+            sys.setprofile(lambda frame, event, argument: add(id(frame.f_code)))
+            try:
+                yield
+            finally:
+                sys.setprofile(before)
 
     def unreached(self) -> tuple[str, ...]:
         found = sorted(

@@ -49,6 +49,7 @@ class Pulse(Listener):
         words[_BEGUN], words[_BUSY], self._dt = step.frame, 1, step.dt
 
     def after(self, frame: Frame) -> None:
+        self._words[_BEATS] += 1  # first, or set-up's time would be held against a frame's limit
         self._words[_HASH], self._words[_FINISHED] = frame.snapshot.hash, frame.number + 1
         self._floats[_SECONDS] += self._dt
 

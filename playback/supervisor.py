@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ..engine import UsageError
+from ..engine import UsageError, coverage
 from ..engine.crash import Crash
 from ..engine.own_files import owns
 from . import death, destination
@@ -103,17 +103,19 @@ def _watch(
     beats, stretch, last = pulse.beats, pulse.tool_stretch, time.monotonic()
     stuck = working = stopping = 0.0
     memory = tools_memory = 0
+    timeout = settings.timeout * (coverage.SLOWDOWN if settings.coverage else 1)
     while not _ends_within(child, _POLL):
         now = time.monotonic()
         tick, last = min(now - last, _LONGEST_TICK), now
-        is_same_stretch = stretch is not None and stretch == pulse.tool_stretch
-        stretch = pulse.tool_stretch
-        stuck = stuck + tick * (stretch is None) if pulse.beats == beats else 0.0
+        limit = timeout * (SET_UP_ALLOWANCE if pulse.is_setting_up else 1)
+        stretch_before, stretch = stretch, pulse.tool_stretch
+        is_same_stretch = stretch is not None and stretch == stretch_before
+        is_games_time = stretch is None and stretch_before is None
+        stuck = stuck + tick * is_games_time if pulse.beats == beats else 0.0
         working = working + tick if is_same_stretch and beats is not None else 0.0
         stopping = stopping + tick if pulse.is_stopped else 0.0
         beats = pulse.beats
         progress(pulse.finished or 0, pulse.total)
-        limit = settings.timeout * (SET_UP_ALLOWANCE if pulse.is_setting_up else 1)
         if beats is not None and stuck > limit:
             _ask_for_stack(child, pulse)
             return partial(death.hang, limit)

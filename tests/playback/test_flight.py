@@ -61,8 +61,9 @@ class Hero:
 """
 # What the game itself posts is no input, so this goes to the real queue.
 PRESS_F8 = """\
-from simreplay.engine.stand_ins.in_place import original
-original(pygame.event.post)(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_F8))"""
+from simreplay.engine.tool_work import shims
+with shims(on=False):
+    pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_F8))"""
 
 
 @pytest.fixture(autouse=True)

@@ -31,6 +31,23 @@ def test_a_slow_capture_is_no_hang(sim, in_capture):
     assert sim.json("-playback=run", "-timeout=1")["result"] == "match"
 
 
+def test_the_time_of_set_up_is_not_held_against_a_frames_limit(sim):
+    """What follows the end of frame 0 is slow enough for the supervisor to look meanwhile."""
+    sim.write(
+        "game.py",
+        """
+        import time
+        class Game:
+            size = 8, 8
+            def __init__(self, setup): time.sleep(2)
+            def update(self, inputs, dt): pass
+            def draw(self, surface): time.sleep(0.3)
+        """,
+    )
+    flags = "-game=game.py:Game", "-render=offscreen", "-frames=1", "-timeout=1"
+    assert sim.json(*flags)["result"] == "ok"
+
+
 @pytest.mark.parametrize("fault", ["1 / 0", "os.kill(os.getpid(), 11)"])
 def test_an_exception_or_a_signal_in_a_capture_is_reported_as_the_tools(sim, in_capture, fault):
     in_capture(fault)
