@@ -43,7 +43,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _may_be_gameplay(path: Path) -> bool:
-    return path.suffix.lower() == ".toml" and path.name != "pyproject.toml"
+    return path.suffix.lower() == ".toml" and path.name.lower() != "pyproject.toml"
 
 
 def _refuse_gameplay(path: os.PathLike[str]) -> None:

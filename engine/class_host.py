@@ -68,12 +68,10 @@ class ClassHost:
         options = self._options
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
-        Files(
-            patches, options.disk, Reads(code), is_script=False, is_in_child=bool(options.scratch)
-        )
+        Files(patches, options.disk, Reads(code), is_script=False, is_in_child=options.is_in_child)
         if options.disk.folder or options.is_replay:
             # Under the current rules, whose shim no state can tell from the real `atexit`.
-            shutdown = Shutdown(Patches(stack, code.owns), ends_process=bool(options.scratch))
+            shutdown = Shutdown(Patches(stack, code.owns), options.is_in_child)
             stack.callback(self._shut_down, shutdown, code)
         self.collector = Collector(patches, code, self.set_up_frames)
         self.collector.begin_set_up()

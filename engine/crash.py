@@ -4,6 +4,7 @@ import os
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from types import FrameType
 
 from .errors import UsageError
 from .paths import shown_path
@@ -117,6 +118,13 @@ def is_tools_fault(stack: Sequence[traceback.FrameSummary], owns: Owns) -> bool:
         if file.startswith(_TOOLS_WORK):
             return True
     return False
+
+
+def innermost_own(frame: FrameType | None, owns: Owns) -> FrameType | None:
+    """The nearest call of the game's own code, from this frame outwards."""
+    while frame and not owns(frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame
 
 
 def describe_place(error: BaseException, owns: Owns) -> str:

@@ -47,7 +47,7 @@ def is_plain(value: object) -> bool:
 
 
 def is_valid(kind: Any, fields: dict[str, Any]) -> bool:
-    """Raises ValueError, TypeError or AttributeError for some that are not."""
+    """An invalid event may also raise ValueError, TypeError or AttributeError."""
     if kind not in KINDS:
         names_fit = len(fields) <= _MOST_FIELDS and not {"kind", "type"} & {*fields}
         return kind.startswith(PASSED_ON) and names_fit and all(map(is_plain, fields.values()))

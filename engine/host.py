@@ -78,6 +78,10 @@ class Options:
     #: Is called before any of the game's code runs.
     on_code: Callable[[OwnCode], None] = lambda _: None
 
+    @property
+    def is_in_child(self) -> bool:
+        return self.scratch is not None
+
 
 class Host(Protocol):
     code: OwnCode

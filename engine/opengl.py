@@ -27,7 +27,7 @@ class HiddenWindow:
         patches.after(pygame.display, "gl_set_attribute", self._attributes.__setitem__)
 
     def open(self) -> None:
-        """The game is then to pass `pygame.HIDDEN`."""
+        """The caller must then add `pygame.HIDDEN` to the window's flags."""
         if not self.is_open:
             with ToolWork():
                 self._change_driver()
@@ -41,13 +41,14 @@ class HiddenWindow:
         os.environ.update(headless.own_video_driver)
         try:
             window.check_display()
-            if display.get_driver() == "dummy":
-                raise UsageError
+            has_display = display.get_driver() != "dummy"
         except UsageError:
+            has_display = False
+        if not has_display:
             raise UsageError(
                 "The game uses OpenGL, which needs a display.\n"
                 "Run sim on a desktop, or under Xvfb, as in: xvfb-run sim ..."
-            ) from None
+            )
         # Shutting the display has reset all of these.
         display.set_caption(*caption or ["pygame window"])
         for attribute, value in self._attributes.items():
@@ -70,6 +71,6 @@ def gl_picture(size: tuple[int, int]) -> pygame.Surface:
 
 
 def drawn_on(display: pygame.Surface) -> pygame.Surface:
-    """Only a window that we have hidden is known to be the game's OpenGL, and no renderer's."""
+    """The display surface, or what OpenGL has drawn if it is an OpenGL window."""
     is_opengl = display.get_flags() & pygame.OPENGL and pygame.display.get_driver() != "dummy"
     return gl_picture(display.get_size()) if is_opengl else display

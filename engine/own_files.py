@@ -5,7 +5,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-_INSTALLED = ("site-packages", "dist-packages")
+INSTALLED = ("site-packages", "dist-packages")
 
 
 def owns(folder: Path, file: str) -> bool:
@@ -16,7 +16,7 @@ def owns(folder: Path, file: str) -> bool:
     path, python = Path(file).resolve(), Path(sysconfig.get_path("stdlib")).resolve()
     in_python = path.is_relative_to(python) and not folder.is_relative_to(python)
     parts = name.split("/") if path.is_relative_to(folder) else path.parts
-    return not in_python and not any(part in _INSTALLED for part in parts)
+    return not in_python and not any(part in INSTALLED for part in parts)
 
 
 def name_within(folder: Path, file: str) -> str | None:
@@ -53,7 +53,7 @@ def _project_folders(folder: Path) -> list[str]:
     found = [folder]
     for parent in folder.parents:
         is_inside = (found[-1] / "__init__.py").is_file() or "src" in (found[-1].name, parent.name)
-        if not is_inside or parent.name in _INSTALLED or is_general(parent):
+        if not is_inside or parent.name in INSTALLED or is_general(parent):
             break
         found.append(parent)
     return [str(folder) for folder in found if folder.name]
@@ -65,7 +65,7 @@ def project_files(folder: Path, made: Sequence[Path] = ()) -> Iterator[Path]:
         folders[:] = sorted(
             name
             for name in folders
-            if not (name.startswith(".") or name in (*_INSTALLED, "__pycache__", "node_modules"))
+            if not (name.startswith(".") or name in (*INSTALLED, "__pycache__", "node_modules"))
             and not Path(parent, name, "pyvenv.cfg").exists()
             and Path(parent, name) not in made
         )

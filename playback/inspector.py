@@ -1,6 +1,5 @@
 """Looks over each frame for what the user should be told, match or no match."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -19,6 +18,7 @@ from .surroundings import library_versions
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _SAMPLE_EVERY = 10  # frames
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
+_FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
 _FEW_FIELDS = 5000
 _BRIEF = 0.004  # seconds a frame: less than at any rate that a screen shows
 _COSTLY = 0.0005  # seconds a frame, below which capturing is not worth a word
@@ -38,8 +38,10 @@ class Inspector(Listener):
         self._is_finite = True
         self._largest = b""
         self._samples: list[int] | None = [] if settings.monkey else None
-        #: Of game time, if the game sets its own rate and -timestep could set another.
-        self._seconds = 0.0 if settings.monkey and not settings.forces_timestep else math.inf
+        self._seconds = 0.0
+        self._suggests_timestep = (
+            host.sets_own_rate and settings.monkey and not settings.forces_timestep
+        )
         self._frames, self._capturing, self._started = 0, 0.0, time.perf_counter()
         self.warnings: list[str] = []
         self.uncompared: dict[tuple[str, str], Uncompared] = {}
@@ -107,16 +109,14 @@ class Inspector(Listener):
                 "The state has next to no fields, so a match means little. See sim info -fields."
             )
         self._check_alive()
-        if (
-            self._host.sets_own_rate
-            and self._frames >= 100
-            and self._seconds < self._frames * _BRIEF
-        ):
+        if self._frames < _FEWEST_FRAMES:
+            return
+        if self._suggests_timestep and self._seconds < self._frames * _BRIEF:
             self.warn(
                 f"The game's {self._frames} frames made only {self._seconds:.1f} s of play. Pass "
                 "-timestep=1/60 to make each frame last that long."
             )
-        if self._frames >= 100 and self._capturing > max(elapsed / 2, _COSTLY * self._frames):
+        if self._capturing > max(elapsed / 2, _COSTLY * self._frames):
             self._name_cost(self._capturing / elapsed)
 
     def _check_alive(self) -> None:

@@ -35,7 +35,7 @@ from .rig import Rig, Stage
 from .settings import Settings
 from .trials import LastPresses
 from .verifier import Verifier
-from .writes import Writes, disk_for
+from .writes import WriteLog, disk_for
 
 leave_out(Emitter)
 
@@ -55,7 +55,7 @@ class Parent:
 
 def run_here(settings: Settings, pulse: Pulse, parent: Parent) -> Result:
     """Runs prepared settings, and leaves the process as it found it."""
-    writes = Writes()
+    writes = WriteLog()
     with contextlib.ExitStack() as stack:
         stack.enter_context(counted_in(pulse.tool_work))
         recording = None
@@ -95,7 +95,7 @@ class _Session:
         pulse: Pulse,
         parent: Parent,
         stack: contextlib.ExitStack,
-        writes: Writes,
+        writes: WriteLog,
     ) -> None:
         self._settings, self._recording, self._writes = settings, recording, writes
         self._pulse, self._parent, self._rig = pulse, parent, settings.rig or Rig()

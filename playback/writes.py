@@ -23,7 +23,7 @@ def disk_for(settings: Settings, scratch: Path | None, stack: contextlib.ExitSta
     return Disk((scratch or stack.enter_context(temporary_folder())) / "overlay", scratch)
 
 
-def _condition(path: str) -> tuple[int, ...] | None:
+def _signature(path: str) -> tuple[int, ...] | None:
     try:
         found = os.lstat(path)
     except OSError:
@@ -31,13 +31,13 @@ def _condition(path: str) -> tuple[int, ...] | None:
     return found.st_ino, found.st_mode, found.st_size, found.st_mtime_ns
 
 
-class Writes:
+class WriteLog:
     """The real files that a playback changes, and the writes that the backstop stops."""
 
     def __init__(self) -> None:
         self.on_news: Callable[[], None] = lambda: None
         self._process = os.getpid()
-        #: Each real file that was about to be written, with its name and its condition until then.
+        #: Each real file that was about to be written, with its name and its signature until then.
         self._before: dict[str, tuple[str, tuple[int, ...] | None]] = {}
         self._stopped: list[str] = []
 
@@ -50,14 +50,14 @@ class Writes:
         changed = (
             name
             for path, (name, before) in self._before.copy().items()
-            if not is_final or _condition(path) != before
+            if not is_final or _signature(path) != before
         )
         warnings = tuple(dict.fromkeys((*result.warnings, *self._stopped)))
         return replace(result, changed_files=tuple(sorted(changed)), warnings=warnings)
 
     def _on_file(self, use: FileUse) -> None:
         if use.is_write and use.path not in self._before and not is_device(use.path):
-            self._before[use.path] = shown_path(use.path), _condition(use.path)
+            self._before[use.path] = shown_path(use.path), _signature(use.path)
             self._tell(len(self._before))
 
     def _on_stopped(self, warning: str) -> None:

@@ -1,7 +1,6 @@
 """Finds the map that a level's name stands for, and reads its file if it has one."""
 
 import os
-import re
 from pathlib import Path, PureWindowsPath
 
 from simreplay.engine import LevelError, UsageError, read_text
@@ -55,12 +54,14 @@ def _own_map(name: str) -> Path:
             f"The level {'map:' + name!r} does not name a file within the current folder. "
             "Use map:NAME for NAME.txt, with no absolute path and no '..'."
         )
-    given = path.as_posix()
-    stem = re.sub(r"(?i)\.txt$", "", given)
-    # Windows and macOS take these for one file, and a map made there must open on Linux too.
-    names = [given.removesuffix(".txt") + ".txt", *[given] * (given != stem)]
-    names += (stem + suffix for suffix in (".txt", ".TXT", ".Txt"))
-    return Path(next(filter(os.path.isfile, names), names[given != stem]))
+    file = Path(path.as_posix())
+    if file.suffix.lower() != ".txt":
+        file = file.with_name(f"{file.name}.txt")
+    if os.path.isfile(file):
+        return file
+    # Windows and macOS ignore the suffix's case, and a map made there must open on Linux too.
+    others = map(file.with_suffix, (".txt", ".TXT", ".Txt"))
+    return next(filter(os.path.isfile, others), file)
 
 
 def _read(path: Path) -> str:

@@ -212,7 +212,8 @@ class Mixer:
                 patches.set(module, Sound=sound)
         else:
             # On the real class, since a real channel takes no subclass for its queue.
-            patches.set(mixer.Sound, **{name: vars(sound)[name] for name in _SOUND_METHODS})
+            methods = {name: vars(sound)[name] for name in _SOUND_METHODS}
+            patches.set_checked(mixer.Sound, None, **methods)
             patches.set(mixer, ChannelType=self.channel)
             patches.after(mixer, "set_num_channels", self._stop_from)
             for module in pygame, mixer:

@@ -34,7 +34,7 @@ class Input:
         self._is_legacy = patches.is_legacy
         self._keyboard = Keyboard(clock, queue.post)
         self._mouse = Mouse(clock, queue.post, person.warp if person else lambda _: None)
-        self._joysticks = Joysticks(queue.post, answers, person.devices.joystick if person else int)
+        self._joysticks = Joysticks(queue.post, answers, person.devices if person else None)
         for part in (queue, self._keyboard, self._mouse, self._joysticks):
             part.install(patches)
         if not self._is_legacy:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pygame
 
+from ..devices import Devices
 from ..inputs import Controls
 from ..stand_ins.patches import Patches
 from .answers import Answers
@@ -66,12 +67,12 @@ def _hat(controls: Controls, hat: str) -> tuple[int, int]:
 
 
 class Joysticks:
-    """`device` gives a person's real joystick of that number."""
+    """`devices` has the real joysticks, if a person plays."""
 
     def __init__(
-        self, post: Callable[[Any], Any], answers: Answers, device: Callable[[int], Any]
+        self, post: Callable[[Any], Any], answers: Answers, devices: Devices | None
     ) -> None:
-        self._post, self._answers, self._device = post, answers, device
+        self._post, self._answers, self._devices = post, answers, devices
         self.plugged: dict[int, dict[str, Any]] = {}
         self._opened: dict[int, Joystick] = {}
         self.controls = Controls()
@@ -113,7 +114,8 @@ class Joysticks:
 
     def ask(self, number: int, method: str, given: Any, options: Any) -> Any:
         def real() -> Any:
-            return getattr(self._device(number), method)(*given, **options)
+            assert self._devices
+            return getattr(self._devices.joystick(number), method)(*given, **options)
 
         return self._answers.ask(f"joy{number}.{method}", real, _ASKED[method])
 

@@ -97,7 +97,7 @@ class ScriptLoop:
         if not (self._options.shipped or self._patches.is_legacy):
             OtherLibraries(self._patches, self._code, self._end)
         self._state.install()
-        self._shutdown = Shutdown(self._patches, ends_process=bool(self._options.scratch))
+        self._shutdown = Shutdown(self._patches, self._options.is_in_child)
         cues = Cues(self._next_frame, self._on_tick, self._on_look, self._end)
         self._input, self._display = supply(
             self._patches, self._options, self._code, self._outside, cues

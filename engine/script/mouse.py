@@ -104,13 +104,15 @@ class Mouse:
 
 def point(place: Any) -> Point:
     """From the arguments of a function like `set_pos`: two numbers, or one pair."""
-    x, y = place if len(place) != 1 else point(place[0])
-    return int(x + 0), int(y + 0)
+    while len(place) == 1 and not isinstance(place, str):
+        place = place[0]
+    x, y = place
+    return math.trunc(x), math.trunc(y)
 
 
 def _check_set_pos(real: Any, *place: Any) -> None:
     try:
         point(place)
-    except (TypeError, ValueError, RecursionError):
+    except (TypeError, ValueError):
         real(*place)
     pygame.display.get_driver()  # which fails if there is no display

@@ -28,8 +28,14 @@ class Music:
     """The real music plays along. `is_heard` if it does so in real time."""
 
     def __init__(
-        self, patches: Patches, clock: GameClock, post: Callable[[Any], Any], is_heard: bool
+        self,
+        patches: Patches,
+        clock: GameClock,
+        post: Callable[[Any], Any],
+        read: Callable[[str], bytes],
+        is_heard: bool,
     ) -> None:
+        self._read = read
         self._track = track = Track(clock, post)
         self._clock, self._is_heard, self._is_legacy = clock, is_heard, patches.is_legacy
         self._decode, music = pygame.mixer.Sound, pygame.mixer.music
@@ -38,8 +44,7 @@ class Music:
         self._lengths: dict[int, float] = {}
         for name in self._real:
             shim = getattr(self, f"_{name}")
-            # A function of its own, since recordings under rules 1 tell that from a method.
-            patches.set_checked(music, None, **{name: lambda *a, _shim=shim, **k: _shim(*a, **k)})
+            patches.set_checked(music, None, **{name: _function(shim) if self._is_legacy else shim})
         patches.set_checked(
             music,
             get_busy=lambda: track.is_busy() and not track.is_paused,
@@ -163,13 +168,17 @@ class Music:
         """Nothing if it cannot be read, which the real function will report."""
         with contextlib.suppress(Exception):
             if isinstance(source, str | bytes | os.PathLike):
-                with open(source, "rb") as file:
-                    return file.read()
+                return self._read(os.fsdecode(source))
             if not self._is_legacy or isinstance(source, io.BytesIO | io.BufferedReader):
                 start, data = source.tell(), source.read()
                 source.seek(start)
                 return bytes(data)
         return b""
+
+
+def _function(method: Callable[..., None]) -> Callable[..., None]:
+    """Recordings under rules 1 tell a function from a method."""
+    return lambda *given, **options: method(*given, **options)
 
 
 def _length(seconds: Seconds, loops: int, start: float) -> Callable[[], float]:

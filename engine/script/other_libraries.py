@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn
 
 from ..errors import UsageError
@@ -43,10 +44,9 @@ class OtherLibraries:
             return
         self._met.add(name)
         with ToolWork():
-            files = {
-                path.stem: path for path in project_files(self._code.folder) if path.suffix == ".py"
-            }
-            if name in files or (self._code.folder / name).is_dir():  # the game's own, of that name
+            files = {path for path in project_files(self._code.folder) if path.suffix == ".py"}
+            is_own = any(path.stem == name for path in files) or (self._code.folder / name).is_dir()
+            if is_own:
                 return
             uses_pygame = self._uses_pygame(files)
         if not uses_pygame:
@@ -55,14 +55,16 @@ class OtherLibraries:
         replace = partial(self._replace_loop, name, module, function)
         self._patches.stack.enter_context(when_imported(module, replace))
 
-    def _uses_pygame(self, files: dict[str, Any]) -> bool:
+    def _uses_pygame(self, files: set[Path]) -> bool:
         """Whether a module does that has been loaded, or that one of those may yet import."""
         sources = [*self._code.sources.values()]
         for source in sources:
             words = {word.decode() for word in re.findall(rb"\w+", source)}
-            for path in [path for path in files.values() if {path.stem, path.parent.name} & words]:
+            named = {path for path in files if {path.stem, path.parent.name} & words}
+            files = files - named
+            for path in named:
                 with contextlib.suppress(OSError):
-                    sources.append(files.pop(path.stem).read_bytes())
+                    sources.append(path.read_bytes())
         return any(map(_PYGAME.search, sources))
 
     def _replace_loop(self, library: str, module: str, function: str) -> None:

@@ -65,8 +65,9 @@ def supply(
     timing.install(patches, clock, queue.post, cues.on_tick)
     chance.install(patches, random.Random(derive(options.seed, "entropy")))
     if pygame.mixer:
-        Music(patches, clock, queue.post, is_heard=has_window)
+        # The files' shims come last, since they wrap those of the mixer.
+        Music(patches, clock, queue.post, lambda path: files.read_unnoted(path), has_window)
         Mixer(patches, clock, queue.post)
     limits.install(patches, options.warn)
-    Files(patches, options.disk, saves, is_script=True, is_in_child=bool(options.scratch))
+    files = Files(patches, options.disk, saves, is_script=True, is_in_child=options.is_in_child)
     return Supplies(given, display)

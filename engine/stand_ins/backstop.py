@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
-from ..crash import Owns
+from ..crash import Owns, innermost_own
 from ..paths import shown_path
 from ..tool_work import shims, this_thread
 from .databases import file_of
@@ -113,6 +113,5 @@ def _is_harmless(event: str, path: str) -> bool:
 
 
 def _place(frame: FrameType | None, owns: Owns) -> str:
-    while frame and not owns(frame.f_code.co_filename):
-        frame = frame.f_back
+    frame = innermost_own(frame, owns)
     return f" at {shown_path(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else ""

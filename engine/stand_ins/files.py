@@ -44,6 +44,11 @@ class Files:
             if patches.is_legacy:
                 legacy_files.install(patches, is_script)
 
+    def read_unnoted(self, path: str) -> bytes:
+        """The contents that the game would read, without making the file one of its saves."""
+        with shims(on=False), open(self._disk.resolve(path, Access.LOOK), "rb") as file:
+            return file.read()
+
     def _install(self, disk: Disk, is_script: bool) -> None:
         patches, stack = self._patches, self._patches.stack
         stack.callback(_rehash_supports)

@@ -21,7 +21,7 @@ _new_function = ctypes.PYFUNCTYPE(py_object, c_void_p, c_void_p, c_void_p, c_voi
     ("PyCMethod_New", ctypes.pythonapi)
 )
 _type_modified = ctypes.PYFUNCTYPE(None, py_object)(("PyType_Modified", ctypes.pythonapi))
-_add_reference = ctypes.PYFUNCTYPE(None, py_object)(("Py_IncRef", ctypes.pythonapi))
+add_reference = ctypes.PYFUNCTYPE(None, py_object)(("Py_IncRef", ctypes.pythonapi))
 
 
 class _Definition(ctypes.Structure):
@@ -64,7 +64,7 @@ class _Detour:
         self._plain = body.definition, body.receiver, body.vectorcall
         # The function may outlive this module as Python ends, and must still find both.
         for needed in self._receiver, self._receiver, self._definition, function.__self__:
-            _add_reference(needed)
+            add_reference(needed)
 
     def lead_to(self, target: Callable[..., Any]) -> None:
         self.current = target

@@ -10,12 +10,11 @@ from typing import Any, Self
 from ..tool_work import shims, this_thread
 from .disk import Access, RealDisk
 from .file_calls import is_import, path_text
-from .in_place import original
+from .in_place import add_reference, original
 from .patches import Patches
 
 #: The first members of a `DirEntry` in C.
 _MEMBERS = ("name", "path", "stat", "lstat")
-_add_reference = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))
 _drop_reference = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("Py_DecRef", ctypes.pythonapi))
 
 
@@ -140,6 +139,6 @@ def _set_member(entry: os.DirEntry[Any], name: str, value: object) -> None:
     members = (ctypes.c_void_p * len(_MEMBERS)).from_address(id(entry) + object.__basicsize__)
     if members[:2] != [id(entry.name), id(entry.path)]:
         raise RuntimeError(f"simreplay does not know the DirEntry of Python {sys.version}.")
-    _add_reference(value)
+    add_reference(value)
     before, members[_MEMBERS.index(name)] = members[_MEMBERS.index(name)], id(value)
     _drop_reference(before)

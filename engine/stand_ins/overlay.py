@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from ..own_files import INSTALLED
 from ..tool_work import ToolWork
 from .disk import Access, Disk, RealDisk, is_device, kind_of, path_of, real_path
 from .saves import Saves, lock
@@ -27,17 +28,17 @@ _OPENINGS = (Access.UPDATE, Access.WRITE, Access.OVERWRITE)
 def take_over(folder: Path, paths: Iterable[str]) -> None:
     """Notes that an overlay has the truth of these files. If it lacks one, that is not there."""
     folder.mkdir(parents=True, exist_ok=True)
-    _log(folder / _TAKEN, paths)
+    _append_to_log(folder / _TAKEN, paths)
 
 
-def _log(file: Path, entries: Iterable[str | list[str]]) -> None:
+def _append_to_log(file: Path, entries: Iterable[str | list[str]]) -> None:
     """An entry is a path that was taken or, in a list, one that was restored from the recording."""
     with file.open("a") as log:
         log.writelines(f"{json.dumps(entry)}\n" for entry in entries)
 
 
 def _is_library(path: str) -> bool:
-    return "site-packages" in path or "dist-packages" in path or path.startswith(_PYTHONS)
+    return any(name in path for name in INSTALLED) or path.startswith(_PYTHONS)
 
 
 class _Decoys:
@@ -232,7 +233,7 @@ class Overlay(RealDisk):
                 os.chmod(mirror, stat.S_IMODE(found.st_mode) | stat.S_IWUSR)
             elif kind:
                 Path(mirror).touch()
-            _log(self._log, [path])
+            _append_to_log(self._log, [path])
             self._catch_up()
 
     def _restore_on_way(self, path: str) -> None:
@@ -254,7 +255,7 @@ class Overlay(RealDisk):
                         mirror.parent.mkdir(parents=True, exist_ok=True)
                     if contents is not None:
                         mirror.write_bytes(contents)
-                _log(self._log, [[path]])
+                _append_to_log(self._log, [[path]])
                 self._catch_up()
         elif saves.had_folder(path) and not os.path.lexists(path):
             with contextlib.suppress(FileExistsError, NotADirectoryError):

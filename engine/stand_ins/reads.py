@@ -2,8 +2,8 @@
 
 import os
 import sys
-from types import FrameType
 
+from ..crash import innermost_own
 from ..loading import OwnCode
 from .saves import Saves
 
@@ -16,10 +16,5 @@ class Reads(Saves):
         self._owns = code.owns
 
     def meet(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
-        if is_read and os.path.isfile(actual) and self._is_for_game(sys._getframe()):
+        if is_read and os.path.isfile(actual) and innermost_own(sys._getframe(), self._owns):
             self.note_asset(path, actual)
-
-    def _is_for_game(self, frame: FrameType | None) -> bool:
-        while frame and not self._owns(frame.f_code.co_filename):
-            frame = frame.f_back
-        return frame is not None

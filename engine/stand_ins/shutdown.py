@@ -20,9 +20,9 @@ _THREADS_GRACE = 1.0  # seconds
 
 
 class Shutdown:
-    def __init__(self, patches: Patches, ends_process: bool) -> None:
-        """If the process goes on, a thread must unwind and let go of its locks."""
-        self._owns, self._ends_process = patches.owns, ends_process
+    def __init__(self, patches: Patches, is_in_child: bool) -> None:
+        """A child process ends with the run. In any other, threads must let go of their locks."""
+        self._owns, self._is_in_child = patches.owns, is_in_child
         self._callbacks: list[partial[Any]] = []
         self._threads = set(threading.enumerate())
         patches.set_for_game(
@@ -58,7 +58,7 @@ class Shutdown:
         Each is stopped as soon as it next runs Python code.
         """
         ours = {thread.ident for thread in self._threads} | {threading.get_ident()}
-        stop = _Frozen if self._ends_process else SystemExit
+        stop = _Frozen if self._is_in_child else SystemExit
         for thread, innermost in sys._current_frames().items():
             files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(innermost))
             if thread not in ours and any(map(self._owns, files)):

@@ -63,7 +63,9 @@ def test_it_records_replays_is_explained_and_is_filmed(game, sim, screen):
 def test_it_is_checked_and_shrunk(game, sim, screen):
     assert sim.json("check", "-frames=20")["result"] == "passed"
     crashed = sim.record(frames=500, code=3, CRASH="1")
-    assert sim.json("shrink", "run", "-record=small", CRASH="1")["frames"] <= crashed["frames"]
+    sim.run("shrink", "run", "-record=small", CRASH="1")
+    small = sim.json("-playback=small", code=3, CRASH="1")
+    assert small["crash_outcome"] == "same" and small["frames"] < crashed["frames"]
 
 
 def test_with_no_display_the_way_out_is_named(game, sim):

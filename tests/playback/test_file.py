@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
+from fuzzing import file_of, records_of
 
 from simreplay.engine import UsageError
 from simreplay.playback import record, verify
@@ -207,3 +208,12 @@ def test_the_format_page_lists_every_kind_of_record():
     page = (Path(__file__).parents[2] / "docs" / "format.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| (\d+) \| `([A-Z]+)` \| (.*?) \|", page, re.MULTILINE)
     assert listed[: len(Kind)] == [(str(kind.value), kind.name, kind.meaning) for kind in Kind]
+
+
+def test_rules_of_a_later_release_are_refused_for_playback_but_the_file_opens(sim, data):
+    (kind, header), *rest = records_of(data)
+    later = json.dumps(json.loads(header) | {"rules": 99}).encode()
+    Path("later.simrec").write_bytes(file_of([(kind, later), *rest]))
+    with pytest.raises(UsageError, match="rules 99"):
+        verify(Dice, "later.simrec")
+    assert sim.json("info", "later.simrec")["rules"] == 99

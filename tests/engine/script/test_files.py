@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+import wave
 from pathlib import Path
 
 import pytest
@@ -261,3 +262,12 @@ def test_a_run_in_this_process_leaves_its_file_functions_as_it_found_them(sim, m
     Path("real.txt").write_text("real")
     assert subprocess.call([sys.executable, "-c", "open('real.txt')"]) == 0
     assert os.stat in os.supports_dir_fd
+
+
+def test_music_from_the_home_folder_is_not_stored_in_the_recording(sim, script):
+    with wave.open(str(sim.path / "song.wave"), "wb") as song:
+        song.setparams((1, 2, 22050, 0, "NONE", ""))
+        song.writeframes(bytes(2000))
+    script("pygame.mixer.music.load(os.path.expanduser('~/song.wave'))")
+    sim.record("-cwd=game", frames=2, HOME=str(sim.path))
+    assert not sim.json("info", "run").get("saves")

@@ -1,5 +1,6 @@
 """How a script is started, what its state is, and how it ends."""
 
+import pygame
 import pytest
 
 from simreplay.engine import UsageError, emit
@@ -238,3 +239,27 @@ def test_a_timestep_that_is_given_sets_the_frame_time_of_a_script_that_asks_for_
     assert "-timestep" not in str(sim.record("-timestep=1/60", frames=600).get("warnings"))
     assert sim.json("info", "run")["seconds"] == pytest.approx(10, abs=0.1)
     assert sim.json("-playback=run")["result"] == "match"
+
+
+def test_a_renderer_ends_a_frame_when_it_presents(sim):
+    sim.write(
+        "main.py",
+        """
+        import os, pygame
+        from pygame._sdl2.video import Renderer, Window
+        renderer, a, b, frame = Renderer(Window(size=(32, 32))), 0, 0, 0
+        while True:
+            frame += 1
+            a += frame == 9 and "FAULT" in os.environ
+            renderer.present()
+        """,
+    )
+    assert sim.record("-game=main.py", frames=20)["frames"] == 20
+    assert sim.json("-game=main.py", "-playback=run", code=1, FAULT="1")["divergence"]["frame"] == 9
+
+
+@pytest.mark.skipif(not hasattr(pygame, "Window"), reason="only pygame-ce has Window")
+def test_a_window_ends_a_frame_when_it_flips(sim):
+    lines = "import pygame", "window = pygame.Window()", "window.get_surface()"
+    sim.write("main.py", "\n".join([*lines, "for n in range(9): window.flip()"]))
+    assert sim.record("-game=main.py")["frames"] == 10

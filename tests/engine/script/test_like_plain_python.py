@@ -91,6 +91,8 @@ def test_a_shim_refuses_what_the_real_function_refuses(alike):
         attempt(pygame.joystick.Joystick, 3)
         attempt(Channel, 99)
         attempt(music.play)
+        attempt(music.fadeout, time=1)
+        attempt(Sound(silence(0.1)).play, 1, 2, 3, 4)
         pygame.quit()
         for call in pygame.event.get, pygame.key.get_pressed, pygame.mixer.get_busy:
             attempt(call)

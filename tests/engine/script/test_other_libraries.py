@@ -21,6 +21,15 @@ def test_a_game_of_another_library_is_refused_at_once(sim, library, name):
     assert f"{name}, which is not supported" in message and "own-loop.md" in message
 
 
+def test_pygame_is_found_in_any_package_of_the_games(sim, library):
+    library("pyglet")
+    for package in "a", "z":
+        sim.write(f"game/{package}/__init__.py", "")
+    sim.write("game/inner/__init__.py", "import pygame\npygame.init()\npygame.event.wait()")
+    sim.write("game/main.py", "import pyglet, inner")
+    assert sim.record("-game=game/main.py", frames=3)["result"] == "ok"
+
+
 def test_a_pygame_game_may_import_one_but_not_run_its_loop(sim, script, library):
     library("pyglet")
     script("import pyglet.app", "if frame == 30: pyglet.app.run()")

@@ -1,6 +1,5 @@
 """A person plays a script in a real window. The game gets their input, and so does the replay."""
 
-import json
 import subprocess
 import sys
 import textwrap
@@ -164,21 +163,3 @@ def test_the_screens_modes_and_full_screen_replay_as_recorded(played):
         "pass",
     )
     assert seen == [[(320, 200)], True]
-
-
-def test_a_renderer_ends_a_frame_when_it_presents(sim):
-    sim.write(
-        "main.py",
-        """
-        import os, pygame
-        from pygame._sdl2.video import Renderer, Window
-        renderer, a, b, frame = Renderer(Window(size=(32, 32))), 0, 0, 0
-        while True:
-            frame += 1
-            a += frame == 9 and "FAULT" in os.environ
-            renderer.present()
-        """,
-    )
-    assert sim.record("-game=main.py", frames=20)["frames"] == 20
-    out, _ = sim.run("-game=main.py", "-playback=run", "-json", code=1, FAULT="1")
-    assert json.loads(out)["divergence"]["frame"] == 9
