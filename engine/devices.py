@@ -1,6 +1,7 @@
 """Turns pygame's events into each frame's controls."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import pygame
@@ -18,7 +19,9 @@ class Devices:
     So a tap shorter than a frame is held for one, and two quick taps are two presses.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_change: Callable[[str, bool], None] | None = None) -> None:
+        """With `on_change`, a key or a mouse button changes at once, and each change is told."""
+        self._on_change = on_change
         self._held: set[str] = set()
         self._changes: dict[str, deque[bool]] = {}
         self._axes: dict[str, float] = {}
@@ -88,6 +91,10 @@ class Devices:
         waiting = self._changes.get(name, deque())
         was_down = waiting[-1] if waiting else name in self._held
         if keys.is_button(name) and is_down != was_down:
+            if self._on_change and not name.startswith("joy"):
+                self._held ^= {name}
+                self._on_change(name, is_down)
+                return
             if is_down and len(waiting) >= _MOST_QUEUED:
                 return
             waiting.append(is_down)

@@ -10,6 +10,7 @@ does, the method depends on whether the game's code can tell when an object dies
 
 import builtins
 import contextlib
+import dataclasses
 import gc
 import math
 from collections.abc import Callable, Iterator
@@ -26,7 +27,7 @@ from .tool_work import ToolWork, shims
 _EVERY_FRAMES = (8, 64, 1024)  # between collections of each generation
 _EVERY_OBJECTS = (128, 1280, 12800)
 _THRESHOLDS_IN_SET_UP = (700, 10, 10)  # Python's own
-_HEAVY_FRAME = 10_000  # allocations: no ordinary frame leaves so many behind
+_HEAVY_FRAME = 1000  # allocations: no ordinary frame leaves so many behind
 _SIGNS_OF_WATCHING = {"__del__", "weakref"}
 
 
@@ -98,14 +99,17 @@ class Collector(Listener):
             return self._count_objects_of(build(*arguments, **options))
 
         self._patches.set(builtins, __build_class__=build_class)
+        # A dataclass is given its `__init__` after it is built.
+        process = vars(dataclasses)["_process_class"]
+        self._patches.set(
+            dataclasses, _process_class=lambda *given: self._count_objects_of(process(*given))
+        )
 
     def _count_objects_of(self, kind: Any) -> Any:
-        # A dataclass is given its `__init__` later.
-        for name in ("__init__", "__post_init__") if isinstance(kind, type) else ():
-            method = vars(kind).get(name)
-            if type(method) is FunctionType and self._patches.owns(method.__code__.co_filename):
-                self._patches.stack.callback(type.__setattr__, kind, name, method)
-                type.__setattr__(kind, name, _Counted(method, self._count))
+        method = vars(kind).get("__init__") if isinstance(kind, type) else None
+        if type(method) is FunctionType and self._patches.owns(_file_of(method)):
+            self._patches.stack.callback(type.__setattr__, kind, "__init__", method)
+            type.__setattr__(kind, "__init__", _Counted(method, self._count))
         return kind
 
     def _count(self) -> None:
@@ -132,6 +136,11 @@ class _Counted:
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self._method(*arguments, **options)
+
+
+def _file_of(method: FunctionType) -> str:
+    """A generated method has no file, but shares its module's globals."""
+    return str(method.__globals__.get("__file__", method.__code__.co_filename))
 
 
 def _collect(generation: int) -> None:

@@ -3,12 +3,13 @@
 import math
 from typing import Any
 
-from . import plain_data
+from . import keys, plain_data
 
 #: A kind, and its fields as sorted pairs.
 Happening = tuple[str, tuple[tuple[str, Any], ...]]
 
 STARTED, PLUGGED, UNPLUGGED = "STARTED", "JOYDEVICEADDED", "JOYDEVICEREMOVED"
+CHANGED = "CHANGED"
 ZONE, LAGGED, ANSWER, MOVED, TOUCHED = "ZONE", "LAGGED", "ANSWER", "MOVED", "TOUCHED"
 
 _PLACE: dict[str, type] = {"x": int, "y": int}
@@ -19,6 +20,9 @@ KINDS: dict[str, dict[str, type]] = {
     LAGGED: {"read": int, "by": int},  # the clock jumped by so many microseconds at that read
     ANSWER: {"question": str, "asked": int, "answer": str},  # see script/answers.py
     MOVED: _PLACE,  # how far the mouse moved, where its position does not show that
+    # A button went down or up, with the mouse at x, y after moving by dx, dy. These are given where
+    # the order of a frame's changes does not follow from how the devices stand at its end.
+    CHANGED: {"name": str, "is_down": bool, **_PLACE, "dx": int, "dy": int},
     TOUCHED: {},  # the mouse's events of this frame come from a touch screen
     # The rest are pygame's events.
     PLUGGED: {"joy": int, "name": str, "axes": int, "buttons": int, "hats": int},
@@ -52,6 +56,8 @@ def is_valid(kind: Any, fields: dict[str, Any]) -> bool:
         names_fit = len(fields) <= _MOST_FIELDS and not {"kind", "type"} & {*fields}
         return kind.startswith(PASSED_ON) and names_fit and all(map(is_plain, fields.values()))
     if KINDS[kind] != {name: type(value) for name, value in fields.items()}:
+        return False
+    if kind == CHANGED and not keys.is_button(fields["name"]):
         return False
     if kind == ANSWER:
         plain_data.from_json(fields["answer"])

@@ -15,7 +15,8 @@ from .locks import try_lock
 from .paths import SUFFIX, crashed_path, previous_path
 from .syncing import sync_entries, sync_file
 
-_CLEAN_ENDINGS: tuple[Ending, ...] = ("frames", "done", "interrupted", "closed")
+#: How well a recording ended. A kill by SIGTERM is an interruption, and any other end counts 0.
+_GRADES: dict[Ending, int] = {"frames": 2, "done": 2, "closed": 2, "interrupted": 1}
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SHARING_VIOLATION = 32  # Windows renames no file that is open
 
@@ -117,27 +118,27 @@ def check_apart(source: Path | None, path: Path) -> None:
             )
 
 
-def _ended_cleanly(path: Path) -> bool:
+def _grade(path: Path) -> int:
     """Only the last record is read."""
     with contextlib.suppress(OSError), path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
-        for payload in (dump(End(reason)) for reason in _CLEAN_ENDINGS):
+        for ending, grade in _GRADES.items():
+            payload = dump(End(ending))
             start = file.seek(max(0, size - HEAD.size - len(payload)))
             if file.read() == pack_record(Kind.END, payload, start):
-                return True
-    return False
+                return grade
+    return 0
 
 
 def _place_for_earlier(path: Path) -> Path:
     previous = previous_path(path)
-    is_worse = _ended_cleanly(previous) and not _ended_cleanly(path)
-    return crashed_path(path) if is_worse else previous
+    return crashed_path(path) if _grade(path) < _grade(previous) else previous
 
 
 def last_clean(path: Path) -> str | None:
     """Where the last recording of this name that ended cleanly is kept, as it is to be shown."""
     previous = previous_path(path.resolve())
-    return shown_path(previous) if _ended_cleanly(previous) else None
+    return shown_path(previous) if _grade(previous) else None
 
 
 def copy(source: Path, path: Path) -> None:

@@ -39,9 +39,8 @@ class Inspector(Listener):
         self._largest = b""
         self._samples: list[int] | None = [] if settings.monkey else None
         self._seconds = 0.0
-        self._suggests_timestep = (
-            host.sets_own_rate and settings.monkey and not settings.forces_timestep
-        )
+        is_steered = settings.monkey or not (settings.playback or settings.is_persons)
+        self._suggests_timestep = host.sets_own_rate and is_steered and not settings.forces_timestep
         self._frames, self._capturing, self._started = 0, 0.0, time.perf_counter()
         self.warnings: list[str] = []
         self.uncompared: dict[tuple[str, str], Uncompared] = {}

@@ -1,5 +1,6 @@
 """The display that a script sees: presenting it ends a frame, and its sizes are the recording's."""
 
+import contextlib
 import importlib
 from collections.abc import Callable
 from functools import partial
@@ -28,6 +29,13 @@ _ASKED = {
     "get_current_refresh_rate": 60,
     "get_desktop_refresh_rates": [60],
 }
+#: Switches that only a real window honours: the module, the name after `set_`, and the first value.
+_SWITCHES = (
+    ("event", "grab", False),
+    ("event", "keyboard_grab", False),
+    ("mouse", "visible", True),
+    ("mouse", "relative_mode", False),
+)
 
 
 def _bounded(width: int, height: int) -> tuple[int, int]:
@@ -67,6 +75,8 @@ class Display:
         #: The flags are those that the game asked for.
         self._desktop, self._flags = DEFAULT_DESKTOP, 0
         self._position = (0, 0)
+        #: The `pygame.Window` that the game made last, if it has made one.
+        self.window: Any = None
         self._picture: pygame.Surface | None = None
         self.is_minimized = False
         for name in ("flip", "update"):
@@ -128,6 +138,23 @@ class Display:
         patches.set_checked(pygame.Surface, None, get_flags=get_flags)
         patches.after(display, "toggle_fullscreen", toggled)
         patches.after(display, "set_window_position", self._note_position)
+        for module, name, first in _SWITCHES:
+            if hasattr(getattr(pygame, module), f"get_{name}"):
+                self._install_switch(getattr(pygame, module), name, first)
+
+    def _install_switch(self, module: Any, name: str, first: bool) -> None:
+        value, real = first, original(getattr(module, f"get_{name}"))
+
+        def note(given: Any) -> None:
+            nonlocal value
+            value = bool(given)
+
+        def get() -> bool:
+            return self._answers.ask(f"{name} when set to {value}", real, value)
+
+        self._patches.after(module, f"set_{name}", note)
+        self._patches.after(pygame, "quit", partial(note, first))
+        self._patches.set_checked(module, **{f"get_{name}": get})
 
     def _note_position(self, *given: Any) -> None:
         self._position = point(given)
@@ -153,6 +180,9 @@ class Display:
                 if options.get("opengl") and self._open_for_opengl():
                     options["hidden"] = True
                 real_init(made, *arguments, **options)
+                self.window = made
+                size = self._answers.ask("size of a window", lambda: made.size, (0, 0))
+                self._resize_window(size)
 
             def picture(shown: Any) -> pygame.Surface:
                 return gl_picture(shown.size) if shown.opengl else shown.get_surface().copy()
@@ -166,9 +196,16 @@ class Display:
     def resize(self, width: int, height: int) -> None:
         """A real window's surface has followed it already. A replay's must be made to."""
         surface, size = pygame.display.get_surface(), _bounded(width, height)
+        self._resize_window(size)
         follows = self._flags & pygame.RESIZABLE and not self._flags & pygame.SCALED
         if follows and surface is not None and surface.get_size() != size:
             self._set_plain_mode(size)
+
+    def _resize_window(self, size: tuple[int, int]) -> None:
+        with contextlib.suppress(pygame.error):  # the game has destroyed it
+            if self.window and all(size) and not self._answers.record and self.window.size != size:
+                self.window.set_windowed()
+                self.window.size = _bounded(*size)
 
     def picture(self) -> pygame.Surface | None:
         """What was last presented."""

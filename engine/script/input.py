@@ -1,5 +1,6 @@
 """Hands each frame's controls to the devices that a script sees."""
 
+from itertools import pairwise
 from typing import Any
 
 import pygame
@@ -17,6 +18,12 @@ from .keyboard import Keyboard
 from .mouse import Mouse
 from .person import Person
 
+_Event = tuple[str, dict[str, Any]]
+
+
+def _texts(events: list[_Event]) -> list[str]:
+    return [fields["text"] for kind, fields in events if kind == "TEXTINPUT"]
+
 
 class Input:
     """`person` is there if the run has a window."""
@@ -32,8 +39,9 @@ class Input:
     ) -> None:
         self._clock, self._queue, self._display, self._answers = clock, queue, display, answers
         self._is_legacy = patches.is_legacy
-        self._keyboard = Keyboard(clock, queue.post)
-        self._mouse = Mouse(clock, queue.post, person.warp if person else lambda _: None)
+        self._held = frozenset[str]()
+        self._keyboard = Keyboard(clock, self._post_event)
+        self._mouse = Mouse(clock, self._post_event, person.warp if person else lambda _: None)
         self._joysticks = Joysticks(queue.post, answers, person.devices if person else None)
         for part in (queue, self._keyboard, self._mouse, self._joysticks):
             part.install(patches)
@@ -55,12 +63,32 @@ class Input:
             return [fields for kind, fields in events if kind == wanted]
 
         self._answers.start_frame(of_kind(happenings.ANSWER))
-        self._keyboard.update(controls.held, [each["text"] for each in of_kind("TEXTINPUT")])
+        self._keyboard.start_frame()
+        self._mouse.start_frame(bool(of_kind(happenings.TOUCHED)))
+        events = self._give_in_order(events)
+        self._keyboard.update(controls.held, _texts(events))
         moved = next(((each["x"], each["y"]) for each in of_kind(happenings.MOVED)), None)
-        self._mouse.update(controls.held, controls.mouse, moved, bool(of_kind(happenings.TOUCHED)))
+        self._mouse.update(controls.held, controls.mouse, moved)
+        self._held = controls.held
         for kind, fields in events:
             self._take(kind, fields)
         self._joysticks.update(controls)
+
+    def _give_in_order(self, events: list[_Event]) -> list[_Event]:
+        """Gives each change of a button, with the text that it typed. Returns the other events."""
+        changes = [at for at, (kind, _) in enumerate(events) if kind == happenings.CHANGED]
+        for at, end in pairwise([*changes, len(events)]):
+            change, texts = events[at][1], _texts(events[at:end])
+            name, motion = change["name"], (change["dx"], change["dy"])
+            self._held = self._held | {name} if change["is_down"] else self._held - {name}
+            self._mouse.update(
+                self._held, (change["x"], change["y"]), motion if any(motion) else None
+            )
+            self._keyboard.update(self._held, texts)
+            for text in texts:
+                self._post("TEXTINPUT", {"text": text})
+        first = changes[0] if changes else len(events)
+        return events[:first] + [event for event in events[first:] if event[0] != "TEXTINPUT"]
 
     def _take(self, kind: str, fields: dict[str, Any]) -> None:
         match kind:
@@ -96,4 +124,9 @@ class Input:
     def _post(self, kind: str, fields: dict[str, Any]) -> None:
         """Our own kinds are no events, and another pygame may have had a kind that this lacks."""
         if type(number := getattr(pygame, kind, None)) is int:
-            self._queue.post(pygame.event.Event(number, fields))
+            self._post_event(pygame.event.Event(number, fields))
+
+    def _post_event(self, event: Any) -> None:
+        if "window" in event.dict:
+            event.window = self._display.window
+        self._queue.post(event)

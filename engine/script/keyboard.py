@@ -124,23 +124,28 @@ class Keyboard:
         if "__iter__" in vars(real):  # pygame-ce refuses it
             patches.set(Pressed, __iter__=lambda _: iter(real()))
 
+    def start_frame(self) -> None:
+        self._went_down, self._came_up = [], []
+
     def update(self, held: frozenset[str], texts: list[str]) -> None:
-        """`texts` are what was typed on this frame, which knows the person's own layout."""
-        self._came_up = sorted(self._held - held)
-        # Modifiers first, so that a chord that falls within one frame is still a chord.
-        self._went_down = sorted(held - self._held, key=lambda name: (name not in _MODIFIERS, name))
+        """`texts` are what this change typed, which knows the person's own layout."""
         if held == self._held:
             return
+        came_up = sorted(self._held - held)
+        # Modifiers first, so that a chord that falls within one frame is still a chord.
+        went_down = sorted(held - self._held, key=lambda name: (name not in _MODIFIERS, name))
+        self._came_up += came_up
+        self._went_down += went_down
         self._held, self._pressed = held, Pressed.of(held)
-        for name in self._came_up:
+        for name in came_up:
             self._mods &= ~_MODIFIERS.get(name, 0)
             self._send(pygame.KEYUP, name, typed(name, held))
             if self._repeating and self._repeating[1] == name:
                 self._repeating = None
-        for name in self._went_down:
+        for name in went_down:
             self._mods |= _MODIFIERS.get(name, 0)
             self._mods ^= pygame.KMOD_CAPS * (name == "caps lock")
-            is_sure = len(texts) == len(self._went_down) == 1
+            is_sure = len(texts) == len(went_down) == 1
             event = self._send(pygame.KEYDOWN, name, texts[0] if is_sure else typed(name, held))
             if event is not None and self._repeat[0]:
                 self._repeating = self._clock.now + self._repeat[0] * MS, name, event

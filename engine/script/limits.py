@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from ..stand_ins.patches import Patches
@@ -13,6 +14,7 @@ from ..tool_work import ToolWork
 _GO_BETWEENS = (
     "threading",
     "concurrent",
+    "multiprocessing",
     "subprocess",
     "socket",
     "urllib",
@@ -23,6 +25,7 @@ _GO_BETWEENS = (
 _CALLS = (
     (threading.Thread, "start", "a thread", "Its timing"),
     (subprocess.Popen, "__init__", "a subprocess", "What it does"),
+    (BaseProcess, "start", "another process", "What it does"),
     (socket.socket, "__init__", "a socket", "What comes over it"),
 )
 

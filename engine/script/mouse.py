@@ -31,7 +31,7 @@ class Mouse:
         self._given = self._position = self._last_asked = (0, 0)
         #: The motion that `get_rel` has yet to tell.
         self._motion = (0, 0)
-        self._held = self._before = frozenset[int]()
+        self._held = self._went_down = self._came_up = frozenset[int]()
         #: By button: when and where it last went down, and which click in a row that was.
         self._clicks: dict[int, tuple[int, Point, int]] = {}
         self._is_legacy = self._is_touch = False
@@ -50,27 +50,30 @@ class Mouse:
             get_pos=lambda desktop=False: self._position,
             get_rel=self._get_rel,
             get_pressed=lambda num_buttons=3, desktop=False: _flags(self._held, num_buttons),
-            get_just_pressed=lambda: _flags(self._held - self._before, 5),
-            get_just_released=lambda: _flags(self._before - self._held, 5),
+            get_just_pressed=lambda: _flags(self._went_down, 5),
+            get_just_released=lambda: _flags(self._came_up, 5),
             get_focused=lambda: self.has_focus,
         )
 
-    def update(
-        self, held: frozenset[str], position: Point, moved: Point | None, is_touch: bool
-    ) -> None:
-        """`moved` is given where the motion is not just the way to the new position."""
+    def start_frame(self, is_touch: bool) -> None:
         self._is_touch = is_touch
+        self._went_down = self._came_up = frozenset()
+
+    def update(self, held: frozenset[str], position: Point, moved: Point | None) -> None:
+        """`moved` is given where the motion is not just the way to the new position."""
         if moved or position != self._given:
             x, y = moved or (position[0] - self._position[0], position[1] - self._position[1])
             self._given = self._position = position
             self._motion = self._motion[0] + x, self._motion[1] + y
             buttons = tuple(map(int, _flags(self._held, 3)))
             self._send(pygame.MOUSEMOTION, pos=position, rel=(x, y), buttons=buttons)
-        self._before = self._held
+        before = self._held
         self._held = frozenset(int(name[5:]) for name in held if name.startswith("mouse"))
-        for button in sorted(self._before - self._held):
+        self._went_down |= self._held - before
+        self._came_up |= before - self._held
+        for button in sorted(before - self._held):
             self._send_button(pygame.MOUSEBUTTONUP, button)
-        for button in sorted(self._held - self._before):
+        for button in sorted(self._held - before):
             self._count_click(button)
             self._send_button(pygame.MOUSEBUTTONDOWN, button)
             if y := _WHEEL.get(button, 0):

@@ -15,15 +15,16 @@ from ..own_files import project_files
 from ..stand_ins.patches import Patches
 from ..tool_work import ToolWork
 
-#: Each library, with the module and the function that run its loop.
+#: Each library, with the functions that run its loop or open its window.
 _LOOPS = {
-    "arcade": ("arcade", "run"),
-    "pyglet": ("pyglet.app", "run"),
-    "pyxel": ("pyxel", "init"),
-    "kivy": ("kivy.base", "runTouchApp"),
-    "pyray": ("pyray", "init_window"),
-    "turtle": ("turtle", "mainloop"),
-    **dict.fromkeys(("ursina", "direct", "panda3d"), ("direct.showbase.ShowBase", "ShowBase.run")),
+    "arcade": ("arcade:run",),
+    "pyglet": ("pyglet.app:run", "pyglet.window:BaseWindow.__init__"),
+    "pyxel": ("pyxel:init",),
+    "kivy": ("kivy.base:runTouchApp",),
+    "pyray": ("pyray:init_window",),
+    "turtle": ("turtle:mainloop",),
+    "tkinter": (),  # a pygame game may run its loop for a dialog
+    **dict.fromkeys(("ursina", "direct", "panda3d"), ("direct.showbase.ShowBase:ShowBase.run",)),
 }
 _PYGAME = re.compile(rb"^\s*(import|from)\s.*(pygame|pgz)", re.MULTILINE)
 
@@ -51,9 +52,9 @@ class OtherLibraries:
             uses_pygame = self._uses_pygame(files)
         if not uses_pygame:
             self._refuse_library(name)
-        module, function = _LOOPS[name]
-        replace = partial(self._replace_loop, name, module, function)
-        self._patches.stack.enter_context(when_imported(module, replace))
+        for module, function in (loop.split(":") for loop in _LOOPS[name]):
+            replace = partial(self._replace_loop, name, module, function)
+            self._patches.stack.enter_context(when_imported(module, replace))
 
     def _uses_pygame(self, files: set[Path]) -> bool:
         """Whether a module does that has been loaded, or that one of those may yet import."""

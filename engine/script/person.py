@@ -28,9 +28,11 @@ class Person:
     """It reads pygame's real queue, and so must be called with the shims off."""
 
     def __init__(self) -> None:
-        self.devices, self._closes = Devices(), 0
+        self.devices, self._closes = Devices(self._note_change), 0
         #: Where the game last had the mouse, how far it has moved since, and whether it has at all.
         self._shown = self._motion = (0, 0)
+        #: How much of that motion came before the last change of a button.
+        self._motion_at_change = (0, 0)
         self._has_moved = self._is_touch = self._is_warped = False
         was_started = pygame.display.get_init()
         window.check_display()
@@ -106,6 +108,16 @@ class Person:
     def _add_motion(self, x: int, y: int) -> None:
         self._motion, self._has_moved = (self._motion[0] + x, self._motion[1] + y), True
 
+    def _note_change(self, name: str, is_down: bool) -> None:
+        (x, y), (dx, dy) = self.devices.mouse, self._motion_since_change()
+        self._motion_at_change = self._motion
+        fields = {"name": name, "is_down": is_down, "x": x, "y": y, "dx": dx, "dy": dy}
+        self._events.append(happening(happenings.CHANGED, **fields))
+
+    def _motion_since_change(self) -> Point:
+        (x, y), (left, top) = self._motion, self._motion_at_change
+        return x - left, y - top
+
     def _fields(self, kind: str, event: pygame.event.Event) -> dict[str, Any]:
         if kind in happenings.KINDS:
             types = happenings.KINDS[kind].items()
@@ -119,11 +131,21 @@ class Person:
         given = Controls()
         while True:
             before, given = given, self.devices.controls()
-            (x, y), (left, top), events = self._motion, self._shown, self._events
-            shows_motion = before.mouse != given.mouse == (left + x, top + y)
-            if self._has_moved and not shows_motion:
-                events.append(happening(happenings.MOVED, x=x, y=y))
+            events = self._with_motion(before.mouse, given.mouse)
             events += [happening(happenings.TOUCHED)] * self._is_touch
-            self._shown, self._motion, self._events = given.mouse, (0, 0), []
+            self._shown, self._events = given.mouse, []
+            self._motion = self._motion_at_change = (0, 0)
             self._has_moved = self._is_touch = False
             yield given._replace(events=tuple(events))
+
+    def _with_motion(self, before: Point, now: Point) -> list[Happening]:
+        """The frame's events, without the changes and the motion that its controls imply."""
+        changes = [dict(fields) for kind, fields in self._events if kind == happenings.CHANGED]
+        x, y = self._motion_since_change()
+        if changes[1:] or (changes and changes[0]["name"].startswith("mouse") and (x or y)):
+            has_moved = x or y or (changes[-1]["x"], changes[-1]["y"]) != now
+            return self._events + [happening(happenings.MOVED, x=x, y=y)] * bool(has_moved)
+        (x, y), (left, top) = self._motion, self._shown
+        is_implied = not self._has_moved or before != now == (left + x, top + y)
+        events = [event for event in self._events if event[0] != happenings.CHANGED]
+        return events + [happening(happenings.MOVED, x=x, y=y)] * (not is_implied)

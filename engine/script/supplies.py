@@ -56,6 +56,7 @@ def supply(
     clock, answers, person = outside
     groups.install(patches)
     saves = Saves(code.folder, options.saves, options.on_save, code.files)
+    saves.warn = options.warn
     if options.shipped:
         saves.widen(options.shipped.folders, options.shipped.is_save)
     queue = EventQueue(clock, cues.on_look, cues.next_frame)

@@ -1,6 +1,7 @@
 """Puts pygame's clocks and timers on game time, and Python's too for the game's own code."""
 
 import asyncio
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import pygame
 
 from ..stand_ins import clocks
 from ..stand_ins.clocks import MS, SECOND, UPTIME
+from ..stand_ins.in_place import original
 from ..stand_ins.legacy import clocks as legacy_clocks
 from ..stand_ins.patches import Patches, without_waiting
 from .answers import Answers
@@ -118,10 +120,13 @@ def install(
         patches.after(module, "quit", timers.clear)
     for module in pygame, pygame.time:
         patches.set(module, Clock=virtual)
-    patches.set_checked(pygame.time, get_ticks=lambda: clock.read() // MS)
+    started = [0]
+    patches.set_checked(pygame.time, get_ticks=lambda: (clock.read() - started[-1]) // MS)
+    if not is_legacy:
+        patches.after(pygame, "quit", lambda: started.append(clock.now))
     patches.set_checked(pygame.time, without_waiting, wait=wait, delay=wait)
     patches.set_checked(pygame.time, _check_timer, set_timer=timers.set_timer)
-    patches.set_for_game(time, (), without_waiting, sleep=sleep)
+    patches.set_for_game(time, () if is_legacy else clocks.CALLERS, without_waiting, sleep=sleep)
     (legacy_clocks if is_legacy else clocks).install(patches, clock)
     _install_asyncio(patches, clock)
 
@@ -133,6 +138,9 @@ def name_zone(patches: Patches, answers: Answers) -> None:
         "zone", lambda: tuple(getattr(time, name) for name in names), (0, 0, 0, ("UTC", "UTC"))
     )
     patches.set(time, **dict(zip(names, values, strict=False)))
+    # `strptime` calls this, which would bring back the names of this machine's zone.
+    if real := original(getattr(time, "tzset", None)):
+        patches.set(time, tzset=lambda: real() if patches.is_own(sys._getframe(1)) else None)
 
 
 def _install_asyncio(patches: Patches, clock: GameClock) -> None:

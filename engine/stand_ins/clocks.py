@@ -12,6 +12,8 @@ from .patches import Patches, dry_run
 MS = 1000  # game time is in whole microseconds
 SECOND = 1000 * MS
 UPTIME = 1000 * SECOND  # monotonic clocks do not start at zero either
+#: Modules that read the clock and sleep for the game.
+CALLERS = ("sched",)
 _DAY = 86400  # seconds
 _YEAR_1970 = datetime.datetime(1970, 1, 1)
 _DIRECTIVE = re.compile("%.")
@@ -42,7 +44,7 @@ class Clock(Protocol):
 def install(patches: Patches, clock: Clock) -> None:
     """Not for libraries: SysFont, for one, polls a real subprocess."""
     local = _LocalTime(clock)
-    patches.set_for_game(time, (), dry_run, **readers(clock), **local.time_functions())
+    patches.set_for_game(time, CALLERS, dry_run, **readers(clock), **local.time_functions())
     patches.set_for_game(datetime.datetime, (), dry_run, **local.datetime_methods())
     patches.set_for_game(datetime.date, (), dry_run, **local.date_methods())
 

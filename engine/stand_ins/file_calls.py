@@ -128,6 +128,7 @@ CALLS = (
     # Not READ, which would store a font from the home folder as a save.
     _calls("pygame.font", "Font.__init__", Access.LOOK, position=1, keywords=_FILE),
     _calls("pygame._freetype", "Font.__init__", Access.LOOK, position=1, keywords=_FILE),
+    _calls("PIL._imagingft", "getfont", Access.LOOK, keywords=_FILE),
     _calls("pygame.mixer", "Sound.__init__", Access.LOOK, position=1, keywords=_FILE),
     _calls("pygame.mixer_music", "load queue get_metadata", Access.LOOK, keywords=_FILE),
 )

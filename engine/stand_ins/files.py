@@ -53,7 +53,7 @@ class Files:
         patches, stack = self._patches, self._patches.stack
         stack.callback(_rehash_supports)
         for calls in CALLS:
-            if calls.module.startswith("pygame"):
+            if calls.module.startswith(("pygame", "PIL")):
                 stack.enter_context(when_imported(calls.module, partial(self._wrap_all, calls)))
             elif calls.module in sys.modules:
                 self._wrap_all(calls)
@@ -66,8 +66,20 @@ class Files:
         if isinstance(self._disk, Overlay):
             for name in ("getcwd", "getcwdb"):
                 patches.set(os, **{name: partial(_getcwd, original(vars(os)[name]), self._disk)})
+            stack.enter_context(when_imported("pygame.system", self._wrap_pref_path))
             stack.enter_context(backstop.guarding(self._disk, patches.owns, disk.on_stopped))
         _rehash_supports()
+
+    def _wrap_pref_path(self) -> None:
+        """SDL makes that folder on the real disk, where a folder of the overlay's may hide it."""
+        module = sys.modules["pygame.system"]
+        real = original(module.get_pref_path)
+
+        def get_pref_path(*arguments: Any, **options: Any) -> Any:
+            os.makedirs(folder := real(*arguments, **options), exist_ok=True)
+            return folder
+
+        self._patches.set(module, get_pref_path=get_pref_path)
 
     def _wrap_all(self, calls: Calls) -> None:
         if not self._sees_looks and calls.paths[0].access is Access.LOOK:

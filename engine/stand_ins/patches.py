@@ -146,7 +146,7 @@ _never_undone: list[contextlib.ExitStack] = []
 
 def without_waiting(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
     """The check for a real function that waits: each time in the call is made 0, of its type."""
-    real(*(x * 0 if isinstance(x, Real) and float(x) > 0 else x for x in arguments), **options)
+    real(*(type(x)() if isinstance(x, Real) and float(x) > 0 else x for x in arguments), **options)
 
 
 def _unbound(target: Any, name: str) -> Any:

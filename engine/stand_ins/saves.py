@@ -58,6 +58,7 @@ class Saves:
         self._pythons = tuple(pythons - {self._folder})
         self.stored, self._on_save, self._fingerprints = stored, on_save, fingerprints
         self._process = os.getpid()
+        self.warn: Callable[[str], None] = lambda _: None
         #: The folders that the recording found, each with a slash, and the names stored in them.
         self._folders: dict[str, set[str]] = {}
         for key in (key for key, contents in stored.items() if contents is not None):
@@ -107,9 +108,14 @@ class Saves:
             is_there = os.path.isfile(actual)
             # That it cannot be read is for the game to find.
             with lock, ToolWork(), contextlib.suppress(OSError):
-                if self._is_first(key) and (
-                    not is_there or os.path.getsize(actual) <= LARGEST_SAVE
-                ):
+                if not self._is_first(key):
+                    return
+                if is_there and os.path.getsize(actual) > LARGEST_SAVE:
+                    self.warn(
+                        f"The save file {key} is over {LARGEST_SAVE >> 20} MiB, and is not stored. "
+                        "A replay reads it as it is then, and may differ."
+                    )
+                else:
                     self._on_save(key, Path(actual).read_bytes() if is_there else None)
         elif is_read:
             self.note_asset(path, actual)

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import ctypes
 import gc
+import logging
 import sys
 import threading
 import time
@@ -24,7 +25,7 @@ class Shutdown:
         """A child process ends with the run. In any other, threads must let go of their locks."""
         self._owns, self._is_in_child = patches.owns, is_in_child
         self._callbacks: list[partial[Any]] = []
-        self._threads = set(threading.enumerate())
+        self._threads, self._handlers = set(threading.enumerate()), _log_handlers()
         patches.set_for_game(
             atexit, ("weakref",), register=self._register, unregister=self._unregister
         )
@@ -47,6 +48,7 @@ class Shutdown:
                 self._callbacks.pop()()
         if modules := [*modules]:
             self._stop_threads()
+            logging.shutdown([each for each in _log_handlers() if each not in self._handlers])
         _collect()
         for module in modules:
             _clear(vars(module))
@@ -59,12 +61,19 @@ class Shutdown:
         """
         ours = {thread.ident for thread in self._threads} | {threading.get_ident()}
         stop = _Frozen if self._is_in_child else SystemExit
+        # A timer's thread waits in Python's own code, and has yet to call the game's.
+        timers = {each.ident for each in threading.enumerate() if isinstance(each, threading.Timer)}
         for thread, innermost in sys._current_frames().items():
             files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(innermost))
-            if thread not in ours and any(map(self._owns, files)):
+            if thread not in ours and (thread in timers or any(map(self._owns, files))):
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread), ctypes.py_object(stop)
                 )
+
+
+def _log_handlers() -> list[Any]:
+    """Weak references to those that `logging` would flush and close as Python exits."""
+    return [*vars(logging)["_handlerList"]]
 
 
 def _collect() -> None:

@@ -5,14 +5,14 @@ import pytest
 from simreplay.playback import record, verify
 
 LOADING = """
-import gc
+import dataclasses, gc
+@dataclasses.dataclass
 class Level:
-    def __init__(self):
-        self.me, self.parts = self, [[] for _ in range(20)]
+    parts: list
     {member}
 def load():
     for _ in range(20_000):
-        Level()
+        (level := Level([[] for _ in range(20)])).parts.append(level)
     return sum(type(each) is Level for each in gc.get_objects())
 def check_loading():
     assert load() < 5000

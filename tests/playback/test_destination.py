@@ -114,3 +114,12 @@ def test_runs_that_die_keep_the_last_recording_that_ended_cleanly_until_another_
     assert "last_clean" not in sim.record(frames=7)
     sim.record(frames=8)
     assert sim.json("info", str(previous))["frames"] == 7
+
+
+def test_runs_that_are_terminated_do_not_push_out_a_finished_one(sim):
+    sim.game("if fault: os.kill(os.getppid(), 15)")
+    sim.record()
+    finished = sim.recording.read_bytes()
+    for _ in range(3):
+        assert sim.record(frames=10**8, FAULT="5")["ending"] == "interrupted"
+    assert (sim.path / "recordings/run.previous.simrec").read_bytes() == finished

@@ -271,3 +271,22 @@ def test_music_from_the_home_folder_is_not_stored_in_the_recording(sim, script):
     script("pygame.mixer.music.load(os.path.expanduser('~/song.wave'))")
     sim.record("-cwd=game", frames=2, HOME=str(sim.path))
     assert not sim.json("info", "run").get("saves")
+
+
+def test_a_timer_and_a_buffered_log_do_not_reach_the_disk_after_a_run_in_this_process(sim, script):
+    script("""
+        import logging.handlers, threading
+        target = logging.FileHandler("game.log", delay=True)
+        logging.root.addHandler(logging.handlers.MemoryHandler(99, target=target))
+        logging.warning("buffered")
+        threading.Timer(2, lambda: open("save.txt", "w").close()).start()
+    """)
+    sim.record("-in-process", frames=2)
+    assert not [*sim.path.rglob("game.log"), *sim.path.rglob("save.txt")]
+
+
+def test_a_save_too_large_to_store_and_another_process_are_warned_of(sim, script):
+    script("import multiprocessing\nopen('big.sav').close()\nmultiprocessing.Process().start()")
+    (sim.path / "game/big.sav").write_bytes(bytes(5 << 20))
+    warnings = " ".join(sim.record(frames=2)["warnings"])
+    assert "big.sav is over 4 MiB" in warnings and "uses another process" in warnings

@@ -137,6 +137,18 @@ def test_music_plays_for_as_long_as_it_really_would(alike, lines):
     alike(f"{lines}\npygame.time.wait(1500)\nsay(music.get_busy())")
 
 
+def test_a_switch_a_restart_and_a_scheduler_act_as_they_would(alike):
+    alike("""
+        import sched
+        pygame.mouse.set_visible(False), pygame.time.Clock().tick(float("inf"))
+        say(pygame.mouse.get_visible())
+        timers, began = sched.scheduler(time.time, time.sleep), time.time()
+        timers.enter(1, 0, lambda: say(round(time.time() - began))), timers.run()
+        pygame.quit(), pygame.init(), pygame.display.set_mode((32, 32))
+        say(pygame.time.get_ticks() < 900)
+    """)
+
+
 LOCAL_TIMES = """
     for seconds in 1_700_000_000, 1_720_000_000, 1_729_989_000, 1_729_992_600:
         moment = datetime.datetime.fromtimestamp(seconds)
@@ -145,6 +157,7 @@ LOCAL_TIMES = """
         say(local, time.mktime(local), time.strftime("%c %z %Z", local))
         say(datetime.date.fromtimestamp(seconds), moment.astimezone(datetime.UTC))
     say(time.mktime((2024, 14, 1, 0, 0, 0, 0, 0, -1)), time.timezone, time.tzname)
+    say(time.strptime(time.strftime("%Y %Z", local), "%Y %Z").tm_year)
     say(datetime.date.today() == datetime.datetime.now().date())
     say(round(datetime.datetime.now().timestamp() - time.time()))
 """

@@ -101,6 +101,35 @@ def test_a_mouse_that_is_put_back_each_frame_loses_no_motion(played, sim, screen
     assert seen == 1000
 
 
+def test_keys_and_clicks_within_one_frame_keep_their_order_and_their_places(played, sim, screen):
+    def act():
+        screen("key", "Up", "Left", "Up", "b", "mousemove", "9", "9", "click", "1")
+        screen("mousemove", "99", "99", "key", "a")
+        (sim.path / "acted").touch()
+
+    seen = played(
+        "import threading\nnames = pygame.KEYDOWN, pygame.MOUSEBUTTONUP, pygame.TEXTINPUT",
+        """
+        if frame == 10:
+            tell("ready")
+            while is_live and not os.path.exists("acted"):
+                threading.Event().wait(0.01)
+        if frame == 10:
+            pygame.display.flip()
+            events = [e.dict for e in pygame.event.get() if e.type in names]
+            seen = [e.get("text") or e.get("pos") or pygame.key.name(e["key"]) for e in events]
+            tell("seen")
+        """,
+        act,
+        until="seen",
+    )
+    assert seen == ["up", "left", "up", "b", "b", (9, 9), "a", "a"]
+
+
+def test_a_grab_replays_as_it_was(played):
+    assert played("pygame.event.set_grab(True)", "seen = pygame.event.get_grab()") is True
+
+
 def test_touches_and_drops_reach_the_game(played):
     seen = played(
         SDL
