@@ -16,9 +16,9 @@ import psutil
 from overhead import World, bare, measure, sim_playback, sim_record
 from worlds import Flock, Pile
 
-from simreplay.playback.info import read_info
-from simreplay.playback.recording import Recording
-from simreplay.playback.values import Values
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.file.values import Values
+from simreplay.playback.tools.info import read_info
 from simreplay.statediff.decode import decode
 
 SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]

@@ -11,16 +11,17 @@ import tempfile
 import time
 from pathlib import Path
 
+from simreplay.engine.loading.spec import GameSpec
 from simreplay.engine.monkey import Steering
 from simreplay.engine.run import Frame
-from simreplay.engine.spec import GameSpec
-from simreplay.playback.info import read_info
-from simreplay.playback.pulse import Pulse
-from simreplay.playback.session import Parent, run_here
-from simreplay.playback.settings import Settings
+from simreplay.playback.model.settings import Settings
+from simreplay.playback.run.driver import Driver
+from simreplay.playback.run.heartbeat import Heartbeat
+from simreplay.playback.run.session import Caller, run_here
+from simreplay.playback.tools.info import read_info
 
 
-class Stopwatch(Pulse):
+class Stopwatch(Heartbeat):
     def after(self, frame: Frame) -> None:
         super().after(frame)
         self.end = time.perf_counter()
@@ -30,14 +31,14 @@ class Stopwatch(Pulse):
 
 def seconds_a_frame(settings: Settings) -> float:
     if settings.record is None:
-        from simreplay.engine.script.state import ScriptState
+        from simreplay.engine.hosts.script.state import ScriptState
         from simreplay.statediff.capture import Capture
 
         nothing = Capture()(None)
         ScriptState.gather = lambda *_: {}
         Capture.__call__ = lambda *_: nothing
     watch = Stopwatch()
-    result = run_here(settings, watch, Parent())
+    result = run_here(settings, Driver(), watch, Caller())
     return (watch.end - watch.start) / (result.frames - 1)
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from worlds import Flock
 
 from simreplay.playback import record
-from simreplay.playback.pack import pack
-from simreplay.playback.slim import matching, repair
-from simreplay.playback.slim.sketch import Sketch, Sketcher
+from simreplay.playback.file.slim import matching, repair
+from simreplay.playback.file.slim.sketch import Sketch, Sketcher
+from simreplay.playback.tools.pack import pack
 from simreplay.statediff import snapshot
 
 WORLDS = Path(__file__).with_name("worlds.py")

@@ -12,13 +12,14 @@ import click
 from ..engine import UsageError
 from . import exit_codes, options
 from .config import find_config
-from .flags import Duration, Number, YesNo
+from .flags import Duration, NumberType, YesNo
+from .launch import game_output
 from .options import flag
 from .progress import progress_bar
 from .terminal import print_json, print_text
 
 if TYPE_CHECKING:
-    from ..playtest.bots.behaviours import Behaviour
+    from ..playtest.bots.acting.behaviours import Behaviour
 
 
 @click.command()
@@ -27,17 +28,17 @@ if TYPE_CHECKING:
 @flag("wander", None, "Walk all that can be reached, and find one-way areas.")
 @flag("script", "FILE", "Do what this file says.")
 @options.level_and_seed
-@flag("attempts", "N", "Play this many times, each on the next seed.", type=Number(int))
+@flag("attempts", "N", "Play this many times, each on the next seed.", type=NumberType(int))
 @flag("record", "NAME", "Keep the run's recording.")
 @flag("out", "FILE.png", "Draw a map of the run.")
 @flag("render", "yes|no|offscreen", "Default no. Yes shows the plan.", type=YesNo("offscreen"))
 @options.bot_limits
-@flag("timestep", "SECONDS", "Default 1/60.", type=Number(float))
+@flag("timestep", "SECONDS", "Default 1/60.", type=NumberType(float))
 @options.game
 @options.json
 def bot(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> int:
     """Play a level through the player's inputs, and say whether it can be finished."""
-    from ..playback.exporting import export
+    from ..playback.file.destination import export
     from ..playtest.bots import attempts as running
     from . import bot_view
 
@@ -55,7 +56,7 @@ def bot(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
     if out is not None and not out.lower().endswith(".png"):
         raise UsageError(f"-out names a picture, such as map.png, and not {out!r}.")
     with progress_bar() as show:
-        found = running.attempts(order, show, stdout=2 if as_json else None)
+        found = running.attempts(order, show, game_output(as_json))
     if out and (picture := found.deciding.findings.picture):
         export(picture, Path(out).expanduser())
     else:
@@ -71,9 +72,9 @@ def _behaviour(
     table: dict[str, Any], goal: str | None, follow: str | None, wander: bool, script: str | None
 ) -> tuple[Behaviour, str | None]:
     """With the level that a script names."""
-    from ..playtest.bots.behaviours import Achieve, Follow, Recite, Wander
-    from ..playtest.bots.brief import Goal
-    from ..playtest.bots.script import read_script
+    from ..playtest.bots.acting.behaviours import Achieve, Follow, Recite, Wander
+    from ..playtest.bots.acting.script import read_script
+    from ..playtest.bots.settings import Goal
 
     has_script = script is not None
     if (follow is not None) + wander + has_script > 1 or (has_script and goal is not None):
@@ -91,7 +92,7 @@ def _behaviour(
 @flag("level", "LEVEL", "Such as 'maze:1..50'. May be repeated. Default: all.", multiple=True)
 @flag("out", "FOLDER", "Where the table and the pictures go. Default: levels-report.")
 @flag("goal", "TYPE[:ENTITY]", "The message that finishes a level. Default: EXIT.")
-@flag("seed", "N", "Of each run. Default 1.", type=Number(int), default="1")
+@flag("seed", "N", "Of each run. Default 1.", type=NumberType(int), default="1")
 @options.bot_limits
 @options.workers
 @flag("job-timeout", "TIME", "For each level. Default 30m.", type=Duration())
@@ -100,11 +101,11 @@ def _behaviour(
 def levels(as_json: bool, **flags: Any) -> int:
     """Grade levels as Passed, Check or Failed, each by a bot and by the game's own measures."""
     from ..playtest.levels import views
-    from ..playtest.levels.grading import Request, grade_levels
+    from ..playtest.levels.grading import GradingRequest, grade_levels
     from .jobs import target
 
     config, log = find_config(), sys.stderr if as_json else sys.stdout
-    request = Request(
+    request = GradingRequest(
         target=target(config, None, {k: v for k, v in flags.items() if v is not None}, flags),
         levels=flags["level"] or tuple(config.bot.get("levels", ())),
         seed=flags["seed"],

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from ..playback.paths import recording_path
+from ..playback.model.paths import recording_path
 from . import exit_codes, info_text, json_view, options, text_view
 from .bot_commands import bot, levels
 from .finding_commands import check, explain, shrink
-from .flags import Number, YesNo
-from .launch import launch
+from .flags import NumberType, YesNo
+from .launch import run_game
 from .nightly_commands import nightly, update
 from .options import flag
 from .report_commands import diff, pack, video, view
@@ -44,7 +44,7 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
     invoke_without_command=True, epilog=_EXAMPLES, context_settings={"max_content_width": 100}
 )
 @options.game
-@flag("frames", "N", "Stop after this many.", type=Number(int))
+@flag("frames", "N", "Stop after this many.", type=NumberType(int))
 @flag("monkey", None, "Play with random input.")
 @options.new_run
 @flag("coverage", None, "List the game's functions that were never reached.")
@@ -57,7 +57,7 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 @flag("compare", "yes|no", "With no, playback only plays the input.", type=YesNo(), default="yes")
 @options.writes
 @flag("keep-going", None, "Play on past a divergence, and show how it spreads or heals.")
-@flag("break", "FRAME", "Open the debugger just before that update.", type=Number(int))
+@flag("break", "FRAME", "Open the debugger just before that update.", type=NumberType(int))
 @flag("in-process", None, "Start no child process: for an IDE's debugger.")
 @options.json
 @click.version_option(package_name="simreplay", message="simreplay %(version)s")
@@ -67,7 +67,7 @@ def sim(context: click.Context, /, as_json: bool, in_process: bool, **flags: Any
     if context.invoked_subcommand:
         return None
     settings = options.settings(arguments=context.obj, **flags)
-    result = launch(settings, in_process=in_process, as_json=as_json)
+    result = run_game(settings, in_process=in_process, as_json=as_json)
     if as_json:
         print_json(json_view.result(result))
     else:
@@ -82,7 +82,7 @@ def sim(context: click.Context, /, as_json: bool, in_process: bool, **flags: Any
 @options.json
 def info(name: str, fields: bool, messages: bool, as_json: bool) -> None:
     """Describe a recording: its header, frames, messages, and what was not compared."""
-    from ..playback.info import read_info
+    from ..playback.tools.info import read_info
 
     found = read_info(recording_path(name), fields, messages)
     if as_json:

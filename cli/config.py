@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..engine.errors import UsageError, nearest
-from ..engine.paths import shown_path
 from ..engine.text_files import is_text, parse_toml, read_text
+from ..engine.wording import shown_path
 from .flags import A_DURATION, duration
 
 

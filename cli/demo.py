@@ -4,12 +4,12 @@ import contextlib
 import tempfile
 from dataclasses import replace
 
-from ..engine.spec import SAMPLE, GameSpec
+from ..engine.loading.spec import SAMPLE, GameSpec
 from ..playback.diagnosis.explain import Explained, explain
-from ..playback.paths import recording_path
-from ..playback.settings import Settings
+from ..playback.model.paths import recording_path
+from ..playback.model.settings import Settings
 from . import exit_codes, findings_json, findings_text, json_view, text_view
-from .launch import launch
+from .launch import run_game
 from .progress import status_line
 from .terminal import print_json, print_text
 
@@ -70,7 +70,7 @@ def run_demo(as_json: bool) -> int:
                 print_text(
                     f"{number}. {story}\n$ sim {f'-game={game} ' * (game != SAMPLE)}{command}"
                 )
-            results.append(launch(settings, as_json=as_json))
+            results.append(run_game(settings, as_json=as_json))
             if not as_json:
                 print_text(text_view.summary(results[-1]) + "\n")
             if results[-1].ending == "interrupted":

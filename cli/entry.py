@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import click
 
 from ..engine import UsageError
-from ..playback.destination import is_full
-from ..playback.scratch import no_room
+from ..playback.file.destination import is_full
+from ..playback.file.temporary import no_room
 from . import exit_codes, flags
 from .commands import sim
 from .terminal import print_error, print_json

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..engine.wording import count
 from ..playback import Crash, Divergence
-from ..playback.results import Spread
+from ..playback.model.results import Spread
 from ..statediff import Difference
 from ..statediff.graph import Text
 from ..statediff.labels import literal

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from ..engine.errors import UsageError
-from ..playback.paths import recording_path
+from ..playback.model.paths import recording_path
 from . import exit_codes, findings_json, findings_text, options
 from .config import find_config
-from .flags import Duration, Number
+from .flags import Duration, NumberType
 from .options import flag
 from .progress import status_line
 from .terminal import print_json, print_text
@@ -17,7 +17,7 @@ from .terminal import print_json, print_text
 @click.command()
 @options.name
 @options.game
-@flag("frames", "N", "Default: 2000, or all of a recording.", type=Number(int))
+@flag("frames", "N", "Default: 2000, or all of a recording.", type=NumberType(int))
 @options.new_run
 @flag("record", "NAME", "Keep the monkey run. Default: as `check`, if it fails.")
 @options.also_name
@@ -58,7 +58,7 @@ def check(
 @click.command()
 @options.name
 @options.game
-@flag("frames", "N", "Look no further than this.", type=Number(int))
+@flag("frames", "N", "Look no further than this.", type=NumberType(int))
 @options.also_name
 @options.json
 @click.pass_obj
@@ -96,7 +96,7 @@ def shrink(
     **flags: Any,
 ) -> int:
     """Find the shortest, simplest input that crashes or diverges in the same way."""
-    from ..playback.shrinking.shrink import DEFAULT_BUDGET, shrink
+    from ..playback.diagnosis.shrinking.shrink import DEFAULT_BUDGET, shrink
 
     options.take_name(name, flags, "shrink")
     if record is None:

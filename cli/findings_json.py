@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from ..playback.diagnosis.causes import Cause, Remark
     from ..playback.diagnosis.check import Checked
     from ..playback.diagnosis.explain import Explained
-    from ..playback.diagnosis.provocation import Row
-    from ..playback.shrinking.shrink import Shrunk
+    from ..playback.diagnosis.provocation import ConditionRow
+    from ..playback.diagnosis.shrinking.shrink import Shrunk
 
 
 def _remarks(remarks: tuple[Remark, ...]) -> tuple[dict[str, Any], ...]:
@@ -46,7 +46,7 @@ def _cause(found: Cause) -> dict[str, Any]:
     )
 
 
-def _row(row: Row) -> dict[str, Any]:
+def _row(row: ConditionRow) -> dict[str, Any]:
     return present(
         name=row.name,
         result=row.result,

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from ..engine.wording import count, some
 from ..playback import Result
-from ..playback.diagnosis.causes import KINDS, Cause, Line, Remark, Write
+from ..playback.diagnosis.causes import KINDS, Cause, Remark, SourceLine, Write
 from . import failure_text, text_view
 
 if TYPE_CHECKING:
     from ..playback.diagnosis.check import Checked
     from ..playback.diagnosis.explain import Explained
-    from ..playback.diagnosis.provocation import Row
-    from ..playback.shrinking.shrink import Shrunk
-    from ..playback.shrinking.steps import Action
+    from ..playback.diagnosis.provocation import ConditionRow
+    from ..playback.diagnosis.shrinking.edits import Action
+    from ..playback.diagnosis.shrinking.shrink import Shrunk
 
 _LONGEST_SOURCE = 110
 _MOST_CALLERS, _MOST_STEPS, _MOST_LOOSE = 8, 60, 12
@@ -26,11 +26,11 @@ _STOPS = {
 }
 
 
-def _place(line: Line) -> str:
+def _place(line: SourceLine) -> str:
     return f"{line.file}:{line.line}" + f", in {line.function}" * bool(line.function)
 
 
-def _source(line: Line) -> str:
+def _source(line: SourceLine) -> str:
     return line.source[:_LONGEST_SOURCE] + "..." * (len(line.source) > _LONGEST_SOURCE)
 
 
@@ -110,7 +110,7 @@ def explained(found: Explained, game_flags: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _row(row: Row, first: Row) -> str:
+def _row(row: ConditionRow, first: ConditionRow) -> str:
     if row.failed is None:
         what = count(row.replays, "replay") if row.replays else ""
         return f"{row.result:8} {', '.join(filter(None, (what, row.note)))}"

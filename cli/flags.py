@@ -31,7 +31,7 @@ class YesNo(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         return word
 
 
-class Number(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+class NumberType(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     def __init__(self, kind: type, word: str | None = None) -> None:
         self.name, self._kind, self._word = kind.__name__, kind, word
 

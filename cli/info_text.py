@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..engine.wording import count
-from ..playback.command_lines import command_line
+from ..playback.model.command_lines import command_line
 from .failure_text import crash_summary
 from .text_view import ENDINGS
 
 if TYPE_CHECKING:
-    from ..playback.info import Info
-    from ..playback.trace import Event
+    from ..playback.file.frames import TimedMessage
+    from ..playback.tools.info import Info
 
 
 def size_text(size: int) -> str:
@@ -20,7 +20,7 @@ def size_text(size: int) -> str:
     return f"{size / 1e3:.1f} kB" if size >= 1e3 else f"{size} B"
 
 
-def _trace(events: tuple[Event, ...]) -> list[str]:
+def _trace(events: tuple[TimedMessage, ...]) -> list[str]:
     rows = [("frame", "time", "message", "entity", "associated", "player at")]
     for event in events:
         message, setting = event.message, event.message.setting

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine.paths import shown_path
+from ..engine.wording import shown_path
 from . import options
 from .config import Config, existing_folder
 from .flags import duration
@@ -28,7 +28,7 @@ def target(
     for_bots: dict[str, Any],
 ) -> Target:
     """`given` are the flags, over the command's table. `for_bots` are those over [tool.sim.bot]."""
-    from ..playtest.bots.brief import Goal
+    from ..playtest.bots.settings import Goal
     from ..playtest.jobs.values import Target
 
     game_flags: dict[str, Any] = {key: given.get(key) for key in _GAME_FLAGS}

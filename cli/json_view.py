@@ -7,13 +7,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ..playback import Crash, Divergence, Result
-from ..playback.results import Spread
+from ..playback.model.results import Spread
 from ..statediff import Difference
 from ..statediff.labels import literal
 
 if TYPE_CHECKING:
-    from ..playback.info import Info
-    from ..playback.trace import Event
+    from ..playback.file.frames import TimedMessage
+    from ..playback.tools.info import Info
 
 _WIDEST_INT_BITS = 2000
 
@@ -101,7 +101,7 @@ def result(found: Result) -> dict[str, Any]:
     )
 
 
-def _event(event: Event) -> dict[str, Any]:
+def _event(event: TimedMessage) -> dict[str, Any]:
     message, setting = event.message, event.message.setting
     return present(
         frame=event.frame,

@@ -6,19 +6,26 @@ import sys
 from collections.abc import Iterator
 
 from ..playback import Result
-from ..playback.in_process import run_in_process
-from ..playback.settings import Settings
-from ..playback.supervisor import supervise
+from ..playback.model.settings import Settings
+from ..playback.process.launch import InProcess, launch
+from ..playback.process.spawn import SHOWN, TO_STDERR, Output
+from ..playback.process.supervisor import ChildProcess
 from .progress import progress_bar
 
 
-def launch(settings: Settings, *, in_process: bool = False, as_json: bool = False) -> Result:
+def game_output(as_json: bool) -> Output:
+    """With -json the standard output is ours alone."""
+    return TO_STDERR if as_json else SHOWN
+
+
+def run_game(settings: Settings, *, in_process: bool = False, as_json: bool = False) -> Result:
     if in_process:
         with _prints_to_stderr() if as_json else contextlib.nullcontext():
-            return run_in_process(settings)
+            return launch(settings, None, InProcess()).result
     # The bar would write over a debugger's prompt.
     with progress_bar(not settings.break_at) as show:
-        return supervise(settings, progress=show, prints_to_stderr=as_json)
+        child = ChildProcess(output=game_output(as_json), progress=show)
+        return launch(settings, None, child).result
 
 
 @contextlib.contextmanager

@@ -10,31 +10,33 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..engine import UsageError
-from ..engine.paths import shown_path
-from ..playback.paths import SUFFIX, recording_path
+from ..engine.wording import shown_path
+from ..playback.model.paths import SUFFIX, recording_path
 from . import exit_codes, jobs, options
 from .config import Config, existing_folder, find_config
-from .flags import Duration, Number
+from .flags import Duration, NumberType
 from .options import flag
 from .progress import status_line
 from .terminal import print_json, print_text
 
 if TYPE_CHECKING:
     from ..playtest.jobs.values import Level
-    from ..playtest.nightly.planning import Request
+    from ..playtest.nightly.planning import NightRequest
 
 
 @click.command()
 @flag("out", "FOLDER", "Where the reports go. Default: report.")
-@flag("seeds", "N", "Monkey runs for each level. Default 5, or until -budget.", type=Number(int))
+@flag(
+    "seeds", "N", "Monkey runs for each level. Default 5, or until -budget.", type=NumberType(int)
+)
 @flag("budget", "TIME", "Begin no further seed after this, such as 8h.", type=Duration())
-@flag("frames", "N", "Of each monkey run. Default 2000.", type=Number(int))
+@flag("frames", "N", "Of each monkey run. Default 2000.", type=NumberType(int))
 @flag("level", "LEVEL", "Only this one. May be repeated.", multiple=True)
-@flag("seed", "N", "The first seed. Default: a new one, which is printed.", type=Number(int))
-@flag("restarts", "N", "Of each level in one process. Default 100.", type=Number(int))
-@flag("restart-frames", "N", "Of each of those. Default 100.", type=Number(int))
-@flag("bots", "N", "Bot runs for each level. Default 1, if it has moves.", type=Number(int))
-@flag("frame-budget", "MS", "Fail on slower frames, and list them.", type=Number(float))
+@flag("seed", "N", "The first seed. Default: a new one, which is printed.", type=NumberType(int))
+@flag("restarts", "N", "Of each level in one process. Default 100.", type=NumberType(int))
+@flag("restart-frames", "N", "Of each of those. Default 100.", type=NumberType(int))
+@flag("bots", "N", "Bot runs for each level. Default 1, if it has moves.", type=NumberType(int))
+@flag("frame-budget", "MS", "Fail on slower frames, and list them.", type=NumberType(float))
 @flag("skip", "CAUSE,CAUSE", "Leave out sim check's conditions for these.")
 @flag("resume", None, "Go on with a night that was cut short.")
 @options.workers
@@ -48,7 +50,7 @@ if TYPE_CHECKING:
 def nightly(arguments: tuple[str, ...] | None, /, as_json: bool, **flags: Any) -> int:
     """Check every level on many seeds, and the kept recordings, and write a report."""
     from ..playtest.nightly.night import nightly
-    from ..playtest.reports.data import as_data
+    from ..playtest.nightly.reports.data import as_data
     from . import nightly_text
 
     request = _request(find_config(), arguments, flags)
@@ -60,8 +62,10 @@ def nightly(arguments: tuple[str, ...] | None, /, as_json: bool, **flags: Any) -
     return exit_codes.BY_RESULT[night.result] if night.is_finished else exit_codes.INTERRUPTED
 
 
-def _request(config: Config, arguments: tuple[str, ...] | None, flags: dict[str, Any]) -> Request:
-    from ..playtest.nightly.planning import Request
+def _request(
+    config: Config, arguments: tuple[str, ...] | None, flags: dict[str, Any]
+) -> NightRequest:
+    from ..playtest.nightly.planning import NightRequest
 
     if flags["game"] is None and config.game is None:
         raise UsageError(
@@ -74,7 +78,7 @@ def _request(config: Config, arguments: tuple[str, ...] | None, flags: dict[str,
     given = table | {key: value for key, value in flags.items() if value is not None}
     base = config.folder or Path.cwd()
     numbers = ("seed", "seeds", "frames", "restarts", "restart_frames", "bots", "jobs", "scheduler")
-    return Request(
+    return NightRequest(
         target=jobs.target(config, arguments, given, {}),
         out=options.out_path(flags["out"], base / table["out"] if "out" in table else "report"),
         golden=_golden(config),
@@ -89,7 +93,7 @@ def _request(config: Config, arguments: tuple[str, ...] | None, flags: dict[str,
 
 
 def _golden(config: Config) -> Path:
-    from ..playback.kept import GOLDEN
+    from ..playback.tools.golden import GOLDEN
 
     base = config.folder or Path.cwd()
     if "golden" in config.nightly:
@@ -118,7 +122,7 @@ def _levels(given: Any, base: Path, arguments: tuple[str, ...] | None) -> tuple[
 @options.json
 def update(names: tuple[str, ...], force: bool, as_json: bool, **flags: Any) -> int:
     """Record kept runs again from their inputs. By default, all in recordings/golden."""
-    from ..playback.update import update
+    from ..playback.tools.update import update
     from . import update_view
 
     settings = options.settings(playback=None, **flags)
@@ -138,13 +142,13 @@ def update(names: tuple[str, ...], force: bool, as_json: bool, **flags: Any) -> 
 
 def _kept(names: tuple[str, ...]) -> list[Path]:
     """A bare name is looked for among the kept recordings too, and a folder means all in it."""
-    from ..playback.kept import kept_in
+    from ..playback.tools.golden import golden_in
 
     golden, paths = _golden(find_config()), []
     for name in names or (str(golden),):
         path, kept = recording_path(name), golden / f"{name}{SUFFIX}"
         if Path(name).is_dir() or not names:
-            paths += kept_in(Path(name).resolve()) or _none_in(name)
+            paths += golden_in(Path(name).resolve()) or _none_in(name)
         else:
             paths.append(kept if kept.is_file() and not path.is_file() else path)
     return [*dict.fromkeys(paths)]

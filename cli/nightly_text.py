@@ -2,12 +2,12 @@
 
 from typing import TextIO
 
-from ..engine.wording import count
+from ..engine.wording import count, duration
 from ..playtest.nightly.ledger import Done
 from ..playtest.nightly.night import Watcher
-from ..playtest.nightly.plan import Plan
+from ..playtest.nightly.plan import NightPlan
+from ..playtest.nightly.reports import words
 from ..playtest.nightly.summary import Night
-from ..playtest.reports import words
 from .terminal import print_text
 
 _TOLD_IN_FULL = ("error", "canary", "bot", "test")
@@ -21,7 +21,7 @@ class Log(Watcher):
         print_text(text, self._stream)
         self._stream.flush()
 
-    def began(self, plan: Plan, done: int) -> None:
+    def began(self, plan: NightPlan, done: int) -> None:
         seeds = "seeds" if plan.seeds is None else count(plan.seeds, "seed")
         parts = [
             count(len(plan.levels), "level"),
@@ -40,7 +40,7 @@ class Log(Watcher):
     def finished(self, done: Done) -> None:
         outcome = done.outcome
         kinds = "".join(f", {each.kind}" for each in outcome.failures)
-        spent = words.duration(outcome.seconds)
+        spent = duration(outcome.seconds)
         self._say(f"  {outcome.status:7} {done.job.name} ({spent}{kinds})")
 
     def warned(self, warning: str) -> None:
@@ -49,7 +49,7 @@ class Log(Watcher):
 
 def night(found: Night) -> str:
     word, _, rest = words.headline(found).partition(":")
-    about = found.tally, f"{found.frames:,} frames", words.duration(found.seconds)
+    about = found.tally, f"{found.frames:,} frames", duration(found.seconds)
     lines = [f"{word.upper()}{rest and f'{rest}:'} {', '.join(about)}, {words.seeds(found)}"]
     for bug in found.bugs:
         lines.append(f"  {'new ' * bug.is_new}{bug.failure.kind}: {bug.failure.title}")

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..engine.errors import UsageError, nearest
+from ..engine.loading.spec import SAMPLE, GameSpec
 from ..engine.monkey import Steering
-from ..engine.spec import SAMPLE, GameSpec
-from ..playback.paths import recording_path
-from ..playback.settings import DEFAULT_TIMEOUT, Settings, Writes
+from ..playback.model.paths import recording_path
+from ..playback.model.settings import DEFAULT_TIMEOUT, Settings, Writes
 from .config import Config, existing_folder, find_config
-from .flags import Duration, Flag, Number, Switch, YesNo, duration, key_list, rectangle
+from .flags import Duration, Flag, NumberType, Switch, YesNo, duration, key_list, rectangle
 
 if TYPE_CHECKING:
-    from ..playtest.bots.brief import Limits
+    from ..playtest.bots.settings import Limits
 
 Decorator = Callable[[Any], Any]
 
@@ -53,14 +53,14 @@ game = _together(
         "timeout",
         "SECONDS",
         f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.",
-        type=Number(float),
+        type=NumberType(float),
     ),
-    flag("memory", "MB", "A game that takes more has crashed.", type=Number(int)),
+    flag("memory", "MB", "A game that takes more has crashed.", type=NumberType(int)),
 )
 writes = flag("writes", "scratch|real", "With scratch, the game changes no file on the disk.")
 level_and_seed = _together(
     flag("level", "LEVEL", "Default: the game's first."),
-    flag("seed", "N", "Default: a new one, which is printed.", type=Number(int)),
+    flag("seed", "N", "Default: a new one, which is printed.", type=NumberType(int)),
 )
 new_run = _together(
     level_and_seed,
@@ -68,7 +68,7 @@ new_run = _together(
         "timestep",
         "SECONDS",
         "Default 1/60, or a script's own rate. With real, dt is measured.",
-        type=Number(float, "real"),
+        type=NumberType(float, "real"),
     ),
     flag("keys", "A,B", "What the monkey presses. Default: what the game declares or mentions."),
     flag("never", "A,B", "What the monkey must not press."),
@@ -76,7 +76,7 @@ new_run = _together(
     flag("pixels", None, "Compare each frame's picture too, in a script."),
 )
 workers = _together(
-    flag("jobs", "N", "How many at a time. Default: one a core.", type=Number(int)),
+    flag("jobs", "N", "How many at a time. Default: one a core.", type=NumberType(int)),
     flag("scheduler", "ADDRESS", "Run the jobs on a Dask cluster."),
 )
 bot_budget = flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=Duration())
@@ -84,13 +84,15 @@ bot_limits = _together(
     bot_budget,
     flag("max-seconds", "TIME", "The most game time to play for. Default 10m.", type=Duration()),
     flag("lookahead", "TIME", "The longest plan, in game time. Default 5m.", type=Duration()),
-    flag("grid", "SIZE", "The side of a cell. Default: half a walking move.", type=Number(float)),
+    flag(
+        "grid", "SIZE", "The side of a cell. Default: half a walking move.", type=NumberType(float)
+    ),
 )
 
 
 def limits(table: dict[str, Any], flags: dict[str, Any]) -> Limits:
     """Takes those flags out. `table` is [tool.sim.bot]."""
-    from ..playtest.bots.brief import Limits
+    from ..playtest.bots.settings import Limits
 
     found: dict[str, Any] = {}
     for name in ("budget", "max-seconds", "lookahead", "grid"):
@@ -143,6 +145,10 @@ def settings(
     **flags: Any,
 ) -> Settings:
     config = find_config()
+    if playback is not None and record is not None and not flags.get("monkey"):
+        raise UsageError(
+            "-playback with -record needs -monkey, to play on. Add it, or leave one out."
+        )
     return Settings(
         game=_configured_game(config) if game is None else GameSpec.parse(game),
         record=None if record is None else recording_path(record),

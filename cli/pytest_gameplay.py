@@ -27,7 +27,6 @@ class Gameplay(pytest.Item):
             pytest.fail(harmless(failure), pytrace=False)
 
     def _failure(self) -> str | None:
-        from ..playback.processes import QUIET
         from ..playtest.gameplay import evidence
         from ..playtest.gameplay.running import prepare_test, run_test
         from ..playtest.gameplay.test_file import read_test
@@ -37,9 +36,7 @@ class Gameplay(pytest.Item):
 
         test, folder = read_test(self.path), self.path.parent
         settings = project_settings(folder, test.game)
-        tested = run_test(
-            prepare_test(test, settings, limits(find_config(folder).bot, {})), **QUIET
-        )
+        tested = run_test(prepare_test(test, settings, limits(find_config(folder).bot, {})))
         if tested.attempt.status == "PASS":
             return None
         stem = f"{self.path.stem}-{zlib.crc32(ascii(self.nodeid).encode()):08x}"

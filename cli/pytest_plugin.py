@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from ..playtest.driver import Driver
+    from ..playtest.fixture import SimFixture
 
 _FOLDERS = "sim_recordings"
 # In a project that does not use the plugin, no code that needs pytest 7 may run, even on import.
@@ -21,7 +21,7 @@ _TOO_OLD = (
     f"{{}} needs pytest 7.0 or later, and this is {pytest.__version__}. "
     "Run pip install --upgrade pytest."
 )
-_DRIVERS: dict[object, Driver] = {}  # by test, while it runs
+_DRIVERS: dict[object, SimFixture] = {}  # by test, while it runs
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -73,16 +73,16 @@ pytest_collect_file = _refuse_gameplay if _IS_TOO_OLD else _collect
 
 
 @pytest.fixture
-def sim(request: pytest.FixtureRequest) -> Iterator[Driver]:
+def sim(request: pytest.FixtureRequest) -> Iterator[SimFixture]:
     """Drives a class game: start it, hold keys, step, and read its state and messages."""
     if _IS_TOO_OLD:
         pytest.exit(_TOO_OLD.format("simreplay's sim fixture"), pytest.ExitCode.USAGE_ERROR)
-    from ..playtest.driver import Driver
+    from ..playtest.fixture import SimFixture
     from .config import find_config
     from .options import limits, project_settings
 
     folder = request.path.parent
-    driver = _DRIVERS[request.node] = Driver(
+    driver = _DRIVERS[request.node] = SimFixture(
         lambda game: project_settings(folder, game), lambda: limits(find_config(folder).bot, {})
     )
     yield driver

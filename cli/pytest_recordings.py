@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ..engine import UsageError
-from ..playback.kept import is_kept, replay_kept
+from ..playback.tools.golden import is_golden, replay_golden
 from . import text_view
 from .options import project_settings
 from .terminal import harmless
@@ -21,7 +21,7 @@ class RecordingFile(pytest.File):
 class Playback(pytest.Item):
     def runtest(self) -> None:
         try:
-            kept = replay_kept(replace(project_settings(self.path.parent), playback=self.path))
+            kept = replay_golden(replace(project_settings(self.path.parent), playback=self.path))
         except UsageError as error:
             raise pytest.fail.Exception(harmless(str(error)), pytrace=False) from None
         if kept.status == "failed":
@@ -40,4 +40,4 @@ class Playback(pytest.Item):
 
 
 def collect(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    return RecordingFile.from_parent(parent, path=path) if is_kept(path) else None
+    return RecordingFile.from_parent(parent, path=path) if is_golden(path) else None

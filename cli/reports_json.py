@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from .json_view import crash, divergence, present
 
 if TYPE_CHECKING:
-    from ..playback.pack import Packed
-    from ..playback.two_recordings import Compared
-    from ..playback.viewing.video import Exported
-    from ..playback.viewing.viewer import Viewed
+    from ..playback.tools.diff import Compared
+    from ..playback.tools.pack import PackResult
+    from ..playback.viewer.video import Exported
+    from ..playback.viewer.viewer import Viewed
 
 
-def packed(made: Packed) -> dict[str, Any]:
+def packed(made: PackResult) -> dict[str, Any]:
     return present(
         result="ok",
         game=made.game,

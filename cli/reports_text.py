@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..engine.wording import count
-from ..playback.command_lines import command_line
+from ..playback.model.command_lines import command_line
 from . import text_view
 from .failure_text import crash_summary, differences
 from .info_text import size_text
 
 if TYPE_CHECKING:
-    from ..playback.pack import Packed
-    from ..playback.two_recordings import Compared
-    from ..playback.viewing.video import Exported
-    from ..playback.viewing.viewer import Viewed
+    from ..playback.tools.diff import Compared
+    from ..playback.tools.pack import PackResult
+    from ..playback.viewer.video import Exported
+    from ..playback.viewer.viewer import Viewed
 
 _UNCOMPARED_SHOWN = 3
 
 
-def packed(made: Packed) -> str:
+def packed(made: PackResult) -> str:
     lines = [
         f"Packed {count(made.frames, 'frame')} of {made.game} to {made.pack} "
         f"({size_text(made.size)})",

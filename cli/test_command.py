@@ -10,14 +10,14 @@ import click
 
 from ..engine import UsageError
 from ..engine.errors import nearest
-from ..engine.paths import shown_path
-from ..engine.wording import count
-from ..playback.command_lines import command_line
-from ..playback.paths import recording_path
+from ..engine.wording import count, shown_path
+from ..playback.model.command_lines import command_line
+from ..playback.model.paths import recording_path
 from . import exit_codes, options
 from .config import find_config
-from .flags import Number
+from .flags import NumberType
 from .jobs import gameplay_tests
+from .launch import game_output
 from .options import flag
 from .terminal import print_json, print_text
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @flag("force", None, "Update even if the new run achieves less than the old one.")
 @flag("mode", "raw|adaptive|hybrid", "In place of the files' own.")
 @flag("level", "LEVEL", "In place of the files' own.")
-@flag("attempts", "N", "In place of the files' own.", type=Number(int))
+@flag("attempts", "N", "In place of the files' own.", type=NumberType(int))
 @flag("net", "FILE", "Write the test's Petri net, as .png or .dot.")
 @flag("out", "PATH", "The folder for failures (recordings/failed), or the file for -init.")
 @options.bot_budget
@@ -62,7 +62,7 @@ def test(
         check_repairable(each.test)
     stems = [each.test.path.stem for each in tests]
     for number, (prepared, stem) in enumerate(zip(tests, stems, strict=True), 1):
-        tested = run_test(prepared, stdout=2 if as_json else None)
+        tested = run_test(prepared, game_output(as_json))
         kept: dict[str, str] = {}
         if tested.attempt.status == "PASS" and is_repair:
             kept["updated"] = shown_path(repair(prepared, tested, is_forced))
@@ -85,7 +85,7 @@ def test(
 
 def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
     """Every file is read before any is run."""
-    from ..playback.settings import check_whole
+    from ..playback.model.settings import check_whole
     from ..playtest.gameplay.finding import tests_in
     from ..playtest.gameplay.running import prepare_test
     from ..playtest.gameplay.test_file import MODES, read_test

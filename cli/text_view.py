@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ..engine.wording import count, some
 from ..playback import Result
-from ..playback.command_lines import command_line
-from ..playback.paths import short_name
+from ..playback.model.command_lines import command_line
+from ..playback.model.paths import short_name
 from .failure_text import crash, crash_summary, divergence, spread
 
 _FILES_NAMED = 10

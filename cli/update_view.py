@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..playback.update import Updated
+from ..playback.tools.update import Updated
 from . import failure_text, json_view
 
 _HEADS = {

@@ -2,7 +2,7 @@
 
 from .errors import LevelError, UsageError
 from .game import Setup
-from .inputs import Inputs
+from .input.inputs import Inputs
 from .messages import emit
 from .text_files import read_text
 

@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from types import FrameType
 
 from .errors import UsageError
-from .paths import shown_path
+from .wording import shown_path
 
 Owns = Callable[[str], bool]
 
 _ENGINE = os.path.dirname(os.path.realpath(__file__))
-_ENTRIES = [os.path.join(_ENGINE, "loop.py"), os.path.join(_ENGINE, "script", "main_module.py")]
+_HOSTS = os.path.join(_ENGINE, "hosts")
+_ENTRIES = [os.path.join(_HOSTS, "class_loop.py"), os.path.join(_HOSTS, "script", "main_module.py")]
 _COLLECTOR = os.path.join(_ENGINE, "garbage.py")
 _TOOLS_WORK = (
     os.path.join(_ENGINE, "run.py"),
-    os.path.join(_ENGINE, "script", "state.py"),
+    os.path.join(_HOSTS, "script", "state.py"),
     os.path.join(os.path.dirname(_ENGINE), "statediff"),
 )
 _LONGEST_TEXT = 20_000

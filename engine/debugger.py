@@ -7,14 +7,15 @@ from types import FrameType
 from typing import Any
 
 from .crash import Owns
+from .loading.spec import GameSpec
 from .run import Listener, Step
 
 
 class Break(Listener):
     """Stops on the first line of the game's own code that runs on this frame."""
 
-    def __init__(self, frame: int, owns: Owns, is_script: bool) -> None:
-        self._frame, self._owns, self._is_script = frame, owns, is_script
+    def __init__(self, frame: int, owns: Owns, game: GameSpec) -> None:
+        self._frame, self._owns, self._is_script = frame, owns, game.is_script
 
     def before(self, step: Step) -> None:
         if step.frame != self._frame:

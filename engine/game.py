@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from . import keys
+from ..statediff.origins import pinned
 from .errors import UsageError, nearest
+from .input import keys
 from .messages import Emitter
 
 DEFAULT_SIZE = (960, 540)
@@ -17,6 +18,7 @@ _LARGEST_SIDE = 16384
 _LEVELS_SHOWN = 12
 
 
+@pinned("game.Setup")
 @dataclass(frozen=True, slots=True)
 class Setup:
     """What a game's `__init__` is given."""

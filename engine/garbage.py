@@ -18,10 +18,10 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ..statediff.origins import nested_code
-from .loading import OwnCode
+from .in_place import original
+from .loading.importer import OwnCode
+from .patches import Patches
 from .run import Listener, Step
-from .stand_ins.in_place import original
-from .stand_ins.patches import Patches
 from .tool_work import ToolWork, shims
 
 _EVERY_FRAMES = (8, 64, 1024)  # between collections of each generation

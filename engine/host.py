@@ -1,4 +1,4 @@
-"""What runs a game, of either kind. Nothing downstream asks which kind it has."""
+"""What a host of any kind of game is given, and what it offers to the rest of the tool."""
 
 import contextlib
 import time
@@ -8,17 +8,14 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from . import headless
 from .garbage import Collector
-from .happenings import Happening
-from .inputs import Controls
-from .loading import OwnCode
+from .input.events import InputEvent
+from .input.inputs import Controls
+from .loading.importer import OwnCode
 from .monkey import Steering
 from .rules import CURRENT
 from .run import Run, Source
-from .spec import GameSpec
-from .stand_ins.disk import Disk
-from .tool_work import ToolWork
+from .shims.files.disk import Disk
 
 if TYPE_CHECKING:
     import pygame
@@ -67,7 +64,7 @@ class Options:
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
     on_save: Callable[[str, bytes | None], None] = lambda *_: None
     #: Is given the input that a script takes in the middle of a frame, to record it.
-    on_late_input: Callable[[Happening], None] = lambda _: None
+    on_late_input: Callable[[InputEvent], None] = lambda _: None
     warn: Callable[[str], None] = lambda _: None
     #: Waits in real time, without that being taken for a hang.
     sleep: Callable[[float], None] = time.sleep
@@ -98,11 +95,6 @@ class Host(Protocol):
     is_drawn: bool
     #: False for a class game with no `draw`.
     has_picture: bool
-    #: Whether the game's own waits set the length of a frame.
-    sets_own_rate: bool
-    #: The last frame that belongs to starting up, and the fewest fields that make a real state.
-    set_up_frames: int
-    least_fields: int
 
     @property
     def is_closed(self) -> bool: ...
@@ -130,35 +122,3 @@ class Host(Protocol):
 
         `on_stuck` is called if the game will not let itself be stopped.
         """
-
-
-_hosted: list[GameSpec] = []
-
-
-def is_hosting() -> bool:
-    return bool(_hosted)
-
-
-@contextlib.contextmanager
-def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
-    with contextlib.ExitStack() as stack:
-        _hosted.append(spec)
-        stack.callback(_hosted.pop)
-        # Before the game is imported, since it may start pygame as it is. Left to itself, SDL
-        # would turn Ctrl-C into a closed window, and only when there is one.
-        if not options.shipped:
-            stack.enter_context(headless.environment(SDL_NO_SIGNAL_HANDLERS="1"))
-        stack.enter_context(headless.environment(PYGAME_HIDE_SUPPORT_PROMPT="1"))
-        if options.render != "yes":
-            stack.enter_context(headless.no_devices())
-        stack.enter_context(headless.pygame_left_as_found())
-        if spec.is_script:
-            with ToolWork():
-                from .script.host import ScriptHost
-
-                host = ScriptHost(spec, options, stack)
-            yield host
-        else:
-            from .class_host import ClassHost
-
-            yield ClassHost(spec, options, stack)

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
+from ..statediff.origins import pinned
 from .errors import UsageError
 
 
+@pinned("messages.Setting")
 class Setting(NamedTuple):
     """What `entities()` told when a message was sent. None where it did not."""
 
@@ -22,6 +24,7 @@ class Setting(NamedTuple):
     is_placed: bool = False
 
 
+@pinned("messages.Message")
 @dataclass(frozen=True, slots=True)
 class Message:
     type: str
@@ -35,6 +38,7 @@ class Message:
         return self.type + names + f" by {self.associated}" * bool(self.associated)
 
 
+@pinned("messages.Emitter")
 class Emitter:
     """`setup.emit`. It is no part of the state, and a copy of the game shares it."""
 

@@ -6,8 +6,8 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from . import keys
-from .inputs import Controls
+from .input import keys
+from .input.inputs import Controls
 from .seeds import derive
 
 DEFAULT_CONTROLS = (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..statediff import Snapshot
-from .inputs import Controls, Inputs
+from .input.inputs import Controls, Inputs
 from .messages import Emitter, Message
 from .tool_work import ToolWork
 

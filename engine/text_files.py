@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import UsageError
-from .paths import shown_path
+from .wording import shown_path
 
 MAX_BYTES = 4 << 20
 CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e"

@@ -1,6 +1,9 @@
-"""Phrases that many messages have."""
+"""Pieces of many messages: counts, lists, durations, and paths as the user would type them."""
 
-from collections.abc import Sequence
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 
 def count(number: int, noun: str) -> str:
@@ -10,3 +13,30 @@ def count(number: int, noun: str) -> str:
 def some(names: Sequence[str], most: int = 8) -> str:
     more = len(names) - most
     return ", ".join(names[:most]) + f" and {more} more" * (more > 0)
+
+
+_starts: list[Path] = []
+
+
+@contextlib.contextmanager
+def working_folder(folder: Path | None) -> Iterator[None]:
+    """Runs in a folder, and comes back. Paths are still shown from where the user is."""
+    _starts.append(Path.cwd())
+    try:
+        with contextlib.chdir(folder or Path.cwd()):
+            yield
+    finally:
+        _starts.pop()
+
+
+def shown_path(path: Path | str) -> str:
+    """Relative to the user's folder if it is inside it."""
+    start, whole = _starts[0] if _starts else Path.cwd(), Path(os.path.abspath(path))
+    return whole.relative_to(start).as_posix() if whole.is_relative_to(start) else str(path)
+
+
+def duration(seconds: float) -> str:
+    minutes, hours = round(seconds) // 60, round(seconds) // 3600
+    if hours:
+        return f"{hours} h {minutes % 60} min"
+    return f"{minutes} min {round(seconds) % 60} s" if minutes else f"{seconds:.1f} s"

@@ -3,9 +3,8 @@
 from ..engine.crash import Crash
 from .api import diff, record, verify
 from .flight.start import record_play
-from .loop_playback import DivergedError, LoopPlayback
-from .loop_recorder import LoopRecorder
-from .results import Divergence, Result
+from .model.results import Divergence, Result
+from .own_loop import DivergedError, LoopPlayback, LoopRecorder
 
 __all__ = [
     "Crash",

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from ..engine import UsageError
 from ..engine.host import Render
-from ..engine.spec import GameSpec
-from .in_process import run_in_process
-from .paths import Name, recording_path
-from .results import Divergence, Result
-from .settings import Settings, Writes, as_patterns
+from ..engine.loading.spec import GameSpec
+from .model.paths import Name, recording_path
+from .model.results import Divergence, Result
+from .model.settings import Settings, Writes, as_patterns
+from .process.launch import InProcess, launch
 
 
 def record(
@@ -70,17 +70,17 @@ def verify(
 
 def diff(first: Name, second: Name, *, ignore: Iterable[str] = ()) -> Divergence | None:
     """Where two recordings part, in input, state or length. The first is the `recorded` side."""
-    from .two_recordings import Scope, compare_recordings
+    from .tools.diff import DiffScope, compare_recordings
 
     paths, scope = (
         (recording_path(first), recording_path(second)),
-        Scope(ignore=as_patterns(ignore)),
+        DiffScope(ignore=as_patterns(ignore)),
     )
     return compare_recordings(*paths, scope, any_games=True).divergence
 
 
 def _run(settings: Settings) -> Result:
-    result = run_in_process(settings)
+    result = launch(settings, None, InProcess()).result
     if result.ending == "interrupted":
         raise KeyboardInterrupt  # the file is closed; now the caller's program should stop too
     return result

@@ -2,15 +2,31 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Self
+from types import TracebackType
+from typing import Any, Self
 
 from ..engine import UsageError
-from ..engine.own_files import places
+from ..engine.crash import crash_from, is_clean_exit, is_interrupt
+from ..engine.host import DEFAULT_TIMESTEP
+from ..engine.input import plain_data
+from ..engine.input.inputs import Controls
+from ..engine.loading.fingerprints import fingerprint
+from ..engine.loading.own_files import name_within, owns, places
+from ..engine.rules import CURRENT
 from ..engine.run import Listener, Run, Source
 from ..statediff import Snapshot, StateError
-from ..statediff.origins import at_home
+from ..statediff.origins import at_home, pinned
+from .file import destination
+from .file.recording import Recording
+from .model.documents import OWN_LOOP, Ending, Header, Note
+from .model.paths import Name, recording_path
+from .model.results import Divergence
+from .model.settings import as_patterns, check_patterns, check_timestep
+
+_FIELDS_TOLD = 5
 
 
 def main_file() -> Path | None:
@@ -72,3 +88,175 @@ class OwnLoop:
 
     def __enter__(self) -> Self:
         return self
+
+
+@pinned("loop_recorder.LoopRecorder")
+class LoopRecorder(OwnLoop):
+    """Records the frames of your own loop. `state` is frame 0: the world after set-up.
+
+    `game` names what is recorded, by default after the state's class. Bad input raises UsageError.
+    """
+
+    def __init__(
+        self,
+        name: Name,
+        state: object,
+        *,
+        game: str | None = None,
+        build: str | None = None,
+        timestep: float = DEFAULT_TIMESTEP,
+        ignore: Iterable[str] = (),
+        slim: bool = False,
+    ) -> None:
+        from .run import environment
+        from .run.recorder import Recorder
+
+        path, ignored, main = recording_path(name), as_patterns(ignore), main_file()
+        check_patterns("ignore", ignored)
+        check_timestep(timestep)
+        super().__init__(state, ignored, [main.stem] if main else [])
+        header = Header(
+            game=str(game or type(state).__qualname__),
+            game_class=OWN_LOOP,
+            game_stem=main.stem if main else "",
+            game_fingerprint=None,
+            level=None,
+            seed=0,
+            timestep=float(timestep),
+            hash_seed=environment.hash_seed(),
+            drawn=False,
+            ignore=ignored,
+            code=self._fingerprints(),
+            build=str(build) if build else environment.git_commit(self._folder),
+            versions=environment.versions(),
+            platform=environment.this_platform(),
+            created=environment.now(),
+            slim=bool(slim),
+            rules=CURRENT,
+        )
+        self._recorder = Recorder(path, lambda: header, lambda: None, 0, keeps_previous=True)
+        self._given = Controls(), float(timestep)
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(destination.claimed(path))
+            self._start(state, iter(lambda: self._given, None), self._recorder)
+            self._stack = stack.pop_all()
+
+    def _fingerprints(self) -> dict[str, str]:
+        modules = [m for name, m in [*sys.modules.items()] if not name.startswith("simreplay.")]
+        files = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
+        found = {}
+        for file in files:
+            if isinstance(file, str) and file.endswith(".py") and owns(self._folder, file):
+                with contextlib.suppress(OSError):
+                    name = name_within(self._folder, file) or file
+                    found[name] = fingerprint(Path(file).read_bytes())
+        return found
+
+    def begin_frame(self, input: object = None) -> None:
+        """Call it before each update, with any plain data. That is on disk when it returns."""
+        self._expect(False, f"Frame {self.frame} was begun, and not ended. Call end_frame(state).")
+        self._given = Controls(data=plain_data.to_json(input)), self._given[1]
+        self._run.begin_frame()
+        self._is_in_frame = True
+
+    def end_frame(self, state: object) -> str:
+        """Call it after each update. It gives the frame's hash, for peers to compare."""
+        found = super().end_frame(state)
+        if self._capturer.found_opaque():
+            from ..statediff.survey import Survey
+
+            listed = Survey(self._last.data).uncompared(self._capturer.walker.dropped_weak)
+            self._recorder.note(Note(uncompared=tuple(listed)))
+        return found
+
+    def close(self) -> None:
+        self.__exit__(None, None, None)
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        """An exception that ends the block is noted as the recording's crash."""
+        if not self._is_open:
+            return
+        ending: Ending = "interrupted" if is_interrupt(error) else "frames"
+        crash = None
+        if error and not (is_interrupt(error) or is_clean_exit(error)):
+            ending, crash = "crashed", crash_from(error, self.frame, partial(owns, self._folder))
+        self._is_open = False
+        with self._stack:
+            self._recorder.close(ending, crash)
+
+
+class DivergedError(Exception):
+    """A replayed frame is not the recorded one."""
+
+    def __init__(self, divergence: Divergence) -> None:
+        lines = [f"The replay leaves its recording on frame {divergence.frame}."]
+        lines += (
+            f"  {each.field}: recorded {each.recorded!r}, replayed {each.replayed!r}"
+            for each in divergence.differences[:_FIELDS_TOLD]
+        )
+        if not divergence.is_complete:
+            among = ", ".join(each.field for each in divergence.suspects[:_FIELDS_TOLD])
+            hint = f" Look among: {among}" if among else ""
+            lines.append(f"  More differs than a slim recording can name.{hint}")
+        super().__init__("\n".join(lines))
+        self.divergence = divergence
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DivergedError, (self.divergence,)
+
+
+@pinned("loop_playback.LoopPlayback")
+class LoopPlayback(OwnLoop):
+    """Iterate over it for each frame's recorded input, and call `end_frame` after each update.
+
+    `state` is frame 0. The first frame that differs raises DivergedError.
+    """
+
+    def __init__(self, name: Name, state: object, *, ignore: Iterable[str] = ()) -> None:
+        from .run.comparer import FrameComparer
+        from .run.verifier import Verifier
+
+        ignored = as_patterns(ignore)
+        check_patterns("ignore", ignored)
+        with contextlib.ExitStack() as stack:
+            recording = stack.enter_context(contextlib.closing(Recording(recording_path(name))))
+            header = recording.header
+            if not header.is_own_loop:
+                raise UsageError(
+                    f"{recording.file.name} was recorded by sim, and not by a LoopRecorder.\n"
+                    "Replay it with sim -playback."
+                )
+            recording.check_has_frames()
+            super().__init__(state, header.ignore, [header.game_stem])
+            comparer = FrameComparer(recording, header.ignore + ignored)
+            self._verifier = Verifier(recording, comparer, lambda: None)
+            self._start(state, self._verifier.source(), self._verifier)
+            self._stack = stack.pop_all()
+
+    def __iter__(self) -> Iterator[Any]:
+        while True:
+            self._expect(False, f"Frame {self.frame} was not compared. Call end_frame(state).")
+            step = self._run.begin_frame()
+            if step is None:
+                return self.close()
+            self._is_in_frame = True
+            yield plain_data.from_json(step.inputs.controls.data or "null")
+
+    def end_frame(self, state: object) -> str:
+        """Call it after each update. It gives the frame's hash, or raises DivergedError."""
+        found = super().end_frame(state)
+        if self._verifier.divergence:
+            raise DivergedError(self._verifier.divergence)
+        return found
+
+    def close(self) -> None:
+        self._is_open = False
+        self._stack.close()
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        is_dropped = self._is_open and self._is_in_frame and kind is None
+        self.close()
+        if is_dropped:
+            raise UsageError(f"Frame {self.frame} was not compared. Call end_frame(state).")

@@ -1,54 +1,46 @@
 """A recorded run of a class game in this process, which its owner plays a frame at a time."""
 
 import contextlib
+from dataclasses import replace
 from pathlib import Path
 
-from ..engine import seeds
-from ..engine.class_host import ClassHost
 from ..engine.crash import Crash, GameCrashedError
-from ..engine.garbage import collector_held
-from ..engine.host import Options, hosted
-from ..engine.inputs import Controls
+from ..engine.hosts.class_game import ClassHost
+from ..engine.input.inputs import Controls
 from ..engine.messages import Message
-from ..engine.paths import shown_path, working_folder
-from ..engine.run import Frame, Listener, Run
+from ..engine.run import Frame, Listener
 from ..engine.tool_work import shims
-from ..playback import destination, surroundings
-from ..playback.capturing import new_capture
-from ..playback.command_lines import command_line
-from ..playback.documents import Ending
-from ..playback.recorder import Recorder
-from ..playback.results import Result
-from ..playback.scratch import temporary_folder
-from ..playback.session import import_ours
-from ..playback.settings import Settings
-from ..playback.writes import disk_for
+from ..engine.wording import shown_path
+from ..playback.file import destination
+from ..playback.file.temporary import temporary_folder
+from ..playback.model.command_lines import command_line
+from ..playback.model.documents import Ending
+from ..playback.model.settings import Settings
+from ..playback.run.driver import Driver
+from ..playback.run.heartbeat import Heartbeat
+from ..playback.run.session import Caller, Session
 
 
 class SteppedRun(Listener):
     def __init__(self, settings: Settings, draw: bool, stack: contextlib.ExitStack) -> None:
         """All that it changes in the process is put back by `stack`. Frame 0 is still to come."""
-        self._settings, self._path = (
-            settings,
-            stack.enter_context(temporary_folder()) / "run.simrec",
+        self._path = stack.enter_context(temporary_folder()) / "run.simrec"
+        self._settings = settings = replace(
+            settings, record=self._path, keeps_previous=False, render="offscreen" if draw else "no"
         )
-        self.host = host = _hosted(settings, draw, stack)
-        self.ignored = tuple(dict.fromkeys((*host.ignore, *settings.ignore)))
+        self._session = Session(settings, Driver(), Heartbeat(), Caller(), stack)
+        context = self._session.context()
+        assert isinstance(context.host, ClassHost)
+        self.host, self.ignored, self._capture = context.host, context.ignored, context.capture
         self.messages: list[Message] = []
         #: Those of the last frame.
         self.controls, self._hash = Controls(), 0
         self.crash: Crash | None = None
         #: The first frame after which the owner itself changed the state.
         self._tampered: int | None = None
-        facts = Result(
-            "ok", "", level=host.level, hash_seed=surroundings.hash_seed(), drawn=host.is_drawn
-        )
-        header = surroundings.header(settings, facts, self.ignored, host.code)
-        self._capture = new_capture(host, self.ignored)
-        self._recorder = Recorder(self._path, lambda: header, lambda: None, 0, keeps_previous=False)
-        source = host.steered(iter(lambda: self.controls, None))
-        self.run = Run(source, self._capture, [self._recorder, self, host.collector])
-        self._frames = stack.enter_context(contextlib.closing(host.frames(self.run)))
+        source = self.host.steered(iter(lambda: self.controls, None))
+        self.run = context.new_run(source, [*context.listeners, self])
+        self._frames = stack.enter_context(contextlib.closing(self.host.frames(self.run)))
         stack.callback(self._end_recording)
 
     def after(self, frame: Frame) -> None:
@@ -77,7 +69,7 @@ class SteppedRun(Listener):
 
     def _end_recording(self) -> None:
         ending: Ending = "crashed" if self.crash else "done" if self.host.is_done else "frames"
-        self._recorder.close(ending, self.crash)
+        self._session.close_recording(ending, self.crash)
 
     def keep(self, path: Path) -> str | None:
         """Writes what has been played, and says how to watch it. None if nothing has."""
@@ -91,21 +83,3 @@ class SteppedRun(Listener):
         )
         changed = f"\nThe test set the state after frame {self._tampered}, so a replay parts there."
         return command + changed * (self._tampered is not None)
-
-
-def _hosted(settings: Settings, draw: bool, stack: contextlib.ExitStack) -> ClassHost:
-    import_ours()
-    stack.enter_context(collector_held())
-    stack.enter_context(working_folder(settings.cwd))
-    stack.enter_context(seeds.global_generators_restored())
-    seeds.seed_global_generators(settings.seed or 0)
-    options = Options(
-        seed=settings.seed or 0,
-        level=settings.level,
-        render="offscreen" if draw else "no",
-        timestep=settings.fixed_timestep,
-        disk=disk_for(settings, None, stack),
-    )
-    host = stack.enter_context(hosted(settings.game, options))
-    assert isinstance(host, ClassHost)
-    return host

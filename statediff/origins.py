@@ -5,13 +5,16 @@ import linecache
 import sys
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, TypeVar
+
+_Class = TypeVar("_Class", bound=type)
 
 # Their classes move between modules from one version to the next.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "pygame", "pymunk"}
+_pinned: weakref.WeakKeyDictionary[type, tuple[str, str]] = weakref.WeakKeyDictionary()
 _homes = ["__main__", "__mp_main__"]  # the second is the script in a process that it spawned
 #: The code of each of the game's files that a packaged build has no source of.
 without_source: dict[str, CodeType] = {}
@@ -34,8 +37,19 @@ def module_of(thing: Any) -> str:
     return "" if is_plain else module.rpartition(".")[2]
 
 
+def pinned(name: str) -> Callable[[_Class], _Class]:
+    """Fixes a class's `module.Name` in snapshots, so that recordings survive its being moved."""
+
+    def pin(kind: _Class) -> _Class:
+        module, _, qualified_name = name.partition(".")
+        _pinned[kind] = qualified_name, module
+        return kind
+
+    return pin
+
+
 def name_and_module(kind: type) -> tuple[str, str]:
-    return disguised.get(kind) or (kind.__qualname__, module_of(kind))
+    return _pinned.get(kind) or disguised.get(kind) or (kind.__qualname__, module_of(kind))
 
 
 def class_name(kind: type) -> str:

@@ -23,11 +23,10 @@ import zstandard
 
 from simreplay.cli import info_text, json_view, text_view
 from simreplay.engine import UsageError
-from simreplay.engine.spec import GameSpec
+from simreplay.engine.loading.spec import GameSpec
 from simreplay.playback import diff as diff_recordings
 from simreplay.playback import record, verify
-from simreplay.playback.documents import Header, load
-from simreplay.playback.format import (
+from simreplay.playback.file.format import (
     COMPRESSED,
     HEAD,
     MAGIC,
@@ -37,18 +36,19 @@ from simreplay.playback.format import (
     Kind,
     pack_record,
 )
-from simreplay.playback.homes import homeless_message
-from simreplay.playback.info import read_info
-from simreplay.playback.input_changes import InputChanges
-from simreplay.playback.pack import pack
-from simreplay.playback.recorded_frames import read_messages
-from simreplay.playback.recording import Recording
-from simreplay.playback.slim import matching, narrowing, repair
-from simreplay.playback.slim.sketch import Sketch, Sketcher
-from simreplay.playback.state_changes import Differ, apply, whole
-from simreplay.playback.values import Values
-from simreplay.playback.writer import messages_payload
-from simreplay.playtest.bots.script import read_script
+from simreplay.playback.file.frames import read_messages
+from simreplay.playback.file.input_changes import InputChanges
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.file.redaction import redacted_message
+from simreplay.playback.file.slim import matching, narrowing, repair
+from simreplay.playback.file.slim.sketch import Sketch, Sketcher
+from simreplay.playback.file.state_changes import Differ, apply, whole
+from simreplay.playback.file.values import Values
+from simreplay.playback.file.writer import messages_payload
+from simreplay.playback.model.documents import Header, load
+from simreplay.playback.tools.info import read_info
+from simreplay.playback.tools.pack import pack
+from simreplay.playtest.bots.acting.script import read_script
 from simreplay.playtest.gameplay.template import write_template
 from simreplay.playtest.gameplay.test_file import read_test
 from simreplay.sample_game.map_files import load_map
@@ -347,7 +347,7 @@ class Targets:
     def messages(self, rng):
         with _refusing(ValueError):
             found = read_messages(mangled_json(rng, self._rich[6][1]))
-        hash(tuple(map(homeless_message, found)))
+        hash(tuple(map(redacted_message, found)))
         assert read_messages(messages_payload(found)) == found
 
     def state_changes(self, rng):

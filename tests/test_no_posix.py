@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from simreplay.playback import command_lines, death
+from simreplay.playback.model import command_lines
+from simreplay.playback.process import death
 
 NO_POSIX = str(Path(__file__).with_name("no_posix"))
 PROBE = """

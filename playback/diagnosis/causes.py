@@ -3,66 +3,66 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...engine.paths import shown_path
-from ..tracing.places import Place
+from ...engine.wording import shown_path
+from .tracing.places import Place
 
 
-class Kind(NamedTuple):
+class CauseKind(NamedTuple):
     meaning: str
     advice: str
 
 
 KINDS = {
-    "wall-clock": Kind(
+    "wall-clock": CauseKind(
         "the state depends on a real clock",
         "Count game time by adding up dt, and keep real clocks out of the state.",
     ),
-    "unseeded-random": Kind(
+    "unseeded-random": CauseKind(
         "the state depends on chance that the run did not seed",
         "Draw from setup.rng or the global random, or seed your own generator from one of them.",
     ),
-    "hash-order": Kind(
+    "hash-order": CauseKind(
         "the state depends on the hash seed, which sets the order of a set of strings",
         "Sort the set before you loop over it, or use a dict or a list, and never keep a hash().",
     ),
-    "address-order": Kind(
+    "address-order": CauseKind(
         "the state depends on where objects lie in memory, which sets the order of a set of them",
         "Keep the objects in a list or a dict, or sort them by a number of your own and not id().",
     ),
-    "draw-changes-state": Kind(
+    "draw-changes-state": CauseKind(
         "drawing changes the simulation",
         "Let draw() only read the state: give it a generator of its own, and put in `ignore` "
         "what serves drawing alone.",
     ),
-    "leftover-state": Kind(
+    "leftover-state": CauseKind(
         "a game starts with what an earlier game in the same process left behind",
         "Move the value from its class, module or default argument into __init__.",
     ),
-    "file-order": Kind(
+    "file-order": CauseKind(
         "the state depends on the order in which a folder is listed",
         "Wrap the listing in sorted().",
     ),
-    "outside-file": Kind(
+    "outside-file": CauseKind(
         "the state depends on a file that is not the same for every run",
         "Keep files that change out of the simulation, or put back the one that was recorded with.",
     ),
-    "threads": Kind(
+    "threads": CauseKind(
         "the state depends on when threads happen to run",
         "Wait for the threads on a fixed frame, and take their results in a fixed order.",
     ),
-    "gc-timing": Kind(
+    "gc-timing": CauseKind(
         "the state depends on when garbage is collected",
         "Remove dead objects yourself, and let no weak reference or __del__ decide anything.",
     ),
-    "code-changed": Kind(
+    "code-changed": CauseKind(
         "the game's code is not what it was when the recording was made",
         "If the change was meant, record again; if not, undo it.",
     ),
-    "library-changed": Kind(
+    "library-changed": CauseKind(
         "Python, a library or the platform is not what it was when the recording was made",
         "Install the recorded versions, or record again with these.",
     ),
-    "unknown": Kind(
+    "unknown": CauseKind(
         "no experiment showed why",
         "Look for input that sim cannot hold still, such as the environment, a socket or another "
         "process.",
@@ -77,14 +77,14 @@ IN_STEP_ADVICE = {
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class SourceLine:
     file: str
     line: int
     function: str
     source: str
 
     @classmethod
-    def at(cls, place: Place) -> "Line":
+    def at(cls, place: Place) -> "SourceLine":
         return cls(shown_path(place.file), place.line, place.function, place.text)
 
 
@@ -93,7 +93,7 @@ class Remark:
     """A line, and what it has to do with the divergence."""
 
     what: str
-    at: Line
+    at: SourceLine
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,7 @@ class Write:
 
     frame: int
     #: The line itself, and then its callers.
-    stack: tuple[Line, ...]
+    stack: tuple[SourceLine, ...]
     fields: tuple[str, ...] = ()
     is_in_draw: bool = False
     is_in_step: bool = False

@@ -7,21 +7,20 @@ from pathlib import Path
 from typing import Literal
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from .. import destination
-from ..experiments.circumstances import Circumstances
-from ..experiments.experiment import Plan
-from ..experiments.lab import Job, Lab, Outcome, opened
-from ..paths import recording_path
-from ..preparation import prepare
-from ..progress import Tell
-from ..recording import read_header
-from ..results import Result
-from ..settings import Settings
-from ..trials import with_trials
+from ...engine.wording import shown_path
+from ..file import destination
+from ..file.recording import read_header
+from ..model.paths import recording_path
+from ..model.results import Result, Tell
+from ..model.settings import Settings
+from ..run.preparation import prepare
+from ..run.quit_keys import avoiding_quit_keys
 from .causes import Cause
+from .experiments.experiment import ExperimentPlan
+from .experiments.lab import ExperimentJob, ExperimentOutcome, Lab, opened
+from .experiments.run_conditions import RunConditions
 from .failures import is_crash_in_draw
-from .provocation import Row, first_failure, provoke, replay_unchanged
+from .provocation import ConditionRow, first_failure, provoke, replay_unchanged
 from .verdict import diagnose
 
 DEFAULT_FRAMES = 2000
@@ -33,7 +32,7 @@ KEPT_AS = "check"
 class Checked:
     #: The run that was checked. Its `recording` is None if it was not kept.
     run: Result
-    rows: tuple[Row, ...] = ()
+    rows: tuple[ConditionRow, ...] = ()
     #: Of the first row that failed.
     cause: Cause | None = None
     #: The variables of classes and modules that change, and are not compared.
@@ -42,7 +41,7 @@ class Checked:
     limit: int | None = None
 
     @property
-    def first_failure(self) -> Row | None:
+    def first_failure(self) -> ConditionRow | None:
         return first_failure(self.rows)
 
     @property
@@ -59,46 +58,46 @@ def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
     keep = settings.record
     if settings.monkey and not settings.frames:
         settings = replace(settings, frames=DEFAULT_FRAMES)
-    settings, hash_seed = prepare(replace(settings, record=None))
+    settings = prepare(replace(settings, record=None))
     with contextlib.ExitStack() as stack:
         if keep:
             destination.check_apart(settings.playback, keep)
             stack.enter_context(destination.claimed(keep))
-        lab = stack.enter_context(opened(settings, hash_seed, tell))
+        lab = stack.enter_context(opened(settings, tell))
         if not settings.monkey:
             assert settings.playback
             drawn = read_header(settings.playback).drawn
-            return _check(lab, Circumstances(hash_seed=hash_seed, drawn=drawn), skip)
+            return _check(lab, RunConditions(hash_seed=lab.hash_seed, drawn=drawn), skip)
         made = record_monkey(lab)
         if not made.recording.exists():  # it died while setting up
             return Checked(replace(made.result, recording=None))
         if keep:
             destination.copy(made.recording, keep)
         replay = replace(settings, playback=made.recording, monkey=False, frames=None)
-        lab.settings = prepare(replay)[0]
-        left = None if settings.game.is_script else made.files
-        found = _check(lab, Circumstances(hash_seed=hash_seed, files=left), skip)
+        lab.settings = prepare(replay)
+        left = None if settings.game.abilities.stores_files else made.files
+        found = _check(lab, RunConditions(hash_seed=lab.hash_seed, files=left), skip)
         run = replace(made.result, recording=shown_path(keep) if keep else None)
         if not keep and replace(found, run=run).result != "passed":
             run = _keep(made.recording, settings.playback, run)
         return replace(found, run=run)
 
 
-def record_monkey(lab: Lab, is_metered: bool = False) -> Outcome:
+def record_monkey(lab: Lab, is_metered: bool = False) -> ExperimentOutcome:
     lab.announce("recording a monkey run")
-    plan = Plan(circumstances=Circumstances(hash_seed=lab.hash_seed), is_metered=is_metered)
-    job = Job(plan=plan, records=True)
-    outcomes: list[Outcome] = []
+    plan = ExperimentPlan(conditions=RunConditions(hash_seed=lab.hash_seed), is_metered=is_metered)
+    job = ExperimentJob(plan=plan, records=True)
+    outcomes: list[ExperimentOutcome] = []
 
     def run(settings: Settings) -> Result:
         outcomes.append(lab.run_one(job, settings))
         return outcomes[-1].result
 
-    result = with_trials(replace(lab.settings, render="no"), run)
+    result = avoiding_quit_keys(replace(lab.settings, render="no"), run)
     return replace(outcomes[-1], result=result)
 
 
-def _check(lab: Lab, given: Circumstances, skip: Collection[str]) -> Checked:
+def _check(lab: Lab, given: RunConditions, skip: Collection[str]) -> Checked:
     unchanged = replay_unchanged(lab, given, lists_loose=True)
     rows = provoke(lab, given, unchanged, skip)
     run = replace(unchanged.result, crash=None, divergence=None)
@@ -108,7 +107,7 @@ def _check(lab: Lab, given: Circumstances, skip: Collection[str]) -> Checked:
     row = found.first_failure
     if not (row and row.failed and row.under):
         return found
-    if is_crash_in_draw(row.failed, lab.settings.game.is_script):
+    if is_crash_in_draw(row.failed, lab.settings.game.abilities):
         return found
     diagnosis = diagnose(lab, row.failed, row.under, is_provoked=row.condition is not None)
     return replace(found, cause=diagnosis.cause)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.seeds import MAX_HASH_SEED, derive
-from ..experiments.circumstances import STILL, Circumstances
-from ..experiments.varied import addresses, clock, files, garbage, threads
+from .experiments.run_conditions import STILL, RunConditions
+from .experiments.varied import addresses, clock, files, garbage, threads
 
 # Each has an even chance to swap the members of a set of two. A long run gets half as many.
 _HASH_SEEDS, _LONG = 8, 2000
@@ -22,7 +22,7 @@ class Earlier:
     files: tuple[Path, ...] = ()
 
 
-Ways = Callable[[Circumstances, Earlier], list[Circumstances]]
+Ways = Callable[[RunConditions, Earlier], list[RunConditions]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +43,13 @@ def _settings(name: str, values: Iterable[Any]) -> Ways:
     return lambda given, _: [replace(given, **{name: value}) for value in values]
 
 
-def _hash_seeds(given: Circumstances, earlier: Earlier) -> list[Circumstances]:
+def _hash_seeds(given: RunConditions, earlier: Earlier) -> list[RunConditions]:
     count = _HASH_SEEDS // 2 if earlier.frames > _LONG else _HASH_SEEDS
     seeds = (1 + derive(given.hash_seed, f"way {n}") % MAX_HASH_SEED for n in range(count))
     return [replace(given, hash_seed=seed) for seed in seeds]
 
 
-def _addresses(given: Circumstances, _: Earlier) -> list[Circumstances]:
+def _addresses(given: RunConditions, _: Earlier) -> list[RunConditions]:
     """Runs that are held still share one process's libraries, so the last way has its own."""
     ways = [replace(given, addresses=way) for way in (addresses.REVERSED, STILL, 2, 3, 4)]
     return [*ways[:-1], replace(ways[-1], is_fresh=given.addresses == STILL)]

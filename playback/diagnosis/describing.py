@@ -4,28 +4,32 @@ from dataclasses import replace
 
 from ...statediff.graph import Text
 from ...statediff.labels import literal
-from ..tracing import origins
-from ..tracing.blame import Blame
-from ..tracing.loose import plain_name
 from . import locating
-from .causes import IN_STEP_ADVICE, KINDS, Cause, Line, Remark
-from .failures import Failure
+from .causes import IN_STEP_ADVICE, KINDS, Cause, Remark, SourceLine
+from .failures import ReplayFailure
+from .tracing import origins
+from .tracing.blame import Blame
+from .tracing.loose import plain_name
 
 _LONGEST_VALUE = 40
 
 
 def describe(
-    kind: str, failure: Failure, blame: Blame | None, sources: list[Remark], evidence: list[str]
+    kind: str,
+    failure: ReplayFailure,
+    blame: Blame | None,
+    sources: list[Remark],
+    evidence: list[str],
 ) -> Cause:
     write = locating.write_of(blame, failure) if blame else None
     is_in_draw, drawn_at = bool(write and write.is_in_draw), None
     if blame and not (sources or is_in_draw) and (variable := origins.variable_behind(blame)):
-        sources = [Remark(_variable(variable), Line.at(variable.read_at))]
+        sources = [Remark(_variable(variable), SourceLine.at(variable.read_at))]
         if variable.drawn_at and kind == "draw-changes-state":
-            drawn_at = Line.at(variable.drawn_at.stack[0])
+            drawn_at = SourceLine.at(variable.drawn_at.stack[0])
             sources.append(Remark(f"draw(), which changes {variable.name}", drawn_at))
     if blame and blame.branch and not is_in_draw:
-        choice = Remark("a choice that the two runs make differently", Line.at(blame.branch))
+        choice = Remark("a choice that the two runs make differently", SourceLine.at(blame.branch))
         sources = [*sources, choice]
     at = drawn_at or (
         write.stack[0] if write else failure.crash or (sources[0].at if sources else None)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..experiments.lab import opened
-from ..preparation import prepare
-from ..progress import Tell
-from ..results import Result, Verdict
-from ..settings import Settings
+from ..model.results import Result, Tell, Verdict
+from ..model.settings import Settings
+from ..run.preparation import prepare
 from .causes import Cause
+from .experiments.lab import opened
 from .failures import is_crash_in_draw
 from .provocation import (
     as_in_playback,
@@ -34,8 +33,8 @@ class Explained:
 
 
 def explain(settings: Settings, tell: Tell) -> Explained:
-    settings, hash_seed = prepare(settings)
-    with opened(settings, hash_seed, tell) as lab:
+    settings = prepare(settings)
+    with opened(settings, tell) as lab:
         given = as_in_playback(lab)
         unchanged = replay_unchanged(lab, given)
         rows = provoke_until_failure(lab, given, unchanged)
@@ -44,7 +43,7 @@ def explain(settings: Settings, tell: Tell) -> Explained:
             return Explained(plain)
         if row is None or row.failed is None or row.under is None:
             raise nothing_fails(plain, rows, "explain")
-        if is_crash_in_draw(row.failed, settings.game.is_script):
+        if is_crash_in_draw(row.failed, settings.game.abilities):
             return Explained(row.failed, row.condition)
         diagnosis = diagnose(lab, row.failed, row.under, is_provoked=row.condition is not None)
         return Explained(row.failed, row.condition, diagnosis.cause)

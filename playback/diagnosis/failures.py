@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ...engine.abilities import Abilities
 from ...engine.crash import OUT_OF_MEMORY, Crash
-from ..results import Result
+from ..model.results import Result
 
 _INDEX = re.compile(r"\[#?[\d.]+\]|\{#\d+\}")
 
@@ -18,7 +19,7 @@ class Likeness(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class ReplayFailure:
     frame: int
     fields: tuple[str, ...] = ()
     crash: Crash | None = None
@@ -32,7 +33,7 @@ class Failure:
             return [crash_mark(self.crash)]
         return [_INDEX.sub("[*]", field) for field in self.fields + self.suspects]
 
-    def likeness(self, other: "Failure") -> Likeness:
+    def likeness(self, other: "ReplayFailure") -> Likeness:
         shares = not {*self.marks}.isdisjoint(other.marks)
         return Likeness(Likeness.FRAME * (self.frame == other.frame) + Likeness.FIELD * shares)
 
@@ -44,21 +45,21 @@ def crash_mark(crash: Crash) -> str:
     return f"{crash.type} {crash.file} {crash.function if crash.is_hang else crash.line}"
 
 
-def failure_of(result: Result) -> Failure | None:
+def failure_of(result: Result) -> ReplayFailure | None:
     """To die as the recording did is no failure, and to survive where it died is one."""
     if found := result.divergence:
         fields, suspects = (
             tuple(x.field for x in xs) for xs in (found.differences, found.suspects)
         )
-        return Failure(found.frame, fields, suspects=suspects)
+        return ReplayFailure(found.frame, fields, suspects=suspects)
     if result.crash and result.crash_outcome != "same":
-        return Failure(result.crash.frame, crash=result.crash)
+        return ReplayFailure(result.crash.frame, crash=result.crash)
     if result.recorded_crash and result.crash_outcome == "survived":
-        return Failure(result.recorded_crash.frame, crash=result.recorded_crash)
+        return ReplayFailure(result.recorded_crash.frame, crash=result.recorded_crash)
     return None
 
 
-def is_crash_in_draw(result: Result, is_script: bool) -> bool:
+def is_crash_in_draw(result: Result, abilities: Abilities) -> bool:
     """A plain bug that an undrawn run cannot meet, with a traceback that says all."""
-    crash = None if result.divergence or is_script else result.crash
+    crash = None if result.divergence or not abilities.can_skip_drawing else result.crash
     return bool(crash and result.drawn and result.hash and crash.frame == result.frames)

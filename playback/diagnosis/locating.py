@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from ..experiments.circumstances import Circumstances
-from ..experiments.experiment import Plan
-from ..experiments.lab import Job, Lab
-from ..tracing import blame as blaming
-from ..tracing.blame import Blame
-from ..tracing.places import Place
-from ..tracing.trace import Moment, Request, Spot, Trace
-from .causes import Line, Remark, Write
-from .failures import Failure
+from .causes import Remark, SourceLine, Write
+from .experiments.experiment import ExperimentPlan
+from .experiments.lab import ExperimentJob, Lab
+from .experiments.run_conditions import RunConditions
+from .failures import ReplayFailure
+from .tracing import blame as blaming
+from .tracing.blame import Blame
+from .tracing.places import Place
+from .tracing.trace import Moment, Spot, Trace, TraceRequest
 
 _MOST_PASSES, _LOOKS_A_PASS = 5, 100
 _MOST_FIELDS, _MOST_REMARKS = 5, 12
@@ -20,7 +20,7 @@ _FUNCTION = re.compile(r"[\w.]+\(\)(#\d+)?")
 
 
 def trace_pair(
-    lab: Lab, failure: Failure, first: Circumstances, second: Circumstances
+    lab: Lab, failure: ReplayFailure, first: RunConditions, second: RunConditions
 ) -> Blame | None:
     def blame(traces: list[Trace]) -> tuple[Blame | None, list[Moment]]:
         sides = None if failure.crash else blaming.next_moments(*traces)
@@ -33,7 +33,7 @@ def trace_pair(
     return _narrow(lab, failure, [first, second], blame)
 
 
-def trace_alone(lab: Lab, failure: Failure, given: Circumstances) -> Blame | None:
+def trace_alone(lab: Lab, failure: ReplayFailure, given: RunConditions) -> Blame | None:
     def blame(traces: list[Trace]) -> tuple[Blame | None, list[Moment]]:
         found = blaming.alone(traces[0], failure.fields)
         return found, [found.write] if found else []
@@ -43,8 +43,8 @@ def trace_alone(lab: Lab, failure: Failure, given: Circumstances) -> Blame | Non
 
 def _narrow(
     lab: Lab,
-    failure: Failure,
-    ways: list[Circumstances],
+    failure: ReplayFailure,
+    ways: list[RunConditions],
     blame: Callable[[list[Trace]], tuple[Blame | None, list[Moment]]],
 ) -> Blame | None:
     """A long frame is looked at only now and then, so it is run again to look closer.
@@ -56,10 +56,14 @@ def _narrow(
     found, windows = None, list[range | None]([None] * len(ways))
     for _ in range(_MOST_PASSES):
         plans = (
-            Plan(circumstances=way, trace=Request(failure.frame, window, functions), is_blind=True)
+            ExperimentPlan(
+                conditions=way, trace=TraceRequest(failure.frame, window, functions), is_blind=True
+            )
             for way, window in zip(ways, windows, strict=True)
         )
-        jobs = [Job(plan=plan, frames=failure.frame or 1, compare=False) for plan in plans]
+        jobs = [
+            ExperimentJob(plan=plan, frames=failure.frame or 1, compare=False) for plan in plans
+        ]
         traces = [outcome.findings.trace for outcome in lab.run(jobs)]
         # One that died on the way would seem to have gone another way.
         whole = [t for t in traces if t and t.moments and (t.hash is not None or failure.crash)]
@@ -79,11 +83,11 @@ def _windows(suspects: list[Moment]) -> list[range]:
     return [range(start, start + span + 2 * stride, stride) for start in starts]
 
 
-def lines(spot: Spot) -> tuple[Line, ...]:
-    return tuple(map(Line.at, spot.stack))
+def lines(spot: Spot) -> tuple[SourceLine, ...]:
+    return tuple(map(SourceLine.at, spot.stack))
 
 
-def write_of(blame: Blame, failure: Failure) -> Write | None:
+def write_of(blame: Blame, failure: ReplayFailure) -> Write | None:
     spot = blame.write.spot
     if spot is None:
         return None
@@ -105,7 +109,7 @@ def writers(blame: Blame, write: Write) -> tuple[Remark, ...]:
     if write.is_compared or not write.fields:
         return ()
     found = blaming.writers(blame, write.fields[0])
-    return tuple(Remark(place.text, Line.at(place)) for place in found)[:_MOST_REMARKS]
+    return tuple(Remark(place.text, SourceLine.at(place)) for place in found)[:_MOST_REMARKS]
 
 
 def touches(blame: Blame) -> tuple[Remark, ...]:
@@ -115,7 +119,7 @@ def touches(blame: Blame) -> tuple[Remark, ...]:
         calls.setdefault((not touch.is_in_callback, touch.place), []).append(touch.call)
     ordered = sorted(calls.items(), key=lambda item: item[0][0])
     return tuple(
-        Remark(", ".join(names) + " in a callback" * (not is_outside), Line.at(place))
+        Remark(", ".join(names) + " in a callback" * (not is_outside), SourceLine.at(place))
         for (is_outside, place), names in ordered[:_MOST_REMARKS]
     )
 
@@ -131,7 +135,7 @@ def draws(blame: Blame, fields: Sequence[str]) -> tuple[Remark, ...]:
     remarks = []
     for place in sorted(ours | theirs, key=lambda place: ours[place] == theirs[place]):
         other = f", and {_times(theirs[place])} in the other run" * (ours[place] != theirs[place])
-        remarks.append(Remark(f"{generator} {_times(ours[place])}{other}", Line.at(place)))
+        remarks.append(Remark(f"{generator} {_times(ours[place])}{other}", SourceLine.at(place)))
     return tuple(remarks[:_MOST_REMARKS])
 
 

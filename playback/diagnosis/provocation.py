@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ...engine import UsageError
-from ..experiments.circumstances import Circumstances
-from ..experiments.experiment import Plan
-from ..experiments.lab import Job, Lab, Outcome
-from ..recording import Recording
-from ..results import Result
+from ..file.recording import Recording
+from ..model.results import Result
 from .conditions import CONDITIONS, Condition, Earlier
+from .experiments.experiment import ExperimentPlan
+from .experiments.lab import ExperimentJob, ExperimentOutcome, Lab
+from .experiments.run_conditions import RunConditions
 from .failures import failure_of
 
 UNCHANGED = "unchanged"
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ConditionRow:
     name: str
     result: Literal["passed", "failed", "skipped"]
     #: Why it was skipped, or why one replay was enough.
@@ -26,7 +26,7 @@ class Row:
     replays: int = 0
     #: The replay that failed, and what it ran under.
     failed: Result | None = None
-    under: Circumstances | None = None
+    under: RunConditions | None = None
 
     @property
     def condition(self) -> str | None:
@@ -39,28 +39,30 @@ class Row:
         return failure.frame if failure else 0
 
 
-def first_failure(rows: Iterable[Row]) -> Row | None:
+def first_failure(rows: Iterable[ConditionRow]) -> ConditionRow | None:
     return next((row for row in rows if row.result == "failed"), None)
 
 
-def as_in_playback(lab: Lab) -> Circumstances:
+def as_in_playback(lab: Lab) -> RunConditions:
     assert lab.settings.playback
     with contextlib.closing(Recording(lab.settings.playback, lab.settings.frames)) as recording:
         drawn = recording.header.drawn and (
-            recording.may_end_in_crash or lab.settings.game.is_script
+            recording.may_end_in_crash or not lab.settings.game.abilities.can_skip_drawing
         )
-    return Circumstances(hash_seed=lab.hash_seed, drawn=drawn)
+    return RunConditions(hash_seed=lab.hash_seed, drawn=drawn)
 
 
-def replay_unchanged(lab: Lab, given: Circumstances, lists_loose: bool = False) -> Outcome:
+def replay_unchanged(
+    lab: Lab, given: RunConditions, lists_loose: bool = False
+) -> ExperimentOutcome:
     lab.announce("replaying")
-    plan = Plan(circumstances=replace(given, is_fresh=True), lists_loose=lists_loose)
-    return lab.run_one(Job(plan=plan, leaves_files=True))
+    plan = ExperimentPlan(conditions=replace(given, is_fresh=True), lists_loose=lists_loose)
+    return lab.run_one(ExperimentJob(plan=plan, leaves_files=True))
 
 
 def provoke(
-    lab: Lab, given: Circumstances, unchanged: Outcome, skip: Collection[str] = ()
-) -> list[Row]:
+    lab: Lab, given: RunConditions, unchanged: ExperimentOutcome, skip: Collection[str] = ()
+) -> list[ConditionRow]:
     tried = _Tried(lab, given, unchanged, [c for c in CONDITIONS if not _excuse(c, lab, skip)])
     # The slowest go first, so that the rest can run beside them.
     tried.run(sorted(tried.ways, key=lambda condition: not condition.is_slow))
@@ -68,11 +70,15 @@ def provoke(
     rows = [_row(UNCHANGED, [given], [unchanged])]
     for condition in CONDITIONS:
         excuse = _excuse(condition, lab, skip)
-        rows.append(Row(condition.name, "skipped", excuse) if excuse else tried.row(condition))
+        rows.append(
+            ConditionRow(condition.name, "skipped", excuse) if excuse else tried.row(condition)
+        )
     return rows
 
 
-def provoke_until_failure(lab: Lab, given: Circumstances, unchanged: Outcome) -> list[Row]:
+def provoke_until_failure(
+    lab: Lab, given: RunConditions, unchanged: ExperimentOutcome
+) -> list[ConditionRow]:
     """The rows of what was tried: no condition if `unchanged` fails, and the slow ones last."""
     tried = _Tried(lab, given, unchanged, [c for c in CONDITIONS if not _excuse(c, lab, ())])
     quick = [condition for condition in tried.ways if not condition.is_slow]
@@ -85,7 +91,7 @@ def provoke_until_failure(lab: Lab, given: Circumstances, unchanged: Outcome) ->
     return rows
 
 
-def nothing_fails(plain: Result, rows: list[Row], verb: str) -> UsageError:
+def nothing_fails(plain: Result, rows: list[ConditionRow], verb: str) -> UsageError:
     tried = ", ".join(row.name for row in rows[1:] if row.result == "passed")
     mended = " The crash that it ends in no longer happens." * (plain.crash_outcome == "survived")
     return UsageError(
@@ -97,7 +103,11 @@ def nothing_fails(plain: Result, rows: list[Row], verb: str) -> UsageError:
 
 class _Tried:
     def __init__(
-        self, lab: Lab, given: Circumstances, unchanged: Outcome, conditions: list[Condition]
+        self,
+        lab: Lab,
+        given: RunConditions,
+        unchanged: ExperimentOutcome,
+        conditions: list[Condition],
     ) -> None:
         frames, crash = unchanged.result.recorded_frames or 0, unchanged.result.crash
         # Or every replay would wait out the same hang.
@@ -105,26 +115,26 @@ class _Tried:
         earlier = Earlier(max(1, min(frames, self._frames or frames)), (unchanged.files,))
         self._lab = lab
         self.ways = {condition: condition.ways(given, earlier) for condition in conditions}
-        self.outcomes: dict[Condition, list[Outcome]] = {each: [] for each in conditions}
+        self.outcomes: dict[Condition, list[ExperimentOutcome]] = {each: [] for each in conditions}
 
     def run(self, conditions: Iterable[Condition]) -> None:
         """Tries a condition's first way or, the next time, its others if they can still matter."""
         wave = [(condition, way) for condition in conditions for way in self._due(condition)]
         self._lab.announce("changing one condition at a time")
         outcomes = self._lab.run(
-            [Job(plan=Plan(circumstances=w), frames=self._frames) for _, w in wave]
+            [ExperimentJob(plan=ExperimentPlan(conditions=w), frames=self._frames) for _, w in wave]
         )
         for (condition, _), outcome in zip(wave, outcomes, strict=True):
             self.outcomes[condition].append(outcome)
 
-    def _due(self, condition: Condition) -> list[Circumstances]:
+    def _due(self, condition: Condition) -> list[RunConditions]:
         so_far, ways = self.outcomes[condition], self.ways[condition]
         if not so_far:
             return ways[:1]
         is_open = not failure_of(so_far[0].result) and _can_matter(condition, so_far[0])
         return ways[len(so_far) :] if is_open else []
 
-    def row(self, condition: Condition) -> Row:
+    def row(self, condition: Condition) -> ConditionRow:
         row = _row(condition.name, self.ways[condition], self.outcomes[condition])
         is_idle = row.result == "passed" and not _can_matter(condition, self.outcomes[condition][0])
         return replace(row, note="the game makes no use of it") if is_idle else row
@@ -136,14 +146,14 @@ def _excuse(condition: Condition, lab: Lab, skip: Collection[str]) -> str | None
     return "as asked" if condition.kind in skip else None
 
 
-def _can_matter(condition: Condition, outcome: Outcome) -> bool:
+def _can_matter(condition: Condition, outcome: ExperimentOutcome) -> bool:
     return not condition.needs_use or any(u.kind == condition.kind for u in outcome.findings.uses)
 
 
-def _row(name: str, ways: list[Circumstances], outcomes: list[Outcome]) -> Row:
+def _row(name: str, ways: list[RunConditions], outcomes: list[ExperimentOutcome]) -> ConditionRow:
     pairs = zip(ways, outcomes, strict=False)
     failed = [(found.frame, way, o.result) for way, o in pairs if (found := failure_of(o.result))]
     if not failed:
-        return Row(name, "passed", replays=len(outcomes))
+        return ConditionRow(name, "passed", replays=len(outcomes))
     _, way, result = min(failed, key=lambda each: each[0])
-    return Row(name, "failed", None, len(outcomes), result, way)
+    return ConditionRow(name, "failed", None, len(outcomes), result, way)

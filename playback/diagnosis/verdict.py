@@ -4,18 +4,18 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..experiments.circumstances import Circumstances
-from ..experiments.lab import Lab
-from ..recording import Recording
-from ..results import Result
-from ..tracing import origins
-from ..tracing.blame import Blame
-from ..values import Values
+from ..file.recording import Recording
+from ..file.values import Values
+from ..model.results import Result
 from . import locating
-from .causes import Cause, Line, Remark
+from .cause_search import CauseSearch, Proof
+from .causes import Cause, Remark, SourceLine
 from .describing import describe
-from .failures import Failure, Likeness, failure_of
-from .inquiry import Inquiry, Proof
+from .experiments.lab import Lab
+from .experiments.run_conditions import RunConditions
+from .failures import Likeness, ReplayFailure, failure_of
+from .tracing import origins
+from .tracing.blame import Blame
 
 _SOURCES = {
     "wall-clock": "a clock",
@@ -30,33 +30,33 @@ class Diagnosis:
     cause: Cause
     #: The experiment that showed it, if one did, and the circumstances that it departed from.
     proof: Proof | None
-    still: Circumstances
+    still: RunConditions
 
 
-def diagnose(lab: Lab, failed: Result, under: Circumstances, is_provoked: bool) -> Diagnosis:
+def diagnose(lab: Lab, failed: Result, under: RunConditions, is_provoked: bool) -> Diagnosis:
     """`is_provoked` if an unchanged replay passed, so that the code cannot be to blame."""
     seen = failure_of(failed)
     assert seen and lab.settings.playback
     with contextlib.closing(Recording(lab.settings.playback, lab.settings.frames)) as recording:
-        inquiry = Inquiry(lab, recording, seen, under)
-        inquiry.vary()
-        proof = inquiry.best
+        search = CauseSearch(lab, recording, seen, under)
+        search.vary()
+        proof = search.best
         agree = False
         if not is_provoked and not (proof and proof.likeness is Likeness.BOTH):
-            agree = inquiry.do_fresh_replays_agree()
-        if agree and (cause := _changed(inquiry, failed)):
-            return Diagnosis(cause, None, inquiry.still)
+            agree = search.do_fresh_replays_agree()
+        if agree and (cause := _changed(search, failed)):
+            return Diagnosis(cause, None, search.still)
         if proof and (proof.likeness or not agree):
-            return Diagnosis(_proven(inquiry, proof), proof, inquiry.still)
-        return Diagnosis(_unproven(inquiry, agree), None, inquiry.still)
+            return Diagnosis(_proven(search, proof), proof, search.still)
+        return Diagnosis(_unproven(search, agree), None, search.still)
 
 
-def _changed(inquiry: Inquiry, failed: Result) -> Cause | None:
-    changes, files = inquiry.baseline.findings.changes, inquiry.changed_files()
+def _changed(search: CauseSearch, failed: Result) -> Cause | None:
+    changes, files = search.baseline.findings.changes, search.changed_files()
     candidates = sum(map(bool, (changes.code, changes.libraries, files)))
     if not candidates:
         return None
-    blame = locating.trace_alone(inquiry.lab, inquiry.seen, replace(inquiry.under, is_fresh=False))
+    blame = locating.trace_alone(search.lab, search.seen, replace(search.under, is_fresh=False))
     is_physics = bool(blame and blame.write.spot and blame.write.spot.is_in_step)
     if changes.code and not (is_physics and any(c.startswith("pymunk") for c in changes.libraries)):
         kind = "code-changed"
@@ -73,30 +73,30 @@ def _changed(inquiry: Inquiry, failed: Result) -> Cause | None:
         evidence.append(f"only comments or layout changed in: {', '.join(changes.layout)}")
     if candidates > 1:
         evidence.append("any of these may be to blame: undo them one at a time to tell")
-    found = _file_read(inquiry) if files else []
-    return describe(kind, inquiry.seen, blame, found, evidence)
+    found = _file_read(search) if files else []
+    return describe(kind, search.seen, blame, found, evidence)
 
 
-def _proven(inquiry: Inquiry, proof: Proof) -> Cause:
+def _proven(search: CauseSearch, proof: Proof) -> Cause:
     kind, failure = proof.condition.kind, proof.failure
-    blame = locating.trace_pair(inquiry.lab, failure, inquiry.still, proof.way)
-    if blame and not _is_baselines(inquiry, blame, failure):
-        inquiry.unrest = failure
-        return _unproven(inquiry, agree=False)
+    blame = locating.trace_pair(search.lab, failure, search.still, proof.way)
+    if blame and not _is_baselines(search, blame, failure):
+        search.baseline_divergence = failure
+        return _unproven(search, agree=False)
     evidence = [
         "with everything held still, two replays agree",
         f"with only this changed, they part on frame {failure.frame}: {proof.condition.name}",
     ]
     # Any change moves memory about, and so the few things whose addresses cannot be held.
     if kind != "address-order" and blame and _has_loose_addresses(blame):
-        return _unproven(inquiry, agree=False, blame=blame, failure=failure)
-    blame = blame or locating.trace_alone(inquiry.lab, failure, proof.way)
-    return describe(kind, failure, blame, [*_sources(inquiry, proof, blame)], evidence)
+        return _unproven(search, agree=False, blame=blame, failure=failure)
+    blame = blame or locating.trace_alone(search.lab, failure, proof.way)
+    return describe(kind, failure, blame, [*_sources(search, proof, blame)], evidence)
 
 
-def _is_baselines(inquiry: Inquiry, blame: Blame, failure: Failure) -> bool:
+def _is_baselines(search: CauseSearch, blame: Blame, failure: ReplayFailure) -> bool:
     """Whether the traced run that was held still has repeated the first one."""
-    with contextlib.closing(Recording(inquiry.baseline.recording)) as recording:
+    with contextlib.closing(Recording(search.baseline.recording)) as recording:
         if failure.frame > recording.frames or blame.other is None:
             return True
         return Values(recording)[failure.frame].hash in (blame.trace.hash, blame.other.hash)
@@ -109,51 +109,60 @@ def _has_loose_addresses(blame: Blame) -> bool:
     return seen.hashed_by == {"address"} and seen.step >= blame.before.step - 1
 
 
-def _sources(inquiry: Inquiry, proof: Proof, blame: Blame | None) -> Iterator[Remark]:
+def _sources(search: CauseSearch, proof: Proof, blame: Blame | None) -> Iterator[Remark]:
     kind = proof.condition.kind
-    if kind in _SOURCES and (site := inquiry.site(proof)):
-        yield Remark(_SOURCES[kind], Line.at(site))
+    if kind in _SOURCES and (site := search.site(proof)):
+        yield Remark(_SOURCES[kind], SourceLine.at(site))
     elif kind == "outside-file":
-        yield from _file_read(inquiry)
+        yield from _file_read(search)
     elif kind in _SETS and blame and (seen := origins.set_behind(blame, _SETS[kind])):
-        yield Remark(f"the order of the set {seen.text}", Line.at(seen.place))
-    elif kind in ("threads", "address-order") and (uses := inquiry.uses(kind, proof.outcome)):
+        yield Remark(f"the order of the set {seen.text}", SourceLine.at(seen.place))
+    elif kind in ("threads", "address-order") and (uses := search.uses(kind, proof.outcome)):
         what = "a thread that is started" if kind == "threads" else "an object's address"
-        yield Remark(what, Line.at(uses[0].place))
+        yield Remark(what, SourceLine.at(uses[0].place))
 
 
-def _file_read(inquiry: Inquiry) -> list[Remark]:
-    paths = {file.path for file in inquiry.changed_files() or inquiry.written_files()}
-    uses = [use for use in inquiry.uses("outside-file") if use.file and use.file.path in paths]
+def _file_read(search: CauseSearch) -> list[Remark]:
+    paths = {file.path for file in search.changed_files() or search.written_files()}
+    uses = [use for use in search.uses("outside-file") if use.file and use.file.path in paths]
     reads = [use for use in uses if use.file and not use.file.is_write] or uses
-    return [Remark(f"the file {u.file.name}", Line.at(u.place)) for u in reads[:1] if u.file]
+    return [Remark(f"the file {u.file.name}", SourceLine.at(u.place)) for u in reads[:1] if u.file]
 
 
 def _unproven(
-    inquiry: Inquiry, agree: bool, blame: Blame | None = None, failure: Failure | None = None
+    search: CauseSearch,
+    agree: bool,
+    blame: Blame | None = None,
+    failure: ReplayFailure | None = None,
 ) -> Cause:
     """What is left when all that can be held is held: only a trace can still tell."""
-    lab, still, unrest = inquiry.lab, inquiry.still, inquiry.unrest
-    failure = failure or unrest or inquiry.seen
+    lab, still, baseline_divergence = search.lab, search.still, search.baseline_divergence
+    failure = failure or baseline_divergence or search.seen
     for way in (
-        (still, replace(still, addresses=2), replace(still, is_fresh=True)) if unrest else ()
+        (still, replace(still, addresses=2), replace(still, is_fresh=True))
+        if baseline_divergence
+        else ()
     ):
         blame = blame or locating.trace_pair(lab, failure, still, way)
-    evidence = [*_tried(inquiry, agree)]
+    evidence = [*_tried(search, agree)]
     if blame and (seen := origins.set_behind(blame, {"address"})):
-        source = Remark(f"the order of the set {seen.text}", Line.at(seen.place))
+        source = Remark(f"the order of the set {seen.text}", SourceLine.at(seen.place))
         why = "that set's members are hashed by addresses, which cannot be held for their type"
         return describe("address-order", failure, blame, [source], [why])
-    threads = inquiry.uses("threads")
+    threads = search.uses("threads")
     is_in_thread = bool(blame and blame.write.spot and blame.write.spot.is_in_thread)
-    if unrest and threads and (is_in_thread or inquiry.baseline.findings.has_free_threads):
-        source = Remark("a thread that is started", Line.at(threads[0].place))
+    if (
+        baseline_divergence
+        and threads
+        and (is_in_thread or search.baseline.findings.has_free_threads)
+    ):
+        source = Remark("a thread that is started", SourceLine.at(threads[0].place))
         why = "the game's threads could not be held still, and all else was"
         blame = blame or locating.trace_alone(lab, failure, still)
         return describe("threads", failure, blame, [source], [evidence[0], why])
     if blame is None:
-        failure = inquiry.seen
-        blame = locating.trace_alone(lab, failure, replace(inquiry.under, is_fresh=False))
+        failure = search.seen
+        blame = locating.trace_alone(lab, failure, replace(search.under, is_fresh=False))
     spot = blame and blame.write.spot
     if spot and spot.is_in_step and spot.stack[0] in (use.place for use in threads):
         why = "that space has two solver threads, which race, though not in every run"
@@ -161,16 +170,17 @@ def _unproven(
     return describe("unknown", failure, blame, [], evidence)
 
 
-def _tried(inquiry: Inquiry, agree: bool) -> Iterator[str]:
-    if inquiry.unrest:
-        yield f"with everything held still, two replays still part on frame {inquiry.unrest.frame}"
+def _tried(search: CauseSearch, agree: bool) -> Iterator[str]:
+    if search.baseline_divergence:
+        frame = search.baseline_divergence.frame
+        yield f"with everything held still, two replays still part on frame {frame}"
         yield "held still: clocks, generators, addresses, threads, listings, files, the hash seed"
         return
     if agree:
         yield "two fresh replays agree, and no code, file or version is known to differ"
-    if inquiry.cleared:
-        yield f"changed, with no effect: {', '.join(each.name for each in inquiry.cleared)}"
-    if inquiry.unused:
-        yield f"not used by the game: {', '.join(each.name for each in inquiry.unused)}"
-    for name in dict.fromkeys(proof.condition.name for proof in inquiry.proofs):
+    if search.cleared:
+        yield f"changed, with no effect: {', '.join(each.name for each in search.cleared)}"
+    if search.unused:
+        yield f"not used by the game: {', '.join(each.name for each in search.unused)}"
+    for name in dict.fromkeys(proof.condition.name for proof in search.proofs):
         yield f"changed, with an effect unlike this one: {name}"

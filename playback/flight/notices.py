@@ -9,7 +9,7 @@ from typing import Any
 
 import pygame
 
-from ...engine.stand_ins.in_place import original, redirected
+from ...engine.in_place import original, redirected
 
 _BANNER_SECONDS, _WINDOW_SECONDS = 8.0, 15.0
 _WINDOW_WIDTH, _MARGIN = 640, 14

@@ -4,11 +4,12 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from ...engine.fingerprints import fingerprint, logic_fingerprint
-from ...engine.own_files import project_files
-from ...engine.stand_ins.saves import LARGEST_SAVE, MEDIA
-from .. import manifest, surroundings
-from ..documents import dump
+from ...engine.loading.fingerprints import fingerprint, logic_fingerprint
+from ...engine.loading.own_files import project_files
+from ...engine.shims.files.saves import LARGEST_SAVE, MEDIA
+from ..model import manifest
+from ..model.documents import dump
+from ..run import environment
 
 _MOST_DATA_FILES = 5000
 
@@ -34,7 +35,7 @@ def hook(api: Any) -> None:
 def _describe(folder: Path, roots: list[Path], made: list[Path]) -> manifest.Manifest:
     """Only names and fingerprints go into the build, and no source."""
     found = manifest.Manifest(
-        versions=surroundings.versions(), commit=surroundings.git_commit(folder)
+        versions=environment.versions(), commit=environment.git_commit(folder)
     )
     roots = [folder, *(root for root in roots if root.is_relative_to(folder))]
     for path in project_files(folder, made):

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.crash import Crash
-from .. import death
-from ..destination import write_error
-from ..locks import try_lock
-from ..pack import pack
-from ..paths import SUFFIX
-from ..recording import Recording
-from ..writer import append_crash
+from ..file.destination import write_error
+from ..file.recording import Recording
+from ..file.system import try_lock
+from ..file.writer import append_crash
+from ..model.paths import SUFFIX
+from ..process import death
+from ..tools.pack import pack
 
 #: Beside a play that is under way, or that never ended. It takes the stack if the process dies.
 _RUNNING = ".running"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...engine.crash import crash_from, is_clean_exit, is_interrupt
-from ...engine.headless import environment
+from ...engine.display.headless import environment
+from . import say
 from .plays import Plays
-from .start import say
 
 Notify = Callable[[Path], object]
 

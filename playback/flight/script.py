@@ -11,9 +11,9 @@ from types import FrameType
 
 from ...engine import UsageError
 from ...engine.crash import Owns
-from ...engine.own_files import owns
-from ...engine.spec import Bundle, GameSpec
-from .. import manifest
+from ...engine.loading.own_files import owns
+from ...engine.loading.spec import Bundle, GameSpec
+from ..model import manifest
 
 
 def calling_script(caller: FrameType) -> GameSpec | None:

@@ -1,7 +1,6 @@
 """`record_play`, the one call. Little is imported until it has something to do."""
 
 import atexit
-import contextlib
 import dis
 import os
 import sys
@@ -10,8 +9,9 @@ from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-from ...engine.host import is_hosting
-from ..settings import as_patterns
+from ...engine.hosts.hosting import is_hosting
+from ..model.settings import as_patterns
+from . import say
 
 #: What Python does in a process that `multiprocessing` has started in a packaged build.
 _WORKER_FLAGS = {"--multiprocessing-fork", "-c"}
@@ -39,9 +39,9 @@ def record_play(
         return
     caller = sys._getframe(1)
     try:
-        from .flight import Flight
+        from .recorded_play import RecordedPlay
 
-        flight = Flight.of(caller, Path(folder), keep, hotkey, notify)
+        flight = RecordedPlay.of(caller, Path(folder), keep, hotkey, notify)
         ending = flight and flight.fly(None if build is None else str(build), as_patterns(ignore))
     except Exception as error:
         say(f"This play is not recorded. {error}")
@@ -49,13 +49,6 @@ def record_play(
     if ending:
         _started.append(True)
         _leave(ending, caller)
-
-
-def say(text: str) -> None:
-    """A game with no console has no standard error."""
-    if sys.stderr:
-        with contextlib.suppress(OSError, ValueError):
-            print(f"simreplay: {text}", file=sys.stderr, flush=True)
 
 
 def _leave(ending: SystemExit, caller: FrameType) -> NoReturn:

@@ -2,22 +2,20 @@
 
 import contextlib
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 from ...engine import UsageError, seeds
-from ...engine.paths import shown_path
-from ...playback import destination
-from ...playback.kept import as_recorded, run_sheltered
-from ...playback.preparation import prepare
-from ...playback.processes import new_child
-from ...playback.progress import Progress
-from ...playback.results import Result
-from ...playback.scratch import temporary_folder
-from ...playback.settings import Settings, check_whole
-from ...playback.supervisor import run_child
+from ...engine.wording import shown_path
+from ...playback.file import destination
+from ...playback.file.temporary import temporary_folder
+from ...playback.model.results import Progress, Result
+from ...playback.model.settings import Settings, check_whole
+from ...playback.process.launch import launch
+from ...playback.process.spawn import HIDDEN, Output
+from ...playback.process.supervisor import ChildProcess
+from ...playback.run.preparation import prepare
+from ...playback.tools.golden import as_recorded, run_with_overlay
+from .driver import Assignment, BotDriver, NoBotError
 from .findings import Findings
-from .rig import Assignment, BotRig, NoBotError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,23 +81,18 @@ class Attempts:
         return sum(attempt.status == "PASS" for attempt in self.each)
 
 
-def attempt(order: Order, progress: Progress = lambda *_: None, **streams: Any) -> Attempt:
+def attempt(order: Order, output: Output = HIDDEN, progress: Progress = lambda *_: None) -> Attempt:
     """Raises LevelError for a level that the game will not build."""
     with temporary_folder() as folder:
         path = folder / "bot.simrec"
-        settings, hash_seed = prepare(replace(order.settings, record=path, keeps_previous=False))
-        start = partial(new_child, hash_seed=hash_seed, **streams)
-        rig = BotRig(assignment=order, folder=folder)
-        try:
-            run = run_child(replace(settings, rig=rig), start, progress, folder)
-            # Planning is repeatable, so the same trial comes again, and is then recorded.
-            if run.crash and (trial := rig.last_trial()):
-                rig = replace(rig, fatal_trial=trial)
-                run = run_child(replace(settings, rig=rig), start, progress, folder)
-        except UsageError as error:
-            raise (rig.findings().refusal or UsageError)(str(error)) from None
-        recording = path.read_bytes() if run.recording and path.exists() else None
-        made = Attempt(replace(run, recording=None), rig.findings(), recording)
+        settings = prepare(replace(order.settings, record=path, keeps_previous=False))
+        child = ChildProcess(output=output, progress=progress, within=folder)
+        run = launch(settings, BotDriver(assignment=order), child)
+        # Planning is repeatable, so the same trial comes again, and is then recorded.
+        if run.result.crash and run.checkpoint:
+            run = launch(settings, BotDriver(assignment=order, fatal_trial=run.checkpoint), child)
+        recording = path.read_bytes() if path.exists() else None
+        made = Attempt(run.result, run.answer or Findings(), recording)
         if made.status != "PASS":
             return made
     return replace(made, replay=proved(recording or b"", order.settings))
@@ -109,17 +102,17 @@ def proved(recording: bytes, settings: Settings) -> Result:
     with temporary_folder() as folder:
         (path := folder / "bot.simrec").write_bytes(recording)
         again = replace(settings, record=None, playback=path, seed=None, timestep=None)
-        return run_sheltered(as_recorded(again), folder)
+        return run_with_overlay(as_recorded(again), folder)
 
 
-def attempts(order: Order, progress: Progress, **streams: Any) -> Attempts:
+def attempts(order: Order, progress: Progress, output: Output) -> Attempts:
     """Each has the seed after the last one's."""
     settings, made = order.settings, list[Attempt]()
     first = seeds.new_seed() if settings.seed is None else settings.seed
     with destination.claimed(settings.record) if settings.record else contextlib.nullcontext():
         while len(made) < order.attempts and (not made or made[-1].status):
             seeded = replace(settings, seed=(first + len(made)) % seeds.MAX_SEED)
-            made.append(attempt(replace(order, settings=seeded), progress, **streams))
+            made.append(attempt(replace(order, settings=seeded), output, progress))
         found = Attempts(tuple(made))
         if settings.record and (data := found.deciding.recording):
             destination.put(data, settings.record)

@@ -6,69 +6,73 @@ from typing import Any
 
 from ...engine import UsageError
 from . import views
-from .aims import Aim
-from .behaviours import Account, Recite, account, out_of_time
-from .bot import Bot
-from .brief import MAX_SECONDS, Goal, Limits
-from .errands import PATIENCE, Errands, Where
-from .mission import Ending
+from .acting.behaviours import Account, Recite, account, out_of_time
+from .acting.bot import Bot
+from .acting.commands import PATIENCE, BotCommands, Where
+from .acting.controller import Controller, OutOfTimeError
+from .acting.mission import Ending
+from .acting.script import read_script
+from .planning.aims import Aim
 from .report import Report
-from .script import read_script
-from .seat import OutOfTimeError, Seat
+from .settings import MAX_SECONDS, Goal, Limits
 
 
 class TestBot:
     __test__ = False
 
-    def __init__(self, seat: Seat, limits: Limits, catch_up: Callable[[], None]) -> None:
+    def __init__(
+        self, controller: Controller, limits: Limits, catch_up: Callable[[], None]
+    ) -> None:
         """`catch_up` brings the seat up to date with what the test has played by itself."""
-        self._seat, self._catch_up = seat, catch_up
-        self._errands = Errands(Bot(seat, limits))
+        self._controller, self._catch_up = controller, catch_up
+        self._commands = BotCommands(Bot(controller, limits))
 
     def go_to(self, where: Where, within: float | None = None) -> None:
         __tracebackhide__ = True
-        self._do(f"go to {where}", lambda: self._errands.go_to(_checked(where), within))
+        self._do(f"go to {where}", lambda: self._commands.go_to(_checked(where), within))
 
     def wait_until_near(
         self, where: Where, timeout: float = PATIENCE, within: float | None = None
     ) -> None:
         __tracebackhide__ = True
-        wait = self._errands.wait_until_near
+        wait = self._commands.wait_until_near
         self._do(f"wait until near {where}", lambda: wait(_checked(where), timeout, within))
 
     def do(self, move: str, times: int = 1) -> None:
         __tracebackhide__ = True
-        self._do(f"do {move}", lambda: self._errands.do(move, times))
+        self._do(f"do {move}", lambda: self._commands.do(move, times))
 
     def wait(self, seconds: float) -> None:
         __tracebackhide__ = True
-        self._do("wait", lambda: self._errands.wait(seconds))
+        self._do("wait", lambda: self._commands.wait(seconds))
 
     def achieve(self, type: str, entity: str | None = None) -> None:
         __tracebackhide__ = True
         goal = Goal(type, entity) if entity else Goal.parse(type)
-        self._do(f"achieve {goal}", lambda: self._errands.achieve(goal))
+        self._do(f"achieve {goal}", lambda: self._commands.achieve(goal))
 
     def run(self, script: str | Path) -> None:
         __tracebackhide__ = True
-        found, level = read_script(Path(script)), self._seat.host.level
+        found, level = read_script(Path(script)), self._controller.host.level
         if found.level not in (None, level):
             raise UsageError(f"{found.name} is for the level {found.level}, and this is {level}.")
-        self._do("", lambda: Recite(found).play(self._errands, ()).ending)
+        self._do("", lambda: Recite(found).play(self._commands, ()).ending)
 
     def _do(self, task: str, errand: Callable[[], Ending]) -> None:
         __tracebackhide__ = True
         self._catch_up()
-        bot, seat = self._errands.bot, self._seat
-        bot.planning, self._errands.mission = 0.0, None
-        seat.last_frame = seat.frame + seat.frames(bot.limits.max_seconds or MAX_SECONDS)
+        bot, controller = self._commands.bot, self._controller
+        bot.planning, self._commands.mission = 0.0, None
+        controller.last_frame = controller.frame + controller.frames(
+            bot.limits.max_seconds or MAX_SECONDS
+        )
         bot.begin(Aim())
         try:
             ending = errand()
         except OutOfTimeError:
-            ending = out_of_time(self._errands)
+            ending = out_of_time(self._commands)
         if ending.status != "PASS":
-            found = account(self._errands, ending) if task else Account(ending, {"progress": 0.0})
+            found = account(self._commands, ending) if task else Account(ending, {"progress": 0.0})
             report = Report(
                 status=ending.status,
                 task=task,

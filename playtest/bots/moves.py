@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...engine import UsageError, keys
+from ...engine import UsageError
+from ...engine.input import keys
 from ..blame import blamed
 
 _EXAMPLE = 'moves = {"right": [("right", 8)], "jump": [("right space", 12), ("right", 20)]}'

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..blame import blamed
-from ..bots.behaviours import Account, account, out_of_time
-from ..bots.bot import Bot
-from ..bots.errands import Errands
-from ..bots.graph import Graph, Node
-from ..bots.mission import Ending, Mission
+from ..bots.acting.behaviours import Account, account, out_of_time
+from ..bots.acting.bot import Bot
+from ..bots.acting.commands import BotCommands
+from ..bots.acting.controller import OutOfTimeError
+from ..bots.acting.mission import Ending, Mission
+from ..bots.planning.graph import Graph, GraphNode
+from ..bots.planning.search import Search, Why
+from ..bots.planning.trials import Trials
 from ..bots.report import Leg, Standing
-from ..bots.search import Search, Why
-from ..bots.seat import OutOfTimeError
-from ..bots.trials import Trials
 from .fallback import RECORDED, Fallback
-from .guide import Guide, Stage
+from .guide import Guide, NetProgress
 from .names import check_entities, gone, is_new, objective
 from .net import Net, Transition
 from .play import Play
@@ -35,7 +35,7 @@ class _Mission(Mission):
 
     def look_for(self, trials: Trials) -> tuple[Search, Why]:
         bot, trials.graph.is_hasty = self.bot, self._is_hasty
-        left = (bot.seat.last_frame or 0) - bot.seat.frame
+        left = (bot.controller.last_frame or 0) - bot.controller.frame
         search = bot.search(trials, left, is_deadline=True)
         if self._fallback:
             fallback = Fallback(search, self._guide, self._fallback, bot.moves)
@@ -43,8 +43,8 @@ class _Mission(Mission):
         return search, search.run(bot.is_spent)
 
 
-def _marking(node: Node) -> int:
-    return node.played.stage.marking if isinstance(node.played.stage, Stage) else 0
+def _marking(node: GraphNode) -> int:
+    return node.played.stage.marking if isinstance(node.played.stage, NetProgress) else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,65 +57,71 @@ class Adapt:
     def __str__(self) -> str:
         return self.name
 
-    def play(self, errands: Errands, costs: Sequence[float]) -> Account:
-        bot, net = errands.bot, self.net
-        guide, made = Guide(net, self.recorded, bot), list[tuple[int, Node]]()
-        bot.on_move = lambda node: made.append((bot.seat.frame, node))
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+        bot, net = commands.bot, self.net
+        guide, made = Guide(net, self.recorded, bot), list[tuple[int, GraphNode]]()
+        bot.on_move = lambda node: made.append((bot.controller.frame, node))
         bot.begin(guide)
-        if lost := gone(net.transitions, errands.doubts.names(None)):
+        if lost := gone(net.transitions, commands.doubts.names(None)):
             ending = Ending("FAILED_UNREACHABLE", f"{lost.goal.entity} is no longer in the level.")
             standing = Standing(net.fired(_marking(bot.here)), lost.number, "entity gone")
             return Account(ending, {"progress": 0.0, "standing": standing})
         try:
-            ending = self._attempt(errands, guide)
+            ending = self._attempt(commands, guide)
         except OutOfTimeError:
-            ending = out_of_time(errands)
+            ending = out_of_time(commands)
         if ending.status == "PASS":
             standing = Standing(net.fired(net.whole), legs=self._legs(made))
             return Account(ending, {"progress": 1.0, "standing": standing})
-        standing, ending = self._shortfall(errands, guide, ending)
-        found = account(errands, ending)
+        standing, ending = self._shortfall(commands, guide, ending)
+        found = account(commands, ending)
         details = {
             "progress": round(len(standing.achieved) / len(net.transitions), 2),
             "standing": replace(standing, legs=self._legs(made)),
         }
         return replace(found, details=found.details | details)
 
-    def _attempt(self, errands: Errands, guide: Guide) -> Ending:
-        bot, names = errands.bot, errands.doubts.names(None)
+    def _attempt(self, commands: BotCommands, guide: Guide) -> Ending:
+        bot, names = commands.bot, commands.doubts.names(None)
         doubted = [
             t
             for t in self.net.transitions
-            if is_new(t.goal, self.recorded, names, errands.doubts.of_type)
+            if is_new(t.goal, self.recorded, names, commands.doubts.of_type)
         ]
 
         def attempt() -> Ending:
-            began, ending = bot.seat.frame, self._mission(errands, guide, is_hasty=False)
-            if ending.status == "FAILED_TIMEOUT" and bot.seat.frame == began and not bot.is_spent():
+            began, ending = bot.controller.frame, self._mission(commands, guide, is_hasty=False)
+            if (
+                ending.status == "FAILED_TIMEOUT"
+                and bot.controller.frame == began
+                and not bot.is_spent()
+            ):
                 # The first way found is not the quickest.
-                ending = self._mission(errands, guide, is_hasty=True)
+                ending = self._mission(commands, guide, is_hasty=True)
             if ending.status != "PASS":
-                self._check(errands, ending.search.graph if ending.search else None, doubted)
+                self._check(commands, ending.search.graph if ending.search else None, doubted)
             return ending
 
-        return errands.warily(attempt, bool(doubted))
+        return commands.warily(attempt, bool(doubted))
 
-    def _mission(self, errands: Errands, guide: Guide, is_hasty: bool) -> Ending:
-        guide.start = errands.bot.here.played.stage
+    def _mission(self, commands: BotCommands, guide: Guide, is_hasty: bool) -> Ending:
+        guide.start = commands.bot.here.played.stage
         fallback = self.recorded if self.is_hybrid else None
-        errands.mission = _Mission(errands.bot, guide, fallback, is_hasty)
-        return errands.mission.run()
+        commands.mission = _Mission(commands.bot, guide, fallback, is_hasty)
+        return commands.mission.run()
 
-    def _check(self, errands: Errands, graph: Graph | None, doubted: list[Transition]) -> None:
+    def _check(self, commands: BotCommands, graph: Graph | None, doubted: list[Transition]) -> None:
         for each in doubted:
             with blamed(objective(self.name, each)):
-                errands.doubts.check(each.goal, graph)
-                check_entities(each.goal, self.recorded, errands.doubts.names(graph))
+                commands.doubts.check(each.goal, graph)
+                check_entities(each.goal, self.recorded, commands.doubts.names(graph))
 
-    def _shortfall(self, errands: Errands, guide: Guide, ending: Ending) -> tuple[Standing, Ending]:
+    def _shortfall(
+        self, commands: BotCommands, guide: Guide, ending: Ending
+    ) -> tuple[Standing, Ending]:
         graph: Graph | None = ending.search.graph if ending.search else None
         # A plan that did not hold has come further than the real game did.
-        nodes = graph.nodes if graph and ending.status != "FAILED_STUCK" else [errands.bot.here]
+        nodes = graph.nodes if graph and ending.status != "FAILED_STUCK" else [commands.bot.here]
         best = max(
             nodes, key=lambda node: (_marking(node).bit_count(), guide.depth(node.played.stage))
         )
@@ -134,12 +140,12 @@ class Adapt:
         if (
             ending.status == "FAILED_UNREACHABLE"
             and was
-            and name not in errands.doubts.names(graph)
+            and name not in commands.doubts.names(graph)
         ):
             return replace(standing, cause="entity gone"), ending
         return standing, ending
 
-    def _legs(self, made: list[tuple[int, Node]]) -> tuple[Leg, ...]:
+    def _legs(self, made: list[tuple[int, GraphNode]]) -> tuple[Leg, ...]:
         legs, frame, marking = list[Leg](), 0, 0
         for is_recorded, group in itertools.groupby(made, lambda pair: pair[1].move == RECORDED):
             *_, (last, node) = group

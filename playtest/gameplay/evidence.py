@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...engine import UsageError
-from ...playback.exporting import export
+from ...playback.file.destination import export
 from . import net_views
 from .running import Tested
 

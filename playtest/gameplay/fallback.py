@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import cast
 
-from ..bots.graph import Node
 from ..bots.moves import Move
-from ..bots.search import Search, Why
-from ..bots.shortfall import distance
-from .guide import Guide, Stage
+from ..bots.planning.graph import GraphNode
+from ..bots.planning.search import Search, Why
+from ..bots.planning.shortfall import distance
+from .guide import Guide, NetProgress
 from .play import Play
 
 RECORDED = Move("(recorded input)", (), "recorded")
@@ -24,7 +24,7 @@ class Fallback:
     def __init__(self, search: Search, guide: Guide, play: Play, moves: tuple[Move, ...]) -> None:
         self._keys = {key for move in moves for press in move.presses for key in press.held}
         self._search, self._guide, self._play = search, guide, play
-        self._tried: set[tuple[Node, int]] = set()
+        self._tried: set[tuple[GraphNode, int]] = set()
 
     def run(self, is_spent: Callable[[], bool]) -> Why:
         search = self._search
@@ -39,7 +39,7 @@ class Fallback:
             if why != "spent" or search.count == count:
                 return search.run(is_spent)
 
-    def _deepest(self) -> Node:
+    def _deepest(self) -> GraphNode:
         return max(self._search.graph.nodes, key=lambda node: self._guide.depth(node.played.stage))
 
     def _fall_back(self, is_spent: Callable[[], bool]) -> bool:
@@ -47,7 +47,7 @@ class Fallback:
         guide, deepest = self._guide, self._deepest()
         stuck, marking = (
             guide.focus(deepest.played.stage),
-            cast(Stage, deepest.played.stage).marking,
+            cast(NetProgress, deepest.played.stage).marking,
         )
         if stuck is None or stuck.event is None:
             return False
@@ -63,7 +63,7 @@ class Fallback:
                         return True
         return self._carry_over(deepest, max(starts, default=0), last) or is_new
 
-    def _carry_over(self, deepest: Node, after: int, last: int) -> bool:
+    def _carry_over(self, deepest: GraphNode, after: int, last: int) -> bool:
         """The hard spot may have moved, so keys that no move has are tried where the bot stops."""
         search, inputs = self._search, self._play.inputs
         odd = [
@@ -80,19 +80,21 @@ class Fallback:
                     is_new |= self._replay(node, frame, frame + 3 * _RUN_ON)
         return is_new
 
-    def _starts(self, frame: int, position: tuple[float, float] | None) -> list[Node]:
+    def _starts(self, frame: int, position: tuple[float, float] | None) -> list[GraphNode]:
         """Those that have done what the player had by that frame, nearest to where it stood."""
         graph, net = self._search.graph, self._guide.net
         if frame == 0:
             return [self._search.trials.root]
         done = sum(1 << t.number for t in net.transitions if t.event and t.event.frame <= frame)
-        like = [node for node in graph.nodes if cast(Stage, node.played.stage).marking == done]
+        like = [
+            node for node in graph.nodes if cast(NetProgress, node.played.stage).marking == done
+        ]
         if position is None:
             return like[:_STARTS]
         near = (node for node in like if math.dist(node.at, position) <= 2 * graph.grid.step)
         return heapq.nsmallest(_STARTS, near, key=lambda node: math.dist(node.at, position))
 
-    def _replay(self, node: Node, after: int, last: int) -> bool:
+    def _replay(self, node: GraphNode, after: int, last: int) -> bool:
         """In pieces, so that the bot can take over wherever it likes."""
         search, is_new = self._search, False
         for frame in range(after, min(last, len(self._play.inputs)), _PIECE):

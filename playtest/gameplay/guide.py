@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple, cast
 
 from ...engine.messages import Message
-from ..bots.aims import Aim
-from ..bots.bot import Bot
-from ..bots.brief import Goal
+from ..bots.acting.bot import Bot
 from ..bots.moves import ATTACK, AWAIT, Move, idle
+from ..bots.planning.aims import Aim
+from ..bots.settings import Goal
 from ..bots.sight import ENEMY, Entity, Point, Sight
 from .net import PLAYERS, Net, Transition
 from .play import Play
@@ -22,7 +22,7 @@ _AT, _AT_ENTITY, _BESIDE = 0.75, 1.5, 2.5
 _NOW, _MEANWHILE, _NOT_HERE = -6.0, 8.0, 60.0
 
 
-class Stage(NamedTuple):
+class NetProgress(NamedTuple):
     marking: int
     #: Messages about the objectives' entities that the recording does not lead one to expect.
     surprises: int = 0
@@ -34,7 +34,7 @@ class Guide(Aim):
 
     def __init__(self, net: Net, play: Play, bot: Bot) -> None:
         self.net, self._play, self._bot = net, play, bot
-        self.start = Stage(net.fire(0, bot.seat.messages)[0])
+        self.start = NetProgress(net.fire(0, bot.controller.messages)[0])
         self._named = {each.goal.entity for each in net.transitions} - {None, net.player}
         wanted = {id(each.event) for each in net.transitions}
         self._usual = {event.message for event in play.events if id(event) not in wanted}
@@ -45,10 +45,10 @@ class Guide(Aim):
         self._kept_back = {move: _NOT_HERE for acts, _ in self._moves for move in acts}
 
     def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
-        marking, surprises = cast(Stage, stage)
+        marking, surprises = cast(NetProgress, stage)
         marking, left = self.net.fire(marking, messages)
         surprises += any(self._is_surprise(marking, message) for message in left)
-        return Stage(marking, min(surprises, _MOST_SURPRISES))
+        return NetProgress(marking, min(surprises, _MOST_SURPRISES))
 
     def _is_surprise(self, marking: int, message: Message) -> bool:
         if message.entity not in self._named or message in self._usual:
@@ -63,8 +63,8 @@ class Guide(Aim):
 
     def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
         """A pickup that was taken before its turn does not come back."""
-        grid, marking = self._bot.grid, cast(Stage, stage).marking
-        for each in self.net.transitions if cast(Stage, stage).surprises else ():
+        grid, marking = self._bot.grid, cast(NetProgress, stage).marking
+        for each in self.net.transitions if cast(NetProgress, stage).surprises else ():
             thing = grid.first.things.get(each.goal.entity or "")
             is_lost = thing and grid.is_pickup(thing) and thing.name not in sight.things
             if is_lost and not marking >> each.number & 1:
@@ -72,21 +72,21 @@ class Guide(Aim):
         return stage
 
     def is_met(self, stage: Hashable) -> bool:
-        return isinstance(stage, Stage) and stage.marking == self.net.whole
+        return isinstance(stage, NetProgress) and stage.marking == self.net.whole
 
     def depth(self, stage: Hashable) -> int:
-        marking, surprises = cast(Stage, stage)
+        marking, surprises = cast(NetProgress, stage)
         return marking.bit_count() - 2 * surprises
 
     def focus(self, stage: Hashable) -> Transition | None:
-        return next(iter(self._enabled(cast(Stage, stage).marking)), None)
+        return next(iter(self._enabled(cast(NetProgress, stage).marking)), None)
 
     def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
         if focus := self.focus(stage):
             yield from (point for point, _ in self._places(focus, sight))
 
     def other_targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
-        for each in self._enabled(cast(Stage, stage).marking):
+        for each in self._enabled(cast(NetProgress, stage).marking):
             yield from (point for point, _ in self._places(each, sight))
 
     def is_for_last(self, thing: Entity) -> bool:
@@ -134,7 +134,7 @@ class Guide(Aim):
     def _moves_for(self, transition: Transition) -> tuple[list[Move], Move]:
         """Those on the spot that have a key that was pressed for it, and a wait for it."""
         bot = self._bot
-        frames = bot.seat.frames(2 * (transition.seconds or 0.0) + 2)
+        frames = bot.controller.frames(2 * (transition.seconds or 0.0) + 2)
         wait = idle(frames, AWAIT)
         if transition.actor != PLAYERS or transition.cause is None:
             return [], wait

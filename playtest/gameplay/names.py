@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from ..bots.brief import Goal
-from ..bots.doubts import no_entity
+from ..bots.acting.misspelling import no_entity
+from ..bots.settings import Goal
 from .net import Transition
 from .play import Play
 

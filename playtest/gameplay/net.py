@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...engine.messages import Message
-from ...playback.trace import Event
-from ..bots.brief import Goal
+from ...playback.file.frames import TimedMessage
+from ..bots.settings import Goal
 from .play import Play
 
 #: The player's token, and that of messages which name nobody.
@@ -27,8 +27,8 @@ class Transition:
     needs: tuple[int, ...]
     #: In the recording: how long it took once enabled, the event, and the one that set it off.
     seconds: float | None
-    event: Event | None
-    cause: Event | None
+    event: TimedMessage | None
+    cause: TimedMessage | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,9 @@ def goal_of(message: Message) -> Goal:
     return Goal(message.type, message.entity, message.associated)
 
 
-def build_net(goals: Sequence[Goal], events: Sequence[Event], play: Play, is_ordered: bool) -> Net:
+def build_net(
+    goals: Sequence[Goal], events: Sequence[TimedMessage], play: Play, is_ordered: bool
+) -> Net:
     """Each goal takes its timing from one of `events`, if any matches."""
     player, causes = play.player, _causes(play)
     # In a game that never says who did a thing, all is taken for the player's doing.
@@ -99,11 +101,11 @@ def build_net(goals: Sequence[Goal], events: Sequence[Event], play: Play, is_ord
     return Net(tuple(transitions), player)
 
 
-def _causes(play: Play) -> dict[int, Event]:
+def _causes(play: Play) -> dict[int, TimedMessage]:
     """By identity. A door that a switch opens on the same frame is the doing of who pressed it."""
-    causes: dict[int, Event] = {}
+    causes: dict[int, TimedMessage] = {}
     player = play.player
-    about: dict[tuple[int, str | None], Event] = {}
+    about: dict[tuple[int, str | None], TimedMessage] = {}
     for event in play.events:
         message = event.message
         is_players = player is not None and message.associated == player
@@ -116,7 +118,9 @@ def _causes(play: Play) -> dict[int, Event]:
     return causes
 
 
-def _matched(goals: Sequence[Goal], events: Sequence[Event]) -> Iterator[Event | None]:
+def _matched(
+    goals: Sequence[Goal], events: Sequence[TimedMessage]
+) -> Iterator[TimedMessage | None]:
     """The next that matches or, if the test has an order of its own, an earlier one."""
     taken, at = set[int](), 0
     for goal in goals:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..bots.report import Standing
-from ..reports.markup import fit
+from ..markup import fit
 from .net import PLAYERS, Net, Transition
 
 _MOST_DRAWN = 150  # transitions
@@ -71,7 +71,7 @@ def picture(net: Net, standing: Standing) -> bytes:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import pygame
 
-    from ...playback.viewing.canvas import INK, PAPER, text
+    from ...playback.viewer.canvas import INK, PAPER, text
 
     first = max(0, (standing.stuck or 0) - _MOST_DRAWN // 2)
     shown = net.transitions[first : first + _MOST_DRAWN]

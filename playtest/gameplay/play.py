@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...engine.inputs import Controls
+from ...engine.input.inputs import Controls
 from ...engine.messages import Message
-from ...playback.documents import Header
-from ...playback.recording import Recording
-from ...playback.trace import Event, events
-from ..bots.graph import Stretch
+from ...playback.file.frames import TimedMessage, timed_messages
+from ...playback.file.recording import Recording
+from ...playback.model.documents import Header
+from ..bots.planning.graph import Stretch
 from ..bots.sight import DIED, ENEMY, HURT, PICKUP, PLAYER
 
 
@@ -21,7 +21,7 @@ class Play:
     header: Header | None = None
     #: The first is frame 1's.
     inputs: tuple[Controls, ...] = ()
-    events: tuple[Event, ...] = ()
+    events: tuple[TimedMessage, ...] = ()
     seconds: float = 0.0
     is_cut: bool = False
 
@@ -54,13 +54,13 @@ class Play:
         kept = (m for m in found if m.setting.entity_type not in (ENEMY, PICKUP))
         return [message for message in kept if message.associated in (None, player)]
 
-    def achievements(self) -> list[Event]:
+    def achievements(self) -> list[TimedMessage]:
         """What is worth doing again by another way.
 
         Not the player's wounds, what had to be done again after a death, an enemy's fate other
         than the player's last word on it, or the loot that it drops.
         """
-        player, kept = self.player, list[Event]()
+        player, kept = self.player, list[TimedMessage]()
         later, redone, enemies = set[object](), set[object](), set[str | None]()
         takings = {e.message.type for e in self.events if e.message.setting.entity_type == PICKUP}
         for event in reversed(self.events):
@@ -82,4 +82,6 @@ def read_play(path: Path) -> Play:
         frames = [*recording]
         inputs = tuple(frame.input[0] for frame in frames if frame.input)
         is_cut = recording.ending is None and recording.crash is None
-        return Play(recording.header, inputs, tuple(events(frames)), recording.seconds, is_cut)
+        return Play(
+            recording.header, inputs, tuple(timed_messages(frames)), recording.seconds, is_cut
+        )

@@ -2,20 +2,19 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ...engine import UsageError
-from ...engine.class_host import ClassHost
 from ...engine.errors import nearest
-from ...engine.inputs import Controls
+from ...engine.hosts.class_game import ClassHost
+from ...engine.input.inputs import Controls
 from ...engine.messages import Message
-from ...engine.run import Frame, Listener, Run, Source, Step
-from ...playback.rig import Stage
+from ...engine.run import Frame, Listener, Source, Step
+from ...playback.run.driver import OverlayDriver, RunContext
 from ..blame import blamed
-from ..bots.copies import Copier
-from ..bots.findings import Findings, ReportingRig
-from ..bots.grid import Grid
+from ..bots.clone.copies import Copier
+from ..bots.findings import Findings
+from ..bots.planning.grid import Grid
 from ..bots.report import Leg, Report, Standing, Status
 from ..bots.sight import Eyes, Point, Sight
 from .names import check_entities, gone, objective
@@ -28,30 +27,27 @@ _CELLS = 120  # across a map
 
 
 @dataclass(frozen=True, kw_only=True)
-class RawRig(ReportingRig):
+class RawDriver(OverlayDriver[Findings]):
+    borrows_input = has_temporary_recording = True
+
     name: str
     net: Net
     recorded: Play
     max_seconds: float
 
-    def play(self, stage: Stage) -> bool:
-        host, watch = stage.host, _Watch(self, stage)
+    def play(self, context: RunContext) -> bool:
+        host, watch = context.host, _Watch(self, context)
         # What was due on the last frames may come a little after them.
-        idle = stage.pulse.guard(host.steered(itertools.repeat(Controls())))
-        source = watch.source(stage.source, idle)
-
-        def on_stuck(is_done: Callable[[], bool]) -> None:
-            watch.conclude(is_done=False)
-            stage.on_stuck(is_done)
-
-        is_done = host.play(Run(source, stage.capture, [*stage.listeners, watch]), on_stuck)
+        idle = host.steered(itertools.repeat(Controls()))
+        run = context.new_run(watch.source(context.source, idle), [*context.listeners, watch])
+        is_done = context.play(run, lambda: watch.conclude(is_done=False))
         watch.conclude(is_done)
         return is_done
 
 
 class _Watch(Listener):
-    def __init__(self, rig: RawRig, stage: Stage) -> None:
-        self._rig, self._net, self._stage = rig, rig.net, stage
+    def __init__(self, driver: RawDriver, context: RunContext) -> None:
+        self._driver, self._net, self._context = driver, driver.net, context
         self._marking, self._seconds, self._frame = 0, 0.0, 0
         #: The enabled transition that is due soonest, and the one that is past due.
         self._next: Transition | None = None
@@ -84,12 +80,12 @@ class _Watch(Listener):
         self._look()
 
     def _due(self, transition: Transition) -> float:
-        was = transition.event.seconds if transition.event else self._rig.recorded.seconds
-        return min(was + GRACE, self._rig.max_seconds)
+        was = transition.event.seconds if transition.event else self._driver.recorded.seconds
+        return min(was + GRACE, self._driver.max_seconds)
 
     def _look(self) -> None:
         """Raw mode needs no entities, and without them does without a map."""
-        host = self._stage.host
+        host = self._context.host
         if isinstance(host, ClassHost) and (self._eyes or not self._frame):
             with contextlib.suppress(UsageError):
                 eyes, self._eyes = self._eyes or Eyes(host.kind), None
@@ -108,7 +104,7 @@ class _Watch(Listener):
         )
         report = Report(
             status="PASS",
-            task=self._rig.name,
+            task=self._driver.name,
             progress=round(len(fired) / len(net.transitions), 2),
             seconds=round(self._seconds, 3),
             standing=standing,
@@ -116,7 +112,7 @@ class _Watch(Listener):
         if stuck:
             self._check_names()
             report = self._failed(report, standing, stuck)
-        self._rig.post(Findings(report, self._picture(report) if stuck else None))
+        self._context.answer(Findings(report, self._picture(report) if stuck else None))
 
     def _names(self) -> list[str]:
         first, named = self._first, (n for m in self._messages for n in (m.entity, m.associated))
@@ -124,10 +120,10 @@ class _Watch(Listener):
         return [name for name in dict.fromkeys([*listed, *named]) if name]
 
     def _check_names(self) -> None:
-        recorded, names = self._rig.recorded, self._names()
+        recorded, names = self._driver.recorded, self._names()
         types = [m.type for m in (*self._messages, *(event.message for event in recorded.events))]
         for each in self._net.transitions:
-            with blamed(objective(self._rig.name, each)):
+            with blamed(objective(self._driver.name, each)):
                 if each.goal.type not in types:
                     like = nearest(each.goal.type, types)
                     raise UsageError(
@@ -157,11 +153,11 @@ class _Watch(Listener):
         return replace(report, status=status, reason=reason, standing=standing, stuck_at=at)
 
     def _picture(self, report: Report) -> bytes | None:
-        host, first = self._stage.host, self._first
+        host, first = self._context.host, self._first
         if not (isinstance(host, ClassHost) and first and first.player):
             return None
-        from ..bots.backdrop import of_spaces
-        from ..bots.chart import chart
+        from ..bots.drawing.backdrop import of_spaces
+        from ..bots.drawing.chart import chart
 
         points = [*filter(None, self._trail), *(thing.position for thing in first.things.values())]
         extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from ...engine.wording import some
-from ...playback import destination
-from ...playback.scratch import temporary_folder
+from ...engine.wording import shown_path, some
+from ...playback.file import destination
+from ...playback.file.temporary import temporary_folder
 from ..bots.attempts import proved
 from .play import Play, read_play
 from .running import Prepared, Tested

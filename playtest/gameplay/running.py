@@ -3,26 +3,25 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 from ...engine import UsageError, seeds
-from ...engine.paths import shown_path
-from ...playback.preparation import as_in, check_game
-from ...playback.processes import new_child
-from ...playback.scratch import temporary_folder
-from ...playback.settings import Settings
-from ...playback.supervisor import run_child
+from ...engine.wording import shown_path
+from ...playback.file.temporary import temporary_folder
+from ...playback.model.settings import Settings
+from ...playback.process.launch import launch
+from ...playback.process.spawn import HIDDEN, Output
+from ...playback.process.supervisor import ChildProcess
+from ...playback.run.preparation import as_in, check_game
 from ..blame import blamed
 from ..bots.attempts import Attempt, Order, attempt
-from ..bots.brief import Limits
+from ..bots.driver import NoBotError
 from ..bots.findings import Findings
 from ..bots.report import Standing
-from ..bots.rig import NoBotError
+from ..bots.settings import Limits
 from .adaptive import Adapt
 from .net import Net, build_net, goal_of
 from .play import Play, read_play
-from .raw import RawRig
+from .raw import RawDriver
 from .test_file import MOST_OBJECTIVES, GameplayTest, Mode
 
 _LEAST_SECONDS, _TIMES_AS_LONG = 120.0, 3
@@ -106,22 +105,22 @@ def net_of(test: GameplayTest, recorded: Play) -> Net:
     return build_net(goals, events, recorded, test.ordered)
 
 
-def run_test(prepared: Prepared, **streams: Any) -> Tested:
+def run_test(prepared: Prepared, output: Output = HIDDEN) -> Tested:
     test = prepared.test
     if test.mode == "raw":
-        return _raw(prepared, streams)
+        return _raw(prepared, output)
     can_replay = test.mode == "hybrid" and test.recording is not None
     try:
-        found = _adaptive(prepared, streams)
+        found = _adaptive(prepared, output)
     except NoBotError as error:
         if not can_replay:
             raise
         why = str(error).partition("\n")[0]
-        return replace(_raw(prepared, streams), notes=(f"Only the recording was played: {why}",))
+        return replace(_raw(prepared, output), notes=(f"Only the recording was played: {why}",))
     # A copy is not exact, so the real game may do with the recorded input what no trial could.
     if can_replay and found.attempt.status not in (None, "PASS"):
         with contextlib.suppress(UsageError):
-            if (whole := _raw(prepared, streams)).attempt.status == "PASS":
+            if (whole := _raw(prepared, output)).attempt.status == "PASS":
                 return replace(whole, notes=("The bot failed, and the recorded input passed.",))
     return found
 
@@ -142,7 +141,7 @@ def _best(prepared: Prepared, mode: Mode, one: Callable[[int], Attempt]) -> Test
     return Tested(test=prepared.test, net=prepared.net, attempt=best, attempts=len(made), mode=mode)
 
 
-def _adaptive(prepared: Prepared, streams: dict[str, Any]) -> Tested:
+def _adaptive(prepared: Prepared, output: Output) -> Tested:
     test, header = prepared.test, prepared.recorded.header
     order = Order(
         settings=replace(prepared.settings, timestep=header.timestep if header else None),
@@ -153,26 +152,25 @@ def _adaptive(prepared: Prepared, streams: dict[str, Any]) -> Tested:
 
     def one(number: int) -> Attempt:
         seed = ((header.seed if header else 1) + number) % seeds.MAX_SEED
-        return attempt(replace(order, settings=replace(order.settings, seed=seed)), **streams)
+        return attempt(replace(order, settings=replace(order.settings, seed=seed)), output)
 
     return _best(prepared, test.mode, one)
 
 
-def _raw(prepared: Prepared, streams: dict[str, Any]) -> Tested:
-    return _best(prepared, "raw", lambda _: _raw_attempt(prepared, streams))
+def _raw(prepared: Prepared, output: Output) -> Tested:
+    return _best(prepared, "raw", lambda _: _raw_attempt(prepared, output))
 
 
-def _raw_attempt(prepared: Prepared, streams: dict[str, Any]) -> Attempt:
+def _raw_attempt(prepared: Prepared, output: Output) -> Attempt:
     test, header = prepared.test, prepared.recorded.header
     assert header and prepared.limits.max_seconds
-    settings, hash_seed = as_in(header, prepared.settings)
+    settings = as_in(header, prepared.settings)
     with temporary_folder() as folder:
-        rig = RawRig(
+        driver = RawDriver(
             name=test.name,
             net=prepared.net,
             recorded=prepared.recorded,
             max_seconds=prepared.limits.max_seconds,
-            folder=folder,
         )
         settings = replace(
             settings,
@@ -181,10 +179,9 @@ def _raw_attempt(prepared: Prepared, streams: dict[str, Any]) -> Attempt:
             compare=False,
             record=(path := folder / "raw.simrec"),
             render="offscreen" if header.drawn else "no",
-            rig=rig,
         )
-        start = partial(new_child, hash_seed=hash_seed, **streams)
-        run = run_child(settings, start, lambda *_: None, folder)
-        found = Findings() if run.crash else rig.findings()
-        run = replace(run, recording=None, recorded_frames=None, recorded_crash=None, changes=())
-        return Attempt(run, found, path.read_bytes() if path.exists() else None)
+        run = launch(settings, driver, ChildProcess(output=output, within=folder))
+        found = None if run.result.crash else run.answer
+        return Attempt(
+            run.result, found or Findings(), path.read_bytes() if path.exists() else None
+        )

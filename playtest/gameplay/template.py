@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from ...engine.spec import GameSpec
-from ...playback.exporting import exported
-from ...playback.preparation import check_game
+from ...engine.loading.spec import GameSpec
+from ...engine.wording import shown_path
+from ...playback.file.destination import exported
+from ...playback.run.preparation import check_game
 from ..bots.sight import ENEMY, PICKUP
 from .play import read_play
 from .running import default_seconds, net_of

@@ -9,11 +9,11 @@ from typing import Any, Literal, get_args
 
 from ...engine import UsageError
 from ...engine.errors import nearest
-from ...engine.paths import shown_path
-from ...engine.spec import GameSpec
+from ...engine.loading.spec import GameSpec
 from ...engine.text_files import is_text, parse_toml, read_text
-from ...playback.paths import recording_path
-from ..bots.brief import Goal
+from ...engine.wording import shown_path
+from ...playback.model.paths import recording_path
+from ..bots.settings import Goal
 
 Mode = Literal["raw", "adaptive", "hybrid"]
 MODES: tuple[Mode, ...] = get_args(Mode)

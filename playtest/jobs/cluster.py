@@ -11,8 +11,9 @@ from dataclasses import replace
 from typing import Any
 
 from ...engine import UsageError
+from ...playback.process.worker import StoppedError
 from .fingerprint import fingerprints, unlike
-from .process import StoppedError, failed, run_task
+from .local import failed, run_task
 from .values import Reply, Task
 
 _POLL = 0.5  # seconds

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from ...engine.fingerprints import fingerprint
-from ...engine.loading import own_folder
-from ...engine.own_files import project_files
-from ...engine.spec import GameSpec
-from ...engine.stand_ins.saves import ABSENT
+from ...engine.loading.fingerprints import fingerprint
+from ...engine.loading.importer import own_folder
+from ...engine.loading.own_files import project_files
+from ...engine.loading.spec import GameSpec
+from ...engine.shims.files.saves import ABSENT
 from ...engine.wording import some
 
 _NAMED = 4

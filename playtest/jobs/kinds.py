@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Protocol
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
 from ...engine.text_files import read_text
-from ...playback.experiments.lab import cores
+from ...engine.wording import shown_path
+from ...playback.process.spawn import cores
 from ..gameplay.test_file import parse_test
-from .local import Local
-from .process import failed
+from .local import Local, failed
 from .values import Job, Outcome, Reply, Target, Task
 
 

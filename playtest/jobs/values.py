@@ -6,8 +6,8 @@ from typing import Literal
 
 import xxhash
 
-from ..bots.brief import Limits
 from ..bots.report import Report
+from ..bots.settings import Limits
 
 Status = Literal["passed", "failed", "not comparable", "skipped"]
 
@@ -63,7 +63,7 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class FailurePlace:
     file: str
     line: int
     source: str
@@ -82,9 +82,9 @@ class Failure:
     table: tuple[tuple[str, ...], ...] = ()
     cause: str | None = None
     advice: str | None = None
-    place: Place | None = None
+    place: FailurePlace | None = None
     #: Where the value that is written there comes from.
-    origin: Place | None = None
+    origin: FailurePlace | None = None
     #: A traceback, or the evidence.
     details: str = ""
     #: What it needs besides a plain playback.

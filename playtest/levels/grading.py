@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from ...playback.exporting import export
-from ...playback.interrupts import on_interrupt
-from ...playback.settings import check_whole
+from ...engine.wording import shown_path
+from ...playback.file.destination import export
+from ...playback.model.settings import check_whole
+from ...playback.process.interrupts import on_interrupt
 from ..jobs.fingerprint import fingerprints
 from ..jobs.kinds import Runner, perform, runner_for
-from ..jobs.probing import probe
+from ..jobs.level_names import expanded
+from ..jobs.local import probe
 from ..jobs.values import Job, Level, Reply, Target, file_name
 from . import views
 from .grades import Grade, Grades, grade
-from .names import expanded
 
 TABLE, PAGE = "levels.csv", "index.html"
 _POLL, _MOST_THREADS = 0.2, 4096
@@ -27,7 +27,7 @@ _WRITE_EVERY = 10.0  # seconds, or a hundred times as long as that takes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
+class GradingRequest:
     target: Target
     #: Names and ranges. With none, all that the game declares.
     levels: tuple[str, ...]
@@ -41,7 +41,7 @@ class Request:
         check_whole("jobs", self.jobs, 1)
 
 
-def grade_levels(request: Request, say: Callable[[str], None]) -> Grades:
+def grade_levels(request: GradingRequest, say: Callable[[str], None]) -> Grades:
     """After Ctrl-C it gives what it has, unfinished."""
     target, out, started = request.target, request.out, time.monotonic()
     names: list[str | None] = [*expanded(request.levels)]
@@ -80,7 +80,7 @@ def grade_levels(request: Request, say: Callable[[str], None]) -> Grades:
 
 
 def _replies(
-    request: Request, names: list[str | None], runner: Runner
+    request: GradingRequest, names: list[str | None], runner: Runner
 ) -> Generator[tuple[str | None, Reply], None, None]:
     waiting, running, stops = iter(names), dict[Future[Reply], str | None](), list[bool]()
     with (

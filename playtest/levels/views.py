@@ -8,10 +8,9 @@ from typing import Any
 
 from PIL import Image
 
-from ...engine.wording import some
+from ...engine.wording import duration, some
 from ..bots import views as bots
-from ..reports.markup import Html, badge, document, fit, tag
-from ..reports.words import duration
+from ..markup import Html, badge, document, fit, tag
 from .grades import MARKS, Grade, Grades
 
 _MOST_CARDS = 2000  # of each mark

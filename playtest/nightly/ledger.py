@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from ...playback.destination import write_error
-from ...playback.documents import dump, load
-from ...playback.locks import try_lock
+from ...engine.wording import shown_path
+from ...playback.file.destination import write_error
+from ...playback.file.system import try_lock
+from ...playback.model.documents import dump, load
 from ..jobs.values import Job, Outcome, file_name
-from .plan import Plan
+from .plan import NightPlan
 
 LEDGER, FAILURES, MAPS, PREVIOUS = "night.jsonl", "failures", "maps", "previous"
 REPORTS = ("index.html", "junit.xml", "results.json", "summary.md")
@@ -40,11 +40,11 @@ class Dossier:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class LedgerLine:
     """Each has one of these, and the seconds that the night has taken so far."""
 
     seconds: float = 0.0
-    plan: Plan | None = None
+    plan: NightPlan | None = None
     done: Done | None = None
     dossier: Dossier | None = None
     warning: str | None = None
@@ -54,7 +54,7 @@ class Line:
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / LEDGER
-        self.lines: list[Line] = []
+        self.lines: list[LedgerLine] = []
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -85,7 +85,7 @@ class Ledger:
         whole = 0
         with contextlib.suppress(ValueError):
             for line in self._file.read().split(b"\n")[:-1]:
-                self.lines.append(load(Line, line))
+                self.lines.append(load(LedgerLine, line))
                 whole += len(line) + 1
         with self._writing():
             self._file.truncate(whole)
@@ -98,14 +98,14 @@ class Ledger:
             raise write_error(self.folder, error, flag="-out") from None
 
     @property
-    def plan(self) -> Plan | None:
+    def plan(self) -> NightPlan | None:
         return self.lines[0].plan if self.lines else None
 
     @property
     def is_finished(self) -> bool:
         return bool(self.lines) and self.lines[-1].is_end
 
-    def begin(self, plan: Plan) -> None:
+    def begin(self, plan: NightPlan) -> None:
         """The night before goes to a folder of its own, in place of the one before that."""
         with self._writing():
             if any(line.done for line in self.lines):
@@ -116,9 +116,9 @@ class Ledger:
                         (self.folder / name).rename(self.folder / PREVIOUS / name)
             self._file.truncate(0)
         self.lines.clear()
-        self.add(Line(plan=plan))
+        self.add(LedgerLine(plan=plan))
 
-    def add(self, line: Line) -> None:
+    def add(self, line: LedgerLine) -> None:
         data = dump(line) + b"\n"
         with self._writing():
             while data:

@@ -9,17 +9,17 @@ from dataclasses import replace
 from functools import partial
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from ...playback.interrupts import on_interrupt
+from ...engine.wording import shown_path
+from ...playback.process.interrupts import on_interrupt
+from ...playback.process.worker import StoppedError
 from ..jobs.fingerprint import fingerprints, unlike
 from ..jobs.kinds import Runner, perform, runner_for
-from ..jobs.process import StoppedError
 from ..jobs.values import Job, Reply, Task
-from ..reports.writing import write_reports
 from .bugs import Case, grouped
-from .ledger import Done, Dossier, Ledger, Line
-from .plan import Plan
-from .planning import Request, make_plan
+from .ledger import Done, Dossier, Ledger, LedgerLine
+from .plan import NightPlan
+from .planning import NightRequest, make_plan
+from .reports.writing import write_reports
 from .summary import Night, summarize
 
 _POLL = 0.2
@@ -33,7 +33,7 @@ _Work = Callable[[], Callable[[], None]]
 class Watcher:
     """Whoever waits for the night."""
 
-    def began(self, plan: Plan, done: int) -> None:
+    def began(self, plan: NightPlan, done: int) -> None:
         """`done` jobs were finished before it was resumed."""
 
     def finished(self, done: Done) -> None: ...
@@ -41,7 +41,7 @@ class Watcher:
     def warned(self, warning: str) -> None: ...
 
 
-def nightly(request: Request, watcher: Watcher) -> Night:
+def nightly(request: NightRequest, watcher: Watcher) -> Night:
     """After Ctrl-C it gives what it has, unfinished."""
     ledger = Ledger(request.out)
     with ledger.held():
@@ -53,7 +53,7 @@ def nightly(request: Request, watcher: Watcher) -> Night:
         return _Night(request, plan, ledger, watcher).run()
 
 
-def _check_resumable(plan: Plan, request: Request) -> None:
+def _check_resumable(plan: NightPlan, request: NightRequest) -> None:
     name, game = shown_path(request.out), request.target.game
     if plan.target.game != game:
         raise UsageError(f"The night in {name} is of {plan.target.game}. Leave -resume out.")
@@ -65,7 +65,9 @@ def _check_resumable(plan: Plan, request: Request) -> None:
 
 
 class _Night:
-    def __init__(self, request: Request, plan: Plan, ledger: Ledger, watcher: Watcher) -> None:
+    def __init__(
+        self, request: NightRequest, plan: NightPlan, ledger: Ledger, watcher: Watcher
+    ) -> None:
         self._request, self._plan, self._ledger, self._watcher = request, plan, ledger, watcher
         self._is_resumed = ledger.plan is plan
         lines = ledger.lines if self._is_resumed else []
@@ -87,7 +89,7 @@ class _Night:
                 with on_interrupt(self._interrupt, on_hangup=True):
                     self._work(runner)
                 if not self._is_interrupted:
-                    self._add(Line(is_end=True))
+                    self._add(LedgerLine(is_end=True))
             finally:
                 night = self._report()
         return night
@@ -166,7 +168,7 @@ class _Night:
                 done = replace(done, recording=path)
             self._failed.append(done)
             self._find_dossiers()
-        self._add(Line(done=done))
+        self._add(LedgerLine(done=done))
         self._watcher.finished(done)
 
     def _find_dossiers(self) -> None:
@@ -191,14 +193,14 @@ class _Night:
         keep = partial(self._ledger.keep, case.done.job)
         files = {name: keep(prefix + name, data) for name, data in reply.files.items()}
         notes = (*outcome.notes, *(f"Not packed. {each.title}" for each in outcome.failures))
-        self._add(Line(dossier=Dossier(*case.key, files, notes)))
+        self._add(LedgerLine(dossier=Dossier(*case.key, files, notes)))
 
     def _warn(self, warning: str) -> None:
         if not any(line.warning == warning for line in self._ledger.lines):
-            self._add(Line(warning=warning))
+            self._add(LedgerLine(warning=warning))
             self._watcher.warned(warning)
 
-    def _add(self, line: Line) -> None:
+    def _add(self, line: LedgerLine) -> None:
         self._ledger.add(replace(line, seconds=round(time.monotonic() - self._began, 1)))
         self._report_at = self._report_at or time.monotonic() + self._pause
 

@@ -18,7 +18,7 @@ class Known:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Plan:
+class NightPlan:
     target: Target
     levels: tuple[Level, ...]
     #: The first of the night's seeds. The others count on from it.

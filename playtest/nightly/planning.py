@@ -6,23 +6,23 @@ from pathlib import Path
 
 from ...engine import UsageError, seeds
 from ...engine.errors import nearest
-from ...engine.paths import shown_path
-from ...engine.spec import GameSpec
-from ...playback import surroundings
-from ...playback.kept import kept_in
-from ...playback.settings import check_whole
+from ...engine.loading.spec import GameSpec
+from ...engine.wording import shown_path
+from ...playback.model.settings import check_whole
+from ...playback.run import environment
+from ...playback.tools.golden import golden_in
 from ..jobs.fingerprint import fingerprints
-from ..jobs.probing import Probed, probe
+from ..jobs.level_names import expanded
+from ..jobs.local import Probed, probe
+from ..jobs.steps.settings import settings_of
 from ..jobs.values import Level, Target
-from ..levels.names import expanded
-from ..steps.setting import settings_of
-from .plan import Plan
+from .plan import NightPlan
 
 SEEDS, FRAMES, RESTARTS, RESTART_FRAMES = 5, 2000, 100, 100
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
+class NightRequest:
     """None takes the default."""
 
     target: Target
@@ -57,15 +57,15 @@ class Request:
         settings_of(self.target)  # which checks the rest
 
 
-def make_plan(request: Request) -> Plan:
-    target, is_script = request.target, GameSpec.parse(request.target.game).is_script
-    if is_script and request.restarts:
+def make_plan(request: NightRequest) -> NightPlan:
+    target, abilities = request.target, GameSpec.parse(request.target.game).abilities
+    if not abilities.can_restart and request.restarts:
         raise UsageError("-restarts is for a class game: a script runs once in a process.")
-    levels = _chosen(request, is_script)
+    levels = _chosen(request, abilities.has_levels)
     found = probe(target, levels[0] if levels else Level())
     levels, data = levels or tuple(map(Level, found.levels)) or (Level(),), found.data
     frames = request.frames or FRAMES
-    return Plan(
+    return NightPlan(
         target=target,
         levels=levels,
         bots=1 if request.bots is None else request.bots,
@@ -74,20 +74,20 @@ def make_plan(request: Request) -> Plan:
         seeds=SEEDS if request.seeds is None and not request.budget else request.seeds,
         budget=request.budget,
         frames=frames,
-        restarts=RESTARTS * (not is_script) if request.restarts is None else request.restarts,
+        restarts=RESTARTS * abilities.can_restart if request.restarts is None else request.restarts,
         restart_frames=request.restart_frames or min(RESTART_FRAMES, frames),
-        golden=tuple(map(shown_path, kept_in(request.golden))),
+        golden=tuple(map(shown_path, golden_in(request.golden))),
         tests=request.tests,
-        started=surroundings.now(),
+        started=environment.now(),
         fingerprints=fingerprints(target.game, data),
         data=data,
     )
 
 
-def _chosen(request: Request, is_script: bool) -> tuple[Level, ...]:
+def _chosen(request: NightRequest, has_levels: bool) -> tuple[Level, ...]:
     known = {level.name: level for level in request.levels}
     for level in request.levels:
-        if level.arguments and not is_script:
+        if level.arguments and has_levels:
             raise UsageError(
                 f"The level {level.name!r} has arguments, and a class game takes none."
             )
@@ -96,7 +96,7 @@ def _chosen(request: Request, is_script: bool) -> tuple[Level, ...]:
                 f"The level {level.name!r} needs {level.playback}, which is not there."
             )
     for name in request.only:
-        if is_script and name not in known:
+        if not has_levels and name not in known:
             like = nearest(name, filter(None, known)) or " Name it in [tool.sim.nightly.levels]."
             raise UsageError(f"The script has no level {name!r}.{like}")
     names = chain(*([name] if name in known else expanded([name]) for name in request.only))
@@ -104,7 +104,9 @@ def _chosen(request: Request, is_script: bool) -> tuple[Level, ...]:
     return tuple(dict.fromkeys(chosen)) or tuple(known.values())
 
 
-def _bot_levels(request: Request, found: Probed, levels: tuple[Level, ...]) -> tuple[Level, ...]:
+def _bot_levels(
+    request: NightRequest, found: Probed, levels: tuple[Level, ...]
+) -> tuple[Level, ...]:
     if request.bots and not found.has_bots:
         raise UsageError("-bots needs a class game with moves and entities(). See sim bot.")
     if not found.has_bots or request.bot_levels is None:

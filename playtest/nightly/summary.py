@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from ...engine.paths import shown_path
-from ...playback.command_lines import command_line
-from ...playback.settings import DEFAULT_TIMEOUT
-from ..bots.brief import Limits
+from ...engine.wording import shown_path
+from ...playback.model.command_lines import command_line
+from ...playback.model.settings import DEFAULT_TIMEOUT
+from ..bots.settings import Limits
 from ..jobs.values import Failure, Job, Status, Target
 from .bugs import Case, Group, grouped
 from .ledger import Done, Dossier, Ledger
-from .plan import Known, Plan
+from .plan import Known, NightPlan
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Bug:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class LevelRow:
     """The jobs of one kind on one level, or one kept recording."""
 
     kind: str
@@ -65,10 +65,10 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Night:
-    plan: Plan
+    plan: NightPlan
     folder: str
     results: tuple[Done, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[LevelRow, ...]
     bugs: tuple[Bug, ...]
     #: Of the night before: those whose own job now passes, and those that were not tried.
     fixed: tuple[Known, ...]
@@ -129,16 +129,18 @@ def summarize(ledger: Ledger) -> Night:
     )
 
 
-def _rows(plan: Plan, results: list[Done]) -> Iterator[Row]:
+def _rows(plan: NightPlan, results: list[Done]) -> Iterator[LevelRow]:
     rows: dict[tuple[str, str], list[Done]] = {}
     for done in results:
         job = done.job
         key = job.kind, job.recording or job.level.name or "the game" * (job.kind != "canary")
         rows.setdefault(key if plan.is_tonights(job) else ("recheck", job.name), []).append(done)
-    return (Row(*key, tuple(found)) for key, found in rows.items())
+    return (LevelRow(*key, tuple(found)) for key, found in rows.items())
 
 
-def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], Dossier]) -> Bug:
+def _bug(
+    plan: NightPlan, folder: str, group: Group, dossiers: dict[tuple[str, int], Dossier]
+) -> Bug:
     case = next((case for case in group.cases if case.key in dossiers), group.cases[0])
     dossier = dossiers.get(case.key)
     files = {"recording": case.done.recording} if case.done.recording else {}
@@ -162,7 +164,7 @@ def _bot_flags(target: Target) -> list[str]:
     return [f"-goal={target.goal}"] * (target.goal is not None) + flags
 
 
-def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list[str]:
+def _command(plan: NightPlan, folder: str, case: Case, files: dict[str, str]) -> list[str]:
     target, failure, job = plan.target, case.failure, case.done.job
     flags = [f"-game={target.game}", *[f"-cwd={target.cwd}"] * bool(target.cwd)]
     flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)

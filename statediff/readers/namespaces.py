@@ -10,14 +10,17 @@ from ..facets import Facet
 from ..ignore import Scope
 from ..labels import attribute_label
 from ..layout import Turn
+from ..origins import pinned
 from ..sources import Sources
 from .reader import Reader
 
 
+@pinned("namespaces.Variables")
 class Variables(dict[str, object]):
     """Values under labels, such as `.main()`, that are taken as they are."""
 
 
+@pinned("namespaces.LastVariables")
 class LastVariables(dict[str, object]):
     """As `Variables`, but they name only what nothing else leads to."""
 

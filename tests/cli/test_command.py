@@ -10,7 +10,7 @@ from simreplay.cli import commands, findings_text, main
 from simreplay.cli.config import find_config
 from simreplay.playback import record, verify
 from simreplay.playback.diagnosis.check import Checked
-from simreplay.playback.diagnosis.provocation import Row
+from simreplay.playback.diagnosis.provocation import ConditionRow
 
 
 @pytest.fixture
@@ -199,7 +199,9 @@ def test_checks_table_has_a_row_for_a_slim_recording_that_can_name_no_field(sim,
     record(game, "run", frames=3, slim=True)
     monkeypatch.setenv("FAULT", "2")
     replay = verify(game, "run")
-    shown = findings_text.checked(Checked(replay, (Row("unchanged", "failed", failed=replay),)), [])
+    shown = findings_text.checked(
+        Checked(replay, (ConditionRow("unchanged", "failed", failed=replay),)), []
+    )
     assert "FAILED   frame 2: more than a slim recording can name" in shown
 
 

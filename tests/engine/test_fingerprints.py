@@ -1,4 +1,4 @@
-from simreplay.engine.fingerprints import logic_fingerprint
+from simreplay.engine.loading.fingerprints import logic_fingerprint
 
 SOURCE = "class Orc:\n    lives = 3\n    def hit(self): return 1\n"
 

@@ -4,9 +4,10 @@ import random
 import pygame
 import pytest
 
-from simreplay.engine import Inputs, UsageError, keys
-from simreplay.engine.devices import Devices
-from simreplay.engine.inputs import Controls
+from simreplay.engine import Inputs, UsageError
+from simreplay.engine.input import keys
+from simreplay.engine.input.devices import Devices
+from simreplay.engine.input.inputs import Controls
 from simreplay.engine.monkey import monkey
 
 

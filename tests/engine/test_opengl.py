@@ -54,9 +54,9 @@ def test_it_records_replays_is_explained_and_is_filmed(game, sim, screen):
     assert sim.json("-playback=run")["result"] == "match"
     assert sim.json("explain", "run", code=1, FAULT="1")["divergence"]["frame"] == 9
     sim.run("video", "run", "-out=run.gif", "-overlay=no")
-    with Image.open(sim.path / "run.gif") as film:
-        film.seek(film.n_frames - 1)
-        assert film.convert("RGB").getpixel((32, 24)) == (0, 255, 0)
+    with Image.open(sim.path / "run.gif") as frame_cache:
+        frame_cache.seek(frame_cache.n_frames - 1)
+        assert frame_cache.convert("RGB").getpixel((32, 24)) == (0, 255, 0)
 
 
 @pytest.mark.slow

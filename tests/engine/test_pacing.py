@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from simreplay.engine.pacing import LONGEST_LAG, Pacer
+from simreplay.engine.display.pacing import LONGEST_LAG, Pacer
 
 
 class Display:

@@ -31,7 +31,7 @@ MISSING = {
 }
 GO_BETWEENS = ("pathlib", "contextlib")
 #: These pass on calls that are the game's.
-STAND_INS = "simreplay.engine.stand_ins"
+STAND_INS = "simreplay.engine.shims"
 
 
 def name_of(frame):

@@ -11,9 +11,9 @@ from fuzzing import file_of, records_of
 
 from simreplay.engine import UsageError
 from simreplay.playback import record, verify
-from simreplay.playback.format import HEAD, PREAMBLE, STATE_HEAD, Kind, pack_record
-from simreplay.playback.recording import Recording
-from simreplay.playback.values import Values
+from simreplay.playback.file.format import HEAD, PREAMBLE, STATE_HEAD, Kind, pack_record
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.file.values import Values
 from simreplay.statediff import Snapshot
 
 
@@ -197,7 +197,7 @@ def test_frames_past_those_kept_from_the_check_are_read_the_same(sim, monkeypatc
     sim.recording.write_bytes(sim.recording.read_bytes()[:last_input])
     with contextlib.closing(Recording(sim.recording)) as recording:
         whole = [*recording]
-    monkeypatch.setattr(f"simreplay.playback.recording.{limit}", 100)
+    monkeypatch.setattr(f"simreplay.playback.file.recording.{limit}", 100)
     with contextlib.closing(Recording(sim.recording)) as recording:
         assert len(recording._kept) < 150
         assert [*recording] == [*recording] == whole

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from simreplay.playback.info import read_info
+from simreplay.playback.tools.info import read_info
 
 MAIN = """
 import atexit, os, sys

@@ -12,7 +12,7 @@ import pytest
 from fuzzing import file_of, full_state, records_of, zipped
 
 from simreplay.playback import record
-from simreplay.playback.format import Kind
+from simreplay.playback.file.format import Kind
 from simreplay.statediff import snapshot
 
 CODES = "\x1b]0;title\x07\x9b2J\r\u202e"

@@ -15,10 +15,19 @@ from fuzzing import Dice, file_of, full_state, records_of, zipped
 from xxhash import xxh3_64_intdigest
 
 from simreplay.engine import UsageError, text_files
-from simreplay.engine.plain_data import MAX_INPUT_DEPTH
-from simreplay.playback import format, record, recording, verify
-from simreplay.playback.format import CHECK_BITS, COMPRESSED, FULL, HEAD, SLIM, STATE_HEAD, Kind
-from simreplay.playback.info import read_info
+from simreplay.engine.input.plain_data import MAX_INPUT_DEPTH
+from simreplay.playback import record, verify
+from simreplay.playback.file import format, recording
+from simreplay.playback.file.format import (
+    CHECK_BITS,
+    COMPRESSED,
+    FULL,
+    HEAD,
+    SLIM,
+    STATE_HEAD,
+    Kind,
+)
+from simreplay.playback.tools.info import read_info
 from simreplay.playtest.gameplay.test_file import parse_test
 from simreplay.statediff import Snapshot, decode, diff, errors, snapshot
 from simreplay.statediff.layout import Cell, Form, Sharing, encode, pack_numbers
@@ -29,7 +38,7 @@ from pathlib import Path
 from types import SimpleNamespace
 import psutil
 from simreplay.engine import UsageError
-from simreplay.playback.info import read_info
+from simreplay.playback.tools.info import read_info
 
 room = psutil.Process().memory_info().vms + (96 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
@@ -158,7 +167,7 @@ def test_a_small_file_that_asks_for_too_much_is_answered_in_little_memory_and_ti
 
 
 def test_recording_stops_at_the_limit_of_frames_and_leaves_a_file_that_plays(sim, monkeypatch):
-    monkeypatch.setattr("simreplay.playback.writer.MAX_FRAMES", 5)
+    monkeypatch.setattr("simreplay.playback.file.writer.MAX_FRAMES", 5)
     with pytest.raises(UsageError, match="at most 5 frames"):
         record(Dice, "run", frames=6)
     result = verify(Dice, "run")

@@ -8,7 +8,7 @@ import pytest
 
 from simreplay.engine import UsageError
 from simreplay.playback import DivergedError, LoopPlayback, LoopRecorder, record
-from simreplay.playback.info import read_info
+from simreplay.playback.tools.info import read_info
 from simreplay.statediff import diff
 
 LOCKSTEP = Path(__file__).parents[2] / "examples/lockstep.py"

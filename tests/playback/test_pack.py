@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playback import LoopPlayback, LoopRecorder, diff, pack, record, unpacking, verify
-from simreplay.playback.info import read_info
+from simreplay.playback import LoopPlayback, LoopRecorder, diff, record, verify
+from simreplay.playback.file import records
+from simreplay.playback.tools import pack
+from simreplay.playback.tools.info import read_info
 
 AT_HOME = """
 import json, sys
@@ -151,7 +153,7 @@ def test_what_is_no_pack_is_refused_by_its_cause(sim, monkeypatch):
     zipped({"a.simrec": whole}, zipfile.ZIP_BZIP2)
     assert "another method" in refusal()
     zipped({"a.simrec": bytes(3 << 20)})
-    monkeypatch.setattr(unpacking, "MAX_UNPACKED", 2 << 20)
+    monkeypatch.setattr(records, "MAX_UNPACKED", 2 << 20)
     assert "unpacks to 3 MiB, and the limit is 2 MiB" in refusal()
 
 

@@ -3,9 +3,9 @@ import signal
 
 import pytest
 
-from simreplay.engine.inputs import Controls
-from simreplay.playback.shrinking.search import Search
-from simreplay.playback.shrinking.steps import steps
+from simreplay.engine.input.inputs import Controls
+from simreplay.playback.diagnosis.shrinking.edits import steps
+from simreplay.playback.diagnosis.shrinking.search import EditSearch
 
 
 def shrink(sim, *flags, **options):
@@ -153,7 +153,7 @@ def search(held, fails_on):
             each[:frame] if frame else None for each, frame in zip(candidates, frames, strict=True)
         ]
 
-    found = Search(tuple((Controls(frozenset(keys)), 0.5) for keys in held), test, 2)
+    found = EditSearch(tuple((Controls(frozenset(keys)), 0.5) for keys in held), test, 2)
     found.run()
     return [(step.frame, step.name, step.frames) for step in steps(found.best)]
 

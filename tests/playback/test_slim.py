@@ -11,10 +11,10 @@ import pymunk
 import pytest
 
 from simreplay.playback import DivergedError, LoopPlayback, LoopRecorder
-from simreplay.playback.recording import Recording
-from simreplay.playback.slim import matching, repair, syndromes
-from simreplay.playback.slim.narrowing import narrow
-from simreplay.playback.slim.sketch import Sketch, Sketcher, thinned
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.file.slim import matching, repair, syndromes
+from simreplay.playback.file.slim.narrowing import narrow
+from simreplay.playback.file.slim.sketch import Sketch, Sketcher, thinned
 from simreplay.statediff import diff, segments, snapshot
 from simreplay.statediff.decode import decode
 

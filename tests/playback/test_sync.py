@@ -10,7 +10,7 @@ import pytest
 
 from simreplay.engine import UsageError
 from simreplay.playback import record, verify
-from simreplay.playback.recording import Recording
+from simreplay.playback.file.recording import Recording
 
 CALLS = []
 

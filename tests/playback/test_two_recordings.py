@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playback import LoopRecorder, diff, record, surroundings
-from simreplay.playback.format import Kind
-from simreplay.playback.recording import Recording
-from simreplay.playback.two_recordings import Scope, compare_recordings
+from simreplay.playback import LoopRecorder, diff, record
+from simreplay.playback.file.format import Kind
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.run import environment
+from simreplay.playback.tools.diff import DiffScope, compare_recordings
 
 pytestmark = pytest.mark.usefixtures("sim")
 
@@ -24,7 +25,9 @@ def peer(name, fault="", frames=9, **options):
 
 
 def compared(**scope):
-    return compare_recordings(Path("a.simrec"), Path("b.simrec"), Scope(**scope), any_games=False)
+    return compare_recordings(
+        Path("a.simrec"), Path("b.simrec"), DiffScope(**scope), any_games=False
+    )
 
 
 def parting(**scope):
@@ -71,7 +74,7 @@ def test_different_input_is_told_from_different_state_and_from_length():
 
 def test_the_command_names_platform_and_code_and_refuses_other_games(sim, monkeypatch):
     record(sim.game(), "a", frames=9, seed=1)
-    monkeypatch.setattr(surroundings, "this_platform", lambda: "Windows ARM64")
+    monkeypatch.setattr(environment, "this_platform", lambda: "Windows ARM64")
     record(sim.game("self.x += self.frame == 4"), "b", frames=9, seed=1)
     out = sim.run("diff", "a", "b", code=1)[0]
     for words in ("frame 4", "under the same input", "Windows ARM64 in B", "files: game.py"):

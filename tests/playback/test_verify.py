@@ -3,7 +3,8 @@ import json
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playback import diff, record, surroundings, verify
+from simreplay.playback import diff, record, verify
+from simreplay.playback.run import environment
 
 
 @pytest.fixture
@@ -99,9 +100,9 @@ def test_the_first_nan_in_a_body_gets_one_warning_with_its_frame_and_field(sim):
 def test_a_changed_library_or_platform_is_named_beside_a_divergence_only(sim, monkeypatch):
     game = sim.game("self.x += fault")
     with monkeypatch.context() as patch:
-        older = surroundings.versions() | {"pymunk": "5.0"}
-        patch.setattr(surroundings, "versions", lambda: older)
-        patch.setattr(surroundings.platform, "machine", lambda: "vax")
+        older = environment.versions() | {"pymunk": "5.0"}
+        patch.setattr(environment, "versions", lambda: older)
+        patch.setattr(environment.platform, "machine", lambda: "vax")
         record(game, "run", frames=9)
     assert verify(game, "run").changes == ()
     monkeypatch.setenv("FAULT", "3")

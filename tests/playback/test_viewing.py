@@ -4,12 +4,12 @@ import json
 import pytest
 from PIL import Image
 
-from simreplay.engine.spec import GameSpec
+from simreplay.engine.loading.spec import GameSpec
 from simreplay.playback import record, verify
-from simreplay.playback.recording import Recording
-from simreplay.playback.settings import Settings
-from simreplay.playback.viewing.canvas import GHOST
-from simreplay.playback.viewing.film import Film
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.model.settings import Settings
+from simreplay.playback.viewer.canvas import GHOST
+from simreplay.playback.viewer.frame_cache import FrameCache
 
 GAME = """
 import os
@@ -72,11 +72,11 @@ def test_seeking_either_way_gives_the_recorded_frame(sim, monkeypatch, draw_coun
     monkeypatch.setenv("DRAW_COUNTS", draw_counts)
     sim.record("-render=offscreen", frames=300, DRAW_COUNTS=draw_counts)
     settings = Settings(game=GameSpec.parse("game.py:Game"), playback=sim.recording)
-    with contextlib.closing(Film(settings, behind=3, most_bytes=60_000)) as film:
+    with contextlib.closing(FrameCache(settings, behind=3, most_bytes=60_000)) as frame_cache:
         sought = [250, 249, 300, 20, 21, 70]
-        found = [film.wait_for(frame).hash for frame in sought]
+        found = [frame_cache.wait_for(frame).hash for frame in sought]
         assert found == [hashes(sim.recording)[frame] for frame in sought]
-        assert film.divergence is None and not film.has(270)
+        assert frame_cache.divergence is None and not frame_cache.has(270)
 
 
 @pytest.mark.parametrize("slim", [False, True])

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from simreplay.engine.spec import GameSpec
+from simreplay.engine.loading.spec import GameSpec
 from simreplay.playback import record, verify
-from simreplay.playback.settings import Settings
-from simreplay.playback.viewing.film import Film
-from simreplay.playback.viewing.takeover import Takeover
+from simreplay.playback.model.settings import Settings
+from simreplay.playback.viewer.frame_cache import FrameCache
+from simreplay.playback.viewer.takeover import Takeover
 
 SAVES = """
 if self.frame == 3:
@@ -140,10 +140,10 @@ def test_a_run_that_ends_in_a_folder_that_it_made_leaves_this_process_where_it_w
 @pytest.mark.parametrize(("writes", "names"), [(None, CHANGED), ("scratch", [])])
 def test_the_viewer_changes_no_file_until_a_takeover_which_names_them(sim, game, writes, names):
     settings = Settings(game=GameSpec.parse(game), playback=sim.recording, writes=writes)
-    with contextlib.closing(Film(settings, behind=3)) as film:
-        film.wait_for(9)
+    with contextlib.closing(FrameCache(settings, behind=3)) as frame_cache:
+        frame_cache.wait_for(9)
         assert not changed()
-        takeover = Takeover(film, 5, sim.path / "takeover.simrec")
+        takeover = Takeover(frame_cache, 5, sim.path / "takeover.simrec")
         sim.wait_until(lambda: takeover.advance(0.1) or takeover.shot)
         assert [*takeover.close().changed_files] == changed() == names
     assert verify(game, "takeover.simrec", writes="scratch").frames == 5

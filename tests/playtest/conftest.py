@@ -2,11 +2,11 @@ import textwrap
 
 import pytest
 
-from simreplay.engine.spec import GameSpec
-from simreplay.playback.settings import Settings
-from simreplay.playtest.bots.behaviours import Achieve, perform
-from simreplay.playtest.bots.brief import Goal, Limits
-from simreplay.playtest.driver import Driver
+from simreplay.engine.loading.spec import GameSpec
+from simreplay.playback.model.settings import Settings
+from simreplay.playtest.bots.acting.behaviours import Achieve, perform
+from simreplay.playtest.bots.settings import Goal, Limits
+from simreplay.playtest.fixture import SimFixture
 
 # The level's name is its map, with / between rows. a-c open A-C, v is entered only from the left,
 # ^ kills, $ is a coin, X is the exit and h a hint.
@@ -83,7 +83,7 @@ def maze(sim):
 
 @pytest.fixture
 def driver(sim):
-    made = Driver(lambda game: Settings(game=game or GameSpec.parse("game.py:Game")))
+    made = SimFixture(lambda game: Settings(game=game or GameSpec.parse("game.py:Game")))
     yield made
     made.close()
 
@@ -96,7 +96,7 @@ def play(driver):
         driver._limits = lambda: Limits(**limits)
         driver.start(game, level=level)
         behaviour = Achieve(Goal.parse(behaviour)) if isinstance(behaviour, str) else behaviour
-        return perform(behaviour, driver.bot._errands, ())[0]
+        return perform(behaviour, driver.bot._commands, ())[0]
 
     return run
 

@@ -7,11 +7,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from simreplay.engine.spec import GameSpec
-from simreplay.playback import record, surroundings, verify
-from simreplay.playback.kept import replay_kept
-from simreplay.playback.settings import Settings
-from simreplay.playback.update import update
+from simreplay.engine.loading.spec import GameSpec
+from simreplay.playback import record, verify
+from simreplay.playback.model.settings import Settings
+from simreplay.playback.run import environment
+from simreplay.playback.tools.golden import replay_golden
+from simreplay.playback.tools.update import update
 
 GAME = """
 class Foe:
@@ -53,7 +54,7 @@ def kept(sim, night, monkeypatch):
     for name in ("same", "same", "mended", "changed"):
         golden(name, level=name)
     with monkeypatch.context() as patch:
-        patch.setattr(surroundings, "this_platform", lambda: "Plan9 mips")
+        patch.setattr(environment, "this_platform", lambda: "Plan9 mips")
         golden("foreign", level="changed")
     edited(sim, *level, "pass", "self.score += self.level == 'changed'")
 
@@ -186,7 +187,8 @@ def test_a_crash_that_the_game_no_longer_gets_to_is_no_survival(sim):
     path = golden("crash")
     edited(sim, "pass", "assert self.frame < 8; type(self).done = self.frame == 7")
     assert (
-        replay_kept(Settings(game=GameSpec.parse("game.py:Game"), playback=path)).status == "failed"
+        replay_golden(Settings(game=GameSpec.parse("game.py:Game"), playback=path)).status
+        == "failed"
     )
     sim.write("recordings/golden/broken.simrec", "?")
     found = sim.json("update", "-game=game.py:Game", code=2)["recordings"]

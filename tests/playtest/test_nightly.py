@@ -315,6 +315,6 @@ def test_a_range_of_levels_is_expanded_for_the_monkey_and_for_bots(tmp_path):
     limits = {"timeout": 60, "job_timeout": 60, "shrink_budget": 1, "memory": 2000}
     target = planning.Target(game="simreplay.sample_game.game:Platformer", **limits)
     asked = {"target": target, "out": tmp_path, "golden": tmp_path, "bot_levels": ("puzzle:2..4",)}
-    plan = planning.make_plan(planning.Request(**asked, only=("puzzle:1..3",)))
+    plan = planning.make_plan(planning.NightRequest(**asked, only=("puzzle:1..3",)))
     assert [level.name for level in plan.levels] == ["puzzle:1", "puzzle:2", "puzzle:3"]
     assert [level.name for level in plan.bot_levels] == ["puzzle:2", "puzzle:3"]

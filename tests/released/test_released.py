@@ -13,12 +13,17 @@ import pytest
 
 from simreplay.cli import config, main
 from simreplay.cli.commands import sim as command
+from simreplay.engine import Inputs, Setup
+from simreplay.engine.input.inputs import Controls
+from simreplay.engine.messages import Emitter
 from simreplay.playback import LoopPlayback
 from simreplay.playback.diagnosis.conditions import CONDITIONS
-from simreplay.playback.recording import Recording
-from simreplay.playback.values import Values
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.file.values import Values
 from simreplay.playtest.gameplay import test_file
 from simreplay.statediff.decode import decode
+from simreplay.statediff.origins import class_name
+from simreplay.statediff.readers.namespaces import LastVariables, Variables
 
 HERE = Path(__file__).parent
 SURFACE = tomllib.loads((HERE / "surface.toml").read_text(encoding="utf-8"))
@@ -110,3 +115,18 @@ def test_no_public_name_flag_or_setting_is_taken_away_or_added_unlisted():
     for part, groups in found.items():
         listed = {name: sorted(words.split()) for name, words in SURFACE[part].items()}
         assert {name: sorted(group) for name, group in groups.items()} == listed
+
+
+def test_the_tools_classes_have_their_released_names_in_a_snapshot_wherever_they_live(monkeypatch):
+    kinds = {
+        "messages.Emitter": Emitter,
+        "namespaces.Variables": Variables,
+        "namespaces.LastVariables": LastVariables,
+        "game.Setup": Setup,
+        "inputs.Inputs": Inputs,
+        "inputs.Controls": Controls,
+        "loop_playback.LoopPlayback": LoopPlayback,
+    }
+    for name, kind in kinds.items():
+        monkeypatch.setattr(kind, "__module__", "moved")
+        assert class_name(kind) == name

@@ -1,6 +1,6 @@
 import pytest
 
-from simreplay.engine.script.monkey import mentioned
+from simreplay.engine.hosts.script.monkey import mentioned
 
 MENU = """
     def play(): ...

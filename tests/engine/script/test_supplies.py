@@ -7,10 +7,10 @@ import time
 import pygame
 import pytest
 
-from simreplay.engine.inputs import Controls
-from simreplay.engine.script.answers import Answers
-from simreplay.engine.script.clock import GameClock
-from simreplay.engine.script.joysticks import Joysticks
+from simreplay.engine.input.inputs import Controls
+from simreplay.engine.shims.answers import Answers
+from simreplay.engine.shims.devices.joysticks import Joysticks
+from simreplay.engine.shims.game_clock import GameClock
 
 
 def test_polled_keys_and_the_mouse_agree_with_the_events(matches):

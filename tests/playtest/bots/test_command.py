@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from simreplay.engine import UsageError
-from simreplay.playtest.levels.names import expanded
+from simreplay.playtest.jobs.level_names import expanded
 
 PLATFORMER = "-game=simreplay.sample_game.game:Platformer"
 

@@ -1,9 +1,9 @@
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playtest.bots import errands
-from simreplay.playtest.bots.behaviours import Follow, Wander
-from simreplay.playtest.bots.brief import BUDGET
+from simreplay.playtest.bots.acting import commands
+from simreplay.playtest.bots.acting.behaviours import Follow, Wander
+from simreplay.playtest.bots.settings import BUDGET
 
 
 def test_a_path_may_need_switches_in_an_order_and_a_way_back(maze, play, driver):
@@ -123,7 +123,7 @@ def test_a_goal_that_another_meets_is_warned_of(maze, play):
 
 
 def test_a_goal_that_outlasts_its_doubt_is_reported_like_any_other(maze, play, monkeypatch):
-    monkeypatch.setattr(errands, "BRIEF_BUDGET", 0.0)
+    monkeypatch.setattr(commands, "BRIEF_BUDGET", 0.0)
     maze("""
         def more(self): return [dict(name="gho" + "st", type="Shot", position=(0, 0))][: self.frame]
         def tick(self, inputs): self.at == (5, 0) and self.emit("TOUCHED", "gho" + "st", "rival")
@@ -135,7 +135,7 @@ def test_a_goal_that_outlasts_its_doubt_is_reported_like_any_other(maze, play, m
 def test_a_misspelt_goal_leaves_the_next_one_its_whole_budget(maze, play, driver):
     with pytest.raises(UsageError):
         play("P.#X", "EXTI")
-    assert driver.bot._errands.bot.budget == BUDGET
+    assert driver.bot._commands.bot.budget == BUDGET
 
 
 FIGHTER = """

@@ -4,8 +4,8 @@ from importlib import resources
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playtest.bots.behaviours import Recite
-from simreplay.playtest.bots.script import parse_script, read_script
+from simreplay.playtest.bots.acting.behaviours import Recite
+from simreplay.playtest.bots.acting.script import parse_script, read_script
 
 PLATFORMER = "simreplay.sample_game.game:Platformer"
 GYM = sorted(resources.files("simreplay.sample_game").joinpath("gym").iterdir())

@@ -1,8 +1,8 @@
 import pytest
 
-from simreplay.engine.spec import GameSpec
-from simreplay.playback.settings import Settings
-from simreplay.playtest.bots.brief import Limits
+from simreplay.engine.loading.spec import GameSpec
+from simreplay.playback.model.settings import Settings
+from simreplay.playtest.bots.settings import Limits
 from simreplay.playtest.gameplay.adaptive import Adapt
 from simreplay.playtest.gameplay.running import prepare_test
 from simreplay.playtest.gameplay.test_file import parse_test

@@ -1,6 +1,6 @@
 import pytest
 
-from simreplay.playback.kept import kept_in
+from simreplay.playback.tools.golden import golden_in
 from simreplay.playtest.gameplay.finding import is_test, project_tests
 
 
@@ -29,4 +29,4 @@ def test_tests_and_kept_recordings_are_found_whatever_the_case_of_their_suffix(t
     for name in ("A.TOML", "tests/b.Toml", "PYPROJECT.TOML", "C.SIMREC", "C.previous.SIMREC"):
         (tmp_path / name).write_text('recording = "run"')
     assert [path.name for path in project_tests(tmp_path)] == ["A.TOML", "b.Toml"]
-    assert [path.name for path in kept_in(tmp_path)] == ["C.SIMREC"]
+    assert [path.name for path in golden_in(tmp_path)] == ["C.SIMREC"]

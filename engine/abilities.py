@@ -1,0 +1,53 @@
+"""What each kind of host can do. Code outside the engine asks this, and not which kind it has."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Abilities:
+    #: The last frame that belongs to starting up.
+    set_up_frames: int
+    #: A state with fewer fields than this is warned of.
+    least_fields: int
+    #: Those that every run imports, and that a fork server should therefore have loaded.
+    libraries: tuple[str, ...]
+    #: Whether the game takes a level. If not, it takes arguments.
+    has_levels: bool
+    #: Whether a frame can be played without being drawn.
+    can_skip_drawing: bool
+    #: Whether the game can be built again in the same process.
+    can_restart: bool
+    #: Whether the game's own waits set the length of a frame, and its clocks follow game time.
+    has_game_time: bool
+    #: Whether a recording stores the game's save files, and folders are listed in a fixed order.
+    stores_files: bool
+    #: Whether the variables of the game's modules and classes are part of its state.
+    compares_modules: bool
+    #: Whether the game declares the controls that the monkey may press. If not, some may quit it.
+    declares_controls: bool
+
+
+CLASS_GAME = Abilities(
+    set_up_frames=0,
+    least_fields=0,
+    libraries=(),
+    has_levels=True,
+    can_skip_drawing=True,
+    can_restart=True,
+    has_game_time=False,
+    stores_files=False,
+    compares_modules=False,
+    declares_controls=True,
+)
+SCRIPT = Abilities(
+    set_up_frames=1,  # its imports and its loading fall in frame 1
+    least_fields=3,
+    libraries=("pygame",),
+    has_levels=False,
+    can_skip_drawing=False,
+    can_restart=False,
+    has_game_time=True,
+    stores_files=True,
+    compares_modules=True,
+    declares_controls=False,
+)

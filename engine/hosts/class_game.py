@@ -1,0 +1,212 @@
+"""Hosts a class game: what it draws on, and where its input comes from."""
+
+import collections
+import contextlib
+import random
+import sys
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from itertools import repeat
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from ...statediff.origins import at_home
+from ...statediff.readers.running import frame_locals
+from .. import messages, seeds
+from ..abilities import CLASS_GAME
+from ..display import headless
+from ..display.pacing import Pacer
+from ..game import Contract, Setup
+from ..garbage import Collector
+from ..host import DEFAULT_TIMESTEP, OnStuck, Options
+from ..import_hook import when_imported
+from ..in_place import original
+from ..input.inputs import Controls
+from ..loading.importer import OwnCode, imported
+from ..loading.spec import GameSpec
+from ..monkey import DEFAULT_CONTROLS, Steering, monkey
+from ..patches import Patches
+from ..run import Run, Source
+from ..shims.files.files import Files
+from ..shims.files.saves import Reads
+from ..shims.shutdown import Shutdown
+from ..tool_work import ToolWork
+from .class_loop import ClassLoop
+
+if TYPE_CHECKING:
+    import pygame
+
+    from ..display.window import Window
+
+_THREADS_GRACE = 0.1  # seconds: a pool that the game keeps would be waited for in every replay
+
+
+class ClassHost:
+    def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
+        self._options = options
+        game, self.code = stack.enter_context(imported(spec, partial(self._supply, stack)))
+        stack.enter_context(at_home(game.__module__))
+        file = getattr(sys.modules.get(game.__module__), "__file__", None)
+        self.folder = Path(file).resolve().parent if file else self.code.folder
+        self.kind, self._contract = game, Contract(game, spec.name)
+        self.levels = self._contract.levels()
+        self.bases = tuple(base for base in game.__mro__ if {"update", "draw"} & {*vars(base)})
+        self._loop: ClassLoop | None = None
+        has_none = options.is_replay and options.level is None
+        self.level = None if has_none else self._contract.level(options.level)
+        self.ignore, self.is_drawn = self._contract.ignore, options.render != "no"
+        self.has_picture, self.has_window = self._contract.has_draw, options.render == "yes"
+        self.timestep = options.timestep or DEFAULT_TIMESTEP
+        self.size = self._contract.size(needed=self.is_drawn)
+        self._window: Window | None = None
+        self._surface: Callable[[], Any] | None = None
+        with ToolWork():
+            self._open_display(stack)
+
+    def _supply(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
+        options = self._options
+        options.on_code(code)
+        patches = Patches(stack, code.owns, options.rules)
+        Files(patches, options.disk, Reads(code), is_script=False, is_in_child=options.is_in_child)
+        if options.disk.folder or options.is_replay:
+            # Under the current rules, whose shim no state can tell from the real `atexit`.
+            shutdown = Shutdown(Patches(stack, code.owns), options.is_in_child)
+            stack.callback(self._shut_down, shutdown, code)
+        self.collector = Collector(patches, code, CLASS_GAME.set_up_frames)
+        self.collector.begin_set_up()
+
+    def _shut_down(self, shutdown: Shutdown, code: OwnCode) -> None:
+        """What the game saves on its way out must still go to the overlay, or be named."""
+        self._loop = None
+        # Emptying the modules stops the game's threads, and one may be halfway through a real save.
+        modules = reversed(code.loaded.values()) if self._options.disk.folder else ()
+        shutdown.run(modules, _THREADS_GRACE)
+
+    def _open_display(self, stack: contextlib.ExitStack) -> None:
+        contract, render = self._contract, self._options.render
+        patches = Patches(stack, self.code.owns)
+        if render == "yes":
+            from ..display import window
+
+            self._window = window.Window(self.size, contract.game.__name__, self._options.vsync)
+            _let_mode_change(patches, has_window=True)
+        elif render == "offscreen" and contract.has_draw:
+            _start_pygame(self.size, patches)
+        else:
+            start = partial(_start_pygame, self.size, patches)
+            stack.enter_context(when_imported("pygame", start))
+        if self.is_drawn and contract.has_draw:
+            import pygame
+
+            contract.check_draw()
+            self._surface = pygame.display.get_surface
+
+    @property
+    def is_closed(self) -> bool:
+        return self._window is not None and self._window.closed
+
+    def monkey(self, steering: Steering) -> Source:
+        controls = self._contract.controls() if steering.keys is None else steering.keys
+        controls = DEFAULT_CONTROLS if controls is None else controls
+        return self._live(monkey(controls, self.size, self._options.seed, steering))
+
+    def person(self) -> Source:
+        return self._live(self._window.person() if self._window else repeat(Controls()))
+
+    def _live(self, player: Iterator[Controls]) -> Source:
+        timestep = self._options.timestep
+        if self._window:
+            return self._window.live(player, timestep)
+        return zip(
+            player, repeat(timestep) if timestep else iter(Pacer().measure, None), strict=False
+        )
+
+    def steered(self, controls: Iterator[Controls]) -> Source:
+        return zip(controls, repeat(self.timestep))
+
+    def to_screen(self, x: float, y: float) -> tuple[float, float]:
+        convert = getattr(self._contract.game, "screen_position", None)
+        return convert(self.game, x, y) if convert else headless.to_screen(x, y)
+
+    def picture(self) -> "pygame.Surface | None":
+        if not self._surface or (surface := self._surface()) is None:
+            return None
+        from ..display.opengl import drawn_on
+
+        return drawn_on(surface)
+
+    def replayed(self, source: Source) -> Source:
+        return self._window.paced(source) if self._window else source
+
+    def play(self, run: Run, on_stuck: OnStuck) -> bool:
+        collections.deque(self.frames(run), maxlen=0)
+        return self.is_done
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self._loop and self._loop.is_done)
+
+    def frames(self, run: Run) -> Generator[None, None, None]:
+        """As `play`, for a caller who wants a word after each frame."""
+        seeds.seed_global_generators(self._options.seed)
+        setup = Setup(self.level, random.Random(self._options.seed), run.emit)
+        self._loop = ClassLoop(self._contract, run, self.code.owns, self.collector)
+        with messages.sent_through(run.emit):
+            yield from self._loop.frames(setup, self._surface and partial(self._target, run))
+
+    def _target(self, run: Run) -> Any:
+        return self._surface() if self._surface and self._options.draws(run.frame) else None
+
+    @property
+    def game(self) -> object:
+        """None until it is set up."""
+        return self._loop and self._loop.game
+
+    def state(self) -> object:
+        """What is compared, between two frames."""
+        return self._loop and self._loop.state()
+
+    @contextlib.contextmanager
+    def state_now(self, frame: FrameType) -> Iterator[object]:
+        """During set-up `state()` has nothing to read yet, so the game itself stands in."""
+        if self._loop and self.game is not None:
+            yield self._loop.state()
+            return
+        stack = [running for running, _ in traceback.walk_stack(frame)]
+        makers = (each for each in reversed(stack) if each.f_code.co_name == "__init__")
+        selves = (next(iter(frame_locals(each).values()), None) for each in makers)
+        yield next((one for one in selves if isinstance(one, self._contract.game)), None)
+
+
+def _let_mode_change(patches: Patches, has_window: bool) -> None:
+    """pygame cannot give a renderer to a window that had none, and ours came before the game's."""
+    import pygame
+
+    from ..display.opengl import HiddenWindow
+
+    real, hidden = original(pygame.display.set_mode), None if has_window else HiddenWindow(patches)
+
+    def set_mode(size: Any = (0, 0), flags: int = 0, *more: Any, **options: Any) -> Any:
+        if hidden and flags & pygame.OPENGL:
+            hidden.open()
+            flags = flags & ~pygame.FULLSCREEN | pygame.HIDDEN
+        try:
+            return real(size, flags, *more, **options)
+        except pygame.error:
+            pygame.display.quit()
+            pygame.display.init()
+            return real(size, flags, *more, **options)
+
+    patches.set(pygame.display, set_mode=set_mode)
+
+
+def _start_pygame(size: tuple[int, int], patches: Patches) -> None:
+    import pygame
+
+    pygame.init()
+    _let_mode_change(patches, has_window=False)
+    surface = pygame.display.get_surface()
+    if surface is None or (pygame.display.get_driver() == "dummy" and surface.get_size() != size):
+        pygame.display.set_mode(size)

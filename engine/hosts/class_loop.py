@@ -1,0 +1,120 @@
+"""The loop of a class game. Whatever the game raises, or pymunk swallows for it, is a crash."""
+
+import contextlib
+import numbers
+import sys
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+from ..crash import GameCrashedError, Owns, crash_from, describe_place, is_clean_exit, is_interrupt
+from ..errors import LevelError, UsageError
+from ..game import Contract, Setup
+from ..garbage import Collector
+from ..run import Run
+from .message_context import Whereabouts
+
+
+@contextlib.contextmanager
+def swallowed_errors(found: list[BaseException]) -> Iterator[None]:
+    """pymunk's callbacks are called through cffi, which prints an exception and goes on."""
+    previous = sys.unraisablehook
+
+    def on_unraisable(unraisable: Any) -> None:
+        if "cffi" in str(unraisable.err_msg) and unraisable.exc_value is not None:
+            found.append(unraisable.exc_value)
+        else:
+            previous(unraisable)
+
+    sys.unraisablehook = on_unraisable
+    try:
+        yield
+    finally:
+        sys.unraisablehook = previous
+
+
+class ClassLoop:
+    def __init__(self, contract: Contract, run: Run, owns: Owns, collector: Collector) -> None:
+        self._contract, self._run, self._owns, self._collector = contract, run, owns, collector
+        self._swallowed: list[BaseException] = []
+        self._exited = self.is_done = False
+        self.game: object = None
+
+    def state(self) -> object:
+        return bound(self.game, "state")() if self._contract.has_state else self.game
+
+    def frames(
+        self, setup: Setup, surface: Callable[[], Any] | None
+    ) -> Generator[None, None, None]:
+        """Rests after each frame but one that ends the game."""
+        with swallowed_errors(self._swallowed), contextlib.ExitStack() as stack:
+            yield from self._play(setup, surface, stack)
+
+    def _play(
+        self, setup: Setup, surface: Callable[[], Any] | None, stack: contextlib.ExitStack
+    ) -> Iterator[None]:
+        run, call, kind = self._run, self._call, self._contract.game
+        self._collector.begin_set_up()
+        game = self.game = call(kind, setup)
+        if self._exited:
+            raise UsageError(
+                "The game called sys.exit() during set-up, so there is nothing to run."
+            )
+        update, state = bound(game, "update"), self._contract.has_state and bound(game, "state")
+        draw = self._contract.has_draw and bound(game, "draw")
+        whereabouts = self._contract.has_entities and Whereabouts(game, run.messages)
+        if whereabouts:
+            stack.enter_context(run.emit.diverted(whereabouts.send))
+        while True:
+            if whereabouts and run.messages:
+                whereabouts.end_frame()
+            self._collector.pause(run.frame)
+            run.end_frame(call(state) if state else game)
+            if draw and surface and not self._exited and (target := surface()) is not None:
+                call(draw, target)
+            if self._exited or call(is_done, game):
+                self.is_done = True
+                return
+            yield
+            step = run.begin_frame()
+            if step is None:
+                return
+            call(update, step.inputs, step.dt)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            result = function(*arguments)
+        except BaseException as error:
+            result = None
+            self._swallowed.append(error)
+        if self._swallowed:
+            self._raise(self._swallowed[0])
+        return result
+
+    def _raise(self, error: BaseException) -> None:
+        self._swallowed.clear()
+        if is_clean_exit(error):
+            self._exited = True
+        elif is_interrupt(error):
+            raise KeyboardInterrupt from None
+        elif isinstance(error, LevelError):
+            raise error
+        elif isinstance(error, UsageError):
+            raise UsageError(f"{error}{describe_place(error, self._owns)}") from None
+        else:
+            raise GameCrashedError(crash_from(error, self._run.frame, self._owns)) from error
+
+
+def bound(game: object, name: str) -> Any:
+    """The class's method, even where the instance has an attribute of that name."""
+    member = next(vars(base)[name] for base in type(game).__mro__ if name in vars(base))
+    return member.__get__(game, type(game)) if hasattr(member, "__get__") else member
+
+
+def is_done(game: object) -> bool:
+    """A `done` that is a method, or a list of finished quests, is the game's own business."""
+    done = getattr(game, "done", False)
+    if done is False:
+        return False
+    return (
+        isinstance(done, numbers.Integral) or type(done).__name__.startswith("bool")
+    ) and done == 1

@@ -1,0 +1,40 @@
+"""Chooses the host for a game, and sets SDL's variables for the length of its run."""
+
+import contextlib
+from collections.abc import Iterator
+
+from ..display import headless
+from ..host import Host, Options
+from ..loading.spec import GameSpec
+from ..tool_work import ToolWork
+
+_hosted: list[GameSpec] = []
+
+
+def is_hosting() -> bool:
+    return bool(_hosted)
+
+
+@contextlib.contextmanager
+def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
+    with contextlib.ExitStack() as stack:
+        _hosted.append(spec)
+        stack.callback(_hosted.pop)
+        # Before the game is imported, since it may start pygame as it is. Left to itself, SDL
+        # would turn Ctrl-C into a closed window, and only when there is one.
+        if not options.shipped:
+            stack.enter_context(headless.environment(SDL_NO_SIGNAL_HANDLERS="1"))
+        stack.enter_context(headless.environment(PYGAME_HIDE_SUPPORT_PROMPT="1"))
+        if options.render != "yes":
+            stack.enter_context(headless.no_devices())
+        stack.enter_context(headless.pygame_left_as_found())
+        if spec.is_script:
+            with ToolWork():
+                from .script.host import ScriptHost
+
+                host = ScriptHost(spec, options, stack)
+            yield host
+        else:
+            from .class_game import ClassHost
+
+            yield ClassHost(spec, options, stack)

@@ -1,0 +1,107 @@
+"""Hosts a script game: its code, its clock, and where its input comes from."""
+
+import contextlib
+from collections.abc import Iterator
+from itertools import chain, repeat
+from types import FrameType
+
+import pygame
+
+from ...abilities import SCRIPT
+from ...display import headless, window
+from ...display.headless import environment
+from ...garbage import Collector
+from ...host import DEFAULT_TIMESTEP, OnStuck, Options
+from ...input.events import LAGGED, InputEvent, input_event
+from ...input.inputs import Controls
+from ...loading.bundle import bundled
+from ...loading.importer import importable
+from ...loading.spec import GameSpec
+from ...monkey import Steering
+from ...patches import Patches
+from ...run import Run, Source
+from ...shims.answers import Answers
+from ...shims.devices.person import Person
+from ...shims.game_clock import GameClock
+from . import monkey
+from .install import OutsideWorld
+from .loop import ScriptLoop
+
+
+class ScriptHost:
+    level: str | None = None
+    levels: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    bases: tuple[type, ...] = ()
+    is_drawn = has_picture = True  # drawing cannot be skipped, since games read pixels
+
+    def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
+        self.code = code = stack.enter_context(bundled(spec) if spec.bundle else importable(spec))
+        self._spec, self._options, self.folder = spec, options, code.folder
+        options.on_code(code)
+        self.collector = Collector(
+            Patches(stack, code.owns, options.rules), code, SCRIPT.set_up_frames
+        )
+        self._answers = Answers()
+        self._clock = GameClock(options.sleep if options.render == "yes" else None, self._answers)
+        self._person: Person | None = None
+        self._loop: ScriptLoop | None = None
+        self.is_closed = False
+        if options.render == "yes":
+            stack.enter_context(environment(**window.audio_fallback()))
+            self._person = Person()
+
+    def monkey(self, steering: Steering) -> Source:
+        def controls() -> Iterator[Controls]:
+            if self._loop and not self._loop.run.frame:
+                yield monkey.start(steering)
+            yield from monkey.play(self.code.sources.values(), steering, self._options.seed)
+
+        return self.replayed(self.steered(controls()))
+
+    def person(self) -> Source:
+        if self._person is None:
+            yield from self.steered(chain([monkey.start(Steering())], repeat(Controls())))
+            return
+        controls, self._answers.record = self._person.controls(), self._on_late_input
+        self._clock.on_lag = lambda read, by: self._on_late_input(
+            input_event(LAGGED, read=read, by=by)
+        )
+        # The first close is the game's to act on, as it may want to save. A second ends the run.
+        while self._person.pump() < 2 or self._options.shipped:
+            yield next(controls), self._clock.measured_dt()
+        self.is_closed = True
+
+    def replayed(self, source: Source) -> Source:
+        for given in source:
+            if self._person and self._person.pump():
+                self.is_closed = True
+                return
+            yield given
+
+    def _on_late_input(self, event: InputEvent) -> None:
+        if self._loop:
+            self._loop.on_late_input(event)
+
+    def picture(self) -> pygame.Surface | None:
+        return self._loop.picture() if self._loop else None
+
+    def to_screen(self, x: float, y: float) -> tuple[float, float]:
+        return headless.to_screen(x, y)
+
+    def steered(self, controls: Iterator[Controls]) -> Source:
+        timestep, is_forced = (
+            self._options.timestep or DEFAULT_TIMESTEP,
+            self._options.forces_timestep,
+        )
+        return ((given, self._clock.scheduled_dt(timestep, is_forced)) for given in controls)
+
+    def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
+        return self._loop.state_now(frame) if self._loop else contextlib.nullcontext()
+
+    def play(self, run: Run, on_stuck: OnStuck) -> bool:
+        outside = OutsideWorld(self._clock, self._answers, self._person)
+        self._loop = ScriptLoop(
+            self._spec, self._options, self.code, outside, self.collector, run, on_stuck
+        )
+        return self._loop.play()

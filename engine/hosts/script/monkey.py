@@ -1,0 +1,63 @@
+"""A monkey for a game that declares nothing: it plays with what the source mentions."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import pygame
+
+from ...input import events as happenings
+from ...input import keys
+from ...input.events import input_event
+from ...input.inputs import Controls
+from ...monkey import Steering, monkey
+from ...shims.devices.display import DEFAULT_DESKTOP
+from ...shims.devices.keyboard import key_names, typed
+
+_KEY = re.compile(r"\b(?:K_|keyboard\.|keys\.)(\w+)")  # the last two are Pygame Zero's
+_MOUSE = re.compile(r"mouse\.get_|MOUSE(BUTTON|MOTION|WHEEL)|on_mouse_")
+_TEXT = re.compile(r"\.unicode\b|TEXTINPUT")
+_COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
+_ANY_KEY = ("space", "return", "left", "right", "up", "down")
+_EPOCH = 1_700_000_000.0
+
+
+def mentioned(sources: Iterable[bytes]) -> list[str]:
+    text = _COMMENT.sub("", "\n".join(source.decode(errors="replace") for source in sources))
+    names = {constant.upper(): name for constant, name in key_names().items()}
+    found = {names.get(word.upper().removeprefix("K_"), "") for word in _KEY.findall(text)}
+    found = {*filter(keys.is_button, found)} - {"escape"} or {*_ANY_KEY}
+    if _TEXT.search(text):
+        found |= {*"aet1"}
+    if _MOUSE.search(text):
+        found |= {"mouse1", "mouse3"}
+    return sorted(found)
+
+
+def start(steering: Steering) -> Controls:
+    """Frame 1's input. A script's imports are known only when that frame is over."""
+    width, height = DEFAULT_DESKTOP
+    events = [input_event(happenings.STARTED, epoch=_EPOCH, w=width, h=height)]
+    for number in sorted({int(name[3]) for name in steering.keys or () if name.startswith("joy")}):
+        events.append(
+            input_event(happenings.PLUGGED, joy=number, name="Monkey", axes=6, buttons=16, hats=1)
+        )
+    return Controls(events=tuple(events))
+
+
+def play(sources: Iterable[bytes], steering: Steering, seed: int) -> Iterator[Controls]:
+    controls = mentioned(sources) if steering.keys is None else steering.keys
+    surface = pygame.display.get_surface()
+    size = surface.get_size() if surface else (640, 480)
+    moves_mouse = steering.area is not None or any(name.startswith("mouse") for name in controls)
+    held: frozenset[str] = frozenset()
+    for now in monkey(controls, size, seed, steering):
+        texts = (
+            typed(name, now.held)
+            for name in sorted(now.held - held)
+            if not name.startswith(("mouse", "joy"))
+        )
+        events = tuple(
+            input_event("TEXTINPUT", text=text) for text in texts if text.isprintable() and text
+        )
+        held = now.held
+        yield Controls(now.held, now.axes, now.mouse if moves_mouse else (0, 0), events)

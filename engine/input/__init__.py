@@ -1,0 +1,1 @@
+"""A frame's input: its names, its values, and how it is read from real devices."""

@@ -1,0 +1,73 @@
+"""What the player is doing on one frame."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...statediff.origins import pinned
+from . import keys
+from .events import InputEvent
+
+
+@pinned("inputs.Controls")
+class Controls(NamedTuple):
+    """How the devices stand. This is what a recording stores; presses follow from two in a row."""
+
+    held: frozenset[str] = frozenset()
+    #: The sticks that are off centre, sorted by name.
+    axes: tuple[tuple[str, float], ...] = ()
+    mouse: tuple[int, int] = (0, 0)
+    #: What happened on this frame alone.
+    events: tuple[InputEvent, ...] = ()
+    #: In a user's own loop, the frame's input as JSON.
+    data: str = ""
+
+    def shown(self) -> tuple[str, ...]:
+        """The buttons that are held, and the sticks that are off centre."""
+        return *sorted(self.held), *(f"{name}={value:g}" for name, value in self.axes)
+
+
+@pinned("inputs.Inputs")
+class Inputs:
+    """A game's view of one frame's input. Each method is true if any of the names is."""
+
+    __slots__ = ("_before", "controls")
+
+    def __init__(self, controls: Controls, before: frozenset[str] = frozenset()) -> None:
+        self.controls, self._before = controls, before
+
+    def held(self, *names: str) -> bool:
+        return not self.controls.held.isdisjoint(_checked(names))
+
+    def pressed(self, *names: str) -> bool:
+        """Went down on this frame."""
+        return not (self.controls.held - self._before).isdisjoint(_checked(names))
+
+    def released(self, *names: str) -> bool:
+        """Came up on this frame."""
+        return not (self._before - self.controls.held).isdisjoint(_checked(names))
+
+    def axis(self, name: str) -> float:
+        """From -1 to 1."""
+        if type(name) is not str or name not in keys.axes:
+            keys.check_axis(name)
+        return dict(self.controls.axes).get(name, 0.0)
+
+    @property
+    def mouse(self) -> tuple[int, int]:
+        return self.controls.mouse
+
+    def __repr__(self) -> str:
+        held, axes, mouse, *_ = self.controls
+        return f"Inputs(held={sorted(held)}, axes={dict(axes)}, mouse={mouse})"
+
+
+def _checked(names: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        if keys.buttons.issuperset(names):
+            return names
+    except TypeError:
+        pass
+    for name in names:
+        keys.check_button(name)
+    return names

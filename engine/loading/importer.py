@@ -1,0 +1,238 @@
+"""Imports a game. Its own modules are compiled from the very source that is fingerprinted.
+
+A `.pyc` is trusted on its file's size and time, so a quick edit can leave a stale one in use, and
+the old code would then match its recording.
+"""
+
+import contextlib
+import importlib
+import importlib.abc
+import importlib.util
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from functools import cache, reduce
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from ...statediff.origins import without_source
+from ..crash import Owns, describe_place
+from ..errors import UsageError, nearest
+from ..tool_work import shims
+from .fingerprints import fingerprint, logic_fingerprint
+from .own_files import name_within, owns
+from .spec import GameSpec
+
+_TOOL = __name__.partition(".")[0]
+_HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # which are games, though the rest of them is not
+# The interpreter holds these before any script starts, so no game's file can take their place.
+_ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", _TOOL}
+
+
+class OwnCode(importlib.abc.MetaPathFinder):
+    """The modules below one folder, other than installed libraries."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        #: The fingerprint of each file loaded so far, by its path within the folder.
+        self.files: dict[str, str] = {}
+        self.logic: dict[str, str] = {}
+        self.loaded: dict[str, ModuleType] = {}
+        self.sources: dict[str, bytes] = {}
+        self.compiled: list[CodeType] = []
+        #: Is called with each module's code, before that runs.
+        self.on_compiled: Callable[[CodeType], None] = lambda _: None
+        #: The installed libraries that the game's own code has asked for.
+        self.libraries: list[str] = []
+        self.owns: Owns = cache(self._owns)
+
+    def _owns(self, file: str) -> bool:
+        with shims(on=False):  # or the folders on its way would be noted as the game's files
+            return owns(self.folder, file)
+
+    def note(self, file: str, source: bytes, compiled: CodeType | None = None) -> None:
+        with shims(on=False):
+            name = name_within(self.folder, file) or file
+        self.files[name], self.sources[name] = fingerprint(source), source
+        with contextlib.suppress(ValueError):  # a constant with more digits than Python prints
+            self.logic |= {name: logic_fingerprint(compiled)} if compiled else {}
+
+    def bare_packages(self) -> list[str]:
+        """The names of the game's folders that have no `__init__.py`."""
+        parents = (
+            name.rsplit(".", up + 1)[0] for name in self.loaded for up in range(name.count("."))
+        )
+        others = {*self.loaded, *_HAVE_EXAMPLES}
+        return [name for name in dict.fromkeys(parents) if name not in others]
+
+    def main_loader(self, file: str) -> "OwnLoader":
+        return OwnLoader("__main__", file, self)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if (
+            spec
+            and spec.origin
+            and type(spec.loader) is SourceFileLoader
+            and self.owns(spec.origin)
+        ):
+            spec.loader = OwnLoader(name, spec.origin, self)
+            return spec
+        if path is None and name not in sys.stdlib_module_names and self._is_asking():
+            self.libraries.append(name)
+        return None
+
+    def _is_asking(self) -> bool:
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2)))
+        return self.owns(next((file for file in files if "importlib" not in file), "<>"))
+
+
+class OwnLoader(SourceFileLoader):
+    def __init__(self, name: str, path: str, code: OwnCode) -> None:
+        super().__init__(name, path)
+        self._code = code
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._code.loaded[self.name] = module
+        super().exec_module(module)
+
+    def get_code(self, fullname: str) -> CodeType:
+        source = self.get_data(self.path)
+        compiled = compile(source, self.path, "exec", dont_inherit=True)
+        if self._code.owns(self.path):
+            self._code.note(self.path, source, compiled)
+        self._code.compiled.append(compiled)
+        # The source of a module that the run wrote is not on the disk, where a capture would look.
+        without_source[self.path] = compiled
+        self._code.on_compiled(compiled)
+        return compiled
+
+
+@contextlib.contextmanager
+def imported(spec: GameSpec, before: Callable[[OwnCode], None]) -> Iterator[tuple[type, OwnCode]]:
+    """A class game's class. `before` is called ahead of the import."""
+    if spec.loaded:
+        code = OwnCode(spec.base)
+        if spec.path:
+            code.note(str(spec.path), spec.path.read_bytes())
+        before(code)
+        yield spec.loaded, code
+        return
+    with importable(spec) as code:
+        before(code)
+        yield _find_class(spec, _import(spec, _module_and_folders(spec)[0], code)), code
+
+
+@contextlib.contextmanager
+def importable(spec: GameSpec) -> Iterator[OwnCode]:
+    """Afterwards the game's modules are forgotten, so that the next run starts clean."""
+    folders = _module_and_folders(spec)[1]
+    path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
+    importlib.invalidate_caches()
+    code = OwnCode(own_folder(spec))
+    hidden = _hide_namesakes(folders, spec)
+    sys.meta_path.insert(0, code)
+    try:
+        yield code
+    finally:
+        sys.meta_path.remove(code)
+        sys.path[:] = path_before
+        for own in {*code.loaded, *code.bare_packages()} - _ALWAYS_LOADED:
+            sys.modules.pop(own, None)
+        sys.modules.update(hidden)
+        for compiled in code.compiled:
+            without_source.pop(compiled.co_filename, None)
+
+
+def own_folder(spec: GameSpec) -> Path:
+    return _module_and_folders(spec)[1][-1] if spec.path else _package_folder(spec)
+
+
+def _module_and_folders(spec: GameSpec) -> tuple[str, list[Path]]:
+    """A file in a package is imported as part of it, so that its relative imports work."""
+    if spec.path is None:
+        return spec.module, [spec.base]
+    name, folder = spec.path.stem, spec.path.parent
+    while not spec.is_script and (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        name, folder = f"{folder.name}.{name}", folder.parent
+    return name.removesuffix(".__init__"), [*dict.fromkeys([spec.path.parent, folder])]
+
+
+def _package_folder(spec: GameSpec) -> Path:
+    """The game's own folder: where it was started or, if it is installed, its top package."""
+    parts = spec.module.split(".")
+    if PathFinder.find_spec(parts[0], [str(spec.base)]) and parts[0] != _TOOL:
+        return spec.base
+    with contextlib.suppress(ImportError, ValueError):
+        found = importlib.util.find_spec(".".join(parts[: 2 if parts[0] in _HAVE_EXAMPLES else 1]))
+        if found and found.submodule_search_locations:
+            return Path(next(iter(found.submodule_search_locations))).resolve()
+        if found and found.origin:
+            return Path(found.origin).resolve().parent
+    return spec.base
+
+
+def _hide_namesakes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType]:
+    """Takes out of `sys.modules` what would stand in for the game's files, as its `platform.py`."""
+    own = {found.name for found in pkgutil.iter_modules([str(folder) for folder in folders])}
+    own -= {*_ALWAYS_LOADED, *sys.builtin_module_names}
+    if spec.module.startswith(f"{_TOOL}."):
+        own = {".".join(spec.module.split(".")[:2])}
+    prefixes = tuple(f"{name}." for name in own)
+    names = [name for name in sys.modules if name in own or name.startswith(prefixes)]
+    return {name: sys.modules.pop(name) for name in names}
+
+
+def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
+    try:
+        if spec.path is None or name != spec.path.stem:
+            return importlib.import_module(name)
+        # By its file, whose name may be no module's, or that of a built-in one.
+        name = name if name not in sys.modules and "." not in name else f"_game_{len(name)}"
+        loader = OwnLoader(name, str(spec.path), code)
+        found = importlib.util.spec_from_file_location(name, spec.path, loader=loader)
+        assert found is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(found)
+        loader.exec_module(module)
+        return module
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise import_error(spec, error, code) from None
+
+
+def import_error(spec: GameSpec, error: BaseException, code: OwnCode) -> UsageError:
+    if not isinstance(error, ModuleNotFoundError):
+        cure = "Mend that, and run it again."
+    elif f"{spec.module}.".startswith(f"{error.name}."):
+        cure = (
+            f"Check -game, or run sim from the folder that holds {spec.module.partition('.')[0]}."
+        )
+    else:
+        cure = f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
+    place = describe_place(error, code.owns)
+    return UsageError(
+        f"{spec.name} cannot be imported: {type(error).__name__}: {error}{place}\n{cure}"
+    )
+
+
+def _find_class(spec: GameSpec, module: ModuleType) -> type:
+    try:
+        found: object = reduce(getattr, spec.class_name.split("."), module)
+    except AttributeError:
+        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
+        games = [name for name in classes if hasattr(vars(module)[name], "update")]
+        known = f" Its classes with an update method: {', '.join(games)}." if games else ""
+        like = nearest(spec.class_name, classes) or known or " Check the name in -game."
+        raise UsageError(
+            f"{spec.name.rpartition(':')[0]} has no class {spec.class_name}.{like}"
+        ) from None
+    if not isinstance(found, type):
+        raise UsageError(f"{spec.name} is not a class. Name the class that has update(inputs, dt).")
+    return found

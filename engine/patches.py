@@ -1,0 +1,206 @@
+"""Puts shims in place for the length of a run, and tells the game's calls from a library's."""
+
+import contextlib
+import functools
+import sys
+from _thread import get_ident
+from collections.abc import Callable, Iterator
+from numbers import Real
+from types import (
+    BuiltinFunctionType,
+    ClassMethodDescriptorType,
+    FrameType,
+    FunctionType,
+    MethodType,
+)
+from typing import Any, NoReturn
+
+from ..statediff.origins import disguised, left_out, name_and_module
+from . import rules as all_rules
+from .crash import Owns
+from .in_place import is_immutable, member_replaced, original, redirected
+from .tool_work import this_thread
+
+#: Is given the real function and a call's arguments, and raises what that call would raise.
+Check = Callable[..., object]
+
+left_out.append(__name__)
+
+
+def dry_run(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
+    """The check for a real function that does no harm."""
+    real(*arguments, **options)
+
+
+class Patches:
+    def __init__(
+        self, stack: contextlib.ExitStack, owns: Owns, rules: int = all_rules.CURRENT
+    ) -> None:
+        self.stack, self.is_legacy = stack, rules == all_rules.LEGACY
+        self.owns = functools.cache(owns)
+        self._thread = get_ident()
+
+    @contextlib.contextmanager
+    def outlasting_the_run(self) -> Iterator[None]:
+        """What is set in here is never undone. After the run only our own thread is spared it."""
+        stack, self.stack = self.stack, contextlib.ExitStack()
+        try:
+            yield
+        finally:
+            _never_undone.append(self.stack)
+            self.stack = stack
+        stack.callback(setattr, this_thread, "are_shims_off", True)
+
+    def set(self, target: Any, **values: Any) -> None:
+        """Only what is there is replaced, since pygame and pygame-ce differ in what they have.
+
+        A built-in function is changed in place, so its shim must call `original(function)`.
+        """
+        for name, value in values.items():
+            if not hasattr(target, name):
+                continue
+            real = _unbound(target, name)
+            is_built_in = type(real) is BuiltinFunctionType and not isinstance(value, type)
+            if is_immutable(target):
+                self.stack.enter_context(member_replaced(target, name, _method(value, real)))
+            elif is_built_in and not self.is_legacy:
+                self.stack.enter_context(redirected(real, value))
+            else:
+                self.stack.callback(setattr, target, name, real)
+                if type(value) is FunctionType and is_built_in:
+                    value = FunctionShim(value)
+                elif type(value) is FunctionType and not self.is_legacy:
+                    functools.update_wrapper(value, real)
+                setattr(target, name, value)
+
+    def set_checked(self, target: Any, check: Check | None = dry_run, /, **shims: Any) -> None:
+        """Replaces functions for all but the tool. The `check` gives each the real one's errors."""
+        for name, shim in shims.items():
+            if hasattr(target, name):
+                real = original(_unbound(target, name))
+                self.set(target, **{name: shim if self.is_legacy else _checked(real, check, shim)})
+
+    def after(self, target: Any, name: str, effect: Callable[..., object]) -> None:
+        """Calls `effect` with the same arguments, once the real function has returned."""
+        real = original(getattr(target, name, None))
+
+        def both(*arguments: Any, **options: Any) -> Any:
+            result = real(*arguments, **options)
+            if not this_thread.are_shims_off:
+                effect(*arguments, **options)
+            return result
+
+        self.set(target, **{name: both})
+
+    def set_for_game(
+        self, target: Any, through: tuple[str, ...] = (), check: Check | None = None, **shims: Any
+    ) -> None:
+        """Replaces functions for the game's own code, even `through` these modules."""
+        for name, shim in shims.items():
+            if hasattr(target, name):
+                real = original(_unbound(target, name))
+                switch = self._switch(real, None if self.is_legacy else check, shim, through)
+                self.set(target, **{name: functools.update_wrapper(FunctionShim(switch), real)})
+
+    def _switch(
+        self, real: Any, check: Check | None, shim: Callable[..., Any], through: tuple[str, ...]
+    ) -> Callable[..., Any]:
+        def switch(*arguments: Any, **options: Any) -> Any:
+            if this_thread.are_shims_off or not self.is_own(sys._getframe().f_back, through):
+                return real(*arguments, **options)
+            if check:
+                check(real, *arguments, **options)
+            return shim(*arguments, **options)
+
+        return switch
+
+    def disguise(self, kind: type, real: type) -> None:
+        """Gives a shim's class the names of the real one. Its objects still are no state."""
+        if kind in disguised:
+            return
+        disguised[kind] = name_and_module(kind)
+        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+            setattr(kind, name, getattr(real, name))
+        if "__reduce__" not in vars(kind) and not self.is_legacy:
+            kind.__reduce__ = _refuse_pickling  # type: ignore[method-assign, assignment]
+
+    def is_own(self, frame: FrameType | None, through: tuple[str, ...] = ()) -> bool:
+        # A module of the game's own may begin with such a name, as `random_events` does.
+        while (
+            frame
+            and str(frame.f_globals.get("__name__")).startswith(through)
+            and not self.owns(frame.f_code.co_filename)
+        ):
+            frame = frame.f_back
+        if frame is None or this_thread.are_shims_off or not self.is_game_thread():
+            return False
+        # A dataclass's generated `__init__` has no file, but shares its module's globals.
+        file = frame.f_code.co_filename
+        return self.owns(str(frame.f_globals.get("__file__", file)) if file[:1] == "<" else file)
+
+    def is_game_thread(self) -> bool:
+        return get_ident() == self._thread
+
+
+#: A generator that is dropped runs its `finally`, and so would undo its patch.
+_never_undone: list[contextlib.ExitStack] = []
+
+
+def without_waiting(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
+    """The check for a real function that waits: each time in the call is made 0, of its type."""
+    real(*(type(x)() if isinstance(x, Real) and float(x) > 0 else x for x in arguments), **options)
+
+
+def _unbound(target: Any, name: str) -> Any:
+    return vars(target)[name] if is_immutable(target) else getattr(target, name)
+
+
+def _checked(real: Any, check: Check | None, shim: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **options: Any) -> Any:
+        if this_thread.are_shims_off:
+            return real(*arguments, **options)
+        try:
+            if check:
+                check(real, *arguments, **options)
+            return shim(*arguments, **options)
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:
+                raise
+        # The arguments fit no signature of ours, and the real function has the words for that.
+        return real(*arguments, **options)
+
+    return call
+
+
+def _refuse_pickling(thing: object) -> NoReturn:
+    raise TypeError(f"cannot pickle '{type(thing).__module__}.{type(thing).__name__}' object")
+
+
+class FunctionShim(functools.partial[Any]):
+    """Stands in for a built-in function, which is not bound when it is kept on a class."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self
+
+
+# Recordings hold this name. No class of a game's can have it.
+FunctionShim.__qualname__ = "stand-in function"
+
+
+class _Method(FunctionShim):
+    """Stands in for a method of a C type. A class method is bound to the class."""
+
+    is_class_method = False
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        receiver = owner if self.is_class_method else instance
+        return self if receiver is None else MethodType(self, receiver)
+
+
+def _method(shim: Any, real: Any) -> _Method:
+    method = _Method(shim)
+    functools.update_wrapper(method, real, updated=())
+    method.is_class_method = type(real) is ClassMethodDescriptorType or (
+        type(real) is _Method and real.is_class_method
+    )
+    return method

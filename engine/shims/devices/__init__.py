@@ -1,0 +1,1 @@
+"""Shims for pygame's input devices, display and mixer."""

@@ -1,0 +1,132 @@
+"""Hands each frame's controls to the devices that a script sees."""
+
+from itertools import pairwise
+from typing import Any
+
+import pygame
+
+from ...input import events as happenings
+from ...input.inputs import Controls
+from ...patches import Patches
+from ..answers import Answers
+from ..game_clock import GameClock
+from . import controllers
+from .display import Display
+from .event_queue import EventQueue
+from .joysticks import Joysticks
+from .keyboard import Keyboard
+from .mouse import Mouse
+from .person import Person
+
+_Event = tuple[str, dict[str, Any]]
+
+
+def _texts(events: list[_Event]) -> list[str]:
+    return [fields["text"] for kind, fields in events if kind == "TEXTINPUT"]
+
+
+class Input:
+    """`person` is there if the run has a window."""
+
+    def __init__(
+        self,
+        patches: Patches,
+        clock: GameClock,
+        queue: EventQueue,
+        display: Display,
+        answers: Answers,
+        person: Person | None,
+    ) -> None:
+        self._clock, self._queue, self._display, self._answers = clock, queue, display, answers
+        self._is_legacy = patches.is_legacy
+        self._held = frozenset[str]()
+        self._keyboard = Keyboard(clock, self._post_event)
+        self._mouse = Mouse(clock, self._post_event, person.warp if person else lambda _: None)
+        self._joysticks = Joysticks(queue.post, answers, person.devices if person else None)
+        for part in (queue, self._keyboard, self._mouse, self._joysticks):
+            part.install(patches)
+        if not self._is_legacy:
+            controllers.install(patches, answers)
+            for module in filter(None, (pygame.display, pygame.joystick, pygame.mixer)):
+                patches.after(module, "quit", self._reset_queue_if_unused)
+
+    def _reset_queue_if_unused(self) -> None:
+        """SDL drops its queue when the last of these three is shut."""
+        has_mixer = pygame.mixer and pygame.mixer.get_init()
+        if not (pygame.display.get_init() or self._joysticks.is_started or has_mixer):
+            self._queue.reset()
+
+    def give(self, controls: Controls) -> None:
+        events = [(kind, dict(fields)) for kind, fields in controls.events]
+
+        def of_kind(wanted: str) -> list[dict[str, Any]]:
+            return [fields for kind, fields in events if kind == wanted]
+
+        self._answers.start_frame(of_kind(happenings.ANSWER))
+        self._keyboard.start_frame()
+        self._mouse.start_frame(bool(of_kind(happenings.TOUCHED)))
+        events = self._give_in_order(events)
+        self._keyboard.update(controls.held, _texts(events))
+        moved = next(((each["x"], each["y"]) for each in of_kind(happenings.MOVED)), None)
+        self._mouse.update(controls.held, controls.mouse, moved)
+        self._held = controls.held
+        for kind, fields in events:
+            self._take(kind, fields)
+        self._joysticks.update(controls)
+
+    def _give_in_order(self, events: list[_Event]) -> list[_Event]:
+        """Gives each change of a button, with the text that it typed. Returns the other events."""
+        changes = [at for at, (kind, _) in enumerate(events) if kind == happenings.CHANGED]
+        for at, end in pairwise([*changes, len(events)]):
+            change, texts = events[at][1], _texts(events[at:end])
+            name, motion = change["name"], (change["dx"], change["dy"])
+            self._held = self._held | {name} if change["is_down"] else self._held - {name}
+            self._mouse.update(
+                self._held, (change["x"], change["y"]), motion if any(motion) else None
+            )
+            self._keyboard.update(self._held, texts)
+            for text in texts:
+                self._post("TEXTINPUT", {"text": text})
+        first = changes[0] if changes else len(events)
+        return events[:first] + [event for event in events[first:] if event[0] != "TEXTINPUT"]
+
+    def _take(self, kind: str, fields: dict[str, Any]) -> None:
+        match kind:
+            case happenings.STARTED:
+                self._clock.epoch = fields["epoch"]
+                self._display.set_desktop(fields["w"], fields["h"])
+            case happenings.ZONE:
+                self._clock.zone = fields["ahead"]
+            case happenings.LAGGED:
+                self._clock.lags[fields["read"]] = fields["by"]
+            case happenings.PLUGGED:
+                self._joysticks.plug(fields)
+            case happenings.UNPLUGGED:
+                self._joysticks.unplug(fields)
+            case "VIDEORESIZE":
+                self._post(kind, fields | {"size": (fields["w"], fields["h"])})
+            case _:
+                if kind == "WINDOWSIZECHANGED":
+                    self._display.resize(fields["x"], fields["y"])
+                if kind.startswith("WINDOW") and not self._is_legacy:
+                    self._follow_window(kind)
+                    fields["window"] = None
+                self._post(kind, fields)
+
+    def _follow_window(self, kind: str) -> None:
+        if kind in ("WINDOWFOCUSGAINED", "WINDOWFOCUSLOST"):
+            self._keyboard.has_focus = kind == "WINDOWFOCUSGAINED"
+        elif kind in ("WINDOWENTER", "WINDOWLEAVE"):
+            self._mouse.has_focus = kind == "WINDOWENTER"
+        elif kind in ("WINDOWMINIMIZED", "WINDOWRESTORED", "WINDOWMAXIMIZED"):
+            self._display.is_minimized = kind == "WINDOWMINIMIZED"
+
+    def _post(self, kind: str, fields: dict[str, Any]) -> None:
+        """Our own kinds are no events, and another pygame may have had a kind that this lacks."""
+        if type(number := getattr(pygame, kind, None)) is int:
+            self._post_event(pygame.event.Event(number, fields))
+
+    def _post_event(self, event: Any) -> None:
+        if "window" in event.dict:
+            event.window = self._display.window
+        self._queue.post(event)

@@ -1,0 +1,134 @@
+"""The functions that take a path, and what each does to it.
+
+All are written in C. Python's library reaches the disk only through them, so it needs no entries.
+Listings and databases have modules of their own.
+"""
+
+import os
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, NamedTuple
+
+from ...crash import Owns
+from ...tool_work import this_thread
+from .disk import Access
+
+#: Given a call's arguments, returns what it does to the path and whether it follows a link.
+Intent = Callable[..., tuple[Access, bool]]
+
+_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
+_IMPORTERS = ("importlib._bootstrap_external", "_frozen_importlib_external", "zipimport", "runpy")
+_TOOL = f"{__name__.partition('.')[0]}."
+_LEGACY_SHIMS = f"{__package__}.legacy_files"
+
+
+def path_text(argument: object) -> str | bytes | None:
+    """None for what is not a path, such as a descriptor, an open file or a sound's samples."""
+    text = os.fspath(argument) if isinstance(argument, str | bytes | os.PathLike) else ""
+    has_zero = b"\0" in text if isinstance(text, bytes) else "\0" in text
+    return text if text and not has_zero else None
+
+
+def _module(frame: FrameType | None) -> str:
+    return str(frame and frame.f_globals.get("__name__"))
+
+
+def is_import(caller: FrameType | None) -> bool:
+    """`py_compile` borrows the import system's functions for files that the game asked for."""
+    return _module(caller) in _IMPORTERS and _module(caller and caller.f_back) != "py_compile"
+
+
+def is_tools_call(caller: FrameType | None, owns: Owns) -> bool:
+    """Not if it comes from the game's code within the tool's work, as a finalizer's may."""
+    if not this_thread.are_shims_off:
+        return False
+    while caller:
+        if (module := _module(caller)).startswith(_TOOL) and module != _LEGACY_SHIMS:
+            return True
+        if owns(caller.f_code.co_filename):
+            return False
+        caller = caller.f_back
+    return True
+
+
+class PathArgument(NamedTuple):
+    access: Access | Intent
+    position: int = 0
+    keywords: tuple[str, ...] = ("path",)
+    #: Whether a link in the last place is followed, unless the call says `follow_symlinks=False`.
+    follows: bool = True
+    #: The keyword for the descriptor of the folder that the path starts from.
+    folder: str = "dir_fd"
+
+
+class Calls(NamedTuple):
+    module: str
+    #: Those that a platform or a version lacks are skipped.
+    names: str
+    paths: tuple[PathArgument, ...]
+
+
+def _by_mode(
+    _: Any, file: Any = None, mode: Any = "r", *__: Any, **___: Any
+) -> tuple[Access, bool]:
+    letters = mode if isinstance(mode, str) else ""
+    modes = {"x": Access.CREATE, "w": Access.OVERWRITE, "a": Access.WRITE, "+": Access.UPDATE}
+    access = next((modes[letter] for letter in modes if letter in letters), Access.READ)
+    return access, access is not Access.CREATE
+
+
+def _by_flags(path: Any = None, flags: Any = 0, *_: Any, **__: Any) -> tuple[Access, bool]:
+    bits = flags.__index__() if hasattr(flags, "__index__") else 0
+    if bits & os.O_CREAT and bits & os.O_EXCL:
+        return Access.CREATE, False
+    by_bits = (
+        (os.O_TRUNC, Access.OVERWRITE),
+        (os.O_CREAT | os.O_WRONLY, Access.WRITE),
+        (os.O_RDWR, Access.UPDATE),
+    )
+    return next((way for some, way in by_bits if bits & some), Access.READ), not bits & _NO_FOLLOW
+
+
+def _calls(module: str, names: str, access: Access | Intent, **how: Any) -> Calls:
+    return Calls(module, names, (PathArgument(access, **how),))
+
+
+def _source(access: Access, follows: bool) -> PathArgument:
+    return PathArgument(access, 0, ("src",), follows, "src_dir_fd")
+
+
+def _target(access: Access) -> PathArgument:
+    return PathArgument(access, 1, ("dst",), False, "dst_dir_fd")
+
+
+_FILE = ("file", "filename")
+
+CALLS = (
+    # Behind every `open`, whoever took a reference to that and whenever.
+    _calls("io", "FileIO.__init__", _by_mode, position=1, keywords=_FILE),
+    _calls("os", "open", _by_flags),
+    _calls("os", "stat access chdir statvfs pathconf getxattr listxattr", Access.LOOK),
+    _calls("os", "lstat readlink", Access.LOOK, follows=False),
+    _calls("os", "truncate", Access.WRITE),
+    _calls("os", "mkdir mkfifo mknod", Access.CREATE, follows=False),
+    _calls("os", "symlink", Access.CREATE, position=1, keywords=("dst",), follows=False),
+    _calls("os", "remove unlink rmdir", Access.REMOVE, follows=False),
+    _calls("os", "chmod chown chflags utime setxattr removexattr", Access.ALTER),
+    _calls("os", "lchmod lchown lchflags", Access.ALTER, follows=False),
+    Calls("os", "rename replace", (_source(Access.MOVE, False), _target(Access.REMOVE))),
+    # The source is taken too, or a write to the new name would change the real file.
+    Calls("os", "link", (_source(Access.WRITE, True), _target(Access.CREATE))),
+    # On Windows these do not go through `os.stat` and `open`.
+    _calls("nt", "_path_exists _path_isdir _path_isfile _isdir", Access.LOOK),
+    _calls("nt", "_path_lexists _path_islink", Access.LOOK, follows=False),
+    Calls("_winapi", "CopyFile2", (PathArgument(Access.READ), PathArgument(Access.OVERWRITE, 1))),
+    _calls("pygame.image", "save save_extended", Access.OVERWRITE, position=1, keywords=_FILE),
+    _calls("pygame.image", "load load_basic load_extended", Access.READ, keywords=_FILE),
+    _calls("pygame.image", "load_sized_svg load_animation", Access.READ, keywords=_FILE),
+    # Not READ, which would store a font from the home folder as a save.
+    _calls("pygame.font", "Font.__init__", Access.LOOK, position=1, keywords=_FILE),
+    _calls("pygame._freetype", "Font.__init__", Access.LOOK, position=1, keywords=_FILE),
+    _calls("PIL._imagingft", "getfont", Access.LOOK, keywords=_FILE),
+    _calls("pygame.mixer", "Sound.__init__", Access.LOOK, position=1, keywords=_FILE),
+    _calls("pygame.mixer_music", "load queue get_metadata", Access.LOOK, keywords=_FILE),
+)

@@ -1,0 +1,207 @@
+"""Puts a shim on every call that takes a path. It is not a sandbox."""
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from types import BuiltinFunctionType
+from typing import Any
+
+from ...import_hook import when_imported
+from ...in_place import is_immutable, original, redirected
+from ...patches import FunctionShim, Patches
+from ...tool_work import shims, this_thread
+from . import backstop, databases, legacy
+from .disk import Access, Disk, RealDisk
+from .file_calls import CALLS, Calls, PathArgument, is_import, is_tools_call, path_text
+from .listings import Listings
+from .overlay import Overlay
+from .saves import Saves
+
+_SUPPORTS = ("supports_dir_fd", "supports_effective_ids", "supports_fd", "supports_follow_symlinks")
+
+
+class Files:
+    """With `is_in_child` an overlay stays until the process ends, for the game's last threads."""
+
+    def __init__(
+        self, patches: Patches, disk: Disk, saves: Saves, *, is_script: bool, is_in_child: bool
+    ) -> None:
+        outlasts = is_in_child and disk.folder
+        with (
+            patches.outlasting_the_run() if outlasts else contextlib.nullcontext(),
+            shims(on=False),
+        ):
+            # Under the current rules, since an old recording's writes must be caught too.
+            self._patches = Patches(patches.stack, patches.owns)
+            overlay = legacy.LegacyOverlay if patches.is_legacy and is_script else Overlay
+            self._disk = overlay(disk, saves) if disk.folder else RealDisk(disk, saves)
+            # A class game on the real disk has no saves to store, so a look tells us nothing.
+            self._sees_looks = is_script or disk.folder is not None
+            self._install(disk, is_script)
+            if patches.is_legacy:
+                legacy.install(patches, is_script)
+
+    def read_unnoted(self, path: str) -> bytes:
+        """The contents that the game would read, without making the file one of its saves."""
+        with shims(on=False), open(self._disk.resolve(path, Access.LOOK), "rb") as file:
+            return file.read()
+
+    def _install(self, disk: Disk, is_script: bool) -> None:
+        patches, stack = self._patches, self._patches.stack
+        stack.callback(_rehash_supports)
+        for calls in CALLS:
+            if calls.module.startswith(("pygame", "PIL")):
+                stack.enter_context(when_imported(calls.module, partial(self._wrap_all, calls)))
+            elif calls.module in sys.modules:
+                self._wrap_all(calls)
+        databases.install(patches, self._disk)
+        if self._sees_looks:
+            # A script's are sorted, since the order on disk differs between machines.
+            order = (lambda names: disk.order(sorted(names))) if is_script else disk.order
+            listings = Listings(patches, self._disk, order)
+            patches.set(os, listdir=listings.listdir, scandir=listings.scandir)
+        if isinstance(self._disk, Overlay):
+            for name in ("getcwd", "getcwdb"):
+                patches.set(os, **{name: partial(_getcwd, original(vars(os)[name]), self._disk)})
+            stack.enter_context(when_imported("pygame.system", self._wrap_pref_path))
+            stack.enter_context(backstop.guarding(self._disk, patches.owns, disk.on_stopped))
+        _rehash_supports()
+
+    def _wrap_pref_path(self) -> None:
+        """SDL makes that folder on the real disk, where a folder of the overlay's may hide it."""
+        module = sys.modules["pygame.system"]
+        real = original(module.get_pref_path)
+
+        def get_pref_path(*arguments: Any, **options: Any) -> Any:
+            os.makedirs(folder := real(*arguments, **options), exist_ok=True)
+            return folder
+
+        self._patches.set(module, get_pref_path=get_pref_path)
+
+    def _wrap_all(self, calls: Calls) -> None:
+        if not self._sees_looks and calls.paths[0].access is Access.LOOK:
+            return
+        for dotted in calls.names.split():
+            holder: Any = sys.modules[calls.module]
+            kind, _, name = dotted.rpartition(".")
+            if kind:  # another shim may have put a subclass in the C type's place
+                holder = next(filter(_is_base, getattr(holder, kind).__mro__))
+            if (function := getattr(holder, name, None)) is None:
+                continue
+            shim = self._shim(original(function), calls.paths, is_file=holder is io.FileIO)
+            if type(function) is BuiltinFunctionType:
+                self._patches.stack.enter_context(redirected(function, shim))
+            else:
+                self._patches.set(holder, **{name: shim if kind else FunctionShim(shim)})
+
+    def _shim(self, real: Any, paths: tuple[PathArgument, ...], is_file: bool) -> Any:
+        owns, is_look = self._patches.owns, paths[0].access is Access.LOOK
+
+        def call(*arguments: Any, **options: Any) -> Any:
+            if this_thread.are_shims_off and is_look:  # it does no harm, and `owns` makes some
+                return real(*arguments, **options)
+            if is_tools_call(sys._getframe().f_back, owns):
+                return real(*arguments, **options)
+            if is_file and (opener := options.get("opener", [*arguments[4:], None][0])) is not None:
+                return _open_by(opener, real, arguments, options)
+            given: dict[Any, Any] = dict(enumerate(arguments)) | options
+            is_importing = is_import(sys._getframe().f_back)
+            #: The game's argument, by the path that takes its place.
+            asked: dict[Any, Any] = {}
+            for path in paths:
+                key = next((key for key in (path.position, *path.keywords) if key in given), None)
+                if (text := path_text(given.get(key))) is None:
+                    continue
+                with shims(on=False), _errors_naming(text):
+                    actual = self._resolve(text, path, is_importing, arguments, options)
+                    if actual is None:
+                        return real(*arguments, **options)
+                if actual is not text:
+                    asked[actual], given[key] = given[key], actual
+            if not asked:
+                return real(*arguments, **options)
+            positional = [given.pop(index) for index in range(len(arguments))]
+            try:
+                result = real(*positional, **given)
+            except Exception as error:
+                _hide_overlay(error, asked)
+                raise
+            if is_file:
+                (arguments[0].name,) = asked.values()
+            return result
+
+        return call
+
+    def _resolve(
+        self, text: Any, path: PathArgument, is_importing: bool, arguments: Any, options: Any
+    ) -> Any:
+        """`text` itself if that will do, and None if the call is none of the game's."""
+        access, follows = path.access, path.follows and options.get("follow_symlinks", True)
+        if not isinstance(access, Access):
+            access, follows = access(*arguments, **options)
+        given, folder = os.fsdecode(text), options.get(path.folder)
+        if is_importing:
+            actual = self._disk.resolve_import(given, access)
+        else:
+            actual = self._disk.resolve(given, access, follows, folder)
+        if actual is None or actual == given:
+            return actual and text
+        return os.fsencode(actual) if isinstance(text, bytes) else actual
+
+
+def _is_base(kind: type) -> bool:
+    return is_immutable(kind) or kind.__base__ is object
+
+
+def _open_by(opener: Any, real: Any, arguments: Any, options: Any) -> Any:
+    """An opener opens the file itself, through the shims. The backstop must not stop it first."""
+
+    def with_shims(*both: Any) -> Any:
+        with shims(on=True):
+            return opener(*both)
+
+    with shims(on=False):
+        return real(*arguments[:4], **options | {"opener": with_shims})
+
+
+def _getcwd(real: Any, overlay: Overlay, /, *arguments: Any, **options: Any) -> Any:
+    """The process really is in the scratch folder when the game is in a folder that it made."""
+    found = real(*arguments, **options)
+    if this_thread.are_shims_off:
+        return found
+    seen = overlay.as_seen(os.fsdecode(found))
+    return os.fsencode(seen) if isinstance(found, bytes) else seen
+
+
+@contextlib.contextmanager
+def _errors_naming(given: str | bytes) -> Iterator[None]:
+    """For a file that cannot be copied into the overlay, such as one that cannot be read."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = given
+        raise
+
+
+def _hide_overlay(error: Exception, asked: dict[Any, Any]) -> None:
+    """The game may keep an error's text, and must not find our folder in it."""
+    for actual, given in asked.items():
+        for name in ("filename", "filename2"):
+            if isinstance(error, OSError) and getattr(error, name) == actual:
+                setattr(error, name, os.fspath(given))
+        ours, theirs = os.fsdecode(actual), os.fsdecode(given)
+        error.args = tuple(x.replace(ours, theirs) if type(x) is str else x for x in error.args)
+    for inner in error.args:  # where pygame wraps one error in another
+        if isinstance(inner, Exception):
+            _hide_overlay(inner, asked)
+
+
+def _rehash_supports() -> None:
+    """A function's hash changes with its shim, and `shutil` looks for functions in these sets."""
+    for name in _SUPPORTS:
+        functions = [*vars(os)[name]]
+        vars(os)[name].clear()
+        vars(os)[name].update(functions)

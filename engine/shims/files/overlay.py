@@ -1,0 +1,279 @@
+"""A scratch folder laid over the disk: what the game writes goes there, and it reads that back.
+
+A file is copied into the overlay before its first change, and is then "taken": the overlay has the
+truth of it and of all below it, even when nothing is there. Any other folder shows both layers.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import stat
+import sysconfig
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from ...loading.own_files import INSTALLED
+from ...tool_work import ToolWork
+from .disk import Access, Disk, RealDisk, is_device, kind_of, path_of, real_path
+from .saves import Saves, lock
+
+_TAKEN = "taken"
+_MOST_LINKS = 40
+_PYTHONS = sysconfig.get_path("stdlib")
+_OPENINGS = (Access.UPDATE, Access.WRITE, Access.OVERWRITE)
+
+
+def take_over(folder: Path, paths: Iterable[str]) -> None:
+    """Notes that an overlay has the truth of these files. If it lacks one, that is not there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    _append_to_log(folder / _TAKEN, paths)
+
+
+def _append_to_log(file: Path, entries: Iterable[str | list[str]]) -> None:
+    """An entry is a path that was taken or, in a list, one that was restored from the recording."""
+    with file.open("a") as log:
+        log.writelines(f"{json.dumps(entry)}\n" for entry in entries)
+
+
+def _is_library(path: str) -> bool:
+    return any(name in path for name in INSTALLED) or path.startswith(_PYTHONS)
+
+
+class _Decoys:
+    """Paths in the scratch folder on which a real call fails, with the system's own error."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "file").touch()
+        with contextlib.suppress(OSError):
+            (folder / "loop").symlink_to("loop")
+        self.full_folder, self.loop = str(folder), str(folder / "loop" / "x")
+        self.missing, self.below_file = str(folder / "missing" / "x"), str(folder / "file" / "x")
+
+
+class Overlay(RealDisk):
+    """Paths are always the game's own. A recording gives only the contents that one starts with."""
+
+    def __init__(self, disk: Disk, saves: Saves) -> None:
+        assert disk.folder
+        super().__init__(disk, saves)
+        self._scratch, self._log = str(disk.folder / "files"), disk.folder / _TAKEN
+        self._decoys = _Decoys(disk.folder / "decoys")
+        self._taken: set[str] = set()
+        #: The files that still hold what the recording gave them.
+        self._restored: set[str] = set()
+        #: The folders that are not taken, but whose own mode and times are the overlay's.
+        self._altered: set[str] = set()
+        self._has_library = False
+        self._log.touch()
+        self._logged = 0
+        self._catch_up(is_this_run=False)
+
+    def resolve(
+        self, given: str, access: Access, follows: bool = True, folder: int | None = None
+    ) -> str:
+        path, is_plain = self._walk(given, follows, folder)
+        if self.is_spared(path):
+            return path
+        is_changed = self._use(path, access)
+        actual, kind = self._find(path)
+        if is_changed and access in (Access.OVERWRITE, Access.REMOVE):
+            self._restored.discard(path)
+        elif access.is_write and not is_changed and kind == stat.S_IFDIR:
+            actual = self._for_folder(path, access)
+        if actual == path and is_plain and not access.is_write:
+            return given
+        if kind is None and self._find(os.path.dirname(path))[1] == stat.S_IFREG:
+            actual = self._decoys.below_file
+        elif kind is None and not (access.is_write or os.path.isabs(given)) and folder is None:
+            with contextlib.suppress(ValueError):  # on another drive
+                actual = os.path.relpath(actual)  # pygame's error has other words for a whole path
+        # After a name, a slash or a dot changes what the call does.
+        last = os.path.basename(given)
+        return os.path.join(actual, last[:1]) if last in ("", os.curdir, os.pardir) else actual
+
+    def resolve_import(self, given: str, access: Access) -> str | None:
+        if _is_library(given) and not self._has_library:
+            return None
+        if access.is_write:  # bytecode, which Python does without if it cannot be written
+            return self._decoys.missing
+        path = self._walk(given, True, None)[0]
+        actual, kind = self._find(path)
+        if kind == stat.S_IFDIR and os.path.isdir(self._mirror(path)):
+            return self._mirror(path)  # a finder lists a folder again only when its time changes
+        # A recording must never choose code to run.
+        return path if path in self._restored and kind == stat.S_IFREG else actual
+
+    def as_seen(self, actual: str) -> str:
+        """The game's path for one that the system gave, which may be in the scratch folder."""
+        if not f"{actual}{os.sep}".startswith(self._scratch + os.sep):
+            return actual
+        rest = actual[len(self._scratch) + 1 :]
+        drive, _, rest = rest.partition(os.sep) if os.sep == "\\" else ("", "", rest)
+        return f"{unquote(drive)}{os.sep}{rest}"
+
+    def _mirror(self, path: str) -> str:
+        drive, rest = os.path.splitdrive(path)
+        return self._scratch + (os.sep + quote(drive, safe="") if drive else "") + rest
+
+    def _is_taken(self, path: str) -> bool:
+        while path and path not in self._taken:
+            path = path.rpartition(os.sep)[0]
+        return bool(path)
+
+    def _find(self, path: str) -> tuple[str, int | None]:
+        if not (self._is_taken(path) or path in self._altered):
+            if kind := kind_of(path):
+                return path, kind
+            if kind_of(self._mirror(path)) is None:
+                return path, None
+        return self._mirror(path), kind_of(self._mirror(path))
+
+    def _locate(self, given: str, follows: bool = True, folder: int | None = None) -> str:
+        return self._walk(given, follows, folder)[0]
+
+    def _walk(self, given: str, follows: bool, folder: int | None) -> tuple[str, bool]:
+        """The game's whole path with no link in it, and whether the real disk leads there too.
+
+        The system must never follow a link of the overlay's, since that leads out of it.
+        """
+        self._catch_up()
+        try:
+            start = (
+                "" if os.path.isabs(given) else os.getcwd() if folder is None else path_of(folder)
+            )
+        except OSError:
+            start = None
+        if start is None:
+            return self._decoys.missing, False
+        whole, is_plain = os.path.join(self.as_seen(start), given), self.as_seen(start) == start
+        if os.sep == "\\":  # only the system knows its short names, junctions and devices
+            whole = real_path(whole, follows)
+        path, rest = os.path.splitdrive(whole)
+        names, links = rest.split(os.sep)[::-1], 0
+        kind: int | None = stat.S_IFDIR
+        while names:
+            if (name := names.pop()) in ("", os.curdir):
+                continue
+            if name == os.pardir:
+                if kind != stat.S_IFDIR:
+                    return self._decoys.below_file if kind else self._decoys.missing, False
+                path = path.rpartition(os.sep)[0]
+                continue
+            path += os.sep + name
+            (self._restore_on_way if any(names) else self._restore)(path)
+            actual, kind = self._find(path)
+            is_plain = is_plain and actual == path
+            if kind == stat.S_IFLNK and (follows or names) and not is_device(path):
+                if (links := links + 1) > _MOST_LINKS:
+                    return self._decoys.loop, False
+                target = os.readlink(actual)
+                path = "" if os.path.isabs(target) else path.rpartition(os.sep)[0]
+                names += target.split(os.sep)[::-1]
+                kind = stat.S_IFDIR
+        return path if os.sep in path else path + os.sep, is_plain
+
+    def _children(self, path: str) -> dict[str, str]:
+        """In the disk's own order, and then what only the overlay has."""
+        is_real = not self._is_taken(path) and os.path.isdir(path)
+        names = os.listdir(path) if is_real else []
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            names += sorted(os.listdir(self._mirror(path)))
+        found = {}
+        for name in dict.fromkeys(names + self._saves.stored_in(path)):
+            self._restore(child := os.path.join(path, name))
+            actual, kind = self._find(child)
+            if kind:
+                found[name] = actual
+        return found
+
+    def _meet_folder(self, path: str) -> None:
+        if not self._is_taken(path):
+            super()._meet_folder(path)
+
+    def _use(self, path: str, access: Access) -> bool:
+        is_changed = super()._use(path, access)
+        if is_changed and not self._is_taken(path):
+            kind = kind_of(path)
+            if access in _OPENINGS and kind not in (None, stat.S_IFREG, stat.S_IFLNK):
+                return False  # a pipe or a device holds nothing to harm
+            with ToolWork():
+                self._take(path, kind)
+        return is_changed
+
+    def _for_folder(self, path: str, access: Access) -> str:
+        """Where to make a call that leaves a folder's contents alone, so that none is copied."""
+        if self._is_taken(path):
+            return self._mirror(path)
+        if access is not Access.ALTER:
+            return self._decoys.full_folder
+        os.makedirs(self._mirror(path), exist_ok=True)
+        self._altered.add(path)
+        return self._mirror(path)
+
+    def _take(self, path: str, kind: int | None) -> None:
+        mirror, parent = self._mirror(path), os.path.dirname(path)
+        with lock:
+            if self._is_taken(path):  # by another thread
+                return
+            if os.path.isdir(parent):
+                os.makedirs(self._mirror(parent), exist_ok=True)
+            if kind == stat.S_IFDIR:
+                os.makedirs(mirror, exist_ok=True)
+            elif kind == stat.S_IFLNK:
+                Path(mirror).unlink(missing_ok=True)
+                os.symlink(os.readlink(path), mirror)
+            elif kind == stat.S_IFREG:
+                found = os.stat(path)
+                shutil.copyfile(path, mirror)
+                os.utime(mirror, ns=(found.st_atime_ns, found.st_mtime_ns))
+                # A restored save can be written, so this must be too, or the replay would differ.
+                os.chmod(mirror, stat.S_IMODE(found.st_mode) | stat.S_IWUSR)
+            elif kind:
+                Path(mirror).touch()
+            _append_to_log(self._log, [path])
+            self._catch_up()
+
+    def _restore_on_way(self, path: str) -> None:
+        self._restore(path)
+
+    def _restore(self, path: str) -> None:
+        """Puts a save file, or a folder that held some, back as the recording found it."""
+        saves = self._saves
+        if not saves.stored or self._is_taken(path):
+            return
+        key, mirror = saves.key(path), Path(self._mirror(path))
+        if key in saves.stored or saves.lacked(path):
+            contents = saves.stored.get(key)
+            with lock, ToolWork():
+                if self._is_taken(path):
+                    return
+                with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+                    if contents is not None or os.path.isdir(os.path.dirname(path)):
+                        mirror.parent.mkdir(parents=True, exist_ok=True)
+                    if contents is not None:
+                        mirror.write_bytes(contents)
+                _append_to_log(self._log, [[path]])
+                self._catch_up()
+        elif saves.had_folder(path) and not os.path.lexists(path):
+            with contextlib.suppress(FileExistsError, NotADirectoryError):
+                mirror.mkdir(parents=True, exist_ok=True)
+
+    def _catch_up(self, is_this_run: bool = True) -> None:
+        """Reads the new part of the log, which the game's forks share. Each run restores anew."""
+        with contextlib.suppress(FileNotFoundError), lock:
+            if os.stat(self._log).st_size == self._logged:
+                return
+            with self._log.open("rb") as log:
+                log.seek(self._logged)
+                lines = [line for line in log if line.endswith(b"\n")]
+            self._logged += sum(map(len, lines))
+            for entry in map(json.loads, lines):
+                if isinstance(entry, str):
+                    self._taken.add(entry)
+                    self._has_library = self._has_library or _is_library(entry)
+                elif is_this_run:
+                    self._taken.update(entry)
+                    self._restored.update(entry)

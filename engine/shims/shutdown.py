@@ -1,0 +1,100 @@
+"""Does what Python does when a script ends, while its files still go where they should."""
+
+import atexit
+import contextlib
+import ctypes
+import gc
+import logging
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from ..patches import Patches
+from ..tool_work import ToolWork, shims
+
+_THREADS_GRACE = 1.0  # seconds
+
+
+class Shutdown:
+    def __init__(self, patches: Patches, is_in_child: bool) -> None:
+        """A child process ends with the run. In any other, threads must let go of their locks."""
+        self._owns, self._is_in_child = patches.owns, is_in_child
+        self._callbacks: list[partial[Any]] = []
+        self._threads, self._handlers = set(threading.enumerate()), _log_handlers()
+        patches.set_for_game(
+            atexit, ("weakref",), register=self._register, unregister=self._unregister
+        )
+
+    def _register(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        self._callbacks.append(partial(function, *arguments, **options))
+        return function
+
+    def _unregister(self, function: Callable[..., Any]) -> None:
+        self._callbacks = [callback for callback in self._callbacks if callback.func != function]
+
+    def run(self, modules: Iterable[ModuleType], grace: float | None = _THREADS_GRACE) -> None:
+        with ToolWork():
+            deadline = time.monotonic() + (grace or 0)
+            for thread in set(threading.enumerate()) - self._threads:
+                if not thread.daemon:
+                    thread.join(grace and max(0, deadline - time.monotonic()))
+        while self._callbacks:
+            with contextlib.suppress(BaseException):  # the run's result is settled
+                self._callbacks.pop()()
+        if modules := [*modules]:
+            self._stop_threads()
+            logging.shutdown([each for each in _log_handlers() if each not in self._handlers])
+        _collect()
+        for module in modules:
+            _clear(vars(module))
+        _collect()
+
+    def _stop_threads(self) -> None:
+        """No more of the game's code may run in a thread that is left, or it would meet None.
+
+        Each is stopped as soon as it next runs Python code.
+        """
+        ours = {thread.ident for thread in self._threads} | {threading.get_ident()}
+        stop = _Frozen if self._is_in_child else SystemExit
+        # A timer's thread waits in Python's own code, and has yet to call the game's.
+        timers = {each.ident for each in threading.enumerate() if isinstance(each, threading.Timer)}
+        for thread, innermost in sys._current_frames().items():
+            files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(innermost))
+            if thread not in ours and (thread in timers or any(map(self._owns, files))):
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(stop)
+                )
+
+
+def _log_handlers() -> list[Any]:
+    """Weak references to those that `logging` would flush and close as Python exits."""
+    return [*vars(logging)["_handlerList"]]
+
+
+def _collect() -> None:
+    with ToolWork(), shims(on=True):
+        gc.collect()
+
+
+def _clear(variables: dict[str, Any]) -> None:
+    """Objects go before the imports, functions and earlier variables that their finalizers use."""
+    has_finalizer = any(isinstance(x, type) and "__del__" in vars(x) for x in variables.values())
+    for name in [*reversed(variables)]:
+        value = variables.get(name)
+        if not (name.startswith("__") or isinstance(value, ModuleType) or callable(value)):
+            may_be_in_cycle = gc.is_tracked(value)
+            variables[name] = value = None
+            if has_finalizer and may_be_in_cycle:
+                _collect()
+
+
+class _Frozen(BaseException):
+    """Holds the thread that raises it for good, as Python holds a daemon thread when it exits."""
+
+    def __init__(self) -> None:
+        threading.Event().wait()

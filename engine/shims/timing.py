@@ -1,0 +1,160 @@
+"""Puts pygame's clocks and timers on game time, and Python's too for the game's own code."""
+
+import asyncio
+import sys
+import time
+from collections import deque
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import pygame
+
+from ..in_place import original
+from ..patches import Patches, without_waiting
+from . import clocks
+from . import legacy_clocks as legacy_clocks
+from .answers import Answers
+from .clocks import MS, SECOND, UPTIME
+from .game_clock import GameClock
+
+_FPS_OVER = 10  # ticks, as in pygame
+
+
+class Timers:
+    def __init__(self, clock: GameClock, post: Callable[[Any], Any], is_legacy: bool) -> None:
+        self._clock, self._post, self._is_legacy = clock, post, is_legacy
+        #: By type of event: when it is due, its period, the repeats left, and the event or type.
+        self._timers: dict[int, tuple[int, int, int, Any]] = {}
+        clock.watchers.append(self._fire)
+        clock.alarms = lambda: [due for due, *_ in self._timers.values()]
+
+    def set_timer(self, event: Any, millis: int, loops: int = 0) -> None:
+        kind = event if isinstance(event, int) else event.type
+        self._timers.pop(kind, None)
+        if millis > 0:
+            period = max(1, int(millis)) * MS
+            # Under rules 1 a timer posts the same object again and again.
+            event = pygame.event.Event(kind) if self._is_legacy and kind is event else event
+            self._timers[kind] = self._clock.now + period, period, loops, event
+
+    def clear(self) -> None:
+        self._timers.clear()
+
+    def _fire(self) -> None:
+        while self._timers:
+            kind, (due, period, loops, event) = min(self._timers.items(), key=lambda x: x[1][0])
+            if due > self._clock.now:
+                return
+            self._timers[kind] = due + period, period, loops - 1, event
+            if loops == 1:
+                del self._timers[kind]
+            self._post(pygame.event.Event(event) if isinstance(event, int) else event)
+
+
+def _check_timer(real: Any, event: Any, millis: Any, loops: Any = 0) -> None:
+    real(event, millis * 0 if isinstance(millis, Real) else millis, loops)
+
+
+def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> type:
+    """`real` is a real clock, which checks the arguments. Under rules 1 there is none."""
+
+    class Clock:
+        def __init__(self) -> None:
+            self._ticks = deque([clock.now], maxlen=_FPS_OVER + 1)
+            self._time = self._raw = 0
+
+        def tick(self, *given: Any, **options: Any) -> int:
+            if real:
+                without_waiting(real.tick, *given, **options)
+            framerate = next(iter((*given, *options.values())), 0)
+            on_tick()
+            last = self._ticks[-1]
+            self._raw = max(1, (clock.now - last) // MS)
+            if framerate > 0:
+                clock.keep_rate(last + round(SECOND / framerate))
+            else:
+                clock.forget_rate()
+                clock.advance_to(last + MS)
+            self._ticks.append(clock.now)
+            self._time = clock.now // MS - last // MS
+            return self._time
+
+        tick_busy_loop = tick
+
+        def get_time(self) -> int:
+            return self._time
+
+        def get_rawtime(self) -> int:
+            return self._raw
+
+        def get_fps(self) -> float:
+            span = self._ticks[-1] - self._ticks[0]
+            return _FPS_OVER * SECOND / span if span and len(self._ticks) > _FPS_OVER else 0.0
+
+        def __repr__(self) -> str:
+            return f"<Clock(fps={self.get_fps():.2f})>"
+
+    Clock.__qualname__ = "Clock"
+    return Clock
+
+
+def install(
+    patches: Patches, clock: GameClock, post: Callable[[Any], Any], on_tick: Callable[[], None]
+) -> None:
+    def wait(milliseconds: float) -> int:
+        on_tick()
+        clock.wait(milliseconds * MS)
+        return max(0, int(milliseconds))
+
+    def sleep(seconds: float) -> None:
+        if seconds < 0:
+            raise ValueError("sleep length must be non-negative")
+        wait(seconds * 1000)
+
+    is_legacy, real = patches.is_legacy, pygame.time.Clock
+    virtual = _clock_class(clock, on_tick, None if is_legacy else real())
+    patches.disguise(virtual, real)
+    timers = Timers(clock, post, is_legacy)
+    for module in (pygame, *[pygame.display] * (not is_legacy)):
+        patches.after(module, "quit", timers.clear)
+    for module in pygame, pygame.time:
+        patches.set(module, Clock=virtual)
+    started = [0]
+    patches.set_checked(pygame.time, get_ticks=lambda: (clock.read() - started[-1]) // MS)
+    if not is_legacy:
+        patches.after(pygame, "quit", lambda: started.append(clock.now))
+    patches.set_checked(pygame.time, without_waiting, wait=wait, delay=wait)
+    patches.set_checked(pygame.time, _check_timer, set_timer=timers.set_timer)
+    patches.set_for_game(time, () if is_legacy else clocks.CALLERS, without_waiting, sleep=sleep)
+    (legacy_clocks if is_legacy else clocks).install(patches, clock)
+    _install_asyncio(patches, clock)
+
+
+def name_zone(patches: Patches, answers: Answers) -> None:
+    """The zone's constants in `time`. A person's are asked for, so frame 1 must have begun."""
+    names = "timezone", "altzone", "daylight", "tzname"
+    values = answers.ask(
+        "zone", lambda: tuple(getattr(time, name) for name in names), (0, 0, 0, ("UTC", "UTC"))
+    )
+    patches.set(time, **dict(zip(names, values, strict=False)))
+    # `strptime` calls this, which would bring back the names of this machine's zone.
+    if real := original(getattr(time, "tzset", None)):
+        patches.set(time, tzset=lambda: real() if patches.is_own(sys._getframe(1)) else None)
+
+
+def _install_asyncio(patches: Patches, clock: GameClock) -> None:
+    """The loop runs on game time, so that tasks that sleep side by side wake in their order."""
+    base: Any = asyncio.BaseEventLoop
+    real_time, real_run_once = base.time, base._run_once
+
+    def loop_time(loop: Any) -> float:
+        return (UPTIME + clock.now) / SECOND if patches.is_game_thread() else float(real_time(loop))
+
+    def run_once(loop: Any) -> None:
+        timers = [timer.when() for timer in loop._scheduled if not timer.cancelled()]
+        if timers and not loop._ready and patches.is_game_thread():
+            clock.advance_to(int(min(timers) * SECOND) + 1 - UPTIME)
+        real_run_once(loop)
+
+    patches.set(base, time=loop_time, _run_once=run_once)

@@ -1,0 +1,44 @@
+"""Warns of what a run cannot hold still."""
+
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from ..patches import Patches
+from ..tool_work import ToolWork
+
+_GO_BETWEENS = (
+    "threading",
+    "concurrent",
+    "multiprocessing",
+    "subprocess",
+    "socket",
+    "urllib",
+    "http",
+    "requests",
+    "ssl",
+)
+_CALLS = (
+    (threading.Thread, "start", "a thread", "Its timing"),
+    (subprocess.Popen, "__init__", "a subprocess", "What it does"),
+    (BaseProcess, "start", "another process", "What it does"),
+    (socket.socket, "__init__", "a socket", "What comes over it"),
+)
+
+
+def install(patches: Patches, warn: Callable[[str], None]) -> None:
+    def noticing(real: Any, what: str, effect: str) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            if patches.is_own(sys._getframe(1), _GO_BETWEENS):
+                with ToolWork():
+                    warn(f"The game uses {what}. {effect} is not recorded, so a replay may differ.")
+            return real(*arguments, **options)
+
+        return call
+
+    for kind, method, what, effect in _CALLS:
+        patches.set(kind, **{method: noticing(getattr(kind, method), what, effect)})

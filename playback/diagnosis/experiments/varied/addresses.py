@@ -1,0 +1,153 @@
+"""Gives objects serial numbers in place of addresses: in their hashes, their reprs and `id`.
+
+Nothing here is undone, since a set that was filled under one hash cannot be read under another.
+"""
+
+import builtins
+import ctypes
+import gc
+import random
+import sys
+import weakref
+from collections import Counter
+from collections.abc import Callable
+from types import FunctionType, MethodType
+from typing import Any
+
+import xxhash
+
+from .....engine.crash import Owns
+from .....engine.patches import FunctionShim
+from .....engine.run import Listener, Step
+from .....statediff import memory
+from ..call_sites import CallSiteRecorder
+from ..run_conditions import STILL
+
+REVERSED = 1
+_BITS = 40
+_LIBRARIES = ("pygame", "pymunk", "concurrent")
+_HASH_SLOT, _HASH_WORD = 59, 15  # its number for `PyType_GetSlot`, and its place in a type
+_ON_HEAP, _IMMUTABLE = 1 << 9, 1 << 8  # flags of a type
+_real_id, _real_hash, _real_repr = id, object.__hash__, object.__repr__
+
+
+class _Serials:
+    """Numbers objects in the order in which they are first asked about."""
+
+    def __init__(self, setting: int) -> None:
+        self._setting = setting
+        self._known: dict[int, tuple[int, object]] = {}
+        self._counts: Counter[str] = Counter()
+
+    def number(self, thing: object, family: str = "") -> int:
+        address = _real_id(thing)
+        if address not in self._known:
+            # Each family counts alone, so what one class does cannot move another's numbers.
+            self._counts[family] += 1
+            serial = xxhash.xxh32_intdigest(family.encode()) + self._counts[family]
+            self._known[address] = self._arranged(serial), self._watch(thing, address)
+        return self._known[address][0]
+
+    def _arranged(self, serial: int) -> int:
+        if self._setting > REVERSED:
+            serial = xxhash.xxh3_64_intdigest(serial.to_bytes(8), self._setting)
+        return (~serial if self._setting == REVERSED else serial) % (1 << _BITS)
+
+    def _watch(self, thing: object, address: int) -> object:
+        """What cannot tell of its death is kept alive, or another could take over its number."""
+        forget = self._known.pop
+        try:
+            return weakref.ref(thing, lambda _: forget(address, None))
+        except TypeError:
+            return None if hasattr(thing, "__del__") else thing
+
+
+class Addresses(Listener):
+    def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
+        hashes, ids, owns = _Serials(setting), _Serials(setting), call_sites.owns
+
+        unvaried = _Serials(STILL)
+
+        def held_hash(thing: object) -> int:
+            # In which order futures finish is the threads' doing, though it goes through a set.
+            is_future = type(thing).__module__ == "concurrent.futures._base"
+            return (unvaried if is_future else hashes).number(thing, type(thing).__qualname__)
+
+        def held_id(thing: object, /) -> int:
+            caller = sys._getframe().f_back
+            if caller and owns(caller.f_code.co_filename) and call_sites.note(caller):
+                return ids.number(thing) << 4
+            return _real_id(thing)
+
+        def held_repr(thing: object) -> str:
+            text = _real_repr(thing)
+            if not call_sites.note(sys._getframe()):
+                return text
+            return f"{text.rpartition(' ')[0]} {ids.number(thing) << 4:#x}>"
+
+        builtins.id = FunctionShim(held_id)
+        _inherit("__hash__", held_hash)
+        _hold_routines(hashes, owns)
+        _inherit("__repr__", held_repr)
+        self._heap = None if setting == STILL else _Heap(setting)
+
+    def before(self, step: Step) -> None:
+        if self._heap:
+            self._heap.stir(_Heap.EACH_FRAME)
+
+
+def _inherit(name: str, method: Callable[[Any], Any]) -> None:
+    """Puts a method in `object`. Only the classes that are made or changed later take it up."""
+    gc.get_referents(vars(object))[0][name] = method
+    sys._clear_type_cache()
+    kinds = [object]
+    for kind in kinds:
+        kinds += type.__subclasses__(kind)
+        is_librarys = str(getattr(kind, "__module__", "")).partition(".")[0] in _LIBRARIES
+        can_change = kind.__flags__ & (_ON_HEAP | _IMMUTABLE) == _ON_HEAP
+        if is_librarys and can_change and name not in vars(kind):
+            setattr(kind, name, method)
+            delattr(kind, name)
+
+
+def _hold_routines(hashes: _Serials, owns: Owns) -> None:
+    """The game's functions and methods. Python has no way to hash them otherwise but in memory."""
+    real_method_hash = MethodType.__hash__
+
+    def function_hash(function: Any) -> int:
+        is_own = owns(function.__code__.co_filename)
+        return hashes.number(function, "function") if is_own else _real_hash(function)
+
+    def method_hash(method: Any) -> int:
+        function, receiver = method.__func__, method.__self__
+        if type(function) is not FunctionType or not owns(function.__code__.co_filename):
+            return real_method_hash(method)
+        return hashes.number(receiver, "receiver") + 64 * function_hash(function)
+
+    get_slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(
+        ("PyType_GetSlot", ctypes.pythonapi)
+    )
+    by_name = get_slot(type("Probe", (), {"__hash__": function_hash}), _HASH_SLOT)
+    for kind, method in ((FunctionType, function_hash), (MethodType, method_hash)):
+        slot = ctypes.c_void_p.from_address(_real_id(kind) + 8 * _HASH_WORD)
+        if memory.USABLE and slot.value == get_slot(kind, _HASH_SLOT):
+            gc.get_referents(vars(kind))[0]["__hash__"] = method
+            sys._clear_type_cache()
+            slot.value = by_name
+
+
+class _Heap:
+    """Leaves holes in memory, to move what keeps its real address, such as a class."""
+
+    EACH_FRAME, _AT_START, _LARGEST = 30, 6000, 2400
+
+    def __init__(self, setting: int) -> None:
+        self._dice = random.Random(setting)
+        self._blocks = [b""] * self._AT_START
+        self.stir(3 * self._AT_START)
+        del self._blocks[::2]
+
+    def stir(self, times: int) -> None:
+        roll, blocks = self._dice.random, self._blocks
+        for _ in range(times):
+            blocks[int(roll() * len(blocks))] = bytes(int(self._LARGEST * roll() ** 4) + 2)

@@ -1,0 +1,50 @@
+"""Gives a fixed stream of chance to all that would ask the system for some."""
+
+import random
+from functools import cache
+from itertools import count
+
+from .....engine.shims import randomness
+from ..call_sites import CallSiteRecorder
+from ..run_conditions import STILL
+
+# A rare roll would hide from any few seeds. So these two settings roll very low, and very high.
+LOW, HIGH = 2, 3
+_RARE = 0.001
+_PLAIN_EVERY = 8  # calls, so that a loop that waits for another value gets one
+
+
+@cache
+def _extreme_seed(is_high: bool) -> int:
+    return next(seed for seed in count() if abs(random.Random(seed).random() - is_high) < _RARE)
+
+
+class _Entropy(random.Random):
+    def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
+        super().__init__(STILL)
+        self._call_sites, self._setting, self._varied = call_sites, setting, random.Random(setting)
+        self._calls = 0
+
+    def _draw(self, bits: int) -> tuple[int, bool]:
+        """Some bits, and whether they are to be made extreme."""
+        # Both are drawn from, so that a line that is not varied gets what it would if none were.
+        still, varied = super().getrandbits(bits), self._varied.getrandbits(bits)
+        if not self._call_sites.is_chosen:
+            return still, False
+        self._calls += 1
+        return varied, self._setting in (LOW, HIGH) and self._calls % _PLAIN_EVERY > 0
+
+    def getrandbits(self, k: int, /) -> int:
+        """The seed of a generator."""
+        seed, is_extreme = self._draw(k)
+        return _extreme_seed(self._setting == HIGH) if is_extreme else seed
+
+    def randbytes(self, n: int) -> bytes:
+        bits, is_extreme = self._draw(8 * n)
+        data = bits.to_bytes(n)
+        return bytes([0xFF * (self._setting == HIGH)]) + data[1:] if is_extreme and n else data
+
+
+def install(call_sites: CallSiteRecorder, setting: int) -> None:
+    call_sites.go_betweens = ("tempfile",)
+    randomness.install(call_sites, _Entropy(call_sites, setting))

@@ -1,0 +1,220 @@
+"""Ways to make input simpler. Each gives the edits to try on one input, the boldest first."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, cycle, groupby, islice, pairwise
+from typing import Literal, NamedTuple
+
+from ....engine.input.events import PLUGGED, STARTED
+from ....engine.input.inputs import Controls
+from ..experiments.experiment import Inputs
+
+Edit = Callable[[], Inputs]
+Pass = Callable[[Inputs], list[Edit]]
+
+_NEEDED = (STARTED, PLUGGED)
+
+
+class Hold(NamedTuple):
+    name: str
+    #: Indexes into the input. `end` is past the last.
+    start: int
+    end: int
+
+
+def holds(inputs: Inputs) -> list[Hold]:
+    """In the order in which they begin."""
+    found, since = list[Hold](), dict[str, int]()
+    for index, held in enumerate([*(controls.held for controls, _ in inputs), frozenset[str]()]):
+        found += (Hold(name, since.pop(name), index) for name in [*since] if name not in held)
+        since = dict.fromkeys(held, index) | since
+    return sorted(found, key=lambda hold: (hold.start, hold.name))
+
+
+def cost(inputs: Inputs) -> tuple[int, ...]:
+    """Of two inputs the one with the lower cost is the simpler."""
+    frames = [controls for controls, _ in inputs]
+    moves = sum(
+        (a.axes != b.axes) + (a.mouse != b.mouse) for a, b in pairwise([Controls(), *frames])
+    )
+    events = sum(len(controls.events) for controls in frames)
+    return len(frames), len(holds(inputs)) + moves + events, sum(len(c.held) for c in frames)
+
+
+def passes(length: int) -> Iterator[Pass]:
+    yield from (_endings, _squeezes, _loops, _controls)
+    sizes = [1 << power for power in reversed(range(max(1, length - 1).bit_length()))]
+    for size in sizes:
+        yield partial(_spans, size)
+        if size > 1:
+            yield partial(_releases, size)
+    yield from (_single_holds, _joins, _shorter_holds, _overlaps, _other_devices)
+
+
+def _changed(
+    inputs: Inputs, start: int, end: int, change: Callable[[Controls], Controls]
+) -> Inputs:
+    return (*inputs[:start], *((change(c), dt) for c, dt in inputs[start:end]), *inputs[end:])
+
+
+def _without(inputs: Inputs, start: int, end: int) -> Inputs:
+    """A frame that starts a script, or plugs a joystick in, stays."""
+    needed = (each for each in inputs[start:end] if any(e[0] in _NEEDED for e in each[0].events))
+    return (*inputs[:start], *needed, *inputs[end:])
+
+
+def _set(inputs: Inputs, name: str, start: int, end: int, is_held: bool) -> Inputs:
+    def change(controls: Controls) -> Controls:
+        return controls._replace(held=controls.held | {name} if is_held else controls.held - {name})
+
+    return _changed(inputs, start, end, change)
+
+
+def _idle(controls: Controls) -> Controls:
+    return Controls(mouse=controls.mouse, events=_quiet(controls).events)
+
+
+def _quiet(controls: Controls) -> Controls:
+    return controls._replace(events=tuple(e for e in controls.events if e[0] in _NEEDED))
+
+
+def _endings(inputs: Inputs) -> list[Edit]:
+    """Most failures need only their last moments."""
+    kept = (4**power for power in range(len(inputs).bit_length() // 2 + 1))
+    return [partial(_without, inputs, 0, len(inputs) - n) for n in kept if n < len(inputs)]
+
+
+def _controls(inputs: Inputs) -> list[Edit]:
+    """Does without one device, or one button, all along."""
+    everywhere = partial(_changed, inputs, 0, len(inputs))
+    names = sorted({hold.name for hold in holds(inputs)})
+    return [
+        partial(everywhere, _idle),
+        partial(everywhere, lambda controls: controls._replace(mouse=(0, 0))),
+        partial(everywhere, lambda controls: controls._replace(axes=())),
+        partial(everywhere, _quiet),
+        *(partial(_set, inputs, name, 0, len(inputs), False) for name in names),
+    ]
+
+
+def _squeezes(inputs: Inputs) -> list[Edit]:
+    """Keeps every press, and cuts the waits between them."""
+
+    def squeezed(most: int) -> Inputs:
+        stretches = groupby(inputs, key=lambda each: (each[0].held, each[0].axes, each[0].events))
+        return tuple(each for _, stretch in stretches for each in [*stretch][-most:])
+
+    def repeated(most: int) -> Inputs:
+        return _repeated(inputs, squeezed(most))
+
+    return [partial(make, most) for make in (squeezed, repeated) for most in (1, 4, 16)]
+
+
+def _repeated(inputs: Inputs, part: Inputs) -> Inputs:
+    """For a failure that comes of doing a thing often: a busy part, again and again."""
+    start = _without(inputs, 0, len(inputs))
+    again = cycle(each for each in part if each not in start)
+    return (*start, *islice(again, max(0, 3 * len(inputs) // 4 - len(start))))
+
+
+def _loops(inputs: Inputs) -> list[Edit]:
+    """A failure comes when something happens, so the last frames are those most worth repeating."""
+    tails = [inputs[-size:] for size in (4, 8, 16, 32, 64, 128) if 4 * size < len(inputs)]
+    return [partial(_repeated, inputs, tail) for tail in tails]
+
+
+def _spans(size: int, inputs: Inputs) -> list[Edit]:
+    return [partial(_without, inputs, at, at + size) for at in range(0, len(inputs), size)]
+
+
+def _releases(size: int, inputs: Inputs) -> list[Edit]:
+    """Where a span cannot go, it may be that only its time is needed."""
+    return [partial(_changed, inputs, at, at + size, _idle) for at in range(0, len(inputs), size)]
+
+
+def _single_holds(inputs: Inputs) -> list[Edit]:
+    return [partial(_set, inputs, *hold, False) for hold in holds(inputs)]
+
+
+def _joins(inputs: Inputs) -> list[Edit]:
+    """One long hold is simpler than two short ones."""
+    pairs = pairwise(sorted(holds(inputs)))
+    return [
+        partial(_set, inputs, a.name, a.end, b.start, True) for a, b in pairs if a.name == b.name
+    ]
+
+
+def _shorter_holds(inputs: Inputs) -> list[Edit]:
+    found: list[Edit] = []
+    for name, start, end in holds(inputs):
+        for cut in dict.fromkeys((end - start - 1, (end - start) // 2, min(1, end - start - 1))):
+            found.append(partial(_set, inputs, name, end - cut, end, False))
+            found.append(partial(_set, inputs, name, start, start + cut, False))
+    return found
+
+
+def _overlaps(inputs: Inputs) -> list[Edit]:
+    """Does on one frame what was done on two."""
+
+    def merged(at: int) -> Inputs:
+        (first, _), (second, dt) = inputs[at : at + 2]
+        both = second._replace(held=first.held | second.held, events=first.events + second.events)
+        return (*inputs[:at], (both, dt), *inputs[at + 2 :])
+
+    pairs = enumerate(pairwise(controls.held for controls, _ in inputs))
+    return [partial(merged, at) for at, (a, b) in pairs if a - b and b - a]
+
+
+def _other_devices(inputs: Inputs) -> list[Edit]:
+    """Puts the mouse or the sticks, for a whole span, where they end up or where they were."""
+    found: list[Edit] = []
+    size = len(inputs)
+    while size:
+        for at in range(0, len(inputs), size):
+            before = inputs[at - 1][0] if at else Controls()
+            for model in (inputs[at : at + size][-1][0], before):
+                for change in ({"mouse": model.mouse}, {"axes": model.axes}):
+                    edit = partial(Controls._replace, **change)
+                    found.append(partial(_changed, inputs, at, at + size, edit))
+            found.append(partial(_changed, inputs, at, at + size, _quiet))
+        size //= 2
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    frame: int
+    #: Of game time, as that frame begins.
+    seconds: float
+    kind: Literal["mouse", "stick", "hold", "event"]
+    name: str = ""
+    #: How long a button is down. None if it still is at the end.
+    frames: int | None = None
+    #: The mouse's place, a stick's value, or an event's fields.
+    value: object = None
+
+
+def steps(inputs: Inputs) -> tuple[Action, ...]:
+    times = [round(t, 6) for t in accumulate((dt for _, dt in inputs), initial=0.0)]
+    found = [Action(at + 1, times[at], "mouse", value=place) for at, place in _stops(inputs)]
+    axes: dict[str, float] = {}
+    for at, (controls, _) in enumerate(inputs):
+        now = dict.fromkeys(axes, 0.0) | dict(controls.axes)
+        moved = [name for name in now if now[name] != axes.get(name, 0.0)]
+        found += (Action(at + 1, times[at], "stick", name, value=now[name]) for name in moved)
+        axes = now
+        events = (event for event in controls.events if event[0] != STARTED)
+        found += (Action(at + 1, times[at], "event", kind, value=dict(f)) for kind, f in events)
+    for name, start, end in holds(inputs):
+        frames = end - start if end < len(inputs) else None
+        found.append(Action(start + 1, times[start], "hold", name, frames))
+    return tuple(sorted(found, key=lambda action: action.frame))
+
+
+def _stops(inputs: Inputs) -> Iterator[tuple[int, tuple[int, int]]]:
+    at = 0
+    for place, stay in groupby(controls.mouse for controls, _ in inputs):
+        if at or place != (0, 0):
+            yield at, place
+        at += len([*stay])

@@ -1,0 +1,91 @@
+"""Loose state: what a class game keeps in its modules and classes, where it is not compared."""
+
+import contextlib
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+
+from ....engine.host import Host
+from ....engine.hosts.script.state import ScriptState
+from ....engine.loading.importer import OwnCode
+from ....engine.patches import Patches
+from ....engine.seeds import global_generators
+from ....statediff import Snapshot, StateError
+from ....statediff.capture import Capture
+from ....statediff.compare import compare
+from ....statediff.readers.namespaces import LastVariables
+
+_LABEL = "<loose>"
+_MOST_DIFFERENCES = 20_000
+_AT_LEAST_EVERY = 512  # frames
+
+
+class LooseState:
+    """To be made before the game is imported."""
+
+    def __init__(self, code: OwnCode, patches: Patches) -> None:
+        self._state, self._variables = ScriptState(code, patches, "__main__"), LastVariables()
+        self._state.install()
+
+    def capture(self, ignored: Sequence[str]) -> Callable[[object], Snapshot]:
+        """Takes snapshots of a state, and of whatever else the modules and classes reach."""
+        capture = Capture(ignore=ignored, extras={**global_generators(), _LABEL: self._variables})
+
+        def look(state: object) -> Snapshot:
+            with contextlib.closing(self._state):
+                self._variables.update(self._state.gather(None))
+            return capture(state)
+
+        return look
+
+    @property
+    def namespaces(self) -> tuple[str, ...]:
+        return tuple(label[1:] for label in self._variables)
+
+
+def plain_name(field: str) -> str:
+    return field.removeprefix(f"{_LABEL}.")
+
+
+def variable_of(field: str, namespaces: Iterable[str]) -> str | None:
+    """The variable of a module or class that a field is in, as `game.Enemy.count`."""
+    if not field.startswith(_LABEL):
+        return None
+    name = plain_name(field)
+    home = max((space for space in namespaces if name.startswith(f"{space}.")), key=len, default="")
+    found = re.match(r"\.\w+", name[len(home) :])
+    return home + found[0] if home and found else None
+
+
+class LooseWatcher:
+    """Finds the variables that change, from a look before set-up and ever fewer after it."""
+
+    def __init__(
+        self, loose: LooseState, ignored: Sequence[str], capture: Callable[[object], Snapshot]
+    ) -> None:
+        self._loose, self._capture, self._ignored = loose, capture, ignored
+        self._changed: dict[str, None] = {}
+        self._frame = 0
+        self._last: Snapshot | None = None
+        self._look(None)
+
+    def capture(self, state: object) -> Snapshot:
+        frame, self._frame = self._frame, self._frame + 1
+        if frame & (frame - 1) == 0 or frame % _AT_LEAST_EVERY == 0:
+            self._look(state)
+        return self._capture(state)
+
+    def finish(self, host: Host) -> tuple[str, ...]:
+        # After a crash `state()` may fail too.
+        with contextlib.suppress(Exception), host.state_now(sys._getframe()) as state:
+            self._look(state)
+        return tuple(sorted(self._changed))
+
+    def _look(self, state: object) -> None:
+        with contextlib.suppress(StateError):
+            now = self._loose.capture(self._ignored)(state)
+            if self._last and self._last.hash != now.hash:
+                found = compare(now.data, self._last.data, limit=_MOST_DIFFERENCES).differences
+                names = (variable_of(each.field, self._loose.namespaces) for each in found)
+                self._changed |= dict.fromkeys(filter(None, names))
+            self._last = now

@@ -1,0 +1,123 @@
+"""Lines of the game's source."""
+
+import ast
+import linecache
+import re
+import sys
+import sysconfig
+import warnings
+from collections import defaultdict
+from functools import cache
+from pathlib import Path, PurePath
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+from ....engine.crash import Owns
+from ....engine.host import Host
+from ....statediff.readers.running import frame_locals
+
+_OF_A_SPACE = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
+_ONLY_READS = re.compile(r"query|_to_|^velocity_at|^_?get|^__(?!init)|debug_draw|^each_|^step$")
+_ACTS_ALONE = ("activate", "activate_bodies", "sleep", "reindex_static")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    function: str
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.file, self.line).strip()
+
+
+def place_of(frame: FrameType) -> Place:
+    """A comprehension counts as part of the function that it is in."""
+    code = frame.f_code
+    parts = [part for part in code.co_qualname.split(".") if not part.startswith("<")]
+    return Place(code.co_filename, frame.f_lineno or code.co_firstlineno, ".".join(parts))
+
+
+def expressions(place: Place) -> list[tuple[ast.expr, ast.AST]]:
+    """Those that start on this line, each with what it is a part of."""
+    return _by_line(place.file).get(place.line, [])
+
+
+def names(place: Place) -> set[str]:
+    """Of the variables and attributes that a line mentions."""
+    nodes = [node for node, _ in expressions(place)]
+    found = {node.id for node in nodes if isinstance(node, ast.Name)}
+    return found | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def assigns(place: Place) -> bool:
+    """Whether it sets an attribute or an item."""
+    targets = (
+        node for node, _ in expressions(place) if isinstance(node, ast.Attribute | ast.Subscript)
+    )
+    return any(not isinstance(node.ctx, ast.Load) for node in targets)
+
+
+@cache
+def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return {}
+    found = defaultdict(list)
+    for parent in ast.walk(tree):
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.expr):
+                found[node.lineno].append((node, parent))
+    return found
+
+
+_ROOT = Path(__file__).resolve().parents[3]
+_TOOL = tuple(_ROOT / name for name in ("cli", "engine", "playback", "statediff"))
+_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+def traced_files(host: Host) -> Owns:
+    """The game's, those of any package that it inherits from, and all that are not installed."""
+    modules = (sys.modules.get(base.__module__) for base in host.bases)
+    files = [Path(file).resolve() for each in modules if (file := getattr(each, "__file__", None))]
+    homes = [file if file.parent.name in _INSTALLED else file.parent for file in files]
+
+    @cache
+    def is_traced(file: str) -> bool:
+        if host.code.owns(file) or file.startswith("<"):
+            return host.code.owns(file)
+        path = Path(file).resolve()
+        if any(map(path.is_relative_to, _TOOL)):
+            return False
+        is_library = path.is_relative_to(_PYTHON) or not _INSTALLED.isdisjoint(path.parts)
+        return path.suffix == ".py" and (not is_library or any(map(path.is_relative_to, homes)))
+
+    return is_traced
+
+
+@cache
+def _is_pymunks(code: CodeType) -> bool:
+    return PurePath(code.co_filename).parent.name == "pymunk"
+
+
+def is_step(code: CodeType) -> bool:
+    return code.co_qualname == "Space.step" and _is_pymunks(code)
+
+
+def act_of(frame: FrameType) -> str | None:
+    """For a call of pymunk's that changes something, its name, as `Body.velocity`."""
+    code, name = frame.f_code, frame.f_code.co_name
+    if name == "__setattr__" and _is_pymunks(code):
+        thing, attribute, *_ = frame_locals(frame).values()
+        owners = (
+            kind for kind in type(thing).__mro__ if type(vars(kind).get(attribute)) is property
+        )
+        return next((f"{kind.__name__}.{attribute}" for kind in owners), None)
+    if not _is_pymunks(code) or PurePath(code.co_filename).name not in _OF_A_SPACE:
+        return None
+    if _ONLY_READS.search(name) or (code.co_argcount < 2 and name not in _ACTS_ALONE):
+        return code.co_qualname if name in ("add", "remove") else None  # which take `*objs`
+    return code.co_qualname.replace("._set_", ".").removesuffix(".__init__")

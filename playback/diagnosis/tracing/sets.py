@@ -1,0 +1,149 @@
+"""Looks at the sets that a line is about to use. It runs none of the game's code to find them."""
+
+import ast
+import builtins
+import enum
+import inspect
+import weakref
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import islice
+from types import FrameType, MemberDescriptorType, MethodType
+from typing import Any
+
+import xxhash
+
+from ....statediff.layout import ATOMS
+from ....statediff.readers.running import frame_locals
+from .places import Place, expressions
+from .trace import SeenSet
+
+SETS = (set, frozenset, weakref.WeakSet)
+_MEMBERS_SEEN = 50
+_READS = (ast.Name, ast.Attribute, ast.Subscript)
+_GIVES_MEMBERS = ("pop", "copy", "union", "intersection", "difference", "symmetric_difference")
+_HOLDERS = (list, tuple, dict, *SETS)
+_UNKNOWN = object()
+_ON_HEAP = 1 << 9  # the flag of a type that was made by a class statement
+
+
+def sets_in_hand(step: int, place: Place, frame: FrameType) -> Iterator[SeenSet]:
+    if candidates := _candidates(place):
+        is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
+        scope = ChainMap(
+            frame_locals(frame) if is_function else {}, frame.f_globals, vars(builtins)
+        )
+        for node in candidates:
+            if isinstance(found := _value(node, scope), SETS):
+                yield seen(step, place, ast.unparse(node), found)
+            elif (members := _to_be_members(node, scope)) is not None:
+                yield SeenSet(step, place, ast.unparse(node), None, _hashed_by(members))
+
+
+def seen(step: int, place: Place, text: str, found: Any) -> SeenSet:
+    kind = next(kind for kind in SETS if isinstance(found, kind))
+    members = [*islice(kind.__iter__(found), _MEMBERS_SEEN)]
+    order = xxhash.xxh3_64_intdigest(ascii([*map(_likeness, members)]).encode())
+    return SeenSet(step, place, text, order, _hashed_by(members) if members[1:] else frozenset())
+
+
+@cache
+def _candidates(place: Place) -> list[ast.expr]:
+    return [
+        node
+        for node, parent in expressions(place)
+        if isinstance(node, (*_READS, ast.Set, ast.SetComp, ast.Call))
+        and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        and _may_show_order(node, parent)
+    ]
+
+
+def _may_show_order(node: ast.expr, parent: ast.AST) -> bool:
+    if isinstance(parent, ast.Attribute):
+        return parent.attr in _GIVES_MEMBERS
+    if isinstance(parent, ast.Call) and isinstance(parent.func, ast.Name) and not parent.keywords:
+        return parent.func.id not in ("len", "sorted")
+    is_test = getattr(parent, "test", None) is node
+    return not (is_test or isinstance(parent, ast.Compare | ast.UnaryOp))
+
+
+def _value(node: ast.expr, scope: Mapping[str, Any]) -> Any:
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.Name):
+        return scope.get(node.id, _UNKNOWN)
+    if isinstance(node, ast.Attribute):
+        holder = _value(node.value, scope)
+        found = inspect.getattr_static(holder, node.attr, _UNKNOWN)
+        if type(found) is MemberDescriptorType and not isinstance(holder, type):
+            return getattr(holder, node.attr, _UNKNOWN)
+        return found
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+        is_lookup = node.func.attr in ("get", "setdefault", "pop")
+        return (
+            _value(ast.Subscript(node.func.value, node.args[0]), scope) if is_lookup else _UNKNOWN
+        )
+    if isinstance(node, ast.Subscript):
+        holder, key = _value(node.value, scope), _value(node.slice, scope)
+        if isinstance(holder, dict) and (
+            type(key) in (*ATOMS, tuple) or isinstance(key, enum.Enum)
+        ):
+            return dict.get(holder, key, _UNKNOWN)
+        if type(holder) in (list, tuple) and type(key) is int and -len(holder) <= key < len(holder):
+            return holder[key]
+    return _UNKNOWN
+
+
+def _to_be_members(node: ast.expr, scope: Mapping[str, Any]) -> list[Any] | None:
+    """For an expression that makes a set, what is known of its members."""
+    if isinstance(node, ast.Set):
+        return [_value(member, scope) for member in node.elts]
+    if isinstance(node, ast.SetComp):
+        return [_UNKNOWN]
+    if isinstance(node, ast.Call) and node.args:
+        maker, given = _value(node.func, scope), _value(node.args[0], scope)
+        if maker is set or maker is frozenset:
+            return [*islice(given, _MEMBERS_SEEN)] if type(given) in _HOLDERS else [_UNKNOWN]
+    return None
+
+
+def _hashed_by(members: Any) -> frozenset[str]:
+    found: set[str] = set()
+    for member in members:
+        if member is _UNKNOWN:
+            found |= {"hash-seed", "serial"}
+        elif isinstance(member, tuple | frozenset):
+            found |= _hashed_by(member)
+        elif isinstance(member, str | bytes | enum.Enum):
+            found.add("hash-seed")
+        elif member is None or not type(member).__flags__ & _ON_HEAP or isinstance(member, type):
+            found |= set() if isinstance(member, int | float | complex) else {"address"}
+        elif any(vars(base).get("__hash__") for base in type(member).__mro__[:-1]):
+            found |= {"hash-seed", "serial"}
+        else:
+            found.add("serial")
+    return frozenset(found)
+
+
+def _likeness(member: Any, depth: int = 0) -> Any:
+    """What tells a member from the others, in any process."""
+    if type(member) in ATOMS:
+        return member
+    if isinstance(member, MethodType):
+        return _likeness(member.__func__), _likeness(member.__self__, depth)
+    if isinstance(member, type) or inspect.isfunction(member):
+        return member.__qualname__, getattr(getattr(member, "__code__", 0), "co_firstlineno", 0)
+    if depth > 1:
+        return type(member).__name__
+    state = tuple.__iter__(member) if isinstance(member, tuple) else _attributes(member)
+    return type(member).__name__, [_likeness(part, depth + 1) for part in state]
+
+
+def _attributes(thing: Any) -> list[Any]:
+    try:
+        state = object.__getstate__(thing)
+    except TypeError:
+        return []
+    parts = state if isinstance(state, tuple) else (state,)
+    return [value for part in parts if isinstance(part, dict) for value in part.values()]

@@ -1,0 +1,262 @@
+"""Traces one frame, with the `draw` before it. The frames before that run untraced."""
+
+import contextlib
+import gc
+import sys
+import threading
+from _thread import allocate_lock, get_ident
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from time import perf_counter
+from types import FrameType
+from typing import Any, ClassVar
+
+from ....engine.host import Host
+from ....engine.run import Frame, Listener, Run, Step
+from ....statediff import Snapshot
+from ....statediff.capture import Capture
+from ....statediff.readers.namespaces import Variables
+from ...run.driver import new_capture
+from . import places, sets
+from .loose import LooseState
+from .places import Place, assigns, place_of, traced_files
+from .trace import UPDATE, Moment, SeenSet, Spot, Touch, Trace, TraceRequest
+
+_MOST_LINES = 1_000_000
+_MOST_SETS = 20_000
+_RACING = 1e-4  # seconds between thread switches
+_SETS_SOUGHT = 20  # times at each line, besides whenever the state is looked at
+# After this much time, or this many bytes kept, it looks half as often.
+_SECONDS, _BYTES = 0.5, 8 << 20
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """A finalizer that ran inside the trace function would itself go untraced."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Tracer(Listener):
+    _active: ClassVar["Tracer | None"] = None
+
+    def __init__(
+        self,
+        request: TraceRequest,
+        host: Host,
+        ignored: Sequence[str],
+        loose: LooseState | None,
+        capture: Callable[[object], Snapshot],
+    ) -> None:
+        self._request, self._host, self._ignored = request, host, ignored
+        self._loose, self._blind = loose, capture
+        self._owns, self._main = traced_files(host), get_ident()
+        self._lock, self._step = allocate_lock(), 0
+        self._spots: dict[int, Spot | None] = {}
+        self._last_spot: Spot | None = None
+        self._lines: dict[int, Place] = {}
+        self._visits: Counter[Place] = Counter()
+        self._sets: list[SeenSet] = []
+        self._touches: dict[Touch, None] = {}
+        self._timeline = Sampler(self._look, request.window)
+        self._look_at_all = loose.capture(()) if loose else None
+        self._loose_timeline = Sampler(self._look_at_loose, None)
+        self._hash: int | None = None
+
+    @classmethod
+    def reach_later_threads(cls) -> None:
+        """Python cannot begin to trace a thread that is running, so each has a way in for it."""
+        threading.settrace(cls._on_thread_event)
+
+    @classmethod
+    def _on_thread_event(cls, frame: FrameType, event: str, value: Any) -> Any:
+        if cls._active:
+            return cls._active._on_event(frame, event, value)
+        return cls._on_thread_event
+
+    def follow(self, run: Run) -> None:
+        self._run = run
+        self._capture = self._new_capture({"emit()": run.messages})
+        if not self._request.frame:
+            self._start()
+            self._begin_update()
+
+    def _new_capture(self, extras: dict[str, object]) -> Capture:
+        return new_capture(self._host, self._ignored, extras)
+
+    def after(self, frame: Frame) -> None:
+        if frame.number == self._request.frame - 1:
+            self._start()
+
+    def before(self, step: Step) -> None:
+        if step.frame == self._request.frame:
+            self._begin_update()
+
+    def _start(self) -> None:
+        Tracer._active = self
+        frame: FrameType | None = sys._getframe()
+        while frame := frame and frame.f_back:
+            if self._owns(frame.f_code.co_filename):  # a script is in the middle of its own loop
+                frame.f_trace = self._on_event
+        sys.settrace(self._on_event)
+
+    def _begin_update(self) -> None:
+        if self._loose:
+            self._loose_timeline.look(self._step + 1, self._last_spot, sys._getframe())
+        if self._request.frame:
+            self._timeline.look(self._step + 1, self._last_spot, sys._getframe())
+        self._step = UPDATE
+        self._timeline.go_on_from(UPDATE)
+
+    def capture(self, state: object) -> Snapshot:
+        if self._run.frame == self._request.frame:
+            self._stop()
+            with self._lock:
+                self._hash = self._new_capture({})(state).hash
+                last = self._spots.get(self._main) or self._last_spot
+                self._timeline.add(self._step + 1, last, self._capture(self._lasting(state)))
+        return self._blind(state)
+
+    def _stop(self) -> None:
+        Tracer._active = None
+        sys.settrace(None)
+
+    def finish(self) -> Trace:
+        self._stop()
+        return Trace(
+            self._timeline.moments,
+            self._lines,
+            self._sets,
+            [*self._touches],
+            self._loose_timeline.moments,
+            self._loose.namespaces if self._loose else (),
+            self._hash,
+        )
+
+    def _lasting(self, state: object) -> object:
+        if type(state) is Variables:
+            for label in [label for label in state if "()" in label]:
+                if label[1:] not in self._request.functions:
+                    del state[label]
+        return state
+
+    def _look(self, frame: FrameType) -> Snapshot:
+        if get_ident() != self._main:
+            frame = sys._current_frames()[self._main]
+        with self._host.state_now(frame) as state:
+            return self._capture(self._lasting(state))
+
+    def _look_at_loose(self, frame: FrameType) -> Snapshot:
+        assert self._look_at_all
+        return self._look_at_all(getattr(self._host, "game", None))
+
+    def _on_event(self, frame: FrameType, event: str, value: Any) -> Any:
+        caller, is_own = frame.f_back, self._owns(frame.f_code.co_filename)
+        is_called = caller is not None and self._owns(caller.f_code.co_filename)
+        is_step = places.is_step(frame.f_code)
+        if Tracer._active is not self or not (is_own or is_called or is_step):
+            return None
+        with self._lock, _no_collection():
+            if is_own or is_step:
+                self._pass(frame, event)
+            elif event == "call":
+                self._note_touch(frame)
+            elif not self._spots.get(get_ident()):  # a thread that was waiting when we began
+                self._spots[get_ident()] = self._spot(frame)
+            if event == "return" and caller and is_called and isinstance(value, sets.SETS):
+                text = f"{frame.f_code.co_name}()".replace("<setcomp>()", "{...}")
+                self._sets.append(sets.seen(self._step, place_of(caller), text, value))
+        frame.f_trace_lines = is_own
+        return self._on_event
+
+    def _pass(self, frame: FrameType, event: str) -> None:
+        """What has changed since this thread's last event was done where it then was."""
+        thread, timeline = get_ident(), self._timeline
+        spot = self._spots.get(thread)
+        self._step = step = self._step + bool(spot)
+        is_due = timeline.is_due(step)
+        for line in (timeline, *[self._loose_timeline] * bool(self._loose and step < UPDATE)):
+            if line.is_due(step) and (spot or not line.moments):
+                line.look(step, self._likeliest(spot), frame)
+        now = self._spot(frame.f_back if event == "return" else frame)
+        if event == "call" and now and not now.is_in_step:
+            now = spot  # until the first line of the function
+        self._spots[thread], self._last_spot = now, spot or self._last_spot
+        if event == "line" and now and not now.is_in_step:
+            self._note_line(now.stack[0], frame, is_due)
+
+    def _likeliest(self, spot: Spot | None) -> Spot | None:
+        """While threads race, a change may be the work of another one that is in mid-line."""
+        if spot is None or len(self._spots) == 1 or assigns(spot.stack[0]):
+            return spot
+        others = (other for other in self._spots.values() if other and other.is_in_thread)
+        is_racing = sys.getswitchinterval() < _RACING
+        return next((other for other in others if is_racing and assigns(other.stack[0])), spot)
+
+    def _spot(self, frame: FrameType | None) -> Spot | None:
+        stack: list[Place] = []
+        step_at, is_inner = None, False
+        while frame:
+            if self._owns(frame.f_code.co_filename):
+                place = place_of(frame)
+                if not (is_inner and place.function == stack[-1].function):
+                    stack.append(place)
+                is_inner = frame.f_code.co_name.startswith("<")
+            elif step_at is None and places.is_step(frame.f_code):
+                step_at = len(stack)
+            frame = frame.f_back
+        if not stack:
+            return None
+        return Spot(tuple(stack), step_at == 0, bool(step_at), get_ident() != self._main)
+
+    def _note_line(self, place: Place, frame: FrameType, is_due: bool) -> None:
+        if len(self._lines) < _MOST_LINES:
+            self._lines[self._step] = place
+        self._visits[place] += 1
+        if (is_due or self._visits[place] <= _SETS_SOUGHT) and len(self._sets) < _MOST_SETS:
+            # What a trace function raises is raised in the game, and another thread may be at work.
+            with contextlib.suppress(Exception):
+                self._sets += sets.sets_in_hand(self._step, place, frame)
+
+    def _note_touch(self, frame: FrameType) -> None:
+        spot = self._spots.get(get_ident())
+        if spot and (act := places.act_of(frame)):
+            self._touches[Touch(spot.stack[0], act, spot.is_in_callback)] = None
+
+
+class Sampler:
+    def __init__(self, look: Callable[[FrameType], Snapshot], window: range | None) -> None:
+        self._look, self._window = look, window
+        self._stride, self._spent, self._since = 1, 0.0, 0
+        self.moments: list[Moment] = []
+
+    def go_on_from(self, step: int) -> None:
+        self._stride, self._spent, self._since = 1, 0.0, step
+
+    def is_due(self, step: int) -> bool:
+        is_wanted = not step % self._stride if self._window is None else step in self._window
+        return is_wanted or not self.moments
+
+    def look(self, step: int, spot: Spot | None, frame: FrameType) -> None:
+        start = perf_counter()
+        try:
+            snapshot = self._look(frame)
+        except Exception:  # in mid-frame an object may be half made, or `state()` may fail
+            return
+        self.add(step, spot, snapshot)
+        self._spent += (perf_counter() - start) / _SECONDS
+        if self._spent > 1:
+            self._stride, self._spent = 2 * self._stride, 0.0
+
+    def add(self, step: int, spot: Spot | None, snapshot: Snapshot) -> None:
+        if not self.moments or self.moments[-1].hash != snapshot.hash:
+            # Most parts are the very ones that the last moment has, and cost nothing to keep.
+            new = {*snapshot.parts}.difference(self.moments[-1].parts) if self.moments else set()
+            self._spent += (sum(map(len, new)) + 8 * len(snapshot.parts)) / _BYTES
+            self.moments.append(Moment(self._since, step, spot, snapshot.hash, snapshot.parts))
+        self._since = step

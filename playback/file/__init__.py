@@ -1,0 +1,1 @@
+"""Reads and writes a recording (docs/format.md)."""

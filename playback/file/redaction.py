@@ -1,0 +1,54 @@
+"""Keeps the path of anyone's home folder, and so their name, out of what is sent to others."""
+
+import re
+from functools import cache
+from typing import AnyStr
+
+from ...engine.loading.own_files import home_folder
+from ...engine.messages import Message
+
+#: Stands for the home folder where a replay needs the path, and is given its own.
+HOME = "<simreplay:home>"
+
+_SLASH = r"(?:/|\\+)"
+_NAME = r"""[^/\\\s"'<>|:;,*?()\[\]\0]+"""
+_ANYONES = (
+    # A name on Windows may have spaces, which shows only if the path goes on after it.
+    rf"[A-Za-z]:{_SLASH}Users{_SLASH}(?!Public\b)"
+    rf"(?:{_NAME}(?: {_NAME}){{1,3}}(?={_SLASH})|{_NAME})",
+    rf"/(?:home|Users)/(?!Shared\b){_NAME}",
+)
+
+
+@cache
+def _pattern(home: str | None) -> re.Pattern[str]:
+    own = [_SLASH.join(map(re.escape, re.split(r"[/\\]", home))) + r"(?![\w-])"] if home else []
+    return re.compile(rf"(?<![\w.])(?:{'|'.join([*own, *_ANYONES])})")
+
+
+def redacted(text: str, stand_in: str = HOME) -> str:
+    return _pattern(home_folder()).sub(stand_in, text)
+
+
+def redacted_message(message: Message) -> Message:
+    entity, other = (name and redacted(name) for name in (message.entity, message.associated))
+    return Message(redacted(message.type), entity, other, message.setting)
+
+
+def redacted_save(contents: bytes) -> bytes | None:
+    """None if it holds such a path and is not text, which would break if it changed in length."""
+    text = contents.decode(errors="surrogateescape")
+    if (cleaned := redacted(text)) == text:
+        return contents
+    try:
+        return None if "\0" in text else cleaned.encode()
+    except UnicodeEncodeError:
+        return None
+
+
+def unredacted(text: AnyStr) -> AnyStr:
+    """With forward slashes, which any system takes and no text format has to escape."""
+    home = (home_folder() or "~").replace("\\", "/")
+    if isinstance(text, str):
+        return text.replace(HOME, home)
+    return text.replace(HOME.encode(), home.encode(errors="surrogateescape"))

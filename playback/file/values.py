@@ -1,0 +1,74 @@
+"""Gives the values of any frame of a recording, from the nearest full frame before it."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+import zstandard
+
+from ...statediff import Snapshot
+from .format import COMPRESSED, FULL, MAX_CHANGES, STATE_HEAD, Kind
+from .recording import Recording, damaged
+from .records import DamageError
+from .state_changes import apply
+
+# zstandard has no cap on its output, and this much input can make at most 32 MiB of it.
+_FEED = 1024
+
+
+class Values:
+    """Reading forwards costs one frame's changes a frame."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._states: Iterator[tuple[int, bytes]] = iter(())
+        self._frame = -1
+        self._last: dict[int, tuple[int, bytes]] = {}
+
+    def __getitem__(self, frame: int) -> Snapshot:
+        try:
+            if frame not in self._last:
+                self._advance(frame)
+            recorded_hash, data = self._last[frame]
+            snapshot = Snapshot.of([data])
+            if snapshot.hash != recorded_hash:
+                raise DamageError("its values do not give its hash")
+        except (DamageError, ValueError, StopIteration, zstandard.ZstdError) as error:
+            problem = DamageError(f"frame {frame} cannot be read ({error})")
+            raise damaged(self._recording.file.name, problem) from None
+        return snapshot
+
+    def _advance(self, frame: int) -> None:
+        full_frames = self._recording.full_frames
+        full, offset = full_frames[bisect_right(full_frames, frame, key=lambda f: f[0]) - 1]
+        if self._frame < 0 or not full - 1 <= self._frame < frame:
+            self._states, self._frame, self._last = self._read(offset), full - 1, {}
+        while self._frame < frame:
+            self._frame += 1
+            self._last[self._frame] = next(self._states)
+            self._last.pop(self._frame - 2, None)
+
+    def _read(self, offset: int) -> Iterator[tuple[int, bytes]]:
+        data, stream = b"", zstandard.ZstdDecompressor().decompressobj()
+        for kind, payload, _, _ in self._recording.file.records(offset):
+            if kind != Kind.STATE:
+                continue
+            recorded_hash, flags, size = STATE_HEAD.unpack_from(payload)
+            if flags & FULL:
+                data, stream = b"", zstandard.ZstdDecompressor().decompressobj()
+            changes = payload[STATE_HEAD.size :]
+            data = apply(data, _inflate(stream, changes, size) if flags & COMPRESSED else changes)
+            yield recorded_hash, data
+
+
+def _inflate(stream: "zstandard.ZstdDecompressionObj", packed: bytes, size: int) -> bytes:
+    if size > MAX_CHANGES:
+        raise DamageError("its changes are too large")
+    pieces, room = [], size
+    for start in range(0, len(packed), _FEED):
+        pieces.append(stream.decompress(packed[start : start + _FEED]))
+        room -= len(pieces[-1])
+        if room < 0:
+            break
+    if room:
+        raise DamageError("its changes are not of the size that it states")
+    return b"".join(pieces)

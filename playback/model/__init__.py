@@ -1,0 +1,1 @@
+"""The plain values that all of playback shares: settings, results and the header."""

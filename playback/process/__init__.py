@@ -1,0 +1,1 @@
+"""Starts a game's process, watches it and gets its answer. No other package does that."""

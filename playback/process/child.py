@@ -1,0 +1,161 @@
+"""The process that runs the game. It reads its settings from, and reports to, a scratch folder."""
+
+import faulthandler
+import os
+import pickle
+import signal
+import sys
+import time
+import traceback
+from _thread import get_ident, start_new_thread
+from pathlib import Path
+from types import FrameType
+from typing import IO, Any
+
+from ...engine import UsageError
+from ...engine.loading.own_files import owns
+from ...engine.tool_work import this_thread
+from ..file.destination import is_full
+from ..file.system import try_lock
+from ..file.temporary import no_room
+from ..model.results import Result
+from ..run.driver import Driver
+from ..run.heartbeat import Heartbeat
+from ..run.outcome import RunFacts
+from ..run.session import Caller, run_here
+from .death import TOOL_FAILED
+from .interrupts import hold_interrupts
+from .mailbox import ChildReport, Mailbox, store
+
+_POLL = 0.1
+_LONGEST_STALL = 3600.0
+_PR_SET_PDEATHSIG = 1
+_LOOKS_BEFORE_STALL = 5
+_WORKING_PACKAGES = tuple(f"simreplay.{name}" for name in ("statediff", "engine", "playback"))
+_OUR_PACKAGES = (*_WORKING_PACKAGES, "simreplay.playtest")
+_DEBUGGERS = ("bdb.py", "pydevd.py")
+
+
+class _Parent(Caller):
+    def __init__(self, mailbox: Mailbox) -> None:
+        self.scratch, self._mailbox = mailbox.folder, mailbox
+
+    def take_facts(self, facts: RunFacts, game_folder: Path) -> None:
+        self._mailbox.post(ChildReport(facts, game_folder))
+
+    def take_answer(self, answer: Any) -> None:
+        store(self._mailbox.answer, answer)
+
+    def abandon(self, result: Result) -> None:
+        self._mailbox.post(ChildReport(result=result))
+        os._exit(0)
+
+
+def _portable(error: UsageError) -> UsageError:
+    """The parent cannot import a subclass that is the game's own."""
+    kinds = (kind for kind in type(error).__mro__ if kind.__module__.startswith(_OUR_PACKAGES))
+    return next(kind for kind in kinds if issubclass(kind, UsageError))(str(error))
+
+
+def main(folder: str) -> None:
+    mailbox = Mailbox(Path(folder))
+    settings, driver = pickle.loads(mailbox.request.read_bytes())
+    heartbeat = Heartbeat(mailbox.heartbeat)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: heartbeat.stop())
+    hold_interrupts(False)
+    if heartbeat.is_stopped:
+        return
+    _end_with_parent()
+    stack = mailbox.stack.open("w", encoding="utf-8")
+    faulthandler.enable(stack, all_threads=False)
+    if hasattr(signal, "SIGUSR1"):
+        faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
+    # Not a `threading.Thread`, which the game could see, and wait for.
+    start_new_thread(_keep_watch, (mailbox, heartbeat, stack, get_ident(), settings.timeout))
+    process = os.getpid()
+    try:
+        report = ChildReport(result=run_here(settings, driver, heartbeat, _Parent(mailbox)))
+    except UsageError as error:
+        report = ChildReport(error=_portable(error))
+    except Exception as error:
+        failed = UsageError(f"{TOOL_FAILED}\n{traceback.format_exc()}")
+        report = ChildReport(error=no_room(error) if is_full(error) else failed)
+    if os.getpid() == process:  # and not a fork of the game's that has fallen through to here
+        mailbox.post(report)
+    if type(driver) is not Driver or settings.has_overlay:
+        os._exit(0)  # the host has shut it down, and what is left of it must not reach the disk
+
+
+def _end_with_parent() -> None:
+    """Where the system can, it kills this process even when it hangs in C."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+
+def _keep_watch(
+    mailbox: Mailbox, heartbeat: Heartbeat, stack: IO[str], game_thread: int, timeout: float
+) -> None:
+    this_thread.are_shims_off = True
+    parents_lock, sleep = os.open(mailbox.lock, os.O_RDWR), time.sleep
+    stall_watch = _StallWatch(heartbeat, game_thread, mailbox)
+    while not try_lock(parents_lock):
+        if not hasattr(signal, "SIGUSR1"):
+            # A hang in C stops this thread too. Then this timer is not set anew, and goes off.
+            stall = min(timeout / 2 + 2 * _POLL, _LONGEST_STALL)
+            faulthandler.dump_traceback_later(stall, file=stack)
+        sleep(_POLL)
+        if heartbeat.is_stack_wanted:
+            faulthandler.dump_traceback(stack, all_threads=True)
+            os._exit(1)
+        if _is_in_debugger(game_thread):
+            heartbeat.beat(busy=True)
+        stall_watch.look()
+    os._exit(1)
+
+
+class _StallWatch:
+    """Finds the game's code stuck within the tool's work: a finalizer, a reader or a handler."""
+
+    def __init__(self, heartbeat: Heartbeat, thread: int, mailbox: Mailbox) -> None:
+        self._heartbeat, self._thread, self._mailbox = heartbeat, thread, mailbox
+        self._stretch: int | None = None
+        self._looks = 0
+        self._call: FrameType | None = None
+
+    def look(self) -> None:
+        stretch, before = self._heartbeat.tool_stretch, self._call
+        self._looks = self._looks + 1 if stretch and stretch == self._stretch else 0
+        self._stretch = stretch
+        # Only in a long stretch, since a look keeps a frame's variables alive.
+        self._call = self._games_call() if self._looks > _LOOKS_BEFORE_STALL else None
+        if stretch and self._call and self._call is before:
+            self._heartbeat.charge_to_game(stretch)
+
+    def _games_call(self) -> FrameType | None:
+        """The outermost call of the game's own that the tool's code has led to."""
+        found, folder = None, self._mailbox.report().folder
+        frame = sys._current_frames().get(self._thread)
+        while frame and folder:
+            if owns(folder, frame.f_code.co_filename):
+                found = frame
+            elif str(frame.f_globals.get("__name__")).startswith(_WORKING_PACKAGES):
+                break
+            frame = frame.f_back
+        return found
+
+
+def _is_in_debugger(thread: int) -> bool:
+    # Only then is the stack looked at, since a look keeps a frame's variables alive for a moment.
+    if "bdb" not in sys.modules and "pydevd" not in sys.modules:
+        return False
+    frame = sys._current_frames().get(thread)
+    while frame and not frame.f_code.co_filename.endswith(_DEBUGGERS):
+        frame = frame.f_back
+    return frame is not None
+
+
+if __name__ == "__main__":
+    main(sys.argv.pop())

@@ -1,0 +1,1 @@
+"""One run in this process: the session, its driver and its listeners."""

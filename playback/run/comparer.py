@@ -1,0 +1,147 @@
+"""Holds frames against those of a recording. The values are read only if the hashes differ."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import filterfalse
+from typing import TYPE_CHECKING
+
+from ...engine.input.inputs import Controls
+from ...engine.messages import Message
+from ...engine.run import Frame
+from ...statediff import Comparison, Difference, Snapshot
+from ...statediff.compare import compare
+from ...statediff.errors import SnapshotError
+from ...statediff.graph import Text
+from ...statediff.ignore import Patterns
+from ..file.frames import RecordedFrame
+from ..file.recording import Recording, damaged
+from ..file.redaction import redacted_message
+from ..file.values import Values
+from ..model.results import Divergence
+
+if TYPE_CHECKING:
+    from ..file.slim.matching import Match
+
+MESSAGES_FIELD = "emit()"
+MOST_DIFFERENCES = 50
+
+
+class _Rebuilt:
+    """The values of a slim recording, for as long as a replay stays near enough to give them."""
+
+    def __init__(self) -> None:
+        self.known: dict[int, Snapshot] = {-1: Snapshot.of([])}
+        #: Of the last frame that could not be rebuilt: its number, and what its journal told.
+        self.missed: tuple[int, list[Match]] = (-1, [])
+
+    def keep(self, number: int, snapshot: Snapshot) -> None:
+        before = self.known.get(number - 1)
+        self.known = {number: snapshot} | ({number - 1: before} if before else {})
+
+    def get(self, recorded: RecordedFrame, frame: Frame) -> Snapshot | None:
+        from ..file.slim import matching, repair, sketch
+
+        number, data = frame.number, frame.snapshot.data
+        if number not in self.known and number != self.missed[0]:
+            told, before = sketch.Sketch.read(recorded.state), self.known.get(number - 1)
+            matches = matching.match(told, data, before.data if before else None)
+            if found := repair.repair(told, matches, data):
+                self.keep(number, found)
+            else:
+                self.missed = number, matches
+        return self.known.get(number)
+
+
+class FrameComparer:
+    def __init__(
+        self,
+        recording: Recording,
+        ignore: Sequence[str],
+        is_excused: Callable[[Difference], bool] = lambda _: False,
+        only: Sequence[str] = (),
+    ) -> None:
+        self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
+        self._values = Values(recording)
+        self._rebuilt = _Rebuilt() if recording.header.slim else None
+        self._only, self._ignores_messages = only, ignores_messages(ignore, only)
+
+    def is_same(self, recorded: RecordedFrame, frame: Frame) -> bool:
+        """To be asked of every frame, since a sketch is read beside the frame before it."""
+        if self._rebuilt and frame.snapshot.hash == recorded.hash:
+            self._rebuilt.keep(frame.number, frame.snapshot)
+        return recorded.hash == frame.snapshot.hash and recorded.messages == frame.messages
+
+    def follow(self, recorded: RecordedFrame, frame: Frame) -> None:
+        """For a frame that differs and is not compared, so that the next one still can be."""
+        if self._rebuilt and frame.number - 1 in self._rebuilt.known:
+            self.recorded(recorded, frame)
+
+    def recorded(self, recorded: RecordedFrame, frame: Frame) -> Snapshot | None:
+        """None if the recording is slim, and the replay is too far from it."""
+        try:
+            if self._rebuilt:
+                return self._rebuilt.get(recorded, frame)
+        except ValueError as error:
+            raise damaged(self._name, error) from None
+        return self._values[frame.number]
+
+    def compare(
+        self, recorded: RecordedFrame, frame: Frame, limit: int = MOST_DIFFERENCES
+    ) -> Comparison:
+        found = Comparison(0, ())
+        if frame.snapshot.hash != recorded.hash:
+            try:
+                found = self._states(recorded, frame, limit)
+            except SnapshotError as error:
+                raise damaged(self._name, error) from None
+            kept = tuple(filterfalse(self._is_excused, found.differences))
+            count = found.count - len(found.differences) + len(kept)
+            found = replace(found, count=count, differences=kept)
+        if self._ignores_messages:
+            return found
+        return with_messages(found, recorded.messages, frame.messages, limit)
+
+    def _states(self, recorded: RecordedFrame, frame: Frame, limit: int) -> Comparison:
+        number, rebuilt = frame.number, self._rebuilt
+        before = None
+        if number:
+            before = rebuilt.known.get(number - 1) if rebuilt else self._values[number - 1]
+        if theirs := self.recorded(recorded, frame):
+            earlier = before.data if before else None
+            return compare(
+                theirs.data, frame.snapshot.data, self._ignore, limit, earlier, self._only
+            )
+        from ..file.slim.narrowing import narrow
+
+        assert rebuilt
+        return narrow(rebuilt.missed[1], frame.snapshot.data, self._ignore, limit, self._only)
+
+
+def with_messages(
+    found: Comparison, recorded: tuple[Message, ...], replayed: tuple[Message, ...], limit: int
+) -> Comparison:
+    if recorded == replayed or _homeless(recorded) == _homeless(replayed):
+        return found
+    sides = (Text(f"[{', '.join(map(str, side))}]") for side in (recorded, replayed))
+    listed = (*found.differences, Difference(MESSAGES_FIELD, next(sides), next(sides)))
+    return replace(found, count=found.count + 1, differences=listed[:limit])
+
+
+def _homeless(messages: tuple[Message, ...]) -> list[Message]:
+    return [*map(redacted_message, messages)]
+
+
+def ignores_messages(ignore: Sequence[str], only: Sequence[str] = ()) -> bool:
+    is_ignored, is_wanted = (
+        Patterns(each).root.step(f".{MESSAGES_FIELD}").ignored for each in (ignore, only or ["*"])
+    )
+    return is_ignored or not is_wanted
+
+
+def divergence(
+    frame: int, seconds: float, found: Comparison, recorded: RecordedFrame
+) -> Divergence:
+    shown = (recorded.input[0] if recorded.input else Controls()).shown()
+    return Divergence(
+        frame, seconds, found.count, found.differences, shown, found.is_complete, found.suspects
+    )

@@ -1,0 +1,112 @@
+"""A driver decides where a run's input comes from and who listens. The default plays it plainly."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from ...engine import seeds
+from ...engine.crash import Crash
+from ...engine.host import Host, OnStuck, Options
+from ...engine.loading.own_files import places
+from ...engine.run import Listener, Run, Source
+from ...statediff import Difference, Snapshot
+from ...statediff.capture import Capture
+from ..file.recording import Recording
+from ..model.documents import Ending
+from .heartbeat import Heartbeat
+
+Answer = TypeVar("Answer")
+
+_NOTHING = Snapshot.of([])
+
+
+def no_capture(state: object) -> Snapshot:
+    """For a run whose frames nobody compares."""
+    return _NOTHING
+
+
+def new_capture(
+    host: Host,
+    ignored: Iterable[str],
+    extras: Mapping[str, object] | None = None,
+    folders: tuple[Path, ...] = (),
+) -> Capture:
+    """Captures a hosted game's state. Paths in `folders` count as paths in the game's folder."""
+    named = seeds.global_generators() | dict(extras or {})
+    return Capture(ignore=ignored, extras=named, places=places(host.folder, folders))
+
+
+@dataclass(frozen=True, slots=True)
+class RunContext:
+    """What the session has prepared for a driver: a loaded game, and the parts of a plain run."""
+
+    host: Host
+    source: Source
+    capture: Callable[[object], Snapshot]
+    listeners: Sequence[Listener]
+    on_stuck: OnStuck
+    heartbeat: Heartbeat
+    recording: Recording | None
+    ignored: tuple[str, ...]
+    #: Sends the driver's answer to the caller of `launch`. The last one survives a crash.
+    answer: Callable[[Any], None]
+
+    def new_run(
+        self,
+        source: Source | None = None,
+        listeners: Sequence[Listener] | None = None,
+        capture: Callable[[object], Snapshot] | None = None,
+    ) -> Run:
+        """A run with these parts in place of the plain ones."""
+        return Run(
+            self.source if source is None else self.heartbeat.guard(source),
+            capture or self.capture,
+            self.listeners if listeners is None else listeners,
+        )
+
+    def play(self, run: Run, on_abandon: Callable[[], None] = lambda: None) -> bool:
+        """True if the game ended itself. `on_abandon` is called if this is never to return."""
+
+        def on_stuck(is_done: Callable[[], bool]) -> None:
+            on_abandon()
+            self.on_stuck(is_done)
+
+        return self.host.play(run, on_stuck)
+
+
+class Driver(Generic[Answer]):
+    """It is pickled on its way to a child process, and so is its answer on the way back."""
+
+    #: Whether a recording appears at frame 0, and not once the game has finished starting.
+    records_set_up = False
+    #: Whether a recording that is played only supplies input, so that the result is not a replay's.
+    borrows_input = False
+    #: Whether the recording that it makes is a temporary file, which the result should not name.
+    has_temporary_recording = False
+
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        """Called before the game is imported. `stack` is closed when the run ends."""
+        return options
+
+    def causes(self, difference: Difference) -> bool:
+        """Whether this difference comes from the driver's own shims, and so is no divergence."""
+        return False
+
+    def ended(self, ending: Ending, crash: Crash | None) -> tuple[Ending, Crash | None]:
+        """What the recording is to say of its end."""
+        return ending, crash
+
+    def play(self, context: RunContext) -> bool:
+        """True if the game ended itself."""
+        return context.play(context.new_run())
+
+
+class OverlayDriver(Driver[Answer]):
+    """A run whose writes go to an overlay. It must be launched `within` a folder of its own."""
+
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        assert options.scratch
+        folder, spared = options.scratch / "overlay", options.scratch.parent
+        return replace(options, disk=replace(options.disk, folder=folder, spared=spared))

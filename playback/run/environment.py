@@ -1,0 +1,188 @@
+"""What a run depends on besides its input, and how that differs from a recording's."""
+
+import contextlib
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from ...engine.host import Host
+from ...engine.loading.fingerprints import fingerprint
+from ...engine.loading.importer import OwnCode
+from ...engine.wording import some
+from ..file.recording import Recording
+from ..model import manifest
+from ..model.command_lines import command_line
+from ..model.documents import Header
+from ..model.settings import Settings
+from .preparation import game_fingerprint
+
+_LIBRARIES = ("pygame", "pygame-ce", "pymunk", "numpy", "simreplay")
+_FILES_NAMED = 6
+_HASH_SEED = "the hash seed, and so the order of sets: only sim's own process can set it"
+_FREE_HASH_SEED = "the hash seed, and so the order of sets: the recording's was not fixed"
+_COMMIT = re.compile(r"[0-9a-f]{40,}")
+
+
+@cache
+def versions() -> dict[str, str]:
+    """From the packages' metadata: nothing is imported, and `pymunk.version` has been wrong."""
+    from importlib import metadata
+
+    found = {"python": platform.python_version(), **manifest.read().versions}
+    for name in _LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
+
+
+def install_warnings() -> tuple[str, ...]:
+    if not {"pygame", "pygame-ce"} <= versions().keys():
+        return ()
+    pip = command_line([sys.executable, "-m", "pip"])
+    return (
+        "pygame and pygame-ce are both installed, and one has overwritten the other. To repair "
+        f"that, run: {pip} uninstall -y pygame pygame-ce && "
+        f"{pip} install pygame-ce=={versions()['pygame-ce']}",
+    )
+
+
+def library_versions(code: OwnCode) -> dict[str, str]:
+    """Of the further libraries that the game has imported."""
+    names = (name for name in code.libraries if name in sys.modules and name not in _LIBRARIES)
+    return {name: version for name in names if (version := _version(sys.modules[name]))}
+
+
+@cache
+def _version(module: ModuleType) -> str | None:
+    """A module that is named unlike its package, or has none, may still tell."""
+    from importlib import metadata
+
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        return metadata.version(module.__name__)
+    if isinstance(stated := vars(module).get("__version__"), str):
+        return stated
+    with contextlib.suppress(OSError, KeyError, TypeError):
+        return f"file {fingerprint(Path(vars(module)['__file__']).read_bytes())}"
+    return None
+
+
+def hash_seed() -> int | None:
+    """This process's, if it was fixed."""
+    if not sys.flags.hash_randomization:
+        return 0
+    text = os.environ.get("PYTHONHASHSEED", "")
+    return int(text) if text.isdecimal() and not sys.flags.ignore_environment else None
+
+
+def this_platform() -> str:
+    return f"{platform.system()} {platform.machine()}"
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def git_commit(folder: Path) -> str | None:
+    if "site-packages" in folder.parts or not any(
+        (f / ".git").exists() for f in (folder, *folder.parents)
+    ):
+        return None
+    command = ["git", "-C", str(folder), "rev-parse", "--verify", "--quiet", "HEAD"]
+    try:
+        ran = subprocess.run(command, capture_output=True, text=True, timeout=5, check=False)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return ran.stdout.strip() or None
+
+
+def header(
+    settings: Settings, host: Host, hash_seed: int | None, ignore: tuple[str, ...]
+) -> Header:
+    game, code = settings.game, host.code
+    return Header(
+        game=game.name,
+        game_class=game.class_name,
+        game_stem=game.stem,
+        game_fingerprint=game_fingerprint(game),
+        level=host.level,
+        seed=settings.seed or 0,
+        timestep=settings.fixed_timestep,
+        hash_seed=hash_seed,
+        drawn=host.is_drawn,
+        ignore=ignore,
+        code=dict(code.files),
+        logic=dict(code.logic),
+        build=settings.build or git_commit(code.folder),
+        versions=versions(),
+        platform=this_platform(),
+        arguments=settings.arguments or (),
+        pixels=settings.pixels,
+        slim=settings.slim,
+        rules=settings.rules,
+        forces_timestep=bool(settings.forces_timestep),
+        created=now(),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """What is not as it was when a recording was made."""
+
+    #: The game's source files, and the other files that it reads.
+    code: tuple[str, ...] = ()
+    data: tuple[str, ...] = ()
+    #: Source files in which only comments or layout changed.
+    layout: tuple[str, ...] = ()
+    #: Each of these says what was then, and what is now.
+    commit: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    is_hash_seed_other: bool = False
+    was_hash_seed_free: bool = False
+
+    @property
+    def can_alter_play(self) -> bool:
+        return bool(self.code or self.data or self.libraries)
+
+    @property
+    def foreign(self) -> tuple[str, ...]:
+        """Those under which a replay is not promised to match. Our own version is not one."""
+        return tuple(change for change in self.libraries if not change.startswith("simreplay:"))
+
+    def sentences(self) -> tuple[str, ...]:
+        files = sorted(self.code + self.data + self.layout)
+        edited = [f"the game's files: {some(files, _FILES_NAMED)}"] * bool(files)
+        seed = _FREE_HASH_SEED if self.was_hash_seed_free else _HASH_SEED
+        return (*edited, *self.commit, *self.libraries, *[seed] * self.is_hash_seed_other)
+
+
+def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Changes:
+    """Only files that this run has loaded are looked at: a recording chooses no path to read."""
+    recorded, files = recording.header, code.files
+    edited = sorted(name for name in files if recording.code.get(name, files[name]) != files[name])
+    alike = {name for name, logic in code.logic.items() if recording.logic.get(name) == logic}
+    commit = []
+    if recorded.build and _COMMIT.fullmatch(recorded.build) and build and recorded.build != build:
+        commit.append(f"the git commit: {recorded.build[:12]} then, {build[:12]} now")
+    pairs = {
+        name: (recorded.versions.get(name, "none"), versions().get(name, "none"))
+        for name in versions() | recorded.versions
+    }
+    for name, version in library_versions(code).items():
+        pairs[name] = recording.libraries.get(name, version), version
+    pairs["the platform"] = recorded.platform, this_platform()
+    return Changes(
+        code=tuple(name for name in edited if name in code.sources and name not in alike),
+        layout=tuple(name for name in edited if name in alike),
+        data=tuple(name for name in edited if name not in code.sources),
+        commit=tuple(commit),
+        libraries=tuple(f"{name}: {a} then, {b} now" for name, (a, b) in pairs.items() if a != b),
+        is_hash_seed_other=recorded.hash_seed is None or recorded.hash_seed != hash_seed(),
+        was_hash_seed_free=recorded.hash_seed is None,
+    )

@@ -1,0 +1,159 @@
+"""Looks over each frame for what the user should be told, match or no match."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from ...engine.host import Host
+from ...engine.run import Frame, Listener, Step
+from ...statediff import Snapshot
+from ...statediff.capture import Capture
+from ...statediff.difference import Uncompared
+from ...statediff.ignore import UNKNOWN_LABEL, Patterns
+from ...statediff.survey import Survey
+from ..model.command_lines import command_line
+from ..model.documents import Note
+from ..model.settings import Settings
+from .environment import library_versions
+
+_SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
+_SAMPLE_EVERY = 10  # frames
+_FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
+_FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
+_FEW_FIELDS = 5000
+_BRIEF = 0.004  # seconds a frame: less than at any rate that a screen shows
+_COSTLY = 0.0005  # seconds a frame, below which capturing is not worth a word
+
+
+class Inspector(Listener):
+    def __init__(
+        self,
+        capture: Capture,
+        host: Host,
+        ignored: Sequence[str],
+        settings: Settings,
+        tell: Callable[[Note], None],
+    ) -> None:
+        self._capture, self._host, self._tell = capture, host, tell
+        self._abilities = settings.game.abilities
+        self._files_told = self._libraries_told = 0
+        self._is_finite = True
+        self._largest = b""
+        self._samples: list[int] | None = [] if settings.monkey else None
+        self._seconds = 0.0
+        is_steered = settings.monkey or not (settings.playback or settings.is_persons)
+        self._suggests_timestep = (
+            self._abilities.has_game_time and is_steered and not settings.forces_timestep
+        )
+        self._frames, self._capturing, self._started = 0, 0.0, time.perf_counter()
+        self.warnings: list[str] = []
+        self.uncompared: dict[tuple[str, str], Uncompared] = {}
+        if Patterns(ignored).root.step(UNKNOWN_LABEL).ignored:
+            self.warnings.append("Every field is ignored.")
+
+    def capture(self, state: object) -> Snapshot:
+        start = time.perf_counter()
+        snapshot = self._capture(state)
+        self._capturing += time.perf_counter() - start
+        return snapshot
+
+    def before(self, step: Step) -> None:
+        self._seconds += step.dt
+
+    def after(self, frame: Frame) -> None:
+        capture, code = self._capture, self._host.code
+        self._frames = frame.number
+        if frame.number % _SAMPLE_EVERY <= 1:
+            self._sample(frame)
+        if self._is_finite and not capture.bodies_are_finite():
+            self._is_finite = False
+            if found := Survey(frame.snapshot.data).first_not_finite():
+                what = "NaN" if found[1] != found[1] else "infinite"
+                self.warn(f"{found[0]} is {what} on frame {frame.number}.")
+        if capture.plan.found_opaque and capture.found_opaque():
+            listed = Survey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
+            self.uncompared |= {(item.field, item.what): item for item in listed}
+            self._tell(Note(uncompared=tuple(listed)))
+        if not frame.number:
+            self._files_told = len(code.files)  # they are in the header
+        elif len(code.files) != self._files_told:
+            self.note_files()
+        if len(code.libraries) != self._libraries_told:
+            self._libraries_told = len(code.libraries)
+            if versions := library_versions(code):
+                self._tell(Note(versions=versions))
+
+    def note_files(self) -> None:
+        """Also at the end, since what a fatal frame read may be what killed it."""
+        files, logic = self._host.code.files, self._host.code.logic
+        if len(files) != self._files_told:
+            new, self._files_told = dict([*files.items()][self._files_told :]), len(files)
+            self._tell(Note(code=new, logic={name: logic[name] for name in new if name in logic}))
+
+    def _sample(self, frame: Frame) -> None:
+        if frame.snapshot.size > len(self._largest):
+            self._largest = frame.snapshot.data
+        if frame.number == self._abilities.set_up_frames:
+            self._capturing, self._started = 0.0, time.perf_counter()
+        if self._samples is not None and frame.number % _SAMPLE_EVERY == 0:
+            self._samples.append(self._capture.hash_without_events(frame.snapshot))
+            del self._samples[:-_MOST_SAMPLES]
+
+    def finish(self) -> None:
+        if not self._largest:  # a rig has taken the frames for itself
+            return
+        elapsed = time.perf_counter() - self._started
+        for pattern in self._capture.patterns.unmatched():
+            self.warn(f"The ignore pattern {pattern!r} matched no field.")
+        if len(self._largest) < _SMALL and Survey(self._largest).is_smaller(
+            self._abilities.least_fields
+        ):
+            self.warn(
+                "The state has next to no fields, so a match means little. See sim info -fields."
+            )
+        self._check_alive()
+        if self._frames < _FEWEST_FRAMES:
+            return
+        if self._suggests_timestep and self._seconds < self._frames * _BRIEF:
+            self.warn(
+                f"The game's {self._frames} frames made only {self._seconds:.1f} s of play. Pass "
+                "-timestep=1/60 to make each frame last that long."
+            )
+        if self._capturing > max(elapsed / 2, _COSTLY * self._frames):
+            self._name_cost(self._capturing / elapsed)
+
+    def _check_alive(self) -> None:
+        """In a menu a few states come round again and again, if anything changes at all."""
+        late = (self._samples or [])[len(self._samples or []) // 2 :]
+        if len(late) >= _FEWEST_SAMPLES and len(set(late)) <= len(late) // 5:
+            self.warn(
+                f"The state stopped changing: nothing new in the last {_SAMPLE_EVERY * len(late)} "
+                "frames or more. The monkey may be stuck in a menu: see -coverage and -keys."
+            )
+
+    def _name_cost(self, share: float) -> None:
+        # What is ignored in one place may be held in another, so this goes on while it is large.
+        patterns: list[str] = []
+        survey = Survey(self._largest)
+        large = max(survey.count_fields() // 4, _FEW_FIELDS)
+        while (
+            len(patterns) < 3
+            and survey.count_fields() > large
+            and (found := survey.dominant_field())
+        ):
+            patterns.append(found)
+            survey = Survey(self._largest, patterns)
+        if patterns:
+            # `*.mask` makes an earlier `bird.mask` needless.
+            covered = patterns[-1].removeprefix("*")
+            patterns[:-1] = [pattern for pattern in patterns[:-1] if not pattern.endswith(covered)]
+            flags = command_line(f"-ignore={pattern}" for pattern in patterns)
+            # Not noted in the recording, where it would be a claim about some other machine.
+            self.warnings.append(
+                f"Comparing took {share:.0%} of the time, and {patterns[-1]} is most of the state. "
+                f"If play does not change it, record with {flags}."
+            )
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+            self._tell(Note(warnings=(warning,)))

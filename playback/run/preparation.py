@@ -1,0 +1,94 @@
+"""Settles a run before any of the game's code is loaded."""
+
+import contextlib
+from dataclasses import replace
+
+from ...engine import UsageError, seeds
+from ...engine.host import DEFAULT_TIMESTEP
+from ...engine.loading.fingerprints import fingerprint
+from ...engine.loading.spec import SAMPLE, GameSpec
+from ...engine.rules import CURRENT, LEGACY
+from ...engine.wording import shown_path
+from ..file.recording import read_header
+from ..file.records import is_pack
+from ..model.command_lines import command_line
+from ..model.documents import Header
+from ..model.settings import Settings
+
+
+def prepare(settings: Settings) -> Settings:
+    """The settings with the level, seed, hash seed and timestep filled in."""
+    if settings.forces_timestep is None:
+        settings = replace(settings, forces_timestep=settings.fixed_timestep is not None)
+    if settings.playback is None:
+        seed = seeds.new_seed() if settings.seed is None else settings.seed
+        timestep = settings.timestep or DEFAULT_TIMESTEP
+        return replace(settings, seed=seed, timestep=timestep, hash_seed=seeds.hash_seed(seed))
+    header, name = read_header(settings.playback), shown_path(settings.playback)
+    check_game(settings.game, header, name)
+    if not LEGACY <= header.rules <= CURRENT:
+        raise UsageError(
+            f"{name} was recorded under rules {header.rules}, and this simreplay knows those up to "
+            f"{CURRENT}.\nUpgrade simreplay to replay it."
+        )
+    recorded = {"level": header.level, "seed": header.seed, "timestep": header.timestep or "real"}
+    for flag, value in recorded.items():
+        asked = getattr(settings, flag)
+        if asked is not None and asked != value:
+            had = f"-{flag}={value}" if value is not None else f"no {flag}"
+            raise UsageError(
+                f"{name} was recorded with {had}, not -{flag}={asked}.\n"
+                f"Leave -{flag} out: playback takes it from the file."
+            )
+    if settings.arguments not in (None, header.arguments):
+        had = command_line(header.arguments) or "none"
+        raise UsageError(
+            f"{name} was recorded with other arguments ({had}).\n"
+            "Leave them out: playback takes them from the file."
+        )
+    if settings.pixels and not header.pixels:
+        raise UsageError(
+            f"{name} was recorded without -pixels, so has no pictures. Record it again with it."
+        )
+    if settings.writes is None and is_pack(settings.playback):  # its input is a stranger's
+        settings = replace(settings, writes="scratch")
+    return as_in(header, settings)
+
+
+def as_in(header: Header, settings: Settings) -> Settings:
+    hash_seed = seeds.hash_seed(header.seed) if header.hash_seed is None else header.hash_seed
+    return replace(
+        settings,
+        level=header.level,
+        seed=header.seed,
+        timestep=header.timestep or "real",
+        arguments=header.arguments,
+        pixels=header.pixels,
+        rules=header.rules,
+        forces_timestep=header.forces_timestep or settings.forces_timestep,
+        hash_seed=hash_seed,
+    )
+
+
+def game_fingerprint(game: GameSpec) -> str | None:
+    with contextlib.suppress(OSError):
+        return fingerprint(game.path.read_bytes()) if game.path else None
+    return None
+
+
+def check_game(game: GameSpec, header: Header, name: str) -> None:
+    """The recording never chooses the code to run. It can only refuse the code that was chosen."""
+    if header.is_own_loop:
+        raise UsageError(
+            f"{name} was recorded by a program's own loop, which sim cannot drive.\n"
+            "Replay it there with LoopPlayback, or compare it with another by sim diff."
+        )
+    is_same_file = game.stem == header.game_stem or (
+        header.game_fingerprint is not None and game_fingerprint(game) == header.game_fingerprint
+    )
+    if not (is_same_file and game.class_name == header.game_class):
+        given = "the sample game" if game.name == SAMPLE else game.name
+        raise UsageError(
+            f"{name} was recorded from {header.game}, not from {given}.\n"
+            f"Pass {command_line([f'-game={header.game}'])} if you trust that code."
+        )

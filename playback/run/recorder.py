@@ -1,0 +1,59 @@
+"""Writes a run to a recording as it goes."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ...engine.crash import Crash
+from ...engine.input.events import InputEvent
+from ...engine.run import Frame, Listener, Step
+from ..file.writer import Writer
+from ..model.documents import End, Ending, Header, Note
+
+
+class Recorder(Listener):
+    """The header is asked for at frame 0. The file appears when the game has finished starting."""
+
+    def __init__(
+        self,
+        path: Path,
+        header: Callable[[], Header],
+        on_start: Callable[[], None],
+        set_up_frames: int,
+        keeps_previous: bool,
+        sync: bool = False,
+    ) -> None:
+        self._path, self._header, self._on_start = path, header, on_start
+        self._set_up_frames, self._keeps_previous = set_up_frames, keeps_previous
+        self._sync = sync
+        self._writer: Writer | None = None
+        self.has_started = False
+
+    def before(self, step: Step) -> None:
+        # Written before the update: if the update kills the process, this is the input that did it.
+        if self._writer:
+            self._writer.input(step.inputs.controls, step.dt)
+
+    def after(self, frame: Frame) -> None:
+        self._writer = writer = self._writer or Writer(self._path, self._header(), self._sync)
+        writer.state(frame.snapshot, frame.messages)
+        if frame.number == self._set_up_frames:
+            writer.create(self._keeps_previous)
+            self.has_started = True
+            self._on_start()
+
+    def note(self, note: Note) -> None:
+        if self._writer:
+            self._writer.note(note)
+
+    def late_input(self, event: InputEvent) -> None:
+        if self._writer:
+            self._writer.late_input(event)
+
+    def save(self, name: str, contents: bytes | None) -> None:
+        if self._writer:
+            self._writer.save(name, contents)
+
+    def close(self, ending: Ending, crash: Crash | None) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close(crash, End(ending))

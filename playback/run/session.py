@@ -1,0 +1,365 @@
+"""One run in this process: it puts together the game, a source of input and the listeners."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ...engine import UsageError, seeds
+from ...engine.crash import Crash, GameCrashedError, crash_from, raised_by_game
+from ...engine.debugger import Break
+from ...engine.garbage import collector_held
+from ...engine.host import Options, Render
+from ...engine.hosts.hosting import hosted
+from ...engine.loading.coverage import Coverage
+from ...engine.messages import Emitter
+from ...engine.run import Frame, Listener, Source
+from ...engine.tool_work import ToolWork, counted_in, shims
+from ...engine.wording import shown_path, working_folder
+from ...statediff import StateError
+from ...statediff.readers import leave_out
+from ..file.destination import last_clean
+from ..file.recording import Recording
+from ..model.documents import Ending, Header, Note
+from ..model.results import Result
+from ..model.settings import Settings
+from . import environment
+from .comparer import FrameComparer
+from .driver import Driver, RunContext, new_capture
+from .heartbeat import Heartbeat
+from .inspector import Inspector
+from .outcome import FileFacts, ReplayFacts, RunFacts, conclude
+from .quit_keys import LastPresses
+from .recorder import Recorder
+from .verifier import Verifier
+from .writes import WriteLog, disk_for
+
+leave_out(Emitter)
+
+_NO_HASH_SEED = (
+    "The hash seed cannot be set in this process, so this recording may not replay if the game "
+    "depends on the order of a set. Record with sim, or start Python with PYTHONHASHSEED set."
+)
+
+
+class Caller:
+    """Whoever waits for the run. This one is in the same process, and a child has another."""
+
+    #: Where to make temporary folders, so that they go even if this process is killed.
+    scratch: Path | None = None
+    answer: Any = None
+
+    def take_facts(self, facts: RunFacts, game_folder: Path) -> None:
+        """Called whenever the facts have changed."""
+
+    def take_answer(self, answer: Any) -> None:
+        self.answer = answer
+
+    def abandon(self, result: Result) -> None:
+        """Takes the result and ends the process, since the game will not let itself be stopped."""
+
+
+def run_here(
+    settings: Settings, driver: Driver[Any], heartbeat: Heartbeat, caller: Caller
+) -> Result:
+    """Runs prepared settings, and leaves the process as it found it."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(counted_in(heartbeat.tool_work))
+        try:
+            session = Session(settings, driver, heartbeat, caller, stack)
+            ending, crash = session.finish(lambda: driver.play(session.context()))
+            facts = session.facts(is_over=True)
+        except StateError as error:
+            raise UsageError(str(error)) from None
+        except UsageError as error:  # a game that cannot be imported may be missing its pygame
+            error.args = ("\n".join([str(error), *environment.install_warnings()]),)
+            raise
+    # The game may have saved as it was shut down.
+    return conclude(session.writes.added_to(facts, is_final=True), heartbeat, ending, crash)
+
+
+def import_ours() -> None:
+    """Call it before the game's folder is on the path, where a `random.py` would hide Python's."""
+    from ...statediff import compare  # noqa: F401
+    from ...statediff.readers import numpy_types, random_types  # noqa: F401
+
+    environment.versions()
+
+
+class _ForkGuard(Listener):
+    """Ends a fork of the game's that comes back into the loop, before it writes to our files."""
+
+    def __init__(self) -> None:
+        self._process = os.getpid()
+
+    def after(self, frame: Frame) -> None:
+        if os.getpid() != self._process:
+            os._exit(0)
+
+
+class Session:
+    """Making one imports the game. All that it changes in the process is put back by `stack`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        driver: Driver[Any],
+        heartbeat: Heartbeat,
+        caller: Caller,
+        stack: contextlib.ExitStack,
+    ) -> None:
+        self._settings, self._driver = settings, driver
+        self._heartbeat, self._caller, self.writes = heartbeat, caller, WriteLog()
+        self._inspector: Inspector | None = None
+        self._recorder: Recorder | None = None
+        self._verifier: Verifier | None = None
+        self._ignored: tuple[str, ...] = ()
+        self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
+        self._recording = self._open_recording(stack)
+        heartbeat.expect(self._expected_frames())
+        caller.take_facts(self.facts(), settings.game.base)
+        options = self._options(stack)
+        self._host = stack.enter_context(hosted(settings.game, options))
+        stack.callback(self._drop_capture)
+        with ToolWork():
+            self._make_listeners(options, stack)
+
+    def _open_recording(self, stack: contextlib.ExitStack) -> Recording | None:
+        settings = self._settings
+        if not settings.playback:
+            return None
+        recording = Recording(settings.playback, None if settings.monkey else settings.frames)
+        stack.callback(recording.close)
+        self._warnings += filter(None, [recording.damage])
+        is_truncated = None if recording.damage else recording.ending is None
+        self._played = FileFacts(recording.file.name, is_truncated, last_clean(recording.file.path))
+        if not settings.monkey:
+            if settings.break_at and settings.break_at > recording.inputs:
+                raise UsageError(
+                    f"-break={settings.break_at} is past the last frame, {recording.inputs}. "
+                    "Lower it."
+                )
+            if (settings.frames or 0) > recording.inputs:
+                self._warnings.append(f"-frames={settings.frames} is more than the recording has.")
+            self._warnings += recording.warnings  # which a match must not hide
+        return recording
+
+    def _expected_frames(self) -> int:
+        settings, recording = self._settings, self._recording
+        if recording and not settings.monkey:
+            return min(recording.inputs, settings.frames or recording.inputs)
+        return settings.frames or 0
+
+    def _render(self) -> Render:
+        if self._settings.render or (recording := self._recording) is None:
+            return self._settings.render or "yes"
+        # The crash may have been in `draw`, or have come of it.
+        return "offscreen" if recording.header.drawn and recording.may_end_in_crash else "no"
+
+    def _options(self, stack: contextlib.ExitStack) -> Options:
+        settings, recording = self._settings, self._recording
+        import_ours()
+        stack.enter_context(collector_held())
+        stack.enter_context(working_folder(settings.cwd or settings.game.working_folder))
+        stack.enter_context(seeds.global_generators_restored())
+        seeds.seed_global_generators(settings.seed or 0)  # a module may draw as it is imported
+        options = Options(
+            seed=settings.seed or 0,
+            level=settings.level,
+            render=self._render(),
+            vsync=recording is None if settings.vsync is None else settings.vsync,
+            timestep=settings.fixed_timestep,
+            forces_timestep=bool(settings.forces_timestep),
+            is_replay=recording is not None,
+            rules=settings.rules,
+            arguments=settings.arguments or (),
+            pixels=settings.pixels,
+            scratch=self._caller.scratch,
+            disk=disk_for(settings, self._caller.scratch, stack),
+            saves=recording.saves if recording else {},
+            on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
+            on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,
+            sleep=self._heartbeat.rest,
+            warn=lambda warning: self._inspector.warn(warning) if self._inspector else None,
+        )
+        self._heartbeat.set_up_until(settings.game.abilities.set_up_frames)
+        options = self._driver.options(options, stack)
+        return replace(options, disk=self.writes.watching(options.disk, options.is_replay))
+
+    def _make_listeners(self, options: Options, stack: contextlib.ExitStack) -> None:
+        settings, recording, host = self._settings, self._recording, self._host
+        abilities = settings.game.abilities
+        # A replay hashes what its recording did. Further patterns apply when values are compared.
+        recorded = recording.header.ignore if recording else ()
+        self._ignored = ignored = tuple(dict.fromkeys((*recorded, *host.ignore, *settings.ignore)))
+        is_replay = recording and (settings.compare or not settings.record)
+        self._unhashed = recorded if is_replay else ignored
+        folders = options.shipped.folders if options.shipped else ()
+        capture = new_capture(host, self._unhashed, folders=folders)
+        self._inspector = Inspector(capture, host, ignored, settings, self._on_note)
+        if settings.record:
+            self._recorder = Recorder(
+                settings.record,
+                lambda: self._header,
+                self._send_facts,
+                0 if self._driver.records_set_up else abilities.set_up_frames,
+                settings.keeps_previous,
+                settings.sync,
+            )
+        if recording:
+            causes = self._driver.causes
+            comparer = FrameComparer(recording, ignored, causes) if settings.compare else None
+            self._verifier = Verifier(recording, comparer, self._send_facts, settings.keep_going)
+        self._last_presses = None if abilities.declares_controls else LastPresses()
+        self._coverage = Coverage(host.code) if settings.coverage else None
+        if self._coverage:
+            stack.enter_context(self._coverage.measured())
+        self.writes.on_news = self._send_facts
+
+    def _drop_capture(self) -> None:
+        """The capture holds the game's objects, whose finalizers must run before the shims go."""
+        self.writes.on_news, self._inspector = lambda: None, None
+
+    @cached_property
+    def _header(self) -> Header:
+        return environment.header(self._settings, self._host, self._hash_seed, self._unhashed)
+
+    def context(self) -> RunContext:
+        settings, heartbeat, host = self._settings, self._heartbeat, self._host
+        assert self._inspector
+        debugger = settings.break_at and Break(settings.break_at, host.code.owns, settings.game)
+        writers = _ForkGuard(), self._recorder, heartbeat
+        others = self._verifier, self._inspector, self._last_presses, host.collector, debugger
+        with ToolWork():
+            self._send_facts()
+        return RunContext(
+            host=host,
+            source=islice(heartbeat.guard(self._source()), settings.frames),
+            capture=self._inspector.capture,
+            listeners=[each for each in writers + others if isinstance(each, Listener)],
+            on_stuck=self._on_stuck,
+            heartbeat=heartbeat,
+            recording=self._recording,
+            ignored=self._ignored,
+            answer=self._caller.take_answer,
+        )
+
+    def _source(self) -> Source:
+        settings, host, verifier = self._settings, self._host, self._verifier
+        if not verifier:
+            return host.monkey(settings.steering) if settings.monkey else host.person()
+        replayed = host.replayed(verifier.source())
+        if settings.monkey:
+            return self._hand_over(replayed, verifier, host.monkey(settings.steering))
+        return replayed
+
+    def _hand_over(self, replayed: Source, verifier: Verifier, monkey: Source) -> Source:
+        yield from replayed
+        if not (verifier.divergence or self._host.is_closed):
+            verifier.retire()
+            yield from monkey
+
+    def _on_stuck(self, is_done: Callable[[], bool]) -> None:
+        if self._caller.scratch:
+            ending, crash = self.finish(is_done)
+            facts = self.writes.added_to(self.facts(is_over=True))
+            self._caller.abandon(conclude(facts, self._heartbeat, ending, crash))
+
+    def finish(self, play: Callable[[], bool]) -> tuple[Ending, Crash | None]:
+        """Calls `play`, which says whether the game ended itself, and closes the recording."""
+        ending: Ending = "error"
+        crash, owns, inspector = None, self._host.code.owns, self._inspector
+        assert inspector
+        try:
+            is_done = play()
+            ending = "done" if is_done else self._why_stopped()
+            with ToolWork():
+                inspector.finish()
+                if self._verifier and ending in ("frames", "done"):
+                    self._verifier.finish(is_done)
+        except GameCrashedError as error:
+            ending, crash = "crashed", error.crash
+        except KeyboardInterrupt:
+            ending = "interrupted"
+        except Exception as error:
+            if not raised_by_game(error, owns):
+                raise
+            ending, crash = "crashed", crash_from(error, self._heartbeat.begun, owns)
+        finally:
+            self._heartbeat.beat(busy=False)
+            inspector.note_files()
+            self.close_recording(ending, crash)
+        return ending, crash
+
+    def close_recording(self, ending: Ending, crash: Crash | None) -> None:
+        if self._recorder:
+            self._recorder.close(*self._driver.ended(ending, crash))
+
+    def _why_stopped(self) -> Ending:
+        heartbeat = self._heartbeat
+        if heartbeat.total is not None and heartbeat.finished == heartbeat.total:
+            return "frames"
+        if self._host.is_closed:
+            return "closed"
+        return "interrupted" if heartbeat.is_stopped else "frames"
+
+    def _on_note(self, note: Note) -> None:
+        if self._recorder:
+            self._recorder.note(note)
+        self._send_facts()
+
+    def _send_facts(self) -> None:
+        with shims(on=False):
+            self._caller.take_facts(self.writes.added_to(self.facts()), self._host.code.folder)
+
+    def facts(self, is_over: bool = False) -> RunFacts:
+        """Until the game is loaded there is no inspector, and only the recording is known."""
+        settings, recording, inspector = self._settings, self._recording, self._inspector
+        has_recorded = bool(self._recorder and self._recorder.has_started)
+        warnings = [*self._warnings, *(inspector.warnings if inspector else ())]
+        warnings += [_NO_HASH_SEED] * bool(settings.record and self._hash_seed is None)
+        replay, file = self._replay_facts(), FileFacts()
+        if replay:
+            file = (
+                self._played._replace(truncated=False) if has_recorded and is_over else self._played
+            )
+        elif settings.record and has_recorded and not self._driver.has_temporary_recording:
+            file = FileFacts(shown_path(settings.record), not is_over, last_clean(settings.record))
+        return RunFacts(
+            game=settings.game.name,
+            seed=settings.seed,
+            hash_seed=self._hash_seed,
+            level=self._host.level if inspector else None,
+            drawn=bool(inspector and self._host.is_drawn),
+            ignored=self._ignored,
+            uncompared=tuple(inspector.uncompared.values()) if inspector else (),
+            warnings=tuple(dict.fromkeys(warnings)),
+            unreached=self._coverage.unreached() if is_over and self._coverage else None,
+            suspects=self._last_presses.suspects() if is_over and self._last_presses else (),
+            saves=tuple(recording.saves) if recording else (),
+            recorded_drawn=recording.header.drawn if recording else None,
+            has_recorded=has_recorded,
+            file=file,
+            replay=replay or ReplayFacts(),
+        )
+
+    def _replay_facts(self) -> ReplayFacts | None:
+        """None unless this is a replay. After a hand-over to the monkey it is a run of its own."""
+        recording, verifier = self._recording, self._verifier
+        is_handed_over = self._settings.monkey and not (verifier and verifier.divergence)
+        if recording is None or is_handed_over or self._driver.borrows_input:
+            return None
+        if verifier is None:
+            return ReplayFacts(recording.frames, recording.crash)
+        return ReplayFacts(
+            recording.frames,
+            recording.crash,
+            verifier.divergence,
+            verifier.compared,
+            environment.changes(recording, self._host.code, self._header.build),
+            verifier.spread(),
+        )

@@ -1,0 +1,132 @@
+"""Feeds a run the recorded input, and holds each frame against the recorded one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ...engine.run import Frame, Listener, Source
+from ...statediff import Comparison, Difference
+from ..file.recording import Recording
+from ..model.results import Divergence, Spread
+from .comparer import FrameComparer, divergence
+
+_EVERY_FRAME_FOR = 100
+_THEN_EVERY = 25  # a twenty-fifth of the frames since it began
+_FIELDS_NAMED = 5
+_MOST_DIFFERENCES = 100_000
+
+
+class Verifier(Listener):
+    """With no `comparer` it only plays the input. `on_divergence` is told at once."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        comparer: FrameComparer | None,
+        on_divergence: Callable[[], None],
+        keeps_going: bool = False,
+    ) -> None:
+        self._follower = SpreadTracker() if keeps_going else None
+        self._recording, self._comparer, self._on_divergence = recording, comparer, on_divergence
+        self._frames = iter(recording)
+        self._recorded = next(self._frames)
+        self._frame, self._seconds = 0, 0.0
+        self.compared: int | None = None
+        self.divergence: Divergence | None = None
+
+    def source(self) -> Source:
+        # A bug must stay reachable, so a recording of a crash is played on past a divergence.
+        past_divergence = self._recording.may_end_in_crash or self._follower
+        for recorded in self._frames:
+            if recorded.input is None or (self.divergence and not past_divergence):
+                return
+            self._recorded = recorded
+            self._seconds += recorded.input[1]
+            yield recorded.input
+
+    def after(self, frame: Frame) -> None:
+        recorded, self._frame = self._recorded, frame.number
+        if self._comparer is None or recorded.hash is None:
+            return
+        is_same = self._comparer.is_same(recorded, frame)
+        if self.divergence is None:
+            self.compared = frame.number
+            if is_same:
+                return
+        compare = partial(self._comparer.compare, recorded, frame)
+        if not self.divergence:
+            self._note(compare())
+        if self.divergence and self._follower:
+            self._follower.take(frame.number, is_same, compare)
+
+    def spread(self) -> tuple[Spread, ...]:
+        return self._follower.rows() if self._follower else ()
+
+    def retire(self) -> None:
+        """The recording is over, and the run goes on without it."""
+        self._comparer = None
+
+    def finish(self, is_done: bool) -> None:
+        """A game that ends on another frame has diverged, even if its state does not show it."""
+        recording = self._recording
+        if self._comparer and not self.divergence:
+            recording.check_has_frames()
+        if self._comparer is None or self.divergence or self._frame > recording.frames:
+            return
+        is_last = self._frame == recording.frames and not recording.has_last_input
+        # A recording that was cut, or that died while drawing, does not say if the game was done.
+        if is_last and recording.ending in (None, "crashed", "error"):
+            return
+        was_done = is_last and recording.ending == "done"
+        if is_done != was_done:
+            self._note(Comparison(1, (Difference("done", was_done, is_done),)))
+
+    def _note(self, found: Comparison) -> None:
+        if found:
+            self.divergence = divergence(self._frame, self._seconds, found, self._recorded)
+            self._on_divergence()
+
+
+Compare = Callable[[int], Comparison]
+
+
+class SpreadTracker:
+    """Equal hashes show on which frame it heals. To name fields is slow, so it thins out."""
+
+    def __init__(self) -> None:
+        self._rows: list[Spread] = []
+        self._began = self._due = 0
+        self._passed_over: tuple[int, Compare] | None = None
+
+    def take(self, frame: int, is_same: bool, compare: Compare) -> None:
+        is_apart = bool(self._rows and self._rows[-1].count)
+        if is_same:
+            if is_apart:
+                self._rows = [*self.rows(), Spread(frame, 0)]
+            self._passed_over = None
+        elif is_apart and frame < self._due:
+            self._passed_over = frame, compare
+        else:
+            row, self._passed_over = _measure(frame, compare), None
+            self._rows += [row] * bool(row.count or is_apart)
+            self._began = self._began if is_apart else frame
+            since = frame - self._began
+            self._due = frame + (since // _THEN_EVERY if since >= _EVERY_FRAME_FOR else 1)
+
+    def rows(self) -> tuple[Spread, ...]:
+        """They end with the last frame that was taken, unless it had healed before."""
+        return (*self._rows, *([_measure(*self._passed_over)] if self._passed_over else []))
+
+
+def _measure(frame: int, compare: Compare) -> Spread:
+    found = compare(_MOST_DIFFERENCES)
+    errors = [(each.field, error) for each in found.differences if (error := _error(each))]
+    fields = tuple(each.field for each in found.differences[:_FIELDS_NAMED])
+    largest = max(errors, key=lambda e: e[1], default=None)
+    return Spread(frame, max(found.count, bool(found)), fields, largest, found.is_complete)
+
+
+def _error(found: Difference) -> float | None:
+    a, b = found.recorded, found.replayed
+    if type(a) is int and type(b) is int and (a - b).bit_length() < 1000:
+        return float(abs(a - b))
+    return found.distance

@@ -1,0 +1,70 @@
+"""Chooses where a run's writes go, and keeps what the user must be told of them."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from ...engine.shims.files.disk import Disk, FileUse, is_device
+from ...engine.wording import shown_path
+from ..file.temporary import temporary_folder
+from ..model.settings import Settings
+from .outcome import RunFacts
+
+#: Up to this many of each kind are told as they come, in case the process dies.
+_MOST_TOLD = 20
+
+
+def disk_for(settings: Settings, scratch: Path | None, stack: contextlib.ExitStack) -> Disk:
+    """`scratch` is the folder of a child process, which goes even if the child is killed."""
+    if not settings.has_overlay:
+        return Disk(spared=scratch)
+    return Disk((scratch or stack.enter_context(temporary_folder())) / "overlay", scratch)
+
+
+def _signature(path: str) -> tuple[int, ...] | None:
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_mode, found.st_size, found.st_mtime_ns
+
+
+class WriteLog:
+    """The real files that a playback changes, and the writes that the backstop stops."""
+
+    def __init__(self) -> None:
+        self.on_news: Callable[[], None] = lambda: None
+        self._process = os.getpid()
+        #: Each real file that was about to be written, with its name and its signature until then.
+        self._before: dict[str, tuple[str, tuple[int, ...] | None]] = {}
+        self._stopped: list[str] = []
+
+    def watching(self, disk: Disk, is_replay: bool) -> Disk:
+        on_file = self._on_file if is_replay and not disk.folder else disk.on_file
+        return replace(disk, on_file=on_file, on_stopped=self._on_stopped)
+
+    def added_to(self, facts: RunFacts, is_final: bool = False) -> RunFacts:
+        """Until the end, a file counts as changed once the game is about to write it."""
+        changed = (
+            name
+            for path, (name, before) in self._before.copy().items()
+            if not is_final or _signature(path) != before
+        )
+        warnings = tuple(dict.fromkeys((*facts.warnings, *self._stopped)))
+        return replace(facts, changed_files=tuple(sorted(changed)), warnings=warnings)
+
+    def _on_file(self, use: FileUse) -> None:
+        if use.is_write and use.path not in self._before and not is_device(use.path):
+            self._before[use.path] = shown_path(use.path), _signature(use.path)
+            self._tell(len(self._before))
+
+    def _on_stopped(self, warning: str) -> None:
+        if warning not in self._stopped and len(self._stopped) < _MOST_TOLD:
+            self._stopped.append(warning)
+            self._tell(len(self._stopped))
+
+    def _tell(self, count: int) -> None:
+        if count <= _MOST_TOLD and os.getpid() == self._process:
+            self.on_news()

@@ -1,0 +1,87 @@
+"""Replays a recording that is kept as a test."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from ...engine import UsageError
+from ..file.recording import read_header
+from ..file.temporary import temporary_folder
+from ..model.paths import SUFFIX
+from ..model.results import Result
+from ..model.settings import Settings
+from ..process.launch import launch
+from ..process.supervisor import ChildProcess
+from ..run.driver import OverlayDriver
+
+GOLDEN = Path("recordings", "golden")
+
+Status = Literal["passed", "failed", "not comparable"]
+
+
+@dataclass(frozen=True, slots=True)
+class GoldenResult:
+    status: Status
+    #: The run that decided it.
+    run: Result
+    note: str | None = None
+    #: If it was a new recording of the same input that failed, that recording.
+    fresh: bytes | None = None
+
+
+def is_golden(path: Path) -> bool:
+    name = path.name.lower()
+    return name.endswith(SUFFIX) and not name.endswith(f".previous{SUFFIX}") and name[0] != "."
+
+
+def golden_in(folder: Path) -> list[Path]:
+    return sorted(filter(is_golden, folder.rglob("*")))
+
+
+def run_with_overlay(settings: Settings, folder: Path) -> Result:
+    """In a child whose output is hidden. If it records, that must be within `folder`."""
+    return launch(settings, OverlayDriver(), ChildProcess(within=folder)).result
+
+
+def as_recorded(settings: Settings) -> Settings:
+    assert settings.playback
+    return replace(settings, render="offscreen" if read_header(settings.playback).drawn else "no")
+
+
+def record_again(settings: Settings, path: Path, slim: bool = False) -> Result:
+    """From the input that `settings` play. Gives that run if it crashes, and else its replay."""
+    again = replace(settings, compare=False, record=path, slim=slim)
+    run = run_with_overlay(again, path.parent)
+    return run if run.crash else run_with_overlay(replace(settings, playback=path), path.parent)
+
+
+def replay_golden(settings: Settings) -> GoldenResult:
+    settings = as_recorded(settings)
+    with temporary_folder() as folder:
+        run = run_with_overlay(settings, folder)
+        if run.crash:
+            return GoldenResult("failed", replace(run, divergence=None) if run.foreign else run)
+        if (crash := run.recorded_crash) and run.crash_outcome == "survived":
+            return GoldenResult(
+                "passed", run, f"it survives what was a {crash.type} on frame {crash.frame}"
+            )
+        if run.result == "match" and not crash:
+            return GoldenResult("passed", run)
+        if not run.divergence:
+            raise UsageError(f"The playback of {run.recording} was stopped before its end.")
+        return judge_foreign(settings, run, folder) if run.foreign else GoldenResult("failed", run)
+
+
+def judge_foreign(settings: Settings, diverged: Result, folder: Path) -> GoldenResult:
+    """No match is promised with another platform. It must survive, and agree with itself."""
+    fresh = folder / "fresh.simrec"
+    run = record_again(settings, fresh)
+    if run.result != "match":
+        return GoldenResult("failed", run, fresh=fresh.read_bytes() if fresh.exists() else None)
+    assert diverged.divergence
+    return GoldenResult(
+        "not comparable",
+        run,
+        f"it diverges on frame {diverged.divergence.frame}, and was made elsewhere "
+        f"({'; '.join(diverged.foreign)}). Here its input survives, and replays exactly",
+    )

@@ -1,0 +1,121 @@
+"""`sim update`: records a kept run again from its input, after a change that was meant."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ...engine import UsageError
+from ...engine.crash import Crash
+from ...engine.wording import shown_path
+from ...statediff import Comparison, Difference
+from ...statediff.compare import compare_graphs
+from ...statediff.errors import SnapshotError
+from ...statediff.schema import Migration, Schema
+from ..file import destination
+from ..file.recording import Recording, damaged
+from ..file.temporary import temporary_folder
+from ..file.values import Values
+from ..model.results import Divergence, Tell
+from ..model.settings import Settings
+from ..run.comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_messages
+from .golden import as_recorded, record_again, run_with_overlay
+
+#: `changed` needs force. `unsteady` does not match itself, and `survives` was a crash.
+Status = Literal["unchanged", "updated", "changed", "survives", "crashed", "unsteady", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Updated:
+    recording: str
+    status: Status
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    renamed: tuple[tuple[str, str], ...] = ()
+    #: The first frame on which values have changed or, if it is unsteady, two new runs part.
+    divergence: Divergence | None = None
+    crash: Crash | None = None
+    #: What is not as it was: files, libraries, platform.
+    changes: tuple[str, ...] = ()
+    #: Why it could not be read, replayed or written.
+    message: str | None = None
+
+
+def update(settings: Settings, force: bool, tell: Tell) -> Updated:
+    try:
+        return _update(settings, force, tell)
+    except UsageError as error:
+        return Updated(shown_path(settings.playback or ""), "error", message=str(error))
+
+
+def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
+    path, settings = settings.playback, as_recorded(settings)
+    assert path
+    name = shown_path(path)
+    with temporary_folder() as folder, contextlib.closing(Recording(path)) as old:
+        tell(f"replaying {name}", 0, 0)
+        run = run_with_overlay(settings, folder)
+        if run.crash or run.crash_outcome == "survived":
+            crash = run.crash or run.recorded_crash
+            return Updated(name, "crashed" if run.crash else "survives", crash=crash)
+        if not run.divergence and set(run.ignored) == set(old.header.ignore):
+            return Updated(name, "unchanged")
+        fresh = folder / "fresh.simrec"
+        again = record_again(settings, fresh, old.header.slim)
+        if again.result != "match":
+            status: Status = "crashed" if again.crash else "unsteady"
+            return Updated(name, status, divergence=again.divergence, crash=again.crash)
+        found = Updated(name, "updated", divergence=run.divergence, changes=run.changes)
+        if not old.header.slim:
+            with contextlib.closing(Recording(fresh)) as new:
+                try:
+                    found = _sorted_out(found, old, new, tell)
+                except SnapshotError as error:
+                    raise damaged(name, error) from None
+        if found.divergence and not force:
+            return replace(found, status="changed")
+        old.close()
+        with destination.claimed(path):
+            destination.copy(fresh, path)
+        return found
+
+
+def _sorted_out(found: Updated, old: Recording, new: Recording, tell: Tell) -> Updated:
+    """Every frame is looked at twice: a field may be met late, and a value may change late."""
+    ignore, last = new.header.ignore, min(old.frames, new.frames)
+    schemas, values = (Schema(ignore), Schema(ignore)), (Values(old), Values(new))
+    for number in range(last + 1):
+        tell(f"listing the fields of {found.recording}: frame {number:,} of {last:,}", 0, 0)
+        for schema, side in zip(schemas, values, strict=True):
+            schema.take(side[number].data)
+    migration = Migration(*schemas, ignore)
+    kinds = old.messages.keys() & new.messages.keys()
+    found = replace(
+        found,
+        added=(
+            *migration.added,
+            *(f"emit({kind!r})" for kind in new.messages if kind not in kinds),
+        ),
+        removed=tuple(migration.removed),
+        renamed=tuple(migration.renamed),
+    )
+    compares_messages = not ignores_messages(ignore)
+    seconds = 0.0
+    for number, (ours, theirs) in zip(range(last + 1), zip(old, new, strict=False), strict=False):
+        tell(f"comparing the values of {found.recording}: frame {number:,} of {last:,}", 0, 0)
+        seconds += ours.dt
+        changed = Comparison(0, ())
+        if ours.hash != theirs.hash:
+            graphs = migration.graphs(values[0][number].data, values[1][number].data)
+            changed = compare_graphs(*graphs, ignore, MOST_DIFFERENCES)
+        if compares_messages:
+            sent = tuple(message for message in theirs.messages if message.type in kinds)
+            changed = with_messages(changed, ours.messages, sent, MOST_DIFFERENCES)
+        if number == last and not changed and _ends(old) != _ends(new):
+            changed = Comparison(1, (Difference("done", _ends(old), _ends(new)),))
+        if changed:
+            return replace(found, divergence=divergence(number, seconds, changed, ours))
+    return replace(found, divergence=None)
+
+
+def _ends(recording: Recording) -> str:
+    return f"on frame {recording.frames}" if recording.ending == "done" else "never"

@@ -1,0 +1,141 @@
+"""The viewer's window: its size, its parts, and what is drawn in them."""
+
+import time
+
+import pygame
+from pygame import Rect
+
+from ...engine.display.headless import environment
+from ...engine.wording import shown_path
+from . import bar, looks, scene
+from .canvas import FAINT, INK, PANEL, WRONG, panel, text
+from .frame_cache import FrameCache
+from .playhead import Playhead
+from .shots import Shot
+from .takeover import Takeover
+
+_SETTLE = 0.1  # seconds after a step
+_WORDS_SHARE = 5  # times as long as it took to name the fields passes before that is done again
+_HELP_HEIGHT = 24
+_LEAST_WIDTH = 860
+_HELP = (
+    "space pause    left, right step (shift: 1 s)    up, down speed    "
+    "[ ] marks    d desync    g ghosts    t take over    esc close"
+)
+
+
+def _window() -> pygame.Surface:
+    surface = pygame.display.get_surface()
+    assert surface
+    return surface
+
+
+class Screen:
+    def __init__(self, frame_cache: FrameCache, head: Playhead) -> None:
+        self._frame_cache, self._head = frame_cache, head
+        self.bar = bar.Bar(frame_cache, 0, frame_cache.timeline.last)
+        self.notice = ""
+        self._shows_ghosts, self._is_sized = True, False
+        #: The fields that differ, and when they are to be named again.
+        self._worded = 0.0, tuple[str, ...]()
+        self._resize(scene.DEFAULT_SIZE)
+
+    @property
+    def bar_area(self) -> Rect:
+        return self._areas()[1]
+
+    def toggle_ghosts(self) -> None:
+        self._shows_ghosts = not self._shows_ghosts
+
+    def in_picture(self, shot: Shot, point: tuple[int, int]) -> tuple[int, int]:
+        """From the window's pixels to the game's."""
+        place = scene.picture_area(shot, self._areas()[0])
+        scale = shot.size[0] / max(place.width, 1)
+        return int((point[0] - place.left) * scale), int((point[1] - place.top) * scale)
+
+    def _resize(self, size: tuple[int, int]) -> None:
+        below = bar.HEIGHT + _HELP_HEIGHT
+        most = Rect((0, 0), pygame.display.get_desktop_sizes()[0]).inflate(-40, -80 - below)
+        wanted = Rect((0, 0), size)
+        width, height = (
+            wanted if most.w >= wanted.w and most.h >= wanted.h else wanted.fit(most)
+        ).size
+        with environment(SDL_VIDEO_CENTERED="1"):
+            pygame.display.set_mode((max(width, _LEAST_WIDTH), height + below), pygame.RESIZABLE)
+
+    def _areas(self) -> tuple[Rect, Rect, Rect]:
+        """Of the picture, the bar and the line of help."""
+        width, height = _window().get_size()
+        picture = Rect(0, 0, width, max(1, height - bar.HEIGHT - _HELP_HEIGHT))
+        timeline = Rect(0, picture.bottom, width, bar.HEIGHT)
+        return picture, timeline, Rect(0, timeline.bottom, width, _HELP_HEIGHT)
+
+    def draw(self, dragged: int | None) -> None:
+        """`dragged` is the frame that the mouse holds the bar at."""
+        shot, frame_cache = self._head.shot, self._frame_cache
+        if shot.picture and not self._is_sized:
+            self._is_sized = True
+            self._resize(shot.size)
+        screen, area = _window(), self._areas()[0]
+        scene.draw_picture(screen, area, shot)
+        if self._shows_ghosts:
+            scene.draw_differences(screen, area, shot, self._words())
+        if shot.frame >= 0:
+            self.bar.draw_news(screen, scene.picture_area(shot, area), shot.frame)
+        if self._head.is_seeking:
+            panel(
+                screen,
+                [text(_replaying(frame_cache.reached, self._head.frame))],
+                center=area.center,
+            )
+        elif self.notice:
+            panel(screen, [text(self.notice)], midtop=(area.centerx, 12))
+        frame = self._head.frame if dragged is None else dragged
+        self._present(frame, frame_cache.timeline.controls(frame).shown(), self._head.status, _HELP)
+
+    def _words(self) -> tuple[str, ...]:
+        """To name fields is slow, so while it plays that is done only now and then."""
+        shot, now = self._head.shot, time.monotonic()
+        is_still = self._head.is_paused and now > self._head.moved_at + _SETTLE
+        if is_still or now > self._worded[0] or not shot.recorded:
+            words = looks.differences(shot)
+            self._worded = time.monotonic() + _WORDS_SHARE * (time.monotonic() - now), words
+        return self._worded[1]
+
+    def draw_takeover(self, takeover: Takeover) -> None:
+        screen, area = _window(), self._areas()[0]
+        shot = takeover.shot or self._head.shot
+        scene.draw_picture(screen, area, shot)
+        if takeover.shot is None:
+            panel(
+                screen, [text(_replaying(takeover.reached, self._head.frame))], center=area.center
+            )
+        elif not takeover.is_playing:
+            panel(screen, [text("It is yours. Press a key to play on.", INK)], center=area.center)
+        pygame.draw.rect(screen, WRONG, area, 3)
+        status = "recording" if takeover.shot else "seeking"
+        self._present(
+            shot.frame,
+            takeover.held,
+            status,
+            f"esc ends it    {shown_path(takeover.path)}",
+            is_live=True,
+        )
+
+    def _present(
+        self, frame: int, keys: tuple[str, ...], status: str, words: str, is_live: bool = False
+    ) -> None:
+        screen, (_, timeline, foot) = _window(), self._areas()
+        self.bar.draw(screen, timeline, max(frame, 0), keys, status, is_live)
+        screen.fill(PANEL, foot)
+        screen.blit(text(words, FAINT, 18), foot.move(12, 3))
+        # While it plays the title stands still, or a desktop would spend its time on that.
+        where = f", frame {frame}" * status.startswith("paused")
+        title = f"sim view {self._frame_cache.timeline.name}: {status}{where}"
+        if pygame.display.get_caption()[0] != title:
+            pygame.display.set_caption(title)
+        pygame.display.flip()
+
+
+def _replaying(reached: int, frame: int) -> str:
+    return f"Replaying to frame {frame}: {min(100, 100 * reached // max(frame, 1))}%"

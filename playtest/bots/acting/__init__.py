@@ -1,0 +1,1 @@
+"""Plays a plan on the real game, and carries out a bot's commands."""

@@ -1,0 +1,203 @@
+"""What a bot can be sent to do. Each is a plain value that plays, and gives an account."""
+
+import contextlib
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from ...blame import blamed
+from ..moves import JUMP
+from ..planning import shortfall
+from ..planning.graph import Graph
+from ..planning.search import Search, difficulty, risk
+from ..report import Planning, Report
+from ..settings import EXIT, MAX_SECONDS, Goal
+from . import following
+from .commands import PASSED, BotCommands
+from .controller import OutOfTimeError
+from .following import Follower
+from .mission import Ending
+from .route import PlannedRoute
+from .script import Script
+from .wandering import Wanderer
+
+
+class NothingToDoError(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    ending: Ending
+    #: Further fields of the report.
+    details: dict[str, Any] = field(default_factory=dict)
+    #: The one to show, if not the last mission's.
+    search: Search | None = None
+
+
+class Behaviour(Protocol):
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+        """`costs` grows by the real seconds of each frame."""
+
+
+def out_of_time(commands: BotCommands) -> Ending:
+    controller = commands.bot.controller
+    return Ending(
+        "FAILED_TIMEOUT", f"The {controller.frame * controller.dt:g} s of game time are up."
+    )
+
+
+def account(commands: BotCommands, ending: Ending) -> Account:
+    """After a failure the bot walks as near as it can, so that the recording shows the place."""
+    bot, mission = commands.bot, commands.mission
+    if ending.status == "PASS" or not (mission and mission.first):
+        return Account(ending, {"progress": float(ending.status == "PASS")})
+    aim, best, details = mission.aim, bot.here, dict[str, Any]()
+    if ending.search:
+        graph = ending.search.graph
+        best = shortfall.nearest_node(aim, graph)
+        ending = replace(
+            ending, reason=f"{ending.reason} {shortfall.perils(aim, graph, best)}".strip()
+        )
+        details = {
+            "nearest": shortfall.nearest(aim, best),
+            "never_reached": shortfall.never_reached(graph),
+        }
+        bot.onlooker.on_plan(graph, best.path())
+        route = PlannedRoute(bot, aim, best.path())
+        with contextlib.suppress(OutOfTimeError):
+            while route.advance() and not bot.here.played.end:
+                pass
+    progress = shortfall.progress(aim, mission.first.trials.root, best)
+    return Account(ending, details | {"progress": progress}, ending.search)
+
+
+@dataclass(frozen=True, slots=True)
+class Achieve:
+    goal: Goal
+    #: Whether a level in which no entity answers to the goal is to be left alone.
+    needs_place: bool = False
+
+    def __str__(self) -> str:
+        return str(self.goal)
+
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+        bot, aim, risks = commands.bot, commands.aim_at(self.goal), [0.0]
+        if self.needs_place and not any(aim.targets(0, bot.here.played.sight)):
+            raise NothingToDoError(f"it has no entity that answers to {self.goal}")
+
+        def weigh(search: Search) -> None:
+            with bot.untimed():
+                risks.append(risk(search, bot.moves))
+
+        try:
+            found = account(commands, commands.achieve(self.goal, weigh))
+        except OutOfTimeError:
+            return account(commands, out_of_time(commands))
+        if found.ending.status == "PASS":
+            made, here = {move: bot.made[move.name] for move in bot.moves}, bot.here
+            # What is touched at the very end, such as the exit, is no step on the way.
+            last = {message.entity for message in here.played.messages}
+            used, seconds = len(here.used - last), bot.controller.frame * bot.controller.dt
+            found.details["difficulty"] = difficulty(seconds, made, used, here.hurts, risks[-1])
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class Follow:
+    entity: str
+    goal: Goal | None = None
+
+    def __str__(self) -> str:
+        return f"follow {self.entity}" + f" until {self.goal}" * bool(self.goal)
+
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+        controller, follower = commands.bot.controller, Follower(commands, self.entity, self.goal)
+        if not (commands.bot.limits.max_seconds or self.goal):
+            controller.last_frame = controller.frames(following.SECONDS)
+        ending = follower.run()
+        found = account(commands, ending)
+        return replace(found, details=found.details | {"progress": follower.progress})
+
+
+@dataclass(frozen=True, slots=True)
+class Wander:
+    #: The message that ends the level.
+    goal: Goal = EXIT
+
+    def __str__(self) -> str:
+        return "wander"
+
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+        wanderer = Wanderer(commands.bot, self.goal)
+        ending, tour = wanderer.run(), wanderer.tour(costs)
+        details = {"tour": tour, "progress": round(tour.visited / (tour.reachable or 1), 2)}
+        return Account(ending, details, wanderer.search)
+
+
+@dataclass(frozen=True, slots=True)
+class Recite:
+    script: Script
+
+    def __str__(self) -> str:
+        return self.script.name
+
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+        script = self.script
+        for command in script.commands:  # so that a typo on the last line costs no wait
+            if command.errand == "do":
+                with blamed(script.place(command)):
+                    commands.move(command.arguments["name"])
+        for number, command in enumerate(script.commands):
+            commands.mission = None
+            try:
+                with blamed(script.place(command)):
+                    ending = getattr(commands, command.errand)(**command.arguments)
+            except OutOfTimeError:
+                ending = out_of_time(commands)
+            if ending.status != "PASS":
+                reason = f"{script.place(command)}, {command.text}: {ending.reason}"
+                found = account(commands, replace(ending, reason=reason))
+                done = round(number / len(script.commands), 2)
+                return replace(
+                    found, details=found.details | {"progress": done, "line": command.line}
+                )
+        return Account(PASSED, {"progress": 1.0})
+
+
+def perform(
+    behaviour: Behaviour, commands: BotCommands, costs: Sequence[float]
+) -> tuple[Report, Graph | None]:
+    bot, controller = commands.bot, commands.bot.controller
+    controller.last_frame = controller.frames(bot.limits.max_seconds or MAX_SECONDS)
+    found = behaviour.play(commands, costs)
+    search = found.search or (commands.mission.first if commands.mission else None)
+    graph = search.graph if search else None
+    pickups = {name for name, thing in bot.grid.first.things.items() if bot.grid.is_pickup(thing)}
+    places = itertools.groupby(filter(None, bot.trail), bot.grid.place)
+    planning = Planning(
+        seconds=round(bot.planning, 3),
+        grid=bot.grid.size,
+        trials=bot.trials,
+        plans=bot.plans,
+        nodes=len(graph.nodes) if graph else 0,
+        layers=graph.count_layers() if graph else 0,
+    )
+    report = Report(
+        status=found.ending.status,
+        task=str(behaviour),
+        reason=found.ending.reason,
+        seconds=round(controller.frame * controller.dt, 3),
+        moves=dict(bot.made.most_common()),
+        jumps=sum(bot.made[move.name] for move in bot.moves if move.kind == JUMP),
+        hurts=bot.here.hurts,
+        pickups_taken=len(pickups - bot.here.played.sight.things.keys()),
+        pickups_present=len(pickups),
+        path=tuple((round(x, 2), round(y, 2)) for _, points in places for x, y in [next(points)]),
+        stuck_at=None if found.ending.status == "PASS" else bot.here.at,
+        planning=planning,
+        warnings=tuple(bot.warnings),
+        **found.details,
+    )
+    return report, graph

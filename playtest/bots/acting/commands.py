@@ -1,0 +1,163 @@
+"""What a bot can be told to do, by a script or by a test."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from ....engine import UsageError
+from ....engine.errors import nearest
+from ....engine.input.inputs import Controls
+from ..moves import Move
+from ..planning.aims import Aim, ToReach, ToSend
+from ..planning.search import Search
+from ..settings import Goal
+from ..sight import Point, shown
+from .bot import Bot
+from .mission import Ending, Mission
+from .misspelling import Doubts
+
+Where = Point | str
+
+#: In steps.
+ARRIVED, NEAR = 0.6, 2.0
+#: Seconds of game time.
+PATIENCE = 10.0
+#: Real seconds of planning for a goal that is in doubt, unless a budget was given.
+BRIEF_BUDGET = 5.0
+PASSED = Ending("PASS")
+
+
+def named(where: Where) -> str:
+    return where if isinstance(where, str) else shown(where)
+
+
+class BotCommands:
+    def __init__(self, bot: Bot) -> None:
+        self.bot, self.doubts = bot, Doubts(bot)
+        #: The latest.
+        self.mission: Mission | None = None
+        self._expected = 0
+
+    def aim_at(self, goal: Goal) -> ToSend:
+        return ToSend(goal, self.bot.here.played.sight, self.bot.grid.step)
+
+    def achieve(self, goal: Goal, on_first: Callable[[Search], None] = lambda _: None) -> Ending:
+        doubts = self.doubts
+
+        def attempt() -> Ending:
+            self.mission = Mission(self.bot, self.aim_at(goal))
+            self.mission.on_first = on_first
+            ending = self.mission.run()
+            if ending.search:
+                doubts.check(goal, ending.search.graph)
+            return ending
+
+        ending = self.warily(attempt, doubts.of_type(goal.type) or doubts.of_entity(goal.entity))
+        if ending.status == "PASS":
+            self._warn_if_anothers(goal)
+        hint = doubts.hint(goal, ending.search.graph) if ending.search else ""
+        return replace(ending, reason=f"{ending.reason} {hint}".strip())
+
+    def warily(self, attempt: Callable[[], Ending], is_doubted: bool) -> Ending:
+        """A name in doubt first gets a brief budget, so that a typo costs no long wait.
+
+        `attempt` raises if it fails and its trials have not cleared the name.
+        """
+        bot = self.bot
+        brief = bot.planning + BRIEF_BUDGET
+        if is_doubted and bot.limits.budget is None and brief < bot.budget:
+            with bot.budgeted(brief):
+                ending = attempt()
+                if not (ending.search and bot.is_spent()):
+                    return ending
+        return attempt()
+
+    def _warn_if_anothers(self, goal: Goal) -> None:
+        bot = self.bot
+        sent = next(filter(goal.matches, reversed(bot.controller.messages)), None)
+        if sent and sent.associated not in (None, bot.here.played.player.name, *bot.here.used):
+            bot.warnings.append(f"The goal was met by {sent}, which may not be the player's doing.")
+
+    def go_to(self, where: Where, within: float | None = None) -> Ending:
+        bot = self.bot
+        if self._distance(where) == math.inf:
+            return Ending("FAILED_UNREACHABLE", f"{named(where)} is gone.")
+        aim = ToReach(where, within or ARRIVED * bot.grid.step, bot.here.played.player.name)
+        self.mission = Mission(bot, aim, fights=False)
+        return self.mission.run()
+
+    def _distance(self, where: Where) -> float:
+        self.bot.begin(Aim())
+        here = self.bot.here
+        if isinstance(where, str):
+            self.doubts.check_entity(where, is_needed=True)
+            thing = here.played.sight.things.get(where)
+            return math.dist(here.at, thing.position) if thing else math.inf
+        return math.dist(here.at, where)
+
+    def wait_until_near(
+        self, where: Where, seconds: float = PATIENCE, within: float | None = None
+    ) -> Ending:
+        near = within or NEAR * self.bot.grid.step
+        for _ in range(self.bot.controller.frames(seconds) + 1):
+            if self._distance(where) <= near:
+                return PASSED
+            if ending := self._idle(1):
+                return ending
+        return Ending("FAILED_TIMEOUT", f"{named(where)} did not come near in {seconds:g} s.")
+
+    def move(self, name: str) -> Move:
+        moves = {" ".join(move.name.split()): move for move in self.bot.moves}
+        if name not in moves:
+            like = nearest(name, moves) or f" It has: {', '.join(moves)}."
+            raise UsageError(f"The game has no move {name!r}.{like}")
+        return moves[name]
+
+    def do(self, name: str, times: int = 1) -> Ending:
+        move = self.move(name)
+        if ending := self._ended():
+            return ending
+        for _ in range(times):
+            if self.bot.make(Aim(), move).played.end:
+                break
+        return self._died() or PASSED
+
+    def wait(self, seconds: float) -> Ending:
+        return self._idle(self.bot.controller.frames(seconds)) or PASSED
+
+    def expect(self, goal: Goal, seconds: float = 0.0) -> Ending:
+        """It must come after the message that was last expected."""
+        controller = self.bot.controller
+        for left in reversed(range(controller.frames(seconds) + 1)):
+            for number in range(self._expected, len(controller.messages)):
+                if goal.matches(controller.messages[number]):
+                    self._expected = number + 1
+                    return PASSED
+            if not left or controller.is_done:
+                break
+            self._idle(1)
+        self.doubts.check(goal, None)
+        return Ending("FAILED_STUCK", f"No {goal} was sent.")
+
+    def expect_none(self, goal: Goal) -> Ending:
+        if sent := [*filter(goal.matches, self.bot.controller.messages)]:
+            return Ending("FAILED_STUCK", f"{sent[0]} was sent.")
+        self.doubts.check(goal, None)
+        return PASSED
+
+    def _idle(self, frames: int) -> Ending | None:
+        if ending := self._ended():
+            return ending
+        self.bot.act(Aim(), ((Controls(), frames),), None)
+        return self._died()
+
+    def _ended(self) -> Ending | None:
+        controller = self.bot.controller
+        last = f", after {controller.messages[-1]}" if controller.messages else ""
+        ended = Ending("FAILED_STUCK", f"The game ended on frame {controller.frame}{last}.")
+        return self._died() or (ended if controller.is_done else None)
+
+    def _died(self) -> Ending | None:
+        if self.bot.here.played.end == "died":
+            return Ending("FAILED_STUCK", f"The player died on frame {self.bot.controller.frame}.")
+        return None

@@ -1,0 +1,213 @@
+"""A mission: at each turn, the first of a list of priorities that has something to do."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from ....engine.wording import count
+from ..moves import ATTACK, Move
+from ..planning.aims import Aim
+from ..planning.graph import GraphNode
+from ..planning.search import Search, Why
+from ..planning.shortfall import distance
+from ..planning.trials import Trials
+from ..report import Status
+from ..sight import ENEMY, OBSTACLE
+from .bot import Bot
+from .route import PlannedRoute
+
+_FIGHTING_RANGE = 2.0  # steps
+_MOST_BLOWS = 12  # at one enemy
+_PATIENCE = 12  # plans in a row that bring the goal no nearer
+_MOST_DEATHS = 3
+_MANY_STATES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    status: Status
+    reason: str = ""
+    #: The search that failed.
+    search: Search | None = None
+
+
+class Mission:
+    def __init__(self, bot: Bot, aim: Aim, fights: bool = True) -> None:
+        self.bot, self.aim, self._fights = bot, aim, fights
+        #: The first, which began where the mission did, and the latest.
+        self.first: Search | None = None
+        self._search: Search | None = None
+        self._why: Why = "horizon"
+        self._route = PlannedRoute(bot, aim, [])
+        self._blows: dict[str, int] = {}
+        self._best, self._fruitless, self._deaths = (0, 0, -math.inf), 0, 0
+        #: Is given the first search while its copies can still be played.
+        self.on_first: Callable[[Search], None] = lambda _: None
+        self.most_trials, self._began = math.inf, 0
+
+    def run(self) -> Ending:
+        bot, aim = self.bot, self.aim
+        bot.begin(aim)
+        self._began = bot.controller.frame
+        while not aim.is_met(bot.here.played.stage):
+            if ending := self._recover():
+                return ending
+            # Nothing is done before the first plan, so that it speaks of the level as it starts.
+            has_acted = self.first and any(priority(self) for priority in PRIORITIES)
+            if not has_acted and (ending := self._plan()):
+                return ending
+        return Ending("PASS")
+
+    def _recover(self) -> Ending | None:
+        bot, end = self.bot, self.bot.here.played.end
+        if bot.controller.is_done:
+            how = "The player died, and the game ended" if end == "died" else "The game ended"
+            return Ending(
+                "FAILED_STUCK", f"{how} on frame {bot.controller.frame}, against the plan."
+            )
+        if end == "spoilt":
+            return Ending("FAILED_STUCK", "Things happened in the wrong order, against the plan.")
+        if end or bot.here.played.sight.player is None:
+            self._deaths += 1
+            if self._deaths > _MOST_DEATHS or bot.await_player().player is None:
+                return Ending("FAILED_STUCK", "The player kept dying where the plans had it live.")
+            bot.begin(self.aim, bot.here.played.stage)
+            self._route = PlannedRoute(bot, self.aim, [])
+            self._search = None
+        return None
+
+    def _plan(self) -> Ending | None:
+        bot = self.bot
+        search, self._why = bot.imagine(self.aim, self._think)
+        self._search, self.first = search, self.first or search
+        path = search.found.path() if search.found else []
+        self._route = PlannedRoute(bot, self.aim, path)
+        bot.onlooker.on_plan(search.graph, path)
+        if self._why == "spent":
+            return Ending("FAILED_TIMEOUT", _spent(bot, search), search)
+        if self._why == "late":
+            return Ending("FAILED_TIMEOUT", "The bot found no way that is quick enough.", search)
+        if self._why == "exhausted" and bot.controller.frame == self._began:
+            return Ending("FAILED_UNREACHABLE", _exhausted(search), search)
+        if self._why == "exhausted":
+            # That there is no way from here proves nothing of the level.
+            return Ending("FAILED_STUCK", "The bot has walked to where no way leads on.", search)
+        standing = self._standing(bot.here)
+        self._fruitless = 0 if standing > self._best else self._fruitless + 1
+        self._best = max(self._best, standing)
+        if self._fruitless > _PATIENCE:
+            cause = "none held in the real game" if search.found else "none came any nearer"
+            return Ending("FAILED_STUCK", f"Of the last {_PATIENCE} plans, {cause}.", search)
+        return None
+
+    def _think(self, trials: Trials) -> tuple[Search, Why]:
+        search, why = self.look_for(trials)
+        if self.first is None:
+            self.on_first(search)
+        return search, why
+
+    def look_for(self, trials: Trials) -> tuple[Search, Why]:
+        search = self.bot.search(trials)
+        return search, search.run(self.bot.is_spent, self.most_trials)
+
+    def _standing(self, node: GraphNode) -> tuple[int, int, float]:
+        far = distance(self.aim, node)
+        steps = far // self.bot.grid.step if far < math.inf else 0
+        return self.aim.depth(node.played.stage), len(node.used), -steps
+
+    def fight(self) -> bool:
+        bot, here = self.bot, self.bot.here
+        near = [
+            thing.name
+            for thing in here.played.sight.things.values()
+            if thing.type == ENEMY
+            and math.dist(thing.position, here.at) <= _FIGHTING_RANGE * bot.grid.step
+            and self._blows.get(thing.name, 0) < _MOST_BLOWS
+        ]
+        attacks = [move for move in bot.moves if move.kind == ATTACK]
+        if not (self._fights and near and attacks):
+            return False
+        for name in near:
+            self._blows[name] = self._blows.get(name, 0) + 1
+        if blow := bot.imagine(self.aim, partial(self._blow, attacks)):
+            bot.act(self.aim, blow.played.stretch, blow.move)
+            self._route.doubt()
+        return blow is not None
+
+    def _blow(self, attacks: list[Move], trials: Trials) -> GraphNode | None:
+        """One that lands, and leaves the player unhurt where it stood."""
+        root = trials.root
+        for move in attacks:
+            node = trials.try_once(root, move)
+            is_safe = not node.played.end and node.hurts == root.hurts
+            is_aside = math.dist(node.at, root.at) <= self.bot.grid.size
+            if is_safe and is_aside and node.tally > root.tally and node.layer == root.layer:
+                return node
+        return None
+
+    def follow_path(self) -> bool:
+        return self._route.advance()
+
+    def _go(self, rank: Callable[[GraphNode], float]) -> bool:
+        """To the node of the last search that ranks highest, if that is above where it began."""
+        search = self._search
+        if search is None or search.found:
+            return False
+        best = max(search.graph.nodes, key=lambda node: (rank(node), -node.frame))
+        if rank(best) <= rank(search.trials.root):
+            return False
+        self._route, self._search = PlannedRoute(self.bot, self.aim, best.path()), None
+        self.bot.onlooker.on_plan(search.graph, best.path())
+        return True
+
+    def interact(self) -> bool:
+        return self._go(lambda node: 100 * self.aim.depth(node.played.stage) + len(node.used))
+
+    def destroy(self) -> bool:
+        def damage(node: GraphNode) -> float:
+            left = sum(thing.type == OBSTACLE for thing in node.played.sight.things.values())
+            return node.blows - 100 * left if left else 0
+
+        return self._go(damage)
+
+    def head_straight(self) -> bool:
+        nearest_yet = self._best[2]
+        return self._go(lambda node: max(self._standing(node)[2], nearest_yet))
+
+    def wander(self) -> bool:
+        been = self.bot.visited()
+        far = {*self._search.horizon} if self._search else ()
+        return self._go(lambda n: 1 + len({x.place for x in n.path()} - been) if n in far else 0)
+
+
+def _exhausted(search: Search) -> str:
+    layers = search.graph.count_layers()
+    size = f"{len(search.graph.nodes):,} nodes in {count(layers, 'layer')}"
+    return (
+        f"No way leads there: every move was tried from all {size}, and {search.at_random:,} more "
+        "at random."
+    )
+
+
+def _spent(bot: Bot, search: Search) -> str:
+    graph = search.graph
+    spent = f"The budget of {bot.budget:g} s" if bot.is_spent() else "The room for the graph"
+    reason = f"{spent} was spent, with {len(graph.nodes):,} nodes found and moves left to try."
+    states = Counter(name for name, _ in {item for n in graph.nodes for item in n.reading.layer})
+    for name, number in states.most_common(1):
+        if number > _MANY_STATES:
+            return f"{reason} {name} took {number} states, and each is a layer: give it fewer."
+    return reason + " Raise -budget."
+
+
+PRIORITIES: tuple[Callable[[Mission], bool], ...] = (
+    Mission.fight,
+    Mission.follow_path,
+    # These have their turn when the objective lies beyond the look-ahead.
+    Mission.interact,
+    Mission.destroy,
+    Mission.head_straight,
+    Mission.wander,
+)

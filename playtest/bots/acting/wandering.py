@@ -1,0 +1,125 @@
+"""Maps all the space that can be reached, and then walks it."""
+
+import math
+import statistics
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+from ....engine.messages import Message
+from ..moves import Move, idle
+from ..planning.aims import MET, Aim
+from ..planning.areas import OneWay, one_way_areas
+from ..planning.grid import Cell, Grid
+from ..planning.search import Search, Why
+from ..planning.trials import Trials
+from ..report import Area, Heat, Tour
+from ..settings import Goal
+from ..sight import Point, Sight
+from .bot import Bot
+from .controller import OutOfTimeError
+from .mission import Ending, Mission
+
+_FOR_THE_MAP = 0.7  # of the budget
+_FEWEST_TRIALS = 300
+_REST = idle(3)
+
+
+class _Everywhere(Aim):
+    """The goal ends the level, so it is kept from."""
+
+    interacts = False
+
+    def __init__(self, goal: Goal) -> None:
+        self._goal = goal
+
+    def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
+        return None if any(map(self._goal.matches, messages)) else stage
+
+
+class _ToMap(_Everywhere):
+    def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
+        """So that it is known where the player can stand, even if the budget runs out."""
+        return {_REST: -4.0}
+
+
+class _ToVisit(_Everywhere):
+    settles = True
+
+    def __init__(self, goal: Goal, grid: Grid, wanted: set[Cell], barred: set[Cell]) -> None:
+        super().__init__(goal)
+        self._grid, self._wanted, self._barred = grid, wanted, barred
+
+    def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
+        place = sight.player and self._grid.place(sight.player.position)
+        return None if place in self._barred else MET if place in self._wanted else stage
+
+    def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+        if sight.player and self._wanted:
+            here = self._grid.place(sight.player.position)
+            yield self._grid.point(min(self._wanted, key=lambda p: (math.dist(p, here), p)))
+
+
+class Wanderer:
+    def __init__(self, bot: Bot, goal: Goal) -> None:
+        self._bot, self._goal = bot, goal
+        self.search: Search | None = None
+        self._why: Why = "spent"
+        self._areas: list[OneWay] = []
+
+    def run(self) -> Ending:
+        bot, aim = self._bot, _ToMap(self._goal)
+        bot.begin(aim)
+        with bot.budgeted(bot.budget * _FOR_THE_MAP):
+            self.search, self._why = bot.imagine(aim, self._map)
+        bot.onlooker.on_plan(self.search.graph, [])
+        self._areas = one_way_areas(self.search.graph)
+        try:
+            self._walk(self.search)
+        except OutOfTimeError:
+            return Ending("FAILED_TIMEOUT", "The time was up before the walk was over.")
+        if self._why != "exhausted":
+            return Ending("FAILED_TIMEOUT", "Not every move was tried. Raise -budget.")
+        return Ending("PASS")
+
+    def _map(self, trials: Trials) -> tuple[Search, Why]:
+        search = self._bot.search(trials, math.inf)
+        return search, search.run(self._bot.is_spent)
+
+    def _places(self) -> set[Cell]:
+        """Where the player can stand. In a game with no standing still, wherever it can be."""
+        if self.search is None:
+            return set()
+        graph = self.search.graph
+        rests = {place for _, place in graph.rests}
+        return rests if len(rests) > 1 else {*graph.places()}
+
+    def _walk(self, search: Search) -> None:
+        """It enters a one-way area only when it has seen all that it can without."""
+        bot, places = self._bot, self._places()
+        for opened in range(len(self._areas) + 1):
+            free = {place for area in self._areas[:opened] for place in area.places}
+            barred = {place for area in self._areas[opened:] for place in area.places} - free
+            barred -= {bot.here.place}
+            while (wanted := places - barred - bot.visited()) and not bot.controller.is_done:
+                mission = Mission(bot, _ToVisit(self._goal, bot.grid, wanted, barred), False)
+                mission.most_trials = max(_FEWEST_TRIALS, search.count)
+                if bot.is_spent() or mission.run().status != "PASS":
+                    break
+
+    def tour(self, costs: Sequence[float]) -> Tour:
+        """`costs` are the seconds that the last frames took."""
+        grid, places = self._bot.grid, self._places()
+        timed: dict[Cell, list[float]] = {}
+        for point, cost in zip(reversed(self._bot.trail), reversed(costs), strict=False):
+            if point and grid.place(point) in places:
+                timed.setdefault(grid.place(point), []).append(cost)
+        heat = [Heat(grid.point(p), round(statistics.median(t) * 1e3, 4)) for p, t in timed.items()]
+        return Tour(
+            reachable=len(places),
+            visited=len(places & self._bot.visited()),
+            is_whole=self._why == "exhausted",
+            one_way=tuple(
+                Area(grid.point(a.entry), tuple(map(grid.point, sorted(a.places))), a.is_trap)
+                for a in self._areas
+            ),
+            heat=tuple(sorted(heat, key=lambda each: -each.milliseconds)),
+        )

@@ -1,0 +1,1 @@
+"""Copies a running game, so that moves can be tried on the copy."""

@@ -1,0 +1,213 @@
+"""Copies of a running game, to try moves on.
+
+They are pickled, which is several times quicker than `deepcopy` and can be restored many times.
+The bytes never leave this process. Unlike `deepcopy`, a closure is copied with what it holds:
+a shared one would let a trial reach into the real game.
+"""
+
+import contextlib
+import copy
+import io
+import pickle
+import random
+import sys
+import types
+import weakref
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, NamedTuple
+
+from ....engine.crash import Owns
+from ....engine.messages import Emitter
+from . import pygame_copies, pymunk_copies
+
+_CODE = (type, types.ModuleType, types.CodeType, property, Enum, Emitter)
+
+#: The objects that the copy which is being restored shares with all the others.
+_shared: list[list[object]] = []
+
+
+class Frozen(NamedTuple):
+    data: bytes
+    #: Of a game that copies itself, in place of its part of `data`.
+    game: object = None
+
+
+def _share(number: int) -> object:
+    return _shared[-1][number]
+
+
+def _function(model: types.FunctionType, cells: tuple[types.CellType, ...]) -> object:
+    made = types.FunctionType(model.__code__, model.__globals__, model.__name__, None, cells)
+    made.__qualname__ = model.__qualname__
+    return made
+
+
+def _set_all(target: object, values: dict[str, object]) -> None:
+    for name, value in values.items():
+        setattr(target, name, value)
+
+
+def _cell() -> types.CellType:
+    return types.CellType()
+
+
+def _nobody() -> None:
+    """In place of a weak reference that is dead."""
+
+
+_OURS: set[object] = {
+    _share,
+    _function,
+    _set_all,
+    _cell,
+    *pymunk_copies.BUILDERS,
+    *pygame_copies.BUILDERS,
+}
+
+
+class Copier:
+    def __init__(self, owns: Owns) -> None:
+        self.owns, self.pictures = owns, pygame_copies.Pictures()
+        self._objects: list[object] = []
+        self._numbers: dict[int, int] = {}
+        self.models: dict[types.CodeType, types.FunctionType] = {}
+        self.share(vars(random)["_inst"])
+        if "numpy.random" in sys.modules:
+            self.share(vars(sys.modules["numpy.random"].mtrand)["_rand"])
+        #: The pymunk spaces that were met by the last `freeze`.
+        self.spaces: list[Any] = []
+
+    def share(self, value: object) -> tuple[Any, ...]:
+        if id(value) not in self._numbers:
+            self._numbers[id(value)] = len(self._objects)
+            self._objects.append(value)
+        return _share, (self._numbers[id(value)],)
+
+    def is_shared(self, value: object) -> bool:
+        return id(value) in self._numbers
+
+    def freeze(self, game: object, rest: object = None) -> Frozen:
+        own = copy.deepcopy(game) if hasattr(type(game), "__deepcopy__") else None
+        return Frozen(self.dump((game if own is None else None, rest)), own)
+
+    def thaw(self, frozen: Frozen) -> tuple[Any, Any]:
+        game, rest = self.load(frozen.data)
+        return game if frozen.game is None else copy.deepcopy(frozen.game), rest
+
+    def can_copy(self, value: object) -> bool:
+        try:
+            self.load(self.dump(value))
+        except Exception:
+            return False
+        return True
+
+    def dump(self, value: object) -> bytes:
+        self.spaces = []
+        pickler = _Pickler(stream := io.BytesIO(), self)
+        pickler.dump(value)
+        while pickler.later:
+            later, pickler.later = pickler.later, []
+            pickler.dump(later)
+        pickler.dump(None)
+        return stream.getvalue()
+
+    def load(self, data: bytes) -> Any:
+        _shared.append(self._objects)
+        try:
+            unpickler = pickle.Unpickler(io.BytesIO(data))
+            value = unpickler.load()
+            while later := unpickler.load():
+                for finish, *arguments in later:
+                    finish(*arguments)
+            return value
+        finally:
+            _shared.pop()
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, copier: Copier) -> None:
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self._copier = copier
+        #: Calls that finish an object. They come after all else, so they may lead back to it.
+        self.later: list[tuple[Any, ...]] = []
+        self._ways: dict[type, Callable[[Any], Any] | None] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if kind not in self._ways:
+            self._ways[kind] = self._way(kind)
+        way = self._ways[kind]
+        if way is None:
+            is_shared = self._copier.is_shared(value)
+            return self._copier.share(value) if is_shared else NotImplemented
+        return way(value)
+
+    def _way(self, kind: type) -> Callable[[Any], Any] | None:
+        copier = self._copier
+        if issubclass(kind, _CODE) or kind.__name__ == "_lru_cache_wrapper":
+            return copier.share
+        if way := _BY_TYPE.get(kind):
+            return types.MethodType(way, self)
+        if pymunk_copies.handles(kind):
+            return lambda value: pymunk_copies.reduce(value, self.later, copier.spaces)
+        if way := pygame_copies.way(kind, copier):
+            return way
+        file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+        if file and hasattr(kind, "__deepcopy__") and copier.owns(file):
+            return self._unless_it_shares_itself
+        return None
+
+    def _unless_it_shares_itself(self, value: Any) -> Any:
+        is_shared = self._copier.is_shared(value) or value.__deepcopy__({}) is value
+        return self._copier.share(value) if is_shared else NotImplemented
+
+    def _function(self, value: types.FunctionType) -> Any:
+        if value in _OURS:
+            return NotImplemented
+        if "<" not in value.__code__.co_qualname or self._copier.is_shared(value):
+            return self._copier.share(value)
+        # The model holds none of the copy's objects, or it would keep them alive.
+        code, models = value.__code__, self._copier.models
+        if code not in models:
+            cells = tuple(_cell() for _ in code.co_freevars)
+            models[code] = types.FunctionType(code, value.__globals__, None, None, cells)
+            self._copier.share(models[code])
+        parts = {"__defaults__": value.__defaults__, "__kwdefaults__": value.__kwdefaults__}
+        self.later.append((_set_all, value, parts | vars(value)))
+        return _function, (models[code], value.__closure__ or ())
+
+    def _cell(self, value: types.CellType) -> Any:
+        with contextlib.suppress(ValueError):  # it is empty
+            self.later.append((_set_all, value, {"cell_contents": value.cell_contents}))
+        return _cell, ()
+
+    def _method(self, value: types.MethodType) -> Any:
+        return types.MethodType, (value.__func__, value.__self__)
+
+    def _reference(self, value: weakref.ref[Any]) -> Any:
+        target = value()
+        return self._copier.share(_nobody) if target is None else (type(value), (target,))
+
+    def _proxy(self, value: Any) -> Any:
+        return weakref.proxy, (value.__reduce_ex__.__self__,)
+
+    def _view(self, value: types.MappingProxyType[Any, Any]) -> Any:
+        return self._copier.share(value)
+
+    def _weak_mapping(self, value: Any) -> Any:
+        self.later.append((type(value).update, value, [*value.items()]))
+        return type(value), ()
+
+
+_BY_TYPE: dict[type, Callable[..., Any]] = {
+    types.FunctionType: _Pickler._function,
+    types.CellType: _Pickler._cell,
+    types.MethodType: _Pickler._method,
+    types.MappingProxyType: _Pickler._view,
+    **dict.fromkeys((weakref.ref, weakref.WeakMethod), _Pickler._reference),
+    **dict.fromkeys(weakref.ProxyTypes, _Pickler._proxy),
+    **dict.fromkeys(
+        (weakref.WeakKeyDictionary, weakref.WeakValueDictionary), _Pickler._weak_mapping
+    ),
+}

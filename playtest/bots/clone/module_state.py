@@ -1,0 +1,138 @@
+"""The state that a game keeps outside its object: in modules, classes, generators and events."""
+
+import contextlib
+import random
+import sys
+import types
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from operator import is_
+from typing import Any
+
+import numpy.random
+
+from .copies import Copier
+
+_FIXED = (str, bytes, int, float, complex, range, type(None), type, Enum, types.ModuleType)
+
+#: For each owner that has any, by its number, the names that are not as they were at first.
+Bindings = dict[int, dict[str, Any]]
+#: What waits in pygame's queue: each one's type and attributes.
+Events = list[tuple[int, dict[str, Any]]]
+
+
+class _Gone:
+    """The value of a name that was deleted. It is a class, so that a copy of it is itself."""
+
+
+def _bind(owner: object, name: str, value: object) -> None:
+    if value is _Gone:
+        delattr(owner, name)
+    else:
+        setattr(owner, name, value)
+
+
+def _queue() -> Any:
+    pygame = sys.modules.get("pygame")
+    return pygame.event if pygame and pygame.display.get_init() else None
+
+
+def _posted() -> Events:
+    events = [(e.type, e.dict) for e in queue.get(pump=False)] if (queue := _queue()) else []
+    _post(events)
+    return events
+
+
+def _post(events: Events) -> None:
+    if queue := _queue():
+        queue.clear(pump=False)
+        for kind, attributes in events:
+            queue.post(queue.Event(kind, attributes))
+
+
+def _can_change(value: object) -> bool:
+    if isinstance(value, tuple | frozenset):
+        return any(map(_can_change, value))
+    is_code = isinstance(value, types.FunctionType) or hasattr(type(value), "__get__")
+    return not (is_code or isinstance(value, _FIXED))
+
+
+class ModuleState:
+    """A trial gets copies of these too, and the real ones are put back after it."""
+
+    def __init__(self, modules: Iterable[types.ModuleType], copier: Copier) -> None:
+        self._modules, self._copier = modules, copier
+        self._owners: list[Any] = []
+        self._real: list[dict[str, Any]] = []
+        self._changing: list[tuple[int, str]] = []
+        self._copyable: dict[tuple[int, str], bool] = {}
+
+    @contextlib.contextmanager
+    def set_aside(self) -> Iterator[None]:
+        self._survey()
+        generators, events = self._generators(), _posted()
+        try:
+            yield
+        finally:
+            self.put(({}, generators, events))
+
+    def _survey(self) -> None:
+        for module in self._modules:
+            for owner in (module, *vars(module).values()):
+                is_class = isinstance(owner, type) and not issubclass(owner, Enum | tuple)
+                is_own = owner is module or (is_class and owner.__module__ == module.__name__)
+                if is_own and not any(owner is known for known in self._owners):
+                    self._owners.append(owner)
+        self._real = [dict(vars(owner)) for owner in self._owners]
+        self._changing = [
+            (number, name)
+            for number, names in enumerate(self._real)
+            for name, value in names.items()
+            if name[:2] != "__" and _can_change(value) and self._is_copyable(number, name)
+        ]
+
+    def _is_copyable(self, number: int, name: str) -> bool:
+        """One that is not, such as a lock or a window, is shared."""
+        if (number, name) not in self._copyable:
+            value = self._real[number][name]
+            is_hint = type(value).__module__.startswith(("typing", "__future__", "types", "_abc"))
+            self._copyable[number, name] = not is_hint and self._copier.can_copy(value)
+        return self._copyable[number, name]
+
+    def take(self) -> tuple[Bindings, Any, Events]:
+        found: Bindings = {}
+        for number, name in self._changing:
+            if (value := vars(self._owners[number]).get(name, _Gone)) is not _Gone:
+                found.setdefault(number, {})[name] = value
+        for number, names in self._rebound():
+            found.setdefault(number, {}).update(names)
+        return found, self._generators(), _posted()
+
+    def put(self, taken: tuple[Bindings, Any, Events]) -> None:
+        bindings, (plain, numpys), events = taken
+        _post(events)
+        for number, names in self._rebound():
+            for name in names:
+                _bind(self._owners[number], name, self._real[number].get(name, _Gone))
+        for number, names in bindings.items():
+            for name, value in names.items():
+                _bind(self._owners[number], name, value)
+        random.setstate(plain)
+        numpy.random.set_state(numpys)
+
+    def _rebound(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, (owner, real) in enumerate(zip(self._owners, self._real, strict=True)):
+            now = vars(owner)
+            if len(now) != len(real) or not all(map(is_, now.values(), real.values())):
+                # A package gains its modules as they are imported, and that is no trial's doing.
+                changed = {
+                    name: value
+                    for name, value in (dict.fromkeys(real, _Gone) | now).items()
+                    if value is not real.get(name, _Gone)
+                    and not (name[:2] == "__" or isinstance(value, types.ModuleType))
+                }
+                yield number, changed
+
+    @staticmethod
+    def _generators() -> Any:
+        return random.getstate(), numpy.random.get_state(legacy=False)

@@ -1,0 +1,121 @@
+"""Plays copies of the game, and leaves no trace of that in the real one."""
+
+import contextlib
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from ....engine import UsageError
+from ....engine.hosts.class_game import ClassHost
+from ....engine.hosts.class_loop import bound, is_done, swallowed_errors
+from ....engine.input.inputs import Controls, Inputs
+from ....engine.messages import Emitter, Message
+from ....playback.run.driver import new_capture
+from ....statediff.compare import compare
+from .copies import Copier, Frozen
+from .module_state import ModuleState
+from .uncopyable import refusal, share_ignored
+
+T = TypeVar("T")
+
+_COLLECT_EVERY = 16  # copies
+_LEAK = (
+    "A move that was tried on a copy of the game changed the real one, at {}.\n"
+    "The copy must still lead to it, as through a library's module, a thread or a __deepcopy__. "
+    "Keep that state in the game's object."
+)
+
+
+class StaleError(Exception):
+    """The trials have shared what they should not have, and must be made again."""
+
+
+class World:
+    """One copy of the game. Only the one that was restored last may be played."""
+
+    def __init__(self, game: Any, controls: Controls, simulator: "Simulator") -> None:
+        self.game, self.controls = game, controls
+        self._update, self._simulator = bound(game, "update"), simulator
+        self.is_done = False
+
+    def step(self, controls: Controls) -> tuple[Message, ...]:
+        """Raises what the game does."""
+        simulator = self._simulator
+        inputs, self.controls = Inputs(controls, self.controls.held), controls
+        try:
+            self._update(inputs, simulator.dt)
+        except SystemExit as error:
+            if error.code:
+                raise RuntimeError(f"sys.exit({error.code!r})") from None
+            self.is_done = True
+        if simulator.swallowed:
+            raise simulator.swallowed.pop()
+        self.is_done = self.is_done or is_done(self.game)
+        if not simulator.sent:
+            return ()
+        sent = tuple(simulator.sent)
+        simulator.sent.clear()
+        return sent
+
+
+class Simulator:
+    def __init__(self, host: ClassHost, dt: float, ignored: tuple[str, ...], emit: Emitter) -> None:
+        self._host, self.dt, self._ignored, self._emit = host, dt, ignored, emit
+        self.sent: list[Message] = []
+        self.swallowed: list[BaseException] = []
+        self.copier = Copier(host.code.owns)
+        own = sys.modules.get(type(host.game).__module__)
+        modules = host.code.loaded.values() if host.code.loaded or not own else [own]
+        self._outside = ModuleState(modules, self.copier)
+        self._capture = new_capture(host, ignored)
+        self._restored = 0
+
+    @contextlib.contextmanager
+    def unchanged(self, complaint: str) -> Iterator[None]:
+        """`complaint` has a `{}` for the field."""
+        before = self._capture(self._host.state())
+        yield
+        if changed := compare(before.data, self._capture(self._host.state()).data).differences:
+            raise UsageError(complaint.format(changed[0].field))
+
+    @contextlib.contextmanager
+    def trying(self) -> Iterator[Frozen]:
+        """Gives the real game as it stands, frozen. Copies may be played only within this."""
+        self.copier.pictures.refresh()
+        with self.unchanged(_LEAK), contextlib.ExitStack() as stack:
+            nowhere = stack.enter_context(open(os.devnull, "w", errors="ignore"))
+            stack.enter_context(contextlib.redirect_stdout(nowhere))
+            stack.enter_context(self._outside.set_aside())
+            stack.enter_context(self._emit.diverted(self.sent.append))
+            stack.enter_context(swallowed_errors(self.swallowed))
+            try:
+                yield self.freeze(self._host.game)
+            finally:
+                is_stale = self.copier.pictures.restore()
+        if is_stale:
+            raise StaleError
+
+    def freeze(self, game: object) -> Frozen:
+        try:
+            return self.copier.freeze(game, self._outside.take())
+        except Exception as error:
+            share_ignored(game, self.copier, self._ignored, error)
+        return self._guarded(game, lambda: self.copier.freeze(game, self._outside.take()))
+
+    def restore(self, frozen: Frozen, controls: Controls) -> World:
+        self._restored += 1
+        if self._restored % _COLLECT_EVERY == 0:  # the run has switched the collector off
+            gc.collect(1 if self._restored % _COLLECT_EVERY**2 == 0 else 0)
+        game, outside = self._guarded(self._host.game, lambda: self.copier.thaw(frozen))
+        self._outside.put(outside)
+        self.sent.clear()
+        self.swallowed.clear()
+        return World(game, controls, self)
+
+    def _guarded(self, game: object, action: Callable[[], T]) -> T:
+        try:
+            return action()
+        except Exception as error:
+            raise refusal(game, f"{type(error).__name__}: {error}", None) from None

@@ -1,0 +1,1 @@
+"""Draws a bot's graph and path, as a map and over the running game."""

@@ -1,0 +1,128 @@
+"""Draws graphs, paths and entities, for the overlay and for the map."""
+
+from collections.abc import Callable, Iterable
+
+import pygame
+from pygame import Surface
+
+from ....playback.viewer.canvas import INK, PAPER, Colour, text
+from ..planning.graph import Graph
+from ..sight import (
+    DOOR,
+    ENEMY,
+    HAZARD,
+    OBJECTIVE,
+    OBSTACLE,
+    PICKUP,
+    PLATFORM,
+    SHOT,
+    WALL,
+    Entity,
+    Point,
+)
+
+Project = Callable[[Point], Point]
+
+PATH, START, STUCK, GROUND = (255, 255, 255), (95, 212, 141), (255, 96, 110), (72, 79, 104)
+LAYERS = (
+    (110, 168, 254),
+    (255, 176, 80),
+    (120, 224, 160),
+    (222, 140, 255),
+    (96, 240, 255),
+    (255, 140, 170),
+)
+_COLOURS = {
+    ENEMY: STUCK,
+    HAZARD: (255, 128, 64),
+    PICKUP: (255, 210, 100),
+    DOOR: (205, 150, 95),
+    OBSTACLE: (205, 150, 95),
+    PLATFORM: (170, 178, 204),
+    OBJECTIVE: (222, 140, 255),
+}
+_OTHER = (96, 240, 255)
+_UNNAMED = (ENEMY, HAZARD, PICKUP, PLATFORM)
+_MOST_NAMES = 40
+_FARTHEST = 30_000  # pixels; pygame takes for ever over a longer line
+
+
+def layer_colours(graph: Graph) -> dict[int, Colour]:
+    layers = dict.fromkeys(node.layer for node in graph.nodes)
+    return {layer: LAYERS[number % len(LAYERS)] for number, layer in enumerate(layers)}
+
+
+def line(surface: Surface, colour: tuple[int, ...], points: Iterable[Point], width: int) -> None:
+    near = [point for point in points if abs(point[0]) + abs(point[1]) < _FARTHEST]
+    if len(near) > 1:
+        pygame.draw.lines(surface, colour, False, near, width)
+
+
+def draw_graph(surface: Surface, graph: Graph, project: Project, unit: int = 1) -> None:
+    """Each layer is shifted a little, so that one does not hide another."""
+    colours, frame_cache = layer_colours(graph), Surface(surface.get_size(), pygame.SRCALPHA)
+    shifts = {layer: (n % 4 - 1) * 4 * unit for n, layer in enumerate(colours)}
+    seen, dots, area = set(), [], surface.get_rect().inflate(800, 800)
+    for node in graph.nodes:
+        edge = node.layer, node.place, node.parent and node.parent.place
+        if edge not in seen:
+            seen.add(edge)
+            (x, y), shift, colour = project(node.at), shifts[node.layer], colours[node.layer]
+            if area.left < x < area.right and area.top < y < area.bottom:
+                dots.append((colour, (x + shift, y - shift)))
+                start = project(node.parent.at) if node.parent else (x, y)
+                line(
+                    frame_cache,
+                    (*colour, 110),
+                    [(start[0] + shift, start[1] - shift), dots[-1][1]],
+                    unit,
+                )
+    for colour, point in dots:
+        pygame.draw.circle(frame_cache, (*PAPER, 200), point, 4 * unit)
+        pygame.draw.circle(frame_cache, colour, point, 3 * unit)
+    surface.blit(frame_cache, (0, 0))
+
+
+def draw_path(surface: Surface, points: list[Point], unit: int = 1) -> None:
+    line(surface, PAPER, points, 4 * unit)
+    line(surface, PATH, points, 2 * unit)
+
+
+def draw_entities(
+    surface: Surface, things: Iterable[Entity], project: Project, step: float, unit: int = 1
+) -> None:
+    """`step` is in pixels."""
+    radius = max(3 * unit, min(7 * unit, step / 3))
+    for thing in things:
+        (x, y), colour = project(thing.position), _COLOURS.get(thing.type, _OTHER)
+        if abs(x) + abs(y) > _FARTHEST or thing.type == SHOT:
+            continue
+        if thing.type == WALL:
+            pygame.draw.rect(surface, GROUND, (x - step / 2, y - step / 2, step + 1, step + 1))
+        elif thing.type == HAZARD:
+            corners = [(x - radius, y + radius), (x + radius, y + radius), (x, y - radius)]
+            pygame.draw.polygon(surface, colour, corners)
+        elif thing.type in (PICKUP, ENEMY, OBJECTIVE):
+            size = radius * (0.6 if thing.type == PICKUP else 1)
+            pygame.draw.circle(surface, colour, (x, y), size, unit * (thing.type == OBJECTIVE))
+        else:
+            box = pygame.Rect(0, 0, 2 * radius, radius if thing.type == PLATFORM else 2 * radius)
+            pygame.draw.rect(surface, colour, box.move(x - box.w / 2, y - box.h / 2), 0, unit)
+
+
+def draw_names(
+    surface: Surface, things: Iterable[Entity], project: Project, missed: Iterable[str], unit: int
+) -> None:
+    taken: list[pygame.Rect] = []
+    named = [t for t in things if t.type not in (*_UNNAMED, WALL, SHOT)][:_MOST_NAMES]
+    for thing in named:
+        x, y = project(thing.position)
+        if abs(x) + abs(y) < _FARTHEST:
+            label = text(thing.name, STUCK if thing.name in missed else INK, 17 * unit)
+            box = label.get_rect(midbottom=(round(x), round(y) - 10 * unit)).inflate(6 * unit, unit)
+            box.clamp_ip(surface.get_rect())
+            while box.collidelist(taken) >= 0:
+                box.y -= box.h
+            taken.append(box)
+            pygame.draw.rect(surface, PAPER, box, 0, 3 * unit)
+            surface.blit(label, label.get_rect(center=box.center))

@@ -1,0 +1,94 @@
+"""Shows the graph, its layers and the chosen path over a game that is drawn."""
+
+import time
+
+import pygame
+from pygame import Surface
+
+from ....engine.hosts.class_game import ClassHost
+from ....playback.viewer.canvas import FAINT, INK, PANEL, fitting, panel, text
+from ..acting.bot import Bot
+from ..planning.graph import Graph, GraphNode
+from . import marks
+
+_EVERY = 0.1  # seconds between pictures while the bot plans
+_LAYERS_SHOWN = 6
+
+
+class GraphOverlay:
+    def __init__(self, host: ClassHost) -> None:
+        self._host = host
+        self.bot: Bot | None = None
+        self._graph: Graph | None = None
+        self._path: list[GraphNode] = []
+        #: The game's own picture, which it may go on to draw over or to read.
+        self._clean: Surface | None = None
+        self._due = time.monotonic() + _EVERY
+
+    def on_plan(self, graph: Graph, path: list[GraphNode]) -> None:
+        self._graph, self._path = graph, [*graph.nodes[:1], *path]
+
+    def on_trial(self, graph: Graph) -> bool:
+        """False if the window is to be closed."""
+        if (started := time.monotonic()) < self._due or len(graph.nodes) < 2:
+            return True
+        self.erase()
+        self.draw(graph)
+        pygame.display.flip()
+        self._due = time.monotonic() + max(_EVERY, 10 * (time.monotonic() - started))
+        return not pygame.event.peek(pygame.QUIT)
+
+    def erase(self) -> None:
+        if self._clean and (screen := pygame.display.get_surface()):
+            screen.blit(self._clean, (0, 0))
+        self._clean = None
+
+    def draw(self, growing: Graph | None = None) -> None:
+        screen, bot, graph = pygame.display.get_surface(), self.bot, growing or self._graph
+        if not (screen and bot and graph):
+            return
+        self._clean = screen.copy()
+        project = self._camera() if self._host.has_picture else self._sketch(screen, bot, graph)
+        marks.draw_graph(screen, graph, project)
+        if not growing:
+            marks.draw_path(screen, [project(node.at) for node in self._path])
+        colours = [*marks.layer_colours(graph).items()]
+        about = {node.layer: node for node in reversed(graph.nodes)}
+        doing = "planning" if growing else f"{len(self._path[1:])} moves planned"
+        lines = [text(f"{doing}: {len(graph.nodes):,} nodes", INK)]
+        for number, (layer, colour) in enumerate(colours[:_LAYERS_SHOWN], 1):
+            node = about[layer]
+            after = ", ".join(sorted(node.used - (node.parent or node).used))
+            lines.append(
+                text(f"layer {number}" + f": after {after}"[:60] * bool(after), colour, 18)
+            )
+        more = len(colours) - _LAYERS_SHOWN
+        lines += [text(f"and {more} more", FAINT, 18)] * (more > 0)
+        panel(screen, lines, bottomleft=(8, screen.get_height() - 8))
+
+    def _camera(self) -> marks.Project:
+        """Asked of three points only, since a game's camera may be slow."""
+        at = self.bot.here.at if self.bot else (0.0, 0.0)
+        (x, y), *ends = (self._host.to_screen(at[0] + a, at[1] + b) for a, b in _AXES)
+        (xx, xy), (yx, yy) = (((a - x) / _FAR, (b - y) / _FAR) for a, b in ends)
+        return lambda p: (
+            x + (p[0] - at[0]) * xx + (p[1] - at[1]) * yx,
+            y + (p[0] - at[0]) * xy + (p[1] - at[1]) * yy,
+        )
+
+    def _sketch(self, screen: Surface, bot: Bot, graph: Graph) -> marks.Project:
+        """For a game that draws nothing."""
+        player, things = bot.eyes.look(bot.controller.game)
+        points = (*(node.at for node in graph.nodes), *(t.position for t in things.values()))
+        project = fitting((points,), screen.get_rect().inflate(-160, -160))
+        screen.fill(PANEL)
+        step = project((bot.grid.step, 0))[0] - project((0, 0))[0]
+        marks.draw_entities(screen, things.values(), project, step)
+        marks.draw_names(screen, things.values(), project, (), 1)
+        if player:
+            pygame.draw.circle(screen, marks.START, project(player.position), 9)
+        return project
+
+
+_FAR = 100.0
+_AXES = (0.0, 0.0), (_FAR, 0.0), (0.0, _FAR)

@@ -1,0 +1,114 @@
+"""Guesses where a move will lead and how much it is worth trying, from those tried so far."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from ..moves import ATTACK, JUMP, USE, WAIT, Move
+from ..sight import DOOR, ENEMY, OBSTACLE, Point
+from .graph import GraphNode, Spot
+from .grid import Cell, Grid
+from .survey import MoveSurvey, Shift
+
+# Costs, in steps.
+_EFFORT = {"walk": 0.0, JUMP: 1.0, ATTACK: 30.0, USE: 30.0, "wait": 30.0}
+_VISITED, _REPEATED, _FATAL, _TRIED, _OWN_TRIES = 2.0, 6.0, 12.0, 0.15, 0.3
+#: In steps: within these an attack or a use may do something, and a change may open a way.
+_REACH, _CHANGE = 2.5, 4.0
+
+
+class Choice(NamedTuple):
+    cost: float
+    move: Move
+
+
+class _Bearings(NamedTuple):
+    #: The kinds of move that have something to act on.
+    in_reach: tuple[str, ...]
+    is_near_change: bool
+
+
+class Forecast:
+    """What a move did from a place in one layer, it most likely does in the others."""
+
+    def __init__(self, grid: Grid, survey: MoveSurvey) -> None:
+        self._grid, self._survey = grid, survey
+        self._seen: dict[tuple[Cell, str], tuple[Shift | None, int]] = {}
+        self._tried, self._visited = Counter[Spot](), Counter[Spot]()
+        self._repeated = Counter[tuple[int, Cell, str]]()
+        self._opened: set[Spot] = set()
+        self._bearings: dict[GraphNode, _Bearings] = {}
+
+    def learn(self, node: GraphNode, move: Move, child: GraphNode) -> bool:
+        """True if the child is the first in its spot."""
+        self._tried[node.layer, node.place] += 1
+        self._repeated[node.layer, node.place, move.name] += 1
+        shift = None if child.played.end else Shift.of(node, child)
+        self._seen[node.place, move.name] = shift, node.layer
+        if shift and move.kind in ("walk", JUMP) and child.place != node.place:
+            self._survey.shifts.setdefault(move.name, shift)
+        self._visited[child.layer, child.place] += 1
+        return bool(shift) and self._visited[child.layer, child.place] == 1
+
+    def worth_trying(self, node: GraphNode, moves: tuple[Move, ...]) -> list[Move]:
+        """A wait, or a blow at nothing, is tried from only one of a place's many nodes."""
+        spot = node.layer, node.place
+        if node.reading.detail or spot not in self._opened:
+            self._opened.add(spot)
+            return [*moves]
+        kinds = "walk", JUMP, *self._bearings_of(node).in_reach
+        return [move for move in moves if move.kind in kinds]
+
+    def best(self, node: GraphNode, target: Point | None, restlessness: float) -> Choice:
+        """The cost includes the straight line that is left to the target."""
+        grid, survey, layer, place = self._grid, self._survey, node.layer, node.place
+        (x, y), step, bearings = node.at, grid.step, self._bearings_of(node)
+        far = math.dist(node.at, target) / step if target else 0.0
+        is_lively, best = node.reading.is_lively, Choice(math.inf, WAIT)
+        for move in node.untried:
+            repeats = self._repeated.get((layer, place, move.name), 0)
+            cost = _EFFORT.get(move.kind, 0.0) + _REPEATED * repeats * (0.25 if is_lively else 1)
+            if node.offers and move in node.offers:
+                cost = node.offers[move] + _REPEATED * repeats
+            elif move is WAIT and is_lively:
+                cost = 2 + repeats / 4
+            elif move.kind in bearings.in_reach:
+                cost = 1 + repeats
+            elif move.kind in ("walk", JUMP):
+                shift, seen_in = self._seen.get((place, move.name), (None, -1))
+                is_known = seen_in == layer or not (seen_in < 0 or bearings.is_near_change)
+                if is_known and shift is None:
+                    cost += _FATAL * (0.25 if is_lively else 1)
+                if not is_known or is_lively:
+                    shift = survey.shifts.get(move.name)
+                if shift:
+                    landing = x + shift.x, y + shift.y
+                    visits = self._visited.get((layer, grid.place(landing)), 0)
+                    # Where a jump lands is hard to foresee, so one that is new is worth a try.
+                    is_sure = move.kind != JUMP or (is_known and not is_lively)
+                    cost += _VISITED * restlessness * min(math.sqrt(visits), 4 if is_sure else 1)
+                    cost -= self._gain(shift, landing, far, target)
+            if cost < best.cost:
+                best = Choice(cost, move)
+        worn = _TRIED * restlessness * self._tried.get((layer, place), 0)
+        return Choice(far + best.cost + worn + _OWN_TRIES * node.tries, best.move)
+
+    def _gain(self, shift: Shift, landing: Point, far: float, target: Point | None) -> float:
+        """In a step's time, or the longest leap would always win."""
+        step = self._grid.step
+        gain = far - math.dist(landing, target) / step if target else 0.0
+        return 2 * gain / max(shift.frames * self._survey.speed, 1.0)
+
+    def _bearings_of(self, node: GraphNode) -> _Bearings:
+        if node not in self._bearings:
+            grid, things = self._grid, node.played.sight.things
+            apart = {name: math.dist(t.position, node.at) / grid.step for name, t in things.items()}
+            near = [things[name] for name, steps in apart.items() if steps <= _REACH]
+            can_attack = any(thing.type in (ENEMY, OBSTACLE) for thing in near)
+            can_use = any(thing.type == DOOR or grid.is_interaction(thing) for thing in near)
+            changed = (things.get(n) or grid.first.things.get(n) for n, _ in node.reading.layer)
+            self._bearings[node] = _Bearings(
+                (ATTACK,) * can_attack + (USE,) * can_use,
+                any(t and math.dist(t.position, node.at) < _CHANGE * grid.step for t in changed),
+            )
+        return self._bearings[node]

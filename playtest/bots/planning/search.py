@@ -1,0 +1,254 @@
+"""Weighted A* over moves that have yet to be tried.
+
+A trial is dear, so what is queued is a node's most promising move and not its successors. The
+straight-line distance is a poor guide in a level, so a place grows dearer each time it is tried,
+and several queues with different targets take turns.
+"""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from ..moves import ATTACK, JUMP, USE, WAIT, Move, idle
+from ..sight import ENEMY, HURT, OBSTACLE, Point
+from .forecast import Forecast
+from .graph import GraphNode, Spot
+from .random_search import rummage
+from .survey import MoveSurvey
+from .trials import Trials
+
+_PLACES = 12
+
+#: Why a search stopped. At the `horizon`, all that is left lies beyond the look-ahead.
+Why = Literal["found", "exhausted", "horizon", "late", "spent"]
+
+MOST_NODES = 300_000
+# Costs, in steps.
+_TIME_WEIGHT, _WOUND, _BLOW, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
+_TURN = 24  # trials, if each finds something new
+_PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
+_SETTLE = idle(45)
+
+
+@dataclass(slots=True)
+class _Queue:
+    """`lure` gives a node's targets, and how much less it costs for what it has achieved."""
+
+    lure: Callable[[GraphNode], tuple[Iterable[Point], float]]
+    #: The number of trials before its first turn.
+    delay: int = 0
+    #: How much dearer a place is for having been tried.
+    restlessness: float = 1.0
+    takes_spares: bool = False
+    heap: list[tuple[float, int, GraphNode, Point | None, float]] = field(default_factory=list)
+    taken: int = 0
+
+
+class Search:
+    def __init__(
+        self,
+        trials: Trials,
+        moves: tuple[Move, ...],
+        survey: MoveSurvey,
+        lookahead: float,
+        is_deadline: bool = False,
+    ) -> None:
+        """With `is_deadline`, nothing past the look-ahead counts."""
+        self._is_deadline = is_deadline
+        self._time_weight = 1.0 if trials.graph.is_hasty else _TIME_WEIGHT
+        self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
+        self._moves, self._speed, self._lookahead = (*moves, WAIT), survey.speed, lookahead
+        self._grid, self._order = self.graph.grid, itertools.count()
+        self._forecast = Forecast(self._grid, survey)
+        self._queues = [_Queue(self._goal), _Queue(self._novelty, 60, restlessness=6.0)]
+        if self._aim.interacts:
+            self._queues.insert(0, _Queue(self._interactions, self._aim.detours_after))
+        self._queues.append(_Queue(self._pickups, 600, takes_spares=True))
+        self._queues.append(_Queue(self._second_thoughts, 1500, restlessness=3.0))
+        self._open: list[GraphNode] = []
+        self.count = self.at_random = 0
+        self.found: GraphNode | None = None
+        #: Nodes past the look-ahead.
+        self.horizon: list[GraphNode] = []
+        self.add(trials.root)
+
+    def _goal(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        stage = node.played.stage
+        depth = 4 * self._aim.depth(stage) + len(node.used) / 2
+        blows = _BLOW * node.blows * self._is_hunting(node)
+        return self._aim.targets(stage, node.played.sight), _DEPTH * depth + blows
+
+    def _is_hunting(self, node: GraphNode) -> bool:
+        """Whether the target is something to strike. A blow is then a step on the way."""
+        sight = node.played.sight
+        targets = {*self._aim.targets(node.played.stage, sight)}
+        return any(
+            t.position in targets for t in sight.things.values() if t.type in (ENEMY, OBSTACLE)
+        )
+
+    def _interactions(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        things = node.played.sight.things.values()
+        goals = [*self._aim.other_targets(node.played.stage, node.played.sight)]
+        unused = [
+            thing.position
+            for thing in things
+            if (thing.name not in node.used or thing.type == OBSTACLE)
+            and self._grid.is_interaction(thing)
+            and not self._aim.is_for_last(thing)
+        ]
+        depth = 4 * self._aim.depth(node.played.stage) + len(node.used)
+        goals = unused + goals or [*self._aim.targets(node.played.stage, node.played.sight)]
+        return goals, 2 * _DEPTH * depth + node.blows
+
+    def _novelty(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        bonus = _DEPTH * (4 * self._aim.depth(node.played.stage) + len(node.used)) / 2
+        return (), bonus + _TIME_WEIGHT * node.frame * self._speed / 2
+
+    def _second_thoughts(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        """The way that has achieved most may be a blind alley, and too large to exhaust."""
+        return self._aim.targets(node.played.stage, node.played.sight), 0.0
+
+    def _pickups(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        things, grid = node.played.sight.things.values(), self._grid
+        left = [t.position for t in things if t.type == ENEMY or grid.is_pickup(t)]
+        targets, bonus = self._goal(node)
+        return left or targets, bonus + _DEPTH * node.tally
+
+    def run(self, is_spent: Callable[[], bool], most: float = math.inf) -> Why:
+        horizon_at = math.inf
+        while self.found is None:
+            waiting = (queue for queue in self._queues if queue.delay <= self.count)
+            has_tried = [self._turn(queue, is_spent) for queue in waiting]
+            if self.found:
+                break
+            if self.horizon and not self._is_deadline:
+                horizon_at = min(horizon_at, self.count)
+            if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
+                # A deadline is to blame only for a spot that was not also reached in time.
+                spots = self._spots() if self._is_deadline else set()
+                if any((node.layer, node.place) not in spots for node in self.horizon):
+                    return "late" if self._is_deadline else "horizon"
+                if not self._rummage(is_spent, most):
+                    return "spent" if is_spent() else "exhausted"
+            if self.count > horizon_at + _PAST_HORIZON:
+                return "horizon"
+            if is_spent() or self.count >= most or len(self.graph.nodes) > MOST_NODES:
+                return "spent"
+            if not any(has_tried):
+                for queue in self._queues:
+                    queue.delay = 0
+        return "found"
+
+    def _spots(self) -> set[Spot]:
+        return {(node.layer, node.place) for node in self.graph.nodes}
+
+    def _rummage(self, is_spent: Callable[[], bool], most: float) -> bool:
+        """True if it has come to a new spot."""
+        spots = self._spots()
+        allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
+        nodes = rummage(self.trials, self._moves[:-1], self._lookahead)
+        for node in itertools.islice(nodes, max(0, int(allowed))):
+            self.at_random += 1
+            is_new = (node.layer, node.place) not in spots or self._aim.is_met(node.played.stage)
+            if is_new and not node.played.end and node.frame <= self._lookahead:
+                for each in node.path():  # so that the graph stays in one piece
+                    if each.parent:
+                        self.graph.join(each.parent, each)
+                if self.add(node) or self.found:
+                    return True
+            frames += node.played.frames
+            if is_spent() or frames > _RANDOM_FRAMES:
+                break
+        return False
+
+    def _turn(self, queue: _Queue, is_spent: Callable[[], bool]) -> bool:
+        """False if it has nothing left to try."""
+        for number in range(_TURN):
+            if self.found or (choice := self._choose(queue)) is None:
+                return number > 0
+            node, move = choice
+            node.untried.remove(move)
+            node.tries += 1
+            self.count += 1
+            child = self.trials.try_move(node, move)
+            is_fresh = self._forecast.learn(node, move, child)
+            if not (self.add(child) and is_fresh) or is_spent():
+                break
+        return True
+
+    def add(self, node: GraphNode) -> bool:
+        """True if it is new."""
+        if self._is_deadline and node.frame > self._lookahead:
+            self.horizon += [node] * (not node.played.end)
+            return False
+        if self._aim.is_met(node.played.stage) and not node.played.end:
+            if self._aim.settles and node.parent and not self._is_safe(node):
+                return False
+            self.found, node.layer = node, (node.parent or node).layer
+        is_new = self.graph.admit(node) and not self.found
+        if is_new and node.frame > self._lookahead:
+            self.horizon.append(node)
+        elif is_new:
+            if node.is_spare and node.parent and node.blows > node.parent.blows:
+                node.is_spare = not self._is_hunting(node)
+            node.offers = self._aim.offers(node.played.stage, node.played.sight)
+            moves = self._forecast.worth_trying(node, self._moves)
+            node.untried = [*dict.fromkeys([*node.offers, *moves])]
+            self._open.append(node)
+        return is_new
+
+    def _is_safe(self, node: GraphNode) -> bool:
+        """Whether the player can stop there."""
+        later = self.trials.try_once(node, _SETTLE)
+        seen = self._aim.on_sight(self._aim.start, later.played.sight)
+        return not later.played.end and seen is not None
+
+    def _choose(self, queue: _Queue) -> tuple[GraphNode, Move] | None:
+        heap, best = queue.heap, self._forecast.best
+        for node in self._open[queue.taken :]:
+            if node.untried and (queue.takes_spares or not node.is_spare):
+                targets, bonus = queue.lure(node)
+                target = min(targets, key=partial(math.dist, node.at), default=None)
+                past = self._time_weight * node.frame * self._speed + _WOUND * node.hurts - bonus
+                cost = past + best(node, target, queue.restlessness).cost
+                heapq.heappush(heap, (cost, -next(self._order), node, target, past))
+        queue.taken = len(self._open)
+        while heap:
+            was, order, node, target, past = heap[0]
+            if not node.untried or (node.is_spare and self.graph.is_outdone(node)):
+                heapq.heappop(heap)
+                continue
+            cost, move = best(node, target, queue.restlessness)
+            # Costs seldom fall, so one that has hardly risen is still about the least.
+            if past + cost <= was + _SLACK:
+                return node, move
+            heapq.heapreplace(heap, (past + cost, order, node, target, past))
+        return None
+
+
+def risk(search: Search, moves: tuple[Move, ...]) -> float:
+    """The share of moves that kill or hurt, from places spread evenly in time along the plan."""
+    if search.found is None:
+        return 0.0
+    path = [search.trials.root, *search.found.path()[:-1]]
+    times = (search.found.frame * (n + 0.5) / _PLACES for n in range(_PLACES))
+    starts = [min(path, key=lambda node: abs(node.frame - time)) for time in times]
+    bold = [move for move in moves if move.kind not in (ATTACK, USE)]
+    harm = {}
+    for start in dict.fromkeys(starts):
+        tried = [search.trials.try_once(start, move).played for move in bold]
+        harm[start] = sum(
+            each.end in ("died", "done", "gone")
+            or any((m.type, m.entity) == (HURT, each.player.name) for m in each.messages)
+            for each in tried
+        )
+    return sum(harm[start] for start in starts) / (_PLACES * len(bold) or 1)
+
+
+def difficulty(seconds: float, made: dict[Move, int], used: int, hurts: int, risk: float) -> float:
+    jumps, attacks = (sum(n for m, n in made.items() if m.kind == k) for k in (JUMP, ATTACK))
+    return round(seconds / 10 + jumps / 4 + attacks / 4 + used + hurts + 20 * risk, 1)

@@ -1,0 +1,77 @@
+"""Says how far a search that failed has come."""
+
+import math
+from collections import Counter
+
+from ..report import Nearest
+from ..sight import ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL
+from .aims import Aim
+from .graph import Graph, GraphNode
+
+_NOT_TO_REACH = (ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL)
+_TOUCH = 0.75  # steps
+_AROUND = 6  # steps
+
+
+def distance(aim: Aim, node: GraphNode) -> float:
+    targets = aim.targets(node.played.stage, node.played.sight)
+    return min((math.dist(node.at, target) for target in targets), default=math.inf)
+
+
+def nearest_node(aim: Aim, graph: Graph) -> GraphNode:
+    """With no place to be near, the one that has done most and lies farthest out."""
+
+    def rank(node: GraphNode) -> tuple[float, ...]:
+        far = distance(aim, node)
+        if far == math.inf:
+            return -aim.depth(node.played.stage), far, -len(node.used), -node.frame
+        # One that can only fall on from there, as in a pit, is no place to have reached.
+        is_lost = (node.layer, node.place) not in graph.edges and not node.untried
+        return -aim.depth(node.played.stage), is_lost, far, -len(node.used), node.frame
+
+    return min(graph.nodes, key=rank)
+
+
+def nearest(aim: Aim, node: GraphNode) -> Nearest:
+    far = distance(aim, node)
+    return Nearest(node.at, round(far, 2) if far < math.inf else None)
+
+
+def progress(aim: Aim, start: GraphNode, best: GraphNode) -> float:
+    """The share of the straight line that was covered. Only success is 1."""
+    whole, left = distance(aim, start), distance(aim, best)
+    return round(min(0.99, max(0.0, 1 - left / whole)), 2) if 0 < whole < math.inf else 0.0
+
+
+def never_reached(graph: Graph) -> tuple[str, ...]:
+    """Pickups come last."""
+    grid, things = graph.grid, graph.nodes[0].played.sight.things
+    met = {message.entity for message in graph.messages}
+    met |= {name for node in graph.nodes for name, _ in node.reading.layer}
+    points = {grid.cell(node.at): node.at for node in graph.nodes}.values()
+    sights = {id(node.played.sight.things): node.played.sight.things for node in graph.nodes}
+    left = [
+        thing
+        for thing in things.values()
+        if thing.type not in _NOT_TO_REACH
+        and thing.name not in met
+        and all(sight.get(thing.name) == thing for sight in sights.values())
+        and all(math.dist(point, thing.position) > _TOUCH * grid.step for point in points)
+    ]
+    return tuple(thing.name for thing in sorted(left, key=grid.is_pickup))
+
+
+def perils(aim: Aim, graph: Graph, node: GraphNode) -> str:
+    """What becomes of the moves that lead onward from around a node, if they kill."""
+    x, y = node.at
+    to_x, to_y = next(aim.targets(node.played.stage, node.played.sight), node.at)
+    deaths = Counter(
+        cause
+        for start, end, cause in graph.deaths
+        if math.dist(start, node.at) <= _AROUND * graph.grid.step
+        and (end[0] - x) * (to_x - x) + (end[1] - y) * (to_y - y) >= 0
+    )
+    causes = ", ".join(cause for cause, _ in deaths.most_common(3) if cause)
+    count = deaths.total()
+    ends = f"{count} move{'s' * (count > 1)} from around there end{'s' * (count == 1)} in death"
+    return f"{ends}{f' ({causes})' * bool(causes)}." if count else ""

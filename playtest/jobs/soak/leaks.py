@@ -1,0 +1,130 @@
+"""Tells memory that grows with every restart from a cache that fills, and finds who made it."""
+
+import ast
+import gc
+import os
+import sys
+import tracemalloc
+from array import array
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ....engine.crash import Owns
+from ....engine.wording import shown_path
+from ....playback.process.spawn import memory_of
+
+_FEWEST_RUNS = 8
+_TRACED_RUNS = 5  # in each of two stretches, after one more to settle
+_DEEPEST = 12  # calls that are looked through for a line of the game's
+# For each restart: on one line, and in objects.
+_LEAST_BYTES, _LEAST_BLOCKS = 64, 0.5
+# The process's size moves in steps. It bears out only a large line, and alone shows a larger leak.
+_LEAST_SIZE, _LEAST_IN_C = 1000, 100_000
+_LISTED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Leak:
+    """All for each restart."""
+
+    size: float
+    #: Each file and line, with its bytes; and each type, with its objects.
+    lines: tuple[tuple[str, int, float], ...]
+    types: tuple[tuple[str, float], ...]
+
+
+def _collect() -> None:
+    """A physics space goes in stages, each of which frees the next."""
+    for _ in range(4):
+        if not gc.collect():
+            break
+    # Python's own cache of attributes holds thousands of names, and fills for a long while.
+    getattr(sys, "_clear_internal_caches" if sys.version_info >= (3, 13) else "_clear_type_cache")()
+
+
+def _growth(values: Sequence[int]) -> float:
+    """For each run, in whichever of the last two quarters it is less. Peaks are passed over."""
+    quarter = len(values) // 4
+    reach = max(1, quarter // 2)
+    ends = (len(values) - n * quarter for n in (2, 1, 0))
+    first, middle, last = (min(values[end - reach : end]) for end in ends)
+    return min(middle - first, last - middle) / quarter
+
+
+class Scales:
+    """Its room is taken beforehand, or it would weigh its own notes."""
+
+    def __init__(self, runs: int) -> None:
+        self._blocks, self._bytes = array("q", bytes(8 * runs)), array("q", bytes(8 * runs))
+        self._runs = 0
+
+    @property
+    def memory(self) -> tuple[int, ...]:
+        return tuple(self._bytes[: self._runs])
+
+    def weigh(self) -> None:
+        _collect()
+        self._bytes[self._runs] = memory_of(os.getpid())
+        self._blocks[self._runs] = sys.getallocatedblocks()
+        self._runs += 1
+
+    def leak(self, play: Callable[[], None], owns: Owns) -> Leak | None:
+        """Tracing is slow, so a few more runs are traced only if something has grown."""
+        if self._runs < _FEWEST_RUNS:
+            return None
+        blocks, size = _growth(self._blocks), _growth(self._bytes)
+        if blocks < _LEAST_BLOCKS and size < _LEAST_SIZE:
+            return None
+        lines, types = _trace(play, owns)
+        traced = sum(each[2] for each in lines)
+        # What a full cache lets go of was made before the tracing began, so it seems to grow.
+        is_in_python = lines and (blocks >= _LEAST_BLOCKS or 2 * size >= traced >= _LEAST_SIZE)
+        if not is_in_python and size < _LEAST_IN_C:
+            return None
+        total = max(traced, size) if size >= _LEAST_IN_C else traced
+        return Leak(total, tuple(lines[:_LISTED]), tuple(types[:_LISTED]))
+
+
+def _trace(
+    play: Callable[[], None], owns: Owns
+) -> tuple[list[tuple[str, int, float]], list[tuple[str, float]]]:
+    lines, types = [], []
+    tracemalloc.start(_DEEPEST)
+    try:
+        for runs in (1, _TRACED_RUNS, _TRACED_RUNS):
+            for _ in range(runs):
+                play()
+            _collect()
+            # As text, which the counting of types does not see grow.
+            types.append(repr(_types()))
+            lines.append(repr(_lines(owns)))
+    finally:
+        tracemalloc.stop()
+    grown = [(shown_path(file), line, size) for (file, line), size in _grown(lines)]
+    return [each for each in grown if each[2] >= _LEAST_BYTES], [
+        (name, count) for name, count in _grown(types) if count >= _LEAST_BLOCKS
+    ]
+
+
+def _grown(counts: list[str]) -> list[tuple[Any, float]]:
+    first, middle, last = (Counter(ast.literal_eval(each)) for each in counts)
+    steady = (middle - first) & (last - middle)
+    return [(key, count / _TRACED_RUNS) for key, count in steady.most_common()]
+
+
+def _lines(owns: Owns) -> dict[tuple[str, int], int]:
+    found = Counter[tuple[str, int]]()
+    for each in tracemalloc.take_snapshot().statistics("traceback"):
+        own = next((place for place in reversed(each.traceback) if owns(place.filename)), None)
+        if own:
+            found[own.filename, own.lineno] += each.size
+    return dict(found)
+
+
+def _types() -> dict[str, int]:
+    """The collector lists no bytes, strings or surfaces, but what it lists refers to them."""
+    listed = gc.get_objects()
+    others = {id(each): each for each in gc.get_referents(*listed) if not gc.is_tracked(each)}
+    return dict(Counter(type(each).__qualname__ for each in (*listed, *others.values())))

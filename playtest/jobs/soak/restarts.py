@@ -1,0 +1,63 @@
+"""Plays a recording's input again and again, each time to a newly built game."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ....engine.run import Frame, Listener
+from ....playback.model.results import Divergence
+from ....playback.run.comparer import FrameComparer, divergence
+from ....playback.run.driver import OverlayDriver, RunContext, new_capture, no_capture
+from .leaks import Leak, Scales
+
+
+@dataclass(frozen=True, slots=True)
+class Soaked:
+    #: Those that were begun.
+    runs: int = 0
+    divergence: Divergence | None = None
+    diverged_in: int = 0
+    #: In bytes, after each run.
+    memory: tuple[int, ...] = ()
+    leak: Leak | None = None
+
+
+class Restarts(OverlayDriver[Soaked], Listener):
+    """It answers before each run, so that what it has found outlives an abort."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._soaked, self._scales = count, Soaked(), Scales(count)
+
+    def play(self, context: RunContext) -> bool:
+        assert context.recording
+        self._context = context
+        self._frames = [*islice(context.recording, (context.heartbeat.total or 0) + 1)]
+        self._comparer = FrameComparer(context.recording, context.ignored)
+        try:
+            for _ in range(self._count):
+                self._play_once(is_compared=not self._soaked.divergence)
+                self._scales.weigh()
+            leak = self._scales.leak(lambda: self._play_once(False), context.host.code.owns)
+            self._soaked = replace(self._soaked, leak=leak)
+        finally:
+            context.answer(replace(self._soaked, memory=self._scales.memory))
+        return False
+
+    def _play_once(self, is_compared: bool) -> None:
+        context = self._context
+        self._soaked = replace(self._soaked, runs=self._soaked.runs + 1)
+        context.answer(self._soaked)
+        context.heartbeat.set_up_again()
+        source = (frame.input for frame in self._frames if frame.input)
+        listeners = [context.heartbeat, context.host.collector, *[self] * is_compared]
+        capture = new_capture(context.host, context.ignored)
+        context.play(context.new_run(source, listeners, capture if is_compared else no_capture))
+        context.heartbeat.beat(busy=False)
+
+    def after(self, frame: Frame) -> None:
+        recorded = self._frames[frame.number]
+        if self._soaked.divergence or self._comparer.is_same(recorded, frame):
+            return
+        if found := self._comparer.compare(recorded, frame):
+            seconds = sum(each.dt for each in self._frames[: frame.number + 1])
+            parted = divergence(frame.number, seconds, found, recorded)
+            self._soaked = replace(self._soaked, divergence=parted, diverged_in=self._soaked.runs)

@@ -1,0 +1,74 @@
+"""Has a bot finish a level, and replays its recording as the proof."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ....engine import LevelError
+from ....playback.model.documents import dump
+from ...bots import views
+from ...bots.acting.behaviours import Achieve
+from ...bots.attempts import Attempt, Order, attempt
+from ...bots.settings import EXIT, Goal
+from ..local import failed
+from ..values import Failure, Job, Outcome, Reply, Task
+from .failures import of_crash, of_replay
+from .settings import settings_of
+
+_TITLES = {
+    "FAILED_UNREACHABLE": "cannot be finished",
+    "FAILED_STUCK": "has the bot stuck",
+    "FAILED_TIMEOUT": "was not finished in time",
+}
+
+
+def perform(task: Task, folder: Path, is_graded: bool = False) -> Reply:
+    job, target = task.job, task.target
+    settings = replace(settings_of(target), level=job.level.name, seed=job.seed, render="no")
+    goal = EXIT if target.goal is None else Goal.parse(target.goal)
+    order = Order(
+        settings=settings,
+        behaviour=Achieve(goal, needs_place=target.goal is None and not is_graded),
+        limits=target.limits,
+        wants_picture=True,
+        wants_measures=is_graded,
+    )
+    try:
+        made = attempt(order)
+    except LevelError as error:
+        return failed("level", str(error).partition("\n")[0])
+    if skipped := made.findings.skipped:
+        return Reply(Outcome(status="skipped", notes=(skipped,)))
+    return reply_for(made, _failures(made, job))
+
+
+def reply_for(made: Attempt, failures: list[Failure]) -> Reply:
+    found, frames = made.findings, made.run.frames
+    files = {"recording": made.recording, "map.png": found.picture}
+    files["measures"] = dump(found.measures) if found.measures else None
+    outcome = Outcome(
+        status="failed" if failures else "passed",
+        failures=tuple(failures),
+        frames=frames,
+        frames_played=frames * (1 if failures else 2),
+        notes=found.report.warnings if found.report else (),
+        bot=found.report and replace(found.report, path=()),
+    )
+    return Reply(outcome, {name: data for name, data in files.items() if data})
+
+
+def _failures(made: Attempt, job: Job) -> list[Failure]:
+    report = made.findings.report
+    if made.run.crash:
+        return [of_crash(made.run.crash)]
+    assert report
+    if report.status != "PASS":
+        name, details = job.level.name or "The game", "\n".join(views.shortfall(report))
+        title = f"{name} {_TITLES[report.status]}"
+        return [
+            Failure(
+                kind="bot", title=title, marks=(f"bot {name}",), details=details, needs_job=True
+            )
+        ]
+    replay = made.replay
+    assert replay
+    return [] if replay.result == "match" else [of_replay(replay, None, None)]

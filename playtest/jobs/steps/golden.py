@@ -1,0 +1,45 @@
+"""Replays a kept recording."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+from ....engine import UsageError
+from ....playback.diagnosis.explain import explain
+from ....playback.model.results import Result
+from ....playback.model.settings import Settings
+from ....playback.tools.golden import GoldenResult, replay_golden
+from ..values import Failure, Outcome, Reply, Task
+from .failures import of_crash, of_replay
+from .settings import playing, untold
+
+_IF_MEANT = "If the change was meant, run sim update; if not, undo it."
+
+
+def perform(task: Task, folder: Path) -> Reply:
+    settings = playing(task, folder)
+    return reply_for(replay_golden(settings), settings)
+
+
+def reply_for(kept: GoldenResult, settings: Settings) -> Reply:
+    run, path = kept.run, settings.playback
+    notes = (kept.note,) if kept.note else ()
+    outcome = Outcome(status=kept.status, frames=run.frames, frames_played=run.frames, notes=notes)
+    if kept.status != "failed":
+        return Reply(outcome)
+    assert path
+    if kept.fresh:
+        path.write_bytes(kept.fresh)
+    failure = of_crash(run.crash) if run.crash else explained(settings, run)
+    if failure.marks == ("code-changed",):
+        failure = replace(failure, advice=_IF_MEANT)
+    return Reply(replace(outcome, failures=(failure,)), {"recording": path.read_bytes()})
+
+
+def explained(settings: Settings, diverged: Result) -> Failure:
+    """With no cause, if that divergence does not come again."""
+    with contextlib.suppress(UsageError):
+        found = explain(settings, untold)
+        if found.cause:
+            return of_replay(found.replay, found.cause, found.condition)
+    return replace(of_replay(diverged, None, None), needs_job=True)

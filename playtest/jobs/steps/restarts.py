@@ -1,0 +1,67 @@
+"""Builds and plays one level many times in one process."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ....playback.model.settings import Settings
+from ....playback.process.launch import launch
+from ....playback.process.supervisor import ChildProcess
+from ....playback.tools.golden import run_with_overlay
+from ..soak.leaks import Leak
+from ..soak.restarts import Restarts, Soaked
+from ..values import Failure, Outcome, Reply, Task
+from .failures import mark, of_crash, place_of
+from .golden import explained
+from .record import monkey_settings, plotted
+
+
+def perform(task: Task, folder: Path) -> Reply:
+    """Every run has the input of a first one. If that crashes, they stop a frame short of it."""
+    path, count = folder / "run.simrec", task.job.restarts or 1
+    settings = replace(monkey_settings(task, folder), render="no")
+    first = run_with_overlay(replace(settings, record=path), folder)
+    failures = [of_crash(first.crash)] if first.crash else []
+    outcome = Outcome(frames=first.frames, frames_played=first.frames)
+    if path.exists() and first.frames:
+        replay = replace(settings, playback=path, monkey=False, frames=first.frames)
+        found, soaked = _soak(replay, count, folder)
+        failures += found
+        frames = first.frames * soaked.runs
+        outcome = Outcome(frames=frames, frames_played=frames, memory=plotted(soaked.memory, 1e-6))
+    outcome = replace(outcome, status="failed" if failures else "passed", failures=tuple(failures))
+    return Reply(outcome, {"recording": path.read_bytes()} if path.exists() else {})
+
+
+def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], Soaked]:
+    child = ChildProcess(within=folder)
+    launched = launch(replace(settings, compare=False), Restarts(count), child)
+    run, soaked, failures = launched.result, launched.answer or Soaked(), []
+    if run.crash:
+        failure = of_crash(run.crash)
+        details = f"It came in run {soaked.runs:,} in one process.\n{failure.details}"
+        failures.append(replace(failure, details=details, needs_job=True))
+    if soaked.divergence:
+        failure = explained(settings, replace(run, divergence=soaked.divergence, crash=None))
+        details = (
+            f"Run {soaked.diverged_in:,} in one process is unlike the first.\n{failure.details}"
+        )
+        failures.append(replace(failure, details=details))
+    return failures + ([_leak(soaked.leak)] if soaked.leak else []), soaked
+
+
+def _leak(leak: Leak) -> Failure:
+    places = [place_of(file, line) for file, line, _ in leak.lines]
+    rows = [(f"{file}:{line}", f"{size:,.0f} bytes") for file, line, size in leak.lines]
+    rows += [(name, f"{count:,g} object{'s' * (count != 1)}") for name, count in leak.types]
+    size = f"{leak.size / 1e3:,.1f} kB" if leak.size >= 1e3 else f"{leak.size:.0f} bytes"
+    return Failure(
+        kind="leak",
+        title=f"Memory grows by {size} with each restart",
+        marks=tuple(f"leak {mark(place)}" for place in places) or ("leak",),
+        table=(("line or type", "each restart"), *rows) if rows else (),
+        place=places[0] if places else None,
+        advice="Look for a class, a module or a cache that still holds what these lines made."
+        if places
+        else "No line of Python made it, so look at what the game asks of C libraries.",
+        needs_job=True,
+    )

@@ -1,0 +1,46 @@
+"""junit.xml: a suite for each kind of job, and a case for each job."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ...markup import fit
+from ..ledger import Done
+from ..summary import Night
+from .words import told
+
+
+def junit(night: Night) -> str:
+    root, kinds = Element("testsuites", name="sim nightly"), dict[str, list[Done]]()
+    for done in night.results:
+        kinds.setdefault(done.job.kind, []).append(done)
+    for kind, results in kinds.items():
+        suite = SubElement(root, "testsuite", name=kind, timestamp=night.plan.started[:-1])
+        suite.extend(_case(night, done) for done in results)
+    if not night.is_finished:  # or what was done so far would read as a pass
+        case = SubElement(SubElement(root, "testsuite", name="night"), "testcase", name="finished")
+        SubElement(case, "error", message="The night has not finished. See -resume.")
+    for each in (root, *root):
+        cases = [*each.iter("testcase")]
+        each.set("tests", str(len(cases)))
+        each.set("time", f"{sum(float(case.get('time', 0)) for case in cases):.3f}")
+        for key, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+            each.set(key, str(sum(case.find(tag) is not None for case in cases)))
+    del root.attrib["skipped"]  # the schema allows it only on a suite
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _case(night: Night, done: Done) -> Element:
+    job, outcome = done.job, done.outcome
+    names = {"name": fit(job.name), "classname": fit(f"{job.kind}.{job.level.name or 'game'}")}
+    case = Element("testcase", names, time=f"{outcome.seconds:.3f}")
+    if failures := outcome.failures:
+        commands = [bug.command for bug in night.bugs if job in bug.jobs]
+        lines = [line for each in failures for line in (each.title, *told(each), "")]
+        message = fit("; ".join(each.title for each in failures))
+        found = SubElement(case, "failure", type=failures[0].kind, message=message)
+        found.text = fit("\n".join([*lines, *commands]))
+    elif outcome.status == "not comparable":
+        SubElement(case, "skipped", message=fit(f"Not comparable: {' '.join(outcome.notes)}"))
+    elif outcome.status == "skipped":
+        SubElement(case, "skipped", message=fit(" ".join(outcome.notes)))
+    return case

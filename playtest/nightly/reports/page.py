@@ -1,0 +1,196 @@
+"""index.html. It has no script and asks for nothing, so it works from a file or an attachment."""
+
+import base64
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from ....engine.wording import duration
+from ...markup import Html, badge, document, tag
+from ..summary import Bug, LevelRow, Night
+from . import words
+
+_LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "whole recording"}
+
+
+def page(night: Night, folder: Path) -> str:
+    game, headline = night.plan.target.game, words.headline(night)
+    about = (
+        night.tally,
+        f"{night.frames:,} frames",
+        duration(night.seconds),
+        words.seeds(night),
+        words.canary(night),
+    )
+    body = tag(
+        "body",
+        tag(
+            f"header.{night.result}",
+            tag("p.above", "sim nightly · ", tag("code", game), f" · {night.plan.started}"),
+            tag("h1", headline),
+            tag("ul.about", (tag("li", each) for each in about)),
+        ),
+        tag("main", (tag("p.warning", each) for each in night.warnings), _sections(night, folder)),
+    )
+    return document(f"{headline} · {game}", body, "data:")
+
+
+def _sections(night: Night, folder: Path) -> Iterator[Html]:
+    if night.plan.known is not None:
+        yield tag("section", tag("h2", "Since last night"), _changes(night), id="changes")
+    if night.bugs:
+        cards = (_bug(number, bug, folder) for number, bug in enumerate(night.bugs, 1))
+        yield tag("section", tag("h2", "Failures"), cards, id="failures")
+    for kind, (title, head) in words.TABLES.items():
+        if rows := [row for row in night.rows if row.kind == kind]:
+            heads = tag(
+                "tr", (tag("th", x) for x in (head, "passes", "status", "frames", "duration"))
+            )
+            table = tag("table.rows", heads, (_row(night, row) for row in rows))
+            maps = (_image(folder, row.shown.picture, f"The map of {row.name}") for row in rows)
+            yield tag("section", tag("h2", title), table, tag("div.maps", maps), id=kind)
+    levels = dict.fromkeys(row.name for row in night.rows if row.kind in ("monkey", "restarts"))
+    if plots := [*filter(None, (_plots(night, level) for level in levels))]:
+        yield tag("section", tag("h2", "Frame time and memory"), plots, id="plots")
+
+
+def _changes(night: Night) -> Html:
+    found = [
+        tag("li", badge("new"), tag("a", bug.failure.title, href=f"#failure-{number}"))
+        for number, bug in enumerate(night.bugs, 1)
+        if bug.is_new
+    ]
+    found += (tag("li", badge("fixed"), known.title) for known in night.fixed)
+    found += (tag("li", badge("not run"), known.title) for known in night.untried)
+    return tag("ul.changes", found) if found else tag("p", "Nothing is new, and nothing is fixed.")
+
+
+def _bug(number: int, bug: Bug, folder: Path) -> Html:
+    failure = bug.failure
+    facts = {"in": words.jobs(bug), **words.facts(failure)}
+    told = [
+        (tag("dt", name), tag("dd", tag("code", text) if name in ("line", "from") else text))
+        for name, text in facts.items()
+    ]
+    head, *rows = failure.table or [()]
+    cells = [tag("tr", (tag("td", each) for each in row)) for row in rows]
+    table = tag("table.values", tag("tr", (tag("th", each) for each in head)), cells)
+    links = (
+        tag("a", text, href=quote(bug.files[n])) for n, text in _LINKS.items() if n in bug.files
+    )
+    is_open = "" if failure.kind in ("bot", "test") else None
+    details = tag("details", tag("summary", "Details"), tag("pre", failure.details), open=is_open)
+    text = tag(
+        "div", tag("dl", told), table if rows else None, details if failure.details else None
+    )
+    return tag(
+        "article.failure",
+        tag("h3", badge(failure.kind), badge("new") if bug.is_new else None, failure.title),
+        tag("div.beside", text, _image(folder, bug.files.get("frame.png"), "Where it fails")),
+        tag("pre.command", ([tag("span", word), " "] for word in bug.command.split(" "))),
+        tag("p.links", links, (tag("span", note) for note in bug.notes)),
+        id=f"failure-{number}",
+    )
+
+
+def _image(folder: Path, name: str | None, words: str) -> Html | None:
+    with contextlib.suppress(OSError):
+        data = name and base64.b64encode((folder / name).read_bytes()).decode()
+        return tag("img", src=f"data:image/png;base64,{data}", alt=words) if data else None
+    return None
+
+
+def _row(night: Night, row: LevelRow) -> Html:
+    jobs = {done.job for done in row.results}
+    links = (
+        tag("a", bug.failure.kind, href=f"#failure-{number}")
+        for number, bug in enumerate(night.bugs, 1)
+        if not jobs.isdisjoint(bug.jobs)
+    )
+    return tag(
+        "tr",
+        tag("td", row.name, (tag("small", note) for note in words.notes(row)[:3])),
+        tag("td", f"{row.passed}/{len(row.results)}"),
+        tag("td", badge(row.status), links),
+        tag("td", f"{row.frames:,}"),
+        tag("td", duration(row.seconds)),
+    )
+
+
+def _plots(night: Night, level: str) -> Html | None:
+    played, soaked = (
+        [
+            done.outcome
+            for row in night.rows
+            if (row.kind, row.name) == (kind, level)
+            for done in row.results
+        ]
+        for kind in ("monkey", "restarts")
+    )
+    found = [
+        time_plot([each.frame_times for each in played], night.plan.target.frame_budget),
+        memory_plot([each.memory for each in played]),
+        memory_plot([each.memory for each in soaked], f"over {night.plan.restarts:,} restarts"),
+    ]
+    return tag("div.level", tag("h3", level), tag("div.plots", found)) if any(found) else None
+
+
+Series = Sequence[Sequence[float]]
+
+_WIDTH, _HEIGHT = 300, 70
+_MOST_LINES = 8
+_LEAST_SPAN = 4.0  # MB, so that noise does not fill a plot
+_RUN = "from a run's first frame to its last"
+
+
+def time_plot(series: Series, budget: float | None) -> Html | None:
+    """The budget is marked, if it is near."""
+    if not (lines := _highest(series)):
+        return None
+    peak = max(lines[0])
+    limit = budget if budget and budget < 3 * peak else None
+    words = "Frame time", f"at most {peak:,.{1 if peak >= 1 else 2}f} ms", _RUN
+    return _plot(*words, lines, (0, 1.1 * max(peak, limit or 0) or 1), limit)
+
+
+def memory_plot(series: Series, across: str = _RUN) -> Html | None:
+    """Not from zero, where a leak would be lost in what Python itself takes."""
+    if not (lines := _highest(series)):
+        return None
+    low, high = min(map(min, lines)), max(lines[0])
+    span = max(high - low, _LEAST_SPAN)
+    words = "Memory", f"{low:,.1f} to {high:,.1f} MB", across
+    return _plot(*words, lines, (low - span / 10, low + 1.1 * span))
+
+
+def _highest(series: Series) -> Series:
+    return sorted((line for line in series if line[1:]), key=max, reverse=True)[:_MOST_LINES]
+
+
+def _plot(
+    title: str,
+    extent: str,
+    across: str,
+    lines: Series,
+    scale: tuple[float, float],
+    limit: float | None = None,
+) -> Html:
+    def line(values: Sequence[float], style: str) -> Html:
+        (bottom, top), step = scale, _WIDTH / (len(values) - 1)
+        heights = (_HEIGHT * (top - value) / (top - bottom) for value in values)
+        points = (f"{n * step:.1f},{y:.1f}" for n, y in enumerate(heights))
+        return tag(f"polyline.{style}", points=" ".join(points))
+
+    picture = tag(
+        "svg",
+        (line(each, "other") for each in lines[1:]),
+        line(lines[0], "peak"),
+        line([limit, limit], "limit") if limit else None,
+        viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
+        preserveAspectRatio="none",
+        role="img",
+        aria_label=f"{title}, {extent}",
+    )
+    caption = tag("figcaption", tag("b", title), f" {extent}")
+    return tag("figure.plot", caption, picture, tag("small", across))

@@ -1,0 +1,71 @@
+"""What all the reports say alike."""
+
+from ....engine.wording import some
+from ...bots.views import figures
+from ...jobs.values import Failure
+from ..summary import Bug, LevelRow, Night
+
+#: Each kind of row has a table, with this title and this head for its first column.
+TABLES = {
+    "monkey": ("Levels", "level"),
+    "golden": ("Kept recordings", "recording"),
+    "test": ("Gameplay tests", "test"),
+    "bot": ("Bots", "level"),
+    "restarts": ("Restarts", "level"),
+    "recheck": ("Last night's failures, run again", "job"),
+}
+
+_JOBS_NAMED = 3
+
+
+def headline(night: Night) -> str:
+    bugs = len(night.bugs)
+    word = {"passed": "Passed", "unfinished": "Unfinished", "failed": "Failed"}[night.result]
+    rest = " so far" * bool(bugs and not night.is_finished)
+    return word + f": {bugs} failure{'s' * (bugs > 1)}{rest}" * bool(bugs)
+
+
+def seeds(night: Night) -> str:
+    found = night.seeds or [night.plan.seed]
+    return f"seeds {found[0]} to {found[-1]}" if found[1:] else f"seed {found[0]}"
+
+
+def canary(night: Night) -> str:
+    row = next((row for row in night.rows if row.kind == "canary"), None)
+    return "canary " + ("not yet run" if row is None else "caught" if row.passed else "missed")
+
+
+def jobs(bug: Bug) -> str:
+    return some(tuple(job.name for job in bug.jobs), _JOBS_NAMED)
+
+
+def notes(row: LevelRow) -> list[str]:
+    report = row.shown.outcome.bot
+    played = (
+        [f"{report.status} after {report.seconds:.1f} s: {next(figures(report))}"] if report else []
+    )
+    return played + row.notes
+
+
+def facts(failure: Failure) -> dict[str, str]:
+    place, origin = failure.place, failure.origin
+    found = {
+        "frame": None if failure.frame is None else str(failure.frame),
+        "needs": failure.condition and f"one change from a plain playback: {failure.condition}",
+        "cause": failure.cause,
+        "line": place and f"{place.file}:{place.line}: {place.source}",
+        "from": origin and f"{origin.file}:{origin.line}: {origin.source}",
+        "cure": failure.advice,
+    }
+    return {name: text for name, text in found.items() if text}
+
+
+def table(failure: Failure) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*failure.table, strict=True)]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in failure.table]
+
+
+def told(failure: Failure) -> list[str]:
+    """All but its title, as plain lines."""
+    named = (f"{name}: {text}" for name, text in facts(failure).items())
+    return [*table(failure), *named, *failure.details.splitlines()]
