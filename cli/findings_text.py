@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..engine.wording import count, some
 from ..playback import Result
-from ..playback.diagnosis.causes import KINDS, Cause, Remark, SourceLine, Write
+from ..playback.diagnosis.causes import Cause, Remark, SourceLine, Write
 from . import failure_text, text_view
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _listed(title: str, remarks: tuple[Remark, ...]) -> Iterator[str]:
 
 
 def cause(found: Cause) -> Iterator[str]:
-    yield f"CAUSE {found.kind}: {KINDS[found.kind].meaning}"
+    yield f"CAUSE {found.kind}: {found.meaning}"
     if found.write:
         yield from _write(found.write)
     elif not found.file:

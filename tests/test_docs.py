@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from simreplay.playback.diagnosis.causes import KINDS
-from simreplay.playback.diagnosis.conditions import CONDITIONS
+from simreplay.playback.diagnosis.conditions import CONDITIONS, KINDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -76,7 +75,7 @@ def test_nothing_tells_people_to_install_simreplay_from_pypi_where_it_is_not():
 
 
 def test_every_cause_has_a_section_with_a_cure():
-    assert [section.split()[0] for section in SECTIONS if "**Cure:**" in section] == [*KINDS]
+    assert {section.split()[0] for section in SECTIONS if "**Cure:**" in section} == {*KINDS}
 
 
 @pytest.mark.parametrize("kind", EXAMPLES)

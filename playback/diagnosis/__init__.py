@@ -1,1 +1,1 @@
-"""`sim check` and `sim explain`: which condition makes two runs part, and at which line."""
+"""`sim check` and `sim explain`: which condition makes two runs diverge, and at which line."""

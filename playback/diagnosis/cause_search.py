@@ -8,22 +8,17 @@ from ...engine.shims.files.disk import FileUse
 from ...engine.shims.files.overlay import take_over
 from ...engine.shims.files.saves import ABSENT
 from ..file.recording import Recording
-from .conditions import CONDITIONS, Condition, Earlier
-from .experiments.call_sites import Use
+from .call_sites import Use
+from .conditions import CONDITIONS, VARIED, outside_file
+from .conditions.kind import CauseKind, Condition, EarlierRun, FailedReplay
 from .experiments.experiment import ExperimentPlan
-from .experiments.lab import ExperimentJob, ExperimentOutcome, Lab
-from .experiments.run_conditions import RunConditions
+from .experiments.lab import ExperimentOutcome, Lab
 from .failures import Likeness, ReplayFailure, failure_of
+from .run_conditions import STILL, RunConditions
 from .tracing.places import Place
 
-# A change of one can move those before it, but not those after: a second run has other addresses.
-_PRECEDENCE = (
-    *("address-order", "unseeded-random", "wall-clock", "threads", "file-order", "outside-file"),
-    *("hash-order", "gc-timing", "draw-changes-state", "leftover-state"),
-)
-_LEAST_MARGIN = 300  # frames past the divergence, since chance may strike later another time
-_SHORT = 2000  # frames: a run that is worth repeating
-_SHORT_DRAW = 120
+_LEAST_MARGIN = 300  # frames past the divergence, since a random fault may come later next time
+_SHORT = 2000  # frames: a run this short gets two control replays
 _MOST_SITES = 8
 
 
@@ -32,6 +27,7 @@ class Proof:
     """With everything else held still, this one change makes a run fail."""
 
     condition: Condition
+    still: RunConditions
     way: RunConditions
     outcome: ExperimentOutcome
     failure: ReplayFailure
@@ -39,7 +35,7 @@ class Proof:
 
 
 class CauseSearch:
-    """Into a failure that was `seen` in a replay `under` some circumstances."""
+    """Looks for the cause of the failure `seen` in a replay that ran `under` some conditions."""
 
     def __init__(
         self, lab: Lab, recording: Recording, seen: ReplayFailure, under: RunConditions
@@ -47,41 +43,30 @@ class CauseSearch:
         self.lab, self.recording, self.seen, self.under = lab, recording, seen, under
         header, last = recording.header, lab.settings.frames or recording.inputs
         self._horizon = max(1, min(last, seen.frame + max(_LEAST_MARGIN, seen.frame // 4)))
-        #: The kinds that were changed on purpose, or may have been, between recording and replay.
-        self._changed = {
-            "hash-order": under.hash_seed != header.hash_seed,
-            "gc-timing": bool(under.garbage),
-            "draw-changes-state": under.drawn != header.drawn,
-            "leftover-state": bool(under.first_run) or header.hash_seed is None,
-            "file-order": under.listings is not None
-            or not lab.settings.game.abilities.stores_files,
-        }
-        drawn = header.drawn and not self._changed["draw-changes-state"]
-        self.still = RunConditions(hash_seed=lab.hash_seed, drawn=drawn).held_still()
+        shimmed = (kind for kind in VARIED if kind.install or kind.hook_disk)
+        held = {kind.name: STILL for kind in shimmed if not kind.is_held_by_playback}
+        drawn = header.drawn and under.drawn
+        self.still = RunConditions(hash_seed=lab.hash_seed, drawn=drawn).with_settings(held)
         self.proofs: list[Proof] = []
         #: How a second run with everything held still differs from the first, if it does.
         self.baseline_divergence: ReplayFailure | None = None
         self.cleared: list[Condition] = []
         self.unused: list[Condition] = []
         lab.announce("holding everything still")
-        plan = ExperimentPlan(conditions=self.still)
-        self.baseline = lab.run_one(
-            ExperimentJob(plan=plan, frames=self._horizon, compare=False, records=True)
-        )
+        plan = ExperimentPlan(self.still, frames=self._horizon, compare=False, records=True)
+        self.baseline = lab.run_one(plan)
 
     @property
     def best(self) -> Proof | None:
-        """A change that shows only after a difference that needs none has shown nothing."""
-        valid = [
-            p
-            for p in self.proofs
-            if not self.baseline_divergence or p.failure.frame < self.baseline_divergence.frame
-        ]
-        return max(valid, key=lambda p: (p.likeness, -_rank(p.condition)), default=None)
+        """The proof most like the failure. One after the baseline divergence proves nothing."""
+        limit = self.baseline_divergence
+        valid = [p for p in self.proofs if not limit or p.failure.frame < limit.frame]
+        return max(valid, key=lambda p: (p.likeness, -p.condition.cause.precedence), default=None)
 
-    def uses(self, kind: str, outcome: ExperimentOutcome | None = None) -> list[Use]:
-        """The latest first."""
-        return [u for u in reversed((outcome or self.baseline).findings.uses) if u.kind == kind]
+    def uses(self, kind: CauseKind, outcome: ExperimentOutcome | None = None) -> list[Use]:
+        """The uses of this kind in a run, by default the baseline. The most recent is first."""
+        uses = (outcome or self.baseline).findings.uses
+        return [use for use in reversed(uses) if use.kind == kind.name]
 
     def vary(self) -> None:
         if not self.baseline.recording.exists():  # it died while setting up
@@ -89,41 +74,37 @@ class CauseSearch:
         suspects = self._suspects()
         self.lab.announce("changing one thing at a time")
         controls = [self.still] * (2 if self._horizon <= _SHORT else 1)
-        outcomes = self._replay(controls + [ways[0] for ways in suspects.values()])
-        baseline_divergence = (failure_of(each.result) for each in outcomes[: len(controls)])
-        self.baseline_divergence = min(
-            filter(None, baseline_divergence), key=lambda found: found.frame, default=None
-        )
-        self._take([(c, ways[0]) for c, ways in suspects.items()], outcomes[len(controls) :])
+        batch = [(condition, ways[0]) for condition, ways in suspects.items()]
+        outcomes = self._replay(controls + [way for _, way in batch])
+        failures = filter(None, (failure_of(each.result) for each in outcomes[: len(controls)]))
+        self.baseline_divergence = min(failures, key=lambda found: found.frame, default=None)
+        self._collect_proofs(batch, outcomes[len(controls) :])
         alike = {proof.condition.kind for proof in self.proofs if proof.likeness >= Likeness.FIELD}
         best = self.best
         if not best or (best.likeness < Likeness.BOTH and len(alike) != 1):
-            wave = [(condition, way) for condition, ways in suspects.items() for way in ways[1:]]
-            self._take(wave, self._replay([way for _, way in wave]))
+            batch = [(condition, way) for condition, ways in suspects.items() for way in ways[1:]]
+            self._collect_proofs(batch, self._replay([way for _, way in batch]))
         proven = {proof.condition for proof in self.proofs}
         self.cleared = [condition for condition in suspects if condition not in proven]
 
     def _suspects(self) -> dict[Condition, list[RunConditions]]:
-        earlier = Earlier(self.under.first_run or self._horizon, self._other_files())
+        earlier = EarlierRun(self.under.first_run or self._horizon, self._other_files())
+        abilities = self.lab.settings.game.abilities
+        failed = FailedReplay(self.under, self.seen.frame, self.recording.header, abilities)
         found = {}
-        for condition in sorted(CONDITIONS, key=_rank):
-            is_absent = self.lab.settings.game.is_script and condition.not_in_scripts
-            if is_absent or not self._changed.get(condition.kind, True):
+        for condition in sorted(CONDITIONS, key=lambda each: each.cause.precedence):
+            kind = condition.cause
+            if kind.skip_reason(abilities) or not kind.may_differ(failed):
                 continue
             ways = [way for way in condition.ways(self.still, earlier) if way != self.still]
-            if condition.kind == "draw-changes-state" and self.seen.frame > _SHORT_DRAW:
-                # Drawing is slow, and until this frame it was seen to change nothing.
-                ways.insert(0, replace(ways[0], draws_from=self.seen.frame - _SHORT_DRAW))
-            if condition.kind == "hash-order" and self.under.hash_seed != self.still.hash_seed:
-                ways.sort(key=lambda way: way.hash_seed != self.under.hash_seed)
-            if ways and (self.uses(condition.kind) or not condition.needs_use):
-                found[condition] = ways
+            if ways and (self.uses(kind) or not kind.needs_use):
+                found[condition] = kind.order_ways(ways, failed)
             else:
                 self.unused.append(condition)
         return found
 
     def changed_files(self) -> list[FileUse]:
-        """Those that the game asks for, and that are not as the recording found them."""
+        """The files that the game uses and that are not as the recording found them."""
         findings, recorded = self.baseline.findings, self.recording.code
         asked = (use.file for use, frame in findings.uses.items() if frame <= self.seen.frame)
         return [
@@ -135,10 +116,10 @@ class CauseSearch:
         ]
 
     def written_files(self) -> list[FileUse]:
-        return [use.file for use in self.uses("outside-file") if use.file and use.file.is_write]
+        return [use.file for use in self.uses(outside_file.KIND) if use.file and use.file.is_write]
 
     def _other_files(self) -> tuple[Path, ...]:
-        """As a run leaves them, and with those that change taken away."""
+        """Overlays to start from: as a run leaves the files, and without those that change."""
         written, changed = self.written_files(), self.changed_files()
         without = self.baseline.folder / "without"
         take_over(without, {file.path for file in written + changed})
@@ -146,25 +127,22 @@ class CauseSearch:
         return tuple(filter(None, [*left, without if written or changed else None]))
 
     def _replay(self, ways: list[RunConditions]) -> list[ExperimentOutcome]:
-        played = self.baseline.recording
-        return self.lab.run(
-            [ExperimentJob(plan=ExperimentPlan(conditions=way), playback=played) for way in ways]
-        )
+        return self.lab.run([ExperimentPlan(way, playback=self.baseline.recording) for way in ways])
 
-    def _take(
-        self, wave: list[tuple[Condition, RunConditions]], outcomes: list[ExperimentOutcome]
+    def _collect_proofs(
+        self, batch: list[tuple[Condition, RunConditions]], outcomes: list[ExperimentOutcome]
     ) -> None:
-        for (condition, way), outcome in zip(wave, outcomes, strict=True):
+        for (condition, way), outcome in zip(batch, outcomes, strict=True):
             failure = failure_of(outcome.result)
             # A game that dies without its files has shown only that it needs them.
             if failure and not (way.files and failure.crash and not self.seen.crash):
                 likeness = failure.likeness(self.seen)
-                self.proofs.append(Proof(condition, way, outcome, failure, likeness))
+                self.proofs.append(Proof(condition, self.still, way, outcome, failure, likeness))
 
     def site(self, proof: Proof) -> Place | None:
-        """Of the lines that ask for what was varied, the one for which varying it is enough."""
-        sites = [*dict.fromkeys(u.place for u in self.uses(proof.condition.kind, proof.outcome))]
-        if len(sites) < 2:
+        """The line whose use of the condition is enough to fail, or else the latest to use it."""
+        sites = [*dict.fromkeys(u.place for u in self.uses(proof.condition.cause, proof.outcome))]
+        if len(sites) < 2 or not proof.condition.cause.varies_by_line:
             return sites[0] if sites else None
         self.lab.announce("changing it for one line at a time")
         outcomes = self._replay([replace(proof.way, only=site) for site in sites[:_MOST_SITES]])
@@ -173,21 +151,12 @@ class CauseSearch:
         return max(alike, key=alike.__getitem__, default=None)
 
     def do_fresh_replays_agree(self) -> bool:
-        """Up to the frame that was seen to fail, with nothing held that playback does not hold."""
+        """Compares two replays up to the failing frame, holding only what a playback holds."""
         self.lab.announce("replaying twice more")
-        plan, frames = (
-            ExperimentPlan(conditions=replace(self.under, is_fresh=True)),
-            self.seen.frame or 1,
-        )
-        first = self.lab.run_one(
-            ExperimentJob(plan=plan, frames=frames, compare=False, records=True)
-        )
+        fresh, frames = replace(self.under, is_fresh=True), self.seen.frame or 1
+        first = self.lab.run_one(ExperimentPlan(fresh, frames=frames, compare=False, records=True))
         if not first.recording.exists():
             return bool(first.result.crash and self.seen.crash)
-        second = self.lab.run_one(ExperimentJob(plan=plan, playback=first.recording))
+        second = self.lab.run_one(ExperimentPlan(fresh, playback=first.recording))
         failure = failure_of(second.result)
         return failure is None or failure.frame > self.seen.frame
-
-
-def _rank(condition: Condition) -> int:
-    return _PRECEDENCE.index(condition.kind)

@@ -1,4 +1,4 @@
-"""`sim check`: provokes what a plain replay hides."""
+"""`sim check`: replays a run under each condition, to find what a plain replay hides."""
 
 import contextlib
 from collections.abc import Collection
@@ -17,27 +17,26 @@ from ..run.preparation import prepare
 from ..run.quit_keys import avoiding_quit_keys
 from .causes import Cause
 from .experiments.experiment import ExperimentPlan
-from .experiments.lab import ExperimentJob, ExperimentOutcome, Lab, opened
-from .experiments.run_conditions import RunConditions
+from .experiments.lab import ExperimentOutcome, Lab, opened
 from .failures import is_crash_in_draw
 from .provocation import ConditionRow, first_failure, provoke, replay_unchanged
+from .run_conditions import RunConditions
 from .verdict import diagnose
 
 DEFAULT_FRAMES = 2000
-#: Where a monkey run that fails is kept, unless it is given a name.
-KEPT_AS = "check"
+_DEFAULT_NAME = "check"  # of the recording of a monkey run that fails
 
 
 @dataclass(frozen=True, slots=True)
 class Checked:
-    #: The run that was checked. Its `recording` is None if it was not kept.
+    #: The run that was checked. Its `recording` is None if it was not saved.
     run: Result
     rows: tuple[ConditionRow, ...] = ()
-    #: Of the first row that failed.
+    #: The cause of the first row that failed.
     cause: Cause | None = None
     #: The variables of classes and modules that change, and are not compared.
     loose: tuple[str, ...] = ()
-    #: The last frame that was to be checked, if that was asked.
+    #: The last frame that was to be checked, if `-frames` was given.
     limit: int | None = None
 
     @property
@@ -54,15 +53,15 @@ class Checked:
 
 
 def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
-    """With `monkey` in the settings it records first, and keeps that in `record`, if given."""
-    keep = settings.record
+    """With `monkey` in the settings it records first, and saves that to `record`, if given."""
+    out = settings.record
     if settings.monkey and not settings.frames:
         settings = replace(settings, frames=DEFAULT_FRAMES)
     settings = prepare(replace(settings, record=None))
     with contextlib.ExitStack() as stack:
-        if keep:
-            destination.check_apart(settings.playback, keep)
-            stack.enter_context(destination.claimed(keep))
+        if out:
+            destination.check_apart(settings.playback, out)
+            stack.enter_context(destination.claimed(out))
         lab = stack.enter_context(opened(settings, tell))
         if not settings.monkey:
             assert settings.playback
@@ -71,26 +70,26 @@ def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
         made = record_monkey(lab)
         if not made.recording.exists():  # it died while setting up
             return Checked(replace(made.result, recording=None))
-        if keep:
-            destination.copy(made.recording, keep)
+        if out:
+            destination.copy(made.recording, out)
         replay = replace(settings, playback=made.recording, monkey=False, frames=None)
         lab.settings = prepare(replay)
         left = None if settings.game.abilities.stores_files else made.files
         found = _check(lab, RunConditions(hash_seed=lab.hash_seed, files=left), skip)
-        run = replace(made.result, recording=shown_path(keep) if keep else None)
-        if not keep and replace(found, run=run).result != "passed":
-            run = _keep(made.recording, settings.playback, run)
+        run = replace(made.result, recording=shown_path(out) if out else None)
+        if not out and replace(found, run=run).result != "passed":
+            run = _save(made.recording, settings.playback, run)
         return replace(found, run=run)
 
 
 def record_monkey(lab: Lab, is_metered: bool = False) -> ExperimentOutcome:
     lab.announce("recording a monkey run")
-    plan = ExperimentPlan(conditions=RunConditions(hash_seed=lab.hash_seed), is_metered=is_metered)
-    job = ExperimentJob(plan=plan, records=True)
+    given = RunConditions(hash_seed=lab.hash_seed)
+    plan = ExperimentPlan(given, records=True, is_metered=is_metered)
     outcomes: list[ExperimentOutcome] = []
 
     def run(settings: Settings) -> Result:
-        outcomes.append(lab.run_one(job, settings))
+        outcomes.append(lab.run_one(plan, settings))
         return outcomes[-1].result
 
     result = avoiding_quit_keys(replace(lab.settings, render="no"), run)
@@ -105,16 +104,13 @@ def _check(lab: Lab, given: RunConditions, skip: Collection[str]) -> Checked:
         run = replace(run, crash=unchanged.result.crash)
     found = Checked(run, tuple(rows), loose=unchanged.findings.loose, limit=lab.settings.frames)
     row = found.first_failure
-    if not (row and row.failed and row.under):
+    if not (row and row.failed) or is_crash_in_draw(row.failed, lab.settings.game.abilities):
         return found
-    if is_crash_in_draw(row.failed, lab.settings.game.abilities):
-        return found
-    diagnosis = diagnose(lab, row.failed, row.under, is_provoked=row.condition is not None)
-    return replace(found, cause=diagnosis.cause)
+    return replace(found, cause=diagnose(lab, row)[0])
 
 
-def _keep(made: Path, source: Path | None, run: Result) -> Result:
-    path = recording_path(KEPT_AS)
+def _save(made: Path, source: Path | None, run: Result) -> Result:
+    path = recording_path(_DEFAULT_NAME)
     try:
         destination.check_apart(source, path)
         with destination.claimed(path):

@@ -5,16 +5,10 @@ from dataclasses import dataclass
 from ..model.results import Result, Tell, Verdict
 from ..model.settings import Settings
 from ..run.preparation import prepare
+from . import provocation
 from .causes import Cause
 from .experiments.lab import opened
 from .failures import is_crash_in_draw
-from .provocation import (
-    as_in_playback,
-    first_failure,
-    nothing_fails,
-    provoke_until_failure,
-    replay_unchanged,
-)
 from .verdict import diagnose
 
 
@@ -22,7 +16,7 @@ from .verdict import diagnose
 class Explained:
     #: The replay that failed.
     replay: Result
-    #: The condition under which it did, if a plain playback does not.
+    #: The condition under which it failed, if a plain playback does not fail.
     condition: str | None = None
     #: None for a crash that comes on every replay.
     cause: Cause | None = None
@@ -35,15 +29,14 @@ class Explained:
 def explain(settings: Settings, tell: Tell) -> Explained:
     settings = prepare(settings)
     with opened(settings, tell) as lab:
-        given = as_in_playback(lab)
-        unchanged = replay_unchanged(lab, given)
-        rows = provoke_until_failure(lab, given, unchanged)
-        plain, row = unchanged.result, first_failure(rows)
+        given = provocation.as_in_playback(lab)
+        unchanged = provocation.replay_unchanged(lab, given)
+        rows = provocation.provoke_until_failure(lab, given, unchanged)
+        plain, row = unchanged.result, provocation.first_failure(rows)
         if row is None and plain.crash:
             return Explained(plain)
-        if row is None or row.failed is None or row.under is None:
-            raise nothing_fails(plain, rows, "explain")
+        if row is None or row.failed is None:
+            raise provocation.nothing_fails(plain, rows, "explain")
         if is_crash_in_draw(row.failed, settings.game.abilities):
             return Explained(row.failed, row.condition)
-        diagnosis = diagnose(lab, row.failed, row.under, is_provoked=row.condition is not None)
-        return Explained(row.failed, row.condition, diagnosis.cause)
+        return Explained(row.failed, row.condition, diagnose(lab, row)[0])

@@ -1,4 +1,4 @@
-"""How a replay failed, in terms that can be held against another's."""
+"""How a replay failed, in a form that can be compared with another replay's failure."""
 
 import re
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ _INDEX = re.compile(r"\[#?[\d.]+\]|\{#\d+\}")
 
 
 class Likeness(IntEnum):
+    """What two failures have in common."""
+
     NONE = 0
     FRAME = 1
     FIELD = 2
@@ -23,12 +25,12 @@ class ReplayFailure:
     frame: int
     fields: tuple[str, ...] = ()
     crash: Crash | None = None
-    #: Where a slim recording cannot name the fields, those that they are among.
+    #: The fields that may differ, if a slim recording cannot say which do.
     suspects: tuple[str, ...] = ()
 
     @property
     def marks(self) -> list[str]:
-        """What failed, whichever of several like objects it was."""
+        """The crash, or the fields with their indexes removed, so that similar objects match."""
         if self.crash:
             return [crash_mark(self.crash)]
         return [_INDEX.sub("[*]", field) for field in self.fields + self.suspects]
@@ -39,14 +41,14 @@ class ReplayFailure:
 
 
 def crash_mark(crash: Crash) -> str:
-    """A hang is caught wherever in its loop it happens to be."""
+    """A hang is named by its function, since it may be stopped on any line of its loop."""
     if crash.type == OUT_OF_MEMORY:
         return crash.type
     return f"{crash.type} {crash.file} {crash.function if crash.is_hang else crash.line}"
 
 
 def failure_of(result: Result) -> ReplayFailure | None:
-    """To die as the recording did is no failure, and to survive where it died is one."""
+    """Crashing as the recording did is not a failure. Surviving where it crashed is one."""
     if found := result.divergence:
         fields, suspects = (
             tuple(x.field for x in xs) for xs in (found.differences, found.suspects)
@@ -60,6 +62,6 @@ def failure_of(result: Result) -> ReplayFailure | None:
 
 
 def is_crash_in_draw(result: Result, abilities: Abilities) -> bool:
-    """A plain bug that an undrawn run cannot meet, with a traceback that says all."""
+    """Such a crash is an ordinary bug: an undrawn run misses it, and its traceback explains it."""
     crash = None if result.divergence or not abilities.can_skip_drawing else result.crash
     return bool(crash and result.drawn and result.hash and crash.frame == result.frames)

@@ -1,73 +1,47 @@
-"""Has a frame traced, in two runs or in one, and tells what the traces show."""
+"""Traces a frame, in two runs or in one, and builds a `Cause` from what the traces show."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from .causes import Remark, SourceLine, Write
+from ...statediff.graph import Text
+from ...statediff.labels import literal
+from .causes import Cause, Remark, SourceLine, Write
+from .conditions import draw_changes_state
+from .conditions.kind import CauseKind
 from .experiments.experiment import ExperimentPlan
-from .experiments.lab import ExperimentJob, Lab
-from .experiments.run_conditions import RunConditions
+from .experiments.lab import Lab
 from .failures import ReplayFailure
+from .run_conditions import RunConditions
 from .tracing import blame as blaming
 from .tracing.blame import Blame
+from .tracing.loose import plain_name
 from .tracing.places import Place
-from .tracing.trace import Moment, Spot, Trace, TraceRequest
+from .tracing.trace import Moment, Trace, TraceRequest
 
 _MOST_PASSES, _LOOKS_A_PASS = 5, 100
-_MOST_FIELDS, _MOST_REMARKS = 5, 12
+_MOST_FIELDS, _MOST_REMARKS, _LONGEST_VALUE = 5, 12, 40
 _FUNCTION = re.compile(r"[\w.]+\(\)(#\d+)?")
 
 
-def trace_pair(
-    lab: Lab, failure: ReplayFailure, first: RunConditions, second: RunConditions
-) -> Blame | None:
-    def blame(traces: list[Trace]) -> tuple[Blame | None, list[Moment]]:
-        sides = None if failure.crash else blaming.next_moments(*traces)
-        if sides is None:
-            is_ending = failure.crash or "done" in failure.fields
-            return blaming.parting(*traces) if is_ending else None, []
-        following = [trace.moments[min(at, len(trace.moments) - 1)] for trace, at in sides]
-        return blaming.between(*traces), following
+def trace(lab: Lab, failure: ReplayFailure, *ways: RunConditions) -> Blame | None:
+    """Traces the failing frame in one run, or in two to compare.
 
-    return _narrow(lab, failure, [first, second], blame)
-
-
-def trace_alone(lab: Lab, failure: ReplayFailure, given: RunConditions) -> Blame | None:
-    def blame(traces: list[Trace]) -> tuple[Blame | None, list[Moment]]:
-        found = blaming.alone(traces[0], failure.fields)
-        return found, [found.write] if found else []
-
-    return _narrow(lab, failure, [given], blame)
-
-
-def _narrow(
-    lab: Lab,
-    failure: ReplayFailure,
-    ways: list[RunConditions],
-    blame: Callable[[list[Trace]], tuple[Blame | None, list[Moment]]],
-) -> Blame | None:
-    """A long frame is looked at only now and then, so it is run again to look closer.
-
-    `blame` also gives each run's first moment at which something may have been wrong.
+    A long frame is only sampled, so it is run again to sample the suspect steps more closely.
     """
     lab.announce(f"tracing frame {failure.frame}")
     functions = frozenset(call[0] for name in failure.fields if (call := _FUNCTION.match(name)))
-    found, windows = None, list[range | None]([None] * len(ways))
+    found, frames, windows = None, failure.frame or 1, list[range | None]([None] * len(ways))
     for _ in range(_MOST_PASSES):
-        plans = (
-            ExperimentPlan(
-                conditions=way, trace=TraceRequest(failure.frame, window, functions), is_blind=True
-            )
-            for way, window in zip(ways, windows, strict=True)
-        )
-        jobs = [
-            ExperimentJob(plan=plan, frames=failure.frame or 1, compare=False) for plan in plans
+        requests = (TraceRequest(failure.frame, window, functions) for window in windows)
+        plans = [
+            ExperimentPlan(way, frames=frames, compare=False, trace=request, skips_capture=True)
+            for way, request in zip(ways, requests, strict=True)
         ]
-        traces = [outcome.findings.trace for outcome in lab.run(jobs)]
-        # One that died on the way would seem to have gone another way.
+        traces = [outcome.findings.trace for outcome in lab.run(plans)]
+        # A run that died early would look as if it had taken another branch.
         whole = [t for t in traces if t and t.moments and (t.hash is not None or failure.crash)]
-        closer, suspects = blame(whole) if len(whole) == len(ways) else (None, [])
+        closer, suspects = _blame(failure, whole) if len(whole) == len(ways) else (None, [])
         found = closer or found
         if all(moment.is_exact for moment in suspects):
             break
@@ -75,19 +49,71 @@ def _narrow(
     return found
 
 
+def _blame(failure: ReplayFailure, traces: list[Trace]) -> tuple[Blame | None, list[Moment]]:
+    """Also returns each run's first moment at which something may have been wrong."""
+    if len(traces) == 1:
+        found = blaming.alone(traces[0], failure.fields)
+        return found, [found.write] if found else []
+    sides = None if failure.crash else blaming.next_moments(*traces)
+    if sides is None:
+        is_ending = failure.crash or "done" in failure.fields
+        return blaming.early_end(*traces) if is_ending else None, []
+    following = [each.moments[min(at, len(each.moments) - 1)] for each, at in sides]
+    return blaming.between(*traces), following
+
+
 def _windows(suspects: list[Moment]) -> list[range]:
-    """Two runs can be seen to agree only at steps that both look at, so all have one stride."""
+    """Two runs can be compared only at steps that both sample, so all windows share a stride."""
     span = max(moment.step - moment.since for moment in suspects)
     stride = 1 << (span // _LOOKS_A_PASS).bit_length()
     starts = (moment.since // stride * stride for moment in suspects)
     return [range(start, start + span + 2 * stride, stride) for start in starts]
 
 
-def lines(spot: Spot) -> tuple[SourceLine, ...]:
-    return tuple(map(SourceLine.at, spot.stack))
+def describe(
+    kind: CauseKind,
+    failure: ReplayFailure,
+    blame: Blame | None,
+    sources: list[Remark],
+    evidence: list[str],
+) -> Cause:
+    write = _write_of(blame, failure) if blame else None
+    is_in_draw, drawn_at = bool(write and write.is_in_draw), None
+    if blame and not (sources or is_in_draw) and (variable := blaming.variable_behind(blame)):
+        sources = [Remark(_variable(variable), SourceLine.at(variable.read_at))]
+        if variable.drawn_at and kind is draw_changes_state.KIND:
+            drawn_at = SourceLine.at(variable.drawn_at.stack[0])
+            sources.append(Remark(f"draw(), which changes {variable.name}", drawn_at))
+    if blame and blame.branch and not is_in_draw:
+        choice = Remark("a choice that the two runs make differently", SourceLine.at(blame.branch))
+        sources = [*sources, choice]
+    at = drawn_at or (
+        write.stack[0] if write else failure.crash or (sources[0].at if sources else None)
+    )
+    is_in_step = bool(write and write.is_in_step)
+    return Cause(
+        kind=kind.name,
+        meaning=kind.meaning,
+        advice=(is_in_step and kind.advice_in_step) or kind.advice,
+        file=at.file if at else None,
+        line=at.line if at else None,
+        write=write,
+        origins=tuple(sources),
+        writers=_writers(blame, write) if blame and write else (),
+        draws=_draws(blame, [*write.fields, *failure.fields[:3]]) if blame and write else (),
+        touches=_touches(blame) if blame and is_in_step else (),
+        evidence=tuple(evidence),
+    )
 
 
-def write_of(blame: Blame, failure: ReplayFailure) -> Write | None:
+def _variable(variable: blaming.Variable) -> str:
+    found = variable.difference
+    sides = (s if type(s) is Text else literal(s) or "" for s in (found.recorded, found.replayed))
+    values = " in one run and ".join(side[:_LONGEST_VALUE] for side in sides)
+    return f"{plain_name(found.field)}, which is not compared, and is {values} in the other"
+
+
+def _write_of(blame: Blame, failure: ReplayFailure) -> Write | None:
     spot = blame.write.spot
     if spot is None:
         return None
@@ -95,7 +121,7 @@ def write_of(blame: Blame, failure: ReplayFailure) -> Write | None:
     fields = [field for field in written if field in failure.fields] or written
     return Write(
         failure.frame,
-        lines(spot),
+        tuple(map(SourceLine.at, spot.stack)),
         tuple(fields[:_MOST_FIELDS]),
         blame.write.is_in_draw,
         spot.is_in_step,
@@ -105,15 +131,15 @@ def write_of(blame: Blame, failure: ReplayFailure) -> Write | None:
     )
 
 
-def writers(blame: Blame, write: Write) -> tuple[Remark, ...]:
+def _writers(blame: Blame, write: Write) -> tuple[Remark, ...]:
     if write.is_compared or not write.fields:
         return ()
     found = blaming.writers(blame, write.fields[0])
     return tuple(Remark(place.text, SourceLine.at(place)) for place in found)[:_MOST_REMARKS]
 
 
-def touches(blame: Blame) -> tuple[Remark, ...]:
-    """Those in a callback first."""
+def _touches(blame: Blame) -> tuple[Remark, ...]:
+    """The lines that acted on a physics space. Those in a callback go first."""
     calls: dict[tuple[bool, Place], list[str]] = {}
     for touch in blame.trace.touches:
         calls.setdefault((not touch.is_in_callback, touch.place), []).append(touch.call)
@@ -124,8 +150,8 @@ def touches(blame: Blame) -> tuple[Remark, ...]:
     )
 
 
-def draws(blame: Blame, fields: Sequence[str]) -> tuple[Remark, ...]:
-    """For the first of these fields that is a generator. Lines where the runs differ go first."""
+def _draws(blame: Blame, fields: Sequence[str]) -> tuple[Remark, ...]:
+    """The lines that drew from the first generator among `fields`. Differing lines go first."""
     known = blaming.generators(blame.trace.moments[-1])
     generator = next((field for field in fields if field in known), None)
     if generator is None:

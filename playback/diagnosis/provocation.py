@@ -8,11 +8,12 @@ from typing import Literal
 from ...engine import UsageError
 from ..file.recording import Recording
 from ..model.results import Result
-from .conditions import CONDITIONS, Condition, Earlier
+from .conditions import CONDITIONS
+from .conditions.kind import Condition, EarlierRun
 from .experiments.experiment import ExperimentPlan
-from .experiments.lab import ExperimentJob, ExperimentOutcome, Lab
-from .experiments.run_conditions import RunConditions
-from .failures import failure_of
+from .experiments.lab import ExperimentOutcome, Lab
+from .failures import ReplayFailure, failure_of
+from .run_conditions import RunConditions
 
 UNCHANGED = "unchanged"
 
@@ -33,10 +34,12 @@ class ConditionRow:
         return None if self.name == UNCHANGED else self.name
 
     @property
+    def failure(self) -> ReplayFailure | None:
+        return failure_of(self.failed) if self.failed else None
+
+    @property
     def frame(self) -> int:
-        """On which it failed."""
-        failure = self.failed and failure_of(self.failed)
-        return failure.frame if failure else 0
+        return self.failure.frame if self.failure else 0
 
 
 def first_failure(rows: Iterable[ConditionRow]) -> ConditionRow | None:
@@ -56,75 +59,71 @@ def replay_unchanged(
     lab: Lab, given: RunConditions, lists_loose: bool = False
 ) -> ExperimentOutcome:
     lab.announce("replaying")
-    plan = ExperimentPlan(conditions=replace(given, is_fresh=True), lists_loose=lists_loose)
-    return lab.run_one(ExperimentJob(plan=plan, leaves_files=True))
+    fresh = replace(given, is_fresh=True)
+    return lab.run_one(ExperimentPlan(fresh, lists_loose=lists_loose, leaves_files=True))
 
 
 def provoke(
     lab: Lab, given: RunConditions, unchanged: ExperimentOutcome, skip: Collection[str] = ()
 ) -> list[ConditionRow]:
-    tried = _Tried(lab, given, unchanged, [c for c in CONDITIONS if not _excuse(c, lab, skip)])
+    tried = _Tried(lab, given, unchanged, skip)
     # The slowest go first, so that the rest can run beside them.
-    tried.run(sorted(tried.ways, key=lambda condition: not condition.is_slow))
+    tried.run(sorted(tried.ways, key=lambda condition: not condition.cause.is_slow))
     tried.run(tried.ways)
-    rows = [_row(UNCHANGED, [given], [unchanged])]
-    for condition in CONDITIONS:
-        excuse = _excuse(condition, lab, skip)
-        rows.append(
-            ConditionRow(condition.name, "skipped", excuse) if excuse else tried.row(condition)
-        )
-    return rows
+    return [_row(UNCHANGED, [given], [unchanged]), *map(tried.row, CONDITIONS)]
 
 
 def provoke_until_failure(
     lab: Lab, given: RunConditions, unchanged: ExperimentOutcome
 ) -> list[ConditionRow]:
-    """The rows of what was tried: no condition if `unchanged` fails, and the slow ones last."""
-    tried = _Tried(lab, given, unchanged, [c for c in CONDITIONS if not _excuse(c, lab, ())])
-    quick = [condition for condition in tried.ways if not condition.is_slow]
+    """Stops at the first failure, which may be `unchanged`. Slow conditions are tried last."""
+    tried = _Tried(lab, given, unchanged, skip=())
+    quick = [condition for condition in tried.ways if not condition.cause.is_slow]
     rows = [_row(UNCHANGED, [given], [unchanged])]
-    for wave in (quick, quick, *([condition] for condition in reversed(tried.ways))):
+    for batch in (quick, quick, *([condition] for condition in reversed(tried.ways))):
         if first_failure(rows):
             break
-        tried.run(wave)
+        tried.run(batch)
         rows[1:] = (tried.row(each) for each, outcomes in tried.outcomes.items() if outcomes)
     return rows
 
 
 def nothing_fails(plain: Result, rows: list[ConditionRow], verb: str) -> UsageError:
     tried = ", ".join(row.name for row in rows[1:] if row.result == "passed")
-    mended = " The crash that it ends in no longer happens." * (plain.crash_outcome == "survived")
+    fixed = " The crash that it ends in no longer happens." * (plain.crash_outcome == "survived")
     return UsageError(
         f"There is nothing to {verb}: {plain.recording} does not fail, and nothing in it diverges "
-        f"under any condition.{mended}\n"
+        f"under any condition.{fixed}\n"
         f"It matches unchanged, and with each of these changed: {tried}."
     )
 
 
 class _Tried:
+    """The replays that have been run so far for each condition."""
+
     def __init__(
-        self,
-        lab: Lab,
-        given: RunConditions,
-        unchanged: ExperimentOutcome,
-        conditions: list[Condition],
+        self, lab: Lab, given: RunConditions, unchanged: ExperimentOutcome, skip: Collection[str]
     ) -> None:
+        abilities = lab.settings.game.abilities
+        self._skipped = {
+            each: each.cause.skip_reason(abilities) or ("as asked" if each.kind in skip else None)
+            for each in CONDITIONS
+        }
+        conditions = [each for each in CONDITIONS if not self._skipped[each]]
         frames, crash = unchanged.result.recorded_frames or 0, unchanged.result.crash
-        # Or every replay would wait out the same hang.
+        # Stops short of a hang, or every replay would wait for its time-out.
         self._frames = max(1, crash.frame - 1) if crash and crash.is_hang else lab.settings.frames
-        earlier = Earlier(max(1, min(frames, self._frames or frames)), (unchanged.files,))
+        earlier = EarlierRun(max(1, min(frames, self._frames or frames)), (unchanged.files,))
         self._lab = lab
         self.ways = {condition: condition.ways(given, earlier) for condition in conditions}
         self.outcomes: dict[Condition, list[ExperimentOutcome]] = {each: [] for each in conditions}
 
     def run(self, conditions: Iterable[Condition]) -> None:
         """Tries a condition's first way or, the next time, its others if they can still matter."""
-        wave = [(condition, way) for condition in conditions for way in self._due(condition)]
+        batch = [(condition, way) for condition in conditions for way in self._due(condition)]
         self._lab.announce("changing one condition at a time")
-        outcomes = self._lab.run(
-            [ExperimentJob(plan=ExperimentPlan(conditions=w), frames=self._frames) for _, w in wave]
-        )
-        for (condition, _), outcome in zip(wave, outcomes, strict=True):
+        outcomes = self._lab.run([ExperimentPlan(w, frames=self._frames) for _, w in batch])
+        for (condition, _), outcome in zip(batch, outcomes, strict=True):
             self.outcomes[condition].append(outcome)
 
     def _due(self, condition: Condition) -> list[RunConditions]:
@@ -135,19 +134,16 @@ class _Tried:
         return ways[len(so_far) :] if is_open else []
 
     def row(self, condition: Condition) -> ConditionRow:
+        if reason := self._skipped[condition]:
+            return ConditionRow(condition.name, "skipped", reason)
         row = _row(condition.name, self.ways[condition], self.outcomes[condition])
         is_idle = row.result == "passed" and not _can_matter(condition, self.outcomes[condition][0])
         return replace(row, note="the game makes no use of it") if is_idle else row
 
 
-def _excuse(condition: Condition, lab: Lab, skip: Collection[str]) -> str | None:
-    if lab.settings.game.is_script and condition.not_in_scripts:
-        return condition.not_in_scripts
-    return "as asked" if condition.kind in skip else None
-
-
 def _can_matter(condition: Condition, outcome: ExperimentOutcome) -> bool:
-    return not condition.needs_use or any(u.kind == condition.kind for u in outcome.findings.uses)
+    is_used = any(use.kind == condition.kind for use in outcome.findings.uses)
+    return is_used or not condition.cause.needs_use
 
 
 def _row(name: str, ways: list[RunConditions], outcomes: list[ExperimentOutcome]) -> ConditionRow:

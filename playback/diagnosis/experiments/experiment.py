@@ -1,12 +1,17 @@
-"""One run under set circumstances: what is asked of the game's process, and what it finds."""
+"""One run under set conditions: what the game's process is asked to do, and what it observes."""
+
+from __future__ import annotations
 
 import contextlib
+import os
 import sys
+from array import array
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from time import perf_counter
 
 from ....engine.abilities import Abilities
 from ....engine.crash import GameCrashedError
@@ -15,54 +20,68 @@ from ....engine.input.inputs import Controls
 from ....engine.loading.importer import OwnCode
 from ....engine.patches import Patches
 from ....engine.run import Listener, Step
+from ....engine.shims.files.disk import Disk
 from ....statediff import Difference, Snapshot
 from ....statediff.graph import Text
+from ...process.spawn import memory_of
 from ...run.driver import Driver, RunContext, no_capture
 from ...run.environment import Changes, changes
 from ...run.heartbeat import Heartbeat
+from ..call_sites import CallSiteRecorder, Use, Uses
+from ..conditions import VARIED
+from ..conditions.kind import CauseKind, ConditionShim
+from ..run_conditions import RunConditions
 from ..tracing.loose import LooseState, LooseWatcher
 from ..tracing.trace import Trace, TraceRequest
 from ..tracing.tracer import Tracer
-from .call_sites import CallSiteRecorder, Use, Uses
-from .costs import Costs, Meter
-from .run_conditions import RunConditions
-from .varied import entropy
-from .varied.addresses import Addresses
-from .varied.clock import SkewedClock
-from .varied.files import FileWatcher
-from .varied.garbage import EagerCollector
-from .varied.threads import Threads
 
 Inputs = tuple[tuple[Controls, float], ...]
 
-_STOOD_IN_FOR = ("<stand-in ", "(datetime.")
+_SHIM_TEXTS = ("<stand-in ", "(datetime.")  # how our shims begin in a snapshot
+_MEMORY_EVERY = 20  # frames
+
+
+@dataclass(frozen=True, slots=True)
+class Costs:
+    #: Of each update from frame 1, without the time that comparing takes.
+    seconds: array[float] = field(default_factory=lambda: array("d"))
+    #: Of the process, in bytes.
+    memory: array[int] = field(default_factory=lambda: array("Q"))
 
 
 @dataclass(frozen=True, slots=True)
 class Observations:
-    #: Each with the frame of its first time, and the latest last.
+    #: Each with the frame on which it first happened. The most recent is last.
     uses: dict[Use, int] = field(default_factory=dict)
     trace: Trace | None = None
     #: The variables of classes and modules that changed, and are not compared.
     loose: tuple[str, ...] = ()
-    #: The game's files that were read, and how all differs from when the recording was made.
+    #: The game's files that were read, and what has changed since the recording was made.
     files: frozenset[str] = frozenset()
     changes: Changes = field(default_factory=Changes)
-    #: Whether threads that were to take turns had to be set free.
-    has_free_threads: bool = False
-    #: Those that a later run may as well find loaded.
+    #: The kinds of cause whose shims could not hold them still to the end.
+    unheld: tuple[str, ...] = ()
+    #: The libraries that the fork server should preload for later runs.
     libraries: tuple[str, ...] = ()
     costs: Costs = field(default_factory=Costs)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class ExperimentPlan:
     conditions: RunConditions
-    #: In place of the recording's.
+    _: KW_ONLY
+    #: The recording to play, if not the lab's own.
+    playback: Path | None = None
+    #: Input to play in place of the recording's.
     inputs: Inputs | None = None
+    frames: int | None = None
+    compare: bool = True
+    records: bool = False
+    #: Whether a later run will start from the files that this one leaves.
+    leaves_files: bool = False
     trace: TraceRequest | None = None
-    #: Whether the state is left uncaptured, for a run whose frames nobody compares.
-    is_blind: bool = False
+    #: Whether only the first frame is captured, for a run whose frames nobody compares.
+    skips_capture: bool = False
     lists_loose: bool = False
     is_metered: bool = False
 
@@ -71,69 +90,58 @@ def overlay_in(folder: Path) -> Path:
     return folder / "overlay"
 
 
-class Experiment(Driver[Observations], Listener):
+class Experiment(Driver[Observations]):
     """`folder` is this run's own. The tool's files are all in the folder above it."""
 
     def __init__(self, plan: ExperimentPlan, folder: Path, abilities: Abilities) -> None:
         self._plan, self._folder, self._abilities = plan, folder, abilities
         self._uses = Uses()
-        self._listeners: list[Listener] = []
-        self._threads: Threads | None = None
-        self._collector: EagerCollector | None = None
+        self._shims: dict[str, ConditionShim] = {}
         self._loose: LooseState | None = None
-        self._meter: Meter | None = None
+        self._meter: _Meter | None = None
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         given, code = self._plan.conditions, list[OwnCode]()
-        self._meter = Meter() if self._plan.is_metered else None
+        self._meter = _Meter() if self._plan.is_metered else None
 
-        def call_sites(kind: str) -> CallSiteRecorder:
+        def call_sites(kind: CauseKind) -> CallSiteRecorder:
             return CallSiteRecorder(
-                stack, lambda file: code[0].owns(file), kind, self._uses, given.only
+                stack, lambda file: code[0].owns(file), kind.name, self._uses, given.only
             )
 
         def on_code(own: OwnCode) -> None:
             code.append(own)
             self._install(call_sites)
-            if not self._abilities.compares_modules and (
-                self._plan.lists_loose or self._plan.trace
-            ):
+            wants_loose = self._plan.lists_loose or self._plan.trace
+            if wants_loose and not self._abilities.compares_modules:
                 self._loose = LooseState(own, Patches(stack, own.owns))
 
-        files = FileWatcher(call_sites("file-order"), call_sites("outside-file"), given.listings)
-        disk = files.disk(overlay_in(self._folder), self._folder.parent)
+        disk = Disk(overlay_in(self._folder), self._folder.parent)
+        for kind in VARIED:
+            if kind.hook_disk:
+                disk = kind.hook_disk(disk, call_sites(kind), given.setting(kind.name))
         return replace(options, disk=disk, draws=given.draws_from.__le__, on_code=on_code)
 
-    def _install(self, call_sites: Callable[[str], CallSiteRecorder]) -> None:
-        given = self._plan.conditions
-        if given.entropy is not None:
-            entropy.install(call_sites("unseeded-random"), given.entropy)
-        if given.clock is not None and not self._abilities.has_game_time:
-            self._listeners.append(SkewedClock(call_sites("wall-clock"), given.clock))
-        if given.threads is not None:
-            self._threads = Threads(call_sites("threads"), given.threads)
-            self._listeners.append(self._threads)
-        if given.addresses is not None:
-            self._listeners.append(Addresses(call_sites("address-order"), given.addresses))
-        if given.garbage:
-            self._collector = EagerCollector(given.garbage)
-            self._listeners.append(self._collector)
+    def _install(self, call_sites: Callable[[CauseKind], CallSiteRecorder]) -> None:
+        for kind in sorted(VARIED, key=lambda kind: (kind.installs_last, kind.precedence)):
+            setting = self._plan.conditions.setting(kind.name)
+            if setting is None or not kind.install or kind.skip_reason(self._abilities):
+                continue
+            if shim := kind.install(call_sites(kind), setting):
+                self._shims[kind.name] = shim
         if self._plan.trace:
             Tracer.reach_later_threads()
 
     def causes(self, difference: Difference) -> bool:
-        """A game may keep `time.time` itself, and is then given our stand-in for it."""
+        """A game may keep `time.time` itself, and then holds our shim in its place."""
         sides = difference.recorded, difference.replayed
-        return any(type(side) is Text and side.startswith(_STOOD_IN_FOR) for side in sides)
-
-    def before(self, step: Step) -> None:
-        self._uses.frame = step.frame
+        return any(type(side) is Text and side.startswith(_SHIM_TEXTS) for side in sides)
 
     def play(self, context: RunContext) -> bool:
-        plan, listeners = self._plan, [self, *context.listeners, *self._listeners]
+        plan, listeners = self._plan, [self._uses, *context.listeners, *self._shims.values()]
         if plan.conditions.first_run:
             self._play_first_run(context)
-        capture = _blinded(context.capture) if plan.is_blind else context.capture
+        capture = _first_only(context.capture) if plan.skips_capture else context.capture
         watcher = tracer = None
         if self._loose and plan.lists_loose:
             watcher = LooseWatcher(self._loose, context.ignored, capture)
@@ -141,10 +149,10 @@ class Experiment(Driver[Observations], Listener):
         if plan.trace:
             tracer = Tracer(plan.trace, context.host, context.ignored, self._loose, capture)
             capture, listeners = tracer.capture, [tracer, *listeners]
-        if self._collector:
-            capture = self._collector.pausing(capture)
+        for shim in self._shims.values():
+            capture = shim.wrap_capture(capture)
         if self._meter:
-            capture, listeners = self._meter.stopping(capture), [*listeners, self._meter]
+            capture, listeners = self._meter.wrap_capture(capture), [*listeners, self._meter]
         inputs = None if plan.inputs is None else iter(plan.inputs)
         run = context.new_run(inputs, listeners, capture)
         report = partial(self._report, context, tracer, watcher)
@@ -159,26 +167,25 @@ class Experiment(Driver[Observations], Listener):
         recorded = (frame.input for frame in context.recording or () if frame.input)
         inputs = self._plan.inputs or recorded
         source = islice(inputs, self._plan.conditions.first_run)
-        listeners = [_Heartbeat(context.heartbeat), context.host.collector, *self._listeners]
+        listeners = [_Heartbeat(context.heartbeat), context.host.collector, *self._shims.values()]
         with contextlib.suppress(GameCrashedError):
             context.play(context.new_run(source, listeners, no_capture))
 
     def _report(
         self, context: RunContext, tracer: Tracer | None, watcher: LooseWatcher | None
     ) -> None:
-        findings = Observations(
+        code, recording = context.host.code, context.recording
+        observed = Observations(
             trace=tracer.finish() if tracer else None,
             uses=self._uses.found.copy(),
             loose=watcher.finish(context.host) if watcher else (),
-            files=frozenset(context.host.code.files),
-            changes=changes(context.recording, context.host.code)
-            if context.recording
-            else Changes(),
-            has_free_threads=bool(self._threads and self._threads.turns.has_given_up),
+            files=frozenset(code.files),
+            changes=changes(recording, code) if recording else Changes(),
+            unheld=tuple(kind for kind, shim in self._shims.items() if shim.has_lost_control()),
             libraries=tuple(name for name in ("pygame", "pymunk") if name in sys.modules),
             costs=self._meter.costs if self._meter else Costs(),
         )
-        context.answer(findings)
+        context.answer(observed)
 
 
 class _Heartbeat(Listener):
@@ -189,13 +196,34 @@ class _Heartbeat(Listener):
         self._heartbeat.beat(busy=True)
 
 
-def _blinded(capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
-    """Gives the first frame's snapshot for every frame."""
+class _Meter(Listener):
+    """Measures each frame's time, and the process's memory. It must be the last listener."""
+
+    def __init__(self) -> None:
+        self.costs, self._began = Costs(), 0.0
+        memory_of(os.getpid())  # does its imports now, before the game's folder can shadow them
+
+    def before(self, step: Step) -> None:
+        if step.frame % _MEMORY_EVERY == 2:
+            self.costs.memory.append(memory_of(os.getpid()))
+        self._began = perf_counter()
+
+    def wrap_capture(self, capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
+        def stop_and_capture(state: object) -> Snapshot:
+            if self._began:
+                self.costs.seconds.append(perf_counter() - self._began)
+            return capture(state)
+
+        return stop_and_capture
+
+
+def _first_only(capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
+    """Returns the first frame's snapshot for every frame."""
     first: list[Snapshot] = []
 
-    def blind(state: object) -> Snapshot:
+    def repeat(state: object) -> Snapshot:
         if not first:
             first.append(capture(state))
         return first[0]
 
-    return blind
+    return repeat

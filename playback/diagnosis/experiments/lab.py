@@ -20,24 +20,13 @@ from ...process.spawn import cores
 from ...process.supervisor import ChildProcess, Launched
 from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
 
+_RECORDING = "run.simrec"
 _POLL = 0.1
 _TRACING_ALLOWANCE = 10  # times the time-out
 
 
 class DeadlineError(Exception):
     """The lab's deadline has passed."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ExperimentJob:
-    plan: ExperimentPlan
-    #: The recording to play, if not the lab's own.
-    playback: Path | None = None
-    frames: int | None = None
-    compare: bool = True
-    records: bool = False
-    #: Whether a later run will start from the files that this one leaves.
-    leaves_files: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +37,7 @@ class ExperimentOutcome:
 
     @property
     def recording(self) -> Path:
-        return _recording_in(self.folder)
+        return self.folder / _RECORDING
 
     @property
     def files(self) -> Path:
@@ -58,15 +47,11 @@ class ExperimentOutcome:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def _recording_in(folder: Path) -> Path:
-    return folder / "run.simrec"
-
-
 class Lab:
     """Ctrl-C raises KeyboardInterrupt from `run`, once the games under way have been ended."""
 
     def __init__(self, settings: Settings, stack: contextlib.ExitStack, tell: Tell) -> None:
-        #: Prepared. The playback in them is the lab's own recording.
+        #: The settings are prepared, and their `playback` is the lab's own recording.
         self.settings, self.hash_seed, self._tell = settings, settings.hash_seed or 0, tell
         self._doing = ""
         self.deadline: float | None = None
@@ -81,7 +66,7 @@ class Lab:
         self._pool = stack.enter_context(concurrent.futures.ThreadPoolExecutor(cores()))
 
     def announce(self, doing: str) -> None:
-        """Says what is being done, to whoever waits."""
+        """Sets the text of the progress line."""
         self._doing = doing
         self._tell(doing, 0, 0)
 
@@ -89,9 +74,9 @@ class Lab:
         self._is_interrupted = True
 
     def run(
-        self, jobs: Sequence[ExperimentJob], settings: Settings | None = None
+        self, plans: Sequence[ExperimentPlan], settings: Settings | None = None
     ) -> list[ExperimentOutcome]:
-        futures = [self._pool.submit(self._run, job, settings or self.settings) for job in jobs]
+        futures = [self._pool.submit(self._run, plan, settings or self.settings) for plan in plans]
         try:
             while True:
                 waiting = concurrent.futures.wait(futures, _POLL, "FIRST_EXCEPTION").not_done
@@ -100,14 +85,14 @@ class Lab:
                     future.result()
                 if not waiting:
                     return [future.result() for future in futures]
-                self._tell(self._doing, len(jobs) - len(waiting), len(jobs))
+                self._tell(self._doing, len(plans) - len(waiting), len(plans))
         finally:
             self._is_cancelled = True
             concurrent.futures.wait(futures)
             self._is_cancelled = False
 
-    def run_one(self, job: ExperimentJob, settings: Settings | None = None) -> ExperimentOutcome:
-        return self.run([job], settings)[0]
+    def run_one(self, plan: ExperimentPlan, settings: Settings | None = None) -> ExperimentOutcome:
+        return self.run([plan], settings)[0]
 
     def _check(self) -> None:
         if self._is_interrupted:
@@ -120,9 +105,9 @@ class Lab:
         if self._is_cancelled:
             raise concurrent.futures.CancelledError
 
-    def _run(self, job: ExperimentJob, settings: Settings) -> ExperimentOutcome:
+    def _run(self, plan: ExperimentPlan, settings: Settings) -> ExperimentOutcome:
         self._stop_if_cancelled()
-        given, folder = job.plan.conditions, self.folder / str(next(self._numbers))
+        given, folder = plan.conditions, self.folder / str(next(self._numbers))
         try:
             folder.mkdir()
             if given.files and given.files.is_dir():
@@ -131,31 +116,31 @@ class Lab:
             raise no_room(error) from None
         settings = replace(
             settings,
-            playback=job.playback or settings.playback,
-            record=_recording_in(folder) if job.records else None,
-            frames=job.frames or settings.frames,
-            compare=job.compare,
+            playback=plan.playback or settings.playback,
+            record=folder / _RECORDING if plan.records else None,
+            frames=plan.frames or settings.frames,
+            compare=plan.compare,
             render="offscreen" if given.drawn else "no",
-            timeout=settings.timeout * (_TRACING_ALLOWANCE if job.plan.trace else 1),
+            timeout=settings.timeout * (_TRACING_ALLOWANCE if plan.trace else 1),
             hash_seed=given.hash_seed,
         )
-        driver = Experiment(job.plan, folder, settings.game.abilities)
+        driver = Experiment(plan, folder, settings.game.abilities)
         server = None if given.is_fresh else self._server
         child = ChildProcess(progress=self._stop_if_cancelled, within=self.folder, server=server)
         try:
             launched = launch(settings, driver, child)
         except UsageError:
-            if job.plan.inputs is None:  # and not input that we made up
+            if plan.inputs is None:  # only input that we made up is allowed to be refused
                 raise
             launched = Launched(Result("ok", settings.game.name, ending="error"), None)
         result, findings = launched.result, launched.answer or Observations()
         if result.crash_outcome == "survived" and findings.changes.can_alter_play:
-            result = replace(result, recorded_crash=None)  # it was mended, and is no longer due
+            result = replace(result, recorded_crash=None)  # an edit fixed it, so it is not expected
         outcome = ExperimentOutcome(result, findings, folder)
         # Not after a drawn run, or a game that needs no pygame would be given one in every run.
         if self._server and findings.libraries and not given.drawn:
             self._server.preloaded = (Experiment.__module__, *findings.libraries)
-        if not (job.records or job.leaves_files):
+        if not (plan.records or plan.leaves_files):
             outcome.discard()
         return outcome
 

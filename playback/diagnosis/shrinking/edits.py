@@ -1,4 +1,4 @@
-"""Ways to make input simpler. Each gives the edits to try on one input, the boldest first."""
+"""Ways to make input simpler. Each pass lists the edits to try, the largest first."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Hold(NamedTuple):
 
 
 def holds(inputs: Inputs) -> list[Hold]:
-    """In the order in which they begin."""
+    """Lists each stretch for which a button is down, in the order in which they begin."""
     found, since = list[Hold](), dict[str, int]()
     for index, held in enumerate([*(controls.held for controls, _ in inputs), frozenset[str]()]):
         found += (Hold(name, since.pop(name), index) for name in [*since] if name not in held)
@@ -72,28 +72,28 @@ def _set(inputs: Inputs, name: str, start: int, end: int, is_held: bool) -> Inpu
 
 
 def _idle(controls: Controls) -> Controls:
-    return Controls(mouse=controls.mouse, events=_quiet(controls).events)
+    return Controls(mouse=controls.mouse, events=_without_events(controls).events)
 
 
-def _quiet(controls: Controls) -> Controls:
+def _without_events(controls: Controls) -> Controls:
     return controls._replace(events=tuple(e for e in controls.events if e[0] in _NEEDED))
 
 
 def _endings(inputs: Inputs) -> list[Edit]:
     """Most failures need only their last moments."""
-    kept = (4**power for power in range(len(inputs).bit_length() // 2 + 1))
-    return [partial(_without, inputs, 0, len(inputs) - n) for n in kept if n < len(inputs)]
+    lengths = (4**power for power in range(len(inputs).bit_length() // 2 + 1))
+    return [partial(_without, inputs, 0, len(inputs) - n) for n in lengths if n < len(inputs)]
 
 
 def _controls(inputs: Inputs) -> list[Edit]:
-    """Does without one device, or one button, all along."""
+    """Removes one device, or one button, from the whole input."""
     everywhere = partial(_changed, inputs, 0, len(inputs))
     names = sorted({hold.name for hold in holds(inputs)})
     return [
         partial(everywhere, _idle),
         partial(everywhere, lambda controls: controls._replace(mouse=(0, 0))),
         partial(everywhere, lambda controls: controls._replace(axes=())),
-        partial(everywhere, _quiet),
+        partial(everywhere, _without_events),
         *(partial(_set, inputs, name, 0, len(inputs), False) for name in names),
     ]
 
@@ -112,14 +112,14 @@ def _squeezes(inputs: Inputs) -> list[Edit]:
 
 
 def _repeated(inputs: Inputs, part: Inputs) -> Inputs:
-    """For a failure that comes of doing a thing often: a busy part, again and again."""
+    """Repeats a busy part, for a failure that needs something to be done many times."""
     start = _without(inputs, 0, len(inputs))
     again = cycle(each for each in part if each not in start)
     return (*start, *islice(again, max(0, 3 * len(inputs) // 4 - len(start))))
 
 
 def _loops(inputs: Inputs) -> list[Edit]:
-    """A failure comes when something happens, so the last frames are those most worth repeating."""
+    """Repeats the last frames, which are the likeliest to hold what triggers the failure."""
     tails = [inputs[-size:] for size in (4, 8, 16, 32, 64, 128) if 4 * size < len(inputs)]
     return [partial(_repeated, inputs, tail) for tail in tails]
 
@@ -129,7 +129,7 @@ def _spans(size: int, inputs: Inputs) -> list[Edit]:
 
 
 def _releases(size: int, inputs: Inputs) -> list[Edit]:
-    """Where a span cannot go, it may be that only its time is needed."""
+    """Makes a span idle. One that cannot be removed may be needed only for its time."""
     return [partial(_changed, inputs, at, at + size, _idle) for at in range(0, len(inputs), size)]
 
 
@@ -155,7 +155,7 @@ def _shorter_holds(inputs: Inputs) -> list[Edit]:
 
 
 def _overlaps(inputs: Inputs) -> list[Edit]:
-    """Does on one frame what was done on two."""
+    """Merges the presses of two neighbouring frames into one frame."""
 
     def merged(at: int) -> Inputs:
         (first, _), (second, dt) = inputs[at : at + 2]
@@ -167,7 +167,7 @@ def _overlaps(inputs: Inputs) -> list[Edit]:
 
 
 def _other_devices(inputs: Inputs) -> list[Edit]:
-    """Puts the mouse or the sticks, for a whole span, where they end up or where they were."""
+    """Holds the mouse or the sticks still for a span, at their last or their previous place."""
     found: list[Edit] = []
     size = len(inputs)
     while size:
@@ -177,7 +177,7 @@ def _other_devices(inputs: Inputs) -> list[Edit]:
                 for change in ({"mouse": model.mouse}, {"axes": model.axes}):
                     edit = partial(Controls._replace, **change)
                     found.append(partial(_changed, inputs, at, at + size, edit))
-            found.append(partial(_changed, inputs, at, at + size, _quiet))
+            found.append(partial(_changed, inputs, at, at + size, _without_events))
         size //= 2
     return found
 
@@ -185,7 +185,7 @@ def _other_devices(inputs: Inputs) -> list[Edit]:
 @dataclass(frozen=True, slots=True)
 class Action:
     frame: int
-    #: Of game time, as that frame begins.
+    #: The game time at which that frame begins.
     seconds: float
     kind: Literal["mouse", "stick", "hold", "event"]
     name: str = ""

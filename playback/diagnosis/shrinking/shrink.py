@@ -18,27 +18,21 @@ from ...model.results import Result, Tell
 from ...model.settings import Settings
 from ...process.spawn import cores
 from ...run.preparation import prepare
+from .. import provocation
 from ..experiments.experiment import ExperimentPlan, Inputs
-from ..experiments.lab import DeadlineError, ExperimentJob, Lab, opened
-from ..experiments.run_conditions import RunConditions
+from ..experiments.lab import DeadlineError, Lab, opened
 from ..failures import failure_of
-from ..provocation import (
-    ConditionRow,
-    as_in_playback,
-    first_failure,
-    nothing_fails,
-    provoke_until_failure,
-    replay_unchanged,
-)
+from ..provocation import ConditionRow
+from ..run_conditions import RunConditions
 from ..verdict import diagnose
 from .edits import Action, holds, steps
-from .failure import FailureTest, SameCrash, SameField
-from .search import EditSearch
+from .search import EditSearch, SameCrash, SameField
 
 DEFAULT_BUDGET = 45.0  # seconds
-_REPEATS = 4  # of a failure, before it is believed
+_REPEATS = 4  # a failure must come this many times in a row
 _CANDIDATE_TIMEOUT = 2.0
 
+FailureTest = SameCrash | SameField
 Stop = Literal["minimal", "budget", "interrupted"]
 
 
@@ -47,7 +41,7 @@ class Shrunk:
     #: A run of the new recording, which shows its failure.
     run: Result
     steps: tuple[Action, ...]
-    #: Each before and after.
+    #: Each of these two is a pair: before shrinking, and after.
     frames: tuple[int, int]
     presses: tuple[int, int]
     tries: int
@@ -65,7 +59,7 @@ def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
         recorded = RunConditions(hash_seed=settings.hash_seed or 0, drawn=recording.header.drawn)
     name = shown_path(settings.playback)
     with destination.claimed(out), opened(settings, tell) as lab:
-        goal, condition = _goal(lab, inputs, recorded)
+        goal, condition = _goal(lab, recorded)
         deadline, stub = time.monotonic() + budget, _stub(settings.playback, lab.folder)
         # Candidates that hang must not use up the budget.
         timeout = min(settings.timeout, _CANDIDATE_TIMEOUT)
@@ -79,7 +73,7 @@ def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
         try:
             best, run = _write(lab, goal, search.best, name, out)
         except KeyboardInterrupt:
-            if stop == "interrupted":  # the second
+            if stop == "interrupted":  # this is the second Ctrl-C
                 raise
             best, run = _write(lab, goal, search.best, name, out)
     return Shrunk(
@@ -107,7 +101,7 @@ def _write(
 
 
 def _stub(source: Path, folder: Path) -> Path:
-    """All of a recording that a run on other input needs. A long one is slow to open."""
+    """Copies only the header and the saves, since a long recording is slow to open."""
     with contextlib.closing(Recording(source)) as recording:
         writer = Writer(folder / "stub.simrec", replace(recording.header, slim=False))
         writer.state(Snapshot.of([]), ())
@@ -118,27 +112,26 @@ def _stub(source: Path, folder: Path) -> Path:
     return folder / "stub.simrec"
 
 
-def _goal(lab: Lab, inputs: Inputs, recorded: RunConditions) -> tuple[FailureTest, str | None]:
-    """A crash goes before a divergence, and a plain playback before a changed condition."""
-    given = as_in_playback(lab)
+def _goal(lab: Lab, recorded: RunConditions) -> tuple[FailureTest, str | None]:
+    """Picks the failure to keep: a crash before a divergence, and unchanged before varied."""
+    given = provocation.as_in_playback(lab)
     lab.announce("replaying")
     # Drawing is slow, and few crashes need it.
-    for way in dict.fromkeys(
-        [replace(given, drawn=not lab.settings.game.abilities.can_skip_drawing), given]
-    ):
-        job = ExperimentJob(plan=ExperimentPlan(conditions=way, is_blind=True), compare=False)
-        if crash := lab.run_one(job).result.crash:
+    undrawn = replace(given, drawn=not lab.settings.game.abilities.can_skip_drawing)
+    for way in dict.fromkeys([undrawn, given]):
+        plan = ExperimentPlan(way, compare=False, skips_capture=True)
+        if crash := lab.run_one(plan).result.crash:
             return SameCrash(lab, crash, way), None
-    plain = replay_unchanged(lab, given)
+    plain = provocation.replay_unchanged(lab, given)
     result, name = plain.result, str(plain.result.recording)
     is_due = result.recorded_crash and result.recorded_crash.frame <= result.frames
     if result.crash or (is_due and not result.divergence):
         raise _only_sometimes(name, "not every replay crashes")
-    rows = provoke_until_failure(lab, given, plain)
-    row = first_failure(rows)
+    rows = provocation.provoke_until_failure(lab, given, plain)
+    row = provocation.first_failure(rows)
     if not (row and row.failed and row.under):
-        raise nothing_fails(result, rows, "shrink")
-    repeats = lab.run([ExperimentJob(plan=ExperimentPlan(conditions=row.under))] * (_REPEATS - 1))
+        raise provocation.nothing_fails(result, rows, "shrink")
+    repeats = lab.run([ExperimentPlan(row.under)] * (_REPEATS - 1))
     if (times := 1 + sum(bool(failure_of(each.result)) for each in repeats)) < _REPEATS:
         raise _only_sometimes(name, f"in {times} of {_REPEATS} replays")
     if row.failed.crash and not row.failed.divergence:
@@ -147,24 +140,24 @@ def _goal(lab: Lab, inputs: Inputs, recorded: RunConditions) -> tuple[FailureTes
 
 
 def _same_field(lab: Lab, row: ConditionRow, recorded: RunConditions) -> FailureTest:
-    seen = row.failed and failure_of(row.failed)
+    seen = row.failure
     assert row.failed and row.under and seen
-    diagnosis = diagnose(lab, row.failed, row.under, is_provoked=row.condition is not None)
-    if diagnosis.proof:
-        marks = diagnosis.proof.failure.marks
+    cause, proof = diagnose(lab, row)
+    if proof:
+        marks = proof.failure.marks
         mark = next((mark for mark in seen.marks if mark in marks), marks[0])
-        return SameField(lab, mark, (diagnosis.still, diagnosis.proof.way), recorded, row.under)
-    if diagnosis.cause.kind in ("code-changed", "library-changed", "outside-file"):
+        return SameField(lab, mark, (proof.still, proof.way), recorded, row.under)
+    if cause.kind in ("code-changed", "library-changed", "outside-file"):
         raise UsageError(
             f"{row.failed.recording} cannot be shrunk: it diverges because something has changed "
-            f"since it was made ({diagnosis.cause.kind}), and any new recording matches.\n"
+            f"since it was made ({cause.kind}), and any new recording matches.\n"
             "sim explain names what changed."
         )
     return SameField(lab, seen.marks[0], (recorded, row.under), recorded, row.under)
 
 
 def _repeat(goal: FailureTest, inputs: Inputs, name: str) -> Inputs:
-    """Gives the part of the input that is needed every time."""
+    """Returns the part of the input that is needed every time."""
     found = goal.test([inputs] * _REPEATS)
     if not all(found):
         raise _only_sometimes(name, f"in {sum(map(bool, found))} of {_REPEATS} replays")
@@ -174,7 +167,7 @@ def _repeat(goal: FailureTest, inputs: Inputs, name: str) -> Inputs:
 def _only_sometimes(name: str, when: str) -> UsageError:
     return UsageError(
         f"{name} fails only sometimes ({when}), so it cannot be shrunk.\n"
-        "Find what varies with sim explain or sim check, mend that, and record it again."
+        "Find what varies with sim explain or sim check, fix that, and record it again."
     )
 
 

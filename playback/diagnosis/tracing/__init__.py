@@ -1,1 +1,1 @@
-"""Follows one frame line by line, and finds the line at which two runs of it part."""
+"""Follows one frame line by line, and finds the line at which two runs of it diverge."""

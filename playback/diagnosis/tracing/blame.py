@@ -1,47 +1,50 @@
-"""From traces to the line that first wrote a differing value."""
+"""Finds in traces the line that first wrote a differing value, and where the value came from."""
 
 import math
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice, pairwise
 
-from ....statediff.compare import compare
+from ....statediff import Difference
 from ....statediff.decode import decode
 from ....statediff.ignore import Patterns
 from ....statediff.layout import Role
 from ....statediff.naming import name_nodes, name_of
-from .places import Place
-from .trace import UPDATE, Moment, Trace
+from .loose import plain_name, variable_of
+from .places import Place, names
+from .trace import UPDATE, Moment, SeenSet, Spot, Trace
 
-_ALL = 1_000_000  # differences
-_MOST_LOOKS = 600
+_MOST_COMPARISONS, _MOST_DIFFERENCES = 600, 2000
+_LINES_BACK, _MOST_DRAW_WRITES = 300, 200
 
 
 @dataclass(frozen=True, slots=True)
 class Blame:
-    """In `trace`, all was well at `before`, and was not at `write`."""
+    """In `trace`, the state was right at `before`, and wrong at `write`."""
 
     trace: Trace
     before: Moment
     write: Moment
-    #: The run that it was held against, if that was traced too.
+    #: The run that it was compared with, if that was traced too.
     other: Trace | None = None
     #: The line after which the two runs went different ways, if they did before the write.
     branch: Place | None = None
 
     def lines_before(self) -> Iterator[Place]:
-        """The write's own stack, and then the lines that ran before it, the latest first."""
+        """The line of the write, and then the lines that ran before it, the latest first."""
         yield from self.write.spot.stack[:1] if self.write.spot else ()
         lines = reversed(self.trace.lines.items())
         yield from (place for step, place in lines if step < self.write.step)
 
 
 def next_moments(first: Trace, second: Trace) -> list[tuple[Trace, int]] | None:
-    """For each run, the moment after the last state that both were in, at one line.
+    """Returns each run's moment after the last state that both were in on the same line.
 
-    Not after the first that differs: a loop over a set may take two ways to the same end.
+    The first difference would not do: a loop over a set may reach the same end in two orders.
     """
     if first.moments[-1].hash == second.moments[-1].hash:
         return None
@@ -71,52 +74,51 @@ def between(first: Trace, second: Trace) -> Blame | None:
     if sides is None:
         return None
     rest = [trace.moments[index:] for trace, index in sides]
-    # The side with an extra write comes to the other's next write after it.
-    waits = [_wait_for(rest[1 - side], rest[side]) for side in (0, 1)]
-    is_second = bool(rest[1]) and (not rest[0] or rest[1][0].is_in_draw or waits[1] <= waits[0])
+    # The side with an extra write reaches the other side's next write later.
+    distances = [_distance_to(rest[1 - side], rest[side]) for side in (0, 1)]
+    is_second = bool(rest[1]) and (
+        not rest[0] or rest[1][0].is_in_draw or distances[1] <= distances[0]
+    )
     (trace, index), (other, other_index) = sides[::-1] if is_second else sides
     before, write = trace.moments[index - 1], trace.moments[index]
-    ours = [place for step, place in trace.lines.items() if _counts(step, before, write.step)]
-    theirs = (p for step, p in other.lines.items() if _counts(step, other.moments[other_index - 1]))
+    ours = [place for step, place in trace.lines.items() if _is_between(step, before, write.step)]
+    theirs = (
+        p for step, p in other.lines.items() if _is_between(step, other.moments[other_index - 1])
+    )
     pairs = enumerate(zip(ours, theirs, strict=False))
-    parted = next((at for at, (mine, its) in pairs if mine != its), 0)
-    return Blame(trace, before, write, other, ours[parted - 1] if parted else None)
+    fork = next((at for at, (mine, its) in pairs if mine != its), 0)
+    return Blame(trace, before, write, other, ours[fork - 1] if fork else None)
 
 
-def parting(first: Trace, second: Trace) -> Blame | None:
-    """For a crash or an exit, which writes nothing: where the one that ends early turns off."""
+def early_end(first: Trace, second: Trace) -> Blame | None:
+    """A crash or an exit writes nothing, so this finds where the shorter run branched off."""
     trace, other = sorted(
         (second, first), key=lambda each: (each.hash is not None, len(each.lines))
     )
     ours, theirs = ([item for item in t.lines.items() if item[0] >= UPDATE] for t in (trace, other))
-    parted = next(
-        (n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a[1] != b[1]), 0
-    )
+    fork = next((n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a[1] != b[1]), 0)
     if not ours:
         return None
     end = replace(trace.moments[-1], since=ours[-1][0], step=ours[-1][0] + 1, spot=None)
-    return Blame(trace, trace.moments[0], end, other, ours[parted - 1][1] if parted else None)
+    return Blame(trace, trace.moments[0], end, other, ours[fork - 1][1] if fork else None)
 
 
-def _counts(step: int, after: Moment, until: float = math.inf) -> bool:
+def _is_between(step: int, after: Moment, until: float = math.inf) -> bool:
     return max(after.step, UPDATE) <= step < until
 
 
-def _wait_for(wanted: list[Moment], moments: list[Moment]) -> float:
+def _distance_to(wanted: list[Moment], moments: list[Moment]) -> float:
     spots = [moment.spot for moment in moments]
     return spots.index(wanted[0].spot) if wanted and wanted[0].spot in spots else math.inf
 
 
 def alone(trace: Trace, fields: Collection[str]) -> Blame | None:
-    """With only a recording to go by: the first line to give one of these fields its last value."""
+    """With no second trace, blames the first line to give one of the fields its last value."""
     moments = trace.moments
 
     def unsettled(index: int) -> int:
-        found = compare(
-            moments[-1].snapshot.data, moments[index].snapshot.data, limit=_ALL
-        ).differences
-        names = {each.field for each in found}
-        return sum(any(field[:end] in names for end in _ends(field)) for field in fields)
+        differing = {each.field for each in moments[-1].differences(moments[index])}
+        return sum(any(field[:end] in differing for end in _ends(field)) for field in fields)
 
     if len(moments) < 2 or not (at_first := unsettled(0)):
         return None
@@ -125,17 +127,16 @@ def alone(trace: Trace, fields: Collection[str]) -> Blame | None:
 
 
 def _ends(field: str) -> list[int]:
-    """Of the names of the field and of all that holds it."""
+    """The lengths of the field's name and of the names of all that contains it."""
     return [at for at, letter in enumerate(field) if letter in ".[{"] + [len(field)]
 
 
 def written(blame: Blame) -> list[str]:
-    found = compare(blame.write.snapshot.data, blame.before.snapshot.data, limit=_ALL)
-    return [each.field for each in found.differences]
+    return [each.field for each in blame.write.differences(blame.before)]
 
 
 def draws(trace: Trace, generator: str) -> Counter[Place]:
-    """How many times each line moved this generator on."""
+    """How many times each line drew from this generator."""
     state = cache(lambda index: generators(trace.moments[index]).get(generator))
     return _changers(trace.moments, lambda low, high: state(low) != state(high))
 
@@ -145,18 +146,15 @@ def writers(blame: Blame, field: str) -> Counter[Place]:
     moments = [moment for moment in blame.trace.moments if moment.step < blame.write.step]
 
     def differs(low: int, high: int) -> bool:
-        found = compare(
-            moments[high].snapshot.data, moments[low].snapshot.data, limit=_ALL
-        ).differences
-        return any(each.field == field for each in found)
+        return any(each.field == field for each in moments[high].differences(moments[low]))
 
     return _changers(moments, differs)
 
 
 def _changers(moments: list[Moment], differs: Callable[[int, int], bool]) -> Counter[Place]:
-    """By halving, since a look is slow. It misses a change that a later one undoes."""
+    """Bisects, since comparing is slow. It misses a change that a later one undoes."""
     found, spans = Counter[Place](), [(0, len(moments) - 1)] * bool(moments[1:])
-    for _ in range(_MOST_LOOKS):
+    for _ in range(_MOST_COMPARISONS):
         if spans and differs(*(span := spans.pop())):
             low, high = span
             if high - low > 1:
@@ -167,7 +165,7 @@ def _changers(moments: list[Moment], differs: Callable[[int, int], bool]) -> Cou
 
 
 def generators(moment: Moment) -> dict[str, object]:
-    """The state of each, by its field."""
+    """Maps each random generator's field to its state."""
     nodes = name_nodes(decode(moment.snapshot.data), Patterns())
     return {
         name_of(node, label): node.fields[label]
@@ -175,3 +173,54 @@ def generators(moment: Moment) -> dict[str, object]:
         for label, role in node.roles.items()
         if role is Role.CHANCE
     }
+
+
+def set_behind(blame: Blame, hashed_by: Set[str]) -> SeenSet | None:
+    """The last set before the write that the other run had in another order.
+
+    Failing that, the last set that a line built itself, since its order could not be seen.
+    """
+    theirs = {(seen.place, seen.order) for seen in (blame.other.sets if blame.other else ())}
+    ours = [s for s in blame.trace.sets if s.step <= blame.write.step and hashed_by & s.hashed_by]
+    differing = [s for s in ours if s.order is not None and (s.place, s.order) not in theirs]
+    unseen = [seen for seen in ours if seen.order is None]
+    recent = [seen for seen in differing + unseen if seen.step >= blame.before.step - 1]
+    candidates = recent or differing or unseen
+    return max(candidates, key=lambda seen: (seen.order is not None, seen.step), default=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """A variable that is not compared, and that differed between two runs as the frame began."""
+
+    name: str
+    difference: Difference
+    read_at: Place
+    #: Where `draw` last changed it, if it did on this frame.
+    drawn_at: Spot | None
+
+
+def variable_behind(blame: Blame) -> Variable | None:
+    if not (blame.other and blame.other.loose and blame.trace.loose):
+        return None
+    by_word: dict[str, tuple[str, Difference]] = {}
+    for found in blame.other.loose[-1].differences(blame.trace.loose[-1], _MOST_DIFFERENCES):
+        variable = variable_of(found.field, blame.trace.namespaces)
+        words = re.findall(r"(?:^|\.)([^\W\d]\w*)", variable or found.field)
+        for word in words[-1:] if variable else {*words[:1], *words[-1:]}:
+            by_word.setdefault(word, (variable or plain_name(found.field), found))
+    for place in islice(blame.lines_before(), _LINES_BACK):
+        # A function's own name stands for its defaults and its cache.
+        for word in sorted((names(place) | {place.function.rpartition(".")[2]}) & by_word.keys()):
+            name, found = by_word[word]
+            return Variable(name, found, place, _drawn_at(blame, name))
+    return None
+
+
+def _drawn_at(blame: Blame, name: str) -> Spot | None:
+    for trace in filter(None, (blame.trace, blame.other)):
+        for before, after in [*pairwise(trace.loose)][: -_MOST_DRAW_WRITES - 1 : -1]:
+            changed = before.differences(after, _MOST_DIFFERENCES)
+            if any(re.match(rf"{re.escape(name)}(?!\w)", plain_name(c.field)) for c in changed):
+                return after.spot
+    return None

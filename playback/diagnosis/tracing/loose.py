@@ -21,14 +21,14 @@ _AT_LEAST_EVERY = 512  # frames
 
 
 class LooseState:
-    """To be made before the game is imported."""
+    """It must be created before the game is imported."""
 
     def __init__(self, code: OwnCode, patches: Patches) -> None:
         self._state, self._variables = ScriptState(code, patches, "__main__"), LastVariables()
         self._state.install()
 
     def capture(self, ignored: Sequence[str]) -> Callable[[object], Snapshot]:
-        """Takes snapshots of a state, and of whatever else the modules and classes reach."""
+        """Returns a function that snapshots a state with all that the modules and classes hold."""
         capture = Capture(ignore=ignored, extras={**global_generators(), _LABEL: self._variables})
 
         def look(state: object) -> Snapshot:
@@ -58,7 +58,7 @@ def variable_of(field: str, namespaces: Iterable[str]) -> str | None:
 
 
 class LooseWatcher:
-    """Finds the variables that change, from a look before set-up and ever fewer after it."""
+    """Finds the variables that change, from a snapshot before set-up and ever fewer after it."""
 
     def __init__(
         self, loose: LooseState, ignored: Sequence[str], capture: Callable[[object], Snapshot]

@@ -1,4 +1,4 @@
-"""Lines of the game's source."""
+"""Lines of the game's source: what is on them, which are traced, and what they do to pymunk."""
 
 import ast
 import linecache
@@ -16,9 +16,9 @@ from ....engine.crash import Owns
 from ....engine.host import Host
 from ....statediff.readers.running import frame_locals
 
-_OF_A_SPACE = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
+_PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
 _ONLY_READS = re.compile(r"query|_to_|^velocity_at|^_?get|^__(?!init)|debug_draw|^each_|^step$")
-_ACTS_ALONE = ("activate", "activate_bodies", "sleep", "reindex_static")
+_CHANGES_WITHOUT_ARGUMENTS = ("activate", "activate_bodies", "sleep", "reindex_static")
 
 
 class Place(NamedTuple):
@@ -39,12 +39,12 @@ def place_of(frame: FrameType) -> Place:
 
 
 def expressions(place: Place) -> list[tuple[ast.expr, ast.AST]]:
-    """Those that start on this line, each with what it is a part of."""
+    """The expressions that start on this line, each with its parent node."""
     return _by_line(place.file).get(place.line, [])
 
 
 def names(place: Place) -> set[str]:
-    """Of the variables and attributes that a line mentions."""
+    """The names of the variables and attributes that a line mentions."""
     nodes = [node for node, _ in expressions(place)]
     found = {node.id for node in nodes if isinstance(node, ast.Name)}
     return found | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
@@ -80,10 +80,10 @@ _INSTALLED = {"site-packages", "dist-packages"}
 
 
 def traced_files(host: Host) -> Owns:
-    """The game's, those of any package that it inherits from, and all that are not installed."""
+    """Accepts the game's files, packages that it inherits from, and any that is not installed."""
     modules = (sys.modules.get(base.__module__) for base in host.bases)
     files = [Path(file).resolve() for each in modules if (file := getattr(each, "__file__", None))]
-    homes = [file if file.parent.name in _INSTALLED else file.parent for file in files]
+    packages = [file if file.parent.name in _INSTALLED else file.parent for file in files]
 
     @cache
     def is_traced(file: str) -> bool:
@@ -93,31 +93,33 @@ def traced_files(host: Host) -> Owns:
         if any(map(path.is_relative_to, _TOOL)):
             return False
         is_library = path.is_relative_to(_PYTHON) or not _INSTALLED.isdisjoint(path.parts)
-        return path.suffix == ".py" and (not is_library or any(map(path.is_relative_to, homes)))
+        return path.suffix == ".py" and (not is_library or any(map(path.is_relative_to, packages)))
 
     return is_traced
 
 
 @cache
-def _is_pymunks(code: CodeType) -> bool:
+def _is_in_pymunk(code: CodeType) -> bool:
     return PurePath(code.co_filename).parent.name == "pymunk"
 
 
 def is_step(code: CodeType) -> bool:
-    return code.co_qualname == "Space.step" and _is_pymunks(code)
+    return code.co_qualname == "Space.step" and _is_in_pymunk(code)
 
 
-def act_of(frame: FrameType) -> str | None:
-    """For a call of pymunk's that changes something, its name, as `Body.velocity`."""
+def pymunk_change(frame: FrameType) -> str | None:
+    """Names a call into pymunk that changes something, as `Body.velocity`. None for any other."""
     code, name = frame.f_code, frame.f_code.co_name
-    if name == "__setattr__" and _is_pymunks(code):
+    if name == "__setattr__" and _is_in_pymunk(code):
         thing, attribute, *_ = frame_locals(frame).values()
         owners = (
             kind for kind in type(thing).__mro__ if type(vars(kind).get(attribute)) is property
         )
         return next((f"{kind.__name__}.{attribute}" for kind in owners), None)
-    if not _is_pymunks(code) or PurePath(code.co_filename).name not in _OF_A_SPACE:
+    if not _is_in_pymunk(code) or PurePath(code.co_filename).name not in _PHYSICS_FILES:
         return None
-    if _ONLY_READS.search(name) or (code.co_argcount < 2 and name not in _ACTS_ALONE):
+    if _ONLY_READS.search(name) or (
+        code.co_argcount < 2 and name not in _CHANGES_WITHOUT_ARGUMENTS
+    ):
         return code.co_qualname if name in ("add", "remove") else None  # which take `*objs`
     return code.co_qualname.replace("._set_", ".").removesuffix(".__init__")

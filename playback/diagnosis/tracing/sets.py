@@ -23,28 +23,27 @@ SETS = (set, frozenset, weakref.WeakSet)
 _MEMBERS_SEEN = 50
 _READS = (ast.Name, ast.Attribute, ast.Subscript)
 _GIVES_MEMBERS = ("pop", "copy", "union", "intersection", "difference", "symmetric_difference")
-_HOLDERS = (list, tuple, dict, *SETS)
+_CONTAINERS = (list, tuple, dict, *SETS)
 _UNKNOWN = object()
 _ON_HEAP = 1 << 9  # the flag of a type that was made by a class statement
 
 
-def sets_in_hand(step: int, place: Place, frame: FrameType) -> Iterator[SeenSet]:
+def sets_used(step: int, place: Place, frame: FrameType) -> Iterator[SeenSet]:
     if candidates := _candidates(place):
         is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
-        scope = ChainMap(
-            frame_locals(frame) if is_function else {}, frame.f_globals, vars(builtins)
-        )
+        local_names = frame_locals(frame) if is_function else {}
+        scope = ChainMap(local_names, frame.f_globals, vars(builtins))
         for node in candidates:
             if isinstance(found := _value(node, scope), SETS):
                 yield seen(step, place, ast.unparse(node), found)
-            elif (members := _to_be_members(node, scope)) is not None:
+            elif (members := _future_members(node, scope)) is not None:
                 yield SeenSet(step, place, ast.unparse(node), None, _hashed_by(members))
 
 
 def seen(step: int, place: Place, text: str, found: Any) -> SeenSet:
     kind = next(kind for kind in SETS if isinstance(found, kind))
     members = [*islice(kind.__iter__(found), _MEMBERS_SEEN)]
-    order = xxhash.xxh3_64_intdigest(ascii([*map(_likeness, members)]).encode())
+    order = xxhash.xxh3_64_intdigest(ascii([*map(_identity, members)]).encode())
     return SeenSet(step, place, text, order, _hashed_by(members) if members[1:] else frozenset())
 
 
@@ -80,23 +79,20 @@ def _value(node: ast.expr, scope: Mapping[str, Any]) -> Any:
             return getattr(holder, node.attr, _UNKNOWN)
         return found
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
-        is_lookup = node.func.attr in ("get", "setdefault", "pop")
-        return (
-            _value(ast.Subscript(node.func.value, node.args[0]), scope) if is_lookup else _UNKNOWN
-        )
+        lookup = ast.Subscript(node.func.value, node.args[0])
+        return _value(lookup, scope) if node.func.attr in ("get", "setdefault", "pop") else _UNKNOWN
     if isinstance(node, ast.Subscript):
         holder, key = _value(node.value, scope), _value(node.slice, scope)
-        if isinstance(holder, dict) and (
-            type(key) in (*ATOMS, tuple) or isinstance(key, enum.Enum)
-        ):
+        is_plain_key = type(key) in (*ATOMS, tuple) or isinstance(key, enum.Enum)
+        if isinstance(holder, dict) and is_plain_key:
             return dict.get(holder, key, _UNKNOWN)
         if type(holder) in (list, tuple) and type(key) is int and -len(holder) <= key < len(holder):
             return holder[key]
     return _UNKNOWN
 
 
-def _to_be_members(node: ast.expr, scope: Mapping[str, Any]) -> list[Any] | None:
-    """For an expression that makes a set, what is known of its members."""
+def _future_members(node: ast.expr, scope: Mapping[str, Any]) -> list[Any] | None:
+    """Returns what is known of the members, if this expression builds a set."""
     if isinstance(node, ast.Set):
         return [_value(member, scope) for member in node.elts]
     if isinstance(node, ast.SetComp):
@@ -104,7 +100,7 @@ def _to_be_members(node: ast.expr, scope: Mapping[str, Any]) -> list[Any] | None
     if isinstance(node, ast.Call) and node.args:
         maker, given = _value(node.func, scope), _value(node.args[0], scope)
         if maker is set or maker is frozenset:
-            return [*islice(given, _MEMBERS_SEEN)] if type(given) in _HOLDERS else [_UNKNOWN]
+            return [*islice(given, _MEMBERS_SEEN)] if type(given) in _CONTAINERS else [_UNKNOWN]
     return None
 
 
@@ -126,18 +122,18 @@ def _hashed_by(members: Any) -> frozenset[str]:
     return frozenset(found)
 
 
-def _likeness(member: Any, depth: int = 0) -> Any:
-    """What tells a member from the others, in any process."""
+def _identity(member: Any, depth: int = 0) -> Any:
+    """A value that tells a member from the others, and is the same in any process."""
     if type(member) in ATOMS:
         return member
     if isinstance(member, MethodType):
-        return _likeness(member.__func__), _likeness(member.__self__, depth)
+        return _identity(member.__func__), _identity(member.__self__, depth)
     if isinstance(member, type) or inspect.isfunction(member):
         return member.__qualname__, getattr(getattr(member, "__code__", 0), "co_firstlineno", 0)
     if depth > 1:
         return type(member).__name__
     state = tuple.__iter__(member) if isinstance(member, tuple) else _attributes(member)
-    return type(member).__name__, [_likeness(part, depth + 1) for part in state]
+    return type(member).__name__, [_identity(part, depth + 1) for part in state]
 
 
 def _attributes(thing: Any) -> list[Any]:

@@ -1,9 +1,11 @@
-"""What the tracer is asked for, and what it brings back."""
+"""What the tracer is asked for, and what it returns. A step is one traced line, call or return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ....statediff import Snapshot
+from ....statediff import Difference, Snapshot
+from ....statediff.compare import compare
 from .places import Place
 
 #: Steps are counted from here once the frame itself begins, so that a `draw` does not shift them.
@@ -13,14 +15,14 @@ UPDATE = 1 << 40
 @dataclass(frozen=True, slots=True)
 class TraceRequest:
     frame: int
-    #: The steps at which to look at the state. By default all, for as long as time allows.
+    #: The steps at which to take a snapshot. By default all, for as long as time allows.
     window: range | None = None
     #: A script's functions whose variables count, as `main()`. The rest come and go.
     functions: frozenset[str] = frozenset()
 
 
 class Spot(NamedTuple):
-    """Where the game is."""
+    """Where in its code the game is."""
 
     #: Its own lines, the innermost first.
     stack: tuple[Place, ...]
@@ -53,10 +55,13 @@ class Moment:
     def snapshot(self) -> Snapshot:
         return Snapshot.of(self.parts)
 
+    def differences(self, other: "Moment", limit: int = 1_000_000) -> Sequence[Difference]:
+        return compare(self.snapshot.data, other.snapshot.data, limit=limit).differences
+
 
 @dataclass(frozen=True, slots=True)
 class SeenSet:
-    """A set that a line had in hand, for more than a look inside."""
+    """A set that a line used in a way that could show its order."""
 
     step: int
     place: Place
@@ -76,16 +81,16 @@ class Touch:
     is_in_callback: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Trace:
     moments: list[Moment]
-    #: The lines that ran, by step.
-    lines: dict[int, Place]
-    sets: list[SeenSet]
-    touches: list[Touch]
-    #: All that a class game holds, compared or not: as `draw` changed it, and as the frame began.
+    #: All of a class game's state, compared or not: during `draw`, and as the frame began.
     loose: list[Moment]
-    #: The names of the modules and classes in that.
-    namespaces: tuple[str, ...]
-    #: Of the frame, as a recording would have it. None if the frame did not finish.
-    hash: int | None
+    #: The names of the modules and classes in `loose`.
+    namespaces: tuple[str, ...] = ()
+    #: The lines that ran, by step.
+    lines: dict[int, Place] = field(default_factory=dict)
+    sets: list[SeenSet] = field(default_factory=list)
+    touches: dict[Touch, None] = field(default_factory=dict)
+    #: The frame's hash, as a recording would have it. None if the frame did not finish.
+    hash: int | None = None

@@ -14,19 +14,18 @@ from typing import Any, ClassVar
 from ....engine.host import Host
 from ....engine.run import Frame, Listener, Run, Step
 from ....statediff import Snapshot
-from ....statediff.capture import Capture
 from ....statediff.readers.namespaces import Variables
 from ...run.driver import new_capture
 from . import places, sets
 from .loose import LooseState
 from .places import Place, assigns, place_of, traced_files
-from .trace import UPDATE, Moment, SeenSet, Spot, Touch, Trace, TraceRequest
+from .trace import UPDATE, Moment, Spot, Touch, Trace, TraceRequest
 
 _MOST_LINES = 1_000_000
 _MOST_SETS = 20_000
 _RACING = 1e-4  # seconds between thread switches
-_SETS_SOUGHT = 20  # times at each line, besides whenever the state is looked at
-# After this much time, or this many bytes kept, it looks half as often.
+_SET_VISITS = 20  # visits to each line on which sets are looked for, besides sampled steps
+# After this much time, or this many bytes stored, a sampler takes half as many snapshots.
 _SECONDS, _BYTES = 0.5, 8 << 20
 
 
@@ -54,23 +53,20 @@ class Tracer(Listener):
         capture: Callable[[object], Snapshot],
     ) -> None:
         self._request, self._host, self._ignored = request, host, ignored
-        self._loose, self._blind = loose, capture
+        self._loose, self._run_capture = loose, capture
         self._owns, self._main = traced_files(host), get_ident()
         self._lock, self._step = allocate_lock(), 0
         self._spots: dict[int, Spot | None] = {}
         self._last_spot: Spot | None = None
-        self._lines: dict[int, Place] = {}
         self._visits: Counter[Place] = Counter()
-        self._sets: list[SeenSet] = []
-        self._touches: dict[Touch, None] = {}
-        self._timeline = Sampler(self._look, request.window)
+        self._timeline = _Sampler(self._look, request.window)
         self._look_at_all = loose.capture(()) if loose else None
-        self._loose_timeline = Sampler(self._look_at_loose, None)
-        self._hash: int | None = None
+        self._loose_timeline = _Sampler(self._look_at_loose, None)
+        self._trace = Trace(self._timeline.moments, self._loose_timeline.moments)
 
     @classmethod
     def reach_later_threads(cls) -> None:
-        """Python cannot begin to trace a thread that is running, so each has a way in for it."""
+        """Python cannot begin to trace a thread that is running, so each new one gets a hook."""
         threading.settrace(cls._on_thread_event)
 
     @classmethod
@@ -81,13 +77,10 @@ class Tracer(Listener):
 
     def follow(self, run: Run) -> None:
         self._run = run
-        self._capture = self._new_capture({"emit()": run.messages})
+        self._capture = new_capture(self._host, self._ignored, {"emit()": run.messages})
         if not self._request.frame:
             self._start()
             self._begin_update()
-
-    def _new_capture(self, extras: dict[str, object]) -> Capture:
-        return new_capture(self._host, self._ignored, extras)
 
     def after(self, frame: Frame) -> None:
         if frame.number == self._request.frame - 1:
@@ -111,16 +104,16 @@ class Tracer(Listener):
         if self._request.frame:
             self._timeline.look(self._step + 1, self._last_spot, sys._getframe())
         self._step = UPDATE
-        self._timeline.go_on_from(UPDATE)
+        self._timeline.restart_at(UPDATE)
 
     def capture(self, state: object) -> Snapshot:
         if self._run.frame == self._request.frame:
             self._stop()
             with self._lock:
-                self._hash = self._new_capture({})(state).hash
+                self._trace.hash = new_capture(self._host, self._ignored)(state).hash
                 last = self._spots.get(self._main) or self._last_spot
-                self._timeline.add(self._step + 1, last, self._capture(self._lasting(state)))
-        return self._blind(state)
+                self._timeline.add(self._step + 1, last, self._capture(self._without_locals(state)))
+        return self._run_capture(state)
 
     def _stop(self) -> None:
         Tracer._active = None
@@ -128,17 +121,10 @@ class Tracer(Listener):
 
     def finish(self) -> Trace:
         self._stop()
-        return Trace(
-            self._timeline.moments,
-            self._lines,
-            self._sets,
-            [*self._touches],
-            self._loose_timeline.moments,
-            self._loose.namespaces if self._loose else (),
-            self._hash,
-        )
+        self._trace.namespaces = self._loose.namespaces if self._loose else ()
+        return self._trace
 
-    def _lasting(self, state: object) -> object:
+    def _without_locals(self, state: object) -> object:
         if type(state) is Variables:
             for label in [label for label in state if "()" in label]:
                 if label[1:] not in self._request.functions:
@@ -149,7 +135,7 @@ class Tracer(Listener):
         if get_ident() != self._main:
             frame = sys._current_frames()[self._main]
         with self._host.state_now(frame) as state:
-            return self._capture(self._lasting(state))
+            return self._capture(self._without_locals(state))
 
     def _look_at_loose(self, frame: FrameType) -> Snapshot:
         assert self._look_at_all
@@ -163,19 +149,19 @@ class Tracer(Listener):
             return None
         with self._lock, _no_collection():
             if is_own or is_step:
-                self._pass(frame, event)
+                self._advance(frame, event)
             elif event == "call":
                 self._note_touch(frame)
             elif not self._spots.get(get_ident()):  # a thread that was waiting when we began
                 self._spots[get_ident()] = self._spot(frame)
             if event == "return" and caller and is_called and isinstance(value, sets.SETS):
                 text = f"{frame.f_code.co_name}()".replace("<setcomp>()", "{...}")
-                self._sets.append(sets.seen(self._step, place_of(caller), text, value))
+                self._trace.sets.append(sets.seen(self._step, place_of(caller), text, value))
         frame.f_trace_lines = is_own
         return self._on_event
 
-    def _pass(self, frame: FrameType, event: str) -> None:
-        """What has changed since this thread's last event was done where it then was."""
+    def _advance(self, frame: FrameType, event: str) -> None:
+        """Takes one step. Any change since this thread's last event is due to that line."""
         thread, timeline = get_ident(), self._timeline
         spot = self._spots.get(thread)
         self._step = step = self._step + bool(spot)
@@ -215,27 +201,29 @@ class Tracer(Listener):
         return Spot(tuple(stack), step_at == 0, bool(step_at), get_ident() != self._main)
 
     def _note_line(self, place: Place, frame: FrameType, is_due: bool) -> None:
-        if len(self._lines) < _MOST_LINES:
-            self._lines[self._step] = place
+        if len(self._trace.lines) < _MOST_LINES:
+            self._trace.lines[self._step] = place
         self._visits[place] += 1
-        if (is_due or self._visits[place] <= _SETS_SOUGHT) and len(self._sets) < _MOST_SETS:
+        if (is_due or self._visits[place] <= _SET_VISITS) and len(self._trace.sets) < _MOST_SETS:
             # What a trace function raises is raised in the game, and another thread may be at work.
             with contextlib.suppress(Exception):
-                self._sets += sets.sets_in_hand(self._step, place, frame)
+                self._trace.sets += sets.sets_used(self._step, place, frame)
 
     def _note_touch(self, frame: FrameType) -> None:
         spot = self._spots.get(get_ident())
-        if spot and (act := places.act_of(frame)):
-            self._touches[Touch(spot.stack[0], act, spot.is_in_callback)] = None
+        if spot and (act := places.pymunk_change(frame)):
+            self._trace.touches[Touch(spot.stack[0], act, spot.is_in_callback)] = None
 
 
-class Sampler:
+class _Sampler:
+    """Takes snapshots at the steps that are due, and stores each that differs from the last."""
+
     def __init__(self, look: Callable[[FrameType], Snapshot], window: range | None) -> None:
         self._look, self._window = look, window
         self._stride, self._spent, self._since = 1, 0.0, 0
         self.moments: list[Moment] = []
 
-    def go_on_from(self, step: int) -> None:
+    def restart_at(self, step: int) -> None:
         self._stride, self._spent, self._since = 1, 0.0, step
 
     def is_due(self, step: int) -> bool:
@@ -255,7 +243,7 @@ class Sampler:
 
     def add(self, step: int, spot: Spot | None, snapshot: Snapshot) -> None:
         if not self.moments or self.moments[-1].hash != snapshot.hash:
-            # Most parts are the very ones that the last moment has, and cost nothing to keep.
+            # Most parts are shared with the last moment, and take no more memory.
             new = {*snapshot.parts}.difference(self.moments[-1].parts) if self.moments else set()
             self._spent += (sum(map(len, new)) + 8 * len(snapshot.parts)) / _BYTES
             self.moments.append(Moment(self._since, step, spot, snapshot.hash, snapshot.parts))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ....engine.crash import OUT_OF_MEMORY, Crash
 from ....engine.wording import shown_path
-from ....playback.diagnosis.causes import KINDS, Cause
+from ....playback.diagnosis.causes import Cause
 from ....playback.diagnosis.failures import failure_of
 from ....playback.model.results import Result
 from ....statediff.graph import Text
@@ -112,7 +112,7 @@ def _with_cause(failure: Failure, cause: Cause) -> Failure:
     return replace(
         failure,
         marks=tuple(marks),
-        cause=f"{cause.kind}: {KINDS[cause.kind].meaning}",
+        cause=f"{cause.kind}: {cause.meaning}",
         advice=cause.advice,
         place=place,
         origin=origins[0] if origins and origins[0] != place else None,

@@ -8,7 +8,7 @@ from pathlib import Path
 from ....playback.diagnosis.check import record_monkey
 from ....playback.diagnosis.experiments import lab as labs
 from ....playback.diagnosis.experiments.experiment import ExperimentPlan
-from ....playback.diagnosis.experiments.run_conditions import RunConditions
+from ....playback.diagnosis.run_conditions import RunConditions
 from ....playback.file.recording import Recording
 from ....playback.model.results import Result
 from ....playback.model.settings import Settings
@@ -79,11 +79,11 @@ def _faults(run: Result) -> list[Failure]:
 def _slow(
     lab: labs.Lab, made: labs.ExperimentOutcome, seconds: list[float], budget: float
 ) -> list[Failure]:
-    plan = ExperimentPlan(conditions=RunConditions(hash_seed=lab.hash_seed), is_metered=True)
+    given = RunConditions(hash_seed=lab.hash_seed)
     settings = replace(lab.settings, monkey=False, frames=len(seconds) or None)
     for _ in range(_CONFIRMATIONS):
         if max(seconds, default=0) * 1e3 > budget:
-            job = labs.ExperimentJob(plan=plan, playback=made.recording, compare=False)
+            job = ExperimentPlan(given, playback=made.recording, compare=False, is_metered=True)
             seconds = [*map(min, seconds, lab.run_one(job, settings).findings.costs.seconds)]
     slow = sorted((-each, n) for n, each in enumerate(seconds, 1) if each * 1e3 > budget)
     if not slow:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pygame
 import pytest
 
-from simreplay.playback.diagnosis.causes import KINDS
+from simreplay.playback.diagnosis.conditions import KINDS
 
 
 def explain(sim, *flags, **environment):
@@ -32,7 +32,7 @@ def test_a_report_reads_as_line_stack_source_evidence_and_cure(sim):
     )
     sim.record()
     assert sim.run("explain", "run", code=1)[0].splitlines()[3:] == [
-        "CAUSE unseeded-random: the state depends on chance that the run did not seed",
+        "CAUSE unseeded-random: the state depends on randomness that the run did not seed",
         "  first written at game.py:22, in Game.roll",
         "      self.x = dice.random()",
         "    which changes x on frame 5",
@@ -40,7 +40,7 @@ def test_a_report_reads_as_line_stack_source_evidence_and_cure(sim):
         "  it comes from a fresh generator, at game.py:21, in Game.roll",
         "      dice = random.Random()",
         "  evidence: with everything held still, two replays agree",
-        "            with only this changed, they part on frame 5: fresh generators",
+        "            with only this changed, they diverge on frame 5: fresh generators",
         f"  cure: {KINDS['unseeded-random'].advice}",
     ]
 
@@ -230,7 +230,7 @@ def test_a_changed_library_is_named_with_its_versions(sim, form):
     ("line", "tried"),
     [
         ("self.x = fault * 100", "two fresh replays agree"),
-        ("self.x = os.getpid()", "two replays still part on frame 1"),
+        ("self.x = os.getpid()", "two replays still diverge on frame 1"),
     ],
 )
 def test_with_no_evidence_the_cause_is_unknown_and_what_was_tried_is_said(sim, line, tried):

@@ -162,7 +162,8 @@ def test_a_scripts_fault_is_named_with_its_line(planted, kind, form):
 def test_a_healthy_class_game_raises_no_alarm(planted, name):
     skip = "hash-order" * (name != "SetsAndGarbage")  # each of its replays is a new process
     found = planted.json("check", f"-game=healthy.py:{name}", "-frames=15", f"-skip={skip}")
-    assert [row["result"] for row in found["conditions"]].count("passed") == 12 - bool(skip)
+    passed = [row["result"] for row in found["conditions"]].count("passed")
+    assert passed == 1 + len(CONDITIONS) - bool(skip)
     expected = ["healthy.FRAMES_SEEN", "healthy.SetsAndGarbage.made"] * (name == "SetsAndGarbage")
     assert found.get("loose_state", []) == expected
     assert not {"recordings", "log.txt"} & {path.name for path in planted.path.iterdir()}

@@ -29,3 +29,15 @@ class PygameTicks(Game):
         import pygame
 
         self.emit(f"AT {pygame.time.get_ticks()}")  # fault
+
+
+class PygameClock(Game):
+    ignore = ["clock"]
+
+    def start(self):
+        import pygame
+
+        self.clock = pygame.time.Clock()
+
+    def tick(self, dt):
+        self.value += self.clock.tick() > 200  # fault

@@ -1,4 +1,4 @@
-"""Puts the game's threads on turns, or lets them race."""
+"""Makes the game's threads take turns, or lets them race."""
 
 import queue
 import random
@@ -9,42 +9,46 @@ from _thread import allocate_lock
 from collections.abc import Callable
 from typing import Any
 
-from .....engine.import_hook import when_imported
-from .....engine.in_place import original
-from .....engine.run import Listener, Step
+from ....engine.import_hook import when_imported
+from ....engine.in_place import original
+from ....engine.run import Step
 from ..call_sites import CallSiteRecorder
 from ..run_conditions import STILL
-from .turns import Turns
+from .kind import CauseKind, ConditionShim
+from .thread_turns import Turns
 
-EARLY, LATE, RACING = STILL, 1, 2
+_EARLY, _LATE, _RACING = STILL, 1, 2
 _SHORTEST_SLEEP = 1e-4
 _REAL_JOIN = threading.Thread.join
 
 
-class Threads(Listener):
+class _Threads(ConditionShim):
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
-        self._call_sites, self.turns = call_sites, Turns(is_late=setting == LATE)
+        self._call_sites, self.turns = call_sites, Turns(is_late=setting == _LATE)
         self._ended: list[threading.Thread] = []
         self._is_starting = False
-        self._dice = random.Random(LATE) if setting == LATE else None
-        call_sites.go_betweens = ("threading", "concurrent", "multiprocessing", "asyncio")
-        if setting == RACING:
+        self._rng = random.Random(_LATE) if setting == _LATE else None
+        call_sites.through = ("threading", "concurrent", "multiprocessing", "asyncio")
+        if setting == _RACING:
             self.turns.has_given_up = True
             sys.setswitchinterval(1e-6)
         else:
-            call_sites.stack.enter_context(when_imported("pymunk", self._hold_solver))
-        self.turns.on_turn = self._bury
+            call_sites.stack.enter_context(when_imported("pymunk", self._use_one_solver_thread))
+        self.turns.on_turn = self._join_ended
         self._install_start()
         self._install_waits()
 
     def before(self, step: Step) -> None:
         self.turns.between_frames(step.dt)
 
+    def has_lost_control(self) -> bool:
+        return self.turns.has_given_up
+
     def _overshoot(self) -> float:
         """Late sleepers wake unevenly, so that they do not stay in step."""
-        return 1 + 3 * self._dice.random() ** 2 if self._dice else 1
+        return 1 + 3 * self._rng.random() ** 2 if self._rng else 1
 
-    def _bury(self) -> None:
+    def _join_ended(self) -> None:
         """A thread gives up its turn a moment before it dies, which `is_alive` could show."""
         while self._ended and not self.turns.has_given_up:
             _REAL_JOIN(self._ended.pop(), 1)
@@ -80,7 +84,7 @@ class Threads(Listener):
         self._call_sites.set(threading.Thread, start=start)
 
     def _wait(self, is_ready: Callable[[], bool], seconds: float | None) -> bool:
-        """False if the caller must do its own waiting."""
+        """Lets other threads run. Returns False if the caller must do the real wait itself."""
         if self._is_starting or not self.turns.is_in_charge or len(self.turns.tasks) == 1:
             return False
         if not is_ready():
@@ -121,14 +125,14 @@ class Threads(Listener):
                 has_waited = block and wait(lambda: not self.empty(), timeout)
                 return super().get(block and not has_waited, timeout)
 
-        # Or the walk would take it for another type.
+        # Without the real names, a snapshot would show another type.
         SimpleQueue.__qualname__, SimpleQueue.__module__ = "SimpleQueue", real_queue.__module__
         self._call_sites.set(time, sleep=sleep)
         self._call_sites.set(threading.Thread, join=join)
         self._call_sites.set(threading, _allocate_lock=Waiter)
         self._call_sites.set(queue, SimpleQueue=SimpleQueue)
 
-    def _hold_solver(self) -> None:
+    def _use_one_solver_thread(self) -> None:
         import pymunk
 
         real = pymunk.Space.step
@@ -146,3 +150,17 @@ class Threads(Listener):
                 space.threads = threads
 
         self._call_sites.set(pymunk.Space, step=step)
+
+
+KIND = CauseKind(
+    name="threads",
+    meaning="the state depends on when threads happen to run",
+    advice="Wait for the threads on a fixed frame, and take their results in a fixed order.",
+    advice_in_step="Leave space.threads at 1.",
+    conditions={"thread switching": [_LATE, _EARLY, _RACING, _RACING, _RACING]},
+    precedence=40,
+    needs_use=True,
+    install=_Threads,
+    held_as="threads",
+    source="a thread that is started",
+)

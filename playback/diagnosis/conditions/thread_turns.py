@@ -1,9 +1,10 @@
 """Lets one thread run at a time, in a set order and on game time.
 
-A thread gives way only when it waits. If one blocks in a way that is not ours to see, or never
-waits at all, the others are set free, and the run goes on as it would have without us.
+A thread yields only when it waits. If one blocks in a way that the shims cannot see, or never
+waits, all threads are released, and the run goes on under Python's own scheduling.
 """
 
+import contextlib
 import math
 import time
 from _thread import LockType, allocate_lock, get_ident
@@ -12,17 +13,17 @@ from dataclasses import dataclass, field
 
 _LAG = 3  # frames by which late threads fall behind
 _SWITCH_COST = 1e-5  # game seconds, so that threads that only wake each other let a frame end
-_PATIENCE, _LONGEST_TURN = 0.4, 3.0  # real seconds
-_IDLE = 0.005  # seconds of work within `_PATIENCE`, below which a process is blocked
-_work_done = time.process_time
+_POLL, _LONGEST_TURN = 0.4, 3.0  # real seconds
+_IDLE = 0.005  # seconds of work within `_POLL`, below which a process is blocked
+_cpu_time = time.process_time
 
 
 @dataclass(slots=True, eq=False)
-class ThreadTask:
+class _Task:
     gate: LockType = field(default_factory=allocate_lock)
     is_ready: Callable[[], bool] = bool
     due: float = 0.0
-    #: The frames that it has been made to sit out.
+    #: For how many frames it was ready and was not run.
     passed_over: int = 0
 
     def __post_init__(self) -> None:
@@ -33,12 +34,12 @@ class Turns:
     """Early threads run as soon as they can. Late ones only when they must, the newest first."""
 
     def __init__(self, is_late: bool) -> None:
-        self._is_late, self._main = is_late, ThreadTask()
+        self._is_late, self._main = is_late, _Task()
         self.tasks = {get_ident(): self._main}
-        self._waiting: list[ThreadTask] = []
+        self._waiting: list[_Task] = []
         self._now, self._switches, self._is_between_frames = 0.0, 0, False
         self.has_given_up = False
-        #: Is called by each thread as it gets its turn.
+        #: Each thread calls this as it gets its turn.
         self.on_turn: Callable[[], None] = lambda: None
 
     @property
@@ -47,7 +48,7 @@ class Turns:
 
     def admit(self, on_queued: Callable[[], None]) -> None:
         """Called by a new thread, while the one that started it waits for `on_queued`."""
-        task = self.tasks[get_ident()] = ThreadTask(due=self._now)
+        task = self.tasks[get_ident()] = _Task(due=self._now)
         self._waiting.append(task)
         on_queued()
         self._await(task)
@@ -77,7 +78,7 @@ class Turns:
         self._pass_on()
         self._await(task)
 
-    def _can_run(self, task: ThreadTask) -> bool:
+    def _can_run(self, task: _Task) -> bool:
         return task.due <= self._now or task.is_ready()
 
     def _pass_on(self) -> None:
@@ -92,7 +93,7 @@ class Turns:
         self._waiting.remove(chosen)
         _open(chosen)
 
-    def _choose(self) -> ThreadTask | None:
+    def _choose(self) -> _Task | None:
         ready = [task for task in self._waiting if self._can_run(task)]
         if not self._is_late:
             return ready[0] if ready else None
@@ -102,13 +103,13 @@ class Turns:
             ready = [task for task in ready if task.passed_over >= _LAG]
         return ready[-1] if ready else None
 
-    def _await(self, task: ThreadTask) -> None:
-        stuck, switches, work = 0.0, self._switches, _work_done()
-        while not (self.has_given_up or task.gate.acquire(timeout=_PATIENCE)):
-            stuck = stuck + _PATIENCE if switches == self._switches else 0.0
-            if stuck > _LONGEST_TURN or (stuck > _PATIENCE and _work_done() - work < _IDLE):
+    def _await(self, task: _Task) -> None:
+        stuck, switches, work = 0.0, self._switches, _cpu_time()
+        while not (self.has_given_up or task.gate.acquire(timeout=_POLL)):
+            stuck = stuck + _POLL if switches == self._switches else 0.0
+            if stuck > _LONGEST_TURN or (stuck > _POLL and _cpu_time() - work < _IDLE):
                 self._give_up()
-            switches, work = self._switches, _work_done()
+            switches, work = self._switches, _cpu_time()
         self.on_turn()
 
     def _give_up(self) -> None:
@@ -117,8 +118,6 @@ class Turns:
             _open(task)
 
 
-def _open(task: ThreadTask) -> None:
-    try:
+def _open(task: _Task) -> None:
+    with contextlib.suppress(RuntimeError):  # another thread has just given up
         task.gate.release()
-    except RuntimeError:  # another thread has just given up
-        return

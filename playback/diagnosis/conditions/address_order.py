@@ -11,22 +11,24 @@ import sys
 import weakref
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from types import FunctionType, MethodType
 from typing import Any
 
 import xxhash
 
-from .....engine.crash import Owns
-from .....engine.patches import FunctionShim
-from .....engine.run import Listener, Step
-from .....statediff import memory
+from ....engine.crash import Owns
+from ....engine.patches import FunctionShim
+from ....engine.run import Step
+from ....statediff import memory
 from ..call_sites import CallSiteRecorder
-from ..run_conditions import STILL
+from ..run_conditions import STILL, RunConditions
+from .kind import CauseKind, ConditionShim, EarlierRun, Ways
 
-REVERSED = 1
+_REVERSED = 1
 _BITS = 40
 _LIBRARIES = ("pygame", "pymunk", "concurrent")
-_HASH_SLOT, _HASH_WORD = 59, 15  # its number for `PyType_GetSlot`, and its place in a type
+_HASH_SLOT, _HASH_WORD = 59, 15  # tp_hash's number for `PyType_GetSlot`, and its word in a type
 _ON_HEAP, _IMMUTABLE = 1 << 9, 1 << 8  # flags of a type
 _real_id, _real_hash, _real_repr = id, object.__hash__, object.__repr__
 
@@ -49,12 +51,12 @@ class _Serials:
         return self._known[address][0]
 
     def _arranged(self, serial: int) -> int:
-        if self._setting > REVERSED:
+        if self._setting > _REVERSED:
             serial = xxhash.xxh3_64_intdigest(serial.to_bytes(8), self._setting)
-        return (~serial if self._setting == REVERSED else serial) % (1 << _BITS)
+        return (~serial if self._setting == _REVERSED else serial) % (1 << _BITS)
 
     def _watch(self, thing: object, address: int) -> object:
-        """What cannot tell of its death is kept alive, or another could take over its number."""
+        """An object with no weak references is kept alive, or another could reuse its address."""
         forget = self._known.pop
         try:
             return weakref.ref(thing, lambda _: forget(address, None))
@@ -62,14 +64,13 @@ class _Serials:
             return None if hasattr(thing, "__del__") else thing
 
 
-class Addresses(Listener):
+class _Addresses(ConditionShim):
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
         hashes, ids, owns = _Serials(setting), _Serials(setting), call_sites.owns
-
         unvaried = _Serials(STILL)
 
         def held_hash(thing: object) -> int:
-            # In which order futures finish is the threads' doing, though it goes through a set.
+            # Futures pass through a set, but the order in which they finish is due to threads.
             is_future = type(thing).__module__ == "concurrent.futures._base"
             return (unvaried if is_future else hashes).number(thing, type(thing).__qualname__)
 
@@ -87,31 +88,31 @@ class Addresses(Listener):
 
         builtins.id = FunctionShim(held_id)
         _inherit("__hash__", held_hash)
-        _hold_routines(hashes, owns)
+        _hold_function_hashes(hashes, owns)
         _inherit("__repr__", held_repr)
         self._heap = None if setting == STILL else _Heap(setting)
 
     def before(self, step: Step) -> None:
         if self._heap:
-            self._heap.stir(_Heap.EACH_FRAME)
+            self._heap.reallocate(_Heap.EACH_FRAME)
 
 
 def _inherit(name: str, method: Callable[[Any], Any]) -> None:
-    """Puts a method in `object`. Only the classes that are made or changed later take it up."""
+    """Puts a method in `object`. Only classes that are made or changed later inherit it."""
     gc.get_referents(vars(object))[0][name] = method
     sys._clear_type_cache()
     kinds = [object]
     for kind in kinds:
         kinds += type.__subclasses__(kind)
-        is_librarys = str(getattr(kind, "__module__", "")).partition(".")[0] in _LIBRARIES
+        is_from_library = str(getattr(kind, "__module__", "")).partition(".")[0] in _LIBRARIES
         can_change = kind.__flags__ & (_ON_HEAP | _IMMUTABLE) == _ON_HEAP
-        if is_librarys and can_change and name not in vars(kind):
+        if is_from_library and can_change and name not in vars(kind):
             setattr(kind, name, method)
             delattr(kind, name)
 
 
-def _hold_routines(hashes: _Serials, owns: Owns) -> None:
-    """The game's functions and methods. Python has no way to hash them otherwise but in memory."""
+def _hold_function_hashes(hashes: _Serials, owns: Owns) -> None:
+    """Numbers the game's functions and methods, whose hash only a write to memory can replace."""
     real_method_hash = MethodType.__hash__
 
     def function_hash(function: Any) -> int:
@@ -142,12 +143,36 @@ class _Heap:
     EACH_FRAME, _AT_START, _LARGEST = 30, 6000, 2400
 
     def __init__(self, setting: int) -> None:
-        self._dice = random.Random(setting)
+        self._rng = random.Random(setting)
         self._blocks = [b""] * self._AT_START
-        self.stir(3 * self._AT_START)
+        self.reallocate(3 * self._AT_START)
         del self._blocks[::2]
 
-    def stir(self, times: int) -> None:
-        roll, blocks = self._dice.random, self._blocks
+    def reallocate(self, times: int) -> None:
+        roll, blocks = self._rng.random, self._blocks
         for _ in range(times):
             blocks[int(roll() * len(blocks))] = bytes(int(self._LARGEST * roll() ** 4) + 2)
+
+
+def _ways(given: RunConditions, _: EarlierRun) -> Ways:
+    """Forked runs share their libraries' addresses, so the last way gets a new process."""
+    *ways, last = (given.with_settings({KIND.name: way}) for way in (_REVERSED, STILL, 2, 3, 4))
+    return [*ways, replace(last, is_fresh=given.setting(KIND.name) == STILL)]
+
+
+KIND: CauseKind = CauseKind(
+    name="address-order",
+    meaning="the state depends on where objects lie in memory, "
+    "which sets the order of a set of them",
+    advice="Keep the objects in a list or a dict, "
+    "or sort them by a number of your own and not id().",
+    advice_in_step="Add and remove bodies after the step, or in a post-step callback, "
+    "since pymunk keeps those of a collision callback in a set.",
+    conditions={"object addresses": _ways},
+    precedence=10,
+    install=_Addresses,
+    installs_last=True,
+    held_as="addresses",
+    source="an object's address",
+    reorders_sets=frozenset({"serial", "address"}),
+)

@@ -1,0 +1,46 @@
+"""The table of what `sim check` varies. Each module defines one kind of cause, as its `KIND`."""
+
+from importlib import import_module
+
+from ....statediff.origins import left_out
+from .kind import CauseKind, Condition
+
+left_out.append(__name__)  # a game may keep one of these shims, whose insides are not its state
+
+#: In the order of a report's rows.
+_MODULES = (
+    "hash_order",
+    "address_order",
+    "draw_changes_state",
+    "leftover_state",
+    "file_order",
+    "gc_timing",
+    "threads",
+    "wall_clock",
+    "unseeded_random",
+    "outside_file",
+)
+
+VARIED: tuple[CauseKind, ...] = tuple(import_module(f".{m}", __name__).KIND for m in _MODULES)
+CONDITIONS = tuple(Condition(name, kind) for kind in VARIED for name in kind.conditions)
+
+# No experiment shows these. They are what is left when no condition is to blame.
+_NOT_VARIED = (
+    CauseKind(
+        name="code-changed",
+        meaning="the game's code is not what it was when the recording was made",
+        advice="If the change was meant, record again; if not, undo it.",
+    ),
+    CauseKind(
+        name="library-changed",
+        meaning="Python, a library or the platform is not what it was when the recording was made",
+        advice="Install the recorded versions, or record again with these.",
+    ),
+    CauseKind(
+        name="unknown",
+        meaning="no experiment showed why",
+        advice="Look for input that sim cannot hold still, such as the environment, a socket or "
+        "another process.",
+    ),
+)
+KINDS = {kind.name: kind for kind in (*VARIED, *_NOT_VARIED)}
