@@ -3,10 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback playtest sample_game statediff
 
-.PHONY: demo test test-all test-ce test-no-posix lint benchmark
+.PHONY: demo test test-rest test-ce test-no-posix lint benchmark
 
 # Or each of the tests' processes would start a thread of numpy's for every core.
-test test-all test-ce test-no-posix: export OPENBLAS_NUM_THREADS = 1
+test test-rest test-ce test-no-posix: export OPENBLAS_NUM_THREADS = 1
 
 demo: .venv/.installed
 	$(BIN)/sim demo
@@ -16,15 +16,15 @@ test: lint
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -q -n auto --dist worksteal
 
-# With the slow tests, and every case of those that `test` only samples.
-test-all: lint
+# All that `test` leaves out: the slow tests, and the other cases of those that it samples.
+test-rest: .venv/.installed-dev
 	$(BIN)/python -m compileall -q $(PACKAGES)
-	$(BIN)/pytest -q -n auto --dist worksteal tests examples/tests recordings/golden --every-case
+	$(BIN)/pytest -q -n auto --dist worksteal --cases=rest
 
 # With what Windows lacks taken away from our code, in every process. TESTS=... picks some.
 test-no-posix: .venv/.installed-dev
 	$(BIN)/python -m compileall -q $(PACKAGES)
-	PYTHONPATH="$(CURDIR)/tests/no_posix" $(BIN)/pytest -q -n auto --dist worksteal $(TESTS)
+	PYTHONPATH="$(CURDIR)/tests/no_posix" $(BIN)/pytest -q -n auto --dist worksteal --cases=all $(TESTS)
 
 # What leans on pygame or pymunk, again beside pygame-ce and pymunk 6, installed as the docs say.
 test-ce:

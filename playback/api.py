@@ -69,7 +69,7 @@ def verify(
 
 
 def diff(first: Name, second: Name, *, ignore: Iterable[str] = ()) -> Divergence | None:
-    """Where two recordings part, in input, state or length. The first is the `recorded` side."""
+    """Where two recordings first differ in input, state or length. `first` is `recorded`."""
     from .tools.diff import DiffScope, compare_recordings
 
     paths, scope = (

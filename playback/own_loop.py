@@ -70,7 +70,7 @@ class OwnLoop:
 
     @property
     def hash(self) -> str:
-        """Of the last finished frame's state."""
+        """The hash of the last finished frame's state."""
         return f"{self._last.hash:016x}"
 
     def _expect(self, in_frame: bool, wrong: str) -> None:
@@ -80,7 +80,7 @@ class OwnLoop:
             raise UsageError(wrong)
 
     def end_frame(self, state: object) -> str:
-        """Call it after each update. It gives the frame's hash."""
+        """Call it after each update. Returns the frame's hash."""
         self._expect(True, "end_frame() was called twice for one frame. Begin the next one first.")
         self._run.end_frame(state)
         self._is_in_frame = False
@@ -160,7 +160,7 @@ class LoopRecorder(OwnLoop):
         self._is_in_frame = True
 
     def end_frame(self, state: object) -> str:
-        """Call it after each update. It gives the frame's hash, for peers to compare."""
+        """Call it after each update. Returns the frame's hash, for peers to compare."""
         found = super().end_frame(state)
         if self._capturer.found_opaque():
             from ..statediff.survey import Survey
@@ -245,7 +245,7 @@ class LoopPlayback(OwnLoop):
             yield plain_data.from_json(step.inputs.controls.data or "null")
 
     def end_frame(self, state: object) -> str:
-        """Call it after each update. It gives the frame's hash, or raises DivergedError."""
+        """Call it after each update. Returns the frame's hash, or raises DivergedError."""
         found = super().end_frame(state)
         if self._verifier.divergence:
             raise DivergedError(self._verifier.divergence)

@@ -33,22 +33,27 @@ class Game:
 
 
 def pytest_addoption(parser):
-    parser.addoption("--every-case", action="store_true", help="Also `slow` and `sampled` ones.")
+    parser.addoption(
+        "--cases",
+        choices=("quick", "rest", "all"),
+        default="quick",
+        help="quick leaves out `slow` tests and most cases of `sampled` ones. rest runs just those.",
+    )
 
 
 def pytest_collection_modifyitems(config, items):
-    seen, left_out = collections.Counter(), set()
+    """A test that is named on the command line is always run."""
+    cases, seen, rest = config.getoption("cases", "quick"), collections.Counter(), set()
+    if cases == "all" or any("::" in argument for argument in config.args):
+        return
     for item in items:
-        if config.getoption("every_case", False):
-            break
-        if item.get_closest_marker("slow") and not any("::" in a for a in config.args):
-            left_out.add(item)
+        if item.get_closest_marker("slow"):
+            rest.add(item)
         elif mark := item.get_closest_marker("sampled"):
-            if seen[item.function] % mark.args[0] and not any("[" in a for a in config.args):
-                left_out.add(item)
+            rest |= {item} if seen[item.function] % mark.args[0] else set()
             seen[item.function] += 1
-    config.hook.pytest_deselected(items=[*left_out])
-    items[:] = [item for item in items if item not in left_out]
+    config.hook.pytest_deselected(items=[x for x in items if (x in rest) != (cases == "rest")])
+    items[:] = [item for item in items if (item in rest) == (cases == "rest")]
 
 
 class Folder:

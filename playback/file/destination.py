@@ -1,4 +1,4 @@
-"""Where a recording is written: claimed by one run at a time, and replaced only once it starts."""
+"""Puts a recording, a pack or a video at its path, without harming the file that was there."""
 
 import contextlib
 import errno
@@ -40,7 +40,7 @@ def write_error(path: Path, error: OSError, kept: str = "", flag: str = "-record
 
 
 def _is_device(path: Path) -> bool:
-    """Such as /dev/null, which is written to and never replaced."""
+    """A device, such as /dev/null, is written to and never replaced."""
     return path.is_char_device()
 
 
@@ -51,7 +51,7 @@ def _beside(path: Path, suffix: str) -> Path:
 
 @contextlib.contextmanager
 def claimed(path: Path) -> Iterator[None]:
-    """Holds the name against other runs, having checked that it can be written."""
+    """Checks that the path can be written, and locks it against other runs."""
     try:
         descriptor = None if _is_device(path) else _claim(path)
     except OSError as error:
@@ -183,7 +183,7 @@ def create(path: Path, beginning: bytes, keeps_previous: bool, sync: bool = Fals
 
 @contextlib.contextmanager
 def exported(source: Path | None, path: Path) -> Iterator[Path]:
-    """Gives a draft to write, which then takes the place of `path`."""
+    """Yields a temporary file to write, which then replaces `path`."""
     draft = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
     try:
         if path.is_dir():
@@ -204,7 +204,7 @@ def exported(source: Path | None, path: Path) -> Iterator[Path]:
 
 
 def export(data: bytes, path: Path) -> str:
-    """Gives the path as it is to be shown."""
+    """Returns the path as it is to be shown."""
     with exported(None, path) as draft:
         draft.write_bytes(data)
     return shown_path(path)

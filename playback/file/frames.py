@@ -28,17 +28,17 @@ class RecordedFrame(NamedTuple):
 
 
 class FrameReader:
-    """Is given a file's records in order. A payload of the wrong form raises ValueError."""
+    """Takes a file's records in order. A payload of the wrong form raises ValueError."""
 
     def __init__(self, inputs: InputChanges) -> None:
         self.inputs = inputs
-        #: Of the frame under way.
+        #: The input of the frame that is being read.
         self.given: tuple[Controls, float] | None = None
         self.messages: tuple[Message, ...] = ()
         self._late: list[events.InputEvent] = []
 
     def take_late(self, kind: int, payload: bytes) -> None:
-        """To a replay it is part of the frame's input."""
+        """Input that came in the middle of a frame is replayed as part of that frame's input."""
         if kind == Kind.LAG:
             read, by = load(tuple[int, ...], payload)
             self._late.append(read_event([events.LAGGED, {"read": read, "by": by}]))

@@ -19,7 +19,7 @@ _is_move = re.compile(rb'{"mouse":\[(0|[1-9]\d{0,8}),(0|[1-9]\d{0,8})\]}').fullm
 
 
 class InputChanges:
-    """One direction of one recording: use it either to write or to read."""
+    """Remembers the last input, so one object can either write or read one recording."""
 
     def __init__(self, timestep: float | None) -> None:
         self._controls, self._dt = Controls(), timestep

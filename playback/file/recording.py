@@ -111,7 +111,7 @@ class Recording:
         return self.crash is not None or (self.has_last_input and self.ending is None)
 
     def check_has_frames(self) -> None:
-        """A file that is cut before frame 1 would match whatever the game does."""
+        """Refuses a file that is cut before frame 1, which would match whatever the game does."""
         if not (self.frames or self.ending or self.crash):
             raise UsageError(
                 f"{self.file.name} is cut off before frame 1, so it has no play to compare.\n"
@@ -123,9 +123,10 @@ class Recording:
 
     def _open(self, needed: int | None) -> None:
         try:
-            self.header, self._start = _header(self.file)
+            #: `start` is the offset of the record after the header.
+            self.header, self.start = _header(self.file)
             #: The offset after the last whole record.
-            self.whole_until = self._start
+            self.whole_until = self.start
             self.code, self.logic = dict(self.header.code), dict(self.header.logic)
             #: The versions of the libraries that the game imports, other than the header's.
             self.libraries: dict[str, str] = {}
@@ -141,7 +142,7 @@ class Recording:
     def _scan(self) -> None:
         reader = FrameReader(InputChanges(self.header.timestep))
         dt, is_slim, text = 0.0, self.header.slim, 0
-        for kind, payload, start, end in self.file.records(self._start):
+        for kind, payload, start, end in self.file.records(self.start):
             if self.ending or (self.crash and kind != Kind.END):
                 raise DamageError("it goes on after its end")
             in_frame = self.has_last_input or self.frames < 0

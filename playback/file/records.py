@@ -44,7 +44,7 @@ def is_pack(path: Path) -> bool:
 
 
 class RecordFile:
-    """It stays open, so a run that replaces the file does not change what is being read."""
+    """The file stays open, so a run that replaces the file does not change what is being read."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, shown_path(path)
@@ -140,7 +140,7 @@ class RecordFile:
         return version
 
 
-# The others are given no cap on what one step may unpack to.
+# With any other method, zipfile puts no limit on what one read may unpack to.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
 
@@ -164,7 +164,7 @@ def unpacked(file: BinaryIO, name: str) -> io.BytesIO:
 
 
 def _member(pack: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    """It may have been unzipped and zipped again, in a folder and with what macOS adds."""
+    """A pack may have been zipped again, in a folder and with what macOS adds."""
     found = [
         each
         for each in pack.infolist()

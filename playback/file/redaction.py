@@ -7,7 +7,7 @@ from typing import AnyStr
 from ...engine.loading.own_files import home_folder
 from ...engine.messages import Message
 
-#: Stands for the home folder where a replay needs the path, and is given its own.
+#: Replaces the home folder where a replay needs the path. A replay puts in its own.
 HOME = "<simreplay:home>"
 
 _SLASH = r"(?:/|\\+)"
@@ -26,8 +26,8 @@ def _pattern(home: str | None) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w.])(?:{'|'.join([*own, *_ANYONES])})")
 
 
-def redacted(text: str, stand_in: str = HOME) -> str:
-    return _pattern(home_folder()).sub(stand_in, text)
+def redacted(text: str, placeholder: str = HOME) -> str:
+    return _pattern(home_folder()).sub(placeholder, text)
 
 
 def redacted_message(message: Message) -> Message:
@@ -47,7 +47,7 @@ def redacted_save(contents: bytes) -> bytes | None:
 
 
 def unredacted(text: AnyStr) -> AnyStr:
-    """With forward slashes, which any system takes and no text format has to escape."""
+    """Puts in this user's home, with forward slashes, which no text format has to escape."""
     home = (home_folder() or "~").replace("\\", "/")
     if isinstance(text, str):
         return text.replace(HOME, home)

@@ -26,7 +26,7 @@ def whole(snapshot: Snapshot) -> bytes:
 
 
 class Differ:
-    """Leans on this: a part that has not changed is the same bytes object as before."""
+    """Relies on the rule that a part that has not changed is the same bytes object as before."""
 
     def __init__(self, first: Snapshot) -> None:
         self._last = first
@@ -76,7 +76,7 @@ class Differ:
 
 
 def _by_identity(parts: list[bytes], old: list[bytes], starts: list[int]) -> list[_Piece]:
-    """For when tables have come or gone, and the parts no longer line up."""
+    """Matches parts by identity, for when tables were added or removed."""
     indexes = dict(zip(map(id, old), count()))
     pieces: list[_Piece] = []
     first = following = 0  # the run of old parts that is being copied

@@ -1,4 +1,4 @@
-"""A lock on a file that the system lets go of when its holder dies, however it dies."""
+"""File locks, which the system releases when their holder dies, and syncing to the disk."""
 
 import errno
 import os

@@ -28,7 +28,7 @@ def _signature() -> bytes:
 def in_use(folder: Path) -> Iterator[None]:
     """Marks a new folder as ours, and removes the abandoned ones beside it."""
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):  # unmarked, it is only never removed by another
+        with contextlib.suppress(OSError):  # a folder with no mark is just never swept
             _sweep(folder.parent, folder.stat().st_uid)
             mark = stack.enter_context((folder / _MARK).open("wb", buffering=0))
             # Signed only once it is locked, or a sweep in between would take it for abandoned.
@@ -39,7 +39,7 @@ def in_use(folder: Path) -> Iterator[None]:
 
 @cache
 def _sweep(parent: Path, user: int) -> None:
-    """Once in a process, since the temporary folder may be large."""
+    """Runs once in a process, since the temporary folder may be large."""
     for folder in parent.glob(f"{PREFIX}*"):
         with contextlib.suppress(OSError):
             if folder.lstat().st_uid == user and _is_abandoned(folder):

@@ -1,4 +1,4 @@
-"""Gives the values of any frame of a recording, from the nearest full frame before it."""
+"""Reads the values of any frame of a recording, from the nearest full frame before it."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _FEED = 1024
 
 
 class Values:
-    """Reading forwards costs one frame's changes a frame."""
+    """Indexed by frame. Reading in order is cheapest: each frame's changes are applied once."""
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording

@@ -1,4 +1,4 @@
-"""Commands that a person is to paste."""
+"""Formats a command so that a person can paste it into their shell."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ _BEFORE_QUOTE = re.compile(r'(\\*)("|\Z)')
 
 
 def command_line(words: Iterable[str]) -> str:
-    """To the shell of Windows a single quote is a letter like any other."""
+    """Quotes for this platform: the Windows shell takes a single quote as a plain character."""
     return " ".join(map(_for_windows, words)) if sys.platform == "win32" else shlex.join(words)
 
 

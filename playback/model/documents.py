@@ -1,4 +1,4 @@
-"""The records that are JSON. A stranger wrote them, so every value is checked against its type."""
+"""The records that are JSON. They may be hostile, so every value is checked against its type."""
 
 import dataclasses
 import json
@@ -15,7 +15,7 @@ from ...statediff.difference import Uncompared
 
 T = TypeVar("T")
 
-#: Why a run ended. `done` is the game's own doing.
+#: Why a run ended. `done` means that the game ended itself.
 Ending = Literal["frames", "done", "interrupted", "closed", "crashed", "error"]
 MAX_TIMESTEP = 3600.0
 #: The `game_class` of a recording that a user's own loop made. No class can have this name.
@@ -72,7 +72,7 @@ class Note:
     uncompared: tuple[Uncompared, ...] = ()
     code: dict[str, str] = field(default_factory=dict)
     logic: dict[str, str] = field(default_factory=dict)
-    #: Of further libraries, as the game imports them.
+    #: The versions of further libraries, noted when the game imports them.
     versions: dict[str, str] = field(default_factory=dict)
 
 
@@ -97,7 +97,7 @@ def parse(payload: bytes) -> Any:
 
 
 def load(kind: type[T], payload: bytes) -> T:
-    """Raises ValueError. Keys that `kind` lacks are a later release's, and are passed over."""
+    """Raises ValueError. Keys that `kind` lacks come from a later release, and are ignored."""
     loaded: T = _build(kind, parse(payload))
     return loaded
 

@@ -14,7 +14,7 @@ FILE = "simreplay-build.json"
 class Manifest:
     #: By its path in the build, each module's source file and that file's two fingerprints.
     sources: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    #: The fingerprint of each data file. One that a player's copy differs in is a save file.
+    #: The fingerprint of each data file. One that differs in a player's copy is a save file.
     data: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     commit: str | None = None
@@ -27,7 +27,7 @@ def bundle_folder() -> Path | None:
 
 @cache
 def read() -> Manifest:
-    """Empty outside a build."""
+    """Returns an empty manifest outside a packaged build."""
     folder = bundle_folder()
     is_there = folder and (folder / FILE).is_file()
     return load(Manifest, (folder / FILE).read_bytes()) if folder and is_there else Manifest()

@@ -1,4 +1,4 @@
-"""From the name that a user gives to the file that it means."""
+"""Turns the name of a recording into its path, and back."""
 
 import os
 from pathlib import Path
@@ -27,7 +27,7 @@ def previous_path(path: Path) -> Path:
 
 
 def crashed_path(path: Path) -> Path:
-    """For an earlier run that died, and may not take the place of one that ended cleanly."""
+    """Where an earlier run that died is kept, so that it does not replace a finished one."""
     return previous_path(path.with_name(f"{path.stem}.crashed{path.suffix}"))
 
 

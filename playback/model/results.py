@@ -1,4 +1,4 @@
-"""What a run gives. The terminal and JSON are two views of these values."""
+"""The result of a run, and its progress. The terminal and JSON are two views of these values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Divergence:
     """The first frame on which a replay left its recording."""
 
     frame: int
-    #: Of game time.
+    #: The game time at that frame.
     seconds: float
     count: int
     #: Up to 50 of `count`, likeliest origin first.
@@ -39,7 +39,7 @@ class Spread:
     fields: tuple[str, ...] = ()
     #: The field whose two numbers are farthest apart, and how far.
     largest: tuple[str, float] | None = None
-    #: False if `count` is only the least that differ.
+    #: False if `count` is only a lower bound.
     is_complete: bool = True
 
 
@@ -52,7 +52,7 @@ class Result:
     hash: str | None = None
     level: str | None = None
     seed: int | None = None
-    #: None if it was not in our hands.
+    #: None if the process had a random one.
     hash_seed: int | None = None
     #: Seconds of game time.
     seconds: float = 0.0
@@ -70,33 +70,33 @@ class Result:
     warnings: tuple[str, ...] = ()
     #: With coverage, the game's functions that were never called.
     unreached: tuple[str, ...] | None = None
-    #: What the monkey keeps off, having found that it makes the script quit.
+    #: The keys and clicks that the monkey avoids, since they make the script quit.
     avoided: tuple[str, ...] = ()
     #: The last buttons to change, each with the mouse's place.
     suspects: tuple[tuple[str, tuple[int, int]], ...] = ()
 
-    # Of a playback only.
+    # The rest are set only by a playback.
     recorded_frames: int | None = None
     #: The save files that were read as the recording found them.
     saves: tuple[str, ...] = ()
     #: The real files that a class game wrote, made or removed.
     changed_files: tuple[str, ...] = ()
     recorded_drawn: bool | None = None
-    #: The last frame that was held against the recording.
+    #: The last frame that was compared with the recording.
     compared: int | None = None
     recorded_crash: Crash | None = None
     #: What became of the recorded crash, if the playback got that far or died first.
     crash_outcome: Literal["same", "different", "survived"] | None = None
-    #: What is not as it was when the recording was made: code, libraries, platform.
+    #: What has changed since the recording was made: code, libraries, platform.
     changes: tuple[str, ...] = ()
-    #: Whether the game's files are among those; and the ones of Python, a library or the platform.
+    #: Whether the game's files have changed; and the changes of Python, a library or the platform.
     is_edited: bool = False
     foreign: tuple[str, ...] = ()
     #: With `keep_going`, from the divergent frame on.
     spread: tuple[Spread, ...] = ()
 
 
-#: Is told the frames finished, and how many there will be if that is known.
+#: Called with the number of frames finished, and the total if that is known.
 Progress = Callable[[int, int | None], None]
-#: Is told what is being done, the runs finished, and how many there will be.
+#: Called with the name of the current step, the number of runs finished, and the total.
 Tell = Callable[[str, int, int], None]

@@ -53,7 +53,7 @@ class Settings:
     pixels: bool = False
     #: Whether to record a sketch of each frame's state, and not its values.
     slim: bool = False
-    #: Whether each record is on the disk, and not only with the system, before the run goes on.
+    #: Whether each record is on the disk, and not only in a cache, before the run goes on.
     sync: bool = False
     #: A label for the game's build. By default, its git commit.
     build: str | None = None
@@ -63,7 +63,7 @@ class Settings:
     keep_going: bool = False
     #: Whether the game's writes go to the overlay. By default that depends on the kind of run.
     writes: Writes | None = None
-    #: A replay takes these from its recording.
+    #: The number of the rules to follow. A replay takes it from its recording.
     rules: int = CURRENT
     #: The one that a child process runs under. It is None until the settings are prepared.
     hash_seed: int | None = None

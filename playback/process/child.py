@@ -1,4 +1,4 @@
-"""The process that runs the game. It reads its settings from, and reports to, a scratch folder."""
+"""The process that runs the game. It reads its request from a mailbox, and reports there."""
 
 import faulthandler
 import os

@@ -73,7 +73,7 @@ def _fault_named(dump: str) -> str | None:
 
 
 def last_words(frame: int, dump: str, is_own: Owns) -> Crash | None:
-    """For a process that nobody watched. None if it left no dump, as when it was killed."""
+    """The crash of a process with no supervisor. None if it left no dump, as when killed."""
     name = _fault_named(dump)
     return _signalled(frame, name, dump, is_own) if name else None
 

@@ -26,7 +26,7 @@ def load(path: Path) -> Any:
 
 @dataclass(frozen=True, slots=True)
 class ChildReport:
-    """The child's latest word: the facts so far, and at the end the result or an error."""
+    """What the child last sent: the facts so far, and at the end the result or an error."""
 
     facts: RunFacts | None = None
     #: The game's folder, which tells its own lines in a stack from a library's.
@@ -50,7 +50,7 @@ class Mailbox:
         self._report = folder / "report"
 
     def post(self, report: ChildReport) -> None:
-        """Written over the room that `reserve` took, so that a full disk can still be reported."""
+        """Overwrites the room that `reserve` took, so that a full disk can still be reported."""
         data = pickle.dumps(report)
         with self._report.open("r+b", buffering=0) as file:
             file.write(data)

@@ -1,6 +1,6 @@
 """Runs the game in a child process, and watches it.
 
-So the hash seed can be set, and an abort, a segmentation fault or a hang is a result.
+That lets the hash seed be set, and makes an abort, a segmentation fault or a hang a result.
 """
 
 import contextlib
@@ -31,7 +31,7 @@ from .interrupts import on_interrupt
 from .mailbox import Mailbox, load, store
 from .spawn import HIDDEN, Child, Output, memory_of, new_child
 
-#: A limit that the game has passed. It is given the frame, the stack and the game's folder.
+#: Describes a hang or a lack of memory, given the frame, the stack and the game's folder.
 _Fault = Callable[[int, str, Path], Crash]
 
 SET_UP_ALLOWANCE = 10  # times the time-out: importing and loading take longer than a frame
@@ -61,7 +61,7 @@ class Launched(Generic[Answer]):
     result: Result
     #: The last that the driver sent, if it sent any.
     answer: Answer | None
-    #: The heartbeat's, as the run left it.
+    #: `Heartbeat.checkpoint`, as the run left it.
     checkpoint: int = 0
 
 

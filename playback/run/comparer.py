@@ -1,4 +1,4 @@
-"""Holds frames against those of a recording. The values are read only if the hashes differ."""
+"""Compares frames with those of a recording. The values are read only if the hashes differ."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -27,11 +27,11 @@ MOST_DIFFERENCES = 50
 
 
 class _Rebuilt:
-    """The values of a slim recording, for as long as a replay stays near enough to give them."""
+    """A slim recording's values, which can be rebuilt while the replay stays close to them."""
 
     def __init__(self) -> None:
         self.known: dict[int, Snapshot] = {-1: Snapshot.of([])}
-        #: Of the last frame that could not be rebuilt: its number, and what its journal told.
+        #: The number of the last frame that could not be rebuilt, and what its journal showed.
         self.missed: tuple[int, list[Match]] = (-1, [])
 
     def keep(self, number: int, snapshot: Snapshot) -> None:
@@ -66,13 +66,13 @@ class FrameComparer:
         self._only, self._ignores_messages = only, ignores_messages(ignore, only)
 
     def is_same(self, recorded: RecordedFrame, frame: Frame) -> bool:
-        """To be asked of every frame, since a sketch is read beside the frame before it."""
+        """Call it for every frame, since a sketch is read beside the frame before it."""
         if self._rebuilt and frame.snapshot.hash == recorded.hash:
             self._rebuilt.keep(frame.number, frame.snapshot)
         return recorded.hash == frame.snapshot.hash and recorded.messages == frame.messages
 
     def follow(self, recorded: RecordedFrame, frame: Frame) -> None:
-        """For a frame that differs and is not compared, so that the next one still can be."""
+        """Call it for a frame that differs and is skipped, so that the next can be compared."""
         if self._rebuilt and frame.number - 1 in self._rebuilt.known:
             self.recorded(recorded, frame)
 

@@ -32,7 +32,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40,}")
 
 @cache
 def versions() -> dict[str, str]:
-    """From the packages' metadata: nothing is imported, and `pymunk.version` has been wrong."""
+    """Reads the packages' metadata: nothing is imported, and `pymunk.version` has been wrong."""
     from importlib import metadata
 
     found = {"python": platform.python_version(), **manifest.read().versions}
@@ -54,14 +54,14 @@ def install_warnings() -> tuple[str, ...]:
 
 
 def library_versions(code: OwnCode) -> dict[str, str]:
-    """Of the further libraries that the game has imported."""
+    """The versions of the further libraries that the game has imported."""
     names = (name for name in code.libraries if name in sys.modules and name not in _LIBRARIES)
     return {name: version for name in names if (version := _version(sys.modules[name]))}
 
 
 @cache
 def _version(module: ModuleType) -> str | None:
-    """A module that is named unlike its package, or has none, may still tell."""
+    """Falls back on the module itself, where no package has its name."""
     from importlib import metadata
 
     with contextlib.suppress(metadata.PackageNotFoundError):
@@ -74,7 +74,7 @@ def _version(module: ModuleType) -> str | None:
 
 
 def hash_seed() -> int | None:
-    """This process's, if it was fixed."""
+    """This process's hash seed, or None if it is random."""
     if not sys.flags.hash_randomization:
         return 0
     text = os.environ.get("PYTHONHASHSEED", "")
@@ -133,7 +133,7 @@ def header(
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """What is not as it was when a recording was made."""
+    """What has changed since a recording was made."""
 
     #: The game's source files, and the other files that it reads.
     code: tuple[str, ...] = ()
@@ -152,7 +152,7 @@ class Changes:
 
     @property
     def foreign(self) -> tuple[str, ...]:
-        """Those under which a replay is not promised to match. Our own version is not one."""
+        """The changes under which no match is promised. simreplay's own version is not one."""
         return tuple(change for change in self.libraries if not change.startswith("simreplay:"))
 
     def sentences(self) -> tuple[str, ...]:

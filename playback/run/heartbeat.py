@@ -15,7 +15,7 @@ SIZE = 8 * 13
 
 
 class Heartbeat(Listener):
-    """With a path, two processes share it."""
+    """With a path it is a mapped file, which the parent and the child share."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._memory: mmap.mmap | bytearray = bytearray(SIZE)
@@ -50,7 +50,7 @@ class Heartbeat(Listener):
         words[_BEGUN], words[_BUSY], self._dt = step.frame, 1, step.dt
 
     def after(self, frame: Frame) -> None:
-        self._words[_BEATS] += 1  # first, or set-up's time would be held against a frame's limit
+        self._words[_BEATS] += 1  # first, or set-up's time would count toward a frame's limit
         self._words[_HASH], self._words[_FINISHED] = frame.snapshot.hash, frame.number + 1
         self._floats[_SECONDS] += self._dt
 

@@ -1,4 +1,4 @@
-"""Looks over each frame for what the user should be told, match or no match."""
+"""Watches each frame for what to warn of, such as state that is not compared or never changes."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
 _FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
 _FEW_FIELDS = 5000
 _BRIEF = 0.004  # seconds a frame: less than at any rate that a screen shows
-_COSTLY = 0.0005  # seconds a frame, below which capturing is not worth a word
+_COSTLY = 0.0005  # seconds a frame, below which capturing gets no warning
 
 
 class Inspector(Listener):
@@ -83,7 +83,7 @@ class Inspector(Listener):
                 self._tell(Note(versions=versions))
 
     def note_files(self) -> None:
-        """Also at the end, since what a fatal frame read may be what killed it."""
+        """Call it at the end too, since what a fatal frame read may be what killed it."""
         files, logic = self._host.code.files, self._host.code.logic
         if len(files) != self._files_told:
             new, self._files_told = dict([*files.items()][self._files_told :]), len(files)
@@ -99,7 +99,7 @@ class Inspector(Listener):
             del self._samples[:-_MOST_SAMPLES]
 
     def finish(self) -> None:
-        if not self._largest:  # a rig has taken the frames for itself
+        if not self._largest:  # the driver has left this listener out
             return
         elapsed = time.perf_counter() - self._started
         for pattern in self._capture.patterns.unmatched():

@@ -1,4 +1,4 @@
-"""Settles a run before any of the game's code is loaded."""
+"""Fills in and checks a run's settings, before any of the game's code is loaded."""
 
 import contextlib
 from dataclasses import replace

@@ -11,7 +11,7 @@ from ..model.settings import Settings
 
 _MOST_TRIALS = 12
 _RECENT = 3  # frames: a script may finish the frame that it is on, and draw another, before it ends
-# A game that is over, and quits on any key, ends a little later with one key less. That is no find.
+# A game that is over, and quits on any key, only ends a little later with one key less.
 _MUCH_LATER = 60  # frames
 
 
@@ -34,7 +34,7 @@ class LastPresses(Listener):
 
 
 def avoiding_quit_keys(settings: Settings, run: Callable[[Settings], Result]) -> Result:
-    """Each control has dice of its own, so a run without one is the same run until it mattered."""
+    """Each control has its own generator, so leaving one out changes no other's presses."""
     best = result = run(settings)
     is_headless = settings.render != "yes" and (settings.render or settings.playback)
     if not (settings.monkey and is_headless) or settings.game.abilities.declares_controls:

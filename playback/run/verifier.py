@@ -1,4 +1,4 @@
-"""Feeds a run the recorded input, and holds each frame against the recorded one."""
+"""Feeds a run the recorded input, and compares each frame with the recorded one."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +16,7 @@ _MOST_DIFFERENCES = 100_000
 
 
 class Verifier(Listener):
-    """With no `comparer` it only plays the input. `on_divergence` is told at once."""
+    """With no `comparer` it only plays the input. `on_divergence` is called at once."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ Compare = Callable[[int], Comparison]
 
 
 class SpreadTracker:
-    """Equal hashes show on which frame it heals. To name fields is slow, so it thins out."""
+    """Follows a divergence until it heals. Naming fields is slow, so it does so ever less often."""
 
     def __init__(self) -> None:
         self._rows: list[Spread] = []
@@ -113,7 +113,7 @@ class SpreadTracker:
             self._due = frame + (since // _THEN_EVERY if since >= _EVERY_FRAME_FOR else 1)
 
     def rows(self) -> tuple[Spread, ...]:
-        """They end with the last frame that was taken, unless it had healed before."""
+        """The rows end with the last frame taken, unless the divergence healed before it."""
         return (*self._rows, *([_measure(*self._passed_over)] if self._passed_over else []))
 
 

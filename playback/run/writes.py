@@ -12,7 +12,7 @@ from ..file.temporary import temporary_folder
 from ..model.settings import Settings
 from .outcome import RunFacts
 
-#: Up to this many of each kind are told as they come, in case the process dies.
+#: Up to this many of each kind are sent to the parent at once, in case the process dies.
 _MOST_TOLD = 20
 
 

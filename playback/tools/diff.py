@@ -1,4 +1,4 @@
-"""`sim diff`: the first frame on which two recordings part."""
+"""`sim diff`: the first frame on which two recordings differ."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -74,7 +74,7 @@ class Compared:
     kind: Parting | None
     #: After a difference in input, the first frame whose hashes differ.
     state_frame: int | None
-    #: How the two runs were made unalike: platform, versions, code, seed.
+    #: What differs in how the two were recorded: platform, versions, code, seed.
     changes: tuple[str, ...]
     scope: DiffScope
     #: What either run could not compare.
@@ -126,7 +126,7 @@ def compare_recordings(first: Path, second: Path, scope: DiffScope, any_games: b
 class _Walk:
     def __init__(self, a: Recording, b: Recording, scope: DiffScope) -> None:
         self._a, self._b, self._scope = a, b, scope
-        # A slim recording's values are rebuilt from the other's, which so plays the replay.
+        # A slim recording's values are rebuilt from the other's, which takes the replay's role.
         self._is_turned = b.header.slim and not a.header.slim
         recorded, replayed = (b, a) if self._is_turned else (a, b)
         self._comparer = FrameComparer(recorded, scope.ignore, only=scope.only)
@@ -209,7 +209,7 @@ def _in_input(field: str) -> str:
 def check_matched(
     only: tuple[str, ...], ignore: tuple[str, ...], recording: Recording, last: int
 ) -> None:
-    """A misspelt pattern would compare nothing, and match."""
+    """Refuses a pattern that names no field, since it would compare nothing, and match."""
     missing = _unmatched(only, ignore, recording, last)
     is_all_ignored = Patterns(ignore).root.step(UNKNOWN_LABEL).ignored
     for pattern in _unmatched(missing, (), recording, last) if ignore else missing:

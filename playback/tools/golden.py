@@ -1,4 +1,4 @@
-"""Replays a recording that is kept as a test."""
+"""Replays a golden recording, which is one that is kept as a test."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,7 +25,7 @@ class GoldenResult:
     #: The run that decided it.
     run: Result
     note: str | None = None
-    #: If it was a new recording of the same input that failed, that recording.
+    #: The new recording of the same input, if it was that one that failed.
     fresh: bytes | None = None
 
 
@@ -49,7 +49,7 @@ def as_recorded(settings: Settings) -> Settings:
 
 
 def record_again(settings: Settings, path: Path, slim: bool = False) -> Result:
-    """From the input that `settings` play. Gives that run if it crashes, and else its replay."""
+    """Records the played input anew. Returns that run if it crashes, and else its replay."""
     again = replace(settings, compare=False, record=path, slim=slim)
     run = run_with_overlay(again, path.parent)
     return run if run.crash else run_with_overlay(replace(settings, playback=path), path.parent)
@@ -73,7 +73,7 @@ def replay_golden(settings: Settings) -> GoldenResult:
 
 
 def judge_foreign(settings: Settings, diverged: Result, folder: Path) -> GoldenResult:
-    """No match is promised with another platform. It must survive, and agree with itself."""
+    """No match is promised across platforms, so the input need only run and replay here."""
     fresh = folder / "fresh.simrec"
     run = record_again(settings, fresh)
     if run.result != "match":

@@ -1,4 +1,4 @@
-"""What can be told of a recording with no game at hand."""
+"""`sim info`: what a recording holds, read without the game."""
 
 import contextlib
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Info:
     seconds: float
     hash: str
     size: int
-    #: On the last frame. A slim recording does not tell.
+    #: How many the last frame has. None for a slim recording.
     fields: int | None
     #: How many of them have each name, if that was asked for.
     field_names: dict[str, int] | None
@@ -39,7 +39,7 @@ class Info:
     last_clean: str | None
     #: How many of each type were sent.
     messages: dict[str, int]
-    #: If that was asked for.
+    #: Each message with its time, if that was asked for.
     trace: tuple[TimedMessage, ...] | None
     uncompared: tuple[Uncompared, ...]
     warnings: tuple[str, ...]

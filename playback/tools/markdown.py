@@ -6,7 +6,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def _fence(text: str, least: int) -> str:
-    """Longer than any run of backticks within, so that a game's text stays text."""
+    """Returns more backticks than any run in the text, so that a game's text stays text."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.crash import Crash
+from ...engine.input.inputs import Controls
 from ...engine.wording import shown_path
 from ..file.destination import exported
 from ..file.format import MAGIC, MAX_UNPACKED, PREAMBLE, SKETCH_ROOM, VERSION, Kind, pack_record
@@ -22,12 +23,14 @@ from ..model.documents import End, Header, Note, dump
 from ..model.results import Progress
 from .report import report
 
-#: What issue trackers take.
+#: The largest attachment that issue trackers take, in bytes.
 LARGEST = 25_000_000
 
 _FRAME_COST = 32  # bytes that a frame takes in the zip file with no sketch, and little input
 _MARGIN = 0.98
 _TELL_EVERY = 256  # frames
+#: Besides inputs and states. Late input goes into its frame's input.
+_REWRITTEN = {Kind.NOTE, Kind.SAVE, Kind.MESSAGES, Kind.LAG, Kind.LATE, Kind.CRASH, Kind.END}
 _FILE = re.compile(r'(?<=File ")[^"\n]+(?=")')
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 
@@ -38,7 +41,7 @@ class PackResult:
     game: str
     frames: int
     size: int
-    #: Those that are inside.
+    #: The save files that the pack holds.
     saves: tuple[str, ...]
     #: The text of report.md.
     report: str
@@ -54,23 +57,23 @@ def pack(
 ) -> PackResult:
     """`is_live` if the run is still going, and is between two frames.
 
-    `afterword` is a sentence and a traceback, of what the recording does not hold.
+    `afterword` is a sentence and a traceback about a crash that came after the recording ended.
     """
     if out.suffix.lower() != ".zip":
         raise UsageError(f"A pack is a zip file. Give -out a name such as {out.stem or 'bug'}.zip.")
     with contextlib.closing(Recording(source)) as recording, exported(source, out) as draft:
         recording.ending = "interrupted" if is_live else recording.ending
-        cleaned = _Redacted(recording)
-        recording.warnings += [w for w in cleaned.warnings if w not in recording.warnings]
-        text = report(recording, cleaned.header, cleaned.crash, out.name, is_live, afterword)
+        copy = _Redacted(recording)
+        recording.warnings += [w for w in copy.warnings if w not in recording.warnings]
+        text = report(recording, copy.header, copy.crash, out.name, is_live, afterword)
         text = redacted(text, "~")
         frames = recording.frames + 1
         room = max(0, min(SKETCH_ROOM, int(_MARGIN * LARGEST) // frames - _FRAME_COST))
-        size = _write(draft, cleaned.records(room, progress), text)
+        size = _write(draft, copy.records(room, progress), text)
         if size > LARGEST and room:
             room = max(0, room - (size - int(_MARGIN * LARGEST)) // frames - 1)
-            size = _write(draft, cleaned.records(room, progress), text)
-        warnings = [*cleaned.warnings]
+            size = _write(draft, copy.records(room, progress), text)
+        warnings = [*copy.warnings]
         if room < SKETCH_ROOM:
             warnings.append(
                 "To fit in 25 MB, less of each frame was kept. Playback still names the first "
@@ -78,13 +81,13 @@ def pack(
             )
         if size > LARGEST:
             warnings.append("It is over 25 MB, which many trackers refuse. Try sim shrink first.")
-        saves = tuple(name for name, data in cleaned.saves.items() if data is not None)
+        saves = tuple(name for name, data in copy.saves.items() if data is not None)
     return PackResult(
-        shown_path(out), cleaned.header.game, recording.frames, size, saves, text, tuple(warnings)
+        shown_path(out), copy.header.game, recording.frames, size, saves, text, tuple(warnings)
     )
 
 
-def _write(path: Path, records: Iterator[tuple[Kind, bytes]], text: str) -> int:
+def _write(path: Path, records: Iterator[tuple[int, bytes]], text: str) -> int:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("report.md", text.encode(errors="backslashreplace"))
         entry = archive.infolist()[0]
@@ -116,13 +119,13 @@ class _Redacted:
         }
 
     def _save(self, name: str, contents: bytes) -> bytes:
-        cleaned = redacted_save(contents)
-        if cleaned is None:
+        copy = redacted_save(contents)
+        if copy is None:
             self.warnings.append(
                 f"The save file {name} holds a home folder's path, which could not be taken out "
                 "since the file is not text."
             )
-        return cleaned or contents
+        return copy or contents
 
     def _crash(self, crash: Crash) -> Crash:
         return replace(
@@ -133,7 +136,7 @@ class _Redacted:
         )
 
     def _file(self, path: str) -> str:
-        """The game's own by its place in the game's folder, and a library's by its package."""
+        """Names a game's file from the game's folder, and a library's from its package."""
         plain = path.replace("\\", "/")
         before, is_installed, after = plain.rpartition("site-packages/")
         own = [name for name in self._recording.logic if f"/{plain}".endswith(f"/{name}")]
@@ -141,26 +144,28 @@ class _Redacted:
             return max(own, key=len)
         return after if before else redacted(path, "~")
 
-    def records(self, room: int, progress: Progress) -> Iterator[tuple[Kind, bytes]]:
+    def records(self, room: int, progress: Progress) -> Iterator[tuple[int, bytes]]:
+        """Each kind of record that is not in `_REWRITTEN` is copied as it is, in its place."""
         recording, inputs = self._recording, InputChanges(self.header.timestep)
-        values, sketcher = Values(recording), Sketcher()
+        values, sketcher, frames = Values(recording), Sketcher(), enumerate(recording)
         yield Kind.HEADER, dump(self.header)
         yield Kind.NOTE, dump(self._note())
         yield from ((Kind.SAVE, save_payload(*save)) for save in self.saves.items())
-        for number, frame in enumerate(recording):
-            if frame.input:
-                controls, dt = frame.input
-                if controls.data or controls.events:
-                    events = tuple(with_texts(event, redacted) for event in controls.events)
-                    controls = controls._replace(data=redacted(controls.data), events=events)
-                yield Kind.INPUT, inputs.write(controls, dt)
-            if frame.messages:
-                yield Kind.MESSAGES, messages_payload(map(redacted_message, frame.messages))
-            if frame.hash is not None:
+        number, frame = next(frames)
+        for kind, payload, _, _ in recording.file.records(recording.start, only_hashes=True):
+            if kind == Kind.INPUT:
+                number, frame = next(frames)
+                assert frame.input
+                yield kind, inputs.write(_controls(frame.input[0]), frame.dt)
+            elif kind == Kind.STATE:
+                if frame.messages:
+                    yield Kind.MESSAGES, messages_payload(map(redacted_message, frame.messages))
                 state = frame.state if recording.header.slim else sketcher.encode(values[number])
-                yield Kind.STATE, thinned(state, room)
-            if number % _TELL_EVERY == 0:
-                progress(number, recording.frames)
+                yield kind, thinned(state, room)
+                if number % _TELL_EVERY == 0:
+                    progress(number, recording.frames)
+            elif kind not in _REWRITTEN:
+                yield kind, payload
         if self.crash:
             yield Kind.CRASH, dump(self.crash)
         if recording.ending:
@@ -176,6 +181,13 @@ class _Redacted:
             ),
             versions=recording.libraries,
         )
+
+
+def _controls(controls: Controls) -> Controls:
+    if not (controls.data or controls.events):
+        return controls
+    events = tuple(with_texts(event, redacted) for event in controls.events)
+    return controls._replace(data=redacted(controls.data), events=events)
 
 
 def _header(recording: Recording) -> Header:

@@ -1,4 +1,4 @@
-"""`sim update`: records a kept run again from its input, after a change that was meant."""
+"""`sim update`: records a golden run again from its input, after an intended change."""
 
 import contextlib
 from dataclasses import dataclass, replace
@@ -31,10 +31,10 @@ class Updated:
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     renamed: tuple[tuple[str, str], ...] = ()
-    #: The first frame on which values have changed or, if it is unsteady, two new runs part.
+    #: The first frame on which values have changed or, if it is unsteady, two new runs differ.
     divergence: Divergence | None = None
     crash: Crash | None = None
-    #: What is not as it was: files, libraries, platform.
+    #: What has changed since the recording: files, libraries, platform.
     changes: tuple[str, ...] = ()
     #: Why it could not be read, replayed or written.
     message: str | None = None
@@ -68,7 +68,7 @@ def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
         if not old.header.slim:
             with contextlib.closing(Recording(fresh)) as new:
                 try:
-                    found = _sorted_out(found, old, new, tell)
+                    found = _with_field_changes(found, old, new, tell)
                 except SnapshotError as error:
                     raise damaged(name, error) from None
         if found.divergence and not force:
@@ -79,8 +79,8 @@ def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
         return found
 
 
-def _sorted_out(found: Updated, old: Recording, new: Recording, tell: Tell) -> Updated:
-    """Every frame is looked at twice: a field may be met late, and a value may change late."""
+def _with_field_changes(found: Updated, old: Recording, new: Recording, tell: Tell) -> Updated:
+    """Every frame is looked at twice: a field may appear late, and a value may change late."""
     ignore, last = new.header.ignore, min(old.frames, new.frames)
     schemas, values = (Schema(ignore), Schema(ignore)), (Values(old), Values(new))
     for number in range(last + 1):

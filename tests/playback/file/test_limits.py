@@ -220,7 +220,7 @@ def test_a_test_file_with_an_impossible_path_or_number_is_refused(tmp_path, line
 
 
 def test_the_manual_states_the_limits_that_hold():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "limits.md").read_text(encoding="utf-8")
     rows = [line for line in page.splitlines() if line.startswith("|")]
     for name, value in (vars(format) | vars(errors) | vars(text_files)).items():
         if name.startswith("MAX_"):

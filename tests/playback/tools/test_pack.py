@@ -5,10 +5,13 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from fuzzing import file_of, records_of
 
 from simreplay.engine import UsageError
 from simreplay.playback import LoopPlayback, LoopRecorder, diff, record, verify
 from simreplay.playback.file import records
+from simreplay.playback.file.format import Kind
+from simreplay.playback.file.recording import Recording
 from simreplay.playback.tools import pack
 from simreplay.playback.tools.info import read_info
 
@@ -172,3 +175,19 @@ def test_a_pack_that_cannot_be_written_leaves_nothing_and_harms_nothing(sim, out
     with pytest.raises(UsageError, match=words):
         pack.pack(sim.path / source.pack, sim.path / out)
     assert (sorted(os.listdir()), contents("run.zip")) == before
+
+
+def test_a_kind_of_record_that_pack_does_not_list_is_carried_in_its_place(sim, monkeypatch):
+    record(sim.game(), "run", frames=3)
+    records = records_of(sim.recording.read_bytes())
+    at = [n for n, (kind, _) in enumerate(records) if kind == Kind.INPUT][1] + 1
+    sim.recording.write_bytes(file_of([*records[:at], (99, b"new"), *records[at:]]))
+    take = Recording._take  # as the reader will be, once it is taught the new kind
+    monkeypatch.setattr(
+        Recording, "_take", lambda self, kind, *x: kind == 99 or take(self, kind, *x)
+    )
+    pack.pack(sim.recording, sim.path / "run.zip")
+    packed = records_of(zipfile.Path("run.zip", "recording.simrec").read_bytes())
+    kinds = [kind for kind, _ in packed]
+    assert (99, b"new") in packed and kinds[: kinds.index(99)].count(Kind.INPUT) == 2
+    assert kinds[kinds.index(99) - 1 : kinds.index(99) + 2] == [Kind.INPUT, 99, Kind.STATE]

@@ -205,7 +205,7 @@ def test_frames_past_those_kept_from_the_check_are_read_the_same(sim, monkeypatc
 
 
 def test_the_format_page_lists_every_kind_of_record():
-    page = (Path(__file__).parents[2] / "docs" / "format.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "format.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| (\d+) \| `([A-Z]+)` \| (.*?) \|", page, re.MULTILINE)
     assert listed[: len(Kind)] == [(str(kind.value), kind.name, kind.meaning) for kind in Kind]
 
