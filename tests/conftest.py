@@ -37,7 +37,7 @@ def pytest_addoption(parser):
         "--cases",
         choices=("quick", "rest", "all"),
         default="quick",
-        help="quick leaves out `slow` tests and most cases of `sampled` ones. rest runs just those.",
+        help="quick leaves out `slow` tests and most `sampled` cases. rest runs just those.",
     )
 
 
