@@ -1,3 +1,3 @@
-"""Playing without a person: bots, level checks, nightly runs and a driver for tests."""
+"""Automated play: bots, level grading, gameplay tests, nightly runs and the pytest fixture."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""Says where in a user's file or class a mistake is."""
+"""Adds the location of a user's mistake to its error message."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from ..engine import UsageError
 
 @contextlib.contextmanager
 def blamed(place: str) -> Iterator[None]:
-    """Puts `place` in front of the message of a UsageError."""
+    """Prefixes the message of any UsageError with `place`."""
     try:
         yield
     except UsageError as error:

@@ -1,4 +1,4 @@
-"""Drives a class game from a test, a frame at a time."""
+"""The `sim` pytest fixture, which plays and records a class game in the test's own process."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ _PATIENCE = 600  # frames
 
 
 class SimFixture:
-    """What the `sim` fixture is. `defaults` gives the settings of the project's own game."""
+    """The `sim` fixture. `defaults` returns the project's settings for a game."""
 
     def __init__(
         self, defaults: Callable[[GameSpec | None], Settings], limits: Callable[[], Limits] = Limits
@@ -42,11 +42,10 @@ class SimFixture:
         timestep: float = DEFAULT_TIMESTEP,
         draw: bool = False,
     ) -> Any:
-        """Builds the game, in place of any earlier one, and gives it."""
+        """Builds the game and returns it. Any earlier game is closed."""
         self.close()
-        spec = (
-            GameSpec.of(game) if isinstance(game, type) else GameSpec.parse(game) if game else None
-        )
+        parsed = GameSpec.parse(game) if game and not isinstance(game, type) else None
+        spec = GameSpec.of(game) if isinstance(game, type) else parsed
         settings = replace(self._defaults(spec), level=level, seed=seed, timestep=timestep)
         if settings.game.is_script:
             raise UsageError(
@@ -77,18 +76,18 @@ class SimFixture:
 
     @property
     def messages(self) -> list[Message]:
-        """All so far, each with `type`, `entity` and `associated`."""
+        """All messages so far, each with `type`, `entity` and `associated`."""
         return [*self._started().messages]
 
     def sent(
         self, type: str, entity: str | None = None, associated: str | None = None
     ) -> list[Message]:
-        """The messages so far that have these names."""
+        """Returns the messages so far that have these names."""
         return [*filter(Goal(type, entity, associated).matches, self._started().messages)]
 
     @property
     def bot(self) -> "TestBot":
-        """Plays on from wherever the game is."""
+        """A bot that plays on from the game's current state."""
         from .bots.acting.controller import Controller
         from .bots.fixture import TestBot
 
@@ -106,16 +105,16 @@ class SimFixture:
         return self._bot
 
     def hold(self, *names: str) -> None:
-        """From the next frame on."""
+        """Holds these keys from the next frame on."""
         self._controls = self._controls._replace(held=self._controls.held | _buttons(names))
 
     def release(self, *names: str) -> None:
-        """With no names, all."""
+        """Releases these keys, or all keys if none are named."""
         held = self._controls.held - _buttons(names) if names else frozenset[str]()
         self._controls = self._controls._replace(held=held)
 
     def press(self, *names: str, frames: int = 1) -> None:
-        """Holds them for these frames, and then plays one more without them."""
+        """Holds these keys for `frames`, and then plays one more frame without them."""
         self.hold(*names)
         self.step(frames)
         self.release(*names)
@@ -129,9 +128,8 @@ class SimFixture:
         """Holds a stick, from -1 to 1."""
         keys.check_axis(axis)
         axes = dict(self._controls.axes) | {axis: max(-1.0, min(1.0, float(value)))}
-        self._controls = self._controls._replace(
-            axes=tuple(sorted(x for x in axes.items() if x[1]))
-        )
+        pushed = sorted(each for each in axes.items() if each[1])
+        self._controls = self._controls._replace(axes=tuple(pushed))
 
     def step(self, frames: int = 1) -> None:
         __tracebackhide__ = True
@@ -139,7 +137,7 @@ class SimFixture:
             pass
 
     def until(self, condition: Callable[[], object] | str, frames: int = _PATIENCE) -> None:
-        """Plays until a function is true, or a message of this type is sent. If not, it fails."""
+        """Plays until a function is true or a message of this type is sent, or fails the test."""
         __tracebackhide__ = True
         if not (callable(condition) or isinstance(condition, str)):
             raise UsageError(
@@ -148,9 +146,8 @@ class SimFixture:
             )
         is_met = condition if callable(condition) else self._one_more(condition)
         if not (is_met() or any(is_met() for _ in self._steps(frames))):
-            what = (
-                "the condition was not met" if callable(condition) else f"no {condition} was sent"
-            )
+            is_function = callable(condition)
+            what = "the condition was not met" if is_function else f"no {condition} was sent"
             raise AssertionError(f"In {frames} frames, up to frame {self.frame}, {what}.")
 
     def _one_more(self, kind: str) -> Callable[[], bool]:

@@ -1,4 +1,4 @@
-"""HTML that is built of elements, so that whatever is not one is escaped."""
+"""Builds HTML from elements. Any text that is not an element is escaped."""
 
 import html
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from importlib import resources
 
 _EMPTY = ("img", "meta")
-# XML has no way to write these, and a terminal would act on them.
+# XML cannot represent these characters, and a terminal would act on them.
 _UNFIT = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
 )
@@ -42,8 +42,13 @@ def badge(word: str) -> Html:
     return tag(f"span.badge {word.lower().replace(' ', '-')}", word)
 
 
+def header(result: str, above: Content, title: str, facts: Iterable[Content]) -> Html:
+    about = tag("ul.about", (tag("li", each) for each in facts))
+    return tag(f"header.{result}", tag("p.above", above), tag("h1", title), about)
+
+
 def document(title: str, body: Html, images: str) -> str:
-    """It may run no script, and load nothing but pictures from these sources."""
+    """Returns a page that may run no script, and load only images from the sources in `images`."""
     policy = f"default-src 'none'; img-src {images}; style-src 'unsafe-inline'"
     head = tag(
         "head",

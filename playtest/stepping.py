@@ -23,7 +23,7 @@ from ..playback.run.session import Caller, Session
 
 class SteppedRun(Listener):
     def __init__(self, settings: Settings, draw: bool, stack: contextlib.ExitStack) -> None:
-        """All that it changes in the process is put back by `stack`. Frame 0 is still to come."""
+        """`stack` undoes all changes to the process. The first `advance` plays frame 0."""
         self._path = stack.enter_context(temporary_folder()) / "run.simrec"
         self._settings = settings = replace(
             settings, record=self._path, keeps_previous=False, render="offscreen" if draw else "no"
@@ -33,10 +33,10 @@ class SteppedRun(Listener):
         assert isinstance(context.host, ClassHost)
         self.host, self.ignored, self._capture = context.host, context.ignored, context.capture
         self.messages: list[Message] = []
-        #: Those of the last frame.
+        #: The controls and the state's hash on the last frame.
         self.controls, self._hash = Controls(), 0
         self.crash: Crash | None = None
-        #: The first frame after which the owner itself changed the state.
+        #: The first frame after which the test itself changed the state.
         self._tampered: int | None = None
         source = self.host.steered(iter(lambda: self.controls, None))
         self.run = context.new_run(source, [*context.listeners, self])
@@ -52,7 +52,7 @@ class SteppedRun(Listener):
         return self.host.is_done or self.crash is not None
 
     def advance(self, controls: Controls) -> tuple[Message, ...]:
-        """What the game raises is the owner's to see, as it was raised."""
+        """Plays one frame. An exception from the game reaches the caller unwrapped."""
         __tracebackhide__ = True
         self.controls, count = controls, len(self.messages)
         try:
@@ -72,14 +72,15 @@ class SteppedRun(Listener):
         self._session.close_recording(ending, self.crash)
 
     def keep(self, path: Path) -> str | None:
-        """Writes what has been played, and says how to watch it. None if nothing has."""
+        """Saves the recording so far, if there is one, and returns the command to view it."""
         if not self._path.exists():
             return None
         self._end_recording()
         with shims(on=False), destination.claimed(path):
             destination.copy(self._path, path)
-        command = command_line(
-            ["sim", "view", shown_path(path), f"-game={self._settings.game.name}"]
-        )
-        changed = f"\nThe test set the state after frame {self._tampered}, so a replay parts there."
-        return command + changed * (self._tampered is not None)
+        flag = f"-game={self._settings.game.name}"
+        command = command_line(["sim", "view", shown_path(path), flag])
+        if self._tampered is None:
+            return command
+        note = f"The test set the state after frame {self._tampered}, so a replay diverges there."
+        return f"{command}\n{note}"

@@ -40,7 +40,7 @@ class Attempt:
     run: Result
     findings: Findings
     recording: bytes | None
-    #: The playback of a run that passed.
+    #: The result of replaying the recording, if the run passed.
     replay: Result | None = None
 
     @property
@@ -56,20 +56,18 @@ class Attempt:
         parting = self.replay.divergence
         field = f", at {parting.differences[0].field}" if parting and parting.differences else ""
         where = f"frame {parting.frame if parting else self.replay.frames + 1}{field}"
-        return (
-            *found,
-            f"The bot's recording does not replay ({where}), so it is no proof. See sim check.",
-        )
+        note = f"The bot's recording does not replay ({where}), so it is no proof. See sim check."
+        return *found, note
 
 
-#: Which of several attempts speaks for them all. A proof that there is no way outweighs a pass.
+#: The attempt whose status comes first here is reported. Proof of no way outranks a pass.
 _WEIGHT = (None, "FAILED_UNREACHABLE", "PASS", "FAILED_STUCK", "FAILED_TIMEOUT")
 
 
 @dataclass(frozen=True, slots=True)
 class Attempts:
     each: tuple[Attempt, ...]
-    #: Where the deciding one's recording was put.
+    #: The path of the deciding attempt's recording.
     recording: str | None = None
 
     @property
@@ -82,13 +80,13 @@ class Attempts:
 
 
 def attempt(order: Order, output: Output = HIDDEN, progress: Progress = lambda *_: None) -> Attempt:
-    """Raises LevelError for a level that the game will not build."""
+    """Runs the bot once. Raises LevelError if the game cannot build the level."""
     with temporary_folder() as folder:
         path = folder / "bot.simrec"
         settings = prepare(replace(order.settings, record=path, keeps_previous=False))
         child = ChildProcess(output=output, progress=progress, within=folder)
         run = launch(settings, BotDriver(assignment=order), child)
-        # Planning is repeatable, so the same trial comes again, and is then recorded.
+        # Planning is deterministic, so a second run reaches the fatal trial and records it.
         if run.result.crash and run.checkpoint:
             run = launch(settings, BotDriver(assignment=order, fatal_trial=run.checkpoint), child)
         recording = path.read_bytes() if path.exists() else None
@@ -106,7 +104,7 @@ def proved(recording: bytes, settings: Settings) -> Result:
 
 
 def attempts(order: Order, progress: Progress, output: Output) -> Attempts:
-    """Each has the seed after the last one's."""
+    """Runs the bot up to `request.attempts` times, on consecutive seeds."""
     settings, made = order.settings, list[Attempt]()
     first = seeds.new_seed() if settings.seed is None else settings.seed
     with destination.claimed(settings.record) if settings.record else contextlib.nullcontext():

@@ -1,4 +1,4 @@
-"""Seats a bot in a run, in the game's own process."""
+"""Runs a bot in the game's own process, a frame at a time."""
 
 import contextlib
 from dataclasses import dataclass, replace
@@ -11,9 +11,8 @@ from .acting.bot import Bot
 from .acting.commands import BotCommands
 from .acting.controller import Controller
 from .findings import Findings
-from .measures import Measures, measures
+from .measures import measures
 from .planning.aims import Aim
-from .planning.trials import Trials
 from .settings import Limits
 from .stepper import Stepper
 
@@ -24,7 +23,7 @@ class NoBotError(UsageError):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Assignment:
-    """What a bot is to do, and what it is to bring back."""
+    """What a bot is to do, and which extra outputs are wanted."""
 
     behaviour: Behaviour
     limits: Limits
@@ -38,7 +37,7 @@ class BotDriver(OverlayDriver[Findings]):
     has_temporary_recording = True
 
     assignment: Assignment
-    #: The trial that killed an earlier process. It is played on the real game.
+    #: The number of the trial that killed an earlier process. It is played on the real game.
     fatal_trial: int = 0
 
     def play(self, context: RunContext) -> bool:
@@ -54,7 +53,8 @@ class BotDriver(OverlayDriver[Findings]):
             except UsageError as error:
                 raise NoBotError(str(error)) from None
             if self.assignment.wants_measures:
-                context.answer(found := Findings(measures=bot.imagine(Aim(), _measured)))
+                measured = bot.imagine(Aim(), lambda t: measures(t.world_at(t.root).game))
+                context.answer(found := Findings(measures=measured))
             context.answer(self._perform(bot, stepper, found))
         return host.is_done
 
@@ -75,7 +75,3 @@ class BotDriver(OverlayDriver[Findings]):
             picture = chart(bot.grid, bot.trail, behind, graph, report, bot.controller.host.level)
             found = replace(found, picture=picture)
         return replace(found, report=report)
-
-
-def _measured(trials: Trials) -> Measures:
-    return measures(trials.world_at(trials.root).game)

@@ -8,8 +8,9 @@ from .report import Report
 
 @dataclass(frozen=True, slots=True)
 class Findings:
+    """What the game's process sends back after a bot or a recording has played."""
     report: Report | None = None
     picture: bytes | None = None
     measures: Measures | None = None
-    #: Why the bot did not play.
+    #: Why the bot did not play, if it did not.
     skipped: str | None = None

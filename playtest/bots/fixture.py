@@ -1,4 +1,4 @@
-"""A bot on the pytest fixture. What it cannot do fails the test."""
+"""`sim.bot` on the pytest fixture. A command that the bot cannot carry out fails the test."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +23,7 @@ class TestBot:
     def __init__(
         self, controller: Controller, limits: Limits, catch_up: Callable[[], None]
     ) -> None:
-        """`catch_up` brings the seat up to date with what the test has played by itself."""
+        """`catch_up` updates the controller with the frames that the test has played itself."""
         self._controller, self._catch_up = controller, catch_up
         self._commands = BotCommands(Bot(controller, limits))
 
@@ -63,9 +63,8 @@ class TestBot:
         self._catch_up()
         bot, controller = self._commands.bot, self._controller
         bot.planning, self._commands.mission = 0.0, None
-        controller.last_frame = controller.frame + controller.frames(
-            bot.limits.max_seconds or MAX_SECONDS
-        )
+        allowed = controller.frames(bot.limits.max_seconds or MAX_SECONDS)
+        controller.last_frame = controller.frame + allowed
         bot.begin(Aim())
         try:
             ending = errand()
@@ -73,14 +72,9 @@ class TestBot:
             ending = out_of_time(self._commands)
         if ending.status != "PASS":
             found = account(self._commands, ending) if task else Account(ending, {"progress": 0.0})
-            report = Report(
-                status=ending.status,
-                task=task,
-                reason=found.ending.reason,
-                seconds=0.0,
-                **found.details,
-            )
-            raise AssertionError("\n".join([f"{ending.status} {task}", *views.shortfall(report)]))
+            status, reason = ending.status, found.ending.reason
+            report = Report(status=status, task=task, reason=reason, seconds=0.0, **found.details)
+            raise AssertionError("\n".join([f"{status} {task}", *views.shortfall(report)]))
 
 
 def _checked(where: Any) -> Where:

@@ -1,4 +1,4 @@
-"""Asks a game what it has to say of its own level."""
+"""Calls a game's optional `measures()` method, and checks what it returns."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ Value = bool | int | float | str
 @dataclass(frozen=True, slots=True)
 class Measures:
     values: dict[str, Value] = field(default_factory=dict)
-    #: Why it is not what was asked for, and why it is broken.
+    #: The reasons to grade the level as Check, and as Failed.
     check: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
 

@@ -29,7 +29,7 @@ class Move(NamedTuple):
 
 
 JUMP, ATTACK, USE = "jump", "attack", "use"
-#: A wait that ends as soon as the aim has come further.
+#: The kind of a wait that ends as soon as the aim's phase changes.
 AWAIT = "await"
 
 
@@ -37,7 +37,7 @@ def idle(frames: int, kind: str = "wait") -> Move:
     return Move("(wait)", (Press(frozenset(), frames),), kind)
 
 
-#: Every bot has this one. It lasts until something changes.
+#: Every bot has this move. In a search it lasts until something changes.
 WAIT = idle(4)
 
 
@@ -78,7 +78,7 @@ def _is_press(given: Any) -> bool:
 
 
 def _held(given: Any) -> frozenset[str]:
-    """Some names have a space in them, so "left shift right" is two keys."""
+    """Parses key names. Some contain a space, so "left shift right" is two keys."""
     names = [*given] if not isinstance(given, str) else []
     for word in given.split() if isinstance(given, str) else ():
         word = word[0] + word[1:].replace("_", " ")

@@ -1,4 +1,4 @@
-"""What a bot's run gives. The terminal, JSON and the pages are views of it."""
+"""The result of a bot's run. The terminal, JSON and HTML output are views of it."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,12 +6,13 @@ from typing import Literal
 from .sight import Point
 
 Status = Literal["PASS", "FAILED_UNREACHABLE", "FAILED_STUCK", "FAILED_TIMEOUT"]
+StuckCause = Literal["entity gone", "unreachable", "out of time", "stuck"]
 
 
 @dataclass(frozen=True, slots=True)
 class Nearest:
     position: Point
-    #: None if the goal has no place.
+    #: None if the goal has no position.
     distance: float | None
 
 
@@ -21,7 +22,7 @@ class Area:
 
     entry: Point
     places: tuple[Point, ...]
-    #: Whether it can be entered in a state in which the game can no longer be finished.
+    #: Whether entering it can leave the game impossible to finish.
     is_trap: bool
 
 
@@ -38,24 +39,24 @@ class Tour:
     #: False if the budget ran out before every move had been tried.
     is_whole: bool
     one_way: tuple[Area, ...]
-    #: The median frame of each place, slowest first.
+    #: The median frame time of each place, slowest first.
     heat: tuple[Heat, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Planning:
     seconds: float
     grid: float
     trials: int
     plans: int
-    #: Of the first graph.
+    #: The size of the first search's graph.
     nodes: int
     layers: int
 
 
 @dataclass(frozen=True, slots=True)
 class Leg:
-    """A stretch of a gameplay test, and who played it."""
+    """A range of frames in a gameplay test, and who played them."""
 
     by: Literal["bot", "recording"]
     first: int
@@ -65,11 +66,11 @@ class Leg:
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """Of a gameplay test. Objectives go by their number in its net."""
+    """How far a gameplay test got. Objectives are identified by their number in the net."""
 
     achieved: tuple[int, ...]
     stuck: int | None = None
-    cause: Literal["entity gone", "unreachable", "out of time", "stuck"] | None = None
+    cause: StuckCause | None = None
     legs: tuple[Leg, ...] = ()
 
 
@@ -80,7 +81,7 @@ class Report:
     task: str
     reason: str = ""
     progress: float
-    #: Of game time.
+    #: Game time.
     seconds: float
     moves: dict[str, int] = field(default_factory=dict)
     jumps: int = 0
@@ -93,7 +94,7 @@ class Report:
     stuck_at: Point | None = None
     nearest: Nearest | None = None
     never_reached: tuple[str, ...] = ()
-    #: Of a script, the line that failed.
+    #: The line of the script that failed.
     line: int | None = None
     tour: Tour | None = None
     standing: Standing | None = None

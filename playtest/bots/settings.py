@@ -1,4 +1,4 @@
-"""What a bot is asked to do. Plain values, so that they can be handed to another process."""
+"""A bot's goal and limits. They are plain values, so that they can go to another process."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ BUDGET, LOOKAHEAD, MAX_SECONDS = 120.0, 300.0, 600.0
 
 @dataclass(frozen=True, slots=True)
 class Goal:
-    """A message. A name that is None stands for any."""
+    """A pattern for a message. A name that is None matches any."""
 
     type: str
     entity: str | None = None
@@ -38,7 +38,7 @@ class Goal:
         return str(Message(self.type, self.entity, self.associated))
 
     def about(self, sight: Sight) -> list[Entity]:
-        """Where it is likely to be sent. With no entity named, EXIT is at one of type Exit."""
+        """Returns the goal's entity. With none named, EXIT means those of type Exit, and so on."""
         if self.entity:
             return [found] if (found := sight.things.get(self.entity)) else []
         return [*filter(self.is_about, sight.things.values())]
@@ -54,9 +54,9 @@ EXIT = Goal("EXIT")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
-    """None takes the default."""
+    """None means the default."""
 
-    #: Real seconds of planning.
+    #: Wall-clock seconds of planning.
     budget: float | None = None
     #: Seconds of game time: for one plan, and for the run.
     lookahead: float = LOOKAHEAD

@@ -1,4 +1,4 @@
-"""What a bot sees of a game: its entities. docs/bots.md lists the types that mean something."""
+"""Reads and checks a game's `entities()`. docs/bots.md lists the types that a bot knows."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,6 +9,8 @@ from ...engine import UsageError
 from ...engine.crash import describe_place
 
 Point = tuple[float, float]
+#: The player's position on each frame, or None while there is no player.
+Trail = list[Point | None]
 
 PLAYER, ENEMY, PICKUP, OBSTACLE, OBJECTIVE = "Player", "Enemy", "Pickup", "Obstacle", "Objective"
 DOOR, PLATFORM, HAZARD, WALL, SHOT = "Door", "Platform", "Hazard", "Wall", "Shot"
@@ -25,7 +27,7 @@ _PLAIN = {type(None), str, int, bool, float}
 
 
 class UnseenError(UsageError):
-    """What a game says of itself to a bot is wrong."""
+    """A game's `entities()` or `measures()` is missing, raises, or returns something invalid."""
 
 
 class Entity(NamedTuple):
@@ -38,7 +40,7 @@ class Entity(NamedTuple):
 class Sight(NamedTuple):
     #: None while the game lists none, as after a death.
     player: Entity | None
-    #: All the others, by name.
+    #: All the other entities, by name.
     things: dict[str, Entity]
 
 
@@ -72,7 +74,7 @@ class Eyes:
         return Sight(player, things)
 
     def player(self, game: object) -> Entity | None:
-        """Quicker than `look`, if the game lists its player early."""
+        """Returns only the player. It is quicker than `read` if the game lists its player early."""
         for given in self._listed(game):
             if (entity := self._entity(given)).type == PLAYER:
                 return entity

@@ -1,8 +1,6 @@
 """Plays a run a frame at a time, times the game's part of each, and minds the watchdog."""
 
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ...engine.hosts.class_game import ClassHost
 from ...engine.input.inputs import Controls
@@ -13,12 +11,12 @@ from ...statediff import Snapshot
 from .acting.bot import Onlooker
 from .planning.graph import Graph, GraphNode
 
-if TYPE_CHECKING:
-    from .drawing.overlay import GraphOverlay
-
 
 class Stepper(Listener, Onlooker):
-    """The heartbeat's checkpoint always holds the number of the trial under way, or 0."""
+    """Plays the run a frame at a time, and times the game's share of each frame.
+
+    It keeps the number of the current trial, or 0, in the heartbeat's checkpoint.
+    """
 
     def __init__(self, context: RunContext, host: ClassHost, fatal_trial: int) -> None:
         self._context, self._host, self._fatal_trial = context, host, fatal_trial
@@ -26,18 +24,14 @@ class Stepper(Listener, Onlooker):
         self.sent: tuple[Message, ...] = ()
         self.costs: list[float] = []
         self._spent = 0.0
-        self.overlay: GraphOverlay | None = None
+        self.overlay = None
         if host.has_window:
-            from .drawing import overlay
+            from .drawing.overlay import GraphOverlay
 
-            self.overlay = overlay.GraphOverlay(host)
-        source = host.replayed(host.steered(self._wishes()))
+            self.overlay = GraphOverlay(host)
+        source = host.replayed(host.steered(iter(lambda: self._controls, None)))
         self.run = context.new_run(source, [*context.listeners, self], self._capture)
         self.frames = host.frames(self.run)
-
-    def _wishes(self) -> Iterator[Controls]:
-        while True:
-            yield self._controls
 
     def advance(self, controls: Controls) -> tuple[Message, ...]:
         self._controls, frame = controls, self.run.frame
@@ -65,11 +59,10 @@ class Stepper(Listener, Onlooker):
 
     def on_trial(self, graph: Graph) -> bool:
         self._trials += 1
-        self._context.heartbeat.checkpoint = self._trials
-        self._context.heartbeat.beat(busy=True)
-        if self._context.heartbeat.is_stopped or (
-            self.overlay and not self.overlay.on_trial(graph)
-        ):
+        heartbeat = self._context.heartbeat
+        heartbeat.checkpoint = self._trials
+        heartbeat.beat(busy=True)
+        if heartbeat.is_stopped or (self.overlay and not self.overlay.on_trial(graph)):
             raise KeyboardInterrupt
         return self._trials == self._fatal_trial
 

@@ -1,4 +1,4 @@
-"""A bot's report as JSON and in words. The command, the nightly and the level checks share them."""
+"""A bot's report as JSON and as text, shared by `sim bot`, `sim nightly` and `sim levels`."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -10,31 +10,30 @@ from .sight import shown
 
 
 def present(**keys: Any) -> dict[str, Any]:
-    """Those that apply. An empty list does, and says that none were found."""
+    """Drops the keys that do not apply. An empty list stays, and means that none were found."""
     return {key: value for key, value in keys.items() if value not in (None, "", ())}
 
 
 def data(report: Report) -> dict[str, Any]:
-    found = {
-        "status": report.status,
-        "progress": report.progress,
-        "task": report.task,
-        "reason": report.reason,
-        "line": report.line,
-        "seconds": report.seconds,
-        "difficulty": report.difficulty,
-        "jumps": report.jumps,
-        "moves": report.moves,
-        "hurts": report.hurts,
-        "pickups": {"taken": report.pickups_taken, "present": report.pickups_present},
-        "stuck_at": report.stuck_at,
-        "nearest": report.nearest and asdict(report.nearest),
-        "never_reached": report.never_reached,
-        "planning": report.planning and asdict(report.planning),
+    return present(
+        status=report.status,
+        progress=report.progress,
+        task=report.task,
+        reason=report.reason,
+        line=report.line,
+        seconds=report.seconds,
+        difficulty=report.difficulty,
+        jumps=report.jumps,
+        moves=report.moves,
+        hurts=report.hurts,
+        pickups={"taken": report.pickups_taken, "present": report.pickups_present},
+        stuck_at=report.stuck_at,
+        nearest=report.nearest and asdict(report.nearest),
+        never_reached=report.never_reached,
+        planning=report.planning and asdict(report.planning),
         **(_tour(report.tour) if report.tour else {}),
-        "path": report.path,
-    }
-    return present(**found)
+        path=report.path,
+    )
 
 
 def _tour(tour: Tour) -> dict[str, Any]:
@@ -49,7 +48,7 @@ def _tour(tour: Tour) -> dict[str, Any]:
 
 
 def shortfall(report: Report) -> Iterator[str]:
-    """Why it failed."""
+    """Yields the lines that say why the run failed."""
     if report.reason:
         yield report.reason
     if near := report.nearest:

@@ -1,9 +1,8 @@
-"""Adaptive and hybrid mode, as a behaviour of the bot."""
+"""Adaptive and hybrid mode: a bot achieves the test's objectives in the current level."""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from ..blame import blamed
 from ..bots.acting.behaviours import Account, account, out_of_time
@@ -14,14 +13,14 @@ from ..bots.acting.mission import Ending, Mission
 from ..bots.planning.graph import Graph, GraphNode
 from ..bots.planning.search import Search, Why
 from ..bots.planning.trials import Trials
-from ..bots.report import Leg, Standing
+from ..bots.report import Leg, Standing, StuckCause
 from .fallback import RECORDED, Fallback
 from .guide import Guide, NetProgress
 from .names import check_entities, gone, is_new, objective
 from .net import Net, Transition
 from .play import Play
 
-_CAUSES: dict[str, Literal["unreachable", "out of time", "stuck"]] = {
+_CAUSES: dict[str, StuckCause] = {
     "FAILED_UNREACHABLE": "unreachable",
     "FAILED_TIMEOUT": "out of time",
     "FAILED_STUCK": "stuck",
@@ -74,29 +73,22 @@ class Adapt:
             standing = Standing(net.fired(net.whole), legs=self._legs(made))
             return Account(ending, {"progress": 1.0, "standing": standing})
         standing, ending = self._shortfall(commands, guide, ending)
-        found = account(commands, ending)
-        details = {
-            "progress": round(len(standing.achieved) / len(net.transitions), 2),
-            "standing": replace(standing, legs=self._legs(made)),
-        }
-        return replace(found, details=found.details | details)
+        progress = round(len(standing.achieved) / len(net.transitions), 2)
+        found = account(commands, ending, progress=progress)
+        # After `conclude`, since the walk to the nearest point is part of the last segment.
+        found.details["standing"] = replace(standing, legs=self._legs(made))
+        return found
 
     def _attempt(self, commands: BotCommands, guide: Guide) -> Ending:
         bot, names = commands.bot, commands.doubts.names(None)
-        doubted = [
-            t
-            for t in self.net.transitions
-            if is_new(t.goal, self.recorded, names, commands.doubts.of_type)
-        ]
+        is_unknown, transitions = commands.doubts.of_type, self.net.transitions
+        doubted = [t for t in transitions if is_new(t.goal, self.recorded, names, is_unknown)]
 
         def attempt() -> Ending:
             began, ending = bot.controller.frame, self._mission(commands, guide, is_hasty=False)
-            if (
-                ending.status == "FAILED_TIMEOUT"
-                and bot.controller.frame == began
-                and not bot.is_spent()
-            ):
-                # The first way found is not the quickest.
+            can_retry = bot.controller.frame == began and not bot.is_spent()
+            if ending.status == "FAILED_TIMEOUT" and can_retry:
+                # The first path found may not be the quickest, so search again for speed.
                 ending = self._mission(commands, guide, is_hasty=True)
             if ending.status != "PASS":
                 self._check(commands, ending.search.graph if ending.search else None, doubted)
@@ -120,28 +112,20 @@ class Adapt:
         self, commands: BotCommands, guide: Guide, ending: Ending
     ) -> tuple[Standing, Ending]:
         graph: Graph | None = ending.search.graph if ending.search else None
-        # A plan that did not hold has come further than the real game did.
+        # A plan that failed for real got further than the real game, so do not count it.
         nodes = graph.nodes if graph and ending.status != "FAILED_STUCK" else [commands.bot.here]
-        best = max(
-            nodes, key=lambda node: (_marking(node).bit_count(), guide.depth(node.played.stage))
-        )
+        best = max(nodes, key=lambda n: (_marking(n).bit_count(), guide.depth(n.played.stage)))
         stuck = guide.focus(best.played.stage)
         assert stuck
         standing = Standing(self.net.fired(_marking(best)), stuck.number, _CAUSES[ending.status])
-        name, was = stuck.goal.entity, stuck.event and stuck.event.message.setting.entity_type
-        if (
-            graph
-            and any(map(stuck.goal.matches, graph.messages))
-            and all(self.net.transitions[n].goal != stuck.goal for n in standing.achieved)
-            and ending.status == "FAILED_UNREACHABLE"
-        ):
+        if ending.status != "FAILED_UNREACHABLE":
+            return standing, ending
+        is_repeat = any(self.net.transitions[n].goal == stuck.goal for n in standing.achieved)
+        if graph and any(map(stuck.goal.matches, graph.messages)) and not is_repeat:
             hint = "It can be sent only before its turn: if that will do, set ordered = false."
             return standing, replace(ending, reason=f"{hint} {ending.reason}")
-        if (
-            ending.status == "FAILED_UNREACHABLE"
-            and was
-            and name not in commands.doubts.names(graph)
-        ):
+        was_entity = stuck.event and stuck.event.message.setting.entity_type
+        if was_entity and stuck.goal.entity not in commands.doubts.names(graph):
             return replace(standing, cause="entity gone"), ending
         return standing, ending
 

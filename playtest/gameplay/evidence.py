@@ -25,7 +25,7 @@ def export_net(tested: Tested, path: Path) -> str:
 
 
 def keep_failure(tested: Tested, folder: Path, stem: str) -> dict[str, str]:
-    """The path of each of `picture`, `net` and `recording`. With no map, the net is the picture."""
+    """Saves `picture`, `net` and `recording`, and returns their paths. No map: uses the net."""
     made = tested.attempt
     files = {"net": export_net(tested, folder / f"{stem}.net.png")}
     picture = made.findings.picture

@@ -4,23 +4,23 @@ import heapq
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import cast
 
 from ..bots.moves import Move
 from ..bots.planning.graph import GraphNode
 from ..bots.planning.search import Search, Why
 from ..bots.planning.shortfall import distance
-from .guide import Guide, NetProgress
+from .guide import Guide
 from .play import Play
 
 RECORDED = Move("(recorded input)", (), "recorded")
 
 _PATIENCE = 600  # trials that achieve nothing more
-_STARTS = 6  # nodes for each stretch
+_STARTS = 6  # nodes from which each span of input is tried
 _PIECE, _RUN_ON = 8, 30  # frames
 
 
 class Fallback:
+    """Hybrid mode: when a search stalls, tries the recorded input and searches on from there."""
     def __init__(self, search: Search, guide: Guide, play: Play, moves: tuple[Move, ...]) -> None:
         self._keys = {key for move in moves for press in move.presses for key in press.held}
         self._search, self._guide, self._play = search, guide, play
@@ -43,12 +43,9 @@ class Fallback:
         return max(self._search.graph.nodes, key=lambda node: self._guide.depth(node.played.stage))
 
     def _fall_back(self, is_spent: Callable[[], bool]) -> bool:
-        """The shortest stretch first, and last all from the start. True if a node is new."""
+        """Tries ever longer spans of the recording. Returns True if that found a new node."""
         guide, deepest = self._guide, self._deepest()
-        stuck, marking = (
-            guide.focus(deepest.played.stage),
-            cast(NetProgress, deepest.played.stage).marking,
-        )
+        stuck, marking = guide.focus(deepest.played.stage), _marking(deepest)
         if stuck is None or stuck.event is None:
             return False
         last, is_new = stuck.event.frame, False
@@ -64,7 +61,7 @@ class Fallback:
         return self._carry_over(deepest, max(starts, default=0), last) or is_new
 
     def _carry_over(self, deepest: GraphNode, after: int, last: int) -> bool:
-        """The hard spot may have moved, so keys that no move has are tried where the bot stops."""
+        """Tries recorded keys that no move has where the bot is stuck: the obstacle may have moved."""
         search, inputs = self._search, self._play.inputs
         odd = [
             frame
@@ -81,26 +78,23 @@ class Fallback:
         return is_new
 
     def _starts(self, frame: int, position: tuple[float, float] | None) -> list[GraphNode]:
-        """Those that have done what the player had by that frame, nearest to where it stood."""
+        """Returns the nodes that have achieved what the player had by `frame`, nearest first."""
         graph, net = self._search.graph, self._guide.net
         if frame == 0:
             return [self._search.trials.root]
         done = sum(1 << t.number for t in net.transitions if t.event and t.event.frame <= frame)
-        like = [
-            node for node in graph.nodes if cast(NetProgress, node.played.stage).marking == done
-        ]
+        like = [node for node in graph.nodes if _marking(node) == done]
         if position is None:
             return like[:_STARTS]
         near = (node for node in like if math.dist(node.at, position) <= 2 * graph.grid.step)
         return heapq.nsmallest(_STARTS, near, key=lambda node: math.dist(node.at, position))
 
     def _replay(self, node: GraphNode, after: int, last: int) -> bool:
-        """In pieces, so that the bot can take over wherever it likes."""
+        """Plays recorded input in short pieces, so that the bot can take over after any of them."""
         search, is_new = self._search, False
         for frame in range(after, min(last, len(self._play.inputs)), _PIECE):
-            node = search.trials.try_input(
-                node, RECORDED, self._play.stretch(frame, frame + _PIECE)
-            )
+            stretch = self._play.stretch(frame, frame + _PIECE)
+            node = search.trials.try_input(node, RECORDED, stretch)
             is_new |= search.add(node)
             if search.found or node.played.end:
                 break

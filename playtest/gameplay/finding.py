@@ -10,7 +10,7 @@ from ...engine import UsageError
 from ...engine.text_files import CURLY_QUOTES, read_text
 from .test_file import KEYS
 
-# By its text and not its keys, so that one with a mistake in it fails, and is not passed over.
+# Matched as text and not parsed, so that a test with a mistake fails and is not skipped.
 _MARKS = (
     r"""\w+\s*=\s*["'].*\.(?i:simrec)["']""",
     r"""recording\s*=\s*["'].*\.(?i:zip)["']""",
@@ -22,6 +22,7 @@ _KEY = re.compile(r"^[ \t]*(\[|[\w-]+(?=[ \t]*=))", re.MULTILINE)
 
 
 def is_test(path: Path) -> bool:
+    """Returns whether the file is a gameplay test, and not some other TOML file."""
     name = path.name.lower()
     if name.endswith(".toml") and name != "pyproject.toml" and name[0] != ".":
         with contextlib.suppress(UsageError):
@@ -31,7 +32,7 @@ def is_test(path: Path) -> bool:
 
 
 def _as_it_looks(text: str) -> str:
-    """With plain spaces and quotes, and without invisible characters."""
+    """Returns the text with plain spaces and quotes, and without invisible characters."""
 
     def plain(found: re.Match[str]) -> str:
         is_invisible = unicodedata.category(found[0]) == "Cf"
@@ -46,6 +47,6 @@ def tests_in(folders: Iterable[Path]) -> list[Path]:
 
 
 def project_tests(folder: Path) -> list[Path]:
-    """Those in the folder itself, and below its `tests` and `recordings`."""
+    """Returns the tests in the folder itself, and below its `tests` and `recordings`."""
     own = filter(is_test, sorted(folder.glob("*")))
     return [*own, *tests_in([folder / "tests", folder / "recordings"])]

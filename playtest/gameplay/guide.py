@@ -1,4 +1,4 @@
-"""Leads a bot through a net: it works on the first transition that is enabled."""
+"""The aim that leads a bot through a net, by working on the first enabled transition."""
 
 import math
 from collections.abc import Hashable, Iterator, Mapping
@@ -16,7 +16,7 @@ from .play import Play
 
 _MOST_SURPRISES = 3
 _ACTING = 20  # frames before a message in which a key may have caused it
-#: In steps: how near a target the player acts, and how near an entity it had stood by it.
+#: In steps: how near to act at a point, or at an entity; and what counts as beside one.
 _AT, _AT_ENTITY, _BESIDE = 0.75, 1.5, 2.5
 # Costs, in steps.
 _NOW, _MEANWHILE, _NOT_HERE = -6.0, 8.0, 60.0
@@ -24,7 +24,7 @@ _NOW, _MEANWHILE, _NOT_HERE = -6.0, 8.0, 60.0
 
 class NetProgress(NamedTuple):
     marking: int
-    #: Messages about the objectives' entities that the recording does not lead one to expect.
+    #: Counts the messages about the objectives' entities that the recording does not have.
     surprises: int = 0
 
 
@@ -41,7 +41,7 @@ class Guide(Aim):
         self._has_trace, self._anchors = bool(play.events), dict[int, str | None]()
         self._enabled = lru_cache(maxsize=4096)(lambda marking: [*net.enabled(marking)])
         self._moves = [*map(self._moves_for, net.transitions)]
-        #: What an objective will need is not to be spent before its turn.
+        #: An action that an objective needs is discouraged until that objective's turn.
         self._kept_back = {move: _NOT_HERE for acts, _ in self._moves for move in acts}
 
     def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
@@ -54,15 +54,12 @@ class Guide(Aim):
         if message.entity not in self._named or message in self._usual:
             return False
         pending = (each for each in self.net.transitions if not marking >> each.number & 1)
-        is_enemy = (
-            thing := self._bot.grid.first.things.get(message.entity or "")
-        ) and thing.type == ENEMY
-        return any(each.goal.matches(message) for each in pending) or (
-            self._has_trace and not is_enemy
-        )
+        thing = self._bot.grid.first.things.get(message.entity or "")
+        is_early = any(each.goal.matches(message) for each in pending)
+        return is_early or (self._has_trace and not (thing and thing.type == ENEMY))
 
     def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
-        """A pickup that was taken before its turn does not come back."""
+        """Gives up if a needed pickup was taken before its turn, since it does not come back."""
         grid, marking = self._bot.grid, cast(NetProgress, stage).marking
         for each in self.net.transitions if cast(NetProgress, stage).surprises else ():
             thing = grid.first.things.get(each.goal.entity or "")
@@ -93,7 +90,7 @@ class Guide(Aim):
         return thing.name in self._named or super().is_for_last(thing)
 
     def _places(self, transition: Transition, sight: Sight) -> list[tuple[Point, float]]:
-        """Where to be, in the level as it now is, and how near."""
+        """Returns where the player should be in the current level, and within how many steps."""
         cause = transition.cause
         if transition.actor == PLAYERS or (cause and cause.message.associated is None):
             goal = Goal(cause.message.type, cause.message.entity) if cause else transition.goal
@@ -106,7 +103,7 @@ class Guide(Aim):
         return [(thing.position, _AT_ENTITY) for thing in transition.goal.about(sight)]
 
     def _anchor(self, transition: Transition) -> str | None:
-        """The entity that the player last dealt with, if it had not left its side."""
+        """Returns the entity that the recorded player last used, if it was still beside it."""
         if transition.number not in self._anchors:
             cause, found = transition.cause, None
             stood = cause and cause.message.setting.position
@@ -132,7 +129,7 @@ class Guide(Aim):
         return offers | {wait: waiting} if is_there or focus.actor != PLAYERS else offers
 
     def _moves_for(self, transition: Transition) -> tuple[list[Move], Move]:
-        """Those on the spot that have a key that was pressed for it, and a wait for it."""
+        """Returns the stationary moves with a key that the player pressed for it, and a wait."""
         bot = self._bot
         frames = bot.controller.frames(2 * (transition.seconds or 0.0) + 2)
         wait = idle(frames, AWAIT)

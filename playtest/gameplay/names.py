@@ -9,7 +9,7 @@ from .play import Play
 
 
 def gone(transitions: Iterable[Transition], names: Collection[str]) -> Transition | None:
-    """The first whose entity was in the recording's level from its start, and is not in this."""
+    """Returns the first transition whose entity the recorded level began with, and this lacks."""
     placed = (t for t in transitions if t.event and t.event.message.setting.is_placed)
     return next((t for t in placed if t.goal.entity and t.goal.entity not in names), None)
 
@@ -20,7 +20,7 @@ def _unknown(goal: Goal, play: Play, names: Collection[str]) -> list[str]:
 
 
 def is_new(goal: Goal, play: Play, names: Collection[str], is_odd: Callable[[str], bool]) -> bool:
-    """Whether it has a word that neither has, and that may so be a typo."""
+    """Returns whether the goal may be a typo: it has a name in neither level nor recording."""
     is_typed = any(event.message.type == goal.type for event in play.events)
     return bool(_unknown(goal, play, names)) or (not is_typed and is_odd(goal.type))
 

@@ -14,7 +14,7 @@ from ...playback.file.frames import TimedMessage
 from ..bots.settings import Goal
 from .play import Play
 
-#: The player's token, and that of messages which name nobody.
+#: The actor of the player's messages, and of messages that name nobody.
 PLAYERS, WORLDS = "", "(the level)"
 
 
@@ -23,9 +23,9 @@ class Transition:
     number: int
     goal: Goal
     actor: str
-    #: The transitions that give it its tokens.
+    #: The transitions that must fire first.
     needs: tuple[int, ...]
-    #: In the recording: how long it took once enabled, the event, and the one that set it off.
+    #: From the recording: how long it took once enabled, its message, and the one that caused it.
     seconds: float | None
     event: TimedMessage | None
     cause: TimedMessage | None
@@ -41,22 +41,18 @@ class Net:
         return (1 << len(self.transitions)) - 1
 
     def enabled(self, marking: int) -> Iterator[Transition]:
-        """In the order of the test."""
+        """Yields the transitions that can fire, in the test's order."""
         for each in self.transitions:
             if not marking >> each.number & 1 and all(marking >> n & 1 for n in each.needs):
                 yield each
 
     def fire(self, marking: int, messages: Sequence[Message]) -> tuple[int, list[Message]]:
-        """Also gives the messages that fired nothing. Within a frame, order does not matter."""
+        """Returns the new marking and the unused messages. Order within a frame does not matter."""
         left = [*messages]
         while True:
-            pairs = (
-                (each, m) for each in self.enabled(marking) for m in left if each.goal.matches(m)
-            )
-            # One that names more comes first, or a vaguer one could take its only message.
-            pair = min(
-                pairs, key=lambda p: (not p[0].goal.entity, not p[0].goal.associated), default=None
-            )
+            pairs = ((t, m) for t in self.enabled(marking) for m in left if t.goal.matches(m))
+            # The most specific goal goes first, or a vaguer one could take its only message.
+            pair = min(pairs, key=lambda p: _vagueness(p[0].goal), default=None)
             if pair is None:
                 return marking, left
             marking |= 1 << pair[0].number
@@ -69,8 +65,8 @@ class Net:
         return tuple(str(self.transitions[number].goal) for number in self.fired(marking))
 
 
-def goal_of(message: Message) -> Goal:
-    return Goal(message.type, message.entity, message.associated)
+def _vagueness(goal: Goal) -> tuple[bool, bool]:
+    return not goal.entity, not goal.associated
 
 
 def build_net(
@@ -78,10 +74,10 @@ def build_net(
 ) -> Net:
     """Each goal takes its timing from one of `events`, if any matches."""
     player, causes = play.player, _causes(play)
-    # In a game that never says who did a thing, all is taken for the player's doing.
+    # If no message names the player as its actor, every message counts as the player's.
     names_actors = player is not None and any(e.message.associated == player for e in play.events)
     transitions: list[Transition] = []
-    #: The last transition that each actor made, that was done to each entity, and of each goal.
+    #: The last transition by each actor, on each entity, and for each goal.
     made, undergone, same = dict[str | None, int](), dict[str | None, int](), dict[Goal, int]()
     for number, (goal, event) in enumerate(zip(goals, _matched(goals, events), strict=True)):
         cause = causes[id(event)] if event else None
@@ -91,9 +87,8 @@ def build_net(
         actor = PLAYERS if actor in (None, player) else str(actor)
         entity = event.message.entity if event else goal.entity
         links = (made.get(actor), undergone.pop(actor, None), made.get(entity))
-        needs = tuple(
-            sorted({n for n in (links if is_ordered else [same.get(goal)]) if n is not None})
-        )
+        earlier = links if is_ordered else [same.get(goal)]
+        needs = tuple(sorted({n for n in earlier if n is not None}))
         made[actor] = undergone[entity] = same[goal] = number
         began = max((e.seconds for n in needs if (e := transitions[n].event)), default=0.0)
         seconds = round(max(0.0, event.seconds - began), 3) if event else None
@@ -102,18 +97,17 @@ def build_net(
 
 
 def _causes(play: Play) -> dict[int, TimedMessage]:
-    """By identity. A door that a switch opens on the same frame is the doing of who pressed it."""
+    """Maps each event's id to its cause. A door that opens on a switch's frame is the presser's."""
     causes: dict[int, TimedMessage] = {}
     player = play.player
     about: dict[tuple[int, str | None], TimedMessage] = {}
     for event in play.events:
         message = event.message
         is_players = player is not None and message.associated == player
-        causes[id(event)] = (
-            event if is_players else about.get((event.frame, message.associated), event)
-        )
+        trigger = about.get((event.frame, message.associated), event)
+        causes[id(event)] = event if is_players else trigger
         about[event.frame, message.entity] = causes[id(event)]
-        if is_players:  # what follows on this frame with no actor is its doing too
+        if is_players:  # it also causes later messages on this frame that have no actor
             about[event.frame, None] = event
     return causes
 
@@ -121,7 +115,7 @@ def _causes(play: Play) -> dict[int, TimedMessage]:
 def _matched(
     goals: Sequence[Goal], events: Sequence[TimedMessage]
 ) -> Iterator[TimedMessage | None]:
-    """The next that matches or, if the test has an order of its own, an earlier one."""
+    """Yields each goal's event: the next match or, if the test reorders them, an earlier one."""
     taken, at = set[int](), 0
     for goal in goals:
         order = (*range(at, len(events)), *range(at))

@@ -16,7 +16,7 @@ _GOOD, _BAD, _WAITING, _LINE = (34, 139, 80), (200, 40, 60), (120, 128, 146), (9
 
 
 class _Arc(NamedTuple):
-    """With a place on it. None is the net's start or its end."""
+    """A link between two transitions, with a place on it. None is the net's start or end."""
 
     source: int | None
     target: int | None
@@ -67,7 +67,7 @@ def dot(net: Net, standing: Standing) -> str:
 
 
 def picture(net: Net, standing: Standing) -> bytes:
-    """A long net is shown around the transition that stuck."""
+    """Draws the net as a PNG. A long one is cropped around the transition that failed."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import pygame
 

@@ -1,4 +1,4 @@
-"""A recording as a gameplay test uses it: its input and its trace."""
+"""The parts of a recording that a gameplay test uses: its input and its messages."""
 
 import contextlib
 import itertools
@@ -19,7 +19,7 @@ from ..bots.sight import DIED, ENEMY, HURT, PICKUP, PLAYER
 @dataclass(frozen=True)
 class Play:
     header: Header | None = None
-    #: The first is frame 1's.
+    #: Index 0 is frame 1.
     inputs: tuple[Controls, ...] = ()
     events: tuple[TimedMessage, ...] = ()
     seconds: float = 0.0
@@ -27,7 +27,7 @@ class Play:
 
     @cached_property
     def player(self) -> str | None:
-        """With no types in the trace, whoever did most."""
+        """The player's name. If the messages have no entity types, the most frequent actor."""
         messages = [event.message for event in self.events]
         typed = (m.associated for m in messages if m.setting.associated_type == PLAYER)
         hurt = (m.entity for m in messages if m.setting.entity_type == PLAYER)
@@ -43,22 +43,22 @@ class Play:
         return tuple((controls, len([*frames])) for controls, frames in runs)
 
     def pressed(self, frame: int, within: int) -> frozenset[str]:
-        """The keys that went down in the frames up to this one."""
+        """Returns the keys that went down in the `within` frames up to this one."""
         first = max(0, frame - within - 1)
         held = [frozenset[str]()] * (first == 0) + [each.held for each in self.inputs[first:frame]]
         return frozenset[str]().union(*(now - was for was, now in itertools.pairwise(held)))
 
     def milestones(self) -> list[Message]:
-        """The player's achievements, less pickups and fights."""
+        """Returns the player's achievements, without pickups and fights."""
         player, found = self.player, (event.message for event in self.achievements())
         kept = (m for m in found if m.setting.entity_type not in (ENEMY, PICKUP))
         return [message for message in kept if message.associated in (None, player)]
 
     def achievements(self) -> list[TimedMessage]:
-        """What is worth doing again by another way.
+        """Returns the events that a bot should repeat.
 
-        Not the player's wounds, what had to be done again after a death, an enemy's fate other
-        than the player's last word on it, or the loot that it drops.
+        Left out are damage to the player, what was done again after a death, dropped loot, and
+        all messages about an enemy but the player's last.
         """
         player, kept = self.player, list[TimedMessage]()
         later, redone, enemies = set[object](), set[object](), set[str | None]()
@@ -82,6 +82,5 @@ def read_play(path: Path) -> Play:
         frames = [*recording]
         inputs = tuple(frame.input[0] for frame in frames if frame.input)
         is_cut = recording.ending is None and recording.crash is None
-        return Play(
-            recording.header, inputs, tuple(timed_messages(frames)), recording.seconds, is_cut
-        )
+        events = tuple(timed_messages(frames))
+        return Play(recording.header, inputs, events, recording.seconds, is_cut)

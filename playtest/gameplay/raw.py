@@ -1,4 +1,4 @@
-"""Raw mode: the recorded input is played, and the messages are expected when they came."""
+"""Raw mode: plays the recorded input, and expects each message at about its recorded time."""
 
 import contextlib
 import itertools
@@ -15,13 +15,13 @@ from ..blame import blamed
 from ..bots.clone.copies import Copier
 from ..bots.findings import Findings
 from ..bots.planning.grid import Grid
-from ..bots.report import Leg, Report, Standing, Status
-from ..bots.sight import Eyes, Point, Sight
+from ..bots.report import Leg, Report, Standing, Status, StuckCause
+from ..bots.sight import Eyes, Sight, Trail
 from .names import check_entities, gone, objective
 from .net import Net, Transition
 from .play import Play
 
-#: Seconds by which a message may be later than it was.
+#: How many seconds later than in the recording a message may come.
 GRACE = 1.0
 _CELLS = 120  # across a map
 
@@ -37,7 +37,7 @@ class RawDriver(OverlayDriver[Findings]):
 
     def play(self, context: RunContext) -> bool:
         host, watch = context.host, _Watch(self, context)
-        # What was due on the last frames may come a little after them.
+        # Idle frames follow the recording, since its last messages may come a little late.
         idle = host.steered(itertools.repeat(Controls()))
         run = context.new_run(watch.source(context.source, idle), [*context.listeners, watch])
         is_done = context.play(run, lambda: watch.conclude(is_done=False))
@@ -55,14 +55,13 @@ class _Watch(Listener):
         self._messages: dict[Message, None] = {}
         self._eyes: Eyes | None = None
         self._first: Sight | None = None
-        self._trail: list[Point | None] = []
+        self._trail: Trail = []
 
     def source(self, recorded: Source, idle: Source) -> Source:
         while not self._overdue and (given := next(recorded, None)):
             yield given
-        while (
-            not self._overdue and self._marking != self._net.whole and (given := next(idle, None))
-        ):
+        whole = self._net.whole
+        while not self._overdue and self._marking != whole and (given := next(idle, None)):
             yield given
 
     def before(self, step: Step) -> None:
@@ -84,7 +83,7 @@ class _Watch(Listener):
         return min(was + GRACE, self._driver.max_seconds)
 
     def _look(self) -> None:
-        """Raw mode needs no entities, and without them does without a map."""
+        """Tracks the player for the map. Raw mode also works without `entities()`, with no map."""
         host = self._context.host
         if isinstance(host, ClassHost) and (self._eyes or not self._frame):
             with contextlib.suppress(UsageError):
@@ -96,12 +95,11 @@ class _Watch(Listener):
 
     def conclude(self, is_done: bool) -> None:
         net, stuck = self._net, self._overdue or self._next
-        if stuck and not (self._overdue or is_done):  # it was interrupted
+        if stuck and not (self._overdue or is_done):  # the run was interrupted
             return
         fired = net.fired(self._marking)
-        standing = Standing(
-            fired, legs=(Leg("recording", 1, self._frame, net.achieved(self._marking)),)
-        )
+        leg = Leg("recording", 1, self._frame, net.achieved(self._marking))
+        standing = Standing(fired, legs=(leg,))
         report = Report(
             status="PASS",
             task=self._driver.name,
@@ -133,16 +131,11 @@ class _Watch(Listener):
 
     def _failed(self, report: Report, standing: Standing, stuck: Transition) -> Report:
         status: Status = "FAILED_TIMEOUT" if self._overdue else "FAILED_STUCK"
-        standing = replace(
-            standing, stuck=stuck.number, cause="out of time" if self._overdue else "stuck"
-        )
-        was = (
-            f"The recording has it on frame {stuck.event.frame}"
-            if stuck.event
-            else "The recording lacks it"
-        )
+        cause: StuckCause = "out of time" if self._overdue else "stuck"
+        standing = replace(standing, stuck=stuck.number, cause=cause)
+        was = f"has it on frame {stuck.event.frame}" if stuck.event else "lacks it"
         now = "it had not come by" if self._overdue else "the game ended on"
-        reason = f"{was}, and {now} frame {self._frame}."
+        reason = f"The recording {was}, and {now} frame {self._frame}."
         is_repeat = any(self._net.transitions[n].goal == stuck.goal for n in standing.achieved)
         if any(map(stuck.goal.matches, self._messages)) and not is_repeat:
             reason = f"It was sent only before its turn. {reason}"
@@ -162,7 +155,7 @@ class _Watch(Listener):
         points = [*filter(None, self._trail), *(thing.position for thing in first.things.values())]
         extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
         copier = Copier(host.code.owns)
-        with contextlib.suppress(Exception):  # only to find its spaces
+        with contextlib.suppress(Exception):  # the copy is only a way to find pymunk's spaces
             copier.dump(host.game)
         grid = Grid((extent or 1.0) / _CELLS, first, first.player.position)
         return chart(grid, self._trail, of_spaces(copier.spaces), None, report, host.level)

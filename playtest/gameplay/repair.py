@@ -1,4 +1,4 @@
-"""Puts the run of a test that passed in its recording's place."""
+"""Writes a gameplay test's own files: a new recording for -update, and a new test for -init."""
 
 from pathlib import Path
 
@@ -27,10 +27,10 @@ def _lost(old: Play, new: bytes) -> list[str]:
 
 
 def repair(prepared: Prepared, tested: Tested, is_forced: bool) -> Path:
-    """Puts a run that passed in its recording's place. The old one is kept beside it."""
+    """Replaces the test's recording with a run that passed, and keeps the old one beside it."""
     path, made = check_repairable(prepared.test), tested.attempt
     assert made.recording
-    # Another test may take its objectives from this recording, and would then ask less.
+    # Another test may take its objectives from this recording, and would silently get weaker.
     if not is_forced and (lost := _lost(prepared.recorded, made.recording)):
         raise UsageError(
             f"{prepared.test.name} passes, and its run lacks {some(tuple(lost))}, so "

@@ -17,9 +17,9 @@ from ..bots.attempts import Attempt, Order, attempt
 from ..bots.driver import NoBotError
 from ..bots.findings import Findings
 from ..bots.report import Standing
-from ..bots.settings import Limits
+from ..bots.settings import Goal, Limits
 from .adaptive import Adapt
-from .net import Net, build_net, goal_of
+from .net import Net, build_net
 from .play import Play, read_play
 from .raw import RawDriver
 from .test_file import MOST_OBJECTIVES, GameplayTest, Mode
@@ -29,7 +29,7 @@ _LEAST_SECONDS, _TIMES_AS_LONG = 120.0, 3
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
-    """A test whose files have been read and found fit."""
+    """A test whose files have been read and checked."""
 
     test: GameplayTest
     settings: Settings
@@ -42,10 +42,10 @@ class Prepared:
 class Tested:
     test: GameplayTest
     net: Net
-    #: The one that passed, or else the one that came furthest.
+    #: The attempt that passed, or else the one that got furthest.
     attempt: Attempt
     attempts: int
-    #: As it was run: a hybrid test may be left to its recording.
+    #: The mode that was really used: a hybrid test may fall back to raw.
     mode: Mode
     notes: tuple[str, ...] = ()
 
@@ -56,7 +56,7 @@ class Tested:
 
 
 def prepare_test(test: GameplayTest, settings: Settings, limits: Limits) -> Prepared:
-    """`settings` are the project's. Their game is for a test that names none."""
+    """`settings` are the project's. Their game is used if the test names none."""
     with blamed(f"In {test.name}"):
         recorded = _recorded(test, settings)
         net = net_of(test, recorded)
@@ -77,7 +77,7 @@ def _recorded(test: GameplayTest, settings: Settings) -> Play:
         return Play()
     recorded = read_play(test.recording)
     assert recorded.header
-    # A test that names its game may have had it renamed since.
+    # A test that names its game is not checked, since the game may have been renamed.
     if test.game is None or recorded.header.is_own_loop:
         check_game(settings.game, recorded.header, shown_path(test.recording))
     return recorded
@@ -97,7 +97,9 @@ def net_of(test: GameplayTest, recorded: Play) -> Net:
         )
     is_all = test.objectives is not None or test.mode == "raw"
     events = recorded.events if is_all else recorded.achievements()
-    goals = test.objectives or [goal_of(event.message) for event in events]
+    goals = test.objectives or [
+        Goal(m.type, m.entity, m.associated) for m in (e.message for e in events)
+    ]
     if not goals:
         raise UsageError("the recording has only mishaps, so there are no objectives. List some.")
     if len(goals) > MOST_OBJECTIVES:
@@ -117,7 +119,7 @@ def run_test(prepared: Prepared, output: Output = HIDDEN) -> Tested:
             raise
         why = str(error).partition("\n")[0]
         return replace(_raw(prepared, output), notes=(f"Only the recording was played: {why}",))
-    # A copy is not exact, so the real game may do with the recorded input what no trial could.
+    # A copy is not exact, so the recorded input may work on the real game and in no trial.
     if can_replay and found.attempt.status not in (None, "PASS"):
         with contextlib.suppress(UsageError):
             if (whole := _raw(prepared, output)).attempt.status == "PASS":
@@ -126,16 +128,13 @@ def run_test(prepared: Prepared, output: Output = HIDDEN) -> Tested:
 
 
 def _best(prepared: Prepared, mode: Mode, one: Callable[[int], Attempt]) -> Tested:
-    made: list[Attempt] = []
-    while len(made) < prepared.test.attempts and (
-        not made or made[-1].status not in (None, "PASS")
-    ):
+    made = [one(0)]
+    while len(made) < prepared.test.attempts and made[-1].status not in (None, "PASS"):
         made.append(one(len(made)))
 
     def rank(each: Attempt) -> float:
-        return (
-            each.findings.report.progress + (each.status == "PASS") if each.findings.report else 3
-        )
+        report = each.findings.report
+        return report.progress + (each.status == "PASS") if report else 3
 
     best = max(made, key=rank)
     return Tested(test=prepared.test, net=prepared.net, attempt=best, attempts=len(made), mode=mode)
@@ -162,16 +161,12 @@ def _raw(prepared: Prepared, output: Output) -> Tested:
 
 
 def _raw_attempt(prepared: Prepared, output: Output) -> Attempt:
-    test, header = prepared.test, prepared.recorded.header
-    assert header and prepared.limits.max_seconds
+    test, recorded, seconds = prepared.test, prepared.recorded, prepared.limits.max_seconds
+    header = recorded.header
+    assert header and seconds
     settings = as_in(header, prepared.settings)
     with temporary_folder() as folder:
-        driver = RawDriver(
-            name=test.name,
-            net=prepared.net,
-            recorded=prepared.recorded,
-            max_seconds=prepared.limits.max_seconds,
-        )
+        driver = RawDriver(name=test.name, net=prepared.net, recorded=recorded, max_seconds=seconds)
         settings = replace(
             settings,
             level=prepared.settings.level,
@@ -182,6 +177,5 @@ def _raw_attempt(prepared: Prepared, output: Output) -> Attempt:
         )
         run = launch(settings, driver, ChildProcess(output=output, within=folder))
         found = None if run.result.crash else run.answer
-        return Attempt(
-            run.result, found or Findings(), path.read_bytes() if path.exists() else None
-        )
+        recording = path.read_bytes() if path.exists() else None
+        return Attempt(run.result, found or Findings(), recording)

@@ -27,7 +27,7 @@ def _from(folder: Path, path: Path) -> str:
 
 
 def write_template(recording: Path, game: GameSpec, path: Path) -> int:
-    """Gives the number of objectives."""
+    """Writes a test file for a recording, and returns the number of objectives."""
     if path.exists():
         raise UsageError(f"{shown_path(path)} exists. Remove it, or give -out another name.")
     play, folder = read_play(recording), path.resolve().parent

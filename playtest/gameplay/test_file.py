@@ -1,4 +1,4 @@
-"""Reads a gameplay test's file."""
+"""Finds, reads and checks the TOML files of gameplay tests."""
 
 import sys
 import unicodedata
@@ -22,7 +22,7 @@ MOST_OBJECTIVES = 2000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GameplayTest:
-    """None takes the default."""
+    """None means the default."""
 
     path: Path
     game: GameSpec | None = None

@@ -1,4 +1,4 @@
-"""A gameplay test's result as JSON and in words."""
+"""A gameplay test's result as JSON, as text, and as the files that are saved after a failure."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -37,11 +37,8 @@ def headline(tested: Tested) -> str:
     report, standing = tested.attempt.findings.report, tested.standing
     assert report
     count = f"{len(standing.achieved)} of {len(tested.net.transitions)} objectives"
-    tries = (
-        f", attempt {tested.attempts}"
-        if report.status == "PASS"
-        else f", {tested.attempts} attempts"
-    )
+    number = tested.attempts
+    tries = f", attempt {number}" if report.status == "PASS" else f", {number} attempts"
     about = f"{count}, {report.seconds:.1f} s, {tested.mode}" + tries * (tested.attempts > 1)
     return f"{report.status} {tested.test.name}: {about}"
 

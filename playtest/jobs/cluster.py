@@ -1,4 +1,4 @@
-"""Runs steps on the workers of a Dask scheduler. Nothing is shared but what goes over the wire."""
+"""Runs steps on the workers of a Dask scheduler. No disk is shared: all data is sent."""
 
 import contextlib
 import logging
@@ -18,11 +18,11 @@ from .values import Reply, Task
 
 _POLL = 0.5  # seconds
 _CONNECTING, _WAITING = 10, 60  # seconds: for the scheduler, and for a worker when there is none
-_MOST_LOSSES = 3  # of the worker under one step, which is then most likely what kills them
+_MOST_LOSSES = 3  # workers lost during one step, which is then probably what kills them
 
 
 class Cluster:
-    """`ours` are the fingerprints of `game` with these `data` files."""
+    """`ours` are this machine's fingerprints of `game` and its `data` files."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class Cluster:
         self._address, self._client = address, _connect(address)
         self._lock, self._stop = threading.RLock(), threading.Event()
         self._load = Counter[str]()
-        #: Each worker's address, with what the scheduler knows of it; and why some were refused.
+        #: By address: the scheduler's record of each usable worker, and why the rest were refused.
         self._workers: dict[str, dict[str, Any]] = {}
         self._refused: dict[str, str] = {}
         self._seen = 0.0
@@ -89,15 +89,9 @@ class Cluster:
             if self._stop.wait(_POLL):
                 raise StoppedError
             if time.monotonic() > deadline or (at_start and self._refused and not self._refresh()):
-                raise UsageError(
-                    "\n".join(
-                        [
-                            f"The scheduler at {self._address} has no worker that can be used.",
-                            *self._refused.values(),
-                            "Start `dask worker` in a copy of this folder, with simreplay there.",
-                        ]
-                    )
-                )
+                problem = f"The scheduler at {self._address} has no worker that can be used."
+                advice = "Start `dask worker` in a copy of this folder, with simreplay there."
+                raise UsageError("\n".join([problem, *self._refused.values(), advice]))
         return workers
 
     def run(self, task: Task, avoid: tuple[str, ...] = ()) -> Reply:
@@ -114,21 +108,21 @@ class Cluster:
                     self._load[address] -= 1
             if reply:
                 return replace(reply, outcome=replace(reply.outcome, workers=(name,)))
-            if address not in self._refresh():  # or Dask has only dropped the one task
+            if address not in self._refresh():  # otherwise Dask only dropped this task
                 self._warn(f"Worker {name} was lost, and its jobs were run again.")
         return failed("error", f"{_MOST_LOSSES} workers were lost under one job")
 
     def _rank(
         self, address: str, workers: dict[str, dict[str, Any]], avoid: tuple[str, ...]
     ) -> tuple[bool, float, bool]:
-        """Another worker, the least busy, and of those one on another machine."""
+        """Prefers a worker not in `avoid`, then the least busy, then one on another machine."""
         worker = workers[address]
         hosts = {each["host"] for each in workers.values() if str(each["name"]) in avoid}
         busy = self._load[address] // worker["nthreads"]
         return str(worker["name"]) in avoid, busy, worker["host"] in hosts
 
     def _run_on(self, address: str, task: Task) -> Reply | None:
-        """None if the worker is lost. Left to itself, Dask would wait for it to come back."""
+        """Returns None if the worker is lost. By itself, Dask would wait for it to come back."""
         future = None
         try:
             future = self._client.submit(run_task, task, workers=[address], pure=False)
@@ -138,7 +132,7 @@ class Cluster:
                     return reply
         except (UsageError, StoppedError):
             raise
-        except Exception:  # whichever way Dask tells of the loss
+        except Exception:  # Dask reports a lost worker in several ways
             time.sleep(_POLL)
         finally:
             with contextlib.suppress(Exception):

@@ -16,7 +16,7 @@ _NAMED = 4
 
 
 def fingerprints(game: str, data: Iterable[str]) -> dict[str, str]:
-    """Of every source file in the game's folder, and of these files in it."""
+    """Hashes the game's source and `data` files, which a worker must have in common with us."""
     folder = own_folder(GameSpec.parse(game))
     sources = (path for path in project_files(folder) if path.suffix in (".py", ".pyw"))
     found = {"simreplay's version": metadata.version("simreplay")}
@@ -28,6 +28,6 @@ def fingerprints(game: str, data: Iterable[str]) -> dict[str, str]:
 
 
 def unlike(ours: dict[str, str], theirs: dict[str, str]) -> str:
-    """Empty if they are the same."""
+    """Names the files that differ, or returns an empty string."""
     names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
     return some(names, _NAMED)

@@ -1,4 +1,4 @@
-"""The kinds of job, and the steps that each is made of."""
+"""Runs a job as the steps that its kind needs, on this machine or on a cluster."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,8 +10,8 @@ from ...engine.text_files import read_text
 from ...engine.wording import shown_path
 from ...playback.process.spawn import cores
 from ..gameplay.test_file import parse_test
-from .local import Local, failed
-from .values import Job, Outcome, Reply, Target, Task
+from .local import Local
+from .values import Job, Outcome, Reply, Target, Task, failed
 
 
 class Runner(Protocol):
@@ -20,10 +20,10 @@ class Runner(Protocol):
     def slots(self) -> int: ...
 
     def run(self, task: Task, avoid: tuple[str, ...] = ()) -> Reply:
-        """Waits for it. It goes to another worker than those in `avoid`, if there is one."""
+        """Runs the step and waits for it, if possible on a worker that is not in `avoid`."""
 
     def close(self) -> None:
-        """Whoever still waits gets StoppedError."""
+        """Stops all steps. Calls to `run` that are still waiting raise StoppedError."""
 
 
 def runner_for(
@@ -83,19 +83,12 @@ def _read(path: Path | str | None) -> bytes | None:
     return Path(path).read_bytes() if path else None
 
 
-KINDS: dict[str, Callable[[Job, Target, Runner], Reply]] = {
-    "canary": _one_step,
-    "golden": _one_step,
-    "restarts": _one_step,
-    "monkey": _monkey,
-    "bot": _one_step,
-    "level": _one_step,
-    "test": _test,
-}
+#: Any other kind of job is the one step of that name.
+KINDS = {"monkey": _monkey, "test": _test}
 
 
 def perform(job: Job, target: Target, runner: Runner) -> Reply:
     try:
-        return KINDS[job.kind](job, target, runner)
+        return KINDS.get(job.kind, _one_step)(job, target, runner)
     except OSError as error:
         return failed("error", f"Cannot read {shown_path(error.filename or '')}: {error.strerror}")

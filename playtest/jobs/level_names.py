@@ -10,7 +10,7 @@ _RANGE = re.compile(r"(?<![0-9])([0-9]{1,18})\.\.([0-9]{1,18})(?![0-9])")
 
 
 def expanded(patterns: Iterable[str]) -> list[str]:
-    """Each A..B stands for every number from A to B. With 01..12 they all have two digits."""
+    """Expands each A..B to every number from A to B. With 01..12 they all have two digits."""
     names: dict[str, None] = {}
     for pattern in patterns:
         if not pattern.strip():

@@ -1,18 +1,27 @@
 """Runs the steps of jobs on this machine, each in a process of its own."""
 
-import json
 import os
 import threading
 import time
 import traceback
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from ...engine import UsageError
 from ...playback.process.worker import WorkerDiedError, call_in_worker
-from .values import Failure, Job, Level, Outcome, Reply, Target, Task
+from .values import Reply, Task, failed
+
+#: Each has a function `NAME_step(task, folder)`. A worker imports only the one that it needs.
+_STEP_MODULES = {
+    **dict.fromkeys(("record", "check", "canary"), ".steps.monkey"),
+    **dict.fromkeys(("bot", "level", "test"), ".steps.bots"),
+    "golden": ".steps.golden",
+    "restarts": ".steps.restarts",
+    "artifacts": ".steps.artifacts",
+    "probe": ".probe",
+}
 
 
 def run_task(task: Task, stop: threading.Event | None = None) -> Reply:
@@ -29,9 +38,10 @@ def run_task(task: Task, stop: threading.Event | None = None) -> Reply:
 
 
 def _perform(task: Task, folder: Path) -> Reply:
-    """Runs in the worker. A step is a module of `steps` with a function `perform`."""
+    """Runs in the worker."""
     try:
-        reply: Reply = import_module(f".steps.{task.step}", __package__).perform(task, folder)
+        module = import_module(_STEP_MODULES[task.step], __package__)
+        reply: Reply = getattr(module, f"{task.step}_step")(task, folder)
     except UsageError as error:
         title, _, details = str(error).replace(f"{folder}{os.sep}", "").partition("\n")
         return failed("error", title, details)
@@ -39,11 +49,6 @@ def _perform(task: Task, folder: Path) -> Reply:
         title = "simreplay itself failed. Please report this"
         return failed("error", title, traceback.format_exc())
     return reply
-
-
-def failed(kind: str, title: str, details: str = "") -> Reply:
-    failure = Failure(kind=kind, title=title, marks=(title,), details=details, needs_job=True)
-    return Reply(Outcome(status="failed", failures=(failure,)))
 
 
 class Local:
@@ -58,22 +63,3 @@ class Local:
 
     def close(self) -> None:
         self._stop.set()
-
-
-@dataclass(frozen=True, slots=True)
-class Probed:
-    levels: tuple[str, ...]
-    #: The files that it was seen to read.
-    data: tuple[str, ...]
-    has_bots: bool
-
-
-def probe(target: Target, level: Level) -> Probed:
-    """A game that cannot even be loaded is a wrong call, and no job's result."""
-    job = Job(kind="probe", level=Level() if level.playback else level)
-    reply = run_task(Task("probe", job, target))
-    for failure in reply.outcome.failures:
-        raise UsageError(f"{failure.title}\n{failure.details}".strip())
-    found = json.loads(reply.files["probe"])
-    levels = tuple(dict.fromkeys(found.get("levels", ())))
-    return Probed(levels, tuple(found.get("data", ())), found.get("has_bots", False))

@@ -1,4 +1,4 @@
-"""What is asked of a worker, and what comes back. Nothing here names a path of one machine."""
+"""The values sent to and from a worker, and the run settings made from them. Paths are relative."""
 
 import re
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ Status = Literal["passed", "failed", "not comparable", "skipped"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Target:
-    """The game, and all that is the same for every job. Paths are from the working folder."""
+    """The game, and the settings that all jobs share. Paths are relative to the working folder."""
 
     game: str
     cwd: str | None = None
@@ -52,12 +52,12 @@ class Job:
     seed: int | None = None
     frames: int | None = None
     restarts: int | None = None
-    #: Or a gameplay test's file.
+    #: The path of a golden recording, or of a gameplay test's file.
     recording: str | None = None
 
     @property
     def name(self) -> str:
-        """No other job of a night has it."""
+        """The name is unique within a night."""
         seed = None if self.seed is None else f"seed {self.seed}"
         return " ".join(filter(None, (self.kind, self.level.name, self.recording, seed)))
 
@@ -74,42 +74,42 @@ class Failure:
     #: desync, crash, hang, memory, leak, slow, time, error, canary, level, bot or test.
     kind: str
     title: str
-    #: Failures that share a mark are one bug. One with no `marks` goes by its `weak_marks`.
+    #: Failures that share a mark are one bug. `weak_marks` are used if there are no `marks`.
     marks: tuple[str, ...] = ()
     weak_marks: tuple[str, ...] = ()
     frame: int | None = None
-    #: Of what differs, leaks or is slow. The first row is its head.
+    #: The fields that differ, lines that leak or frames that are slow. The first row is the header.
     table: tuple[tuple[str, ...], ...] = ()
     cause: str | None = None
     advice: str | None = None
     place: FailurePlace | None = None
-    #: Where the value that is written there comes from.
+    #: Where the value that is written at `place` comes from.
     origin: FailurePlace | None = None
     #: A traceback, or the evidence.
     details: str = ""
-    #: What it needs besides a plain playback.
+    #: The condition of `sim check` that it needs, if a plain playback does not show it.
     condition: str | None = None
-    #: Whether only its whole job shows it, and no recording does.
+    #: Whether reproducing it takes the whole job, because no recording shows it.
     needs_job: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
-    """Of one step, or of a whole job."""
+    """The result of one step, or of a whole job."""
 
     status: Status = "passed"
     failures: tuple[Failure, ...] = ()
     frames: int = 0
-    #: With those of every replay.
+    #: Includes the frames of every replay.
     frames_played: int = 0
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
-    #: For plots: the slowest frame in milliseconds, and the memory in MB, of each stretch.
+    #: For plots: the slowest frame in milliseconds, and the memory in MB, of each interval.
     frame_times: tuple[float, ...] = ()
     memory: tuple[float, ...] = ()
     workers: tuple[str, ...] = ()
     bot: Report | None = None
-    #: Whether it is of a gameplay test that names no game, and so played the night's.
+    #: Whether this is a gameplay test that names no game, and so used the night's.
     borrows_game: bool = False
 
 
@@ -122,7 +122,7 @@ class Task:
     target: Target
     recording: bytes | None = field(default=None, repr=False)
     failure: Failure | None = None
-    #: Of a gameplay test's file.
+    #: The contents of a gameplay test's file.
     text: str | None = None
 
 
@@ -134,6 +134,11 @@ class Reply:
 
 
 def file_name(name: str) -> str:
-    """A level's name may be anything, so only its plainest letters go into a path."""
+    """Returns a safe, unique file name. A level's name may hold any character."""
     plain = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:60]
     return f"{plain}-{xxhash.xxh32_hexdigest(ascii(name).encode())[:6]}"
+
+
+def failed(kind: str, title: str, details: str = "") -> Reply:
+    failure = Failure(kind=kind, title=title, marks=(title,), details=details, needs_job=True)
+    return Reply(Outcome(status="failed", failures=(failure,)))

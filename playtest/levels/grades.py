@@ -27,7 +27,7 @@ class Grade:
     reasons: tuple[str, ...] = ()
     bot: Report | None = None
     measures: dict[str, Value] = field(default_factory=dict)
-    #: Paths within the folder.
+    #: Paths within the output folder.
     picture: str | None = None
     recording: str | None = None
 

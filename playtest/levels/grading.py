@@ -23,13 +23,13 @@ from .grades import Grade, Grades, grade
 
 TABLE, PAGE = "levels.csv", "index.html"
 _POLL, _MOST_THREADS = 0.2, 4096
-_WRITE_EVERY = 10.0  # seconds, or a hundred times as long as that takes
+_WRITE_EVERY = 10.0  # seconds, or a hundred times as long as the writing takes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GradingRequest:
     target: Target
-    #: Names and ranges. With none, all that the game declares.
+    #: Names and ranges. Empty means all the levels that the game declares.
     levels: tuple[str, ...]
     seed: int
     out: Path
@@ -42,7 +42,7 @@ class GradingRequest:
 
 
 def grade_levels(request: GradingRequest, say: Callable[[str], None]) -> Grades:
-    """After Ctrl-C it gives what it has, unfinished."""
+    """After Ctrl-C it returns the grades so far, marked as unfinished."""
     target, out, started = request.target, request.out, time.monotonic()
     names: list[str | None] = [*expanded(request.levels)]
     if (out / PAGE).exists() and not (out / TABLE).exists():
@@ -71,7 +71,7 @@ def grade_levels(request: GradingRequest, say: Callable[[str], None]) -> Grades:
     with contextlib.closing(_replies(request, names, runner)) as replies:
         for name, reply in replies:
             _check_call(reply, is_first=not done)
-            done[name] = _kept(grade(name or "the game", reply), reply, out)
+            done[name] = _save_files(grade(name or "the game", reply), reply, out)
             say(views.line(done[name]))
             if (now := time.monotonic()) > due:
                 written()
@@ -99,19 +99,18 @@ def _replies(
 
 
 def _check_call(reply: Reply, is_first: bool) -> None:
-    """A game that has no moves, or no such levels, is a wrong call and not a bad level."""
+    """Raises if the first job shows a usage error, such as no `moves`, and not a bad level."""
     for failure in reply.outcome.failures:
         if failure.kind == "error" and is_first:
             raise UsageError(f"{failure.title}\n{failure.details}".strip())
 
 
-def _kept(found: Grade, reply: Reply, out: Path) -> Grade:
-    stem, paths = file_name(found.level), list[str | None]()
-    for key, path in (
-        ("map.png", f"pictures/{stem}.png"),
-        ("recording", f"recordings/{stem}.simrec"),
-    ):
+def _save_files(found: Grade, reply: Reply, out: Path) -> Grade:
+    def save(key: str, path: str) -> str | None:
         if key in reply.files:
             export(reply.files[key], out / path)
-        paths.append(path if key in reply.files else None)
-    return replace(found, picture=paths[0], recording=paths[1])
+        return path if key in reply.files else None
+
+    stem = file_name(found.level)
+    picture = save("map.png", f"pictures/{stem}.png")
+    return replace(found, picture=picture, recording=save("recording", f"recordings/{stem}.simrec"))

@@ -10,10 +10,10 @@ from PIL import Image
 
 from ...engine.wording import duration, some
 from ..bots import views as bots
-from ..markup import Html, badge, document, fit, tag
+from ..markup import Html, badge, document, fit, header, tag
 from .grades import MARKS, Grade, Grades
 
-_MOST_CARDS = 2000  # of each mark
+_MOST_CARDS = 2000  # for each result
 _NAMED = 20
 #: A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA = tuple("=+-@")
@@ -62,22 +62,16 @@ def tally(grades: Grades) -> str:
 
 
 def sheet(grades: Grades, folder: Path) -> str:
-    about = f"{len(grades.levels):,} levels", duration(grades.seconds)
-    header = tag(
-        f"header.{grades.result}",
-        tag("p.above", "sim levels · ", tag("code", grades.game)),
-        tag("h1", tally(grades)),
-        tag(
-            "ul.about", (tag("li", x) for x in (*about, tag("a", "levels.csv", href="levels.csv")))
-        ),
-    )
+    link = tag("a", "levels.csv", href="levels.csv")
+    about = f"{len(grades.levels):,} levels", duration(grades.seconds), link
+    top = header(grades.result, ("sim levels · ", tag("code", grades.game)), tally(grades), about)
     style, sections = f"--card-width: {_card_width(grades, folder)}px", []
     for mark in MARKS:
         if chosen := [grade for grade in grades.levels if grade.result == mark]:
             cards = tag("div.sheet", map(_card, chosen[:_MOST_CARDS]), style=style)
             rest = tag("p", "The rest are in levels.csv.") if chosen[_MOST_CARDS:] else None
             sections.append(tag("section", tag("h2", mark), cards, rest, id=mark.lower()))
-    body = tag("body", header, tag("main", sections))
+    body = tag("body", top, tag("main", sections))
     return document(f"{tally(grades)} · {grades.game}", body, "'self' file:")
 
 
@@ -113,17 +107,15 @@ def data(grades: Grades) -> dict[str, Any]:
 
 
 def _level(grade: Grade) -> dict[str, Any]:
-    found = {"level": grade.level, "result": grade.result, "reasons": grade.reasons}
+    found: dict[str, Any] = {"level": grade.level, "result": grade.result, "reasons": grade.reasons}
     more = {"measures": grade.measures, "picture": grade.picture, "recording": grade.recording}
-    return (
-        found | {k: v for k, v in more.items() if v} | (bots.data(grade.bot) if grade.bot else {})
-    )
+    found |= {key: value for key, value in more.items() if value}
+    return found | (bots.data(grade.bot) if grade.bot else {})
 
 
 def line(grade: Grade) -> str:
-    return f"  {grade.result:6} {grade.level}" + f": {'; '.join(grade.reasons)}" * bool(
-        grade.reasons
-    )
+    reasons = f": {'; '.join(grade.reasons)}" if grade.reasons else ""
+    return f"  {grade.result:6} {grade.level}{reasons}"
 
 
 def summary(grades: Grades) -> str:

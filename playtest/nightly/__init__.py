@@ -1,1 +1,1 @@
-"""`sim nightly`: which jobs a night has, keeping their results, and grouping failures into bugs."""
+"""`sim nightly`: plans a night's jobs, stores their results, and groups failures into bugs."""

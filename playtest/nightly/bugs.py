@@ -24,7 +24,7 @@ class Case(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, bool, bool, bool, int, str]:
-        """The best one to show first: it has a cause, and a plain playback shows it soon."""
+        """Sorts first the best case to show: it has a cause, and a plain playback shows it soon."""
         failure, lacks_file = self.failure, self.done.recording is None
         is_plain = failure.condition is None
         frame = failure.frame or 0
@@ -43,7 +43,7 @@ class Group:
 
 
 def grouped(results: Iterable[Done]) -> list[Group]:
-    """The same whatever order the jobs finished in."""
+    """Groups failures into bugs by their marks. The order of `results` does not matter."""
     cases = (Case(done, n) for done in results for n in range(len(done.outcome.failures)))
     groups: list[Group] = []
     for case in sorted(cases, key=lambda each: each.rank):
@@ -51,7 +51,7 @@ def grouped(results: Iterable[Done]) -> list[Group]:
         if marks:
             alike = [group for group in groups if group.marks & marks]
         else:
-            # Two bugs may upset one field, so what has no known cause does not join them up.
+            # Two bugs may affect one field, so a failure with no known cause does not merge them.
             alike = [group for group in groups if group.weak_marks & weak][:1]
         if not alike:
             groups.append(Group())

@@ -1,4 +1,4 @@
-"""A night's folder. Each result is a line of its ledger, so a night that is killed loses none."""
+"""A night's folder. Each result is appended to its ledger, so a killed night loses none."""
 
 import contextlib
 import os
@@ -17,31 +17,32 @@ from .plan import NightPlan
 
 LEDGER, FAILURES, MAPS, PREVIOUS = "night.jsonl", "failures", "maps", "previous"
 REPORTS = ("index.html", "junit.xml", "results.json", "summary.md")
+_OUTPUTS = (*REPORTS, FAILURES, MAPS)
 
 
 @dataclass(frozen=True, slots=True)
 class Done:
     job: Job
     outcome: Outcome
-    #: Within the folder, if it was kept.
+    #: Paths within the folder, if the files were saved.
     recording: str | None = None
     picture: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Dossier:
-    """Of one failure of one job."""
+    """The shrunk recording, pack and screenshot of one failure of one job."""
 
     job: str
     index: int
-    #: Each one's path within the folder.
+    #: Each file's path within the folder.
     files: dict[str, str]
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class LedgerLine:
-    """Each has one of these, and the seconds that the night has taken so far."""
+    """A line has the night's elapsed seconds, and one of the other fields."""
 
     seconds: float = 0.0
     plan: NightPlan | None = None
@@ -58,12 +59,10 @@ class Ledger:
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
-        """Against other nights. A folder that is someone else's is left as it is."""
+        """Locks the folder against other nights. Refuses a folder with files that no night made."""
         with contextlib.ExitStack() as stack:
             with self._writing():
-                theirs = [
-                    n for n in (*REPORTS, FAILURES, MAPS, PREVIOUS) if (self.folder / n).exists()
-                ]
+                theirs = [name for name in (*_OUTPUTS, PREVIOUS) if (self.folder / name).exists()]
                 if theirs and not self._path.exists():
                     raise UsageError(
                         f"{shown_path(self.folder)} holds {theirs[0]}, which no night made. "
@@ -81,7 +80,7 @@ class Ledger:
             yield
 
     def _read(self) -> None:
-        """A last line that is cut short is dropped, and so is all from one that is damaged."""
+        """Drops a truncated last line, and everything from a damaged line on."""
         whole = 0
         with contextlib.suppress(ValueError):
             for line in self._file.read().split(b"\n")[:-1]:
@@ -106,12 +105,12 @@ class Ledger:
         return bool(self.lines) and self.lines[-1].is_end
 
     def begin(self, plan: NightPlan) -> None:
-        """The night before goes to a folder of its own, in place of the one before that."""
+        """Starts a new night. The last night's outputs replace those in `previous/`."""
         with self._writing():
             if any(line.done for line in self.lines):
                 shutil.rmtree(self.folder / PREVIOUS, ignore_errors=True)
                 (self.folder / PREVIOUS).mkdir()
-                for name in (*REPORTS, FAILURES, MAPS):
+                for name in _OUTPUTS:
                     with contextlib.suppress(FileNotFoundError):
                         (self.folder / name).rename(self.folder / PREVIOUS / name)
             self._file.truncate(0)
@@ -126,17 +125,16 @@ class Ledger:
         self.lines.append(line)
 
     def keep(self, job: Job, name: str, data: bytes) -> str:
-        self.write(path := f"{FAILURES}/{file_name(job.name)}/{name}", data)
-        return path
+        return self.write(f"{FAILURES}/{file_name(job.name)}/{name}", data)
 
     def keep_map(self, job: Job, data: bytes) -> str:
-        self.write(path := f"{MAPS}/{file_name(job.name)}.png", data)
-        return path
+        return self.write(f"{MAPS}/{file_name(job.name)}.png", data)
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, data: bytes) -> str:
         path = self.folder / name
         draft = path.with_name(f".{path.name}.new")
         with self._writing():
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(data)
             os.replace(draft, path)
+        return name

@@ -1,6 +1,7 @@
-"""Gives out a night's jobs, and takes in their results."""
+"""Runs a night: hands out its jobs, and collects their results."""
 
 import contextlib
+import json
 import queue
 import threading
 import time
@@ -16,25 +17,28 @@ from ..jobs.fingerprint import fingerprints, unlike
 from ..jobs.kinds import Runner, perform, runner_for
 from ..jobs.values import Job, Reply, Task
 from .bugs import Case, grouped
-from .ledger import Done, Dossier, Ledger, LedgerLine
+from .ledger import REPORTS, Done, Dossier, Ledger, LedgerLine
 from .plan import NightPlan
 from .planning import NightRequest, make_plan
-from .reports.writing import write_reports
+from .reports.data import as_data
+from .reports.junit import junit
+from .reports.page import page
+from .reports.summary import summary
 from .summary import Night, summarize
 
 _POLL = 0.2
 _REPORT_EVERY = 5.0  # seconds, or a hundred times as long as the reports take
-_RECORDINGS_KEPT = 3  # of each bug
+_RECORDINGS_KEPT = 3  # for each bug
 
-#: Is done in a thread, and gives what is then to be done with its result in ours.
+#: Runs in a thread, and returns a callback that handles its result in the main thread.
 _Work = Callable[[], Callable[[], None]]
 
 
 class Watcher:
-    """Whoever waits for the night."""
+    """Is notified of a night's progress."""
 
     def began(self, plan: NightPlan, done: int) -> None:
-        """`done` jobs were finished before it was resumed."""
+        """`done` is the number of jobs that had finished before the night was resumed."""
 
     def finished(self, done: Done) -> None: ...
 
@@ -42,7 +46,7 @@ class Watcher:
 
 
 def nightly(request: NightRequest, watcher: Watcher) -> Night:
-    """After Ctrl-C it gives what it has, unfinished."""
+    """After Ctrl-C it returns the results so far, marked as unfinished."""
     ledger = Ledger(request.out)
     with ledger.held():
         plan = ledger.plan
@@ -76,7 +80,7 @@ class _Night:
         self._failed = [line.done for line in lines if line.done and line.done.outcome.failures]
         self._studied = {(d.job, d.index) for line in lines if (d := line.dossier)}
         self._dossiers: list[Case] = []
-        #: From the threads: something to do in ours, and whether that ends a piece of work.
+        #: From the threads: a callback for the main thread, and whether its thread has ended.
         self._news = queue.SimpleQueue[tuple[Callable[[], None], bool]]()
         self._is_interrupted, self._report_at, self._pause = False, 0.0, 0.0
 
@@ -172,7 +176,7 @@ class _Night:
         self._watcher.finished(done)
 
     def _find_dossiers(self) -> None:
-        """One for each bug, and another only if a case comes that a recording shows better."""
+        """Queues artifacts for each bug once, and again only if a better case turns up."""
         for group in grouped(self._failed):
             best = group.cases[0]
             studied = [case.rank[:3] for case in group.cases if case.key in self._studied]
@@ -185,8 +189,8 @@ class _Night:
         done, is_desync = case.done, case.failure.kind == "desync"
         frames = done.outcome.frames if is_desync and done.job.kind == "monkey" else None
         recording = (self._ledger.folder / (done.recording or "")).read_bytes()
-        job = Job(kind="dossier", frames=frames or None)
-        return Task("dossier", job, self._plan.target, recording, case.failure)
+        job = Job(kind="artifacts", frames=frames or None)
+        return Task("artifacts", job, self._plan.target, recording, case.failure)
 
     def _take_dossier(self, case: Case, reply: Reply) -> None:
         prefix, outcome = f"{case.failure.kind}{case.number or ''}-", reply.outcome
@@ -206,7 +210,10 @@ class _Night:
 
     def _report(self) -> Night:
         started, night = time.monotonic(), summarize(self._ledger)
-        write_reports(night, self._ledger)
+        data = json.dumps(as_data(night), indent=1)
+        texts = page(night, self._ledger.folder), junit(night), data, summary(night)
+        for name, text in zip(REPORTS, texts, strict=True):
+            self._ledger.write(name, text.encode(errors="backslashreplace"))
         self._report_at, self._pause = 0.0, max(_REPORT_EVERY, 100 * (time.monotonic() - started))
         return night
 

@@ -1,4 +1,4 @@
-"""What a night is to do. It is stored, so that a night that was cut short can go on."""
+"""Plans a night's jobs. The plan is stored, so that an interrupted night can be resumed."""
 
 import itertools
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from ..jobs.values import Job, Level, Target
 
 @dataclass(frozen=True, slots=True)
 class Known:
-    """A bug of the night before, and the job that showed it."""
+    """A bug from the previous night, and the job that showed it."""
 
     title: str
     marks: tuple[str, ...]
@@ -23,7 +23,7 @@ class NightPlan:
     levels: tuple[Level, ...]
     #: The first of the night's seeds. The others count on from it.
     seed: int
-    #: For each level. None means as many as the budget allows.
+    #: Seeds for each level. None means as many as the budget allows.
     seeds: int | None
     #: Seconds after which no further seed is begun.
     budget: float | None
@@ -33,17 +33,17 @@ class NightPlan:
     golden: tuple[str, ...]
     started: str
     tests: tuple[str, ...] = ()
-    #: Runs on each of those levels.
+    #: The number of bot runs on each of `bot_levels`.
     bots: int = 0
     bot_levels: tuple[Level, ...] = ()
-    #: Of the game's files: all its source, and the `data` that it was seen to read.
+    #: Hashes of all the game's source, and of the `data` files that it was seen to read.
     fingerprints: dict[str, str] = field(default_factory=dict)
     data: tuple[str, ...] = ()
-    #: None if there was no night before in this folder.
+    #: The previous night's bugs, or None if this is the folder's first night.
     known: tuple[Known, ...] | None = None
 
     def due(self) -> list[Job]:
-        """The jobs that are done whatever the budget."""
+        """Returns the jobs that run whatever the budget."""
         restart = Job(
             kind="restarts", seed=self.seed, frames=self.restart_frames, restarts=self.restarts
         )
@@ -61,7 +61,7 @@ class NightPlan:
         return jobs + [job for job in self.rechecks() if job.name not in names]
 
     def rechecks(self) -> list[Job]:
-        """Other seeds may simply miss a bug, so it counts as fixed only if its own job passes."""
+        """Returns the jobs of last night's bugs. New seeds may miss a bug that is not fixed."""
         jobs = (known.job for known in self.known or ())
         levels = {
             "monkey": self.levels,
@@ -79,7 +79,7 @@ class NightPlan:
         return itertools.chain(due, (job for job in later if job.name not in names))
 
     def is_tonights(self, job: Job) -> bool:
-        """And not only a recheck."""
+        """Returns False for a job that runs only as a recheck."""
         if job.seed is None or job.seed == self.seed:
             return True
         number = (job.seed - self.seed) % MAX_SEED

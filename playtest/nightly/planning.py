@@ -23,13 +23,13 @@ SEEDS, FRAMES, RESTARTS, RESTART_FRAMES = 5, 2000, 100, 100
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class NightRequest:
-    """None takes the default."""
+    """None means the default."""
 
     target: Target
     out: Path
     golden: Path
     tests: tuple[str, ...] = ()
-    #: Those that are configured, and the names of the ones to play.
+    #: The configured levels, and the names of the ones to play.
     levels: tuple[Level, ...] = ()
     only: tuple[str, ...] = ()
     seed: int | None = None
@@ -37,7 +37,7 @@ class NightRequest:
     frames: int | None = None
     restarts: int | None = None
     restart_frames: int | None = None
-    #: Bot runs for each level, and the levels if not all.
+    #: Bot runs for each level, and the levels to run them on if not all.
     bots: int | None = None
     bot_levels: tuple[str, ...] | None = None
     #: Seconds after which no further seed is begun.
@@ -54,7 +54,7 @@ class NightRequest:
         budget = self.target.frame_budget
         if budget is not None and not 0 < budget < 1e9:
             raise UsageError(f"-frame-budget must be milliseconds above 0, and is {budget:g}.")
-        settings_of(self.target)  # which checks the rest
+        settings_of(self.target)  # validates the remaining settings
 
 
 def make_plan(request: NightRequest) -> NightPlan:
@@ -87,14 +87,11 @@ def make_plan(request: NightRequest) -> NightPlan:
 def _chosen(request: NightRequest, has_levels: bool) -> tuple[Level, ...]:
     known = {level.name: level for level in request.levels}
     for level in request.levels:
+        lead = f"The level {level.name!r}"
         if level.arguments and has_levels:
-            raise UsageError(
-                f"The level {level.name!r} has arguments, and a class game takes none."
-            )
+            raise UsageError(f"{lead} has arguments, and a class game takes none.")
         if level.playback and not Path(level.playback).is_file():
-            raise UsageError(
-                f"The level {level.name!r} needs {level.playback}, which is not there."
-            )
+            raise UsageError(f"{lead} needs {level.playback}, which is not there.")
     for name in request.only:
         if not has_levels and name not in known:
             like = nearest(name, filter(None, known)) or " Name it in [tool.sim.nightly.levels]."

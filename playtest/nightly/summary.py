@@ -1,4 +1,4 @@
-"""A night's result, from its ledger. The terminal and the four reports are views of it."""
+"""Builds a night's result from its ledger. The terminal and the four reports are views of it."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -17,11 +17,11 @@ from .plan import Known, NightPlan
 @dataclass(frozen=True, slots=True)
 class Bug:
     failure: Failure
-    #: The jobs that it failed, the one that is shown first.
+    #: The jobs that failed on this bug. The first is the one that is shown.
     jobs: tuple[Job, ...]
     marks: tuple[str, ...]
     command: str
-    #: Of `recording`, `shrunk.simrec`, `bug.zip` and `frame.png`, each one's path in the folder.
+    #: The paths in the folder of `recording`, `shrunk.simrec`, `bug.zip` and `frame.png`.
     files: dict[str, str]
     notes: tuple[str, ...]
     is_new: bool
@@ -29,7 +29,7 @@ class Bug:
 
 @dataclass(frozen=True, slots=True)
 class LevelRow:
-    """The jobs of one kind on one level, or one kept recording."""
+    """The jobs of one kind on one level, or one golden recording."""
 
     kind: str
     name: str
@@ -55,7 +55,7 @@ class LevelRow:
 
     @property
     def shown(self) -> Done:
-        """The one that stands for the row."""
+        """The result that represents the row."""
         return next(done for done in self.results if done.outcome.status == self.status)
 
     @property
@@ -70,7 +70,7 @@ class Night:
     results: tuple[Done, ...]
     rows: tuple[LevelRow, ...]
     bugs: tuple[Bug, ...]
-    #: Of the night before: those whose own job now passes, and those that were not tried.
+    #: Last night's bugs whose job now passes, and those whose job was not run.
     fixed: tuple[Known, ...]
     untried: tuple[Known, ...]
     seconds: float
@@ -97,7 +97,7 @@ class Night:
         return f"{statuses.count('passed')} of {len(statuses)} jobs passed{''.join(others)}"
 
     def known(self) -> tuple[Known, ...]:
-        """For the next night."""
+        """Returns the bugs that the next night must recheck."""
         own = (Known(bug.failure.title, bug.marks, bug.jobs[0]) for bug in self.bugs)
         return *own, *(self.untried if not self.is_finished else ())
 
@@ -107,9 +107,8 @@ def summarize(ledger: Ledger) -> Night:
     assert plan
     order = {job.name: n for n, job in enumerate(plan.due())}
     done = (line.done for line in ledger.lines if line.done)
-    results = sorted(
-        done, key=lambda d: (order.get(d.job.name, len(order)), d.job.seed, d.job.name)
-    )
+    last = len(order)
+    results = sorted(done, key=lambda d: (order.get(d.job.name, last), d.job.seed, d.job.name))
     dossiers = {(d.job, d.index): d for line in ledger.lines if (d := line.dossier)}
     groups, folder = grouped(results), shown_path(ledger.folder)
     seen = {mark for group in groups for mark in group.marks | group.weak_marks}

@@ -1,4 +1,4 @@
-"""What a bot can be sent to do. Each is a plain value that plays, and gives an account."""
+"""The tasks that a bot can be given. Each is a picklable value with a `play` method."""
 
 import contextlib
 import itertools
@@ -30,53 +30,48 @@ class NothingToDoError(Exception):
 @dataclass(frozen=True, slots=True)
 class Account:
     ending: Ending
-    #: Further fields of the report.
+    #: Extra keyword arguments for the Report.
     details: dict[str, Any] = field(default_factory=dict)
-    #: The one to show, if not the last mission's.
+    #: The search to draw on the map, if not the last mission's.
     search: Search | None = None
 
 
 class Behaviour(Protocol):
     def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
-        """`costs` grows by the real seconds of each frame."""
+        """The caller appends each frame's wall-clock seconds to `costs` during play."""
 
 
 def out_of_time(commands: BotCommands) -> Ending:
-    controller = commands.bot.controller
     return Ending(
-        "FAILED_TIMEOUT", f"The {controller.frame * controller.dt:g} s of game time are up."
+        "FAILED_TIMEOUT", f"The {commands.bot.controller.seconds:g} s of game time are up."
     )
 
 
-def account(commands: BotCommands, ending: Ending) -> Account:
-    """After a failure the bot walks as near as it can, so that the recording shows the place."""
+def account(commands: BotCommands, ending: Ending, **extra: Any) -> Account:
+    """Builds the result. After a failure the bot walks near the goal, for the recording to show."""
     bot, mission = commands.bot, commands.mission
     if ending.status == "PASS" or not (mission and mission.first):
-        return Account(ending, {"progress": float(ending.status == "PASS")})
+        return Account(ending, {"progress": float(ending.status == "PASS")} | extra)
     aim, best, details = mission.aim, bot.here, dict[str, Any]()
     if ending.search:
         graph = ending.search.graph
         best = shortfall.nearest_node(aim, graph)
-        ending = replace(
-            ending, reason=f"{ending.reason} {shortfall.perils(aim, graph, best)}".strip()
-        )
-        details = {
-            "nearest": shortfall.nearest(aim, best),
-            "never_reached": shortfall.never_reached(graph),
-        }
+        ending = ending.with_hint(shortfall.perils(aim, graph, best))
+        details["nearest"] = shortfall.nearest(aim, best)
+        details["never_reached"] = shortfall.never_reached(graph)
         bot.onlooker.on_plan(graph, best.path())
         route = PlannedRoute(bot, aim, best.path())
         with contextlib.suppress(OutOfTimeError):
             while route.advance() and not bot.here.played.end:
                 pass
     progress = shortfall.progress(aim, mission.first.trials.root, best)
-    return Account(ending, details | {"progress": progress}, ending.search)
+    return Account(ending, details | {"progress": progress} | extra, ending.search)
 
 
 @dataclass(frozen=True, slots=True)
 class Achieve:
     goal: Goal
-    #: Whether a level in which no entity answers to the goal is to be left alone.
+    #: Whether to skip a level that has no entity matching the goal.
     needs_place: bool = False
 
     def __str__(self) -> str:
@@ -97,9 +92,9 @@ class Achieve:
             return account(commands, out_of_time(commands))
         if found.ending.status == "PASS":
             made, here = {move: bot.made[move.name] for move in bot.moves}, bot.here
-            # What is touched at the very end, such as the exit, is no step on the way.
+            # What is touched on the last move, such as the exit, does not add to the difficulty.
             last = {message.entity for message in here.played.messages}
-            used, seconds = len(here.used - last), bot.controller.frame * bot.controller.dt
+            used, seconds = len(here.used - last), bot.controller.seconds
             found.details["difficulty"] = difficulty(seconds, made, used, here.hurts, risks[-1])
         return found
 
@@ -118,7 +113,8 @@ class Follow:
             controller.last_frame = controller.frames(following.SECONDS)
         ending = follower.run()
         found = account(commands, ending)
-        return replace(found, details=found.details | {"progress": follower.progress})
+        found.details["progress"] = follower.progress
+        return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +141,7 @@ class Recite:
 
     def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
         script = self.script
-        for command in script.commands:  # so that a typo on the last line costs no wait
+        for command in script.commands:  # check the moves first, so that a typo fails at once
             if command.errand == "do":
                 with blamed(script.place(command)):
                     commands.move(command.arguments["name"])
@@ -158,10 +154,9 @@ class Recite:
                 ending = out_of_time(commands)
             if ending.status != "PASS":
                 reason = f"{script.place(command)}, {command.text}: {ending.reason}"
-                found = account(commands, replace(ending, reason=reason))
                 done = round(number / len(script.commands), 2)
-                return replace(
-                    found, details=found.details | {"progress": done, "line": command.line}
+                return account(
+                    commands, replace(ending, reason=reason), progress=done, line=command.line
                 )
         return Account(PASSED, {"progress": 1.0})
 
@@ -176,19 +171,13 @@ def perform(
     graph = search.graph if search else None
     pickups = {name for name, thing in bot.grid.first.things.items() if bot.grid.is_pickup(thing)}
     places = itertools.groupby(filter(None, bot.trail), bot.grid.place)
-    planning = Planning(
-        seconds=round(bot.planning, 3),
-        grid=bot.grid.size,
-        trials=bot.trials,
-        plans=bot.plans,
-        nodes=len(graph.nodes) if graph else 0,
-        layers=graph.count_layers() if graph else 0,
-    )
+    nodes, layers = (len(graph.nodes), graph.count_layers()) if graph else (0, 0)
+    planning = Planning(round(bot.planning, 3), bot.grid.size, bot.trials, bot.plans, nodes, layers)
     report = Report(
         status=found.ending.status,
         task=str(behaviour),
         reason=found.ending.reason,
-        seconds=round(controller.frame * controller.dt, 3),
+        seconds=round(controller.seconds, 3),
         moves=dict(bot.made.most_common()),
         jumps=sum(bot.made[move.name] for move in bot.moves if move.kind == JUMP),
         hurts=bot.here.hurts,

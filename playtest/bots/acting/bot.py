@@ -1,4 +1,4 @@
-"""A bot: it keeps track of the real game, plans from there, and acts."""
+"""A bot: it tracks the real game, plans on copies of it, and plays the chosen moves."""
 
 import contextlib
 import time
@@ -20,7 +20,7 @@ from ..planning.search import Search
 from ..planning.survey import MoveSurvey, survey
 from ..planning.trials import FoundCrashError, Trials
 from ..settings import BUDGET, Limits
-from ..sight import Eyes, Point, Sight
+from ..sight import Eyes, Sight, Trail
 from .controller import Controller, OutOfTimeError
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ _SIDE_EFFECT = (
 
 class Onlooker:
     def on_trial(self, graph: Graph) -> bool:
-        """Is called before each. True if this one is known to kill the process."""
+        """Called before each trial. Returns True if this trial is known to kill the process."""
         return False
 
     def on_plan(self, graph: Graph, path: list[GraphNode]) -> None: ...
@@ -48,20 +48,17 @@ class Bot:
         kind = type(controller.game)
         self.controller, self.limits, self.onlooker = controller, limits, onlooker or Onlooker()
         self.moves, self.eyes = read_moves(kind), Eyes(kind)
-        self.simulator = Simulator(
-            controller.host, controller.dt, controller.ignored, controller.emit
-        )
+        self.simulator = Simulator(controller.host, controller.ignored, controller.emit)
         self.budget = limits.budget or BUDGET
-        #: Real seconds spent on planning, the moves tried, and the searches made.
+        #: Wall-clock seconds spent planning, and the numbers of trials and of searches.
         self.planning, self.trials, self.plans = 0.0, 0, 0
         self._planning_since: float | None = None
         self.made = Counter[str]()
-        #: Is told of each move once it is made.
+        #: Called after each move on the real game.
         self.on_move: Callable[[GraphNode], None] = lambda _: None
         self.warnings: list[str] = []
         self._false_crashes = 0
-        #: The player's position on each frame, or None.
-        self.trail: list[Point | None] = []
+        self.trail: Trail = []
         with self.simulator.unchanged(_SIDE_EFFECT):
             self.eyes.look(controller.game)
         sight = self.await_player()
@@ -69,7 +66,7 @@ class Bot:
             raise self.eyes.no_player(sight)
         self.grid, self.survey = Grid(1.0, sight, sight.player.position), MoveSurvey()
         self._books = Graph(self.grid)
-        #: The real game, as a node with no parent.
+        #: The real game's current state, as a node with no parent.
         self.here = self._books.node(None, None, Played((), 0, sight, 0, (), sight.player))
         self.survey = self.imagine(Aim(), lambda trials: survey(trials, self.moves))
         size = limits.grid or self.survey.step / 2
@@ -89,7 +86,7 @@ class Bot:
         self.trail.append(player and player.position)
 
     def await_player(self) -> Sight:
-        """The game may list none during its first frames, or before a respawn."""
+        """Idles until there is a player: a game may list none at first, or before a respawn."""
         for _ in range(self.controller.frames(_LONGEST_ABSENCE)):
             if self.controller.is_done or self.eyes.player(self.controller.game):
                 break
@@ -97,7 +94,7 @@ class Bot:
         return self.eyes.look(self.controller.game)
 
     def begin(self, aim: Aim, stage: Hashable = None) -> None:
-        """Takes up an aim, from the real game as it now is."""
+        """Starts on a new aim, from the real game's current state."""
         sight = self.eyes.look(self.controller.game)
         start = aim.start if stage is None else stage
         stage = start if (seen := aim.on_sight(start, sight)) is None else seen
@@ -117,7 +114,7 @@ class Bot:
             self.budget = usual
 
     def imagine(self, aim: Aim, think: Callable[[Trials], T]) -> T:
-        """Gives `think` trials that start from the real game as it is."""
+        """Calls `think` with trials that start from the real game, and returns its result."""
         while True:
             found = None
             try:
@@ -140,7 +137,7 @@ class Bot:
 
     @contextlib.contextmanager
     def untimed(self) -> Iterator[None]:
-        """For trials that serve the report, and not the plan."""
+        """Does not count the trials inside, which are for the report and not for the plan."""
         started, trials = time.perf_counter(), self.trials
         try:
             yield
@@ -157,20 +154,18 @@ class Bot:
             return self.onlooker.on_trial(graph)
 
         with self.simulator.trying() as frozen:
-            now = replace(
-                self.here.played, stretch=((self.controller.controls, 0),), messages=(), end=None
-            )
+            held = ((self.controller.controls, 0),)
+            now = replace(self.here.played, stretch=held, messages=(), end=None)
             root = graph.node(None, None, now, self.here)
             root.frozen = frozen
-            with contextlib.closing(
-                Trials(self.simulator, self.eyes, graph, aim, root, tick)
-            ) as trials:
+            trials = Trials(self.simulator, self.eyes, graph, aim, root, tick)
+            with contextlib.closing(trials):
                 yield trials
 
     def search(
         self, trials: Trials, frames: float | None = None, is_deadline: bool = False
     ) -> Search:
-        """It looks `frames` ahead, or as far as the limits say."""
+        """Returns a search that looks `frames` ahead, or by default as far as the limits allow."""
         self.plans += 1
         frames = self.limits.lookahead / self.controller.dt if frames is None else frames
         return Search(trials, self.moves, self.survey, frames, is_deadline)
@@ -179,16 +174,15 @@ class Bot:
         return {self.grid.place(point) for point in self.trail if point}
 
     def _walk_into(self, found: FoundCrashError, aim: Aim) -> None:
-        """So that the recording shows the crash. If the real game lives, the copy was at fault."""
+        """Plays a trial's fatal input for real, to record it. If the game lives, the copy is bad."""
         self.controller.last_frame, last_frame = None, self.controller.last_frame
         for node in found.path:
             self.act(aim, node.played.stretch, node.move)
         if move := found.move:
             self._turn(aim, move, lambda turn: turn.try_out(move, self.grid, self.here))
         self.controller.last_frame = last_frame
-        what = (
-            f"{type(found.error).__name__}: {found.error}" if found.error else "a hang or an abort"
-        )
+        error = found.error
+        what = f"{type(error).__name__}: {error}" if error else "a hang or an abort"
         self.warnings.append(f"Input that the real game survives gave a copy of it {what}")
         self._false_crashes += 1
         if self._false_crashes >= _MOST_FALSE_CRASHES or self.controller.is_done:

@@ -1,8 +1,7 @@
-"""What a bot can be told to do, by a script or by a test."""
+"""The commands that a script or a test can give to a bot."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 from ....engine import UsageError
 from ....engine.errors import nearest
@@ -18,23 +17,23 @@ from .misspelling import Doubts
 
 Where = Point | str
 
-#: In steps.
+#: Default distances, in steps.
 ARRIVED, NEAR = 0.6, 2.0
-#: Seconds of game time.
+#: The default timeout, in seconds of game time.
 PATIENCE = 10.0
-#: Real seconds of planning for a goal that is in doubt, unless a budget was given.
+#: Wall-clock seconds of planning for a goal that may be misspelt, unless a budget was given.
 BRIEF_BUDGET = 5.0
 PASSED = Ending("PASS")
 
 
-def named(where: Where) -> str:
+def _named(where: Where) -> str:
     return where if isinstance(where, str) else shown(where)
 
 
 class BotCommands:
     def __init__(self, bot: Bot) -> None:
         self.bot, self.doubts = bot, Doubts(bot)
-        #: The latest.
+        #: The most recent mission.
         self.mission: Mission | None = None
         self._expected = 0
 
@@ -55,13 +54,12 @@ class BotCommands:
         ending = self.warily(attempt, doubts.of_type(goal.type) or doubts.of_entity(goal.entity))
         if ending.status == "PASS":
             self._warn_if_anothers(goal)
-        hint = doubts.hint(goal, ending.search.graph) if ending.search else ""
-        return replace(ending, reason=f"{ending.reason} {hint}".strip())
+        return ending.with_hint(doubts.hint(goal, ending.search.graph) if ending.search else "")
 
     def warily(self, attempt: Callable[[], Ending], is_doubted: bool) -> Ending:
-        """A name in doubt first gets a brief budget, so that a typo costs no long wait.
+        """Runs `attempt`, at first on a short budget if a name may be misspelt.
 
-        `attempt` raises if it fails and its trials have not cleared the name.
+        A typo then fails quickly: `attempt` raises if it fails and no trial has seen the name.
         """
         bot = self.bot
         brief = bot.planning + BRIEF_BUDGET
@@ -81,7 +79,7 @@ class BotCommands:
     def go_to(self, where: Where, within: float | None = None) -> Ending:
         bot = self.bot
         if self._distance(where) == math.inf:
-            return Ending("FAILED_UNREACHABLE", f"{named(where)} is gone.")
+            return Ending("FAILED_UNREACHABLE", f"{_named(where)} is gone.")
         aim = ToReach(where, within or ARRIVED * bot.grid.step, bot.here.played.player.name)
         self.mission = Mission(bot, aim, fights=False)
         return self.mission.run()
@@ -104,7 +102,7 @@ class BotCommands:
                 return PASSED
             if ending := self._idle(1):
                 return ending
-        return Ending("FAILED_TIMEOUT", f"{named(where)} did not come near in {seconds:g} s.")
+        return Ending("FAILED_TIMEOUT", f"{_named(where)} did not come near in {seconds:g} s.")
 
     def move(self, name: str) -> Move:
         moves = {" ".join(move.name.split()): move for move in self.bot.moves}
@@ -126,7 +124,7 @@ class BotCommands:
         return self._idle(self.bot.controller.frames(seconds)) or PASSED
 
     def expect(self, goal: Goal, seconds: float = 0.0) -> Ending:
-        """It must come after the message that was last expected."""
+        """Passes if the message is sent after the one that was last expected."""
         controller = self.bot.controller
         for left in reversed(range(controller.frames(seconds) + 1)):
             for number in range(self._expected, len(controller.messages)):

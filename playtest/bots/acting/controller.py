@@ -1,4 +1,4 @@
-"""The player's seat: all that a bot can do to the real game is to play it a frame."""
+"""A bot's only way to affect the real game: playing one frame with some controls."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from ....engine.messages import Emitter, Message
 
 
 class OutOfTimeError(Exception):
-    """The game time that was allowed is up."""
+    """The allowed game time has run out."""
 
 
 class Controller:
@@ -25,7 +25,7 @@ class Controller:
         self.controls, self.frame = Controls(), 0
         self.last_frame: int | None = None
         self.messages: list[Message] = []
-        #: Each is called after every frame.
+        #: Callbacks that run after every frame.
         self.watchers: list[Callable[[], None]] = []
 
     @property
@@ -35,6 +35,10 @@ class Controller:
     @property
     def is_done(self) -> bool:
         return self.host.is_done
+
+    @property
+    def seconds(self) -> float:
+        return self.frame * self.dt
 
     def step(self, controls: Controls) -> tuple[Message, ...]:
         if self.last_frame is not None and self.frame >= self.last_frame:

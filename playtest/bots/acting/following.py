@@ -25,16 +25,15 @@ class Follower:
 
     @property
     def progress(self) -> float:
-        """The share of frames together, from when they first were."""
+        """The fraction of frames that the two spent together, since they first met."""
         since = self._together[self._together.index(True) :] if any(self._together) else [False]
         return round(sum(since) / len(since), 2)
 
     def _watch(self) -> None:
         player, things = self._bot.eyes.look(self._bot.controller.game)
         reach, thing = _WITH_IT * self._bot.grid.step, things.get(self._name)
-        self._together.append(
-            bool(player and thing and math.dist(player.position, thing.position) <= reach)
-        )
+        is_near = player and thing and math.dist(player.position, thing.position) <= reach
+        self._together.append(bool(is_near))
 
     def run(self) -> Ending:
         self._commands.doubts.check_entity(self._name, is_needed=True)
@@ -48,17 +47,13 @@ class Follower:
         goal, controller = self._goal, self._bot.controller
         if self._is_met():
             return PASSED
-        if (DIED, self._bot.here.played.player.name) in (
-            (m.type, m.entity) for m in controller.messages
-        ):
+        if any(map(Goal(DIED, self._bot.here.played.player.name).matches, controller.messages)):
             return Ending("FAILED_STUCK", f"The player died, by frame {controller.frame}.")
         if ending:
             return ending
         if goal:
             self._commands.doubts.check(goal, None)
-            return Ending(
-                "FAILED_TIMEOUT", f"No {goal} was sent in {controller.frame * controller.dt:g} s."
-            )
+            return Ending("FAILED_TIMEOUT", f"No {goal} was sent in {controller.seconds:g} s.")
         if any(self._together[-controller.frames(_LOST_AFTER) :]):
             return PASSED
         return Ending("FAILED_STUCK", f"The bot could not keep up with {self._name}.")
@@ -69,12 +64,12 @@ class Follower:
     def _follow(self) -> Ending | None:
         bot, controller, failures = self._bot, self._bot.controller, 0
         aim = ToReach(self._name, NEAR * bot.grid.step)
-        while self._name in bot.here.played.sight.things and not (
-            controller.is_done or self._is_met()
-        ):
+        while self._name in bot.here.played.sight.things:
+            if controller.is_done or self._is_met():
+                break
             self._commands.mission = Mission(bot, aim, fights=False)
             ending = self._commands.mission.run()
-            # It may be out of reach only for now.
+            # The entity may be out of reach only for a moment, so try again.
             failures = 0 if ending.status == "PASS" else failures + 1
             if failures > _LOST_AFTER or ending.status == "FAILED_TIMEOUT":
                 return ending

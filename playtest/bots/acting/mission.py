@@ -1,9 +1,9 @@
-"""A mission: at each turn, the first of a list of priorities that has something to do."""
+"""Pursues one aim. Each turn runs the first of PRIORITIES that has something to do."""
 
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ....engine.wording import count
@@ -19,7 +19,7 @@ from .bot import Bot
 from .route import PlannedRoute
 
 _FIGHTING_RANGE = 2.0  # steps
-_MOST_BLOWS = 12  # at one enemy
+_MOST_BLOWS = 12  # on one enemy
 _PATIENCE = 12  # plans in a row that bring the goal no nearer
 _MOST_DEATHS = 3
 _MANY_STATES = 20
@@ -32,18 +32,21 @@ class Ending:
     #: The search that failed.
     search: Search | None = None
 
+    def with_hint(self, hint: str) -> "Ending":
+        return replace(self, reason=f"{self.reason} {hint}".strip())
+
 
 class Mission:
     def __init__(self, bot: Bot, aim: Aim, fights: bool = True) -> None:
         self.bot, self.aim, self._fights = bot, aim, fights
-        #: The first, which began where the mission did, and the latest.
+        #: The first search, which starts where the mission did, and the latest one.
         self.first: Search | None = None
         self._search: Search | None = None
         self._why: Why = "horizon"
         self._route = PlannedRoute(bot, aim, [])
-        self._blows: dict[str, int] = {}
+        self._blows = Counter[str]()
         self._best, self._fruitless, self._deaths = (0, 0, -math.inf), 0, 0
-        #: Is given the first search while its copies can still be played.
+        #: Called with the first search, while its copies of the game can still be played.
         self.on_first: Callable[[Search], None] = lambda _: None
         self.most_trials, self._began = math.inf, 0
 
@@ -54,7 +57,7 @@ class Mission:
         while not aim.is_met(bot.here.played.stage):
             if ending := self._recover():
                 return ending
-            # Nothing is done before the first plan, so that it speaks of the level as it starts.
+            # Plan before any action, so that the first search describes the untouched level.
             has_acted = self.first and any(priority(self) for priority in PRIORITIES)
             if not has_acted and (ending := self._plan()):
                 return ending
@@ -64,9 +67,8 @@ class Mission:
         bot, end = self.bot, self.bot.here.played.end
         if bot.controller.is_done:
             how = "The player died, and the game ended" if end == "died" else "The game ended"
-            return Ending(
-                "FAILED_STUCK", f"{how} on frame {bot.controller.frame}, against the plan."
-            )
+            reason = f"{how} on frame {bot.controller.frame}, against the plan."
+            return Ending("FAILED_STUCK", reason)
         if end == "spoilt":
             return Ending("FAILED_STUCK", "Things happened in the wrong order, against the plan.")
         if end or bot.here.played.sight.player is None:
@@ -92,7 +94,7 @@ class Mission:
         if self._why == "exhausted" and bot.controller.frame == self._began:
             return Ending("FAILED_UNREACHABLE", _exhausted(search), search)
         if self._why == "exhausted":
-            # That there is no way from here proves nothing of the level.
+            # A dead end here does not prove that the level is impossible from its start.
             return Ending("FAILED_STUCK", "The bot has walked to where no way leads on.", search)
         standing = self._standing(bot.here)
         self._fruitless = 0 if standing > self._best else self._fruitless + 1
@@ -124,20 +126,19 @@ class Mission:
             for thing in here.played.sight.things.values()
             if thing.type == ENEMY
             and math.dist(thing.position, here.at) <= _FIGHTING_RANGE * bot.grid.step
-            and self._blows.get(thing.name, 0) < _MOST_BLOWS
+            and self._blows[thing.name] < _MOST_BLOWS
         ]
         attacks = [move for move in bot.moves if move.kind == ATTACK]
         if not (self._fights and near and attacks):
             return False
-        for name in near:
-            self._blows[name] = self._blows.get(name, 0) + 1
+        self._blows.update(near)
         if blow := bot.imagine(self.aim, partial(self._blow, attacks)):
             bot.act(self.aim, blow.played.stretch, blow.move)
             self._route.doubt()
         return blow is not None
 
     def _blow(self, attacks: list[Move], trials: Trials) -> GraphNode | None:
-        """One that lands, and leaves the player unhurt where it stood."""
+        """Returns an attack that hits, and leaves the player unhurt and in the same place."""
         root = trials.root
         for move in attacks:
             node = trials.try_once(root, move)
@@ -151,7 +152,7 @@ class Mission:
         return self._route.advance()
 
     def _go(self, rank: Callable[[GraphNode], float]) -> bool:
-        """To the node of the last search that ranks highest, if that is above where it began."""
+        """Heads for the last search's highest-ranked node, if it outranks the search's root."""
         search = self._search
         if search is None or search.found:
             return False
@@ -185,10 +186,8 @@ class Mission:
 def _exhausted(search: Search) -> str:
     layers = search.graph.count_layers()
     size = f"{len(search.graph.nodes):,} nodes in {count(layers, 'layer')}"
-    return (
-        f"No way leads there: every move was tried from all {size}, and {search.at_random:,} more "
-        "at random."
-    )
+    at_random = f"{search.at_random:,} more at random"
+    return f"No way leads there: every move was tried from all {size}, and {at_random}."
 
 
 def _spent(bot: Bot, search: Search) -> str:
@@ -205,7 +204,7 @@ def _spent(bot: Bot, search: Search) -> str:
 PRIORITIES: tuple[Callable[[Mission], bool], ...] = (
     Mission.fight,
     Mission.follow_path,
-    # These have their turn when the objective lies beyond the look-ahead.
+    # These apply when the goal lies beyond the look-ahead.
     Mission.interact,
     Mission.destroy,
     Mission.head_straight,

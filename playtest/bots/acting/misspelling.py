@@ -1,4 +1,4 @@
-"""Tells a goal that is misspelt from one that is out of reach."""
+"""Distinguishes a misspelt goal from an unreachable one."""
 
 import contextlib
 import re
@@ -18,14 +18,12 @@ _EMITTED = re.compile(r"""emit\(\s*(?:type\s*=\s*)?["']([^"'\n{}]+)["']""")
 
 
 class Doubts:
-    """A name is in doubt if neither the game's source nor its entities hold it."""
+    """A name is suspect if it appears neither in the game's source nor among its entities."""
 
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
-        sources = [
-            *bot.controller.host.code.sources.values(),
-            *_inherited(type(bot.controller.game)),
-        ]
+        controller = bot.controller
+        sources = [*controller.host.code.sources.values(), *_inherited(type(controller.game))]
         self._source = "\n".join(source.decode(errors="replace") for source in sources)
         self._emitted = [*dict.fromkeys(_EMITTED.findall(self._source))]
 
@@ -51,7 +49,7 @@ class Doubts:
         return sorted({*self._bot.controller.messages, *(graph.messages if graph else ())}, key=str)
 
     def check(self, goal: Goal, graph: Graph | None) -> None:
-        """After a failure: raises if the goal is in doubt, and no trial has cleared it."""
+        """Called after a failure. Raises if the goal has a suspect name that no trial has seen."""
         types = [*dict.fromkeys([*(m.type for m in self._messages(graph)), *self._emitted])]
         if self.of_type(goal.type) and goal.type not in types:
             known = f" It sends: {some(types)}." if types else " It sent no message at all."
@@ -64,24 +62,24 @@ class Doubts:
             self.check_entity(goal.entity, graph)
 
     def check_entity(self, name: str, graph: Graph | None = None, is_needed: bool = False) -> None:
-        """If it `is_needed` now, it is no help that the source holds its name."""
+        """Raises for an unknown entity. With `is_needed`, being named in the source is not enough."""
         if name not in (names := self.names(graph)) and (is_needed or self.of_entity(name)):
             raise no_entity(name, names)
 
     def hint(self, goal: Goal, graph: Graph) -> str:
-        """For a type and an entity that are both real, and may not go together."""
+        """Lists the entity's messages, for a valid type and entity that may never go together."""
         types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
         return f"Of {goal.entity} only {some(types)} was seen." if goal.entity and types else ""
 
 
 def no_entity(name: str, names: Sequence[str], others: Sequence[str] = ()) -> UsageError:
-    """`names` are the level's. One of the `others` may have been meant too."""
+    """`names` are the level's entities. `others` are used only for the "did you mean" hint."""
     has = f" It has: {some(names)}." * bool(names)
     return UsageError(f"This level has no entity {name!r}.{nearest(name, [*names, *others])}{has}")
 
 
 def _inherited(game: type) -> Iterator[bytes]:
-    """The source of the packages that its classes come from, which may be installed elsewhere."""
+    """Yields the source of the packages of the game's base classes, wherever they are installed."""
     packages = {base.__module__.rpartition(".")[0] or base.__module__ for base in game.__mro__}
     for name, module in [*sys.modules.items()]:
         if any(f"{name}.".startswith(f"{package}.") for package in packages):

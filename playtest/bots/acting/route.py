@@ -15,18 +15,18 @@ from ..sight import Point, Sight
 from .bot import Bot
 
 _REHEARSED = 3.0  # seconds
-_MARGIN = 3  # moves: with no more sure ones ahead, the plan is mended now
+_MARGIN = 3  # moves: with no more verified ones than this ahead, the plan is repaired
 _MOST_TRIALS = 600
-_PATIENCE = 4  # ways back to the plan that leave no less of it
+_PATIENCE = 4  # repairs in a row that do not shorten the remaining plan
 _NEAR = 10  # steps
 
 
 class PlannedRoute:
-    """`nodes` are those still ahead."""
+    """`nodes` are the planned moves that are still to be played."""
 
     def __init__(self, bot: Bot, aim: Aim, nodes: list[GraphNode]) -> None:
         self._bot, self._aim, self.nodes = bot, aim, nodes
-        #: How many of them may be played before the next rehearsal.
+        #: How many of them may be played before the plan must be verified again.
         self._sure = len(nodes)
         self._fewest, self._fruitless = math.inf, 0
 
@@ -34,7 +34,7 @@ class PlannedRoute:
         self._sure = 0
 
     def advance(self) -> bool:
-        """Makes the next move. False if there is none, or the plan no longer holds."""
+        """Plays the next move. Returns False if there is none, or the plan no longer works."""
         bot = self._bot
         if not self.nodes or not (self._sure or self._mend()):
             return False
@@ -52,7 +52,7 @@ class PlannedRoute:
         return True
 
     def _rehearse(self, trials: Trials) -> tuple[list[GraphNode], bool]:
-        """Those that come about as planned, and whether that is all that were tried."""
+        """Tries the plan on a copy. Returns the nodes that went as planned, and whether all did."""
         good, node, aim = list[GraphNode](), trials.root, self._aim
         for planned in self.nodes:
             node = trials.try_input(node, planned.move, planned.played.stretch)
@@ -66,7 +66,7 @@ class PlannedRoute:
         return good, True
 
     def _rejoin(self, first: int) -> bool:
-        """Finds a way to some node from the `first` on."""
+        """Searches for a way back to the plan, at index `first` or later."""
         bot, later = self._bot, self.nodes[first:]
         self._fruitless = 0 if len(later) < self._fewest else self._fruitless + 1
         self._fewest = min(self._fewest, len(later))
@@ -94,12 +94,8 @@ def _is_like(grid: Grid, node: GraphNode, planned: GraphNode) -> bool:
     def facts(each: GraphNode) -> tuple[Any, ...]:
         return each.reading.layer, each.played.stage, each.played.player.state, each.played.end
 
-    is_worse = _wounds(node) > _wounds(planned)
-    return (
-        facts(node) == facts(planned)
-        and math.dist(node.at, planned.at) <= grid.size
-        and not is_worse
-    )
+    is_near = math.dist(node.at, planned.at) <= grid.size
+    return facts(node) == facts(planned) and is_near and _wounds(node) <= _wounds(planned)
 
 
 def _wounds(node: GraphNode) -> int:
@@ -125,7 +121,7 @@ class _Joined:
 
 
 class _ToRejoin(Aim):
-    """Has the stages of the aim that it serves, and is also met on one of these nodes."""
+    """Wraps another aim, and is also met on reaching any of `nodes`."""
 
     interacts = False
 

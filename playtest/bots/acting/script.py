@@ -23,7 +23,7 @@ _LONGEST_LINE, _MOST = 500, 100_000
 class Command:
     line: int
     text: str
-    #: The name of a method of `Errands`, and what it is given.
+    #: The name of a method of BotCommands, and its keyword arguments.
     errand: str
     arguments: dict[str, Any]
 
@@ -57,18 +57,14 @@ def _goal(text: str) -> Goal:
     return Goal.parse(text if ":" in text else text.replace(" ", ":", 1))
 
 
-def _times(text: str) -> int:
-    return int(_amount(text))
-
-
 _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("seconds", "within"), _amount),
     "where": _where,
     "goal": _goal,
-    "times": _times,
+    "times": lambda text: int(_amount(text)),
 }
 _WITHIN, _TIMEOUT = r"(?: within (?P<within>.+?))?", r"(?:,? time-?out (?P<seconds>.+))?"
-#: Each command's first words, its errand, what follows, and how it is written.
+#: For each command: its first words, its method, a pattern for the rest, and its usage.
 _COMMANDS = (
     ("level", "level", r"(?P<name>.+)", "level NAME"),
     ("go to", "go_to", r"(?P<where>.+?)" + _WITHIN, "go to NAME, or go to X, Y"),
@@ -99,9 +95,8 @@ def parse_script(text: str, name: str) -> Script:
                 commands.append(Command(number, line, *_command(line)))
                 if commands[-1].errand == "level" and len(commands) > 1:
                     raise UsageError("level must be the first command, and come once.")
-    level = (
-        commands.pop(0).arguments["name"] if commands and commands[0].errand == "level" else None
-    )
+    has_level = commands and commands[0].errand == "level"
+    level = commands.pop(0).arguments["name"] if has_level else None
     if not commands:
         raise UsageError(f"{name} has no commands. Add one, such as: go to Exit")
     return Script(name, level, tuple(commands))

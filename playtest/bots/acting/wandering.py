@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from ....engine.messages import Message
 from ..moves import Move, idle
 from ..planning.aims import MET, Aim
-from ..planning.areas import OneWay, one_way_areas
+from ..planning.areas import one_way_areas
 from ..planning.grid import Cell, Grid
 from ..planning.search import Search, Why
 from ..planning.trials import Trials
@@ -24,7 +24,7 @@ _REST = idle(3)
 
 
 class _Everywhere(Aim):
-    """The goal ends the level, so it is kept from."""
+    """Explores with no target, and avoids the goal, which would end the level."""
 
     interacts = False
 
@@ -37,7 +37,7 @@ class _Everywhere(Aim):
 
 class _ToMap(_Everywhere):
     def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
-        """So that it is known where the player can stand, even if the budget runs out."""
+        """Tries standing still first, so that resting places are known even if time runs out."""
         return {_REST: -4.0}
 
 
@@ -60,20 +60,17 @@ class _ToVisit(_Everywhere):
 
 class Wanderer:
     def __init__(self, bot: Bot, goal: Goal) -> None:
-        self._bot, self._goal = bot, goal
-        self.search: Search | None = None
-        self._why: Why = "spent"
-        self._areas: list[OneWay] = []
-
-    def run(self) -> Ending:
-        bot, aim = self._bot, _ToMap(self._goal)
+        """Maps the level. `run` then walks it."""
+        self._bot, self._goal, aim = bot, goal, _ToMap(goal)
         bot.begin(aim)
         with bot.budgeted(bot.budget * _FOR_THE_MAP):
             self.search, self._why = bot.imagine(aim, self._map)
         bot.onlooker.on_plan(self.search.graph, [])
         self._areas = one_way_areas(self.search.graph)
+
+    def run(self) -> Ending:
         try:
-            self._walk(self.search)
+            self._walk()
         except OutOfTimeError:
             return Ending("FAILED_TIMEOUT", "The time was up before the walk was over.")
         if self._why != "exhausted":
@@ -85,15 +82,13 @@ class Wanderer:
         return search, search.run(self._bot.is_spent)
 
     def _places(self) -> set[Cell]:
-        """Where the player can stand. In a game with no standing still, wherever it can be."""
-        if self.search is None:
-            return set()
+        """Returns where the player can stand or, if it can never stand still, wherever it can be."""
         graph = self.search.graph
         rests = {place for _, place in graph.rests}
         return rests if len(rests) > 1 else {*graph.places()}
 
-    def _walk(self, search: Search) -> None:
-        """It enters a one-way area only when it has seen all that it can without."""
+    def _walk(self) -> None:
+        """Visits every place. A one-way area is entered only after all that lies outside it."""
         bot, places = self._bot, self._places()
         for opened in range(len(self._areas) + 1):
             free = {place for area in self._areas[:opened] for place in area.places}
@@ -101,12 +96,12 @@ class Wanderer:
             barred -= {bot.here.place}
             while (wanted := places - barred - bot.visited()) and not bot.controller.is_done:
                 mission = Mission(bot, _ToVisit(self._goal, bot.grid, wanted, barred), False)
-                mission.most_trials = max(_FEWEST_TRIALS, search.count)
+                mission.most_trials = max(_FEWEST_TRIALS, self.search.count)
                 if bot.is_spent() or mission.run().status != "PASS":
                     break
 
     def tour(self, costs: Sequence[float]) -> Tour:
-        """`costs` are the seconds that the last frames took."""
+        """`costs` are the wall-clock seconds of the most recent frames."""
         grid, places = self._bot.grid, self._places()
         timed: dict[Cell, list[float]] = {}
         for point, cost in zip(reversed(self._bot.trail), reversed(costs), strict=False):

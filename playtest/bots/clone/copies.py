@@ -21,15 +21,15 @@ from ....engine.crash import Owns
 from ....engine.messages import Emitter
 from . import pygame_copies, pymunk_copies
 
-_CODE = (type, types.ModuleType, types.CodeType, property, Enum, Emitter)
+_SHARED = (type, types.ModuleType, types.CodeType, types.MappingProxyType, property, Enum, Emitter)
 
-#: The objects that the copy which is being restored shares with all the others.
+#: A stack of the shared objects of each Copier that is restoring a copy.
 _shared: list[list[object]] = []
 
 
 class Frozen(NamedTuple):
     data: bytes
-    #: Of a game that copies itself, in place of its part of `data`.
+    #: The copy of a game that defines __deepcopy__. It is then left out of `data`.
     game: object = None
 
 
@@ -53,17 +53,11 @@ def _cell() -> types.CellType:
 
 
 def _nobody() -> None:
-    """In place of a weak reference that is dead."""
+    """Replaces a dead weak reference."""
 
 
-_OURS: set[object] = {
-    _share,
-    _function,
-    _set_all,
-    _cell,
-    *pymunk_copies.BUILDERS,
-    *pygame_copies.BUILDERS,
-}
+#: These rebuild a copy, so they are pickled by name.
+_BUILDERS = {_share, _function, _set_all, _cell, *pymunk_copies.BUILDERS, *pygame_copies.BUILDERS}
 
 
 class Copier:
@@ -75,7 +69,7 @@ class Copier:
         self.share(vars(random)["_inst"])
         if "numpy.random" in sys.modules:
             self.share(vars(sys.modules["numpy.random"].mtrand)["_rand"])
-        #: The pymunk spaces that were met by the last `freeze`.
+        #: The pymunk spaces that the last `freeze` came across.
         self.spaces: list[Any] = []
 
     def share(self, value: object) -> tuple[Any, ...]:
@@ -129,7 +123,7 @@ class _Pickler(pickle.Pickler):
     def __init__(self, stream: io.BytesIO, copier: Copier) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self._copier = copier
-        #: Calls that finish an object. They come after all else, so they may lead back to it.
+        #: Calls that complete an object. They are pickled last, so they may refer back to it.
         self.later: list[tuple[Any, ...]] = []
         self._ways: dict[type, Callable[[Any], Any] | None] = {}
 
@@ -145,13 +139,13 @@ class _Pickler(pickle.Pickler):
 
     def _way(self, kind: type) -> Callable[[Any], Any] | None:
         copier = self._copier
-        if issubclass(kind, _CODE) or kind.__name__ == "_lru_cache_wrapper":
+        if issubclass(kind, _SHARED) or kind.__name__ == "_lru_cache_wrapper":
             return copier.share
         if way := _BY_TYPE.get(kind):
             return types.MethodType(way, self)
         if pymunk_copies.handles(kind):
             return lambda value: pymunk_copies.reduce(value, self.later, copier.spaces)
-        if way := pygame_copies.way(kind, copier):
+        if way := pygame_copies.way(kind, copier.share, copier.pictures):
             return way
         file = getattr(sys.modules.get(kind.__module__), "__file__", None)
         if file and hasattr(kind, "__deepcopy__") and copier.owns(file):
@@ -163,11 +157,11 @@ class _Pickler(pickle.Pickler):
         return self._copier.share(value) if is_shared else NotImplemented
 
     def _function(self, value: types.FunctionType) -> Any:
-        if value in _OURS:
+        if value in _BUILDERS:
             return NotImplemented
         if "<" not in value.__code__.co_qualname or self._copier.is_shared(value):
             return self._copier.share(value)
-        # The model holds none of the copy's objects, or it would keep them alive.
+        # The template has empty cells, or it would keep the copy's objects alive.
         code, models = value.__code__, self._copier.models
         if code not in models:
             cells = tuple(_cell() for _ in code.co_freevars)
@@ -192,9 +186,6 @@ class _Pickler(pickle.Pickler):
     def _proxy(self, value: Any) -> Any:
         return weakref.proxy, (value.__reduce_ex__.__self__,)
 
-    def _view(self, value: types.MappingProxyType[Any, Any]) -> Any:
-        return self._copier.share(value)
-
     def _weak_mapping(self, value: Any) -> Any:
         self.later.append((type(value).update, value, [*value.items()]))
         return type(value), ()
@@ -204,10 +195,8 @@ _BY_TYPE: dict[type, Callable[..., Any]] = {
     types.FunctionType: _Pickler._function,
     types.CellType: _Pickler._cell,
     types.MethodType: _Pickler._method,
-    types.MappingProxyType: _Pickler._view,
     **dict.fromkeys((weakref.ref, weakref.WeakMethod), _Pickler._reference),
     **dict.fromkeys(weakref.ProxyTypes, _Pickler._proxy),
-    **dict.fromkeys(
-        (weakref.WeakKeyDictionary, weakref.WeakValueDictionary), _Pickler._weak_mapping
-    ),
+    weakref.WeakKeyDictionary: _Pickler._weak_mapping,
+    weakref.WeakValueDictionary: _Pickler._weak_mapping,
 }

@@ -1,4 +1,4 @@
-"""The state that a game keeps outside its object: in modules, classes, generators and events."""
+"""Copies the state outside a game's object: globals, class attributes, RNGs and events."""
 
 import contextlib
 import random
@@ -15,14 +15,14 @@ from .copies import Copier
 
 _FIXED = (str, bytes, int, float, complex, range, type(None), type, Enum, types.ModuleType)
 
-#: For each owner that has any, by its number, the names that are not as they were at first.
+#: By the index of a module or class, its names that may differ from the real game's.
 Bindings = dict[int, dict[str, Any]]
-#: What waits in pygame's queue: each one's type and attributes.
+#: The type and attributes of each event in pygame's queue.
 Events = list[tuple[int, dict[str, Any]]]
 
 
 class _Gone:
-    """The value of a name that was deleted. It is a class, so that a copy of it is itself."""
+    """Marks a deleted name. It is a class, so that it survives copying as the same object."""
 
 
 def _bind(owner: object, name: str, value: object) -> None:
@@ -58,7 +58,7 @@ def _can_change(value: object) -> bool:
 
 
 class ModuleState:
-    """A trial gets copies of these too, and the real ones are put back after it."""
+    """Gives each trial its own copy of this state, and restores the real one afterwards."""
 
     def __init__(self, modules: Iterable[types.ModuleType], copier: Copier) -> None:
         self._modules, self._copier = modules, copier
@@ -92,7 +92,7 @@ class ModuleState:
         ]
 
     def _is_copyable(self, number: int, name: str) -> bool:
-        """One that is not, such as a lock or a window, is shared."""
+        """A value that cannot be copied, such as a lock or a window, is shared with trials."""
         if (number, name) not in self._copyable:
             value = self._real[number][name]
             is_hint = type(value).__module__.startswith(("typing", "__future__", "types", "_abc"))
@@ -124,7 +124,7 @@ class ModuleState:
         for number, (owner, real) in enumerate(zip(self._owners, self._real, strict=True)):
             now = vars(owner)
             if len(now) != len(real) or not all(map(is_, now.values(), real.values())):
-                # A package gains its modules as they are imported, and that is no trial's doing.
+                # Importing a submodule adds a name to its package, which must not be undone.
                 changed = {
                     name: value
                     for name, value in (dict.fromkeys(real, _Gone) | now).items()

@@ -1,24 +1,16 @@
-"""What copies of a game do with pygame's objects, few of which can be pickled."""
-
-from __future__ import annotations
+"""Copies or shares pygame's objects, few of which can be pickled."""
 
 import sys
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import xxhash
 
 _SHARED = ("Font", "Clock", "Joystick", "JoystickType", "Window", "Renderer", "Texture")
 
 
-class _Copier(Protocol):
-    pictures: Pictures
-
-    def share(self, value: Any) -> Any: ...
-
-
 class Muted:
-    """Stands for a sound or a channel, so that a trial is not heard."""
+    """Replaces a sound or a channel in a copy, so that trials are silent."""
 
     def __init__(self, real: Any = None) -> None:
         self._real = real
@@ -39,7 +31,7 @@ class Pictures:
         self._changing: set[tuple[type, tuple[int, int]]] = set()
 
     def changes(self, picture: Any) -> bool:
-        """If not, it is watched from here on."""
+        """Returns whether trials change images of this type and size. If not, watches this one."""
         if (type(picture), picture.get_size()) in self._changing:
             return True
         if id(picture) not in self._kept:
@@ -47,12 +39,12 @@ class Pictures:
         return False
 
     def refresh(self) -> None:
-        """Takes in what the real game has done to them."""
+        """Accepts the changes that the real game has made to the images."""
         for picture in self._changed():
             self._kept[id(picture)] = picture, picture.copy(), _mark(picture)
 
     def restore(self) -> bool:
-        """Undoes what trials have done to them. True if they had, and so cannot be trusted."""
+        """Undoes the trials' changes. Returns True if there were any: the trials are then stale."""
         changed = self._changed()
         for picture in changed:
             before = self._kept.pop(id(picture))[1]
@@ -86,31 +78,27 @@ def _mask(size: tuple[int, int], pixels: bytes) -> Any:
     return pygame.mask.from_surface(pygame.image.frombuffer(pixels, size, "RGBA"))
 
 
-def way(kind: type, copier: _Copier) -> Callable[[Any], Any] | None:
+def way(kind: type, share: Callable[[Any], Any], pictures: Pictures) -> Callable[[Any], Any] | None:
     names = {base.__name__ for base in kind.__mro__ if base.__module__.startswith("pygame")}
     if not names.isdisjoint(_SHARED):
-        return copier.share
+        return share
     if names & {"Sound", "Channel"} or kind is Muted:
-        return lambda sound: copier.share(sound if kind is Muted else Muted(sound))
+        return lambda sound: share(sound if kind is Muted else Muted(sound))
     if names & {"Surface", "Mask"}:
-        return lambda picture: _reduce_picture(picture, copier)
+        return lambda picture: _reduce_picture(picture, share, pictures)
     return None
 
 
-def _reduce_picture(picture: Any, copier: _Copier) -> Any:
+def _reduce_picture(picture: Any, share: Callable[[Any], Any], pictures: Pictures) -> Any:
     pygame = sys.modules["pygame"]
-    if picture is pygame.display.get_surface() or not copier.pictures.changes(picture):
-        return copier.share(picture)
+    if picture is pygame.display.get_surface() or not pictures.changes(picture):
+        return share(picture)
     if not hasattr(picture, "get_buffer"):
         drawn = picture.to_surface(unsetcolor=(0, 0, 0, 0))
         return _mask, (picture.get_size(), pygame.image.tostring(drawn, "RGBA"))
     form = picture.get_flags() & pygame.SRCALPHA, picture.get_bitsize(), picture.get_masks()
-    return _surface, (
-        picture.get_size(),
-        form,
-        picture.get_colorkey(),
-        picture.copy().get_buffer().raw,
-    )
+    pixels = picture.copy().get_buffer().raw
+    return _surface, (picture.get_size(), form, picture.get_colorkey(), pixels)
 
 
 BUILDERS = _surface, _mask

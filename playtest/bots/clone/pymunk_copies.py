@@ -1,7 +1,7 @@
-"""Copies pymunk's objects by their own pickled state, mending what that gets wrong.
+"""Copies pymunk's objects through their pickled state, and works around its faults.
 
-Left to itself it calls a subclass's `__init__` with the base class's arguments, drops attributes
-that begin with `_`, and adds half-built shapes to a space when they lead back to it.
+pymunk's own pickling calls a subclass's `__init__` with the base class's arguments, drops
+attributes that begin with `_`, and adds half-built shapes to a space when they refer back to it.
 """
 
 import sys
@@ -14,7 +14,7 @@ _CALLBACKS = {
     "_pre_solve_func": "pre_solve",
     "_post_solve_func": "post_solve",
 }
-#: A new object has these, and each one that is set costs a call into C.
+#: The defaults of a new object. They are skipped, since setting one costs a call into C.
 _AS_NEW = {
     **dict.fromkeys(("force", "center_of_gravity", "velocity", "surface_velocity"), (0, 0)),
     **dict.fromkeys(("angle", "angular_velocity", "torque", "sensor", "collision_type"), 0),
@@ -28,14 +28,14 @@ def handles(kind: type) -> bool:
 
 @cache
 def _base(kind: type) -> Any:
-    """The class of pymunk's that this one is, or derives from."""
+    """Returns the pymunk class that `kind` is or derives from, or None."""
     own = (base for base in kind.__mro__ if base.__module__.startswith("pymunk."))
     return next((base for base in own if hasattr(base, "_pickle_attrs_init")), None)
 
 
 @cache
 def _pymunks_names() -> frozenset[str]:
-    """All the attributes that pymunk's classes use."""
+    """Returns every attribute name that pymunk's classes use."""
     modules = (module for name, module in [*sys.modules.items()] if name.startswith("pymunk."))
     classes = {c for m in modules for c in vars(m).values() if isinstance(c, type) and _base(c)}
     members = [item for each in classes for item in vars(each).items()]
@@ -62,7 +62,7 @@ def reduce(value: Any, later: list[tuple[Any, ...]], spaces: list[Any]) -> tuple
 
 
 def _plain(value: Any) -> Any:
-    """A tuple is pickled in C, and a Vec2d in Python."""
+    """Turns each Vec2d into a tuple, which is pickled in C and so is faster."""
     if type(value) is list:
         return [*map(_plain, value)]
     return tuple(value) if type(value).__name__ == "Vec2d" else value

@@ -29,7 +29,7 @@ _LEAK = (
 
 
 class StaleError(Exception):
-    """The trials have shared what they should not have, and must be made again."""
+    """A trial changed an image that was shared, so the trials must be run again."""
 
 
 class World:
@@ -41,7 +41,7 @@ class World:
         self.is_done = False
 
     def step(self, controls: Controls) -> tuple[Message, ...]:
-        """Raises what the game does."""
+        """Plays one frame and returns its messages. The game's exceptions propagate."""
         simulator = self._simulator
         inputs, self.controls = Inputs(controls, self.controls.held), controls
         try:
@@ -61,8 +61,8 @@ class World:
 
 
 class Simulator:
-    def __init__(self, host: ClassHost, dt: float, ignored: tuple[str, ...], emit: Emitter) -> None:
-        self._host, self.dt, self._ignored, self._emit = host, dt, ignored, emit
+    def __init__(self, host: ClassHost, ignored: tuple[str, ...], emit: Emitter) -> None:
+        self._host, self.dt, self._ignored, self._emit = host, host.timestep, ignored, emit
         self.sent: list[Message] = []
         self.swallowed: list[BaseException] = []
         self.copier = Copier(host.code.owns)
@@ -74,7 +74,7 @@ class Simulator:
 
     @contextlib.contextmanager
     def unchanged(self, complaint: str) -> Iterator[None]:
-        """`complaint` has a `{}` for the field."""
+        """Raises if the block changes the real game. `complaint` has a `{}` for the field."""
         before = self._capture(self._host.state())
         yield
         if changed := compare(before.data, self._capture(self._host.state()).data).differences:
@@ -82,7 +82,7 @@ class Simulator:
 
     @contextlib.contextmanager
     def trying(self) -> Iterator[Frozen]:
-        """Gives the real game as it stands, frozen. Copies may be played only within this."""
+        """Yields a frozen copy of the real game. Copies may be played only inside this block."""
         self.copier.pictures.refresh()
         with self.unchanged(_LEAK), contextlib.ExitStack() as stack:
             nowhere = stack.enter_context(open(os.devnull, "w", errors="ignore"))
@@ -106,7 +106,7 @@ class Simulator:
 
     def restore(self, frozen: Frozen, controls: Controls) -> World:
         self._restored += 1
-        if self._restored % _COLLECT_EVERY == 0:  # the run has switched the collector off
+        if self._restored % _COLLECT_EVERY == 0:  # automatic collection is off during a run
             gc.collect(1 if self._restored % _COLLECT_EVERY**2 == 0 else 0)
         game, outside = self._guarded(self._host.game, lambda: self.copier.thaw(frozen))
         self._outside.put(outside)

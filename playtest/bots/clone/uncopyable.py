@@ -13,7 +13,7 @@ _MOST_LOOKED_AT = 200_000
 
 
 def share_ignored(game: object, copier: Copier, ignored: tuple[str, ...], error: Exception) -> None:
-    """What cannot be copied is shared if it is ignored, since it is then no state. Else raises."""
+    """Shares each uncopyable value that is ignored, and so is not state. Raises for any other."""
     found = False
     for name, value, is_ignored in _faults(game, copier, ignored):
         if not is_ignored:
@@ -40,7 +40,7 @@ def refusal(game: object, cause: str, field: str | None) -> UsageError:
 def _faults(
     game: object, copier: Copier, ignored: tuple[str, ...]
 ) -> Iterator[tuple[str, object, bool]]:
-    """Those that fail while holding nothing that could be to blame."""
+    """Yields the name and value of each innermost uncopyable field, and whether it is ignored."""
     waiting, seen = deque([("", game, Patterns(ignored).root)]), {id(game)}
     while waiting and len(seen) < _MOST_LOOKED_AT:
         name, value, scope = waiting.popleft()

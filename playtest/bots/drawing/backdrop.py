@@ -12,17 +12,17 @@ from ..planning.aims import Aim
 from ..planning.trials import Trials
 from ..sight import Point
 
-_SMALLEST_STEP = 4  # pixels; with less, positions are not in pixels
+_SMALLEST_STEP = 4  # pixels; a smaller step means that positions use some other unit
 _SHARE_SHOWN = 0.9  # a jump may leave the picture
 
 
 @dataclass(slots=True)
 class Backdrop:
-    #: The game's own picture, and where a point is in it: a scale and a shift for each axis.
+    #: The game's own first frame, and the scale and shift from positions to its pixels.
     picture: Surface | None = None
     scale: Point = (1.0, 1.0)
     shift: Point = (0.0, 0.0)
-    #: pymunk's static shapes: each one's corners, and how thick its line is.
+    #: The corners and radius of each of pymunk's static shapes.
     shapes: list[tuple[list[Point], float]] = field(default_factory=list)
 
     def project(self, point: Point) -> Point:
@@ -51,7 +51,7 @@ def of_spaces(spaces: list[Any]) -> Backdrop:
 def _look(bot: Bot, trials: Trials) -> Backdrop:
     found = of_spaces(bot.simulator.copier.spaces)
     host, things = bot.controller.host, bot.grid.first.things.values()
-    # A picture is a help and no more, so one that cannot be had is done without.
+    # The picture is optional, so any error in drawing it is ignored.
     with contextlib.suppress(Exception):
         (x, y), (right, down) = host.to_screen(0, 0), host.to_screen(1000, 1000)
         drawn = Backdrop(Surface(host.size), ((right - x) / 1000, (down - y) / 1000), (x, y))

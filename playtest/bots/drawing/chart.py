@@ -1,4 +1,4 @@
-"""The map of a bot's run, as a PNG."""
+"""Draws the map of a bot's run as a PNG, over the game's own picture or its static shapes."""
 
 import io
 import itertools
@@ -12,20 +12,20 @@ from ....playback.viewer.canvas import FAINT, INK, PANEL, PAPER, Colour, text
 from ..planning.graph import Graph
 from ..planning.grid import Grid
 from ..report import Report, Tour
-from ..sight import Point
+from ..sight import Point, Trail
 from . import marks
 from .backdrop import Backdrop
 
-_UNIT = 2  # it is drawn this much larger, and then scaled down to smooth it
+_UNIT = 2  # the map is drawn this much larger, and then scaled down to smooth it
 _WIDEST, _TALLEST, _NARROWEST, _LARGEST_STEP = 1400, 760, 640, 56
 _HEAD, _FOOT, _MARGIN = 34, 28, 1.5
 _COLD, _HOT, _ONE_WAY = (50, 90, 200), (255, 220, 60), (222, 140, 255)
-_LEAP = 6  # steps in a frame: the player was put there
+_LEAP = 6  # steps; a longer move in one frame is a teleport
 
 
 def chart(
     grid: Grid,
-    trail: list[Point | None],
+    trail: Trail,
     backdrop: Backdrop,
     graph: Graph | None,
     report: Report,
@@ -69,19 +69,11 @@ class _Sheet:
         else:
             xs, ys = zip(*map(backdrop.project, points), strict=True)
             edge = _MARGIN * step * (2 if backdrop.shapes else 1)
-            left, top, right, bottom = (
-                min(xs) - edge,
-                min(ys) - edge,
-                max(xs) + edge,
-                max(ys) + edge,
-            )
+            left, top, right, bottom = _bounds(xs, ys, edge)
         most = 1.0 if self.is_pictured else _LARGEST_STEP / step
         self._zoom = _UNIT * min(_WIDEST / (right - left), _TALLEST / (bottom - top), most)
         self._corner, self.step = (left, top), step * self._zoom
-        size = (
-            max(1, round((right - left) * self._zoom)),
-            max(1, round((bottom - top) * self._zoom)),
-        )
+        size = [max(1, round(side * self._zoom)) for side in (right - left, bottom - top)]
         self.surface = Surface(size, 0, 32)
         self.surface.fill(PANEL)
         if backdrop.picture and self.is_pictured:
@@ -116,18 +108,22 @@ class _Sheet:
 
 
 def _around(points: list[Point], others: list[Point], step: float) -> list[Point]:
-    """Not those of a fall out of the world, which would leave the level a speck."""
+    """Returns the `others` near `points`. A fall out of the world would make the level a speck."""
     xs, ys = zip(*points, strict=True)
     edge = max(12 * step, (max(xs) - min(xs)) / 4, (max(ys) - min(ys)) / 4)
-    left, top, right, bottom = min(xs) - edge, min(ys) - edge, max(xs) + edge, max(ys) + edge
+    left, top, right, bottom = _bounds(xs, ys, edge)
     return [(x, y) for x, y in others if left <= x <= right and top <= y <= bottom]
+
+
+def _bounds(xs: tuple[float, ...], ys: tuple[float, ...], edge: float) -> tuple[float, ...]:
+    return min(xs) - edge, min(ys) - edge, max(xs) + edge, max(ys) + edge
 
 
 def _bounded(value: float) -> float:
     return max(-20_000.0, min(20_000.0, value))
 
 
-def _pieces(trail: list[Point | None], leap: float) -> list[list[Point]]:
+def _pieces(trail: Trail, leap: float) -> list[list[Point]]:
     pieces: list[list[Point]] = [[]]
     for before, point in itertools.pairwise([None, *trail]):
         if point and before and math.dist(before, point) <= leap:
@@ -139,7 +135,7 @@ def _pieces(trail: list[Point | None], leap: float) -> list[list[Point]]:
 
 def _draw_tour(sheet: _Sheet, tour: Tour) -> list[tuple[Colour, str]]:
     times = [each.milliseconds for each in tour.heat] or [0.0]
-    # A level in which all is quick is all cold, and not a map of the machine's noise.
+    # The scale has a minimum range, so that a uniformly fast level does not show timing noise.
     least, most = min(times), max(*times, 2 * min(times), min(times) + 0.1)
     for each in tour.heat:
         share = (each.milliseconds - least) / (most - least)

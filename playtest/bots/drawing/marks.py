@@ -6,20 +6,9 @@ import pygame
 from pygame import Surface
 
 from ....playback.viewer.canvas import INK, PAPER, Colour, text
+from .. import sight as types
 from ..planning.graph import Graph
-from ..sight import (
-    DOOR,
-    ENEMY,
-    HAZARD,
-    OBJECTIVE,
-    OBSTACLE,
-    PICKUP,
-    PLATFORM,
-    SHOT,
-    WALL,
-    Entity,
-    Point,
-)
+from ..sight import Entity, Point
 
 Project = Callable[[Point], Point]
 
@@ -33,18 +22,18 @@ LAYERS = (
     (255, 140, 170),
 )
 _COLOURS = {
-    ENEMY: STUCK,
-    HAZARD: (255, 128, 64),
-    PICKUP: (255, 210, 100),
-    DOOR: (205, 150, 95),
-    OBSTACLE: (205, 150, 95),
-    PLATFORM: (170, 178, 204),
-    OBJECTIVE: (222, 140, 255),
+    types.ENEMY: STUCK,
+    types.HAZARD: (255, 128, 64),
+    types.PICKUP: (255, 210, 100),
+    types.DOOR: (205, 150, 95),
+    types.OBSTACLE: (205, 150, 95),
+    types.PLATFORM: (170, 178, 204),
+    types.OBJECTIVE: (222, 140, 255),
 }
 _OTHER = (96, 240, 255)
-_UNNAMED = (ENEMY, HAZARD, PICKUP, PLATFORM)
+_UNNAMED = (types.ENEMY, types.HAZARD, types.PICKUP, types.PLATFORM)
 _MOST_NAMES = 40
-_FARTHEST = 30_000  # pixels; pygame takes for ever over a longer line
+_FARTHEST = 30_000  # pixels; pygame is very slow to draw a longer line
 
 
 def layer_colours(graph: Graph) -> dict[int, Colour]:
@@ -60,7 +49,7 @@ def line(surface: Surface, colour: tuple[int, ...], points: Iterable[Point], wid
 
 def draw_graph(surface: Surface, graph: Graph, project: Project, unit: int = 1) -> None:
     """Each layer is shifted a little, so that one does not hide another."""
-    colours, frame_cache = layer_colours(graph), Surface(surface.get_size(), pygame.SRCALPHA)
+    colours, sheet = layer_colours(graph), Surface(surface.get_size(), pygame.SRCALPHA)
     shifts = {layer: (n % 4 - 1) * 4 * unit for n, layer in enumerate(colours)}
     seen, dots, area = set(), [], surface.get_rect().inflate(800, 800)
     for node in graph.nodes:
@@ -71,16 +60,12 @@ def draw_graph(surface: Surface, graph: Graph, project: Project, unit: int = 1) 
             if area.left < x < area.right and area.top < y < area.bottom:
                 dots.append((colour, (x + shift, y - shift)))
                 start = project(node.parent.at) if node.parent else (x, y)
-                line(
-                    frame_cache,
-                    (*colour, 110),
-                    [(start[0] + shift, start[1] - shift), dots[-1][1]],
-                    unit,
-                )
+                ends = (start[0] + shift, start[1] - shift), dots[-1][1]
+                line(sheet, (*colour, 110), ends, unit)
     for colour, point in dots:
-        pygame.draw.circle(frame_cache, (*PAPER, 200), point, 4 * unit)
-        pygame.draw.circle(frame_cache, colour, point, 3 * unit)
-    surface.blit(frame_cache, (0, 0))
+        pygame.draw.circle(sheet, (*PAPER, 200), point, 4 * unit)
+        pygame.draw.circle(sheet, colour, point, 3 * unit)
+    surface.blit(sheet, (0, 0))
 
 
 def draw_path(surface: Surface, points: list[Point], unit: int = 1) -> None:
@@ -95,18 +80,22 @@ def draw_entities(
     radius = max(3 * unit, min(7 * unit, step / 3))
     for thing in things:
         (x, y), colour = project(thing.position), _COLOURS.get(thing.type, _OTHER)
-        if abs(x) + abs(y) > _FARTHEST or thing.type == SHOT:
+        if abs(x) + abs(y) > _FARTHEST or thing.type == types.SHOT:
             continue
-        if thing.type == WALL:
+        if thing.type == types.WALL:
             pygame.draw.rect(surface, GROUND, (x - step / 2, y - step / 2, step + 1, step + 1))
-        elif thing.type == HAZARD:
+        elif thing.type == types.HAZARD:
             corners = [(x - radius, y + radius), (x + radius, y + radius), (x, y - radius)]
             pygame.draw.polygon(surface, colour, corners)
-        elif thing.type in (PICKUP, ENEMY, OBJECTIVE):
-            size = radius * (0.6 if thing.type == PICKUP else 1)
-            pygame.draw.circle(surface, colour, (x, y), size, unit * (thing.type == OBJECTIVE))
+        elif thing.type in (types.PICKUP, types.ENEMY, types.OBJECTIVE):
+            size = radius * (0.6 if thing.type == types.PICKUP else 1)
+            pygame.draw.circle(
+                surface, colour, (x, y), size, unit * (thing.type == types.OBJECTIVE)
+            )
         else:
-            box = pygame.Rect(0, 0, 2 * radius, radius if thing.type == PLATFORM else 2 * radius)
+            box = pygame.Rect(
+                0, 0, 2 * radius, radius if thing.type == types.PLATFORM else 2 * radius
+            )
             pygame.draw.rect(surface, colour, box.move(x - box.w / 2, y - box.h / 2), 0, unit)
 
 
@@ -114,7 +103,7 @@ def draw_names(
     surface: Surface, things: Iterable[Entity], project: Project, missed: Iterable[str], unit: int
 ) -> None:
     taken: list[pygame.Rect] = []
-    named = [t for t in things if t.type not in (*_UNNAMED, WALL, SHOT)][:_MOST_NAMES]
+    named = [t for t in things if t.type not in (*_UNNAMED, types.WALL, types.SHOT)][:_MOST_NAMES]
     for thing in named:
         x, y = project(thing.position)
         if abs(x) + abs(y) < _FARTHEST:

@@ -11,7 +11,7 @@ from ..acting.bot import Bot
 from ..planning.graph import Graph, GraphNode
 from . import marks
 
-_EVERY = 0.1  # seconds between pictures while the bot plans
+_EVERY = 0.1  # seconds between redraws while the bot plans
 _LAYERS_SHOWN = 6
 
 
@@ -21,7 +21,7 @@ class GraphOverlay:
         self.bot: Bot | None = None
         self._graph: Graph | None = None
         self._path: list[GraphNode] = []
-        #: The game's own picture, which it may go on to draw over or to read.
+        #: The screen without the overlay. The game may draw over its last frame, or read it.
         self._clean: Surface | None = None
         self._due = time.monotonic() + _EVERY
 
@@ -29,7 +29,7 @@ class GraphOverlay:
         self._graph, self._path = graph, [*graph.nodes[:1], *path]
 
     def on_trial(self, graph: Graph) -> bool:
-        """False if the window is to be closed."""
+        """Redraws now and then. Returns False if the user is closing the window."""
         if (started := time.monotonic()) < self._due or len(graph.nodes) < 2:
             return True
         self.erase()
@@ -59,15 +59,14 @@ class GraphOverlay:
         for number, (layer, colour) in enumerate(colours[:_LAYERS_SHOWN], 1):
             node = about[layer]
             after = ", ".join(sorted(node.used - (node.parent or node).used))
-            lines.append(
-                text(f"layer {number}" + f": after {after}"[:60] * bool(after), colour, 18)
-            )
+            label = f"layer {number}" + f": after {after}"[:60] * bool(after)
+            lines.append(text(label, colour, 18))
         more = len(colours) - _LAYERS_SHOWN
         lines += [text(f"and {more} more", FAINT, 18)] * (more > 0)
         panel(screen, lines, bottomleft=(8, screen.get_height() - 8))
 
     def _camera(self) -> marks.Project:
-        """Asked of three points only, since a game's camera may be slow."""
+        """Derives the projection from three points, since a game's camera may be slow."""
         at = self.bot.here.at if self.bot else (0.0, 0.0)
         (x, y), *ends = (self._host.to_screen(at[0] + a, at[1] + b) for a, b in _AXES)
         (xx, xy), (yx, yy) = (((a - x) / _FAR, (b - y) / _FAR) for a, b in ends)
@@ -77,7 +76,7 @@ class GraphOverlay:
         )
 
     def _sketch(self, screen: Surface, bot: Bot, graph: Graph) -> marks.Project:
-        """For a game that draws nothing."""
+        """Draws the entities of a game that has no `draw`, and returns the projection."""
         player, things = bot.eyes.look(bot.controller.game)
         points = (*(node.at for node in graph.nodes), *(t.position for t in things.values()))
         project = fitting((points,), screen.get_rect().inflate(-160, -160))

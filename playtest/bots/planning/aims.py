@@ -1,4 +1,4 @@
-"""What a search is for."""
+"""Aims: what a search is trying to reach, and the hints that guide it there."""
 
 import math
 from collections.abc import Hashable, Iterator, Mapping
@@ -10,23 +10,26 @@ from ..sight import OBJECTIVE, Entity, Point, Sight
 
 
 class Aim:
-    """A stage is how far along it a path has come. It is part of a node's layer."""
+    """The base aim, which is never met.
+
+    A phase is a value that says how much of the aim a path has done. It is part of a node's layer.
+    """
 
     start: Hashable = 0
-    #: Whether it is met on the very frame, and not only once the move is safely over.
+    #: Whether the aim is met at once, without waiting for the move to end safely.
     is_final = False
     #: Whether to take detours by way of switches and pickups.
     interacts = True
     detours_after = 8  # trials
-    #: Whether it is met only where the player can stop and live.
+    #: Whether the aim is met only where the player can stop and survive.
     settles = False
 
     def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
-        """None if it can no longer be met."""
+        """Returns the phase after these messages, or None if the aim can no longer be met."""
         return stage
 
     def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
-        """At the end of each move."""
+        """Like `on_messages`, for the scene at the end of each move."""
         return stage
 
     def is_met(self, stage: Hashable) -> bool:
@@ -36,19 +39,19 @@ class Aim:
         return iter(())
 
     def other_targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
-        """Those that are worth a detour."""
+        """Yields the points that are worth a detour."""
         return iter(())
 
     def depth(self, stage: Hashable) -> int:
-        """How many of its parts are done."""
+        """Returns how many parts of the aim are done."""
         return 0
 
     def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
-        """Moves that it knows to be worth trying here, each with its cost in steps."""
+        """Returns the moves that the aim recommends here, each with its cost in steps."""
         return {}
 
     def is_for_last(self, thing: Entity) -> bool:
-        """Whether it is what the aim is about, and so no step on the way."""
+        """Returns whether the entity is the aim's own target, and so not worth a detour."""
         return EXIT.is_about(thing)
 
 
@@ -56,7 +59,7 @@ MET = object()
 
 
 class ToSend(Aim):
-    """The level's objectives lead the way, each in turn. The stage counts those that are passed."""
+    """Met when a message is sent. The phase counts the Objective hints passed, in order."""
 
     is_final = True
 
@@ -88,7 +91,7 @@ class ToSend(Aim):
 
 
 class ToReach(Aim):
-    """A point, or an entity wherever it then is. To touch the entity in passing is enough."""
+    """Met near a point or a possibly moving entity. Touching the entity in passing counts."""
 
     def __init__(self, where: Point | str, near: float, player: str | None = None) -> None:
         self._where, self._near, self._player = where, near, player

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .graph import Graph, Spot
 from .grid import Cell
 
-_LONGEST_FALL = 12  # spots that lead to each other
+_LONGEST_FALL = 12  # spots; a larger cycle is an area even with nowhere to rest
 
 
 @dataclass(slots=True)
@@ -14,21 +14,19 @@ class OneWay:
     entry: Cell
     places: set[Cell]
     is_trap: bool
-    #: How many places can still be reached from it.
+    #: How many places can still be reached from this area.
     reach: int
 
 
 def one_way_areas(graph: Graph) -> list[OneWay]:
-    """Those that leave the most within reach come first."""
-    unfinished = {
-        (node.layer, node.place) for node in graph.nodes if node.untried and not node.is_spare
-    }
+    """Returns the areas, starting with those from which most is still reachable."""
+    unfinished = {node.spot for node in graph.nodes if node.untried and not node.is_spare}
     groups = [*_components(graph.edges)]
     group_of = {spot: number for number, group in enumerate(groups) for spot in group}
     bits = {place: 1 << n for n, place in enumerate(dict.fromkeys(p for _, p in group_of))}
     everywhere = (1 << len(bits)) - 1
     reach, can_finish = list[int](), list[bool]()
-    for group in groups:  # each comes after all that it leads to
+    for group in groups:  # each component comes after all those that it leads to
         later = {group_of[to] for spot in group for to in graph.edges.get(spot, ())} - {len(reach)}
         is_open, places = not unfinished.isdisjoint(group), 0
         for each in (*(bits[place] for _, place in group), *(reach[number] for number in later)):
@@ -41,7 +39,7 @@ def one_way_areas(graph: Graph) -> list[OneWay]:
     for start, ends in graph.edges.items():
         for end in sorted(ends):
             group, number = groups[group_of[end]], group_of[end]
-            # A spot that cannot be stayed in, such as one in a fall, is no area.
+            # A spot where the player cannot stay, such as one in mid-fall, is not an area.
             can_stay = len(group) > _LONGEST_FALL or not graph.rests.isdisjoint(group)
             if can_stay and not reach[number] & bits[start[1]]:
                 is_trap = not can_finish[number]
@@ -51,7 +49,7 @@ def one_way_areas(graph: Graph) -> list[OneWay]:
 
 
 def _merge(areas: list[OneWay], new: OneWay) -> None:
-    """The same area is found once in each layer."""
+    """Adds an area, or merges it with one that overlaps: each layer finds the same area again."""
     for area in areas:
         if not area.places.isdisjoint(new.places):
             area.places |= new.places
@@ -61,7 +59,7 @@ def _merge(areas: list[OneWay], new: OneWay) -> None:
 
 
 def _components(edges: dict[Spot, set[Spot]]) -> Iterator[list[Spot]]:
-    """Tarjan's algorithm, with a stack of its own since a maze is deeper than Python's."""
+    """Yields the strongly connected components (Tarjan). A maze is too deep for recursion."""
     number: dict[Spot, int] = {}
     low: dict[Spot, float] = {}
     waiting: list[Spot] = []

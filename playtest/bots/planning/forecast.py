@@ -1,4 +1,4 @@
-"""Guesses where a move will lead and how much it is worth trying, from those tried so far."""
+"""Estimates where an untried move leads and what it costs, from the trials so far."""
 
 import math
 from collections import Counter
@@ -13,7 +13,7 @@ from .survey import MoveSurvey, Shift
 # Costs, in steps.
 _EFFORT = {"walk": 0.0, JUMP: 1.0, ATTACK: 30.0, USE: 30.0, "wait": 30.0}
 _VISITED, _REPEATED, _FATAL, _TRIED, _OWN_TRIES = 2.0, 6.0, 12.0, 0.15, 0.3
-#: In steps: within these an attack or a use may do something, and a change may open a way.
+#: In steps: the range of an attack or a use, and within which a change may open a way.
 _REACH, _CHANGE = 2.5, 4.0
 
 
@@ -23,13 +23,13 @@ class Choice(NamedTuple):
 
 
 class _Bearings(NamedTuple):
-    #: The kinds of move that have something to act on.
+    #: The kinds of move that have a target in range.
     in_reach: tuple[str, ...]
     is_near_change: bool
 
 
 class Forecast:
-    """What a move did from a place in one layer, it most likely does in the others."""
+    """Assumes that a move from a place does the same in every layer."""
 
     def __init__(self, grid: Grid, survey: MoveSurvey) -> None:
         self._grid, self._survey = grid, survey
@@ -40,27 +40,26 @@ class Forecast:
         self._bearings: dict[GraphNode, _Bearings] = {}
 
     def learn(self, node: GraphNode, move: Move, child: GraphNode) -> bool:
-        """True if the child is the first in its spot."""
-        self._tried[node.layer, node.place] += 1
+        """Records a trial. Returns True if the child is the first node in its spot."""
+        self._tried[node.spot] += 1
         self._repeated[node.layer, node.place, move.name] += 1
         shift = None if child.played.end else Shift.of(node, child)
         self._seen[node.place, move.name] = shift, node.layer
         if shift and move.kind in ("walk", JUMP) and child.place != node.place:
             self._survey.shifts.setdefault(move.name, shift)
-        self._visited[child.layer, child.place] += 1
-        return bool(shift) and self._visited[child.layer, child.place] == 1
+        self._visited[child.spot] += 1
+        return bool(shift) and self._visited[child.spot] == 1
 
     def worth_trying(self, node: GraphNode, moves: tuple[Move, ...]) -> list[Move]:
-        """A wait, or a blow at nothing, is tried from only one of a place's many nodes."""
-        spot = node.layer, node.place
-        if node.reading.detail or spot not in self._opened:
-            self._opened.add(spot)
+        """Filters the moves. Waits, and actions with no target, are tried once in each spot."""
+        if node.reading.detail or node.spot not in self._opened:
+            self._opened.add(node.spot)
             return [*moves]
         kinds = "walk", JUMP, *self._bearings_of(node).in_reach
         return [move for move in moves if move.kind in kinds]
 
     def best(self, node: GraphNode, target: Point | None, restlessness: float) -> Choice:
-        """The cost includes the straight line that is left to the target."""
+        """Returns the node's cheapest untried move. The cost includes the distance to `target`."""
         grid, survey, layer, place = self._grid, self._survey, node.layer, node.place
         (x, y), step, bearings = node.at, grid.step, self._bearings_of(node)
         far = math.dist(node.at, target) / step if target else 0.0
@@ -84,7 +83,7 @@ class Forecast:
                 if shift:
                     landing = x + shift.x, y + shift.y
                     visits = self._visited.get((layer, grid.place(landing)), 0)
-                    # Where a jump lands is hard to foresee, so one that is new is worth a try.
+                    # Where a jump lands is hard to predict, so an untried one is penalised less.
                     is_sure = move.kind != JUMP or (is_known and not is_lively)
                     cost += _VISITED * restlessness * min(math.sqrt(visits), 4 if is_sure else 1)
                     cost -= self._gain(shift, landing, far, target)
@@ -94,7 +93,7 @@ class Forecast:
         return Choice(far + best.cost + worn + _OWN_TRIES * node.tries, best.move)
 
     def _gain(self, shift: Shift, landing: Point, far: float, target: Point | None) -> float:
-        """In a step's time, or the longest leap would always win."""
+        """Returns the distance gained per unit of time, or the longest jump would always win."""
         step = self._grid.step
         gain = far - math.dist(landing, target) / step if target else 0.0
         return 2 * gain / max(shift.frames * self._survey.speed, 1.0)

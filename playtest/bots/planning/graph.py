@@ -14,9 +14,9 @@ from ..moves import ATTACK, Move
 from ..sight import DIED, ENEMY, HURT, OBSTACLE, Entity, Point, Sight
 from .grid import Cell, Grid, LayerReading
 
-#: Some frames of input: how the controls stand, and for how many.
+#: Input for several frames, run-length encoded: controls, and how long they are held.
 Stretch = tuple[tuple[Controls, int], ...]
-#: Why a move leads nowhere.
+#: Why a move is a dead end. "gone": no player is listed. "failed": the aim cannot be met.
 End = Literal["died", "done", "gone", "spoilt", "crashed"]
 
 _MOST_BLOWS = 40
@@ -24,7 +24,7 @@ _MOST_BLOWS = 40
 
 @dataclass(slots=True)
 class Played:
-    """What came of a move, on a copy or in the real game."""
+    """The result of one move, on a copy or on the real game."""
 
     stretch: Stretch
     frames: int
@@ -44,9 +44,9 @@ class GraphNode:
     played: Played
     reading: LayerReading
     controls: Controls
-    #: Counted from the root.
+    #: Frames since the root.
     frame: int = 0
-    #: The interactions that have been touched or changed, and what has hurt or been struck.
+    #: The interactive entities used so far, and the counts of hits taken and dealt.
     used: frozenset[str] = frozenset()
     hurts: int = 0
     blows: int = 0
@@ -57,7 +57,7 @@ class GraphNode:
     untried: list[Move] = field(default_factory=list)
     tries: int = 0
     offers: Mapping[Move, float] = field(default_factory=dict)
-    #: Whether it is new only for having more pickups, or fewer wounds.
+    #: Whether it differs from a known node only by a better score or less damage.
     is_spare: bool = False
 
     @property
@@ -65,11 +65,15 @@ class GraphNode:
         return self.played.player.position
 
     @property
+    def spot(self) -> Spot:
+        return self.layer, self.place
+
+    @property
     def tally(self) -> int:
         return 4 * self.reading.gone + self.blows
 
     def path(self) -> list[GraphNode]:
-        """From the root, which is left out."""
+        """Returns the nodes from the root to this one, without the root."""
         nodes, node = [], self
         while node.parent:
             nodes.append(node)
@@ -90,12 +94,12 @@ class Graph:
         self.edges: dict[Spot, set[Spot]] = {}
         #: Where the player has stood still.
         self.rests: set[Spot] = set()
-        #: Where moves began that ended the game.
+        #: The starting spots of moves that ended the game.
         self.endings: set[Spot] = set()
-        #: Of each that killed the player: where it began and ended, and the cause.
+        #: The start, end and cause of each move that killed the player.
         self.deaths: list[tuple[Point, Point, str | None]] = []
         self.messages: set[Message] = set()
-        #: Whether a node is taken again for being reached sooner.
+        #: Whether a known state is admitted again when it is reached sooner.
         self.is_hasty = False
         self._best: dict[Hashable, list[tuple[int, int, int]]] = {}
 
@@ -106,7 +110,7 @@ class Graph:
         played: Played,
         like: GraphNode | None = None,
     ) -> GraphNode:
-        """It is not yet in the graph. It has the history of its parent, or else of `like`."""
+        """Builds a node without adding it. It inherits the counters of `parent`, or of `like`."""
         grid, before, player = self.grid, parent or like, played.player
         controls = played.stretch[-1][0] if played.stretch else Controls()
         node = GraphNode(parent, move, played, grid.read(played.sight, player.position), controls)
@@ -138,12 +142,11 @@ class Graph:
             node.used = node.used.union(used)
 
     def admit(self, node: GraphNode) -> bool:
-        """False if the graph has one like it that is no worse off."""
+        """Adds the node. Returns False if it is a dead end, or an equal or better one is known."""
         self.messages.update(node.played.messages)
         if node.parent:
-            start = node.parent.layer, node.parent.place
             if node.played.end in ("done", "spoilt"):
-                self.endings.add(start)
+                self.endings.add(node.parent.spot)
             elif node.played.end == "died":
                 causes = (m.associated for m in node.played.messages if m.type == DIED)
                 self.deaths.append((node.parent.at, node.at, next(causes, None)))
@@ -160,17 +163,17 @@ class Graph:
         return True
 
     def join(self, start: GraphNode, end: GraphNode) -> None:
-        self.edges.setdefault((start.layer, start.place), set()).add((end.layer, end.place))
+        self.edges.setdefault(start.spot, set()).add(end.spot)
         is_idle = end.move and end.move.kind == "wait"
         if is_idle and math.dist(start.at, end.at) < self.grid.size / 16:
-            self.rests.add((start.layer, start.place))
+            self.rests.add(start.spot)
 
     def is_outdone(self, node: GraphNode) -> bool:
         own = node.tally, node.hurts
         return any(o[:2] != own and o[0] >= own[0] and o[1] <= own[1] for o in self._best[node.key])
 
     def count_layers(self) -> int:
-        """Those that have a node. `layers` also has those of moves that led nowhere."""
+        """Counts the layers that have a node. `layers` also has those of dead ends."""
         return len({node.layer for node in self.nodes})
 
     def places(self) -> Iterator[Cell]:

@@ -12,7 +12,7 @@ from .aims import Aim
 from .graph import End, GraphNode, Played, Stretch
 from .grid import Grid
 
-#: In seconds of game time: the longest fall, absence of the player, and wait for a change.
+#: Limits in seconds of game time: on a fall, on the player's absence, and on a wait.
 _LONGEST_FALL, _LONGEST_ABSENCE, _LONGEST_WAIT = 5.0, 2.0, 6.0
 _MOST_REPEATS = 6
 _NOTHING = Controls()
@@ -29,7 +29,7 @@ class Playable(Protocol):
 
 
 class MovePlayer:
-    """The frames of one move. Once it `is_over`, no more are played."""
+    """Plays the frames of one move. It plays no more once `is_over` is set."""
 
     def __init__(self, world: Playable, eyes: Eyes, aim: Aim, start: Played, dt: float) -> None:
         self._world, self._eyes, self._aim, self._dt = world, eyes, aim, dt
@@ -75,7 +75,7 @@ class MovePlayer:
             self.hold(controls, frames)
 
     def make(self, move: Move) -> None:
-        """And then until the player is there, and on the ground."""
+        """Plays the move, and then more frames until the player is listed and on the ground."""
         for held, frames in move.presses:
             self.hold(controls := Controls(held), frames)
         began = self._frames
@@ -89,22 +89,19 @@ class MovePlayer:
             self.hold(controls if player else _NOTHING, 1)
 
     def try_out(self, move: Move, grid: Grid, start: GraphNode) -> None:
-        """As an edge of the graph."""
+        """Plays the move as an edge of the graph: a wait or a short move is extended."""
         if move is WAIT:
             self._wait(grid, start)
         elif move.kind == AWAIT:
-            while (
-                not self.is_over
-                and self._frames < move.frames
-                and self._stage == start.played.stage
-            ):
+            stage = start.played.stage
+            while not self.is_over and self._frames < move.frames and self._stage == stage:
                 self.hold(_NOTHING, 1)
             self.make(WAIT)
         else:
             self._leave_cell(move, grid, start)
 
     def _wait(self, grid: Grid, start: GraphNode) -> None:
-        """Until the player's place, or anything that tells nodes apart, has changed."""
+        """Waits until the player's place, the layer or the detail has changed."""
         while not self.is_over and self._frames * self._dt < _LONGEST_WAIT:
             self.hold(_NOTHING, max(WAIT.frames, self._frames // 8))
             sight = self._look()
@@ -140,7 +137,5 @@ class MovePlayer:
         return Played(stretch, self._frames, sight, stage, messages, self._player, end)
 
     def crashed(self, error: Exception, start: Played) -> Played:
-        stretch = tuple(self._stretch)
-        return Played(
-            stretch, self._frames, start.sight, start.stage, (), start.player, "crashed", error
-        )
+        stretch, frames = tuple(self._stretch), self._frames
+        return Played(stretch, frames, start.sight, start.stage, (), start.player, "crashed", error)

@@ -20,15 +20,19 @@ _NEAREST = 12  # places
 
 
 def rummage(trials: Trials, moves: tuple[Move, ...], lookahead: float) -> Iterator[GraphNode]:
-    """Each node that it comes to, for ever. None of them is put in the graph."""
+    """Yields the nodes of long waits and random moves for ever, without adding them to the graph.
+
+    This is the last resort before a goal is called unreachable. A game has state that `entities()`
+    does not list: a countdown, a speed, a heading, a wall's health. A move that changes only that
+    seems to lead nowhere, so the main search never repeats it.
+    """
     dice, graph = random.Random(len(trials.graph.nodes)), trials.graph
-    spots = [*{(node.layer, node.place): node for node in reversed(graph.nodes)}.values()]
-    spots.sort(
-        key=lambda n: (-trials.aim.depth(n.played.stage), -len(n.used), distance(trials.aim, n))
-    )
+    spots = [*{node.spot: node for node in reversed(graph.nodes)}.values()]
+    aim = trials.aim
+    spots.sort(key=lambda n: (-aim.depth(n.played.stage), -len(n.used), distance(aim, n)))
     patient = [*dict.fromkeys([*spots[:1], trials.root, *spots[1:]])][:_PLACES_TO_WAIT]
     anywhere = ((dice.choice(dice.choice([spots, spots[:_NEAREST]])), 0) for _ in itertools.count())
-    # The long waits come late, or they would be part of a way that does not need them.
+    # The long waits come late, or they would end up in a path that does not need them.
     starts = itertools.chain(
         zip(patient, itertools.repeat(_FEW_PAUSES)),
         itertools.islice(anywhere, _BEFORE_LONG_WAITS),

@@ -1,7 +1,7 @@
 """Weighted A* over moves that have yet to be tried.
 
-A trial is dear, so what is queued is a node's most promising move and not its successors. The
-straight-line distance is a poor guide in a level, so a place grows dearer each time it is tried,
+A trial is expensive, so a queue holds each node's most promising move and not its successors.
+Straight-line distance is a poor guide in a level, so a place costs more each time it is tried,
 and several queues with different targets take turns.
 """
 
@@ -29,19 +29,19 @@ Why = Literal["found", "exhausted", "horizon", "late", "spent"]
 MOST_NODES = 300_000
 # Costs, in steps.
 _TIME_WEIGHT, _WOUND, _BLOW, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
-_TURN = 24  # trials, if each finds something new
+_TURN = 24  # trials in one queue's turn, as long as each finds something new
 _PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
 _SETTLE = idle(45)
 
 
 @dataclass(slots=True)
 class _Queue:
-    """`lure` gives a node's targets, and how much less it costs for what it has achieved."""
+    """`heuristic` returns a node's targets, and a discount for what the node has achieved."""
 
     lure: Callable[[GraphNode], tuple[Iterable[Point], float]]
     #: The number of trials before its first turn.
     delay: int = 0
-    #: How much dearer a place is for having been tried.
+    #: Scales the penalty on places that have been tried before.
     restlessness: float = 1.0
     takes_spares: bool = False
     heap: list[tuple[float, int, GraphNode, Point | None, float]] = field(default_factory=list)
@@ -57,7 +57,7 @@ class Search:
         lookahead: float,
         is_deadline: bool = False,
     ) -> None:
-        """With `is_deadline`, nothing past the look-ahead counts."""
+        """With `is_deadline`, nodes past the look-ahead are discarded."""
         self._is_deadline = is_deadline
         self._time_weight = 1.0 if trials.graph.is_hasty else _TIME_WEIGHT
         self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
@@ -83,12 +83,11 @@ class Search:
         return self._aim.targets(stage, node.played.sight), _DEPTH * depth + blows
 
     def _is_hunting(self, node: GraphNode) -> bool:
-        """Whether the target is something to strike. A blow is then a step on the way."""
+        """Returns whether the target is an enemy or an obstacle, so that a hit is progress."""
         sight = node.played.sight
         targets = {*self._aim.targets(node.played.stage, sight)}
-        return any(
-            t.position in targets for t in sight.things.values() if t.type in (ENEMY, OBSTACLE)
-        )
+        foes = (thing for thing in sight.things.values() if thing.type in (ENEMY, OBSTACLE))
+        return any(foe.position in targets for foe in foes)
 
     def _interactions(self, node: GraphNode) -> tuple[Iterable[Point], float]:
         things = node.played.sight.things.values()
@@ -109,7 +108,7 @@ class Search:
         return (), bonus + _TIME_WEIGHT * node.frame * self._speed / 2
 
     def _second_thoughts(self, node: GraphNode) -> tuple[Iterable[Point], float]:
-        """The way that has achieved most may be a blind alley, and too large to exhaust."""
+        """Gives no discount: the branch that has achieved most may be a huge dead end."""
         return self._aim.targets(node.played.stage, node.played.sight), 0.0
 
     def _pickups(self, node: GraphNode) -> tuple[Iterable[Point], float]:
@@ -128,9 +127,9 @@ class Search:
             if self.horizon and not self._is_deadline:
                 horizon_at = min(horizon_at, self.count)
             if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
-                # A deadline is to blame only for a spot that was not also reached in time.
+                # Blame the deadline only for a spot that was not also reached in time.
                 spots = self._spots() if self._is_deadline else set()
-                if any((node.layer, node.place) not in spots for node in self.horizon):
+                if any(node.spot not in spots for node in self.horizon):
                     return "late" if self._is_deadline else "horizon"
                 if not self._rummage(is_spent, most):
                     return "spent" if is_spent() else "exhausted"
@@ -144,16 +143,16 @@ class Search:
         return "found"
 
     def _spots(self) -> set[Spot]:
-        return {(node.layer, node.place) for node in self.graph.nodes}
+        return {node.spot for node in self.graph.nodes}
 
     def _rummage(self, is_spent: Callable[[], bool], most: float) -> bool:
-        """True if it has come to a new spot."""
+        """Runs the random search. Returns True if it reached a new spot."""
         spots = self._spots()
         allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
         nodes = rummage(self.trials, self._moves[:-1], self._lookahead)
         for node in itertools.islice(nodes, max(0, int(allowed))):
             self.at_random += 1
-            is_new = (node.layer, node.place) not in spots or self._aim.is_met(node.played.stage)
+            is_new = node.spot not in spots or self._aim.is_met(node.played.stage)
             if is_new and not node.played.end and node.frame <= self._lookahead:
                 for each in node.path():  # so that the graph stays in one piece
                     if each.parent:
@@ -166,7 +165,7 @@ class Search:
         return False
 
     def _turn(self, queue: _Queue, is_spent: Callable[[], bool]) -> bool:
-        """False if it has nothing left to try."""
+        """Gives the queue its turn. Returns False if it had nothing left to try."""
         for number in range(_TURN):
             if self.found or (choice := self._choose(queue)) is None:
                 return number > 0
@@ -181,7 +180,7 @@ class Search:
         return True
 
     def add(self, node: GraphNode) -> bool:
-        """True if it is new."""
+        """Offers a node to the search. Returns True if it is new."""
         if self._is_deadline and node.frame > self._lookahead:
             self.horizon += [node] * (not node.played.end)
             return False
@@ -202,7 +201,7 @@ class Search:
         return is_new
 
     def _is_safe(self, node: GraphNode) -> bool:
-        """Whether the player can stop there."""
+        """Returns whether the player can stop at the node and survive."""
         later = self.trials.try_once(node, _SETTLE)
         seen = self._aim.on_sight(self._aim.start, later.played.sight)
         return not later.played.end and seen is not None
@@ -223,7 +222,7 @@ class Search:
                 heapq.heappop(heap)
                 continue
             cost, move = best(node, target, queue.restlessness)
-            # Costs seldom fall, so one that has hardly risen is still about the least.
+            # Costs seldom fall, so an entry whose cost has barely risen is still about the best.
             if past + cost <= was + _SLACK:
                 return node, move
             heapq.heapreplace(heap, (past + cost, order, node, target, past))
@@ -231,7 +230,7 @@ class Search:
 
 
 def risk(search: Search, moves: tuple[Move, ...]) -> float:
-    """The share of moves that kill or hurt, from places spread evenly in time along the plan."""
+    """Returns the fraction of moves that kill or hurt, tried at even intervals along the plan."""
     if search.found is None:
         return 0.0
     path = [search.trials.root, *search.found.path()[:-1]]

@@ -1,4 +1,4 @@
-"""Says how far a search that failed has come."""
+"""Measures how close a failed search came to its goal."""
 
 import math
 from collections import Counter
@@ -19,14 +19,14 @@ def distance(aim: Aim, node: GraphNode) -> float:
 
 
 def nearest_node(aim: Aim, graph: Graph) -> GraphNode:
-    """With no place to be near, the one that has done most and lies farthest out."""
+    """Returns the node nearest the target. With none, the latest of those that have done most."""
 
     def rank(node: GraphNode) -> tuple[float, ...]:
         far = distance(aim, node)
         if far == math.inf:
             return -aim.depth(node.played.stage), far, -len(node.used), -node.frame
-        # One that can only fall on from there, as in a pit, is no place to have reached.
-        is_lost = (node.layer, node.place) not in graph.edges and not node.untried
+        # A node from which the player can only fall, as in a pit, does not count as reached.
+        is_lost = node.spot not in graph.edges and not node.untried
         return -aim.depth(node.played.stage), is_lost, far, -len(node.used), node.frame
 
     return min(graph.nodes, key=rank)
@@ -38,13 +38,13 @@ def nearest(aim: Aim, node: GraphNode) -> Nearest:
 
 
 def progress(aim: Aim, start: GraphNode, best: GraphNode) -> float:
-    """The share of the straight line that was covered. Only success is 1."""
+    """Returns the fraction of the straight line that was covered. It is always below 1."""
     whole, left = distance(aim, start), distance(aim, best)
     return round(min(0.99, max(0.0, 1 - left / whole)), 2) if 0 < whole < math.inf else 0.0
 
 
 def never_reached(graph: Graph) -> tuple[str, ...]:
-    """Pickups come last."""
+    """Returns the names of the entities that no trial came near or changed, pickups last."""
     grid, things = graph.grid, graph.nodes[0].played.sight.things
     met = {message.entity for message in graph.messages}
     met |= {name for node in graph.nodes for name, _ in node.reading.layer}
@@ -62,7 +62,7 @@ def never_reached(graph: Graph) -> tuple[str, ...]:
 
 
 def perils(aim: Aim, graph: Graph, node: GraphNode) -> str:
-    """What becomes of the moves that lead onward from around a node, if they kill."""
+    """Describes the fatal moves that head for the target from around the node, if there are any."""
     x, y = node.at
     to_x, to_y = next(aim.targets(node.played.stage, node.played.sight), node.at)
     deaths = Counter(

@@ -12,7 +12,7 @@ from .trials import Trials
 
 _IDLE = idle(20)
 _IDLES = 9
-_LONGEST_START = 40  # idles, for a game that begins with a count-down
+_LONGEST_START = 40  # idle moves, for a game that begins with a countdown
 _STARTS = 4
 
 
@@ -35,7 +35,7 @@ class MoveSurvey:
     #: How far each move takes the player, where nothing is in the way.
     shifts: dict[str, Shift] = field(default_factory=dict)
     step: float = 1.0
-    #: In steps a frame.
+    #: In steps per frame.
     speed: float = 0.125
     restless: frozenset[str] = frozenset()
 
@@ -60,7 +60,7 @@ def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
             break
     walks = [found.shifts[m.name] for m in moves if m.name in found.shifts and m.kind != JUMP]
     if shifts := walks or [*found.shifts.values()]:
-        # A step is the briefest move that is no shuffle.
+        # A step is the distance of the briefest move that goes at about the usual speed.
         usual = statistics.median(shift.length / shift.frames for shift in shifts)
         brisk = (shift for shift in shifts if shift.length / shift.frames >= 0.6 * usual)
         step = min(brisk, key=lambda shift: (shift.frames, -shift.length))
@@ -69,7 +69,7 @@ def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
 
 
 def _shifts(trials: Trials, moves: list[Move], first: GraphNode) -> dict[str, Shift]:
-    """One that is blocked at the start is tried again from where the others lead."""
+    """Measures each move. One that is blocked at the start is retried from where the others lead."""
     shifts, starts = dict[str, Shift](), [first]
     for start in starts:
         for move in (move for move in moves if move.name not in shifts):

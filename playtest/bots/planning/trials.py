@@ -1,4 +1,4 @@
-"""Tries moves from the nodes of a graph, with as few copies of the game as it can."""
+"""Runs trials: a trial is one move from a node, played on a copy of the game."""
 
 from collections import OrderedDict
 from collections.abc import Callable
@@ -12,13 +12,13 @@ from .aims import Aim
 from .graph import Graph, GraphNode, Played, Stretch
 from .playing import MovePlayer
 
-#: To play this many frames again costs about as much as a copy.
+#: Replaying this many frames costs about as much as making a copy.
 _FRAMES_A_COPY = 48
 _MOST_BYTES = 200_000_000
 
 
 class FoundCrashError(Exception):
-    """A trial died. The same input is to be given to the real game."""
+    """A trial crashed. The bot then plays the same input on the real game."""
 
     def __init__(
         self, path: list[GraphNode], move: Move | None, error: BaseException | None
@@ -36,7 +36,7 @@ class Trials:
         root: GraphNode,
         tick: Callable[[], bool],
     ) -> None:
-        """`root` is frozen. `tick` is called before each, and says if it is known to be fatal."""
+        """`root` has a frozen copy. `tick` runs before each trial; True means that it is fatal."""
         self._simulator, self._eyes, self._tick = simulator, eyes, tick
         self.graph, self.aim, self.root = graph, aim, root
         self._live: tuple[GraphNode, World] | None = None
@@ -78,12 +78,12 @@ class Trials:
             raise
         except Exception as error:
             return turn.crashed(error, start.played)
-        if played.sight.things == start.played.sight.things:  # so that they are stored once
+        if played.sight.things == start.played.sight.things:  # share the dict, to save memory
             played.sight = played.sight._replace(things=start.played.sight.things)
         return played
 
     def world_at(self, node: GraphNode) -> World:
-        """It is the caller's to play on."""
+        """Returns a copy of the game in the node's state, which the caller may play."""
         live, self._live = self._live, None
         chain, base = [], node
         while base.frozen is None and base.parent:

@@ -1,1 +1,1 @@
-"""What shows only when a level is played over and over. It runs in the game's process."""
+"""Finds the faults that show only after many restarts of a level. Runs in the game's process."""

@@ -1,4 +1,4 @@
-"""Tells memory that grows with every restart from a cache that fills, and finds who made it."""
+"""Distinguishes a leak from a cache that is filling, and finds the lines that allocate it."""
 
 import ast
 import gc
@@ -16,18 +16,18 @@ from ....engine.wording import shown_path
 from ....playback.process.spawn import memory_of
 
 _FEWEST_RUNS = 8
-_TRACED_RUNS = 5  # in each of two stretches, after one more to settle
-_DEEPEST = 12  # calls that are looked through for a line of the game's
-# For each restart: on one line, and in objects.
+_TRACED_RUNS = 5  # in each of two periods, after one run to warm up
+_DEEPEST = 12  # stack frames that are searched for a line of the game's
+# The smallest growth per restart that counts: bytes on one line, and objects.
 _LEAST_BYTES, _LEAST_BLOCKS = 64, 0.5
-# The process's size moves in steps. It bears out only a large line, and alone shows a larger leak.
+# Process size grows in steps, so it can confirm only a large leak, and prove only a larger one.
 _LEAST_SIZE, _LEAST_IN_C = 1000, 100_000
 _LISTED = 5
 
 
 @dataclass(frozen=True, slots=True)
 class Leak:
-    """All for each restart."""
+    """All figures are per restart."""
 
     size: float
     #: Each file and line, with its bytes; and each type, with its objects.
@@ -36,16 +36,16 @@ class Leak:
 
 
 def _collect() -> None:
-    """A physics space goes in stages, each of which frees the next."""
+    """Collects several times, since a physics space is freed in stages."""
     for _ in range(4):
         if not gc.collect():
             break
-    # Python's own cache of attributes holds thousands of names, and fills for a long while.
+    # Python's attribute cache holds thousands of names, and would look like a leak.
     getattr(sys, "_clear_internal_caches" if sys.version_info >= (3, 13) else "_clear_type_cache")()
 
 
 def _growth(values: Sequence[int]) -> float:
-    """For each run, in whichever of the last two quarters it is less. Peaks are passed over."""
+    """Returns the growth per run: the lesser of the last two quarters', ignoring peaks."""
     quarter = len(values) // 4
     reach = max(1, quarter // 2)
     ends = (len(values) - n * quarter for n in (2, 1, 0))
@@ -54,7 +54,7 @@ def _growth(values: Sequence[int]) -> float:
 
 
 class Scales:
-    """Its room is taken beforehand, or it would weigh its own notes."""
+    """Samples memory use. Its arrays are preallocated, or it would measure its own growth."""
 
     def __init__(self, runs: int) -> None:
         self._blocks, self._bytes = array("q", bytes(8 * runs)), array("q", bytes(8 * runs))
@@ -79,7 +79,7 @@ class Scales:
             return None
         lines, types = _trace(play, owns)
         traced = sum(each[2] for each in lines)
-        # What a full cache lets go of was made before the tracing began, so it seems to grow.
+        # What a full cache evicts was allocated before tracing began, so the cache seems to grow.
         is_in_python = lines and (blocks >= _LEAST_BLOCKS or 2 * size >= traced >= _LEAST_SIZE)
         if not is_in_python and size < _LEAST_IN_C:
             return None
@@ -97,15 +97,14 @@ def _trace(
             for _ in range(runs):
                 play()
             _collect()
-            # As text, which the counting of types does not see grow.
+            # Stored as text, so that these counts do not show up in the next ones.
             types.append(repr(_types()))
             lines.append(repr(_lines(owns)))
     finally:
         tracemalloc.stop()
     grown = [(shown_path(file), line, size) for (file, line), size in _grown(lines)]
-    return [each for each in grown if each[2] >= _LEAST_BYTES], [
-        (name, count) for name, count in _grown(types) if count >= _LEAST_BLOCKS
-    ]
+    leaked = [(name, count) for name, count in _grown(types) if count >= _LEAST_BLOCKS]
+    return [each for each in grown if each[2] >= _LEAST_BYTES], leaked
 
 
 def _grown(counts: list[str]) -> list[tuple[Any, float]]:
@@ -124,7 +123,7 @@ def _lines(owns: Owns) -> dict[tuple[str, int], int]:
 
 
 def _types() -> dict[str, int]:
-    """The collector lists no bytes, strings or surfaces, but what it lists refers to them."""
+    """Counts objects by type. gc does not track bytes or surfaces, so referents are added."""
     listed = gc.get_objects()
     others = {id(each): each for each in gc.get_referents(*listed) if not gc.is_tracked(each)}
     return dict(Counter(type(each).__qualname__ for each in (*listed, *others.values())))

@@ -12,7 +12,7 @@ from .leaks import Leak, Scales
 
 @dataclass(frozen=True, slots=True)
 class Soaked:
-    #: Those that were begun.
+    #: The number of runs that were started.
     runs: int = 0
     divergence: Divergence | None = None
     diverged_in: int = 0
@@ -22,7 +22,7 @@ class Soaked:
 
 
 class Restarts(OverlayDriver[Soaked], Listener):
-    """It answers before each run, so that what it has found outlives an abort."""
+    """Sends its result before each run, so that the result survives an abort."""
 
     def __init__(self, count: int) -> None:
         self._count, self._soaked, self._scales = count, Soaked(), Scales(count)

@@ -1,1 +1,1 @@
-"""The steps of jobs. Each module has a function `perform(task, folder)`, which gives a Reply."""
+"""The steps of jobs. Each is a function `NAME_step(task, folder)` that returns a Reply."""

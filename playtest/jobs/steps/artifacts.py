@@ -1,4 +1,4 @@
-"""Shrinks, packs and pictures the recording of a failure. What cannot be made is only noted."""
+"""Makes a failure's shrunk recording, pack and screenshot. One that fails becomes a note."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +12,10 @@ from .settings import playing, untold
 
 _SHRINKABLE = ("desync", "crash", "hang")
 _WIDTH = 720
-_LONGEST_TIMEOUT = 5.0  # seconds, for a game that is known to hang: each proof of that waits it out
+_LONGEST_TIMEOUT = 5.0  # seconds; shrinking a hang waits this long for every attempt
 
 
-def perform(task: Task, folder: Path) -> Reply:
+def artifacts_step(task: Task, folder: Path) -> Reply:
     failure, settings = task.failure, playing(task, folder)
     assert failure and settings.playback
     files, notes, frame, frames = {}, [], failure.frame or 0, 0
@@ -23,7 +23,7 @@ def perform(task: Task, folder: Path) -> Reply:
     if failure.kind == "hang":
         settings = replace(settings, timeout=min(settings.timeout, _LONGEST_TIMEOUT))
     if failure.kind in _SHRINKABLE and not failure.needs_job:
-        # A desync may lie ahead of a crash, which is what shrinking would then keep.
+        # Stop at the desync, or shrinking would preserve a crash that comes after it.
         until = failure.frame if failure.kind == "desync" and not failure.condition else None
         try:
             small = folder / "shrunk.simrec"

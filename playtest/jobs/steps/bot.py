@@ -1,4 +1,4 @@
-"""Has a bot finish a level, and replays its recording as the proof."""
+"""The steps that a bot plays: finishing a level, grading one, and a gameplay test."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +9,7 @@ from ...bots import views
 from ...bots.acting.behaviours import Achieve
 from ...bots.attempts import Attempt, Order, attempt
 from ...bots.settings import EXIT, Goal
-from ..local import failed
-from ..values import Failure, Job, Outcome, Reply, Task
+from ..values import Failure, Job, Outcome, Reply, Task, failed
 from .failures import of_crash, of_replay
 from .settings import settings_of
 
@@ -21,7 +20,7 @@ _TITLES = {
 }
 
 
-def perform(task: Task, folder: Path, is_graded: bool = False) -> Reply:
+def bot_step(task: Task, folder: Path, is_graded: bool = False) -> Reply:
     job, target = task.job, task.target
     settings = replace(settings_of(target), level=job.level.name, seed=job.seed, render="no")
     goal = EXIT if target.goal is None else Goal.parse(target.goal)
@@ -39,6 +38,10 @@ def perform(task: Task, folder: Path, is_graded: bool = False) -> Reply:
     if skipped := made.findings.skipped:
         return Reply(Outcome(status="skipped", notes=(skipped,)))
     return reply_for(made, _failures(made, job))
+
+
+def level_step(task: Task, folder: Path) -> Reply:
+    return bot_step(task, folder, is_graded=True)
 
 
 def reply_for(made: Attempt, failures: list[Failure]) -> Reply:
@@ -64,11 +67,8 @@ def _failures(made: Attempt, job: Job) -> list[Failure]:
     if report.status != "PASS":
         name, details = job.level.name or "The game", "\n".join(views.shortfall(report))
         title = f"{name} {_TITLES[report.status]}"
-        return [
-            Failure(
-                kind="bot", title=title, marks=(f"bot {name}",), details=details, needs_job=True
-            )
-        ]
+        marks = (f"bot {name}",)
+        return [Failure(kind="bot", title=title, marks=marks, details=details, needs_job=True)]
     replay = made.replay
     assert replay
     return [] if replay.result == "match" else [of_replay(replay, None, None)]

@@ -4,29 +4,30 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....playback.diagnosis.conditions import CONDITIONS
-from ..local import failed
-from ..values import Job, Outcome, Reply, Task
-from . import check, record
+from ..values import Job, Outcome, Reply, Task, failed
 
-_FRAME, _FIELD = 17, "canary_feather"
-_GAME = f"""
+_CANARY_FRAME, _CANARY_FIELD = 17, "canary_feather"
+_CANARY_GAME = f"""
 import random
 
 
 class Canary:
     def __init__(self, setup):
-        self.canary_age, self.{_FIELD} = 0, 0.0
+        self.canary_age, self.{_CANARY_FIELD} = 0, 0.0
 
     def update(self, inputs, dt):
         self.canary_age += 1
-        if self.canary_age == {_FRAME}:
-            self.{_FIELD} = random.SystemRandom().random()
+        if self.canary_age == {_CANARY_FRAME}:
+            self.{_CANARY_FIELD} = random.SystemRandom().random()
 """
 
 
-def perform(task: Task, folder: Path) -> Reply:
-    """It keeps the game's ignore patterns, since one that covers everything blinds the night."""
-    (folder / "canary.py").write_text(_GAME, "utf-8")
+def canary_step(task: Task, folder: Path) -> Reply:
+    """Checks that the monkey steps catch a planted desync.
+
+    It keeps the game's ignore patterns, since one that covers every field would hide all desyncs.
+    """
+    (folder / "canary.py").write_text(_CANARY_GAME, "utf-8")
     target = replace(
         task.target,
         game=f"{folder / 'canary.py'}:Canary",
@@ -35,16 +36,16 @@ def perform(task: Task, folder: Path) -> Reply:
         frame_budget=None,
         skip=tuple(condition.kind for condition in CONDITIONS),
     )
-    job = Job(kind="monkey", seed=1, frames=_FRAME + 3)
-    recording = record.perform(Task("record", job, target), folder).files.get("recording")
-    found = check.perform(Task("check", job, target, recording), folder) if recording else None
-    caught = (
-        [(f.frame, f.table[1:] and f.table[1][0]) for f in found.outcome.failures] if found else []
-    )
-    if caught == [(_FRAME, _FIELD)]:
+    job = Job(kind="monkey", seed=1, frames=_CANARY_FRAME + 3)
+    recording = record_step(Task("record", job, target), folder).files.get("recording")
+    found = check_step(Task("check", job, target, recording), folder) if recording else None
+    failures = found.outcome.failures if found else ()
+    caught = [(each.frame, each.table[1:] and each.table[1][0]) for each in failures]
+    if caught == [(_CANARY_FRAME, _CANARY_FIELD)]:
         return Reply(Outcome())
-    details = f"{_FIELD} differs on frame {_FRAME}, and what was found is {caught or 'nothing'}."
-    details += (
-        "\nNo pass of this night can be trusted. See that `ignore` does not cover every field."
+    details = (
+        f"{_CANARY_FIELD} differs on frame {_CANARY_FRAME}, and what was found is "
+        f"{caught or 'nothing'}.\n"
+        "No pass of this night can be trusted. See that `ignore` does not cover every field."
     )
     return failed("canary", "The canary's planted desync was not caught", details)

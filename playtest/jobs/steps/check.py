@@ -12,8 +12,8 @@ from .golden import reply_for
 from .settings import playing, untold
 
 
-def perform(task: Task, folder: Path) -> Reply:
-    """Only the finished frames are played, since a crash has been reported already."""
+def check_step(task: Task, folder: Path) -> Reply:
+    """Replays a run under `sim check`'s conditions, up to any crash, which is already reported."""
     settings = replace(playing(task, folder), frames=task.job.frames)
     found = check(settings, task.target.skip, untold)
     row = found.first_failure

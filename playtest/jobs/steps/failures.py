@@ -1,4 +1,4 @@
-"""Puts a crash or a divergence in a report's terms, with the marks by which it is one bug.
+"""Turns a crash or a divergence into a Failure, with the marks that group failures into bugs.
 
 A mark has a line's text and not its number, so that it is the same after an edit elsewhere.
 """
@@ -22,7 +22,7 @@ from ..values import Failure, FailurePlace
 _STACK = re.compile(r'  File "(.*)", line (\d+), in (.*)')
 _PRESENTS = r"display\.(flip|update)\(|event\.get\("
 _ROWS, _LONGEST_VALUE = 8, 200
-#: Where one of these is the cause, it is the one thing that is wrong, whatever it has touched.
+#: All failures with one of these causes are one bug, whichever fields they affect.
 _CHANGES = ("code-changed", "library-changed")
 
 
@@ -54,7 +54,7 @@ def of_crash(crash: Crash) -> Failure:
 
 
 def _loop(crash: Crash) -> FailurePlace | None:
-    """A hang is caught on any line of its loop, or in any function that the loop calls."""
+    """Finds the loop that hangs. The game may be stopped on any line of it, or in a callee."""
     stack = [(file, int(line)) for file, line, _ in _STACK.findall(crash.traceback)]
     home = Path(crash.file or ".").resolve().parent
     for file, line in reversed(stack):
@@ -73,16 +73,13 @@ def _loop(crash: Crash) -> FailurePlace | None:
 
 
 def of_replay(replay: Result, cause: Cause | None, condition: str | None) -> Failure:
-    """A replay that has diverged or, with no cause to it, simply crashed."""
+    """Describes a replay that diverged, or that crashed with no known cause."""
     seen, found = failure_of(replay), replay.divergence
     if replay.crash and not (cause or found):
         return replace(of_crash(replay.crash), condition=condition)
     assert seen
-    rows = (
-        [(d.field, _value(d.recorded), _value(d.replayed)) for d in found.differences]
-        if found
-        else []
-    )
+    differences = found.differences if found else ()
+    rows = [(d.field, _value(d.recorded), _value(d.replayed)) for d in differences]
     what = seen.marks[0] if seen.marks else "the state"
     failure = Failure(
         kind="desync",
@@ -98,17 +95,14 @@ def of_replay(replay: Result, cause: Cause | None, condition: str | None) -> Fai
 
 def _with_cause(failure: Failure, cause: Cause) -> Failure:
     place = place_of(cause.file, cause.line) if cause.file and cause.line else None
-    origins = [
-        FailurePlace(each.at.file, each.at.line, each.at.source) for each in cause.origins[:1]
-    ]
+    origins = [FailurePlace(o.at.file, o.at.line, o.at.source) for o in cause.origins[:1]]
     marks: list[str] = []
     if cause.kind in _CHANGES:
         marks = [cause.kind]
     elif cause.kind != "unknown":
         marks = [f"{cause.kind} {mark(each)}" for each in (*origins, place) if each]
-    told = [
-        f"it comes from {r.what}, at {r.at.file}:{r.at.line}: {r.at.source}" for r in cause.origins
-    ]
+    sources = ((each.what, each.at) for each in cause.origins)
+    told = [f"it comes from {what}, at {at.file}:{at.line}: {at.source}" for what, at in sources]
     return replace(
         failure,
         marks=tuple(marks),

@@ -1,4 +1,4 @@
-"""Replays a kept recording."""
+"""Replays a golden recording."""
 
 import contextlib
 from dataclasses import replace
@@ -16,7 +16,7 @@ from .settings import playing, untold
 _IF_MEANT = "If the change was meant, run sim update; if not, undo it."
 
 
-def perform(task: Task, folder: Path) -> Reply:
+def golden_step(task: Task, folder: Path) -> Reply:
     settings = playing(task, folder)
     return reply_for(replay_golden(settings), settings)
 
@@ -37,7 +37,7 @@ def reply_for(kept: GoldenResult, settings: Settings) -> Reply:
 
 
 def explained(settings: Settings, diverged: Result) -> Failure:
-    """With no cause, if that divergence does not come again."""
+    """Searches for the divergence's cause. The failure has none if it does not recur."""
     with contextlib.suppress(UsageError):
         found = explain(settings, untold)
         if found.cause:

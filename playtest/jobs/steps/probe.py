@@ -1,15 +1,17 @@
-"""Asks the game for its levels and the files that it reads. Only a child ever imports it."""
+"""Finds a game's levels and files, and fingerprints them. Only a child process imports the game."""
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ....engine import UsageError
 from ....engine.hosts.class_game import ClassHost
 from ....playback.process.launch import launch
 from ....playback.process.supervisor import ChildProcess
 from ....playback.run.driver import OverlayDriver, RunContext
-from ..values import Outcome, Reply, Task
+from ..local import run_task
+from ..values import Job, Level, Outcome, Reply, Target, Task
 from .settings import on_level, settings_of
 
 
@@ -31,8 +33,27 @@ class _Probe(OverlayDriver[dict[str, object]]):
         context.answer(found)
 
 
-def perform(task: Task, folder: Path) -> Reply:
-    """If the game dies as it sets up, that is for the night's jobs to report."""
+def probe_step(task: Task, folder: Path) -> Reply:
+    """A crash during set-up is ignored here, and left for the night's jobs to report."""
     settings = replace(settings_of(task.target), frames=1, seed=1, render="no")
     run = launch(on_level(settings, task.job.level), _Probe(), ChildProcess(within=folder))
     return Reply(Outcome(), {"probe": json.dumps(run.answer or {}).encode()})
+
+
+@dataclass(frozen=True, slots=True)
+class Probed:
+    levels: tuple[str, ...]
+    #: The data files that the game was seen to read.
+    data: tuple[str, ...]
+    has_bots: bool
+
+
+def probe(target: Target, level: Level) -> Probed:
+    """Raises UsageError for a game that cannot be loaded, since that is not a job's failure."""
+    job = Job(kind="probe", level=Level() if level.playback else level)
+    reply = run_task(Task("probe", job, target))
+    for failure in reply.outcome.failures:
+        raise UsageError(f"{failure.title}\n{failure.details}".strip())
+    found = json.loads(reply.files["probe"])
+    levels = tuple(dict.fromkeys(found.get("levels", ())))
+    return Probed(levels, tuple(found.get("data", ())), found.get("has_bots", False))

@@ -1,4 +1,4 @@
-"""Records a monkey run, and times its frames."""
+"""The steps of a monkey job, which records a run and checks it, and the canary that tests them."""
 
 import contextlib
 from collections.abc import Sequence
@@ -17,12 +17,12 @@ from ..values import Failure, Outcome, Reply, Task
 from .failures import of_crash, of_replay
 from .settings import on_level, playing, settings_of, untold
 
-_POINTS = 100  # of a plot
+_POINTS = 100  # in a plot
 _CONFIRMATIONS = 2  # replays: a frame that is slow only once was slowed by the machine
 _SLOWEST = 10
 
 
-def perform(task: Task, folder: Path) -> Reply:
+def record_step(task: Task, folder: Path) -> Reply:
     settings = prepare(monkey_settings(task, folder))
     with labs.opened(settings, untold) as lab:
         made = record_monkey(lab, is_metered=True)
@@ -32,11 +32,9 @@ def perform(task: Task, folder: Path) -> Reply:
         failures = [*_faults(run)]
         if not run.divergence and (budget := task.target.frame_budget):
             failures += _slow(lab, made, seconds, budget)
-        if run.divergence:  # on the way through the menus
-            return Reply(
-                Outcome(status="failed", failures=tuple(failures)),
-                {"recording": task.recording or b""},
-            )
+        if run.divergence:  # in the recording that leads through the menus
+            outcome = Outcome(status="failed", failures=tuple(failures))
+            return Reply(outcome, {"recording": task.recording or b""})
         outcome = Outcome(
             status="failed" if failures else "passed",
             failures=tuple(failures),

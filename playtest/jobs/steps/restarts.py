@@ -15,8 +15,8 @@ from .golden import explained
 from .record import monkey_settings, plotted
 
 
-def perform(task: Task, folder: Path) -> Reply:
-    """Every run has the input of a first one. If that crashes, they stop a frame short of it."""
+def restarts_step(task: Task, folder: Path) -> Reply:
+    """Records a run and repeats its input. If it crashes, the repeats stop a frame earlier."""
     path, count = folder / "run.simrec", task.job.restarts or 1
     settings = replace(monkey_settings(task, folder), render="no")
     first = run_with_overlay(replace(settings, record=path), folder)
@@ -42,10 +42,8 @@ def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], 
         failures.append(replace(failure, details=details, needs_job=True))
     if soaked.divergence:
         failure = explained(settings, replace(run, divergence=soaked.divergence, crash=None))
-        details = (
-            f"Run {soaked.diverged_in:,} in one process is unlike the first.\n{failure.details}"
-        )
-        failures.append(replace(failure, details=details))
+        lead = f"Run {soaked.diverged_in:,} in one process is unlike the first."
+        failures.append(replace(failure, details=f"{lead}\n{failure.details}"))
     return failures + ([_leak(soaked.leak)] if soaked.leak else []), soaked
 
 

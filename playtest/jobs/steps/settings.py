@@ -10,7 +10,7 @@ from ..values import Level, Target, Task
 
 
 def untold(doing: str, done: int, total: int) -> None:
-    """Nobody waits on a step's progress."""
+    """Ignores progress, since nobody watches a step."""
 
 
 def settings_of(target: Target) -> Settings:
@@ -31,7 +31,7 @@ def on_level(settings: Settings, level: Level) -> Settings:
 
 
 def playing(task: Task, folder: Path) -> Settings:
-    """The task's recording, under the name that it has where it came from."""
+    """Writes the task's recording under its original name, and returns settings that play it."""
     assert task.recording is not None
     path = folder / Path(task.job.recording or task.job.level.playback or "run.simrec").name
     path.write_bytes(task.recording)

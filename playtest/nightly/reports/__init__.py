@@ -1,1 +1,1 @@
-"""A night as a page, as JUnit XML, as JSON and as Markdown. A game's text stays text in each."""
+"""A night as HTML, JUnit XML, JSON and Markdown. Each escapes the text that comes from a game."""

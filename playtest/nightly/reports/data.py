@@ -5,7 +5,6 @@ from typing import Any
 
 from ...bots.views import data as bot_data
 from ...bots.views import present
-from ...jobs.values import Failure
 from ..ledger import Done
 from ..summary import Bug, LevelRow, Night
 
@@ -34,7 +33,8 @@ def as_data(night: Night) -> dict[str, Any]:
     }
 
 
-def _failure(failure: Failure) -> dict[str, Any]:
+def _bug(bug: Bug) -> dict[str, Any]:
+    failure = bug.failure
     head, *rows = failure.table or [()]
     return present(
         kind=failure.kind,
@@ -47,11 +47,6 @@ def _failure(failure: Failure) -> dict[str, Any]:
         origin=failure.origin and asdict(failure.origin),
         table=[dict(zip(head, row, strict=True)) for row in rows] or None,
         details=failure.details,
-    )
-
-
-def _bug(bug: Bug) -> dict[str, Any]:
-    return _failure(bug.failure) | present(
         new=bug.is_new,
         jobs=[job.name for job in bug.jobs],
         command=bug.command,

@@ -1,11 +1,11 @@
-"""junit.xml: a suite for each kind of job, and a case for each job."""
+"""The reports for CI: junit.xml, with a case for each job, and summary.md."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ...markup import fit
 from ..ledger import Done
 from ..summary import Night
-from .words import told
+from . import words
 
 
 def junit(night: Night) -> str:
@@ -15,7 +15,7 @@ def junit(night: Night) -> str:
     for kind, results in kinds.items():
         suite = SubElement(root, "testsuite", name=kind, timestamp=night.plan.started[:-1])
         suite.extend(_case(night, done) for done in results)
-    if not night.is_finished:  # or what was done so far would read as a pass
+    if not night.is_finished:  # otherwise the jobs so far would read as a pass
         case = SubElement(SubElement(root, "testsuite", name="night"), "testcase", name="finished")
         SubElement(case, "error", message="The night has not finished. See -resume.")
     for each in (root, *root):
@@ -35,7 +35,7 @@ def _case(night: Night, done: Done) -> Element:
     case = Element("testcase", names, time=f"{outcome.seconds:.3f}")
     if failures := outcome.failures:
         commands = [bug.command for bug in night.bugs if job in bug.jobs]
-        lines = [line for each in failures for line in (each.title, *told(each), "")]
+        lines = [line for each in failures for line in (each.title, *words.told(each), "")]
         message = fit("; ".join(each.title for each in failures))
         found = SubElement(case, "failure", type=failures[0].kind, message=message)
         found.text = fit("\n".join([*lines, *commands]))

@@ -1,4 +1,4 @@
-"""index.html. It has no script and asks for nothing, so it works from a file or an attachment."""
+"""index.html. It has no script and loads nothing, so it works from a file or an attachment."""
 
 import base64
 import contextlib
@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ....engine.wording import duration
-from ...markup import Html, badge, document, tag
+from ...markup import Html, badge, document, header, tag
 from ..summary import Bug, LevelRow, Night
 from . import words
 
@@ -16,23 +16,11 @@ _LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "
 
 def page(night: Night, folder: Path) -> str:
     game, headline = night.plan.target.game, words.headline(night)
-    about = (
-        night.tally,
-        f"{night.frames:,} frames",
-        duration(night.seconds),
-        words.seeds(night),
-        words.canary(night),
+    above = "sim nightly · ", tag("code", game), f" · {night.plan.started}"
+    main = tag(
+        "main", (tag("p.warning", each) for each in night.warnings), _sections(night, folder)
     )
-    body = tag(
-        "body",
-        tag(
-            f"header.{night.result}",
-            tag("p.above", "sim nightly · ", tag("code", game), f" · {night.plan.started}"),
-            tag("h1", headline),
-            tag("ul.about", (tag("li", each) for each in about)),
-        ),
-        tag("main", (tag("p.warning", each) for each in night.warnings), _sections(night, folder)),
-    )
+    body = tag("body", header(night.result, above, headline, words.overview(night)), main)
     return document(f"{headline} · {game}", body, "data:")
 
 
@@ -44,9 +32,7 @@ def _sections(night: Night, folder: Path) -> Iterator[Html]:
         yield tag("section", tag("h2", "Failures"), cards, id="failures")
     for kind, (title, head) in words.TABLES.items():
         if rows := [row for row in night.rows if row.kind == kind]:
-            heads = tag(
-                "tr", (tag("th", x) for x in (head, "passes", "status", "frames", "duration"))
-            )
+            heads = tag("tr", (tag("th", each) for each in (head, *words.COLUMNS)))
             table = tag("table.rows", heads, (_row(night, row) for row in rows))
             maps = (_image(folder, row.shown.picture, f"The map of {row.name}") for row in rows)
             yield tag("section", tag("h2", title), table, tag("div.maps", maps), id=kind)
@@ -76,18 +62,19 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
     head, *rows = failure.table or [()]
     cells = [tag("tr", (tag("td", each) for each in row)) for row in rows]
     table = tag("table.values", tag("tr", (tag("th", each) for each in head)), cells)
-    links = (
-        tag("a", text, href=quote(bug.files[n])) for n, text in _LINKS.items() if n in bug.files
-    )
+    present = (name for name in _LINKS if name in bug.files)
+    links = (tag("a", _LINKS[name], href=quote(bug.files[name])) for name in present)
     is_open = "" if failure.kind in ("bot", "test") else None
     details = tag("details", tag("summary", "Details"), tag("pre", failure.details), open=is_open)
-    text = tag(
-        "div", tag("dl", told), table if rows else None, details if failure.details else None
-    )
+    parts = tag("dl", told), table if rows else None, details if failure.details else None
     return tag(
         "article.failure",
         tag("h3", badge(failure.kind), badge("new") if bug.is_new else None, failure.title),
-        tag("div.beside", text, _image(folder, bug.files.get("frame.png"), "Where it fails")),
+        tag(
+            "div.beside",
+            tag("div", parts),
+            _image(folder, bug.files.get("frame.png"), "Where it fails"),
+        ),
         tag("pre.command", ([tag("span", word), " "] for word in bug.command.split(" "))),
         tag("p.links", links, (tag("span", note) for note in bug.notes)),
         id=f"failure-{number}",
@@ -119,15 +106,9 @@ def _row(night: Night, row: LevelRow) -> Html:
 
 
 def _plots(night: Night, level: str) -> Html | None:
-    played, soaked = (
-        [
-            done.outcome
-            for row in night.rows
-            if (row.kind, row.name) == (kind, level)
-            for done in row.results
-        ]
-        for kind in ("monkey", "restarts")
-    )
+    results = {row.kind: row.results for row in night.rows if row.name == level}
+    played = [done.outcome for done in results.get("monkey", ())]
+    soaked = [done.outcome for done in results.get("restarts", ())]
     found = [
         time_plot([each.frame_times for each in played], night.plan.target.frame_budget),
         memory_plot([each.memory for each in played]),
@@ -145,7 +126,7 @@ _RUN = "from a run's first frame to its last"
 
 
 def time_plot(series: Series, budget: float | None) -> Html | None:
-    """The budget is marked, if it is near."""
+    """Plots frame times, with a line for the budget if that is near."""
     if not (lines := _highest(series)):
         return None
     peak = max(lines[0])
@@ -155,7 +136,7 @@ def time_plot(series: Series, budget: float | None) -> Html | None:
 
 
 def memory_plot(series: Series, across: str = _RUN) -> Html | None:
-    """Not from zero, where a leak would be lost in what Python itself takes."""
+    """The axis does not start at zero, where Python's own size would hide a leak."""
     if not (lines := _highest(series)):
         return None
     low, high = min(map(min, lines)), max(lines[0])

@@ -9,11 +9,9 @@ from . import words
 
 
 def summary(night: Night) -> str:
-    about = night.tally, f"{night.frames:,} frames", duration(night.seconds)
     parts = [
         f"# {words.headline(night)}",
-        f"{code(night.plan.target.game)}: {', '.join(about)}, {words.seeds(night)}, "
-        f"{words.canary(night)}.",
+        f"{code(night.plan.target.game)}: {', '.join(words.overview(night))}.",
         *(f"Warning: {code(warning)}" for warning in night.warnings),
         *(part for bug in night.bugs for part in _bug(bug)),
     ]
@@ -26,7 +24,7 @@ def summary(night: Night) -> str:
             for row in night.rows
             if row.kind == kind
         ]
-        heads = [f"| {head} | passes | status | frames | duration |", "|---" * 5 + "|"]
+        heads = [f"| {head} | {' | '.join(words.COLUMNS)} |", "|---" * 5 + "|"]
         parts += [f"## {title}", "\n".join(heads + rows)] * bool(rows)
     return "\n\n".join(parts) + "\n"
 

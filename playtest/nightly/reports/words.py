@@ -1,20 +1,21 @@
-"""What all the reports say alike."""
+"""The wording that all the reports share."""
 
-from ....engine.wording import some
+from ....engine.wording import duration, some
 from ...bots.views import figures
 from ...jobs.values import Failure
 from ..summary import Bug, LevelRow, Night
 
-#: Each kind of row has a table, with this title and this head for its first column.
+#: For each kind of row: its table's title, and the header of its first column.
 TABLES = {
     "monkey": ("Levels", "level"),
-    "golden": ("Kept recordings", "recording"),
+    "golden": ("Golden recordings", "recording"),
     "test": ("Gameplay tests", "test"),
     "bot": ("Bots", "level"),
     "restarts": ("Restarts", "level"),
     "recheck": ("Last night's failures, run again", "job"),
 }
 
+COLUMNS = ("passes", "status", "frames", "duration")
 _JOBS_NAMED = 3
 
 
@@ -30,9 +31,10 @@ def seeds(night: Night) -> str:
     return f"seeds {found[0]} to {found[-1]}" if found[1:] else f"seed {found[0]}"
 
 
-def canary(night: Night) -> str:
+def overview(night: Night) -> tuple[str, ...]:
     row = next((row for row in night.rows if row.kind == "canary"), None)
-    return "canary " + ("not yet run" if row is None else "caught" if row.passed else "missed")
+    canary = "canary " + ("not yet run" if row is None else "caught" if row.passed else "missed")
+    return night.tally, f"{night.frames:,} frames", duration(night.seconds), seeds(night), canary
 
 
 def jobs(bug: Bug) -> str:
@@ -41,10 +43,9 @@ def jobs(bug: Bug) -> str:
 
 def notes(row: LevelRow) -> list[str]:
     report = row.shown.outcome.bot
-    played = (
-        [f"{report.status} after {report.seconds:.1f} s: {next(figures(report))}"] if report else []
-    )
-    return played + row.notes
+    if report is None:
+        return row.notes
+    return [f"{report.status} after {report.seconds:.1f} s: {next(figures(report))}", *row.notes]
 
 
 def facts(failure: Failure) -> dict[str, str]:
@@ -66,6 +67,6 @@ def table(failure: Failure) -> list[str]:
 
 
 def told(failure: Failure) -> list[str]:
-    """All but its title, as plain lines."""
+    """Returns everything but the failure's title, as lines of text."""
     named = (f"{name}: {text}" for name, text in facts(failure).items())
     return [*table(failure), *named, *failure.details.splitlines()]
