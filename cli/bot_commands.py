@@ -46,7 +46,7 @@ def bot(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
     limits = options.limits(table, flags)
     behaviour, level = _behaviour(table, *map(flags.pop, ("goal", "follow", "wander", "script")))
     settings = options.settings(playback=None, **flags)
-    order = running.Order(
+    order = running.BotRequest(
         settings=replace(settings, level=settings.level or level, render=settings.render or "no"),
         behaviour=behaviour,
         limits=limits,
@@ -72,7 +72,7 @@ def _behaviour(
     table: dict[str, Any], goal: str | None, follow: str | None, wander: bool, script: str | None
 ) -> tuple[Behaviour, str | None]:
     """With the level that a script names."""
-    from ..playtest.bots.acting.behaviours import Achieve, Follow, Recite, Wander
+    from ..playtest.bots.acting.behaviours import Achieve, Follow, RunScript, Wander
     from ..playtest.bots.acting.script import read_script
     from ..playtest.bots.settings import Goal
 
@@ -81,7 +81,7 @@ def _behaviour(
         raise UsageError("Choose one of -follow, -wander and -script. A script takes no -goal.")
     if script is not None:
         found = read_script(Path(script).expanduser())
-        return Recite(found), found.level
+        return RunScript(found), found.level
     if follow is not None:
         return Follow(follow, None if goal is None else Goal.parse(goal)), None
     wanted = Goal.parse(table.get("goal", "EXIT") if goal is None else goal)

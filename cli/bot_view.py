@@ -54,7 +54,7 @@ def text(found: Attempts, picture: str | None, game_flags: list[str]) -> str:
         for one in found.each
         if one is not found.deciding and one.status != "PASS"
     ]
-    details = [*views.shortfall(report), *views.figures(report), *others]
+    details = [*views.failure_lines(report), *views.figures(report), *others]
     details += [f"map: {picture}"] * bool(picture)
     return "\n".join(
         [

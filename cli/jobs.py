@@ -55,7 +55,7 @@ def target(
 
 
 def gameplay_tests(config: Config) -> list[Path]:
-    from ..playtest.gameplay.finding import project_tests, tests_in
+    from ..playtest.gameplay.test_file import project_tests, tests_in
 
     base = config.folder or Path.cwd()
     if "tests" in config.nightly:

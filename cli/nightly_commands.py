@@ -21,7 +21,7 @@ from .terminal import print_json, print_text
 
 if TYPE_CHECKING:
     from ..playtest.jobs.values import Level
-    from ..playtest.nightly.planning import NightRequest
+    from ..playtest.nightly.plan import NightRequest
 
 
 @click.command()
@@ -65,7 +65,7 @@ def nightly(arguments: tuple[str, ...] | None, /, as_json: bool, **flags: Any) -
 def _request(
     config: Config, arguments: tuple[str, ...] | None, flags: dict[str, Any]
 ) -> NightRequest:
-    from ..playtest.nightly.planning import NightRequest
+    from ..playtest.nightly.plan import NightRequest
 
     if flags["game"] is None and config.game is None:
         raise UsageError(

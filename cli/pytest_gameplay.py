@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ..engine import UsageError
-from ..playtest.gameplay.finding import is_test
+from ..playtest.gameplay.test_file import is_test
 
 
 class GameplayFile(pytest.File):
@@ -27,7 +27,7 @@ class Gameplay(pytest.Item):
             pytest.fail(harmless(failure), pytrace=False)
 
     def _failure(self) -> str | None:
-        from ..playtest.gameplay import evidence
+        from ..playtest.gameplay import views
         from ..playtest.gameplay.running import prepare_test, run_test
         from ..playtest.gameplay.test_file import read_test
         from . import test_view
@@ -40,7 +40,7 @@ class Gameplay(pytest.Item):
         if tested.attempt.status == "PASS":
             return None
         stem = f"{self.path.stem}-{zlib.crc32(ascii(self.nodeid).encode()):08x}"
-        files = evidence.keep_failure(tested, self.config.rootpath / evidence.FOLDER, stem)
+        files = views.keep_failure(tested, self.config.rootpath / views.FOLDER, stem)
         return test_view.text(test_view.Shown(tested, files))
 
     def reportinfo(self) -> tuple[Path, int, str]:

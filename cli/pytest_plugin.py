@@ -48,7 +48,7 @@ def _may_be_gameplay(path: Path) -> bool:
 
 def _refuse_gameplay(path: os.PathLike[str]) -> None:
     if _may_be_gameplay(Path(path)):
-        from ..playtest.gameplay.finding import is_test
+        from ..playtest.gameplay.test_file import is_test
 
         if is_test(Path(path)):
             pytest.fail(_TOO_OLD.format(f"The gameplay test {path}"), pytrace=False)

@@ -42,9 +42,9 @@ def test(
     files: tuple[str, ...], init: str | None, net: str | None, as_json: bool, **flags: Any
 ) -> int:
     """Achieve again what a recording achieved, in the level as it now is."""
-    from ..playtest.gameplay import evidence
-    from ..playtest.gameplay.repair import check_repairable, repair
+    from ..playtest.gameplay import views
     from ..playtest.gameplay.running import run_test
+    from ..playtest.gameplay.updating import check_repairable, repair
     from . import test_view
 
     is_repair, is_forced, out = map(flags.pop, ("update", "force", "out"))
@@ -54,7 +54,7 @@ def test(
         if files:
             raise UsageError("-init writes a test, and runs none. Name the file with -out.")
         return _init(init, out, flags, as_json)
-    net_path, folder = net and evidence.check_net_name(net), options.out_path(out, evidence.FOLDER)
+    net_path, folder = net and views.check_net_name(net), options.out_path(out, views.FOLDER)
     tests, shown = _prepared(files, flags), list[test_view.Shown]()
     if net_path and len(tests) > 1:
         raise UsageError("-net writes one test's net. Name one file.")
@@ -67,10 +67,8 @@ def test(
         if tested.attempt.status == "PASS" and is_repair:
             kept["updated"] = shown_path(repair(prepared, tested, is_forced))
         elif tested.attempt.status != "PASS":
-            kept = evidence.keep_failure(
-                tested, folder, stem + f"-{number}" * (stems.count(stem) > 1)
-            )
-        kept |= {"net": evidence.export_net(tested, net_path)} if net_path else {}
+            kept = views.keep_failure(tested, folder, stem + f"-{number}" * (stems.count(stem) > 1))
+        kept |= {"net": views.export_net(tested, net_path)} if net_path else {}
         shown.append(test_view.Shown(tested, kept))
         if not as_json:
             print_text(test_view.text(shown[-1]))
@@ -86,9 +84,8 @@ def test(
 def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
     """Every file is read before any is run."""
     from ..playback.model.settings import check_whole
-    from ..playtest.gameplay.finding import tests_in
     from ..playtest.gameplay.running import prepare_test
-    from ..playtest.gameplay.test_file import MODES, read_test
+    from ..playtest.gameplay.test_file import MODES, read_test, tests_in
 
     config, given = find_config(), {key: flags.pop(key) for key in ("mode", "level", "attempts")}
     check_whole("attempts", given["attempts"], 1)
@@ -109,7 +106,7 @@ def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
 
 
 def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> int:
-    from ..playtest.gameplay.template import write_template
+    from ..playtest.gameplay.updating import write_template
 
     game_flags = {key: flags[key] for key in ("game", "cwd", "ignore", "timeout")}
     game, recording = options.settings(playback=None, **game_flags).game, recording_path(name)

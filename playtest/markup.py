@@ -7,7 +7,7 @@ from importlib import resources
 
 _EMPTY = ("img", "meta")
 # XML cannot represent these characters, and a terminal would act on them.
-_UNFIT = re.compile(
+_UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
 )
 
@@ -19,13 +19,13 @@ class Html(str):
 Content = str | Iterable["Content"] | None
 
 
-def fit(text: str) -> str:
-    return _UNFIT.sub(lambda found: ascii(found[0])[1:-1], text)
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _joined(content: Content) -> str:
     if isinstance(content, str):
-        return content if isinstance(content, Html) else html.escape(fit(content))
+        return content if isinstance(content, Html) else html.escape(printable(content))
     return "".join(map(_joined, content or ()))
 
 
@@ -34,7 +34,9 @@ def tag(name: str, /, *content: Content, **attributes: object) -> Html:
     name, _, style = name.partition(".")
     given = {"class": style or None, **attributes}
     pairs = ((key.replace("_", "-"), value) for key, value in given.items() if value is not None)
-    opening = name + "".join(f' {key}="{html.escape(fit(str(value)))}"' for key, value in pairs)
+    opening = name + "".join(
+        f' {key}="{html.escape(printable(str(value)))}"' for key, value in pairs
+    )
     return Html(f"<{opening}>" + ("" if name in _EMPTY else f"{_joined(content)}</{name}>"))
 
 

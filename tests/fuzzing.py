@@ -49,8 +49,8 @@ from simreplay.playback.model.documents import Header, load
 from simreplay.playback.tools.info import read_info
 from simreplay.playback.tools.pack import pack
 from simreplay.playtest.bots.acting.script import read_script
-from simreplay.playtest.gameplay.template import write_template
 from simreplay.playtest.gameplay.test_file import read_test
+from simreplay.playtest.gameplay.updating import write_template
 from simreplay.sample_game.map_files import load_map
 from simreplay.statediff import Snapshot, diff, snapshot
 from simreplay.statediff.atoms import Cursor

@@ -14,12 +14,12 @@ from ...playback.process.spawn import HIDDEN, Output
 from ...playback.process.supervisor import ChildProcess
 from ...playback.run.preparation import prepare
 from ...playback.tools.golden import as_recorded, run_with_overlay
-from .driver import Assignment, BotDriver, NoBotError
-from .findings import Findings
+from .driver import BotDriver, BotTask, NoBotError
+from .report import Findings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Order(Assignment):
+class BotRequest(BotTask):
     settings: Settings
     attempts: int = 1
 
@@ -53,15 +53,15 @@ class Attempt:
         found = self.findings.report.warnings if self.findings.report else ()
         if self.replay is None or self.replay.result == "match":
             return found
-        parting = self.replay.divergence
-        field = f", at {parting.differences[0].field}" if parting and parting.differences else ""
-        where = f"frame {parting.frame if parting else self.replay.frames + 1}{field}"
+        diverged = self.replay.divergence
+        field = f", at {diverged.differences[0].field}" if diverged and diverged.differences else ""
+        where = f"frame {diverged.frame if diverged else self.replay.frames + 1}{field}"
         note = f"The bot's recording does not replay ({where}), so it is no proof. See sim check."
         return *found, note
 
 
 #: The attempt whose status comes first here is reported. Proof of no way outranks a pass.
-_WEIGHT = (None, "FAILED_UNREACHABLE", "PASS", "FAILED_STUCK", "FAILED_TIMEOUT")
+_PRECEDENCE = (None, "FAILED_UNREACHABLE", "PASS", "FAILED_STUCK", "FAILED_TIMEOUT")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,45 +72,47 @@ class Attempts:
 
     @property
     def deciding(self) -> Attempt:
-        return min(self.each, key=lambda attempt: _WEIGHT.index(attempt.status))
+        return min(self.each, key=lambda attempt: _PRECEDENCE.index(attempt.status))
 
     @property
     def passed(self) -> int:
         return sum(attempt.status == "PASS" for attempt in self.each)
 
 
-def attempt(order: Order, output: Output = HIDDEN, progress: Progress = lambda *_: None) -> Attempt:
+def attempt(
+    request: BotRequest, output: Output = HIDDEN, progress: Progress = lambda *_: None
+) -> Attempt:
     """Runs the bot once. Raises LevelError if the game cannot build the level."""
     with temporary_folder() as folder:
         path = folder / "bot.simrec"
-        settings = prepare(replace(order.settings, record=path, keeps_previous=False))
+        settings = prepare(replace(request.settings, record=path, keeps_previous=False))
         child = ChildProcess(output=output, progress=progress, within=folder)
-        run = launch(settings, BotDriver(assignment=order), child)
+        run = launch(settings, BotDriver(task=request), child)
         # Planning is deterministic, so a second run reaches the fatal trial and records it.
         if run.result.crash and run.checkpoint:
-            run = launch(settings, BotDriver(assignment=order, fatal_trial=run.checkpoint), child)
+            run = launch(settings, BotDriver(task=request, fatal_trial=run.checkpoint), child)
         recording = path.read_bytes() if path.exists() else None
         made = Attempt(run.result, run.answer or Findings(), recording)
         if made.status != "PASS":
             return made
-    return replace(made, replay=proved(recording or b"", order.settings))
+    return replace(made, replay=replay_bytes(recording or b"", request.settings))
 
 
-def proved(recording: bytes, settings: Settings) -> Result:
+def replay_bytes(recording: bytes, settings: Settings) -> Result:
     with temporary_folder() as folder:
         (path := folder / "bot.simrec").write_bytes(recording)
         again = replace(settings, record=None, playback=path, seed=None, timestep=None)
         return run_with_overlay(as_recorded(again), folder)
 
 
-def attempts(order: Order, progress: Progress, output: Output) -> Attempts:
+def attempts(request: BotRequest, progress: Progress, output: Output) -> Attempts:
     """Runs the bot up to `request.attempts` times, on consecutive seeds."""
-    settings, made = order.settings, list[Attempt]()
+    settings, made = request.settings, list[Attempt]()
     first = seeds.new_seed() if settings.seed is None else settings.seed
     with destination.claimed(settings.record) if settings.record else contextlib.nullcontext():
-        while len(made) < order.attempts and (not made or made[-1].status):
+        while len(made) < request.attempts and (not made or made[-1].status):
             seeded = replace(settings, seed=(first + len(made)) % seeds.MAX_SEED)
-            made.append(attempt(replace(order, settings=seeded), output, progress))
+            made.append(attempt(replace(request, settings=seeded), output, progress))
         found = Attempts(tuple(made))
         if settings.record and (data := found.deciding.recording):
             destination.put(data, settings.record)

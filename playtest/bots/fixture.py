@@ -6,9 +6,9 @@ from typing import Any
 
 from ...engine import UsageError
 from . import views
-from .acting.behaviours import Account, Recite, account, out_of_time
+from .acting.behaviours import PlayResult, RunScript, conclude, out_of_time
 from .acting.bot import Bot
-from .acting.commands import PATIENCE, BotCommands, Where
+from .acting.commands import WAIT_SECONDS, BotCommands, Where
 from .acting.controller import Controller, OutOfTimeError
 from .acting.mission import Ending
 from .acting.script import read_script
@@ -32,7 +32,7 @@ class TestBot:
         self._do(f"go to {where}", lambda: self._commands.go_to(_checked(where), within))
 
     def wait_until_near(
-        self, where: Where, timeout: float = PATIENCE, within: float | None = None
+        self, where: Where, timeout: float = WAIT_SECONDS, within: float | None = None
     ) -> None:
         __tracebackhide__ = True
         wait = self._commands.wait_until_near
@@ -56,9 +56,9 @@ class TestBot:
         found, level = read_script(Path(script)), self._controller.host.level
         if found.level not in (None, level):
             raise UsageError(f"{found.name} is for the level {found.level}, and this is {level}.")
-        self._do("", lambda: Recite(found).play(self._commands, ()).ending)
+        self._do("", lambda: RunScript(found).play(self._commands, ()).ending)
 
-    def _do(self, task: str, errand: Callable[[], Ending]) -> None:
+    def _do(self, task: str, method: Callable[[], Ending]) -> None:
         __tracebackhide__ = True
         self._catch_up()
         bot, controller = self._commands.bot, self._controller
@@ -67,14 +67,16 @@ class TestBot:
         controller.last_frame = controller.frame + allowed
         bot.begin(Aim())
         try:
-            ending = errand()
+            ending = method()
         except OutOfTimeError:
             ending = out_of_time(self._commands)
         if ending.status != "PASS":
-            found = account(self._commands, ending) if task else Account(ending, {"progress": 0.0})
+            found = (
+                conclude(self._commands, ending) if task else PlayResult(ending, {"progress": 0.0})
+            )
             status, reason = ending.status, found.ending.reason
             report = Report(status=status, task=task, reason=reason, seconds=0.0, **found.details)
-            raise AssertionError("\n".join([f"{status} {task}", *views.shortfall(report)]))
+            raise AssertionError("\n".join([f"{status} {task}", *views.failure_lines(report)]))
 
 
 def _checked(where: Any) -> Where:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 from ...engine import UsageError
-from .sight import raised
+from .entities import raised_error
 
 Value = bool | int | float | str
 
@@ -26,7 +26,7 @@ def measures(game: object) -> Measures:
     try:
         given = method(game)
     except Exception as error:
-        return Measures(failed=(" ".join(str(raised(name, error)).split()),))
+        return Measures(failed=(" ".join(str(raised_error(name, error)).split()),))
     if not isinstance(given, Mapping):
         raise UsageError(f'{name} gave {given!r:.60}. Return a dict, such as {{"rooms": 5}}.')
     values = {str(k): _value(v) for k, v in given.items() if k not in ("check", "failed")}

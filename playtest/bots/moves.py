@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...engine import UsageError
 from ...engine.input import keys
-from ..blame import blamed
+from ..errors import error_location
 
 _EXAMPLE = 'moves = {"right": [("right", 8)], "jump": [("right space", 12), ("right", 20)]}'
 _LONGEST = 3600  # frames
@@ -51,7 +51,7 @@ def read_moves(game: type) -> tuple[Move, ...]:
         )
     moves = []
     for title, presses in declared.items():
-        with blamed(f"In {name}.moves[{title!r}]"):
+        with error_location(f"In {name}.moves[{title!r}]"):
             moves.append(_move(title, presses))
     return tuple(moves)
 

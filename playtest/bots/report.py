@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .sight import Point
+from .entities import Point
+from .measures import Measures
 
 Status = Literal["PASS", "FAILED_UNREACHABLE", "FAILED_STUCK", "FAILED_TIMEOUT"]
 StuckCause = Literal["entity gone", "unreachable", "out of time", "stuck"]
@@ -33,7 +34,7 @@ class Heat:
 
 
 @dataclass(frozen=True, slots=True)
-class Tour:
+class WanderReport:
     reachable: int
     visited: int
     #: False if the budget ran out before every move had been tried.
@@ -55,7 +56,7 @@ class Planning:
 
 
 @dataclass(frozen=True, slots=True)
-class Leg:
+class Segment:
     """A range of frames in a gameplay test, and who played them."""
 
     by: Literal["bot", "recording"]
@@ -65,13 +66,13 @@ class Leg:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class NetStatus:
     """How far a gameplay test got. Objectives are identified by their number in the net."""
 
     achieved: tuple[int, ...]
     stuck: int | None = None
     cause: StuckCause | None = None
-    legs: tuple[Leg, ...] = ()
+    legs: tuple[Segment, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -96,7 +97,18 @@ class Report:
     never_reached: tuple[str, ...] = ()
     #: The line of the script that failed.
     line: int | None = None
-    tour: Tour | None = None
-    standing: Standing | None = None
+    tour: WanderReport | None = None
+    standing: NetStatus | None = None
     planning: Planning | None = None
     warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """What the game's process sends back after a bot or a recording has played."""
+
+    report: Report | None = None
+    picture: bytes | None = None
+    measures: Measures | None = None
+    #: Why the bot did not play, if it did not.
+    skipped: str | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...engine import UsageError
 from ...engine.messages import Message
-from .sight import Entity, Sight
+from .entities import Entity, Scene
 
 BUDGET, LOOKAHEAD, MAX_SECONDS = 120.0, 300.0, 600.0
 
@@ -37,16 +37,16 @@ class Goal:
     def __str__(self) -> str:
         return str(Message(self.type, self.entity, self.associated))
 
-    def about(self, sight: Sight) -> list[Entity]:
+    def about(self, scene: Scene) -> list[Entity]:
         """Returns the goal's entity. With none named, EXIT means those of type Exit, and so on."""
         if self.entity:
-            return [found] if (found := sight.things.get(self.entity)) else []
-        return [*filter(self.is_about, sight.things.values())]
+            return [found] if (found := scene.entities.get(self.entity)) else []
+        return [*filter(self.is_about, scene.entities.values())]
 
-    def is_about(self, thing: Entity) -> bool:
+    def is_about(self, entity: Entity) -> bool:
         if self.entity:
-            return thing.name == self.entity
-        return thing.type.lower() in self.type.lower().split("_")
+            return entity.name == self.entity
+        return entity.type.lower() in self.type.lower().split("_")
 
 
 EXIT = Goal("EXIT")

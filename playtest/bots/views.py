@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from ...engine.wording import count, some
-from .report import Report, Tour
-from .sight import shown
+from .entities import shown
+from .report import Report, WanderReport
 
 
 def present(**keys: Any) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def data(report: Report) -> dict[str, Any]:
     )
 
 
-def _tour(tour: Tour) -> dict[str, Any]:
+def _tour(tour: WanderReport) -> dict[str, Any]:
     return {
         "coverage": {"reachable": tour.reachable, "visited": tour.visited, "whole": tour.is_whole},
         "one_way": [
@@ -47,7 +47,7 @@ def _tour(tour: Tour) -> dict[str, Any]:
     }
 
 
-def shortfall(report: Report) -> Iterator[str]:
+def failure_lines(report: Report) -> Iterator[str]:
     """Yields the lines that say why the run failed."""
     if report.reason:
         yield report.reason
@@ -75,7 +75,7 @@ def figures(report: Report) -> Iterator[str]:
         yield f"planned for {plan.seconds:.1f} s: {work}"
 
 
-def _tour_figures(tour: Tour, share: float) -> Iterator[str]:
+def _tour_figures(tour: WanderReport, share: float) -> Iterator[str]:
     known = "reachable" if tour.is_whole else "found so far"
     yield f"coverage {share:.0%}: {tour.visited} of {count(tour.reachable, 'place')} {known}"
     for area in tour.one_way:

@@ -1,24 +1,27 @@
 """Adaptive and hybrid mode: a bot achieves the test's objectives in the current level."""
 
+import heapq
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from ..blame import blamed
-from ..bots.acting.behaviours import Account, account, out_of_time
+from ..bots.acting.behaviours import PlayResult, conclude, out_of_time
 from ..bots.acting.bot import Bot
 from ..bots.acting.commands import BotCommands
 from ..bots.acting.controller import OutOfTimeError
 from ..bots.acting.mission import Ending, Mission
+from ..bots.moves import Move
 from ..bots.planning.graph import Graph, GraphNode
-from ..bots.planning.search import Search, Why
+from ..bots.planning.progress import distance
+from ..bots.planning.search import Search, StopReason
 from ..bots.planning.trials import Trials
-from ..bots.report import Leg, Standing, StuckCause
-from .fallback import RECORDED, Fallback
-from .guide import Guide, NetProgress
-from .names import check_entities, gone, is_new, objective
-from .net import Net, Transition
-from .play import Play
+from ..bots.report import NetStatus, Segment, StuckCause
+from ..errors import error_location
+from .guide import NetAim, NetProgress
+from .net import Net, Transition, check_entities, gone, is_new, objective
+from .playthrough import Playthrough
 
 _CAUSES: dict[str, StuckCause] = {
     "FAILED_UNREACHABLE": "unreachable",
@@ -27,13 +30,100 @@ _CAUSES: dict[str, StuckCause] = {
 }
 
 
-class _Mission(Mission):
-    def __init__(self, bot: Bot, guide: Guide, fallback: Play | None, is_hasty: bool) -> None:
-        super().__init__(bot, guide, fights=False)
-        self._guide, self._fallback, self._is_hasty = guide, fallback, is_hasty
+class Fallback:
+    """Hybrid mode: when a search stalls, tries the recorded input and searches on from there."""
 
-    def look_for(self, trials: Trials) -> tuple[Search, Why]:
-        bot, trials.graph.is_hasty = self.bot, self._is_hasty
+    def __init__(
+        self, search: Search, guide: NetAim, play: Playthrough, moves: tuple[Move, ...]
+    ) -> None:
+        self._keys = {key for move in moves for press in move.presses for key in press.held}
+        self._search, self._guide, self._play = search, guide, play
+        self._tried: set[tuple[GraphNode, int]] = set()
+
+    def run(self, is_spent: Callable[[], bool]) -> StopReason:
+        search = self._search
+        while True:
+            before, count = self._deepest(), search.count
+            why = search.run(is_spent, count + _STALLED_TRIALS)
+            if why == "found" or is_spent():
+                return why
+            is_stalled = why != "spent" or self._deepest() is before
+            if is_stalled and self._fall_back(is_spent):
+                continue
+            if why != "spent" or search.count == count:
+                return search.run(is_spent)
+
+    def _deepest(self) -> GraphNode:
+        return max(self._search.graph.nodes, key=lambda node: self._guide.depth(node.played.phase))
+
+    def _fall_back(self, is_spent: Callable[[], bool]) -> bool:
+        """Tries ever longer spans of the recording. Returns True if that found a new node."""
+        guide, deepest = self._guide, self._deepest()
+        stuck, marking = guide.focus(deepest.played.phase), _marking(deepest)
+        if stuck is None or stuck.event is None:
+            return False
+        last, is_new = stuck.event.frame, False
+        passed = (guide.net.transitions[n].event for n in guide.net.fired(marking))
+        starts = {e.frame: e.message.setting.position for e in passed if e and e.frame < last}
+        for frame, position in [*sorted(starts.items(), reverse=True), (0, None)]:
+            for node in self._starts(frame, position):
+                if (node, last) not in self._tried and not is_spent():
+                    self._tried.add((node, last))
+                    is_new |= self._replay(node, frame, last + _RUN_ON)
+                    if self._search.found or self._deepest() is not deepest:
+                        return True
+        return self._carry_over(deepest, max(starts, default=0), last) or is_new
+
+    def _carry_over(self, deepest: GraphNode, after: int, last: int) -> bool:
+        """Tries keys that no move has from where the bot stalls: the obstacle may have moved."""
+        search, inputs = self._search, self._play.inputs
+        odd = [
+            frame
+            for frame in range(after, last)
+            if inputs[frame].held - self._keys - (inputs[frame - 1].held if frame else set())
+        ]
+        like = (n for n in search.graph.nodes if n.played.phase == deepest.played.phase)
+        is_new = False
+        for node in heapq.nsmallest(_STARTS, like, key=partial(distance, self._guide)):
+            for frame in odd[:_STARTS]:
+                if (node, -1 - frame) not in self._tried and not search.found:
+                    self._tried.add((node, -1 - frame))
+                    is_new |= self._replay(node, frame, frame + 3 * _RUN_ON)
+        return is_new
+
+    def _starts(self, frame: int, position: tuple[float, float] | None) -> list[GraphNode]:
+        """Returns the nodes that have achieved what the player had by `frame`, nearest first."""
+        graph, net = self._search.graph, self._guide.net
+        if frame == 0:
+            return [self._search.trials.root]
+        done = sum(1 << t.number for t in net.transitions if t.event and t.event.frame <= frame)
+        like = [node for node in graph.nodes if _marking(node) == done]
+        if position is None:
+            return like[:_STARTS]
+        near = (node for node in like if math.dist(node.at, position) <= 2 * graph.grid.step)
+        return heapq.nsmallest(_STARTS, near, key=lambda node: math.dist(node.at, position))
+
+    def _replay(self, node: GraphNode, after: int, last: int) -> bool:
+        """Plays recorded input in short pieces, so that the bot can take over after any of them."""
+        search, is_new = self._search, False
+        for frame in range(after, min(last, len(self._play.inputs)), _PIECE):
+            span = self._play.span(frame, frame + _PIECE)
+            node = search.trials.try_input(node, RECORDED, span)
+            is_new |= search.add(node)
+            if search.found or node.played.end:
+                break
+        return is_new
+
+
+class _Mission(Mission):
+    def __init__(
+        self, bot: Bot, guide: NetAim, fallback: Playthrough | None, wants_speed: bool
+    ) -> None:
+        super().__init__(bot, guide, fights=False)
+        self._guide, self._fallback, self._wants_speed = guide, fallback, wants_speed
+
+    def look_for(self, trials: Trials) -> tuple[Search, StopReason]:
+        bot, trials.graph.wants_speed = self.bot, self._wants_speed
         left = (bot.controller.last_frame or 0) - bot.controller.frame
         search = bot.search(trials, left, is_deadline=True)
         if self._fallback:
@@ -43,81 +133,83 @@ class _Mission(Mission):
 
 
 def _marking(node: GraphNode) -> int:
-    return node.played.stage.marking if isinstance(node.played.stage, NetProgress) else 0
+    return node.played.phase.marking if isinstance(node.played.phase, NetProgress) else 0
 
 
 @dataclass(frozen=True, slots=True)
-class Adapt:
+class AdaptiveTest:
     name: str
     net: Net
-    recorded: Play
+    recorded: Playthrough
     is_hybrid: bool
 
     def __str__(self) -> str:
         return self.name
 
-    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> PlayResult:
         bot, net = commands.bot, self.net
-        guide, made = Guide(net, self.recorded, bot), list[tuple[int, GraphNode]]()
+        guide, made = NetAim(net, self.recorded, bot), list[tuple[int, GraphNode]]()
         bot.on_move = lambda node: made.append((bot.controller.frame, node))
         bot.begin(guide)
-        if lost := gone(net.transitions, commands.doubts.names(None)):
+        if lost := gone(net.transitions, commands.spelling.names(None)):
             ending = Ending("FAILED_UNREACHABLE", f"{lost.goal.entity} is no longer in the level.")
-            standing = Standing(net.fired(_marking(bot.here)), lost.number, "entity gone")
-            return Account(ending, {"progress": 0.0, "standing": standing})
+            standing = NetStatus(net.fired(_marking(bot.here)), lost.number, "entity gone")
+            return PlayResult(ending, {"progress": 0.0, "standing": standing})
         try:
             ending = self._attempt(commands, guide)
         except OutOfTimeError:
             ending = out_of_time(commands)
         if ending.status == "PASS":
-            standing = Standing(net.fired(net.whole), legs=self._legs(made))
-            return Account(ending, {"progress": 1.0, "standing": standing})
-        standing, ending = self._shortfall(commands, guide, ending)
+            standing = NetStatus(net.fired(net.whole), legs=self._legs(made))
+            return PlayResult(ending, {"progress": 1.0, "standing": standing})
+        standing, ending = self._stuck_objective(commands, guide, ending)
         progress = round(len(standing.achieved) / len(net.transitions), 2)
-        found = account(commands, ending, progress=progress)
+        found = conclude(commands, ending, progress=progress)
         # After `conclude`, since the walk to the nearest point is part of the last segment.
         found.details["standing"] = replace(standing, legs=self._legs(made))
         return found
 
-    def _attempt(self, commands: BotCommands, guide: Guide) -> Ending:
-        bot, names = commands.bot, commands.doubts.names(None)
-        is_unknown, transitions = commands.doubts.of_type, self.net.transitions
-        doubted = [t for t in transitions if is_new(t.goal, self.recorded, names, is_unknown)]
+    def _attempt(self, commands: BotCommands, guide: NetAim) -> Ending:
+        bot, names = commands.bot, commands.spelling.names(None)
+        is_unknown, transitions = commands.spelling.is_suspect_type, self.net.transitions
+        suspects = [t for t in transitions if is_new(t.goal, self.recorded, names, is_unknown)]
 
         def attempt() -> Ending:
-            began, ending = bot.controller.frame, self._mission(commands, guide, is_hasty=False)
+            began, ending = bot.controller.frame, self._mission(commands, guide, wants_speed=False)
             can_retry = bot.controller.frame == began and not bot.is_spent()
             if ending.status == "FAILED_TIMEOUT" and can_retry:
                 # The first path found may not be the quickest, so search again for speed.
-                ending = self._mission(commands, guide, is_hasty=True)
+                ending = self._mission(commands, guide, wants_speed=True)
             if ending.status != "PASS":
-                self._check(commands, ending.search.graph if ending.search else None, doubted)
+                self._check(commands, ending.search.graph if ending.search else None, suspects)
             return ending
 
-        return commands.warily(attempt, bool(doubted))
+        return commands.with_typo_check(attempt, bool(suspects))
 
-    def _mission(self, commands: BotCommands, guide: Guide, is_hasty: bool) -> Ending:
-        guide.start = commands.bot.here.played.stage
+    def _mission(self, commands: BotCommands, guide: NetAim, wants_speed: bool) -> Ending:
+        guide.start = commands.bot.here.played.phase
         fallback = self.recorded if self.is_hybrid else None
-        commands.mission = _Mission(commands.bot, guide, fallback, is_hasty)
+        commands.mission = _Mission(commands.bot, guide, fallback, wants_speed)
         return commands.mission.run()
 
-    def _check(self, commands: BotCommands, graph: Graph | None, doubted: list[Transition]) -> None:
-        for each in doubted:
-            with blamed(objective(self.name, each)):
-                commands.doubts.check(each.goal, graph)
-                check_entities(each.goal, self.recorded, commands.doubts.names(graph))
+    def _check(
+        self, commands: BotCommands, graph: Graph | None, suspects: list[Transition]
+    ) -> None:
+        for each in suspects:
+            with error_location(objective(self.name, each)):
+                commands.spelling.check(each.goal, graph)
+                check_entities(each.goal, self.recorded, commands.spelling.names(graph))
 
-    def _shortfall(
-        self, commands: BotCommands, guide: Guide, ending: Ending
-    ) -> tuple[Standing, Ending]:
+    def _stuck_objective(
+        self, commands: BotCommands, guide: NetAim, ending: Ending
+    ) -> tuple[NetStatus, Ending]:
         graph: Graph | None = ending.search.graph if ending.search else None
         # A plan that failed for real got further than the real game, so do not count it.
         nodes = graph.nodes if graph and ending.status != "FAILED_STUCK" else [commands.bot.here]
-        best = max(nodes, key=lambda n: (_marking(n).bit_count(), guide.depth(n.played.stage)))
-        stuck = guide.focus(best.played.stage)
+        best = max(nodes, key=lambda n: (_marking(n).bit_count(), guide.depth(n.played.phase)))
+        stuck = guide.focus(best.played.phase)
         assert stuck
-        standing = Standing(self.net.fired(_marking(best)), stuck.number, _CAUSES[ending.status])
+        standing = NetStatus(self.net.fired(_marking(best)), stuck.number, _CAUSES[ending.status])
         if ending.status != "FAILED_UNREACHABLE":
             return standing, ending
         is_repeat = any(self.net.transitions[n].goal == stuck.goal for n in standing.achieved)
@@ -125,15 +217,22 @@ class Adapt:
             hint = "It can be sent only before its turn: if that will do, set ordered = false."
             return standing, replace(ending, reason=f"{hint} {ending.reason}")
         was_entity = stuck.event and stuck.event.message.setting.entity_type
-        if was_entity and stuck.goal.entity not in commands.doubts.names(graph):
+        if was_entity and stuck.goal.entity not in commands.spelling.names(graph):
             return replace(standing, cause="entity gone"), ending
         return standing, ending
 
-    def _legs(self, made: list[tuple[int, GraphNode]]) -> tuple[Leg, ...]:
-        legs, frame, marking = list[Leg](), 0, 0
+    def _legs(self, made: list[tuple[int, GraphNode]]) -> tuple[Segment, ...]:
+        legs, frame, marking = list[Segment](), 0, 0
         for is_recorded, group in itertools.groupby(made, lambda pair: pair[1].move == RECORDED):
             *_, (last, node) = group
             achieved = self.net.achieved(_marking(node) & ~marking)
-            legs.append(Leg("recording" if is_recorded else "bot", frame + 1, last, achieved))
+            legs.append(Segment("recording" if is_recorded else "bot", frame + 1, last, achieved))
             frame, marking = last, _marking(node)
         return tuple(legs)
+
+
+RECORDED = Move("(recorded input)", (), "recorded")
+
+_STALLED_TRIALS = 600  # trials that achieve nothing more
+_STARTS = 6  # nodes from which each span of input is tried
+_PIECE, _RUN_ON = 8, 30  # frames

@@ -6,16 +6,17 @@ for each other only where one does something to the other. A marking is the set 
 that have fired, as the bits of a number.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...engine.messages import Message
 from ...playback.file.frames import TimedMessage
+from ..bots.acting.misspelling import no_entity
 from ..bots.settings import Goal
-from .play import Play
+from .playthrough import Playthrough
 
 #: The actor of the player's messages, and of messages that name nobody.
-PLAYERS, WORLDS = "", "(the level)"
+PLAYER_ACTOR, LEVEL_ACTOR = "", "(the level)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,7 @@ def _vagueness(goal: Goal) -> tuple[bool, bool]:
 
 
 def build_net(
-    goals: Sequence[Goal], events: Sequence[TimedMessage], play: Play, is_ordered: bool
+    goals: Sequence[Goal], events: Sequence[TimedMessage], play: Playthrough, is_ordered: bool
 ) -> Net:
     """Each goal takes its timing from one of `events`, if any matches."""
     player, causes = play.player, _causes(play)
@@ -83,8 +84,8 @@ def build_net(
         cause = causes[id(event)] if event else None
         actor = (cause.message if cause else goal).associated
         if actor is None and cause and names_actors:
-            actor = cause.message.entity or WORLDS
-        actor = PLAYERS if actor in (None, player) else str(actor)
+            actor = cause.message.entity or LEVEL_ACTOR
+        actor = PLAYER_ACTOR if actor in (None, player) else str(actor)
         entity = event.message.entity if event else goal.entity
         links = (made.get(actor), undergone.pop(actor, None), made.get(entity))
         earlier = links if is_ordered else [same.get(goal)]
@@ -96,7 +97,7 @@ def build_net(
     return Net(tuple(transitions), player)
 
 
-def _causes(play: Play) -> dict[int, TimedMessage]:
+def _causes(play: Playthrough) -> dict[int, TimedMessage]:
     """Maps each event's id to its cause. A door that opens on a switch's frame is the presser's."""
     causes: dict[int, TimedMessage] = {}
     player = play.player
@@ -124,3 +125,31 @@ def _matched(
             taken.add(found)
             at = found + 1
         yield None if found is None else events[found]
+
+
+def gone(transitions: Iterable[Transition], names: Collection[str]) -> Transition | None:
+    """Returns the first transition whose entity the recorded level began with, and this lacks."""
+    placed = (t for t in transitions if t.event and t.event.message.setting.is_placed)
+    return next((t for t in placed if t.goal.entity and t.goal.entity not in names), None)
+
+
+def _unknown(goal: Goal, play: Playthrough, names: Collection[str]) -> list[str]:
+    named = filter(None, (goal.entity, goal.associated))
+    return [name for name in named if name not in names and name not in play.names]
+
+
+def is_new(
+    goal: Goal, play: Playthrough, names: Collection[str], is_odd: Callable[[str], bool]
+) -> bool:
+    """Returns whether the goal may be a typo: it has a name in neither level nor recording."""
+    is_typed = any(event.message.type == goal.type for event in play.events)
+    return bool(_unknown(goal, play, names)) or (not is_typed and is_odd(goal.type))
+
+
+def check_entities(goal: Goal, play: Playthrough, names: Sequence[str]) -> None:
+    if unknown := _unknown(goal, play, names):
+        raise no_entity(unknown[0], names, sorted(filter(None, play.names)))
+
+
+def objective(test: str, transition: Transition) -> str:
+    return f"In {test}, objective {transition.number + 1}"

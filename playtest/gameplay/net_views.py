@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..bots.report import Standing
-from ..markup import fit
-from .net import PLAYERS, Net, Transition
+from ..bots.report import NetStatus
+from ..markup import printable
+from .net import PLAYER_ACTOR, Net, Transition
 
-_MOST_DRAWN = 150  # transitions
+_MAX_DRAWN = 150  # transitions
 _WIDTH, _ROW, _BOX, _EDGE, _PLACE = 270, 74, (230, 30), 30, 8
 _GOOD, _BAD, _WAITING, _LINE = (34, 139, 80), (200, 40, 60), (120, 128, 146), (90, 98, 118)
 
@@ -23,7 +23,7 @@ class _Arc(NamedTuple):
     has_token: bool
 
 
-def _arcs(net: Net, standing: Standing) -> Iterator[_Arc]:
+def _arcs(net: Net, standing: NetStatus) -> Iterator[_Arc]:
     done, needed = {*standing.achieved}, {n for each in net.transitions for n in each.needs}
     for each in net.transitions:
         for source in each.needs or (None,):
@@ -34,19 +34,19 @@ def _arcs(net: Net, standing: Standing) -> Iterator[_Arc]:
 
 
 def _actor(net: Net, each: Transition) -> str:
-    return net.player or "the player" if each.actor == PLAYERS else each.actor
+    return net.player or "the player" if each.actor == PLAYER_ACTOR else each.actor
 
 
 def _label(each: Transition) -> str:
-    return fit(f"{each.goal}" + ("" if each.seconds is None else f", {each.seconds:.1f} s"))
+    return printable(f"{each.goal}" + ("" if each.seconds is None else f", {each.seconds:.1f} s"))
 
 
-def _colour(each: Transition, standing: Standing) -> tuple[int, int, int]:
+def _colour(each: Transition, standing: NetStatus) -> tuple[int, int, int]:
     is_done = each.number in standing.achieved
     return _BAD if each.number == standing.stuck else _GOOD if is_done else _WAITING
 
 
-def dot(net: Net, standing: Standing) -> str:
+def dot(net: Net, standing: NetStatus) -> str:
     def quoted(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)
 
@@ -55,26 +55,26 @@ def dot(net: Net, standing: Standing) -> str:
         label = _label(each) + f"\nSTUCK: {standing.cause}" * (each.number == standing.stuck)
         colour = "#{:02x}{:02x}{:02x}".format(*_colour(each, standing))
         look = f'shape=box, style=filled, fillcolor="{colour}", fontcolor=white'
-        group = quoted(fit(_actor(net, each)))
+        group = quoted(printable(_actor(net, each)))
         lines.append(f"  t{each.number} [label={quoted(label)}, {look}, group={group}];")
     for number, (source, target, has_token) in enumerate(_arcs(net, standing)):
         first = net.transitions[target] if source is None and target is not None else None
-        name = f", xlabel={quoted(fit(_actor(net, first)))}" if first else ""
+        name = f", xlabel={quoted(printable(_actor(net, first)))}" if first else ""
         lines.append(f'  p{number} [shape=circle, width=0.3, label="{"●" * has_token}"{name}];')
         lines += [f"  t{source} -> p{number};"] * (source is not None)
         lines += [f"  p{number} -> t{target};"] * (target is not None)
     return "\n".join([*lines, "}", ""])
 
 
-def picture(net: Net, standing: Standing) -> bytes:
+def picture(net: Net, standing: NetStatus) -> bytes:
     """Draws the net as a PNG. A long one is cropped around the transition that failed."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import pygame
 
     from ...playback.viewer.canvas import INK, PAPER, text
 
-    first = max(0, (standing.stuck or 0) - _MOST_DRAWN // 2)
-    shown = net.transitions[first : first + _MOST_DRAWN]
+    first = max(0, (standing.stuck or 0) - _MAX_DRAWN // 2)
+    shown = net.transitions[first : first + _MAX_DRAWN]
     actors = [*dict.fromkeys(_actor(net, each) for each in shown)]
     at = {
         each.number: pygame.Vector2(

@@ -11,15 +11,13 @@ from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame, Listener, Source, Step
 from ...playback.run.driver import OverlayDriver, RunContext
-from ..blame import blamed
 from ..bots.clone.copies import Copier
-from ..bots.findings import Findings
+from ..bots.entities import EntityReader, Scene, Trail
 from ..bots.planning.grid import Grid
-from ..bots.report import Leg, Report, Standing, Status, StuckCause
-from ..bots.sight import Eyes, Sight, Trail
-from .names import check_entities, gone, objective
-from .net import Net, Transition
-from .play import Play
+from ..bots.report import Findings, NetStatus, Report, Segment, Status, StuckCause
+from ..errors import error_location
+from .net import Net, Transition, check_entities, gone, objective
+from .playthrough import Playthrough
 
 #: How many seconds later than in the recording a message may come.
 GRACE = 1.0
@@ -32,20 +30,20 @@ class RawDriver(OverlayDriver[Findings]):
 
     name: str
     net: Net
-    recorded: Play
+    recorded: Playthrough
     max_seconds: float
 
     def play(self, context: RunContext) -> bool:
-        host, watch = context.host, _Watch(self, context)
+        host, checker = context.host, _ObjectiveChecker(self, context)
         # Idle frames follow the recording, since its last messages may come a little late.
         idle = host.steered(itertools.repeat(Controls()))
-        run = context.new_run(watch.source(context.source, idle), [*context.listeners, watch])
-        is_done = context.play(run, lambda: watch.conclude(is_done=False))
-        watch.conclude(is_done)
+        run = context.new_run(checker.source(context.source, idle), [*context.listeners, checker])
+        is_done = context.play(run, lambda: checker.conclude(is_done=False))
+        checker.conclude(is_done)
         return is_done
 
 
-class _Watch(Listener):
+class _ObjectiveChecker(Listener):
     def __init__(self, driver: RawDriver, context: RunContext) -> None:
         self._driver, self._net, self._context = driver, driver.net, context
         self._marking, self._seconds, self._frame = 0, 0.0, 0
@@ -53,8 +51,8 @@ class _Watch(Listener):
         self._next: Transition | None = None
         self._overdue: Transition | None = None
         self._messages: dict[Message, None] = {}
-        self._eyes: Eyes | None = None
-        self._first: Sight | None = None
+        self._reader: EntityReader | None = None
+        self._first: Scene | None = None
         self._trail: Trail = []
 
     def source(self, recorded: Source, idle: Source) -> Source:
@@ -76,30 +74,30 @@ class _Watch(Listener):
             self._next = min(self._net.enabled(self._marking), key=self._due, default=None)
         if self._next and self._seconds >= self._due(self._next) - 1e-9:
             self._overdue = self._next
-        self._look()
+        self._track_player()
 
     def _due(self, transition: Transition) -> float:
         was = transition.event.seconds if transition.event else self._driver.recorded.seconds
         return min(was + GRACE, self._driver.max_seconds)
 
-    def _look(self) -> None:
+    def _track_player(self) -> None:
         """Tracks the player for the map. Raw mode also works without `entities()`, with no map."""
         host = self._context.host
-        if isinstance(host, ClassHost) and (self._eyes or not self._frame):
+        if isinstance(host, ClassHost) and (self._reader or not self._frame):
             with contextlib.suppress(UsageError):
-                eyes, self._eyes = self._eyes or Eyes(host.kind), None
-                self._first = self._first or eyes.look(host.game)
-                player = eyes.player(host.game)
+                reader, self._reader = self._reader or EntityReader(host.kind), None
+                self._first = self._first or reader.read(host.game)
+                player = reader.player(host.game)
                 self._trail.append(player and player.position)
-                self._eyes = eyes
+                self._reader = reader
 
     def conclude(self, is_done: bool) -> None:
         net, stuck = self._net, self._overdue or self._next
         if stuck and not (self._overdue or is_done):  # the run was interrupted
             return
         fired = net.fired(self._marking)
-        leg = Leg("recording", 1, self._frame, net.achieved(self._marking))
-        standing = Standing(fired, legs=(leg,))
+        leg = Segment("recording", 1, self._frame, net.achieved(self._marking))
+        standing = NetStatus(fired, legs=(leg,))
         report = Report(
             status="PASS",
             task=self._driver.name,
@@ -114,14 +112,14 @@ class _Watch(Listener):
 
     def _names(self) -> list[str]:
         first, named = self._first, (n for m in self._messages for n in (m.entity, m.associated))
-        listed = [*first.things, first.player and first.player.name] if first else []
+        listed = [*first.entities, first.player and first.player.name] if first else []
         return [name for name in dict.fromkeys([*listed, *named]) if name]
 
     def _check_names(self) -> None:
         recorded, names = self._driver.recorded, self._names()
         types = [m.type for m in (*self._messages, *(event.message for event in recorded.events))]
         for each in self._net.transitions:
-            with blamed(objective(self._driver.name, each)):
+            with error_location(objective(self._driver.name, each)):
                 if each.goal.type not in types:
                     like = nearest(each.goal.type, types)
                     raise UsageError(
@@ -129,7 +127,7 @@ class _Watch(Listener):
                     )
                 check_entities(each.goal, recorded, names)
 
-    def _failed(self, report: Report, standing: Standing, stuck: Transition) -> Report:
+    def _failed(self, report: Report, standing: NetStatus, stuck: Transition) -> Report:
         status: Status = "FAILED_TIMEOUT" if self._overdue else "FAILED_STUCK"
         cause: StuckCause = "out of time" if self._overdue else "stuck"
         standing = replace(standing, stuck=stuck.number, cause=cause)
@@ -149,10 +147,12 @@ class _Watch(Listener):
         host, first = self._context.host, self._first
         if not (isinstance(host, ClassHost) and first and first.player):
             return None
-        from ..bots.drawing.backdrop import of_spaces
-        from ..bots.drawing.chart import chart
+        from ..bots.drawing.chart import chart, of_spaces
 
-        points = [*filter(None, self._trail), *(thing.position for thing in first.things.values())]
+        points = [
+            *filter(None, self._trail),
+            *(entity.position for entity in first.entities.values()),
+        ]
         extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
         copier = Copier(host.code.owns)
         with contextlib.suppress(Exception):  # the copy is only a way to find pymunk's spaces

@@ -12,19 +12,18 @@ from ...playback.process.launch import launch
 from ...playback.process.spawn import HIDDEN, Output
 from ...playback.process.supervisor import ChildProcess
 from ...playback.run.preparation import as_in, check_game
-from ..blame import blamed
-from ..bots.attempts import Attempt, Order, attempt
+from ..bots.attempts import Attempt, BotRequest, attempt
 from ..bots.driver import NoBotError
-from ..bots.findings import Findings
-from ..bots.report import Standing
+from ..bots.report import Findings, NetStatus
 from ..bots.settings import Goal, Limits
-from .adaptive import Adapt
+from ..errors import error_location
+from .adaptive import AdaptiveTest
 from .net import Net, build_net
-from .play import Play, read_play
+from .playthrough import Playthrough, read_playthrough
 from .raw import RawDriver
-from .test_file import MOST_OBJECTIVES, GameplayTest, Mode
+from .test_file import MAX_OBJECTIVES, GameplayTest, Mode
 
-_LEAST_SECONDS, _TIMES_AS_LONG = 120.0, 3
+_MIN_SECONDS, _TIMES_AS_LONG = 120.0, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +33,7 @@ class Prepared:
     test: GameplayTest
     settings: Settings
     limits: Limits
-    recorded: Play
+    recorded: Playthrough
     net: Net
 
 
@@ -50,14 +49,14 @@ class Tested:
     notes: tuple[str, ...] = ()
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> NetStatus:
         report = self.attempt.findings.report
-        return report.standing if report and report.standing else Standing(())
+        return report.standing if report and report.standing else NetStatus(())
 
 
 def prepare_test(test: GameplayTest, settings: Settings, limits: Limits) -> Prepared:
     """`settings` are the project's. Their game is used if the test names none."""
-    with blamed(f"In {test.name}"):
+    with error_location(f"In {test.name}"):
         recorded = _recorded(test, settings)
         net = net_of(test, recorded)
     level = test.level or (recorded.header.level if recorded.header else None)
@@ -66,16 +65,16 @@ def prepare_test(test: GameplayTest, settings: Settings, limits: Limits) -> Prep
     return Prepared(test, settings, replace(limits, max_seconds=float(seconds)), recorded, net)
 
 
-def default_seconds(recorded: Play) -> float:
-    return max(_LEAST_SECONDS, _TIMES_AS_LONG * recorded.seconds)
+def default_seconds(recorded: Playthrough) -> float:
+    return max(_MIN_SECONDS, _TIMES_AS_LONG * recorded.seconds)
 
 
-def _recorded(test: GameplayTest, settings: Settings) -> Play:
+def _recorded(test: GameplayTest, settings: Settings) -> Playthrough:
     if test.recording is None:
         if test.mode == "raw":
             raise UsageError('raw mode replays a recording. Add recording = "NAME.simrec".')
-        return Play()
-    recorded = read_play(test.recording)
+        return Playthrough()
+    recorded = read_playthrough(test.recording)
     assert recorded.header
     # A test that names its game is not checked, since the game may have been renamed.
     if test.game is None or recorded.header.is_own_loop:
@@ -83,7 +82,7 @@ def _recorded(test: GameplayTest, settings: Settings) -> Play:
     return recorded
 
 
-def net_of(test: GameplayTest, recorded: Play) -> Net:
+def net_of(test: GameplayTest, recorded: Playthrough) -> Net:
     if test.recording and not recorded.events:
         raise UsageError(
             f"{shown_path(test.recording)} has no messages, so it shows nothing achieved. Have the "
@@ -102,8 +101,8 @@ def net_of(test: GameplayTest, recorded: Play) -> Net:
     ]
     if not goals:
         raise UsageError("the recording has only mishaps, so there are no objectives. List some.")
-    if len(goals) > MOST_OBJECTIVES:
-        raise UsageError(f"there are over {MOST_OBJECTIVES:,} objectives. List those that matter.")
+    if len(goals) > MAX_OBJECTIVES:
+        raise UsageError(f"there are over {MAX_OBJECTIVES:,} objectives. List those that matter.")
     return build_net(goals, events, recorded, test.ordered)
 
 
@@ -142,16 +141,16 @@ def _best(prepared: Prepared, mode: Mode, one: Callable[[int], Attempt]) -> Test
 
 def _adaptive(prepared: Prepared, output: Output) -> Tested:
     test, header = prepared.test, prepared.recorded.header
-    order = Order(
+    request = BotRequest(
         settings=replace(prepared.settings, timestep=header.timestep if header else None),
-        behaviour=Adapt(test.name, prepared.net, prepared.recorded, test.mode == "hybrid"),
+        behaviour=AdaptiveTest(test.name, prepared.net, prepared.recorded, test.mode == "hybrid"),
         limits=prepared.limits,
         pictures_failure=True,
     )
 
     def one(number: int) -> Attempt:
         seed = ((header.seed if header else 1) + number) % seeds.MAX_SEED
-        return attempt(replace(order, settings=replace(order.settings, seed=seed)), output)
+        return attempt(replace(request, settings=replace(request.settings, seed=seed)), output)
 
     return _best(prepared, test.mode, one)
 

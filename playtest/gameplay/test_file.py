@@ -1,8 +1,10 @@
 """Finds, reads and checks the TOML files of gameplay tests."""
 
+import contextlib
+import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -10,14 +12,24 @@ from typing import Any, Literal, get_args
 from ...engine import UsageError
 from ...engine.errors import nearest
 from ...engine.loading.spec import GameSpec
-from ...engine.text_files import is_text, parse_toml, read_text
+from ...engine.text_files import CURLY_QUOTES, is_text, parse_toml, read_text
 from ...engine.wording import shown_path
 from ...playback.model.paths import recording_path
 from ..bots.settings import Goal
 
+# Matched as text and not parsed, so that a test with a mistake fails and is not skipped.
+_SIGNS = (
+    r"""\w+\s*=\s*["'].*\.(?i:simrec)["']""",
+    r"""recording\s*=\s*["'].*\.(?i:zip)["']""",
+    r"objectives?\s*=\s*\[\s*\{\s*type\b",
+    r"\[\[objectives?\]\]\s*type\b",
+)
+_SIGN = re.compile(rf"^\s*(?:{'|'.join(_SIGNS)})", re.MULTILINE)
+_KEY = re.compile(r"^[ \t]*(\[|[\w-]+(?=[ \t]*=))", re.MULTILINE)
+
 Mode = Literal["raw", "adaptive", "hybrid"]
 MODES: tuple[Mode, ...] = get_args(Mode)
-MOST_OBJECTIVES = 2000
+MAX_OBJECTIVES = 2000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -116,8 +128,39 @@ def _check(table: dict[str, Any], keys: _Keys, what: str) -> None:
             if keys is _OBJECTIVE_KEYS and key in KEYS:
                 like = " Move it above the objectives."
             raise UsageError(f"{what} has no key {key!r}.{like}")
-        is_fit, wanted = keys[key]
-        if not is_fit(value):
+        is_valid, wanted = keys[key]
+        if not is_valid(value):
             like = nearest(value, MODES) if key == "mode" and type(value) is str else ""
             where = f" of {what}" * (keys is _OBJECTIVE_KEYS)
             raise UsageError(f"{key}{where} must be {wanted}, and is {value!r:.80}.{like}")
+
+
+def is_test(path: Path) -> bool:
+    """Returns whether the file is a gameplay test, and not some other TOML file."""
+    name = path.name.lower()
+    if name.endswith(".toml") and name != "pyproject.toml" and name[0] != ".":
+        with contextlib.suppress(UsageError):
+            keys = {*_KEY.findall(text := _normalized(read_text(path)))}
+            return bool(_SIGN.search(text)) or ("recording" in keys and keys <= {*KEYS})
+    return False
+
+
+def _normalized(text: str) -> str:
+    """Returns the text with plain spaces and quotes, and without invisible characters."""
+
+    def plain(found: re.Match[str]) -> str:
+        is_invisible = unicodedata.category(found[0]) == "Cf"
+        return '"' if found[0] in CURLY_QUOTES else "" if is_invisible else found[0]
+
+    return re.sub(r"[^\0-\x7f]", plain, unicodedata.normalize("NFKC", text))
+
+
+def tests_in(folders: Iterable[Path]) -> list[Path]:
+    found = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return [*dict.fromkeys(filter(is_test, found))]
+
+
+def project_tests(folder: Path) -> list[Path]:
+    """Returns the tests in the folder itself, and below its `tests` and `recordings`."""
+    own = filter(is_test, sorted(folder.glob("*")))
+    return [*own, *tests_in([folder / "tests", folder / "recordings"])]

@@ -12,13 +12,13 @@ from typing import Any
 
 from ...engine import UsageError
 from ...playback.process.worker import StoppedError
-from .fingerprint import fingerprints, unlike
-from .local import failed, run_task
-from .values import Reply, Task
+from .local import run_task
+from .probe import differing_files, fingerprints
+from .values import Reply, Task, failed
 
 _POLL = 0.5  # seconds
 _CONNECTING, _WAITING = 10, 60  # seconds: for the scheduler, and for a worker when there is none
-_MOST_LOSSES = 3  # workers lost during one step, which is then probably what kills them
+_MAX_LOSSES = 3  # workers lost during one step, which is then probably what kills them
 
 
 class Cluster:
@@ -67,15 +67,19 @@ class Cluster:
                         "Start it again, and pass -resume."
                     ) from None
                 present = known["workers"].items()
-                self._workers = {at: worker for at, worker in present if self._is_fit(at, worker)}
+                self._workers = {
+                    at: worker for at, worker in present if self._is_usable(at, worker)
+                }
                 self._seen = time.monotonic()
             return self._workers
 
-    def _is_fit(self, address: str, worker: dict[str, Any]) -> bool:
+    def _is_usable(self, address: str, worker: dict[str, Any]) -> bool:
         if address not in self._workers and address not in self._refused:
             try:
                 asked = self._client.run(fingerprints, self._game, self._data, workers=[address])
-                why = (files := unlike(self._ours, asked[address])) and f"it differs in {files}"
+                why = (
+                    files := differing_files(self._ours, asked[address])
+                ) and f"it differs in {files}"
             except Exception as error:
                 why = f"it cannot find the game or simreplay: {error}"
             if why:
@@ -95,7 +99,7 @@ class Cluster:
         return workers
 
     def run(self, task: Task, avoid: tuple[str, ...] = ()) -> Reply:
-        for _ in range(_MOST_LOSSES):
+        for _ in range(_MAX_LOSSES):
             workers = self._await_workers()
             with self._lock:
                 address = min(workers, key=lambda at: self._rank(at, workers, avoid))
@@ -110,7 +114,7 @@ class Cluster:
                 return replace(reply, outcome=replace(reply.outcome, workers=(name,)))
             if address not in self._refresh():  # otherwise Dask only dropped this task
                 self._warn(f"Worker {name} was lost, and its jobs were run again.")
-        return failed("error", f"{_MOST_LOSSES} workers were lost under one job")
+        return failed("error", f"{_MAX_LOSSES} workers were lost under one job")
 
     def _rank(
         self, address: str, workers: dict[str, dict[str, Any]], avoid: tuple[str, ...]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...engine import UsageError
 
-MOST_LEVELS = 1_000_000
+MAX_LEVELS = 1_000_000
 _RANGE = re.compile(r"(?<![0-9])([0-9]{1,18})\.\.([0-9]{1,18})(?![0-9])")
 
 
@@ -17,8 +17,8 @@ def expanded(patterns: Iterable[str]) -> list[str]:
             raise UsageError("-level needs a level's name, or a range such as maze:1..50.")
         for name in _each(pattern):
             names[name] = None
-            if len(names) > MOST_LEVELS:
-                raise UsageError(f"-level={pattern} is over {MOST_LEVELS:,} levels. Split it up.")
+            if len(names) > MAX_LEVELS:
+                raise UsageError(f"-level={pattern} is over {MAX_LEVELS:,} levels. Split it up.")
     return [*names]
 
 

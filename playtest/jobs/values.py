@@ -1,11 +1,15 @@
 """The values sent to and from a worker, and the run settings made from them. Paths are relative."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 import xxhash
 
+from ...engine.loading.spec import GameSpec
+from ...engine.monkey import Steering
+from ...playback.model.settings import Settings
 from ..bots.report import Report
 from ..bots.settings import Limits
 
@@ -142,3 +146,32 @@ def file_name(name: str) -> str:
 def failed(kind: str, title: str, details: str = "") -> Reply:
     failure = Failure(kind=kind, title=title, marks=(title,), details=details, needs_job=True)
     return Reply(Outcome(status="failed", failures=(failure,)))
+
+
+def no_progress(doing: str, done: int, total: int) -> None:
+    """Ignores progress, since nobody watches a step."""
+
+
+def settings_of(target: Target) -> Settings:
+    return Settings(
+        game=GameSpec.parse(target.game),
+        cwd=Path(target.cwd).resolve() if target.cwd else None,
+        ignore=target.ignore,
+        timeout=target.timeout,
+        memory=target.memory,
+        steering=Steering(keys=target.keys, never=target.never),
+    )
+
+
+def on_level(settings: Settings, level: Level) -> Settings:
+    if settings.game.abilities.has_levels:
+        return replace(settings, level=level.name)
+    return replace(settings, arguments=level.arguments)
+
+
+def playback_settings(task: Task, folder: Path) -> Settings:
+    """Writes the task's recording under its original name, and returns settings that play it."""
+    assert task.recording is not None
+    path = folder / Path(task.job.recording or task.job.level.playback or "run.simrec").name
+    path.write_bytes(task.recording)
+    return replace(settings_of(task.target), playback=path)

@@ -8,8 +8,8 @@ from ..bots.measures import Value
 from ..bots.report import Report
 from ..jobs.values import Failure, Reply
 
-Mark = Literal["Passed", "Check", "Failed"]
-MARKS: tuple[Mark, ...] = ("Failed", "Check", "Passed")
+Rating = Literal["Passed", "Check", "Failed"]
+RATINGS: tuple[Rating, ...] = ("Failed", "Check", "Passed")
 
 _LEADS = {
     "level": "did not generate",
@@ -23,7 +23,7 @@ _LEADS = {
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Grade:
     level: str
-    result: Mark
+    result: Rating
     reasons: tuple[str, ...] = ()
     bot: Report | None = None
     measures: dict[str, Value] = field(default_factory=dict)
@@ -45,18 +45,18 @@ class Grades:
         has_failed = any(grade.result == "Failed" for grade in self.levels)
         return "failed" if has_failed else "passed" if self.is_finished else "unfinished"
 
-    def count(self, mark: Mark) -> int:
-        return sum(grade.result == mark for grade in self.levels)
+    def count(self, rating: Rating) -> int:
+        return sum(grade.result == rating for grade in self.levels)
 
 
 def grade(level: str, reply: Reply) -> Grade:
     own, report = json.loads(reply.files.get("measures", b"{}")), reply.outcome.bot
     failed = [*own.get("failed", ()), *(_reason(each, report) for each in reply.outcome.failures)]
-    doubts = own.get("check", ())
+    to_check = own.get("check", ())
     return Grade(
         level=level,
-        result="Failed" if failed else "Check" if doubts else "Passed",
-        reasons=(*failed, *doubts),
+        result="Failed" if failed else "Check" if to_check else "Passed",
+        reasons=(*failed, *to_check),
         bot=report,
         measures=own.get("values", {}),
     )

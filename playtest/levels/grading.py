@@ -13,16 +13,15 @@ from ...engine.wording import shown_path
 from ...playback.file.destination import export
 from ...playback.model.settings import check_whole
 from ...playback.process.interrupts import on_interrupt
-from ..jobs.fingerprint import fingerprints
 from ..jobs.kinds import Runner, perform, runner_for
 from ..jobs.level_names import expanded
-from ..jobs.local import probe
+from ..jobs.probe import fingerprints, probe
 from ..jobs.values import Job, Level, Reply, Target, file_name
 from . import views
 from .grades import Grade, Grades, grade
 
 TABLE, PAGE = "levels.csv", "index.html"
-_POLL, _MOST_THREADS = 0.2, 4096
+_POLL, _MAX_THREADS = 0.2, 4096
 _WRITE_EVERY = 10.0  # seconds, or a hundred times as long as the writing takes
 
 
@@ -41,7 +40,7 @@ class GradingRequest:
         check_whole("jobs", self.jobs, 1)
 
 
-def grade_levels(request: GradingRequest, say: Callable[[str], None]) -> Grades:
+def grade_levels(request: GradingRequest, log: Callable[[str], None]) -> Grades:
     """After Ctrl-C it returns the grades so far, marked as unfinished."""
     target, out, started = request.target, request.out, time.monotonic()
     names: list[str | None] = [*expanded(request.levels)]
@@ -66,13 +65,13 @@ def grade_levels(request: GradingRequest, say: Callable[[str], None]) -> Grades:
         return grades
 
     ours = fingerprints(target.game, data) if request.scheduler else {}
-    runner = runner_for(request.jobs, request.scheduler, target.game, data, ours, say)
+    runner = runner_for(request.jobs, request.scheduler, target.game, data, ours, log)
     due = time.monotonic() + _WRITE_EVERY
     with contextlib.closing(_replies(request, names, runner)) as replies:
         for name, reply in replies:
-            _check_call(reply, is_first=not done)
+            _check_usage(reply, is_first=not done)
             done[name] = _save_files(grade(name or "the game", reply), reply, out)
-            say(views.line(done[name]))
+            log(views.line(done[name]))
             if (now := time.monotonic()) > due:
                 written()
                 due = time.monotonic() + max(_WRITE_EVERY, 100 * (time.monotonic() - now))
@@ -84,7 +83,7 @@ def _replies(
 ) -> Generator[tuple[str | None, Reply], None, None]:
     waiting, running, stops = iter(names), dict[Future[Reply], str | None](), list[bool]()
     with (
-        ThreadPoolExecutor(_MOST_THREADS) as pool,
+        ThreadPoolExecutor(_MAX_THREADS) as pool,
         contextlib.closing(runner),
         on_interrupt(lambda: stops.append(True), on_hangup=True),
     ):
@@ -98,7 +97,7 @@ def _replies(
                 yield running.pop(future), future.result()
 
 
-def _check_call(reply: Reply, is_first: bool) -> None:
+def _check_usage(reply: Reply, is_first: bool) -> None:
     """Raises if the first job shows a usage error, such as no `moves`, and not a bad level."""
     for failure in reply.outcome.failures:
         if failure.kind == "error" and is_first:

@@ -10,10 +10,10 @@ from PIL import Image
 
 from ...engine.wording import duration, some
 from ..bots import views as bots
-from ..markup import Html, badge, document, fit, header, tag
-from .grades import MARKS, Grade, Grades
+from ..markup import Html, badge, document, header, printable, tag
+from .grades import RATINGS, Grade, Grades
 
-_MOST_CARDS = 2000  # for each result
+_MAX_CARDS = 2000  # for each result
 _NAMED = 20
 #: A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA = tuple("=+-@")
@@ -40,7 +40,7 @@ def _columns(grade: Grade) -> dict[str, object]:
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = " ".join(fit(value).split())
+    text = " ".join(printable(value).split())
     return f"'{text}" if text.startswith(_FORMULA) else text
 
 
@@ -57,7 +57,7 @@ def table(grades: Grades) -> bytes:
 
 
 def tally(grades: Grades) -> str:
-    counts = ", ".join(f"{grades.count(mark)} {mark}" for mark in reversed(MARKS))
+    counts = ", ".join(f"{grades.count(rating)} {rating}" for rating in reversed(RATINGS))
     return counts + ", and not finished" * (not grades.is_finished)
 
 
@@ -66,11 +66,11 @@ def sheet(grades: Grades, folder: Path) -> str:
     about = f"{len(grades.levels):,} levels", duration(grades.seconds), link
     top = header(grades.result, ("sim levels · ", tag("code", grades.game)), tally(grades), about)
     style, sections = f"--card-width: {_card_width(grades, folder)}px", []
-    for mark in MARKS:
-        if chosen := [grade for grade in grades.levels if grade.result == mark]:
-            cards = tag("div.sheet", map(_card, chosen[:_MOST_CARDS]), style=style)
-            rest = tag("p", "The rest are in levels.csv.") if chosen[_MOST_CARDS:] else None
-            sections.append(tag("section", tag("h2", mark), cards, rest, id=mark.lower()))
+    for rating in RATINGS:
+        if chosen := [grade for grade in grades.levels if grade.result == rating]:
+            cards = tag("div.sheet", map(_card, chosen[:_MAX_CARDS]), style=style)
+            rest = tag("p", "The rest are in levels.csv.") if chosen[_MAX_CARDS:] else None
+            sections.append(tag("section", tag("h2", rating), cards, rest, id=rating.lower()))
     body = tag("body", top, tag("main", sections))
     return document(f"{tally(grades)} · {grades.game}", body, "'self' file:")
 
@@ -101,7 +101,7 @@ def data(grades: Grades) -> dict[str, Any]:
         "game": grades.game,
         "out": grades.folder,
         "seconds": grades.seconds,
-        "counts": {mark: grades.count(mark) for mark in reversed(MARKS)},
+        "counts": {rating: grades.count(rating) for rating in reversed(RATINGS)},
         "levels": [*map(_level, grades.levels)],
     }
 

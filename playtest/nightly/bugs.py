@@ -8,7 +8,7 @@ from ..jobs.values import Failure
 from .ledger import Done
 
 
-class Case(NamedTuple):
+class FailureCase(NamedTuple):
     """One failure of one job."""
 
     done: Done
@@ -32,8 +32,8 @@ class Case(NamedTuple):
 
 
 @dataclass(slots=True)
-class Group:
-    cases: list[Case] = field(default_factory=list)
+class FailureGroup:
+    cases: list[FailureCase] = field(default_factory=list)
     marks: set[str] = field(default_factory=set)
     weak_marks: set[str] = field(default_factory=set)
 
@@ -42,10 +42,10 @@ class Group:
         return self.marks or self.weak_marks
 
 
-def grouped(results: Iterable[Done]) -> list[Group]:
+def grouped(results: Iterable[Done]) -> list[FailureGroup]:
     """Groups failures into bugs by their marks. The order of `results` does not matter."""
-    cases = (Case(done, n) for done in results for n in range(len(done.outcome.failures)))
-    groups: list[Group] = []
+    cases = (FailureCase(done, n) for done in results for n in range(len(done.outcome.failures)))
+    groups: list[FailureGroup] = []
     for case in sorted(cases, key=lambda each: each.rank):
         marks, weak = {*case.failure.marks}, {*case.failure.weak_marks}
         if marks:
@@ -54,9 +54,9 @@ def grouped(results: Iterable[Done]) -> list[Group]:
             # Two bugs may affect one field, so a failure with no known cause does not merge them.
             alike = [group for group in groups if group.weak_marks & weak][:1]
         if not alike:
-            groups.append(Group())
+            groups.append(FailureGroup())
         home, *others = alike or groups[-1:]
-        for other in (*others, Group([case], marks, weak)):
+        for other in (*others, FailureGroup([case], marks, weak)):
             home.cases += other.cases
             home.marks |= other.marks
             home.weak_marks |= other.weak_marks

@@ -30,7 +30,7 @@ class Done:
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class FailureArtifacts:
     """The shrunk recording, pack and screenshot of one failure of one job."""
 
     job: str
@@ -47,7 +47,8 @@ class LedgerLine:
     seconds: float = 0.0
     plan: NightPlan | None = None
     done: Done | None = None
-    dossier: Dossier | None = None
+    #: The name is a key in ledgers on disk.
+    dossier: FailureArtifacts | None = None
     warning: str | None = None
     is_end: bool = False
 

@@ -13,17 +13,15 @@ from ...engine import UsageError
 from ...engine.wording import shown_path
 from ...playback.process.interrupts import on_interrupt
 from ...playback.process.worker import StoppedError
-from ..jobs.fingerprint import fingerprints, unlike
 from ..jobs.kinds import Runner, perform, runner_for
+from ..jobs.probe import differing_files, fingerprints
 from ..jobs.values import Job, Reply, Task
-from .bugs import Case, grouped
-from .ledger import REPORTS, Done, Dossier, Ledger, LedgerLine
-from .plan import NightPlan
-from .planning import NightRequest, make_plan
+from .bugs import FailureCase, grouped
+from .ledger import REPORTS, Done, FailureArtifacts, Ledger, LedgerLine
+from .plan import NightPlan, NightRequest, make_plan
+from .reports.ci import junit, summary
 from .reports.data import as_data
-from .reports.junit import junit
 from .reports.page import page
-from .reports.summary import summary
 from .summary import Night, summarize
 
 _POLL = 0.2
@@ -61,7 +59,7 @@ def _check_resumable(plan: NightPlan, request: NightRequest) -> None:
     name, game = shown_path(request.out), request.target.game
     if plan.target.game != game:
         raise UsageError(f"The night in {name} is of {plan.target.game}. Leave -resume out.")
-    if changed := unlike(plan.fingerprints, fingerprints(game, plan.data)):
+    if changed := differing_files(plan.fingerprints, fingerprints(game, plan.data)):
         raise UsageError(
             f"The night in {name} cannot go on, since this has changed: {changed}.\n"
             "Leave -resume out, to begin a new one."
@@ -78,10 +76,10 @@ class _Night:
         self._began = time.monotonic() - (lines[-1].seconds if lines else 0.0)
         self._finished = {line.done.job.name for line in lines if line.done}
         self._failed = [line.done for line in lines if line.done and line.done.outcome.failures]
-        self._studied = {(d.job, d.index) for line in lines if (d := line.dossier)}
-        self._dossiers: list[Case] = []
+        self._requested = {(d.job, d.index) for line in lines if (d := line.dossier)}
+        self._needing_artifacts: list[FailureCase] = []
         #: From the threads: a callback for the main thread, and whether its thread has ended.
-        self._news = queue.SimpleQueue[tuple[Callable[[], None], bool]]()
+        self._callbacks = queue.SimpleQueue[tuple[Callable[[], None], bool]]()
         self._is_interrupted, self._report_at, self._pause = False, 0.0, 0.0
 
     def run(self) -> Night:
@@ -102,7 +100,7 @@ class _Night:
         plan, jobs, address = self._plan, self._request.jobs, self._request.scheduler
 
         def warn(warning: str) -> None:
-            self._news.put((partial(self._warn, warning), False))
+            self._callbacks.put((partial(self._warn, warning), False))
 
         return runner_for(jobs, address, plan.target.game, plan.data, plan.fingerprints, warn)
 
@@ -111,24 +109,24 @@ class _Night:
 
     def _work(self, runner: Runner) -> None:
         jobs, running = self._jobs(), 0
-        self._find_dossiers()
+        self._queue_artifacts()
         try:
             while not self._is_interrupted:
                 while running < runner.slots() and (work := self._next(jobs, runner)):
                     threading.Thread(target=self._do, args=(work,), daemon=True).start()
                     running += 1
-                if not running and self._news.empty():
+                if not running and self._callbacks.empty():
                     return
                 with contextlib.suppress(queue.Empty):
-                    take, is_end = self._news.get(timeout=_POLL)
+                    callback, is_end = self._callbacks.get(timeout=_POLL)
                     running -= is_end
-                    take()
+                    callback()
                 if self._report_at and time.monotonic() > self._report_at:
                     self._report()
         finally:
             runner.close()
             while running:  # so that no process or temporary folder outlives the night
-                running -= self._news.get()[1]
+                running -= self._callbacks.get()[1]
 
     def _jobs(self) -> Iterator[Job]:
         budget, plan = self._request.budget or self._plan.budget, self._plan
@@ -144,22 +142,22 @@ class _Night:
 
     def _next(self, jobs: Iterator[Job], runner: Runner) -> _Work | None:
         target = self._plan.target
-        if self._dossiers:
-            case = self._dossiers.pop(0)
-            return lambda: partial(self._take_dossier, case, runner.run(self._task(case)))
+        if self._needing_artifacts:
+            case = self._needing_artifacts.pop(0)
+            return lambda: partial(self._store_artifacts, case, runner.run(self._task(case)))
         job = next(jobs, None)
-        return (lambda: partial(self._take, job, perform(job, target, runner))) if job else None
+        return (lambda: partial(self._store, job, perform(job, target, runner))) if job else None
 
     def _do(self, work: _Work) -> None:
         try:
-            take = work()
+            callback = work()
         except StoppedError:
-            take = self._interrupt
+            callback = self._interrupt
         except BaseException as error:
-            take = partial(_raise, error)
-        self._news.put((take, True))
+            callback = partial(_raise, error)
+        self._callbacks.put((callback, True))
 
-    def _take(self, job: Job, reply: Reply) -> None:
+    def _store(self, job: Job, reply: Reply) -> None:
         done = Done(job, reply.outcome)
         if "map.png" in reply.files:
             done = replace(done, picture=self._ledger.keep_map(job, reply.files["map.png"]))
@@ -171,33 +169,33 @@ class _Night:
                 path = self._ledger.keep(job, "run.simrec", reply.files["recording"])
                 done = replace(done, recording=path)
             self._failed.append(done)
-            self._find_dossiers()
+            self._queue_artifacts()
         self._add(LedgerLine(done=done))
         self._watcher.finished(done)
 
-    def _find_dossiers(self) -> None:
+    def _queue_artifacts(self) -> None:
         """Queues artifacts for each bug once, and again only if a better case turns up."""
         for group in grouped(self._failed):
             best = group.cases[0]
-            studied = [case.rank[:3] for case in group.cases if case.key in self._studied]
-            is_better = not studied or best.rank[:3] < min(studied)
+            requested = [case.rank[:3] for case in group.cases if case.key in self._requested]
+            is_better = not requested or best.rank[:3] < min(requested)
             if is_better and best.done.recording and best.failure.frame is not None:
-                self._studied.add(best.key)
-                self._dossiers.append(best)
+                self._requested.add(best.key)
+                self._needing_artifacts.append(best)
 
-    def _task(self, case: Case) -> Task:
+    def _task(self, case: FailureCase) -> Task:
         done, is_desync = case.done, case.failure.kind == "desync"
         frames = done.outcome.frames if is_desync and done.job.kind == "monkey" else None
         recording = (self._ledger.folder / (done.recording or "")).read_bytes()
         job = Job(kind="artifacts", frames=frames or None)
         return Task("artifacts", job, self._plan.target, recording, case.failure)
 
-    def _take_dossier(self, case: Case, reply: Reply) -> None:
+    def _store_artifacts(self, case: FailureCase, reply: Reply) -> None:
         prefix, outcome = f"{case.failure.kind}{case.number or ''}-", reply.outcome
         keep = partial(self._ledger.keep, case.done.job)
         files = {name: keep(prefix + name, data) for name, data in reply.files.items()}
         notes = (*outcome.notes, *(f"Not packed. {each.title}" for each in outcome.failures))
-        self._add(LedgerLine(dossier=Dossier(*case.key, files, notes)))
+        self._add(LedgerLine(dossier=FailureArtifacts(*case.key, files, notes)))
 
     def _warn(self, warning: str) -> None:
         if not any(line.warning == warning for line in self._ledger.lines):

@@ -9,9 +9,9 @@ from ...playback.model.command_lines import command_line
 from ...playback.model.settings import DEFAULT_TIMEOUT
 from ..bots.settings import Limits
 from ..jobs.values import Failure, Job, Status, Target
-from .bugs import Case, Group, grouped
-from .ledger import Done, Dossier, Ledger
-from .plan import Known, NightPlan
+from .bugs import FailureCase, FailureGroup, grouped
+from .ledger import Done, FailureArtifacts, Ledger
+from .plan import KnownBug, NightPlan
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +71,8 @@ class Night:
     rows: tuple[LevelRow, ...]
     bugs: tuple[Bug, ...]
     #: Last night's bugs whose job now passes, and those whose job was not run.
-    fixed: tuple[Known, ...]
-    untried: tuple[Known, ...]
+    fixed: tuple[KnownBug, ...]
+    untried: tuple[KnownBug, ...]
     seconds: float
     is_finished: bool
     warnings: tuple[str, ...]
@@ -96,9 +96,9 @@ class Night:
         others = (f", {n} {x}" for x in ("not comparable", "skipped") if (n := statuses.count(x)))
         return f"{statuses.count('passed')} of {len(statuses)} jobs passed{''.join(others)}"
 
-    def known(self) -> tuple[Known, ...]:
+    def known(self) -> tuple[KnownBug, ...]:
         """Returns the bugs that the next night must recheck."""
-        own = (Known(bug.failure.title, bug.marks, bug.jobs[0]) for bug in self.bugs)
+        own = (KnownBug(bug.failure.title, bug.marks, bug.jobs[0]) for bug in self.bugs)
         return *own, *(self.untried if not self.is_finished else ())
 
 
@@ -109,7 +109,7 @@ def summarize(ledger: Ledger) -> Night:
     done = (line.done for line in ledger.lines if line.done)
     last = len(order)
     results = sorted(done, key=lambda d: (order.get(d.job.name, last), d.job.seed, d.job.name))
-    dossiers = {(d.job, d.index): d for line in ledger.lines if (d := line.dossier)}
+    artifacts = {(d.job, d.index): d for line in ledger.lines if (d := line.dossier)}
     groups, folder = grouped(results), shown_path(ledger.folder)
     seen = {mark for group in groups for mark in group.marks | group.weak_marks}
     gone = [known for known in plan.known or () if seen.isdisjoint(known.marks)]
@@ -119,7 +119,7 @@ def summarize(ledger: Ledger) -> Night:
         folder=folder,
         results=tuple(results),
         rows=tuple(_rows(plan, results)),
-        bugs=tuple(_bug(plan, folder, group, dossiers) for group in groups),
+        bugs=tuple(_bug(plan, folder, group, artifacts) for group in groups),
         fixed=tuple(known for known in gone if known.job.name in tried),
         untried=tuple(known for known in gone if known.job.name not in tried),
         seconds=ledger.lines[-1].seconds,
@@ -138,13 +138,16 @@ def _rows(plan: NightPlan, results: list[Done]) -> Iterator[LevelRow]:
 
 
 def _bug(
-    plan: NightPlan, folder: str, group: Group, dossiers: dict[tuple[str, int], Dossier]
+    plan: NightPlan,
+    folder: str,
+    group: FailureGroup,
+    artifacts: dict[tuple[str, int], FailureArtifacts],
 ) -> Bug:
-    case = next((case for case in group.cases if case.key in dossiers), group.cases[0])
-    dossier = dossiers.get(case.key)
+    case = next((case for case in group.cases if case.key in artifacts), group.cases[0])
+    saved = artifacts.get(case.key)
     files = {"recording": case.done.recording} if case.done.recording else {}
     files |= {"frame.png": case.done.picture} if case.done.picture else {}
-    files |= dossier.files if dossier else {}
+    files |= saved.files if saved else {}
     before = {mark for known in plan.known or () for mark in known.marks}
     return Bug(
         failure=case.failure,
@@ -152,7 +155,7 @@ def _bug(
         marks=tuple(sorted(group.all_marks)),
         command=command_line(_command(plan, folder, case, files)),
         files=files,
-        notes=dossier.notes if dossier else (),
+        notes=saved.notes if saved else (),
         is_new=plan.known is not None and before.isdisjoint(group.marks | group.weak_marks),
     )
 
@@ -163,7 +166,7 @@ def _bot_flags(target: Target) -> list[str]:
     return [f"-goal={target.goal}"] * (target.goal is not None) + flags
 
 
-def _command(plan: NightPlan, folder: str, case: Case, files: dict[str, str]) -> list[str]:
+def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, str]) -> list[str]:
     target, failure, job = plan.target, case.failure, case.done.job
     flags = [f"-game={target.game}", *[f"-cwd={target.cwd}"] * bool(target.cwd)]
     flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)

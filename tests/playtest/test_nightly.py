@@ -310,7 +310,7 @@ def test_a_cluster_that_loses_a_worker_gives_what_this_machine_does(sim, night):
 
 
 def test_a_range_of_levels_is_expanded_for_the_monkey_and_for_bots(tmp_path):
-    from simreplay.playtest.nightly import planning
+    from simreplay.playtest.nightly import plan as planning
 
     limits = {"timeout": 60, "job_timeout": 60, "shrink_budget": 1, "memory": 2000}
     target = planning.Target(game="simreplay.sample_game.game:Platformer", **limits)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from ...blame import blamed
+from ...errors import error_location
 from ..moves import JUMP
-from ..planning import shortfall
 from ..planning.graph import Graph
+from ..planning.progress import describe_deaths, nearest, nearest_node, never_reached, progress
 from ..planning.search import Search, difficulty, risk
 from ..report import Planning, Report
 from ..settings import EXIT, MAX_SECONDS, Goal
@@ -28,7 +28,7 @@ class NothingToDoError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class PlayResult:
     ending: Ending
     #: Extra keyword arguments for the Report.
     details: dict[str, Any] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Account:
 
 
 class Behaviour(Protocol):
-    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> PlayResult:
         """The caller appends each frame's wall-clock seconds to `costs` during play."""
 
 
@@ -47,25 +47,25 @@ def out_of_time(commands: BotCommands) -> Ending:
     )
 
 
-def account(commands: BotCommands, ending: Ending, **extra: Any) -> Account:
+def conclude(commands: BotCommands, ending: Ending, **extra: Any) -> PlayResult:
     """Builds the result. After a failure the bot walks near the goal, for the recording to show."""
     bot, mission = commands.bot, commands.mission
     if ending.status == "PASS" or not (mission and mission.first):
-        return Account(ending, {"progress": float(ending.status == "PASS")} | extra)
+        return PlayResult(ending, {"progress": float(ending.status == "PASS")} | extra)
     aim, best, details = mission.aim, bot.here, dict[str, Any]()
     if ending.search:
         graph = ending.search.graph
-        best = shortfall.nearest_node(aim, graph)
-        ending = ending.with_hint(shortfall.perils(aim, graph, best))
-        details["nearest"] = shortfall.nearest(aim, best)
-        details["never_reached"] = shortfall.never_reached(graph)
-        bot.onlooker.on_plan(graph, best.path())
+        best = nearest_node(aim, graph)
+        ending = ending.with_hint(describe_deaths(aim, graph, best))
+        details["nearest"] = nearest(aim, best)
+        details["never_reached"] = never_reached(graph)
+        bot.listener.on_plan(graph, best.path())
         route = PlannedRoute(bot, aim, best.path())
         with contextlib.suppress(OutOfTimeError):
             while route.advance() and not bot.here.played.end:
                 pass
-    progress = shortfall.progress(aim, mission.first.trials.root, best)
-    return Account(ending, details | {"progress": progress} | extra, ending.search)
+    covered = progress(aim, mission.first.trials.root, best)
+    return PlayResult(ending, details | {"progress": covered} | extra, ending.search)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,19 +77,19 @@ class Achieve:
     def __str__(self) -> str:
         return str(self.goal)
 
-    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> PlayResult:
         bot, aim, risks = commands.bot, commands.aim_at(self.goal), [0.0]
-        if self.needs_place and not any(aim.targets(0, bot.here.played.sight)):
+        if self.needs_place and not any(aim.targets(0, bot.here.played.scene)):
             raise NothingToDoError(f"it has no entity that answers to {self.goal}")
 
-        def weigh(search: Search) -> None:
+        def measure_risk(search: Search) -> None:
             with bot.untimed():
                 risks.append(risk(search, bot.moves))
 
         try:
-            found = account(commands, commands.achieve(self.goal, weigh))
+            found = conclude(commands, commands.achieve(self.goal, measure_risk))
         except OutOfTimeError:
-            return account(commands, out_of_time(commands))
+            return conclude(commands, out_of_time(commands))
         if found.ending.status == "PASS":
             made, here = {move: bot.made[move.name] for move in bot.moves}, bot.here
             # What is touched on the last move, such as the exit, does not add to the difficulty.
@@ -107,12 +107,12 @@ class Follow:
     def __str__(self) -> str:
         return f"follow {self.entity}" + f" until {self.goal}" * bool(self.goal)
 
-    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> PlayResult:
         controller, follower = commands.bot.controller, Follower(commands, self.entity, self.goal)
         if not (commands.bot.limits.max_seconds or self.goal):
             controller.last_frame = controller.frames(following.SECONDS)
         ending = follower.run()
-        found = account(commands, ending)
+        found = conclude(commands, ending)
         found.details["progress"] = follower.progress
         return found
 
@@ -125,40 +125,40 @@ class Wander:
     def __str__(self) -> str:
         return "wander"
 
-    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> PlayResult:
         wanderer = Wanderer(commands.bot, self.goal)
         ending, tour = wanderer.run(), wanderer.tour(costs)
         details = {"tour": tour, "progress": round(tour.visited / (tour.reachable or 1), 2)}
-        return Account(ending, details, wanderer.search)
+        return PlayResult(ending, details, wanderer.search)
 
 
 @dataclass(frozen=True, slots=True)
-class Recite:
+class RunScript:
     script: Script
 
     def __str__(self) -> str:
         return self.script.name
 
-    def play(self, commands: BotCommands, costs: Sequence[float]) -> Account:
+    def play(self, commands: BotCommands, costs: Sequence[float]) -> PlayResult:
         script = self.script
         for command in script.commands:  # check the moves first, so that a typo fails at once
-            if command.errand == "do":
-                with blamed(script.place(command)):
+            if command.method == "do":
+                with error_location(script.place(command)):
                     commands.move(command.arguments["name"])
         for number, command in enumerate(script.commands):
             commands.mission = None
             try:
-                with blamed(script.place(command)):
-                    ending = getattr(commands, command.errand)(**command.arguments)
+                with error_location(script.place(command)):
+                    ending = getattr(commands, command.method)(**command.arguments)
             except OutOfTimeError:
                 ending = out_of_time(commands)
             if ending.status != "PASS":
                 reason = f"{script.place(command)}, {command.text}: {ending.reason}"
                 done = round(number / len(script.commands), 2)
-                return account(
+                return conclude(
                     commands, replace(ending, reason=reason), progress=done, line=command.line
                 )
-        return Account(PASSED, {"progress": 1.0})
+        return PlayResult(PASSED, {"progress": 1.0})
 
 
 def perform(
@@ -169,7 +169,9 @@ def perform(
     found = behaviour.play(commands, costs)
     search = found.search or (commands.mission.first if commands.mission else None)
     graph = search.graph if search else None
-    pickups = {name for name, thing in bot.grid.first.things.items() if bot.grid.is_pickup(thing)}
+    pickups = {
+        name for name, entity in bot.grid.first.entities.items() if bot.grid.is_pickup(entity)
+    }
     places = itertools.groupby(filter(None, bot.trail), bot.grid.place)
     nodes, layers = (len(graph.nodes), graph.count_layers()) if graph else (0, 0)
     planning = Planning(round(bot.planning, 3), bot.grid.size, bot.trials, bot.plans, nodes, layers)
@@ -181,7 +183,7 @@ def perform(
         moves=dict(bot.made.most_common()),
         jumps=sum(bot.made[move.name] for move in bot.moves if move.kind == JUMP),
         hurts=bot.here.hurts,
-        pickups_taken=len(pickups - bot.here.played.sight.things.keys()),
+        pickups_taken=len(pickups - bot.here.played.scene.entities.keys()),
         pickups_present=len(pickups),
         path=tuple((round(x, 2), round(y, 2)) for _, points in places for x, y in [next(points)]),
         stuck_at=None if found.ending.status == "PASS" else bot.here.at,

@@ -6,23 +6,23 @@ from collections.abc import Callable
 from ....engine import UsageError
 from ....engine.errors import nearest
 from ....engine.input.inputs import Controls
+from ..entities import Point, shown
 from ..moves import Move
 from ..planning.aims import Aim, ToReach, ToSend
 from ..planning.search import Search
 from ..settings import Goal
-from ..sight import Point, shown
 from .bot import Bot
 from .mission import Ending, Mission
-from .misspelling import Doubts
+from .misspelling import SpellCheck
 
 Where = Point | str
 
 #: Default distances, in steps.
 ARRIVED, NEAR = 0.6, 2.0
 #: The default timeout, in seconds of game time.
-PATIENCE = 10.0
+WAIT_SECONDS = 10.0
 #: Wall-clock seconds of planning for a goal that may be misspelt, unless a budget was given.
-BRIEF_BUDGET = 5.0
+TYPO_BUDGET = 5.0
 PASSED = Ending("PASS")
 
 
@@ -32,45 +32,47 @@ def _named(where: Where) -> str:
 
 class BotCommands:
     def __init__(self, bot: Bot) -> None:
-        self.bot, self.doubts = bot, Doubts(bot)
+        self.bot, self.spelling = bot, SpellCheck(bot)
         #: The most recent mission.
         self.mission: Mission | None = None
         self._expected = 0
 
     def aim_at(self, goal: Goal) -> ToSend:
-        return ToSend(goal, self.bot.here.played.sight, self.bot.grid.step)
+        return ToSend(goal, self.bot.here.played.scene, self.bot.grid.step)
 
     def achieve(self, goal: Goal, on_first: Callable[[Search], None] = lambda _: None) -> Ending:
-        doubts = self.doubts
+        spelling = self.spelling
 
         def attempt() -> Ending:
             self.mission = Mission(self.bot, self.aim_at(goal))
             self.mission.on_first = on_first
             ending = self.mission.run()
             if ending.search:
-                doubts.check(goal, ending.search.graph)
+                spelling.check(goal, ending.search.graph)
             return ending
 
-        ending = self.warily(attempt, doubts.of_type(goal.type) or doubts.of_entity(goal.entity))
+        ending = self.with_typo_check(
+            attempt, spelling.is_suspect_type(goal.type) or spelling.is_suspect_entity(goal.entity)
+        )
         if ending.status == "PASS":
-            self._warn_if_anothers(goal)
-        return ending.with_hint(doubts.hint(goal, ending.search.graph) if ending.search else "")
+            self._warn_if_not_players(goal)
+        return ending.with_hint(spelling.hint(goal, ending.search.graph) if ending.search else "")
 
-    def warily(self, attempt: Callable[[], Ending], is_doubted: bool) -> Ending:
+    def with_typo_check(self, attempt: Callable[[], Ending], is_suspect: bool) -> Ending:
         """Runs `attempt`, at first on a short budget if a name may be misspelt.
 
         A typo then fails quickly: `attempt` raises if it fails and no trial has seen the name.
         """
         bot = self.bot
-        brief = bot.planning + BRIEF_BUDGET
-        if is_doubted and bot.limits.budget is None and brief < bot.budget:
-            with bot.budgeted(brief):
+        short = bot.planning + TYPO_BUDGET
+        if is_suspect and bot.limits.budget is None and short < bot.budget:
+            with bot.budgeted(short):
                 ending = attempt()
                 if not (ending.search and bot.is_spent()):
                     return ending
         return attempt()
 
-    def _warn_if_anothers(self, goal: Goal) -> None:
+    def _warn_if_not_players(self, goal: Goal) -> None:
         bot = self.bot
         sent = next(filter(goal.matches, reversed(bot.controller.messages)), None)
         if sent and sent.associated not in (None, bot.here.played.player.name, *bot.here.used):
@@ -88,13 +90,13 @@ class BotCommands:
         self.bot.begin(Aim())
         here = self.bot.here
         if isinstance(where, str):
-            self.doubts.check_entity(where, is_needed=True)
-            thing = here.played.sight.things.get(where)
-            return math.dist(here.at, thing.position) if thing else math.inf
+            self.spelling.check_entity(where, is_needed=True)
+            entity = here.played.scene.entities.get(where)
+            return math.dist(here.at, entity.position) if entity else math.inf
         return math.dist(here.at, where)
 
     def wait_until_near(
-        self, where: Where, seconds: float = PATIENCE, within: float | None = None
+        self, where: Where, seconds: float = WAIT_SECONDS, within: float | None = None
     ) -> Ending:
         near = within or NEAR * self.bot.grid.step
         for _ in range(self.bot.controller.frames(seconds) + 1):
@@ -134,13 +136,13 @@ class BotCommands:
             if not left or controller.is_done:
                 break
             self._idle(1)
-        self.doubts.check(goal, None)
+        self.spelling.check(goal, None)
         return Ending("FAILED_STUCK", f"No {goal} was sent.")
 
     def expect_none(self, goal: Goal) -> Ending:
         if sent := [*filter(goal.matches, self.bot.controller.messages)]:
             return Ending("FAILED_STUCK", f"{sent[0]} was sent.")
-        self.doubts.check(goal, None)
+        self.spelling.check(goal, None)
         return PASSED
 
     def _idle(self, frames: int) -> Ending | None:

@@ -4,16 +4,16 @@ import math
 
 from ....engine import UsageError
 from ....engine.input.inputs import Controls
+from ..entities import DIED
 from ..planning.aims import Aim, ToReach
 from ..settings import Goal
-from ..sight import DIED
 from .commands import NEAR, PASSED, BotCommands
 from .controller import OutOfTimeError
 from .mission import Ending, Mission
 
 SECONDS = 30.0
 _PAUSE = 4  # frames
-_WITH_IT = 2 * NEAR  # steps
+_TOGETHER = 2 * NEAR  # steps
 _LOST_AFTER = 5.0  # seconds
 
 
@@ -30,13 +30,13 @@ class Follower:
         return round(sum(since) / len(since), 2)
 
     def _watch(self) -> None:
-        player, things = self._bot.eyes.look(self._bot.controller.game)
-        reach, thing = _WITH_IT * self._bot.grid.step, things.get(self._name)
-        is_near = player and thing and math.dist(player.position, thing.position) <= reach
+        player, entities = self._bot.reader.read(self._bot.controller.game)
+        reach, entity = _TOGETHER * self._bot.grid.step, entities.get(self._name)
+        is_near = player and entity and math.dist(player.position, entity.position) <= reach
         self._together.append(bool(is_near))
 
     def run(self) -> Ending:
-        self._commands.doubts.check_entity(self._name, is_needed=True)
+        self._commands.spelling.check_entity(self._name, is_needed=True)
         if self._name == self._bot.here.played.player.name:
             raise UsageError(f"{self._name} is the bot's own player. Give -follow another entity.")
         self._bot.controller.watchers.append(self._watch)
@@ -52,7 +52,7 @@ class Follower:
         if ending:
             return ending
         if goal:
-            self._commands.doubts.check(goal, None)
+            self._commands.spelling.check(goal, None)
             return Ending("FAILED_TIMEOUT", f"No {goal} was sent in {controller.seconds:g} s.")
         if any(self._together[-controller.frames(_LOST_AFTER) :]):
             return PASSED
@@ -64,7 +64,7 @@ class Follower:
     def _follow(self) -> Ending | None:
         bot, controller, failures = self._bot, self._bot.controller, 0
         aim = ToReach(self._name, NEAR * bot.grid.step)
-        while self._name in bot.here.played.sight.things:
+        while self._name in bot.here.played.scene.entities:
             if controller.is_done or self._is_met():
                 break
             self._commands.mission = Mission(bot, aim, fights=False)

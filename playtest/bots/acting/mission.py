@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ....engine.wording import count
+from ..entities import ENEMY, OBSTACLE
 from ..moves import ATTACK, Move
 from ..planning.aims import Aim
 from ..planning.graph import GraphNode
-from ..planning.search import Search, Why
-from ..planning.shortfall import distance
+from ..planning.progress import distance
+from ..planning.search import Search, StopReason
 from ..planning.trials import Trials
 from ..report import Status
-from ..sight import ENEMY, OBSTACLE
 from .bot import Bot
 from .route import PlannedRoute
 
 _FIGHTING_RANGE = 2.0  # steps
-_MOST_BLOWS = 12  # on one enemy
-_PATIENCE = 12  # plans in a row that bring the goal no nearer
-_MOST_DEATHS = 3
+_MAX_HITS = 12  # on one enemy
+_MAX_STALLS = 12  # plans in a row that bring the goal no nearer
+_MAX_DEATHS = 3
 _MANY_STATES = 20
 
 
@@ -42,19 +42,19 @@ class Mission:
         #: The first search, which starts where the mission did, and the latest one.
         self.first: Search | None = None
         self._search: Search | None = None
-        self._why: Why = "horizon"
+        self._why: StopReason = "horizon"
         self._route = PlannedRoute(bot, aim, [])
-        self._blows = Counter[str]()
-        self._best, self._fruitless, self._deaths = (0, 0, -math.inf), 0, 0
+        self._hits = Counter[str]()
+        self._best, self._stalls, self._deaths = (0, 0, -math.inf), 0, 0
         #: Called with the first search, while its copies of the game can still be played.
         self.on_first: Callable[[Search], None] = lambda _: None
-        self.most_trials, self._began = math.inf, 0
+        self.max_trials, self._began = math.inf, 0
 
     def run(self) -> Ending:
         bot, aim = self.bot, self.aim
         bot.begin(aim)
         self._began = bot.controller.frame
-        while not aim.is_met(bot.here.played.stage):
+        while not aim.is_met(bot.here.played.phase):
             if ending := self._recover():
                 return ending
             # Plan before any action, so that the first search describes the untouched level.
@@ -69,82 +69,82 @@ class Mission:
             how = "The player died, and the game ended" if end == "died" else "The game ended"
             reason = f"{how} on frame {bot.controller.frame}, against the plan."
             return Ending("FAILED_STUCK", reason)
-        if end == "spoilt":
+        if end == "failed":
             return Ending("FAILED_STUCK", "Things happened in the wrong order, against the plan.")
-        if end or bot.here.played.sight.player is None:
+        if end or bot.here.played.scene.player is None:
             self._deaths += 1
-            if self._deaths > _MOST_DEATHS or bot.await_player().player is None:
+            if self._deaths > _MAX_DEATHS or bot.await_player().player is None:
                 return Ending("FAILED_STUCK", "The player kept dying where the plans had it live.")
-            bot.begin(self.aim, bot.here.played.stage)
+            bot.begin(self.aim, bot.here.played.phase)
             self._route = PlannedRoute(bot, self.aim, [])
             self._search = None
         return None
 
     def _plan(self) -> Ending | None:
         bot = self.bot
-        search, self._why = bot.imagine(self.aim, self._think)
+        search, self._why = bot.simulate(self.aim, self._search_once)
         self._search, self.first = search, self.first or search
         path = search.found.path() if search.found else []
         self._route = PlannedRoute(bot, self.aim, path)
-        bot.onlooker.on_plan(search.graph, path)
+        bot.listener.on_plan(search.graph, path)
         if self._why == "spent":
-            return Ending("FAILED_TIMEOUT", _spent(bot, search), search)
+            return Ending("FAILED_TIMEOUT", _spent_reason(bot, search), search)
         if self._why == "late":
             return Ending("FAILED_TIMEOUT", "The bot found no way that is quick enough.", search)
         if self._why == "exhausted" and bot.controller.frame == self._began:
-            return Ending("FAILED_UNREACHABLE", _exhausted(search), search)
+            return Ending("FAILED_UNREACHABLE", _exhausted_reason(search), search)
         if self._why == "exhausted":
             # A dead end here does not prove that the level is impossible from its start.
             return Ending("FAILED_STUCK", "The bot has walked to where no way leads on.", search)
-        standing = self._standing(bot.here)
-        self._fruitless = 0 if standing > self._best else self._fruitless + 1
-        self._best = max(self._best, standing)
-        if self._fruitless > _PATIENCE:
+        progress = self._progress(bot.here)
+        self._stalls = 0 if progress > self._best else self._stalls + 1
+        self._best = max(self._best, progress)
+        if self._stalls > _MAX_STALLS:
             cause = "none held in the real game" if search.found else "none came any nearer"
-            return Ending("FAILED_STUCK", f"Of the last {_PATIENCE} plans, {cause}.", search)
+            return Ending("FAILED_STUCK", f"Of the last {_MAX_STALLS} plans, {cause}.", search)
         return None
 
-    def _think(self, trials: Trials) -> tuple[Search, Why]:
+    def _search_once(self, trials: Trials) -> tuple[Search, StopReason]:
         search, why = self.look_for(trials)
         if self.first is None:
             self.on_first(search)
         return search, why
 
-    def look_for(self, trials: Trials) -> tuple[Search, Why]:
+    def look_for(self, trials: Trials) -> tuple[Search, StopReason]:
         search = self.bot.search(trials)
-        return search, search.run(self.bot.is_spent, self.most_trials)
+        return search, search.run(self.bot.is_spent, self.max_trials)
 
-    def _standing(self, node: GraphNode) -> tuple[int, int, float]:
+    def _progress(self, node: GraphNode) -> tuple[int, int, float]:
         far = distance(self.aim, node)
         steps = far // self.bot.grid.step if far < math.inf else 0
-        return self.aim.depth(node.played.stage), len(node.used), -steps
+        return self.aim.depth(node.played.phase), len(node.used), -steps
 
     def fight(self) -> bool:
         bot, here = self.bot, self.bot.here
         near = [
-            thing.name
-            for thing in here.played.sight.things.values()
-            if thing.type == ENEMY
-            and math.dist(thing.position, here.at) <= _FIGHTING_RANGE * bot.grid.step
-            and self._blows[thing.name] < _MOST_BLOWS
+            entity.name
+            for entity in here.played.scene.entities.values()
+            if entity.type == ENEMY
+            and math.dist(entity.position, here.at) <= _FIGHTING_RANGE * bot.grid.step
+            and self._hits[entity.name] < _MAX_HITS
         ]
         attacks = [move for move in bot.moves if move.kind == ATTACK]
         if not (self._fights and near and attacks):
             return False
-        self._blows.update(near)
-        if blow := bot.imagine(self.aim, partial(self._blow, attacks)):
-            bot.act(self.aim, blow.played.stretch, blow.move)
-            self._route.doubt()
-        return blow is not None
+        self._hits.update(near)
+        if attack := bot.simulate(self.aim, partial(self._safe_attack, attacks)):
+            bot.act(self.aim, attack.played.span, attack.move)
+            self._route.invalidate()
+        return attack is not None
 
-    def _blow(self, attacks: list[Move], trials: Trials) -> GraphNode | None:
+    def _safe_attack(self, attacks: list[Move], trials: Trials) -> GraphNode | None:
         """Returns an attack that hits, and leaves the player unhurt and in the same place."""
         root = trials.root
         for move in attacks:
             node = trials.try_once(root, move)
             is_safe = not node.played.end and node.hurts == root.hurts
-            is_aside = math.dist(node.at, root.at) <= self.bot.grid.size
-            if is_safe and is_aside and node.tally > root.tally and node.layer == root.layer:
+            has_stayed = math.dist(node.at, root.at) <= self.bot.grid.size
+            if is_safe and has_stayed and node.score > root.score and node.layer == root.layer:
                 return node
         return None
 
@@ -160,22 +160,22 @@ class Mission:
         if rank(best) <= rank(search.trials.root):
             return False
         self._route, self._search = PlannedRoute(self.bot, self.aim, best.path()), None
-        self.bot.onlooker.on_plan(search.graph, best.path())
+        self.bot.listener.on_plan(search.graph, best.path())
         return True
 
     def interact(self) -> bool:
-        return self._go(lambda node: 100 * self.aim.depth(node.played.stage) + len(node.used))
+        return self._go(lambda node: 100 * self.aim.depth(node.played.phase) + len(node.used))
 
     def destroy(self) -> bool:
         def damage(node: GraphNode) -> float:
-            left = sum(thing.type == OBSTACLE for thing in node.played.sight.things.values())
-            return node.blows - 100 * left if left else 0
+            left = sum(entity.type == OBSTACLE for entity in node.played.scene.entities.values())
+            return node.hits - 100 * left if left else 0
 
         return self._go(damage)
 
     def head_straight(self) -> bool:
         nearest_yet = self._best[2]
-        return self._go(lambda node: max(self._standing(node)[2], nearest_yet))
+        return self._go(lambda node: max(self._progress(node)[2], nearest_yet))
 
     def wander(self) -> bool:
         been = self.bot.visited()
@@ -183,14 +183,14 @@ class Mission:
         return self._go(lambda n: 1 + len({x.place for x in n.path()} - been) if n in far else 0)
 
 
-def _exhausted(search: Search) -> str:
+def _exhausted_reason(search: Search) -> str:
     layers = search.graph.count_layers()
     size = f"{len(search.graph.nodes):,} nodes in {count(layers, 'layer')}"
     at_random = f"{search.at_random:,} more at random"
     return f"No way leads there: every move was tried from all {size}, and {at_random}."
 
 
-def _spent(bot: Bot, search: Search) -> str:
+def _spent_reason(bot: Bot, search: Search) -> str:
     graph = search.graph
     spent = f"The budget of {bot.budget:g} s" if bot.is_spent() else "The room for the graph"
     reason = f"{spent} was spent, with {len(graph.nodes):,} nodes found and moves left to try."

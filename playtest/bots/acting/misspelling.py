@@ -17,7 +17,7 @@ from .bot import Bot
 _EMITTED = re.compile(r"""emit\(\s*(?:type\s*=\s*)?["']([^"'\n{}]+)["']""")
 
 
-class Doubts:
+class SpellCheck:
     """A name is suspect if it appears neither in the game's source nor among its entities."""
 
     def __init__(self, bot: Bot) -> None:
@@ -30,18 +30,18 @@ class Doubts:
     def _is_written(self, name: str) -> bool:
         return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._source))
 
-    def of_type(self, kind: str) -> bool:
+    def is_suspect_type(self, kind: str) -> bool:
         is_other_case = kind.lower() in map(str.lower, self._emitted)
         return kind not in self._emitted and (is_other_case or not self._is_written(kind))
 
-    def of_entity(self, name: str | None) -> bool:
+    def is_suspect_entity(self, name: str | None) -> bool:
         return name is not None and name not in self.names(None) and not self._is_written(name)
 
     def names(self, graph: Graph | None) -> list[str]:
         bot = self._bot
-        sights = [bot.grid.first, bot.here.played.sight]
-        sights += (node.played.sight for node in (graph.nodes if graph else ()))
-        names = {name: None for sight in sights for name in sight.things}
+        scenes = [bot.grid.first, bot.here.played.scene]
+        scenes += (node.played.scene for node in (graph.nodes if graph else ()))
+        names = {name: None for scene in scenes for name in scene.entities}
         others = (m.entity for m in self._messages(graph) if m.entity)
         return [*dict.fromkeys([*names, *others, bot.here.played.player.name])]
 
@@ -51,7 +51,7 @@ class Doubts:
     def check(self, goal: Goal, graph: Graph | None) -> None:
         """Called after a failure. Raises if the goal has a suspect name that no trial has seen."""
         types = [*dict.fromkeys([*(m.type for m in self._messages(graph)), *self._emitted])]
-        if self.of_type(goal.type) and goal.type not in types:
+        if self.is_suspect_type(goal.type) and goal.type not in types:
             known = f" It sends: {some(types)}." if types else " It sent no message at all."
             raise UsageError(
                 f"No message of this game has the type {goal.type!r}."
@@ -62,8 +62,8 @@ class Doubts:
             self.check_entity(goal.entity, graph)
 
     def check_entity(self, name: str, graph: Graph | None = None, is_needed: bool = False) -> None:
-        """Raises for an unknown entity. With `is_needed`, being named in the source is not enough."""
-        if name not in (names := self.names(graph)) and (is_needed or self.of_entity(name)):
+        """Raises for an unknown entity. With `is_needed`, a mention in the source won't do."""
+        if name not in (names := self.names(graph)) and (is_needed or self.is_suspect_entity(name)):
             raise no_entity(name, names)
 
     def hint(self, goal: Goal, graph: Graph) -> str:

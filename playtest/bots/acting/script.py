@@ -11,12 +11,12 @@ from ....engine import UsageError
 from ....engine.errors import nearest
 from ....engine.text_files import read_text
 from ....engine.wording import shown_path
-from ...blame import blamed
+from ...errors import error_location
 from ..settings import Goal
 
 _NUMBER = r"[-+]?(?:[0-9]{1,9}\.?[0-9]{0,20}|\.[0-9]{1,20})"
 _POINT = re.compile(rf"\(? ?({_NUMBER}) ?[, ] ?({_NUMBER}) ?\)?")
-_LONGEST_LINE, _MOST = 500, 100_000
+_MAX_LINE, _MOST = 500, 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Command:
     line: int
     text: str
     #: The name of a method of BotCommands, and its keyword arguments.
-    errand: str
+    method: str
     arguments: dict[str, Any]
 
 
@@ -91,11 +91,11 @@ def parse_script(text: str, name: str) -> Script:
     for number, whole in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
         # A name may hold a #, as Coin#2 does, so a comment begins a line or follows a space.
         if line := " ".join(re.split(r"(?:^|\s)#", whole, maxsplit=1)[0].split()):
-            with blamed(f"{name}, line {number}"):
+            with error_location(f"{name}, line {number}"):
                 commands.append(Command(number, line, *_command(line)))
-                if commands[-1].errand == "level" and len(commands) > 1:
+                if commands[-1].method == "level" and len(commands) > 1:
                     raise UsageError("level must be the first command, and come once.")
-    has_level = commands and commands[0].errand == "level"
+    has_level = commands and commands[0].method == "level"
     level = commands.pop(0).arguments["name"] if has_level else None
     if not commands:
         raise UsageError(f"{name} has no commands. Add one, such as: go to Exit")
@@ -103,15 +103,15 @@ def parse_script(text: str, name: str) -> Script:
 
 
 def _command(line: str) -> tuple[str, dict[str, Any]]:
-    if len(line) > _LONGEST_LINE:
-        raise UsageError(f"it has more than {_LONGEST_LINE} letters. Is this a script?")
-    for words, errand, pattern, usage in _COMMANDS:
+    if len(line) > _MAX_LINE:
+        raise UsageError(f"it has more than {_MAX_LINE} letters. Is this a script?")
+    for words, method, pattern, usage in _COMMANDS:
         if f"{line.lower()} ".startswith(f"{words} "):
             found = re.fullmatch(pattern, line[len(words) + 1 :], re.IGNORECASE)
             if not found:
                 raise UsageError(f"cannot read {line!r}. Write it as: {usage}")
             given = {key: text for key, text in found.groupdict().items() if text is not None}
-            return errand, {key: _READERS.get(key, str)(text) for key, text in given.items()}
+            return method, {key: _READERS.get(key, str)(text) for key, text in given.items()}
     known, first = [words for words, *_ in _COMMANDS], line.split()[0]
     like = nearest(first, known) or f" There are: {', '.join(known)}."
     raise UsageError(f"there is no command {first!r}.{like}")

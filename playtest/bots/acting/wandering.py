@@ -5,21 +5,21 @@ import statistics
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from ....engine.messages import Message
+from ..entities import Point, Scene
 from ..moves import Move, idle
 from ..planning.aims import MET, Aim
 from ..planning.areas import one_way_areas
 from ..planning.grid import Cell, Grid
-from ..planning.search import Search, Why
+from ..planning.search import Search, StopReason
 from ..planning.trials import Trials
-from ..report import Area, Heat, Tour
+from ..report import Area, Heat, WanderReport
 from ..settings import Goal
-from ..sight import Point, Sight
 from .bot import Bot
 from .controller import OutOfTimeError
 from .mission import Ending, Mission
 
-_FOR_THE_MAP = 0.7  # of the budget
-_FEWEST_TRIALS = 300
+_MAPPING_SHARE = 0.7  # of the budget
+_MIN_TRIALS = 300
 _REST = idle(3)
 
 
@@ -31,12 +31,12 @@ class _Everywhere(Aim):
     def __init__(self, goal: Goal) -> None:
         self._goal = goal
 
-    def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
-        return None if any(map(self._goal.matches, messages)) else stage
+    def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
+        return None if any(map(self._goal.matches, messages)) else phase
 
 
 class _ToMap(_Everywhere):
-    def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
+    def offers(self, phase: Hashable, scene: Scene) -> Mapping[Move, float]:
         """Tries standing still first, so that resting places are known even if time runs out."""
         return {_REST: -4.0}
 
@@ -48,13 +48,13 @@ class _ToVisit(_Everywhere):
         super().__init__(goal)
         self._grid, self._wanted, self._barred = grid, wanted, barred
 
-    def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
-        place = sight.player and self._grid.place(sight.player.position)
-        return None if place in self._barred else MET if place in self._wanted else stage
+    def on_scene(self, phase: Hashable, scene: Scene) -> Hashable | None:
+        place = scene.player and self._grid.place(scene.player.position)
+        return None if place in self._barred else MET if place in self._wanted else phase
 
-    def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
-        if sight.player and self._wanted:
-            here = self._grid.place(sight.player.position)
+    def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
+        if scene.player and self._wanted:
+            here = self._grid.place(scene.player.position)
             yield self._grid.point(min(self._wanted, key=lambda p: (math.dist(p, here), p)))
 
 
@@ -63,9 +63,9 @@ class Wanderer:
         """Maps the level. `run` then walks it."""
         self._bot, self._goal, aim = bot, goal, _ToMap(goal)
         bot.begin(aim)
-        with bot.budgeted(bot.budget * _FOR_THE_MAP):
-            self.search, self._why = bot.imagine(aim, self._map)
-        bot.onlooker.on_plan(self.search.graph, [])
+        with bot.budgeted(bot.budget * _MAPPING_SHARE):
+            self.search, self._why = bot.simulate(aim, self._map)
+        bot.listener.on_plan(self.search.graph, [])
         self._areas = one_way_areas(self.search.graph)
 
     def run(self) -> Ending:
@@ -77,12 +77,12 @@ class Wanderer:
             return Ending("FAILED_TIMEOUT", "Not every move was tried. Raise -budget.")
         return Ending("PASS")
 
-    def _map(self, trials: Trials) -> tuple[Search, Why]:
+    def _map(self, trials: Trials) -> tuple[Search, StopReason]:
         search = self._bot.search(trials, math.inf)
         return search, search.run(self._bot.is_spent)
 
     def _places(self) -> set[Cell]:
-        """Returns where the player can stand or, if it can never stand still, wherever it can be."""
+        """Returns where the player can stand or, if it never stands still, where it can be."""
         graph = self.search.graph
         rests = {place for _, place in graph.rests}
         return rests if len(rests) > 1 else {*graph.places()}
@@ -96,11 +96,11 @@ class Wanderer:
             barred -= {bot.here.place}
             while (wanted := places - barred - bot.visited()) and not bot.controller.is_done:
                 mission = Mission(bot, _ToVisit(self._goal, bot.grid, wanted, barred), False)
-                mission.most_trials = max(_FEWEST_TRIALS, self.search.count)
+                mission.max_trials = max(_MIN_TRIALS, self.search.count)
                 if bot.is_spent() or mission.run().status != "PASS":
                     break
 
-    def tour(self, costs: Sequence[float]) -> Tour:
+    def tour(self, costs: Sequence[float]) -> WanderReport:
         """`costs` are the wall-clock seconds of the most recent frames."""
         grid, places = self._bot.grid, self._places()
         timed: dict[Cell, list[float]] = {}
@@ -108,7 +108,7 @@ class Wanderer:
             if point and grid.place(point) in places:
                 timed.setdefault(grid.place(point), []).append(cost)
         heat = [Heat(grid.point(p), round(statistics.median(t) * 1e3, 4)) for p, t in timed.items()]
-        return Tour(
+        return WanderReport(
             reachable=len(places),
             visited=len(places & self._bot.visited()),
             is_whole=self._why == "exhausted",

@@ -37,9 +37,11 @@ def _share(number: int) -> object:
     return _shared[-1][number]
 
 
-def _function(model: types.FunctionType, cells: tuple[types.CellType, ...]) -> object:
-    made = types.FunctionType(model.__code__, model.__globals__, model.__name__, None, cells)
-    made.__qualname__ = model.__qualname__
+def _function(template: types.FunctionType, cells: tuple[types.CellType, ...]) -> object:
+    made = types.FunctionType(
+        template.__code__, template.__globals__, template.__name__, None, cells
+    )
+    made.__qualname__ = template.__qualname__
     return made
 
 
@@ -52,20 +54,20 @@ def _cell() -> types.CellType:
     return types.CellType()
 
 
-def _nobody() -> None:
+def _dead_reference() -> None:
     """Replaces a dead weak reference."""
 
 
 #: These rebuild a copy, so they are pickled by name.
-_BUILDERS = {_share, _function, _set_all, _cell, *pymunk_copies.BUILDERS, *pygame_copies.BUILDERS}
+_BUILDERS = (_share, _function, _set_all, _cell, *pymunk_copies.BUILDERS, *pygame_copies.BUILDERS)
 
 
 class Copier:
     def __init__(self, owns: Owns) -> None:
-        self.owns, self.pictures = owns, pygame_copies.Pictures()
+        self.owns, self.images = owns, pygame_copies.SharedImages()
         self._objects: list[object] = []
         self._numbers: dict[int, int] = {}
-        self.models: dict[types.CodeType, types.FunctionType] = {}
+        self.templates: dict[types.CodeType, types.FunctionType] = {}
         self.share(vars(random)["_inst"])
         if "numpy.random" in sys.modules:
             self.share(vars(sys.modules["numpy.random"].mtrand)["_rand"])
@@ -125,28 +127,28 @@ class _Pickler(pickle.Pickler):
         self._copier = copier
         #: Calls that complete an object. They are pickled last, so they may refer back to it.
         self.later: list[tuple[Any, ...]] = []
-        self._ways: dict[type, Callable[[Any], Any] | None] = {}
+        self._reducers: dict[type, Callable[[Any], Any] | None] = {}
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
-        if kind not in self._ways:
-            self._ways[kind] = self._way(kind)
-        way = self._ways[kind]
-        if way is None:
+        if kind not in self._reducers:
+            self._reducers[kind] = self._find_reducer(kind)
+        reducer = self._reducers[kind]
+        if reducer is None:
             is_shared = self._copier.is_shared(value)
             return self._copier.share(value) if is_shared else NotImplemented
-        return way(value)
+        return reducer(value)
 
-    def _way(self, kind: type) -> Callable[[Any], Any] | None:
+    def _find_reducer(self, kind: type) -> Callable[[Any], Any] | None:
         copier = self._copier
         if issubclass(kind, _SHARED) or kind.__name__ == "_lru_cache_wrapper":
             return copier.share
-        if way := _BY_TYPE.get(kind):
-            return types.MethodType(way, self)
+        if reducer := _BY_TYPE.get(kind):
+            return types.MethodType(reducer, self)
         if pymunk_copies.handles(kind):
             return lambda value: pymunk_copies.reduce(value, self.later, copier.spaces)
-        if way := pygame_copies.way(kind, copier.share, copier.pictures):
-            return way
+        if reducer := pygame_copies.reducer(kind, copier.share, copier.images):
+            return reducer
         file = getattr(sys.modules.get(kind.__module__), "__file__", None)
         if file and hasattr(kind, "__deepcopy__") and copier.owns(file):
             return self._unless_it_shares_itself
@@ -162,14 +164,14 @@ class _Pickler(pickle.Pickler):
         if "<" not in value.__code__.co_qualname or self._copier.is_shared(value):
             return self._copier.share(value)
         # The template has empty cells, or it would keep the copy's objects alive.
-        code, models = value.__code__, self._copier.models
-        if code not in models:
+        code, templates = value.__code__, self._copier.templates
+        if code not in templates:
             cells = tuple(_cell() for _ in code.co_freevars)
-            models[code] = types.FunctionType(code, value.__globals__, None, None, cells)
-            self._copier.share(models[code])
+            templates[code] = types.FunctionType(code, value.__globals__, None, None, cells)
+            self._copier.share(templates[code])
         parts = {"__defaults__": value.__defaults__, "__kwdefaults__": value.__kwdefaults__}
         self.later.append((_set_all, value, parts | vars(value)))
-        return _function, (models[code], value.__closure__ or ())
+        return _function, (templates[code], value.__closure__ or ())
 
     def _cell(self, value: types.CellType) -> Any:
         with contextlib.suppress(ValueError):  # it is empty
@@ -181,7 +183,7 @@ class _Pickler(pickle.Pickler):
 
     def _reference(self, value: weakref.ref[Any]) -> Any:
         target = value()
-        return self._copier.share(_nobody) if target is None else (type(value), (target,))
+        return self._copier.share(_dead_reference) if target is None else (type(value), (target,))
 
     def _proxy(self, value: Any) -> Any:
         return weakref.proxy, (value.__reduce_ex__.__self__,)

@@ -68,15 +68,15 @@ class ModuleState:
         self._copyable: dict[tuple[int, str], bool] = {}
 
     @contextlib.contextmanager
-    def set_aside(self) -> Iterator[None]:
-        self._survey()
-        generators, events = self._generators(), _posted()
+    def isolated(self) -> Iterator[None]:
+        self._scan()
+        rng_states, events = self._rng_states(), _posted()
         try:
             yield
         finally:
-            self.put(({}, generators, events))
+            self.restore(({}, rng_states, events))
 
-    def _survey(self) -> None:
+    def _scan(self) -> None:
         for module in self._modules:
             for owner in (module, *vars(module).values()):
                 is_class = isinstance(owner, type) and not issubclass(owner, Enum | tuple)
@@ -99,16 +99,16 @@ class ModuleState:
             self._copyable[number, name] = not is_hint and self._copier.can_copy(value)
         return self._copyable[number, name]
 
-    def take(self) -> tuple[Bindings, Any, Events]:
+    def save(self) -> tuple[Bindings, Any, Events]:
         found: Bindings = {}
         for number, name in self._changing:
             if (value := vars(self._owners[number]).get(name, _Gone)) is not _Gone:
                 found.setdefault(number, {})[name] = value
         for number, names in self._rebound():
             found.setdefault(number, {}).update(names)
-        return found, self._generators(), _posted()
+        return found, self._rng_states(), _posted()
 
-    def put(self, taken: tuple[Bindings, Any, Events]) -> None:
+    def restore(self, taken: tuple[Bindings, Any, Events]) -> None:
         bindings, (plain, numpys), events = taken
         _post(events)
         for number, names in self._rebound():
@@ -134,5 +134,5 @@ class ModuleState:
                 yield number, changed
 
     @staticmethod
-    def _generators() -> Any:
+    def _rng_states() -> Any:
         return random.getstate(), numpy.random.get_state(legacy=False)

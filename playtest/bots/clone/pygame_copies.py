@@ -9,7 +9,7 @@ import xxhash
 _SHARED = ("Font", "Clock", "Joystick", "JoystickType", "Window", "Renderer", "Texture")
 
 
-class Muted:
+class MutedSound:
     """Replaces a sound or a channel in a copy, so that trials are silent."""
 
     def __init__(self, real: Any = None) -> None:
@@ -20,50 +20,52 @@ class Muted:
             raise AttributeError(name)
         if name.startswith("get_") and self._real:
             return getattr(self._real, name)
-        return lambda *_, **__: Muted() if name == "play" else None
+        return lambda *_, **__: MutedSound() if name == "play" else None
 
 
-class Pictures:
+class SharedImages:
     """Surfaces and masks are shared, until a trial is seen to change one."""
 
     def __init__(self) -> None:
-        self._kept: dict[int, tuple[Any, Any, int]] = {}
+        self._watched: dict[int, tuple[Any, Any, int]] = {}
         self._changing: set[tuple[type, tuple[int, int]]] = set()
 
-    def changes(self, picture: Any) -> bool:
+    def changes(self, image: Any) -> bool:
         """Returns whether trials change images of this type and size. If not, watches this one."""
-        if (type(picture), picture.get_size()) in self._changing:
+        if (type(image), image.get_size()) in self._changing:
             return True
-        if id(picture) not in self._kept:
-            self._kept[id(picture)] = picture, picture.copy(), _mark(picture)
+        if id(image) not in self._watched:
+            self._watched[id(image)] = image, image.copy(), _checksum(image)
         return False
 
     def refresh(self) -> None:
         """Accepts the changes that the real game has made to the images."""
-        for picture in self._changed():
-            self._kept[id(picture)] = picture, picture.copy(), _mark(picture)
+        for image in self._changed():
+            self._watched[id(image)] = image, image.copy(), _checksum(image)
 
     def restore(self) -> bool:
         """Undoes the trials' changes. Returns True if there were any: the trials are then stale."""
         changed = self._changed()
-        for picture in changed:
-            before = self._kept.pop(id(picture))[1]
-            if hasattr(picture, "get_buffer"):
-                picture.get_buffer().write(before.get_buffer().raw)
+        for image in changed:
+            before = self._watched.pop(id(image))[1]
+            if hasattr(image, "get_buffer"):
+                image.get_buffer().write(before.get_buffer().raw)
             else:
-                picture.clear()
-                picture.draw(before, (0, 0))
-            self._changing.add((type(picture), picture.get_size()))
+                image.clear()
+                image.draw(before, (0, 0))
+            self._changing.add((type(image), image.get_size()))
         return bool(changed)
 
     def _changed(self) -> list[Any]:
-        return [picture for picture, _, mark in self._kept.values() if _mark(picture) != mark]
+        return [
+            image for image, _, checksum in self._watched.values() if _checksum(image) != checksum
+        ]
 
 
-def _mark(picture: Any) -> int:
-    if hasattr(picture, "get_buffer"):
-        return xxhash.xxh3_64_intdigest(picture.get_buffer())
-    return hash((picture.count(), picture.centroid()))
+def _checksum(image: Any) -> int:
+    if hasattr(image, "get_buffer"):
+        return xxhash.xxh3_64_intdigest(image.get_buffer())
+    return hash((image.count(), image.centroid()))
 
 
 def _surface(size: tuple[int, int], form: tuple[Any, ...], key: Any, pixels: bytes) -> Any:
@@ -78,27 +80,29 @@ def _mask(size: tuple[int, int], pixels: bytes) -> Any:
     return pygame.mask.from_surface(pygame.image.frombuffer(pixels, size, "RGBA"))
 
 
-def way(kind: type, share: Callable[[Any], Any], pictures: Pictures) -> Callable[[Any], Any] | None:
+def reducer(
+    kind: type, share: Callable[[Any], Any], images: SharedImages
+) -> Callable[[Any], Any] | None:
     names = {base.__name__ for base in kind.__mro__ if base.__module__.startswith("pygame")}
     if not names.isdisjoint(_SHARED):
         return share
-    if names & {"Sound", "Channel"} or kind is Muted:
-        return lambda sound: share(sound if kind is Muted else Muted(sound))
+    if names & {"Sound", "Channel"} or kind is MutedSound:
+        return lambda sound: share(sound if kind is MutedSound else MutedSound(sound))
     if names & {"Surface", "Mask"}:
-        return lambda picture: _reduce_picture(picture, share, pictures)
+        return lambda image: _reduce_image(image, share, images)
     return None
 
 
-def _reduce_picture(picture: Any, share: Callable[[Any], Any], pictures: Pictures) -> Any:
+def _reduce_image(image: Any, share: Callable[[Any], Any], images: SharedImages) -> Any:
     pygame = sys.modules["pygame"]
-    if picture is pygame.display.get_surface() or not pictures.changes(picture):
-        return share(picture)
-    if not hasattr(picture, "get_buffer"):
-        drawn = picture.to_surface(unsetcolor=(0, 0, 0, 0))
-        return _mask, (picture.get_size(), pygame.image.tostring(drawn, "RGBA"))
-    form = picture.get_flags() & pygame.SRCALPHA, picture.get_bitsize(), picture.get_masks()
-    pixels = picture.copy().get_buffer().raw
-    return _surface, (picture.get_size(), form, picture.get_colorkey(), pixels)
+    if image is pygame.display.get_surface() or not images.changes(image):
+        return share(image)
+    if not hasattr(image, "get_buffer"):
+        drawn = image.to_surface(unsetcolor=(0, 0, 0, 0))
+        return _mask, (image.get_size(), pygame.image.tostring(drawn, "RGBA"))
+    form = image.get_flags() & pygame.SRCALPHA, image.get_bitsize(), image.get_masks()
+    pixels = image.copy().get_buffer().raw
+    return _surface, (image.get_size(), form, image.get_colorkey(), pixels)
 
 
 BUILDERS = _surface, _mask

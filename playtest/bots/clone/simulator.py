@@ -16,7 +16,7 @@ from ....playback.run.driver import new_capture
 from ....statediff.compare import compare
 from .copies import Copier, Frozen
 from .module_state import ModuleState
-from .uncopyable import refusal, share_ignored
+from .uncopyable import copy_error, share_ignored
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ class StaleError(Exception):
     """A trial changed an image that was shared, so the trials must be run again."""
 
 
-class World:
+class GameCopy:
     """One copy of the game. Only the one that was restored last may be played."""
 
     def __init__(self, game: Any, controls: Controls, simulator: "Simulator") -> None:
@@ -68,54 +68,54 @@ class Simulator:
         self.copier = Copier(host.code.owns)
         own = sys.modules.get(type(host.game).__module__)
         modules = host.code.loaded.values() if host.code.loaded or not own else [own]
-        self._outside = ModuleState(modules, self.copier)
+        self._module_state = ModuleState(modules, self.copier)
         self._capture = new_capture(host, ignored)
         self._restored = 0
 
     @contextlib.contextmanager
-    def unchanged(self, complaint: str) -> Iterator[None]:
-        """Raises if the block changes the real game. `complaint` has a `{}` for the field."""
+    def unchanged(self, message: str) -> Iterator[None]:
+        """Raises if the block changes the real game. `message` has a `{}` for the field."""
         before = self._capture(self._host.state())
         yield
         if changed := compare(before.data, self._capture(self._host.state()).data).differences:
-            raise UsageError(complaint.format(changed[0].field))
+            raise UsageError(message.format(changed[0].field))
 
     @contextlib.contextmanager
-    def trying(self) -> Iterator[Frozen]:
+    def sandbox(self) -> Iterator[Frozen]:
         """Yields a frozen copy of the real game. Copies may be played only inside this block."""
-        self.copier.pictures.refresh()
+        self.copier.images.refresh()
         with self.unchanged(_LEAK), contextlib.ExitStack() as stack:
             nowhere = stack.enter_context(open(os.devnull, "w", errors="ignore"))
             stack.enter_context(contextlib.redirect_stdout(nowhere))
-            stack.enter_context(self._outside.set_aside())
+            stack.enter_context(self._module_state.isolated())
             stack.enter_context(self._emit.diverted(self.sent.append))
             stack.enter_context(swallowed_errors(self.swallowed))
             try:
                 yield self.freeze(self._host.game)
             finally:
-                is_stale = self.copier.pictures.restore()
+                is_stale = self.copier.images.restore()
         if is_stale:
             raise StaleError
 
     def freeze(self, game: object) -> Frozen:
         try:
-            return self.copier.freeze(game, self._outside.take())
+            return self.copier.freeze(game, self._module_state.save())
         except Exception as error:
             share_ignored(game, self.copier, self._ignored, error)
-        return self._guarded(game, lambda: self.copier.freeze(game, self._outside.take()))
+        return self._guarded(game, lambda: self.copier.freeze(game, self._module_state.save()))
 
-    def restore(self, frozen: Frozen, controls: Controls) -> World:
+    def restore(self, frozen: Frozen, controls: Controls) -> GameCopy:
         self._restored += 1
         if self._restored % _COLLECT_EVERY == 0:  # automatic collection is off during a run
             gc.collect(1 if self._restored % _COLLECT_EVERY**2 == 0 else 0)
-        game, outside = self._guarded(self._host.game, lambda: self.copier.thaw(frozen))
-        self._outside.put(outside)
+        game, module_state = self._guarded(self._host.game, lambda: self.copier.thaw(frozen))
+        self._module_state.restore(module_state)
         self.sent.clear()
         self.swallowed.clear()
-        return World(game, controls, self)
+        return GameCopy(game, controls, self)
 
     def _guarded(self, game: object, action: Callable[[], T]) -> T:
         try:
             return action()
         except Exception as error:
-            raise refusal(game, f"{type(error).__name__}: {error}", None) from None
+            raise copy_error(game, f"{type(error).__name__}: {error}", None) from None

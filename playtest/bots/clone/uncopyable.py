@@ -9,7 +9,7 @@ from ....engine import UsageError
 from ....statediff.ignore import Patterns
 from .copies import Copier
 
-_MOST_LOOKED_AT = 200_000
+_MAX_LOOKED_AT = 200_000
 
 
 def share_ignored(game: object, copier: Copier, ignored: tuple[str, ...], error: Exception) -> None:
@@ -17,14 +17,14 @@ def share_ignored(game: object, copier: Copier, ignored: tuple[str, ...], error:
     found = False
     for name, value, is_ignored in _faults(game, copier, ignored):
         if not is_ignored:
-            raise refusal(game, f"{name} is a {type(value).__name__}, which has no copy", name)
+            raise copy_error(game, f"{name} is a {type(value).__name__}, which has no copy", name)
         copier.share(value)
         found = True
     if not found:
-        raise refusal(game, f"{type(error).__name__}: {error}", None)
+        raise copy_error(game, f"{type(error).__name__}: {error}", None)
 
 
-def refusal(game: object, cause: str, field: str | None) -> UsageError:
+def copy_error(game: object, cause: str, field: str | None) -> UsageError:
     cure = (
         f"If it is not simulation state, add {field!r} to the game's `ignore`, and the copies will "
         "share it. If it is, keep that state in plain values, or give"
@@ -42,7 +42,7 @@ def _faults(
 ) -> Iterator[tuple[str, object, bool]]:
     """Yields the name and value of each innermost uncopyable field, and whether it is ignored."""
     waiting, seen = deque([("", game, Patterns(ignored).root)]), {id(game)}
-    while waiting and len(seen) < _MOST_LOOKED_AT:
+    while waiting and len(seen) < _MAX_LOOKED_AT:
         name, value, scope = waiting.popleft()
         parts = [*_parts(value)]
         if name and not (parts and _reduces(value)) and not copier.can_copy(value):

@@ -1,26 +1,89 @@
 """Draws the map of a bot's run as a PNG, over the game's own picture or its static shapes."""
 
+import contextlib
 import io
 import itertools
 import math
+from dataclasses import dataclass, field
+from typing import Any
 
 import pygame
 from pygame import Rect, Surface
 
+from ....engine.hosts.class_loop import bound
 from ....engine.wording import count
 from ....playback.viewer.canvas import FAINT, INK, PANEL, PAPER, Colour, text
+from ..acting.bot import Bot
+from ..entities import Point, Trail
+from ..planning.aims import Aim
 from ..planning.graph import Graph
 from ..planning.grid import Grid
-from ..report import Report, Tour
-from ..sight import Point, Trail
+from ..planning.trials import Trials
+from ..report import Report, WanderReport
 from . import marks
-from .backdrop import Backdrop
 
 _UNIT = 2  # the map is drawn this much larger, and then scaled down to smooth it
 _WIDEST, _TALLEST, _NARROWEST, _LARGEST_STEP = 1400, 760, 640, 56
 _HEAD, _FOOT, _MARGIN = 34, 28, 1.5
 _COLD, _HOT, _ONE_WAY = (50, 90, 200), (255, 220, 60), (222, 140, 255)
 _LEAP = 6  # steps; a longer move in one frame is a teleport
+_SMALLEST_STEP = 4  # pixels; a smaller step means that positions use some other unit
+_SHARE_SHOWN = 0.9  # a jump may leave the picture
+
+
+@dataclass(slots=True)
+class Backdrop:
+    #: The game's own first frame, and the scale and shift from positions to its pixels.
+    picture: Surface | None = None
+    scale: Point = (1.0, 1.0)
+    shift: Point = (0.0, 0.0)
+    #: The corners and radius of each of pymunk's static shapes.
+    shapes: list[tuple[list[Point], float]] = field(default_factory=list)
+
+    def project(self, point: Point) -> Point:
+        return point[0] * self.scale[0] + self.shift[0], point[1] * self.scale[1] + self.shift[1]
+
+    def shows(self, points: list[Point]) -> bool:
+        width, height = self.picture.get_size() if self.picture else (-1, -1)
+        inside = sum(0 <= x <= width and 0 <= y <= height for x, y in map(self.project, points))
+        return self.picture is not None and inside >= _SHARE_SHOWN * len(points)
+
+
+def backdrop(bot: Bot) -> Backdrop:
+    with bot.untimed():
+        return bot.simulate(Aim(), lambda trials: _read_backdrop(bot, trials))
+
+
+def of_spaces(spaces: list[Any]) -> Backdrop:
+    found = Backdrop()
+    static = (s for space in spaces for s in space.shapes if s.body.body_type == s.body.STATIC)
+    found.shapes = [_outline(shape) for shape in static if not shape.sensor]
+    if any(space.gravity.y < 0 for space in spaces):
+        found.scale = 1.0, -1.0
+    return found
+
+
+def _read_backdrop(bot: Bot, trials: Trials) -> Backdrop:
+    found = of_spaces(bot.simulator.copier.spaces)
+    host, entities = bot.controller.host, bot.grid.first.entities.values()
+    # The picture is optional, so any error in drawing it is ignored.
+    with contextlib.suppress(Exception):
+        (x, y), (right, down) = host.to_screen(0, 0), host.to_screen(1000, 1000)
+        drawn = Backdrop(Surface(host.size), ((right - x) / 1000, (down - y) / 1000), (x, y))
+        is_in_pixels = bot.grid.step * abs(drawn.scale[0]) >= _SMALLEST_STEP
+        if host.has_picture and is_in_pixels and drawn.shows([t.position for t in entities]):
+            bound(trials.world_at(trials.root).game, "draw")(drawn.picture)
+            drawn.shapes = found.shapes
+            return drawn
+    return found
+
+
+def _outline(shape: Any) -> tuple[list[Point], float]:
+    if hasattr(shape, "get_vertices"):
+        corners = shape.get_vertices()
+    else:
+        corners = [shape.a, shape.b] if hasattr(shape, "a") else [shape.offset]
+    return [(x, y) for x, y in map(shape.body.local_to_world, corners)], shape.radius
 
 
 def chart(
@@ -31,8 +94,8 @@ def chart(
     report: Report,
     level: str | None,
 ) -> bytes:
-    things = [*grid.first.things.values()]
-    points = [*filter(None, trail), *(thing.position for thing in things)]
+    entities = [*grid.first.entities.values()]
+    points = [*filter(None, trail), *(entity.position for entity in entities)]
     if not backdrop.shows(points):
         points += _around(points, [node.at for node in graph.nodes] if graph else [], grid.step)
     sheet = _Sheet(backdrop, points, grid.step)
@@ -49,14 +112,14 @@ def chart(
         layers = graph.count_layers()
         key.append((marks.LAYERS[0], f"graph, {count(layers, 'layer')}"))
     if not sheet.is_pictured:
-        marks.draw_entities(surface, things, project, sheet.step, _UNIT)
+        marks.draw_entities(surface, entities, project, sheet.step, _UNIT)
     for piece in [] if report.tour else _pieces(trail, _LEAP * grid.step):
         marks.draw_path(surface, [*map(project, piece)], _UNIT)
     sheet.ring(grid.origin, marks.START, 6, 0)
     if report.stuck_at and not report.tour:
         sheet.ring(report.stuck_at, marks.STUCK, 12, 3)
         key.append((marks.STUCK, "stuck" + ", and never reached" * bool(report.never_reached)))
-    marks.draw_names(surface, things, project, report.never_reached, _UNIT)
+    marks.draw_names(surface, entities, project, report.never_reached, _UNIT)
     return _framed(surface, ": ".join(filter(None, (level, report.task))), report, key)
 
 
@@ -133,7 +196,7 @@ def _pieces(trail: Trail, leap: float) -> list[list[Point]]:
     return pieces
 
 
-def _draw_tour(sheet: _Sheet, tour: Tour) -> list[tuple[Colour, str]]:
+def _draw_tour(sheet: _Sheet, tour: WanderReport) -> list[tuple[Colour, str]]:
     times = [each.milliseconds for each in tour.heat] or [0.0]
     # The scale has a minimum range, so that a uniformly fast level does not show timing noise.
     least, most = min(times), max(*times, 2 * min(times), min(times) + 0.1)

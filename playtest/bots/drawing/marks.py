@@ -6,9 +6,9 @@ import pygame
 from pygame import Surface
 
 from ....playback.viewer.canvas import INK, PAPER, Colour, text
-from .. import sight as types
+from .. import entities as types
+from ..entities import Entity, Point
 from ..planning.graph import Graph
-from ..sight import Entity, Point
 
 Project = Callable[[Point], Point]
 
@@ -32,7 +32,7 @@ _COLOURS = {
 }
 _OTHER = (96, 240, 255)
 _UNNAMED = (types.ENEMY, types.HAZARD, types.PICKUP, types.PLATFORM)
-_MOST_NAMES = 40
+_MAX_NAMES = 40
 _FARTHEST = 30_000  # pixels; pygame is very slow to draw a longer line
 
 
@@ -74,40 +74,40 @@ def draw_path(surface: Surface, points: list[Point], unit: int = 1) -> None:
 
 
 def draw_entities(
-    surface: Surface, things: Iterable[Entity], project: Project, step: float, unit: int = 1
+    surface: Surface, entities: Iterable[Entity], project: Project, step: float, unit: int = 1
 ) -> None:
     """`step` is in pixels."""
     radius = max(3 * unit, min(7 * unit, step / 3))
-    for thing in things:
-        (x, y), colour = project(thing.position), _COLOURS.get(thing.type, _OTHER)
-        if abs(x) + abs(y) > _FARTHEST or thing.type == types.SHOT:
+    for entity in entities:
+        (x, y), colour = project(entity.position), _COLOURS.get(entity.type, _OTHER)
+        if abs(x) + abs(y) > _FARTHEST or entity.type == types.SHOT:
             continue
-        if thing.type == types.WALL:
+        if entity.type == types.WALL:
             pygame.draw.rect(surface, GROUND, (x - step / 2, y - step / 2, step + 1, step + 1))
-        elif thing.type == types.HAZARD:
+        elif entity.type == types.HAZARD:
             corners = [(x - radius, y + radius), (x + radius, y + radius), (x, y - radius)]
             pygame.draw.polygon(surface, colour, corners)
-        elif thing.type in (types.PICKUP, types.ENEMY, types.OBJECTIVE):
-            size = radius * (0.6 if thing.type == types.PICKUP else 1)
+        elif entity.type in (types.PICKUP, types.ENEMY, types.OBJECTIVE):
+            size = radius * (0.6 if entity.type == types.PICKUP else 1)
             pygame.draw.circle(
-                surface, colour, (x, y), size, unit * (thing.type == types.OBJECTIVE)
+                surface, colour, (x, y), size, unit * (entity.type == types.OBJECTIVE)
             )
         else:
             box = pygame.Rect(
-                0, 0, 2 * radius, radius if thing.type == types.PLATFORM else 2 * radius
+                0, 0, 2 * radius, radius if entity.type == types.PLATFORM else 2 * radius
             )
             pygame.draw.rect(surface, colour, box.move(x - box.w / 2, y - box.h / 2), 0, unit)
 
 
 def draw_names(
-    surface: Surface, things: Iterable[Entity], project: Project, missed: Iterable[str], unit: int
+    surface: Surface, entities: Iterable[Entity], project: Project, missed: Iterable[str], unit: int
 ) -> None:
     taken: list[pygame.Rect] = []
-    named = [t for t in things if t.type not in (*_UNNAMED, types.WALL, types.SHOT)][:_MOST_NAMES]
-    for thing in named:
-        x, y = project(thing.position)
+    named = [t for t in entities if t.type not in (*_UNNAMED, types.WALL, types.SHOT)][:_MAX_NAMES]
+    for entity in named:
+        x, y = project(entity.position)
         if abs(x) + abs(y) < _FARTHEST:
-            label = text(thing.name, STUCK if thing.name in missed else INK, 17 * unit)
+            label = text(entity.name, STUCK if entity.name in missed else INK, 17 * unit)
             box = label.get_rect(midbottom=(round(x), round(y) - 10 * unit)).inflate(6 * unit, unit)
             box.clamp_ip(surface.get_rect())
             while box.collidelist(taken) >= 0:

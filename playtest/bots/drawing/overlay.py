@@ -77,13 +77,13 @@ class GraphOverlay:
 
     def _sketch(self, screen: Surface, bot: Bot, graph: Graph) -> marks.Project:
         """Draws the entities of a game that has no `draw`, and returns the projection."""
-        player, things = bot.eyes.look(bot.controller.game)
-        points = (*(node.at for node in graph.nodes), *(t.position for t in things.values()))
+        player, entities = bot.reader.read(bot.controller.game)
+        points = (*(node.at for node in graph.nodes), *(t.position for t in entities.values()))
         project = fitting((points,), screen.get_rect().inflate(-160, -160))
         screen.fill(PANEL)
         step = project((bot.grid.step, 0))[0] - project((0, 0))[0]
-        marks.draw_entities(screen, things.values(), project, step)
-        marks.draw_names(screen, things.values(), project, (), 1)
+        marks.draw_entities(screen, entities.values(), project, step)
+        marks.draw_names(screen, entities.values(), project, (), 1)
         if player:
             pygame.draw.circle(screen, marks.START, project(player.position), 9)
         return project

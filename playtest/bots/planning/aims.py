@@ -4,9 +4,9 @@ import math
 from collections.abc import Hashable, Iterator, Mapping
 
 from ....engine.messages import Message
+from ..entities import OBJECTIVE, Entity, Point, Scene
 from ..moves import Move
 from ..settings import EXIT, Goal
-from ..sight import OBJECTIVE, Entity, Point, Sight
 
 
 class Aim:
@@ -24,35 +24,35 @@ class Aim:
     #: Whether the aim is met only where the player can stop and survive.
     settles = False
 
-    def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
+    def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
         """Returns the phase after these messages, or None if the aim can no longer be met."""
-        return stage
+        return phase
 
-    def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
+    def on_scene(self, phase: Hashable, scene: Scene) -> Hashable | None:
         """Like `on_messages`, for the scene at the end of each move."""
-        return stage
+        return phase
 
-    def is_met(self, stage: Hashable) -> bool:
-        return stage is MET
+    def is_met(self, phase: Hashable) -> bool:
+        return phase is MET
 
-    def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+    def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
         return iter(())
 
-    def other_targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+    def other_targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
         """Yields the points that are worth a detour."""
         return iter(())
 
-    def depth(self, stage: Hashable) -> int:
+    def depth(self, phase: Hashable) -> int:
         """Returns how many parts of the aim are done."""
         return 0
 
-    def offers(self, stage: Hashable, sight: Sight) -> Mapping[Move, float]:
+    def offers(self, phase: Hashable, scene: Scene) -> Mapping[Move, float]:
         """Returns the moves that the aim recommends here, each with its cost in steps."""
         return {}
 
-    def is_for_last(self, thing: Entity) -> bool:
+    def is_final_target(self, entity: Entity) -> bool:
         """Returns whether the entity is the aim's own target, and so not worth a detour."""
-        return EXIT.is_about(thing)
+        return EXIT.is_about(entity)
 
 
 MET = object()
@@ -63,31 +63,33 @@ class ToSend(Aim):
 
     is_final = True
 
-    def __init__(self, goal: Goal, sight: Sight, near: float) -> None:
+    def __init__(self, goal: Goal, scene: Scene, near: float) -> None:
         self.goal, self._near = goal, near
-        self._hints = [thing.name for thing in sight.things.values() if thing.type == OBJECTIVE]
+        self._hints = [
+            entity.name for entity in scene.entities.values() if entity.type == OBJECTIVE
+        ]
 
-    def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
-        return MET if any(map(self.goal.matches, messages)) else stage
+    def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
+        return MET if any(map(self.goal.matches, messages)) else phase
 
-    def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
-        while isinstance(stage, int) and stage < len(self._hints) and sight.player:
-            hint = sight.things.get(self._hints[stage])
-            if hint and math.dist(hint.position, sight.player.position) > self._near:
+    def on_scene(self, phase: Hashable, scene: Scene) -> Hashable | None:
+        while isinstance(phase, int) and phase < len(self._hints) and scene.player:
+            hint = scene.entities.get(self._hints[phase])
+            if hint and math.dist(hint.position, scene.player.position) > self._near:
                 break
-            stage += 1
-        return stage
+            phase += 1
+        return phase
 
-    def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
-        hints = self._hints[stage:] if isinstance(stage, int) else []
-        things = [sight.things[name] for name in hints[:1] if name in sight.things]
-        return (thing.position for thing in things or self.goal.about(sight))
+    def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
+        hints = self._hints[phase:] if isinstance(phase, int) else []
+        entities = [scene.entities[name] for name in hints[:1] if name in scene.entities]
+        return (entity.position for entity in entities or self.goal.about(scene))
 
-    def depth(self, stage: Hashable) -> int:
-        return stage if isinstance(stage, int) else 0
+    def depth(self, phase: Hashable) -> int:
+        return phase if isinstance(phase, int) else 0
 
-    def is_for_last(self, thing: Entity) -> bool:
-        return self.goal.is_about(thing) or super().is_for_last(thing)
+    def is_final_target(self, entity: Entity) -> bool:
+        return self.goal.is_about(entity) or super().is_final_target(entity)
 
 
 class ToReach(Aim):
@@ -96,18 +98,18 @@ class ToReach(Aim):
     def __init__(self, where: Point | str, near: float, player: str | None = None) -> None:
         self._where, self._near, self._player = where, near, player
 
-    def on_messages(self, stage: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
+    def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
         is_touched = any(m.entity == self._where and m.associated == self._player for m in messages)
-        return MET if self._player and is_touched else stage
+        return MET if self._player and is_touched else phase
 
-    def on_sight(self, stage: Hashable, sight: Sight) -> Hashable | None:
-        if stage is MET or sight.player is None:
-            return stage
-        distances = (math.dist(sight.player.position, at) for at in self.targets(stage, sight))
-        return MET if min(distances, default=math.inf) <= self._near else stage
+    def on_scene(self, phase: Hashable, scene: Scene) -> Hashable | None:
+        if phase is MET or scene.player is None:
+            return phase
+        distances = (math.dist(scene.player.position, at) for at in self.targets(phase, scene))
+        return MET if min(distances, default=math.inf) <= self._near else phase
 
-    def targets(self, stage: Hashable, sight: Sight) -> Iterator[Point]:
+    def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
         if not isinstance(self._where, str):
             yield self._where
-        elif thing := sight.things.get(self._where):
-            yield thing.position
+        elif entity := scene.entities.get(self._where):
+            yield entity.position

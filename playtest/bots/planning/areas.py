@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .graph import Graph, Spot
 from .grid import Cell
 
-_LONGEST_FALL = 12  # spots; a larger cycle is an area even with nowhere to rest
+_MAX_FALL = 12  # spots; a larger cycle is an area even with nowhere to rest
 
 
 @dataclass(slots=True)
@@ -20,7 +20,7 @@ class OneWay:
 
 def one_way_areas(graph: Graph) -> list[OneWay]:
     """Returns the areas, starting with those from which most is still reachable."""
-    unfinished = {node.spot for node in graph.nodes if node.untried and not node.is_spare}
+    unfinished = {node.spot for node in graph.nodes if node.untried and not node.is_variant}
     groups = [*_components(graph.edges)]
     group_of = {spot: number for number, group in enumerate(groups) for spot in group}
     bits = {place: 1 << n for n, place in enumerate(dict.fromkeys(p for _, p in group_of))}
@@ -40,7 +40,7 @@ def one_way_areas(graph: Graph) -> list[OneWay]:
         for end in sorted(ends):
             group, number = groups[group_of[end]], group_of[end]
             # A spot where the player cannot stay, such as one in mid-fall, is not an area.
-            can_stay = len(group) > _LONGEST_FALL or not graph.rests.isdisjoint(group)
+            can_stay = len(group) > _MAX_FALL or not graph.rests.isdisjoint(group)
             if can_stay and not reach[number] & bits[start[1]]:
                 is_trap = not can_finish[number]
                 own = {place for _, place in group}

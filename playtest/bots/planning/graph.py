@@ -10,26 +10,26 @@ from typing import Literal
 from ....engine.input.inputs import Controls
 from ....engine.messages import Message
 from ..clone.copies import Frozen
+from ..entities import DIED, ENEMY, HURT, OBSTACLE, Entity, Point, Scene
 from ..moves import ATTACK, Move
-from ..sight import DIED, ENEMY, HURT, OBSTACLE, Entity, Point, Sight
 from .grid import Cell, Grid, LayerReading
 
 #: Input for several frames, run-length encoded: controls, and how long they are held.
-Stretch = tuple[tuple[Controls, int], ...]
+InputSpan = tuple[tuple[Controls, int], ...]
 #: Why a move is a dead end. "gone": no player is listed. "failed": the aim cannot be met.
-End = Literal["died", "done", "gone", "spoilt", "crashed"]
+End = Literal["died", "done", "gone", "failed", "crashed"]
 
-_MOST_BLOWS = 40
+_MAX_HITS = 40
 
 
 @dataclass(slots=True)
-class Played:
+class MoveResult:
     """The result of one move, on a copy or on the real game."""
 
-    stretch: Stretch
+    span: InputSpan
     frames: int
-    sight: Sight
-    stage: Hashable
+    scene: Scene
+    phase: Hashable
     messages: tuple[Message, ...]
     #: The player as last seen.
     player: Entity
@@ -41,7 +41,7 @@ class Played:
 class GraphNode:
     parent: GraphNode | None
     move: Move | None
-    played: Played
+    played: MoveResult
     reading: LayerReading
     controls: Controls
     #: Frames since the root.
@@ -49,7 +49,7 @@ class GraphNode:
     #: The interactive entities used so far, and the counts of hits taken and dealt.
     used: frozenset[str] = frozenset()
     hurts: int = 0
-    blows: int = 0
+    hits: int = 0
     layer: int = 0
     place: Cell = (0, 0)
     key: Hashable = None
@@ -58,7 +58,7 @@ class GraphNode:
     tries: int = 0
     offers: Mapping[Move, float] = field(default_factory=dict)
     #: Whether it differs from a known node only by a better score or less damage.
-    is_spare: bool = False
+    is_variant: bool = False
 
     @property
     def at(self) -> Point:
@@ -69,8 +69,8 @@ class GraphNode:
         return self.layer, self.place
 
     @property
-    def tally(self) -> int:
-        return 4 * self.reading.gone + self.blows
+    def score(self) -> int:
+        return 4 * self.reading.gone + self.hits
 
     def path(self) -> list[GraphNode]:
         """Returns the nodes from the root to this one, without the root."""
@@ -100,52 +100,54 @@ class Graph:
         self.deaths: list[tuple[Point, Point, str | None]] = []
         self.messages: set[Message] = set()
         #: Whether a known state is admitted again when it is reached sooner.
-        self.is_hasty = False
+        self.wants_speed = False
         self._best: dict[Hashable, list[tuple[int, int, int]]] = {}
 
     def node(
         self,
         parent: GraphNode | None,
         move: Move | None,
-        played: Played,
+        played: MoveResult,
         like: GraphNode | None = None,
     ) -> GraphNode:
         """Builds a node without adding it. It inherits the counters of `parent`, or of `like`."""
         grid, before, player = self.grid, parent or like, played.player
-        controls = played.stretch[-1][0] if played.stretch else Controls()
-        node = GraphNode(parent, move, played, grid.read(played.sight, player.position), controls)
+        controls = played.span[-1][0] if played.span else Controls()
+        node = GraphNode(parent, move, played, grid.read(played.scene, player.position), controls)
         if before:
-            node.used, node.hurts, node.blows = before.used, before.hurts, before.blows
+            node.used, node.hurts, node.hits = before.used, before.hurts, before.hits
             node.frame = parent.frame + played.frames if parent else 0
-            self._take_in(node, before)
-        state = node.reading.layer, node.used, played.stage
+            self._count_effects(node, before)
+        state = node.reading.layer, node.used, played.phase
         node.layer = self.layers.setdefault(state, len(self.layers))
         node.place, detail = grid.place(player.position), node.reading.detail
         node.key = node.layer, grid.cell(player.position), controls.held, player.state, detail
         return node
 
-    def _take_in(self, node: GraphNode, before: GraphNode) -> None:
-        grid, played, things = self.grid, node.played, before.played.sight.things
-        player, blows = played.player.name, 0
+    def _count_effects(self, node: GraphNode, before: GraphNode) -> None:
+        grid, played, entities = self.grid, node.played, before.played.scene.entities
+        player, hits = played.player.name, 0
         names = [name for name, _ in node.reading.layer - before.reading.layer]
         for message in played.messages:
             node.hurts += (message.type, message.entity) == (HURT, player)
-            if message.associated == player and (thing := things.get(message.entity or "")):
-                blows += thing.type in (ENEMY, OBSTACLE)
-                names += [thing.name] * (thing.type != OBSTACLE)
-        if node.move and node.move.kind == ATTACK and not blows:
-            now = (t for t in played.sight.things.values() if t.type == ENEMY)
-            blows = any(t.state != things.get(t.name, t).state for t in now)
-        is_same_stage = played.stage == before.played.stage
-        node.blows = min(_MOST_BLOWS, node.blows + blows) if is_same_stage else 0
-        if used := [name for name in names if name in things and grid.is_interaction(things[name])]:
+            if message.associated == player and (entity := entities.get(message.entity or "")):
+                hits += entity.type in (ENEMY, OBSTACLE)
+                names += [entity.name] * (entity.type != OBSTACLE)
+        if node.move and node.move.kind == ATTACK and not hits:
+            now = (t for t in played.scene.entities.values() if t.type == ENEMY)
+            hits = any(t.state != entities.get(t.name, t).state for t in now)
+        is_same_phase = played.phase == before.played.phase
+        node.hits = min(_MAX_HITS, node.hits + hits) if is_same_phase else 0
+        if used := [
+            name for name in names if name in entities and grid.is_interaction(entities[name])
+        ]:
             node.used = node.used.union(used)
 
     def admit(self, node: GraphNode) -> bool:
         """Adds the node. Returns False if it is a dead end, or an equal or better one is known."""
         self.messages.update(node.played.messages)
         if node.parent:
-            if node.played.end in ("done", "spoilt"):
+            if node.played.end in ("done", "failed"):
                 self.endings.add(node.parent.spot)
             elif node.played.end == "died":
                 causes = (m.associated for m in node.played.messages if m.type == DIED)
@@ -153,12 +155,12 @@ class Graph:
             if node.played.end:
                 return False
             self.join(node.parent, node)
-        tally, known = node.tally, self._best.setdefault(node.key, [])
-        like = [frame for most, fewest, frame in known if most >= tally and fewest <= node.hurts]
-        if like and not (self.is_hasty and node.frame < min(like)):
+        score, known = node.score, self._best.setdefault(node.key, [])
+        like = [frame for most, fewest, frame in known if most >= score and fewest <= node.hurts]
+        if like and not (self.wants_speed and node.frame < min(like)):
             return False
-        node.is_spare = bool(known) and not like
-        known.append((tally, node.hurts, node.frame))
+        node.is_variant = bool(known) and not like
+        known.append((score, node.hurts, node.frame))
         self.nodes.append(node)
         return True
 
@@ -169,7 +171,7 @@ class Graph:
             self.rests.add(start.spot)
 
     def is_outdone(self, node: GraphNode) -> bool:
-        own = node.tally, node.hurts
+        own = node.score, node.hurts
         return any(o[:2] != own and o[0] >= own[0] and o[1] <= own[1] for o in self._best[node.key])
 
     def count_layers(self) -> int:

@@ -6,15 +6,15 @@ from typing import Any, Protocol
 
 from ....engine.input.inputs import Controls
 from ....engine.messages import Message
+from ..entities import AIRBORNE, DIED, Entity, EntityReader, Scene
 from ..moves import AWAIT, WAIT, Move
-from ..sight import AIRBORNE, DIED, Entity, Eyes, Sight
 from .aims import Aim
-from .graph import End, GraphNode, Played, Stretch
+from .graph import End, GraphNode, InputSpan, MoveResult
 from .grid import Grid
 
 #: Limits in seconds of game time: on a fall, on the player's absence, and on a wait.
-_LONGEST_FALL, _LONGEST_ABSENCE, _LONGEST_WAIT = 5.0, 2.0, 6.0
-_MOST_REPEATS = 6
+_MAX_FALL, _MAX_ABSENCE, _MAX_WAIT = 5.0, 2.0, 6.0
+_MAX_REPEATS = 6
 _NOTHING = Controls()
 
 
@@ -31,38 +31,40 @@ class Playable(Protocol):
 class MovePlayer:
     """Plays the frames of one move. It plays no more once `is_over` is set."""
 
-    def __init__(self, world: Playable, eyes: Eyes, aim: Aim, start: Played, dt: float) -> None:
-        self._world, self._eyes, self._aim, self._dt = world, eyes, aim, dt
-        self._stage: Hashable = start.stage
+    def __init__(
+        self, world: Playable, reader: EntityReader, aim: Aim, start: MoveResult, dt: float
+    ) -> None:
+        self._world, self._reader, self._aim, self._dt = world, reader, aim, dt
+        self._phase: Hashable = start.phase
         self._player: Entity = start.player
-        self._sight: Sight | None = start.sight
-        self._stretch: list[tuple[Controls, int]] = []
+        self._scene: Scene | None = start.scene
+        self._span: list[tuple[Controls, int]] = []
         self._messages: list[Message] = []
         self._end: End | None = None
         self._frames, self.is_over = 0, False
 
     def hold(self, controls: Controls, frames: int) -> None:
-        world, stretch, done = self._world, self._stretch, 0
+        world, span, done = self._world, self._span, 0
         try:
             while done < frames and not self.is_over:
                 done += 1
                 if (sent := world.step(controls)) or world.is_done:
-                    self._hear(sent)
+                    self._on_messages(sent)
         finally:
             if done:
-                self._frames, self._sight = self._frames + done, None
-                before = stretch.pop()[1] if stretch and stretch[-1][0] == controls else 0
-                stretch.append((controls, before + done))
+                self._frames, self._scene = self._frames + done, None
+                before = span.pop()[1] if span and span[-1][0] == controls else 0
+                span.append((controls, before + done))
 
-    def _hear(self, sent: tuple[Message, ...]) -> None:
+    def _on_messages(self, sent: tuple[Message, ...]) -> None:
         self._messages += sent
         aim = self._aim
-        stage = aim.on_messages(self._stage, sent) if sent else self._stage
-        if stage is None:
-            self._end = "spoilt"
+        phase = aim.on_messages(self._phase, sent) if sent else self._phase
+        if phase is None:
+            self._end = "failed"
         else:
-            self._stage = stage
-        if aim.is_met(stage) and (aim.is_final or self._world.is_done):
+            self._phase = phase
+        if aim.is_met(phase) and (aim.is_final or self._world.is_done):
             self.is_over = True
         elif any((m.type, m.entity) == (DIED, self._player.name) for m in sent):
             self._end = "died"
@@ -70,8 +72,8 @@ class MovePlayer:
             self._end = "done"
         self.is_over |= self._end is not None
 
-    def replay(self, stretch: Stretch) -> None:
-        for controls, frames in stretch:
+    def replay(self, span: InputSpan) -> None:
+        for controls, frames in span:
             self.hold(controls, frames)
 
     def make(self, move: Move) -> None:
@@ -80,11 +82,14 @@ class MovePlayer:
             self.hold(controls := Controls(held), frames)
         began = self._frames
         while not self.is_over:
-            player, waited = self._eyes.player(self._world.game), (self._frames - began) * self._dt
+            player, waited = (
+                self._reader.player(self._world.game),
+                (self._frames - began) * self._dt,
+            )
             self._player = player or self._player
-            if player is None and waited > _LONGEST_ABSENCE:
+            if player is None and waited > _MAX_ABSENCE:
                 self._end, self.is_over = "gone", True
-            elif player and (player.state != AIRBORNE or waited > _LONGEST_FALL):
+            elif player and (player.state != AIRBORNE or waited > _MAX_FALL):
                 return
             self.hold(controls if player else _NOTHING, 1)
 
@@ -93,8 +98,8 @@ class MovePlayer:
         if move is WAIT:
             self._wait(grid, start)
         elif move.kind == AWAIT:
-            stage = start.played.stage
-            while not self.is_over and self._frames < move.frames and self._stage == stage:
+            phase = start.played.phase
+            while not self.is_over and self._frames < move.frames and self._phase == phase:
                 self.hold(_NOTHING, 1)
             self.make(WAIT)
         else:
@@ -102,40 +107,42 @@ class MovePlayer:
 
     def _wait(self, grid: Grid, start: GraphNode) -> None:
         """Waits until the player's place, the layer or the detail has changed."""
-        while not self.is_over and self._frames * self._dt < _LONGEST_WAIT:
+        while not self.is_over and self._frames * self._dt < _MAX_WAIT:
             self.hold(_NOTHING, max(WAIT.frames, self._frames // 8))
-            sight = self._look()
+            scene = self._read_scene()
             at, was = self._player.position, start.reading
-            now = grid.read(sight, at)
+            now = grid.read(scene, at)
             if (grid.place(at), now.layer, now.detail) != (start.place, was.layer, was.detail):
                 break
-        if self._player.state == AIRBORNE or self._look().player is None:
+        if self._player.state == AIRBORNE or self._read_scene().player is None:
             self.make(WAIT)
 
     def _leave_cell(self, move: Move, grid: Grid, start: GraphNode) -> None:
         """A move that is shorter than a cell would seem to lead nowhere, so it is repeated."""
         before, cell = start.at, grid.cell(start.at)
-        for _ in range(_MOST_REPEATS):
+        for _ in range(_MAX_REPEATS):
             self.make(move)
             at = self._player.position
-            is_stalled = math.dist(at, before) < grid.size / (2 * _MOST_REPEATS)
+            is_stalled = math.dist(at, before) < grid.size / (2 * _MAX_REPEATS)
             if self.is_over or is_stalled or self._messages or grid.cell(at) != cell:
                 return
             before = at
 
-    def _look(self) -> Sight:
-        self._sight = self._sight or self._eyes.look(self._world.game)
-        self._player = self._sight.player or self._player
-        return self._sight
+    def _read_scene(self) -> Scene:
+        self._scene = self._scene or self._reader.read(self._world.game)
+        self._player = self._scene.player or self._player
+        return self._scene
 
-    def played(self) -> Played:
-        sight, stage, end = self._look(), self._stage, self._end
-        if not end and not self._aim.is_met(stage):
-            seen = self._aim.on_sight(stage, sight)
-            stage, end = (stage, "spoilt") if seen is None else (seen, None)
-        stretch, messages = tuple(self._stretch), tuple(self._messages)
-        return Played(stretch, self._frames, sight, stage, messages, self._player, end)
+    def played(self) -> MoveResult:
+        scene, phase, end = self._read_scene(), self._phase, self._end
+        if not end and not self._aim.is_met(phase):
+            seen = self._aim.on_scene(phase, scene)
+            phase, end = (phase, "failed") if seen is None else (seen, None)
+        span, messages = tuple(self._span), tuple(self._messages)
+        return MoveResult(span, self._frames, scene, phase, messages, self._player, end)
 
-    def crashed(self, error: Exception, start: Played) -> Played:
-        stretch, frames = tuple(self._stretch), self._frames
-        return Played(stretch, frames, start.sight, start.stage, (), start.player, "crashed", error)
+    def crashed(self, error: Exception, start: MoveResult) -> MoveResult:
+        span, frames = tuple(self._span), self._frames
+        return MoveResult(
+            span, frames, start.scene, start.phase, (), start.player, "crashed", error
+        )

@@ -8,27 +8,28 @@ and several queues with different targets take turns.
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterable
+import random
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
+from ..entities import ENEMY, HURT, OBSTACLE, Point
 from ..moves import ATTACK, JUMP, USE, WAIT, Move, idle
-from ..sight import ENEMY, HURT, OBSTACLE, Point
 from .forecast import Forecast
 from .graph import GraphNode, Spot
-from .random_search import rummage
+from .progress import distance
 from .survey import MoveSurvey
 from .trials import Trials
 
 _PLACES = 12
 
 #: Why a search stopped. At the `horizon`, all that is left lies beyond the look-ahead.
-Why = Literal["found", "exhausted", "horizon", "late", "spent"]
+StopReason = Literal["found", "exhausted", "horizon", "late", "spent"]
 
-MOST_NODES = 300_000
+MAX_NODES = 300_000
 # Costs, in steps.
-_TIME_WEIGHT, _WOUND, _BLOW, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
+_TIME_WEIGHT, _DAMAGE, _HIT, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
 _TURN = 24  # trials in one queue's turn, as long as each finds something new
 _PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
 _SETTLE = idle(45)
@@ -38,12 +39,12 @@ _SETTLE = idle(45)
 class _Queue:
     """`heuristic` returns a node's targets, and a discount for what the node has achieved."""
 
-    lure: Callable[[GraphNode], tuple[Iterable[Point], float]]
+    heuristic: Callable[[GraphNode], tuple[Iterable[Point], float]]
     #: The number of trials before its first turn.
     delay: int = 0
     #: Scales the penalty on places that have been tried before.
-    restlessness: float = 1.0
-    takes_spares: bool = False
+    revisit_weight: float = 1.0
+    takes_variants: bool = False
     heap: list[tuple[float, int, GraphNode, Point | None, float]] = field(default_factory=list)
     taken: int = 0
 
@@ -59,16 +60,16 @@ class Search:
     ) -> None:
         """With `is_deadline`, nodes past the look-ahead are discarded."""
         self._is_deadline = is_deadline
-        self._time_weight = 1.0 if trials.graph.is_hasty else _TIME_WEIGHT
+        self._time_weight = 1.0 if trials.graph.wants_speed else _TIME_WEIGHT
         self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
         self._moves, self._speed, self._lookahead = (*moves, WAIT), survey.speed, lookahead
         self._grid, self._order = self.graph.grid, itertools.count()
         self._forecast = Forecast(self._grid, survey)
-        self._queues = [_Queue(self._goal), _Queue(self._novelty, 60, restlessness=6.0)]
+        self._queues = [_Queue(self._goal), _Queue(self._novelty, 60, revisit_weight=6.0)]
         if self._aim.interacts:
             self._queues.insert(0, _Queue(self._interactions, self._aim.detours_after))
-        self._queues.append(_Queue(self._pickups, 600, takes_spares=True))
-        self._queues.append(_Queue(self._second_thoughts, 1500, restlessness=3.0))
+        self._queues.append(_Queue(self._pickups, 600, takes_variants=True))
+        self._queues.append(_Queue(self._distance_only, 1500, revisit_weight=3.0))
         self._open: list[GraphNode] = []
         self.count = self.at_random = 0
         self.found: GraphNode | None = None
@@ -77,47 +78,47 @@ class Search:
         self.add(trials.root)
 
     def _goal(self, node: GraphNode) -> tuple[Iterable[Point], float]:
-        stage = node.played.stage
-        depth = 4 * self._aim.depth(stage) + len(node.used) / 2
-        blows = _BLOW * node.blows * self._is_hunting(node)
-        return self._aim.targets(stage, node.played.sight), _DEPTH * depth + blows
+        phase = node.played.phase
+        depth = 4 * self._aim.depth(phase) + len(node.used) / 2
+        hits = _HIT * node.hits * self._is_hunting(node)
+        return self._aim.targets(phase, node.played.scene), _DEPTH * depth + hits
 
     def _is_hunting(self, node: GraphNode) -> bool:
         """Returns whether the target is an enemy or an obstacle, so that a hit is progress."""
-        sight = node.played.sight
-        targets = {*self._aim.targets(node.played.stage, sight)}
-        foes = (thing for thing in sight.things.values() if thing.type in (ENEMY, OBSTACLE))
+        scene = node.played.scene
+        targets = {*self._aim.targets(node.played.phase, scene)}
+        foes = (entity for entity in scene.entities.values() if entity.type in (ENEMY, OBSTACLE))
         return any(foe.position in targets for foe in foes)
 
     def _interactions(self, node: GraphNode) -> tuple[Iterable[Point], float]:
-        things = node.played.sight.things.values()
-        goals = [*self._aim.other_targets(node.played.stage, node.played.sight)]
+        entities = node.played.scene.entities.values()
+        goals = [*self._aim.other_targets(node.played.phase, node.played.scene)]
         unused = [
-            thing.position
-            for thing in things
-            if (thing.name not in node.used or thing.type == OBSTACLE)
-            and self._grid.is_interaction(thing)
-            and not self._aim.is_for_last(thing)
+            entity.position
+            for entity in entities
+            if (entity.name not in node.used or entity.type == OBSTACLE)
+            and self._grid.is_interaction(entity)
+            and not self._aim.is_final_target(entity)
         ]
-        depth = 4 * self._aim.depth(node.played.stage) + len(node.used)
-        goals = unused + goals or [*self._aim.targets(node.played.stage, node.played.sight)]
-        return goals, 2 * _DEPTH * depth + node.blows
+        depth = 4 * self._aim.depth(node.played.phase) + len(node.used)
+        goals = unused + goals or [*self._aim.targets(node.played.phase, node.played.scene)]
+        return goals, 2 * _DEPTH * depth + node.hits
 
     def _novelty(self, node: GraphNode) -> tuple[Iterable[Point], float]:
-        bonus = _DEPTH * (4 * self._aim.depth(node.played.stage) + len(node.used)) / 2
+        bonus = _DEPTH * (4 * self._aim.depth(node.played.phase) + len(node.used)) / 2
         return (), bonus + _TIME_WEIGHT * node.frame * self._speed / 2
 
-    def _second_thoughts(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+    def _distance_only(self, node: GraphNode) -> tuple[Iterable[Point], float]:
         """Gives no discount: the branch that has achieved most may be a huge dead end."""
-        return self._aim.targets(node.played.stage, node.played.sight), 0.0
+        return self._aim.targets(node.played.phase, node.played.scene), 0.0
 
     def _pickups(self, node: GraphNode) -> tuple[Iterable[Point], float]:
-        things, grid = node.played.sight.things.values(), self._grid
-        left = [t.position for t in things if t.type == ENEMY or grid.is_pickup(t)]
+        entities, grid = node.played.scene.entities.values(), self._grid
+        left = [t.position for t in entities if t.type == ENEMY or grid.is_pickup(t)]
         targets, bonus = self._goal(node)
-        return left or targets, bonus + _DEPTH * node.tally
+        return left or targets, bonus + _DEPTH * node.score
 
-    def run(self, is_spent: Callable[[], bool], most: float = math.inf) -> Why:
+    def run(self, is_spent: Callable[[], bool], most: float = math.inf) -> StopReason:
         horizon_at = math.inf
         while self.found is None:
             waiting = (queue for queue in self._queues if queue.delay <= self.count)
@@ -131,11 +132,11 @@ class Search:
                 spots = self._spots() if self._is_deadline else set()
                 if any(node.spot not in spots for node in self.horizon):
                     return "late" if self._is_deadline else "horizon"
-                if not self._rummage(is_spent, most):
+                if not self._search_randomly(is_spent, most):
                     return "spent" if is_spent() else "exhausted"
             if self.count > horizon_at + _PAST_HORIZON:
                 return "horizon"
-            if is_spent() or self.count >= most or len(self.graph.nodes) > MOST_NODES:
+            if is_spent() or self.count >= most or len(self.graph.nodes) > MAX_NODES:
                 return "spent"
             if not any(has_tried):
                 for queue in self._queues:
@@ -145,14 +146,14 @@ class Search:
     def _spots(self) -> set[Spot]:
         return {node.spot for node in self.graph.nodes}
 
-    def _rummage(self, is_spent: Callable[[], bool], most: float) -> bool:
+    def _search_randomly(self, is_spent: Callable[[], bool], most: float) -> bool:
         """Runs the random search. Returns True if it reached a new spot."""
         spots = self._spots()
         allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
-        nodes = rummage(self.trials, self._moves[:-1], self._lookahead)
+        nodes = random_search(self.trials, self._moves[:-1], self._lookahead)
         for node in itertools.islice(nodes, max(0, int(allowed))):
             self.at_random += 1
-            is_new = node.spot not in spots or self._aim.is_met(node.played.stage)
+            is_new = node.spot not in spots or self._aim.is_met(node.played.phase)
             if is_new and not node.played.end and node.frame <= self._lookahead:
                 for each in node.path():  # so that the graph stays in one piece
                     if each.parent:
@@ -184,7 +185,7 @@ class Search:
         if self._is_deadline and node.frame > self._lookahead:
             self.horizon += [node] * (not node.played.end)
             return False
-        if self._aim.is_met(node.played.stage) and not node.played.end:
+        if self._aim.is_met(node.played.phase) and not node.played.end:
             if self._aim.settles and node.parent and not self._is_safe(node):
                 return False
             self.found, node.layer = node, (node.parent or node).layer
@@ -192,9 +193,9 @@ class Search:
         if is_new and node.frame > self._lookahead:
             self.horizon.append(node)
         elif is_new:
-            if node.is_spare and node.parent and node.blows > node.parent.blows:
-                node.is_spare = not self._is_hunting(node)
-            node.offers = self._aim.offers(node.played.stage, node.played.sight)
+            if node.is_variant and node.parent and node.hits > node.parent.hits:
+                node.is_variant = not self._is_hunting(node)
+            node.offers = self._aim.offers(node.played.phase, node.played.scene)
             moves = self._forecast.worth_trying(node, self._moves)
             node.untried = [*dict.fromkeys([*node.offers, *moves])]
             self._open.append(node)
@@ -203,25 +204,25 @@ class Search:
     def _is_safe(self, node: GraphNode) -> bool:
         """Returns whether the player can stop at the node and survive."""
         later = self.trials.try_once(node, _SETTLE)
-        seen = self._aim.on_sight(self._aim.start, later.played.sight)
+        seen = self._aim.on_scene(self._aim.start, later.played.scene)
         return not later.played.end and seen is not None
 
     def _choose(self, queue: _Queue) -> tuple[GraphNode, Move] | None:
         heap, best = queue.heap, self._forecast.best
         for node in self._open[queue.taken :]:
-            if node.untried and (queue.takes_spares or not node.is_spare):
-                targets, bonus = queue.lure(node)
+            if node.untried and (queue.takes_variants or not node.is_variant):
+                targets, bonus = queue.heuristic(node)
                 target = min(targets, key=partial(math.dist, node.at), default=None)
-                past = self._time_weight * node.frame * self._speed + _WOUND * node.hurts - bonus
-                cost = past + best(node, target, queue.restlessness).cost
+                past = self._time_weight * node.frame * self._speed + _DAMAGE * node.hurts - bonus
+                cost = past + best(node, target, queue.revisit_weight).cost
                 heapq.heappush(heap, (cost, -next(self._order), node, target, past))
         queue.taken = len(self._open)
         while heap:
             was, order, node, target, past = heap[0]
-            if not node.untried or (node.is_spare and self.graph.is_outdone(node)):
+            if not node.untried or (node.is_variant and self.graph.is_outdone(node)):
                 heapq.heappop(heap)
                 continue
-            cost, move = best(node, target, queue.restlessness)
+            cost, move = best(node, target, queue.revisit_weight)
             # Costs seldom fall, so an entry whose cost has barely risen is still about the best.
             if past + cost <= was + _SLACK:
                 return node, move
@@ -236,18 +237,55 @@ def risk(search: Search, moves: tuple[Move, ...]) -> float:
     path = [search.trials.root, *search.found.path()[:-1]]
     times = (search.found.frame * (n + 0.5) / _PLACES for n in range(_PLACES))
     starts = [min(path, key=lambda node: abs(node.frame - time)) for time in times]
-    bold = [move for move in moves if move.kind not in (ATTACK, USE)]
+    travelling = [move for move in moves if move.kind not in (ATTACK, USE)]
     harm = {}
     for start in dict.fromkeys(starts):
-        tried = [search.trials.try_once(start, move).played for move in bold]
+        tried = [search.trials.try_once(start, move).played for move in travelling]
         harm[start] = sum(
             each.end in ("died", "done", "gone")
             or any((m.type, m.entity) == (HURT, each.player.name) for m in each.messages)
             for each in tried
         )
-    return sum(harm[start] for start in starts) / (_PLACES * len(bold) or 1)
+    return sum(harm[start] for start in starts) / (_PLACES * len(travelling) or 1)
 
 
 def difficulty(seconds: float, made: dict[Move, int], used: int, hurts: int, risk: float) -> float:
     jumps, attacks = (sum(n for m, n in made.items() if m.kind == k) for k in (JUMP, ATTACK))
     return round(seconds / 10 + jumps / 4 + attacks / 4 + used + hurts + 20 * risk, 1)
+
+
+_LONG_PAUSE = idle(30)
+_FEW_PAUSES, _MANY_PAUSES, _PLACES_TO_WAIT, _BEFORE_LONG_WAITS = 8, 180, 3, 20
+_RANDOM_RUNS, _REPEATS = 12, (1, 1, 1, 2, 3, 6, 16)
+_NEAREST = 12  # places
+
+
+def random_search(trials: Trials, moves: tuple[Move, ...], lookahead: float) -> Iterator[GraphNode]:
+    """Yields the nodes of long waits and random moves for ever, without adding them to the graph.
+
+    This is the last resort before a goal is called unreachable. A game has state that `entities()`
+    does not list: a countdown, a speed, a heading, a wall's health. A move that changes only that
+    seems to lead nowhere, so the main search never repeats it.
+    """
+    rng, graph = random.Random(len(trials.graph.nodes)), trials.graph
+    spots = [*{node.spot: node for node in reversed(graph.nodes)}.values()]
+    aim = trials.aim
+    spots.sort(key=lambda n: (-aim.depth(n.played.phase), -len(n.used), distance(aim, n)))
+    waiting_spots = [*dict.fromkeys([*spots[:1], trials.root, *spots[1:]])][:_PLACES_TO_WAIT]
+    anywhere = ((rng.choice(rng.choice([spots, spots[:_NEAREST]])), 0) for _ in itertools.count())
+    # The long waits come late, or they would end up in a path that does not need them.
+    starts = itertools.chain(
+        zip(waiting_spots, itertools.repeat(_FEW_PAUSES)),
+        itertools.islice(anywhere, _BEFORE_LONG_WAITS),
+        zip(waiting_spots, itertools.repeat(_MANY_PAUSES)),
+        anywhere,
+    )
+    for node, pauses in starts:
+        runs = (
+            [rng.choice([*moves, _LONG_PAUSE])] * rng.choice(_REPEATS) for _ in range(_RANDOM_RUNS)
+        )
+        for move in itertools.chain([_LONG_PAUSE] * pauses, *runs):
+            node = trials.try_once(node, move)
+            yield node
+            if node.played.end or node.frame > lookahead:
+                break

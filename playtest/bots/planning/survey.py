@@ -12,7 +12,7 @@ from .trials import Trials
 
 _IDLE = idle(20)
 _IDLES = 9
-_LONGEST_START = 40  # idle moves, for a game that begins with a countdown
+_MAX_START = 40  # idle moves, for a game that begins with a countdown
 _STARTS = 4
 
 
@@ -37,7 +37,7 @@ class MoveSurvey:
     step: float = 1.0
     #: In steps per frame.
     speed: float = 0.125
-    restless: frozenset[str] = frozenset()
+    animated: frozenset[str] = frozenset()
 
 
 def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
@@ -45,16 +45,16 @@ def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
     while len(idles) <= _IDLES and not idles[-1].played.end:
         idles.append(trials.try_once(idles[-1], _IDLE))
     alive = [node for node in idles if not node.played.end]
-    first = trials.root.played.sight.things
-    found.restless = frozenset(
+    first = trials.root.played.scene.entities
+    found.animated = frozenset(
         name
         for before, after in pairwise(alive[2:])
-        for name, thing in after.played.sight.things.items()
-        if name in first and thing != before.played.sight.things.get(name)
+        for name, entity in after.played.scene.entities.items()
+        if name in first and entity != before.played.scene.entities.get(name)
     )
     # A player who starts in the air has to land first.
     start = next((a for a, b in pairwise(alive) if math.dist(a.at, b.at) < 0.01), trials.root)
-    for _ in range(_LONGEST_START):
+    for _ in range(_MAX_START):
         found.shifts = _shifts(trials, [m for m in moves if m.kind not in (ATTACK, USE)], start)
         if found.shifts or (start := trials.try_once(start, _IDLE)).played.end:
             break
@@ -69,7 +69,7 @@ def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
 
 
 def _shifts(trials: Trials, moves: list[Move], first: GraphNode) -> dict[str, Shift]:
-    """Measures each move. One that is blocked at the start is retried from where the others lead."""
+    """Measures each move. One that is blocked at the start is retried where the others lead."""
     shifts, starts = dict[str, Shift](), [first]
     for start in starts:
         for move in (move for move in moves if move.name not in shifts):

@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from ....engine import UsageError
 from ..clone.copies import Frozen
-from ..clone.simulator import Simulator, World
+from ..clone.simulator import GameCopy, Simulator
+from ..entities import EntitiesError, EntityReader
 from ..moves import Move
-from ..sight import Eyes, UnseenError
 from .aims import Aim
-from .graph import Graph, GraphNode, Played, Stretch
+from .graph import Graph, GraphNode, InputSpan, MoveResult
 from .playing import MovePlayer
 
 #: Replaying this many frames costs about as much as making a copy.
-_FRAMES_A_COPY = 48
-_MOST_BYTES = 200_000_000
+_FRAMES_PER_COPY = 48
+_MAX_BYTES = 200_000_000
 
 
 class FoundCrashError(Exception):
@@ -30,32 +30,32 @@ class Trials:
     def __init__(
         self,
         simulator: Simulator,
-        eyes: Eyes,
+        reader: EntityReader,
         graph: Graph,
         aim: Aim,
         root: GraphNode,
-        tick: Callable[[], bool],
+        before_trial: Callable[[], bool],
     ) -> None:
-        """`root` has a frozen copy. `tick` runs before each trial; True means that it is fatal."""
-        self._simulator, self._eyes, self._tick = simulator, eyes, tick
+        """`root` has a frozen copy. `before_trial` returns True if the trial is known to kill."""
+        self._simulator, self._reader, self._before_trial = simulator, reader, before_trial
         self.graph, self.aim, self.root = graph, aim, root
-        self._live: tuple[GraphNode, World] | None = None
-        self._kept = OrderedDict[GraphNode, Frozen]()
+        self._live: tuple[GraphNode, GameCopy] | None = None
+        self._cached = OrderedDict[GraphNode, Frozen]()
         self._bytes = 0
 
     def try_move(self, start: GraphNode, move: Move) -> GraphNode:
-        return self._try(start, move, lambda turn: turn.try_out(move, self.graph.grid, start))
+        return self._try(start, move, lambda player: player.try_out(move, self.graph.grid, start))
 
     def try_once(self, start: GraphNode, move: Move) -> GraphNode:
-        return self._try(start, move, lambda turn: turn.make(move))
+        return self._try(start, move, lambda player: player.make(move))
 
-    def try_input(self, start: GraphNode, move: Move | None, stretch: Stretch) -> GraphNode:
-        return self._try(start, move, lambda turn: turn.replay(stretch))
+    def try_input(self, start: GraphNode, move: Move | None, span: InputSpan) -> GraphNode:
+        return self._try(start, move, lambda player: player.replay(span))
 
     def _try(
         self, start: GraphNode, move: Move | None, play: Callable[[MovePlayer], None]
     ) -> GraphNode:
-        if self._tick():
+        if self._before_trial():
             raise FoundCrashError(start.path(), move, None)
         try:
             world = self.world_at(start)
@@ -69,20 +69,22 @@ class Trials:
         self._live = node, world
         return node
 
-    def _play(self, world: World, start: GraphNode, play: Callable[[MovePlayer], None]) -> Played:
-        turn = MovePlayer(world, self._eyes, self.aim, start.played, self._simulator.dt)
+    def _play(
+        self, world: GameCopy, start: GraphNode, play: Callable[[MovePlayer], None]
+    ) -> MoveResult:
+        player = MovePlayer(world, self._reader, self.aim, start.played, self._simulator.dt)
         try:
-            play(turn)
-            played = turn.played()
-        except UnseenError:
+            play(player)
+            played = player.played()
+        except EntitiesError:
             raise
         except Exception as error:
-            return turn.crashed(error, start.played)
-        if played.sight.things == start.played.sight.things:  # share the dict, to save memory
-            played.sight = played.sight._replace(things=start.played.sight.things)
+            return player.crashed(error, start.played)
+        if played.scene.entities == start.played.scene.entities:  # share the dict, to save memory
+            played.scene = played.scene._replace(entities=start.played.scene.entities)
         return played
 
-    def world_at(self, node: GraphNode) -> World:
+    def world_at(self, node: GraphNode) -> GameCopy:
         """Returns a copy of the game in the node's state, which the caller may play."""
         live, self._live = self._live, None
         chain, base = [], node
@@ -90,29 +92,29 @@ class Trials:
             chain.append(base)
             base = base.parent
         if live and live[0] is node:
-            if node.frame - base.frame >= _FRAMES_A_COPY:
-                self._keep(node, live[1])
+            if node.frame - base.frame >= _FRAMES_PER_COPY:
+                self._cache(node, live[1])
             return live[1]
         del live
         assert base.frozen
         world = self._simulator.restore(base.frozen, base.controls)
         for each in reversed(chain):
-            for controls, frames in each.played.stretch:
+            for controls, frames in each.played.span:
                 for _ in range(frames):
                     world.step(controls)
         if chain:
-            self._keep(node, world)
+            self._cache(node, world)
         return world
 
-    def _keep(self, node: GraphNode, world: World) -> None:
-        node.frozen = self._kept[node] = self._simulator.freeze(world.game)
+    def _cache(self, node: GraphNode, world: GameCopy) -> None:
+        node.frozen = self._cached[node] = self._simulator.freeze(world.game)
         self._bytes += len(node.frozen.data)
-        while self._bytes > _MOST_BYTES and len(self._kept) > 1:
-            oldest, frozen = self._kept.popitem(last=False)
+        while self._bytes > _MAX_BYTES and len(self._cached) > 1:
+            oldest, frozen = self._cached.popitem(last=False)
             oldest.frozen, self._bytes = None, self._bytes - len(frozen.data)
 
     def close(self) -> None:
-        for node in self._kept:
+        for node in self._cached:
             node.frozen = None
-        self._kept.clear()
+        self._cached.clear()
         self._live = None

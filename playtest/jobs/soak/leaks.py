@@ -15,13 +15,13 @@ from ....engine.crash import Owns
 from ....engine.wording import shown_path
 from ....playback.process.spawn import memory_of
 
-_FEWEST_RUNS = 8
+_MIN_RUNS = 8
 _TRACED_RUNS = 5  # in each of two periods, after one run to warm up
 _DEEPEST = 12  # stack frames that are searched for a line of the game's
 # The smallest growth per restart that counts: bytes on one line, and objects.
-_LEAST_BYTES, _LEAST_BLOCKS = 64, 0.5
+_MIN_BYTES, _MIN_BLOCKS = 64, 0.5
 # Process size grows in steps, so it can confirm only a large leak, and prove only a larger one.
-_LEAST_SIZE, _LEAST_IN_C = 1000, 100_000
+_MIN_SIZE, _MIN_IN_C = 1000, 100_000
 _LISTED = 5
 
 
@@ -53,7 +53,7 @@ def _growth(values: Sequence[int]) -> float:
     return min(middle - first, last - middle) / quarter
 
 
-class Scales:
+class MemoryMeter:
     """Samples memory use. Its arrays are preallocated, or it would measure its own growth."""
 
     def __init__(self, runs: int) -> None:
@@ -64,7 +64,7 @@ class Scales:
     def memory(self) -> tuple[int, ...]:
         return tuple(self._bytes[: self._runs])
 
-    def weigh(self) -> None:
+    def sample(self) -> None:
         _collect()
         self._bytes[self._runs] = memory_of(os.getpid())
         self._blocks[self._runs] = sys.getallocatedblocks()
@@ -72,18 +72,18 @@ class Scales:
 
     def leak(self, play: Callable[[], None], owns: Owns) -> Leak | None:
         """Tracing is slow, so a few more runs are traced only if something has grown."""
-        if self._runs < _FEWEST_RUNS:
+        if self._runs < _MIN_RUNS:
             return None
         blocks, size = _growth(self._blocks), _growth(self._bytes)
-        if blocks < _LEAST_BLOCKS and size < _LEAST_SIZE:
+        if blocks < _MIN_BLOCKS and size < _MIN_SIZE:
             return None
         lines, types = _trace(play, owns)
         traced = sum(each[2] for each in lines)
         # What a full cache evicts was allocated before tracing began, so the cache seems to grow.
-        is_in_python = lines and (blocks >= _LEAST_BLOCKS or 2 * size >= traced >= _LEAST_SIZE)
-        if not is_in_python and size < _LEAST_IN_C:
+        is_in_python = lines and (blocks >= _MIN_BLOCKS or 2 * size >= traced >= _MIN_SIZE)
+        if not is_in_python and size < _MIN_IN_C:
             return None
-        total = max(traced, size) if size >= _LEAST_IN_C else traced
+        total = max(traced, size) if size >= _MIN_IN_C else traced
         return Leak(total, tuple(lines[:_LISTED]), tuple(types[:_LISTED]))
 
 
@@ -103,8 +103,8 @@ def _trace(
     finally:
         tracemalloc.stop()
     grown = [(shown_path(file), line, size) for (file, line), size in _grown(lines)]
-    leaked = [(name, count) for name, count in _grown(types) if count >= _LEAST_BLOCKS]
-    return [each for each in grown if each[2] >= _LEAST_BYTES], leaked
+    leaked = [(name, count) for name, count in _grown(types) if count >= _MIN_BLOCKS]
+    return [each for each in grown if each[2] >= _MIN_BYTES], leaked
 
 
 def _grown(counts: list[str]) -> list[tuple[Any, float]]:

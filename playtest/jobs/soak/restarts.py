@@ -7,11 +7,11 @@ from ....engine.run import Frame, Listener
 from ....playback.model.results import Divergence
 from ....playback.run.comparer import FrameComparer, divergence
 from ....playback.run.driver import OverlayDriver, RunContext, new_capture, no_capture
-from .leaks import Leak, Scales
+from .leaks import Leak, MemoryMeter
 
 
 @dataclass(frozen=True, slots=True)
-class Soaked:
+class SoakResult:
     #: The number of runs that were started.
     runs: int = 0
     divergence: Divergence | None = None
@@ -21,11 +21,11 @@ class Soaked:
     leak: Leak | None = None
 
 
-class Restarts(OverlayDriver[Soaked], Listener):
+class Restarts(OverlayDriver[SoakResult], Listener):
     """Sends its result before each run, so that the result survives an abort."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._soaked, self._scales = count, Soaked(), Scales(count)
+        self._count, self._result, self._meter = count, SoakResult(), MemoryMeter(count)
 
     def play(self, context: RunContext) -> bool:
         assert context.recording
@@ -34,18 +34,18 @@ class Restarts(OverlayDriver[Soaked], Listener):
         self._comparer = FrameComparer(context.recording, context.ignored)
         try:
             for _ in range(self._count):
-                self._play_once(is_compared=not self._soaked.divergence)
-                self._scales.weigh()
-            leak = self._scales.leak(lambda: self._play_once(False), context.host.code.owns)
-            self._soaked = replace(self._soaked, leak=leak)
+                self._play_once(is_compared=not self._result.divergence)
+                self._meter.sample()
+            leak = self._meter.leak(lambda: self._play_once(False), context.host.code.owns)
+            self._result = replace(self._result, leak=leak)
         finally:
-            context.answer(replace(self._soaked, memory=self._scales.memory))
+            context.answer(replace(self._result, memory=self._meter.memory))
         return False
 
     def _play_once(self, is_compared: bool) -> None:
         context = self._context
-        self._soaked = replace(self._soaked, runs=self._soaked.runs + 1)
-        context.answer(self._soaked)
+        self._result = replace(self._result, runs=self._result.runs + 1)
+        context.answer(self._result)
         context.heartbeat.set_up_again()
         source = (frame.input for frame in self._frames if frame.input)
         listeners = [context.heartbeat, context.host.collector, *[self] * is_compared]
@@ -55,9 +55,9 @@ class Restarts(OverlayDriver[Soaked], Listener):
 
     def after(self, frame: Frame) -> None:
         recorded = self._frames[frame.number]
-        if self._soaked.divergence or self._comparer.is_same(recorded, frame):
+        if self._result.divergence or self._comparer.is_same(recorded, frame):
             return
         if found := self._comparer.compare(recorded, frame):
             seconds = sum(each.dt for each in self._frames[: frame.number + 1])
-            parted = divergence(frame.number, seconds, found, recorded)
-            self._soaked = replace(self._soaked, divergence=parted, diverged_in=self._soaked.runs)
+            diverged = divergence(frame.number, seconds, found, recorded)
+            self._result = replace(self._result, divergence=diverged, diverged_in=self._result.runs)

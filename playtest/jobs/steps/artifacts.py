@@ -7,28 +7,27 @@ from ....engine import UsageError
 from ....playback.diagnosis.shrinking.shrink import shrink
 from ....playback.tools.pack import pack
 from ....playback.viewer.video import still
-from ..values import Outcome, Reply, Task
-from .settings import playing, untold
+from ..values import Outcome, Reply, Task, no_progress, playback_settings
 
 _SHRINKABLE = ("desync", "crash", "hang")
 _WIDTH = 720
-_LONGEST_TIMEOUT = 5.0  # seconds; shrinking a hang waits this long for every attempt
+_MAX_TIMEOUT = 5.0  # seconds; shrinking a hang waits this long for every attempt
 
 
 def artifacts_step(task: Task, folder: Path) -> Reply:
-    failure, settings = task.failure, playing(task, folder)
+    failure, settings = task.failure, playback_settings(task, folder)
     assert failure and settings.playback
     files, notes, frame, frames = {}, [], failure.frame or 0, 0
     shown = settings.playback
     if failure.kind == "hang":
-        settings = replace(settings, timeout=min(settings.timeout, _LONGEST_TIMEOUT))
+        settings = replace(settings, timeout=min(settings.timeout, _MAX_TIMEOUT))
     if failure.kind in _SHRINKABLE and not failure.needs_job:
         # Stop at the desync, or shrinking would preserve a crash that comes after it.
         until = failure.frame if failure.kind == "desync" and not failure.condition else None
         try:
             small = folder / "shrunk.simrec"
             limited = replace(settings, frames=until or task.job.frames)
-            found = shrink(limited, small, task.target.shrink_budget, untold)
+            found = shrink(limited, small, task.target.shrink_budget, no_progress)
             ending = found.run.divergence if failure.kind == "desync" else found.run.crash
             before, after = zip(found.frames, found.presses, strict=True)
             if ending and before != after:

@@ -21,7 +21,7 @@ from ..values import Failure, FailurePlace
 
 _STACK = re.compile(r'  File "(.*)", line (\d+), in (.*)')
 _PRESENTS = r"display\.(flip|update)\(|event\.get\("
-_ROWS, _LONGEST_VALUE = 8, 200
+_ROWS, _MAX_VALUE = 8, 200
 #: All failures with one of these causes are one bug, whichever fields they affect.
 _CHANGES = ("code-changed", "library-changed")
 
@@ -36,7 +36,7 @@ def mark(place: FailurePlace) -> str:
 
 def of_crash(crash: Crash) -> Failure:
     place = place_of(crash.file, crash.line) if crash.file and crash.line else None
-    title = f"{crash.type}: {crash.message}".removesuffix(": ").splitlines()[0][:_LONGEST_VALUE]
+    title = f"{crash.type}: {crash.message}".removesuffix(": ").splitlines()[0][:_MAX_VALUE]
     kind, where = "crash", f"{crash.function} {mark(place)}" if place else ""
     if crash.is_hang:
         place = _loop(crash) or place
@@ -102,7 +102,7 @@ def _with_cause(failure: Failure, cause: Cause) -> Failure:
     elif cause.kind != "unknown":
         marks = [f"{cause.kind} {mark(each)}" for each in (*origins, place) if each]
     sources = ((each.what, each.at) for each in cause.origins)
-    told = [f"it comes from {what}, at {at.file}:{at.line}: {at.source}" for what, at in sources]
+    lines = [f"it comes from {what}, at {at.file}:{at.line}: {at.source}" for what, at in sources]
     return replace(
         failure,
         marks=tuple(marks),
@@ -110,9 +110,9 @@ def _with_cause(failure: Failure, cause: Cause) -> Failure:
         advice=cause.advice,
         place=place,
         origin=origins[0] if origins and origins[0] != place else None,
-        details="\n".join([*told, *cause.evidence]),
+        details="\n".join([*lines, *cause.evidence]),
     )
 
 
 def _value(value: object) -> str:
-    return (repr(value) if type(value) is Text else literal(value) or "")[:_LONGEST_VALUE]
+    return (repr(value) if type(value) is Text else literal(value) or "")[:_MAX_VALUE]

@@ -9,27 +9,28 @@ from ....playback.diagnosis.explain import explain
 from ....playback.model.results import Result
 from ....playback.model.settings import Settings
 from ....playback.tools.golden import GoldenResult, replay_golden
-from ..values import Failure, Outcome, Reply, Task
+from ..values import Failure, Outcome, Reply, Task, no_progress, playback_settings
 from .failures import of_crash, of_replay
-from .settings import playing, untold
 
 _IF_MEANT = "If the change was meant, run sim update; if not, undo it."
 
 
 def golden_step(task: Task, folder: Path) -> Reply:
-    settings = playing(task, folder)
-    return reply_for(replay_golden(settings), settings)
+    settings = playback_settings(task, folder)
+    return golden_reply(replay_golden(settings), settings)
 
 
-def reply_for(kept: GoldenResult, settings: Settings) -> Reply:
-    run, path = kept.run, settings.playback
-    notes = (kept.note,) if kept.note else ()
-    outcome = Outcome(status=kept.status, frames=run.frames, frames_played=run.frames, notes=notes)
-    if kept.status != "failed":
+def golden_reply(golden: GoldenResult, settings: Settings) -> Reply:
+    run, path = golden.run, settings.playback
+    notes = (golden.note,) if golden.note else ()
+    outcome = Outcome(
+        status=golden.status, frames=run.frames, frames_played=run.frames, notes=notes
+    )
+    if golden.status != "failed":
         return Reply(outcome)
     assert path
-    if kept.fresh:
-        path.write_bytes(kept.fresh)
+    if golden.fresh:
+        path.write_bytes(golden.fresh)
     failure = of_crash(run.crash) if run.crash else explained(settings, run)
     if failure.marks == ("code-changed",):
         failure = replace(failure, advice=_IF_MEANT)
@@ -39,7 +40,7 @@ def reply_for(kept: GoldenResult, settings: Settings) -> Reply:
 def explained(settings: Settings, diverged: Result) -> Failure:
     """Searches for the divergence's cause. The failure has none if it does not recur."""
     with contextlib.suppress(UsageError):
-        found = explain(settings, untold)
+        found = explain(settings, no_progress)
         if found.cause:
             return of_replay(found.replay, found.cause, found.condition)
     return replace(of_replay(diverged, None, None), needs_job=True)

@@ -8,11 +8,11 @@ from ....playback.process.launch import launch
 from ....playback.process.supervisor import ChildProcess
 from ....playback.tools.golden import run_with_overlay
 from ..soak.leaks import Leak
-from ..soak.restarts import Restarts, Soaked
+from ..soak.restarts import Restarts, SoakResult
 from ..values import Failure, Outcome, Reply, Task
 from .failures import mark, of_crash, place_of
 from .golden import explained
-from .record import monkey_settings, plotted
+from .monkey import monkey_settings, plotted
 
 
 def restarts_step(task: Task, folder: Path) -> Reply:
@@ -24,27 +24,27 @@ def restarts_step(task: Task, folder: Path) -> Reply:
     outcome = Outcome(frames=first.frames, frames_played=first.frames)
     if path.exists() and first.frames:
         replay = replace(settings, playback=path, monkey=False, frames=first.frames)
-        found, soaked = _soak(replay, count, folder)
+        found, soak = _soak(replay, count, folder)
         failures += found
-        frames = first.frames * soaked.runs
-        outcome = Outcome(frames=frames, frames_played=frames, memory=plotted(soaked.memory, 1e-6))
+        frames = first.frames * soak.runs
+        outcome = Outcome(frames=frames, frames_played=frames, memory=plotted(soak.memory, 1e-6))
     outcome = replace(outcome, status="failed" if failures else "passed", failures=tuple(failures))
     return Reply(outcome, {"recording": path.read_bytes()} if path.exists() else {})
 
 
-def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], Soaked]:
+def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], SoakResult]:
     child = ChildProcess(within=folder)
     launched = launch(replace(settings, compare=False), Restarts(count), child)
-    run, soaked, failures = launched.result, launched.answer or Soaked(), []
+    run, soak, failures = launched.result, launched.answer or SoakResult(), []
     if run.crash:
         failure = of_crash(run.crash)
-        details = f"It came in run {soaked.runs:,} in one process.\n{failure.details}"
+        details = f"It came in run {soak.runs:,} in one process.\n{failure.details}"
         failures.append(replace(failure, details=details, needs_job=True))
-    if soaked.divergence:
-        failure = explained(settings, replace(run, divergence=soaked.divergence, crash=None))
-        lead = f"Run {soaked.diverged_in:,} in one process is unlike the first."
+    if soak.divergence:
+        failure = explained(settings, replace(run, divergence=soak.divergence, crash=None))
+        lead = f"Run {soak.diverged_in:,} in one process is unlike the first."
         failures.append(replace(failure, details=f"{lead}\n{failure.details}"))
-    return failures + ([_leak(soaked.leak)] if soaked.leak else []), soaked
+    return failures + ([_leak(soak.leak)] if soak.leak else []), soak
 
 
 def _leak(leak: Leak) -> Failure:

@@ -55,7 +55,7 @@ def _changes(night: Night) -> Html:
 def _bug(number: int, bug: Bug, folder: Path) -> Html:
     failure = bug.failure
     facts = {"in": words.jobs(bug), **words.facts(failure)}
-    told = [
+    terms = [
         (tag("dt", name), tag("dd", tag("code", text) if name in ("line", "from") else text))
         for name, text in facts.items()
     ]
@@ -66,7 +66,7 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
     links = (tag("a", _LINKS[name], href=quote(bug.files[name])) for name in present)
     is_open = "" if failure.kind in ("bot", "test") else None
     details = tag("details", tag("summary", "Details"), tag("pre", failure.details), open=is_open)
-    parts = tag("dl", told), table if rows else None, details if failure.details else None
+    parts = tag("dl", terms), table if rows else None, details if failure.details else None
     return tag(
         "article.failure",
         tag("h3", badge(failure.kind), badge("new") if bug.is_new else None, failure.title),
@@ -108,11 +108,11 @@ def _row(night: Night, row: LevelRow) -> Html:
 def _plots(night: Night, level: str) -> Html | None:
     results = {row.kind: row.results for row in night.rows if row.name == level}
     played = [done.outcome for done in results.get("monkey", ())]
-    soaked = [done.outcome for done in results.get("restarts", ())]
+    soak = [done.outcome for done in results.get("restarts", ())]
     found = [
         time_plot([each.frame_times for each in played], night.plan.target.frame_budget),
         memory_plot([each.memory for each in played]),
-        memory_plot([each.memory for each in soaked], f"over {night.plan.restarts:,} restarts"),
+        memory_plot([each.memory for each in soak], f"over {night.plan.restarts:,} restarts"),
     ]
     return tag("div.level", tag("h3", level), tag("div.plots", found)) if any(found) else None
 
@@ -120,8 +120,8 @@ def _plots(night: Night, level: str) -> Html | None:
 Series = Sequence[Sequence[float]]
 
 _WIDTH, _HEIGHT = 300, 70
-_MOST_LINES = 8
-_LEAST_SPAN = 4.0  # MB, so that noise does not fill a plot
+_MAX_LINES = 8
+_MIN_SPAN = 4.0  # MB, so that noise does not fill a plot
 _RUN = "from a run's first frame to its last"
 
 
@@ -140,13 +140,13 @@ def memory_plot(series: Series, across: str = _RUN) -> Html | None:
     if not (lines := _highest(series)):
         return None
     low, high = min(map(min, lines)), max(lines[0])
-    span = max(high - low, _LEAST_SPAN)
+    span = max(high - low, _MIN_SPAN)
     words = "Memory", f"{low:,.1f} to {high:,.1f} MB", across
     return _plot(*words, lines, (low - span / 10, low + 1.1 * span))
 
 
 def _highest(series: Series) -> Series:
-    return sorted((line for line in series if line[1:]), key=max, reverse=True)[:_MOST_LINES]
+    return sorted((line for line in series if line[1:]), key=max, reverse=True)[:_MAX_LINES]
 
 
 def _plot(

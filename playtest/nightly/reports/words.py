@@ -66,7 +66,7 @@ def table(failure: Failure) -> list[str]:
     return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in failure.table]
 
 
-def told(failure: Failure) -> list[str]:
+def failure_lines(failure: Failure) -> list[str]:
     """Returns everything but the failure's title, as lines of text."""
     named = (f"{name}: {text}" for name, text in facts(failure).items())
     return [*table(failure), *named, *failure.details.splitlines()]

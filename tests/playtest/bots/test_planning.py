@@ -123,7 +123,7 @@ def test_a_goal_that_another_meets_is_warned_of(maze, play):
 
 
 def test_a_goal_that_outlasts_its_doubt_is_reported_like_any_other(maze, play, monkeypatch):
-    monkeypatch.setattr(commands, "BRIEF_BUDGET", 0.0)
+    monkeypatch.setattr(commands, "TYPO_BUDGET", 0.0)
     maze("""
         def more(self): return [dict(name="gho" + "st", type="Shot", position=(0, 0))][: self.frame]
         def tick(self, inputs): self.at == (5, 0) and self.emit("TOUCHED", "gho" + "st", "rival")

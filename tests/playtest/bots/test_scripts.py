@@ -4,7 +4,7 @@ from importlib import resources
 import pytest
 
 from simreplay.engine import UsageError
-from simreplay.playtest.bots.acting.behaviours import Recite
+from simreplay.playtest.bots.acting.behaviours import RunScript
 from simreplay.playtest.bots.acting.script import parse_script, read_script
 
 PLATFORMER = "simreplay.sample_game.game:Platformer"
@@ -21,7 +21,7 @@ achieve EXIT
 
 
 def recite(text):
-    return Recite(parse_script(text, "walk.txt"))
+    return RunScript(parse_script(text, "walk.txt"))
 
 
 def test_a_script_runs_line_by_line(maze, play, driver):

@@ -3,7 +3,7 @@ import pytest
 from simreplay.engine.loading.spec import GameSpec
 from simreplay.playback.model.settings import Settings
 from simreplay.playtest.bots.settings import Limits
-from simreplay.playtest.gameplay.adaptive import Adapt
+from simreplay.playtest.gameplay.adaptive import AdaptiveTest
 from simreplay.playtest.gameplay.running import prepare_test
 from simreplay.playtest.gameplay.test_file import parse_test
 
@@ -37,7 +37,7 @@ def adapt(prepared, play):
 
     def run(level, keys="", is_hybrid=False):
         found = prepared(keys)
-        behaviour = Adapt("case.toml", found.net, found.recorded, is_hybrid)
+        behaviour = AdaptiveTest("case.toml", found.net, found.recorded, is_hybrid)
         return play(level, behaviour, max_seconds=found.limits.max_seconds)
 
     return run

@@ -1,7 +1,7 @@
 import pytest
 
 from simreplay.playback.tools.golden import golden_in
-from simreplay.playtest.gameplay.finding import is_test, project_tests
+from simreplay.playtest.gameplay.test_file import is_test, project_tests
 
 
 @pytest.mark.parametrize(

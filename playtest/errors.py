@@ -7,7 +7,7 @@ from ..engine import UsageError
 
 
 @contextlib.contextmanager
-def blamed(place: str) -> Iterator[None]:
+def error_location(place: str) -> Iterator[None]:
     """Prefixes the message of any UsageError with `place`."""
     try:
         yield

@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
+from ..entities import ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL
 from ..report import Nearest
-from ..sight import ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL
 from .aims import Aim
 from .graph import Graph, GraphNode
 
@@ -14,7 +14,7 @@ _AROUND = 6  # steps
 
 
 def distance(aim: Aim, node: GraphNode) -> float:
-    targets = aim.targets(node.played.stage, node.played.sight)
+    targets = aim.targets(node.played.phase, node.played.scene)
     return min((math.dist(node.at, target) for target in targets), default=math.inf)
 
 
@@ -24,10 +24,10 @@ def nearest_node(aim: Aim, graph: Graph) -> GraphNode:
     def rank(node: GraphNode) -> tuple[float, ...]:
         far = distance(aim, node)
         if far == math.inf:
-            return -aim.depth(node.played.stage), far, -len(node.used), -node.frame
+            return -aim.depth(node.played.phase), far, -len(node.used), -node.frame
         # A node from which the player can only fall, as in a pit, does not count as reached.
         is_lost = node.spot not in graph.edges and not node.untried
-        return -aim.depth(node.played.stage), is_lost, far, -len(node.used), node.frame
+        return -aim.depth(node.played.phase), is_lost, far, -len(node.used), node.frame
 
     return min(graph.nodes, key=rank)
 
@@ -45,26 +45,26 @@ def progress(aim: Aim, start: GraphNode, best: GraphNode) -> float:
 
 def never_reached(graph: Graph) -> tuple[str, ...]:
     """Returns the names of the entities that no trial came near or changed, pickups last."""
-    grid, things = graph.grid, graph.nodes[0].played.sight.things
+    grid, entities = graph.grid, graph.nodes[0].played.scene.entities
     met = {message.entity for message in graph.messages}
     met |= {name for node in graph.nodes for name, _ in node.reading.layer}
     points = {grid.cell(node.at): node.at for node in graph.nodes}.values()
-    sights = {id(node.played.sight.things): node.played.sight.things for node in graph.nodes}
+    scenes = {id(node.played.scene.entities): node.played.scene.entities for node in graph.nodes}
     left = [
-        thing
-        for thing in things.values()
-        if thing.type not in _NOT_TO_REACH
-        and thing.name not in met
-        and all(sight.get(thing.name) == thing for sight in sights.values())
-        and all(math.dist(point, thing.position) > _TOUCH * grid.step for point in points)
+        entity
+        for entity in entities.values()
+        if entity.type not in _NOT_TO_REACH
+        and entity.name not in met
+        and all(scene.get(entity.name) == entity for scene in scenes.values())
+        and all(math.dist(point, entity.position) > _TOUCH * grid.step for point in points)
     ]
-    return tuple(thing.name for thing in sorted(left, key=grid.is_pickup))
+    return tuple(entity.name for entity in sorted(left, key=grid.is_pickup))
 
 
-def perils(aim: Aim, graph: Graph, node: GraphNode) -> str:
+def describe_deaths(aim: Aim, graph: Graph, node: GraphNode) -> str:
     """Describes the fatal moves that head for the target from around the node, if there are any."""
     x, y = node.at
-    to_x, to_y = next(aim.targets(node.played.stage, node.played.sight), node.at)
+    to_x, to_y = next(aim.targets(node.played.phase, node.played.scene), node.at)
     deaths = Counter(
         cause
         for start, end, cause in graph.deaths

@@ -12,12 +12,12 @@ from ...engine.messages import Message
 from ...playback.file.frames import TimedMessage, timed_messages
 from ...playback.file.recording import Recording
 from ...playback.model.documents import Header
-from ..bots.planning.graph import Stretch
-from ..bots.sight import DIED, ENEMY, HURT, PICKUP, PLAYER
+from ..bots.entities import DIED, ENEMY, HURT, PICKUP, PLAYER
+from ..bots.planning.graph import InputSpan
 
 
 @dataclass(frozen=True)
-class Play:
+class Playthrough:
     header: Header | None = None
     #: Index 0 is frame 1.
     inputs: tuple[Controls, ...] = ()
@@ -38,7 +38,7 @@ class Play:
     def names(self) -> set[str | None]:
         return {name for e in self.events for name in (e.message.entity, e.message.associated)}
 
-    def stretch(self, after: int, last: int) -> Stretch:
+    def span(self, after: int, last: int) -> InputSpan:
         runs = itertools.groupby(self.inputs[after:last])
         return tuple((controls, len([*frames])) for controls, frames in runs)
 
@@ -77,10 +77,10 @@ class Play:
         return kept[::-1]
 
 
-def read_play(path: Path) -> Play:
+def read_playthrough(path: Path) -> Playthrough:
     with contextlib.closing(Recording(path)) as recording:
         frames = [*recording]
         inputs = tuple(frame.input[0] for frame in frames if frame.input)
         is_cut = recording.ending is None and recording.crash is None
         events = tuple(timed_messages(frames))
-        return Play(recording.header, inputs, events, recording.seconds, is_cut)
+        return Playthrough(recording.header, inputs, events, recording.seconds, is_cut)

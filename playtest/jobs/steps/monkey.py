@@ -5,26 +5,54 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ....playback.diagnosis.check import record_monkey
+from ....playback.diagnosis.check import check, record_monkey
+from ....playback.diagnosis.conditions import CONDITIONS
 from ....playback.diagnosis.experiments import lab as labs
 from ....playback.diagnosis.experiments.experiment import ExperimentPlan
 from ....playback.diagnosis.experiments.run_conditions import RunConditions
+from ....playback.diagnosis.provocation import UNCHANGED
 from ....playback.file.recording import Recording
 from ....playback.model.results import Result
 from ....playback.model.settings import Settings
 from ....playback.run.preparation import prepare
-from ..values import Failure, Outcome, Reply, Task
+from ....playback.tools.golden import judge_foreign
+from ..values import (
+    Failure,
+    Job,
+    Outcome,
+    Reply,
+    Task,
+    failed,
+    no_progress,
+    on_level,
+    playback_settings,
+    settings_of,
+)
 from .failures import of_crash, of_replay
-from .settings import on_level, playing, settings_of, untold
+from .golden import golden_reply
 
 _POINTS = 100  # in a plot
 _CONFIRMATIONS = 2  # replays: a frame that is slow only once was slowed by the machine
 _SLOWEST = 10
+_CANARY_FRAME, _CANARY_FIELD = 17, "canary_feather"
+_CANARY_GAME = f"""
+import random
+
+
+class Canary:
+    def __init__(self, setup):
+        self.canary_age, self.{_CANARY_FIELD} = 0, 0.0
+
+    def update(self, inputs, dt):
+        self.canary_age += 1
+        if self.canary_age == {_CANARY_FRAME}:
+            self.{_CANARY_FIELD} = random.SystemRandom().random()
+"""
 
 
 def record_step(task: Task, folder: Path) -> Reply:
     settings = prepare(monkey_settings(task, folder))
-    with labs.opened(settings, untold) as lab:
+    with labs.opened(settings, no_progress) as lab:
         made = record_monkey(lab, is_metered=True)
         run, costs = made.result, made.findings.costs
         set_up = settings.game.abilities.set_up_frames
@@ -51,7 +79,7 @@ def record_step(task: Task, folder: Path) -> Reply:
 def monkey_settings(task: Task, folder: Path) -> Settings:
     job, level = task.job, task.job.level
     if level.playback:
-        settings = playing(task, folder)
+        settings = playback_settings(task, folder)
         assert settings.playback and job.frames
         with contextlib.closing(Recording(settings.playback)) as way:
             frames = way.inputs + job.frames
@@ -62,9 +90,9 @@ def monkey_settings(task: Task, folder: Path) -> Settings:
 
 
 def plotted(values: Sequence[float], scale: float) -> tuple[float, ...]:
-    stretch = len(values) // _POINTS + 1
-    stretches = (values[at : at + stretch] for at in range(0, len(values), stretch))
-    return tuple(round(max(each) * scale, 3) for each in stretches)
+    span = len(values) // _POINTS + 1
+    spans = (values[at : at + span] for at in range(0, len(values), span))
+    return tuple(round(max(each) * scale, 3) for each in spans)
 
 
 def _faults(run: Result) -> list[Failure]:
@@ -97,3 +125,47 @@ def _slow(
             details=f"{len(slow):,} of {len(seconds):,} frames were over it in each of three runs.",
         )
     ]
+
+
+def check_step(task: Task, folder: Path) -> Reply:
+    """Replays a run under `sim check`'s conditions, up to any crash, which is already reported."""
+    settings = replace(playback_settings(task, folder), frames=task.job.frames)
+    found = check(settings, task.target.skip, no_progress)
+    row = found.first_failure
+    replays = sum(each.replays for each in found.rows)
+    outcome = Outcome(frames_played=replays * found.run.frames)
+    if not (row and row.failed):
+        return Reply(outcome)
+    if row.name == UNCHANGED and row.failed.divergence and row.failed.foreign:
+        return golden_reply(judge_foreign(settings, row.failed, folder), settings)
+    failure = of_replay(row.failed, found.cause, None if row.name == UNCHANGED else row.name)
+    return Reply(replace(outcome, status="failed", failures=(failure,)))
+
+
+def canary_step(task: Task, folder: Path) -> Reply:
+    """Checks that the monkey steps catch a planted desync.
+
+    It keeps the game's ignore patterns, since one that covers every field would hide all desyncs.
+    """
+    (folder / "canary.py").write_text(_CANARY_GAME, "utf-8")
+    target = replace(
+        task.target,
+        game=f"{folder / 'canary.py'}:Canary",
+        cwd=None,
+        keys=None,
+        frame_budget=None,
+        skip=tuple(condition.kind for condition in CONDITIONS),
+    )
+    job = Job(kind="monkey", seed=1, frames=_CANARY_FRAME + 3)
+    recording = record_step(Task("record", job, target), folder).files.get("recording")
+    found = check_step(Task("check", job, target, recording), folder) if recording else None
+    failures = found.outcome.failures if found else ()
+    caught = [(each.frame, each.table[1:] and each.table[1][0]) for each in failures]
+    if caught == [(_CANARY_FRAME, _CANARY_FIELD)]:
+        return Reply(Outcome())
+    details = (
+        f"{_CANARY_FIELD} differs on frame {_CANARY_FRAME}, and what was found is "
+        f"{caught or 'nothing'}.\n"
+        "No pass of this night can be trusted. See that `ignore` does not cover every field."
+    )
+    return failed("canary", "The canary's planted desync was not caught", details)

@@ -1,18 +1,27 @@
 """Finds a game's levels and files, and fingerprints them. Only a child process imports the game."""
 
+import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from importlib import metadata
 from pathlib import Path
 
-from ....engine import UsageError
-from ....engine.hosts.class_game import ClassHost
-from ....playback.process.launch import launch
-from ....playback.process.supervisor import ChildProcess
-from ....playback.run.driver import OverlayDriver, RunContext
-from ..local import run_task
-from ..values import Job, Level, Outcome, Reply, Target, Task
-from .settings import on_level, settings_of
+from ...engine import UsageError
+from ...engine.hosts.class_game import ClassHost
+from ...engine.loading.fingerprints import fingerprint
+from ...engine.loading.importer import own_folder
+from ...engine.loading.own_files import project_files
+from ...engine.loading.spec import GameSpec
+from ...engine.shims.files.saves import ABSENT
+from ...engine.wording import some
+from ...playback.process.launch import launch
+from ...playback.process.supervisor import ChildProcess
+from ...playback.run.driver import OverlayDriver, RunContext
+from .local import run_task
+from .values import Job, Level, Outcome, Reply, Target, Task, on_level, settings_of
+
+_NAMED = 4
 
 
 class _Probe(OverlayDriver[dict[str, object]]):
@@ -41,14 +50,14 @@ def probe_step(task: Task, folder: Path) -> Reply:
 
 
 @dataclass(frozen=True, slots=True)
-class Probed:
+class ProbeResult:
     levels: tuple[str, ...]
     #: The data files that the game was seen to read.
     data: tuple[str, ...]
     has_bots: bool
 
 
-def probe(target: Target, level: Level) -> Probed:
+def probe(target: Target, level: Level) -> ProbeResult:
     """Raises UsageError for a game that cannot be loaded, since that is not a job's failure."""
     job = Job(kind="probe", level=Level() if level.playback else level)
     reply = run_task(Task("probe", job, target))
@@ -56,4 +65,22 @@ def probe(target: Target, level: Level) -> Probed:
         raise UsageError(f"{failure.title}\n{failure.details}".strip())
     found = json.loads(reply.files["probe"])
     levels = tuple(dict.fromkeys(found.get("levels", ())))
-    return Probed(levels, tuple(found.get("data", ())), found.get("has_bots", False))
+    return ProbeResult(levels, tuple(found.get("data", ())), found.get("has_bots", False))
+
+
+def fingerprints(game: str, data: Iterable[str]) -> dict[str, str]:
+    """Hashes the game's source and `data` files, which a worker must have in common with us."""
+    folder = own_folder(GameSpec.parse(game))
+    sources = (path for path in project_files(folder) if path.suffix in (".py", ".pyw"))
+    found = {"simreplay's version": metadata.version("simreplay")}
+    for name in sorted({*(path.relative_to(folder).as_posix() for path in sources), *data}):
+        found[name] = ABSENT
+        with contextlib.suppress(OSError):
+            found[name] = fingerprint(Path(folder, name).read_bytes())
+    return found
+
+
+def differing_files(ours: dict[str, str], theirs: dict[str, str]) -> str:
+    """Names the files that differ, or returns an empty string."""
+    names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+    return some(names, _NAMED)

@@ -26,7 +26,7 @@ _EXAMPLE = '{"name": "hero", "type": "Player", "position": (x, y)}'
 _PLAIN = {type(None), str, int, bool, float}
 
 
-class UnseenError(UsageError):
+class EntitiesError(UsageError):
     """A game's `entities()` or `measures()` is missing, raises, or returns something invalid."""
 
 
@@ -37,41 +37,41 @@ class Entity(NamedTuple):
     state: object = None
 
 
-class Sight(NamedTuple):
+class Scene(NamedTuple):
     #: None while the game lists none, as after a death.
     player: Entity | None
     #: All the other entities, by name.
-    things: dict[str, Entity]
+    entities: dict[str, Entity]
 
 
-class Eyes:
+class EntityReader:
     def __init__(self, game: type) -> None:
         self._name = game.__name__
         self._entities: Callable[[Any], Any] = getattr(game, "entities", None)  # type: ignore[assignment]
         if not callable(self._entities):
-            raise UnseenError(
+            raise EntitiesError(
                 f"{self._name} has no entities method, so a bot cannot see it. Add:\n"
                 f"    def entities(self):\n        yield {_EXAMPLE}"
             )
 
-    def look(self, game: object) -> Sight:
-        player, things = None, dict[str, Entity]()
+    def read(self, game: object) -> Scene:
+        player, entities = None, dict[str, Entity]()
         for given in self._listed(game):
             entity = self._entity(given)
             if entity.type != PLAYER:
                 name, count = entity.name, 1
-                while name in things:
+                while name in entities:
                     count += 1
                     name = f"{entity.name}#{count}"
-                things[name] = entity if count == 1 else entity._replace(name=name)
+                entities[name] = entity if count == 1 else entity._replace(name=name)
             elif player:
-                raise UnseenError(
+                raise EntitiesError(
                     f"{self._name}.entities() gives two of type 'Player': {player.name} and "
                     f"{entity.name}. A bot plays one, so give the other another type."
                 )
             else:
                 player = entity
-        return Sight(player, things)
+        return Scene(player, entities)
 
     def player(self, game: object) -> Entity | None:
         """Returns only the player. It is quicker than `read` if the game lists its player early."""
@@ -80,10 +80,10 @@ class Eyes:
                 return entity
         return None
 
-    def no_player(self, sight: Sight) -> UsageError:
-        types = sorted({entity.type for entity in sight.things.values()})
+    def no_player(self, scene: Scene) -> UsageError:
+        types = sorted({entity.type for entity in scene.entities.values()})
         found = f" Its types are: {', '.join(types[:12])}." * bool(types)
-        return UnseenError(
+        return EntitiesError(
             f"{self._name}.entities() gives no entity of type 'Player', so a bot has nobody to "
             f"play.{found}\nAdd: yield {_EXAMPLE}"
         )
@@ -95,8 +95,8 @@ class Eyes:
                 yield from listed
                 return
         except Exception as error:
-            raise raised(f"{self._name}.entities()", error) from None
-        raise UnseenError(
+            raise raised_error(f"{self._name}.entities()", error) from None
+        raise EntitiesError(
             f"{self._name}.entities() gave {listed!r:.60}. Yield dicts such as {_EXAMPLE}."
         )
 
@@ -117,7 +117,7 @@ class Eyes:
 
     def _unusual(self, given: Any) -> Entity:
         def wrong(what: str) -> UsageError:
-            return UnseenError(f"{self._name}.entities() gave {given!r:.120}: {what}")
+            return EntitiesError(f"{self._name}.entities() gave {given!r:.120}: {what}")
 
         if not isinstance(given, Mapping):
             raise wrong(f"that is no dict. Yield dicts such as {_EXAMPLE}.")
@@ -143,9 +143,9 @@ class Eyes:
         return Entity(str(name), str(kind), (x, y), state)
 
 
-def raised(method: str, error: Exception) -> UsageError:
+def raised_error(method: str, error: Exception) -> UsageError:
     place = describe_place(error, lambda file: file != __file__)
-    return UnseenError(f"{method} raised {type(error).__name__}: {error}{place}")
+    return EntitiesError(f"{method} raised {type(error).__name__}: {error}{place}")
 
 
 def _is_value(state: object) -> bool:
