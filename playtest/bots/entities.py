@@ -134,7 +134,7 @@ class EntityReader:
         except (TypeError, ValueError):
             raise wrong("its position must be two numbers, (x, y).") from None
         if not math.isfinite(x + y):
-            raise wrong("its position is not finite. Leave out what is nowhere.")
+            raise wrong("its position is not finite. Leave out an entity that has none.")
         if not _is_value(state := given.get("state")):
             raise wrong(
                 "its state must be a hashable value that is equal in a copy of the game. "

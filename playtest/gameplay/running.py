@@ -100,7 +100,7 @@ def net_of(test: GameplayTest, recorded: Playthrough) -> Net:
         Goal(m.type, m.entity, m.associated) for m in (e.message for e in events)
     ]
     if not goals:
-        raise UsageError("the recording has only mishaps, so there are no objectives. List some.")
+        raise UsageError("the recording has no achievements to use as objectives. List some.")
     if len(goals) > MAX_OBJECTIVES:
         raise UsageError(f"there are over {MAX_OBJECTIVES:,} objectives. List those that matter.")
     return build_net(goals, events, recorded, test.ordered)

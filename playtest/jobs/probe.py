@@ -3,11 +3,10 @@
 import contextlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from ...engine import UsageError
 from ...engine.hosts.class_game import ClassHost
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import own_folder
@@ -18,8 +17,7 @@ from ...engine.wording import some
 from ...playback.process.launch import launch
 from ...playback.process.supervisor import ChildProcess
 from ...playback.run.driver import OverlayDriver, RunContext
-from .local import run_task
-from .values import Job, Level, Outcome, Reply, Target, Task, on_level, settings_of
+from .values import Outcome, Reply, Task, on_level, settings_of
 
 _NAMED = 4
 
@@ -47,25 +45,6 @@ def probe_step(task: Task, folder: Path) -> Reply:
     settings = replace(settings_of(task.target), frames=1, seed=1, render="no")
     run = launch(on_level(settings, task.job.level), _Probe(), ChildProcess(within=folder))
     return Reply(Outcome(), {"probe": json.dumps(run.answer or {}).encode()})
-
-
-@dataclass(frozen=True, slots=True)
-class ProbeResult:
-    levels: tuple[str, ...]
-    #: The data files that the game was seen to read.
-    data: tuple[str, ...]
-    has_bots: bool
-
-
-def probe(target: Target, level: Level) -> ProbeResult:
-    """Raises UsageError for a game that cannot be loaded, since that is not a job's failure."""
-    job = Job(kind="probe", level=Level() if level.playback else level)
-    reply = run_task(Task("probe", job, target))
-    for failure in reply.outcome.failures:
-        raise UsageError(f"{failure.title}\n{failure.details}".strip())
-    found = json.loads(reply.files["probe"])
-    levels = tuple(dict.fromkeys(found.get("levels", ())))
-    return ProbeResult(levels, tuple(found.get("data", ())), found.get("has_bots", False))
 
 
 def fingerprints(game: str, data: Iterable[str]) -> dict[str, str]:

@@ -61,7 +61,7 @@ def _check_resumable(plan: NightPlan, request: NightRequest) -> None:
         raise UsageError(f"The night in {name} is of {plan.target.game}. Leave -resume out.")
     if changed := differing_files(plan.fingerprints, fingerprints(game, plan.data)):
         raise UsageError(
-            f"The night in {name} cannot go on, since this has changed: {changed}.\n"
+            f"The night in {name} cannot be resumed, since this has changed: {changed}.\n"
             "Leave -resume out, to begin a new one."
         )
 

@@ -90,7 +90,7 @@ def driver(sim):
 
 @pytest.fixture
 def play(driver):
-    """Has a bot play in this process, and gives its report."""
+    """Has a bot play in this process, and returns its report."""
 
     def run(level, behaviour="EXIT", game=None, **limits):
         driver._limits = lambda: Limits(**limits)

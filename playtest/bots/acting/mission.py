@@ -67,14 +67,14 @@ class Mission:
         bot, end = self.bot, self.bot.here.played.end
         if bot.controller.is_done:
             how = "The player died, and the game ended" if end == "died" else "The game ended"
-            reason = f"{how} on frame {bot.controller.frame}, against the plan."
+            reason = f"{how} on frame {bot.controller.frame}, which was not in the plan."
             return Ending("FAILED_STUCK", reason)
         if end == "failed":
-            return Ending("FAILED_STUCK", "Things happened in the wrong order, against the plan.")
+            return Ending("FAILED_STUCK", "Events came in the wrong order, unlike in the plan.")
         if end or bot.here.played.scene.player is None:
             self._deaths += 1
             if self._deaths > _MAX_DEATHS or bot.await_player().player is None:
-                return Ending("FAILED_STUCK", "The player kept dying where the plans had it live.")
+                return Ending("FAILED_STUCK", "The player kept dying on moves planned as safe.")
             bot.begin(self.aim, bot.here.played.phase)
             self._route = PlannedRoute(bot, self.aim, [])
             self._search = None
@@ -95,12 +95,12 @@ class Mission:
             return Ending("FAILED_UNREACHABLE", _exhausted_reason(search), search)
         if self._why == "exhausted":
             # A dead end here does not prove that the level is impossible from its start.
-            return Ending("FAILED_STUCK", "The bot has walked to where no way leads on.", search)
+            return Ending("FAILED_STUCK", "The bot has walked into a dead end.", search)
         progress = self._progress(bot.here)
         self._stalls = 0 if progress > self._best else self._stalls + 1
         self._best = max(self._best, progress)
         if self._stalls > _MAX_STALLS:
-            cause = "none held in the real game" if search.found else "none came any nearer"
+            cause = "none worked in the real game" if search.found else "none came any nearer"
             return Ending("FAILED_STUCK", f"Of the last {_MAX_STALLS} plans, {cause}.", search)
         return None
 
@@ -192,7 +192,7 @@ def _exhausted_reason(search: Search) -> str:
 
 def _spent_reason(bot: Bot, search: Search) -> str:
     graph = search.graph
-    spent = f"The budget of {bot.budget:g} s" if bot.is_spent() else "The room for the graph"
+    spent = f"The budget of {bot.budget:g} s" if bot.is_spent() else "The graph's node limit"
     reason = f"{spent} was spent, with {len(graph.nodes):,} nodes found and moves left to try."
     states = Counter(name for name, _ in {item for n in graph.nodes for item in n.reading.layer})
     for name, number in states.most_common(1):

@@ -69,7 +69,7 @@ class SpellCheck:
     def hint(self, goal: Goal, graph: Graph) -> str:
         """Lists the entity's messages, for a valid type and entity that may never go together."""
         types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
-        return f"Of {goal.entity} only {some(types)} was seen." if goal.entity and types else ""
+        return f"{goal.entity} was seen only in {some(types)}." if goal.entity and types else ""
 
 
 def no_entity(name: str, names: Sequence[str], others: Sequence[str] = ()) -> UsageError:

@@ -138,9 +138,8 @@ class Graph:
             hits = any(t.state != entities.get(t.name, t).state for t in now)
         is_same_phase = played.phase == before.played.phase
         node.hits = min(_MAX_HITS, node.hits + hits) if is_same_phase else 0
-        if used := [
-            name for name in names if name in entities and grid.is_interaction(entities[name])
-        ]:
+        listed = (name for name in names if name in entities)
+        if used := [name for name in listed if grid.is_interaction(entities[name])]:
             node.used = node.used.union(used)
 
     def admit(self, node: GraphNode) -> bool:

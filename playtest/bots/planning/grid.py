@@ -40,9 +40,8 @@ class Grid:
 
     def __post_init__(self) -> None:
         stateless = Counter(t.type for t in self.first.entities.values() if t.state is None)
-        self._pickup_types = (
-            frozenset(t for t, n in stateless.items() if n > _MANY) - types.KNOWN_TYPES
-        )
+        many = frozenset(kind for kind, count in stateless.items() if count > _MANY)
+        self._pickup_types = many - types.KNOWN_TYPES
 
     @property
     def step(self) -> float:

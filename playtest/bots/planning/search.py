@@ -22,8 +22,6 @@ from .progress import distance
 from .survey import MoveSurvey
 from .trials import Trials
 
-_PLACES = 12
-
 #: Why a search stopped. At the `horizon`, all that is left lies beyond the look-ahead.
 StopReason = Literal["found", "exhausted", "horizon", "late", "spent"]
 
@@ -33,6 +31,7 @@ _TIME_WEIGHT, _DAMAGE, _HIT, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
 _TURN = 24  # trials in one queue's turn, as long as each finds something new
 _PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
 _SETTLE = idle(45)
+_RISK_SAMPLES = 12
 
 
 @dataclass(slots=True)
@@ -235,7 +234,7 @@ def risk(search: Search, moves: tuple[Move, ...]) -> float:
     if search.found is None:
         return 0.0
     path = [search.trials.root, *search.found.path()[:-1]]
-    times = (search.found.frame * (n + 0.5) / _PLACES for n in range(_PLACES))
+    times = (search.found.frame * (n + 0.5) / _RISK_SAMPLES for n in range(_RISK_SAMPLES))
     starts = [min(path, key=lambda node: abs(node.frame - time)) for time in times]
     travelling = [move for move in moves if move.kind not in (ATTACK, USE)]
     harm = {}
@@ -246,7 +245,7 @@ def risk(search: Search, moves: tuple[Move, ...]) -> float:
             or any((m.type, m.entity) == (HURT, each.player.name) for m in each.messages)
             for each in tried
         )
-    return sum(harm[start] for start in starts) / (_PLACES * len(travelling) or 1)
+    return sum(harm[start] for start in starts) / (_RISK_SAMPLES * len(travelling) or 1)
 
 
 def difficulty(seconds: float, made: dict[Move, int], used: int, hurts: int, risk: float) -> float:

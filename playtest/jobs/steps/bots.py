@@ -17,7 +17,7 @@ from .failures import of_crash, of_replay
 
 _TITLES = {
     "FAILED_UNREACHABLE": "cannot be finished",
-    "FAILED_STUCK": "has the bot stuck",
+    "FAILED_STUCK": "gets the bot stuck",
     "FAILED_TIMEOUT": "was not finished in time",
 }
 

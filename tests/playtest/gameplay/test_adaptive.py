@@ -46,7 +46,7 @@ def test_a_failure_names_its_objective_and_cause(
     assert marked.startswith(f"  t{stuck} ")
 
 
-def test_plans_that_never_hold_fail_on_what_the_real_game_lacks(vault, maze, adapt):
+def test_plans_that_never_work_fail_on_what_the_real_game_lacks(vault, maze, adapt):
     maze("""
         def start(self): self.real = id(self)
         def is_shut(self, tile): return tile == "B" and self.real == id(self)
@@ -128,7 +128,7 @@ def test_a_recording_that_was_cut_gives_no_objectives_of_its_own(sim, vault, pre
         prepared()
 
 
-def test_mishaps_and_what_a_death_undid_are_no_objectives(maze, record, prepared):
+def test_damage_and_what_a_death_undid_are_no_objectives(maze, record, prepared):
     maze("""
         def tick(self, inputs):
             if inputs.pressed("k"):

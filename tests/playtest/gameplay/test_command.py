@@ -49,7 +49,7 @@ def test_raw_mode_refuses_an_entity_that_neither_level_nor_recording_has(sim, ma
     assert "objective 1: This level has no entity 'aa'. Did you mean" in said
 
 
-def test_a_test_is_written_from_a_recording_and_heals_it_after_an_edit(sim, maze, record):
+def test_a_test_is_written_from_a_recording_and_repairs_it_after_an_edit(sim, maze, record):
     record("PaAX", "right right right")
     old = (sim.path / "run.simrec").read_bytes()
     assert sim.json("test", "-init", "run.simrec", "-out=tests/run.toml")["objectives"] == 2

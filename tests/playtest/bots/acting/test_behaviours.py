@@ -42,7 +42,7 @@ def test_a_spent_budget_or_game_time_is_a_timeout_and_never_unreachable(maze, pl
     assert report.status == "FAILED_TIMEOUT" and "odd took" in report.reason
 
 
-def test_plans_that_never_hold_are_stuck(maze, play):
+def test_plans_that_never_work_are_stuck(maze, play):
     maze("""
         def start(self): self.real = id(self)
         def is_shut(self, tile): return tile == "A" and self.real == id(self)
@@ -107,7 +107,7 @@ def test_a_crate_is_pushed_to_where_it_is_needed(maze, play):
         ),
     ],
 )
-def test_state_that_no_entity_tells_is_not_taken_for_a_dead_end(maze, play, is_open, on_tick):
+def test_state_that_no_entity_lists_is_not_taken_for_a_dead_end(maze, play, is_open, on_tick):
     maze(f"""
         def start(self): self.n = 0
         def is_shut(self, tile): return tile == "A" and not ({is_open})
@@ -122,7 +122,7 @@ def test_a_goal_that_another_meets_is_warned_of(maze, play):
     assert play("PX").warnings == ()
 
 
-def test_a_goal_that_outlasts_its_doubt_is_reported_like_any_other(maze, play, monkeypatch):
+def test_a_goal_that_passes_the_typo_check_is_reported_like_any_other(maze, play, monkeypatch):
     monkeypatch.setattr(commands, "TYPO_BUDGET", 0.0)
     maze("""
         def more(self): return [dict(name="gho" + "st", type="Shot", position=(0, 0))][: self.frame]

@@ -1,4 +1,4 @@
-"""Kept recordings: in a night, under pytest, and when they are recorded again."""
+"""Golden recordings: in a night, under pytest, and when they are recorded again."""
 
 import subprocess
 import sys
@@ -46,7 +46,7 @@ def golden(name, **options):
 
 
 @pytest.fixture
-def kept(sim, night, monkeypatch):
+def goldens(sim, night, monkeypatch):
     """One of each kind, for a game whose score has since changed on level `changed`."""
     night()
     level = "setup.emit\n", "setup.emit; self.level = setup.level\n"
@@ -60,7 +60,7 @@ def kept(sim, night, monkeypatch):
 
 
 @pytest.mark.sampled(2)
-def test_a_night_tells_a_match_a_survival_a_change_and_another_platform(sim, kept):
+def test_a_night_tells_a_match_a_survival_a_change_and_another_platform(sim, goldens):
     found = sim.json("nightly", "-seeds=0", code=1)
     statuses = {Path(row["name"]).stem: row["status"] for row in found["rows"][1:]}
     assert statuses == {
@@ -91,7 +91,7 @@ def test_it_fails(sim):
     sim.hold("up")
     sim.until("WON", frames=7)
 
-def test_it_meddles(sim):
+def test_it_sets_state(sim):
     sim.start().foes.clear()
     sim.step()
 """
@@ -102,7 +102,7 @@ def run_pytest(*flags):
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 
-def test_pytest_collects_kept_recordings_and_keeps_that_of_a_test_that_fails(sim, kept):
+def test_pytest_collects_golden_recordings_and_keeps_that_of_a_test_that_fails(sim, goldens):
     sim.write("pytest.ini", "[pytest]\ntestpaths = checks\nsim_recordings = recordings/golden")
     sim.write("checks/test_game.py", TESTS)
     out = run_pytest()

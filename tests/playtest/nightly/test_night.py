@@ -227,7 +227,7 @@ def test_a_scripts_levels_are_its_arguments_and_ways_through_its_menus(sim, nigh
         ("-game=game.py -restarts=5", "for a class game"),
     ],
 )
-def test_a_wrong_call_is_no_nights_result(sim, night, flags, words):
+def test_a_usage_error_is_not_a_nights_result(sim, night, flags, words):
     night()
     sim.write("site/index.html", "mine")
     assert words in sim.refusal("nightly", *flags.split())

@@ -1,3 +1,4 @@
+import inspect
 import random
 from importlib import resources
 
@@ -5,7 +6,9 @@ import pytest
 
 from simreplay.engine import UsageError
 from simreplay.playtest.bots.acting.behaviours import RunScript
+from simreplay.playtest.bots.acting.commands import BotCommands
 from simreplay.playtest.bots.acting.script import parse_script, read_script
+from simreplay.playtest.bots.settings import Goal
 
 PLATFORMER = "simreplay.sample_game.game:Platformer"
 GYM = sorted(resources.files("simreplay.sample_game").joinpath("gym").iterdir())
@@ -20,12 +23,12 @@ achieve EXIT
 """
 
 
-def recite(text):
+def scripted(text):
     return RunScript(parse_script(text, "walk.txt"))
 
 
 def test_a_script_runs_line_by_line(maze, play, driver):
-    assert play("P.aA..X", recite(SCRIPT)).status == "PASS"
+    assert play("P.aA..X", scripted(SCRIPT)).status == "PASS"
     assert driver.frame == 2 * 6 - 1 + 30
 
 
@@ -39,7 +42,7 @@ def test_a_script_runs_line_by_line(maze, play, driver):
     ],
 )
 def test_a_line_that_fails_is_named(maze, play, line, status):
-    report = play("Pa#..X", recite(f"do right\n\n{line}"))
+    report = play("Pa#..X", scripted(f"do right\n\n{line}"))
     assert (report.status, report.line, report.progress) == (status, 3, 0.5)
 
 
@@ -59,7 +62,7 @@ def test_a_line_that_fails_is_named(maze, play, line, status):
 )
 def test_a_typo_is_named_by_its_line(maze, play, line, words):
     with pytest.raises(UsageError, match=f"walk.txt, line 2: .*{words}"):
-        play("P.X", recite(f"wait 0\n{line}"))
+        play("P.X", scripted(f"wait 0\n{line}"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -69,16 +72,16 @@ def test_a_script_reads_the_same_however_it_was_saved(tmp_path, encoding):
 
 
 def test_any_text_gives_a_script_or_a_refusal():
-    dice, words, read = random.Random(1), [*SCRIPT.split(" "), ":", "1e9", "\0", "٣", ","], 0
+    rng, words, read = random.Random(1), [*SCRIPT.split(" "), ":", "1e9", "\0", "٣", ","], 0
     for _ in range(3000):
         try:
-            read += bool(parse_script(" ".join(dice.choices(words, k=dice.randrange(5))), "a"))
+            read += bool(parse_script(" ".join(rng.choices(words, k=rng.randrange(5))), "a"))
         except UsageError as error:
             assert str(error).startswith(("a, line", "a has no commands"))
     assert read > 5
 
 
-def test_the_fixture_has_the_same_errands_between_a_tests_own_steps(maze, driver):
+def test_the_fixture_has_the_same_commands_between_a_tests_own_steps(maze, driver):
     game = driver.start(level="P.aA..#X")
     driver.bot.go_to("a")
     driver.press("right")
@@ -95,3 +98,25 @@ def test_the_samples_gym_scripts_pass(driver, script):
     driver.start(PLATFORMER, level=read_script(script).level)
     driver.bot.run(script)
     assert driver.frame > 10
+
+
+@pytest.mark.parametrize(
+    ("line", "method", "arguments"),
+    [
+        ("go to Way out", "go_to", {"where": "Way out"}),
+        ("GO TO (1.5, -2) within 3", "go_to", {"where": (1.5, -2), "within": 3}),
+        ("go to Coin#2 # the second", "go_to", {"where": "Coin#2"}),
+        ("wait until near 7, timeout 2 s", "wait_until_near", {"where": "7", "seconds": 2}),
+        ("wait .5 seconds", "wait", {"seconds": 0.5}),
+        ("do long jump 3 times", "do", {"name": "long jump", "times": 3}),
+        ("achieve TOUCHED Big lever", "achieve", {"goal": Goal("TOUCHED", "Big lever")}),
+        ("expect no DIED", "expect_none", {"goal": Goal("DIED")}),
+        ("expect EXIT:Gate timeout 4", "expect", {"goal": Goal("EXIT", "Gate"), "seconds": 4}),
+    ],
+)
+def test_a_line_becomes_a_call(line, method, arguments):
+    script = parse_script(f"level gym\n\n{line}", "a")
+    (command,) = script.commands
+    assert (script.level, command.line) == ("gym", 3)
+    assert (command.method, command.arguments) == (method, arguments)
+    inspect.signature(getattr(BotCommands, method)).bind(None, **arguments)

@@ -49,7 +49,7 @@ def test_a_trial_has_its_own_state_wherever_the_game_keeps_it(maze, play, driver
     assert [message.type for message in driver.messages] == ["TOUCHED", "EXIT"]
 
 
-def test_trials_leave_no_message_print_or_roll_of_the_dice(sim, maze, play, driver, capsys):
+def test_trials_leave_no_message_print_or_change_to_the_rngs(sim, maze, play, driver, capsys):
     maze(
         """
         def tick(self, inputs):
@@ -75,7 +75,7 @@ def test_what_cannot_be_copied_is_named_and_may_be_ignored(maze, play):
     assert play(LEVEL).status == "PASS"
 
 
-def test_a_closure_with_an_unset_variable_is_no_obstacle_to_that(maze, play):
+def test_a_closure_with_an_unset_variable_does_not_hide_an_uncopyable_field(maze, play):
     members = """
         ignore = ["lock"]
         def start(self):

@@ -24,7 +24,7 @@ def test_a_test_with_a_mistake_is_found_and_another_file_is_not(tmp_path, text, 
     assert is_test(tmp_path / "a.toml") == expected
 
 
-def test_tests_and_kept_recordings_are_found_whatever_the_case_of_their_suffix(tmp_path):
+def test_tests_and_golden_recordings_are_found_whatever_the_case_of_their_suffix(tmp_path):
     (tmp_path / "tests").mkdir()
     for name in ("A.TOML", "tests/b.Toml", "PYPROJECT.TOML", "C.SIMREC", "C.previous.SIMREC"):
         (tmp_path / name).write_text('recording = "run"')
