@@ -1,4 +1,4 @@
-"""Runs steps on the workers of a Dask scheduler. Nothing is shared but what goes over the wire."""
+"""Runs steps on the workers of a Dask scheduler. No disk is shared: all data is sent."""
 
 import contextlib
 import logging
@@ -12,17 +12,17 @@ from typing import Any
 
 from ...engine import UsageError
 from ...playback.process.worker import StoppedError
-from .fingerprint import fingerprints, unlike
-from .local import failed, run_task
-from .values import Reply, Task
+from .local import run_task
+from .probe import differing_files, fingerprints
+from .values import Reply, Task, failed
 
 _POLL = 0.5  # seconds
 _CONNECTING, _WAITING = 10, 60  # seconds: for the scheduler, and for a worker when there is none
-_MOST_LOSSES = 3  # of the worker under one step, which is then most likely what kills them
+_MAX_LOSSES = 3  # workers lost during one step, which is then probably what kills them
 
 
 class Cluster:
-    """`ours` are the fingerprints of `game` with these `data` files."""
+    """`ours` are this machine's fingerprints of `game` and its `data` files."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class Cluster:
         self._address, self._client = address, _connect(address)
         self._lock, self._stop = threading.RLock(), threading.Event()
         self._load = Counter[str]()
-        #: Each worker's address, with what the scheduler knows of it; and why some were refused.
+        #: By address: the scheduler's record of each usable worker, and why the rest were refused.
         self._workers: dict[str, dict[str, Any]] = {}
         self._refused: dict[str, str] = {}
         self._seen = 0.0
@@ -67,15 +67,19 @@ class Cluster:
                         "Start it again, and pass -resume."
                     ) from None
                 present = known["workers"].items()
-                self._workers = {at: worker for at, worker in present if self._is_fit(at, worker)}
+                self._workers = {
+                    at: worker for at, worker in present if self._is_usable(at, worker)
+                }
                 self._seen = time.monotonic()
             return self._workers
 
-    def _is_fit(self, address: str, worker: dict[str, Any]) -> bool:
+    def _is_usable(self, address: str, worker: dict[str, Any]) -> bool:
         if address not in self._workers and address not in self._refused:
             try:
                 asked = self._client.run(fingerprints, self._game, self._data, workers=[address])
-                why = (files := unlike(self._ours, asked[address])) and f"it differs in {files}"
+                why = (
+                    files := differing_files(self._ours, asked[address])
+                ) and f"it differs in {files}"
             except Exception as error:
                 why = f"it cannot find the game or simreplay: {error}"
             if why:
@@ -89,19 +93,13 @@ class Cluster:
             if self._stop.wait(_POLL):
                 raise StoppedError
             if time.monotonic() > deadline or (at_start and self._refused and not self._refresh()):
-                raise UsageError(
-                    "\n".join(
-                        [
-                            f"The scheduler at {self._address} has no worker that can be used.",
-                            *self._refused.values(),
-                            "Start `dask worker` in a copy of this folder, with simreplay there.",
-                        ]
-                    )
-                )
+                problem = f"The scheduler at {self._address} has no worker that can be used."
+                advice = "Start `dask worker` in a copy of this folder, with simreplay there."
+                raise UsageError("\n".join([problem, *self._refused.values(), advice]))
         return workers
 
     def run(self, task: Task, avoid: tuple[str, ...] = ()) -> Reply:
-        for _ in range(_MOST_LOSSES):
+        for _ in range(_MAX_LOSSES):
             workers = self._await_workers()
             with self._lock:
                 address = min(workers, key=lambda at: self._rank(at, workers, avoid))
@@ -114,21 +112,21 @@ class Cluster:
                     self._load[address] -= 1
             if reply:
                 return replace(reply, outcome=replace(reply.outcome, workers=(name,)))
-            if address not in self._refresh():  # or Dask has only dropped the one task
+            if address not in self._refresh():  # otherwise Dask only dropped this task
                 self._warn(f"Worker {name} was lost, and its jobs were run again.")
-        return failed("error", f"{_MOST_LOSSES} workers were lost under one job")
+        return failed("error", f"{_MAX_LOSSES} workers were lost under one job")
 
     def _rank(
         self, address: str, workers: dict[str, dict[str, Any]], avoid: tuple[str, ...]
     ) -> tuple[bool, float, bool]:
-        """Another worker, the least busy, and of those one on another machine."""
+        """Prefers a worker not in `avoid`, then the least busy, then one on another machine."""
         worker = workers[address]
         hosts = {each["host"] for each in workers.values() if str(each["name"]) in avoid}
         busy = self._load[address] // worker["nthreads"]
         return str(worker["name"]) in avoid, busy, worker["host"] in hosts
 
     def _run_on(self, address: str, task: Task) -> Reply | None:
-        """None if the worker is lost. Left to itself, Dask would wait for it to come back."""
+        """Returns None if the worker is lost. By itself, Dask would wait for it to come back."""
         future = None
         try:
             future = self._client.submit(run_task, task, workers=[address], pure=False)
@@ -138,7 +136,7 @@ class Cluster:
                     return reply
         except (UsageError, StoppedError):
             raise
-        except Exception:  # whichever way Dask tells of the loss
+        except Exception:  # Dask reports a lost worker in several ways
             time.sleep(_POLL)
         finally:
             with contextlib.suppress(Exception):

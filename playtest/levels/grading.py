@@ -13,23 +13,22 @@ from ...engine.wording import shown_path
 from ...playback.file.destination import export
 from ...playback.model.settings import check_whole
 from ...playback.process.interrupts import on_interrupt
-from ..jobs.fingerprint import fingerprints
-from ..jobs.kinds import Runner, perform, runner_for
+from ..jobs.kinds import Runner, perform, probe, runner_for
 from ..jobs.level_names import expanded
-from ..jobs.local import probe
+from ..jobs.probe import fingerprints
 from ..jobs.values import Job, Level, Reply, Target, file_name
 from . import views
 from .grades import Grade, Grades, grade
 
 TABLE, PAGE = "levels.csv", "index.html"
-_POLL, _MOST_THREADS = 0.2, 4096
-_WRITE_EVERY = 10.0  # seconds, or a hundred times as long as that takes
+_POLL, _MAX_THREADS = 0.2, 4096
+_WRITE_EVERY = 10.0  # seconds, or a hundred times as long as the writing takes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GradingRequest:
     target: Target
-    #: Names and ranges. With none, all that the game declares.
+    #: Names and ranges. Empty means all the levels that the game declares.
     levels: tuple[str, ...]
     seed: int
     out: Path
@@ -41,8 +40,8 @@ class GradingRequest:
         check_whole("jobs", self.jobs, 1)
 
 
-def grade_levels(request: GradingRequest, say: Callable[[str], None]) -> Grades:
-    """After Ctrl-C it gives what it has, unfinished."""
+def grade_levels(request: GradingRequest, log: Callable[[str], None]) -> Grades:
+    """After Ctrl-C it returns the grades so far, marked as unfinished."""
     target, out, started = request.target, request.out, time.monotonic()
     names: list[str | None] = [*expanded(request.levels)]
     if (out / PAGE).exists() and not (out / TABLE).exists():
@@ -66,13 +65,13 @@ def grade_levels(request: GradingRequest, say: Callable[[str], None]) -> Grades:
         return grades
 
     ours = fingerprints(target.game, data) if request.scheduler else {}
-    runner = runner_for(request.jobs, request.scheduler, target.game, data, ours, say)
+    runner = runner_for(request.jobs, request.scheduler, target.game, data, ours, log)
     due = time.monotonic() + _WRITE_EVERY
     with contextlib.closing(_replies(request, names, runner)) as replies:
         for name, reply in replies:
-            _check_call(reply, is_first=not done)
-            done[name] = _kept(grade(name or "the game", reply), reply, out)
-            say(views.line(done[name]))
+            _check_usage(reply, is_first=not done)
+            done[name] = _save_files(grade(name or "the game", reply), reply, out)
+            log(views.line(done[name]))
             if (now := time.monotonic()) > due:
                 written()
                 due = time.monotonic() + max(_WRITE_EVERY, 100 * (time.monotonic() - now))
@@ -84,7 +83,7 @@ def _replies(
 ) -> Generator[tuple[str | None, Reply], None, None]:
     waiting, running, stops = iter(names), dict[Future[Reply], str | None](), list[bool]()
     with (
-        ThreadPoolExecutor(_MOST_THREADS) as pool,
+        ThreadPoolExecutor(_MAX_THREADS) as pool,
         contextlib.closing(runner),
         on_interrupt(lambda: stops.append(True), on_hangup=True),
     ):
@@ -98,20 +97,19 @@ def _replies(
                 yield running.pop(future), future.result()
 
 
-def _check_call(reply: Reply, is_first: bool) -> None:
-    """A game that has no moves, or no such levels, is a wrong call and not a bad level."""
+def _check_usage(reply: Reply, is_first: bool) -> None:
+    """Raises if the first job shows a usage error, such as no `moves`, and not a bad level."""
     for failure in reply.outcome.failures:
         if failure.kind == "error" and is_first:
             raise UsageError(f"{failure.title}\n{failure.details}".strip())
 
 
-def _kept(found: Grade, reply: Reply, out: Path) -> Grade:
-    stem, paths = file_name(found.level), list[str | None]()
-    for key, path in (
-        ("map.png", f"pictures/{stem}.png"),
-        ("recording", f"recordings/{stem}.simrec"),
-    ):
+def _save_files(found: Grade, reply: Reply, out: Path) -> Grade:
+    def save(key: str, path: str) -> str | None:
         if key in reply.files:
             export(reply.files[key], out / path)
-        paths.append(path if key in reply.files else None)
-    return replace(found, picture=paths[0], recording=paths[1])
+        return path if key in reply.files else None
+
+    stem = file_name(found.level)
+    picture = save("map.png", f"pictures/{stem}.png")
+    return replace(found, picture=picture, recording=save("recording", f"recordings/{stem}.simrec"))

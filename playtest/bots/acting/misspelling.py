@@ -1,4 +1,4 @@
-"""Tells a goal that is misspelt from one that is out of reach."""
+"""Distinguishes a misspelt goal from an unreachable one."""
 
 import contextlib
 import re
@@ -17,33 +17,31 @@ from .bot import Bot
 _EMITTED = re.compile(r"""emit\(\s*(?:type\s*=\s*)?["']([^"'\n{}]+)["']""")
 
 
-class Doubts:
-    """A name is in doubt if neither the game's source nor its entities hold it."""
+class SpellCheck:
+    """A name is suspect if it appears neither in the game's source nor among its entities."""
 
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
-        sources = [
-            *bot.controller.host.code.sources.values(),
-            *_inherited(type(bot.controller.game)),
-        ]
+        controller = bot.controller
+        sources = [*controller.host.code.sources.values(), *_inherited(type(controller.game))]
         self._source = "\n".join(source.decode(errors="replace") for source in sources)
         self._emitted = [*dict.fromkeys(_EMITTED.findall(self._source))]
 
     def _is_written(self, name: str) -> bool:
         return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._source))
 
-    def of_type(self, kind: str) -> bool:
+    def is_suspect_type(self, kind: str) -> bool:
         is_other_case = kind.lower() in map(str.lower, self._emitted)
         return kind not in self._emitted and (is_other_case or not self._is_written(kind))
 
-    def of_entity(self, name: str | None) -> bool:
+    def is_suspect_entity(self, name: str | None) -> bool:
         return name is not None and name not in self.names(None) and not self._is_written(name)
 
     def names(self, graph: Graph | None) -> list[str]:
         bot = self._bot
-        sights = [bot.grid.first, bot.here.played.sight]
-        sights += (node.played.sight for node in (graph.nodes if graph else ()))
-        names = {name: None for sight in sights for name in sight.things}
+        scenes = [bot.grid.first, bot.here.played.scene]
+        scenes += (node.played.scene for node in (graph.nodes if graph else ()))
+        names = {name: None for scene in scenes for name in scene.entities}
         others = (m.entity for m in self._messages(graph) if m.entity)
         return [*dict.fromkeys([*names, *others, bot.here.played.player.name])]
 
@@ -51,9 +49,9 @@ class Doubts:
         return sorted({*self._bot.controller.messages, *(graph.messages if graph else ())}, key=str)
 
     def check(self, goal: Goal, graph: Graph | None) -> None:
-        """After a failure: raises if the goal is in doubt, and no trial has cleared it."""
+        """Called after a failure. Raises if the goal has a suspect name that no trial has seen."""
         types = [*dict.fromkeys([*(m.type for m in self._messages(graph)), *self._emitted])]
-        if self.of_type(goal.type) and goal.type not in types:
+        if self.is_suspect_type(goal.type) and goal.type not in types:
             known = f" It sends: {some(types)}." if types else " It sent no message at all."
             raise UsageError(
                 f"No message of this game has the type {goal.type!r}."
@@ -64,24 +62,24 @@ class Doubts:
             self.check_entity(goal.entity, graph)
 
     def check_entity(self, name: str, graph: Graph | None = None, is_needed: bool = False) -> None:
-        """If it `is_needed` now, it is no help that the source holds its name."""
-        if name not in (names := self.names(graph)) and (is_needed or self.of_entity(name)):
+        """Raises for an unknown entity. With `is_needed`, a mention in the source won't do."""
+        if name not in (names := self.names(graph)) and (is_needed or self.is_suspect_entity(name)):
             raise no_entity(name, names)
 
     def hint(self, goal: Goal, graph: Graph) -> str:
-        """For a type and an entity that are both real, and may not go together."""
+        """Lists the entity's messages, for a valid type and entity that may never go together."""
         types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
-        return f"Of {goal.entity} only {some(types)} was seen." if goal.entity and types else ""
+        return f"{goal.entity} was seen only in {some(types)}." if goal.entity and types else ""
 
 
 def no_entity(name: str, names: Sequence[str], others: Sequence[str] = ()) -> UsageError:
-    """`names` are the level's. One of the `others` may have been meant too."""
+    """`names` are the level's entities. `others` are used only for the "did you mean" hint."""
     has = f" It has: {some(names)}." * bool(names)
     return UsageError(f"This level has no entity {name!r}.{nearest(name, [*names, *others])}{has}")
 
 
 def _inherited(game: type) -> Iterator[bytes]:
-    """The source of the packages that its classes come from, which may be installed elsewhere."""
+    """Yields the source of the packages of the game's base classes, wherever they are installed."""
     packages = {base.__module__.rpartition(".")[0] or base.__module__ for base in game.__mro__}
     for name, module in [*sys.modules.items()]:
         if any(f"{name}.".startswith(f"{package}.") for package in packages):

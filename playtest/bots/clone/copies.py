@@ -21,15 +21,15 @@ from ....engine.crash import Owns
 from ....engine.messages import Emitter
 from . import pygame_copies, pymunk_copies
 
-_CODE = (type, types.ModuleType, types.CodeType, property, Enum, Emitter)
+_SHARED = (type, types.ModuleType, types.CodeType, types.MappingProxyType, property, Enum, Emitter)
 
-#: The objects that the copy which is being restored shares with all the others.
+#: A stack of the shared objects of each Copier that is restoring a copy.
 _shared: list[list[object]] = []
 
 
 class Frozen(NamedTuple):
     data: bytes
-    #: Of a game that copies itself, in place of its part of `data`.
+    #: The copy of a game that defines __deepcopy__. It is then left out of `data`.
     game: object = None
 
 
@@ -37,9 +37,11 @@ def _share(number: int) -> object:
     return _shared[-1][number]
 
 
-def _function(model: types.FunctionType, cells: tuple[types.CellType, ...]) -> object:
-    made = types.FunctionType(model.__code__, model.__globals__, model.__name__, None, cells)
-    made.__qualname__ = model.__qualname__
+def _function(template: types.FunctionType, cells: tuple[types.CellType, ...]) -> object:
+    made = types.FunctionType(
+        template.__code__, template.__globals__, template.__name__, None, cells
+    )
+    made.__qualname__ = template.__qualname__
     return made
 
 
@@ -52,30 +54,24 @@ def _cell() -> types.CellType:
     return types.CellType()
 
 
-def _nobody() -> None:
-    """In place of a weak reference that is dead."""
+def _dead_reference() -> None:
+    """Replaces a dead weak reference."""
 
 
-_OURS: set[object] = {
-    _share,
-    _function,
-    _set_all,
-    _cell,
-    *pymunk_copies.BUILDERS,
-    *pygame_copies.BUILDERS,
-}
+#: These rebuild a copy, so they are pickled by name.
+_BUILDERS = (_share, _function, _set_all, _cell, *pymunk_copies.BUILDERS, *pygame_copies.BUILDERS)
 
 
 class Copier:
     def __init__(self, owns: Owns) -> None:
-        self.owns, self.pictures = owns, pygame_copies.Pictures()
+        self.owns, self.images = owns, pygame_copies.SharedImages()
         self._objects: list[object] = []
         self._numbers: dict[int, int] = {}
-        self.models: dict[types.CodeType, types.FunctionType] = {}
+        self.templates: dict[types.CodeType, types.FunctionType] = {}
         self.share(vars(random)["_inst"])
         if "numpy.random" in sys.modules:
             self.share(vars(sys.modules["numpy.random"].mtrand)["_rand"])
-        #: The pymunk spaces that were met by the last `freeze`.
+        #: The pymunk spaces that the last `freeze` came across.
         self.spaces: list[Any] = []
 
     def share(self, value: object) -> tuple[Any, ...]:
@@ -129,30 +125,30 @@ class _Pickler(pickle.Pickler):
     def __init__(self, stream: io.BytesIO, copier: Copier) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self._copier = copier
-        #: Calls that finish an object. They come after all else, so they may lead back to it.
+        #: Calls that complete an object. They are pickled last, so they may refer back to it.
         self.later: list[tuple[Any, ...]] = []
-        self._ways: dict[type, Callable[[Any], Any] | None] = {}
+        self._reducers: dict[type, Callable[[Any], Any] | None] = {}
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
-        if kind not in self._ways:
-            self._ways[kind] = self._way(kind)
-        way = self._ways[kind]
-        if way is None:
+        if kind not in self._reducers:
+            self._reducers[kind] = self._find_reducer(kind)
+        reducer = self._reducers[kind]
+        if reducer is None:
             is_shared = self._copier.is_shared(value)
             return self._copier.share(value) if is_shared else NotImplemented
-        return way(value)
+        return reducer(value)
 
-    def _way(self, kind: type) -> Callable[[Any], Any] | None:
+    def _find_reducer(self, kind: type) -> Callable[[Any], Any] | None:
         copier = self._copier
-        if issubclass(kind, _CODE) or kind.__name__ == "_lru_cache_wrapper":
+        if issubclass(kind, _SHARED) or kind.__name__ == "_lru_cache_wrapper":
             return copier.share
-        if way := _BY_TYPE.get(kind):
-            return types.MethodType(way, self)
+        if reducer := _BY_TYPE.get(kind):
+            return types.MethodType(reducer, self)
         if pymunk_copies.handles(kind):
             return lambda value: pymunk_copies.reduce(value, self.later, copier.spaces)
-        if way := pygame_copies.way(kind, copier):
-            return way
+        if reducer := pygame_copies.reducer(kind, copier.share, copier.images):
+            return reducer
         file = getattr(sys.modules.get(kind.__module__), "__file__", None)
         if file and hasattr(kind, "__deepcopy__") and copier.owns(file):
             return self._unless_it_shares_itself
@@ -163,19 +159,19 @@ class _Pickler(pickle.Pickler):
         return self._copier.share(value) if is_shared else NotImplemented
 
     def _function(self, value: types.FunctionType) -> Any:
-        if value in _OURS:
+        if value in _BUILDERS:
             return NotImplemented
         if "<" not in value.__code__.co_qualname or self._copier.is_shared(value):
             return self._copier.share(value)
-        # The model holds none of the copy's objects, or it would keep them alive.
-        code, models = value.__code__, self._copier.models
-        if code not in models:
+        # The template has empty cells, or it would keep the copy's objects alive.
+        code, templates = value.__code__, self._copier.templates
+        if code not in templates:
             cells = tuple(_cell() for _ in code.co_freevars)
-            models[code] = types.FunctionType(code, value.__globals__, None, None, cells)
-            self._copier.share(models[code])
+            templates[code] = types.FunctionType(code, value.__globals__, None, None, cells)
+            self._copier.share(templates[code])
         parts = {"__defaults__": value.__defaults__, "__kwdefaults__": value.__kwdefaults__}
         self.later.append((_set_all, value, parts | vars(value)))
-        return _function, (models[code], value.__closure__ or ())
+        return _function, (templates[code], value.__closure__ or ())
 
     def _cell(self, value: types.CellType) -> Any:
         with contextlib.suppress(ValueError):  # it is empty
@@ -187,13 +183,10 @@ class _Pickler(pickle.Pickler):
 
     def _reference(self, value: weakref.ref[Any]) -> Any:
         target = value()
-        return self._copier.share(_nobody) if target is None else (type(value), (target,))
+        return self._copier.share(_dead_reference) if target is None else (type(value), (target,))
 
     def _proxy(self, value: Any) -> Any:
         return weakref.proxy, (value.__reduce_ex__.__self__,)
-
-    def _view(self, value: types.MappingProxyType[Any, Any]) -> Any:
-        return self._copier.share(value)
 
     def _weak_mapping(self, value: Any) -> Any:
         self.later.append((type(value).update, value, [*value.items()]))
@@ -204,10 +197,8 @@ _BY_TYPE: dict[type, Callable[..., Any]] = {
     types.FunctionType: _Pickler._function,
     types.CellType: _Pickler._cell,
     types.MethodType: _Pickler._method,
-    types.MappingProxyType: _Pickler._view,
     **dict.fromkeys((weakref.ref, weakref.WeakMethod), _Pickler._reference),
     **dict.fromkeys(weakref.ProxyTypes, _Pickler._proxy),
-    **dict.fromkeys(
-        (weakref.WeakKeyDictionary, weakref.WeakValueDictionary), _Pickler._weak_mapping
-    ),
+    weakref.WeakKeyDictionary: _Pickler._weak_mapping,
+    weakref.WeakValueDictionary: _Pickler._weak_mapping,
 }

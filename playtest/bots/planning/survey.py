@@ -12,7 +12,7 @@ from .trials import Trials
 
 _IDLE = idle(20)
 _IDLES = 9
-_LONGEST_START = 40  # idles, for a game that begins with a count-down
+_MAX_START = 40  # idle moves, for a game that begins with a countdown
 _STARTS = 4
 
 
@@ -35,9 +35,9 @@ class MoveSurvey:
     #: How far each move takes the player, where nothing is in the way.
     shifts: dict[str, Shift] = field(default_factory=dict)
     step: float = 1.0
-    #: In steps a frame.
+    #: In steps per frame.
     speed: float = 0.125
-    restless: frozenset[str] = frozenset()
+    animated: frozenset[str] = frozenset()
 
 
 def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
@@ -45,22 +45,22 @@ def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
     while len(idles) <= _IDLES and not idles[-1].played.end:
         idles.append(trials.try_once(idles[-1], _IDLE))
     alive = [node for node in idles if not node.played.end]
-    first = trials.root.played.sight.things
-    found.restless = frozenset(
+    first = trials.root.played.scene.entities
+    found.animated = frozenset(
         name
         for before, after in pairwise(alive[2:])
-        for name, thing in after.played.sight.things.items()
-        if name in first and thing != before.played.sight.things.get(name)
+        for name, entity in after.played.scene.entities.items()
+        if name in first and entity != before.played.scene.entities.get(name)
     )
     # A player who starts in the air has to land first.
     start = next((a for a, b in pairwise(alive) if math.dist(a.at, b.at) < 0.01), trials.root)
-    for _ in range(_LONGEST_START):
+    for _ in range(_MAX_START):
         found.shifts = _shifts(trials, [m for m in moves if m.kind not in (ATTACK, USE)], start)
         if found.shifts or (start := trials.try_once(start, _IDLE)).played.end:
             break
     walks = [found.shifts[m.name] for m in moves if m.name in found.shifts and m.kind != JUMP]
     if shifts := walks or [*found.shifts.values()]:
-        # A step is the briefest move that is no shuffle.
+        # A step is the distance of the briefest move that goes at about the usual speed.
         usual = statistics.median(shift.length / shift.frames for shift in shifts)
         brisk = (shift for shift in shifts if shift.length / shift.frames >= 0.6 * usual)
         step = min(brisk, key=lambda shift: (shift.frames, -shift.length))
@@ -69,7 +69,7 @@ def survey(trials: Trials, moves: tuple[Move, ...]) -> MoveSurvey:
 
 
 def _shifts(trials: Trials, moves: list[Move], first: GraphNode) -> dict[str, Shift]:
-    """One that is blocked at the start is tried again from where the others lead."""
+    """Measures each move. One that is blocked at the start is retried where the others lead."""
     shifts, starts = dict[str, Shift](), [first]
     for start in starts:
         for move in (move for move in moves if move.name not in shifts):

@@ -1,10 +1,10 @@
-"""Says how far a search that failed has come."""
+"""Measures how close a failed search came to its goal."""
 
 import math
 from collections import Counter
 
+from ..entities import ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL
 from ..report import Nearest
-from ..sight import ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL
 from .aims import Aim
 from .graph import Graph, GraphNode
 
@@ -14,20 +14,20 @@ _AROUND = 6  # steps
 
 
 def distance(aim: Aim, node: GraphNode) -> float:
-    targets = aim.targets(node.played.stage, node.played.sight)
+    targets = aim.targets(node.played.phase, node.played.scene)
     return min((math.dist(node.at, target) for target in targets), default=math.inf)
 
 
 def nearest_node(aim: Aim, graph: Graph) -> GraphNode:
-    """With no place to be near, the one that has done most and lies farthest out."""
+    """Returns the node nearest the target. With none, the latest of those that have done most."""
 
     def rank(node: GraphNode) -> tuple[float, ...]:
         far = distance(aim, node)
         if far == math.inf:
-            return -aim.depth(node.played.stage), far, -len(node.used), -node.frame
-        # One that can only fall on from there, as in a pit, is no place to have reached.
-        is_lost = (node.layer, node.place) not in graph.edges and not node.untried
-        return -aim.depth(node.played.stage), is_lost, far, -len(node.used), node.frame
+            return -aim.depth(node.played.phase), far, -len(node.used), -node.frame
+        # A node from which the player can only fall, as in a pit, does not count as reached.
+        is_lost = node.spot not in graph.edges and not node.untried
+        return -aim.depth(node.played.phase), is_lost, far, -len(node.used), node.frame
 
     return min(graph.nodes, key=rank)
 
@@ -38,33 +38,33 @@ def nearest(aim: Aim, node: GraphNode) -> Nearest:
 
 
 def progress(aim: Aim, start: GraphNode, best: GraphNode) -> float:
-    """The share of the straight line that was covered. Only success is 1."""
+    """Returns the fraction of the straight line that was covered. It is always below 1."""
     whole, left = distance(aim, start), distance(aim, best)
     return round(min(0.99, max(0.0, 1 - left / whole)), 2) if 0 < whole < math.inf else 0.0
 
 
 def never_reached(graph: Graph) -> tuple[str, ...]:
-    """Pickups come last."""
-    grid, things = graph.grid, graph.nodes[0].played.sight.things
+    """Returns the names of the entities that no trial came near or changed, pickups last."""
+    grid, entities = graph.grid, graph.nodes[0].played.scene.entities
     met = {message.entity for message in graph.messages}
     met |= {name for node in graph.nodes for name, _ in node.reading.layer}
     points = {grid.cell(node.at): node.at for node in graph.nodes}.values()
-    sights = {id(node.played.sight.things): node.played.sight.things for node in graph.nodes}
+    scenes = {id(node.played.scene.entities): node.played.scene.entities for node in graph.nodes}
     left = [
-        thing
-        for thing in things.values()
-        if thing.type not in _NOT_TO_REACH
-        and thing.name not in met
-        and all(sight.get(thing.name) == thing for sight in sights.values())
-        and all(math.dist(point, thing.position) > _TOUCH * grid.step for point in points)
+        entity
+        for entity in entities.values()
+        if entity.type not in _NOT_TO_REACH
+        and entity.name not in met
+        and all(scene.get(entity.name) == entity for scene in scenes.values())
+        and all(math.dist(point, entity.position) > _TOUCH * grid.step for point in points)
     ]
-    return tuple(thing.name for thing in sorted(left, key=grid.is_pickup))
+    return tuple(entity.name for entity in sorted(left, key=grid.is_pickup))
 
 
-def perils(aim: Aim, graph: Graph, node: GraphNode) -> str:
-    """What becomes of the moves that lead onward from around a node, if they kill."""
+def describe_deaths(aim: Aim, graph: Graph, node: GraphNode) -> str:
+    """Describes the fatal moves that head for the target from around the node, if there are any."""
     x, y = node.at
-    to_x, to_y = next(aim.targets(node.played.stage, node.played.sight), node.at)
+    to_x, to_y = next(aim.targets(node.played.phase, node.played.scene), node.at)
     deaths = Counter(
         cause
         for start, end, cause in graph.deaths
