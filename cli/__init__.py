@@ -8,15 +8,15 @@ __all__ = ["main"]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Ctrl-C is put off until there is code to report it, or it would be an import's traceback.
+    # Ctrl-C is deferred until the imports are done, or it would show as an import's traceback.
     interrupts: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()
-    if is_put_off := is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    if is_deferred := is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     try:
         # Not at the top: pytest imports this package in every project, for the plugin.
         from .entry import run
     finally:
-        if is_put_off:
+        if is_deferred:
             signal.signal(signal.SIGINT, signal.default_int_handler)
     return run(arguments, is_interrupted=bool(interrupts))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..engine.errors import UsageError, nearest
+from ..engine.loading.spec import SAMPLE, GameSpec
 from ..engine.text_files import is_text, parse_toml, read_text
 from ..engine.wording import shown_path
 from .flags import A_DURATION, duration
@@ -15,8 +16,8 @@ def _is_names(value: Any) -> bool:
     return type(value) is list and all(isinstance(name, str) and name.strip() for name in value)
 
 
-def _is_way(value: Any) -> bool:
-    """To a script's level: its arguments, or a recording."""
+def _is_level_start(value: Any) -> bool:
+    """A script gets to a level by its arguments, or by playing a recording."""
     return is_text(value) or (type(value) is list and all(type(word) is str for word in value))
 
 
@@ -24,7 +25,7 @@ _ABOVE_ZERO = lambda value: type(value) is int and value > 0, "a whole number ab
 _WHOLE = lambda value: type(value) is int and value >= 0, "a whole number, 0 or more"
 _CAUSES = _is_names, 'a list of causes, such as ["hash-order"]'
 
-#: For each key, whether a value will do, and what is wanted if not.
+#: For each key, a test of its value, and how the error describes a valid one.
 _Keys = dict[str, tuple[Callable[[Any], object], str]]
 _KEYS: _Keys = {
     "game": (lambda value: type(value) is str, 'text, such as "game.py:Pong"'),
@@ -36,10 +37,7 @@ _KEYS: _Keys = {
     "writes": (lambda value: value in ("scratch", "real"), '"scratch" or "real"'),
 }
 _COMMANDS: dict[str, _Keys] = {
-    "check": {
-        "frames": _ABOVE_ZERO,
-        "skip": _CAUSES,
-    },
+    "check": {"frames": _ABOVE_ZERO, "skip": _CAUSES},
     "shrink": {"budget": (duration, A_DURATION)},
     "bot": {
         "goal": (is_text, 'a message, such as "EXIT" or "TOUCHED:Switch1"'),
@@ -59,7 +57,8 @@ _COMMANDS: dict[str, _Keys] = {
         "tests": (_is_names, "a list of folders"),
         "levels": (
             lambda value: (
-                _is_names(value) or (type(value) is dict and all(map(_is_way, value.values())))
+                _is_names(value)
+                or (type(value) is dict and all(map(_is_level_start, value.values())))
             ),
             'a list of names, or a table such as { hard = ["--hard"], boss = "to-boss.simrec" }',
         ),
@@ -86,6 +85,33 @@ class Config:
     nightly: dict[str, Any] = field(default_factory=dict)
     bot: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def base(self) -> Path:
+        return self.folder or Path.cwd()
+
+    def game_spec(self) -> GameSpec:
+        return (
+            GameSpec.parse(SAMPLE) if self.game is None else GameSpec.parse(self.game, self.folder)
+        )
+
+    def golden_folder(self) -> Path:
+        from ..playback.tools.golden import GOLDEN
+
+        if "golden" in self.nightly:
+            return self._nightly_folder("golden", self.nightly["golden"])
+        return Path.cwd() / GOLDEN if GOLDEN.is_dir() else self.base / GOLDEN
+
+    def gameplay_tests(self) -> list[Path]:
+        from ..playtest.gameplay.finding import project_tests, tests_in
+
+        if "tests" in self.nightly:
+            return tests_in(self._nightly_folder("tests", name) for name in self.nightly["tests"])
+        folders = dict.fromkeys([self.base, Path.cwd()])
+        return [*dict.fromkeys(path for folder in folders for path in project_tests(folder))]
+
+    def _nightly_folder(self, key: str, name: str) -> Path:
+        return existing_folder(self.base / name, f"In [tool.sim.nightly], {key}")
+
 
 def find_config(start: Path | None = None) -> Config:
     start = start or Path.cwd()
@@ -100,12 +126,11 @@ def _read(path: Path) -> Config:
     tools = parse_toml(read_text(path), path).get("tool", {})
     table = tools.get("sim", {}) if isinstance(tools, dict) else {}
     _check(table, _KEYS, "tool.sim", name)
+    cwd = table.get("cwd")
     return Config(
         folder=path.parent,
         game=table.get("game"),
-        cwd=existing_folder(path.parent / table["cwd"], f"In {name}, cwd")
-        if "cwd" in table
-        else None,
+        cwd=None if cwd is None else existing_folder(path.parent / cwd, f"In {name}, cwd"),
         ignore=tuple(table.get("ignore", ())),
         timeout=table.get("timeout"),
         keys=tuple(table["keys"]) if "keys" in table else None,
@@ -129,7 +154,7 @@ def _check(table: Any, keys: _Keys, title: str, name: str) -> None:
     if not isinstance(table, dict):
         raise UsageError(f"In {name}, {title} must be a table. Write it as [{title}].")
     for key, value in table.items():
-        # A table that this version does not know may be that of a newer one's command.
+        # An unknown table may belong to a command of a newer version.
         is_later_command = keys is _KEYS and isinstance(value, dict)
         if keys is _KEYS and key in _COMMANDS:
             _check(value, _COMMANDS[key], f"{title}.{key}", name)

@@ -1,22 +1,25 @@
-"""Where `sim` starts, and where every error becomes one message and exit code 2."""
+"""Reads the command line, runs the command, and turns any error into one message and code 2."""
 
 import contextlib
+import itertools
 import os
 import sys
 from collections.abc import Sequence
 
 import click
 
-from ..engine import UsageError
+from ..engine.errors import UsageError, nearest
 from ..playback.file.destination import is_full
 from ..playback.file.temporary import no_room
-from . import exit_codes, flags
-from .commands import sim
-from .terminal import print_error, print_json
+from . import exit_codes
+from .commands import COMMANDS, load
+from .commands.root import sim
+from .flags import ANSWERS, YesNo, flag_name
+from .terminal import print_result, print_text
 
 
 def _open_closed_streams() -> None:
-    """Or the next file opened would take such a stream's number, and the game print into it."""
+    """Otherwise the next file opened would get that descriptor, and the game would print to it."""
     for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
         if getattr(sys, name) is None:
             nowhere = os.open(os.devnull, os.O_RDWR)
@@ -34,7 +37,7 @@ def run(arguments: Sequence[str] | None = None, is_interrupted: bool = False) ->
     try:
         if is_interrupted:
             raise KeyboardInterrupt
-        ended = sim.main(flags.normalise(given, sim), "sim", standalone_mode=False, obj=for_script)
+        ended = sim.main(_normalise(given), "sim", standalone_mode=False, obj=for_script)
         return ended if isinstance(ended, int) else exit_codes.OK
     except click.ClickException as error:
         message = f"{error.format_message()} See sim --help."
@@ -45,11 +48,71 @@ def run(arguments: Sequence[str] | None = None, is_interrupted: bool = False) ->
     except OSError as error:
         if not is_full(error):
             raise
-        message = str(no_room(error))  # a file of the user's is reported where it is written
-    # Either stream may be the very thing that cannot be written.
+        message = str(no_room(error))  # errors in a user's file are reported by its writer
+    # The error may be that one of these streams cannot be written.
     with contextlib.suppress(UsageError):
-        if flags.wants_json(given):
-            print_json({"result": "error", "message": message})
+        if _wants_json(given):
+            print_result({"result": "error", "message": message})
     with contextlib.suppress(UsageError):
-        print_error(message)
+        print_text(f"Error: {message}", sys.stderr)
     return code
+
+
+def _flags_of(command: click.Command) -> dict[str, click.Option]:
+    return {flag_name(param): param for param in command.params if isinstance(param, click.Option)}
+
+
+def _normalise(arguments: list[str]) -> list[str]:
+    """Rewrites flags with one dash or two, and `=` or a space, as click's `--name=value`."""
+    words, flags = _split(arguments)
+    if words and words[0] not in COMMANDS:
+        like = nearest(words[0], COMMANDS) or f" There are: {', '.join(COMMANDS)}."
+        raise UsageError(f"sim has no command {words[0]!r}.{like}")
+    known = _flags_of(load(words[0]) if words else sim)
+    for name, value in flags:
+        if name not in known and name != "help":
+            where = f"sim {words[0]}" if words else "sim"
+            like = nearest(f"-{name}", [f"-{flag}" for flag in known]) or f" See {where} --help."
+            raise UsageError(f"{where} has no flag -{name}.{like}")
+        if value is None and name != "help" and not known[name].is_flag:
+            raise UsageError(f"-{name} needs a value: -{name}={known[name].metavar}.")
+    written = [f"--{name}" if value is None else f"--{name}={value}" for name, value in flags]
+    return [*words[:1], *written, *(["--", *words[1:]] if words[1:] else [])]
+
+
+def _find_flag(name: str, arguments: list[str]) -> click.Option | None:
+    """Looks in every command, but first in those that `arguments` name, so as to import few."""
+    commands = map(load, sorted(COMMANDS, key=lambda command: command not in arguments))
+    tables = map(_flags_of, itertools.chain([sim], () if name in ("h", "help") else commands))
+    return next((table[name] for table in tables if name in table), None)
+
+
+def _split(arguments: list[str]) -> tuple[list[str], list[tuple[str, str | None]]]:
+    """Returns the positional words, and each flag's name and value."""
+    words: list[str] = []
+    flags: list[tuple[str, str | None]] = []
+    rest = arguments[::-1]
+    while rest:
+        argument = rest.pop()
+        if not argument.startswith("-"):
+            words.append(argument)
+            continue
+        name, equals, given = argument.removeprefix("-").removeprefix("-").partition("=")
+        value, option = (given, None) if equals else (None, _find_flag(name, arguments))
+        if option and isinstance(option.type, YesNo):
+            value = rest.pop() if rest and rest[-1].lower() in (*ANSWERS, "offscreen") else "yes"
+        elif option and not option.is_flag and rest:
+            following = rest[-1].lstrip("-").partition("=")[0]
+            is_flag = rest[-1].startswith("-") and _find_flag(following, arguments)
+            value = None if is_flag else rest.pop()
+        flags.append(("help" if name == "h" else name, value))
+    return words, flags
+
+
+def _wants_json(arguments: list[str]) -> bool:
+    """Works on arguments that could not be parsed, so that their error can be JSON too."""
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
+        name, equals, value = argument.lstrip("-").partition("=")
+        if name == "json" and argument.startswith("-"):
+            return ANSWERS.get((value if equals else following).lower(), True)
+    return False

@@ -1,9 +1,9 @@
-"""A divergence, what became of it, and a crash, as people read them."""
+"""A divergence, how it spreads, and a crash, as text."""
 
 from collections.abc import Iterator, Sequence
 
 from ..engine.wording import count
-from ..playback import Crash, Divergence
+from ..playback import Crash, Divergence, Result
 from ..playback.model.results import Spread
 from ..statediff import Difference
 from ..statediff.graph import Text
@@ -13,6 +13,19 @@ _DIFFERENCES_SHOWN = 10
 _WIDEST_VALUE, _WIDEST_FIELD = 48, 70
 _INPUT = "input on that frame"
 _SPREAD_SHOWN = 16
+
+
+def failure(replay: Result, condition: str | None = None) -> Iterator[str]:
+    """Yields how a replay failed, and the run condition that it needs in order to fail."""
+    if replay.divergence:
+        yield from divergence(replay.divergence, replay.recorded_frames)
+    elif replay.crash:
+        yield from crash(replay.crash)
+    elif replay.recorded_crash:
+        what = crash_summary(replay.recorded_crash)
+        yield f"DESYNC of a crash: the recording ends in {what}, and this replay survives"
+    if condition:
+        yield f"  A plain playback does not show this. It needs one change: {condition}."
 
 
 def crash_summary(crash: Crash) -> str:
@@ -70,7 +83,7 @@ def _row(found: Difference) -> tuple[str, str, str, str]:
         repr(side) if type(side) is Text else literal(side) or ""
         for side in (found.recorded, found.replayed)
     ]
-    # Of two long values, the part shown is where they start to differ.
+    # Long values are shown from just before the first character that differs.
     start = max(0, _common_length(*texts) - _WIDEST_VALUE // 3)
     recorded, replayed = (
         _excerpt(text, start if max(map(len, texts)) > _WIDEST_VALUE else 0) for text in texts
@@ -92,7 +105,7 @@ def _excerpt(text: str, start: int) -> str:
 
 
 def spread(rows: Sequence[Spread], last_frame: int) -> Iterator[str]:
-    """Rows ever farther apart, and those where it heals or comes back."""
+    """Yields rows at growing intervals, and those where the divergence heals or comes back."""
     turns = [n for n in range(1, len(rows)) if bool(rows[n].count) != bool(rows[n - 1].count)]
     spaced = (round(len(rows) ** (n / (_SPREAD_SHOWN - 1))) - 1 for n in range(_SPREAD_SHOWN))
     shown = range(len(rows)) if len(rows) <= _SPREAD_SHOWN else {*spaced, *turns[:_SPREAD_SHOWN]}

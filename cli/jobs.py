@@ -1,13 +1,12 @@
-"""What the commands that run jobs have in common."""
+"""Builds the game and limits that `sim nightly` and `sim levels` give to their jobs."""
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..engine.wording import shown_path
 from . import options
-from .config import Config, existing_folder
+from .config import Config
 from .flags import duration
 
 if TYPE_CHECKING:
@@ -27,13 +26,12 @@ def target(
     given: dict[str, Any],
     for_bots: dict[str, Any],
 ) -> Target:
-    """`given` are the flags, over the command's table. `for_bots` are those over [tool.sim.bot]."""
+    """`given` is the command's table with its flags on top. `for_bots` override [tool.sim.bot]."""
     from ..playtest.bots.settings import Goal
     from ..playtest.jobs.values import Target
 
     game_flags: dict[str, Any] = {key: given.get(key) for key in _GAME_FLAGS}
     settings = options.settings(playback=None, arguments=arguments, **game_flags)
-    skip = given.get("skip", config.check_skip)
     goal = config.bot.get("goal") if for_bots.get("goal") is None else for_bots["goal"]
     if goal is not None:
         Goal.parse(goal)
@@ -43,7 +41,7 @@ def target(
         ignore=settings.ignore,
         keys=settings.steering.keys,
         never=settings.steering.never,
-        skip=tuple(sorted(options.cause_kinds(skip.split(",") if isinstance(skip, str) else skip))),
+        skip=tuple(sorted(options.cause_kinds(given.get("skip", config.check_skip)))),
         timeout=float(settings.timeout),
         job_timeout=seconds(given.get("job_timeout")) or _JOB_TIMEOUT,
         shrink_budget=seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
@@ -52,14 +50,3 @@ def target(
         goal=goal,
         limits=options.limits(config.bot, dict(for_bots)),
     )
-
-
-def gameplay_tests(config: Config) -> list[Path]:
-    from ..playtest.gameplay.finding import project_tests, tests_in
-
-    base = config.folder or Path.cwd()
-    if "tests" in config.nightly:
-        setting = "In [tool.sim.nightly], tests"
-        return tests_in(existing_folder(base / name, setting) for name in config.nightly["tests"])
-    folders = dict.fromkeys([base, Path.cwd()])
-    return [*dict.fromkeys(path for folder in folders for path in project_tests(folder))]

@@ -1,29 +1,24 @@
-"""Results as JSON. Keys that do not apply are left out."""
-
-from __future__ import annotations
+"""A run's result as JSON. Keys that do not apply are left out."""
 
 import math
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..playback import Crash, Divergence, Result
 from ..playback.model.results import Spread
 from ..statediff import Difference
 from ..statediff.labels import literal
 
-if TYPE_CHECKING:
-    from ..playback.file.frames import TimedMessage
-    from ..playback.tools.info import Info
-
 _WIDEST_INT_BITS = 2000
 
 
 def present(**keys: Any) -> dict[str, Any]:
+    """Returns the keys whose values are not None or an empty tuple."""
     return {key: value for key, value in keys.items() if value is not None and value != ()}
 
 
 def _value(value: object) -> Any:
-    """What JSON has no form for is given as Python would print it."""
+    """A value that JSON cannot hold becomes the text that Python would print."""
     if isinstance(value, float) and not math.isfinite(value):
         return repr(value)
     if isinstance(value, int) and value.bit_length() > _WIDEST_INT_BITS:
@@ -44,12 +39,13 @@ def _difference(found: Difference) -> dict[str, Any]:
     }
 
 
-def divergence(found: Divergence) -> dict[str, Any]:
-    differences = [*map(_difference, found.differences)]
+def divergence(found: Divergence | None) -> dict[str, Any] | None:
+    if found is None:
+        return None
     return {
         "frame": found.frame,
         "count": found.count,
-        "differences": differences,
+        "differences": [*map(_difference, found.differences)],
         "input": found.input,
         **present(
             complete=None if found.is_complete else False,
@@ -79,7 +75,7 @@ def result(found: Result) -> dict[str, Any]:
         recording=found.recording,
         truncated=found.truncated,
         last_clean=found.last_clean,
-        divergence=found.divergence and divergence(found.divergence),
+        divergence=divergence(found.divergence),
         crash=crash(found.crash),
         level=found.level,
         seed=found.seed,
@@ -96,58 +92,6 @@ def result(found: Result) -> dict[str, Any]:
         avoided=found.avoided,
         unreached=None if found.unreached is None else [*found.unreached],
         ignored=found.ignored,
-        uncompared=tuple(map(asdict, found.uncompared)),
-        warnings=found.warnings,
-    )
-
-
-def _event(event: TimedMessage) -> dict[str, Any]:
-    message, setting = event.message, event.message.setting
-    return present(
-        frame=event.frame,
-        time=event.seconds,
-        type=message.type,
-        entity=present(name=message.entity, type=setting.entity_type) or None,
-        associated=present(name=message.associated, type=setting.associated_type) or None,
-        position=setting.position,
-    )
-
-
-def info(found: Info) -> dict[str, Any]:
-    header = found.header
-    return present(
-        result="ok",
-        game=header.game,
-        frames=found.frames,
-        hash=found.hash,
-        recording=found.recording,
-        truncated=found.ending is None,
-        last_clean=found.last_clean,
-        rules=header.rules,
-        crash=crash(found.crash),
-        level=header.level,
-        seed=header.seed,
-        hash_seed=header.hash_seed,
-        ending=found.ending,
-        timestep=header.timestep or "real",
-        seconds=found.seconds,
-        drawn=header.drawn,
-        format=found.format,
-        size=found.size,
-        fields=found.fields,
-        messages=found.messages,
-        trace=None if found.trace is None else [*map(_event, found.trace)],
-        field_names=found.field_names,
-        saves=found.saves or None,
-        arguments=header.arguments,
-        pixels=header.pixels or None,
-        slim=header.slim or None,
-        code=found.code,
-        build=header.build,
-        versions=header.versions,
-        platform=header.platform,
-        created=header.created,
-        ignored=header.ignore,
         uncompared=tuple(map(asdict, found.uncompared)),
         warnings=found.warnings,
     )

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..engine.errors import UsageError, nearest
-from ..engine.loading.spec import SAMPLE, GameSpec
+from ..engine.loading.spec import GameSpec
 from ..engine.monkey import Steering
 from ..playback.model.paths import recording_path
 from ..playback.model.settings import DEFAULT_TIMEOUT, Settings, Writes
-from .config import Config, existing_folder, find_config
-from .flags import Duration, Flag, NumberType, Switch, YesNo, duration, key_list, rectangle
+from .config import existing_folder, find_config
+from .flags import FLOAT, INT, TIME, NumberType, duration, flag, key_list, rectangle
 
 if TYPE_CHECKING:
     from ..playtest.bots.settings import Limits
@@ -24,23 +24,15 @@ if TYPE_CHECKING:
 Decorator = Callable[[Any], Any]
 
 
-def flag(name: str, metavar: str | None, text: str, **more: Any) -> Decorator:
-    names = (
-        f"--{name}",
-        {"break": "break_at", "from": "first", "json": "as_json"}.get(name, name.replace("-", "_")),
-    )
-    if metavar is None:
-        return click.option(*names, cls=Switch, type=YesNo(), default="no", help=text)
-    return click.option(*names, cls=Flag, metavar=metavar, help=text, **more)
-
-
 def _together(*flags: Decorator) -> Decorator:
     return lambda command: reduce(lambda so_far, each: each(so_far), reversed(flags), command)
 
 
 json = flag("json", None, "Print one JSON object, and the game's prints to standard error.")
-name = click.argument("name", required=False)
-also_name = flag("playback", "NAME", "The same as NAME.")
+#: A command that has this calls `take_recording`.
+recording = _together(
+    click.argument("name", required=False), flag("playback", "NAME", "The same as NAME.")
+)
 game = _together(
     flag(
         "game",
@@ -50,17 +42,14 @@ game = _together(
     flag("cwd", "FOLDER", "Where to run the game. Default for a script: its own folder."),
     flag("ignore", "PATTERN", "Do not compare these fields. May be repeated.", multiple=True),
     flag(
-        "timeout",
-        "SECONDS",
-        f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.",
-        type=NumberType(float),
+        "timeout", "SECONDS", f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.", type=FLOAT
     ),
-    flag("memory", "MB", "A game that takes more has crashed.", type=NumberType(int)),
+    flag("memory", "MB", "A game that takes more has crashed.", type=INT),
 )
 writes = flag("writes", "scratch|real", "With scratch, the game changes no file on the disk.")
 level_and_seed = _together(
     flag("level", "LEVEL", "Default: the game's first."),
-    flag("seed", "N", "Default: a new one, which is printed.", type=NumberType(int)),
+    flag("seed", "N", "Default: a new one, which is printed.", type=INT),
 )
 new_run = _together(
     level_and_seed,
@@ -76,22 +65,20 @@ new_run = _together(
     flag("pixels", None, "Compare each frame's picture too, in a script."),
 )
 workers = _together(
-    flag("jobs", "N", "How many at a time. Default: one a core.", type=NumberType(int)),
+    flag("jobs", "N", "How many at a time. Default: one a core.", type=INT),
     flag("scheduler", "ADDRESS", "Run the jobs on a Dask cluster."),
 )
-bot_budget = flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=Duration())
+bot_budget = flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=TIME)
 bot_limits = _together(
     bot_budget,
-    flag("max-seconds", "TIME", "The most game time to play for. Default 10m.", type=Duration()),
-    flag("lookahead", "TIME", "The longest plan, in game time. Default 5m.", type=Duration()),
-    flag(
-        "grid", "SIZE", "The side of a cell. Default: half a walking move.", type=NumberType(float)
-    ),
+    flag("max-seconds", "TIME", "The most game time to play for. Default 10m.", type=TIME),
+    flag("lookahead", "TIME", "The longest plan, in game time. Default 5m.", type=TIME),
+    flag("grid", "SIZE", "The side of a cell. Default: half a walking move.", type=FLOAT),
 )
 
 
 def limits(table: dict[str, Any], flags: dict[str, Any]) -> Limits:
-    """Takes those flags out. `table` is [tool.sim.bot]."""
+    """Pops a bot's limits from `flags`. They override `table`, which is [tool.sim.bot]."""
     from ..playtest.bots.settings import Limits
 
     found: dict[str, Any] = {}
@@ -111,9 +98,11 @@ def out_path(
     return Path(os.path.abspath(os.path.expanduser(given or default)))
 
 
-def cause_kinds(names: Iterable[str]) -> set[str]:
+def cause_kinds(skip: str | Iterable[str]) -> set[str]:
+    """Checks the value of -skip, or the list from pyproject.toml."""
     from ..playback.diagnosis.conditions import CONDITIONS
 
+    names = skip.split(",") if isinstance(skip, str) else skip
     known, kinds = [*dict.fromkeys(c.kind for c in CONDITIONS)], {n.strip() for n in names} - {""}
     for kind in sorted(kinds.difference(known)):
         like = nearest(kind, known) or f" There are: {', '.join(known)}."
@@ -121,13 +110,21 @@ def cause_kinds(names: Iterable[str]) -> set[str]:
     return kinds
 
 
-def take_name(name: str | None, flags: dict[str, Any], command: str | None) -> None:
-    """A recording may be named bare or, as in a plain run, with -playback."""
+def take_recording(flags: dict[str, Any], is_required: bool = True) -> Any:
+    """Moves NAME into `flags["playback"]`, and returns it. A command takes either form."""
+    name, command = flags.pop("name"), click.get_current_context().info_name
     if name is not None and flags["playback"] is not None:
         raise UsageError("The recording is named twice. Leave -playback out.")
     flags["playback"] = flags["playback"] if name is None else name
-    if command and flags["playback"] is None:
+    if is_required and flags["playback"] is None:
         raise UsageError(f"sim {command} needs a recording, as in: sim {command} run")
+    return flags["playback"]
+
+
+def script_arguments() -> tuple[str, ...] | None:
+    """Returns the words after `--`, which are for the game's script."""
+    arguments: tuple[str, ...] | None = click.get_current_context().obj
+    return arguments
 
 
 def settings(
@@ -144,13 +141,14 @@ def settings(
     writes: Writes | None = None,
     **flags: Any,
 ) -> Settings:
+    """Builds the settings from a command's flags, with [tool.sim] for those left out."""
     config = find_config()
     if playback is not None and record is not None and not flags.get("monkey"):
         raise UsageError(
             "-playback with -record needs -monkey, to play on. Add it, or leave one out."
         )
     return Settings(
-        game=_configured_game(config) if game is None else GameSpec.parse(game),
+        game=config.game_spec() if game is None else GameSpec.parse(game),
         record=None if record is None else recording_path(record),
         playback=None if playback is None else recording_path(playback),
         ignore=config.ignore + ignore,
@@ -167,12 +165,12 @@ def settings(
 
 
 def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
-    """With no flags, for what lies in this folder."""
+    """Returns the settings that the nearest pyproject.toml gives, with no flags."""
     config = find_config(folder)
     if game is None and config.game is None:
         raise UsageError('No game is named. Add game = "FILE.py:Class" under [tool.sim].')
     return Settings(
-        game=game or _configured_game(config),
+        game=game or config.game_spec(),
         ignore=config.ignore,
         timeout=config.timeout or DEFAULT_TIMEOUT,
         cwd=config.cwd,
@@ -180,15 +178,7 @@ def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
     )
 
 
-def _configured_game(config: Config) -> GameSpec:
-    return (
-        GameSpec.parse(SAMPLE)
-        if config.game is None
-        else GameSpec.parse(config.game, config.folder)
-    )
-
-
 def game_flags(flags: dict[str, Any]) -> list[str]:
-    """Those that were given, and that the next command on this recording needs too."""
+    """Returns the given flags that a suggested next command must repeat."""
     given = [f"-{name}={flags[name]}" for name in ("game", "cwd") if flags[name] is not None]
     return given + [f"-ignore={pattern}" for pattern in flags["ignore"]]

@@ -21,7 +21,7 @@ _TOO_OLD = (
     f"{{}} needs pytest 7.0 or later, and this is {pytest.__version__}. "
     "Run pip install --upgrade pytest."
 )
-_DRIVERS: dict[object, SimFixture] = {}  # by test, while it runs
+_FIXTURES: dict[object, SimFixture] = {}  # by test, while it runs
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """They are collected even if `testpaths` leaves them out. One that is missing is no pass."""
+    """Collects the recording folders even if `testpaths` omits them. A missing one is an error."""
     for folder in config.getini(_FOLDERS):
         if _IS_TOO_OLD:
             raise pytest.UsageError(_TOO_OLD.format(f"simreplay's {_FOLDERS}"))
@@ -42,30 +42,32 @@ def pytest_configure(config: pytest.Config) -> None:
             config.args.append(str(folder))
 
 
-def _may_be_gameplay(path: Path) -> bool:
-    return path.suffix.lower() == ".toml" and path.name.lower() != "pyproject.toml"
+def _is_gameplay(path: Path) -> bool:
+    if path.suffix.lower() != ".toml" or path.name.lower() == "pyproject.toml":
+        return False
+    from ..playtest.gameplay.finding import is_test
+
+    return is_test(path)
 
 
 def _refuse_gameplay(path: os.PathLike[str]) -> None:
-    if _may_be_gameplay(Path(path)):
-        from ..playtest.gameplay.finding import is_test
-
-        if is_test(Path(path)):
-            pytest.fail(_TOO_OLD.format(f"The gameplay test {path}"), pytrace=False)
+    if _is_gameplay(Path(path)):
+        pytest.fail(_TOO_OLD.format(f"The gameplay test {path}"), pytrace=False)
 
 
 def _collect(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if _may_be_gameplay(file_path):
-        from .pytest_gameplay import collect_test
+    if _is_gameplay(file_path):
+        from .pytest_items import GameplayFile
 
-        return collect_test(file_path, parent)
+        return GameplayFile.from_parent(parent, path=file_path)
     if file_path.suffix.lower() != ".simrec":
         return None
     if not any(file_path.is_relative_to(folder) for folder in parent.config.getini(_FOLDERS)):
         return None
-    from .pytest_recordings import collect
+    from ..playback.tools.golden import is_golden
+    from .pytest_items import RecordingFile
 
-    return collect(file_path, parent)
+    return RecordingFile.from_parent(parent, path=file_path) if is_golden(file_path) else None
 
 
 # pytest refuses a hook with an argument that it does not know, and version 7 renamed this one's.
@@ -82,25 +84,25 @@ def sim(request: pytest.FixtureRequest) -> Iterator[SimFixture]:
     from .options import limits, project_settings
 
     folder = request.path.parent
-    driver = _DRIVERS[request.node] = SimFixture(
+    fixture = _FIXTURES[request.node] = SimFixture(
         lambda game: project_settings(folder, game), lambda: limits(find_config(folder).bot, {})
     )
-    yield driver
-    del _DRIVERS[request.node]
-    driver.close()
+    yield fixture
+    del _FIXTURES[request.node]
+    fixture.close()
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
-    if report.failed and report.when != "teardown" and item in _DRIVERS:
+    if report.failed and report.when != "teardown" and item in _FIXTURES:
         from ..engine import UsageError
 
         name = "-".join(re.findall(r"\w+", f"{item.path.stem} {item.name}"))[:120]
         name += f"-{zlib.crc32(ascii(item.nodeid).encode()):08x}"
         path = item.config.rootpath / "recordings" / "failed" / f"{name}.simrec"
         try:
-            told = _DRIVERS[item].keep(path)
+            text = _FIXTURES[item].keep(path)
         except UsageError as error:
-            told = str(error)
-        report.sections += [("the recording of this test", told)] if told else []
+            text = str(error)
+        report.sections += [("the recording of this test", text)] if text else []

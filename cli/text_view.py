@@ -1,11 +1,12 @@
-"""Results as people read them."""
+"""A run's result as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..engine.wording import count, some
 from ..playback import Result
 from ..playback.model.command_lines import command_line
 from ..playback.model.paths import short_name
+from ..statediff.difference import Uncompared
 from .failure_text import crash, crash_summary, divergence, spread
 
 _FILES_NAMED = 10
@@ -24,7 +25,7 @@ def summary(found: Result) -> str:
 
 
 def result(found: Result, game_flags: list[str]) -> str:
-    """`game_flags` are those that were given, and that the next command needs too."""
+    """Returns the summary and a suggested next command, which repeats `game_flags`."""
     following: list[str] = []
     if found.divergence:
         following = next_command(found, "explain", game_flags)
@@ -36,7 +37,7 @@ def result(found: Result, game_flags: list[str]) -> str:
 
 
 def next_command(found: Result, command: str | None, flags: list[str]) -> list[str]:
-    """A line that names a command on the recording, if there is one. None is a playback."""
+    """Suggests a command to run on the recording, if there is one. None suggests a playback."""
     if found.recording is None:
         return []
     name = short_name(found.recording)
@@ -63,13 +64,9 @@ def _headline(found: Result) -> Iterator[str]:
     ending = ENDINGS[found.ending or "frames"]
     frames = f"{count(found.frames, 'frame')} ({found.seconds:.2f} s)"
     if found.result == "match":
-        is_part = found.compared != found.recorded_frames
-        compared = count(found.compared or 0, "frame")
-        yield (
-            f"MATCH on the first {compared} of {found.recorded_frames}"
-            if is_part
-            else f"MATCH on all {compared}"
-        )
+        compared, total = count(found.compared or 0, "frame"), found.recorded_frames
+        which = f"all {compared}" if found.compared == total else f"the first {compared} of {total}"
+        yield f"MATCH on {which}"
     elif found.compared is not None:
         where = f"frame {found.frames} of {found.recorded_frames}"
         yield f"STOPPED at {where}: {ending}. No difference until then."
@@ -84,10 +81,8 @@ def _headline(found: Result) -> Iterator[str]:
 def _details(found: Result) -> Iterator[str]:
     yield game_line(found) + f", hash {found.hash}" * (not found.divergence and bool(found.hash))
     if found.result == "match":
-        held = (
-            "input, dt, seed and hash seed" if found.hash_seed is not None else "input, dt and seed"
-        )
-        yield f"  held fixed: {held}. sim check varies what a playback holds."
+        seeds = " and seed" if found.hash_seed is None else ", seed and hash seed"
+        yield f"  held fixed: input, dt{seeds}. sim check varies what a playback holds."
     if found.crash and found.recorded_frames is None and found.recording:
         yield f"  {found.recording} holds all that led up to it."
     yield from _recorded_end(found)
@@ -105,7 +100,7 @@ def _details(found: Result) -> Iterator[str]:
 
 
 def caveats(found: Result) -> Iterator[str]:
-    """What a run left out, or was warned of."""
+    """Yields a line for each thing that a run left out, and for each warning."""
     if found.changed_files:
         names = some(found.changed_files, _FILES_NAMED)
         yield f"  this playback changed real files: {names}. -writes=scratch prevents that."
@@ -121,25 +116,36 @@ def caveats(found: Result) -> Iterator[str]:
         named = ", ".join(f"{item.field} ({item.what})" for item in found.uncompared[:3])
         more = ", ... sim info lists them" * (len(found.uncompared) > 3)
         yield f"  not compared: {count(total, 'object')}: {named}{more}"
-    yield from (f"Warning: {warning}" for warning in found.warnings)
+    yield from warnings(found.warnings)
 
 
 def _recorded_end(found: Result) -> Iterator[str]:
     recorded = found.recorded_crash
     if recorded:
         what = crash_summary(recorded)
-        yield (
-            "  "
-            + {
-                "same": "It died the same way as the recording.",
-                "different": f"It died another way: the recording ended in {what}.",
-                "survived": f"It now survives: the recording ended in {what}.",
-                None: f"This replay did not get to the recording's {what}.",
-            }[found.crash_outcome]
-        )
+        yield {
+            "same": "  It died the same way as the recording.",
+            "different": f"  It died another way: the recording ended in {what}.",
+            "survived": f"  It now survives: the recording ended in {what}.",
+            None: f"  This replay did not get to the recording's {what}.",
+        }[found.crash_outcome]
         if found.crash_outcome == "survived" and not found.is_edited:
             yield "  None of the files that it read has changed, so that may be luck and no fix."
     elif found.recorded_frames is not None and found.crash:
         yield "  The recording notes no crash."
     elif found.recorded_frames is not None and found.truncated:
         yield "  The recording has no end: its run was killed, or the file was cut."
+
+
+def warnings(texts: Iterable[str]) -> Iterator[str]:
+    return (f"Warning: {text}" for text in texts)
+
+
+def uncompared(item: Uncompared) -> str:
+    return f"{item.field} ({item.what}{f', {item.count} of them' * (item.count > 1)})"
+
+
+def size_text(size: int) -> str:
+    if size >= 1e6:
+        return f"{size / 1e6:.1f} MB"
+    return f"{size / 1e3:.1f} kB" if size >= 1e3 else f"{size} B"

@@ -21,7 +21,8 @@ from pathlib import Path
 import numpy as np
 import zstandard
 
-from simreplay.cli import info_text, json_view, text_view
+from simreplay.cli import json_view, text_view
+from simreplay.cli.commands import info
 from simreplay.engine import UsageError
 from simreplay.engine.loading.spec import GameSpec
 from simreplay.playback import diff as diff_recordings
@@ -406,7 +407,7 @@ class Targets:
         match rng.randrange(4):
             case 0:
                 found = read_info(path, with_fields=rng.random() < 0.5, with_trace=True)
-                info_text.info(found), json.dumps(json_view.info(found), allow_nan=False)
+                info.to_text(found), json.dumps(info.to_json(found), allow_nan=False)
             case 1:
                 if found := diff_recordings(*rng.sample([path, "full.simrec"], 2)):
                     json.dumps(json_view.divergence(found), allow_nan=False)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Protocol
 
 from ...engine import UsageError
 from ...engine.wording import shown_path
@@ -30,7 +31,7 @@ _RECORDINGS_KEPT = 3  # of each bug
 _Work = Callable[[], Callable[[], None]]
 
 
-class Watcher:
+class Watcher(Protocol):
     """Whoever waits for the night."""
 
     def began(self, plan: NightPlan, done: int) -> None:

@@ -1,12 +1,14 @@
 import json
 import os
+import pkgutil
 import pty
 import subprocess
 import sys
 
 import pytest
 
-from simreplay.cli import commands, findings_text, main
+from simreplay.cli import commands, main
+from simreplay.cli.commands import check
 from simreplay.cli.config import find_config
 from simreplay.playback import record, verify
 from simreplay.playback.diagnosis.check import Checked
@@ -184,14 +186,29 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(sim):
 
 def test_help_has_examples_and_no_commands_help_loads_a_heavy_library():
     code = (
-        "import sys; from simreplay.cli import main; from simreplay.cli.commands import sim\n"
-        "calls = [['--help'], ['-version'], *([name, '--help'] for name in sim.commands)]\n"
+        "import sys; from simreplay.cli import main; from simreplay.cli.commands import COMMANDS\n"
+        "calls = [['--help'], ['-version'], *([name, '--help'] for name in COMMANDS)]\n"
         "assert not any(map(main, calls))\n"
         "assert not {'pygame', 'pymunk', 'numpy'} & set(sys.modules)"
     )
     shown = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "Examples:" in shown and "-record=NAME" in shown and "\nsimreplay 0." in shown
-    assert all(f"Usage: sim {name} " in shown for name in commands.sim.commands)
+    assert all(f"Usage: sim {name} " in shown for name in commands.COMMANDS)
+
+
+def test_a_call_imports_no_command_but_its_own():
+    code = (
+        "import sys; from simreplay.cli import main\n"
+        "main(['info', '-fields', '-json', '-help'])\n"
+        "print([name.split('.')[-1] for name in sys.modules if '.cli.commands.' in name])"
+    )
+    shown = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert shown.endswith("['root', 'info']\n")
+
+
+def test_every_module_in_the_commands_folder_is_in_the_table():
+    modules = {module.name for module in pkgutil.iter_modules(commands.__path__)}
+    assert modules == {"root", *commands.COMMANDS}
 
 
 def test_checks_table_has_a_row_for_a_slim_recording_that_can_name_no_field(sim, monkeypatch):
@@ -199,7 +216,7 @@ def test_checks_table_has_a_row_for_a_slim_recording_that_can_name_no_field(sim,
     record(game, "run", frames=3, slim=True)
     monkeypatch.setenv("FAULT", "2")
     replay = verify(game, "run")
-    shown = findings_text.checked(
+    shown = check.to_text(
         Checked(replay, (ConditionRow("unchanged", "failed", failed=replay),)), []
     )
     assert "FAILED   frame 2: more than a slim recording can name" in shown

@@ -12,7 +12,8 @@ import pygame
 import pytest
 
 from simreplay.cli import config, main
-from simreplay.cli.commands import sim as command
+from simreplay.cli.commands import COMMANDS, load
+from simreplay.cli.commands.root import sim as command
 from simreplay.engine import Inputs, Setup
 from simreplay.engine.input.inputs import Controls
 from simreplay.engine.messages import Emitter
@@ -99,11 +100,11 @@ def test_a_command_keeps_its_exit_code_and_json_keys(released, call, capfd, monk
 def test_every_command_has_its_json_keys_listed():
     """The demo takes too long to run twice, so its own test holds its keys."""
     called = {call.removeprefix("FAULT").split()[0] for call in SURFACE["json"]}
-    assert {*command.commands} - called == {"demo"}
+    assert {*COMMANDS} - called == {"demo"}
 
 
 def test_no_public_name_flag_or_setting_is_taken_away_or_added_unlisted():
-    commands = {"sim": command, **command.commands}
+    commands = {"sim": command, **{name: load(name) for name in COMMANDS}}
     found = {
         "names": {p: importlib.import_module(f"simreplay.{p}").__all__ for p in SURFACE["names"]},
         "flags": {

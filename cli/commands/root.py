@@ -1,20 +1,21 @@
-"""The commands and their flags."""
+"""`sim` with no command: plays, records or plays back a game."""
 
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from ..playback.model.paths import recording_path
-from . import exit_codes, info_text, json_view, options, text_view
-from .bot_commands import bot, levels
-from .finding_commands import check, explain, shrink
-from .flags import NumberType, YesNo
-from .launch import run_game
-from .nightly_commands import nightly, update
-from .options import flag
-from .report_commands import diff, pack, video, view
-from .terminal import print_json, print_text
-from .test_command import test
+from ...playback import Result
+from ...playback.model.settings import Settings
+from ...playback.process.launch import InProcess, launch
+from ...playback.process.supervisor import ChildProcess
+from .. import exit_codes, json_view, options, text_view
+from ..flags import INT, YesNo, flag
+from ..terminal import game_output, print_result, progress_bar
+from . import LazyGroup
 
 _EXAMPLES = """\b
 Examples:
@@ -41,10 +42,13 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 
 
 @click.group(
-    invoke_without_command=True, epilog=_EXAMPLES, context_settings={"max_content_width": 100}
+    cls=LazyGroup,
+    invoke_without_command=True,
+    epilog=_EXAMPLES,
+    context_settings={"max_content_width": 100},
 )
 @options.game
-@flag("frames", "N", "Stop after this many.", type=NumberType(int))
+@flag("frames", "N", "Stop after this many.", type=INT)
 @flag("monkey", None, "Play with random input.")
 @options.new_run
 @flag("coverage", None, "List the game's functions that were never reached.")
@@ -57,7 +61,7 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 @flag("compare", "yes|no", "With no, playback only plays the input.", type=YesNo(), default="yes")
 @options.writes
 @flag("keep-going", None, "Play on past a divergence, and show how it spreads or heals.")
-@flag("break", "FRAME", "Open the debugger just before that update.", type=NumberType(int))
+@flag("break", "FRAME", "Open the debugger just before that update.", type=INT)
 @flag("in-process", None, "Start no child process: for an IDE's debugger.")
 @options.json
 @click.version_option(package_name="simreplay", message="simreplay %(version)s")
@@ -66,52 +70,36 @@ def sim(context: click.Context, /, as_json: bool, in_process: bool, **flags: Any
     """Record a game, play it back, and name the first frame and field that differ."""
     if context.invoked_subcommand:
         return None
-    settings = options.settings(arguments=context.obj, **flags)
+    settings = options.settings(arguments=options.script_arguments(), **flags)
     result = run_game(settings, in_process=in_process, as_json=as_json)
-    if as_json:
-        print_json(json_view.result(result))
-    else:
-        print_text(text_view.result(result, options.game_flags(flags)))
-    return exit_codes.of(result)
+    repeat = options.game_flags(flags)
+    print_result(json_view.result(result) if as_json else text_view.result(result, repeat))
+    # Ctrl-C is a normal end for a recording. But a playback that it cut short is not a match.
+    is_cut_short = result.recorded_frames is not None and result.ending == "interrupted"
+    if is_cut_short and result.result == "ok":
+        return exit_codes.INTERRUPTED
+    return exit_codes.BY_RESULT[result.result]
 
 
-@sim.command()
-@click.argument("name")
-@flag("fields", None, "List the fields that were compared.")
-@flag("messages", None, "List each message, with its time and the player's position.")
-@options.json
-def info(name: str, fields: bool, messages: bool, as_json: bool) -> None:
-    """Describe a recording: its header, frames, messages, and what was not compared."""
-    from ..playback.tools.info import read_info
-
-    found = read_info(recording_path(name), fields, messages)
-    if as_json:
-        print_json(json_view.info(found))
-    else:
-        print_text(info_text.info(found))
+def run_game(settings: Settings, *, in_process: bool = False, as_json: bool = False) -> Result:
+    if in_process:
+        with _prints_to_stderr() if as_json else contextlib.nullcontext():
+            return launch(settings, None, InProcess()).result
+    # The bar would write over a debugger's prompt.
+    with progress_bar(not settings.break_at) as show:
+        child = ChildProcess(output=game_output(as_json), progress=show)
+        return launch(settings, None, child).result
 
 
-@sim.command()
-@options.json
-def demo(as_json: bool) -> int:
-    """Record the sample game, match it, then catch a desync and explain it."""
-    from .demo import run_demo
-
-    return run_demo(as_json)
-
-
-for _command in (
-    check,
-    explain,
-    shrink,
-    pack,
-    diff,
-    view,
-    video,
-    nightly,
-    update,
-    bot,
-    levels,
-    test,
-):
-    sim.add_command(_command)
+@contextlib.contextmanager
+def _prints_to_stderr() -> Iterator[None]:
+    """Redirects the file descriptor, so that what C libraries print is moved too."""
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)

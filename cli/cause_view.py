@@ -1,0 +1,97 @@
+"""The cause of a divergence as text and as JSON, for `sim check` and `sim explain`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from .json_view import present
+
+if TYPE_CHECKING:
+    from ..playback.diagnosis.causes import Cause, Remark, SourceLine, Write
+
+_LONGEST_SOURCE, _MOST_CALLERS = 110, 8
+
+
+def lines(found: Cause) -> Iterator[str]:
+    from ..playback.diagnosis.causes import KINDS
+
+    yield f"CAUSE {found.kind}: {KINDS[found.kind].meaning}"
+    if found.write:
+        yield from _write(found.write)
+    elif not found.file:
+        yield "  no line of the replay was seen to write those fields on that frame"
+    for origin in found.origins:
+        if found.write and origin.at == found.write.stack[0]:
+            yield f"  it comes from {origin.what}, on that line"
+        else:
+            yield f"  it comes from {origin.what}, at {_place(origin.at)}"
+            yield f"      {_source(origin.at)}"
+    yield from _listed(
+        "earlier lines that wrote it on that frame, any of which may differ", found.writers
+    )
+    yield from _listed("lines that drew from the generator", found.draws)
+    yield from _listed("lines that touched the space on that frame", found.touches)
+    if found.write and found.write.is_in_step and not found.touches:
+        yield "  no line of the game touched the space on that frame"
+    title = "tried:" if found.kind == "unknown" else "evidence:"
+    for number, sentence in enumerate(found.evidence):
+        yield f"  {title if not number else ' ' * len(title)} {sentence}"
+    yield f"  cure: {found.advice}"
+
+
+def _place(line: SourceLine) -> str:
+    return f"{line.file}:{line.line}" + f", in {line.function}" * bool(line.function)
+
+
+def _source(line: SourceLine) -> str:
+    return line.source[:_LONGEST_SOURCE] + "..." * (len(line.source) > _LONGEST_SOURCE)
+
+
+def _write(write: Write) -> Iterator[str]:
+    where = " inside space.step," * write.is_in_step + " by a thread," * write.is_in_thread
+    where = " in draw()," if write.is_in_draw else where
+    what = ", ".join(write.fields[:2]) + ", ..." * bool(write.fields[2:]) or "a differing value"
+    when = "first written" if write.is_compared else "given its last value"
+    yield f"  {when}{where} {'at' if write.is_exact else 'near'} {_place(write.stack[0])}"
+    yield f"      {_source(write.stack[0])}"
+    yield f"    which changes {what} on frame {write.frame}"
+    for caller in write.stack[1 : _MOST_CALLERS + 1]:
+        yield f"    called from {_place(caller)}"
+
+
+def _listed(title: str, remarks: tuple[Remark, ...]) -> Iterator[str]:
+    if remarks:
+        yield f"  {title}:"
+        yield from (f"    {_place(remark.at)}: {remark.what}" for remark in remarks)
+
+
+def to_json(found: Cause) -> dict[str, Any]:
+    write = found.write
+    return present(
+        kind=found.kind,
+        file=found.file,
+        line=found.line,
+        advice=found.advice,
+        write=write
+        and present(
+            **asdict(write.stack[0]),
+            frame=write.frame,
+            fields=write.fields,
+            stack=[*map(asdict, write.stack)],
+            in_draw=write.is_in_draw or None,
+            in_step=write.is_in_step or None,
+            in_thread=write.is_in_thread or None,
+            approximate=not write.is_exact or None,
+        ),
+        origins=_remarks(found.origins),
+        writers=_remarks(found.writers),
+        draws=_remarks(found.draws),
+        touches=_remarks(found.touches),
+        evidence=found.evidence,
+    )
+
+
+def _remarks(remarks: tuple[Remark, ...]) -> tuple[dict[str, Any], ...]:
+    return tuple({"what": remark.what, **asdict(remark.at)} for remark in remarks)

@@ -1,0 +1,51 @@
+"""`sim view`: shows a recording in a window."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from ...playback.model.paths import recording_path
+from .. import options, text_view
+from ..flags import INT, flag
+from ..json_view import divergence, present
+from ..terminal import print_result
+
+if TYPE_CHECKING:
+    from ...playback.viewer.viewer import Viewed
+
+
+@flag("from", "FRAME", "The frame to open at. Default 0.", type=INT)
+@flag("record", "OUT", "Where a takeover is recorded. Default: NAME-takeover.")
+@options.writes
+@options.game
+@options.recording
+def run(first: int | None, record: str | None, as_json: bool, **flags: Any) -> None:
+    """Watch a recording in a window: pause, step, seek, and take over."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from ...playback.viewer.viewer import view
+
+    name = options.take_recording(flags)
+    takeover = record or f"{recording_path(name).stem.replace('.', '-')}-takeover"
+    settings = options.settings(arguments=options.script_arguments(), **flags)
+    found = view(settings, first or 0, recording_path(takeover))
+    print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
+
+
+def to_text(found: Viewed, game_flags: list[str]) -> str:
+    lines = [f"Closed at frame {found.frame} of {found.game}, hash {found.hash}"]
+    if found.divergence:
+        lines.append(f"  The replay leaves the recording on frame {found.divergence.frame}.")
+    lines += (text_view.result(each, game_flags) for each in found.takeovers)
+    return "\n".join(lines)
+
+
+def to_json(found: Viewed) -> dict[str, Any]:
+    return present(
+        result="ok",
+        game=found.game,
+        frames=found.frame,
+        hash=found.hash,
+        takeovers=tuple(each.recording for each in found.takeovers),
+        divergence=divergence(found.divergence),
+    )
