@@ -79,9 +79,8 @@ class Config:
     never: tuple[str, ...] = ()
     #: "real" is read as None, so that a script's replay and a pack keep their overlay.
     writes: Literal["scratch"] | None = None
-    check_frames: int | None = None
-    check_skip: tuple[str, ...] = ()
-    shrink_budget: float | None = None
+    check: dict[str, Any] = field(default_factory=dict)
+    shrink: dict[str, Any] = field(default_factory=dict)
     nightly: dict[str, Any] = field(default_factory=dict)
     bot: dict[str, Any] = field(default_factory=dict)
 
@@ -136,17 +135,13 @@ def _read(path: Path) -> Config:
         keys=tuple(table["keys"]) if "keys" in table else None,
         never=tuple(table.get("never", ())),
         writes="scratch" if table.get("writes") == "scratch" else None,
-        check_frames=table.get("check", {}).get("frames"),
-        check_skip=tuple(table.get("check", {}).get("skip", ())),
-        shrink_budget=duration(table.get("shrink", {}).get("budget")),
-        nightly=table.get("nightly", {}),
-        bot=table.get("bot", {}),
+        **{command: table.get(command, {}) for command in _COMMANDS},
     )
 
 
 def existing_folder(path: Path | str, setting: str) -> Path:
     if not Path(path).is_dir():
-        raise UsageError(f"{setting} names {shown_path(path)}, which is not a folder. Mend it.")
+        raise UsageError(f"{setting} names {shown_path(path)}, which is not a folder. Fix it.")
     return Path(path).resolve()
 
 

@@ -13,6 +13,7 @@ import click
 from ..engine.errors import UsageError, nearest
 from ..engine.loading.spec import GameSpec
 from ..engine.monkey import Steering
+from ..engine.wording import shown_path
 from ..playback.model.paths import recording_path
 from ..playback.model.settings import DEFAULT_TIMEOUT, Settings, Writes
 from .config import existing_folder, find_config
@@ -20,11 +21,13 @@ from .flags import FLOAT, INT, TIME, NumberType, duration, flag, key_list, recta
 
 if TYPE_CHECKING:
     from ..playtest.bots.settings import Limits
+    from ..playtest.jobs.values import Target
 
-Decorator = Callable[[Any], Any]
+_JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
+_GAME_FLAGS = ("game", "cwd", "ignore", "timeout", "keys", "never")
 
 
-def _together(*flags: Decorator) -> Decorator:
+def _together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda command: reduce(lambda so_far, each: each(so_far), reversed(flags), command)
 
 
@@ -182,3 +185,42 @@ def game_flags(flags: dict[str, Any]) -> list[str]:
     """Returns the given flags that a suggested next command must repeat."""
     given = [f"-{name}={flags[name]}" for name in ("game", "cwd") if flags[name] is not None]
     return given + [f"-ignore={pattern}" for pattern in flags["ignore"]]
+
+
+def seconds(value: object) -> float | None:
+    return value if isinstance(value, float) else duration(value)
+
+
+def job_target(
+    config: Config,
+    arguments: tuple[str, ...] | None,
+    given: dict[str, Any],
+    for_bots: dict[str, Any],
+) -> Target:
+    """Builds the game and limits for the jobs of `sim nightly` and `sim levels`.
+
+    `given` is the command's table with its flags on top. `for_bots` override [tool.sim.bot].
+    """
+    from ..playtest.bots.settings import Goal
+    from ..playtest.jobs.values import Target
+
+    of_game: dict[str, Any] = {key: given.get(key) for key in _GAME_FLAGS}
+    found = settings(playback=None, arguments=arguments, **of_game)
+    goal = config.bot.get("goal") if for_bots.get("goal") is None else for_bots["goal"]
+    if goal is not None:
+        Goal.parse(goal)
+    return Target(
+        game=found.game.name,
+        cwd=shown_path(found.cwd) if found.cwd else None,
+        ignore=found.ignore,
+        keys=found.steering.keys,
+        never=found.steering.never,
+        skip=tuple(sorted(cause_kinds(given.get("skip", config.check.get("skip", ()))))),
+        timeout=float(found.timeout),
+        job_timeout=seconds(given.get("job_timeout")) or _JOB_TIMEOUT,
+        shrink_budget=seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
+        memory=given.get("memory", _MEMORY),
+        frame_budget=float(given["frame_budget"]) if "frame_budget" in given else None,
+        goal=goal,
+        limits=limits(config.bot, dict(for_bots)),
+    )

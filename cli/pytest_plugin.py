@@ -35,7 +35,7 @@ def pytest_configure(config: pytest.Config) -> None:
         if _IS_TOO_OLD:
             raise pytest.UsageError(_TOO_OLD.format(f"simreplay's {_FOLDERS}"))
         if not folder.is_dir():
-            raise pytest.UsageError(f"{_FOLDERS} names {folder}, which is not a folder. Mend it.")
+            raise pytest.UsageError(f"{_FOLDERS} names {folder}, which is not a folder. Fix it.")
         is_covered = any(folder.is_relative_to(Path(path).resolve()) for path in config.args)
         is_whole = not config.option.file_or_dir and config.invocation_params.dir == config.rootpath
         if is_whole and config.getini("testpaths") and not is_covered:

@@ -38,8 +38,8 @@ def run(skip: str | None, as_json: bool, **flags: Any) -> int:
             "sim check records nothing when it is given a recording. Leave -record out."
         )
     if flags["monkey"] and flags["frames"] is None:
-        flags["frames"] = config.check_frames
-    kinds = options.cause_kinds(config.check_skip if skip is None else skip)
+        flags["frames"] = config.check.get("frames")
+    kinds = options.cause_kinds(config.check.get("skip", ()) if skip is None else skip)
     settings = options.settings(arguments=options.script_arguments(), **flags)
     with status_line() as show:
         found = check(settings, kinds, show)

@@ -30,7 +30,7 @@ _UNCOMPARED_SHOWN = 3
 @flag("frames", "N", "Compare no further than this.", type=INT)
 @flag("input", "yes|no", "With no, go on past different input.", type=YesNo(), default="yes")
 def run(names: tuple[str, ...], ignore: tuple[str, ...], as_json: bool, **flags: Any) -> int:
-    """Find where two recordings part, with no game at hand."""
+    """Find where two recordings diverge, with no game at hand."""
     from ...playback.tools.diff import DiffScope, compare_recordings
 
     if len(names) != 2:
@@ -48,7 +48,7 @@ def to_text(found: Compared) -> str:
         slim = ", slim" * side.is_slim
         lines.append(f"  {letter} is {side.recording} ({count(side.frames, 'frame')}{slim})")
     lines.append(f"  game {found.game}")
-    lines += (f"  unalike in {change}" for change in found.changes)
+    lines += (f"  they differ in {change}" for change in found.changes)
     for title, patterns in (("only", found.scope.only), ("ignored", found.scope.ignore)):
         lines += [f"  {title}: {', '.join(patterns)}"] * bool(patterns)
     shown = found.uncompared[:_UNCOMPARED_SHOWN]

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from .. import exit_codes, jobs, options
+from .. import exit_codes, options
 from ..config import find_config
 from ..flags import INT, TIME, flag
 from ..terminal import print_result, print_text
@@ -23,8 +23,9 @@ def run(as_json: bool, **flags: Any) -> int:
     from ...playtest.levels.grading import GradingRequest, grade_levels
 
     config, log = find_config(), sys.stderr if as_json else sys.stdout
+    given = {key: value for key, value in flags.items() if value is not None}
     request = GradingRequest(
-        target=jobs.target(config, None, {k: v for k, v in flags.items() if v is not None}, flags),
+        target=options.job_target(config, None, given, flags),
         levels=flags["level"] or tuple(config.bot.get("levels", ())),
         seed=flags["seed"],
         out=options.out_path(flags["out"], "levels-report"),

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ...engine.errors import UsageError
 from ...engine.wording import count, duration, shown_path
 from ...playback.model.paths import recording_path
-from .. import exit_codes, jobs, options
+from .. import exit_codes, options
 from ..config import Config, find_config
 from ..flags import FLOAT, INT, TIME, flag
 from ..terminal import print_result, print_text
@@ -44,19 +45,17 @@ _DETAILED_KINDS = ("error", "canary", "bot", "test")
 @flag("keys", "A,B", "What the monkey presses.")
 @flag("never", "A,B", "What the monkey must not press.")
 def run(as_json: bool, **flags: Any) -> int:
-    """Check every level on many seeds, and the kept recordings, and write a report."""
+    """Check every level on many seeds, and the golden recordings, and write a report."""
     from ...playtest.nightly.night import nightly
     from ...playtest.nightly.reports.data import as_data
 
-    request = _request(find_config(), options.script_arguments(), flags)
+    request = _request(find_config(), flags)
     night = nightly(request, _Log(sys.stderr if as_json else sys.stdout))
     print_result(as_data(night) if as_json else to_text(night))
     return exit_codes.BY_RESULT[night.result] if night.is_finished else exit_codes.INTERRUPTED
 
 
-def _request(
-    config: Config, arguments: tuple[str, ...] | None, flags: dict[str, Any]
-) -> NightRequest:
+def _request(config: Config, flags: dict[str, Any]) -> NightRequest:
     from ...playtest.nightly.planning import NightRequest
 
     if flags["game"] is None and config.game is None:
@@ -65,20 +64,20 @@ def _request(
             'Pass -game, or add game = "main.py" under [tool.sim] in pyproject.toml.'
         )
     table = {key.replace("-", "_"): value for key, value in config.nightly.items()}
-    # Either -jobs or -scheduler overrides both keys in the file.
+    # -jobs overrides the file's scheduler, and -scheduler overrides the file's jobs.
     table.pop("scheduler" if flags["jobs"] else "jobs" if flags["scheduler"] else "", None)
     given = table | {key: value for key, value in flags.items() if value is not None}
-    base = config.base
+    base, arguments = config.base, options.script_arguments()
     copied = ("seed", "seeds", "frames", "restarts", "restart_frames", "bots", "jobs", "scheduler")
     return NightRequest(
-        target=jobs.target(config, arguments, given, {}),
+        target=options.job_target(config, arguments, given, {}),
         out=options.out_path(flags["out"], base / table["out"] if "out" in table else "report"),
         golden=config.golden_folder(),
         tests=tuple(map(shown_path, config.gameplay_tests())),
         levels=_levels(table.get("levels", ()), base, arguments),
         only=flags["level"],
         bot_levels=tuple(config.bot["levels"]) if "levels" in config.bot else None,
-        budget=jobs.seconds(given.get("budget")),
+        budget=options.seconds(given.get("budget")),
         resume=flags["resume"],
         **{key: given.get(key) for key in copied},
     )
@@ -102,18 +101,14 @@ class _Log:
     """Prints a night's progress as it runs."""
 
     def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def _print(self, text: str) -> None:
-        print_text(text, self._stream)
-        self._stream.flush()
+        self._print = partial(print_text, stream=stream)
 
     def began(self, plan: NightPlan, done: int) -> None:
         seeds = "seeds" if plan.seeds is None else count(plan.seeds, "seed")
         parts = [
             count(len(plan.levels), "level"),
             f"{seeds} from {plan.seed}",
-            count(len(plan.golden), "kept recording"),
+            count(len(plan.golden), "golden recording"),
             *[count(len(plan.tests), "gameplay test")] * bool(plan.tests),
             *[f"bots on {count(len(plan.bot_levels), 'level')}"]
             * bool(plan.bots and plan.bot_levels),

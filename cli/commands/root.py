@@ -29,7 +29,7 @@ Examples:
   sim shrink run -game=main.py -record=few   the few presses that matter
   sim pack run -out=bug.zip                  a small attachment for a bug report
   sim view bug.zip -game=main.py             watch it, seek, and take over
-  sim diff mine theirs                       where two recordings part
+  sim diff mine theirs                       where two recordings diverge
   sim nightly -game=main.py -out=report      every level, many seeds, one page
   sim bot -goal=EXIT -out=map.png            can this level be finished?
   sim levels -level='puzzle:1..50'           grade generated levels

@@ -10,7 +10,7 @@ from ...engine.wording import count
 from ...playback.model.paths import recording_path
 from .. import failure_text, json_view, options, text_view
 from ..config import find_config
-from ..flags import TIME, flag
+from ..flags import TIME, duration, flag
 from ..json_view import present
 from ..terminal import print_result, status_line
 
@@ -37,7 +37,7 @@ def run(record: str | None, budget: float | None, as_json: bool, **flags: Any) -
     options.take_recording(flags)
     if record is None:
         raise UsageError("sim shrink needs a name for its result. Add -record=small.")
-    budget = budget or find_config().shrink_budget or DEFAULT_BUDGET
+    budget = budget or duration(find_config().shrink.get("budget")) or DEFAULT_BUDGET
     settings = options.settings(arguments=options.script_arguments(), **flags)
     with status_line(logs=True) as show:
         found = shrink(settings, recording_path(record), budget, show)

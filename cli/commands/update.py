@@ -39,7 +39,7 @@ _LISTED = 20
 @flag("force", None, "Record again even where values have changed.")
 @options.game
 def run(names: tuple[str, ...], force: bool, as_json: bool, **flags: Any) -> int:
-    """Record kept runs again from their inputs. By default, all in recordings/golden."""
+    """Record golden runs again from their inputs. By default, all in recordings/golden."""
     from ...playback.tools.update import update
 
     settings = options.settings(playback=None, **flags)

@@ -15,7 +15,7 @@ from ..terminal import print_result, progress_bar
 from ..text_view import size_text
 
 if TYPE_CHECKING:
-    from ...playback.viewer.video import Exported
+    from ...playback.viewer.video import VideoResult
 
 
 @flag("out", "FILE", "A .gif or an .mp4. Default: NAME.gif.")
@@ -30,10 +30,10 @@ if TYPE_CHECKING:
 def run(out: str | None, as_json: bool, **flags: Any) -> None:
     """Write a range of frames as a GIF or an MP4, with no window."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    from ...playback.viewer.video import Cut, export
+    from ...playback.viewer.video import Clip, export
 
     name = options.take_recording(flags)
-    clip = Cut(
+    clip = Clip(
         **{key: flags.pop(key) for key in ("first", "to", "fps", "speed", "width", "overlay")}
     )
     settings = options.settings(arguments=options.script_arguments(), **flags)
@@ -44,7 +44,7 @@ def run(out: str | None, as_json: bool, **flags: Any) -> None:
     print_result(to_json(made) if as_json else to_text(made))
 
 
-def to_text(made: Exported) -> str:
+def to_text(made: VideoResult) -> str:
     lines = [
         f"Wrote frames {made.first} to {made.last} of {made.game} to {made.video} "
         f"({count(made.pictures, 'picture')}, {size_text(made.size)})"
@@ -56,7 +56,7 @@ def to_text(made: Exported) -> str:
     return "\n".join([*lines, *text_view.warnings(made.warnings)])
 
 
-def to_json(made: Exported) -> dict[str, Any]:
+def to_json(made: VideoResult) -> dict[str, Any]:
     return present(
         result="ok",
         game=made.game,

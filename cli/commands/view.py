@@ -12,7 +12,7 @@ from ..json_view import divergence, present
 from ..terminal import print_result
 
 if TYPE_CHECKING:
-    from ...playback.viewer.viewer import Viewed
+    from ...playback.viewer.viewer import ViewResult
 
 
 @flag("from", "FRAME", "The frame to open at. Default 0.", type=INT)
@@ -32,7 +32,7 @@ def run(first: int | None, record: str | None, as_json: bool, **flags: Any) -> N
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
 
 
-def to_text(found: Viewed, game_flags: list[str]) -> str:
+def to_text(found: ViewResult, game_flags: list[str]) -> str:
     lines = [f"Closed at frame {found.frame} of {found.game}, hash {found.hash}"]
     if found.divergence:
         lines.append(f"  The replay leaves the recording on frame {found.divergence.frame}.")
@@ -40,7 +40,7 @@ def to_text(found: Viewed, game_flags: list[str]) -> str:
     return "\n".join(lines)
 
 
-def to_json(found: Viewed) -> dict[str, Any]:
+def to_json(found: ViewResult) -> dict[str, Any]:
     return present(
         result="ok",
         game=found.game,

@@ -5,7 +5,7 @@ import sys
 
 
 def say(text: str) -> None:
-    """A game with no console has no standard error."""
+    """Prints to standard error, unless the game has no console and so has none."""
     if sys.stderr:
         with contextlib.suppress(OSError, ValueError):
             print(f"simreplay: {text}", file=sys.stderr, flush=True)

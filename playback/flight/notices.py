@@ -13,12 +13,12 @@ from ...engine.in_place import original, redirected
 
 _BANNER_SECONDS, _WINDOW_SECONDS = 8.0, 15.0
 _WINDOW_WIDTH, _MARGIN = 640, 14
-_PAPER, _INK, _PATH = (24, 26, 36), (240, 240, 245), (255, 214, 110)
+_BACKGROUND, _INK, _PATH = (24, 26, 36), (240, 240, 245), (255, 214, 110)
 _DISMISSALS = (pygame.QUIT, pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN)
 
 
 def _rendered(text: str, path: Path, width: int, last: str = "") -> pygame.Surface:
-    """Leaves the font module as it was, since the game may ask if it has been started."""
+    """Leaves `pygame.font` as it was, since the game may check whether it is initialised."""
     was_started = pygame.font.get_init()
     pygame.font.init()
     font = pygame.font.Font(None, 24 if width >= _WINDOW_WIDTH else 18)
@@ -32,7 +32,7 @@ def _rendered(text: str, path: Path, width: int, last: str = "") -> pygame.Surfa
     if not was_started:
         pygame.font.quit()
     surface = pygame.Surface((width, step * len(lines) + 2 * _MARGIN))
-    surface.fill(_PAPER)
+    surface.fill(_BACKGROUND)
     surface.blits([(line, (_MARGIN, _MARGIN + step * n)) for n, line in enumerate(lines)])
     return surface
 
@@ -49,10 +49,10 @@ def _wrapped(text: str, font: pygame.font.Font, width: int) -> list[str]:
 
 
 class Banner:
-    """It is there only while the display is presented, so a game never reads its pixels."""
+    """Drawn just before each flip and erased after it, so the game never reads its pixels."""
 
     def __init__(self) -> None:
-        self._told: tuple[str, Path] | None = None
+        self._notice: tuple[str, Path] | None = None
         self._surface: pygame.Surface | None = None
         self._until = 0.0
 
@@ -62,34 +62,34 @@ class Banner:
             stack.enter_context(redirected(present, partial(self._present, original(present))))
 
     def show(self, text: str, path: Path) -> None:
-        self._told, self._surface = (text, path), None
+        self._notice, self._surface = (text, path), None
 
     def _present(self, real: Callable[..., None], *arguments: Any, **options: Any) -> None:
         with contextlib.ExitStack() as stack:
-            if self._told:
+            if self._notice:
                 try:
-                    self._draw(self._told, stack)
-                except Exception:  # as with OpenGL, or no font. Standard error has been told
-                    self._told = None
+                    self._draw(self._notice, stack)
+                except Exception:  # OpenGL, or no font. Standard error has the text
+                    self._notice = None
             real(*arguments, **options)
 
-    def _draw(self, told: tuple[str, Path], stack: contextlib.ExitStack) -> None:
+    def _draw(self, notice: tuple[str, Path], stack: contextlib.ExitStack) -> None:
         screen = pygame.display.get_surface()
         assert screen
         if self._surface is None:
-            self._surface = _rendered(*told, screen.get_width())
+            self._surface = _rendered(*notice, screen.get_width())
             self._until = time.monotonic() + _BANNER_SECONDS
         area = self._surface.get_rect().clip(screen.get_rect())
         if time.monotonic() < self._until:
             stack.callback(screen.blit, screen.subsurface(area).copy(), area)
             screen.blit(self._surface, area)
         else:
-            self._told = None
+            self._notice = None
         self._update(area)  # the game may present only a part of the picture
 
 
 def show_window(text: str, path: Path) -> None:
-    """It closes by itself, so that a game that nobody is watching still ends."""
+    """The window closes by itself, so that an unattended game still exits."""
     pygame.display.quit()
     pygame.display.init()
     if pygame.display.get_driver() not in ("dummy", "offscreen"):
@@ -100,7 +100,7 @@ def show_window(text: str, path: Path) -> None:
         while (shown := time.monotonic() - started) < _WINDOW_SECONDS:
             screen.blit(notice, (0, 0))
             pygame.display.flip()
-            # The player's hands were on the keys a moment ago.
+            # Ignore the first second, when the player may still be pressing keys.
             if pygame.event.wait(100).type in _DISMISSALS and shown > 1:
                 break
     pygame.display.quit()

@@ -1,4 +1,4 @@
-"""PyInstaller finds this by an entry point. It adds what the recorder needs in a build."""
+"""The PyInstaller hook, found by an entry point. It adds what the recorder needs to a build."""
 
 import contextlib
 from pathlib import Path
@@ -25,20 +25,20 @@ def hook(api: Any) -> None:
     libraries = ["numpy", "pygame", "random", *["pymunk"] * bool(graph.find_node("pymunk"))]
     api.add_imports(*(f"{tool}.statediff.readers.{name}_types" for name in libraries))
     folder = Path(api.analysis.inputs[-1]).resolve().parent
-    made = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]
+    outputs = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]
     roots = [Path(path).resolve() for path in api.analysis.pathex]
     path = Path(CONF["workpath"], manifest.FILE)
-    path.write_bytes(dump(_describe(folder, roots, made)))
+    path.write_bytes(dump(_describe(folder, roots, outputs)))
     api.add_datas([(str(path), ".")])
 
 
-def _describe(folder: Path, roots: list[Path], made: list[Path]) -> manifest.Manifest:
+def _describe(folder: Path, roots: list[Path], outputs: list[Path]) -> manifest.Manifest:
     """Only names and fingerprints go into the build, and no source."""
     found = manifest.Manifest(
         versions=environment.versions(), commit=environment.git_commit(folder)
     )
     roots = [folder, *(root for root in roots if root.is_relative_to(folder))]
-    for path in project_files(folder, made):
+    for path in project_files(folder, outputs):
         name = path.relative_to(folder).as_posix()
         with contextlib.suppress(OSError, SyntaxError, ValueError):
             if path.suffix in (".py", ".pyw"):

@@ -1,4 +1,4 @@
-"""The folder of a shipped game's plays and reports."""
+"""The folder where a shipped game keeps its recordings, called plays, and their reports."""
 
 import contextlib
 import faulthandler
@@ -19,7 +19,7 @@ from ..model.paths import SUFFIX
 from ..process import death
 from ..tools.pack import pack
 
-#: Beside a play that is under way, or that never ended. It takes the stack if the process dies.
+#: Marks a play that is running, or never ended. `faulthandler` writes a fatal stack into it.
 _RUNNING = ".running"
 _PLAY = re.compile(rf"play-\d{{4}}-\d\d-\d\d-\d{{6}}(-\d+)?{SUFFIX}")
 _WRITTEN = "save-files.txt"
@@ -27,13 +27,15 @@ _MOST_WRITTEN = 1000
 
 
 class Plays:
-    """Claims a name for this play. Only files that are named like a play are ever removed."""
+    """Reserves a file name for this play. Only files that are named like a play are ever removed."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder = folder.expanduser().resolve()
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self.path = next(path for path in _dated(folder, "play", SUFFIX) if self._claim(path))
+            self.path = next(
+                path for path in _free_paths(folder, "play", SUFFIX) if self._claim(path)
+            )
         except OSError as error:
             raise write_error(folder, error, flag="record_play") from None
         #: The files that any play has written.
@@ -52,7 +54,7 @@ class Plays:
         return True
 
     def finish(self) -> None:
-        if self._process == os.getpid():  # and not a fork of the game's, or a second call
+        if self._process == os.getpid():  # not in a fork of the game, and not twice
             self._process = 0
             faulthandler.disable()
             with contextlib.suppress(OSError):
@@ -69,12 +71,12 @@ class Plays:
     def report(
         self, play: Path, is_live: bool = False, afterword: tuple[str, str] | None = None
     ) -> Path:
-        out = next(_dated(self._folder, "report", ".zip"))
+        out = next(_free_paths(self._folder, "report", ".zip"))
         pack(play, out, is_live=is_live, afterword=afterword)
         return out
 
     def report_unfinished(self) -> Path | None:
-        """Packs each earlier play that died with no word, and gives the last pack."""
+        """Packs each earlier play whose process died abruptly, and returns the last pack."""
         out = None
         for play in self._earlier():
             with contextlib.suppress(OSError, UsageError):
@@ -83,32 +85,32 @@ class Plays:
                     if not try_lock(file.fileno()):
                         continue
                     dump = file.read().decode(errors="replace")
-                if _note_death(play, dump):
+                if _append_death(play, dump):
                     out = self.report(play)
                 marker.unlink()
         return out
 
     def prune(self, keep: int) -> None:
-        """Leaves `keep` plays with this one, and any that is under way or has yet to be packed."""
+        """Deletes all but the newest `keep` plays, except those running or not yet packed."""
         for play in self._earlier()[::-1][keep - 1 :]:
             with contextlib.suppress(OSError):
                 if not play.with_suffix(_RUNNING).exists():
                     play.unlink()
 
     def _earlier(self) -> list[Path]:
-        """The oldest first."""
+        """Returns the other plays, oldest first."""
         plays = (path for path in self._folder.iterdir() if _PLAY.fullmatch(path.name))
         return sorted({*plays} - {self.path}, key=lambda path: (path.stat().st_mtime, path.stem))
 
 
-def _dated(folder: Path, word: str, suffix: str) -> Iterator[Path]:
+def _free_paths(folder: Path, word: str, suffix: str) -> Iterator[Path]:
     stem = time.strftime(f"{word}-%Y-%m-%d-%H%M%S")
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return (path for name in names if not (path := folder / f"{name}{suffix}").exists())
 
 
-def _note_death(play: Path, dump: str) -> bool:
-    """False if there is nothing to report."""
+def _append_death(play: Path, dump: str) -> bool:
+    """Appends `dump`'s crash to the recording. Returns False if there is nothing to report."""
     try:
         recording = Recording(play)
     except UsageError:

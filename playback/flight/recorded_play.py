@@ -32,22 +32,23 @@ from .reporter import Notify, Reporter
 from .script import calling_script, imports_undone
 
 _LARGEST_PLAY = MAX_UNPACKED * 7 // 8
-_WEIGH_EVERY = 1024  # frames
+_SIZE_CHECK_EVERY = 1024  # frames
+
+
+def prepare_play(
+    caller: FrameType, folder: Path, keep: int, hotkey: str | None, notify: Notify | None
+) -> "RecordedPlay | None":
+    """Returns None if the caller is not part of the script that was started."""
+    if type(keep) is not int or keep < 1:
+        raise UsageError(f"keep must be a whole number, 1 or more, and is {keep!r}.")
+    if hotkey is not None:
+        keys.check_button(hotkey)
+    game = calling_script(caller)
+    return RecordedPlay(game, Plays(folder), keep, hotkey, notify) if game else None
 
 
 class RecordedPlay(Driver[None], Listener):
     records_set_up = True
-
-    @classmethod
-    def of(
-        cls, caller: FrameType, folder: Path, keep: int, hotkey: str | None, notify: Notify | None
-    ) -> "RecordedPlay | None":
-        if type(keep) is not int or keep < 1:
-            raise UsageError(f"keep must be a whole number, 1 or more, and is {keep!r}.")
-        if hotkey is not None:
-            keys.check_button(hotkey)
-        game = calling_script(caller)
-        return cls(game, Plays(folder), keep, hotkey, notify) if game else None
 
     def __init__(
         self, game: GameSpec, plays: Plays, keep: int, hotkey: str | None, notify: Notify | None
@@ -56,11 +57,11 @@ class RecordedPlay(Driver[None], Listener):
         self._hotkey, self._reporter = hotkey, Reporter(plays, notify)
         self._listeners: list[Listener] = []
         self._has_begun: Callable[[], bool] = bool
-        self._is_asked = self._has_failed = False
+        self._is_hotkey_pressed = self._has_failed = False
         self._error: BaseException | None = None
 
-    def fly(self, build: str | None, ignore: tuple[str, ...]) -> SystemExit:
-        """How the process is to end. Raises only if the game has not been started."""
+    def run(self, build: str | None, ignore: tuple[str, ...]) -> SystemExit:
+        """Plays the game, and returns the exit to raise. Raises only if the game never started."""
         try:
             with imports_undone(self._game):
                 launch(self._settings(build, ignore), self, InProcess(stops_on_interrupt=False))
@@ -70,7 +71,7 @@ class RecordedPlay(Driver[None], Listener):
                 raise
             if self._error is None and not isinstance(error, UsageError):
                 self._fail(error)
-        return self._land()
+        return self._finish()
 
     def _settings(self, build: str | None, ignore: tuple[str, ...]) -> Settings:
         return Settings(
@@ -107,7 +108,7 @@ class RecordedPlay(Driver[None], Listener):
         )
 
     def _on_sudden_exit(self, stack: contextlib.ExitStack) -> None:
-        """Some games leave by `os._exit`, or start afresh by `os.execv`. That is no abort."""
+        """Some games exit by `os._exit`, or restart by `os.execv`. Neither is a crash."""
 
         def leave(real: Callable[..., None], first: Any, *more: Any) -> None:
             if more or not first:
@@ -122,7 +123,7 @@ class RecordedPlay(Driver[None], Listener):
             self._plays.note_written(use.name)
 
     def _is_save(self, name: str, path: str) -> bool:
-        """A play that crashes may never get to write what shows a file to be a save."""
+        """Guesses when the file is read, since a play may crash before it writes its saves."""
         if name in self._plays.written or not os.path.exists(path):
             return True
         built = manifest.read().data.get(name)
@@ -130,9 +131,8 @@ class RecordedPlay(Driver[None], Listener):
             return False
         with contextlib.suppress(OSError):
             is_small = os.path.getsize(path) <= LARGEST_SAVE and not name.startswith("~/")
-            return (
-                is_small and os.path.isfile(path) and fingerprint(Path(path).read_bytes()) != built
-            )
+            if is_small and os.path.isfile(path):
+                return fingerprint(Path(path).read_bytes()) != built
         return False
 
     def play(self, context: RunContext) -> bool:
@@ -144,18 +144,21 @@ class RecordedPlay(Driver[None], Listener):
         return context.play(context.new_run(listeners=[self, context.host.collector]))
 
     def before(self, step: Step) -> None:
-        self._is_asked = bool(self._hotkey and step.inputs.pressed(self._hotkey))
+        self._is_hotkey_pressed = bool(self._hotkey and step.inputs.pressed(self._hotkey))
         for listener in self._listeners:
             self._guarded(listener.before)(step)
-        if self._is_asked and self._has_failed:
+        if self._is_hotkey_pressed and self._has_failed:
             self._reporter.report_now()
 
     def after(self, frame: Frame) -> None:
         for listener in self._listeners:
             listener.after(frame)
-        if self._is_asked and not self._has_failed:
+        if self._is_hotkey_pressed and not self._has_failed:
             self._reporter.report_now()
-        if frame.number % _WEIGH_EVERY == 0 and self._plays.path.stat().st_size > _LARGEST_PLAY:
+        if (
+            frame.number % _SIZE_CHECK_EVERY == 0
+            and self._plays.path.stat().st_size > _LARGEST_PLAY
+        ):
             raise UsageError("The recording is as long as a report can hold.")
 
     def _guarded(self, function: Callable[..., object]) -> Callable[..., None]:
@@ -175,19 +178,19 @@ class RecordedPlay(Driver[None], Listener):
         self._has_failed, self._listeners = True, []
 
     def _on_end(self, error: BaseException | None) -> None:
-        """As Python does with what a script raises."""
+        """Prints the traceback, as Python does when a script raises."""
         self._error = error
         if error and self._has_begun() and not isinstance(error, SystemExit):
             with contextlib.suppress(BaseException):
-                sys.excepthook(type(error), error, _games_part(error))
+                sys.excepthook(type(error), error, _game_traceback(error))
         elif error and not self._has_begun():
             raise error
 
     def ended(self, ending: Ending, crash: Crash | None) -> tuple[Ending, Crash | None]:
-        """A crash long after the recording stopped is not one that its replay can come to."""
+        """A crash after the recording has stopped is left out, since no replay can reach it."""
         return ("error", None) if self._has_failed else (ending, crash)
 
-    def _land(self) -> SystemExit:
+    def _finish(self) -> SystemExit:
         error = self._error
         try:
             if error:
@@ -199,8 +202,8 @@ class RecordedPlay(Driver[None], Listener):
         return SystemExit(130 if is_interrupt(error) else int(error is not None))
 
 
-def _games_part(error: BaseException) -> TracebackType | None:
-    """Its traceback, from the script's own first line."""
+def _game_traceback(error: BaseException) -> TracebackType | None:
+    """Returns the traceback without our own frames above the script's."""
     place = error.__traceback__
     while place and place.tb_frame.f_globals.get("__name__") != "__main__":
         place = place.tb_next

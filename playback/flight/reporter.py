@@ -1,4 +1,4 @@
-"""Makes a shipped game's reports, and tells the player of them."""
+"""Makes a shipped game's reports, and tells the player where they are."""
 
 import contextlib
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _CAUGHT = "The game exited by itself as it was handling this error:"
 
 
 class Reporter:
-    """`notify` is the game's own way to tell, in place of our notices on the screen."""
+    """`notify` is the game's own callback, which replaces our notices on the screen."""
 
     def __init__(self, plays: Plays, notify: Notify | None) -> None:
         self._plays, self._notify = plays, notify
@@ -31,17 +31,17 @@ class Reporter:
 
     def report_unfinished(self) -> None:
         if earlier := self._plays.report_unfinished():
-            self._tell(f"The game did not end normally last time. {_SEND}", earlier)
+            self._announce(f"The game did not end normally last time. {_SEND}", earlier)
 
     def report_now(self) -> None:
         try:
             out = self._plays.report(self._plays.path, is_live=True)
-            self._tell(f"A report was saved. {_SEND}", out)
+            self._announce(f"A report was saved. {_SEND}", out)
         except Exception as error:
             say(f"No report could be made. {error}")
 
     def report_end(self, error: BaseException, is_late: bool) -> None:
-        """Of what the script raised, if that is a fault. `is_late` if the recording had stopped."""
+        """Reports what the script raised, if it is a crash. `is_late` if recording had stopped."""
         from .notices import show_window
 
         try:
@@ -49,15 +49,17 @@ class Reporter:
                 late = _afterword(_LATE, error) if is_late else None
                 out = self._plays.report(self._plays.path, afterword=late)
                 self._plays.finish()
-                self._tell(f"The game has crashed. {_SEND}", out, show_window)
+                self._announce(f"The game has crashed. {_SEND}", out, show_window)
             elif isinstance(error.__context__, Exception):
-                # That may be how it always ends, so the player is not troubled with it.
+                # The game may always exit this way, so the player is shown no notice.
                 caught = _afterword(_CAUGHT, error.__context__)
                 say(f"A report was saved: {self._plays.report(self._plays.path, afterword=caught)}")
         except Exception as failure:
             say(f"No report could be made. {failure}")
 
-    def _tell(self, text: str, path: Path, show: Callable[[str, Path], None] | None = None) -> None:
+    def _announce(
+        self, text: str, path: Path, show: Callable[[str, Path], None] | None = None
+    ) -> None:
         say(f"{text} {path}")
         if self._notify:
             self._notify(path)

@@ -17,7 +17,7 @@ from ..model import manifest
 
 
 def calling_script(caller: FrameType) -> GameSpec | None:
-    """None if the game is not what was started, as when a test imports it."""
+    """Returns None if the game is not the main script, as when a test imports it."""
     main = sys.modules["__main__"]
     frames = [frame for frame, _ in traceback.walk_stack(caller) if frame.f_globals is vars(main)]
     file, found = getattr(main, "__file__", None), getattr(main, "__spec__", None)
@@ -46,19 +46,11 @@ def _owner(game: GameSpec) -> Owns:
 
 @contextlib.contextmanager
 def imports_undone(game: GameSpec) -> Iterator[None]:
-    """Modules that were imported ahead of the call have met the real clocks and chance."""
+    """Unloads the game's modules, which were imported with the real clocks and randomness."""
     is_own, ours = _owner(game), __name__.partition(".")[0]
-    files = {
-        name: getattr(module, "__dict__", {}).get("__file__")
-        for name, module in sys.modules.items()
-    }
-    own = [
-        name
-        for name, file in files.items()
-        if isinstance(file, str)
-        and name.partition(".")[0] not in ("__main__", ours)
-        and is_own(file)
-    ]
+    files = {name: getattr(m, "__dict__", {}).get("__file__") for name, m in sys.modules.items()}
+    others = (name for name in files if name.partition(".")[0] not in ("__main__", ours))
+    own = [name for name in others if isinstance(file := files[name], str) and is_own(file)]
     # A package with no file of its own would still hand out the old modules as its attributes.
     parents = {name.rpartition(".")[0] for name in own}
     own += (name for name in parents if name in files and not files[name])

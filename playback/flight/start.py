@@ -1,4 +1,4 @@
-"""`record_play`, the one call. Little is imported until it has something to do."""
+"""`record_play`, the flight recorder's public call. It imports little until it has to record."""
 
 import atexit
 import dis
@@ -13,7 +13,7 @@ from ...engine.hosts.hosting import is_hosting
 from ..model.settings import as_patterns
 from . import say
 
-#: What Python does in a process that `multiprocessing` has started in a packaged build.
+#: The arguments that mark a `multiprocessing` worker in a packaged build.
 _WORKER_FLAGS = {"--multiprocessing-fork", "-c"}
 
 _started: list[bool] = []
@@ -32,17 +32,17 @@ def record_play(
 
     It starts the script again from its first line, under the recorder, and does not return. If
     there can be no recording it says why on standard error, and returns. Under `sim` it does
-    nothing. `notify` is given the path of each pack, in place of our own notice on the screen.
+    nothing. `notify` receives the path of each pack, in place of our own notice on the screen.
     """
     is_worker = hasattr(sys, "frozen") and _WORKER_FLAGS.intersection(sys.argv[1:])
     if is_hosting() or is_worker or _started:
         return
     caller = sys._getframe(1)
     try:
-        from .recorded_play import RecordedPlay
+        from .recorded_play import prepare_play
 
-        flight = RecordedPlay.of(caller, Path(folder), keep, hotkey, notify)
-        ending = flight and flight.fly(None if build is None else str(build), as_patterns(ignore))
+        play = prepare_play(caller, Path(folder), keep, hotkey, notify)
+        ending = play and play.run(None if build is None else str(build), as_patterns(ignore))
     except Exception as error:
         say(f"This play is not recorded. {error}")
         return
@@ -52,7 +52,7 @@ def record_play(
 
 
 def _leave(ending: SystemExit, caller: FrameType) -> NoReturn:
-    """The script has run to its end, so the rest of its first start must not."""
+    """Exits. The script has already run under the recorder, so its first run must not go on."""
     if not _is_in_try(caller):
         raise ending
     if ending.code is not None and not isinstance(ending.code, int):
@@ -64,7 +64,7 @@ def _leave(ending: SystemExit, caller: FrameType) -> NoReturn:
 
 
 def _is_in_try(frame: FrameType | None) -> bool:
-    """Where a bare `except:` would take our exit, and play the game a second time."""
+    """Inside a `try`, a bare `except:` would catch our exit and play the game a second time."""
     while frame:
         handlers = dis.Bytecode(frame.f_code).exception_entries  # type: ignore[attr-defined]
         if any(each.start <= frame.f_lasti < each.end for each in handlers):

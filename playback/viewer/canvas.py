@@ -16,7 +16,7 @@ INK, FAINT = (236, 238, 244), (150, 156, 178)
 PLAYED, MESSAGE, WRONG, GHOST = (110, 168, 254), (255, 210, 100), (255, 96, 110), (96, 240, 255)
 
 _LONGEST_TEXT = 300
-_FARTHEST = 30_000  # pixels; pygame takes for ever over a longer line
+_FARTHEST = 30_000  # pixels; pygame is extremely slow to draw a longer line
 
 
 @cache
@@ -27,19 +27,19 @@ def _font(size: int) -> pygame.font.Font:
 
 @lru_cache(maxsize=512)
 def text(words: str, colour: Colour = INK, size: int = 20) -> Surface:
-    """The words may be a stranger's."""
+    """The text may come from an untrusted recording, so it is cut short and made printable."""
     plain = (c if c.isprintable() and c <= "\uffff" else "?" for c in words[:_LONGEST_TEXT])
     return _font(size).render("".join(plain), True, colour)
 
 
 def panel(surface: Surface, lines: Iterable[Surface], **place: Point) -> Rect:
-    """Lines of text on a dark ground, placed as a Rect is."""
+    """Draws lines of text on a dark background. `place` is a Rect attribute, such as `center`."""
     rows = [*lines]
     width, step = max(row.get_width() for row in rows) + 16, rows[0].get_height() + 3
-    ground = Surface((width, step * len(rows) + 10), pygame.SRCALPHA)
-    pygame.draw.rect(ground, (*PAPER, 215), ground.get_rect(), border_radius=5)
-    ground.blits([(row, (8, 7 + step * n)) for n, row in enumerate(rows)])
-    return surface.blit(ground, ground.get_rect(**place))
+    back = Surface((width, step * len(rows) + 10), pygame.SRCALPHA)
+    pygame.draw.rect(back, (*PAPER, 215), back.get_rect(), border_radius=5)
+    back.blits([(row, (8, 7 + step * n)) for n, row in enumerate(rows)])
+    return surface.blit(back, back.get_rect(**place))
 
 
 def outline(
@@ -50,7 +50,7 @@ def outline(
     width: int = 2,
     fill: int = 0,
 ) -> None:
-    """`fill` is an opacity, for a surface that has one."""
+    """`fill` is the alpha of the polygons' insides, for a surface with an alpha channel."""
     for line in lines:
         points = [*map(move, line)]
         if len(points) > 1 and all(abs(n) < _FARTHEST for point in points for n in point):
@@ -60,7 +60,7 @@ def outline(
 
 
 def fitting(lines: Outlines, area: Rect) -> Callable[[Point], Point]:
-    """Moves and scales these lines into the middle of an area."""
+    """Returns the mapping that scales and centres these lines in an area."""
     xs, ys = zip(*(point for line in lines for point in line), strict=True)
     middle = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
     scale = min(area.width / (max(xs) - min(xs) or 1), area.height / (max(ys) - min(ys) or 1))

@@ -12,7 +12,7 @@ from ...engine import UsageError
 #: Takes a picture's RGB bytes.
 Write = Callable[[bytes], None]
 
-_CLEAR = 255  # the colour that lets the last picture show
+_CLEAR = 255  # the transparent palette index, which lets the previous picture show
 
 
 class _Gif:
@@ -35,7 +35,7 @@ class _Gif:
             part.paste(_CLEAR, mask=is_changed.point(lambda n: 0 if n else 255))
         else:
             self._file.writelines(GifImagePlugin.getheader(part.copy(), info={"loop": 0})[0])
-        # A GIF counts in hundredths of a second, so the rounding is carried along.
+        # A GIF counts in hundredths of a second, so each delay makes up for earlier rounding.
         start, end = (round(100 * n / self._fps) for n in (self._count, self._count + 1))
         options = {"duration": 10 * (end - start), "disposal": 1, "transparency": _CLEAR}
         self._file.writelines(
@@ -63,17 +63,17 @@ def _mp4(path: Path, size: tuple[int, int], fps: int) -> Iterator[Write]:
         yield writer.send
 
 
-class Format(NamedTuple):
+class VideoFormat(NamedTuple):
     open: Callable[[Path, tuple[int, int], int], contextlib.AbstractContextManager[Write]]
     default_fps: int
-    most_fps: int
+    max_fps: int
 
 
 # Browsers slow down a GIF that asks for more than 50 pictures a second.
-_FORMATS = {".gif": Format(_gif, 25, 50), ".mp4": Format(_mp4, 60, 240)}
+_FORMATS = {".gif": VideoFormat(_gif, 25, 50), ".mp4": VideoFormat(_mp4, 60, 240)}
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> VideoFormat:
     suffix = path.suffix.lower()
     if suffix not in _FORMATS:
         raise UsageError(f"sim video writes .gif or .mp4, and -out is {path.name}. Rename it.")

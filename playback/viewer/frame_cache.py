@@ -1,17 +1,22 @@
-"""Gives the shot of any frame: from those that it keeps, or by replaying up to it."""
+"""Random access to a recording's frames. A picture comes from a cache, or by replaying to it."""
 
+import contextlib
 import sys
 import time
+from array import array
+from bisect import bisect_right
 from dataclasses import replace
+from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.crash import Crash
+from ...engine.input.inputs import Controls
+from ..file.recording import Recording
 from ..model.results import Divergence, Result
 from ..model.settings import Settings
 from ..run.preparation import prepare
-from .replay_process import News, ReplayProcess
-from .shots import Shot, Want
-from .timeline import Timeline
+from .replay_process import ReplayProcess, Reply
+from .shots import FrameRange, Shot
 
 _AHEAD = 30  # frames
 _MOST_BYTES = 400 << 20
@@ -20,10 +25,44 @@ _NEVER = sys.maxsize
 _POLL = 0.005
 
 
-class FrameCache:
-    """A class game is drawn only from `behind` frames ahead of one that is asked for.
+class Timeline:
+    """Each frame's time, held keys and messages, read without running the game."""
 
-    A scout plays the whole recording meanwhile, to find where it diverges and how it ends.
+    def __init__(self, path: Path) -> None:
+        #: The game time at the end of each frame.
+        self.seconds = array("d")
+        self.messages: dict[int, tuple[str, ...]] = {}
+        self._changes, self._controls = [0], [Controls()]
+        with contextlib.closing(Recording(path)) as recording:
+            self.name, self.header = recording.file.name, recording.header
+            self.last, self.crash = recording.inputs, recording.crash
+            for number, frame in enumerate(recording):
+                controls, dt = frame.input or (Controls(), 0.0)
+                self.seconds.append(dt + (self.seconds[-1] if number else 0.0))
+                if controls[:3] != self._controls[-1][:3]:
+                    self._changes.append(number)
+                    self._controls.append(controls)
+                if frame.messages:
+                    self.messages[number] = tuple(map(str, frame.messages))
+
+    def controls(self, frame: int) -> Controls:
+        return self._controls[bisect_right(self._changes, frame) - 1]
+
+    def frame_at(self, seconds: float) -> int:
+        return max(0, bisect_right(self.seconds, seconds + 1e-9) - 1)
+
+    def check(self, flag: str, frame: int) -> None:
+        if not 0 <= frame <= self.last:
+            raise UsageError(
+                f"-{flag}={frame} is outside {self.name}, which has frames 0 to {self.last}. "
+                "Choose one of those."
+            )
+
+
+class FrameCache:
+    """A class game is drawn only for the last `behind` frames before the requested one.
+
+    A second replay, the scan, plays the whole recording to find its divergence and its end.
     """
 
     def __init__(self, settings: Settings, behind: int, most_bytes: int = _MOST_BYTES) -> None:
@@ -34,23 +73,23 @@ class FrameCache:
         self.last = self.timeline.last
         self.divergence: Divergence | None = None
         self.crash: Crash | None = None
-        #: Whether drawing may change the state, so that no frame's can be left out.
+        #: Whether drawing may change the state, so that every frame must be drawn.
         self.draws_all = False
-        self._behind, self._room, self._most_bytes = behind, most_bytes, most_bytes
+        self._behind, self._free_bytes, self._most_bytes = behind, most_bytes, most_bytes
         self._shots: dict[int, Shot] = {}
         self._replay: ReplayProcess | None = None
-        self._scout: ReplayProcess | None = None
-        self._latest, self._scouted = -1, _NEVER
+        self._scan: ReplayProcess | None = None
+        self._latest, self._scan_until = -1, _NEVER
 
-    def scout(self, until: int = _NEVER) -> None:
-        self._scouted = until
+    def scan(self, until: int = _NEVER) -> None:
+        self._scan_until = until
         settings = self.settings if until == _NEVER else replace(self.settings, frames=until or 1)
-        self._scout = ReplayProcess(settings, Want(_NEVER, _NEVER), self.draws_all)
+        self._scan = ReplayProcess(settings, FrameRange(_NEVER, _NEVER), self.draws_all)
 
     @property
-    def scouted(self) -> int | None:
-        """The frame that the scout is at. None when it has finished."""
-        return self._scout.reached if self._scout else None
+    def scan_position(self) -> int | None:
+        """The frame that the scan has reached, or None when it has finished."""
+        return self._scan.reached if self._scan else None
 
     @property
     def reached(self) -> int:
@@ -60,13 +99,13 @@ class FrameCache:
         return frame in self._shots
 
     def get(self, frame: int) -> Shot | None:
-        """None until it has come. Past the replay's end it is the last one."""
-        self.listen(frame)
+        """Returns None until the shot has arrived, and the last shot for a frame past the end."""
+        self.receive(frame)
         frame = min(frame, self.last)
         until = min(frame + _AHEAD, self.last)
         wanted = next((n for n in range(frame, until + 1) if n not in self._shots), None)
         # With very large pictures there may be no room to look ahead.
-        if wanted == frame or (wanted is not None and self._room > self._most_bytes // 8):
+        if wanted == frame or (wanted is not None and self._free_bytes > self._most_bytes // 8):
             self._ask(wanted, until)
         return self._shots.get(frame)
 
@@ -77,63 +116,67 @@ class FrameCache:
 
     def _ask(self, frame: int, until: int) -> None:
         first, replay = max(0, frame - self._behind), self._replay
-        if replay and frame >= replay.want.first and frame > self._latest:
-            # Past the last frame, so that the replay tells how it ends.
-            replay.ask(Want(max(first, replay.want.first), _NEVER if until == self.last else until))
+        if replay and frame >= replay.requested.first and frame > self._latest:
+            # Ask for more than the last frame, so that the replay reports how it ends.
+            replay.ask(
+                FrameRange(
+                    max(first, replay.requested.first), _NEVER if until == self.last else until
+                )
+            )
         else:
-            self.rest()
-            self._replay = ReplayProcess(self.settings, Want(first, until), self.draws_all)
+            self.stop_replay()
+            self._replay = ReplayProcess(self.settings, FrameRange(first, until), self.draws_all)
 
-    def listen(self, frame: int) -> None:
-        """Takes in what has come, and keeps the shots that are nearest to this frame."""
-        while self._scout and (news := self._scout.news()):
-            if isinstance(news, Result):
-                self._scout = None
-            self._take(news, self._scouted)
-        while self._replay and (news := self._replay.news()):
-            if isinstance(news, Result):
+    def receive(self, frame: int) -> None:
+        """Reads what the replays have sent. If the cache is full, drops the farthest shots."""
+        while self._scan and (reply := self._scan.next_reply()):
+            if isinstance(reply, Result):
+                self._scan = None
+            self._handle(reply, self._scan_until)
+        while self._replay and (reply := self._replay.next_reply()):
+            if isinstance(reply, Result):
                 self._replay = None
-            self._take(news, _NEVER)
-        if self._room < 0:
+            self._handle(reply, _NEVER)
+        if self._free_bytes < 0:
             for far in sorted(self._shots, key=lambda n: -abs(n - frame))[:-1]:
-                if self._room < self._most_bytes // 4:
-                    self._room += _weight(self._shots.pop(far))
+                if self._free_bytes < self._most_bytes // 4:
+                    self._free_bytes += _bytes_used(self._shots.pop(far))
 
-    def _take(self, news: News, until: int) -> None:
-        if isinstance(news, UsageError):
-            raise news
-        if isinstance(news, Shot):
-            known, self._latest = self._shots.get(news.frame), news.frame
-            self._room += (_weight(known) if known else 0) - _weight(news)
-            self._shots[news.frame] = news
-        elif isinstance(news, Divergence):
-            self._diverge(news)
-        elif news.crash or news.frames < until:
-            self.last, self.crash = min(self.last, news.frames), news.crash or self.crash
-            if not news.hash:  # it died while it set up
+    def _handle(self, reply: Reply, until: int) -> None:
+        if isinstance(reply, UsageError):
+            raise reply
+        if isinstance(reply, Shot):
+            known, self._latest = self._shots.get(reply.frame), reply.frame
+            self._free_bytes += (_bytes_used(known) if known else 0) - _bytes_used(reply)
+            self._shots[reply.frame] = reply
+        elif isinstance(reply, Divergence):
+            self._diverge(reply)
+        elif reply.crash or reply.frames < until:
+            self.last, self.crash = min(self.last, reply.frames), reply.crash or self.crash
+            if not reply.hash:  # the game died during set-up
                 self._shots[0] = Shot(0)
 
     def _diverge(self, found: Divergence) -> None:
         skips_drawing = self.settings.game.abilities.can_skip_drawing and not self.draws_all
         if self.timeline.header.drawn and skips_drawing:
             self.close()
-            self.draws_all, self._shots, self._room = True, {}, self._most_bytes
+            self.draws_all, self._shots, self._free_bytes = True, {}, self._most_bytes
             self.last, self.crash = self.timeline.last, None
-            self.scout(self._scouted)
+            self.scan(self._scan_until)
         elif self.divergence is None or found.frame < self.divergence.frame:
             self.divergence = found
 
-    def rest(self) -> None:
+    def stop_replay(self) -> None:
         if self._replay:
             self._replay.close()
         self._replay, self._latest = None, -1
 
     def close(self) -> None:
-        self.rest()
-        if self._scout:
-            self._scout.close()
-        self._scout = None
+        self.stop_replay()
+        if self._scan:
+            self._scan.close()
+        self._scan = None
 
 
-def _weight(shot: Shot) -> int:
+def _bytes_used(shot: Shot) -> int:
     return _SHOT_BYTES + len(shot.picture) + len(shot.state) + len(shot.recorded)

@@ -16,29 +16,29 @@ from ..file.frames import RecordedFrame
 from ..process.line import LineAddress
 from ..run.comparer import FrameComparer, divergence
 from ..run.driver import OverlayDriver, RunContext
-from .shots import Camera, Shot, Want
+from .shots import Camera, FrameRange, Shot
 
 _FAR = 10_000
 
 
 class FrameSender(OverlayDriver[None], Listener):
-    """After frame `takeover` each frame's controls come over the line, and None ends the run."""
+    """After frame `takeover` the viewer sends each frame's controls, and None to end the run."""
 
     def __init__(self, address: LineAddress, draws_all: bool, takeover: int | None) -> None:
         self._address, self.borrows_input = address, takeover is not None
         self._draws_all, self._takeover = draws_all, takeover
         self._dt = self._seconds = 0.0
         self._has_diverged = False
-        self._unshot: tuple[Frame, RecordedFrame | None, Comparison | None] | None = None
+        self._unsent: tuple[Frame, RecordedFrame | None, Comparison | None] | None = None
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         self._line = stack.enter_context(self._address.connect())
-        self._want: Want = self._line.recv()
+        self._requested: FrameRange = self._line.recv()
         # Every seek runs the game again, and must find its files as they were.
         return replace(
             super().options(options, stack) if self._takeover is None else options,
             needs_picture=True,
-            draws=lambda frame: self._draws_all or frame >= self._want.first,
+            draws=lambda frame: self._draws_all or frame >= self._requested.first,
         )
 
     def play(self, context: RunContext) -> bool:
@@ -49,18 +49,18 @@ class FrameSender(OverlayDriver[None], Listener):
         try:
             return context.play(self._run)
         finally:
-            self._shoot()
+            self._send_shot()
 
     def _source(self) -> Source:
         replayed = islice(self._context.source, self._takeover)
         steered = self._context.host.steered(self._controls())
         while True:
-            self._shoot()
+            self._send_shot()
             is_live = self._takeover is not None and self._run.frame >= self._takeover
             while self._takeover is None and (
-                self._line.poll() or self._run.frame >= self._want.until
+                self._line.poll() or self._run.frame >= self._requested.until
             ):
-                self._want = self._line.recv()
+                self._requested = self._line.recv()
             if (given := next(steered if is_live else replayed, None)) is None:
                 return
             yield given
@@ -82,21 +82,23 @@ class FrameSender(OverlayDriver[None], Listener):
             self._line.send(divergence(frame.number, self._seconds, found, recorded))
         else:
             recorded = None
-        self._unshot = (frame, recorded, found) if frame.number >= self._want.first else None
+        self._unsent = (frame, recorded, found) if frame.number >= self._requested.first else None
 
-    def _shoot(self) -> None:
-        """The frame has been drawn by now."""
-        if self._unshot is None:
+    def _send_shot(self) -> None:
+        """Called once the frame has been drawn, which is later than `after`."""
+        if self._unsent is None:
             return
-        (frame, recorded, found), self._unshot = self._unshot, None
+        (frame, recorded, found), self._unsent = self._unsent, None
         shot = Shot(frame.number, f"{frame.snapshot.hash:016x}", self._dt, *self._picture())
         if recorded or not self._context.host.has_picture:
-            shot = replace(shot, state=_packed(frame.snapshot.data), ignored=self._context.ignored)
+            shot = replace(
+                shot, state=_compress(frame.snapshot.data), ignored=self._context.ignored
+            )
         if recorded:
             theirs = self._comparer.recorded(recorded, frame)
             shot = replace(
                 shot,
-                recorded=_packed(theirs.data) if theirs else b"",
+                recorded=_compress(theirs.data) if theirs else b"",
                 comparison=found or (None if theirs else Comparison(0, (), is_complete=False)),
                 camera=self._camera() if shot.picture else "",
             )
@@ -105,10 +107,10 @@ class FrameSender(OverlayDriver[None], Listener):
     def _picture(self) -> tuple[bytes, tuple[int, int]]:
         if (surface := self._context.host.picture()) is None:
             return b"", (0, 0)
-        return _packed(sys.modules["pygame"].image.tobytes(surface, "RGB")), surface.get_size()
+        return _compress(sys.modules["pygame"].image.tobytes(surface, "RGB")), surface.get_size()
 
     def _camera(self) -> Camera | str:
-        """By long steps, since a game may round what it gives."""
+        """Samples distant points, since the game's `screen_position` may round its result."""
         try:
             points = [self._context.host.to_screen(*at) for at in ((0, 0), (_FAR, 0), (0, _FAR))]
             (left, top), *ends = ((float(x), float(y)) for x, y in points)
@@ -117,5 +119,5 @@ class FrameSender(OverlayDriver[None], Listener):
         return Camera((left, top), *(((x - left) / _FAR, (y - top) / _FAR) for x, y in ends))
 
 
-def _packed(data: bytes) -> bytes:
+def _compress(data: bytes) -> bytes:
     return zstandard.compress(data, 1)

@@ -1,4 +1,4 @@
-"""The outlines of a snapshot's bodies and Rects, and of those that are elsewhere in another."""
+"""Outlines a snapshot's bodies and Rects, and finds those that a replay has put elsewhere."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,18 +13,18 @@ from ...statediff.naming import name_nodes, name_of
 from .shots import Point
 
 _MOST_GHOSTS = 200
-_SIDES = 20  # of a circle
+_SIDES = 20  # of the polygon that stands for a circle
 _STATIC = 2  # pymunk's type for a body that never moves
 _BARE_RADIUS = 4.0  # of the mark for a body with no shape
 _FARTHEST = 1e7
 
 _Line = tuple[Point, ...]
-#: Closed lines.
+#: Closed polygons.
 Outlines = tuple[_Line, ...]
 
 
 class Ghost(NamedTuple):
-    """A body, or a Rect, that is elsewhere in the recording. The replay may lack it."""
+    """A body or Rect that is not where it was recorded. The replay may not have it at all."""
 
     name: str
     recorded: Outlines
@@ -32,7 +32,7 @@ class Ghost(NamedTuple):
 
 
 def outlines(snapshot: Snapshot, ignore: Sequence[str]) -> dict[Node, Outlines]:
-    """In the world's own units."""
+    """Returns each body's and Rect's outlines, in world coordinates."""
     nodes = name_nodes(decode(snapshot.data), Patterns(ignore))
     shapes: dict[Node, list[_Line]] = {
         node: [] for node in nodes if node.roles.get(".position.x") is Role.POSITION
@@ -46,17 +46,19 @@ def outlines(snapshot: Snapshot, ignore: Sequence[str]) -> dict[Node, Outlines]:
     return {node: lines for node, lines in found.items() if _is_drawable(lines)}
 
 
-def is_scenery(node: Node) -> bool:
+def is_static(node: Node) -> bool:
     return node.fields.get(".body_type") == _STATIC
 
 
-def ghosts(recorded: dict[Node, Outlines], replayed: dict[Node, Outlines]) -> tuple[Ghost, ...]:
-    """The farthest off first. One that has only moved up its list is where it was."""
+def find_ghosts(
+    recorded: dict[Node, Outlines], replayed: dict[Node, Outlines]
+) -> tuple[Ghost, ...]:
+    """The most distant comes first. An object that only changed its list index is no ghost."""
     in_place = set(replayed.values())
-    astray = {name_of(node): lines for node, lines in recorded.items() if lines not in in_place}
-    accounted = set(recorded.values())
-    partners = {name_of(node): lines for node, lines in replayed.items() if lines not in accounted}
-    found = (Ghost(name, lines, partners.get(name, ())) for name, lines in astray.items())
+    moved = {name_of(node): lines for node, lines in recorded.items() if lines not in in_place}
+    expected = set(recorded.values())
+    partners = {name_of(node): lines for node, lines in replayed.items() if lines not in expected}
+    found = (Ghost(name, lines, partners.get(name, ())) for name, lines in moved.items())
     return tuple(sorted(found, key=lambda ghost: -distance(ghost))[:_MOST_GHOSTS])
 
 
@@ -67,7 +69,7 @@ def distance(ghost: Ghost) -> float:
 
 
 def _number(node: Node, label: str) -> float:
-    """0 for one that is ignored."""
+    """Returns 0 for a field that is ignored."""
     value = node.fields.get(label)
     return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else 0.0
 
@@ -77,7 +79,7 @@ def _pair(node: Node, label: str) -> Point:
 
 
 def _circle(x: float, y: float, radius: float) -> _Line:
-    """With a spoke, to show how it is turned."""
+    """The circle has a spoke, to show its rotation."""
     turns = (math.tau * n / _SIDES for n in range(_SIDES + 1))
     return (x, y), *((x + radius * math.cos(a), y + radius * math.sin(a)) for a in turns)
 

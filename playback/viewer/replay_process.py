@@ -1,4 +1,4 @@
-"""One replay in a child process, which is told how far to play and sends back what it sees."""
+"""Starts a replay in a child process, tells it how far to play, and receives its frames."""
 
 import queue
 import threading
@@ -14,10 +14,10 @@ from ..process.launch import launch
 from ..process.line import Line
 from ..process.supervisor import ChildProcess
 from .frame_sender import FrameSender
-from .shots import Shot, Want
+from .shots import FrameRange, Shot
 
-#: A Result or a UsageError is the last.
-News = Shot | Divergence | Result | UsageError
+#: A Result or a UsageError is always the last reply.
+Reply = Shot | Divergence | Result | UsageError
 
 
 class _StoppedError(Exception):
@@ -25,37 +25,37 @@ class _StoppedError(Exception):
 
 
 class ReplayProcess:
-    """`settings` are prepared. `takeover` is the frame to play on from, and where to record."""
+    """`settings` come from `prepare`. `takeover` is a takeover's frame and recording path."""
 
     def __init__(
         self,
         settings: Settings,
-        want: Want,
+        requested: FrameRange,
         draws_all: bool,
         takeover: tuple[int, Path] | None = None,
     ) -> None:
-        self.want = want
-        #: The frames that it has finished.
+        self.requested = requested
+        #: The number of frames that it has finished.
         self.reached = 0
-        self._news, self._is_stopped = queue.SimpleQueue[News](), False
-        self._line = Line(lambda: self.want, self._news.put)
+        self._replies, self._is_stopped = queue.SimpleQueue[Reply](), False
+        self._line = Line(lambda: self.requested, self._replies.put)
         frame, record = takeover or (None, None)
         driver = FrameSender(self._line.address, draws_all, frame)
         settings = replace(settings, render="offscreen", compare=False, record=record)
         self._watcher = threading.Thread(target=self._watch, args=(settings, driver), daemon=True)
         self._watcher.start()
 
-    def ask(self, want: Want) -> None:
-        if want != self.want:
-            self.want = want
-            self.send(want)
+    def ask(self, requested: FrameRange) -> None:
+        if requested != self.requested:
+            self.requested = requested
+            self.send(requested)
 
-    def send(self, message: Want | Controls | None) -> None:
+    def send(self, message: FrameRange | Controls | None) -> None:
         self._line.send(message)
 
-    def news(self, seconds: float = 0) -> News | None:
+    def next_reply(self, seconds: float = 0) -> Reply | None:
         try:
-            return self._news.get(timeout=seconds) if seconds else self._news.get_nowait()
+            return self._replies.get(timeout=seconds) if seconds else self._replies.get_nowait()
         except queue.Empty:
             return None
 
@@ -69,7 +69,7 @@ class ReplayProcess:
             raise _StoppedError
 
     def _watch(self, settings: Settings, driver: FrameSender) -> None:
-        last: News = UsageError("The replay was stopped.")
+        last: Reply = UsageError("The replay was stopped.")
         try:
             with temporary_folder() as folder:
                 child = ChildProcess(progress=self._progress, within=folder)
@@ -80,4 +80,4 @@ class ReplayProcess:
             pass
         finally:
             self._line.close()
-            self._news.put(last)
+            self._replies.put(last)

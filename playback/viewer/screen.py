@@ -7,7 +7,7 @@ from pygame import Rect
 
 from ...engine.display.headless import environment
 from ...engine.wording import shown_path
-from . import bar, looks, scene
+from . import bar, scene
 from .canvas import FAINT, INK, PANEL, WRONG, panel, text
 from .frame_cache import FrameCache
 from .playhead import Playhead
@@ -15,7 +15,7 @@ from .shots import Shot
 from .takeover import Takeover
 
 _SETTLE = 0.1  # seconds after a step
-_WORDS_SHARE = 5  # times as long as it took to name the fields passes before that is done again
+_DIFF_PAUSE = 5  # the wait between two diffs, as a multiple of the time that one took
 _HELP_HEIGHT = 24
 _LEAST_WIDTH = 860
 _HELP = (
@@ -31,13 +31,13 @@ def _window() -> pygame.Surface:
 
 
 class Screen:
-    def __init__(self, frame_cache: FrameCache, head: Playhead) -> None:
-        self._frame_cache, self._head = frame_cache, head
-        self.bar = bar.Bar(frame_cache, 0, frame_cache.timeline.last)
+    def __init__(self, cache: FrameCache, head: Playhead) -> None:
+        self._cache, self._head = cache, head
+        self.bar = bar.Bar(cache, 0, cache.timeline.last)
         self.notice = ""
         self._shows_ghosts, self._is_sized = True, False
-        #: The fields that differ, and when they are to be named again.
-        self._worded = 0.0, tuple[str, ...]()
+        #: When the next diff is due, and the lines from the last one.
+        self._diff = 0.0, tuple[str, ...]()
         self._resize(scene.DEFAULT_SIZE)
 
     @property
@@ -48,7 +48,7 @@ class Screen:
         self._shows_ghosts = not self._shows_ghosts
 
     def in_picture(self, shot: Shot, point: tuple[int, int]) -> tuple[int, int]:
-        """From the window's pixels to the game's."""
+        """Converts the window's pixels to the game's."""
         place = scene.picture_area(shot, self._areas()[0])
         scale = shot.size[0] / max(place.width, 1)
         return int((point[0] - place.left) * scale), int((point[1] - place.top) * scale)
@@ -57,70 +57,62 @@ class Screen:
         below = bar.HEIGHT + _HELP_HEIGHT
         most = Rect((0, 0), pygame.display.get_desktop_sizes()[0]).inflate(-40, -80 - below)
         wanted = Rect((0, 0), size)
-        width, height = (
-            wanted if most.w >= wanted.w and most.h >= wanted.h else wanted.fit(most)
-        ).size
+        width, height = size if most.w >= wanted.w and most.h >= wanted.h else wanted.fit(most).size
         with environment(SDL_VIDEO_CENTERED="1"):
             pygame.display.set_mode((max(width, _LEAST_WIDTH), height + below), pygame.RESIZABLE)
 
     def _areas(self) -> tuple[Rect, Rect, Rect]:
-        """Of the picture, the bar and the line of help."""
+        """Returns the areas of the picture, the bar and the line of help."""
         width, height = _window().get_size()
         picture = Rect(0, 0, width, max(1, height - bar.HEIGHT - _HELP_HEIGHT))
         timeline = Rect(0, picture.bottom, width, bar.HEIGHT)
         return picture, timeline, Rect(0, timeline.bottom, width, _HELP_HEIGHT)
 
     def draw(self, dragged: int | None) -> None:
-        """`dragged` is the frame that the mouse holds the bar at."""
-        shot, frame_cache = self._head.shot, self._frame_cache
+        """`dragged` is the frame that the mouse has dragged the timeline to."""
+        shot, cache = self._head.shot, self._cache
         if shot.picture and not self._is_sized:
             self._is_sized = True
             self._resize(shot.size)
         screen, area = _window(), self._areas()[0]
         scene.draw_picture(screen, area, shot)
         if self._shows_ghosts:
-            scene.draw_differences(screen, area, shot, self._words())
+            scene.draw_differences(screen, area, shot, self._differences())
         if shot.frame >= 0:
-            self.bar.draw_news(screen, scene.picture_area(shot, area), shot.frame)
+            self.bar.draw_messages(screen, scene.picture_area(shot, area), shot.frame)
         if self._head.is_seeking:
-            panel(
-                screen,
-                [text(_replaying(frame_cache.reached, self._head.frame))],
-                center=area.center,
-            )
+            self._draw_progress(cache.reached, area)
         elif self.notice:
             panel(screen, [text(self.notice)], midtop=(area.centerx, 12))
         frame = self._head.frame if dragged is None else dragged
-        self._present(frame, frame_cache.timeline.controls(frame).shown(), self._head.status, _HELP)
+        self._present(frame, cache.timeline.controls(frame).shown(), self._head.status, _HELP)
 
-    def _words(self) -> tuple[str, ...]:
-        """To name fields is slow, so while it plays that is done only now and then."""
+    def _differences(self) -> tuple[str, ...]:
+        """A diff is slow, so during play it is refreshed only now and then."""
         shot, now = self._head.shot, time.monotonic()
         is_still = self._head.is_paused and now > self._head.moved_at + _SETTLE
-        if is_still or now > self._worded[0] or not shot.recorded:
-            words = looks.differences(shot)
-            self._worded = time.monotonic() + _WORDS_SHARE * (time.monotonic() - now), words
-        return self._worded[1]
+        if is_still or now > self._diff[0] or not shot.recorded:
+            words = scene.describe_differences(shot)
+            self._diff = time.monotonic() + _DIFF_PAUSE * (time.monotonic() - now), words
+        return self._diff[1]
 
     def draw_takeover(self, takeover: Takeover) -> None:
         screen, area = _window(), self._areas()[0]
         shot = takeover.shot or self._head.shot
         scene.draw_picture(screen, area, shot)
         if takeover.shot is None:
-            panel(
-                screen, [text(_replaying(takeover.reached, self._head.frame))], center=area.center
-            )
+            self._draw_progress(takeover.reached, area)
         elif not takeover.is_playing:
             panel(screen, [text("It is yours. Press a key to play on.", INK)], center=area.center)
         pygame.draw.rect(screen, WRONG, area, 3)
         status = "recording" if takeover.shot else "seeking"
-        self._present(
-            shot.frame,
-            takeover.held,
-            status,
-            f"esc ends it    {shown_path(takeover.path)}",
-            is_live=True,
-        )
+        hint = f"esc ends it    {shown_path(takeover.path)}"
+        self._present(shot.frame, takeover.held, status, hint, is_live=True)
+
+    def _draw_progress(self, reached: int, area: Rect) -> None:
+        frame = self._head.frame
+        words = f"Replaying to frame {frame}: {min(100, 100 * reached // max(frame, 1))}%"
+        panel(_window(), [text(words)], center=area.center)
 
     def _present(
         self, frame: int, keys: tuple[str, ...], status: str, words: str, is_live: bool = False
@@ -129,13 +121,9 @@ class Screen:
         self.bar.draw(screen, timeline, max(frame, 0), keys, status, is_live)
         screen.fill(PANEL, foot)
         screen.blit(text(words, FAINT, 18), foot.move(12, 3))
-        # While it plays the title stands still, or a desktop would spend its time on that.
+        # During play the title has no frame number, since desktops are slow to redraw it.
         where = f", frame {frame}" * status.startswith("paused")
-        title = f"sim view {self._frame_cache.timeline.name}: {status}{where}"
+        title = f"sim view {self._cache.timeline.name}: {status}{where}"
         if pygame.display.get_caption()[0] != title:
             pygame.display.set_caption(title)
         pygame.display.flip()
-
-
-def _replaying(reached: int, frame: int) -> str:
-    return f"Replaying to frame {frame}: {min(100, 100 * reached // max(frame, 1))}%"

@@ -1,4 +1,4 @@
-"""What passes between the game's process and the one that shows it."""
+"""The values that the game's process and the viewer send to each other."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Camera(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Shot:
-    """Its bytes are compressed. Few shots are ever looked at closely, so none is decoded yet."""
+    """One frame's picture and state. The bytes stay compressed, since few shots are examined."""
 
     frame: int
     hash: str = ""
@@ -30,17 +30,17 @@ class Shot:
     #: RGB. Empty if the game shows nothing.
     picture: bytes = b""
     size: tuple[int, int] = (0, 0)
-    #: The replay's snapshot, if there is no picture or it is not the recorded one; and that one.
+    #: The replayed and the recorded snapshot, if they differ. With no picture, always the first.
     state: bytes = b""
     recorded: bytes = b""
     ignored: tuple[str, ...] = ()
-    #: How they differ, where only the game's process can tell.
+    #: Their differences, if only the game's process can work them out.
     comparison: Comparison | None = None
-    #: Or what is wrong with the game's `screen_position`.
+    #: The camera, or the error from the game's `screen_position`.
     camera: Camera | str = ""
 
 
-class Want(NamedTuple):
+class FrameRange(NamedTuple):
     """Play until this frame, and send a shot of each from `first` on."""
 
     first: int

@@ -12,28 +12,28 @@ from ..file import destination
 from ..model.results import Result
 from .frame_cache import FrameCache
 from .replay_process import ReplayProcess
-from .shots import Shot, Want
+from .shots import FrameRange, Shot
 
 _ENDING_SECONDS = 10.0
 
 
 class Takeover:
-    def __init__(self, frame_cache: FrameCache, frame: int, path: Path) -> None:
+    def __init__(self, cache: FrameCache, frame: int, path: Path) -> None:
         self.devices, self.path = Devices(), path
         #: None until the game has been replayed as far as `frame`.
         self.shot: Shot | None = None
         self.held: tuple[str, ...] = ()
         self.result: Result | None = None
-        #: Whether the person has touched anything. Until then the game waits.
+        #: Whether the person has pressed anything. Until then the game waits.
         self.is_playing = False
         self._due, self._is_waiting = 0.0, True
         with contextlib.ExitStack() as stack:
             stack.enter_context(destination.claimed(path))
-            frame_cache.rest()
-            # The new file says that it was drawn, which must then be so if drawing matters.
-            draws_all = frame_cache.draws_all or frame_cache.divergence is not None
-            want = Want(frame, frame)
-            self._replay = ReplayProcess(frame_cache.settings, want, draws_all, (frame, path))
+            cache.stop_replay()
+            # The new recording is marked as drawn, so draw every frame if that may affect state.
+            draws_all = cache.draws_all or cache.divergence is not None
+            requested = FrameRange(frame, frame)
+            self._replay = ReplayProcess(cache.settings, requested, draws_all, (frame, path))
             stack.callback(self._replay.close)
             self._stack = stack.pop_all()
 
@@ -46,7 +46,7 @@ class Takeover:
         end = time.monotonic() + seconds
         while self.result is None and (now := time.monotonic()) < end:
             if self._is_waiting:
-                self._listen(end - now)
+                self._receive(end - now)
             elif not self.is_playing or now < self._due:
                 time.sleep(min(end, self._due if self.is_playing else end) - now)
             else:
@@ -54,14 +54,14 @@ class Takeover:
                 self.held, self._due = controls.shown(), max(self._due, now - LONGEST_LAG / 5)
                 self._replay.send(controls)
 
-    def _listen(self, seconds: float) -> None:
-        news = self._replay.news(seconds)
-        if isinstance(news, UsageError):
-            raise news
-        if isinstance(news, Shot):
-            self.shot, self._due, self._is_waiting = news, self._due + news.dt, False
-        elif isinstance(news, Result):
-            self.result = replace(news, ending="closed") if news.ending == "frames" else news
+    def _receive(self, seconds: float) -> None:
+        reply = self._replay.next_reply(seconds)
+        if isinstance(reply, UsageError):
+            raise reply
+        if isinstance(reply, Shot):
+            self.shot, self._due, self._is_waiting = reply, self._due + reply.dt, False
+        elif isinstance(reply, Result):
+            self.result = replace(reply, ending="closed") if reply.ending == "frames" else reply
 
     def close(self) -> Result | None:
         """Every finished frame is in the file, whether or not the game ends in time."""
@@ -69,5 +69,5 @@ class Takeover:
             self._replay.send(None)
             end = time.monotonic() + _ENDING_SECONDS
             while self.shot and self.result is None and time.monotonic() < end:
-                self._listen(0.1)
+                self._receive(0.1)
         return self.result

@@ -1,4 +1,4 @@
-"""`sim view`: what the keys and the mouse do."""
+"""`sim view`: the main loop, and what the keys and the mouse do."""
 
 import contextlib
 import time
@@ -19,15 +19,18 @@ from .playhead import Playhead
 from .screen import Screen
 from .takeover import Takeover
 
-_BEHIND = 60  # frames that come with one that is sought, so that a step back is at once
+_BEHIND = 60  # frames cached before a seek's target, so that stepping back is instant
 _TICK = 1 / 60
 _KEY_REPEAT = 300, 30  # milliseconds before the first, and between the rest
-_BACK, _ON = (pygame.K_LEFTBRACKET, pygame.K_PAGEUP), (pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN)
+_BACK, _FORWARD = (
+    (pygame.K_LEFTBRACKET, pygame.K_PAGEUP),
+    (pygame.K_RIGHTBRACKET, pygame.K_PAGEDOWN),
+)
 _PRESSES = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.JOYBUTTONDOWN, pygame.JOYHATMOTION)
 
 
 @dataclass(frozen=True, slots=True)
-class Viewed:
+class ViewResult:
     game: str
     #: The frame that was shown last, and its hash.
     frame: int
@@ -36,38 +39,32 @@ class Viewed:
     takeovers: tuple[Result, ...]
 
 
-def view(settings: Settings, first: int, takeover: Path) -> Viewed:
-    with contextlib.closing(FrameCache(settings, _BEHIND)) as frame_cache:
-        frame_cache.timeline.check("from", first)
+def view(settings: Settings, first: int, takeover: Path) -> ViewResult:
+    with contextlib.closing(FrameCache(settings, _BEHIND)) as cache:
+        cache.timeline.check("from", first)
         destination.check_apart(settings.playback, takeover)
         try:
             window.check_display()
         except UsageError as error:
             cause = str(error).splitlines()[0]
             raise UsageError(f"{cause}\nsim video writes the frames to a file.") from None
-        frame_cache.scout()
-        viewer = _Viewer(frame_cache, first, takeover)
+        cache.scan()
+        viewer = _Viewer(cache, first, takeover)
         with on_interrupt(viewer.quit), contextlib.closing(viewer):
             viewer.run()
-        shot = viewer.head.shot
-        return Viewed(
-            settings.game.name,
-            shot.frame,
-            shot.hash or None,
-            frame_cache.divergence,
-            tuple(viewer.made),
-        )
+        shot, game, takeovers = viewer.head.shot, settings.game.name, tuple(viewer.takeovers)
+        return ViewResult(game, shot.frame, shot.hash or None, cache.divergence, takeovers)
 
 
 class _Viewer:
-    def __init__(self, frame_cache: FrameCache, first: int, takeover: Path) -> None:
-        self._frame_cache, self._path = frame_cache, takeover
-        self.head = Playhead(frame_cache, first)
-        self._screen = Screen(frame_cache, self.head)
+    def __init__(self, cache: FrameCache, first: int, takeover: Path) -> None:
+        self._cache, self._path = cache, takeover
+        self.head = Playhead(cache, first)
+        self._screen = Screen(cache, self.head)
         self._is_open = True
         self._dragged: int | None = None
         self._takeover: Takeover | None = None
-        self.made: list[Result] = []
+        self.takeovers: list[Result] = []
         pygame.joystick.init()
         pygame.key.set_repeat(*_KEY_REPEAT)
 
@@ -75,7 +72,7 @@ class _Viewer:
         self._is_open = False
 
     def close(self) -> None:
-        self._hand_back()
+        self._end_takeover()
         pygame.display.quit()
 
     def run(self) -> None:
@@ -88,7 +85,7 @@ class _Viewer:
                 self._screen.draw_takeover(self._takeover)
                 self._takeover.advance(max(_TICK / 4, last + _TICK - time.monotonic()))
                 if self._takeover.result:
-                    self._hand_back()
+                    self._end_takeover()
             else:
                 self.head.advance(passed)
                 self._screen.draw(self._dragged)
@@ -114,9 +111,9 @@ class _Viewer:
             pygame.K_UP: lambda: head.change_speed(1),
             pygame.K_DOWN: lambda: head.change_speed(-1),
             pygame.K_HOME: lambda: head.seek(0),
-            pygame.K_END: lambda: head.seek(self._frame_cache.last),
+            pygame.K_END: lambda: head.seek(self._cache.last),
             **dict.fromkeys(_BACK, lambda: head.jump(-1, self._screen.bar.marks())),
-            **dict.fromkeys(_ON, lambda: head.jump(1, self._screen.bar.marks())),
+            **dict.fromkeys(_FORWARD, lambda: head.jump(1, self._screen.bar.marks())),
             pygame.K_d: self._seek_divergence,
             pygame.K_g: self._screen.toggle_ghosts,
             pygame.K_t: self._take_over,
@@ -124,13 +121,13 @@ class _Viewer:
         }
 
     def _seek_divergence(self) -> None:
-        if found := self._frame_cache.divergence:
+        if found := self._cache.divergence:
             self.head.seek(found.frame)
         else:
-            self._screen.notice = "No desync" + " so far" * (self._frame_cache.scouted is not None)
+            self._screen.notice = "No desync" + " so far" * (self._cache.scan_position is not None)
 
     def _drag(self, event: pygame.event.Event) -> None:
-        """A frame that is not at hand is sought when the button comes up, since that is slow."""
+        """Seeking to an uncached frame is slow, so it waits until the button is released."""
         area = self._screen.bar_area
         is_grab = event.type == pygame.MOUSEBUTTONDOWN and event.button == 1
         if self._dragged is not None or (is_grab and area.collidepoint(event.pos)):
@@ -138,17 +135,17 @@ class _Viewer:
             if event.type == pygame.MOUSEBUTTONUP:
                 self._dragged = None
             self.head.is_paused = True
-            if self._dragged is None or self._frame_cache.has(frame):
+            if self._dragged is None or self._cache.has(frame):
                 self.head.seek(frame)
 
     def _take_over(self) -> None:
         self.head.is_paused = True
         path = self._path
-        if self.made:
-            path = path.with_stem(f"{path.stem}-{len(self.made) + 1}")
+        if self.takeovers:
+            path = path.with_stem(f"{path.stem}-{len(self.takeovers) + 1}")
         try:
-            destination.check_apart(self._frame_cache.settings.playback, path)
-            self._takeover = Takeover(self._frame_cache, self.head.frame, path)
+            destination.check_apart(self._cache.settings.playback, path)
+            self._takeover = Takeover(self._cache, self.head.frame, path)
             pygame.key.set_repeat()
             for number in range(pygame.joystick.get_count()):
                 plugged = pygame.event.Event(pygame.JOYDEVICEADDED, device_index=number)
@@ -158,7 +155,7 @@ class _Viewer:
 
     def _steer(self, takeover: Takeover, event: pygame.event.Event) -> None:
         if event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE:
-            self._hand_back()
+            self._end_takeover()
             return
         if hasattr(event, "pos") and takeover.shot and takeover.shot.picture:
             point = self._screen.in_picture(takeover.shot, event.pos)
@@ -166,12 +163,10 @@ class _Viewer:
         takeover.is_playing |= event.type in _PRESSES
         takeover.devices.handle(event)
 
-    def _hand_back(self) -> None:
+    def _end_takeover(self) -> None:
         takeover, self._takeover = self._takeover, None
         if takeover and (made := takeover.close()):
-            self.made.append(made)
-            crash = made.crash
-            self._screen.notice = f"Recorded {made.frames} frames to {made.recording}" + (
-                f", and the game crashed: {crash.type}" if crash else ""
-            )
+            self.takeovers.append(made)
+            crash = f", and the game crashed: {made.crash.type}" if made.crash else ""
+            self._screen.notice = f"Recorded {made.frames} frames to {made.recording}{crash}"
         pygame.key.set_repeat(*_KEY_REPEAT)

@@ -25,11 +25,11 @@ sys.addaudithook(press)
 def test_ctrl_c_during_the_imports_gives_no_traceback_and_writes_nothing(sim, module, in_child):
     sim.game()
     sim.write("site/sitecustomize.py", PRESSER.format(module=module, in_child=in_child))
-    # A shell's background job has Ctrl-C ignored, and would hand that down.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    # A shell's background job has Ctrl-C ignored, and its children would inherit that.
+    restore_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     flags = "-record=run", "-frames=9", "-render=no", "-json"
     running = sim.start(
-        *flags, popen={"start_new_session": True, "preexec_fn": heed}, PYTHONPATH="site"
+        *flags, popen={"start_new_session": True, "preexec_fn": restore_ctrl_c}, PYTHONPATH="site"
     )
     out, err = running.communicate(timeout=60)
     assert "interrupted" in out.lower() and json.loads(out) and "Traceback" not in err

@@ -87,8 +87,8 @@ def test_a_gif_has_its_range_at_game_speed_and_the_ghost_where_the_camera_puts_i
     assert (made["pictures"], made["divergence"]["frame"]) == (len(shown), 71)
     frames = [picture.getpixel((5, 5))[0] for picture in shown]
     assert frames == pytest.approx([*range(40, 71, 3), 71, *range(76, 101, 3)], abs=1)
-    is_haunted = [abs(picture.getpixel((100, 45))[1] - GHOST[1]) < 20 for picture in shown]
-    assert is_haunted == [False] * 11 + [True] * 10
+    has_ghost = [abs(picture.getpixel((100, 45))[1] - GHOST[1]) < 20 for picture in shown]
+    assert has_ghost == [False] * 11 + [True] * 10
 
 
 def test_an_mp4_is_written_up_to_a_crash(sim):
@@ -100,7 +100,7 @@ def test_an_mp4_is_written_up_to_a_crash(sim):
     assert "crashes on frame 9" in sim.refusal("video", "run", "-from=20", CRASH="9")
 
 
-def test_a_script_and_a_game_that_draws_nothing_can_be_filmed(sim):
+def test_a_script_and_a_game_that_draws_nothing_can_be_made_into_a_video(sim):
     loop = "while True: screen.fill('blue'); pygame.display.flip()"
     sim.write("main.py", f"import pygame\nscreen = pygame.display.set_mode((200, 100))\n{loop}")
     sim.write("game.py", GAME.replace("def draw", "def paint"))

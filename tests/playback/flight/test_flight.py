@@ -59,7 +59,7 @@ class Hero:
         if self.x > self.wall + best:
             raise IndexError("walked off the map")
 """
-# What the game itself posts is no input, so this goes to the real queue.
+# An event that the game itself posts is not input, so this goes to the real queue.
 PRESS_F8 = """\
 from simreplay.engine.tool_work import shims
 with shims(on=False):
@@ -114,7 +114,7 @@ def test_an_abort_is_packed_at_the_next_start_and_only_then(sim):
     assert (found["crash_outcome"], found["recorded_crash"]["file"]) == ("same", "main.py")
 
 
-def test_the_hotkey_packs_at_once_and_its_notice_is_no_part_of_the_game(sim):
+def test_the_hotkey_packs_at_once_and_its_notice_does_not_change_the_game(sim):
     sim.write("main.py", MAIN)
     said = play(sim, 30, DO=PRESS_F8)
     (report,) = made("*.zip")
@@ -159,7 +159,7 @@ def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, s
     pytest.importorskip("PyInstaller")
     # PyInstaller does not see an editable install.
     os.mkdir("tool")
-    os.symlink(Path(__file__).parents[2], "tool/simreplay")
+    os.symlink(Path(__file__).parents[3], "tool/simreplay")
     unneeded = (f"--exclude-module={name}" for name in ("setuptools", "pkg_resources", "PIL"))
     flags = "--log-level=ERROR", "--paths=tool", "--add-data=parts/level.txt:parts", *unneeded
     subprocess.run([sys.executable, "-m", "PyInstaller", *flags, "main.py"], check=True)
@@ -221,7 +221,7 @@ main()
 """
 
 
-def test_an_awkward_game_plays_as_ever_and_replays_in_a_fresh_clone(sim):
+def test_an_awkward_game_plays_normally_and_replays_in_a_fresh_clone(sim):
     for folder in ("tester/game", "developer/src"):
         sim.write(f"{folder}/main.py", AWKWARD)
     for name in ("tester/game/saves/a", "tester/game/data/profile/name", "developer/src/saves/b"):
