@@ -16,7 +16,7 @@ from ..engine.monkey import Steering
 from ..engine.wording import shown_path
 from ..playback.model.paths import recording_path
 from ..playback.model.settings import DEFAULT_TIMEOUT, Settings, Writes
-from .config import existing_folder, find_config
+from .config import Config, existing_folder, find_config
 from .flags import FLOAT, INT, TIME, NumberType, duration, flag, key_list, rectangle
 
 if TYPE_CHECKING:

@@ -27,7 +27,7 @@ _MOST_WRITTEN = 1000
 
 
 class Plays:
-    """Reserves a file name for this play. Only files that are named like a play are ever removed."""
+    """Reserves this play's file name. Only files that are named like a play are ever removed."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder = folder.expanduser().resolve()

@@ -36,10 +36,10 @@ def panel(surface: Surface, lines: Iterable[Surface], **place: Point) -> Rect:
     """Draws lines of text on a dark background. `place` is a Rect attribute, such as `center`."""
     rows = [*lines]
     width, step = max(row.get_width() for row in rows) + 16, rows[0].get_height() + 3
-    back = Surface((width, step * len(rows) + 10), pygame.SRCALPHA)
-    pygame.draw.rect(back, (*PAPER, 215), back.get_rect(), border_radius=5)
-    back.blits([(row, (8, 7 + step * n)) for n, row in enumerate(rows)])
-    return surface.blit(back, back.get_rect(**place))
+    box = Surface((width, step * len(rows) + 10), pygame.SRCALPHA)
+    pygame.draw.rect(box, (*PAPER, 215), box.get_rect(), border_radius=5)
+    box.blits([(row, (8, 7 + step * n)) for n, row in enumerate(rows)])
+    return surface.blit(box, box.get_rect(**place))
 
 
 def outline(

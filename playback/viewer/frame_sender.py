@@ -2,14 +2,12 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 import zstandard
 
 from ...engine.host import Options
-from ...engine.input.inputs import Controls
 from ...engine.run import Frame, Listener, Source, Step
 from ...statediff import Comparison
 from ..file.frames import RecordedFrame
@@ -53,7 +51,7 @@ class FrameSender(OverlayDriver[None], Listener):
 
     def _source(self) -> Source:
         replayed = islice(self._context.source, self._takeover)
-        steered = self._context.host.steered(self._controls())
+        steered = self._context.host.steered(iter(self._line.recv, None))
         while True:
             self._send_shot()
             is_live = self._takeover is not None and self._run.frame >= self._takeover
@@ -64,9 +62,6 @@ class FrameSender(OverlayDriver[None], Listener):
             if (given := next(steered if is_live else replayed, None)) is None:
                 return
             yield given
-
-    def _controls(self) -> Iterator[Controls]:
-        return iter(self._line.recv, None)
 
     def before(self, step: Step) -> None:
         self._dt, self._seconds = step.dt, self._seconds + step.dt
