@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ...engine import seeds
 from ...engine.crash import Crash
@@ -12,10 +12,12 @@ from ...engine.host import Host, OnStuck, Options
 from ...engine.loading.own_files import places
 from ...engine.run import Listener, Run, Source
 from ...statediff import Difference, Snapshot
-from ...statediff.capture import Capture
 from ..file.recording import Recording
 from ..model.documents import Ending
 from .heartbeat import Heartbeat
+
+if TYPE_CHECKING:
+    from ...statediff.capture import Capture
 
 Answer = TypeVar("Answer")
 
@@ -32,8 +34,10 @@ def new_capture(
     ignored: Iterable[str],
     extras: Mapping[str, object] | None = None,
     folders: tuple[Path, ...] = (),
-) -> Capture:
+) -> "Capture":
     """Captures a hosted game's state. Paths in `folders` count as paths in the game's folder."""
+    from ...statediff.capture import Capture  # loads numpy, which `sim -help` must not wait for
+
     named = seeds.global_generators() | dict(extras or {})
     return Capture(ignore=ignored, extras=named, places=places(host.folder, folders))
 
