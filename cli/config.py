@@ -101,7 +101,7 @@ class Config:
         return Path.cwd() / GOLDEN if GOLDEN.is_dir() else self.base / GOLDEN
 
     def gameplay_tests(self) -> list[Path]:
-        from ..playtest.gameplay.finding import project_tests, tests_in
+        from ..playtest.gameplay.test_file import project_tests, tests_in
 
         if "tests" in self.nightly:
             return tests_in(self._nightly_folder("tests", name) for name in self.nightly["tests"])

@@ -59,7 +59,7 @@ class PlaybackItem(_Item):
 
 class GameplayItem(_Item):
     def failure(self) -> str | None:
-        from ..playtest.gameplay import evidence
+        from ..playtest.gameplay import views
         from ..playtest.gameplay.running import prepare_test, run_test
         from ..playtest.gameplay.test_file import read_test
         from .commands.test import to_text
@@ -70,5 +70,5 @@ class GameplayItem(_Item):
         if tested.attempt.status == "PASS":
             return None
         stem = f"{self.path.stem}-{zlib.crc32(ascii(self.nodeid).encode()):08x}"
-        files = evidence.keep_failure(tested, self.config.rootpath / evidence.FOLDER, stem)
+        files = views.keep_failure(tested, self.config.rootpath / views.FOLDER, stem)
         return to_text(tested, files)

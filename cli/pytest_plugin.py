@@ -45,7 +45,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def _is_gameplay(path: Path) -> bool:
     if path.suffix.lower() != ".toml" or path.name.lower() == "pyproject.toml":
         return False
-    from ..playtest.gameplay.finding import is_test
+    from ..playtest.gameplay.test_file import is_test
 
     return is_test(path)
 

@@ -40,7 +40,7 @@ def run(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
     limits = options.limits(table, flags)
     behaviour, level = _behaviour(table, *map(flags.pop, ("goal", "follow", "wander", "script")))
     settings = options.settings(playback=None, **flags)
-    order = running.Order(
+    order = running.BotRequest(
         settings=replace(settings, level=settings.level or level, render=settings.render or "no"),
         behaviour=behaviour,
         limits=limits,
@@ -64,7 +64,7 @@ def _behaviour(
     table: dict[str, Any], goal: str | None, follow: str | None, wander: bool, script: str | None
 ) -> tuple[Behaviour, str | None]:
     """Returns what the bot is to do, and the level if a bot script names one."""
-    from ...playtest.bots.acting.behaviours import Achieve, Follow, Recite, Wander
+    from ...playtest.bots.acting.behaviours import Achieve, Follow, RunScript, Wander
     from ...playtest.bots.acting.script import read_script
     from ...playtest.bots.settings import Goal
 
@@ -73,7 +73,7 @@ def _behaviour(
         raise UsageError("Choose one of -follow, -wander and -script. A script takes no -goal.")
     if script is not None:
         found = read_script(Path(script).expanduser())
-        return Recite(found), found.level
+        return RunScript(found), found.level
     if follow is not None:
         return Follow(follow, None if goal is None else Goal.parse(goal)), None
     wanted = Goal.parse(table.get("goal", "EXIT") if goal is None else goal)
@@ -117,7 +117,7 @@ def to_text(found: Attempts, picture: str | None, game_flags: list[str]) -> str:
         for one in found.each
         if one is not found.deciding and one.status != "PASS"
     ]
-    details = [*views.shortfall(report), *views.figures(report), *others]
+    details = [*views.failure_lines(report), *views.figures(report), *others]
     details += [f"map: {picture}"] * bool(picture)
     lines = [f"{report.status} {report.task} after {report.seconds:.2f} s{how_far}{tally}"]
     lines += [*(f"  {line}" for line in details), text_view.game_line(run), *text_view.caveats(run)]

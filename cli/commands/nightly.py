@@ -18,8 +18,7 @@ from ..terminal import print_result, print_text
 if TYPE_CHECKING:
     from ...playtest.jobs.values import Level
     from ...playtest.nightly.ledger import Done
-    from ...playtest.nightly.plan import NightPlan
-    from ...playtest.nightly.planning import NightRequest
+    from ...playtest.nightly.plan import NightPlan, NightRequest
     from ...playtest.nightly.summary import Night
 
 #: The kinds of failure whose details are printed.
@@ -56,7 +55,7 @@ def run(as_json: bool, **flags: Any) -> int:
 
 
 def _request(config: Config, flags: dict[str, Any]) -> NightRequest:
-    from ...playtest.nightly.planning import NightRequest
+    from ...playtest.nightly.plan import NightRequest
 
     if flags["game"] is None and config.game is None:
         raise UsageError(

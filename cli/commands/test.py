@@ -41,9 +41,9 @@ def run(
     files: tuple[str, ...], init: str | None, net: str | None, as_json: bool, **flags: Any
 ) -> int:
     """Achieve again what a recording achieved, in the level as it now is."""
-    from ...playtest.gameplay import evidence
-    from ...playtest.gameplay.repair import check_repairable, repair
+    from ...playtest.gameplay import views
     from ...playtest.gameplay.running import run_test
+    from ...playtest.gameplay.updating import check_repairable, repair
 
     is_repair, is_forced, out = map(flags.pop, ("update", "force", "out"))
     if is_repair and flags["level"] is not None:
@@ -52,7 +52,7 @@ def run(
         if files:
             raise UsageError("-init writes a test, and runs none. Name the file with -out.")
         return _init(init, out, flags, as_json)
-    net_path, folder = net and evidence.check_net_name(net), options.out_path(out, evidence.FOLDER)
+    net_path, folder = net and views.check_net_name(net), options.out_path(out, views.FOLDER)
     tests, verdicts, results = _prepared(files, flags), [], []
     if net_path and len(tests) > 1:
         raise UsageError("-net writes one test's net. Name one file.")
@@ -64,10 +64,10 @@ def run(
         written: dict[str, str] = {}
         if tested.attempt.status != "PASS":
             name = stem + f"-{number}" * (stems.count(stem) > 1)
-            written = evidence.keep_failure(tested, folder, name)
+            written = views.keep_failure(tested, folder, name)
         elif is_repair:
             written["updated"] = shown_path(repair(prepared, tested, is_forced))
-        written |= {"net": evidence.export_net(tested, net_path)} if net_path else {}
+        written |= {"net": views.export_net(tested, net_path)} if net_path else {}
         verdicts.append(bot.verdict(tested.attempt))
         if as_json:
             results.append(to_json(tested, written))
@@ -86,9 +86,8 @@ def run(
 
 def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
     """Reads every file first, so that a bad one is reported before any test runs."""
-    from ...playtest.gameplay.finding import tests_in
     from ...playtest.gameplay.running import prepare_test
-    from ...playtest.gameplay.test_file import MODES, read_test
+    from ...playtest.gameplay.test_file import MODES, read_test, tests_in
 
     config, given = find_config(), {key: flags.pop(key) for key in ("mode", "level", "attempts")}
     check_whole("attempts", given["attempts"], 1)
@@ -109,7 +108,7 @@ def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
 
 
 def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> int:
-    from ...playtest.gameplay.template import write_template
+    from ...playtest.gameplay.updating import write_template
 
     game_flags = {key: flags[key] for key in ("game", "cwd", "ignore", "timeout")}
     game, recording = options.settings(playback=None, **game_flags).game, recording_path(name)

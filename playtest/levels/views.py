@@ -10,10 +10,10 @@ from PIL import Image
 
 from ...engine.wording import duration, some
 from ..bots import views as bots
-from ..markup import Html, badge, document, fit, tag
-from .grades import MARKS, Grade, Grades
+from ..markup import Html, badge, document, header, printable, tag
+from .grades import RATINGS, Grade, Grades
 
-_MOST_CARDS = 2000  # of each mark
+_MAX_CARDS = 2000  # for each result
 _NAMED = 20
 #: A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA = tuple("=+-@")
@@ -40,7 +40,7 @@ def _columns(grade: Grade) -> dict[str, object]:
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = " ".join(fit(value).split())
+    text = " ".join(printable(value).split())
     return f"'{text}" if text.startswith(_FORMULA) else text
 
 
@@ -57,27 +57,21 @@ def table(grades: Grades) -> bytes:
 
 
 def tally(grades: Grades) -> str:
-    counts = ", ".join(f"{grades.count(mark)} {mark}" for mark in reversed(MARKS))
+    counts = ", ".join(f"{grades.count(rating)} {rating}" for rating in reversed(RATINGS))
     return counts + ", and not finished" * (not grades.is_finished)
 
 
 def sheet(grades: Grades, folder: Path) -> str:
-    about = f"{len(grades.levels):,} levels", duration(grades.seconds)
-    header = tag(
-        f"header.{grades.result}",
-        tag("p.above", "sim levels · ", tag("code", grades.game)),
-        tag("h1", tally(grades)),
-        tag(
-            "ul.about", (tag("li", x) for x in (*about, tag("a", "levels.csv", href="levels.csv")))
-        ),
-    )
+    link = tag("a", "levels.csv", href="levels.csv")
+    about = f"{len(grades.levels):,} levels", duration(grades.seconds), link
+    top = header(grades.result, ("sim levels · ", tag("code", grades.game)), tally(grades), about)
     style, sections = f"--card-width: {_card_width(grades, folder)}px", []
-    for mark in MARKS:
-        if chosen := [grade for grade in grades.levels if grade.result == mark]:
-            cards = tag("div.sheet", map(_card, chosen[:_MOST_CARDS]), style=style)
-            rest = tag("p", "The rest are in levels.csv.") if chosen[_MOST_CARDS:] else None
-            sections.append(tag("section", tag("h2", mark), cards, rest, id=mark.lower()))
-    body = tag("body", header, tag("main", sections))
+    for rating in RATINGS:
+        if chosen := [grade for grade in grades.levels if grade.result == rating]:
+            cards = tag("div.sheet", map(_card, chosen[:_MAX_CARDS]), style=style)
+            rest = tag("p", "The rest are in levels.csv.") if chosen[_MAX_CARDS:] else None
+            sections.append(tag("section", tag("h2", rating), cards, rest, id=rating.lower()))
+    body = tag("body", top, tag("main", sections))
     return document(f"{tally(grades)} · {grades.game}", body, "'self' file:")
 
 
@@ -107,23 +101,21 @@ def data(grades: Grades) -> dict[str, Any]:
         "game": grades.game,
         "out": grades.folder,
         "seconds": grades.seconds,
-        "counts": {mark: grades.count(mark) for mark in reversed(MARKS)},
+        "counts": {rating: grades.count(rating) for rating in reversed(RATINGS)},
         "levels": [*map(_level, grades.levels)],
     }
 
 
 def _level(grade: Grade) -> dict[str, Any]:
-    found = {"level": grade.level, "result": grade.result, "reasons": grade.reasons}
+    found: dict[str, Any] = {"level": grade.level, "result": grade.result, "reasons": grade.reasons}
     more = {"measures": grade.measures, "picture": grade.picture, "recording": grade.recording}
-    return (
-        found | {k: v for k, v in more.items() if v} | (bots.data(grade.bot) if grade.bot else {})
-    )
+    found |= {key: value for key, value in more.items() if value}
+    return found | (bots.data(grade.bot) if grade.bot else {})
 
 
 def line(grade: Grade) -> str:
-    return f"  {grade.result:6} {grade.level}" + f": {'; '.join(grade.reasons)}" * bool(
-        grade.reasons
-    )
+    reasons = f": {'; '.join(grade.reasons)}" if grade.reasons else ""
+    return f"  {grade.result:6} {grade.level}{reasons}"
 
 
 def summary(grades: Grades) -> str:
