@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Protocol
 
 from ...engine import UsageError
 from ...engine.wording import shown_path
@@ -32,7 +33,7 @@ _RECORDINGS_KEPT = 3  # for each bug
 _Work = Callable[[], Callable[[], None]]
 
 
-class Watcher:
+class Watcher(Protocol):
     """Is notified of a night's progress."""
 
     def began(self, plan: NightPlan, done: int) -> None:
