@@ -15,7 +15,6 @@ _LONGEST_SOURCE, _MOST_CALLERS = 110, 8
 
 
 def lines(found: Cause) -> Iterator[str]:
-
     yield f"CAUSE {found.kind}: {found.meaning}"
     if found.write:
         yield from _write(found.write)
