@@ -1,14 +1,15 @@
-"""PyInstaller finds this by an entry point. It adds what the recorder needs in a build."""
+"""The PyInstaller hook, found by an entry point. It adds what the recorder needs to a build."""
 
 import contextlib
 from pathlib import Path
 from typing import Any
 
-from ...engine.fingerprints import fingerprint, logic_fingerprint
-from ...engine.own_files import project_files
-from ...engine.stand_ins.saves import LARGEST_SAVE, MEDIA
-from .. import manifest, surroundings
-from ..documents import dump
+from ...engine.loading.fingerprints import fingerprint, logic_fingerprint
+from ...engine.loading.own_files import project_files
+from ...engine.shims.files.saves import LARGEST_SAVE, MEDIA
+from ..model import manifest
+from ..model.documents import dump
+from ..run import environment
 
 _MOST_DATA_FILES = 5000
 
@@ -24,20 +25,20 @@ def hook(api: Any) -> None:
     libraries = ["numpy", "pygame", "random", *["pymunk"] * bool(graph.find_node("pymunk"))]
     api.add_imports(*(f"{tool}.statediff.readers.{name}_types" for name in libraries))
     folder = Path(api.analysis.inputs[-1]).resolve().parent
-    made = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]
+    outputs = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]
     roots = [Path(path).resolve() for path in api.analysis.pathex]
     path = Path(CONF["workpath"], manifest.FILE)
-    path.write_bytes(dump(_describe(folder, roots, made)))
+    path.write_bytes(dump(_describe(folder, roots, outputs)))
     api.add_datas([(str(path), ".")])
 
 
-def _describe(folder: Path, roots: list[Path], made: list[Path]) -> manifest.Manifest:
+def _describe(folder: Path, roots: list[Path], outputs: list[Path]) -> manifest.Manifest:
     """Only names and fingerprints go into the build, and no source."""
     found = manifest.Manifest(
-        versions=surroundings.versions(), commit=surroundings.git_commit(folder)
+        versions=environment.versions(), commit=environment.git_commit(folder)
     )
     roots = [folder, *(root for root in roots if root.is_relative_to(folder))]
-    for path in project_files(folder, made):
+    for path in project_files(folder, outputs):
         name = path.relative_to(folder).as_posix()
         with contextlib.suppress(OSError, SyntaxError, ValueError):
             if path.suffix in (".py", ".pyw"):

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...engine import UsageError, keys
-from ..blame import blamed
+from ...engine import UsageError
+from ...engine.input import keys
+from ..errors import error_location
 
 _EXAMPLE = 'moves = {"right": [("right", 8)], "jump": [("right space", 12), ("right", 20)]}'
 _LONGEST = 3600  # frames
@@ -28,7 +29,7 @@ class Move(NamedTuple):
 
 
 JUMP, ATTACK, USE = "jump", "attack", "use"
-#: A wait that ends as soon as the aim has come further.
+#: The kind of a wait that ends as soon as the aim's phase changes.
 AWAIT = "await"
 
 
@@ -36,7 +37,7 @@ def idle(frames: int, kind: str = "wait") -> Move:
     return Move("(wait)", (Press(frozenset(), frames),), kind)
 
 
-#: Every bot has this one. It lasts until something changes.
+#: Every bot has this move. In a search it lasts until something changes.
 WAIT = idle(4)
 
 
@@ -50,7 +51,7 @@ def read_moves(game: type) -> tuple[Move, ...]:
         )
     moves = []
     for title, presses in declared.items():
-        with blamed(f"In {name}.moves[{title!r}]"):
+        with error_location(f"In {name}.moves[{title!r}]"):
             moves.append(_move(title, presses))
     return tuple(moves)
 
@@ -77,7 +78,7 @@ def _is_press(given: Any) -> bool:
 
 
 def _held(given: Any) -> frozenset[str]:
-    """Some names have a space in them, so "left shift right" is two keys."""
+    """Parses key names. Some contain a space, so "left shift right" is two keys."""
     names = [*given] if not isinstance(given, str) else []
     for word in given.split() if isinstance(given, str) else ():
         word = word[0] + word[1:].replace("_", " ")

@@ -1,72 +1,65 @@
-"""Raw mode: the recorded input is played, and the messages are expected when they came."""
+"""Raw mode: plays the recorded input, and expects each message at about its recorded time."""
 
 import contextlib
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ...engine import UsageError
-from ...engine.class_host import ClassHost
 from ...engine.errors import nearest
-from ...engine.inputs import Controls
+from ...engine.hosts.class_game import ClassHost
+from ...engine.input.inputs import Controls
 from ...engine.messages import Message
-from ...engine.run import Frame, Listener, Run, Source, Step
-from ...playback.rig import Stage
-from ..blame import blamed
-from ..bots.copies import Copier
-from ..bots.findings import Findings, ReportingRig
-from ..bots.grid import Grid
-from ..bots.report import Leg, Report, Standing, Status
-from ..bots.sight import Eyes, Point, Sight
-from .names import check_entities, gone, objective
-from .net import Net, Transition
-from .play import Play
+from ...engine.run import Frame, Listener, Source, Step
+from ...playback.run.driver import OverlayDriver, RunContext
+from ..bots.clone.copies import Copier
+from ..bots.entities import EntityReader, Scene, Trail
+from ..bots.planning.grid import Grid
+from ..bots.report import Findings, NetStatus, Report, Segment, Status, StuckCause
+from ..errors import error_location
+from .net import Net, Transition, check_entities, gone, objective
+from .playthrough import Playthrough
 
-#: Seconds by which a message may be later than it was.
+#: How many seconds later than in the recording a message may come.
 GRACE = 1.0
 _CELLS = 120  # across a map
 
 
 @dataclass(frozen=True, kw_only=True)
-class RawRig(ReportingRig):
+class RawDriver(OverlayDriver[Findings]):
+    borrows_input = has_temporary_recording = True
+
     name: str
     net: Net
-    recorded: Play
+    recorded: Playthrough
     max_seconds: float
 
-    def play(self, stage: Stage) -> bool:
-        host, watch = stage.host, _Watch(self, stage)
-        # What was due on the last frames may come a little after them.
-        idle = stage.pulse.guard(host.steered(itertools.repeat(Controls())))
-        source = watch.source(stage.source, idle)
-
-        def on_stuck(is_done: Callable[[], bool]) -> None:
-            watch.conclude(is_done=False)
-            stage.on_stuck(is_done)
-
-        is_done = host.play(Run(source, stage.capture, [*stage.listeners, watch]), on_stuck)
-        watch.conclude(is_done)
+    def play(self, context: RunContext) -> bool:
+        host, checker = context.host, _ObjectiveChecker(self, context)
+        # Idle frames follow the recording, since its last messages may come a little late.
+        idle = host.steered(itertools.repeat(Controls()))
+        run = context.new_run(checker.source(context.source, idle), [*context.listeners, checker])
+        is_done = context.play(run, lambda: checker.conclude(is_done=False))
+        checker.conclude(is_done)
         return is_done
 
 
-class _Watch(Listener):
-    def __init__(self, rig: RawRig, stage: Stage) -> None:
-        self._rig, self._net, self._stage = rig, rig.net, stage
+class _ObjectiveChecker(Listener):
+    def __init__(self, driver: RawDriver, context: RunContext) -> None:
+        self._driver, self._net, self._context = driver, driver.net, context
         self._marking, self._seconds, self._frame = 0, 0.0, 0
         #: The enabled transition that is due soonest, and the one that is past due.
         self._next: Transition | None = None
         self._overdue: Transition | None = None
         self._messages: dict[Message, None] = {}
-        self._eyes: Eyes | None = None
-        self._first: Sight | None = None
-        self._trail: list[Point | None] = []
+        self._reader: EntityReader | None = None
+        self._first: Scene | None = None
+        self._trail: Trail = []
 
     def source(self, recorded: Source, idle: Source) -> Source:
         while not self._overdue and (given := next(recorded, None)):
             yield given
-        while (
-            not self._overdue and self._marking != self._net.whole and (given := next(idle, None))
-        ):
+        whole = self._net.whole
+        while not self._overdue and self._marking != whole and (given := next(idle, None)):
             yield given
 
     def before(self, step: Step) -> None:
@@ -81,34 +74,33 @@ class _Watch(Listener):
             self._next = min(self._net.enabled(self._marking), key=self._due, default=None)
         if self._next and self._seconds >= self._due(self._next) - 1e-9:
             self._overdue = self._next
-        self._look()
+        self._track_player()
 
     def _due(self, transition: Transition) -> float:
-        was = transition.event.seconds if transition.event else self._rig.recorded.seconds
-        return min(was + GRACE, self._rig.max_seconds)
+        was = transition.event.seconds if transition.event else self._driver.recorded.seconds
+        return min(was + GRACE, self._driver.max_seconds)
 
-    def _look(self) -> None:
-        """Raw mode needs no entities, and without them does without a map."""
-        host = self._stage.host
-        if isinstance(host, ClassHost) and (self._eyes or not self._frame):
+    def _track_player(self) -> None:
+        """Tracks the player for the map. Raw mode also works without `entities()`, with no map."""
+        host = self._context.host
+        if isinstance(host, ClassHost) and (self._reader or not self._frame):
             with contextlib.suppress(UsageError):
-                eyes, self._eyes = self._eyes or Eyes(host.kind), None
-                self._first = self._first or eyes.look(host.game)
-                player = eyes.player(host.game)
+                reader, self._reader = self._reader or EntityReader(host.kind), None
+                self._first = self._first or reader.read(host.game)
+                player = reader.player(host.game)
                 self._trail.append(player and player.position)
-                self._eyes = eyes
+                self._reader = reader
 
     def conclude(self, is_done: bool) -> None:
         net, stuck = self._net, self._overdue or self._next
-        if stuck and not (self._overdue or is_done):  # it was interrupted
+        if stuck and not (self._overdue or is_done):  # the run was interrupted
             return
         fired = net.fired(self._marking)
-        standing = Standing(
-            fired, legs=(Leg("recording", 1, self._frame, net.achieved(self._marking)),)
-        )
+        leg = Segment("recording", 1, self._frame, net.achieved(self._marking))
+        standing = NetStatus(fired, legs=(leg,))
         report = Report(
             status="PASS",
-            task=self._rig.name,
+            task=self._driver.name,
             progress=round(len(fired) / len(net.transitions), 2),
             seconds=round(self._seconds, 3),
             standing=standing,
@@ -116,18 +108,18 @@ class _Watch(Listener):
         if stuck:
             self._check_names()
             report = self._failed(report, standing, stuck)
-        self._rig.post(Findings(report, self._picture(report) if stuck else None))
+        self._context.answer(Findings(report, self._picture(report) if stuck else None))
 
     def _names(self) -> list[str]:
         first, named = self._first, (n for m in self._messages for n in (m.entity, m.associated))
-        listed = [*first.things, first.player and first.player.name] if first else []
+        listed = [*first.entities, first.player and first.player.name] if first else []
         return [name for name in dict.fromkeys([*listed, *named]) if name]
 
     def _check_names(self) -> None:
-        recorded, names = self._rig.recorded, self._names()
+        recorded, names = self._driver.recorded, self._names()
         types = [m.type for m in (*self._messages, *(event.message for event in recorded.events))]
         for each in self._net.transitions:
-            with blamed(objective(self._rig.name, each)):
+            with error_location(objective(self._driver.name, each)):
                 if each.goal.type not in types:
                     like = nearest(each.goal.type, types)
                     raise UsageError(
@@ -135,18 +127,13 @@ class _Watch(Listener):
                     )
                 check_entities(each.goal, recorded, names)
 
-    def _failed(self, report: Report, standing: Standing, stuck: Transition) -> Report:
+    def _failed(self, report: Report, standing: NetStatus, stuck: Transition) -> Report:
         status: Status = "FAILED_TIMEOUT" if self._overdue else "FAILED_STUCK"
-        standing = replace(
-            standing, stuck=stuck.number, cause="out of time" if self._overdue else "stuck"
-        )
-        was = (
-            f"The recording has it on frame {stuck.event.frame}"
-            if stuck.event
-            else "The recording lacks it"
-        )
+        cause: StuckCause = "out of time" if self._overdue else "stuck"
+        standing = replace(standing, stuck=stuck.number, cause=cause)
+        was = f"has it on frame {stuck.event.frame}" if stuck.event else "lacks it"
         now = "it had not come by" if self._overdue else "the game ended on"
-        reason = f"{was}, and {now} frame {self._frame}."
+        reason = f"The recording {was}, and {now} frame {self._frame}."
         is_repeat = any(self._net.transitions[n].goal == stuck.goal for n in standing.achieved)
         if any(map(stuck.goal.matches, self._messages)) and not is_repeat:
             reason = f"It was sent only before its turn. {reason}"
@@ -157,16 +144,18 @@ class _Watch(Listener):
         return replace(report, status=status, reason=reason, standing=standing, stuck_at=at)
 
     def _picture(self, report: Report) -> bytes | None:
-        host, first = self._stage.host, self._first
+        host, first = self._context.host, self._first
         if not (isinstance(host, ClassHost) and first and first.player):
             return None
-        from ..bots.backdrop import of_spaces
-        from ..bots.chart import chart
+        from ..bots.drawing.chart import chart, of_spaces
 
-        points = [*filter(None, self._trail), *(thing.position for thing in first.things.values())]
+        points = [
+            *filter(None, self._trail),
+            *(entity.position for entity in first.entities.values()),
+        ]
         extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
         copier = Copier(host.code.owns)
-        with contextlib.suppress(Exception):  # only to find its spaces
+        with contextlib.suppress(Exception):  # the copy is only a way to find pymunk's spaces
             copier.dump(host.game)
         grid = Grid((extent or 1.0) / _CELLS, first, first.player.position)
         return chart(grid, self._trail, of_spaces(copier.spaces), None, report, host.level)

@@ -1,18 +1,18 @@
-"""The kinds of job, and the steps that each is made of."""
+"""Runs a job as the steps that its kind needs, on this machine or on a cluster."""
 
+import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
 from ...engine.text_files import read_text
-from ...playback.experiments.lab import cores
+from ...engine.wording import shown_path
+from ...playback.process.spawn import cores
 from ..gameplay.test_file import parse_test
-from .local import Local
-from .process import failed
-from .values import Job, Outcome, Reply, Target, Task
+from .local import Local, run_task
+from .values import Job, Level, Outcome, Reply, Target, Task, failed
 
 
 class Runner(Protocol):
@@ -21,10 +21,10 @@ class Runner(Protocol):
     def slots(self) -> int: ...
 
     def run(self, task: Task, avoid: tuple[str, ...] = ()) -> Reply:
-        """Waits for it. It goes to another worker than those in `avoid`, if there is one."""
+        """Runs the step and waits for it, if possible on a worker that is not in `avoid`."""
 
     def close(self) -> None:
-        """Whoever still waits gets StoppedError."""
+        """Stops all steps. Calls to `run` that are still waiting raise StoppedError."""
 
 
 def runner_for(
@@ -84,19 +84,31 @@ def _read(path: Path | str | None) -> bytes | None:
     return Path(path).read_bytes() if path else None
 
 
-KINDS: dict[str, Callable[[Job, Target, Runner], Reply]] = {
-    "canary": _one_step,
-    "golden": _one_step,
-    "restarts": _one_step,
-    "monkey": _monkey,
-    "bot": _one_step,
-    "level": _one_step,
-    "test": _test,
-}
+#: Any other kind of job is the one step of that name.
+KINDS = {"monkey": _monkey, "test": _test}
 
 
 def perform(job: Job, target: Target, runner: Runner) -> Reply:
     try:
-        return KINDS[job.kind](job, target, runner)
+        return KINDS.get(job.kind, _one_step)(job, target, runner)
     except OSError as error:
         return failed("error", f"Cannot read {shown_path(error.filename or '')}: {error.strerror}")
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeResult:
+    levels: tuple[str, ...]
+    #: The data files that the game was seen to read.
+    data: tuple[str, ...]
+    has_bots: bool
+
+
+def probe(target: Target, level: Level) -> ProbeResult:
+    """Raises UsageError for a game that cannot be loaded, since that is not a job's failure."""
+    job = Job(kind="probe", level=Level() if level.playback else level)
+    reply = run_task(Task("probe", job, target))
+    for failure in reply.outcome.failures:
+        raise UsageError(f"{failure.title}\n{failure.details}".strip())
+    found = json.loads(reply.files["probe"])
+    levels = tuple(dict.fromkeys(found.get("levels", ())))
+    return ProbeResult(levels, tuple(found.get("data", ())), found.get("has_bots", False))

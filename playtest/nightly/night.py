@@ -1,48 +1,51 @@
-"""Gives out a night's jobs, and takes in their results."""
+"""Runs a night: hands out its jobs, and collects their results."""
 
 import contextlib
+import json
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Protocol
 
 from ...engine import UsageError
-from ...engine.paths import shown_path
-from ...playback.interrupts import on_interrupt
-from ..jobs.fingerprint import fingerprints, unlike
+from ...engine.wording import shown_path
+from ...playback.process.interrupts import on_interrupt
+from ...playback.process.worker import StoppedError
 from ..jobs.kinds import Runner, perform, runner_for
-from ..jobs.process import StoppedError
+from ..jobs.probe import differing_files, fingerprints
 from ..jobs.values import Job, Reply, Task
-from ..reports.writing import write_reports
-from .bugs import Case, grouped
-from .ledger import Done, Dossier, Ledger, Line
-from .plan import Plan
-from .planning import Request, make_plan
+from .bugs import FailureCase, grouped
+from .ledger import REPORTS, Done, FailureArtifacts, Ledger, LedgerLine
+from .plan import NightPlan, NightRequest, make_plan
+from .reports.ci import junit, summary
+from .reports.data import as_data
+from .reports.page import page
 from .summary import Night, summarize
 
 _POLL = 0.2
 _REPORT_EVERY = 5.0  # seconds, or a hundred times as long as the reports take
-_RECORDINGS_KEPT = 3  # of each bug
+_RECORDINGS_KEPT = 3  # for each bug
 
-#: Is done in a thread, and gives what is then to be done with its result in ours.
+#: Runs in a thread, and returns a callback that handles its result in the main thread.
 _Work = Callable[[], Callable[[], None]]
 
 
-class Watcher:
-    """Whoever waits for the night."""
+class Watcher(Protocol):
+    """Is notified of a night's progress."""
 
-    def began(self, plan: Plan, done: int) -> None:
-        """`done` jobs were finished before it was resumed."""
+    def began(self, plan: NightPlan, done: int) -> None:
+        """`done` is the number of jobs that had finished before the night was resumed."""
 
     def finished(self, done: Done) -> None: ...
 
     def warned(self, warning: str) -> None: ...
 
 
-def nightly(request: Request, watcher: Watcher) -> Night:
-    """After Ctrl-C it gives what it has, unfinished."""
+def nightly(request: NightRequest, watcher: Watcher) -> Night:
+    """After Ctrl-C it returns the results so far, marked as unfinished."""
     ledger = Ledger(request.out)
     with ledger.held():
         plan = ledger.plan
@@ -53,29 +56,31 @@ def nightly(request: Request, watcher: Watcher) -> Night:
         return _Night(request, plan, ledger, watcher).run()
 
 
-def _check_resumable(plan: Plan, request: Request) -> None:
+def _check_resumable(plan: NightPlan, request: NightRequest) -> None:
     name, game = shown_path(request.out), request.target.game
     if plan.target.game != game:
         raise UsageError(f"The night in {name} is of {plan.target.game}. Leave -resume out.")
-    if changed := unlike(plan.fingerprints, fingerprints(game, plan.data)):
+    if changed := differing_files(plan.fingerprints, fingerprints(game, plan.data)):
         raise UsageError(
-            f"The night in {name} cannot go on, since this has changed: {changed}.\n"
+            f"The night in {name} cannot be resumed, since this has changed: {changed}.\n"
             "Leave -resume out, to begin a new one."
         )
 
 
 class _Night:
-    def __init__(self, request: Request, plan: Plan, ledger: Ledger, watcher: Watcher) -> None:
+    def __init__(
+        self, request: NightRequest, plan: NightPlan, ledger: Ledger, watcher: Watcher
+    ) -> None:
         self._request, self._plan, self._ledger, self._watcher = request, plan, ledger, watcher
         self._is_resumed = ledger.plan is plan
         lines = ledger.lines if self._is_resumed else []
         self._began = time.monotonic() - (lines[-1].seconds if lines else 0.0)
         self._finished = {line.done.job.name for line in lines if line.done}
         self._failed = [line.done for line in lines if line.done and line.done.outcome.failures]
-        self._studied = {(d.job, d.index) for line in lines if (d := line.dossier)}
-        self._dossiers: list[Case] = []
-        #: From the threads: something to do in ours, and whether that ends a piece of work.
-        self._news = queue.SimpleQueue[tuple[Callable[[], None], bool]]()
+        self._requested = {(d.job, d.index) for line in lines if (d := line.dossier)}
+        self._needing_artifacts: list[FailureCase] = []
+        #: From the threads: a callback for the main thread, and whether its thread has ended.
+        self._callbacks = queue.SimpleQueue[tuple[Callable[[], None], bool]]()
         self._is_interrupted, self._report_at, self._pause = False, 0.0, 0.0
 
     def run(self) -> Night:
@@ -87,7 +92,7 @@ class _Night:
                 with on_interrupt(self._interrupt, on_hangup=True):
                     self._work(runner)
                 if not self._is_interrupted:
-                    self._add(Line(is_end=True))
+                    self._add(LedgerLine(is_end=True))
             finally:
                 night = self._report()
         return night
@@ -96,7 +101,7 @@ class _Night:
         plan, jobs, address = self._plan, self._request.jobs, self._request.scheduler
 
         def warn(warning: str) -> None:
-            self._news.put((partial(self._warn, warning), False))
+            self._callbacks.put((partial(self._warn, warning), False))
 
         return runner_for(jobs, address, plan.target.game, plan.data, plan.fingerprints, warn)
 
@@ -105,24 +110,24 @@ class _Night:
 
     def _work(self, runner: Runner) -> None:
         jobs, running = self._jobs(), 0
-        self._find_dossiers()
+        self._queue_artifacts()
         try:
             while not self._is_interrupted:
                 while running < runner.slots() and (work := self._next(jobs, runner)):
                     threading.Thread(target=self._do, args=(work,), daemon=True).start()
                     running += 1
-                if not running and self._news.empty():
+                if not running and self._callbacks.empty():
                     return
                 with contextlib.suppress(queue.Empty):
-                    take, is_end = self._news.get(timeout=_POLL)
+                    callback, is_end = self._callbacks.get(timeout=_POLL)
                     running -= is_end
-                    take()
+                    callback()
                 if self._report_at and time.monotonic() > self._report_at:
                     self._report()
         finally:
             runner.close()
             while running:  # so that no process or temporary folder outlives the night
-                running -= self._news.get()[1]
+                running -= self._callbacks.get()[1]
 
     def _jobs(self) -> Iterator[Job]:
         budget, plan = self._request.budget or self._plan.budget, self._plan
@@ -138,22 +143,22 @@ class _Night:
 
     def _next(self, jobs: Iterator[Job], runner: Runner) -> _Work | None:
         target = self._plan.target
-        if self._dossiers:
-            case = self._dossiers.pop(0)
-            return lambda: partial(self._take_dossier, case, runner.run(self._task(case)))
+        if self._needing_artifacts:
+            case = self._needing_artifacts.pop(0)
+            return lambda: partial(self._store_artifacts, case, runner.run(self._task(case)))
         job = next(jobs, None)
-        return (lambda: partial(self._take, job, perform(job, target, runner))) if job else None
+        return (lambda: partial(self._store, job, perform(job, target, runner))) if job else None
 
     def _do(self, work: _Work) -> None:
         try:
-            take = work()
+            callback = work()
         except StoppedError:
-            take = self._interrupt
+            callback = self._interrupt
         except BaseException as error:
-            take = partial(_raise, error)
-        self._news.put((take, True))
+            callback = partial(_raise, error)
+        self._callbacks.put((callback, True))
 
-    def _take(self, job: Job, reply: Reply) -> None:
+    def _store(self, job: Job, reply: Reply) -> None:
         done = Done(job, reply.outcome)
         if "map.png" in reply.files:
             done = replace(done, picture=self._ledger.keep_map(job, reply.files["map.png"]))
@@ -165,46 +170,49 @@ class _Night:
                 path = self._ledger.keep(job, "run.simrec", reply.files["recording"])
                 done = replace(done, recording=path)
             self._failed.append(done)
-            self._find_dossiers()
-        self._add(Line(done=done))
+            self._queue_artifacts()
+        self._add(LedgerLine(done=done))
         self._watcher.finished(done)
 
-    def _find_dossiers(self) -> None:
-        """One for each bug, and another only if a case comes that a recording shows better."""
+    def _queue_artifacts(self) -> None:
+        """Queues artifacts for each bug once, and again only if a better case turns up."""
         for group in grouped(self._failed):
             best = group.cases[0]
-            studied = [case.rank[:3] for case in group.cases if case.key in self._studied]
-            is_better = not studied or best.rank[:3] < min(studied)
+            requested = [case.rank[:3] for case in group.cases if case.key in self._requested]
+            is_better = not requested or best.rank[:3] < min(requested)
             if is_better and best.done.recording and best.failure.frame is not None:
-                self._studied.add(best.key)
-                self._dossiers.append(best)
+                self._requested.add(best.key)
+                self._needing_artifacts.append(best)
 
-    def _task(self, case: Case) -> Task:
+    def _task(self, case: FailureCase) -> Task:
         done, is_desync = case.done, case.failure.kind == "desync"
         frames = done.outcome.frames if is_desync and done.job.kind == "monkey" else None
         recording = (self._ledger.folder / (done.recording or "")).read_bytes()
-        job = Job(kind="dossier", frames=frames or None)
-        return Task("dossier", job, self._plan.target, recording, case.failure)
+        job = Job(kind="artifacts", frames=frames or None)
+        return Task("artifacts", job, self._plan.target, recording, case.failure)
 
-    def _take_dossier(self, case: Case, reply: Reply) -> None:
+    def _store_artifacts(self, case: FailureCase, reply: Reply) -> None:
         prefix, outcome = f"{case.failure.kind}{case.number or ''}-", reply.outcome
         keep = partial(self._ledger.keep, case.done.job)
         files = {name: keep(prefix + name, data) for name, data in reply.files.items()}
         notes = (*outcome.notes, *(f"Not packed. {each.title}" for each in outcome.failures))
-        self._add(Line(dossier=Dossier(*case.key, files, notes)))
+        self._add(LedgerLine(dossier=FailureArtifacts(*case.key, files, notes)))
 
     def _warn(self, warning: str) -> None:
         if not any(line.warning == warning for line in self._ledger.lines):
-            self._add(Line(warning=warning))
+            self._add(LedgerLine(warning=warning))
             self._watcher.warned(warning)
 
-    def _add(self, line: Line) -> None:
+    def _add(self, line: LedgerLine) -> None:
         self._ledger.add(replace(line, seconds=round(time.monotonic() - self._began, 1)))
         self._report_at = self._report_at or time.monotonic() + self._pause
 
     def _report(self) -> Night:
         started, night = time.monotonic(), summarize(self._ledger)
-        write_reports(night, self._ledger)
+        data = json.dumps(as_data(night), indent=1)
+        texts = page(night, self._ledger.folder), junit(night), data, summary(night)
+        for name, text in zip(REPORTS, texts, strict=True):
+            self._ledger.write(name, text.encode(errors="backslashreplace"))
         self._report_at, self._pause = 0.0, max(_REPORT_EVERY, 100 * (time.monotonic() - started))
         return night
 

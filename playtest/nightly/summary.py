@@ -1,35 +1,35 @@
-"""A night's result, from its ledger. The terminal and the four reports are views of it."""
+"""Builds a night's result from its ledger. The terminal and the four reports are views of it."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from ...engine.paths import shown_path
-from ...playback.command_lines import command_line
-from ...playback.settings import DEFAULT_TIMEOUT
-from ..bots.brief import Limits
+from ...engine.wording import shown_path
+from ...playback.model.command_lines import command_line
+from ...playback.model.settings import DEFAULT_TIMEOUT
+from ..bots.settings import Limits
 from ..jobs.values import Failure, Job, Status, Target
-from .bugs import Case, Group, grouped
-from .ledger import Done, Dossier, Ledger
-from .plan import Known, Plan
+from .bugs import FailureCase, FailureGroup, grouped
+from .ledger import Done, FailureArtifacts, Ledger
+from .plan import KnownBug, NightPlan
 
 
 @dataclass(frozen=True, slots=True)
 class Bug:
     failure: Failure
-    #: The jobs that it failed, the one that is shown first.
+    #: The jobs that failed on this bug. The first is the one that is shown.
     jobs: tuple[Job, ...]
     marks: tuple[str, ...]
     command: str
-    #: Of `recording`, `shrunk.simrec`, `bug.zip` and `frame.png`, each one's path in the folder.
+    #: The paths in the folder of `recording`, `shrunk.simrec`, `bug.zip` and `frame.png`.
     files: dict[str, str]
     notes: tuple[str, ...]
     is_new: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    """The jobs of one kind on one level, or one kept recording."""
+class LevelRow:
+    """The jobs of one kind on one level, or one golden recording."""
 
     kind: str
     name: str
@@ -55,7 +55,7 @@ class Row:
 
     @property
     def shown(self) -> Done:
-        """The one that stands for the row."""
+        """The result that represents the row."""
         return next(done for done in self.results if done.outcome.status == self.status)
 
     @property
@@ -65,14 +65,14 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Night:
-    plan: Plan
+    plan: NightPlan
     folder: str
     results: tuple[Done, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[LevelRow, ...]
     bugs: tuple[Bug, ...]
-    #: Of the night before: those whose own job now passes, and those that were not tried.
-    fixed: tuple[Known, ...]
-    untried: tuple[Known, ...]
+    #: Last night's bugs whose job now passes, and those whose job was not run.
+    fixed: tuple[KnownBug, ...]
+    untried: tuple[KnownBug, ...]
     seconds: float
     is_finished: bool
     warnings: tuple[str, ...]
@@ -96,9 +96,9 @@ class Night:
         others = (f", {n} {x}" for x in ("not comparable", "skipped") if (n := statuses.count(x)))
         return f"{statuses.count('passed')} of {len(statuses)} jobs passed{''.join(others)}"
 
-    def known(self) -> tuple[Known, ...]:
-        """For the next night."""
-        own = (Known(bug.failure.title, bug.marks, bug.jobs[0]) for bug in self.bugs)
+    def known(self) -> tuple[KnownBug, ...]:
+        """Returns the bugs that the next night must recheck."""
+        own = (KnownBug(bug.failure.title, bug.marks, bug.jobs[0]) for bug in self.bugs)
         return *own, *(self.untried if not self.is_finished else ())
 
 
@@ -107,10 +107,9 @@ def summarize(ledger: Ledger) -> Night:
     assert plan
     order = {job.name: n for n, job in enumerate(plan.due())}
     done = (line.done for line in ledger.lines if line.done)
-    results = sorted(
-        done, key=lambda d: (order.get(d.job.name, len(order)), d.job.seed, d.job.name)
-    )
-    dossiers = {(d.job, d.index): d for line in ledger.lines if (d := line.dossier)}
+    last = len(order)
+    results = sorted(done, key=lambda d: (order.get(d.job.name, last), d.job.seed, d.job.name))
+    artifacts = {(d.job, d.index): d for line in ledger.lines if (d := line.dossier)}
     groups, folder = grouped(results), shown_path(ledger.folder)
     seen = {mark for group in groups for mark in group.marks | group.weak_marks}
     gone = [known for known in plan.known or () if seen.isdisjoint(known.marks)]
@@ -120,7 +119,7 @@ def summarize(ledger: Ledger) -> Night:
         folder=folder,
         results=tuple(results),
         rows=tuple(_rows(plan, results)),
-        bugs=tuple(_bug(plan, folder, group, dossiers) for group in groups),
+        bugs=tuple(_bug(plan, folder, group, artifacts) for group in groups),
         fixed=tuple(known for known in gone if known.job.name in tried),
         untried=tuple(known for known in gone if known.job.name not in tried),
         seconds=ledger.lines[-1].seconds,
@@ -129,21 +128,26 @@ def summarize(ledger: Ledger) -> Night:
     )
 
 
-def _rows(plan: Plan, results: list[Done]) -> Iterator[Row]:
+def _rows(plan: NightPlan, results: list[Done]) -> Iterator[LevelRow]:
     rows: dict[tuple[str, str], list[Done]] = {}
     for done in results:
         job = done.job
         key = job.kind, job.recording or job.level.name or "the game" * (job.kind != "canary")
         rows.setdefault(key if plan.is_tonights(job) else ("recheck", job.name), []).append(done)
-    return (Row(*key, tuple(found)) for key, found in rows.items())
+    return (LevelRow(*key, tuple(found)) for key, found in rows.items())
 
 
-def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], Dossier]) -> Bug:
-    case = next((case for case in group.cases if case.key in dossiers), group.cases[0])
-    dossier = dossiers.get(case.key)
+def _bug(
+    plan: NightPlan,
+    folder: str,
+    group: FailureGroup,
+    artifacts: dict[tuple[str, int], FailureArtifacts],
+) -> Bug:
+    case = next((case for case in group.cases if case.key in artifacts), group.cases[0])
+    saved = artifacts.get(case.key)
     files = {"recording": case.done.recording} if case.done.recording else {}
     files |= {"frame.png": case.done.picture} if case.done.picture else {}
-    files |= dossier.files if dossier else {}
+    files |= saved.files if saved else {}
     before = {mark for known in plan.known or () for mark in known.marks}
     return Bug(
         failure=case.failure,
@@ -151,7 +155,7 @@ def _bug(plan: Plan, folder: str, group: Group, dossiers: dict[tuple[str, int], 
         marks=tuple(sorted(group.all_marks)),
         command=command_line(_command(plan, folder, case, files)),
         files=files,
-        notes=dossier.notes if dossier else (),
+        notes=saved.notes if saved else (),
         is_new=plan.known is not None and before.isdisjoint(group.marks | group.weak_marks),
     )
 
@@ -162,7 +166,7 @@ def _bot_flags(target: Target) -> list[str]:
     return [f"-goal={target.goal}"] * (target.goal is not None) + flags
 
 
-def _command(plan: Plan, folder: str, case: Case, files: dict[str, str]) -> list[str]:
+def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, str]) -> list[str]:
     target, failure, job = plan.target, case.failure, case.done.job
     flags = [f"-game={target.game}", *[f"-cwd={target.cwd}"] * bool(target.cwd)]
     flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)

@@ -12,13 +12,19 @@ import pygame
 import pytest
 
 from simreplay.cli import config, main
-from simreplay.cli.commands import sim as command
+from simreplay.cli.commands import COMMANDS, load
+from simreplay.cli.commands.root import sim as command
+from simreplay.engine import Inputs, Setup
+from simreplay.engine.input.inputs import Controls
+from simreplay.engine.messages import Emitter
 from simreplay.playback import LoopPlayback
 from simreplay.playback.diagnosis.conditions import CONDITIONS
-from simreplay.playback.recording import Recording
-from simreplay.playback.values import Values
+from simreplay.playback.file.recording import Recording
+from simreplay.playback.file.values import Values
 from simreplay.playtest.gameplay import test_file
 from simreplay.statediff.decode import decode
+from simreplay.statediff.origins import class_name
+from simreplay.statediff.readers.namespaces import LastVariables, Variables
 
 HERE = Path(__file__).parent
 SURFACE = tomllib.loads((HERE / "surface.toml").read_text(encoding="utf-8"))
@@ -94,11 +100,11 @@ def test_a_command_keeps_its_exit_code_and_json_keys(released, call, capfd, monk
 def test_every_command_has_its_json_keys_listed():
     """The demo takes too long to run twice, so its own test holds its keys."""
     called = {call.removeprefix("FAULT").split()[0] for call in SURFACE["json"]}
-    assert {*command.commands} - called == {"demo"}
+    assert {*COMMANDS} - called == {"demo"}
 
 
 def test_no_public_name_flag_or_setting_is_taken_away_or_added_unlisted():
-    commands = {"sim": command, **command.commands}
+    commands = {"sim": command, **{name: load(name) for name in COMMANDS}}
     found = {
         "names": {p: importlib.import_module(f"simreplay.{p}").__all__ for p in SURFACE["names"]},
         "flags": {
@@ -110,3 +116,18 @@ def test_no_public_name_flag_or_setting_is_taken_away_or_added_unlisted():
     for part, groups in found.items():
         listed = {name: sorted(words.split()) for name, words in SURFACE[part].items()}
         assert {name: sorted(group) for name, group in groups.items()} == listed
+
+
+def test_the_tools_classes_have_their_released_names_in_a_snapshot_wherever_they_live(monkeypatch):
+    kinds = {
+        "messages.Emitter": Emitter,
+        "namespaces.Variables": Variables,
+        "namespaces.LastVariables": LastVariables,
+        "game.Setup": Setup,
+        "inputs.Inputs": Inputs,
+        "inputs.Controls": Controls,
+        "loop_playback.LoopPlayback": LoopPlayback,
+    }
+    for name, kind in kinds.items():
+        monkeypatch.setattr(kind, "__module__", "moved")
+        assert class_name(kind) == name

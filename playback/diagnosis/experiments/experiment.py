@@ -1,0 +1,229 @@
+"""One run under set conditions: what the game's process is asked to do, and what it observes."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from array import array
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from time import perf_counter
+
+from ....engine.abilities import Abilities
+from ....engine.crash import GameCrashedError
+from ....engine.host import Options
+from ....engine.input.inputs import Controls
+from ....engine.loading.importer import OwnCode
+from ....engine.patches import Patches
+from ....engine.run import Listener, Step
+from ....engine.shims.files.disk import Disk
+from ....statediff import Difference, Snapshot
+from ....statediff.graph import Text
+from ...process.spawn import memory_of
+from ...run.driver import Driver, RunContext, no_capture
+from ...run.environment import Changes, changes
+from ...run.heartbeat import Heartbeat
+from ..call_sites import CallSiteRecorder, Use, Uses
+from ..conditions import VARIED
+from ..conditions.kind import CauseKind, ConditionShim
+from ..run_conditions import RunConditions
+from ..tracing.loose import LooseState, LooseWatcher
+from ..tracing.trace import Trace, TraceRequest
+from ..tracing.tracer import Tracer
+
+Inputs = tuple[tuple[Controls, float], ...]
+
+_SHIM_TEXTS = ("<stand-in ", "(datetime.")  # how our shims begin in a snapshot
+_MEMORY_EVERY = 20  # frames
+
+
+@dataclass(frozen=True, slots=True)
+class Costs:
+    #: Of each update from frame 1, without the time that comparing takes.
+    seconds: array[float] = field(default_factory=lambda: array("d"))
+    #: Of the process, in bytes.
+    memory: array[int] = field(default_factory=lambda: array("Q"))
+
+
+@dataclass(frozen=True, slots=True)
+class Observations:
+    #: Each with the frame on which it first happened. The most recent is last.
+    uses: dict[Use, int] = field(default_factory=dict)
+    trace: Trace | None = None
+    #: The variables of classes and modules that changed, and are not compared.
+    loose: tuple[str, ...] = ()
+    #: The game's files that were read, and what has changed since the recording was made.
+    files: frozenset[str] = frozenset()
+    changes: Changes = field(default_factory=Changes)
+    #: The kinds of cause whose shims could not hold them still to the end.
+    unheld: tuple[str, ...] = ()
+    #: The libraries that the fork server should preload for later runs.
+    libraries: tuple[str, ...] = ()
+    costs: Costs = field(default_factory=Costs)
+
+
+@dataclass(frozen=True, slots=True)
+class ExperimentPlan:
+    conditions: RunConditions
+    _: KW_ONLY
+    #: The recording to play, if not the lab's own.
+    playback: Path | None = None
+    #: Input to play in place of the recording's.
+    inputs: Inputs | None = None
+    frames: int | None = None
+    compare: bool = True
+    records: bool = False
+    #: Whether a later run will start from the files that this one leaves.
+    leaves_files: bool = False
+    trace: TraceRequest | None = None
+    #: Whether only the first frame is captured, for a run whose frames nobody compares.
+    skips_capture: bool = False
+    lists_loose: bool = False
+    is_metered: bool = False
+
+
+def overlay_in(folder: Path) -> Path:
+    return folder / "overlay"
+
+
+class Experiment(Driver[Observations]):
+    """`folder` is this run's own. The tool's files are all in the folder above it."""
+
+    def __init__(self, plan: ExperimentPlan, folder: Path, abilities: Abilities) -> None:
+        self._plan, self._folder, self._abilities = plan, folder, abilities
+        self._uses = Uses()
+        self._shims: dict[str, ConditionShim] = {}
+        self._loose: LooseState | None = None
+        self._meter: _Meter | None = None
+
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        given, code = self._plan.conditions, list[OwnCode]()
+        self._meter = _Meter() if self._plan.is_metered else None
+
+        def call_sites(kind: CauseKind) -> CallSiteRecorder:
+            return CallSiteRecorder(
+                stack, lambda file: code[0].owns(file), kind.name, self._uses, given.only
+            )
+
+        def on_code(own: OwnCode) -> None:
+            code.append(own)
+            self._install(call_sites)
+            wants_loose = self._plan.lists_loose or self._plan.trace
+            if wants_loose and not self._abilities.compares_modules:
+                self._loose = LooseState(own, Patches(stack, own.owns))
+
+        disk = Disk(overlay_in(self._folder), self._folder.parent)
+        for kind in VARIED:
+            if kind.hook_disk:
+                disk = kind.hook_disk(disk, call_sites(kind), given.setting(kind.name))
+        return replace(options, disk=disk, draws=given.draws_from.__le__, on_code=on_code)
+
+    def _install(self, call_sites: Callable[[CauseKind], CallSiteRecorder]) -> None:
+        for kind in sorted(VARIED, key=lambda kind: (kind.installs_last, kind.precedence)):
+            setting = self._plan.conditions.setting(kind.name)
+            if setting is None or not kind.install or kind.skip_reason(self._abilities):
+                continue
+            if shim := kind.install(call_sites(kind), setting):
+                self._shims[kind.name] = shim
+        if self._plan.trace:
+            Tracer.reach_later_threads()
+
+    def causes(self, difference: Difference) -> bool:
+        """A game may keep `time.time` itself, and then holds our shim in its place."""
+        sides = difference.recorded, difference.replayed
+        return any(type(side) is Text and side.startswith(_SHIM_TEXTS) for side in sides)
+
+    def play(self, context: RunContext) -> bool:
+        plan, listeners = self._plan, [self._uses, *context.listeners, *self._shims.values()]
+        if plan.conditions.first_run:
+            self._play_first_run(context)
+        capture = _first_only(context.capture) if plan.skips_capture else context.capture
+        watcher = tracer = None
+        if self._loose and plan.lists_loose:
+            watcher = LooseWatcher(self._loose, context.ignored, capture)
+            capture = watcher.capture
+        if plan.trace:
+            tracer = Tracer(plan.trace, context.host, context.ignored, self._loose, capture)
+            capture, listeners = tracer.capture, [tracer, *listeners]
+        for shim in self._shims.values():
+            capture = shim.wrap_capture(capture)
+        if self._meter:
+            capture, listeners = self._meter.wrap_capture(capture), [*listeners, self._meter]
+        inputs = None if plan.inputs is None else iter(plan.inputs)
+        run = context.new_run(inputs, listeners, capture)
+        report = partial(self._report, context, tracer, watcher)
+        try:
+            if tracer:
+                tracer.follow(run)
+            return context.play(run, report)
+        finally:
+            report()
+
+    def _play_first_run(self, context: RunContext) -> None:
+        recorded = (frame.input for frame in context.recording or () if frame.input)
+        inputs = self._plan.inputs or recorded
+        source = islice(inputs, self._plan.conditions.first_run)
+        listeners = [_Heartbeat(context.heartbeat), context.host.collector, *self._shims.values()]
+        with contextlib.suppress(GameCrashedError):
+            context.play(context.new_run(source, listeners, no_capture))
+
+    def _report(
+        self, context: RunContext, tracer: Tracer | None, watcher: LooseWatcher | None
+    ) -> None:
+        code, recording = context.host.code, context.recording
+        observed = Observations(
+            trace=tracer.finish() if tracer else None,
+            uses=self._uses.found.copy(),
+            loose=watcher.finish(context.host) if watcher else (),
+            files=frozenset(code.files),
+            changes=changes(recording, code) if recording else Changes(),
+            unheld=tuple(kind for kind, shim in self._shims.items() if shim.has_lost_control()),
+            libraries=tuple(name for name in ("pygame", "pymunk") if name in sys.modules),
+            costs=self._meter.costs if self._meter else Costs(),
+        )
+        context.answer(observed)
+
+
+class _Heartbeat(Listener):
+    def __init__(self, heartbeat: Heartbeat) -> None:
+        self._heartbeat = heartbeat
+
+    def before(self, step: Step) -> None:
+        self._heartbeat.beat(busy=True)
+
+
+class _Meter(Listener):
+    """Measures each frame's time, and the process's memory. It must be the last listener."""
+
+    def __init__(self) -> None:
+        self.costs, self._began = Costs(), 0.0
+        memory_of(os.getpid())  # does its imports now, before the game's folder can shadow them
+
+    def before(self, step: Step) -> None:
+        if step.frame % _MEMORY_EVERY == 2:
+            self.costs.memory.append(memory_of(os.getpid()))
+        self._began = perf_counter()
+
+    def wrap_capture(self, capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
+        def stop_and_capture(state: object) -> Snapshot:
+            if self._began:
+                self.costs.seconds.append(perf_counter() - self._began)
+            return capture(state)
+
+        return stop_and_capture
+
+
+def _first_only(capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
+    """Returns the first frame's snapshot for every frame."""
+    first: list[Snapshot] = []
+
+    def repeat(state: object) -> Snapshot:
+        if not first:
+            first.append(capture(state))
+        return first[0]
+
+    return repeat

@@ -1,0 +1,151 @@
+"""Runs experiments on one game, as many at a time as there are cores."""
+
+import concurrent.futures
+import contextlib
+import itertools
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ....engine import UsageError
+from ...file.temporary import no_room, temporary_folder
+from ...model.results import Result, Tell
+from ...model.settings import Settings
+from ...process.forks import ForkServer, can_fork
+from ...process.interrupts import on_interrupt
+from ...process.launch import launch
+from ...process.spawn import cores
+from ...process.supervisor import ChildProcess, Launched
+from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
+
+_RECORDING = "run.simrec"
+_POLL = 0.1
+_TRACING_ALLOWANCE = 10  # times the time-out
+
+
+class DeadlineError(Exception):
+    """The lab's deadline has passed."""
+
+
+@dataclass(frozen=True, slots=True)
+class ExperimentOutcome:
+    result: Result
+    findings: Observations
+    folder: Path
+
+    @property
+    def recording(self) -> Path:
+        return self.folder / _RECORDING
+
+    @property
+    def files(self) -> Path:
+        return overlay_in(self.folder)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class Lab:
+    """Ctrl-C raises KeyboardInterrupt from `run`, once the games under way have been ended."""
+
+    def __init__(self, settings: Settings, stack: contextlib.ExitStack, tell: Tell) -> None:
+        #: The settings are prepared, and their `playback` is the lab's own recording.
+        self.settings, self.hash_seed, self._tell = settings, settings.hash_seed or 0, tell
+        self._doing = ""
+        self.deadline: float | None = None
+        self._is_interrupted = self._is_cancelled = False
+        self._numbers = itertools.count()
+        stack.enter_context(on_interrupt(self._interrupt, on_hangup=True))
+        self.folder = stack.enter_context(temporary_folder())
+        self._server = None
+        if can_fork():
+            self._server = stack.enter_context(contextlib.closing(ForkServer(self.hash_seed)))
+            self._server.preloaded = (Experiment.__module__, *settings.game.abilities.libraries)
+        self._pool = stack.enter_context(concurrent.futures.ThreadPoolExecutor(cores()))
+
+    def announce(self, doing: str) -> None:
+        """Sets the text of the progress line."""
+        self._doing = doing
+        self._tell(doing, 0, 0)
+
+    def _interrupt(self) -> None:
+        self._is_interrupted = True
+
+    def run(
+        self, plans: Sequence[ExperimentPlan], settings: Settings | None = None
+    ) -> list[ExperimentOutcome]:
+        futures = [self._pool.submit(self._run, plan, settings or self.settings) for plan in plans]
+        try:
+            while True:
+                waiting = concurrent.futures.wait(futures, _POLL, "FIRST_EXCEPTION").not_done
+                self._check()
+                for future in {*futures} - waiting:
+                    future.result()
+                if not waiting:
+                    return [future.result() for future in futures]
+                self._tell(self._doing, len(plans) - len(waiting), len(plans))
+        finally:
+            self._is_cancelled = True
+            concurrent.futures.wait(futures)
+            self._is_cancelled = False
+
+    def run_one(self, plan: ExperimentPlan, settings: Settings | None = None) -> ExperimentOutcome:
+        return self.run([plan], settings)[0]
+
+    def _check(self) -> None:
+        if self._is_interrupted:
+            self._is_interrupted = False
+            raise KeyboardInterrupt
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise DeadlineError
+
+    def _stop_if_cancelled(self, *_: object) -> None:
+        if self._is_cancelled:
+            raise concurrent.futures.CancelledError
+
+    def _run(self, plan: ExperimentPlan, settings: Settings) -> ExperimentOutcome:
+        self._stop_if_cancelled()
+        given, folder = plan.conditions, self.folder / str(next(self._numbers))
+        try:
+            folder.mkdir()
+            if given.files and given.files.is_dir():
+                shutil.copytree(given.files, overlay_in(folder), symlinks=True)
+        except OSError as error:
+            raise no_room(error) from None
+        settings = replace(
+            settings,
+            playback=plan.playback or settings.playback,
+            record=folder / _RECORDING if plan.records else None,
+            frames=plan.frames or settings.frames,
+            compare=plan.compare,
+            render="offscreen" if given.drawn else "no",
+            timeout=settings.timeout * (_TRACING_ALLOWANCE if plan.trace else 1),
+            hash_seed=given.hash_seed,
+        )
+        driver = Experiment(plan, folder, settings.game.abilities)
+        server = None if given.is_fresh else self._server
+        child = ChildProcess(progress=self._stop_if_cancelled, within=self.folder, server=server)
+        try:
+            launched = launch(settings, driver, child)
+        except UsageError:
+            if plan.inputs is None:  # only input that we made up is allowed to be refused
+                raise
+            launched = Launched(Result("ok", settings.game.name, ending="error"), None)
+        result, findings = launched.result, launched.answer or Observations()
+        if result.crash_outcome == "survived" and findings.changes.can_alter_play:
+            result = replace(result, recorded_crash=None)  # an edit fixed it, so it is not expected
+        outcome = ExperimentOutcome(result, findings, folder)
+        # Not after a drawn run, or a game that needs no pygame would be given one in every run.
+        if self._server and findings.libraries and not given.drawn:
+            self._server.preloaded = (Experiment.__module__, *findings.libraries)
+        if not (plan.records or plan.leaves_files):
+            outcome.discard()
+        return outcome
+
+
+@contextlib.contextmanager
+def opened(settings: Settings, tell: Tell) -> Iterator[Lab]:
+    with contextlib.ExitStack() as stack:
+        yield Lab(settings, stack, tell)

@@ -1,0 +1,182 @@
+"""Random access to a recording's frames. A picture comes from a cache, or by replaying to it."""
+
+import contextlib
+import sys
+import time
+from array import array
+from bisect import bisect_right
+from dataclasses import replace
+from pathlib import Path
+
+from ...engine import UsageError
+from ...engine.crash import Crash
+from ...engine.input.inputs import Controls
+from ..file.recording import Recording
+from ..model.results import Divergence, Result
+from ..model.settings import Settings
+from ..run.preparation import prepare
+from .replay_process import ReplayProcess, Reply
+from .shots import FrameRange, Shot
+
+_AHEAD = 30  # frames
+_MOST_BYTES = 400 << 20
+_SHOT_BYTES = 1000  # roughly, besides its picture and snapshots
+_NEVER = sys.maxsize
+_POLL = 0.005
+
+
+class Timeline:
+    """Each frame's time, held keys and messages, read without running the game."""
+
+    def __init__(self, path: Path) -> None:
+        #: The game time at the end of each frame.
+        self.seconds = array("d")
+        self.messages: dict[int, tuple[str, ...]] = {}
+        self._changes, self._controls = [0], [Controls()]
+        with contextlib.closing(Recording(path)) as recording:
+            self.name, self.header = recording.file.name, recording.header
+            self.last, self.crash = recording.inputs, recording.crash
+            for number, frame in enumerate(recording):
+                controls, dt = frame.input or (Controls(), 0.0)
+                self.seconds.append(dt + (self.seconds[-1] if number else 0.0))
+                if controls[:3] != self._controls[-1][:3]:
+                    self._changes.append(number)
+                    self._controls.append(controls)
+                if frame.messages:
+                    self.messages[number] = tuple(map(str, frame.messages))
+
+    def controls(self, frame: int) -> Controls:
+        return self._controls[bisect_right(self._changes, frame) - 1]
+
+    def frame_at(self, seconds: float) -> int:
+        return max(0, bisect_right(self.seconds, seconds + 1e-9) - 1)
+
+    def check(self, flag: str, frame: int) -> None:
+        if not 0 <= frame <= self.last:
+            raise UsageError(
+                f"-{flag}={frame} is outside {self.name}, which has frames 0 to {self.last}. "
+                "Choose one of those."
+            )
+
+
+class FrameCache:
+    """A class game is drawn only for the last `behind` frames before the requested one.
+
+    A second replay, the scan, plays the whole recording to find its divergence and its end.
+    """
+
+    def __init__(self, settings: Settings, behind: int, most_bytes: int = _MOST_BYTES) -> None:
+        self.settings = prepare(settings)
+        assert settings.playback
+        self.timeline = Timeline(settings.playback)
+        #: The last frame that the replay finishes, as far as is known.
+        self.last = self.timeline.last
+        self.divergence: Divergence | None = None
+        self.crash: Crash | None = None
+        #: Whether drawing may change the state, so that every frame must be drawn.
+        self.draws_all = False
+        self._behind, self._free_bytes, self._most_bytes = behind, most_bytes, most_bytes
+        self._shots: dict[int, Shot] = {}
+        self._replay: ReplayProcess | None = None
+        self._scan: ReplayProcess | None = None
+        self._latest, self._scan_until = -1, _NEVER
+
+    def scan(self, until: int = _NEVER) -> None:
+        self._scan_until = until
+        settings = self.settings if until == _NEVER else replace(self.settings, frames=until or 1)
+        self._scan = ReplayProcess(settings, FrameRange(_NEVER, _NEVER), self.draws_all)
+
+    @property
+    def scan_position(self) -> int | None:
+        """The frame that the scan has reached, or None when it has finished."""
+        return self._scan.reached if self._scan else None
+
+    @property
+    def reached(self) -> int:
+        return self._replay.reached if self._replay else 0
+
+    def has(self, frame: int) -> bool:
+        return frame in self._shots
+
+    def get(self, frame: int) -> Shot | None:
+        """Returns None until the shot has arrived, and the last shot for a frame past the end."""
+        self.receive(frame)
+        frame = min(frame, self.last)
+        until = min(frame + _AHEAD, self.last)
+        wanted = next((n for n in range(frame, until + 1) if n not in self._shots), None)
+        # With very large pictures there may be no room to look ahead.
+        if wanted == frame or (wanted is not None and self._free_bytes > self._most_bytes // 8):
+            self._ask(wanted, until)
+        return self._shots.get(frame)
+
+    def wait_for(self, frame: int) -> Shot:
+        while (shot := self.get(frame)) is None:
+            time.sleep(_POLL)
+        return shot
+
+    def _ask(self, frame: int, until: int) -> None:
+        first, replay = max(0, frame - self._behind), self._replay
+        if replay and frame >= replay.requested.first and frame > self._latest:
+            # Ask for more than the last frame, so that the replay reports how it ends.
+            replay.ask(
+                FrameRange(
+                    max(first, replay.requested.first), _NEVER if until == self.last else until
+                )
+            )
+        else:
+            self.stop_replay()
+            self._replay = ReplayProcess(self.settings, FrameRange(first, until), self.draws_all)
+
+    def receive(self, frame: int) -> None:
+        """Reads what the replays have sent. If the cache is full, drops the farthest shots."""
+        while self._scan and (reply := self._scan.next_reply()):
+            if isinstance(reply, Result):
+                self._scan = None
+            self._handle(reply, self._scan_until)
+        while self._replay and (reply := self._replay.next_reply()):
+            if isinstance(reply, Result):
+                self._replay = None
+            self._handle(reply, _NEVER)
+        if self._free_bytes < 0:
+            for far in sorted(self._shots, key=lambda n: -abs(n - frame))[:-1]:
+                if self._free_bytes < self._most_bytes // 4:
+                    self._free_bytes += _bytes_used(self._shots.pop(far))
+
+    def _handle(self, reply: Reply, until: int) -> None:
+        if isinstance(reply, UsageError):
+            raise reply
+        if isinstance(reply, Shot):
+            known, self._latest = self._shots.get(reply.frame), reply.frame
+            self._free_bytes += (_bytes_used(known) if known else 0) - _bytes_used(reply)
+            self._shots[reply.frame] = reply
+        elif isinstance(reply, Divergence):
+            self._diverge(reply)
+        elif reply.crash or reply.frames < until:
+            self.last, self.crash = min(self.last, reply.frames), reply.crash or self.crash
+            if not reply.hash:  # the game died during set-up
+                self._shots[0] = Shot(0)
+
+    def _diverge(self, found: Divergence) -> None:
+        skips_drawing = self.settings.game.abilities.can_skip_drawing and not self.draws_all
+        if self.timeline.header.drawn and skips_drawing:
+            self.close()
+            self.draws_all, self._shots, self._free_bytes = True, {}, self._most_bytes
+            self.last, self.crash = self.timeline.last, None
+            self.scan(self._scan_until)
+        elif self.divergence is None or found.frame < self.divergence.frame:
+            self.divergence = found
+
+    def stop_replay(self) -> None:
+        if self._replay:
+            self._replay.close()
+        self._replay, self._latest = None, -1
+
+    def close(self) -> None:
+        self.stop_replay()
+        if self._scan:
+            self._scan.close()
+        self._scan = None
+
+
+def _bytes_used(shot: Shot) -> int:
+    return _SHOT_BYTES + len(shot.picture) + len(shot.state) + len(shot.recorded)

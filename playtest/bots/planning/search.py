@@ -1,0 +1,290 @@
+"""Weighted A* over moves that have yet to be tried.
+
+A trial is expensive, so a queue holds each node's most promising move and not its successors.
+Straight-line distance is a poor guide in a level, so a place costs more each time it is tried,
+and several queues with different targets take turns.
+"""
+
+import heapq
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from ..entities import ENEMY, HURT, OBSTACLE, Point
+from ..moves import ATTACK, JUMP, USE, WAIT, Move, idle
+from .forecast import Forecast
+from .graph import GraphNode, Spot
+from .progress import distance
+from .survey import MoveSurvey
+from .trials import Trials
+
+#: Why a search stopped. At the `horizon`, all that is left lies beyond the look-ahead.
+StopReason = Literal["found", "exhausted", "horizon", "late", "spent"]
+
+MAX_NODES = 300_000
+# Costs, in steps.
+_TIME_WEIGHT, _DAMAGE, _HIT, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
+_TURN = 24  # trials in one queue's turn, as long as each finds something new
+_PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
+_SETTLE = idle(45)
+_RISK_SAMPLES = 12
+
+
+@dataclass(slots=True)
+class _Queue:
+    """`heuristic` returns a node's targets, and a discount for what the node has achieved."""
+
+    heuristic: Callable[[GraphNode], tuple[Iterable[Point], float]]
+    #: The number of trials before its first turn.
+    delay: int = 0
+    #: Scales the penalty on places that have been tried before.
+    revisit_weight: float = 1.0
+    takes_variants: bool = False
+    heap: list[tuple[float, int, GraphNode, Point | None, float]] = field(default_factory=list)
+    taken: int = 0
+
+
+class Search:
+    def __init__(
+        self,
+        trials: Trials,
+        moves: tuple[Move, ...],
+        survey: MoveSurvey,
+        lookahead: float,
+        is_deadline: bool = False,
+    ) -> None:
+        """With `is_deadline`, nodes past the look-ahead are discarded."""
+        self._is_deadline = is_deadline
+        self._time_weight = 1.0 if trials.graph.wants_speed else _TIME_WEIGHT
+        self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
+        self._moves, self._speed, self._lookahead = (*moves, WAIT), survey.speed, lookahead
+        self._grid, self._order = self.graph.grid, itertools.count()
+        self._forecast = Forecast(self._grid, survey)
+        self._queues = [_Queue(self._goal), _Queue(self._novelty, 60, revisit_weight=6.0)]
+        if self._aim.interacts:
+            self._queues.insert(0, _Queue(self._interactions, self._aim.detours_after))
+        self._queues.append(_Queue(self._pickups, 600, takes_variants=True))
+        self._queues.append(_Queue(self._distance_only, 1500, revisit_weight=3.0))
+        self._open: list[GraphNode] = []
+        self.count = self.at_random = 0
+        self.found: GraphNode | None = None
+        #: Nodes past the look-ahead.
+        self.horizon: list[GraphNode] = []
+        self.add(trials.root)
+
+    def _goal(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        phase = node.played.phase
+        depth = 4 * self._aim.depth(phase) + len(node.used) / 2
+        hits = _HIT * node.hits * self._is_hunting(node)
+        return self._aim.targets(phase, node.played.scene), _DEPTH * depth + hits
+
+    def _is_hunting(self, node: GraphNode) -> bool:
+        """Returns whether the target is an enemy or an obstacle, so that a hit is progress."""
+        scene = node.played.scene
+        targets = {*self._aim.targets(node.played.phase, scene)}
+        foes = (entity for entity in scene.entities.values() if entity.type in (ENEMY, OBSTACLE))
+        return any(foe.position in targets for foe in foes)
+
+    def _interactions(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        entities = node.played.scene.entities.values()
+        goals = [*self._aim.other_targets(node.played.phase, node.played.scene)]
+        unused = [
+            entity.position
+            for entity in entities
+            if (entity.name not in node.used or entity.type == OBSTACLE)
+            and self._grid.is_interaction(entity)
+            and not self._aim.is_final_target(entity)
+        ]
+        depth = 4 * self._aim.depth(node.played.phase) + len(node.used)
+        goals = unused + goals or [*self._aim.targets(node.played.phase, node.played.scene)]
+        return goals, 2 * _DEPTH * depth + node.hits
+
+    def _novelty(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        bonus = _DEPTH * (4 * self._aim.depth(node.played.phase) + len(node.used)) / 2
+        return (), bonus + _TIME_WEIGHT * node.frame * self._speed / 2
+
+    def _distance_only(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        """Gives no discount: the branch that has achieved most may be a huge dead end."""
+        return self._aim.targets(node.played.phase, node.played.scene), 0.0
+
+    def _pickups(self, node: GraphNode) -> tuple[Iterable[Point], float]:
+        entities, grid = node.played.scene.entities.values(), self._grid
+        left = [t.position for t in entities if t.type == ENEMY or grid.is_pickup(t)]
+        targets, bonus = self._goal(node)
+        return left or targets, bonus + _DEPTH * node.score
+
+    def run(self, is_spent: Callable[[], bool], most: float = math.inf) -> StopReason:
+        horizon_at = math.inf
+        while self.found is None:
+            waiting = (queue for queue in self._queues if queue.delay <= self.count)
+            has_tried = [self._turn(queue, is_spent) for queue in waiting]
+            if self.found:
+                break
+            if self.horizon and not self._is_deadline:
+                horizon_at = min(horizon_at, self.count)
+            if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
+                # Blame the deadline only for a spot that was not also reached in time.
+                spots = self._spots() if self._is_deadline else set()
+                if any(node.spot not in spots for node in self.horizon):
+                    return "late" if self._is_deadline else "horizon"
+                if not self._search_randomly(is_spent, most):
+                    return "spent" if is_spent() else "exhausted"
+            if self.count > horizon_at + _PAST_HORIZON:
+                return "horizon"
+            if is_spent() or self.count >= most or len(self.graph.nodes) > MAX_NODES:
+                return "spent"
+            if not any(has_tried):
+                for queue in self._queues:
+                    queue.delay = 0
+        return "found"
+
+    def _spots(self) -> set[Spot]:
+        return {node.spot for node in self.graph.nodes}
+
+    def _search_randomly(self, is_spent: Callable[[], bool], most: float) -> bool:
+        """Runs the random search. Returns True if it reached a new spot."""
+        spots = self._spots()
+        allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
+        nodes = random_search(self.trials, self._moves[:-1], self._lookahead)
+        for node in itertools.islice(nodes, max(0, int(allowed))):
+            self.at_random += 1
+            is_new = node.spot not in spots or self._aim.is_met(node.played.phase)
+            if is_new and not node.played.end and node.frame <= self._lookahead:
+                for each in node.path():  # so that the graph stays in one piece
+                    if each.parent:
+                        self.graph.join(each.parent, each)
+                if self.add(node) or self.found:
+                    return True
+            frames += node.played.frames
+            if is_spent() or frames > _RANDOM_FRAMES:
+                break
+        return False
+
+    def _turn(self, queue: _Queue, is_spent: Callable[[], bool]) -> bool:
+        """Gives the queue its turn. Returns False if it had nothing left to try."""
+        for number in range(_TURN):
+            if self.found or (choice := self._choose(queue)) is None:
+                return number > 0
+            node, move = choice
+            node.untried.remove(move)
+            node.tries += 1
+            self.count += 1
+            child = self.trials.try_move(node, move)
+            is_fresh = self._forecast.learn(node, move, child)
+            if not (self.add(child) and is_fresh) or is_spent():
+                break
+        return True
+
+    def add(self, node: GraphNode) -> bool:
+        """Offers a node to the search. Returns True if it is new."""
+        if self._is_deadline and node.frame > self._lookahead:
+            self.horizon += [node] * (not node.played.end)
+            return False
+        if self._aim.is_met(node.played.phase) and not node.played.end:
+            if self._aim.settles and node.parent and not self._is_safe(node):
+                return False
+            self.found, node.layer = node, (node.parent or node).layer
+        is_new = self.graph.admit(node) and not self.found
+        if is_new and node.frame > self._lookahead:
+            self.horizon.append(node)
+        elif is_new:
+            if node.is_variant and node.parent and node.hits > node.parent.hits:
+                node.is_variant = not self._is_hunting(node)
+            node.offers = self._aim.offers(node.played.phase, node.played.scene)
+            moves = self._forecast.worth_trying(node, self._moves)
+            node.untried = [*dict.fromkeys([*node.offers, *moves])]
+            self._open.append(node)
+        return is_new
+
+    def _is_safe(self, node: GraphNode) -> bool:
+        """Returns whether the player can stop at the node and survive."""
+        later = self.trials.try_once(node, _SETTLE)
+        seen = self._aim.on_scene(self._aim.start, later.played.scene)
+        return not later.played.end and seen is not None
+
+    def _choose(self, queue: _Queue) -> tuple[GraphNode, Move] | None:
+        heap, best = queue.heap, self._forecast.best
+        for node in self._open[queue.taken :]:
+            if node.untried and (queue.takes_variants or not node.is_variant):
+                targets, bonus = queue.heuristic(node)
+                target = min(targets, key=partial(math.dist, node.at), default=None)
+                past = self._time_weight * node.frame * self._speed + _DAMAGE * node.hurts - bonus
+                cost = past + best(node, target, queue.revisit_weight).cost
+                heapq.heappush(heap, (cost, -next(self._order), node, target, past))
+        queue.taken = len(self._open)
+        while heap:
+            was, order, node, target, past = heap[0]
+            if not node.untried or (node.is_variant and self.graph.is_outdone(node)):
+                heapq.heappop(heap)
+                continue
+            cost, move = best(node, target, queue.revisit_weight)
+            # Costs seldom fall, so an entry whose cost has barely risen is still about the best.
+            if past + cost <= was + _SLACK:
+                return node, move
+            heapq.heapreplace(heap, (past + cost, order, node, target, past))
+        return None
+
+
+def risk(search: Search, moves: tuple[Move, ...]) -> float:
+    """Returns the fraction of moves that kill or hurt, tried at even intervals along the plan."""
+    if search.found is None:
+        return 0.0
+    path = [search.trials.root, *search.found.path()[:-1]]
+    times = (search.found.frame * (n + 0.5) / _RISK_SAMPLES for n in range(_RISK_SAMPLES))
+    starts = [min(path, key=lambda node: abs(node.frame - time)) for time in times]
+    travelling = [move for move in moves if move.kind not in (ATTACK, USE)]
+    harm = {}
+    for start in dict.fromkeys(starts):
+        tried = [search.trials.try_once(start, move).played for move in travelling]
+        harm[start] = sum(
+            each.end in ("died", "done", "gone")
+            or any((m.type, m.entity) == (HURT, each.player.name) for m in each.messages)
+            for each in tried
+        )
+    return sum(harm[start] for start in starts) / (_RISK_SAMPLES * len(travelling) or 1)
+
+
+def difficulty(seconds: float, made: dict[Move, int], used: int, hurts: int, risk: float) -> float:
+    jumps, attacks = (sum(n for m, n in made.items() if m.kind == k) for k in (JUMP, ATTACK))
+    return round(seconds / 10 + jumps / 4 + attacks / 4 + used + hurts + 20 * risk, 1)
+
+
+_LONG_PAUSE = idle(30)
+_FEW_PAUSES, _MANY_PAUSES, _PLACES_TO_WAIT, _BEFORE_LONG_WAITS = 8, 180, 3, 20
+_RANDOM_RUNS, _REPEATS = 12, (1, 1, 1, 2, 3, 6, 16)
+_NEAREST = 12  # places
+
+
+def random_search(trials: Trials, moves: tuple[Move, ...], lookahead: float) -> Iterator[GraphNode]:
+    """Yields the nodes of long waits and random moves for ever, without adding them to the graph.
+
+    This is the last resort before a goal is called unreachable. A game has state that `entities()`
+    does not list: a countdown, a speed, a heading, a wall's health. A move that changes only that
+    seems to lead nowhere, so the main search never repeats it.
+    """
+    rng, graph = random.Random(len(trials.graph.nodes)), trials.graph
+    spots = [*{node.spot: node for node in reversed(graph.nodes)}.values()]
+    aim = trials.aim
+    spots.sort(key=lambda n: (-aim.depth(n.played.phase), -len(n.used), distance(aim, n)))
+    waiting_spots = [*dict.fromkeys([*spots[:1], trials.root, *spots[1:]])][:_PLACES_TO_WAIT]
+    anywhere = ((rng.choice(rng.choice([spots, spots[:_NEAREST]])), 0) for _ in itertools.count())
+    # The long waits come late, or they would end up in a path that does not need them.
+    starts = itertools.chain(
+        zip(waiting_spots, itertools.repeat(_FEW_PAUSES)),
+        itertools.islice(anywhere, _BEFORE_LONG_WAITS),
+        zip(waiting_spots, itertools.repeat(_MANY_PAUSES)),
+        anywhere,
+    )
+    for node, pauses in starts:
+        runs = (
+            [rng.choice([*moves, _LONG_PAUSE])] * rng.choice(_REPEATS) for _ in range(_RANDOM_RUNS)
+        )
+        for move in itertools.chain([_LONG_PAUSE] * pauses, *runs):
+            node = trials.try_once(node, move)
+            yield node
+            if node.played.end or node.frame > lookahead:
+                break

@@ -1,0 +1,1 @@
+"""The steps of jobs. Each is a function `NAME_step(task, folder)` that returns a Reply."""
