@@ -1,4 +1,4 @@
-"""What each kind of host can do. Code outside the engine asks this, and not which kind it has."""
+"""What each kind of host can do. Code outside the engine checks these, not the kind of host."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 class Abilities:
     #: The last frame that belongs to starting up.
     set_up_frames: int
-    #: A state with fewer fields than this is warned of.
+    #: The run warns if the state has fewer fields than this.
     least_fields: int
-    #: Those that every run imports, and that a fork server should therefore have loaded.
+    #: The libraries that every run imports, which a fork server should preload.
     libraries: tuple[str, ...]
     #: Whether the game takes a level. If not, it takes arguments.
     has_levels: bool

@@ -1,4 +1,4 @@
-"""How a game died."""
+"""Describes a game's crash, with the engine's own calls removed from the traceback."""
 
 import os
 import traceback
@@ -9,13 +9,15 @@ from types import FrameType
 from .errors import UsageError
 from .wording import shown_path
 
+#: Returns whether a source file is the game's own code, and not a library's or ours.
 Owns = Callable[[str], bool]
+Stack = Sequence[traceback.FrameSummary]
 
 _ENGINE = os.path.dirname(os.path.realpath(__file__))
 _HOSTS = os.path.join(_ENGINE, "hosts")
 _ENTRIES = [os.path.join(_HOSTS, "class_loop.py"), os.path.join(_HOSTS, "script", "main_module.py")]
 _COLLECTOR = os.path.join(_ENGINE, "garbage.py")
-_TOOLS_WORK = (
+_CAPTURE_CODE = (
     os.path.join(_ENGINE, "run.py"),
     os.path.join(_HOSTS, "script", "state.py"),
     os.path.join(os.path.dirname(_ENGINE), "statediff"),
@@ -42,8 +44,8 @@ class Crash:
         return self.type == HANG
 
     def is_like(self, other: "Crash") -> bool:
-        """The line may have moved, and a hang is caught wherever in its loop it happens to be."""
-        if self.type == other.type == OUT_OF_MEMORY:  # on whichever frame that was noticed
+        """Whether both are the same crash. Lines may differ, and so may a hang's function."""
+        if self.type == other.type == OUT_OF_MEMORY:  # it may be noticed on any frame
             return True
         if (self.frame, self.type) != (other.frame, other.type):
             return False
@@ -61,39 +63,31 @@ def is_clean_exit(error: BaseException | None) -> bool:
 
 
 def is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C, or `q` in the debugger, which goes by name so that bdb need not be imported."""
+    """Whether it is Ctrl-C or the debugger's `q`. Comparing by name avoids importing bdb."""
     return isinstance(error, KeyboardInterrupt) or type(error).__name__ == "BdbQuit"
 
 
 def _real(file: str) -> str:
-    """A packaged build knows our files by a relative path."""
+    """Resolves a path. In a packaged build our own files have relative paths."""
     is_ours = file.replace("\\", "/").startswith(f"{__name__.partition('.')[0]}/")
     return os.path.realpath(os.path.join(_ENGINE, "..", "..", file) if is_ours else file)
 
 
-def without_engine(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
-    """What is left of a stack after the engine's call into the game, and without our stand-ins."""
+def without_engine(stack: Stack) -> list[traceback.FrameSummary]:
+    """Returns the stack from the engine's call into the game onwards, without the shims."""
     files = [_real(place.filename) for place in stack]
     entries = [n for n, file in enumerate(files) if file in _ENTRIES]
     start = entries[-1] + 1 if entries else 0
     return [stack[n] for n in range(start, len(stack)) if not files[n].startswith(_ENGINE + os.sep)]
 
 
-def crash_at(
-    frame: int,
-    kind: str,
-    message: str,
-    stack: Sequence[traceback.FrameSummary],
-    text: str,
-    owns: Owns,
-) -> Crash:
+def crash_at(frame: int, kind: str, message: str, stack: Stack, text: str, owns: Owns) -> Crash:
     own = [place for place in stack if owns(place.filename)] or stack
     crash = Crash(frame, kind, message[:_LONGEST_TEXT], traceback=text[-_LONGEST_TEXT:])
     if not own:
         return crash
-    return replace(
-        crash, file=shown_path(own[-1].filename), line=own[-1].lineno, function=own[-1].name
-    )
+    place = own[-1]
+    return replace(crash, file=shown_path(place.filename), line=place.lineno, function=place.name)
 
 
 def crash_from(error: BaseException, frame: int, owns: Owns) -> Crash:
@@ -110,26 +104,26 @@ def raised_by_game(error: Exception, owns: Owns) -> bool:
     return not isinstance(error, UsageError) and bool(files) and owns(files[-1])
 
 
-def is_tools_fault(stack: Sequence[traceback.FrameSummary], owns: Owns) -> bool:
+def is_tools_fault(stack: Stack, owns: Owns) -> bool:
     """Whether a process that died with this stack was taking or comparing the state."""
     for place in reversed(stack):
         file = _real(place.filename)
         if owns(place.filename) or file == _COLLECTOR:  # which frees the game's objects
             return False
-        if file.startswith(_TOOLS_WORK):
+        if file.startswith(_CAPTURE_CODE):
             return True
     return False
 
 
 def innermost_own(frame: FrameType | None, owns: Owns) -> FrameType | None:
-    """The nearest call of the game's own code, from this frame outwards."""
+    """Returns the nearest stack frame in the game's own code, from `frame` outwards."""
     while frame and not owns(frame.f_code.co_filename):
         frame = frame.f_back
     return frame
 
 
 def describe_place(error: BaseException, owns: Owns) -> str:
-    """Where in the game's own code an error arose, as a line to add to a message."""
+    """Returns a line for a message that says where in the game's code the error was raised."""
     own = [place for place in traceback.extract_tb(error.__traceback__) if owns(place.filename)]
     if isinstance(error, SyntaxError) or not own:
         return ""

@@ -2,11 +2,10 @@
 
 import os
 import sys
-import traceback
 from types import FrameType
 from typing import Any
 
-from .crash import Owns
+from .crash import Owns, innermost_own
 from .loading.spec import GameSpec
 from .run import Listener, Step
 
@@ -24,8 +23,7 @@ class Break(Listener):
             breakpoint()  # the user has a debugger of their own
             return
         # A script is in the middle of its own loop. A class game is about to be called.
-        stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-        running = next((frame for frame in stack if self._owns(frame.f_code.co_filename)), None)
+        running = innermost_own(sys._getframe(), self._owns)
         if running and self._is_script:
             running.f_trace = self._on_event
         sys.settrace(self._on_event)

@@ -1,4 +1,4 @@
-"""The errors that are the caller's to mend, as opposed to crashes of the game."""
+"""Errors that the caller must fix, as opposed to crashes of the game."""
 
 import difflib
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ class LevelError(UsageError):
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the known word nearest to `word`, or nothing if none is near."""
+    """Returns a "Did you mean" sentence for the nearest known word, or "" if none is near."""
     by_lower = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.5)
     return f" Did you mean {by_lower[close[0]]!r}?" if close else ""

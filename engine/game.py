@@ -1,7 +1,5 @@
 """The contract of a class game: what it is given, and what it may declare."""
 
-from __future__ import annotations
-
 import inspect
 import random
 from collections.abc import Callable, Iterable
@@ -21,7 +19,7 @@ _LEVELS_SHOWN = 12
 @pinned("game.Setup")
 @dataclass(frozen=True, slots=True)
 class Setup:
-    """What a game's `__init__` is given."""
+    """The argument of a class game's `__init__`."""
 
     level: str | None
     rng: random.Random
@@ -29,7 +27,7 @@ class Setup:
 
 
 class Contract:
-    """What a class declares. An instance may use the same names for its own ends."""
+    """Reads and checks what a game's class declares. Instance attributes are not looked at."""
 
     def __init__(self, game: type, name: str) -> None:
         self.game, self._name = game, name
@@ -89,7 +87,7 @@ class Contract:
         )
 
     def _declared(self, member: str) -> Any:
-        """A property or a slot is the instance's business."""
+        """Returns a class attribute. A property, a slot or a method declares nothing."""
         value = getattr(self.game, member, None)
         return None if inspect.isdatadescriptor(value) or callable(value) else value
 

@@ -24,16 +24,16 @@ from .patches import Patches
 from .run import Listener, Step
 from .tool_work import ToolWork, shims
 
-_EVERY_FRAMES = (8, 64, 1024)  # between collections of each generation
+_EVERY_FRAMES = (8, 64, 1024)  # frames between collections of each generation
 _EVERY_OBJECTS = (128, 1280, 12800)
 _THRESHOLDS_IN_SET_UP = (700, 10, 10)  # Python's own
 _HEAVY_FRAME = 1000  # allocations: no ordinary frame leaves so many behind
-_SIGNS_OF_WATCHING = {"__del__", "weakref"}
+_FINALIZER_NAMES = {"__del__", "weakref"}
 
 
 @contextlib.contextmanager
 def collector_held() -> Iterator[None]:
-    """Switches Python's collector off until a `Collector` says otherwise."""
+    """Switches Python's garbage collector off, so that a `Collector` can schedule it."""
     thresholds = gc.get_threshold()
     gc.collect(1)
     gc.freeze()  # so that a full collection looks at the game's objects only
@@ -46,16 +46,16 @@ def collector_held() -> Iterator[None]:
 
 
 class Collector(Listener):
-    """Make it before the game is imported. The host calls `pause` before it takes the state."""
+    """Create this before importing the game. The host calls `pause` before each capture."""
 
     def __init__(self, patches: Patches, code: OwnCode, set_up_frames: int) -> None:
         self._patches, self._set_up_frames = patches, set_up_frames
         self._is_counting = self._is_in_frame = False
         self._made = 0
         if not patches.is_legacy:
-            code.on_compiled = self._look_for_watching
+            code.on_compiled = self._look_for_finalizers
             for name, source in code.sources.items():  # of a class that was imported before the run
-                self._look_for_watching(compile(source, name, "exec", dont_inherit=True))
+                self._look_for_finalizers(compile(source, name, "exec", dont_inherit=True))
 
     def begin_set_up(self) -> None:
         if self._is_counting:
@@ -82,9 +82,9 @@ class Collector(Listener):
         if not (self._is_counting or self._patches.is_legacy):
             gc.set_threshold(*thresholds)
 
-    def _look_for_watching(self, module: CodeType) -> None:
+    def _look_for_finalizers(self, module: CodeType) -> None:
         names = (name for code in (module, *nested_code(module)) for name in code.co_names)
-        if self._is_counting or _SIGNS_OF_WATCHING.isdisjoint(names):
+        if self._is_counting or _FINALIZER_NAMES.isdisjoint(names):
             return
         self._is_counting = True
         gc.set_threshold(0)
@@ -139,7 +139,7 @@ class _Counted:
 
 
 def _file_of(method: FunctionType) -> str:
-    """A generated method has no file, but shares its module's globals."""
+    """Returns a method's source file. A generated one has none, so its module's is used."""
     return str(method.__globals__.get("__file__", method.__code__.co_filename))
 
 

@@ -1,4 +1,4 @@
-"""What a host of any kind of game is given, and what it offers to the rest of the tool."""
+"""The interface of a host, which runs one kind of game, and the options that it takes."""
 
 import contextlib
 import time
@@ -23,21 +23,21 @@ if TYPE_CHECKING:
 DEFAULT_TIMESTEP = 1 / 60
 
 Render = Literal["yes", "no", "offscreen"]
-#: Is given a function that says whether the game ended itself, or raises what it died of.
+#: Called with a function that returns whether the game ended itself, or raises its crash.
 OnStuck = Callable[[Callable[[], bool]], None]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Shipped:
-    """For a script in a player's hands, which nothing of ours may end."""
+    """Options for a script on a player's machine, where the tool must never end the game."""
 
-    #: Those that play the part of the game's folder.
+    #: Other folders that count as the game's folder.
     folders: tuple[Path, ...]
-    #: Whether the file of this name and path is a save file, besides those that always are.
+    #: Takes a file's name and path, and returns True to count it as a save file too.
     is_save: Callable[[str, str], bool]
-    #: Is told that the state could not be taken. It is then not taken again.
+    #: Called with the error if a capture fails. No more captures are made after that.
     on_fault: Callable[[Exception], None]
-    #: Is told what the script raised, if anything, while its modules are still whole.
+    #: Called with what the script raised, if anything, before its modules are cleared.
     on_end: Callable[[BaseException | None], None]
 
 
@@ -60,19 +60,19 @@ class Options:
     needs_picture: bool = False
     #: Where temporary folders may be made. None means the system's place for them.
     scratch: Path | None = None
-    #: Save files as a recording found them. None stands for one that was not there.
+    #: The save files stored in the recording. None means that the file did not exist.
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
     on_save: Callable[[str, bytes | None], None] = lambda *_: None
-    #: Is given the input that a script takes in the middle of a frame, to record it.
+    #: Called to record input that a script reads in the middle of a frame.
     on_late_input: Callable[[InputEvent], None] = lambda _: None
     warn: Callable[[str], None] = lambda _: None
-    #: Waits in real time, without that being taken for a hang.
+    #: Sleeps in real time, without triggering the hang detector.
     sleep: Callable[[float], None] = time.sleep
     disk: Disk = field(default_factory=Disk)
-    #: Whether a class game that is drawn draws this frame.
+    #: Takes a frame number, and returns whether a rendered class game draws that frame.
     draws: Callable[[int], bool] = lambda _: True
     shipped: Shipped | None = None
-    #: Is called before any of the game's code runs.
+    #: Called before any of the game's code runs.
     on_code: Callable[[OwnCode], None] = lambda _: None
 
     @property
@@ -89,7 +89,7 @@ class Host(Protocol):
     #: The classes that give a class game its `update` and `draw`.
     bases: tuple[type, ...]
     level: str | None
-    #: Those that the game declares.
+    #: The levels that the game declares.
     levels: tuple[str, ...]
     ignore: tuple[str, ...]
     is_drawn: bool
@@ -104,21 +104,21 @@ class Host(Protocol):
     def person(self) -> Source: ...
 
     def steered(self, controls: Iterator[Controls]) -> Source:
-        """Gives these controls the dt that the game would have with no person."""
+        """Pairs these controls with the dt that a headless run would use."""
 
     def replayed(self, source: Source) -> Source: ...
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
-        """Where a point of the game's world is in its picture."""
+        """Converts a world position to pixels."""
 
     def picture(self) -> "pygame.Surface | None":
-        """What the game has last drawn."""
+        """Returns what the game last drew."""
 
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
-        """The state in the middle of a frame. `frame` is the innermost of the game's thread."""
+        """Yields the state in mid-frame. `frame` is the game thread's innermost stack frame."""
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
-        """Plays until the source ends, or the game does. True in the second case.
+        """Plays until the source or the game ends. Returns True if the game ended itself.
 
-        `on_stuck` is called if the game will not let itself be stopped.
+        `on_stuck` is called if the game catches every attempt to stop it.
         """

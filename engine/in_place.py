@@ -1,6 +1,6 @@
 """Changes what a built-in function or a C type's method does, and keeps the object itself.
 
-So a reference that was taken earlier, as `bz2` takes `open`, leads to the shim too, and the
+A reference that was taken earlier, like the one `bz2` has to `open`, then calls the shim too. The
 function keeps its name, type and pickling.
 """
 
@@ -51,7 +51,7 @@ if _body(sys.getsizeof).receiver != id(sys) or _flags(int).value != int.__flags_
 
 
 class _Detour:
-    """Makes one function call its receiver. That is a module, as pickle and `repr` expect."""
+    """Makes a built-in call its `__self__`, which stays a module, as pickle and repr expect."""
 
     def __init__(self, function: BuiltinFunctionType) -> None:
         self._function, self._body = function, (body := _body(function))
@@ -62,25 +62,25 @@ class _Detour:
         self._definition = _Definition(known.name, call, _VARARGS_AND_KEYWORDS, known.doc)
         self._receiver = type("module", (ModuleType,), {})(function.__module__ or "builtins")
         self._plain = body.definition, body.receiver, body.vectorcall
-        # The function may outlive this module as Python ends, and must still find both.
+        # Leak these: the function may be called after this module is freed at exit.
         for needed in self._receiver, self._receiver, self._definition, function.__self__:
             add_reference(needed)
 
-    def lead_to(self, target: Callable[..., Any]) -> None:
+    def redirect(self, target: Callable[..., Any]) -> None:
         self.current = target
         type(self._receiver).__call__ = staticmethod(target)
         detour = ctypes.addressof(self._definition), id(self._receiver), None
         body, words = self._body, self._plain if target is self.real else detour
-        # One line with no call in it, so that no thread or handler meets the function half changed.
+        # One line with no call in it, so that no thread or signal handler sees it half changed.
         body.definition, body.receiver, body.vectorcall = words
 
 
-#: By the function's address, since its hash follows what it calls.
+#: Keyed by the function's address, since redirecting it changes its hash.
 _detours: dict[int, _Detour] = {}
 
 
 def original(function: Any) -> Any:
-    """What a function does now. A shim must call this, or it would be calling itself."""
+    """Returns what `function` currently runs. A shim must call that, or it would call itself."""
     return _detour(function).current if type(function) is BuiltinFunctionType else function
 
 
@@ -94,11 +94,11 @@ def _detour(function: BuiltinFunctionType) -> _Detour:
 def redirected(function: Any, shim: Callable[..., Any]) -> Iterator[None]:
     detour = _detour(function)
     before = detour.current
-    detour.lead_to(shim)
+    detour.redirect(shim)
     try:
         yield
     finally:
-        detour.lead_to(before)
+        detour.redirect(before)
 
 
 def is_immutable(target: object) -> bool:
@@ -107,7 +107,7 @@ def is_immutable(target: object) -> bool:
 
 @contextlib.contextmanager
 def member_replaced(kind: type, name: str, member: object) -> Iterator[None]:
-    """For a type that refuses `setattr`. The type must define that name itself."""
+    """Replaces a member of a C type, which refuses `setattr`. It must not be inherited."""
     before = vars(kind)[name]
     _set_member(kind, name, member)
     try:

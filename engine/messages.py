@@ -1,10 +1,11 @@
-"""What a game says has happened."""
+"""The messages that a game emits to say what happened, and the context recorded with them."""
 
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -14,11 +15,11 @@ from .errors import UsageError
 
 @pinned("messages.Setting")
 class Setting(NamedTuple):
-    """What `entities()` told when a message was sent. None where it did not."""
+    """What `entities()` returned when a message was sent. Unknown values are None."""
 
     entity_type: str | None = None
     associated_type: str | None = None
-    #: The player's.
+    #: The player's position.
     position: tuple[float, float] | None = None
     #: Whether the entity was in the level from its start.
     is_placed: bool = False
@@ -30,7 +31,7 @@ class Message:
     type: str
     entity: str | None = None
     associated: str | None = None
-    #: Is recorded, and never compared: it follows from the state.
+    #: Recorded but never compared, since it follows from the state.
     setting: Setting = field(default=Setting(), compare=False, repr=False)
 
     def __str__(self) -> str:
@@ -40,7 +41,7 @@ class Message:
 
 @pinned("messages.Emitter")
 class Emitter:
-    """`setup.emit`. It is no part of the state, and a copy of the game shares it."""
+    """The type of `setup.emit`. It is not part of the state, and copies of the game share it."""
 
     __slots__ = ("_send",)
 
@@ -92,3 +93,51 @@ def sent_through(emitter: Emitter) -> Iterator[None]:
         yield
     finally:
         _current.pop()
+
+
+class MessageContext:
+    """Adds the entities' types and the player's position to messages, for gameplay tests.
+
+    It calls `entities()` at the same moments in every run, so any side effect is replayed too.
+    """
+
+    def __init__(self, game: Any, messages: list[Message]) -> None:
+        self._game, self._messages = game, messages
+        self._types: dict[str, str] = {}
+        self._position = self._read_entities()
+        self._placed = dict(self._types)
+        self._is_reading = False
+
+    def send(self, message: Message) -> None:
+        """Reads the entities at once, since the event may move the player or remove one."""
+        if not self._is_reading:
+            if not self._messages:
+                self._position = self._read_entities()
+            self._messages.append(message)
+
+    def end_frame(self) -> None:
+        """Reads the entities again to find new ones, and completes the frame's messages."""
+        earlier, self._types = self._types, {}
+        now = self._read_entities()
+        types, position = self._placed | earlier | self._types, self._position or now
+        for number, message in enumerate(self._messages):
+            entity, other = message.entity or "", message.associated or ""
+            setting = Setting(types.get(entity), types.get(other), position, entity in self._placed)
+            self._messages[number] = replace(message, setting=setting)
+
+    def _read_entities(self) -> tuple[float, float] | None:
+        position, self._is_reading = None, True
+        try:
+            for entity in type(self._game).entities(self._game):
+                kind = self._types[_text(entity["name"])] = _text(entity["type"])
+                if kind == "Player":
+                    x, y = map(float, entity["position"])
+                    position = (round(x, 3), round(y, 3)) if math.isfinite(x + y) else None
+        except Exception:  # the recording must go on; a bot reports a broken `entities()`
+            pass
+        self._is_reading = False
+        return position
+
+
+def _text(value: Any) -> str:
+    return value if type(value) is str else str(getattr(value, "name", value))

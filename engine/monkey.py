@@ -1,4 +1,4 @@
-"""Plays at random, as a person would: taps and long holds, pushed sticks, a mouse that travels."""
+"""Generates random input like a player's: taps, long holds, stick moves and mouse travel."""
 
 import heapq
 import math
@@ -14,7 +14,7 @@ DEFAULT_CONTROLS = (
     *("left", "right", "up", "down", "space", "return", "w", "a", "s", "d", "z", "x", "c"),
     *("mouse1", "mouse3", "joy0.button0", "joy0.axis0", "joy0.axis1"),
 )
-# In frames, and drawn so that short ones are as common as long ones.
+# Ranges in frames. They are sampled on a log scale, so that short ones are common.
 _HOLD = (1, 120)
 _REST = (2, 160)
 _MOUSE_TRIP = (4, 45)
@@ -25,64 +25,66 @@ _NEAR = 50  # pixels
 
 @dataclass(frozen=True, slots=True)
 class Steering:
-    #: What to press, in place of what the game declares or mentions.
+    #: The controls to press, instead of those that the game declares or mentions.
     keys: tuple[str, ...] | None = None
     never: tuple[str, ...] = ()
-    #: The x, y, width and height that the mouse keeps to.
+    #: The x, y, width and height of the area that the mouse stays in.
     area: tuple[int, int, int, int] | None = None
-    #: Places near which a button of the mouse is never down.
+    #: The monkey never holds a mouse button near these points.
     no_clicks: tuple[tuple[int, int], ...] = ()
-    #: In place of the run's, for a monkey that plays on from a recording.
+    #: Overrides the run's seed, for a monkey that continues a recording.
     seed: int | None = None
 
 
-_FREE = Steering()
+_UNSTEERED = Steering()
 
 
-class _Dice:
+class _Random:
     """Uses only `random()`, the one method whose sequence Python promises never to change."""
 
     def __init__(self, seed: int, use: str) -> None:
-        self.roll = random.Random(derive(seed, f"monkey {use}")).random
+        self.random = random.Random(derive(seed, f"monkey {use}")).random
 
     def frames(self, span: tuple[int, int]) -> int:
-        return round(span[0] * math.pow(span[1] / span[0], self.roll()))
+        return round(span[0] * math.pow(span[1] / span[0], self.random()))
 
 
-def _button(dice: _Dice) -> Iterator[tuple[int, float]]:
-    """How long to wait, and the value to take then."""
+def _button(rng: _Random) -> Iterator[tuple[int, float]]:
+    """Yields how many frames to wait, and the button's value after that."""
     while True:
-        yield dice.frames(_REST), 1.0
-        yield dice.frames(_HOLD), 0.0
+        yield rng.frames(_REST), 1.0
+        yield rng.frames(_HOLD), 0.0
 
 
-def _stick(dice: _Dice) -> Iterator[tuple[int, float]]:
+def _stick(rng: _Random) -> Iterator[tuple[int, float]]:
     while True:
-        choices = (-1.0, 1.0, 0.0, round(2 * dice.roll() - 1, 3), round(2 * dice.roll() - 1, 3))
-        yield dice.frames(_REST), choices[int(dice.roll() * len(choices))]
+        choices = (-1.0, 1.0, 0.0, round(2 * rng.random() - 1, 3), round(2 * rng.random() - 1, 3))
+        yield rng.frames(_REST), choices[int(rng.random() * len(choices))]
 
 
-def _mouse(dice: _Dice, area: tuple[int, int, int, int]) -> Iterator[tuple[int, int]]:
+def _mouse(rng: _Random, area: tuple[int, int, int, int]) -> Iterator[tuple[int, int]]:
     left, top, width, height = area
     x, y = left + width // 2, top + height // 2
     while True:
-        yield from [(x, y)] * dice.frames(_MOUSE_REST)
-        to_x, to_y = left + int(dice.roll() * width), top + int(dice.roll() * height)
-        trip = dice.frames(_MOUSE_TRIP)
+        yield from [(x, y)] * rng.frames(_MOUSE_REST)
+        to_x, to_y = left + int(rng.random() * width), top + int(rng.random() * height)
+        trip = rng.frames(_MOUSE_TRIP)
         for done in range(1, trip + 1):
             yield x + (to_x - x) * done // trip, y + (to_y - y) * done // trip
         x, y = to_x, to_y
 
 
 def monkey(
-    controls: Sequence[str], size: tuple[int, int], seed: int, steering: Steering = _FREE
+    controls: Sequence[str], size: tuple[int, int], seed: int, steering: Steering = _UNSTEERED
 ) -> Iterator[Controls]:
     allowed = [name for name in controls if name not in steering.never]
     frames = _play(allowed, steering.area or (0, 0, *size), steering.seed or seed)
-    return (_keep_off(now, steering.no_clicks) for now in frames) if steering.no_clicks else frames
+    return (
+        (_avoid_clicks(now, steering.no_clicks) for now in frames) if steering.no_clicks else frames
+    )
 
 
-def _keep_off(now: Controls, places: tuple[tuple[int, int], ...]) -> Controls:
+def _avoid_clicks(now: Controls, places: tuple[tuple[int, int], ...]) -> Controls:
     if all(math.dist(now.mouse, place) > _NEAR for place in places):
         return now
     return now._replace(held=frozenset(name for name in now.held if not name.startswith("mouse")))
@@ -91,14 +93,14 @@ def _keep_off(now: Controls, places: tuple[tuple[int, int], ...]) -> Controls:
 def _play(
     controls: Sequence[str], area: tuple[int, int, int, int], seed: int
 ) -> Iterator[Controls]:
-    """Each control has dice of its own, so adding one leaves the others' play as it was."""
+    """Each control has its own generator, so adding one does not change the others' input."""
     players = {
-        name: (_stick if keys.is_axis(name) else _button)(_Dice(seed, name)) for name in controls
+        name: (_stick if keys.is_axis(name) else _button)(_Random(seed, name)) for name in controls
     }
     due = sorted((*next(player), name) for name, player in players.items())
     values: dict[str, float] = {}
     now = Controls()
-    for frame, mouse in enumerate(_mouse(_Dice(seed, "mouse"), area), start=1):
+    for frame, mouse in enumerate(_mouse(_Random(seed, "mouse"), area), start=1):
         if due and due[0][0] <= frame:
             while due[0][0] <= frame:
                 _, values[due[0][2]], name = due[0]

@@ -1,18 +1,15 @@
-"""Puts shims in place for the length of a run, and tells the game's calls from a library's."""
+"""Installs shims for the length of a run, and tells the game's calls from a library's."""
 
 import contextlib
 import functools
+import importlib.util
 import sys
+import types
 from _thread import get_ident
 from collections.abc import Callable, Iterator
+from importlib.machinery import ModuleSpec
 from numbers import Real
-from types import (
-    BuiltinFunctionType,
-    ClassMethodDescriptorType,
-    FrameType,
-    FunctionType,
-    MethodType,
-)
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
 from typing import Any, NoReturn
 
 from ..statediff.origins import disguised, left_out, name_and_module
@@ -21,14 +18,14 @@ from .crash import Owns
 from .in_place import is_immutable, member_replaced, original, redirected
 from .tool_work import this_thread
 
-#: Is given the real function and a call's arguments, and raises what that call would raise.
+#: Takes the real function and a call's arguments, and raises what the real call would raise.
 Check = Callable[..., object]
 
 left_out.append(__name__)
 
 
 def dry_run(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
-    """The check for a real function that does no harm."""
+    """A `Check` that just calls the real function, for one that has no side effects."""
     real(*arguments, **options)
 
 
@@ -42,7 +39,7 @@ class Patches:
 
     @contextlib.contextmanager
     def outlasting_the_run(self) -> Iterator[None]:
-        """What is set in here is never undone. After the run only our own thread is spared it."""
+        """Shims set in this block stay after the run. Only our own thread then bypasses them."""
         stack, self.stack = self.stack, contextlib.ExitStack()
         try:
             yield
@@ -52,7 +49,7 @@ class Patches:
         stack.callback(setattr, this_thread, "are_shims_off", True)
 
     def set(self, target: Any, **values: Any) -> None:
-        """Only what is there is replaced, since pygame and pygame-ce differ in what they have.
+        """Replaces attributes. Missing ones are skipped, since pygame and pygame-ce differ.
 
         A built-in function is changed in place, so its shim must call `original(function)`.
         """
@@ -74,7 +71,7 @@ class Patches:
                 setattr(target, name, value)
 
     def set_checked(self, target: Any, check: Check | None = dry_run, /, **shims: Any) -> None:
-        """Replaces functions for all but the tool. The `check` gives each the real one's errors."""
+        """Replaces functions for every caller but the tool. `check` raises the real errors."""
         for name, shim in shims.items():
             if hasattr(target, name):
                 real = original(_unbound(target, name))
@@ -95,7 +92,7 @@ class Patches:
     def set_for_game(
         self, target: Any, through: tuple[str, ...] = (), check: Check | None = None, **shims: Any
     ) -> None:
-        """Replaces functions for the game's own code, even `through` these modules."""
+        """Replaces functions for calls from the game's code, direct or `through` these modules."""
         for name, shim in shims.items():
             if hasattr(target, name):
                 real = original(_unbound(target, name))
@@ -115,7 +112,7 @@ class Patches:
         return switch
 
     def disguise(self, kind: type, real: type) -> None:
-        """Gives a shim's class the names of the real one. Its objects still are no state."""
+        """Gives a shim class the real class's names. Its instances are still not game state."""
         if kind in disguised:
             return
         disguised[kind] = name_and_module(kind)
@@ -125,6 +122,7 @@ class Patches:
             kind.__reduce__ = _refuse_pickling  # type: ignore[method-assign, assignment]
 
     def is_own(self, frame: FrameType | None, through: tuple[str, ...] = ()) -> bool:
+        """Whether the caller is the game's code on its own thread, skipping `through` modules."""
         # A module of the game's own may begin with such a name, as `random_events` does.
         while (
             frame
@@ -142,12 +140,12 @@ class Patches:
         return get_ident() == self._thread
 
 
-#: A generator that is dropped runs its `finally`, and so would undo its patch.
+#: Keeps these stacks alive: freeing one would run its generators' `finally` and undo the patches.
 _never_undone: list[contextlib.ExitStack] = []
 
 
 def without_waiting(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
-    """The check for a real function that waits: each time in the call is made 0, of its type."""
+    """A `Check` for a function that waits: it makes the call with every duration set to 0."""
     real(*(type(x)() if isinstance(x, Real) and float(x) > 0 else x for x in arguments), **options)
 
 
@@ -166,7 +164,7 @@ def _checked(real: Any, check: Check | None, shim: Callable[..., Any]) -> Callab
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next:
                 raise
-        # The arguments fit no signature of ours, and the real function has the words for that.
+        # The arguments do not fit the shim's signature, so let the real function raise its error.
         return real(*arguments, **options)
 
     return call
@@ -177,18 +175,18 @@ def _refuse_pickling(thing: object) -> NoReturn:
 
 
 class FunctionShim(functools.partial[Any]):
-    """Stands in for a built-in function, which is not bound when it is kept on a class."""
+    """Replaces a built-in function. Like one, it does not become a method when set on a class."""
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self
 
 
-# Recordings hold this name. No class of a game's can have it.
+# Old recordings hold this name, so it must not change. No game's class can have it.
 FunctionShim.__qualname__ = "stand-in function"
 
 
 class _Method(FunctionShim):
-    """Stands in for a method of a C type. A class method is bound to the class."""
+    """Replaces a method of a C type. A class method is bound to the class."""
 
     is_class_method = False
 
@@ -200,7 +198,42 @@ class _Method(FunctionShim):
 def _method(shim: Any, real: Any) -> _Method:
     method = _Method(shim)
     functools.update_wrapper(method, real, updated=())
-    method.is_class_method = type(real) is ClassMethodDescriptorType or (
+    method.is_class_method = type(real) is types.ClassMethodDescriptorType or (
         type(real) is _Method and real.is_class_method
     )
     return method
+
+
+class _AfterImport:
+    def __init__(self, name: str, then: Callable[[], None]) -> None:
+        self._name, self._then = name, then
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if name != self._name:
+            return None
+        sys.meta_path.remove(self)
+        spec = importlib.util.find_spec(name)
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def exec_module(module: types.ModuleType) -> None:
+                execute(module)
+                self._then()
+
+            spec.loader.exec_module = exec_module  # type: ignore[method-assign]
+        return spec
+
+
+@contextlib.contextmanager
+def when_imported(name: str, then: Callable[[], None]) -> Iterator[None]:
+    """Calls `then` once a module is imported, so that a game without it never loads it."""
+    finder = _AfterImport(name, then)
+    if name in sys.modules:
+        then()
+    else:
+        sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        if finder in sys.meta_path:
+            sys.meta_path.remove(finder)

@@ -1,4 +1,4 @@
-"""The number of the rules that a run follows. A replay follows those of its recording.
+"""Version numbers for how the shims behave. A replay uses the rules of its recording.
 
 docs/format.md lists how they differ. Old behaviour is kept only where a recording that matched
 would otherwise stop matching.

@@ -1,7 +1,5 @@
 """The one frame boundary. Features are sources and listeners, and none adds a branch here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,13 +8,13 @@ from .input.inputs import Controls, Inputs
 from .messages import Emitter, Message
 from .tool_work import ToolWork
 
-#: Gives each frame's controls and dt. The run is over when it ends.
+#: Yields each frame's controls and dt. The run ends when it does.
 Source = Iterator[tuple[Controls, float]]
 
 
 @dataclass(slots=True)
 class Step:
-    """What goes into a frame."""
+    """The input of one frame."""
 
     frame: int
     inputs: Inputs
@@ -25,7 +23,7 @@ class Step:
 
 @dataclass(slots=True)
 class Frame:
-    """What comes out of one. Frame 0 is the state after set-up, and has no step."""
+    """The output of one frame. Frame 0 is the state after set-up, and has no `Step`."""
 
     number: int
     snapshot: Snapshot
@@ -34,10 +32,10 @@ class Frame:
 
 class Listener:
     def before(self, step: Step) -> None:
-        """The game has yet to see this step."""
+        """Called before the game sees this step."""
 
     def after(self, frame: Frame) -> None:
-        """The frame is finished, and not yet drawn."""
+        """Called after the frame's update, and before it is drawn."""
 
 
 class Run:
@@ -49,14 +47,14 @@ class Run:
         self._afters = [x.after for x in listeners if type(x).after is not Listener.after]
         self._held: frozenset[str] = frozenset()
         self._tool_work = ToolWork()
-        #: Those sent so far on the frame under way.
+        #: The messages sent so far in the current frame.
         self.messages: list[Message] = []
         self.emit = Emitter(self.messages.append)
-        #: The frame under way, or the one last finished.
+        #: The current frame or, between frames, the one that just ended.
         self.frame = 0
 
     def begin_frame(self) -> Step | None:
-        """The next frame's input and dt, or None if there are no more."""
+        """Returns the next frame's input and dt, or None if the source has ended."""
         with self._tool_work:
             given = next(self._source, None)
             if given is None:

@@ -1,4 +1,4 @@
-"""All that follows from a run's seed. Each use gets its own number, so that none echoes another."""
+"""Derives a separate seed for each use from the run's seed, so that no two are correlated."""
 
 import contextlib
 import random
@@ -15,7 +15,7 @@ def new_seed() -> int:
 
 
 def secret_seed() -> int:
-    """For a shipped game, whose `uuid4` and `secrets` follow from it too."""
+    """Returns an unguessable seed for a shipped game, since it also seeds `uuid4` and `secrets`."""
     return random.SystemRandom().randrange(MAX_SEED)
 
 
@@ -24,12 +24,12 @@ def derive(seed: int, use: str) -> int:
 
 
 def hash_seed(seed: int) -> int:
-    """Never 0, which would switch the salt off and so hide faults of set order."""
+    """Returns PYTHONHASHSEED. Never 0, which disables the salt and would hide set-order bugs."""
     return 1 + derive(seed, "hash") % MAX_HASH_SEED
 
 
 def global_generators() -> dict[str, object]:
-    """numpy's is there whether or not the game uses it: pygame loads numpy when a window opens."""
+    """Always includes numpy's, even if unused, since pygame loads numpy when a window opens."""
     import numpy.random
 
     return {"random": vars(random)["_inst"], "numpy.random": vars(numpy.random.mtrand)["_rand"]}

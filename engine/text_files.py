@@ -18,7 +18,7 @@ _PLACE = re.compile(r"\(at line (\d+), column (\d+)\)$")
 
 
 def is_text(value: object) -> bool:
-    """Whether a value from such a file will do for a name or a path."""
+    """Whether a value read from a file is a usable name or path."""
     return type(value) is str and bool(value.strip()) and "\0" not in value
 
 
@@ -52,7 +52,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        cause = _look_alike(text, str(error))
+        cause = _describe_look_alike(text, str(error))
         if cause is None:
             cause = f"{error}." + " In a path, write / for each backslash." * ("\\" in text)
         raise UsageError(f"{shown_path(path)} is not valid TOML: {cause}") from None
@@ -62,8 +62,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _look_alike(text: str, error: str) -> str | None:
-    """Names a character that came with pasted text, where the line looks right to a person."""
+def _describe_look_alike(text: str, error: str) -> str | None:
+    """Describes the pasted character that broke a line which looks right, if there is one."""
     lines, place = text.split("\n"), _PLACE.search(error)
     number, column = map(int, place.groups()) if place else (len(lines), len(lines[-1]) + 1)
     line = lines[number - 1]
@@ -73,15 +73,14 @@ def _look_alike(text: str, error: str) -> str | None:
         return None
     kind = unicodedata.category(found)
     if kind == "Zs":
-        what = (
-            "a non-breaking space" if "NO-BREAK" in unicodedata.name(found) else "a special space"
-        )
-        cure = "Type a plain space in its place."
+        is_no_break = "NO-BREAK" in unicodedata.name(found)
+        what = "a non-breaking space" if is_no_break else "a special space"
+        advice = "Type a plain space in its place."
     elif found in CURLY_QUOTES:
-        what, cure = "a curly quote", 'Type a straight " in its place.'
+        what, advice = "a curly quote", 'Type a straight " in its place.'
     elif kind[0] in "CZ":
-        what, cure = "an invisible character", "Delete it, or type the line again."
+        what, advice = "an invisible character", "Delete it, or type the line again."
     else:
-        what, cure = f"the character {found!r}", "Type the plain one in its place."
+        what, advice = f"the character {found!r}", "Type the plain one in its place."
     column = line.rindex(found, 0, column) + 1
-    return f"line {number} has {what} (U+{ord(found):04X}) in column {column}. {cure}"
+    return f"line {number} has {what} (U+{ord(found):04X}) in column {column}. {advice}"

@@ -1,4 +1,4 @@
-"""Marks the stretches in which the tool's own code runs inside the game's process."""
+"""Marks when the tool's own code, and not the game's, is running in the game's process."""
 
 import contextlib
 import threading
@@ -9,7 +9,7 @@ class _ThisThread(threading.local):
     #: Whether a replaced function acts as the real one.
     are_shims_off = False
     is_in_tool = False
-    #: One number, which goes up by one as each stretch of the tool's work begins and as it ends.
+    #: A single counter, incremented whenever this thread enters or leaves tool work.
     counter: memoryview | list[int] = [0]
 
 
@@ -18,7 +18,7 @@ this_thread = _ThisThread()
 
 @contextlib.contextmanager
 def counted_in(counter: memoryview) -> Iterator[None]:
-    """Lets another process tell this thread's stretches of tool work from the game's time."""
+    """Keeps the counter in shared memory, so that another process can tell who is running."""
     before, this_thread.counter = this_thread.counter, counter
     try:
         yield
@@ -45,7 +45,7 @@ class ToolWork:
 
 @contextlib.contextmanager
 def shims(*, on: bool) -> Iterator[None]:
-    """Off for a shim's own calls, and on for the game's code that runs within the tool's work."""
+    """Switches shims off for a shim's own calls, or on for game code run during tool work."""
     before, this_thread.are_shims_off = this_thread.are_shims_off, not on
     try:
         yield

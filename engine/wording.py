@@ -1,4 +1,4 @@
-"""Pieces of many messages: counts, lists, durations, and paths as the user would type them."""
+"""Formats counts, lists, durations and paths for messages."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ _starts: list[Path] = []
 
 @contextlib.contextmanager
 def working_folder(folder: Path | None) -> Iterator[None]:
-    """Runs in a folder, and comes back. Paths are still shown from where the user is."""
+    """Changes the working folder for a block. Paths are still shown from the user's folder."""
     _starts.append(Path.cwd())
     try:
         with contextlib.chdir(folder or Path.cwd()):
@@ -30,7 +30,7 @@ def working_folder(folder: Path | None) -> Iterator[None]:
 
 
 def shown_path(path: Path | str) -> str:
-    """Relative to the user's folder if it is inside it."""
+    """Returns a path relative to the user's folder if it is inside it, or else unchanged."""
     start, whole = _starts[0] if _starts else Path.cwd(), Path(os.path.abspath(path))
     return whole.relative_to(start).as_posix() if whole.is_relative_to(start) else str(path)
 

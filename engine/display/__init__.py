@@ -1,1 +1,1 @@
-"""The window, and what a run has in its place when it has none."""
+"""The real window, and what a headless run uses in its place."""

@@ -1,4 +1,4 @@
-"""Gives a game with no window the pygame that it would have with one, if it imports pygame at all.
+"""Sets pygame up for a headless run as it would be with a window, if the game imports it.
 
 A game may load fonts and convert images in `__init__`, which needs pygame started and a video mode.
 """
@@ -22,7 +22,7 @@ def environment(**values: str) -> Iterator[None]:
                 os.environ[name] = value
 
 
-#: SDL_VIDEODRIVER as the user has set it, if they have, while `no_devices` is in force.
+#: The user's own SDL_VIDEODRIVER, if any, saved while `no_devices` overrides it.
 own_video_driver: dict[str, str] = {}
 
 
@@ -33,7 +33,7 @@ def no_devices() -> contextlib.AbstractContextManager[None]:
 
 
 def to_screen(x: float, y: float) -> tuple[float, float]:
-    """For a game with no camera. One that draws with pymunk may have told it that y is up."""
+    """Converts world to screen for a game with no camera. pymunk's drawing may have y up."""
     surface = sys.modules["pygame"].display.get_surface()
     is_up = getattr(sys.modules.get("pymunk.pygame_util"), "positive_y_is_up", False)
     return x, surface.get_height() - y if is_up and surface else y

@@ -1,4 +1,4 @@
-"""OpenGL in a run that has no window: the dummy driver has none, so a hidden window serves."""
+"""OpenGL for headless runs. SDL's dummy driver has none, so they use a hidden window."""
 
 import ctypes
 import ctypes.util
@@ -64,7 +64,7 @@ def _library() -> Any:
 
 
 def gl_picture(size: tuple[int, int]) -> pygame.Surface:
-    """What OpenGL has drawn, and has yet to present."""
+    """Reads OpenGL's back buffer: what is drawn but not yet presented."""
     pixels = ctypes.create_string_buffer(4 * size[0] * size[1])
     _library().glReadPixels(0, 0, *size, _RGBA, _UNSIGNED_BYTE, pixels)
     return pygame.image.frombytes(pixels.raw, size, "RGBX", True)

@@ -1,5 +1,6 @@
-"""A real window: it shows the frames, keeps real time, and takes a person's input."""
+"""A real window: it shows frames in real time and reads the player's input."""
 
+import contextlib
 import os
 import time
 import warnings
@@ -14,7 +15,7 @@ from ..run import Source
 from .headless import environment
 from .pacing import Pacer
 
-_BLIND_DRIVERS = ("dummy", "offscreen")
+_HEADLESS_DRIVERS = ("dummy", "offscreen")
 _SHORTEST_REAL_FRAME = 1 / 250  # so that a game with no vsync does not spin
 _PAUSED_POLL = 0.02
 _MOST_POSTED = 256
@@ -36,7 +37,7 @@ class Window:
             yield self._devices.controls()
 
     def live(self, controls: Iterator[Controls], timestep: float | None) -> Source:
-        """Asks for the controls when their frame is due. With no timestep, dt is measured."""
+        """Reads each frame's controls when it is due. With no timestep, dt is measured."""
         # A measured dt already makes up for a slow frame, so there is then nothing to catch up.
         pacer, stopwatch = Pacer() if timestep else Pacer(longest_lag=0), Pacer()
         stopwatch.measure()
@@ -51,7 +52,7 @@ class Window:
             yield controls, dt
 
     def _wait(self, pacer: Pacer, dt: float) -> bool:
-        """False if the window was closed, by a person or by the game."""
+        """Returns False if the player or the game has closed the window."""
         self.closed |= not pygame.display.get_init()
         if not self.closed:
             pacer.wait(dt, pygame.display.flip)
@@ -64,7 +65,7 @@ class Window:
 
     def _pump(self) -> None:
         events = pygame.event.get()
-        # What the game has posted to itself is still there for it, as it is with no window.
+        # Put back the game's own events, so that it sees them as it does in a headless run.
         for event in [event for event in events if event.type >= pygame.USEREVENT][-_MOST_POSTED:]:
             pygame.event.post(event)
         for event in events:
@@ -82,13 +83,13 @@ def check_display() -> None:
         pygame.display.init()
     except pygame.error as error:
         raise _no_display(f" ({error})") from None
-    # With no display SDL falls back on a driver that shows nothing, and says nothing of it.
-    if pygame.display.get_driver() in _BLIND_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
+    # With no display, SDL silently falls back on a driver that shows nothing.
+    if pygame.display.get_driver() in _HEADLESS_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
         raise _no_display("")
 
 
 def audio_fallback() -> dict[str, str]:
-    """The environment in which a game can load its sounds even with no sound card."""
+    """Returns the environment variables that let a game load sounds with no sound card."""
     if not pygame.mixer or pygame.mixer.get_init():
         return {}
     try:
@@ -104,14 +105,11 @@ def _open(size: tuple[int, int], vsync: bool) -> None:
     with environment(**audio_fallback()):
         pygame.init()
     if vsync:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # that there is no fast renderer
-                pygame.display.set_mode(size, pygame.SCALED | pygame.RESIZABLE, vsync=1)
-        except pygame.error:
-            pygame.display.set_mode(size)
-    else:
-        pygame.display.set_mode(size)
+        with contextlib.suppress(pygame.error), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # pygame warns if there is no fast renderer
+            pygame.display.set_mode(size, pygame.SCALED | pygame.RESIZABLE, vsync=1)
+            return
+    pygame.display.set_mode(size)
 
 
 def _no_display(reason: str) -> UsageError:

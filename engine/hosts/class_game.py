@@ -1,4 +1,4 @@
-"""Hosts a class game: what it draws on, and where its input comes from."""
+"""Hosts a class game: imports it, opens its display, and connects its input."""
 
 import collections
 import contextlib
@@ -21,13 +21,12 @@ from ..display.pacing import Pacer
 from ..game import Contract, Setup
 from ..garbage import Collector
 from ..host import DEFAULT_TIMESTEP, OnStuck, Options
-from ..import_hook import when_imported
 from ..in_place import original
 from ..input.inputs import Controls
 from ..loading.importer import OwnCode, imported
 from ..loading.spec import GameSpec
 from ..monkey import DEFAULT_CONTROLS, Steering, monkey
-from ..patches import Patches
+from ..patches import Patches, when_imported
 from ..run import Run, Source
 from ..shims.files.files import Files
 from ..shims.files.saves import Reads
@@ -40,13 +39,13 @@ if TYPE_CHECKING:
 
     from ..display.window import Window
 
-_THREADS_GRACE = 0.1  # seconds: a pool that the game keeps would be waited for in every replay
+_THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a thread pool
 
 
 class ClassHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options = options
-        game, self.code = stack.enter_context(imported(spec, partial(self._supply, stack)))
+        game, self.code = stack.enter_context(imported(spec, partial(self._install_shims, stack)))
         stack.enter_context(at_home(game.__module__))
         file = getattr(sys.modules.get(game.__module__), "__file__", None)
         self.folder = Path(file).resolve().parent if file else self.code.folder
@@ -54,8 +53,8 @@ class ClassHost:
         self.levels = self._contract.levels()
         self.bases = tuple(base for base in game.__mro__ if {"update", "draw"} & {*vars(base)})
         self._loop: ClassLoop | None = None
-        has_none = options.is_replay and options.level is None
-        self.level = None if has_none else self._contract.level(options.level)
+        has_no_level = options.is_replay and options.level is None
+        self.level = None if has_no_level else self._contract.level(options.level)
         self.ignore, self.is_drawn = self._contract.ignore, options.render != "no"
         self.has_picture, self.has_window = self._contract.has_draw, options.render == "yes"
         self.timestep = options.timestep or DEFAULT_TIMESTEP
@@ -65,20 +64,20 @@ class ClassHost:
         with ToolWork():
             self._open_display(stack)
 
-    def _supply(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
+    def _install_shims(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
         options = self._options
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
         Files(patches, options.disk, Reads(code), is_script=False, is_in_child=options.is_in_child)
         if options.disk.folder or options.is_replay:
-            # Under the current rules, whose shim no state can tell from the real `atexit`.
+            # Always the current rules: their `atexit` shim looks real to any snapshot.
             shutdown = Shutdown(Patches(stack, code.owns), options.is_in_child)
             stack.callback(self._shut_down, shutdown, code)
         self.collector = Collector(patches, code, CLASS_GAME.set_up_frames)
         self.collector.begin_set_up()
 
     def _shut_down(self, shutdown: Shutdown, code: OwnCode) -> None:
-        """What the game saves on its way out must still go to the overlay, or be named."""
+        """Runs the game's exit code now, so that its writes go to the overlay or are reported."""
         self._loop = None
         # Emptying the modules stops the game's threads, and one may be halfway through a real save.
         modules = reversed(code.loaded.values()) if self._options.disk.folder else ()
@@ -91,7 +90,7 @@ class ClassHost:
             from ..display import window
 
             self._window = window.Window(self.size, contract.game.__name__, self._options.vsync)
-            _let_mode_change(patches, has_window=True)
+            _allow_set_mode(patches, has_window=True)
         elif render == "offscreen" and contract.has_draw:
             _start_pygame(self.size, patches)
         else:
@@ -119,9 +118,8 @@ class ClassHost:
         timestep = self._options.timestep
         if self._window:
             return self._window.live(player, timestep)
-        return zip(
-            player, repeat(timestep) if timestep else iter(Pacer().measure, None), strict=False
-        )
+        dts = repeat(timestep) if timestep else iter(Pacer().measure, None)
+        return zip(player, dts, strict=False)
 
     def steered(self, controls: Iterator[Controls]) -> Source:
         return zip(controls, repeat(self.timestep))
@@ -149,7 +147,7 @@ class ClassHost:
         return bool(self._loop and self._loop.is_done)
 
     def frames(self, run: Run) -> Generator[None, None, None]:
-        """As `play`, for a caller who wants a word after each frame."""
+        """Like `play`, but yields after every frame except the last."""
         seeds.seed_global_generators(self._options.seed)
         setup = Setup(self.level, random.Random(self._options.seed), run.emit)
         self._loop = ClassLoop(self._contract, run, self.code.owns, self.collector)
@@ -161,27 +159,27 @@ class ClassHost:
 
     @property
     def game(self) -> object:
-        """None until it is set up."""
+        """The game object, or None until its `__init__` has returned."""
         return self._loop and self._loop.game
 
     def state(self) -> object:
-        """What is compared, between two frames."""
+        """Returns the state to compare. Call it between frames."""
         return self._loop and self._loop.state()
 
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:
-        """During set-up `state()` has nothing to read yet, so the game itself stands in."""
+        """During set-up `state()` cannot be called yet, so this yields the half-built game."""
         if self._loop and self.game is not None:
             yield self._loop.state()
             return
         stack = [running for running, _ in traceback.walk_stack(frame)]
-        makers = (each for each in reversed(stack) if each.f_code.co_name == "__init__")
-        selves = (next(iter(frame_locals(each).values()), None) for each in makers)
+        inits = (each for each in reversed(stack) if each.f_code.co_name == "__init__")
+        selves = (next(iter(frame_locals(each).values()), None) for each in inits)
         yield next((one for one in selves if isinstance(one, self._contract.game)), None)
 
 
-def _let_mode_change(patches: Patches, has_window: bool) -> None:
-    """pygame cannot give a renderer to a window that had none, and ours came before the game's."""
+def _allow_set_mode(patches: Patches, has_window: bool) -> None:
+    """Lets the game replace our video mode. pygame cannot add a renderer to an open window."""
     import pygame
 
     from ..display.opengl import HiddenWindow
@@ -206,7 +204,7 @@ def _start_pygame(size: tuple[int, int], patches: Patches) -> None:
     import pygame
 
     pygame.init()
-    _let_mode_change(patches, has_window=False)
+    _allow_set_mode(patches, has_window=False)
     surface = pygame.display.get_surface()
     if surface is None or (pygame.display.get_driver() == "dummy" and surface.get_size() != size):
         pygame.display.set_mode(size)

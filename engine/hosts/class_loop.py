@@ -1,4 +1,4 @@
-"""The loop of a class game. Whatever the game raises, or pymunk swallows for it, is a crash."""
+"""The loop of a class game. Any exception, even one that pymunk swallows, is a crash."""
 
 import contextlib
 import numbers
@@ -10,13 +10,16 @@ from ..crash import GameCrashedError, Owns, crash_from, describe_place, is_clean
 from ..errors import LevelError, UsageError
 from ..game import Contract, Setup
 from ..garbage import Collector
+from ..messages import MessageContext
 from ..run import Run
-from .message_context import Whereabouts
+
+#: Returns the surface to draw on, or None to skip this frame. None if nothing is ever drawn.
+_Target = Callable[[], Any] | None
 
 
 @contextlib.contextmanager
 def swallowed_errors(found: list[BaseException]) -> Iterator[None]:
-    """pymunk's callbacks are called through cffi, which prints an exception and goes on."""
+    """Collects the exceptions of pymunk's callbacks, which cffi would print and discard."""
     previous = sys.unraisablehook
 
     def on_unraisable(unraisable: Any) -> None:
@@ -42,16 +45,12 @@ class ClassLoop:
     def state(self) -> object:
         return bound(self.game, "state")() if self._contract.has_state else self.game
 
-    def frames(
-        self, setup: Setup, surface: Callable[[], Any] | None
-    ) -> Generator[None, None, None]:
-        """Rests after each frame but one that ends the game."""
+    def frames(self, setup: Setup, surface: _Target) -> Generator[None, None, None]:
+        """Yields after every frame except the last."""
         with swallowed_errors(self._swallowed), contextlib.ExitStack() as stack:
             yield from self._play(setup, surface, stack)
 
-    def _play(
-        self, setup: Setup, surface: Callable[[], Any] | None, stack: contextlib.ExitStack
-    ) -> Iterator[None]:
+    def _play(self, setup: Setup, surface: _Target, stack: contextlib.ExitStack) -> Iterator[None]:
         run, call, kind = self._run, self._call, self._contract.game
         self._collector.begin_set_up()
         game = self.game = call(kind, setup)
@@ -61,12 +60,12 @@ class ClassLoop:
             )
         update, state = bound(game, "update"), self._contract.has_state and bound(game, "state")
         draw = self._contract.has_draw and bound(game, "draw")
-        whereabouts = self._contract.has_entities and Whereabouts(game, run.messages)
-        if whereabouts:
-            stack.enter_context(run.emit.diverted(whereabouts.send))
+        context = self._contract.has_entities and MessageContext(game, run.messages)
+        if context:
+            stack.enter_context(run.emit.diverted(context.send))
         while True:
-            if whereabouts and run.messages:
-                whereabouts.end_frame()
+            if context and run.messages:
+                context.end_frame()
             self._collector.pause(run.frame)
             run.end_frame(call(state) if state else game)
             if draw and surface and not self._exited and (target := surface()) is not None:
@@ -105,16 +104,15 @@ class ClassLoop:
 
 
 def bound(game: object, name: str) -> Any:
-    """The class's method, even where the instance has an attribute of that name."""
+    """Binds the class's method, even if the instance has an attribute of that name."""
     member = next(vars(base)[name] for base in type(game).__mro__ if name in vars(base))
     return member.__get__(game, type(game)) if hasattr(member, "__get__") else member
 
 
 def is_done(game: object) -> bool:
-    """A `done` that is a method, or a list of finished quests, is the game's own business."""
+    """Whether `game.done` is True or 1. Other values, such as a method or a list, don't count."""
     done = getattr(game, "done", False)
     if done is False:
         return False
-    return (
-        isinstance(done, numbers.Integral) or type(done).__name__.startswith("bool")
-    ) and done == 1
+    is_flag = isinstance(done, numbers.Integral) or type(done).__name__.startswith("bool")
+    return is_flag and done == 1

@@ -20,8 +20,8 @@ def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
     with contextlib.ExitStack() as stack:
         _hosted.append(spec)
         stack.callback(_hosted.pop)
-        # Before the game is imported, since it may start pygame as it is. Left to itself, SDL
-        # would turn Ctrl-C into a closed window, and only when there is one.
+        # Set before the import, which may start pygame. By default SDL would turn Ctrl-C
+        # into a QUIT event, but only in a run that has a window.
         if not options.shipped:
             stack.enter_context(headless.environment(SDL_NO_SIGNAL_HANDLERS="1"))
         stack.enter_context(headless.environment(PYGAME_HIDE_SUPPORT_PROMPT="1"))

@@ -20,7 +20,7 @@ class Devices:
     """
 
     def __init__(self, on_change: Callable[[str, bool], None] | None = None) -> None:
-        """With `on_change`, a key or a mouse button changes at once, and each change is told."""
+        """With `on_change`, keys and mouse buttons change at once, and it is called for each."""
         self._on_change = on_change
         self._held: set[str] = set()
         self._changes: dict[str, deque[bool]] = {}
@@ -41,7 +41,7 @@ class Devices:
             case pygame.JOYDEVICEADDED:
                 self._forget_closed()
                 joystick = pygame.joystick.Joystick(event.device_index)
-                # Its events stop when the object goes.
+                # Keep the object: its events stop when it is freed.
                 instance = joystick.get_instance_id()
                 self._joysticks[instance] = self._joystick(instance), joystick
                 self.last_plugged = instance
@@ -61,7 +61,7 @@ class Devices:
                     self._axes[name] = round(max(-1.0, min(1.0, event.value)), 4)
 
     def controls(self) -> Controls:
-        """The controls of the next frame."""
+        """Returns the controls of the next frame."""
         for name, changes in [*self._changes.items()]:
             (self._held.add if changes.popleft() else self._held.discard)(name)
             if not changes:
@@ -80,11 +80,7 @@ class Devices:
 
     def describe(self, instance: int) -> dict[str, Any]:
         number, device = self.number_of(instance), self._joysticks[instance][1]
-        counts = {
-            "axes": device.get_numaxes(),
-            "buttons": device.get_numbuttons(),
-            "hats": device.get_numhats(),
-        }
+        counts = {part: getattr(device, f"get_num{part}")() for part in ("axes", "buttons", "hats")}
         return {"joy": number, "name": device.get_name(), **counts}
 
     def _change(self, name: str, is_down: bool) -> None:
@@ -101,7 +97,7 @@ class Devices:
             self._changes[name] = waiting
 
     def _joystick(self, instance: int) -> str:
-        """Its name, with the lowest number free: one that is plugged in again is joy0 again."""
+        """Returns a joystick's name. It takes the lowest free number, so joy0 replugged is joy0."""
         if instance not in self._joysticks:
             taken = {name for name, _ in self._joysticks.values()}
             names = (f"joy{number}" for number in range(len(taken) + 1))
@@ -109,7 +105,7 @@ class Devices:
         return self._joysticks[instance][0]
 
     def _forget_closed(self) -> None:
-        """When a game restarts the joystick module, its devices come again, to their old names."""
+        """Frees the names of closed joysticks, so that restarting the module reuses them."""
         for instance, (name, device) in [*self._joysticks.items()]:
             if device and not device.get_init():
                 self._unplug(name)

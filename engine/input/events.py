@@ -1,4 +1,4 @@
-"""Input that happens once, as opposed to how the devices stand. Only scripts are given it."""
+"""One-off input events, as opposed to the state of the devices. Only scripts get them."""
 
 import math
 from typing import Any
@@ -13,15 +13,15 @@ CHANGED = "CHANGED"
 ZONE, LAGGED, ANSWER, MOVED, TOUCHED = "ZONE", "LAGGED", "ANSWER", "MOVED", "TOUCHED"
 
 _PLACE: dict[str, type] = {"x": int, "y": int}
-#: The kinds that the tool acts on, and the type of each one's fields.
+#: The kinds of event that the tool acts on, with the type of each field.
 KINDS: dict[str, dict[str, type]] = {
     STARTED: {"epoch": float, "w": int, "h": int},  # the time, and the desktop's size
-    ZONE: {"ahead": int},  # of UTC, in seconds
+    ZONE: {"ahead": int},  # seconds ahead of UTC
     LAGGED: {"read": int, "by": int},  # the clock jumped by so many microseconds at that read
-    ANSWER: {"question": str, "asked": int, "answer": str},  # see script/answers.py
+    ANSWER: {"question": str, "asked": int, "answer": str},  # see shims/answers.py
     MOVED: _PLACE,  # how far the mouse moved, where its position does not show that
-    # A button went down or up, with the mouse at x, y after moving by dx, dy. These are given where
-    # the order of a frame's changes does not follow from how the devices stand at its end.
+    # A button went down or up, with the mouse at x, y after moving by dx, dy. It is recorded only
+    # if the order of a frame's changes cannot be inferred from the devices' final state.
     CHANGED: {"name": str, "is_down": bool, **_PLACE, "dx": int, "dy": int},
     TOUCHED: {},  # the mouse's events of this frame come from a touch screen
     # The rest are pygame's events.
@@ -31,7 +31,7 @@ KINDS: dict[str, dict[str, type]] = {
     "VIDEORESIZE": {"w": int, "h": int},
     **{f"WINDOW{name}": _PLACE for name in ("MOVED", "RESIZED", "SIZECHANGED")},
 }
-#: pygame's events that are passed on with whatever plain fields they have, by how they begin.
+#: Name prefixes of the pygame events that are passed on with whatever plain fields they have.
 PASSED_ON = (
     *("QUIT", "ACTIVEEVENT", "VIDEOEXPOSE", "WINDOW", "APP_", "RENDER_", "AUDIODEVICE"),
     *("FINGER", "MULTIGESTURE", "DROP", "CONTROLLER", "JOYBALLMOTION", "MOUSEWHEEL"),

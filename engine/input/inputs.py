@@ -1,7 +1,5 @@
 """What the player is doing on one frame."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ...statediff.origins import pinned
@@ -11,13 +9,13 @@ from .events import InputEvent
 
 @pinned("inputs.Controls")
 class Controls(NamedTuple):
-    """How the devices stand. This is what a recording stores; presses follow from two in a row."""
+    """The state of the input devices, as recorded. Presses are found by comparing two frames."""
 
     held: frozenset[str] = frozenset()
     #: The sticks that are off centre, sorted by name.
     axes: tuple[tuple[str, float], ...] = ()
     mouse: tuple[int, int] = (0, 0)
-    #: What happened on this frame alone.
+    #: The one-off events of this frame.
     events: tuple[InputEvent, ...] = ()
     #: In a user's own loop, the frame's input as JSON.
     data: str = ""
@@ -40,15 +38,15 @@ class Inputs:
         return not self.controls.held.isdisjoint(_checked(names))
 
     def pressed(self, *names: str) -> bool:
-        """Went down on this frame."""
+        """Whether any of these went down on this frame."""
         return not (self.controls.held - self._before).isdisjoint(_checked(names))
 
     def released(self, *names: str) -> bool:
-        """Came up on this frame."""
+        """Whether any of these came up on this frame."""
         return not (self._before - self.controls.held).isdisjoint(_checked(names))
 
     def axis(self, name: str) -> float:
-        """From -1 to 1."""
+        """Returns a stick's position, from -1 to 1."""
         if type(name) is not str or name not in keys.axes:
             keys.check_axis(name)
         return dict(self.controls.axes).get(name, 0.0)

@@ -24,7 +24,7 @@ _JOYSTICK_BUTTON = re.compile(r"joy\d\.(button\d\d?|hat\d\.(left|right|up|down))
 _AXIS = re.compile(r"joy\d\.axis\d\d?")
 _EXAMPLES = ("joy0.button0", "joy0.hat0.left")
 
-#: The names found good so far, so that asking again costs one look-up.
+#: The names that have passed the check, so that checking one again is a single look-up.
 buttons = set(_LISTED)
 axes: set[str] = set()
 

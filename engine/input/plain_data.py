@@ -1,4 +1,4 @@
-"""Plain data as JSON that gives back the very same types and values.
+"""Encodes plain data as JSON, so that decoding restores its exact types and values.
 
 A list is a list, and a dict with text keys an object. Anything else is an object whose one key
 starts with `$`.
@@ -29,7 +29,7 @@ def to_json(value: object) -> str:
 
 
 def from_json(text: str) -> Any:
-    """Raises ValueError."""
+    """Raises ValueError if the text is not valid."""
     try:
         return _decode(json.loads(text), MAX_INPUT_DEPTH + 1)
     except (TypeError, OverflowError, RecursionError):

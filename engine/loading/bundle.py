@@ -8,7 +8,6 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from ...statediff.origins import without_source
 from .importer import OwnCode, OwnLoader
 from .spec import Bundle, GameSpec
 
@@ -31,25 +30,22 @@ class BundledCode(OwnCode):
         spec.loader = _Loader(name, spec.origin, self, frozen.get_code(name))
         return spec
 
-    def take(self, file: str, frozen: CodeType) -> CodeType:
+    def load(self, file: str, frozen: CodeType) -> CodeType:
         name, self.files[name], self.logic[name] = self._origins[file]
-        without_source[file] = compiled = _in_file(frozen, file)
-        self.compiled.append(compiled)
-        self.on_compiled(compiled)
-        return compiled
+        return self.add_code(file, _in_file(frozen, file))
 
 
 class _Loader(OwnLoader):
     def __init__(self, name: str, path: str, code: BundledCode, frozen: CodeType) -> None:
         super().__init__(name, path, code)
-        self._take, self._frozen = code.take, frozen
+        self._load, self._frozen = code.load, frozen
 
     def get_code(self, fullname: str) -> CodeType:
-        return self._take(self.path, self._frozen)
+        return self._load(self.path, self._frozen)
 
 
 def _in_file(code: CodeType, file: str) -> CodeType:
-    """The build gives code a relative path, by which a library's cannot be told from the game's."""
+    """Gives code its full path. By the build's relative one, a library looks like the game."""
     inner = tuple(_in_file(c, file) if type(c) is CodeType else c for c in code.co_consts)
     return code.replace(co_filename=file, co_consts=inner)
 

@@ -10,7 +10,7 @@ from ...statediff.origins import nested_code
 from ..wording import shown_path
 from .importer import OwnCode
 
-#: How many times as long a frame may take while it is measured.
+#: How many times slower a frame may run while coverage is measured.
 SLOWDOWN = 1 if sys.version_info >= (3, 12) else 4
 
 

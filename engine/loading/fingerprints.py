@@ -1,4 +1,4 @@
-"""Short hashes by which a recording tells whether a file of the game's has changed."""
+"""Short hashes that tell whether a game's file has changed since it was recorded."""
 
 import dis
 from types import CodeType
@@ -9,12 +9,12 @@ _FIRST_LINE = "__firstlineno__"
 
 
 def fingerprint(source: bytes) -> str:
-    """The same for a checkout made on Windows."""
+    """Hashes a file's bytes. Windows and Unix line endings give the same hash."""
     return xxhash.xxh3_64_hexdigest(source.replace(b"\r\n", b"\n"))
 
 
 def logic_fingerprint(code: CodeType) -> str:
-    """Of what the code does. A comment, or another layout, leaves it as it was."""
+    """Hashes the bytecode, so that changes to comments or formatting do not count."""
     return fingerprint(ascii(_describe(code)).encode())
 
 
@@ -28,7 +28,7 @@ def _describe(part: object) -> object:
 
 
 def _without_first_line(body: CodeType) -> list[object]:
-    """From Python 3.13 a class's body stores the number of its own line."""
+    """Describes a class body without its line number, which Python 3.13 and later store in it."""
     steps: list[object] = []
     for step in dis.get_instructions(body):
         if (step.opname, step.argval) == ("STORE_NAME", _FIRST_LINE):

@@ -1,6 +1,6 @@
 """Imports a game. Its own modules are compiled from the very source that is fingerprinted.
 
-A `.pyc` is trusted on its file's size and time, so a quick edit can leave a stale one in use, and
+Python trusts a `.pyc` by file size and time, so a quick edit can leave a stale one in use, and
 the old code would then match its recording.
 """
 
@@ -28,13 +28,13 @@ from .own_files import name_within, owns
 from .spec import GameSpec
 
 _TOOL = __name__.partition(".")[0]
-_HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # which are games, though the rest of them is not
+_HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # their examples count as games
 # The interpreter holds these before any script starts, so no game's file can take their place.
 _ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", _TOOL}
 
 
 class OwnCode(importlib.abc.MetaPathFinder):
-    """The modules below one folder, other than installed libraries."""
+    """Finds and tracks the game's own modules: those in its folder, except installed libraries."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -44,14 +44,14 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
         self.compiled: list[CodeType] = []
-        #: Is called with each module's code, before that runs.
+        #: Called with each module's code before it runs.
         self.on_compiled: Callable[[CodeType], None] = lambda _: None
         #: The installed libraries that the game's own code has asked for.
         self.libraries: list[str] = []
         self.owns: Owns = cache(self._owns)
 
     def _owns(self, file: str) -> bool:
-        with shims(on=False):  # or the folders on its way would be noted as the game's files
+        with shims(on=False):  # or the folders in its path would be noted as used by the game
             return owns(self.folder, file)
 
     def note(self, file: str, source: bytes, compiled: CodeType | None = None) -> None:
@@ -60,6 +60,13 @@ class OwnCode(importlib.abc.MetaPathFinder):
         self.files[name], self.sources[name] = fingerprint(source), source
         with contextlib.suppress(ValueError):  # a constant with more digits than Python prints
             self.logic |= {name: logic_fingerprint(compiled)} if compiled else {}
+
+    def add_code(self, file: str, compiled: CodeType) -> CodeType:
+        self.compiled.append(compiled)
+        # A capture cannot read the source of a packaged module, or of one in the overlay.
+        without_source[file] = compiled
+        self.on_compiled(compiled)
+        return compiled
 
     def bare_packages(self) -> list[str]:
         """The names of the game's folders that have no `__init__.py`."""
@@ -76,19 +83,15 @@ class OwnCode(importlib.abc.MetaPathFinder):
         if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
             return None
         spec = PathFinder.find_spec(name, path)
-        if (
-            spec
-            and spec.origin
-            and type(spec.loader) is SourceFileLoader
-            and self.owns(spec.origin)
-        ):
-            spec.loader = OwnLoader(name, spec.origin, self)
+        file = spec.origin if spec and type(spec.loader) is SourceFileLoader else None
+        if spec and file and self.owns(file):
+            spec.loader = OwnLoader(name, file, self)
             return spec
-        if path is None and name not in sys.stdlib_module_names and self._is_asking():
+        if path is None and name not in sys.stdlib_module_names and self._is_imported_by_game():
             self.libraries.append(name)
         return None
 
-    def _is_asking(self) -> bool:
+    def _is_imported_by_game(self) -> bool:
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2)))
         return self.owns(next((file for file in files if "importlib" not in file), "<>"))
 
@@ -107,16 +110,12 @@ class OwnLoader(SourceFileLoader):
         compiled = compile(source, self.path, "exec", dont_inherit=True)
         if self._code.owns(self.path):
             self._code.note(self.path, source, compiled)
-        self._code.compiled.append(compiled)
-        # The source of a module that the run wrote is not on the disk, where a capture would look.
-        without_source[self.path] = compiled
-        self._code.on_compiled(compiled)
-        return compiled
+        return self._code.add_code(self.path, compiled)
 
 
 @contextlib.contextmanager
 def imported(spec: GameSpec, before: Callable[[OwnCode], None]) -> Iterator[tuple[type, OwnCode]]:
-    """A class game's class. `before` is called ahead of the import."""
+    """Imports a class game and yields its class. `before` is called ahead of the import."""
     if spec.loaded:
         code = OwnCode(spec.base)
         if spec.path:
@@ -131,12 +130,12 @@ def imported(spec: GameSpec, before: Callable[[OwnCode], None]) -> Iterator[tupl
 
 @contextlib.contextmanager
 def importable(spec: GameSpec) -> Iterator[OwnCode]:
-    """Afterwards the game's modules are forgotten, so that the next run starts clean."""
+    """Makes the game importable, and unloads its modules afterwards for a clean next run."""
     folders = _module_and_folders(spec)[1]
     path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
     importlib.invalidate_caches()
     code = OwnCode(own_folder(spec))
-    hidden = _hide_namesakes(folders, spec)
+    hidden = _hide_name_clashes(folders, spec)
     sys.meta_path.insert(0, code)
     try:
         yield code
@@ -178,8 +177,8 @@ def _package_folder(spec: GameSpec) -> Path:
     return spec.base
 
 
-def _hide_namesakes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType]:
-    """Takes out of `sys.modules` what would stand in for the game's files, as its `platform.py`."""
+def _hide_name_clashes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType]:
+    """Removes from `sys.modules` what would shadow a game's file, such as its `platform.py`."""
     own = {found.name for found in pkgutil.iter_modules([str(folder) for folder in folders])}
     own -= {*_ALWAYS_LOADED, *sys.builtin_module_names}
     if spec.module.startswith(f"{_TOOL}."):
@@ -193,7 +192,7 @@ def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
     try:
         if spec.path is None or name != spec.path.stem:
             return importlib.import_module(name)
-        # By its file, whose name may be no module's, or that of a built-in one.
+        # Load it by path, since its name may be invalid for a module, or be a built-in's.
         name = name if name not in sys.modules and "." not in name else f"_game_{len(name)}"
         loader = OwnLoader(name, str(spec.path), code)
         found = importlib.util.spec_from_file_location(name, spec.path, loader=loader)
@@ -208,18 +207,15 @@ def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
 
 
 def import_error(spec: GameSpec, error: BaseException, code: OwnCode) -> UsageError:
+    package = spec.module.partition(".")[0]
     if not isinstance(error, ModuleNotFoundError):
-        cure = "Mend that, and run it again."
+        advice = "Fix that, and run it again."
     elif f"{spec.module}.".startswith(f"{error.name}."):
-        cure = (
-            f"Check -game, or run sim from the folder that holds {spec.module.partition('.')[0]}."
-        )
+        advice = f"Check -game, or run sim from the folder that holds {package}."
     else:
-        cure = f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
-    place = describe_place(error, code.owns)
-    return UsageError(
-        f"{spec.name} cannot be imported: {type(error).__name__}: {error}{place}\n{cure}"
-    )
+        advice = f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
+    cause = f"{type(error).__name__}: {error}{describe_place(error, code.owns)}"
+    return UsageError(f"{spec.name} cannot be imported: {cause}\n{advice}")
 
 
 def _find_class(spec: GameSpec, module: ModuleType) -> type:

@@ -9,7 +9,7 @@ INSTALLED = ("site-packages", "dist-packages")
 
 
 def owns(folder: Path, file: str) -> bool:
-    """A virtual environment, or a whole Python, may lie inside the game's folder."""
+    """Whether a file is the game's own. A venv or a Python inside its folder is not."""
     name = None if file.startswith("<") else name_within(folder, file)
     if name is None:
         return False
@@ -20,27 +20,27 @@ def owns(folder: Path, file: str) -> bool:
 
 
 def name_within(folder: Path, file: str) -> str | None:
-    """A module that a link in the folder leads to is within it, wherever it lies."""
+    """Returns a file's path within the folder, or None. A module symlinked into it counts."""
     paths = [Path(file).resolve(), *[Path(os.path.abspath(file))] * file.endswith(".py")]
     within = (path.relative_to(folder) for path in paths if path.is_relative_to(folder))
     return next(map(Path.as_posix, within), None)
 
 
 def home_folder() -> str | None:
-    """None for an account that has none, or whose home is the root of a disk."""
+    """Returns the user's home folder, or None if there is none or it is the root of a disk."""
     home = Path(os.path.expanduser("~"))
     return str(home) if home.is_absolute() and home.name else None
 
 
 def is_general(folder: Path) -> bool:
-    """Whether it is no one game's: the home folder, or one above it."""
+    """Whether a folder is too broad to be a game's: the home folder, or one above it."""
     return not folder.name or Path(home_folder() or folder.anchor).resolve().is_relative_to(folder)
 
 
 def places(folder: Path, also: Iterable[Path] = ()) -> dict[str, str]:
-    """The folders whose paths differ between machines, and what stands for each in a state.
+    """Maps each folder whose path differs between machines to its placeholder in a snapshot.
 
-    `also` are those that play the part of the game's folder in a packaged build.
+    `also` lists other folders that count as the game's folder in a packaged build.
     """
     home = home_folder()
     found = dict.fromkeys([home, str(Path(home).resolve())] if home else [], "<home>")
@@ -60,7 +60,7 @@ def _project_folders(folder: Path) -> list[str]:
 
 
 def project_files(folder: Path, made: Sequence[Path] = ()) -> Iterator[Path]:
-    """Not those that are hidden, installed, or in one of the folders that a build has `made`."""
+    """Yields a project's files, except hidden and installed ones, and those under `made`."""
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(
             name

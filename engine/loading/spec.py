@@ -18,13 +18,13 @@ SAMPLE = "simreplay.sample_game.game:Platformer"
 @dataclass(frozen=True, slots=True)
 class Bundle:
     main: CodeType
-    #: By its path in the build, each module's source file and that file's two fingerprints.
+    #: Maps each module's path in the build to its source file and that file's two fingerprints.
     sources: Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, slots=True)
 class GameSpec:
-    #: As the user would type it from the current folder.
+    #: The game's name as the user would type it from the current folder.
     name: str
     #: Empty for a script.
     class_name: str
@@ -35,7 +35,7 @@ class GameSpec:
     base: Path
     #: The class itself, when the Python API was given one.
     loaded: type | None = None
-    #: For a script in a packaged build, which has no source.
+    #: Set for a script in a packaged build, which has no source.
     bundle: Bundle | None = None
 
     @classmethod
@@ -87,5 +87,5 @@ class GameSpec:
 
     @property
     def stem(self) -> str:
-        """The name of its file, which stays the same when the file is edited or moved."""
+        """The name of the game's file, which stays the same when the file is edited or moved."""
         return self.module.rpartition(".")[2]

@@ -1,4 +1,4 @@
-"""Stand-ins for Python's files, clocks and chance. Each is undone when the run ends."""
+"""Shims: replacements for the clocks, randomness, devices and files that a game uses."""
 
 from ...statediff.origins import left_out
 

@@ -1,4 +1,4 @@
-"""What a script asks of the player's machine, such as its screen modes or its time zone."""
+"""Records and replays a script's queries to the machine, such as screen modes or time zone."""
 
 import builtins
 from collections import Counter
@@ -17,17 +17,17 @@ _ERRORS = ("TypeError", "ValueError", "IndexError", "OverflowError", "RuntimeErr
 
 
 class Answers:
-    """A person's machine answers, and each new answer is recorded. A replay is given those.
+    """In a person's run the real call answers, and changed answers are recorded for the replay.
 
     Any other run gets the defaults, so that a seed gives the same run on every machine.
     """
 
     def __init__(self) -> None:
-        #: Set while a person plays. It is given each answer that a replay would not know.
+        #: Set while a person plays. Called to record each answer that differs from the last.
         self.record: Callable[[InputEvent], None] | None = None
-        #: By question, as JSON: whether the answer was an error, and the answer.
+        #: The latest answer to each question, as JSON: a value or an error.
         self._known: dict[str, str] = {}
-        #: The recorded answers of this frame, by question and by how often that was asked before.
+        #: This frame's recorded answers, by question and by how often it was already asked.
         self._due: dict[tuple[str, int], str] = {}
         self._asked: Counter[str] = Counter()
 
@@ -41,23 +41,23 @@ class Answers:
         if not self.record:
             if (question, asked) in self._due:
                 self._known[question] = self._due[question, asked]
-            return cast(T, _given(self._known.get(question) or _written(default)))
+            return cast(T, _decode(self._known.get(question) or _encode(default)))
         try:
             with shims(on=False):
                 found = real()
         except Exception as error:
-            self._note(question, asked, _written(error), default)
+            self._note(question, asked, _encode(error), default)
             raise
-        self._note(question, asked, _written(found), default)
+        self._note(question, asked, _encode(found), default)
         return found
 
     def _note(self, question: str, asked: int, answer: str, default: object) -> None:
-        if self.record and answer != (self._known.get(question) or _written(default)):
+        if self.record and answer != (self._known.get(question) or _encode(default)):
             self._known[question] = answer
             self.record(input_event(events.ANSWER, question=question, asked=asked, answer=answer))
 
     def shim(self, function: Any, default: object) -> Callable[..., Any]:
-        """A function that asks the real one. Its arguments are part of the question."""
+        """Returns a shim that answers through `ask`. Its arguments are part of the question."""
 
         def call(*arguments: Any, **options: Any) -> Any:
             question = f"{function.__name__}{[*arguments, *options.items()]}"
@@ -66,14 +66,14 @@ class Answers:
         return call
 
 
-def _written(answer: object) -> str:
+def _encode(answer: object) -> str:
     if isinstance(answer, Exception):
         return plain_data.to_json({"error": type(answer).__name__, "message": str(answer)})
     return plain_data.to_json([answer])
 
 
-def _given(written: str) -> object:
-    match plain_data.from_json(written):
+def _decode(encoded: str) -> object:
+    match plain_data.from_json(encoded):
         case [answer]:
             return answer
         case {"error": name, "message": message} if name in _ERRORS:

@@ -1,4 +1,4 @@
-"""Puts the clocks and the local time of `time` and `datetime` on game time, for the game's code."""
+"""Makes `time` and `datetime` return game time and the recorded time zone to the game's code."""
 
 import datetime
 import re
@@ -24,7 +24,7 @@ _timestamp, _astimezone = datetime.datetime.timestamp, datetime.datetime.astimez
 
 
 class Zone(NamedTuple):
-    #: Of UTC, in seconds.
+    #: Seconds ahead of UTC.
     ahead: int = 0
     name: str = "UTC"
     is_dst: int = 0
@@ -35,14 +35,14 @@ class ClockSource(Protocol):
     epoch: float
 
     def read(self) -> int:
-        """The time since then."""
+        """Returns the microseconds since the run began."""
 
     def zone_at(self, seconds: float) -> Zone:
-        """The local time zone at this many seconds since 1970."""
+        """Returns the local time zone at this Unix time."""
 
 
 def install(patches: Patches, clock: ClockSource) -> None:
-    """Not for libraries: SysFont, for one, polls a real subprocess."""
+    """Libraries keep the real clock: SysFont, for one, polls a real subprocess."""
     local = _LocalTime(clock)
     patches.set_for_game(time, CALLERS, dry_run, **readers(clock), **local.time_functions())
     patches.set_for_game(datetime.datetime, (), dry_run, **local.datetime_methods())
@@ -105,7 +105,7 @@ class _LocalTime:
         return time.struct_time((*fields, zone.is_dst, zone.name, zone.ahead))
 
     def _zones_of(self, local: float) -> list[Zone]:
-        """Those before and after, if the clocks change around this local time. Else one, twice."""
+        """Returns the zones before and after a clock change at this time, or one zone twice."""
         near = [self._zone_at(local + days * _DAY) for days in (-1, 1)]
         fitting = [zone for zone in near if self._zone_at(local - zone.ahead) == zone]
         return fitting * 2 if len(fitting) == 1 else near
@@ -116,7 +116,7 @@ class _LocalTime:
         days = datetime.date(year + years, month + 1, 1).toordinal() - _YEAR_1970.toordinal()
         local = (days + day - 1) * _DAY + hour * 3600 + minute * 60 + second
         zones = self._zones_of(local)
-        if is_dst >= 0:  # which counts even in the other half of the year
+        if is_dst >= 0:  # mktime obeys the flag even in the other half of the year
             seasons = [*zones, *(self._zone_at(local + days * _DAY) for days in (-182, 182))]
             zones = [zone for zone in seasons if zone.is_dst == bool(is_dst)] or zones
         return float(local - zones[0].ahead)

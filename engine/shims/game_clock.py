@@ -1,4 +1,4 @@
-"""Game time. It moves only by what is recorded, or follows from that, so a replay sees the same."""
+"""Game time. It advances only by recorded or derived amounts, so a replay sees the same."""
 
 import time
 from _thread import get_ident
@@ -8,33 +8,32 @@ from ..display.pacing import LONGEST_LAG
 from .answers import Answers
 from .clocks import MS, SECOND, Zone
 
-_WORK = MS  # what a headless frame's own work is said to take, so that no raw time is 0
+_WORK = MS  # the time charged for a headless frame's work, so that `get_rawtime` is never 0
 _LEAST_WORK = 50
-# One pass of a loop may present many times. For this many frames after a wait, they take no time.
+# A loop may present many times per wait, so this many frames after a wait take almost no time.
 _PACED_FOR = 64
-# A loop that waits by reading a clock would never end.
-# So past this many reads in a frame, each takes time.
+# A busy-wait on the clock would never end, so past this many reads in a frame each takes time.
 _FREE_READS, _READ_COST = 5000, 100
-# A loop that works until its time is up must see that work take time. Most frames take less.
+# A time-limited loop must see its work take time, so real lag above this moves the clock.
 _NOTICED_LAG, _LONGEST_JUMP = 10 * MS, 2**32
 _ZONE_STEP = 900  # seconds: no zone changes its clocks in between
 
 
 class GameClock:
-    """With `sleep` it keeps to real time."""
+    """Counts microseconds. If `sleep` is given, it uses that to keep pace with real time."""
 
     def __init__(self, sleep: Callable[[float], None] | None, answers: Answers) -> None:
         self.now, self._answers = 0, answers
         #: When the run began, as seconds since 1970; and how far local time is ahead of UTC.
         self.epoch, self.zone = 0.0, 0
-        #: By how much the clock is put on at each of these reads of this frame.
+        #: This frame's recorded jumps: microseconds, by the index of the read.
         self.lags: dict[int, int] = {}
-        #: If set, real time that passes within a frame is seen by the game, and told to this.
+        #: If set, the clock jumps to follow real time, and calls this with the read and the jump.
         self.on_lag: Callable[[int, int], None] | None = None
         self._thread = get_ident()
-        #: Each is called when time has moved.
+        #: Called whenever the time advances.
         self.watchers: list[Callable[[], None]] = []
-        #: Gives the times at which a timer's event is due.
+        #: Returns the times at which timer events are due.
         self.alarms: Callable[[], list[int]] = list
         self._frame_start = self._reads = self._paced_frames = 0
         self._sleep = sleep
@@ -56,7 +55,7 @@ class GameClock:
         return self.now
 
     def zone_at(self, seconds: float) -> Zone:
-        """A person's machine is asked, once for each quarter of an hour that the game looks at."""
+        """Asks the player's machine once for each quarter of an hour that the game looks at."""
         start = int(seconds // _ZONE_STEP) * _ZONE_STEP
 
         def real() -> tuple[int, str, int]:
@@ -70,7 +69,7 @@ class GameClock:
             self.keep_rate(self.now + round(duration))
 
     def keep_rate(self, moment: int) -> None:
-        """Waits as a game does that sets its own rate."""
+        """Waits until `moment`, and notes that the game sets its own frame rate."""
         self._paced_frames = _PACED_FOR
         self.advance_to(moment)
 
@@ -87,7 +86,7 @@ class GameClock:
             watcher()
 
     def _lag(self) -> float:
-        """How far real time is ahead. What is past the longest lag is forgiven."""
+        """Returns how far real time is ahead, in seconds. Lag beyond `LONGEST_LAG` is dropped."""
         real = time.perf_counter() - self.now / SECOND
         self._real_start = (
             real if self._real_start is None else max(self._real_start, real - LONGEST_LAG)
@@ -101,7 +100,7 @@ class GameClock:
         self.lags.clear()
 
     def scheduled_dt(self, timestep: float, is_forced: bool = False) -> float:
-        """The game's own waits set its rate. One that has none gets the timestep."""
+        """Returns a headless frame's dt: the time that the game waited, or else the timestep."""
         waited = self.now - self._frame_start
         self._paced_frames = max(0, self._paced_frames - 1)
         if waited or self._paced_frames:
@@ -110,6 +109,5 @@ class GameClock:
         return timestep
 
     def measured_dt(self) -> float:
-        return (
-            self.now - self._frame_start + max(_LEAST_WORK, round(self._lag() * SECOND))
-        ) / SECOND
+        waited = self.now - self._frame_start
+        return (waited + max(_LEAST_WORK, round(self._lag() * SECOND))) / SECOND

@@ -1,4 +1,4 @@
-"""The clocks under rules 1: local time goes one way only, and `datetime` is a subclass."""
+"""The clock shims of rules 1: `datetime` is a subclass, and nothing converts from local time."""
 
 import copyreg
 import datetime
@@ -42,11 +42,9 @@ def _install_datetime(patches: Patches, clock: ClockSource) -> None:
     @pinned("clocks._install_datetime.<locals>.Meta")
     class Meta(type):
         def __instancecheck__(cls, instance: object) -> bool:
-            return (
-                isinstance(instance, real)
-                if cls is Virtual
-                else super().__instancecheck__(instance)
-            )
+            if cls is Virtual:
+                return isinstance(instance, real)
+            return super().__instancecheck__(instance)
 
     def at(kind: Any, seconds: float, zone: Any, ahead: int) -> Any:
         make = vars(real)["fromtimestamp"]
@@ -65,7 +63,7 @@ def _install_datetime(patches: Patches, clock: ClockSource) -> None:
         __slots__ = ()
 
         def __new__(cls, *arguments: Any, **options: Any) -> Any:
-            # Real ones, since libraries such as sqlite3 go by the exact type.
+            # Return real datetimes, since libraries such as sqlite3 check the exact type.
             return real.__new__(real if cls is Virtual else cls, *arguments, **options)
 
         @classmethod

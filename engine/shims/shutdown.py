@@ -1,4 +1,4 @@
-"""Does what Python does when a script ends, while its files still go where they should."""
+"""Runs Python's exit steps for the game (threads, `atexit`, finalizers) under the file shims."""
 
 import atexit
 import contextlib
@@ -22,7 +22,7 @@ _THREADS_GRACE = 1.0  # seconds
 
 class Shutdown:
     def __init__(self, patches: Patches, is_in_child: bool) -> None:
-        """A child process ends with the run. In any other, threads must let go of their locks."""
+        """In a child process leftover threads are frozen. Otherwise they exit, freeing locks."""
         self._owns, self._is_in_child = patches.owns, is_in_child
         self._callbacks: list[partial[Any]] = []
         self._threads, self._handlers = set(threading.enumerate()), _log_handlers()
@@ -55,9 +55,9 @@ class Shutdown:
         _collect()
 
     def _stop_threads(self) -> None:
-        """No more of the game's code may run in a thread that is left, or it would meet None.
+        """Stops the game's leftover threads, which would find its globals set to None.
 
-        Each is stopped as soon as it next runs Python code.
+        Each stops as soon as it next runs Python code.
         """
         ours = {thread.ident for thread in self._threads} | {threading.get_ident()}
         stop = _Frozen if self._is_in_child else SystemExit
@@ -72,7 +72,7 @@ class Shutdown:
 
 
 def _log_handlers() -> list[Any]:
-    """Weak references to those that `logging` would flush and close as Python exits."""
+    """Returns weak references to the handlers that `logging` flushes and closes at exit."""
     return [*vars(logging)["_handlerList"]]
 
 
@@ -82,7 +82,7 @@ def _collect() -> None:
 
 
 def _clear(variables: dict[str, Any]) -> None:
-    """Objects go before the imports, functions and earlier variables that their finalizers use."""
+    """Clears a module's variables, last first. Imports and functions stay, for finalizers."""
     has_finalizer = any(isinstance(x, type) and "__del__" in vars(x) for x in variables.values())
     for name in [*reversed(variables)]:
         value = variables.get(name)
@@ -94,7 +94,7 @@ def _clear(variables: dict[str, Any]) -> None:
 
 
 class _Frozen(BaseException):
-    """Holds the thread that raises it for good, as Python holds a daemon thread when it exits."""
+    """Blocks the thread that raises it forever, as Python does to daemon threads at exit."""
 
     def __init__(self) -> None:
         threading.Event().wait()

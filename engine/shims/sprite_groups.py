@@ -1,4 +1,4 @@
-"""Lists a sprite's groups in the order in which they were made. pygame's is their addresses'."""
+"""Makes `Sprite.groups()` return creation order. pygame's order depends on addresses."""
 
 import itertools
 import weakref

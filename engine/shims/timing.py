@@ -1,4 +1,4 @@
-"""Puts pygame's clocks and timers on game time, and Python's too for the game's own code."""
+"""Makes pygame's clocks and timers follow game time, and Python's too for the game's code."""
 
 import asyncio
 import sys
@@ -12,17 +12,17 @@ import pygame
 
 from ..in_place import original
 from ..patches import Patches, without_waiting
-from . import clocks
-from . import legacy_clocks as legacy_clocks
+from . import clocks, legacy_clocks
 from .answers import Answers
 from .clocks import MS, SECOND, UPTIME
+from .devices.event_queue import Post
 from .game_clock import GameClock
 
 _FPS_OVER = 10  # ticks, as in pygame
 
 
 class Timers:
-    def __init__(self, clock: GameClock, post: Callable[[Any], Any], is_legacy: bool) -> None:
+    def __init__(self, clock: GameClock, post: Post, is_legacy: bool) -> None:
         self._clock, self._post, self._is_legacy = clock, post, is_legacy
         #: By type of event: when it is due, its period, the repeats left, and the event or type.
         self._timers: dict[int, tuple[int, int, int, Any]] = {}
@@ -99,9 +99,7 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> ty
     return Clock
 
 
-def install(
-    patches: Patches, clock: GameClock, post: Callable[[Any], Any], on_tick: Callable[[], None]
-) -> None:
+def install(patches: Patches, clock: GameClock, post: Post, on_tick: Callable[[], None]) -> None:
     def wait(milliseconds: float) -> int:
         on_tick()
         clock.wait(milliseconds * MS)
@@ -131,8 +129,8 @@ def install(
     _install_asyncio(patches, clock)
 
 
-def name_zone(patches: Patches, answers: Answers) -> None:
-    """The zone's constants in `time`. A person's are asked for, so frame 1 must have begun."""
+def set_zone_constants(patches: Patches, answers: Answers) -> None:
+    """Sets the zone constants in `time`. They are recorded, so frame 1 must have begun."""
     names = "timezone", "altzone", "daylight", "tzname"
     values = answers.ask(
         "zone", lambda: tuple(getattr(time, name) for name in names), (0, 0, 0, ("UTC", "UTC"))
@@ -144,7 +142,7 @@ def name_zone(patches: Patches, answers: Answers) -> None:
 
 
 def _install_asyncio(patches: Patches, clock: GameClock) -> None:
-    """The loop runs on game time, so that tasks that sleep side by side wake in their order."""
+    """Runs asyncio's loop on game time, so that sleeping tasks wake in a repeatable order."""
     base: Any = asyncio.BaseEventLoop
     real_time, real_run_once = base.time, base._run_once
 

@@ -1,4 +1,4 @@
-"""Warns of what a run cannot hold still."""
+"""Warns when the game starts a thread, a process or a socket, none of which is recorded."""
 
 import socket
 import subprocess
@@ -11,16 +11,10 @@ from typing import Any
 from ..patches import Patches
 from ..tool_work import ToolWork
 
-_GO_BETWEENS = (
-    "threading",
-    "concurrent",
-    "multiprocessing",
-    "subprocess",
-    "socket",
-    "urllib",
-    "http",
-    "requests",
-    "ssl",
+#: The game may make these calls through any of these modules.
+_WRAPPERS = (
+    *("threading", "concurrent", "multiprocessing", "subprocess"),
+    *("socket", "urllib", "http", "requests", "ssl"),
 )
 _CALLS = (
     (threading.Thread, "start", "a thread", "Its timing"),
@@ -33,7 +27,7 @@ _CALLS = (
 def install(patches: Patches, warn: Callable[[str], None]) -> None:
     def noticing(real: Any, what: str, effect: str) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
-            if patches.is_own(sys._getframe(1), _GO_BETWEENS):
+            if patches.is_own(sys._getframe(1), _WRAPPERS):
                 with ToolWork():
                     warn(f"The game uses {what}. {effect} is not recorded, so a replay may differ.")
             return real(*arguments, **options)

@@ -153,8 +153,8 @@ def test_any_words_are_mended_up_to_half_as_many_as_there_are_syndromes(seed):
     wanted, guess = syndromes.Coder().syndromes(data)[:36], bytearray(data)
     for word in rng.sample(range(len(data) // 4), rng.choice([1, 5, 18])):
         guess[4 * word : 4 * word + 4] = rng.choice([rng.randbytes(4), b"\4\0\0\0"])
-    assert syndromes.mend(bytes(guess), wanted) == data
-    assert syndromes.mend(rng.randbytes(len(data)), wanted) is None
+    assert syndromes.correct(bytes(guess), wanted) == data
+    assert syndromes.correct(rng.randbytes(len(data)), wanted) is None
 
 
 def test_a_mangled_or_thinned_sketch_is_refused_or_tells_less_and_never_misleads():

@@ -1,6 +1,6 @@
-"""Hosts an unmodified pygame script. Each module supplies one thing, and is undone on exit."""
+"""Hosts an unmodified pygame script."""
 
 from ....statediff.origins import left_out
 
-# Clocks, polled keys, channels and the rest all follow from the recorded input.
+# Our own objects are not game state, even if the game holds them: they follow from the input.
 left_out.append(__name__)

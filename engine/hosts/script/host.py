@@ -1,4 +1,4 @@
-"""Hosts a script game: its code, its clock, and where its input comes from."""
+"""Hosts a script: loads its code, owns its clock, and connects its input."""
 
 import contextlib
 from collections.abc import Iterator
@@ -9,7 +9,6 @@ import pygame
 
 from ...abilities import SCRIPT
 from ...display import headless, window
-from ...display.headless import environment
 from ...garbage import Collector
 from ...host import DEFAULT_TIMESTEP, OnStuck, Options
 from ...input.events import LAGGED, InputEvent, input_event
@@ -39,16 +38,15 @@ class ScriptHost:
         self.code = code = stack.enter_context(bundled(spec) if spec.bundle else importable(spec))
         self._spec, self._options, self.folder = spec, options, code.folder
         options.on_code(code)
-        self.collector = Collector(
-            Patches(stack, code.owns, options.rules), code, SCRIPT.set_up_frames
-        )
+        patches = Patches(stack, code.owns, options.rules)
+        self.collector = Collector(patches, code, SCRIPT.set_up_frames)
         self._answers = Answers()
         self._clock = GameClock(options.sleep if options.render == "yes" else None, self._answers)
         self._person: Person | None = None
         self._loop: ScriptLoop | None = None
         self.is_closed = False
         if options.render == "yes":
-            stack.enter_context(environment(**window.audio_fallback()))
+            stack.enter_context(headless.environment(**window.audio_fallback()))
             self._person = Person()
 
     def monkey(self, steering: Steering) -> Source:
@@ -67,7 +65,7 @@ class ScriptHost:
         self._clock.on_lag = lambda read, by: self._on_late_input(
             input_event(LAGGED, read=read, by=by)
         )
-        # The first close is the game's to act on, as it may want to save. A second ends the run.
+        # The game handles the first close, since it may want to save. A second ends the run.
         while self._person.pump() < 2 or self._options.shipped:
             yield next(controls), self._clock.measured_dt()
         self.is_closed = True
@@ -90,10 +88,8 @@ class ScriptHost:
         return headless.to_screen(x, y)
 
     def steered(self, controls: Iterator[Controls]) -> Source:
-        timestep, is_forced = (
-            self._options.timestep or DEFAULT_TIMESTEP,
-            self._options.forces_timestep,
-        )
+        timestep = self._options.timestep or DEFAULT_TIMESTEP
+        is_forced = self._options.forces_timestep
         return ((given, self._clock.scheduled_dt(timestep, is_forced)) for given in controls)
 
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:

@@ -1,4 +1,4 @@
-"""Runs a script, calls the frame boundary from inside its own loop, and says how it ended."""
+"""Runs a script, begins and ends frames from inside its own loop, and reports how it ended."""
 
 import contextlib
 import sys
@@ -15,7 +15,7 @@ from ...abilities import SCRIPT
 from ...crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
 from ...errors import UsageError
 from ...garbage import Collector
-from ...host import OnStuck, Options, Shipped
+from ...host import OnStuck, Options
 from ...input.events import InputEvent
 from ...loading.importer import OwnCode, import_error
 from ...loading.spec import GameSpec
@@ -26,12 +26,12 @@ from ...shims.shutdown import Shutdown
 from ...tool_work import ToolWork, this_thread
 from ..class_loop import swallowed_errors
 from .install import LoopHooks, OutsideWorld, install_shims
-from .main_module import MainModule
+from .main_module import run_as_main
 from .other_libraries import OtherLibraries
 from .state import ScriptState
 
-_IDLE_CALLS = 4  # ticks, or looks at the queue, with nothing drawn: the script is waiting
-_MOST_REFUSALS = 50
+_IDLE_CALLS = 4  # this many ticks or queue polls with no drawing mean that the script waits
+_MOST_STOP_ATTEMPTS = 50
 
 
 class _RunOver(BaseException):
@@ -53,42 +53,39 @@ class ScriptLoop:
         self._collector, self.run, self._on_stuck = collector, run, on_stuck
         self._patches = Patches(contextlib.ExitStack(), code.owns, options.rules)
         self._state = ScriptState(code, self._patches, spec.stem)
-        self._ticks = self._looks = self._refusals = 0
+        self._ticks = self._polls = self._stop_attempts = 0
         self._swallowed: list[BaseException] = []
         #: What ended the run: no more input, or an error that the script must not be able to catch.
         self._ending: BaseException | None = None
-        self._takes_state = True
+        self._is_capturing = True
 
     def play(self) -> bool:
         self.run.end_frame(None)
         with self._patches.stack:
             with ToolWork():
-                self._supply()
+                self._install_shims()
             try:
                 self._begin_frame()
                 if not self._patches.is_legacy:
-                    timing.name_zone(self._patches, self._outside.answers)
-                MainModule(self._spec, self._code).run(self._options.arguments, self._patches.stack)
+                    timing.set_zone_constants(self._patches, self._outside.answers)
+                run_as_main(self._spec, self._code, self._options.arguments, self._patches.stack)
             except BaseException as error:
                 self._swallowed.append(error)
             if shipped := self._options.shipped:
-                self._let_end(shipped)
+                shipped.on_end(self._ending or next(iter(self._swallowed), None))
+                # Wait for its threads however long they take, and record what it saves on exit.
+                self._patches.stack.callback(self._shutdown.run, (), grace=None)
             errors = [*self._swallowed]
             try:
                 with ToolWork():
-                    return self._conclude()
+                    return self._result()
             finally:
                 self._ending = _RunOver()
                 if not shipped:
                     _drop_locals(errors)
                     self._shutdown.run(reversed(self._code.loaded.values()))
 
-    def _let_end(self, shipped: Shipped) -> None:
-        """Its threads take as long as they need, and what it saves on the way out is noticed."""
-        shipped.on_end(self._ending or next(iter(self._swallowed), None))
-        self._patches.stack.callback(self._shutdown.run, (), grace=None)
-
-    def _supply(self) -> None:
+    def _install_shims(self) -> None:
         enter = self._patches.stack.enter_context
         if not self._options.shipped:
             enter(swallowed_errors(self._swallowed))
@@ -97,7 +94,7 @@ class ScriptLoop:
             OtherLibraries(self._patches, self._code, self._end)
         self._state.install()
         self._shutdown = Shutdown(self._patches, self._options.is_in_child)
-        hooks = LoopHooks(self._next_frame, self._on_tick, self._on_look, self._end)
+        hooks = LoopHooks(self._next_frame, self._on_tick, self._on_poll, self._end)
         self._input, self._display = install_shims(
             self._patches, self._options, self._code, self._outside, hooks
         )
@@ -123,24 +120,19 @@ class ScriptLoop:
         if self._ticks >= _IDLE_CALLS:
             self._next_frame()
 
-    def _on_look(self) -> None:
-        self._looks += 1
-        if self._looks >= _IDLE_CALLS:
+    def _on_poll(self) -> None:
+        self._polls += 1
+        if self._polls >= _IDLE_CALLS:
             self._next_frame()
 
     def _next_frame(self) -> None:
-        if (
-            this_thread.is_in_tool
-            or this_thread.are_shims_off
-            or not self._patches.is_game_thread()
-        ):
+        is_tools_call = this_thread.is_in_tool or this_thread.are_shims_off
+        if is_tools_call or not self._patches.is_game_thread():
             return
         if self._ending:
             self._end(self._ending)
         if self._swallowed:
-            self._end(
-                GameCrashedError(crash_from(self._swallowed[0], self.run.frame, self._code.owns))
-            )
+            self._end(self._crashed(self._swallowed[0]))
         try:
             self._end_frame()
             self._begin_frame()
@@ -149,22 +141,22 @@ class ScriptLoop:
 
     def _end(self, why: BaseException) -> NoReturn:
         self._ending = self._ending or why
-        self._refusals += 1
-        if self._refusals == _MOST_REFUSALS:  # the script's loop has a bare `except:`
+        self._stop_attempts += 1
+        if self._stop_attempts == _MOST_STOP_ATTEMPTS:  # the script's loop has a bare `except:`
             self._patches.stack.close()
-            self._on_stuck(self._conclude)
+            self._on_stuck(self._result)
         raise _RunOver
 
     def _end_frame(self) -> None:
         self._collector.pause(self.run.frame)
         try:
-            if self._takes_state:
+            if self._is_capturing:
                 with self.state_now(sys._getframe()) as state:
                     self.run.end_frame(state)
         except Exception as error:
             if not self._options.shipped:
                 raise
-            self._takes_state = False
+            self._is_capturing = False
             with ToolWork():
                 self._options.shipped.on_fault(error)
 
@@ -173,26 +165,30 @@ class ScriptLoop:
             step = self.run.begin_frame()
             if step is None:
                 self._end(_RunOver())
-            self._ticks = self._looks = 0
+            self._ticks = self._polls = 0
             self._outside.clock.start_frame(step.dt)
-            self._input.give(step.inputs.controls)
+            self._input.apply(step.inputs.controls)
 
-    def _conclude(self) -> bool:
+    def _crashed(self, error: BaseException) -> GameCrashedError:
+        return GameCrashedError(crash_from(error, self.run.frame, self._code.owns))
+
+    def _result(self) -> bool:
+        """Returns whether the script ended itself, or raises what went wrong."""
         error = self._swallowed[0] if self._swallowed else None
         self._swallowed.clear()
-        # What the script raises on being unwound is of no interest.
+        # Ignore whatever the script raised while we were stopping it.
         if self._ending is not None:
             if not isinstance(self._ending, _RunOver):
                 raise self._ending
             return False
         if is_interrupt(error):
             raise KeyboardInterrupt
-        is_our_call = self.run.frame <= SCRIPT.set_up_frames and not self._options.shipped
-        if isinstance(error, ImportError | SyntaxError) and is_our_call:
+        is_starting = self.run.frame <= SCRIPT.set_up_frames and not self._options.shipped
+        if isinstance(error, ImportError | SyntaxError) and is_starting:
             raise import_error(self._spec, error, self._code)
         if error is not None and not is_clean_exit(error):
-            raise GameCrashedError(crash_from(error, self.run.frame, self._code.owns))
-        if is_our_call:
+            raise self._crashed(error)
+        if is_starting:
             raise UsageError(
                 f"{self._spec.name} ended without showing a frame. Name the script that has the "
                 "game's loop or, for a class game, pass -game=FILE.py:Class."
@@ -202,7 +198,7 @@ class ScriptLoop:
 
 
 def _drop_locals(errors: list[BaseException]) -> None:
-    """A traceback holds the script's variables, whose finalizers must run before the shims go."""
+    """Frees the locals that tracebacks hold, so that their finalizers run under the shims."""
     for error in errors:
         traceback.clear_frames(error.__traceback__)
         errors += [x for x in (error.__cause__, error.__context__) if x and x not in errors]

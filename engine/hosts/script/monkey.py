@@ -1,13 +1,11 @@
-"""A monkey for a game that declares nothing: it plays with what the source mentions."""
+"""The monkey for scripts, which declare no controls: it presses what the source mentions."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 import pygame
 
-from ...input import events as happenings
-from ...input import keys
-from ...input.events import input_event
+from ...input import events, keys
 from ...input.inputs import Controls
 from ...monkey import Steering, monkey
 from ...shims.devices.display import DEFAULT_DESKTOP
@@ -19,6 +17,7 @@ _TEXT = re.compile(r"\.unicode\b|TEXTINPUT")
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _ANY_KEY = ("space", "return", "left", "right", "up", "down")
 _EPOCH = 1_700_000_000.0
+_JOYSTICK = {"name": "Monkey", "axes": 6, "buttons": 16, "hats": 1}
 
 
 def mentioned(sources: Iterable[bytes]) -> list[str]:
@@ -34,14 +33,12 @@ def mentioned(sources: Iterable[bytes]) -> list[str]:
 
 
 def start(steering: Steering) -> Controls:
-    """Frame 1's input. A script's imports are known only when that frame is over."""
+    """Returns frame 1's input. It presses nothing, since the script's imports are not known yet."""
     width, height = DEFAULT_DESKTOP
-    events = [input_event(happenings.STARTED, epoch=_EPOCH, w=width, h=height)]
+    setup = [events.input_event(events.STARTED, epoch=_EPOCH, w=width, h=height)]
     for number in sorted({int(name[3]) for name in steering.keys or () if name.startswith("joy")}):
-        events.append(
-            input_event(happenings.PLUGGED, joy=number, name="Monkey", axes=6, buttons=16, hats=1)
-        )
-    return Controls(events=tuple(events))
+        setup.append(events.input_event(events.PLUGGED, joy=number, **_JOYSTICK))
+    return Controls(events=tuple(setup))
 
 
 def play(sources: Iterable[bytes], steering: Steering, seed: int) -> Iterator[Controls]:
@@ -51,13 +48,8 @@ def play(sources: Iterable[bytes], steering: Steering, seed: int) -> Iterator[Co
     moves_mouse = steering.area is not None or any(name.startswith("mouse") for name in controls)
     held: frozenset[str] = frozenset()
     for now in monkey(controls, size, seed, steering):
-        texts = (
-            typed(name, now.held)
-            for name in sorted(now.held - held)
-            if not name.startswith(("mouse", "joy"))
-        )
-        events = tuple(
-            input_event("TEXTINPUT", text=text) for text in texts if text.isprintable() and text
-        )
+        pressed = [key for key in sorted(now.held - held) if not key.startswith(("mouse", "joy"))]
+        texts = filter(str.isprintable, (typed(name, now.held) for name in pressed))
+        typing = tuple(events.input_event("TEXTINPUT", text=text) for text in texts if text)
         held = now.held
-        yield Controls(now.held, now.axes, now.mouse if moves_mouse else (0, 0), events)
+        yield Controls(now.held, now.axes, now.mouse if moves_mouse else (0, 0), typing)

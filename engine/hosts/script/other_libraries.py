@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ...errors import UsageError
-from ...import_hook import when_imported
 from ...loading.importer import OwnCode
 from ...loading.own_files import project_files
-from ...patches import Patches
+from ...patches import Patches, when_imported
 from ...tool_work import ToolWork
 
 #: Each library, with the functions that run its loop or open its window.
@@ -30,25 +29,24 @@ _PYGAME = re.compile(rb"^\s*(import|from)\s.*(pygame|pgz)", re.MULTILINE)
 
 
 class OtherLibraries:
-    """A game may take only its sound from one, so then it is the call of the loop that counts."""
+    """Refuses such an import. A pygame game may use one for sound, so only its loop is refused."""
 
     def __init__(
         self, patches: Patches, code: OwnCode, refuse: Callable[[UsageError], NoReturn]
     ) -> None:
         self._patches, self._code, self._refuse = patches, code, refuse
-        self._met: set[str] = set()
+        self._seen: set[str] = set()
         sys.meta_path.insert(0, self)
         patches.stack.callback(sys.meta_path.remove, self)
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        if name not in _LOOPS or name in self._met:
+        if name not in _LOOPS or name in self._seen:
             return
-        self._met.add(name)
+        self._seen.add(name)
         with ToolWork():
             files = {path for path in project_files(self._code.folder) if path.suffix == ".py"}
-            is_own = any(path.stem == name for path in files) or (self._code.folder / name).is_dir()
-            if is_own:
-                return
+            if any(path.stem == name for path in files) or (self._code.folder / name).is_dir():
+                return  # the game has its own module of that name
             uses_pygame = self._uses_pygame(files)
         if not uses_pygame:
             self._refuse_library(name)
@@ -57,7 +55,7 @@ class OtherLibraries:
             self._patches.stack.enter_context(when_imported(module, replace))
 
     def _uses_pygame(self, files: set[Path]) -> bool:
-        """Whether a module does that has been loaded, or that one of those may yet import."""
+        """Whether pygame is imported by a loaded module, or by any file that one may import."""
         sources = [*self._code.sources.values()]
         for source in sources:
             words = {word.decode() for word in re.findall(rb"\w+", source)}
@@ -74,9 +72,6 @@ class OtherLibraries:
         self._patches.set(owner, **{name: lambda *_, **__: self._refuse_library(library)})
 
     def _refuse_library(self, name: str) -> NoReturn:
-        self._refuse(
-            UsageError(
-                f"The game runs on {name}, which is not supported: sim hosts pygame scripts.\n"
-                "Record it from its own loop with LoopRecorder. See docs/own-loop.md."
-            )
-        )
+        cause = f"The game runs on {name}, which is not supported: sim hosts pygame scripts."
+        advice = "Record it from its own loop with LoopRecorder. See docs/own-loop.md."
+        self._refuse(UsageError(f"{cause}\n{advice}"))

@@ -20,7 +20,7 @@ from ....statediff.readers.running import frame_locals
 from ...in_place import original
 from ...loading.importer import OwnCode, OwnLoader
 from ...patches import Patches
-from .main_module import MainModule
+from .main_module import run_as_main
 
 _STAR = ("*",)
 _MISSING = object()
@@ -29,7 +29,7 @@ _CACHED = type(functools.cache(int))
 
 
 def _cached_results(function: Any) -> list[Any]:
-    """What `functools.cache` holds, which for a `get_game()` is everything."""
+    """Returns the results in a `functools.cache`. For a `get_game()` that is the whole state."""
     seen = gc.get_referents(function)
     if function.cache_parameters()["maxsize"] is None:
         return [x for x in seen if type(x) is dict and x is not vars(function)]
@@ -43,7 +43,7 @@ add_reader(_CACHED, lambda function: {"<cache>": _cached_results(function)})
 class ScriptState:
     def __init__(self, code: OwnCode, patches: Patches, main_name: str) -> None:
         self._code, self._patches = code, patches
-        # The same in a locale that cannot spell it.
+        # Keep the name the same in a locale that cannot encode it.
         self._main_name = os.fsencode(main_name).decode(errors="surrogateescape")
         self._spaces: dict[str, Namespace] = {}
         self._dicts: list[dict[str, Any]] = []
@@ -55,13 +55,13 @@ class ScriptState:
         self._root = Variables()
 
     def gather(self, frame: FrameType | None) -> Variables:
-        """The same objects from frame to frame, so that the capture's plan stands."""
+        """Returns the state. It reuses its containers, so that the capture plan stays valid."""
         if [len(self._code.loaded), *map(len, self._dicts)] != self._sizes:
             self._find_namespaces()
         self._root.update(self._shown)
         stack = []
-        # What lies below is the script's first start, if it has called `record_play`.
-        while frame and frame.f_code is not MainModule.run.__code__:
+        # Stop at our entry: if the script called `record_play`, its first start is further out.
+        while frame and frame.f_code is not run_as_main.__code__:
             code = frame.f_code
             if code.co_flags & inspect.CO_OPTIMIZED and self._patches.owns(code.co_filename):
                 stack.append(frame)
@@ -75,16 +75,14 @@ class ScriptState:
         return self._root
 
     def close(self) -> None:
-        """A variable that is kept here would outlive the game's last use of it."""
+        """Drops the gathered variables, so that we keep none of the game's objects alive."""
         for variables in (self._root, *self._running.values()):
             variables.clear()
 
     def install(self) -> None:
-        """Learns of classes wherever they are made, and of modules loaded by their file."""
-        build, from_file = (
-            original(builtins.__build_class__),
-            importlib.util.spec_from_file_location,
-        )
+        """Hooks class creation, and the loading of modules by file path."""
+        build = original(builtins.__build_class__)
+        from_file = importlib.util.spec_from_file_location
 
         def build_class(body: Any, *arguments: Any, **options: Any) -> Any:
             made = build(body, *arguments, **options)
@@ -133,11 +131,7 @@ class ScriptState:
 
     def _is_state(self, key: str, value: Any, module: ModuleType | None) -> bool:
         """Definitions and imports are code. A variable that holds a function is state."""
-        if (
-            not isinstance(key, str)
-            or (key.startswith("__") and key.endswith("__"))
-            or key == "_abc_impl"
-        ):
+        if not isinstance(key, str) or key == "_abc_impl" or key[:2] == key[-2:] == "__":
             return False
         kind = type(value)
         if kind is FunctionType:
@@ -147,9 +141,8 @@ class ScriptState:
                 and self._patches.owns(value.__code__.co_filename)
             )
         if kind is _CACHED:
-            return self._patches.owns(
-                getattr(getattr(value.__wrapped__, "__code__", None), "co_filename", "<>")
-            )
+            code = getattr(value.__wrapped__, "__code__", None)
+            return self._patches.owns(getattr(code, "co_filename", "<>"))
         if kind in (staticmethod, classmethod):
             return self._is_state(key, value.__func__, None)
         if module is None:
@@ -164,21 +157,21 @@ class ScriptState:
         )
 
     def _libraries(self) -> list[ModuleType]:
-        """Those that the game imports `*` from. Their constants are no state of the game's."""
+        """Returns the libraries that the game imports `*` from. Their constants are not state."""
         self._starred += map(_starred, self._code.compiled[len(self._starred) :])
         names = {name for names in self._starred for name in names} - {*self._code.loaded}
         return [sys.modules[name] for name in names if name in sys.modules]
 
 
 def _starred(module: CodeType) -> list[str]:
-    """From its bytecode, since a packaged build has no source."""
+    """Finds a module's `*` imports in its bytecode, since a packaged build has no source."""
     steps = dis.get_instructions(module) if _STAR in module.co_consts else ()
     pairs = itertools.pairwise(step for step in steps if step.opname != "EXTENDED_ARG")
     return [b.argval for a, b in pairs if b.opname == "IMPORT_NAME" and a.argval == _STAR]
 
 
 def _has_state(function: FunctionType, patches: Patches) -> bool:
-    """A closure, attributes, or a default that can change."""
+    """Whether a function of the game's has a closure, attributes, or a mutable default."""
     if not patches.owns(function.__code__.co_filename):
         return False
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]

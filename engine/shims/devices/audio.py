@@ -13,45 +13,44 @@ import pygame
 from ...patches import Patches
 from ..clocks import MS
 from ..game_clock import GameClock
+from .event_queue import Post
 
 _SOUND_METHODS = ("play", "stop", "fadeout", "get_num_channels", "get_length")
 _VOLUME_STEPS = 128  # as in SDL
 
 
 class Track:
-    """When what one channel, or the music, is playing comes to its end."""
+    """Tracks in game time what one channel, or the music, is playing, and when that ends."""
 
-    def __init__(
-        self, clock: GameClock, post: Callable[[Any], Any], code: int | None = None
-    ) -> None:
-        """`code` is the number of the channel, which its end event has."""
+    def __init__(self, clock: GameClock, post: Post, code: int | None = None) -> None:
+        """`code` is the channel's number, which goes into its end event."""
         self._clock, self._post, self._code = clock, post, code
         self.playing: Any = None
         self.queued: tuple[Any, Callable[[], float]] | None = None
         self.end_event = 0
         self._started, self._limit = 0, math.inf
         self._length: Callable[[], float] = float
-        #: How much of it has been skipped by seeking. Less than 0 after a seek backwards.
+        #: The time skipped by seeking. Negative after a seek backwards.
         self._skipped = 0.0
         #: A channel's own volume, how long its sound takes to fade in, and how long to fade out.
         self.volume, self.fade_in, self._fade_out = 1.0, 0, 0.0
         self._paused_at: int | None = None
 
     def play(self, what: Any, length: Callable[[], float], limit: float = math.inf) -> None:
-        """The length is asked for only when it matters, since music must be decoded for it."""
+        """`length` is called only when needed, since it has to decode the music."""
         self.playing, self._length, self._limit = what, length, limit
         self._started, self._paused_at, self.queued = self._clock.now, None, None
         self._skipped = self._fade_out = 0
 
     def seek(self, position: float, one_pass: Callable[[], float]) -> None:
-        """Goes to this place in the pass that is under way."""
+        """Seeks to a position in the current repeat. `one_pass` returns one repeat's length."""
         left = self._length() - self._skipped - self.elapsed()
         if left < math.inf and one_pass():
             self._skipped += left % -one_pass() + position
 
     @property
     def fade_end(self) -> int | None:
-        """When the fade that is under way is over."""
+        """The game time at which the current fade ends, if there is one."""
         is_fading = self.playing is not None and self._limit < math.inf and not self.is_paused
         return self._started + round(self._limit) if is_fading else None
 
@@ -59,6 +58,7 @@ class Track:
         return (self._clock.now if self._paused_at is None else self._paused_at) - self._started
 
     def settle(self) -> None:
+        """Ends the sounds that are over by now, and starts the queued one."""
         while self.playing is not None and self.elapsed() >= (
             end := min(self._limit, self._length() - self._skipped)
         ):
@@ -103,13 +103,13 @@ class Track:
         return self._paused_at is not None
 
 
-def lasts(seconds: float, loops: int) -> float:
-    """To the millisecond, since a sound card may resample a sound to a slightly other length."""
+def play_time(seconds: float, loops: int) -> float:
+    """Returns the play time, rounded to 1 ms since resampling can change a sound's length."""
     return math.inf if loops < 0 else round(seconds * 1000) * MS * (loops + 1)
 
 
 class Channel:
-    """The channel is chosen by game time, and the real one of that number is told to follow."""
+    """A channel whose state follows game time. It forwards calls to the real channel too."""
 
     mixer: Mixer
 
@@ -124,7 +124,7 @@ class Channel:
         self._track.settle()
         self._track.fade_in = fade_ms * MS
         self._track.stop()
-        length = lasts(sound.get_length(), loops)
+        length = play_time(sound.get_length(), loops)
         self._track.play(sound, lambda: length, maxtime * MS if maxtime > 0 else math.inf)
 
     def queue(self, sound: Any) -> None:
@@ -134,7 +134,7 @@ class Channel:
             self.play(sound)
         else:
             self._real.queue(sound)
-            self._track.queued = sound, lambda: lasts(sound.get_length(), 0)
+            self._track.queued = sound, lambda: play_time(sound.get_length(), 0)
 
     def get_busy(self) -> bool:
         self.mixer.check(self._real.get_busy)
@@ -152,7 +152,7 @@ class Channel:
             self._track.volume = 1.0 if given[1:] else min(1.0, given[0])
 
     def get_volume(self) -> float:
-        """A real channel's follows a fade in real time."""
+        """Computes a fade in game time, since the real channel fades in real time."""
         real = float(self._real.get_volume())
         return real if self.mixer.is_legacy else self._track.faded_volume()
 
@@ -184,7 +184,7 @@ class Channel:
 
 
 class Mixer:
-    def __init__(self, patches: Patches, clock: GameClock, post: Callable[[Any], Any]) -> None:
+    def __init__(self, patches: Patches, clock: GameClock, post: Post) -> None:
         self._clock, self._post = clock, post
         self._tracks: dict[int, Track] = {}
         self._reserved, self.is_legacy = 0, patches.is_legacy
@@ -227,7 +227,7 @@ class Mixer:
         return self._tracks[number]
 
     def check(self, harmless: Callable[..., object], *arguments: object) -> None:
-        """Raises what this real call raises, as when the mixer has been shut."""
+        """Makes a harmless real call to get its errors, such as that the mixer is shut."""
         if not self.is_legacy:
             harmless(*arguments)
 
@@ -277,10 +277,9 @@ class Mixer:
 
             def play(self, loops: int = 0, maxtime: int = 0, fade_ms: int = 0) -> Any:
                 loops, maxtime, fade_ms = map(operator.index, (loops, maxtime, fade_ms))
-                channel = (
-                    None if mixer.is_empty(self) else mixer.find_channel(first=mixer._reserved)
-                )
-                if channel is not None:
+                if mixer.is_empty(self):
+                    return None
+                if (channel := mixer.find_channel(first=mixer._reserved)) is not None:
                     channel.set_volume(1.0)
                     channel.play(self, loops, maxtime, fade_ms)
                 return channel

@@ -5,14 +5,13 @@ from typing import Any
 
 import pygame
 
-from ...import_hook import when_imported
 from ...in_place import original
-from ...patches import Patches
+from ...patches import Patches, when_imported
 from ..answers import Answers
 
 _MODULE = "pygame._sdl2.controller"
 _NONE_THERE = pygame.error("Index is invalid or not a supported joystick.")
-#: What each function and method gives while no person's controller has answered otherwise.
+#: What each function and method returns when there is no recorded answer.
 _FUNCTIONS = {"get_count": 0, "is_controller": False, "name_forindex": None}
 _METHODS: dict[str, object] = {
     **dict.fromkeys(("init", "quit", "stop_rumble")),
@@ -38,7 +37,7 @@ def install(patches: Patches, answers: Answers) -> None:
 
 def _controller_class(real: Any, answers: Answers) -> type:
     class Controller:
-        """Its events come only while a person's real controller is open, so this holds that."""
+        """Holds the real controller in a person's run, since only an open one sends events."""
 
         def __init__(self, device_index: int) -> None:
             def open_real() -> str:

@@ -10,9 +10,8 @@ import pygame
 
 from ...display.opengl import HiddenWindow, gl_picture
 from ...errors import UsageError
-from ...import_hook import when_imported
 from ...in_place import original
-from ...patches import Patches
+from ...patches import Patches, when_imported
 from ...tool_work import ToolWork, shims
 from ..answers import Answers
 from .mouse import point
@@ -20,16 +19,16 @@ from .mouse import point
 DEFAULT_DESKTOP = (1280, 720)
 _LARGEST_SIDE = 16384
 _RENDERERS = ("pygame._sdl2.video", "pygame._render")
-#: The flags of the display's surface that follow the video driver.
+#: The display surface's flags that depend on the video driver.
 _DRIVERS_FLAGS = pygame.FULLSCREEN | pygame.OPENGL
-#: Functions that a person's machine answers, and what they give with no person.
-_ASKED = {
+#: Functions whose results are recorded in a person's run, and their defaults in other runs.
+_QUERIES = {
     "list_modes": [(1024, 768)],
     "get_num_displays": 1,
     "get_current_refresh_rate": 60,
     "get_desktop_refresh_rates": [60],
 }
-#: Switches that only a real window honours: the module, the name after `set_`, and the first value.
+#: Settings that only a real window honours: module, name after `set_`, and initial value.
 _SWITCHES = (
     ("event", "grab", False),
     ("event", "keyboard_grab", False),
@@ -55,7 +54,7 @@ class _Info:
 
 
 class Display:
-    """With `keeps_picture` it copies each picture that cannot be read once it is presented."""
+    """With `keeps_picture`, it copies each picture that cannot be read after being presented."""
 
     def __init__(
         self,
@@ -72,7 +71,7 @@ class Display:
         self._on_present, self._refuse = on_present, refuse
         self._real_set_mode, self._real_info = map(original, (display.set_mode, display.Info))
         self._hidden = None if has_window else HiddenWindow(patches)
-        #: The flags are those that the game asked for.
+        #: `_flags` are the flags that the game passed to `set_mode`.
         self._desktop, self._flags = DEFAULT_DESKTOP, 0
         self._position = (0, 0)
         #: The `pygame.Window` that the game made last, if it has made one.
@@ -125,12 +124,13 @@ class Display:
             "get_window_size": lambda: _surface().get_size(),
             "is_fullscreen": lambda: bool(_surface().get_flags() & pygame.FULLSCREEN),
             "mode_ok": lambda size, flags=0, depth=0, display=0: (
-                (depth or 24) * (not flags & pygame.FULLSCREEN or (*size,) in _ASKED["list_modes"])  # type: ignore[operator]
+                (depth or 24)
+                * (not flags & pygame.FULLSCREEN or (*size,) in _QUERIES["list_modes"])  # type: ignore[operator]
             ),
         }
-        for name in (*_ASKED, *defaults):
+        for name in (*_QUERIES, *defaults):
             if real := original(getattr(display, name, None)):
-                ask = partial(self._ask, real, defaults.get(name), _ASKED.get(name))
+                ask = partial(self._ask, real, defaults.get(name), _QUERIES.get(name))
                 patches.set_checked(display, _check_on_first_display, **{name: ask})
         patches.set_checked(
             display, get_active=lambda: display.get_surface() is not None and not self.is_minimized
@@ -159,8 +159,8 @@ class Display:
     def _note_position(self, *given: Any) -> None:
         self._position = point(given)
 
-    def _ask(self, real: Any, work_out: Any, default: Any, *given: Any, **options: Any) -> Any:
-        default = work_out(*given, **options) if work_out else default
+    def _ask(self, real: Any, compute: Any, default: Any, *given: Any, **options: Any) -> Any:
+        default = compute(*given, **options) if compute else default
         return self._answers.shim(real, default)(*given, **options)
 
     def _install_other_windows(self) -> None:
@@ -194,7 +194,7 @@ class Display:
         self._desktop = _bounded(width, height)
 
     def resize(self, width: int, height: int) -> None:
-        """A real window's surface has followed it already. A replay's must be made to."""
+        """Resizes the surface in a replay. A real window has already resized its own."""
         surface, size = pygame.display.get_surface(), _bounded(width, height)
         self._resize_window(size)
         follows = self._flags & pygame.RESIZABLE and not self._flags & pygame.SCALED
@@ -208,7 +208,7 @@ class Display:
                 self.window.size = _bounded(*size)
 
     def picture(self) -> pygame.Surface | None:
-        """What was last presented."""
+        """Returns the picture that was last presented."""
         return self._picture or pygame.display.get_surface()
 
     def _display_picture(self, *_: Any) -> pygame.Surface | None:
@@ -227,12 +227,7 @@ class Display:
         return present
 
     def _set_mode(
-        self,
-        size: Any = (0, 0),
-        flags: Any = 0,
-        depth: Any = 0,
-        display: Any = 0,
-        vsync: Any = 0,
+        self, size: Any = (0, 0), flags: Any = 0, depth: Any = 0, display: Any = 0, vsync: Any = 0
     ) -> Any:
         if _is_zero(size) and not flags & pygame.SCALED:
             size = self._desktop
@@ -248,7 +243,7 @@ class Display:
         return surface if self._patches.is_legacy else self._fit(surface, size)
 
     def _fit(self, surface: pygame.Surface, asked: Any) -> Any:
-        """A real screen may give another size than was asked for. A replay gets that one too."""
+        """A real screen may give another size than was asked for, so a replay gets that size."""
         default = int(asked[0]), int(asked[1])
         size = self._answers.ask(f"size for {default}, {self._flags}", surface.get_size, default)
         is_right = surface.get_size() == size or not all(size)
@@ -259,7 +254,7 @@ class Display:
         return self._real_set_mode(size, self._flags & ~pygame.FULLSCREEN | hidden)
 
     def _open_for_opengl(self) -> bool:
-        """Whether the window is to be hidden."""
+        """Switches a headless run to the real driver. Returns whether to hide the window."""
         try:
             if self._hidden:
                 self._hidden.open()

@@ -12,8 +12,11 @@ from ...patches import Check, Patches
 from ..clocks import MS
 from ..game_clock import GameClock
 
-_LONGEST = 65535  # as in SDL
-_NAP = 16 * MS  # between the frames of a wait, or a person's run would record thousands a second
+#: Adds an event to the game's queue.
+Post = Callable[[Any], Any]
+
+_CAPACITY = 65535  # as in SDL
+_WAIT_STEP = 16 * MS  # per frame of `wait`, or a person's run would record thousands a second
 
 _real_peek, _real_get_blocked = original(pygame.event.peek), original(pygame.event.get_blocked)
 
@@ -23,11 +26,11 @@ def _types(given: Any) -> list[int]:
 
 
 def _check_types(real: Any, types: Any, /) -> None:
-    """The real queue must not be read or changed. This also fails if there is no display."""
+    """Raises for bad event types or no display, without reading or changing the real queue."""
     _real_get_blocked(() if types is None else types)
 
 
-def _check_look(real: Any, eventtype: Any = None, pump: Any = True) -> None:
+def _check_peek(real: Any, eventtype: Any = None, pump: Any = True) -> None:
     _check_types(real, eventtype)
 
 
@@ -52,7 +55,7 @@ _CHECKS: dict[str, Check] = {
     "get": _check_get,
     "wait": _check_wait,
     "post": _check_post,
-    **dict.fromkeys(("peek", "clear"), _check_look),
+    **dict.fromkeys(("peek", "clear"), _check_peek),
     **dict.fromkeys(("poll", "pump"), lambda real, /: _check_types(real, None)),
     **dict.fromkeys(("set_blocked", "set_allowed"), _check_types),
     "get_blocked": lambda real, types, /: real(types),
@@ -60,14 +63,14 @@ _CHECKS: dict[str, Check] = {
 
 
 class EventQueue:
-    """`on_look` is told when the game looks for input, and `next_frame` ends a frame."""
+    """`on_poll` is called when the game polls for input. Calling `next_frame` ends a frame."""
 
     def __init__(
-        self, clock: GameClock, on_look: Callable[[], None], next_frame: Callable[[], None]
+        self, clock: GameClock, on_poll: Callable[[], None], next_frame: Callable[[], None]
     ) -> None:
-        self._clock, self._on_look, self._next_frame = clock, on_look, next_frame
+        self._clock, self._on_poll, self._next_frame = clock, on_poll, next_frame
         self._events: deque[Any] = deque()
-        # Blocked are those listed or, when all are blocked by default, those not listed.
+        # The blocked types or, if `_blocks_all` is set, the allowed ones.
         self._listed: set[int] = set()
         self._blocks_all = self._is_legacy = False
 
@@ -82,17 +85,17 @@ class EventQueue:
         self.set_allowed(None)
 
     def post(self, event: Any) -> bool:
-        is_taken = not self.get_blocked(event.type) and len(self._events) < _LONGEST
+        is_taken = not self.get_blocked(event.type) and len(self._events) < _CAPACITY
         if is_taken:
             self._events.append(event)
         return is_taken
 
     def pump(self) -> None:
-        self._on_look()
+        self._on_poll()
 
     def get(self, eventtype: Any = None, pump: bool = True, exclude: Any = None) -> list[Any]:
         if pump:
-            self._on_look()
+            self._on_poll()
         wanted = None if eventtype is None else _types(eventtype)
         unwanted = [] if exclude is None else _types(exclude)
         taken, left = list[Any](), deque[Any]()
@@ -100,7 +103,7 @@ class EventQueue:
             is_wanted = (wanted is None or event.type in wanted) and event.type not in unwanted
             (taken.append if is_wanted else left.append)(event)
         self._events = left
-        if wanted and not self._is_legacy:  # pygame gives one type after another
+        if wanted and not self._is_legacy:  # pygame returns them grouped by type
             taken.sort(key=lambda event: wanted.index(event.type))
         return taken
 
@@ -109,12 +112,12 @@ class EventQueue:
 
     def poll(self) -> Any:
         if not self._events:
-            self._on_look()
+            self._on_poll()
         return self._events.popleft() if self._events else pygame.event.Event(pygame.NOEVENT)
 
     def peek(self, eventtype: Any = None, pump: bool = True) -> Any:
         if pump and not self._events:
-            self._on_look()
+            self._on_poll()
         if eventtype is not None:
             return not {*_types(eventtype)}.isdisjoint(event.type for event in self._events)
         if not self._is_legacy and isinstance(_real_peek(None, False), bool):  # as in pygame-ce
@@ -125,7 +128,7 @@ class EventQueue:
         clock = self._clock
         deadline = clock.now + timeout * MS
         while not self._events and (timeout <= 0 or clock.now < deadline):
-            ends = [clock.now + _NAP]
+            ends = [clock.now + _WAIT_STEP]
             if not self._is_legacy:
                 ends += [*clock.alarms(), *[deadline] * (timeout > 0)]
             clock.advance_to(min(ends))

@@ -1,11 +1,11 @@
-"""Hands each frame's controls to the devices that a script sees."""
+"""Applies each frame's controls to the keyboard, mouse and joysticks that a script sees."""
 
 from itertools import pairwise
 from typing import Any
 
 import pygame
 
-from ...input import events as happenings
+from ...input import events as kinds
 from ...input.inputs import Controls
 from ...patches import Patches
 from ..answers import Answers
@@ -26,8 +26,6 @@ def _texts(events: list[_Event]) -> list[str]:
 
 
 class Input:
-    """`person` is there if the run has a window."""
-
     def __init__(
         self,
         patches: Patches,
@@ -56,52 +54,51 @@ class Input:
         if not (pygame.display.get_init() or self._joysticks.is_started or has_mixer):
             self._queue.reset()
 
-    def give(self, controls: Controls) -> None:
+    def apply(self, controls: Controls) -> None:
         events = [(kind, dict(fields)) for kind, fields in controls.events]
 
         def of_kind(wanted: str) -> list[dict[str, Any]]:
             return [fields for kind, fields in events if kind == wanted]
 
-        self._answers.start_frame(of_kind(happenings.ANSWER))
+        self._answers.start_frame(of_kind(kinds.ANSWER))
         self._keyboard.start_frame()
-        self._mouse.start_frame(bool(of_kind(happenings.TOUCHED)))
-        events = self._give_in_order(events)
+        self._mouse.start_frame(bool(of_kind(kinds.TOUCHED)))
+        events = self._apply_in_order(events)
         self._keyboard.update(controls.held, _texts(events))
-        moved = next(((each["x"], each["y"]) for each in of_kind(happenings.MOVED)), None)
+        moved = next(((each["x"], each["y"]) for each in of_kind(kinds.MOVED)), None)
         self._mouse.update(controls.held, controls.mouse, moved)
         self._held = controls.held
         for kind, fields in events:
-            self._take(kind, fields)
+            self._apply_event(kind, fields)
         self._joysticks.update(controls)
 
-    def _give_in_order(self, events: list[_Event]) -> list[_Event]:
-        """Gives each change of a button, with the text that it typed. Returns the other events."""
-        changes = [at for at, (kind, _) in enumerate(events) if kind == happenings.CHANGED]
+    def _apply_in_order(self, events: list[_Event]) -> list[_Event]:
+        """Applies each button change, with the text that it typed. Returns the other events."""
+        changes = [at for at, (kind, _) in enumerate(events) if kind == kinds.CHANGED]
         for at, end in pairwise([*changes, len(events)]):
             change, texts = events[at][1], _texts(events[at:end])
             name, motion = change["name"], (change["dx"], change["dy"])
             self._held = self._held | {name} if change["is_down"] else self._held - {name}
-            self._mouse.update(
-                self._held, (change["x"], change["y"]), motion if any(motion) else None
-            )
+            position = change["x"], change["y"]
+            self._mouse.update(self._held, position, motion if any(motion) else None)
             self._keyboard.update(self._held, texts)
             for text in texts:
                 self._post("TEXTINPUT", {"text": text})
         first = changes[0] if changes else len(events)
         return events[:first] + [event for event in events[first:] if event[0] != "TEXTINPUT"]
 
-    def _take(self, kind: str, fields: dict[str, Any]) -> None:
+    def _apply_event(self, kind: str, fields: dict[str, Any]) -> None:
         match kind:
-            case happenings.STARTED:
+            case kinds.STARTED:
                 self._clock.epoch = fields["epoch"]
                 self._display.set_desktop(fields["w"], fields["h"])
-            case happenings.ZONE:
+            case kinds.ZONE:
                 self._clock.zone = fields["ahead"]
-            case happenings.LAGGED:
+            case kinds.LAGGED:
                 self._clock.lags[fields["read"]] = fields["by"]
-            case happenings.PLUGGED:
+            case kinds.PLUGGED:
                 self._joysticks.plug(fields)
-            case happenings.UNPLUGGED:
+            case kinds.UNPLUGGED:
                 self._joysticks.unplug(fields)
             case "VIDEORESIZE":
                 self._post(kind, fields | {"size": (fields["w"], fields["h"])})
@@ -122,7 +119,7 @@ class Input:
             self._display.is_minimized = kind == "WINDOWMINIMIZED"
 
     def _post(self, kind: str, fields: dict[str, Any]) -> None:
-        """Our own kinds are no events, and another pygame may have had a kind that this lacks."""
+        """Posts an event. Skips our own kinds, and kinds that this version of pygame lacks."""
         if type(number := getattr(pygame, kind, None)) is int:
             self._post_event(pygame.event.Event(number, fields))
 

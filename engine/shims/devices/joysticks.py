@@ -11,6 +11,7 @@ from ...input.devices import Devices
 from ...input.inputs import Controls
 from ...patches import Patches
 from ..answers import Answers
+from .event_queue import Post
 
 _COUNTS = {
     "get_name": "name",
@@ -18,8 +19,8 @@ _COUNTS = {
     "get_numbuttons": "buttons",
     "get_numhats": "hats",
 }
-#: The methods that a person's real joystick answers, and what they give when there is none.
-_ASKED = {
+#: Methods whose results are recorded in a person's run, and their defaults in other runs.
+_QUERIES = {
     "get_guid": "0" * 32,
     "get_power_level": "unknown",
     "get_numballs": 0,
@@ -50,7 +51,7 @@ class Joystick:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name in _COUNTS:
             return lambda: self._about.get(_COUNTS[name], 0)
-        if name in _ASKED:
+        if name in _QUERIES:
             return lambda *given, **options: self._all.ask(self._number, name, given, options)
         fixed = {"init": None, "quit": None, "get_init": True}
         fixed_or_number = dict.fromkeys(("get_id", "get_instance_id"), self._number) | fixed
@@ -60,18 +61,15 @@ class Joystick:
 
 
 def _hat(controls: Controls, hat: str) -> tuple[int, int]:
-    right, left, up, down = (
-        f"{hat}.{way}" in controls.held for way in ("right", "left", "up", "down")
-    )
+    held = controls.held
+    right, left, up, down = (f"{hat}.{way}" in held for way in ("right", "left", "up", "down"))
     return right - left, up - down
 
 
 class Joysticks:
     """`devices` has the real joysticks, if a person plays."""
 
-    def __init__(
-        self, post: Callable[[Any], Any], answers: Answers, devices: Devices | None
-    ) -> None:
+    def __init__(self, post: Post, answers: Answers, devices: Devices | None) -> None:
         self._post, self._answers, self._devices = post, answers, devices
         self.plugged: dict[int, dict[str, Any]] = {}
         self._opened: dict[int, Joystick] = {}
@@ -117,15 +115,15 @@ class Joysticks:
             assert self._devices
             return getattr(self._devices.joystick(number), method)(*given, **options)
 
-        return self._answers.ask(f"joy{number}.{method}", real, _ASKED[method])
+        return self._answers.ask(f"joy{number}.{method}", real, _QUERIES[method])
 
     def plug(self, about: dict[str, Any]) -> None:
         number = int(about.get("joy", 0))
         self.plugged[number] = about
         self._opened.pop(number, None)
         index = sorted(self.plugged).index(number)
-        guid = _ASKED["get_guid"]
-        with contextlib.suppress(pygame.error):  # it has gone again already
+        guid = _QUERIES["get_guid"]
+        with contextlib.suppress(pygame.error):  # it is already unplugged
             guid = self.ask(number, "get_guid", (), {})
         self._post(pygame.event.Event(pygame.JOYDEVICEADDED, device_index=index, guid=guid))
 
@@ -146,6 +144,5 @@ class Joysticks:
                 kind, fields["value"] = pygame.JOYHATMOTION, _hat(controls, name)
             else:
                 kind, fields["value"] = pygame.JOYAXISMOTION, dict(controls.axes).get(name, 0.0)
-            self._post(
-                pygame.event.Event(kind, joy=int(name[3]), instance_id=int(name[3]), **fields)
-            )
+            number = int(name[3])
+            self._post(pygame.event.Event(kind, joy=number, instance_id=number, **fields))

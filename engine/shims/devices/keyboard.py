@@ -1,6 +1,6 @@
 """The keyboard that a script sees: events, polled keys, modifiers, key repeat and text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -9,6 +9,7 @@ import pygame
 from ...patches import Patches
 from ..clocks import MS
 from ..game_clock import GameClock
+from .event_queue import Post
 
 _SCANCODE_BIT, _SCANCODES = 1 << 30, 512
 _SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))
@@ -29,14 +30,14 @@ _MODIFIERS = {
 
 @cache
 def key_names() -> dict[str, str]:
-    """The input name of each constant, as in `LEFT` of `K_LEFT`."""
+    """Maps each `K_` constant, without that prefix, to its input name."""
     constants = (name for name in dir(pygame) if name.startswith("K_"))
     return {name[2:]: pygame.key.name(getattr(pygame, name)) for name in constants}
 
 
 @cache
 def _codes() -> dict[str, tuple[int, int]]:
-    """Each name's key and, as on a US keyboard, its scancode."""
+    """Maps each input name to its key code and its scancode on a US keyboard."""
     found = {}
     for constant, name in key_names().items():
         key = getattr(pygame, f"K_{constant}")
@@ -59,7 +60,7 @@ def typed(name: str, held: Iterable[str]) -> str:
 
 
 class Pressed(tuple[bool, ...]):
-    """As `key.get_pressed()` gives: it is indexed by key, and iterated by scancode."""
+    """The result of `key.get_pressed()`: indexed by key code, and iterated by scancode."""
 
     keys: frozenset[int]
 
@@ -77,11 +78,11 @@ class Pressed(tuple[bool, ...]):
         return tuple.__getitem__(self, key) if isinstance(key, slice) else key in self.keys
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """As pygame's own, which a game without the tool may have to load."""
+        """Pickles as pygame's own class, so that the game can load it without the tool."""
         return type(self), (tuple.__getitem__(self, slice(None)),)
 
     def __getattr__(self, name: str) -> frozenset[int]:
-        """One that the game has made, or has loaded, has only its scancodes."""
+        """Derives `keys` from the scancodes, for an instance that the game built or unpickled."""
         if name != "keys":
             raise AttributeError(name)
         flags = tuple.__getitem__(self, slice(None))
@@ -89,7 +90,7 @@ class Pressed(tuple[bool, ...]):
 
 
 class Keyboard:
-    def __init__(self, clock: GameClock, post: Callable[[Any], Any]) -> None:
+    def __init__(self, clock: GameClock, post: Post) -> None:
         self._clock, self._post = clock, post
         self._held: frozenset[str] = frozenset()
         self._pressed = Pressed.of(())
@@ -128,7 +129,7 @@ class Keyboard:
         self._went_down, self._came_up = [], []
 
     def update(self, held: frozenset[str], texts: list[str]) -> None:
-        """`texts` are what this change typed, which knows the person's own layout."""
+        """`texts` is what these keys really typed, on the player's own keyboard layout."""
         if held == self._held:
             return
         came_up = sorted(self._held - held)

@@ -9,6 +9,7 @@ import pygame
 from ...patches import Patches
 from ..clocks import MS
 from ..game_clock import GameClock
+from .event_queue import Post
 
 Point = tuple[int, int]
 
@@ -24,12 +25,10 @@ def _flags(buttons: frozenset[int], count: int) -> tuple[bool, ...]:
 class Mouse:
     """`warp` moves the real pointer."""
 
-    def __init__(
-        self, clock: GameClock, post: Callable[[Any], Any], warp: Callable[[Point], None]
-    ) -> None:
+    def __init__(self, clock: GameClock, post: Post, warp: Callable[[Point], None]) -> None:
         self._clock, self._post, self._warp = clock, post, warp
         self._given = self._position = self._last_asked = (0, 0)
-        #: The motion that `get_rel` has yet to tell.
+        #: The motion since the last call of `get_rel`.
         self._motion = (0, 0)
         self._held = self._went_down = self._came_up = frozenset[int]()
         #: By button: when and where it last went down, and which click in a row that was.
@@ -60,7 +59,7 @@ class Mouse:
         self._went_down = self._came_up = frozenset()
 
     def update(self, held: frozenset[str], position: Point, moved: Point | None) -> None:
-        """`moved` is given where the motion is not just the way to the new position."""
+        """`moved` is the relative motion, if that differs from the change of position."""
         if moved or position != self._given:
             x, y = moved or (position[0] - self._position[0], position[1] - self._position[1])
             self._given = self._position = position
@@ -91,7 +90,7 @@ class Mouse:
         self._send(kind, pos=self._position, button=button, **more)
 
     def _in_ce(self, **fields: Any) -> dict[str, Any]:
-        """Fields that only pygame-ce's events have."""
+        """Returns these event fields under pygame-ce, and none under pygame."""
         return fields if hasattr(pygame, "IS_CE") and not self._is_legacy else {}
 
     def _send(self, kind: int, **fields: Any) -> None:
@@ -106,7 +105,7 @@ class Mouse:
 
 
 def point(place: Any) -> Point:
-    """From the arguments of a function like `set_pos`: two numbers, or one pair."""
+    """Parses the arguments of a function like `set_pos`: two numbers, or one pair."""
     while len(place) == 1 and not isinstance(place, str):
         place = place[0]
     x, y = place

@@ -16,24 +16,21 @@ from ...patches import Patches
 from ...tool_work import ToolWork
 from ..clocks import MS, SECOND
 from ..game_clock import GameClock
-from .audio import Track, lasts
+from .audio import Track, play_time
+from .event_queue import Post
 
-#: Gives a tune's length in seconds. The tune is decoded for that, so it is asked only when needed.
+#: Returns a track's length in seconds. That decodes it, so call it only when needed.
 Seconds = Callable[[], float]
+_Read = Callable[[str], bytes]
 
 _NAMES = "load queue unload play stop pause unpause fadeout rewind set_pos"
 
 
 class Music:
-    """The real music plays along. `is_heard` if it does so in real time."""
+    """Forwards calls to the real music too. `is_heard` says whether that plays in real time."""
 
     def __init__(
-        self,
-        patches: Patches,
-        clock: GameClock,
-        post: Callable[[Any], Any],
-        read: Callable[[str], bytes],
-        is_heard: bool,
+        self, patches: Patches, clock: GameClock, post: Post, read: _Read, is_heard: bool
     ) -> None:
         self._read = read
         self._track = track = Track(clock, post)
@@ -103,7 +100,7 @@ class Music:
     def _fadeout(self, *given: Any) -> None:
         self._settle()
         self._real["fadeout"](*given)
-        if not self._is_heard:  # or the next tune would wait for the real fade
+        if not self._is_heard:  # or the next track would wait for the real fade
             self._real["stop"]()
         self._track.fade_out(*given)
         if not self._is_legacy:
@@ -114,7 +111,7 @@ class Music:
         self._seek(0)
 
     def _set_pos(self, *given: Any) -> None:
-        """Whether there is music to seek in goes by game time, and not by the real music."""
+        """Game time, and not the real music, decides whether there is anything to seek in."""
         is_playing = not self._is_legacy and self._track.is_busy()
         if not (is_playing or self._is_legacy):
             self._real["stop"]()
@@ -124,17 +121,17 @@ class Music:
 
     def _seek(self, seconds: float) -> None:
         if not self._is_legacy and self._track.is_busy():
-            self._track.seek(seconds * SECOND, lambda: lasts(self._track.playing(), 0))
+            self._track.seek(seconds * SECOND, lambda: play_time(self._track.playing(), 0))
 
     def _settle(self) -> None:
-        """A queued tune that has begun is now the loaded one."""
+        """If the queued track has started, makes it the loaded one."""
         if not self._is_legacy and self._track.queued:
             following = self._track.queued[0]
             self._track.settle()
             self._seconds = self._seconds if self._track.queued else following
 
     def _await_fade(self) -> None:
-        """As SDL does before it changes the tune."""
+        """Waits for a fade to end, as SDL does before it changes the track."""
         self._settle()
         if not self._is_legacy and (end := self._track.fade_end) is not None:
             self._clock.advance_to(end)
@@ -150,7 +147,7 @@ class Music:
             self._track.queued = None
 
     def _opened(self, real: Callable[..., None], given: Any, options: Any) -> Seconds:
-        """The tune is read now, since its file may be gone by the time that its length matters."""
+        """Loads a track. It is read now, since the file may be gone when its length is needed."""
         data = self._contents(given[0] if given else options.get("filename"))
         real(*given, **options)
         key = xxhash.xxh3_64_intdigest(data)
@@ -165,7 +162,7 @@ class Music:
         return seconds
 
     def _contents(self, source: Any) -> bytes:
-        """Nothing if it cannot be read, which the real function will report."""
+        """Returns no bytes if the source cannot be read. The real function reports that."""
         with contextlib.suppress(Exception):
             if isinstance(source, str | bytes | os.PathLike):
                 return self._read(os.fsdecode(source))
@@ -177,11 +174,13 @@ class Music:
 
 
 def _function(method: Callable[..., None]) -> Callable[..., None]:
-    """Recordings under rules 1 tell a function from a method."""
+    """Wraps a method in a function, which is what a recording under rules 1 holds."""
     return lambda *given, **options: method(*given, **options)
 
 
 def _length(seconds: Seconds, loops: int, start: float) -> Callable[[], float]:
     return lambda: (
-        math.inf if loops < 0 or seconds() == math.inf else lasts(seconds(), loops) - start * SECOND
+        math.inf
+        if loops < 0 or seconds() == math.inf
+        else play_time(seconds(), loops) - start * SECOND
     )

@@ -1,4 +1,4 @@
-"""Takes a person's input from the window that the script has opened."""
+"""Reads the player's input from the window that the script has opened."""
 
 import contextlib
 import time
@@ -8,7 +8,7 @@ from typing import Any
 import pygame
 
 from ...display import window
-from ...input import events as happenings
+from ...input import events as kinds
 from ...input.devices import Devices
 from ...input.events import InputEvent, input_event
 from ...input.inputs import Controls
@@ -18,20 +18,20 @@ from .mouse import Point
 _KINDS = {
     number: kind
     for kind, number in vars(pygame).items()
-    if kind in happenings.KINDS or kind.startswith(happenings.PASSED_ON)
-    if not kind.startswith(("CONTROLLER_", "WINDOWPOS_"))  # which are no events
+    if kind in kinds.KINDS or kind.startswith(kinds.PASSED_ON)
+    if not kind.startswith(("CONTROLLER_", "WINDOWPOS_"))  # these are not event types
 }
 _MOST_WARPS = 3
-_OF_THE_MOUSE = (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
+_MOUSE_EVENTS = (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
 
 
 class Person:
-    """It reads pygame's real queue, and so must be called with the shims off."""
+    """Reads pygame's real event queue, so call it with the shims off."""
 
     def __init__(self) -> None:
         self.devices, self._closes = Devices(self._note_change), 0
-        #: Where the game last had the mouse, how far it has moved since, and whether it has at all.
-        self._shown = self._motion = (0, 0)
+        #: The mouse position that the game last saw, and the motion since then.
+        self._last_seen = self._motion = (0, 0)
         #: How much of that motion came before the last change of a button.
         self._motion_at_change = (0, 0)
         self._has_moved = self._is_touch = self._is_warped = False
@@ -40,29 +40,31 @@ class Person:
         pygame.joystick.init()
         width, height = pygame.display.get_desktop_sizes()[0]
         self._events: list[InputEvent] = [
-            input_event(happenings.STARTED, epoch=time.time(), w=width, h=height),
-            input_event(happenings.ZONE, ahead=time.localtime().tm_gmtoff),
+            input_event(kinds.STARTED, epoch=time.time(), w=width, h=height),
+            input_event(kinds.ZONE, ahead=time.localtime().tm_gmtoff),
         ]
         self.pump()
-        if not was_started:  # the game may yet set SDL's variables, or ask whether it is started
+        if not was_started:  # the game may still set SDL's variables, or call `get_init`
             pygame.display.quit()
 
     def pump(self) -> int:
-        """How often the window has been closed so far."""
+        """Handles pending events. Returns how many times the window has been closed so far."""
         self._handle_all(pygame.event.get() if pygame.display.get_init() else [])
         return self._closes
 
     def warp(self, position: Point) -> None:
-        """The game puts the mouse here as of this frame's start, so later motion is added on."""
+        """Moves the real pointer for `set_pos`, adding any motion since the frame began."""
         with ToolWork():
             self.pump()
-            self._shown = position
+            self._last_seen = position
             for _ in range(_MOST_WARPS):
-                if not self._put(position[0] + self._motion[0], position[1] + self._motion[1]):
+                if not self._move_pointer(
+                    position[0] + self._motion[0], position[1] + self._motion[1]
+                ):
                     break
 
-    def _put(self, x: int, y: int) -> bool:
-        """Returns whether the mouse moved just before it was put there, which SDL miscounts."""
+    def _move_pointer(self, x: int, y: int) -> bool:
+        """Returns whether the mouse moved just before the warp, which SDL miscounts."""
         (left, top), self.devices.mouse = self.devices.mouse, (x, y)
         pygame.mouse.set_pos(x, y)
         self._is_warped, events = True, pygame.event.get()
@@ -79,20 +81,20 @@ class Person:
     def _handle_all(self, events: list[pygame.event.Event]) -> None:
         for event in events:
             self._closes += event.type == pygame.QUIT
-            with contextlib.suppress(pygame.error):  # a joystick that has gone again already
+            with contextlib.suppress(pygame.error):  # a joystick that is already unplugged
                 self._handle(event)
 
     def _handle(self, event: pygame.event.Event) -> None:
         kind, devices = _KINDS.get(event.type), self.devices
-        if kind == happenings.UNPLUGGED:
+        if kind == kinds.UNPLUGGED:
             self._events.append(input_event(kind, joy=devices.number_of(event.instance_id)))
-        if event.type in _OF_THE_MOUSE:
+        if event.type in _MOUSE_EVENTS:
             self._note_mouse(event)
         devices.handle(event)
-        if kind == happenings.PLUGGED:
+        if kind == kinds.PLUGGED:
             self._events.append(input_event(kind, **devices.describe(devices.last_plugged)))
         # The wheel's usual turns are buttons 4 and 5.
-        elif kind and kind != happenings.UNPLUGGED and not (kind == "MOUSEWHEEL" and event.y):
+        elif kind and kind != kinds.UNPLUGGED and not (kind == "MOUSEWHEEL" and event.y):
             self._events.append(input_event(kind, **self._fields(kind, event)))
 
     def _note_mouse(self, event: pygame.event.Event) -> None:
@@ -100,7 +102,7 @@ class Person:
         if event.type != pygame.MOUSEMOTION:
             return
         motion, (left, top) = event.rel, self.devices.mouse
-        if self._is_warped and not any(motion):  # SDL counts nothing for the first event after it
+        if self._is_warped and not any(motion):  # SDL reports no motion in the event after a warp
             motion = event.pos[0] - left, event.pos[1] - top
         self._is_warped = False
         if any(motion):
@@ -113,17 +115,17 @@ class Person:
         (x, y), (dx, dy) = self.devices.mouse, self._motion_since_change()
         self._motion_at_change = self._motion
         fields = {"name": name, "is_down": is_down, "x": x, "y": y, "dx": dx, "dy": dy}
-        self._events.append(input_event(happenings.CHANGED, **fields))
+        self._events.append(input_event(kinds.CHANGED, **fields))
 
     def _motion_since_change(self) -> Point:
         (x, y), (left, top) = self._motion, self._motion_at_change
         return x - left, y - top
 
     def _fields(self, kind: str, event: pygame.event.Event) -> dict[str, Any]:
-        if kind in happenings.KINDS:
-            types = happenings.KINDS[kind].items()
+        if kind in kinds.KINDS:
+            types = kinds.KINDS[kind].items()
             return {name: make(getattr(event, name)) for name, make in types}
-        fields = {name: x if happenings.is_plain(x) else None for name, x in event.dict.items()}
+        fields = {name: x if kinds.is_plain(x) else None for name, x in event.dict.items()}
         if "instance_id" in fields:  # a script knows a joystick by its number
             fields["instance_id"] = self.devices.number_of(event.instance_id)
         return fields
@@ -133,20 +135,20 @@ class Person:
         while True:
             before, given = given, self.devices.controls()
             events = self._with_motion(before.mouse, given.mouse)
-            events += [input_event(happenings.TOUCHED)] * self._is_touch
-            self._shown, self._events = given.mouse, []
+            events += [input_event(kinds.TOUCHED)] * self._is_touch
+            self._last_seen, self._events = given.mouse, []
             self._motion = self._motion_at_change = (0, 0)
             self._has_moved = self._is_touch = False
             yield given._replace(events=tuple(events))
 
     def _with_motion(self, before: Point, now: Point) -> list[InputEvent]:
         """The frame's events, without the changes and the motion that its controls imply."""
-        changes = [dict(fields) for kind, fields in self._events if kind == happenings.CHANGED]
+        changes = [dict(fields) for kind, fields in self._events if kind == kinds.CHANGED]
         x, y = self._motion_since_change()
         if changes[1:] or (changes and changes[0]["name"].startswith("mouse") and (x or y)):
             has_moved = x or y or (changes[-1]["x"], changes[-1]["y"]) != now
-            return self._events + [input_event(happenings.MOVED, x=x, y=y)] * bool(has_moved)
-        (x, y), (left, top) = self._motion, self._shown
+            return self._events + [input_event(kinds.MOVED, x=x, y=y)] * bool(has_moved)
+        (x, y), (left, top) = self._motion, self._last_seen
         is_implied = not self._has_moved or before != now == (left + x, top + y)
-        events = [event for event in self._events if event[0] != happenings.CHANGED]
-        return events + [input_event(happenings.MOVED, x=x, y=y)] * (not is_implied)
+        events = [event for event in self._events if event[0] != kinds.CHANGED]
+        return events + [input_event(kinds.MOVED, x=x, y=y)] * (not is_implied)

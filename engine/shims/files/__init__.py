@@ -1,1 +1,1 @@
-"""Shims for files: the overlay that takes a run's writes, and the save files that it stores."""
+"""File shims: the overlay that receives a run's writes, and the save files that it records."""

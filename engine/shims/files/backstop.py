@@ -1,4 +1,4 @@
-"""Stops and names a write that would pass the overlay. Python tells an audit hook of each."""
+"""An audit hook that blocks and reports any write that would bypass the overlay."""
 
 import contextlib
 import errno
@@ -43,7 +43,7 @@ _checks: dict[str, Callable[[str, tuple[Any, ...]], None]] = {}
 
 @functools.cache
 def _add_hook() -> None:
-    """Once, since a hook cannot be removed. It is called for every `id()`, and must be quick."""
+    """Adds the hook once, since it cannot be removed. It runs for every `id()`, so keep it fast."""
     checks = _checks
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:

@@ -34,7 +34,7 @@ _NAMES_FILE = re.compile(
 
 
 def file_of(database: str) -> str | None:
-    """The file that SQLite takes this name for. None for a database in memory."""
+    """Returns the file that an SQLite database name refers to, or None if it is in memory."""
     if database.startswith("file:"):
         address = urlsplit(database)
         database = "" if "mode=memory" in address.query else unquote(address.path)
@@ -103,11 +103,11 @@ class _Sqlite:
         return f"{Path(actual).as_uri()}?{urlsplit(database).query}" if is_address else actual
 
     def _executing(self, real: Any) -> Any:
-        """`ATTACH` and `VACUUM INTO` name a file by any expression, so SQLite passes it to us."""
+        """Wraps the file expression of `ATTACH` and `VACUUM INTO` in a call to `_resolve`."""
 
         def execute(holder: Any, /, *arguments: Any, **options: Any) -> Any:
             sql = arguments[0] if arguments and isinstance(arguments[0], str) else ""
-            ours = _NAMES_FILE.sub(_through_us, sql) if _MAY_NAME_FILE.search(sql) else sql
+            ours = _NAMES_FILE.sub(_wrap_file_name, sql) if _MAY_NAME_FILE.search(sql) else sql
             if ours != sql and not this_thread.are_shims_off:
                 is_cursor = isinstance(holder, self._cursor)
                 self._add_function(holder.connection if is_cursor else holder)
@@ -117,15 +117,15 @@ class _Sqlite:
         return execute
 
     def _add_function(self, connection: Any) -> None:
-        # SQLite refuses to define it again while a statement runs. Any other error comes again.
+        # Redefining it fails while a statement runs. The real call repeats any other error.
         with contextlib.suppress(connection.Error):
             connection.create_function(_RESOLVE, 1, self._resolve)
 
 
-def _through_us(found: re.Match[str]) -> str:
+def _wrap_file_name(found: re.Match[str]) -> str:
     if not found["head"] or (file := found["file"].strip()).startswith(_RESOLVE):
         return found[0]
-    # Alone, a bare or double-quoted name is a file's. In a call it would be a column's.
+    # A bare or double-quoted name means a file here, but would mean a column inside a call.
     if name := re.fullmatch(r'"([^"]*)"|`([^`]*)`|\[([^]]*)]|(\w+)', file):
         file = "'{}'".format(name[name.lastindex or 0].replace("'", "''"))
     return f"{found['head']} {_RESOLVE}({file}\n) "

@@ -1,9 +1,10 @@
-"""Where a run's writes go, and who is told of the files that it uses."""
+"""Where a run's writes go, and the callbacks that report the files that it uses."""
 
+import contextlib
 import enum
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ _NOT_DEVICES = "/dev/shm/"
 class Access(enum.Enum):
     """What a call does to the file at a path."""
 
+    #: It reads only metadata, as `stat` does.
     LOOK = enum.auto()
     READ = enum.auto()
     #: It reads, and may write.
@@ -26,9 +28,9 @@ class Access(enum.Enum):
     OVERWRITE = enum.auto()
     #: It fails if anything is there.
     CREATE = enum.auto()
-    #: It takes away a file or an empty folder, and may put another there.
+    #: It removes a file or an empty folder, and may put another there.
     REMOVE = enum.auto()
-    #: It takes away a file or a whole folder.
+    #: It moves a file or a whole folder.
     MOVE = enum.auto()
     #: It changes the mode, the owner, the times or the extended attributes.
     ALTER = enum.auto()
@@ -44,7 +46,7 @@ class Access(enum.Enum):
 
 class FileUse(NamedTuple):
     path: str
-    #: As a recording has it.
+    #: The file's name in a recording.
     name: str
     is_write: bool
 
@@ -53,7 +55,7 @@ class FileUse(NamedTuple):
 class Disk:
     #: The overlay's folder. A later run can go on from a copy of it. None means the real disk.
     folder: Path | None = None
-    #: The tool's own files are below this folder, and are never laid over.
+    #: The folder of the tool's own files, which bypass the overlay.
     spared: Path | None = None
     #: Called with each listing. It may return the names in another order.
     order: Callable[[list[Any]], list[Any]] = list
@@ -68,7 +70,7 @@ def is_device(path: str) -> bool:
 
 
 def kind_of(path: str) -> int | None:
-    """`stat.S_IFDIR` or one of its kin. None if nothing is there."""
+    """Returns the file type, such as `stat.S_IFDIR`, or None if nothing is there."""
     try:
         return stat.S_IFMT(os.lstat(path).st_mode)
     except (OSError, ValueError):
@@ -76,7 +78,7 @@ def kind_of(path: str) -> int | None:
 
 
 def path_of(descriptor: int) -> str | None:
-    """None for a descriptor that is closed, or has no path."""
+    """Returns a file descriptor's path, or None if it is closed or has none."""
     try:
         if os.path.isdir("/proc/self/fd"):
             path = os.readlink(f"/proc/self/fd/{descriptor}")
@@ -91,15 +93,25 @@ def path_of(descriptor: int) -> str | None:
 
 
 def real_path(given: str, follows: bool) -> str:
-    """`follows` says whether a link in the last place is followed."""
+    """Resolves symlinks. `follows` says whether to resolve the last component too."""
     folder, name = os.path.split(given)
     if follows or name in ("", os.curdir, os.pardir):
         return os.path.realpath(given)
     return os.path.join(os.path.realpath(folder), name)
 
 
+@contextlib.contextmanager
+def errors_naming(given: str | bytes) -> Iterator[None]:
+    """Makes an OSError name the game's path, and not the one in the overlay."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = given
+        raise
+
+
 class RealDisk:
-    """The game's files are the real ones, and are only noted. Call it with the shims off."""
+    """Lets the game use the real files, and notes each use. Call it with the shims off."""
 
     def __init__(self, disk: Disk, saves: Saves) -> None:
         self._saves, self._on_file = saves, disk.on_file
@@ -116,7 +128,7 @@ class RealDisk:
         return given
 
     def resolve_database(self, given: str, journals: tuple[str, ...]) -> str:
-        """`journals` are the suffixes of files that hold part of it, if they are there at first."""
+        """`journals` are the suffixes of its journal files, which are noted if they exist."""
         path, saves = self._locate(given), self._saves
         if path and path not in self._databases:
             self._databases.add(path)
@@ -128,13 +140,13 @@ class RealDisk:
         return self.resolve(given, Access.WRITE)
 
     def resolve_import(self, given: str, access: Access) -> str | None:
-        """For the import system, whose calls are not noted. None lets it at the real disk."""
+        """Resolves a path for the import system, without noting it. None means the real disk."""
         return None
 
     def listing(
         self, given: str, folder: int | None = None, is_import: bool = False
     ) -> dict[str, str] | None:
-        """Each name in a folder, and where that file really is. None leaves it to the real call."""
+        """Maps each name in a folder to its real path. None means to make the real call."""
         path = self._locate(given, True, folder)
         if not path or self.is_spared(path) or self._find(path)[1] != stat.S_IFDIR:
             return None
@@ -144,7 +156,7 @@ class RealDisk:
             return None
         if not is_import:
             self._use(path, Access.LOOK)
-            self._meet_folder(path)
+            self._note_folder(path)
             for name in found:
                 self._use(os.path.join(path, name), Access.LOOK)
         return found
@@ -153,7 +165,7 @@ class RealDisk:
         return f"{path}{os.sep}".startswith(self._spared)
 
     def _locate(self, given: str, follows: bool = True, folder: int | None = None) -> str | None:
-        """The game's whole path, with no link in it. None if the call is bound to fail."""
+        """Returns the absolute path with symlinks resolved, or None if the call must fail."""
         try:
             start = "" if folder is None or os.path.isabs(given) else path_of(folder)
             path = None if start is None else real_path(os.path.join(start, given), follows)
@@ -164,14 +176,14 @@ class RealDisk:
         return path
 
     def _find(self, path: str) -> tuple[str, int | None]:
-        """Where a file really is, and its kind."""
+        """Returns a file's real path and its type."""
         return path, kind_of(path)
 
     def _children(self, path: str) -> dict[str, str]:
         return {name: os.path.join(path, name) for name in os.listdir(path)}
 
-    def _meet_folder(self, path: str) -> None:
-        self._saves.meet_folder(path)
+    def _note_folder(self, path: str) -> None:
+        self._saves.note_folder(path)
 
     def _use(self, path: str, access: Access) -> bool:
         """Returns whether the call may change what is at this path, or put something there."""
@@ -184,11 +196,11 @@ class RealDisk:
         if is_folder:
             return access in (Access.MOVE, Access.REMOVE) and self._use_folder(path, access)
         if kind != stat.S_IFLNK:
-            self._saves.meet(path, actual, is_write, access.is_read)
+            self._saves.note_file(path, actual, is_write, access.is_read)
         return is_write
 
     def _use_folder(self, path: str, access: Access) -> bool:
-        """A folder that is about to go is stored with all that it holds."""
+        """Stores a folder and its contents before it is moved or removed."""
         try:
             names = self._children(path)
         except OSError:
@@ -197,5 +209,5 @@ class RealDisk:
             return False
         for name in names:
             self._use(os.path.join(path, name), Access.MOVE)
-        self._saves.meet_folder(path, is_going=True)
+        self._saves.note_folder(path, is_removed=True)
         return True

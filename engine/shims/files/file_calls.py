@@ -19,11 +19,11 @@ Intent = Callable[..., tuple[Access, bool]]
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _IMPORTERS = ("importlib._bootstrap_external", "_frozen_importlib_external", "zipimport", "runpy")
 _TOOL = f"{__name__.partition('.')[0]}."
-_LEGACY_SHIMS = f"{__package__}.legacy_files"
+_LEGACY_SHIMS = f"{__package__}.legacy"
 
 
 def path_text(argument: object) -> str | bytes | None:
-    """None for what is not a path, such as a descriptor, an open file or a sound's samples."""
+    """Returns a path's text, or None for a descriptor, an open file or a sound's samples."""
     text = os.fspath(argument) if isinstance(argument, str | bytes | os.PathLike) else ""
     has_zero = b"\0" in text if isinstance(text, bytes) else "\0" in text
     return text if text and not has_zero else None
@@ -34,12 +34,12 @@ def _module(frame: FrameType | None) -> str:
 
 
 def is_import(caller: FrameType | None) -> bool:
-    """`py_compile` borrows the import system's functions for files that the game asked for."""
+    """Whether the import system is calling, other than for the game's use of `py_compile`."""
     return _module(caller) in _IMPORTERS and _module(caller and caller.f_back) != "py_compile"
 
 
 def is_tools_call(caller: FrameType | None, owns: Owns) -> bool:
-    """Not if it comes from the game's code within the tool's work, as a finalizer's may."""
+    """Whether the tool is calling. Game code run during the tool's work (a finalizer) is not."""
     if not this_thread.are_shims_off:
         return False
     while caller:
@@ -55,7 +55,7 @@ class PathArgument(NamedTuple):
     access: Access | Intent
     position: int = 0
     keywords: tuple[str, ...] = ("path",)
-    #: Whether a link in the last place is followed, unless the call says `follow_symlinks=False`.
+    #: Whether a final symlink is followed, unless the call says `follow_symlinks=False`.
     follows: bool = True
     #: The keyword for the descriptor of the folder that the path starts from.
     folder: str = "dir_fd"
@@ -63,7 +63,7 @@ class PathArgument(NamedTuple):
 
 class Calls(NamedTuple):
     module: str
-    #: Those that a platform or a version lacks are skipped.
+    #: Function names, separated by spaces. Any that this platform or version lacks is skipped.
     names: str
     paths: tuple[PathArgument, ...]
 
@@ -104,7 +104,7 @@ def _target(access: Access) -> PathArgument:
 _FILE = ("file", "filename")
 
 CALLS = (
-    # Behind every `open`, whoever took a reference to that and whenever.
+    # Every `open` ends up here, even one that was imported before the shims were installed.
     _calls("io", "FileIO.__init__", _by_mode, position=1, keywords=_FILE),
     _calls("os", "open", _by_flags),
     _calls("os", "stat access chdir statvfs pathconf getxattr listxattr", Access.LOOK),
@@ -116,7 +116,7 @@ CALLS = (
     _calls("os", "chmod chown chflags utime setxattr removexattr", Access.ALTER),
     _calls("os", "lchmod lchown lchflags", Access.ALTER, follows=False),
     Calls("os", "rename replace", (_source(Access.MOVE, False), _target(Access.REMOVE))),
-    # The source is taken too, or a write to the new name would change the real file.
+    # The source is copied to the overlay too, or writing to the link would change the real file.
     Calls("os", "link", (_source(Access.WRITE, True), _target(Access.CREATE))),
     # On Windows these do not go through `os.stat` and `open`.
     _calls("nt", "_path_exists _path_isdir _path_isfile _isdir", Access.LOOK),

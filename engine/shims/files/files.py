@@ -4,17 +4,15 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterator
 from functools import partial
 from types import BuiltinFunctionType
 from typing import Any
 
-from ...import_hook import when_imported
 from ...in_place import is_immutable, original, redirected
-from ...patches import FunctionShim, Patches
+from ...patches import FunctionShim, Patches, when_imported
 from ...tool_work import shims, this_thread
 from . import backstop, databases, legacy
-from .disk import Access, Disk, RealDisk
+from .disk import Access, Disk, RealDisk, errors_naming
 from .file_calls import CALLS, Calls, PathArgument, is_import, is_tools_call, path_text
 from .listings import Listings
 from .overlay import Overlay
@@ -38,14 +36,14 @@ class Files:
             self._patches = Patches(patches.stack, patches.owns)
             overlay = legacy.LegacyOverlay if patches.is_legacy and is_script else Overlay
             self._disk = overlay(disk, saves) if disk.folder else RealDisk(disk, saves)
-            # A class game on the real disk has no saves to store, so a look tells us nothing.
-            self._sees_looks = is_script or disk.folder is not None
+            # A class game on the real disk stores no saves, so its metadata calls need no shim.
+            self._shims_metadata = is_script or disk.folder is not None
             self._install(disk, is_script)
             if patches.is_legacy:
                 legacy.install(patches, is_script)
 
     def read_unnoted(self, path: str) -> bytes:
-        """The contents that the game would read, without making the file one of its saves."""
+        """Reads a file as the game would see it, without noting it as a save file."""
         with shims(on=False), open(self._disk.resolve(path, Access.LOOK), "rb") as file:
             return file.read()
 
@@ -58,8 +56,8 @@ class Files:
             elif calls.module in sys.modules:
                 self._wrap_all(calls)
         databases.install(patches, self._disk)
-        if self._sees_looks:
-            # A script's are sorted, since the order on disk differs between machines.
+        if self._shims_metadata:
+            # A script's listings are sorted, since the order on disk differs between machines.
             order = (lambda names: disk.order(sorted(names))) if is_script else disk.order
             listings = Listings(patches, self._disk, order)
             patches.set(os, listdir=listings.listdir, scandir=listings.scandir)
@@ -71,7 +69,7 @@ class Files:
         _rehash_supports()
 
     def _wrap_pref_path(self) -> None:
-        """SDL makes that folder on the real disk, where a folder of the overlay's may hide it."""
+        """SDL creates that folder on the real disk, where the overlay may hide it, so do it too."""
         module = sys.modules["pygame.system"]
         real = original(module.get_pref_path)
 
@@ -82,7 +80,7 @@ class Files:
         self._patches.set(module, get_pref_path=get_pref_path)
 
     def _wrap_all(self, calls: Calls) -> None:
-        if not self._sees_looks and calls.paths[0].access is Access.LOOK:
+        if not self._shims_metadata and calls.paths[0].access is Access.LOOK:
             return
         for dotted in calls.names.split():
             holder: Any = sys.modules[calls.module]
@@ -101,7 +99,7 @@ class Files:
         owns, is_look = self._patches.owns, paths[0].access is Access.LOOK
 
         def call(*arguments: Any, **options: Any) -> Any:
-            if this_thread.are_shims_off and is_look:  # it does no harm, and `owns` makes some
+            if this_thread.are_shims_off and is_look:  # harmless, and `owns` itself makes these
                 return real(*arguments, **options)
             if is_tools_call(sys._getframe().f_back, owns):
                 return real(*arguments, **options)
@@ -109,13 +107,13 @@ class Files:
                 return _open_by(opener, real, arguments, options)
             given: dict[Any, Any] = dict(enumerate(arguments)) | options
             is_importing = is_import(sys._getframe().f_back)
-            #: The game's argument, by the path that takes its place.
+            #: Maps each redirected path to the argument that the game passed.
             asked: dict[Any, Any] = {}
             for path in paths:
                 key = next((key for key in (path.position, *path.keywords) if key in given), None)
                 if (text := path_text(given.get(key))) is None:
                     continue
-                with shims(on=False), _errors_naming(text):
+                with shims(on=False), errors_naming(text):
                     actual = self._resolve(text, path, is_importing, arguments, options)
                     if actual is None:
                         return real(*arguments, **options)
@@ -138,7 +136,7 @@ class Files:
     def _resolve(
         self, text: Any, path: PathArgument, is_importing: bool, arguments: Any, options: Any
     ) -> Any:
-        """`text` itself if that will do, and None if the call is none of the game's."""
+        """Returns the path to use: `text` itself if unchanged, or None to bypass the overlay."""
         access, follows = path.access, path.follows and options.get("follow_symlinks", True)
         if not isinstance(access, Access):
             access, follows = access(*arguments, **options)
@@ -157,7 +155,7 @@ def _is_base(kind: type) -> bool:
 
 
 def _open_by(opener: Any, real: Any, arguments: Any, options: Any) -> Any:
-    """An opener opens the file itself, through the shims. The backstop must not stop it first."""
+    """Runs a custom opener under the shims, and keeps the backstop from blocking it first."""
 
     def with_shims(*both: Any) -> Any:
         with shims(on=True):
@@ -168,7 +166,7 @@ def _open_by(opener: Any, real: Any, arguments: Any, options: Any) -> Any:
 
 
 def _getcwd(real: Any, overlay: Overlay, /, *arguments: Any, **options: Any) -> Any:
-    """The process really is in the scratch folder when the game is in a folder that it made."""
+    """Hides the scratch folder, which is the real working folder inside one that the run made."""
     found = real(*arguments, **options)
     if this_thread.are_shims_off:
         return found
@@ -176,18 +174,8 @@ def _getcwd(real: Any, overlay: Overlay, /, *arguments: Any, **options: Any) -> 
     return os.fsencode(seen) if isinstance(found, bytes) else seen
 
 
-@contextlib.contextmanager
-def _errors_naming(given: str | bytes) -> Iterator[None]:
-    """For a file that cannot be copied into the overlay, such as one that cannot be read."""
-    try:
-        yield
-    except OSError as error:
-        error.filename = given
-        raise
-
-
 def _hide_overlay(error: Exception, asked: dict[Any, Any]) -> None:
-    """The game may keep an error's text, and must not find our folder in it."""
+    """Replaces overlay paths in an error with the game's own, since it may keep the text."""
     for actual, given in asked.items():
         for name in ("filename", "filename2"):
             if isinstance(error, OSError) and getattr(error, name) == actual:
@@ -200,7 +188,7 @@ def _hide_overlay(error: Exception, asked: dict[Any, Any]) -> None:
 
 
 def _rehash_supports() -> None:
-    """A function's hash changes with its shim, and `shutil` looks for functions in these sets."""
+    """Rebuilds the `os.supports_*` sets that `shutil` checks: a shim changes a function's hash."""
     for name in _SUPPORTS:
         functions = [*vars(os)[name]]
         vars(os)[name].clear()

@@ -1,7 +1,7 @@
-"""What a recording made under the first release's rules relies on.
+"""The file shims of rules 1, for replaying recordings of the first release.
 
-There a file function was replaced by name, with a shim that a state may hold. Calls that came any
-other way saw the real disk, unsorted. Their writes now go to the overlay all the same.
+That release replaced file functions by name, with shims that a snapshot may hold. Any other call
+saw the real disk, unsorted. It still does, but its writes now go to the overlay.
 """
 
 import contextlib
@@ -13,8 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ...import_hook import when_imported
-from ...patches import FunctionShim, Patches
+from ...patches import FunctionShim, Patches, when_imported
 from .disk import Access, Disk
 from .listings import Scan
 from .overlay import Overlay
@@ -64,8 +63,8 @@ class LegacyOverlay(Overlay):
     ) -> dict[str, str] | None:
         return super().listing(given, folder, is_import) if _this_call.is_by_name else None
 
-    def _restore_on_way(self, path: str) -> None:
-        """A folder that the run removed and made again is stored as absent, though it was not."""
+    def _restore_parent(self, path: str) -> None:
+        """Skips a stored parent: one that was removed and remade is wrongly stored as absent."""
         if self._saves.key(path) not in self._saves.stored:
             self._restore(path)
 
@@ -92,9 +91,8 @@ _Scan.__module__ = _Entry.__module__ = __package__
 def install(patches: Patches, is_script: bool) -> None:
     def replace(module: str, names: str) -> None:
         holder = sys.modules[module]
-        patches.set(
-            holder, **{n: _by_name(vars(holder)[n]) for n in names.split() if n in vars(holder)}
-        )
+        found = vars(holder)
+        patches.set(holder, **{n: _by_name(found[n]) for n in names.split() if n in found})
 
     for module, names in (_IN_SCRIPTS if is_script else _IN_CLASS_GAMES).items():
         if is_script:

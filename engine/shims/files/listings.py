@@ -10,7 +10,7 @@ from typing import Any, Self
 from ...in_place import add_reference, original
 from ...patches import Patches
 from ...tool_work import shims, this_thread
-from .disk import Access, RealDisk
+from .disk import Access, RealDisk, errors_naming
 from .file_calls import is_import, path_text
 
 #: The first members of a `DirEntry` in C.
@@ -54,11 +54,11 @@ class Listings:
             return self._listdir(*arguments, **options)
         with shims(on=False):
             if is_import(sys._getframe().f_back):
-                is_laid_over = self._disk.resolve_import(given, Access.LOOK) is not None
-                found = self._disk.listing(given, is_import=True) if is_laid_over else None
+                uses_overlay = self._disk.resolve_import(given, Access.LOOK) is not None
+                found = self._disk.listing(given, is_import=True) if uses_overlay else None
                 return self._listdir(given) if found is None else [*found]
             if (found := self._listing(given)) is None:
-                return self._as_it_is(self._listdir, given)
+                return self._real_listing(self._listdir, given)
             names = self._order([*found])
         return [*map(os.fsencode, names)] if isinstance(given, bytes) else names
 
@@ -67,7 +67,7 @@ class Listings:
             return self._scandir(*arguments, **options)
         with shims(on=False):
             if (found := self._listing(given)) is None:
-                return self._as_it_is(self._scandir, given)
+                return self._real_listing(self._scandir, given)
             entries = dict(self._entries(given, found))
             return Scan([entries[name] for name in self._order([*found]) if name in entries])
 
@@ -76,19 +76,16 @@ class Listings:
             return self._disk.listing(os.curdir, given)
         return self._disk.listing(os.fsdecode(given))
 
-    def _as_it_is(self, real: Any, given: str | bytes | int) -> Any:
-        """For one of the tool's folders, and for the real error where there is no folder."""
+    def _real_listing(self, real: Any, given: str | bytes | int) -> Any:
+        """Makes the real call: for the tool's own folders, or to raise the real error."""
         if isinstance(given, int):
             return real(given)
         actual = self._disk.resolve(os.fsdecode(given), Access.LOOK)
-        try:
+        with errors_naming(given):
             return real(os.fsencode(actual) if isinstance(given, bytes) else actual)
-        except OSError as error:
-            error.filename = given
-            raise
 
     def _entries(self, given: Any, found: dict[str, str]) -> Iterator[tuple[str, Any]]:
-        """Real `DirEntry` objects, so that a state holds the same with and without an overlay."""
+        """Yields real `DirEntry` objects, so that the overlay makes no difference to a snapshot."""
         descriptor = given if isinstance(given, int) else None
         start = os.curdir if descriptor is not None else os.fsdecode(given)
         is_plain = self._disk.resolve(start, Access.LOOK, True, descriptor) == start
@@ -106,10 +103,8 @@ class Listings:
                         with contextlib.suppress(OSError):
                             _set_member(entry, "stat", os.stat(target, dir_fd=descriptor))
                     if folder != plain:
-                        _move(
-                            entry,
-                            name if descriptor is not None else os.path.join(given, entry.name),
-                        )
+                        seen = name if descriptor is not None else os.path.join(given, entry.name)
+                        _set_path(entry, seen)
                     yield name, entry
 
 
@@ -118,17 +113,13 @@ def _folder(arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     given = [*arguments, *options.values()] or [None]
     if len(given) > 1 or options.keys() - {"path"}:
         return None
-    return (
-        os.curdir
-        if given[0] is None
-        else given[0]
-        if type(given[0]) is int
-        else path_text(given[0])
-    )
+    if given[0] is None:
+        return os.curdir
+    return given[0] if type(given[0]) is int else path_text(given[0])
 
 
-def _move(entry: os.DirEntry[Any], path: str | bytes) -> None:
-    """Gives an entry the game's path. It is first made to keep what it would look up there."""
+def _set_path(entry: os.DirEntry[Any], path: str | bytes) -> None:
+    """Sets an entry's path to the game's, after caching the stat results of the real one."""
     with contextlib.suppress(OSError):
         entry.stat(follow_symlinks=False)
         entry.inode()

@@ -1,7 +1,7 @@
-"""A scratch folder laid over the disk: what the game writes goes there, and it reads that back.
+"""A copy-on-write overlay: the game's writes go to a scratch folder, and it reads them back.
 
-A file is copied into the overlay before its first change, and is then "taken": the overlay has the
-truth of it and of all below it, even when nothing is there. Any other folder shows both layers.
+A file is copied into the overlay before its first change, and is then "taken": only the overlay is
+consulted for that path and all below it, even if it is deleted. Other folders show both layers.
 """
 
 import contextlib
@@ -21,12 +21,12 @@ from .saves import Saves, lock
 
 _TAKEN = "taken"
 _MOST_LINKS = 40
-_PYTHONS = sysconfig.get_path("stdlib")
+_STDLIB = sysconfig.get_path("stdlib")
 _OPENINGS = (Access.UPDATE, Access.WRITE, Access.OVERWRITE)
 
 
 def take_over(folder: Path, paths: Iterable[str]) -> None:
-    """Notes that an overlay has the truth of these files. If it lacks one, that is not there."""
+    """Marks these paths as taken by an overlay. Any that it lacks then appear not to exist."""
     folder.mkdir(parents=True, exist_ok=True)
     _append_to_log(folder / _TAKEN, paths)
 
@@ -38,7 +38,7 @@ def _append_to_log(file: Path, entries: Iterable[str | list[str]]) -> None:
 
 
 def _is_library(path: str) -> bool:
-    return any(name in path for name in INSTALLED) or path.startswith(_PYTHONS)
+    return any(name in path for name in INSTALLED) or path.startswith(_STDLIB)
 
 
 class _Decoys:
@@ -54,7 +54,7 @@ class _Decoys:
 
 
 class Overlay(RealDisk):
-    """Paths are always the game's own. A recording gives only the contents that one starts with."""
+    """Paths always come from the game. A recording supplies only the files' initial contents."""
 
     def __init__(self, disk: Disk, saves: Saves) -> None:
         assert disk.folder
@@ -64,12 +64,12 @@ class Overlay(RealDisk):
         self._taken: set[str] = set()
         #: The files that still hold what the recording gave them.
         self._restored: set[str] = set()
-        #: The folders that are not taken, but whose own mode and times are the overlay's.
+        #: Folders that are not taken, but whose mode and times come from the overlay.
         self._altered: set[str] = set()
         self._has_library = False
         self._log.touch()
         self._logged = 0
-        self._catch_up(is_this_run=False)
+        self._read_log(is_this_run=False)
 
     def resolve(
         self, given: str, access: Access, follows: bool = True, folder: int | None = None
@@ -89,7 +89,7 @@ class Overlay(RealDisk):
             actual = self._decoys.below_file
         elif kind is None and not (access.is_write or os.path.isabs(given)) and folder is None:
             with contextlib.suppress(ValueError):  # on another drive
-                actual = os.path.relpath(actual)  # pygame's error has other words for a whole path
+                actual = os.path.relpath(actual)  # pygame's error differs for an absolute path
         # After a name, a slash or a dot changes what the call does.
         last = os.path.basename(given)
         return os.path.join(actual, last[:1]) if last in ("", os.curdir, os.pardir) else actual
@@ -107,7 +107,7 @@ class Overlay(RealDisk):
         return path if path in self._restored and kind == stat.S_IFREG else actual
 
     def as_seen(self, actual: str) -> str:
-        """The game's path for one that the system gave, which may be in the scratch folder."""
+        """Converts a real path, which may be in the scratch folder, to the one the game sees."""
         if not f"{actual}{os.sep}".startswith(self._scratch + os.sep):
             return actual
         rest = actual[len(self._scratch) + 1 :]
@@ -135,15 +135,15 @@ class Overlay(RealDisk):
         return self._walk(given, follows, folder)[0]
 
     def _walk(self, given: str, follows: bool, folder: int | None) -> tuple[str, bool]:
-        """The game's whole path with no link in it, and whether the real disk leads there too.
+        """Returns the resolved absolute path, and whether the real disk resolves it the same.
 
-        The system must never follow a link of the overlay's, since that leads out of it.
+        The system must never follow a symlink in the overlay, since that would lead out of it.
         """
-        self._catch_up()
+        self._read_log()
         try:
-            start = (
-                "" if os.path.isabs(given) else os.getcwd() if folder is None else path_of(folder)
-            )
+            start: str | None = ""
+            if not os.path.isabs(given):
+                start = os.getcwd() if folder is None else path_of(folder)
         except OSError:
             start = None
         if start is None:
@@ -163,7 +163,7 @@ class Overlay(RealDisk):
                 path = path.rpartition(os.sep)[0]
                 continue
             path += os.sep + name
-            (self._restore_on_way if any(names) else self._restore)(path)
+            (self._restore_parent if any(names) else self._restore)(path)
             actual, kind = self._find(path)
             is_plain = is_plain and actual == path
             if kind == stat.S_IFLNK and (follows or names) and not is_device(path):
@@ -176,7 +176,7 @@ class Overlay(RealDisk):
         return path if os.sep in path else path + os.sep, is_plain
 
     def _children(self, path: str) -> dict[str, str]:
-        """In the disk's own order, and then what only the overlay has."""
+        """Lists a folder in the disk's own order, followed by what only the overlay has."""
         is_real = not self._is_taken(path) and os.path.isdir(path)
         names = os.listdir(path) if is_real else []
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
@@ -189,9 +189,9 @@ class Overlay(RealDisk):
                 found[name] = actual
         return found
 
-    def _meet_folder(self, path: str) -> None:
+    def _note_folder(self, path: str) -> None:
         if not self._is_taken(path):
-            super()._meet_folder(path)
+            super()._note_folder(path)
 
     def _use(self, path: str, access: Access) -> bool:
         is_changed = super()._use(path, access)
@@ -204,7 +204,7 @@ class Overlay(RealDisk):
         return is_changed
 
     def _for_folder(self, path: str, access: Access) -> str:
-        """Where to make a call that leaves a folder's contents alone, so that none is copied."""
+        """Returns the path for a call on a folder itself, without copying its contents."""
         if self._is_taken(path):
             return self._mirror(path)
         if access is not Access.ALTER:
@@ -234,9 +234,9 @@ class Overlay(RealDisk):
             elif kind:
                 Path(mirror).touch()
             _append_to_log(self._log, [path])
-            self._catch_up()
+            self._read_log()
 
-    def _restore_on_way(self, path: str) -> None:
+    def _restore_parent(self, path: str) -> None:
         self._restore(path)
 
     def _restore(self, path: str) -> None:
@@ -256,13 +256,13 @@ class Overlay(RealDisk):
                     if contents is not None:
                         mirror.write_bytes(contents)
                 _append_to_log(self._log, [[path]])
-                self._catch_up()
+                self._read_log()
         elif saves.had_folder(path) and not os.path.lexists(path):
             with contextlib.suppress(FileExistsError, NotADirectoryError):
                 mirror.mkdir(parents=True, exist_ok=True)
 
-    def _catch_up(self, is_this_run: bool = True) -> None:
-        """Reads the new part of the log, which the game's forks share. Each run restores anew."""
+    def _read_log(self, is_this_run: bool = True) -> None:
+        """Reads the log's new entries, which forks may add. Skips an earlier run's restores."""
         with contextlib.suppress(FileNotFoundError), lock:
             if os.stat(self._log).st_size == self._logged:
                 return

@@ -1,4 +1,4 @@
-"""Which files are save files, and what they held when the run first met them."""
+"""Decides which files are save files, and records their contents on first use."""
 
 import contextlib
 import os
@@ -52,30 +52,29 @@ class Saves:
         self._folder, self._start = f"{folder}{os.sep}", os.path.join(Path.cwd().resolve(), "")
         self._roots = [(self._folder, "")]
         self._roots += [(self._start, "")] * (not is_general(Path(self._start)))
-        self._roots += [
-            (f"{Path(home).resolve()}{os.sep}", "~/") for home in [home_folder()] if home
-        ]
+        if home := home_folder():
+            self._roots.append((f"{Path(home).resolve()}{os.sep}", "~/"))
         # In a packaged build Python's folder is the game's.
         pythons = {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
-        self._pythons = tuple(pythons - {self._folder})
+        self._python_folders = tuple(pythons - {self._folder})
         self.stored, self._on_save, self._fingerprints = stored, on_save, fingerprints
         self._process = os.getpid()
         self.warn: Callable[[str], None] = lambda _: None
-        #: The folders that the recording found, each with a slash, and the names stored in them.
+        #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
         self._folders: dict[str, set[str]] = {}
         for key in (key for key, contents in stored.items() if contents is not None):
             names = key.split("/")
             for depth, name in enumerate(names[:_DEEPEST]):
                 self._folders.setdefault("/".join([*names[:depth], ""]), set()).add(name)
         self._is_save: Callable[[str, str], bool] = lambda *_: False
-        self._met: set[str] = set()
+        self._seen: set[str] = set()
         #: The folders that were stored whole. Any other file that turns up in one is the run's own.
-        self._gone: tuple[str, ...] = ()
-        #: The files that were asked for by a relative path, if that is to be told.
+        self._removed: tuple[str, ...] = ()
+        #: The files opened by a relative path. Only a shipped game tracks them.
         self._relative: set[str] | None = None
 
     def widen(self, folders: Iterable[Path], is_save: Callable[[str, str], bool]) -> None:
-        """For a player's copy, which may be started from anywhere, even the home folder."""
+        """Adds folders and save files for a shipped game, which may be started from anywhere."""
         self._roots[1:1] = [(f"{each}{os.sep}", "") for each in folders if not is_general(each)]
         self._is_save, self._relative = is_save, set()
 
@@ -84,7 +83,7 @@ class Saves:
             self._relative.add(path)
 
     def key(self, path: str) -> str:
-        """A name that is the same on another machine."""
+        """Returns the file's name in a recording, which is the same on another machine."""
         roots = self._roots
         if self._relative and path in self._relative:
             roots = [roots[0], (self._start, ""), *roots]
@@ -93,22 +92,24 @@ class Saves:
                 return prefix + path[len(root) :].replace(os.sep, "/")
         return path.replace(os.sep, "/")
 
-    def meet(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
-        """`actual` is where the file at `path` really is."""
+    def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
+        """Stores a save file or fingerprints an asset. `actual` is where the file really is."""
         key = self.key(path)
-        if key in self._met:
+        if key in self._seen:
             return
         if not is_write and MEDIA.search(key) and key not in self.stored:
             if is_read:
                 self.note_asset(path, actual)
             return
-        is_outside = os.path.isabs(key) or "site-packages" in key or path.startswith(self._pythons)
+        is_outside = (
+            os.path.isabs(key) or "site-packages" in key or path.startswith(self._python_folders)
+        )
         is_named = not is_outside and (_LIKE_A_SAVE.search(key) or self._is_save(key, actual))
         is_named = is_named or key in self.stored  # a recording made of a replay needs it too
         is_at_home = key.startswith("~/") and not is_outside and is_read
         if is_write or is_named or is_at_home:
             is_there = os.path.isfile(actual)
-            # That it cannot be read is for the game to find.
+            # If it cannot be read, the game's own call will report that.
             with lock, ToolWork(), contextlib.suppress(OSError):
                 if not self._is_first(key):
                     return
@@ -122,22 +123,22 @@ class Saves:
         elif is_read:
             self.note_asset(path, actual)
 
-    def meet_folder(self, path: str, is_going: bool = False) -> None:
-        """A folder of saves that is listed is stored as its name and a slash: it held no others.
+    def note_folder(self, path: str, is_removed: bool = False) -> None:
+        """Stores a listed folder of saves as "name/", which means that it held no other saves.
 
-        So is any folder that the run removes or moves, unless the run made it.
+        The same goes for any folder that the run removes or moves, unless the run created it.
         """
         key = self._folder_key(path)
-        if self._is_first(key[:-1]) if is_going else _LIKE_A_SAVE.search(key):
+        if self._is_first(key[:-1]) if is_removed else _LIKE_A_SAVE.search(key):
             with lock, ToolWork():
-                if (is_going or not os.path.isabs(key)) and self._is_first(key):
+                if (is_removed or not os.path.isabs(key)) and self._is_first(key):
                     self._on_save(key, b"")
-                self._gone += (key,) * (is_going and bool(key))
+                self._removed += (key,) * (is_removed and bool(key))
 
     def _is_first(self, key: str) -> bool:
-        """Never in a fork of the game's, whose records would damage the recording."""
-        is_new = key not in self._met and not key.startswith(self._gone)
-        self._met.add(key)
+        """Whether this is a key's first use. False in a fork, which would corrupt the recording."""
+        is_new = key not in self._seen and not key.startswith(self._removed)
+        self._seen.add(key)
         return is_new and os.getpid() == self._process
 
     def _folder_key(self, path: str) -> str:
@@ -160,8 +161,8 @@ class Saves:
 
     def note_asset(self, path: str, actual: str) -> None:
         key = self.key(path)
-        is_pythons = path.startswith(self._pythons) and not path.startswith(self._folder)
-        if key in self._fingerprints or is_pythons or "site-packages" in key or _CODE.search(key):
+        is_in_python = path.startswith(self._python_folders) and not path.startswith(self._folder)
+        if key in self._fingerprints or is_in_python or "site-packages" in key or _CODE.search(key):
             return
         with ToolWork(), contextlib.suppress(OSError):
             if not (os.path.exists(actual) or os.path.isabs(key)):
@@ -177,6 +178,6 @@ class Reads(Saves):
         super().__init__(code.folder, {}, lambda *_: None, code.files)
         self._owns = code.owns
 
-    def meet(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
+    def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
         if is_read and os.path.isfile(actual) and innermost_own(sys._getframe(), self._owns):
             self.note_asset(path, actual)

@@ -1,5 +1,5 @@
-"""A frame's state in a few hundred bytes, whatever the world's size (docs/format.md).
+"""Stores a frame's state in a few hundred bytes, whatever its size (see docs/format.md).
 
-A replay has all of the frame before, and nearly all of this one. So a sketch holds only what it
-takes to turn the replayed snapshot into the recorded one or, failing that, to tell where they part.
+A replay has the previous frame exactly, and nearly all of this one. So a sketch holds only enough
+to correct the replayed snapshot into the recorded one or, failing that, to locate the differences.
 """

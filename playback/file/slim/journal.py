@@ -1,4 +1,4 @@
-"""Which segments of the last frame's snapshot changed, to what size, and a few checks of each."""
+"""The journal lists the snapshot's changed segments, with their sizes and one-byte checksums."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 from ....statediff.segments import lengths
 
 _ROOM = 100  # bytes
-_ROOM_WITH_CHUNKS = 76  # past this, bytes do more good as syndromes than as finer checks
+_ROOM_WITH_CHUNKS = 76  # past this, bytes are better spent on syndromes than on more checksums
 _REST_CHUNKS = 24
 _LEAST_CHUNK = 32
 _SHARES = (48, 24, 12, 8, 6, 4, 3, 2, 1)
@@ -24,15 +24,15 @@ Pair = tuple[int | None, int | None]
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A segment of the recorded snapshot. One with no `checks` is as it was on the frame before."""
+    """A segment of the recorded snapshot. If it has no `checks`, it did not change."""
 
     old: int | None
     size: int
-    #: One byte for each of as many equal chunks.
+    #: A one-byte checksum for each of its equal chunks.
     checks: bytes = b""
     #: In a sheet of collections, the first row whose length changed, and its new length.
     length: tuple[int, int] | None = None
-    #: Whether it stands for all the segments from `old` on, for which there was no room.
+    #: Whether it covers all segments from `old` on, which did not fit in the journal.
     is_rest: bool = False
 
 
@@ -65,9 +65,9 @@ def changed_length(old: bytes, new: bytes) -> tuple[int, int] | None:
     return row, after[row]
 
 
-def _number(value: int) -> bytes:
-    """Seven bits to a byte."""
-    return bytes((value,)) if value < 0x80 else bytes((value & 0x7F | 0x80,)) + _number(value >> 7)
+def _varint(value: int) -> bytes:
+    """Encodes a varint, seven bits to a byte."""
+    return bytes((value,)) if value < 0x80 else bytes((value & 0x7F | 0x80,)) + _varint(value >> 7)
 
 
 def _chunk_count(size: int, share: int) -> int:
@@ -75,7 +75,7 @@ def _chunk_count(size: int, share: int) -> int:
 
 
 def write(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[bytes, int]:
-    """The journal, and how many bytes are in the segments that changed."""
+    """Returns the journal, and the total size of the segments that changed."""
     entries: list[tuple[bytes, bytes | None, int]] = []
     at_old = at_new = 0
     used, changed = 1, 0
@@ -98,15 +98,15 @@ def write(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[bytes, int]:
 
 def _head(skipped: int, old: bytes | None, new: bytes | None) -> bytes:
     if new is None:
-        return _number(skipped << 2 | _REMOVED)
+        return _varint(skipped << 2 | _REMOVED)
     if old is None:
-        return _number(skipped << 2 | _INSERTED) + _number(len(new))
+        return _varint(skipped << 2 | _INSERTED) + _varint(len(new))
     is_resized = len(old) != len(new)
-    head = _number(skipped << 2 | is_resized) + (_number(len(new)) if is_resized else b"")
+    head = _varint(skipped << 2 | is_resized) + (_varint(len(new)) if is_resized else b"")
     if lengths(old) is None:
         return head
     found = changed_length(old, new)
-    return head + (_number(found[0] + 1) + _number(found[1]) if found else b"\0")
+    return head + (_varint(found[0] + 1) + _varint(found[1]) if found else b"\0")
 
 
 def _joined(entries: list[tuple[bytes, bytes | None, int]], share: int) -> bytes:
@@ -117,7 +117,7 @@ def _joined(entries: list[tuple[bytes, bytes | None, int]], share: int) -> bytes
 
 
 def _cut(entries: list[tuple[bytes, bytes | None, int]], used: int, new: Sequence[bytes]) -> bytes:
-    """The shallow tables come first, and are the ones to keep: they tell the most."""
+    """Truncates a journal. It keeps the first entries, since shallow tables say the most."""
     at = 0
     while used > _ROOM - _REST_CHUNKS:
         head, segment, at = entries.pop()
@@ -126,7 +126,7 @@ def _cut(entries: list[tuple[bytes, bytes | None, int]], used: int, new: Sequenc
 
 
 def read(journal: bytes, old: Sequence[bytes], size: int) -> list[Entry]:
-    """Every segment of the recorded snapshot, which has `size` bytes. Raises ValueError."""
+    """Returns every segment of the recorded snapshot of `size` bytes. Raises ValueError."""
     try:
         found = [*_entries(journal, old)]
     except (IndexError, StopIteration, RuntimeError):

@@ -1,4 +1,4 @@
-"""What can still be told of a frame whose recorded snapshot cannot be rebuilt."""
+"""Narrows down which fields differ when the recorded snapshot cannot be rebuilt."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,7 +51,7 @@ def _keeps_structure(each: Match) -> bool:
 
 
 def _with_known(wrong: list[Match], replayed: bytes) -> bytes:
-    """The replayed snapshot, with the segments that the recording left alone put back."""
+    """Returns the replayed snapshot with the recording's unchanged segments restored."""
     for each in sorted(wrong, key=lambda each: -each.start):
         if each.recorded is not None:
             end = each.start + len(each.replayed or b"")
@@ -60,7 +60,7 @@ def _with_known(wrong: list[Match], replayed: bytes) -> bytes:
 
 
 def _length(each: Match, atlas: Atlas) -> Difference | None:
-    """The journal has the first length that changed in each sheet, and so all before it too."""
+    """Finds a collection whose length differs. The journal has each sheet's first such change."""
     before, now = lengths(each.before or b"") or (), lengths(each.replayed or b"") or ()
     if not (each.entry and each.before and each.replayed) or len(before) != len(now):
         return None
@@ -78,24 +78,27 @@ def _items(number: int) -> Text:
 
 
 def _suspects(wrong: list[Match], atlas: Atlas, replayed: bytes) -> tuple[Suspect, ...]:
-    """Those that the replay changed on this frame come first, and of those a body's motion last."""
+    """Ranks fields that the replay changed on this frame first, and among those motion last."""
     groups: dict[str, dict[str, None]] = {}
     ranks: dict[str, tuple[bool, bool]] = {}
     for each in wrong:
-        for found in atlas.within(_placed(each)):
+        for found in atlas.within(_snapshot_ranges(each)):
             name = found.field
             key = _INDEX.sub("*", name)
             groups.setdefault(key, {})[name] = None
-            rank = _is_still(found, each, replayed), found.node.roles.get(found.label) in _MOTION
+            rank = (
+                _is_unchanged(found, each, replayed),
+                found.node.roles.get(found.label) in _MOTION,
+            )
             ranks[key] = min(rank, ranks.get(key, rank))
     return tuple(_suspect(groups[key]) for key in sorted(groups, key=ranks.__getitem__))
 
 
-def _placed(each: Match) -> Iterator[range]:
+def _snapshot_ranges(each: Match) -> Iterator[range]:
     return (range(each.start + s.start, each.start + s.stop) for s in each.wrong_ranges() if s)
 
 
-def _is_still(found: Located, each: Match, replayed: bytes) -> bool:
+def _is_unchanged(found: Located, each: Match, replayed: bytes) -> bool:
     if each.before is None or len(each.before) != len(each.replayed or b""):
         return False
     before = each.before[found.start - each.start : found.end - each.start]

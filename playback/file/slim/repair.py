@@ -1,4 +1,4 @@
-"""Rebuilds a recorded snapshot from a replayed one that is much like it. Its hash is the proof."""
+"""Rebuilds a recorded snapshot from a similar replayed one. The hash confirms the result."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -6,8 +6,7 @@ from itertools import islice
 from ....statediff import Snapshot
 from ....statediff.segments import with_head_of
 from . import syndromes
-from .matching import MOST_GROWTH, Match
-from .shifts import aligned
+from .matching import MOST_GROWTH, Match, aligned
 from .sketch import Sketch
 
 _MOST_GUESSES = 24
@@ -21,8 +20,8 @@ def repair(sketch: Sketch, matches: list[Match], replayed: bytes) -> Snapshot | 
     for guess in islice(_guesses(sketch, matches, replayed), _MOST_GUESSES):
         if len(guess) == sketch.size and guess not in tried:
             tried.add(guess)
-            mended = syndromes.mend(guess, sketch.syndromes)
-            if mended is not None and (found := Snapshot.of([mended])).hash == sketch.hash:
+            corrected = syndromes.correct(guess, sketch.syndromes)
+            if corrected is not None and (found := Snapshot.of([corrected])).hash == sketch.hash:
                 return found
     return None
 
@@ -32,7 +31,7 @@ def _guesses(sketch: Sketch, matches: list[Match], replayed: bytes) -> Iterator[
     parts = [_likeliest(each, size, each.replayed, each.before) for each, size in recorded]
     yield b"".join(parts)
     yield replayed
-    # The replay may have moved about what the recording hardly touched.
+    # The replay may have changed a lot that the recording hardly touched.
     yield b"".join(
         _likeliest(each, size, each.before, each.replayed) if each.is_doubtful() else part
         for (each, size), part in zip(recorded, parts, strict=True)

@@ -15,9 +15,9 @@ _SPARE = 16  # syndromes, for the words that straddle the ends of segments
 
 class Sketch(NamedTuple):
     hash: int
-    #: Of the snapshot.
+    #: The snapshot's size in bytes.
     size: int
-    #: Empty if it was thinned away.
+    #: Empty if `thinned` dropped it.
     journal: bytes
     syndromes: Numbers
 
@@ -49,7 +49,7 @@ class Sketcher:
 
 
 def thinned(payload: bytes, room: int) -> bytes:
-    """With fewer syndromes and, if that is not enough, with no journal. The hash always stays."""
+    """Fits a sketch in `room` by dropping syndromes, and then the journal. The hash stays."""
     head, body = payload[: STATE_HEAD.size], payload[STATE_HEAD.size :]
     end = 1 + body[0] if body else 0
     return head + body[: end + (room - end) // WORD * WORD] if end <= room else head

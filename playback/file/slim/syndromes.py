@@ -1,4 +1,4 @@
-"""A Reed-Solomon code over a snapshot's 32-bit words: 2n syndromes mend any n wrong words."""
+"""A Reed-Solomon code over a snapshot's 32-bit words: 2n syndromes correct any n wrong words."""
 
 import itertools
 import math
@@ -15,7 +15,7 @@ MOST = 60
 WORD = 4
 _PRIME = 2**32 - 5  # 2 generates its group. Word i counts 2**(i * j) times in syndrome j
 _P = np.uint64(_PRIME)
-# Five words are the same as five others, modulo the prime. Unmasked, -1 and 4 would be one.
+# Modulo the prime, five words collide with five others. The mask keeps -1 and 4 apart.
 _MASK = np.uint32(0x9E3779B9)
 _ROW = 1024  # bytes: their sum, each times a number below the prime, is exact in a float
 _MOST_TRIES = 5000
@@ -51,7 +51,7 @@ def _words(data: bytes) -> NDArray[np.uint32]:
 
 
 class Coder:
-    """The code is linear, so a row of bytes that is as it last was is not summed again."""
+    """Computes syndromes. The code is linear, so only the rows that changed are summed again."""
 
     def __init__(self) -> None:
         self._rows = np.zeros((0, _ROW // WORD), np.uint32)
@@ -78,8 +78,8 @@ def _missing(wanted: Numbers, data: bytes) -> Numbers:
     return (wanted + _P - Coder().syndromes(data)[: len(wanted)]) % _P
 
 
-def mend(guess: bytes, wanted: Numbers) -> bytes | None:
-    """What has the `wanted` syndromes and is within their reach of the guess, if anything is."""
+def correct(guess: bytes, wanted: Numbers) -> bytes | None:
+    """Corrects `guess` to have the `wanted` syndromes. None if too many words are wrong."""
     missing = _missing(wanted, guess).tolist()
     locator = _locator(missing)
     if 2 * (len(locator) - 1) > len(missing):
@@ -99,9 +99,9 @@ def mend(guess: bytes, wanted: Numbers) -> bytes | None:
 
 
 def spliced(guess: bytes, seams: Sequence[tuple[int, bytes]], wanted: Numbers) -> Iterator[bytes]:
-    """Guesses within reach, in which the start of each seam has been laid over `guess`.
+    """Yields the correctable guesses made by copying the start of each seam over `guess`.
 
-    A seam is an offset, and the bytes that belong from there up to some place that is not known.
+    A seam is an offset, and the bytes that belong from there up to an unknown point.
     """
     stride = 2
     while math.prod(len(data) // WORD // stride + 2 for _, data in seams) > _MOST_TRIES:
@@ -112,7 +112,7 @@ def spliced(guess: bytes, seams: Sequence[tuple[int, bytes]], wanted: Numbers) -
     choices = [_lengths(guess, *seam, stride, len(wanted)) for seam in seams]
     for chosen in itertools.product(*choices):
         left = sum((change for _, change in chosen), missing) % _P
-        # Anything seems to be within reach of half as many words as there are syndromes.
+        # Strictly less: any data looks correctable with half as many errors as syndromes.
         if 2 * (len(_locator(left.tolist())) - 1) < len(wanted):
             laid = bytearray(guess)
             for (start, data), (length, _) in zip(seams, chosen, strict=True):
@@ -137,7 +137,7 @@ def _lengths(
 
 
 def _locator(missing: Sequence[int]) -> list[int]:
-    """Berlekamp and Massey's shortest recurrence that gives these numbers."""
+    """Returns the error locator: the shortest recurrence for these, by Berlekamp-Massey."""
     current, last, length, shift, last_miss = [1], [1], 0, 1, 1
     for n in range(len(missing)):
         miss = sum(map(operator.mul, current, missing[n::-1])) % _PRIME

@@ -2,7 +2,7 @@
 
 import sys
 
-from .....engine.import_hook import when_imported
+from .....engine.patches import when_imported
 from .....engine.run import Listener, Step
 from .....engine.shims import clocks
 from .....engine.shims.clocks import MS, SECOND, Zone

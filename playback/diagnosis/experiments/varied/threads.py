@@ -9,8 +9,8 @@ from _thread import allocate_lock
 from collections.abc import Callable
 from typing import Any
 
-from .....engine.import_hook import when_imported
 from .....engine.in_place import original
+from .....engine.patches import when_imported
 from .....engine.run import Listener, Step
 from ..call_sites import CallSiteRecorder
 from ..run_conditions import STILL

@@ -36,7 +36,7 @@ SDL = """
 
 @pytest.fixture(params=["sim", "record_play"])
 def played(request, sim, screen):
-    """Gives what the game saw, once the replay has seen the same."""
+    """Returns what the game saw, once the replay has seen the same."""
 
     def play(before, loop, act=lambda: None, until=None):
         loop = textwrap.indent(textwrap.dedent(loop), "    ")

@@ -1,4 +1,4 @@
-"""Input, time, chance and audio, as a script sees them. The scripts hold the assertions."""
+"""Input, time, randomness and audio, as a script sees them. The scripts hold the assertions."""
 
 import datetime
 import random
@@ -178,7 +178,7 @@ def test_a_persons_frame_is_as_long_as_it_really_was():
     assert clock.measured_dt() >= 0.025 > clock.scheduled_dt(1 / 60)
 
 
-def test_chance_that_is_asked_of_the_system_follows_the_seed(matches, script):
+def test_randomness_that_is_asked_of_the_system_follows_the_seed(matches, script):
     from simreplay.playback import record
 
     draws = """
@@ -232,7 +232,7 @@ def test_a_loop_that_presents_many_times_a_pass_still_runs_at_its_own_rate(match
     )
 
 
-def test_the_stand_ins_behave_as_what_they_stand_for(matches):
+def test_the_shims_behave_like_the_real_things(matches):
     matches("""
         import pickle
         from datetime import datetime
@@ -250,6 +250,6 @@ def test_the_stand_ins_behave_as_what_they_stand_for(matches):
     """)
 
 
-def test_a_games_module_that_is_named_like_a_library_is_given_seeded_chance(sim, matches):
+def test_a_games_module_that_is_named_like_a_library_is_given_seeded_randomness(sim, matches):
     sim.write("game/random_events.py", "import random\nluck = random.Random().random()")
     matches("import random_events", frames=3)

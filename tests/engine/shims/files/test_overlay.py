@@ -1,4 +1,4 @@
-"""The overlay is held against plain Python on a real disk."""
+"""The overlay is compared with plain Python on a real disk."""
 
 import contextlib
 import json
@@ -72,7 +72,7 @@ def test_a_headless_run_finds_what_plain_python_does_and_changes_no_file(sim, pl
     assert condition(sim.path / "game") == before
 
 
-def test_so_does_the_playback_of_a_persons_play_on_the_disk_as_that_left_it(sim, plain):
+def test_the_playback_of_a_persons_play_finds_the_same_on_the_disk_that_the_play_left(sim, plain):
     script = plant(sim.path / "game")
     assert printed_by_sim(script, "-record=run", "-render=yes") == plain
     before = condition(sim.path / "game")
@@ -81,7 +81,7 @@ def test_so_does_the_playback_of_a_persons_play_on_the_disk_as_that_left_it(sim,
     assert condition(sim.path / "game") == before
 
 
-def test_so_does_a_class_game_with_writes_scratch(sim, plain):
+def test_a_class_game_with_writes_scratch_finds_what_plain_python_does(sim, plain):
     plant(sim.path / "game")
     sim.write("game/game.py", CLASS_GAME)
     before = condition(sim.path / "game")

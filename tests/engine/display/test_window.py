@@ -44,7 +44,7 @@ def test_what_a_person_plays_in_a_window_matches_headless(sim, screen, timestep)
     assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])
 
 
-def test_the_time_out_rests_while_the_window_is_paused(sim, screen):
+def test_the_time_out_is_suspended_while_the_window_is_paused(sim, screen):
     pauses = "if self.frame == 3: post('KEYDOWN', key=pygame.K_PAUSE)"
     sim.game(f"{WATCHED}    {pauses}", DRAWN)
     playing = sim.start("-timeout=1", "-json")

@@ -49,7 +49,7 @@ def game(request, sim):
     sim.write("pyproject.toml", f'[tool.sim]\ngame = "{request.param}"')
 
 
-def test_it_records_replays_is_explained_and_is_filmed(game, sim, screen):
+def test_it_records_replays_is_explained_and_makes_a_video(game, sim, screen):
     sim.record(frames=20)
     assert sim.json("-playback=run")["result"] == "match"
     assert sim.json("explain", "run", code=1, FAULT="1")["divergence"]["frame"] == 9

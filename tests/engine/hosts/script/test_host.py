@@ -188,7 +188,7 @@ def test_a_script_can_send_messages_and_outside_a_run_nothing_happens(sim, match
     assert emit("NOBODY_HEARS") is None
 
 
-def test_what_cannot_be_held_still_is_warned_of(matches):
+def test_what_cannot_be_recorded_is_warned_of(matches):
     warnings = matches("""
         import socket, subprocess, threading
         threading.Thread(target=int).start(), socket.socket().close(), subprocess.run([sys.executable, "-V"])

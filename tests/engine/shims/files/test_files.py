@@ -204,7 +204,7 @@ def test_the_games_code_has_the_overlay_even_when_a_capture_calls_it(sim, script
         "in_c(b'best.txt')",
     ],
 )
-def test_a_write_that_would_pass_the_overlay_is_stopped_and_named(sim, script, write):
+def test_a_write_that_would_bypass_the_overlay_is_stopped_and_named(sim, script, write):
     script(f"""
         import ctypes
         def in_c(name):
@@ -249,7 +249,7 @@ def test_a_module_is_never_imported_from_a_recording(sim, script):
 
 
 def test_a_recording_of_the_first_release_matches_and_now_changes_no_file(sim):
-    shutil.copytree(Path(__file__).parents[2] / "released/files", "game")
+    shutil.copytree(Path(__file__).parents[3] / "released/files", "game")
     sim.write("game/best.txt", "5")
     sim.write("game/scores.txt", "5")
     before = files(sim)
