@@ -21,7 +21,7 @@ class Coverage:
 
     @contextlib.contextmanager
     def measured(self) -> Iterator[None]:
-        add = self._reached.add
+        add, undo = self._reached.add, contextlib.ExitStack()
         if sys.version_info >= (3, 12):  # where a function costs nothing after its first call
             monitoring, event = sys.monitoring, sys.monitoring.events.PY_START
             tool = next(number for number in (3, 4, 1) if monitoring.get_tool(number) is None)
@@ -33,18 +33,13 @@ class Coverage:
             monitoring.use_tool_id(tool, "simreplay")
             monitoring.register_callback(tool, event, on_start)
             monitoring.set_events(tool, event)
-            try:
-                yield
-            finally:
-                monitoring.set_events(tool, 0)
-                monitoring.free_tool_id(tool)
+            undo.callback(monitoring.free_tool_id, tool)
+            undo.callback(monitoring.set_events, tool, 0)
         else:
-            before = sys.getprofile()
+            undo.callback(sys.setprofile, sys.getprofile())
             sys.setprofile(lambda frame, event, argument: add(id(frame.f_code)))
-            try:
-                yield
-            finally:
-                sys.setprofile(before)
+        with undo:
+            yield
 
     def unreached(self) -> tuple[str, ...]:
         found = sorted(

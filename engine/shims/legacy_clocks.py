@@ -85,6 +85,8 @@ def _install_datetime(patches: Patches, clock: ClockSource) -> None:
             return vars(real)["fromtimestamp"](cls, timestamp, tz)
 
     Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
+    for name in ("__new__", "now", "today", "utcnow", "fromtimestamp"):
+        vars(Virtual)[name].__func__.__module__ = "clocks"  # their names in recordings
     patches.set(datetime, datetime=Virtual)
     # pickle wants to find an object's class under its name, where ours now is.
     copyreg.pickle(real, lambda moment: (Virtual, moment.__reduce_ex__(4)[1]))  # type: ignore[arg-type, return-value, unused-ignore]

@@ -18,6 +18,7 @@ def install(patches: Patches, entropy: random.Random) -> None:
             a = entropy.getrandbits(128)
         real_seed(generator, a, version)
 
+    seed_generator.__module__ = "chance"  # its name in recordings under rules 1
     patches.set(random.Random, seed=seed_generator)
     patches.set(random, seed=vars(random)["_inst"].seed)
     patches.set_for_game(os, _WRAPPERS, urandom=entropy.randbytes)

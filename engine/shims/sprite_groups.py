@@ -20,5 +20,6 @@ def install(patches: Patches) -> None:
     def groups(sprite: Any) -> list[Any]:
         return sorted(real_groups(sprite), key=lambda group: numbers.get(group, -1))
 
+    init.__module__ = groups.__module__ = "groups"  # their names in recordings under rules 1
     patches.set(AbstractGroup, __init__=init)
     patches.set(Sprite, groups=groups)

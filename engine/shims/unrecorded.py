@@ -32,6 +32,7 @@ def install(patches: Patches, warn: Callable[[str], None]) -> None:
                     warn(f"The game uses {what}. {effect} is not recorded, so a replay may differ.")
             return real(*arguments, **options)
 
+        call.__module__ = "limits"  # its name in recordings under rules 1
         return call
 
     for kind, method, what, effect in _CALLS:

@@ -46,7 +46,7 @@ def install_shims(
     """Each shim is one call here. A later shim wraps an earlier one of the same function."""
     clock, answers, person = outside
     sprite_groups.install(patches)
-    saves = Saves(code.folder, options.saves, options.on_save, code.files)
+    saves = Saves(code, options.saves, options.on_save)
     saves.warn = options.warn
     if options.shipped:
         saves.widen(options.shipped.folders, options.shipped.is_save)

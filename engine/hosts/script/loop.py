@@ -104,11 +104,16 @@ class ScriptLoop:
         with ToolWork(), contextlib.closing(self._state):
             state = self._state.gather(frame)
             if self._options.pixels:
-                state[".<pixels>"] = _fingerprint(self.picture())
+                state[".<pixels>"] = self._picture_hash()
             yield state
 
     def picture(self) -> pygame.Surface | None:
         return self._display.picture()
+
+    def _picture_hash(self) -> str | None:
+        if (surface := self.picture()) is None:
+            return None
+        return f"picture {xxhash.xxh3_64_hexdigest(pygame.image.tobytes(surface, 'RGB'))}"
 
     def on_late_input(self, event: InputEvent) -> None:
         if not self._ending:
@@ -202,9 +207,3 @@ def _drop_locals(errors: list[BaseException]) -> None:
     for error in errors:
         traceback.clear_frames(error.__traceback__)
         errors += [x for x in (error.__cause__, error.__context__) if x and x not in errors]
-
-
-def _fingerprint(surface: pygame.Surface | None) -> str | None:
-    if surface is None:
-        return None
-    return f"picture {xxhash.xxh3_64_hexdigest(pygame.image.tobytes(surface, 'RGB'))}"

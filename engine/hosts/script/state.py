@@ -182,6 +182,5 @@ def _has_state(function: FunctionType, patches: Patches) -> bool:
 def _can_change(value: object) -> bool:
     if type(value) is tuple:
         return any(map(_can_change, value))
-    return not (
-        type(value) in (*ATOMS, object) or callable(value) or issubclass(type(value), _FIXED)
-    )
+    kind = type(value)
+    return not (kind in (*ATOMS, object) or callable(value) or issubclass(kind, _FIXED))

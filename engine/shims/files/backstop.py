@@ -67,9 +67,8 @@ def guarding(overlay: Overlay, owns: Owns, on_stopped: Callable[[str], None]) ->
                         f"A write to {shown_path(path)} was stopped{place}: "
                         f"that call ({event}) cannot be sent to the overlay."
                     )
-                    raise PermissionError(
-                        errno.EACCES, "sim stopped a write to the real disk", path
-                    )
+                    reason = "sim stopped a write to the real disk"
+                    raise PermissionError(errno.EACCES, reason, path)
 
     _add_hook()
     before = _checks.copy()

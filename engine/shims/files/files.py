@@ -28,10 +28,8 @@ class Files:
         self, patches: Patches, disk: Disk, saves: Saves, *, is_script: bool, is_in_child: bool
     ) -> None:
         outlasts = is_in_child and disk.folder
-        with (
-            patches.outlasting_the_run() if outlasts else contextlib.nullcontext(),
-            shims(on=False),
-        ):
+        lifetime = patches.outlasting_the_run() if outlasts else contextlib.nullcontext()
+        with lifetime, shims(on=False):
             # Under the current rules, since an old recording's writes must be caught too.
             self._patches = Patches(patches.stack, patches.owns)
             overlay = legacy.LegacyOverlay if patches.is_legacy and is_script else Overlay

@@ -16,6 +16,7 @@ from ...tool_work import ToolWork
 
 #: A file's bytes, or None if there was no such file.
 Contents = bytes | None
+_OnSave = Callable[[str, Contents], None]
 
 #: The fingerprint of a file that the game tried to read, and did not find.
 ABSENT = "absent"
@@ -42,14 +43,9 @@ class Saves:
     level, and diverges. Call it with the shims off.
     """
 
-    def __init__(
-        self,
-        folder: Path,
-        stored: Mapping[str, Contents],
-        on_save: Callable[[str, Contents], None],
-        fingerprints: dict[str, str],
-    ) -> None:
-        self._folder, self._start = f"{folder}{os.sep}", os.path.join(Path.cwd().resolve(), "")
+    def __init__(self, code: OwnCode, stored: Mapping[str, Contents], on_save: _OnSave) -> None:
+        self._folder = f"{code.folder}{os.sep}"
+        self._start = os.path.join(Path.cwd().resolve(), "")
         self._roots = [(self._folder, "")]
         self._roots += [(self._start, "")] * (not is_general(Path(self._start)))
         if home := home_folder():
@@ -57,7 +53,7 @@ class Saves:
         # In a packaged build Python's folder is the game's.
         pythons = {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
         self._python_folders = tuple(pythons - {self._folder})
-        self.stored, self._on_save, self._fingerprints = stored, on_save, fingerprints
+        self.stored, self._on_save, self._fingerprints = stored, on_save, code.files
         self._process = os.getpid()
         self.warn: Callable[[str], None] = lambda _: None
         #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
@@ -175,7 +171,7 @@ class Reads(Saves):
     """A class game's recording stores no files, so every file that it reads is an asset."""
 
     def __init__(self, code: OwnCode) -> None:
-        super().__init__(code.folder, {}, lambda *_: None, code.files)
+        super().__init__(code, {}, lambda *_: None)
         self._owns = code.owns
 
     def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
