@@ -1,4 +1,4 @@
-"""Asks a game what it has to say of its own level."""
+"""Calls a game's optional `measures()` method, and checks what it returns."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 from ...engine import UsageError
-from .sight import raised
+from .entities import raised_error
 
 Value = bool | int | float | str
 
@@ -14,7 +14,7 @@ Value = bool | int | float | str
 @dataclass(frozen=True, slots=True)
 class Measures:
     values: dict[str, Value] = field(default_factory=dict)
-    #: Why it is not what was asked for, and why it is broken.
+    #: The reasons to grade the level as Check, and as Failed.
     check: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
 
@@ -26,7 +26,7 @@ def measures(game: object) -> Measures:
     try:
         given = method(game)
     except Exception as error:
-        return Measures(failed=(" ".join(str(raised(name, error)).split()),))
+        return Measures(failed=(" ".join(str(raised_error(name, error)).split()),))
     if not isinstance(given, Mapping):
         raise UsageError(f'{name} gave {given!r:.60}. Return a dict, such as {{"rooms": 5}}.')
     values = {str(k): _value(v) for k, v in given.items() if k not in ("check", "failed")}

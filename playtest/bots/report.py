@@ -1,17 +1,19 @@
-"""What a bot's run gives. The terminal, JSON and the pages are views of it."""
+"""The result of a bot's run. The terminal, JSON and HTML output are views of it."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .sight import Point
+from .entities import Point
+from .measures import Measures
 
 Status = Literal["PASS", "FAILED_UNREACHABLE", "FAILED_STUCK", "FAILED_TIMEOUT"]
+StuckCause = Literal["entity gone", "unreachable", "out of time", "stuck"]
 
 
 @dataclass(frozen=True, slots=True)
 class Nearest:
     position: Point
-    #: None if the goal has no place.
+    #: None if the goal has no position.
     distance: float | None
 
 
@@ -21,7 +23,7 @@ class Area:
 
     entry: Point
     places: tuple[Point, ...]
-    #: Whether it can be entered in a state in which the game can no longer be finished.
+    #: Whether entering it can leave the game impossible to finish.
     is_trap: bool
 
 
@@ -32,30 +34,30 @@ class Heat:
 
 
 @dataclass(frozen=True, slots=True)
-class Tour:
+class WanderReport:
     reachable: int
     visited: int
     #: False if the budget ran out before every move had been tried.
     is_whole: bool
     one_way: tuple[Area, ...]
-    #: The median frame of each place, slowest first.
+    #: The median frame time of each place, slowest first.
     heat: tuple[Heat, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Planning:
     seconds: float
     grid: float
     trials: int
     plans: int
-    #: Of the first graph.
+    #: The size of the first search's graph.
     nodes: int
     layers: int
 
 
 @dataclass(frozen=True, slots=True)
-class Leg:
-    """A stretch of a gameplay test, and who played it."""
+class Segment:
+    """A range of frames in a gameplay test, and who played them."""
 
     by: Literal["bot", "recording"]
     first: int
@@ -64,13 +66,13 @@ class Leg:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
-    """Of a gameplay test. Objectives go by their number in its net."""
+class NetStatus:
+    """How far a gameplay test got. Objectives are identified by their number in the net."""
 
     achieved: tuple[int, ...]
     stuck: int | None = None
-    cause: Literal["entity gone", "unreachable", "out of time", "stuck"] | None = None
-    legs: tuple[Leg, ...] = ()
+    cause: StuckCause | None = None
+    legs: tuple[Segment, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,7 +82,7 @@ class Report:
     task: str
     reason: str = ""
     progress: float
-    #: Of game time.
+    #: Game time.
     seconds: float
     moves: dict[str, int] = field(default_factory=dict)
     jumps: int = 0
@@ -93,9 +95,20 @@ class Report:
     stuck_at: Point | None = None
     nearest: Nearest | None = None
     never_reached: tuple[str, ...] = ()
-    #: Of a script, the line that failed.
+    #: The line of the script that failed.
     line: int | None = None
-    tour: Tour | None = None
-    standing: Standing | None = None
+    tour: WanderReport | None = None
+    standing: NetStatus | None = None
     planning: Planning | None = None
     warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """What the game's process sends back after a bot or a recording has played."""
+
+    report: Report | None = None
+    picture: bytes | None = None
+    measures: Measures | None = None
+    #: Why the bot did not play, if it did not.
+    skipped: str | None = None

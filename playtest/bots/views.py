@@ -1,43 +1,42 @@
-"""A bot's report as JSON and in words. The command, the nightly and the level checks share them."""
+"""A bot's report as JSON and as text, shared by `sim bot`, `sim nightly` and `sim levels`."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from ...engine.wording import count, some
-from .report import Report, Tour
-from .sight import shown
+from .entities import shown
+from .report import Report, WanderReport
 
 
 def present(**keys: Any) -> dict[str, Any]:
-    """Those that apply. An empty list does, and says that none were found."""
+    """Drops the keys that do not apply. An empty list stays, and means that none were found."""
     return {key: value for key, value in keys.items() if value not in (None, "", ())}
 
 
 def data(report: Report) -> dict[str, Any]:
-    found = {
-        "status": report.status,
-        "progress": report.progress,
-        "task": report.task,
-        "reason": report.reason,
-        "line": report.line,
-        "seconds": report.seconds,
-        "difficulty": report.difficulty,
-        "jumps": report.jumps,
-        "moves": report.moves,
-        "hurts": report.hurts,
-        "pickups": {"taken": report.pickups_taken, "present": report.pickups_present},
-        "stuck_at": report.stuck_at,
-        "nearest": report.nearest and asdict(report.nearest),
-        "never_reached": report.never_reached,
-        "planning": report.planning and asdict(report.planning),
+    return present(
+        status=report.status,
+        progress=report.progress,
+        task=report.task,
+        reason=report.reason,
+        line=report.line,
+        seconds=report.seconds,
+        difficulty=report.difficulty,
+        jumps=report.jumps,
+        moves=report.moves,
+        hurts=report.hurts,
+        pickups={"taken": report.pickups_taken, "present": report.pickups_present},
+        stuck_at=report.stuck_at,
+        nearest=report.nearest and asdict(report.nearest),
+        never_reached=report.never_reached,
+        planning=report.planning and asdict(report.planning),
         **(_tour(report.tour) if report.tour else {}),
-        "path": report.path,
-    }
-    return present(**found)
+        path=report.path,
+    )
 
 
-def _tour(tour: Tour) -> dict[str, Any]:
+def _tour(tour: WanderReport) -> dict[str, Any]:
     return {
         "coverage": {"reachable": tour.reachable, "visited": tour.visited, "whole": tour.is_whole},
         "one_way": [
@@ -48,8 +47,8 @@ def _tour(tour: Tour) -> dict[str, Any]:
     }
 
 
-def shortfall(report: Report) -> Iterator[str]:
-    """Why it failed."""
+def failure_lines(report: Report) -> Iterator[str]:
+    """Yields the lines that say why the run failed."""
     if report.reason:
         yield report.reason
     if near := report.nearest:
@@ -76,7 +75,7 @@ def figures(report: Report) -> Iterator[str]:
         yield f"planned for {plan.seconds:.1f} s: {work}"
 
 
-def _tour_figures(tour: Tour, share: float) -> Iterator[str]:
+def _tour_figures(tour: WanderReport, share: float) -> Iterator[str]:
     known = "reachable" if tour.is_whole else "found so far"
     yield f"coverage {share:.0%}: {tour.visited} of {count(tour.reachable, 'place')} {known}"
     for area in tour.one_way:

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 
 from ...engine import UsageError
 
-MOST_LEVELS = 1_000_000
+MAX_LEVELS = 1_000_000
 _RANGE = re.compile(r"(?<![0-9])([0-9]{1,18})\.\.([0-9]{1,18})(?![0-9])")
 
 
 def expanded(patterns: Iterable[str]) -> list[str]:
-    """Each A..B stands for every number from A to B. With 01..12 they all have two digits."""
+    """Expands each A..B to every number from A to B. With 01..12 they all have two digits."""
     names: dict[str, None] = {}
     for pattern in patterns:
         if not pattern.strip():
             raise UsageError("-level needs a level's name, or a range such as maze:1..50.")
         for name in _each(pattern):
             names[name] = None
-            if len(names) > MOST_LEVELS:
-                raise UsageError(f"-level={pattern} is over {MOST_LEVELS:,} levels. Split it up.")
+            if len(names) > MAX_LEVELS:
+                raise UsageError(f"-level={pattern} is over {MAX_LEVELS:,} levels. Split it up.")
     return [*names]
 
 
