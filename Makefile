@@ -33,7 +33,7 @@ test-ce:
 	.venv-ce/bin/pip install --quiet click numpy pillow psutil pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
-	.venv-ce/bin/pytest -q -n auto --dist worksteal tests/statediff tests/engine/script tests/engine/test_inputs.py
+	.venv-ce/bin/pytest -q -n auto --dist worksteal --cases=all tests/statediff tests/engine/hosts/script tests/engine/shims tests/engine/input
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.
 lint: .venv/.installed-dev
