@@ -87,6 +87,7 @@ class Patches:
                 effect(*arguments, **options)
             return result
 
+        both.__qualname__ = "Patches.before.<locals>.both"  # its name in recordings under rules 1
         self.set(target, **{name: both})
 
     def set_for_game(

@@ -24,7 +24,9 @@ class HiddenWindow:
     def __init__(self, patches: Patches) -> None:
         self._attributes: dict[int, int] = {}
         self.is_open = False
-        patches.after(pygame.display, "gl_set_attribute", self._attributes.__setitem__)
+        # Changed in place under rules 1 too, whose recordings hold the real function.
+        in_place = Patches(patches.stack, patches.owns)
+        in_place.after(pygame.display, "gl_set_attribute", self._attributes.__setitem__)
 
     def open(self) -> None:
         """The caller must then add `pygame.HIDDEN` to the window's flags."""

@@ -28,6 +28,7 @@ def swallowed_errors(found: list[BaseException]) -> Iterator[None]:
         else:
             previous(unraisable)
 
+    on_unraisable.__module__ = "loop"  # its name in recordings
     sys.unraisablehook = on_unraisable
     try:
         yield

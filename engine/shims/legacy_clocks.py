@@ -2,6 +2,7 @@
 
 import copyreg
 import datetime
+import importlib
 import sys
 import time
 from collections.abc import Callable
@@ -38,6 +39,7 @@ def _python_clocks(clock: ClockSource) -> dict[str, Callable[..., Any]]:
 
 def _install_datetime(patches: Patches, clock: ClockSource) -> None:
     real = datetime.datetime
+    importlib.import_module("sqlite3")  # it registers an adapter, which must be for the real class
 
     @pinned("clocks._install_datetime.<locals>.Meta")
     class Meta(type):

@@ -76,6 +76,11 @@ def test_a_script_replays_under_the_rules_that_it_was_recorded_under(released, s
     assert "integer" in sim.record("-game=shims.py", code=3)["crash"]["message"]
 
 
+def test_a_function_that_a_script_holds_looks_as_it_did_when_it_was_recorded(released, sim):
+    shutil.copy(HERE / "holder.py", sim.path)
+    assert sim.json("-game=holder.py", "-playback=holder.simrec")["hash"] == "fcc192793d48d298"
+
+
 def _keys(value, prefix=""):
     if isinstance(value, list):
         return {key for item in value for key in _keys(item, prefix)}

@@ -153,8 +153,8 @@ class Channel:
 
     def get_volume(self) -> float:
         """Computes a fade in game time, since the real channel fades in real time."""
-        real = float(self._real.get_volume())
-        return real if self.mixer.is_legacy else self._track.faded_volume()
+        self._real.get_volume()  # raises if the mixer is shut
+        return self._track.faded_volume()
 
     def set_endevent(self, type: int = 0) -> None:
         self._track.settle()
@@ -190,7 +190,9 @@ class Mixer:
         self._reserved, self.is_legacy = 0, patches.is_legacy
         mixer = pygame.mixer
         self.real_channel, self.real_sound = mixer.Channel, mixer.Sound
-        self.channel = type("Channel", (Channel,), {"mixer": self})
+        unshimmed = ("get_volume", "set_volume") if self.is_legacy else ()
+        members = {name: property(operator.attrgetter(f"_real.{name}")) for name in unshimmed}
+        self.channel = type("Channel", (Channel,), {"mixer": self, **members})
         patches.disguise(self.channel, mixer.ChannelType)
         self._real_methods = {name: vars(mixer.Sound)[name] for name in _SOUND_METHODS}
         sound = self._sound_class()

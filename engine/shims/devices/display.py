@@ -83,9 +83,11 @@ class Display:
             patches.set_checked(display, None, **{name: present})
         patches.set_checked(display, None, set_mode=self._set_mode, Info=self._info)
         if not has_window:  # the dummy driver refuses these
-            patches.set(
-                pygame.mouse, set_cursor=lambda *_, **__: None, set_system_cursor=lambda *_: None
-            )
+
+            def set_cursor(*_: Any, **__: Any) -> None: ...
+
+            set_cursor.__qualname__ = "Display.__init__.<locals>.<lambda>#3"  # under rules 1
+            patches.set(pygame.mouse, set_cursor=set_cursor, set_system_cursor=lambda *_: None)
             patches.set(display, toggle_fullscreen=lambda: 1, iconify=lambda: False)
         if patches.is_legacy:
             self._install_legacy()

@@ -23,7 +23,8 @@ from .event_queue import Post
 Seconds = Callable[[], float]
 _Read = Callable[[str], bytes]
 
-_NAMES = "load queue unload play stop pause unpause fadeout rewind set_pos"
+_LEGACY_NAMES = ("load", "queue", "unload", "play", "stop", "pause", "unpause", "fadeout")
+_NAMES = (*_LEGACY_NAMES, "rewind", "set_pos")
 
 
 class Music:
@@ -36,10 +37,10 @@ class Music:
         self._track = track = Track(clock, post)
         self._clock, self._is_heard, self._is_legacy = clock, is_heard, patches.is_legacy
         self._decode, music = pygame.mixer.Sound, pygame.mixer.music
-        self._real = {name: original(getattr(music, name)) for name in _NAMES.split()}
+        self._real = {name: original(getattr(music, name)) for name in _NAMES}
         self._seconds: Seconds = float
         self._lengths: dict[int, float] = {}
-        for name in self._real:
+        for name in _LEGACY_NAMES if self._is_legacy else _NAMES:
             shim = getattr(self, f"_{name}")
             patches.set_checked(music, None, **{name: _function(shim) if self._is_legacy else shim})
         patches.set_checked(
@@ -112,15 +113,14 @@ class Music:
 
     def _set_pos(self, *given: Any) -> None:
         """Game time, and not the real music, decides whether there is anything to seek in."""
-        is_playing = not self._is_legacy and self._track.is_busy()
-        if not (is_playing or self._is_legacy):
+        if not (is_playing := self._track.is_busy()):
             self._real["stop"]()
         with contextlib.suppress(*[pygame.error] * is_playing):
             self._real["set_pos"](*given)
         self._seek(*given)
 
     def _seek(self, seconds: float) -> None:
-        if not self._is_legacy and self._track.is_busy():
+        if self._track.is_busy():
             self._track.seek(seconds * SECOND, lambda: play_time(self._track.playing(), 0))
 
     def _settle(self) -> None:
