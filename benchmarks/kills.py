@@ -3,7 +3,7 @@
     python benchmarks/kills.py [--kills 1000] [--seed 1]
 
 The victim is `sim`, its child, or both. The game writes the number of each update that it begins to
-a file of its own, so that the recording is held against something other than itself. Needs POSIX.
+a file of its own, so that the recording is compared with something other than itself. Needs POSIX.
 """
 
 import argparse

@@ -79,7 +79,7 @@ def _rank(finding: Finding, is_moving: bool) -> tuple[int, int]:
         return 0, 0
     if role in (Role.PLAIN, Role.LABEL):
         return (3 if is_moving else 1), 0
-    return (2, 0) if role is Role.CHANCE else (4, role)
+    return (2, 0) if role is Role.RANDOM else (4, role)
 
 
 def _difference(finding: Finding, name: str) -> Difference:

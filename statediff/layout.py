@@ -47,7 +47,7 @@ class Role(IntEnum):
 
     PLAIN = 0
     LABEL = 1  # text that stands for something, such as an enum member or a function
-    CHANCE = 2  # the state of a random generator
+    RANDOM = 2  # the state of a random generator
     VELOCITY = 3
     POSITION = 4
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from simreplay.playback.diagnosis.conditions import CONDITIONS, KINDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CONTRIBUTING = ROOT / "CONTRIBUTING.md"
 
 
 def blocks(page):
@@ -88,7 +90,28 @@ def test_the_example_of_a_cause_has_that_cause_on_the_marked_line(sim, kind):
     assert found["cause"]["kind"] == kind and found["cause"]["write"]["source"].endswith("# here")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_command_and_a_condition_each_take_the_file_and_the_line_that_contributing_gives(sim):
+    copy = sim.path / "copy" / "simreplay"  # inside the game's folder, as a submodule would be
+    for folder in ("cli", "engine", "playback", "playtest", "statediff"):
+        shutil.copytree(ROOT / folder, copy / folder)
+    steps = re.findall(
+        r"```python\n# in (\S+)\n(.*?)```\s+Then add the line `(.*?)` to `(\w+)` in `(.*?)`",
+        CONTRIBUTING.read_text(encoding="utf-8"),
+        re.DOTALL,
+    )
+    for new_file, source, line, table, table_file in steps:
+        (copy / new_file).write_text(source)
+        text = (copy / table_file).read_text().replace(f"\n{table} = (", f"\n{table} = ({line}")
+        (copy / table_file).write_text(text)
+    sim.environment["PYTHONPATH"] = str(copy.parent)
+    sim.game("self.workers = os.cpu_count()")
+    sim.record(frames=9)
+    assert sim.json("frames", "run", "-least=10", code=1)["frames"] == 9
+    cause = sim.json("check", "-frames=5", code=1)["cause"]
+    assert cause["kind"] == "cores" and "cpu_count" in cause["write"]["source"]
+
+
+@pytest.mark.parametrize("page", [*PAGES, CONTRIBUTING], ids=lambda page: page.name)
 def test_the_links_of_a_page_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

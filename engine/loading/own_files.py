@@ -6,14 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 INSTALLED = ("site-packages", "dist-packages")
+_ROOT = Path(__file__).resolve().parents[2]
+_TOOL = [_ROOT / name for name in ("cli", "engine", "playback", "playtest", "statediff")]
 
 
 def owns(folder: Path, file: str) -> bool:
-    """Whether a file is the game's own. A venv or a Python inside its folder is not."""
+    """Whether a file is the game's own. A venv, a Python or the tool in its folder is not."""
     name = None if file.startswith("<") else name_within(folder, file)
     if name is None:
         return False
     path, python = Path(file).resolve(), Path(sysconfig.get_path("stdlib")).resolve()
+    if any(map(path.is_relative_to, _TOOL)):
+        return False
     in_python = path.is_relative_to(python) and not folder.is_relative_to(python)
     parts = name.split("/") if path.is_relative_to(folder) else path.parts
     return not in_python and not any(part in INSTALLED for part in parts)

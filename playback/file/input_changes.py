@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ...engine.input import events as happenings
+from ...engine.input import events
 from ...engine.input import keys, plain_data
 from ...engine.input.events import InputEvent, input_event
 from ...engine.input.inputs import Controls
@@ -89,7 +89,7 @@ def read_event(written: Any) -> InputEvent:
     """Raises ValueError."""
     try:
         kind, fields = written
-        _require(fields, happenings.is_valid(kind, fields))
+        _require(fields, events.is_valid(kind, fields))
     except (TypeError, AttributeError):
         raise ValueError("an input has the wrong type") from None
     return with_texts(input_event(kind, **fields), unredacted)

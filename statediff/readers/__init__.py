@@ -45,7 +45,7 @@ def add_reader(kind: type[T], read: Callable[[T], object]) -> None:
             found = read(thing)
         except Exception as error:
             raise StateError(
-                f"The reader registered for {kind.__qualname__} raised {error!r}. Mend the reader."
+                f"The reader registered for {kind.__qualname__} raised {error!r}. Fix the reader."
             ) from error
         named = type(found) is dict and all(type(key) is str for key in found)
         return found if named and isinstance(found, dict) else {None: found}

@@ -108,7 +108,7 @@ def _legacy_sources(rows: list[Any]) -> Sources | None:
 
 
 def _legacy(scope: Scope) -> Column:
-    return Column(scope, _LegacyStates(), "", Role.CHANCE).watched(_legacy_sources)
+    return Column(scope, _LegacyStates(), "", Role.RANDOM).watched(_legacy_sources)
 
 
 _RAW_IS_RIGHT = memory.USABLE and _raw_sees_every_draw()
@@ -122,8 +122,8 @@ READERS: dict[type, Reader] = {
     np.ufunc: label(lambda function: str(function.__name__)),
     np.random.RandomState: Reader((_legacy,)),
     np.random.Generator: Reader(
-        (itself(lambda g: _describe_source(g.bit_generator), Role.CHANCE),)
+        (itself(lambda g: _describe_source(g.bit_generator), Role.RANDOM),)
     ),
-    np.random.BitGenerator: Reader((itself(_describe_source, Role.CHANCE),)),
-    np.random.SeedSequence: Reader((itself(lambda seeds: _describe(seeds.state), Role.CHANCE),)),
+    np.random.BitGenerator: Reader((itself(_describe_source, Role.RANDOM),)),
+    np.random.SeedSequence: Reader((itself(lambda seeds: _describe(seeds.state), Role.RANDOM),)),
 }

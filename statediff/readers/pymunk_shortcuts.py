@@ -1,4 +1,4 @@
-"""Offers each read of Chipmunk's structs once it has been held against pymunk's properties.
+"""Offers each read of Chipmunk's structs once it has been compared with pymunk's properties.
 
 That is done on objects made for the purpose. Where the two disagree, as they would in a version
 with other structs, the shortcut is not offered.

@@ -47,6 +47,6 @@ def _sources(rows: list[random.Random]) -> Sources | None:
 
 
 READERS = {
-    random.Random: Reader((itself(_describe, Role.CHANCE, _sources),)),
+    random.Random: Reader((itself(_describe, Role.RANDOM, _sources),)),
     random.SystemRandom: opaque(),
 }

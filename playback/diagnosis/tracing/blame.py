@@ -171,7 +171,7 @@ def generators(moment: Moment) -> dict[str, object]:
         name_of(node, label): node.fields[label]
         for node in nodes
         for label, role in node.roles.items()
-        if role is Role.CHANCE
+        if role is Role.RANDOM
     }
 
 
