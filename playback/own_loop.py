@@ -163,9 +163,9 @@ class LoopRecorder(OwnLoop):
         """Call it after each update. Returns the frame's hash, for peers to compare."""
         found = super().end_frame(state)
         if self._capturer.found_opaque():
-            from ..statediff.survey import Survey
+            from ..statediff.survey import SnapshotSurvey
 
-            listed = Survey(self._last.data).uncompared(self._capturer.walker.dropped_weak)
+            listed = SnapshotSurvey(self._last.data).uncompared(self._capturer.walker.dropped_weak)
             self._recorder.note(Note(uncompared=tuple(listed)))
         return found
 

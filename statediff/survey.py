@@ -17,7 +17,7 @@ _LONGEST_NAME = 200
 _OBJECT_WEIGHT = 20  # fields
 
 
-class Survey:
+class SnapshotSurvey:
     def __init__(self, data: bytes, ignore: Sequence[str] = ()) -> None:
         self._nodes = name_nodes(decode(data), Patterns(ignore))
 

@@ -47,7 +47,7 @@ def diff(
     `before` is the recorded world a frame earlier, which helps to put the origin first.
     """
     from .compare import compare
-    from .survey import Survey
+    from .survey import SnapshotSurvey
 
     patterns = [ignore] if isinstance(ignore, str) else [*ignore]
     first, second = (
@@ -56,5 +56,7 @@ def diff(
     )
     found = compare(first.data, second.data, patterns, limit, before.data if before else None)
     sides = dict.fromkeys((side.data, side.dropped_weak) for side in (first, second))
-    listed = (item for data, weak in sides for item in Survey(data, patterns).uncompared(weak))
+    listed = (
+        item for data, weak in sides for item in SnapshotSurvey(data, patterns).uncompared(weak)
+    )
     return replace(found, uncompared=merged(listed))

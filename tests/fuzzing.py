@@ -58,7 +58,7 @@ from simreplay.statediff.atoms import Cursor
 from simreplay.statediff.errors import SnapshotError
 from simreplay.statediff.layout import encode
 from simreplay.statediff.segments import split
-from simreplay.statediff.survey import Survey
+from simreplay.statediff.survey import SnapshotSurvey
 
 HANG = 5.0  # seconds of processor time, for one input
 _EDGES = (0, 1, 2, 3, 4, 5, 7, 127, 128, 255, 256, 65535, 1 << 25, 2**31 - 1, 2**31, 2**32 - 1)
@@ -373,7 +373,7 @@ class Targets:
         first, second = rng.choice(self._pairs)
         bad = Snapshot.of([mangled_snapshot(rng, first.data)])
         with _refusing(SnapshotError):
-            survey = Survey(bad.data)
+            survey = SnapshotSurvey(bad.data)
             survey.count_fields(), survey.field_names()
             sides = rng.choice(((bad, first), (second, bad), (bad, second)))
             found = diff(*sides, before=bad, ignore=rng.choice(((), ("*.name",))))

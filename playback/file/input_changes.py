@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ...engine.input import events
-from ...engine.input import keys, plain_data
+from ...engine.input import events, keys, plain_data
 from ...engine.input.events import InputEvent, input_event
 from ...engine.input.inputs import Controls
 from ..model.documents import dump, parse

@@ -9,7 +9,7 @@ from ...statediff import Snapshot
 from ...statediff.capture import Capture
 from ...statediff.difference import Uncompared
 from ...statediff.ignore import UNKNOWN_LABEL, Patterns
-from ...statediff.survey import Survey
+from ...statediff.survey import SnapshotSurvey
 from ..model.command_lines import command_line
 from ..model.documents import Note
 from ..model.settings import Settings
@@ -66,11 +66,11 @@ class Inspector(Listener):
             self._sample(frame)
         if self._is_finite and not capture.bodies_are_finite():
             self._is_finite = False
-            if found := Survey(frame.snapshot.data).first_not_finite():
+            if found := SnapshotSurvey(frame.snapshot.data).first_not_finite():
                 what = "NaN" if found[1] != found[1] else "infinite"
                 self.warn(f"{found[0]} is {what} on frame {frame.number}.")
         if capture.plan.found_opaque and capture.found_opaque():
-            listed = Survey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
+            listed = SnapshotSurvey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
             self.uncompared |= {(item.field, item.what): item for item in listed}
             self._tell(Note(uncompared=tuple(listed)))
         if not frame.number:
@@ -104,7 +104,7 @@ class Inspector(Listener):
         elapsed = time.perf_counter() - self._started
         for pattern in self._capture.patterns.unmatched():
             self.warn(f"The ignore pattern {pattern!r} matched no field.")
-        if len(self._largest) < _SMALL and Survey(self._largest).is_smaller(
+        if len(self._largest) < _SMALL and SnapshotSurvey(self._largest).is_smaller(
             self._abilities.least_fields
         ):
             self.warn(
@@ -133,7 +133,7 @@ class Inspector(Listener):
     def _name_cost(self, share: float) -> None:
         # What is ignored in one place may be held in another, so this goes on while it is large.
         patterns: list[str] = []
-        survey = Survey(self._largest)
+        survey = SnapshotSurvey(self._largest)
         large = max(survey.count_fields() // 4, _FEW_FIELDS)
         while (
             len(patterns) < 3
@@ -141,7 +141,7 @@ class Inspector(Listener):
             and (found := survey.dominant_field())
         ):
             patterns.append(found)
-            survey = Survey(self._largest, patterns)
+            survey = SnapshotSurvey(self._largest, patterns)
         if patterns:
             # `*.mask` makes an earlier `bird.mask` needless.
             covered = patterns[-1].removeprefix("*")

@@ -8,7 +8,7 @@ from ...engine import UsageError
 from ...engine.crash import Crash
 from ...statediff.difference import Uncompared
 from ...statediff.errors import SnapshotError
-from ...statediff.survey import Survey
+from ...statediff.survey import SnapshotSurvey
 from ..file.destination import last_clean
 from ..file.frames import TimedMessage, timed_messages
 from ..file.recording import Recording, damaged
@@ -55,7 +55,9 @@ def read_info(path: Path, with_fields: bool = False, with_trace: bool = False) -
         try:
             # A script that has ended has no running functions left, and so less state than it had.
             frame = max(0, recording.frames - (recording.ending == "done"))
-            survey = None if recording.header.slim else Survey(Values(recording)[frame].data)
+            survey = (
+                None if recording.header.slim else SnapshotSurvey(Values(recording)[frame].data)
+            )
         except SnapshotError as error:
             raise damaged(recording.file.name, error) from None
         return Info(

@@ -16,7 +16,7 @@ from ..model.results import Divergence, Result
 from ..model.settings import Settings
 from ..run.preparation import prepare
 from .replay_process import ReplayProcess, Reply
-from .shots import FrameRange, Shot
+from .shots import FrameRange, Screenshot
 
 _AHEAD = 30  # frames
 _MOST_BYTES = 400 << 20
@@ -76,7 +76,7 @@ class FrameCache:
         #: Whether drawing may change the state, so that every frame must be drawn.
         self.draws_all = False
         self._behind, self._free_bytes, self._most_bytes = behind, most_bytes, most_bytes
-        self._shots: dict[int, Shot] = {}
+        self._shots: dict[int, Screenshot] = {}
         self._replay: ReplayProcess | None = None
         self._scan: ReplayProcess | None = None
         self._latest, self._scan_until = -1, _NEVER
@@ -98,7 +98,7 @@ class FrameCache:
     def has(self, frame: int) -> bool:
         return frame in self._shots
 
-    def get(self, frame: int) -> Shot | None:
+    def get(self, frame: int) -> Screenshot | None:
         """Returns None until the shot has arrived, and the last shot for a frame past the end."""
         self.receive(frame)
         frame = min(frame, self.last)
@@ -109,7 +109,7 @@ class FrameCache:
             self._ask(wanted, until)
         return self._shots.get(frame)
 
-    def wait_for(self, frame: int) -> Shot:
+    def wait_for(self, frame: int) -> Screenshot:
         while (shot := self.get(frame)) is None:
             time.sleep(_POLL)
         return shot
@@ -145,7 +145,7 @@ class FrameCache:
     def _handle(self, reply: Reply, until: int) -> None:
         if isinstance(reply, UsageError):
             raise reply
-        if isinstance(reply, Shot):
+        if isinstance(reply, Screenshot):
             known, self._latest = self._shots.get(reply.frame), reply.frame
             self._free_bytes += (_bytes_used(known) if known else 0) - _bytes_used(reply)
             self._shots[reply.frame] = reply
@@ -154,7 +154,7 @@ class FrameCache:
         elif reply.crash or reply.frames < until:
             self.last, self.crash = min(self.last, reply.frames), reply.crash or self.crash
             if not reply.hash:  # the game died during set-up
-                self._shots[0] = Shot(0)
+                self._shots[0] = Screenshot(0)
 
     def _diverge(self, found: Divergence) -> None:
         skips_drawing = self.settings.game.abilities.can_skip_drawing and not self.draws_all
@@ -178,5 +178,5 @@ class FrameCache:
         self._scan = None
 
 
-def _bytes_used(shot: Shot) -> int:
+def _bytes_used(shot: Screenshot) -> int:
     return _SHOT_BYTES + len(shot.picture) + len(shot.state) + len(shot.recorded)

@@ -14,7 +14,7 @@ from ..file.frames import RecordedFrame
 from ..process.line import LineAddress
 from ..run.comparer import FrameComparer, divergence
 from ..run.driver import OverlayDriver, RunContext
-from .shots import Camera, FrameRange, Shot
+from .shots import Camera, FrameRange, Screenshot
 
 _FAR = 10_000
 
@@ -84,7 +84,7 @@ class FrameSender(OverlayDriver[None], Listener):
         if self._unsent is None:
             return
         (frame, recorded, found), self._unsent = self._unsent, None
-        shot = Shot(frame.number, f"{frame.snapshot.hash:016x}", self._dt, *self._picture())
+        shot = Screenshot(frame.number, f"{frame.snapshot.hash:016x}", self._dt, *self._picture())
         if recorded or not self._context.host.has_picture:
             shot = replace(
                 shot, state=_compress(frame.snapshot.data), ignored=self._context.ignored

@@ -4,17 +4,17 @@ import time
 from bisect import bisect_left, bisect_right
 
 from .frame_cache import FrameCache
-from .shots import Shot
+from .shots import Screenshot
 
 _SPEEDS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)
 _LONGEST_TICK = 0.1  # seconds
 
 
-class Playhead:
+class ViewerPlayhead:
     def __init__(self, cache: FrameCache, first: int) -> None:
         self._cache, self._speed = cache, _SPEEDS.index(1)
         #: The frame to show, and the latest shot, which may be of another frame during a seek.
-        self.frame, self.shot = first, Shot(-1)
+        self.frame, self.shot = first, Screenshot(-1)
         self.is_paused = bool(first)
         self.moved_at = 0.0
         self._seconds = cache.timeline.seconds[first]

@@ -14,10 +14,10 @@ from ..process.launch import launch
 from ..process.line import Line
 from ..process.supervisor import ChildProcess
 from .frame_sender import FrameSender
-from .shots import FrameRange, Shot
+from .shots import FrameRange, Screenshot
 
 #: A Result or a UsageError is always the last reply.
-Reply = Shot | Divergence | Result | UsageError
+Reply = Screenshot | Divergence | Result | UsageError
 
 
 class _StoppedError(Exception):

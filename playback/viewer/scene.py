@@ -11,7 +11,7 @@ from ...statediff import Comparison, Difference, Snapshot, diff
 from ...statediff.errors import SnapshotError
 from .canvas import FAINT, GHOST, INK, PANEL, PAPER, TRACK, WRONG, fitting, outline, panel, text
 from .ghosts import Ghost, Outlines, distance, find_ghosts, is_static, outlines
-from .shots import Camera, Point, Shot
+from .shots import Camera, Point, Screenshot
 
 #: The picture's size for a game that draws nothing.
 DEFAULT_SIZE = (800, 500)
@@ -22,7 +22,7 @@ _FIELDS_SHOWN, _LONGEST_VALUE = 2, 22
 _CACHED = 64  # shots, since decoding a snapshot is slow
 
 
-def picture_area(shot: Shot, area: Rect) -> Rect:
+def picture_area(shot: Screenshot, area: Rect) -> Rect:
     return Rect((0, 0), shot.size).fit(area) if shot.picture else area
 
 
@@ -32,7 +32,7 @@ def _scaled(picture: bytes, size: tuple[int, int], to: tuple[int, int]) -> Surfa
     return surface if size == to else pygame.transform.smoothscale(surface, to)
 
 
-def draw_picture(surface: Surface, area: Rect, shot: Shot) -> None:
+def draw_picture(surface: Surface, area: Rect, shot: Screenshot) -> None:
     surface.fill(PAPER, area)
     if shot.picture:
         place = picture_area(shot, area)
@@ -46,7 +46,7 @@ def draw_picture(surface: Surface, area: Rect, shot: Shot) -> None:
         surface.blit(words, words.get_rect(center=area.center))
 
 
-def _world_to_area(area: Rect, shot: Shot) -> Callable[[Point], Point] | None:
+def _world_to_area(area: Rect, shot: Screenshot) -> Callable[[Point], Point] | None:
     """Returns the mapping from world coordinates to `area`, which the shot fills."""
     camera, scale = shot.camera, area.width / (shot.size[0] or 1)
     if shot.picture:
@@ -59,7 +59,9 @@ def _world_to_area(area: Rect, shot: Shot) -> Callable[[Point], Point] | None:
     return fitting(walls if walls[1:] else bodies, inner) if bodies else None
 
 
-def draw_differences(surface: Surface, area: Rect, shot: Shot, words: tuple[str, ...]) -> None:
+def draw_differences(
+    surface: Surface, area: Rect, shot: Screenshot, words: tuple[str, ...]
+) -> None:
     place, found = picture_area(shot, area), _ghosts(shot)
     if words:
         lines = [text(line, INK, 18) for line in words]
@@ -99,7 +101,7 @@ def _snapshot(packed: bytes) -> Snapshot:
 
 
 @lru_cache(_CACHED)
-def _bodies(shot: Shot) -> tuple[Outlines, Outlines]:
+def _bodies(shot: Screenshot) -> tuple[Outlines, Outlines]:
     """Returns the outlines of all bodies, and of the static ones."""
     found = outlines(_snapshot(shot.state), shot.ignored).items() if shot.state else ()
     fixed = tuple(line for node, lines in found if is_static(node) for line in lines)
@@ -107,7 +109,7 @@ def _bodies(shot: Shot) -> tuple[Outlines, Outlines]:
 
 
 @lru_cache(_CACHED)
-def _ghosts(shot: Shot) -> tuple[Ghost, ...]:
+def _ghosts(shot: Screenshot) -> tuple[Ghost, ...]:
     try:
         sides = [_snapshot(side) for side in (shot.recorded, shot.state) if shot.recorded]
         return find_ghosts(*(outlines(x, shot.ignored) for x in sides)) if sides else ()
@@ -116,7 +118,7 @@ def _ghosts(shot: Shot) -> tuple[Ghost, ...]:
 
 
 @lru_cache(_CACHED)
-def describe_differences(shot: Shot) -> tuple[str, ...]:
+def describe_differences(shot: Screenshot) -> tuple[str, ...]:
     """Returns a line of text for each of the first few fields that differ."""
     found = shot.comparison
     if found is None and shot.recorded:

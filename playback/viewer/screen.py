@@ -10,8 +10,8 @@ from ...engine.wording import shown_path
 from . import bar, scene
 from .canvas import FAINT, INK, PANEL, WRONG, panel, text
 from .frame_cache import FrameCache
-from .playhead import Playhead
-from .shots import Shot
+from .playhead import ViewerPlayhead
+from .shots import Screenshot
 from .takeover import Takeover
 
 _SETTLE = 0.1  # seconds after a step
@@ -31,7 +31,7 @@ def _window() -> pygame.Surface:
 
 
 class Screen:
-    def __init__(self, cache: FrameCache, head: Playhead) -> None:
+    def __init__(self, cache: FrameCache, head: ViewerPlayhead) -> None:
         self._cache, self._head = cache, head
         self.bar = bar.Bar(cache, 0, cache.timeline.last)
         self.notice = ""
@@ -47,7 +47,7 @@ class Screen:
     def toggle_ghosts(self) -> None:
         self._shows_ghosts = not self._shows_ghosts
 
-    def in_picture(self, shot: Shot, point: tuple[int, int]) -> tuple[int, int]:
+    def in_picture(self, shot: Screenshot, point: tuple[int, int]) -> tuple[int, int]:
         """Converts the window's pixels to the game's."""
         place = scene.picture_area(shot, self._areas()[0])
         scale = shot.size[0] / max(place.width, 1)

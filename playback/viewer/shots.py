@@ -21,7 +21,7 @@ class Camera(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Shot:
+class Screenshot:
     """One frame's picture and state. The bytes stay compressed, since few shots are examined."""
 
     frame: int

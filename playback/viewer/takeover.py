@@ -12,7 +12,7 @@ from ..file import destination
 from ..model.results import Result
 from .frame_cache import FrameCache
 from .replay_process import ReplayProcess
-from .shots import FrameRange, Shot
+from .shots import FrameRange, Screenshot
 
 _ENDING_SECONDS = 10.0
 
@@ -21,7 +21,7 @@ class Takeover:
     def __init__(self, cache: FrameCache, frame: int, path: Path) -> None:
         self.devices, self.path = Devices(), path
         #: None until the game has been replayed as far as `frame`.
-        self.shot: Shot | None = None
+        self.shot: Screenshot | None = None
         self.held: tuple[str, ...] = ()
         self.result: Result | None = None
         #: Whether the person has pressed anything. Until then the game waits.
@@ -58,7 +58,7 @@ class Takeover:
         reply = self._replay.next_reply(seconds)
         if isinstance(reply, UsageError):
             raise reply
-        if isinstance(reply, Shot):
+        if isinstance(reply, Screenshot):
             self.shot, self._due, self._is_waiting = reply, self._due + reply.dt, False
         elif isinstance(reply, Result):
             self.result = replace(reply, ending="closed") if reply.ending == "frames" else reply

@@ -20,7 +20,7 @@ from ..model.settings import Settings
 from . import bar, scene
 from .encoders import format_of
 from .frame_cache import FrameCache
-from .shots import Shot
+from .shots import Screenshot
 
 _BEHIND = 30  # frames drawn before the first, for drawing code that keeps state
 _WIDTHS = range(160, 4097)
@@ -140,7 +140,7 @@ def _frames(cache: FrameCache, first: int, last: int, step: float, fps: int) -> 
     yield from itertools.repeat(last, round(_HOLD * fps) if is_crash else 1)
 
 
-def _surface(shot: Shot, clip: Clip) -> Surface:
+def _surface(shot: Screenshot, clip: Clip) -> Surface:
     """Its width and height are even, as video players require."""
     width, height = shot.size if shot.picture else scene.DEFAULT_SIZE
     wanted = clip.width or max(width, 480 * clip.overlay)
@@ -148,7 +148,7 @@ def _surface(shot: Shot, clip: Clip) -> Surface:
     return Surface([side + side % 2 for side in size], depth=32)
 
 
-def _draw(surface: Surface, shot: Shot, cache: FrameCache, overlay: bar.Bar | None) -> None:
+def _draw(surface: Surface, shot: Screenshot, cache: FrameCache, overlay: bar.Bar | None) -> None:
     width, height = surface.get_size()
     area = Rect(0, 0, width, height - bar.HEIGHT * bool(overlay))
     scene.draw_picture(surface, area, shot)

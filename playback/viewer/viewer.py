@@ -15,7 +15,7 @@ from ..model.results import Divergence, Result
 from ..model.settings import Settings
 from ..process.interrupts import on_interrupt
 from .frame_cache import FrameCache
-from .playhead import Playhead
+from .playhead import ViewerPlayhead
 from .screen import Screen
 from .takeover import Takeover
 
@@ -59,7 +59,7 @@ def view(settings: Settings, first: int, takeover: Path) -> ViewResult:
 class _Viewer:
     def __init__(self, cache: FrameCache, first: int, takeover: Path) -> None:
         self._cache, self._path = cache, takeover
-        self.head = Playhead(cache, first)
+        self.head = ViewerPlayhead(cache, first)
         self._screen = Screen(cache, self.head)
         self._is_open = True
         self._dragged: int | None = None

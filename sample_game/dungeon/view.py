@@ -10,7 +10,7 @@ LARGEST_CELL = 96
 Point = tuple[float, float]
 
 
-class View(NamedTuple):
+class MapView(NamedTuple):
     left: int
     top: int
     #: Pixels to a cell. A fraction would leave seams between the tiles.
@@ -20,9 +20,9 @@ class View(NamedTuple):
         return self.left + point[0] * self.cell / CELL, self.top + point[1] * self.cell / CELL
 
 
-def fit(layout: Layout, size: tuple[int, int]) -> View:
+def fit(layout: Layout, size: tuple[int, int]) -> MapView:
     columns, rows = layout.asked.width, layout.asked.height
     width, height = size[0], size[1] - HUD_HEIGHT
     # The margin keeps a player who has left by a hole in the picture.
     cell = max(1, min(LARGEST_CELL, int(width / (columns + 1.5)), int(height / (rows + 1.5))))
-    return View((width - columns * cell) // 2, HUD_HEIGHT + (height - rows * cell) // 2, cell)
+    return MapView((width - columns * cell) // 2, HUD_HEIGHT + (height - rows * cell) // 2, cell)

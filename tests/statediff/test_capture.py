@@ -20,7 +20,7 @@ from simreplay.statediff.decode import decode
 from simreplay.statediff.errors import SnapshotError
 from simreplay.statediff.readers.namespaces import Namespace
 from simreplay.statediff.sheet import BlockSheet, Sheet
-from simreplay.statediff.survey import Survey
+from simreplay.statediff.survey import SnapshotSurvey
 
 
 class Thing:
@@ -233,16 +233,16 @@ def test_what_only_a_weak_reference_holds_is_listed_and_not_left_to_the_collecto
     gc.collect()
     assert capture(state).hash == before.hash
     assert capture.found_opaque()
-    assert [u.field for u in Survey(before.data).uncompared(capture.walker.dropped_weak)] == [
-        "seen"
-    ]
+    assert [
+        u.field for u in SnapshotSurvey(before.data).uncompared(capture.walker.dropped_weak)
+    ] == ["seen"]
 
 
 def test_what_cannot_be_compared_is_listed(tmp_path):
     with (tmp_path / "log").open("w") as file:
         sprites = [Thing(image=pygame.Surface((1, 1))) for _ in range(3)]
         state = Thing(file=file, lock=threading.Lock(), log=logging.getLogger(), all=sprites)
-        listed = Survey(snapshot(state).data).uncompared(weak=False)
+        listed = SnapshotSurvey(snapshot(state).data).uncompared(weak=False)
     expected = [("file", 1), ("lock", 1), ("log", 1), ("all[*].image", 3)]
     assert [(item.field, item.count) for item in listed] == expected
 
@@ -256,7 +256,7 @@ def test_a_body_that_is_not_finite_is_found_and_an_infinite_mass_is_not(bad):
     state.ball.velocity = 0, bad
     after = capture(state)
     assert not capture.bodies_are_finite()
-    assert Survey(after.data).first_not_finite()[0] == "ball.velocity.y"
+    assert SnapshotSurvey(after.data).first_not_finite()[0] == "ball.velocity.y"
 
 
 def test_a_path_in_the_games_folder_is_the_same_when_the_game_is_moved():

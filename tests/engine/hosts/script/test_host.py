@@ -208,11 +208,11 @@ def test_a_field_that_dominates_the_state_is_found():
     from types import SimpleNamespace as Thing
 
     from simreplay.statediff import snapshot
-    from simreplay.statediff.survey import Survey
+    from simreplay.statediff.survey import SnapshotSurvey
 
     birds = [Thing(x=1, mask=[[0] * 50 for _ in range(50)]) for _ in range(9)]
     assert (
-        Survey(snapshot(Thing(game=Thing(birds=birds))).data).dominant_field()
+        SnapshotSurvey(snapshot(Thing(game=Thing(birds=birds))).data).dominant_field()
         == "game.birds[*].mask"
     )
 
