@@ -29,6 +29,7 @@ SCRIPT = next(text for _, text in blocks(ROOT / "docs/scripts.md") if "display.f
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_the_commands_and_snippets_of_a_page_work(sim, page):
     sim.write("main.py", SCRIPT)
     sim.write("pong.py", PONG)
@@ -90,6 +91,7 @@ def test_the_example_of_a_cause_has_that_cause_on_the_marked_line(sim, kind):
     assert found["cause"]["kind"] == kind and found["cause"]["write"]["source"].endswith("# here")
 
 
+@pytest.mark.slow
 def test_a_command_and_a_condition_each_take_the_file_and_the_line_that_contributing_gives(sim):
     copy = sim.path / "copy" / "simreplay"  # inside the game's folder, as a submodule would be
     for folder in ("cli", "engine", "playback", "playtest", "statediff"):

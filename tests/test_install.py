@@ -4,9 +4,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_under_one_import_name_and_runs_outside_the_checkout(sim):
     source = shutil.copytree(
         ROOT, "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*.simrec")

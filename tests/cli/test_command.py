@@ -176,6 +176,7 @@ def test_info_lists_what_was_not_compared_even_if_it_came_and_went(sim):
     assert "lock (RLock)" in sim.run("info", "run")[0]
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(sim):
     sim.game("import time; time.sleep(0.02)")
     ours, theirs = pty.openpty()
@@ -222,6 +223,7 @@ def test_checks_table_has_a_row_for_a_slim_recording_that_can_name_no_field(sim,
     assert "FAILED   frame 2: more than a slim recording can name" in shown
 
 
+@pytest.mark.slow
 def test_the_demo_records_matches_and_catches_and_explains_a_desync(sim):
     found = sim.json("demo")
     steps = found["steps"]

@@ -46,6 +46,7 @@ def run_pytest(request, tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_an_old_pytest_runs_a_project_that_does_not_use_the_plugin(sim, run_pytest):
     sim.write("test_other.py", UNRELATED)
     for name in ("ruff.toml", "broken.toml", "stray.simrec"):

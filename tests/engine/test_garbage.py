@@ -40,6 +40,7 @@ class Game:
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("member", ["", "def __del__(self): died[0] += 1"])
+@pytest.mark.slow
 def test_garbage_of_loading_is_collected_and_the_replay_matches(sim, game, member):
     sim.write("main.py", "died = [0]" + LOADING.format(member=member) + GAMES[game])
     assert sim.record(f"-game={game}", frames=20)["result"] == "ok"

@@ -24,6 +24,7 @@ def assert_sound(game: Platformer) -> None:
 
 
 @EVERY_LEVEL
+@pytest.mark.sampled(3)
 def test_long_key_mashing_breaks_nothing_and_repeats_exactly(play: Any, level: str) -> None:
     first, second = play(level), play(level)
     for frame, _ in zip(first.mash(6000), second.mash(6000), strict=True):

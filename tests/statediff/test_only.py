@@ -177,6 +177,7 @@ def names(unit, name="", passed=()):
 
 
 @pytest.mark.parametrize("seed", range(0, 90, 30))
+@pytest.mark.slow
 def test_in_any_tangle_only_and_ignore_hide_no_change_that_they_should_show(seed):
     for rng in map(random.Random, range(seed, seed + 30)):
         units = tangle(rng)

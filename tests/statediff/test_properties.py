@@ -24,6 +24,7 @@ def plainly(state, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(0, 200, 20))
+@pytest.mark.sampled(3)
 def test_any_single_change_is_caught_and_named(seed):
     for number in range(seed, seed + 20):
         rng, state = random.Random(number), world(number)
@@ -39,6 +40,7 @@ def test_any_single_change_is_caught_and_named(seed):
 
 
 @pytest.mark.parametrize("seed", range(0, 200, 20))
+@pytest.mark.sampled(3)
 def test_an_unchanged_world_never_differs(seed):
     for number in range(seed, seed + 20):
         first, clutter, second = world(number), [world(number + 1)], world(number)

@@ -49,6 +49,7 @@ def game(request, sim):
     sim.write("pyproject.toml", f'[tool.sim]\ngame = "{request.param}"')
 
 
+@pytest.mark.slow
 def test_it_records_replays_is_explained_and_makes_a_video(game, sim, screen):
     sim.record(frames=20)
     assert sim.json("-playback=run")["result"] == "match"

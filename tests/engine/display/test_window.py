@@ -23,6 +23,7 @@ def now(sim):
 
 
 @pytest.mark.parametrize("timestep", ["1/10", "real"])
+@pytest.mark.slow
 def test_what_a_person_plays_in_a_window_matches_headless(sim, screen, timestep):
     closes = "if inputs.pressed('q'): post('QUIT')"
     sim.game(f"{WATCHED}    {closes}", DRAWN)
@@ -44,6 +45,7 @@ def test_what_a_person_plays_in_a_window_matches_headless(sim, screen, timestep)
     assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])
 
 
+@pytest.mark.slow
 def test_the_time_out_is_suspended_while_the_window_is_paused(sim, screen):
     pauses = "if self.frame == 3: post('KEYDOWN', key=pygame.K_PAUSE)"
     sim.game(f"{WATCHED}    {pauses}", DRAWN)

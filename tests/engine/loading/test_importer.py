@@ -32,6 +32,7 @@ def test_a_stale_pyc_gives_no_false_match(sim):
 @pytest.mark.parametrize(
     "module", ["engine.rules", "playback", "platform", "random", "json", "select"]
 )
+@pytest.mark.sampled(3)
 def test_a_games_modules_may_have_our_names_or_the_standard_librarys(sim, module):
     if module in sys.builtin_module_names:
         pytest.skip("built in here, so no file can take its place")

@@ -133,6 +133,7 @@ def test_a_sound_of_no_length_does_not_play_and_an_end_event_names_its_channel(a
         "music.load(silence(9)), music.play(), music.set_pos(8.8)",
     ],
 )
+@pytest.mark.slow
 def test_music_plays_for_as_long_as_it_really_would(alike, lines):
     alike(f"{lines}\npygame.time.wait(1500)\nsay(music.get_busy())")
 

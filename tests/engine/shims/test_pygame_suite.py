@@ -19,6 +19,7 @@ def passed(printed):
 
 
 @pytest.mark.parametrize("module", MODULES)
+@pytest.mark.slow
 def test_sim_breaks_only_the_tests_that_the_docs_name(sim, module):
     shutil.copy(Path(pygame.__file__).parent / f"tests/{module}_test.py", sim.path)
     shutil.copy(Path(__file__).with_name("pygame_suite.py"), sim.path)

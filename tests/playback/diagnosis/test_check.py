@@ -8,6 +8,7 @@ from simreplay.playback.diagnosis.conditions import CONDITIONS
 ALL_BUT_DRAWING = "-skip=" + ",".join(c.kind for c in CONDITIONS if c.name != "drawing")
 
 
+@pytest.mark.slow
 def test_a_failing_run_is_kept_and_has_a_row_for_each_condition(sim):
     sim.game(members="def draw(self, surface): self.x += self.frame == 4")
     lines = sim.run("check", "-frames=20", "-seed=1", ALL_BUT_DRAWING, code=1)[0].splitlines()
@@ -40,6 +41,7 @@ def test_a_drawn_recording_is_checked_undrawn_and_is_not_changed(sim):
         ("pass", "def draw(self, surface): assert self.frame < 9", "crashed"),
     ],
 )
+@pytest.mark.slow
 def test_a_game_that_dies_does_not_pass(sim, update, members, result):
     sim.game(update, members)
     found = sim.json("check", "-frames=20", "-timeout=1", ALL_BUT_DRAWING, code=3)
@@ -54,7 +56,7 @@ def test_a_crash_that_only_a_second_run_has_is_explained(sim):
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-@pytest.mark.sampled(2)
+@pytest.mark.slow
 def test_a_crash_that_depends_on_the_hash_seed_fails_whichever_way_the_run_went(sim, seed):
     sim.game("first = [*{'orc', 'elf'}][0]\nassert first == 'orc'")
     others = ",".join(c.kind for c in CONDITIONS if c.kind != "hash-order")
@@ -62,6 +64,7 @@ def test_a_crash_that_depends_on_the_hash_seed_fails_whichever_way_the_run_went(
     assert (cause["kind"], cause["line"], cause["origins"][0]["line"]) == ("hash-order", 18, 17)
 
 
+@pytest.mark.slow
 def test_its_settings_come_from_its_own_table(sim):
     sim.game()
     kinds = [condition.kind for condition in CONDITIONS]

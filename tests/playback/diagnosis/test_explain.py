@@ -109,6 +109,7 @@ def test_one_line_in_a_frame_of_very_many_is_found_exactly(sim):
     assert "approximate" not in write
 
 
+@pytest.mark.slow
 def test_a_game_that_inherits_its_update_is_traced_into_it(sim):
     game = "-game=child.py:Child"
     sim.write(
@@ -120,6 +121,7 @@ def test_a_game_that_inherits_its_update_is_traced_into_it(sim):
     assert (cause["kind"], Path(cause["file"]).name) == ("unseeded-random", "enemies.py")
 
 
+@pytest.mark.slow
 def test_a_recording_that_matches_is_explained_under_the_condition_that_breaks_it(sim):
     sim.game("self.order = [*set('abcdefgh')]")
     sim.record()
@@ -135,7 +137,7 @@ def test_a_recording_that_matches_is_explained_under_the_condition_that_breaks_i
         ("game.py", "self.y = 1", "pass", None),
     ],
 )
-@pytest.mark.sampled(2)
+@pytest.mark.slow
 def test_edited_code_is_named_by_its_file(sim, file, old, new, written):
     sim.write("rules.py", "SPEED = 3")
     sim.game("import rules\nif self.frame == 9:\n    self.y = 1\n    self.z = rules.SPEED")
@@ -146,6 +148,7 @@ def test_edited_code_is_named_by_its_file(sim, file, old, new, written):
     assert cause.get("write", {}).get("source") == written
 
 
+@pytest.mark.slow
 def test_with_one_run_to_trace_every_line_that_wrote_the_field_is_listed(sim):
     sim.game("self.y = 1\nself.y += 10")
     sim.record()
@@ -154,6 +157,7 @@ def test_with_one_run_to_trace_every_line_that_wrote_the_field_is_listed(sim):
     assert [each["source"] for each in cause["writers"]] == ["self.y = 2"]
 
 
+@pytest.mark.slow
 def test_an_edited_image_is_blamed_and_a_new_comment_is_not(sim):
     sim.game("import pygame; self.width = pygame.image.load('ship.bmp').get_width()")
     pygame.image.save(pygame.Surface((4, 4)), "ship.bmp")
@@ -181,6 +185,7 @@ SCRIPT = """
 """
 
 
+@pytest.mark.slow
 def test_a_scripts_edited_code_and_edited_data_are_told_apart(sim):
     sim.write("speed.txt", "3")
     sim.write("main.py", SCRIPT.format("pathlib", "int(pathlib.Path('speed.txt').read_text())"))
@@ -193,6 +198,7 @@ def test_a_scripts_edited_code_and_edited_data_are_told_apart(sim):
     assert explain(sim, "-game=main.py")["kind"] == "code-changed"
 
 
+@pytest.mark.slow
 def test_a_save_file_that_a_plain_recording_wrote_is_the_cause(planted):
     game = "-game=outside_file_faults.py:BestScore"
     planted.record(game)
@@ -202,7 +208,7 @@ def test_a_save_file_that_a_plain_recording_wrote_is_the_cause(planted):
 
 
 @pytest.mark.parametrize("form", ["package", "attribute", "file", "script"])
-@pytest.mark.sampled(3)
+@pytest.mark.slow
 def test_a_changed_library_is_named_with_its_versions(sim, form):
     def install(version):
         shutil.rmtree(sim.path / "site-packages", ignore_errors=True)
@@ -233,6 +239,7 @@ def test_a_changed_library_is_named_with_its_versions(sim, form):
         ("self.x = os.getpid()", "two replays still diverge on frame 1"),
     ],
 )
+@pytest.mark.slow
 def test_with_no_evidence_the_cause_is_unknown_and_what_was_tried_is_said(sim, line, tried):
     sim.game(line)
     sim.record()
@@ -241,6 +248,7 @@ def test_with_no_evidence_the_cause_is_unknown_and_what_was_tried_is_said(sim, l
     assert tried in cause["evidence"][0]
 
 
+@pytest.mark.slow
 def test_a_run_in_which_nothing_diverges_is_refused_in_those_words(sim):
     sim.game()
     sim.record()
@@ -248,6 +256,7 @@ def test_a_run_in_which_nothing_diverges_is_refused_in_those_words(sim):
     assert "needs a recording" in sim.refusal("explain")
 
 
+@pytest.mark.slow
 def test_without_fork_the_answer_is_the_same(sim):
     sim.game("import time; self.x = time.time()")
     sim.record(frames=3)

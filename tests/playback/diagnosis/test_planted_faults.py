@@ -151,14 +151,14 @@ def test_a_class_games_fault_is_named_with_its_line_and_its_source(planted, file
 
 
 @pytest.mark.parametrize(("kind", "form"), [(kind, n) for kind in SCRIPTS for n in range(3)])
-@pytest.mark.sampled(5)
+@pytest.mark.slow
 def test_a_scripts_fault_is_named_with_its_line(planted, kind, form):
     planted.write("main.py", SCRIPT.format(SCRIPTS[kind][form]))
     assert check(planted, "main.py", kind)["write"]["fields"][0].startswith("main().value")
 
 
 @pytest.mark.parametrize("name", [node.name for node in classes(GAMES / "healthy.py")[1:]])
-@pytest.mark.sampled(2)
+@pytest.mark.slow
 def test_a_healthy_class_game_raises_no_alarm(planted, name):
     skip = "hash-order" * (name != "SetsAndGarbage")  # each of its replays is a new process
     found = planted.json("check", f"-game=healthy.py:{name}", "-frames=15", f"-skip={skip}")
@@ -169,6 +169,7 @@ def test_a_healthy_class_game_raises_no_alarm(planted, name):
     assert not {"recordings", "log.txt"} & {path.name for path in planted.path.iterdir()}
 
 
+@pytest.mark.slow
 def test_a_healthy_script_passes_and_its_skipped_conditions_are_listed(planted):
     healthy = """
         import random, time

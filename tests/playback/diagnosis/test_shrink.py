@@ -19,6 +19,7 @@ def pressed(found):
     return [(step["frame"], step.get("name")) for step in found["steps"]]
 
 
+@pytest.mark.slow
 def test_a_crash_shrinks_to_its_presses_and_not_to_another_crash(sim):
     sim.game(
         """
@@ -61,7 +62,7 @@ def test_each_candidate_starts_from_clean_modules_and_files(sim):
     ("fault", "condition"),
     [("__import__('time').time()", None), ("len(self.seen.append(0) or self.seen)", "second run")],
 )
-@pytest.mark.sampled(2)
+@pytest.mark.slow
 def test_a_divergence_shrinks_to_the_same_field(sim, fault, condition):
     sim.game(f"self.hit = inputs.held('left') and inputs.held('right') and {fault}", "seen = []")
     sim.record(frames=300)
@@ -73,6 +74,7 @@ def test_a_divergence_shrinks_to_the_same_field(sim, fault, condition):
     assert again["divergence"]["differences"][0]["field"] == "hit"
 
 
+@pytest.mark.slow
 def test_a_script_keeps_its_start_and_the_click_that_matters(sim):
     sim.write(
         "main.py",
@@ -93,6 +95,7 @@ def test_a_script_keeps_its_start_and_the_click_that_matters(sim):
 
 
 @pytest.mark.parametrize("stop", ["budget", "interrupted"])
+@pytest.mark.slow
 def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
     sim.game(
         """

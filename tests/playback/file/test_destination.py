@@ -102,6 +102,7 @@ def test_a_run_needs_no_standard_stream(sim, closed):
     assert verify(game, "run").frames == 5
 
 
+@pytest.mark.slow
 def test_runs_that_die_keep_the_last_recording_that_ended_cleanly_until_another_does(sim):
     sim.game("assert not fault\nif self.frame == 9 and 'KILL' in os.environ: os._exit(9)")
     sim.record()

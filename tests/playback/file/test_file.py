@@ -64,6 +64,7 @@ def forged(data, edit):
     return out
 
 
+@pytest.mark.slow
 def test_a_file_cut_at_any_byte_opens_to_its_last_whole_frame(sim, data):
     records = [*split(data)]
     for size in range(len(data) + 1):
@@ -84,6 +85,7 @@ def test_a_file_cut_at_any_byte_opens_to_its_last_whole_frame(sim, data):
         assert result.frames == kinds.count(Kind.INPUT)
 
 
+@pytest.mark.slow
 def test_a_bit_flipped_in_any_byte_is_damage_and_neither_a_match_nor_a_desync(sim, data):
     for at in range(len(data)):
         flipped = bytearray(data)

@@ -87,6 +87,7 @@ FEW = [
 
 @pytest.mark.parametrize("is_recorded", [False, True])
 @pytest.mark.parametrize("fault", FEW)
+@pytest.mark.sampled(3)
 def test_a_few_fields_are_named_as_by_a_full_recording(fault, is_recorded):
     faults = (fault, "") if is_recorded else ("", fault)
     found = parting(*faults)
@@ -94,6 +95,7 @@ def test_a_few_fields_are_named_as_by_a_full_recording(fault, is_recorded):
 
 
 @pytest.mark.parametrize("is_recorded", [False, True])
+@pytest.mark.slow
 def test_a_list_of_another_length_is_named_among_moving_objects(is_recorded):
     fault, sizes = "del w.units[::10]", (300, 270)
     found = parting(*((fault, "") if is_recorded else ("", fault)))

@@ -88,6 +88,7 @@ def made(pattern, folder="reports"):
     return sorted(Path(folder).glob(pattern), key=os.path.getmtime)
 
 
+@pytest.mark.slow
 def test_plays_match_under_sim_and_only_the_last_few_are_kept(sim):
     sim.write("reports/mine.simrec", "")
     assert [play(sim, frames) for frames in (7, 8, 9)] == [""] * 3
@@ -155,6 +156,7 @@ def test_a_game_that_is_only_imported_is_not_recorded(sim):
     assert play(sim, script="tools/run.py") == "" and not os.path.exists("reports")
 
 
+@pytest.mark.slow
 def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, screen):
     pytest.importorskip("PyInstaller")
     # PyInstaller does not see an editable install.

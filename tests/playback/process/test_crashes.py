@@ -31,6 +31,7 @@ def is_alive(process):
 
 
 @pytest.mark.parametrize("kind", DEATHS)
+@pytest.mark.slow
 def test_a_death_is_recorded_and_replayed_and_its_cure_is_seen(sim, kind):
     sim.game(DYING + DEATHS[kind])
     recorded = sim.record("-timeout=1.5", code=3)
@@ -150,6 +151,7 @@ def test_an_interrupted_playback_is_no_match(sim):
     assert (result["result"], result["frames"]) == ("ok", 10)
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_game_that_hangs(sim):
     sim.game("if self.frame == 5: os.kill(os.getppid(), 2); sum(range(10**15))")
     assert (sim.record()["ending"], sim.json("info", "run")["frames"]) == ("interrupted", 4)

@@ -25,12 +25,14 @@ def in_capture(sim):
     return plant
 
 
+@pytest.mark.slow
 def test_a_slow_capture_is_no_hang(sim, in_capture):
     in_capture("time.sleep(2.5)")
     assert sim.record("-timeout=1", frames=5)["result"] == "ok"
     assert sim.json("-playback=run", "-timeout=1")["result"] == "match"
 
 
+@pytest.mark.slow
 def test_the_time_of_set_up_is_not_held_against_a_frames_limit(sim):
     """What follows the end of frame 0 is slow enough for the supervisor to look meanwhile."""
     sim.write(
@@ -60,6 +62,7 @@ def test_the_games_code_that_hangs_within_a_capture_is_still_a_hang(sim):
     assert (crash["type"], crash["function"]) == ("Hang", "state")
 
 
+@pytest.mark.slow
 def test_a_finalizer_that_hangs_in_a_collection_is_still_a_hang(sim):
     sim.game(
         "self.Cycle()",

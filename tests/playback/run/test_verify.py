@@ -110,6 +110,7 @@ def test_a_changed_library_or_platform_is_named_beside_a_divergence_only(sim, mo
     assert "pymunk: 5.0 then" in changes and "vax then" in changes and "code" not in changes
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_run_and_playback_restores_the_hash_seed(sim):
     sim.game("self.order = ''.join(set('abcdefghij'))")
     first = sim.record(PYTHONHASHSEED="1")
@@ -141,6 +142,7 @@ def test_a_shortened_playback_says_so(sim):
     )
 
 
+@pytest.mark.slow
 def test_break_opens_the_debugger_before_that_update_and_the_time_out_rests(sim):
     sim.game()
     sim.record()

@@ -111,6 +111,7 @@ def test_the_api_takes_writes_and_gives_the_changed_files(game):
         ("nightly -frames=9 -seeds=1 -jobs=1 -restarts=0", 0),
     ],
 )
+@pytest.mark.slow
 def test_no_other_command_that_replays_changes_a_file(sim, command, code):
     if command.startswith("shrink"):
         sim.record("-writes=scratch", code=3, DIE="1")

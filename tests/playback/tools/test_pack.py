@@ -36,6 +36,7 @@ def contents(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+@pytest.mark.slow
 def test_every_command_that_reads_a_recording_reads_a_pack(sim):
     sim.game("self.x += fault * 1000\nif inputs.pressed('left') and self.frame > 20: {}['key']")
     crash = sim.record(frames=500, code=3)["crash"]
@@ -58,6 +59,7 @@ def test_every_command_that_reads_a_recording_reads_a_pack(sim):
     assert "is slim" in sim.refusal("info", "bug.zip", "-fields")
 
 
+@pytest.mark.slow
 def test_a_slim_recording_is_explained_though_it_cannot_name_every_field(sim):
     sim.game(
         "from random import Random\n"

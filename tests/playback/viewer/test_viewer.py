@@ -91,6 +91,7 @@ def test_a_gif_has_its_range_at_game_speed_and_the_ghost_where_the_camera_puts_i
     assert has_ghost == [False] * 11 + [True] * 10
 
 
+@pytest.mark.slow
 def test_an_mp4_is_written_up_to_a_crash(sim):
     ffmpeg = pytest.importorskip("imageio_ffmpeg")
     sim.record(code=3, CRASH="31")
@@ -100,6 +101,7 @@ def test_an_mp4_is_written_up_to_a_crash(sim):
     assert "crashes on frame 9" in sim.refusal("video", "run", "-from=20", CRASH="9")
 
 
+@pytest.mark.slow
 def test_a_script_and_a_game_that_draws_nothing_can_be_made_into_a_video(sim):
     loop = "while True: screen.fill('blue'); pygame.display.flip()"
     sim.write("main.py", f"import pygame\nscreen = pygame.display.set_mode((200, 100))\n{loop}")
@@ -130,6 +132,7 @@ def test_a_wrong_call_names_its_cause(sim, flags, words):
     assert words in sim.refusal(*flags.split(), "run", XDG_RUNTIME_DIR=str(sim.path))
 
 
+@pytest.mark.slow
 def test_the_viewer_steps_seeks_and_takes_over_by_real_keys(sim, screen):
     sim.record(frames=300)
     source = sim.recording.read_bytes()

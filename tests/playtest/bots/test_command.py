@@ -65,7 +65,7 @@ def test_the_overlay_shows_the_plan_and_leaves_the_games_picture_alone(sim, maze
     assert "path (255, 255, 255)" in sim.run("bot", "-level=####/P..X", "-render=yes")[0]
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.slow
 @pytest.mark.parametrize("level", ["gym", "meadow", "caverns", "tower"])
 def test_the_bot_finishes_each_fixed_level_and_its_recording_matches(sim, level):
     assert (
@@ -74,6 +74,7 @@ def test_the_bot_finishes_each_fixed_level_and_its_recording_matches(sim, level)
     assert sim.json(PLATFORMER, "-playback=run")["result"] == "match"
 
 
+@pytest.mark.slow
 def test_levels_are_graded_into_a_table_pictures_and_a_page(sim, maze):
     maze(
         """
@@ -131,6 +132,7 @@ def test_ranges_are_spelt_out():
             expanded([wrong])
 
 
+@pytest.mark.slow
 def test_a_night_has_a_table_of_bots_with_their_maps(sim, maze):
     maze('levels = ["P.X", "P#X", "P.."]')
     found = sim.json("nightly", "-seeds=0", "-restarts=0", "-seed=1", "-timeout=5", code=1)

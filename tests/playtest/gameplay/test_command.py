@@ -74,6 +74,7 @@ def test_hybrid_leaves_a_game_with_no_moves_to_its_recording(sim, maze, record):
     assert found["mode"] == "raw" and "has no moves" in found["notes"][0]
 
 
+@pytest.mark.slow
 def test_pytest_and_the_nightly_collect_test_files(sim, maze, record):
     record("PaAX", "right right right")
     sim.write("good.toml", TEST)
@@ -93,6 +94,7 @@ def test_pytest_and_the_nightly_collect_test_files(sim, maze, record):
     assert found["failures"][0]["command"] == "sim test bad.toml"
 
 
+@pytest.mark.slow
 def test_a_nights_command_for_a_test_that_names_no_game_names_the_nights(sim, maze):
     maze('levels = ["P#X"]')
     sim.write("pyproject.toml", "[tool.sim]")
@@ -118,7 +120,7 @@ EDITS = {
 }
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", EDITS)
 def test_the_sample_survives_an_edit(sim, edit):
     assert _tested(sim, ["-level=gates"], str(EDITS[edit](Gates())))["status"] == "PASS"
@@ -137,7 +139,7 @@ def _locked_in(sim):
     assert (found["status"], found["objective"]["entity"]) == ("FAILED_UNREACHABLE", "Switch1")
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.slow
 @pytest.mark.parametrize("case", [_locked_in, _swapped], ids=["behind its door", "three clones"])
 def test_the_sample_with_a_switch_behind_its_door_fails_and_with_swapped_plates_passes(sim, case):
     case(sim)

@@ -59,7 +59,7 @@ def goldens(sim, night, monkeypatch):
     edited(sim, *level, "pass", "self.score += self.level == 'changed'")
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.slow
 def test_a_night_tells_a_match_a_survival_a_change_and_another_platform(sim, goldens):
     found = sim.json("nightly", "-seeds=0", code=1)
     statuses = {Path(row["name"]).stem: row["status"] for row in found["rows"][1:]}
@@ -102,6 +102,7 @@ def run_pytest(*flags):
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 
+@pytest.mark.slow
 def test_pytest_collects_golden_recordings_and_keeps_that_of_a_test_that_fails(sim, goldens):
     sim.write("pytest.ini", "[pytest]\ntestpaths = checks\nsim_recordings = recordings/golden")
     sim.write("checks/test_game.py", TESTS)
@@ -168,6 +169,7 @@ def test_fields_that_come_go_or_are_renamed_need_no_force(sim):
         (("= 0, 0, [", "= 0, 50, [", "score", "points"), 0, "points"),
     ],
 )
+@pytest.mark.sampled(3)
 def test_a_changed_value_cannot_hide_behind_a_new_or_renamed_field(sim, edits, frame, field):
     edited(sim)
     path = golden("run")
@@ -195,6 +197,7 @@ def test_a_crash_that_the_game_no_longer_gets_to_is_no_survival(sim):
     assert [each["status"] for each in found] == ["error", "changed"]
 
 
+@pytest.mark.slow
 def test_force_records_again_but_never_a_crash_or_a_run_that_does_not_repeat(sim):
     edited(sim, "pass", "assert self.frame < 8")
     mended = golden("mended")

@@ -54,6 +54,7 @@ class Elements(HTMLParser):
         self.text += data
 
 
+@pytest.mark.slow
 def test_four_bugs_are_four_rows_that_each_reproduce_and_stay_text(sim, night, need):
     need("chromium")
     night()
@@ -115,6 +116,7 @@ def test_a_bug_is_fixed_only_when_its_own_seed_passes(sim, night):
     assert changed["seed"] not in (5, 77)
 
 
+@pytest.mark.slow
 def test_a_killed_night_keeps_what_it_finished_leaves_no_process_and_goes_on(sim, night):
     night(members="levels = ['a', 'b']")
     first = sim.start("nightly", "-jobs=1", "-seeds=2")
@@ -176,6 +178,7 @@ def test_a_blinded_canary_fails_the_night(sim, night):
     assert [bug["kind"] for bug in found["failures"]] == ["canary"]
 
 
+@pytest.mark.slow
 def test_restarts_find_a_late_difference_and_a_late_crash_and_take_a_cache_for_no_leak(sim, night):
     later = """
         Game.runs += self.frame == 1
@@ -195,6 +198,7 @@ def test_restarts_find_a_late_difference_and_a_late_crash_and_take_a_cache_for_n
     assert "in run 7 in" in told["crash"] and "Run 10 in one process" in told["desync"]
 
 
+@pytest.mark.slow
 def test_a_scripts_levels_are_its_arguments_and_ways_through_its_menus(sim, night):
     night(settings='[tool.sim.nightly.levels]\nhard = ["--hard"]\nboss = "intro"\n')
     script = """
@@ -249,6 +253,7 @@ def test_two_bugs_in_one_field_stay_two_and_one_with_no_cause_joins_one():
         assert seeds == [[1, 2], [3, 4, 5]]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_what_this_machine_does(sim, night):
     pytest.importorskip("distributed")
     fault = "from random import Random\nself.x += self.level == 'b' and Random().random()"

@@ -24,7 +24,7 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
-@pytest.mark.sampled(3)
+@pytest.mark.slow
 def test_an_example_matches_and_diverges_once_a_constant_is_changed(sim, example):
     library, name = example.split("/")
     old, new, *flags = EXAMPLES[example]

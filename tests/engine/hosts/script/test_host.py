@@ -86,6 +86,7 @@ PLACES = """
         ("__import__('random').random()", "random"),
     ],
 )
+@pytest.mark.sampled(3)
 def test_a_change_is_named_wherever_a_script_keeps_its_state(
     sim, script, monkeypatch, fault, field
 ):
@@ -139,6 +140,7 @@ def test_a_script_that_ends_is_a_shorter_run_and_must_end_on_the_same_frame(scri
 
 
 @pytest.mark.parametrize("death", ["1 / 0", "os.abort()", "while True: pass"])
+@pytest.mark.slow
 def test_a_script_that_dies_is_replayed_to_its_line(sim, script, death):
     script(loop=f"if frame == 9:\n    {death}")
     for result in (
@@ -223,6 +225,7 @@ def test_break_stops_in_the_scripts_own_loop(sim, script):
     assert "('at', 19)" in sim.run("-playback=run", "-break=20", typed="p 'at', frame\nc\n")[0]
 
 
+@pytest.mark.slow
 def test_a_persons_waits_are_real_and_are_neither_a_hang_nor_a_flood_of_frames(sim, script):
     script(loop="if frame == 3: pygame.time.delay(2000); pygame.event.wait(500); sys.exit()")
     result = sim.json("-record=run", "-timeout=1", SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")

@@ -19,6 +19,7 @@ def test_the_monkey_takes_what_the_source_mentions_but_escape():
     assert "mouse1" in mentioned([b"pygame.mouse.get_pos()"])
 
 
+@pytest.mark.slow
 def test_keys_and_buttons_that_quit_are_found_by_trial_and_the_older_recording_is_kept(sim, script):
     script()
     sim.record(frames=3)
@@ -42,6 +43,7 @@ def test_keys_and_buttons_that_quit_are_found_by_trial_and_the_older_recording_i
     assert (sim.path / "recordings/run.previous.simrec").read_bytes() == older
 
 
+@pytest.mark.slow
 def test_a_game_that_is_simply_over_costs_the_monkey_no_key(sim, script):
     script(loop="if pygame.event.get(pygame.KEYDOWN) and frame > 100: sys.exit()")
     result = sim.record(frames=999)
@@ -49,6 +51,7 @@ def test_a_game_that_is_simply_over_costs_the_monkey_no_key(sim, script):
     assert sim.json("-playback=run")["hash"] == result["hash"]
 
 
+@pytest.mark.slow
 def test_a_monkey_stuck_in_a_menu_is_not_hidden_by_the_match(sim, script):
     script(MENU)
     result = sim.record("-never=f5", "-coverage", frames=600)
@@ -56,6 +59,7 @@ def test_a_monkey_stuck_in_a_menu_is_not_hidden_by_the_match(sim, script):
     assert "stopped changing" in sim.json("-playback=run")["warnings"][-1]
 
 
+@pytest.mark.slow
 def test_a_recorded_way_through_the_menu_hands_over_to_the_monkey(sim, script):
     script(MENU, "assert not pygame.key.get_pressed()[pygame.K_F5] or frame < 300")
     sim.json("-record=intro", "-frames=200", "-monkey", "-render=no", "-keys=f5", "-seed=1")

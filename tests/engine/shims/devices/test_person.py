@@ -74,6 +74,7 @@ def move_1000(sim, screen):
         sim.wait_until((sim.path / f"moved{step * 50}").exists)
 
 
+@pytest.mark.slow
 def test_a_hidden_and_grabbed_mouse_moves_past_the_edge(played, sim, screen):
     seen = played(
         "pygame.mouse.set_visible(False), pygame.event.set_grab(True)\nseen = [0, 0]",
@@ -88,6 +89,7 @@ def test_a_hidden_and_grabbed_mouse_moves_past_the_edge(played, sim, screen):
 
 
 @pytest.mark.parametrize("motion", ["pygame.mouse.get_rel()[0]", "pygame.mouse.get_pos()[0] - 160"])
+@pytest.mark.slow
 def test_a_mouse_that_is_put_back_each_frame_loses_no_motion(played, sim, screen, motion):
     seen = played(
         "seen = 0",
@@ -101,6 +103,7 @@ def test_a_mouse_that_is_put_back_each_frame_loses_no_motion(played, sim, screen
     assert seen == 1000
 
 
+@pytest.mark.slow
 def test_keys_and_clicks_within_one_frame_keep_their_order_and_their_places(played, sim, screen):
     def act():
         screen("key", "Up", "Left", "Up", "b", "mousemove", "9", "9", "click", "1")
@@ -126,6 +129,7 @@ def test_keys_and_clicks_within_one_frame_keep_their_order_and_their_places(play
     assert seen == ["up", "left", "up", "b", "b", (9, 9), "a", "a"]
 
 
+@pytest.mark.slow
 def test_a_grab_replays_as_it_was(played):
     assert played("pygame.event.set_grab(True)", "seen = pygame.event.get_grab()") is True
 
@@ -183,6 +187,7 @@ def test_a_controller_that_is_plugged_in_late_gives_its_events_and_its_state(pla
     assert seen == [1, True, True, 6]
 
 
+@pytest.mark.slow
 def test_the_screens_modes_and_full_screen_replay_as_recorded(played):
     seen = played(
         """

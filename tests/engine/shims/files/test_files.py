@@ -152,6 +152,7 @@ def test_a_path_that_is_given_by_keyword_does_not_reach_the_disk(sim, script):
 
 @pytest.mark.parametrize("where", ["-in-process=no", "-in-process"])
 @pytest.mark.parametrize(("end", "code"), [("pass", 0), ("sys.exit()", 0), ("1 / 0", 3)])
+@pytest.mark.slow
 def test_what_a_local_variable_saves_as_it_dies_does_not_reach_the_disk(
     sim, script, where, end, code
 ):
@@ -273,6 +274,7 @@ def test_music_from_the_home_folder_is_not_stored_in_the_recording(sim, script):
     assert not sim.json("info", "run").get("saves")
 
 
+@pytest.mark.slow
 def test_a_timer_and_a_buffered_log_do_not_reach_the_disk_after_a_run_in_this_process(sim, script):
     script("""
         import logging.handlers, threading

@@ -64,6 +64,7 @@ def plain(tmp_path_factory):
     return printed(sys.executable, plant(tmp_path_factory.mktemp("plain")))
 
 
+@pytest.mark.slow
 def test_a_headless_run_finds_what_plain_python_does_and_changes_no_file(sim, plain):
     script = plant(sim.path / "game")
     before = condition(sim.path / "game")
@@ -72,6 +73,7 @@ def test_a_headless_run_finds_what_plain_python_does_and_changes_no_file(sim, pl
     assert condition(sim.path / "game") == before
 
 
+@pytest.mark.slow
 def test_the_playback_of_a_persons_play_finds_the_same_on_the_disk_that_the_play_left(sim, plain):
     script = plant(sim.path / "game")
     assert printed_by_sim(script, "-record=run", "-render=yes") == plain
