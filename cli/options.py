@@ -134,7 +134,7 @@ def settings(
     *,
     game: str | None,
     record: str | None = None,
-    playback: str | None,
+    playback: str | None = None,
     ignore: tuple[str, ...],
     timeout: float | None,
     keys: str | None = None,

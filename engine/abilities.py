@@ -17,6 +17,8 @@ class Abilities:
     can_skip_drawing: bool
     #: Whether the game can be built again in the same process.
     can_restart: bool
+    #: Whether a caller can play it one frame at a time, and copy it. Its host is a `ClassHost`.
+    can_step: bool
     #: Whether the game's own waits set the length of a frame, and its clocks follow game time.
     has_game_time: bool
     #: Whether a recording stores the game's save files, and folders are listed in a fixed order.
@@ -34,6 +36,7 @@ CLASS_GAME = Abilities(
     has_levels=True,
     can_skip_drawing=True,
     can_restart=True,
+    can_step=True,
     has_game_time=False,
     stores_files=False,
     compares_modules=False,
@@ -46,6 +49,7 @@ SCRIPT = Abilities(
     has_levels=False,
     can_skip_drawing=False,
     can_restart=False,
+    can_step=False,
     has_game_time=True,
     stores_files=True,
     compares_modules=True,

@@ -24,7 +24,7 @@ from ..playback.model.documents import Ending
 from ..playback.model.settings import Settings, check_whole
 from ..playback.run.driver import Driver
 from ..playback.run.heartbeat import Heartbeat
-from ..playback.run.session import Caller, Session
+from ..playback.run.session import Caller, ForkGuard, Session
 from .bots.settings import Goal, Limits
 
 if TYPE_CHECKING:
@@ -51,7 +51,9 @@ class SteppedRun(Listener):
         #: The first frame after which the test itself changed the state.
         self._tampered: int | None = None
         source = self.host.steered(iter(lambda: self.controls, None))
-        self.run = context.new_run(source, [*context.listeners, self])
+        # A test may fork and go on stepping in the child.
+        listeners = [each for each in context.listeners if not isinstance(each, ForkGuard)]
+        self.run = context.new_run(source, [*listeners, self])
         self._frames = stack.enter_context(contextlib.closing(self.host.frames(self.run)))
         stack.callback(self._end_recording)
 
@@ -123,7 +125,7 @@ class SimFixture:
         parsed = GameSpec.parse(game) if game and not isinstance(game, type) else None
         spec = GameSpec.of(game) if isinstance(game, type) else parsed
         settings = replace(self._defaults(spec), level=level, seed=seed, timestep=timestep)
-        if settings.game.is_script:
+        if not settings.game.abilities.can_step:
             raise UsageError(
                 f"{settings.game.name} is a script, which runs its own loop. The sim fixture "
                 "drives a class game: keep a recording of a script as a test."
@@ -164,12 +166,12 @@ class SimFixture:
     @property
     def bot(self) -> "TestBot":
         """A bot that plays on from the game's current state."""
-        from .bots.acting.controller import Controller
+        from .bots.acting.controller import BotController
         from .bots.fixture import TestBot
 
         if self._bot is None:
             run = self._started()
-            controller = Controller(run.host, run.advance, run.run.emit, run.ignored)
+            controller = BotController(run.host, run.advance, run.run.emit, run.ignored)
 
             def catch_up() -> None:
                 run.note_tampering()

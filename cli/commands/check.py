@@ -83,7 +83,7 @@ def _row(row: ConditionRow, first: ConditionRow) -> str:
         return f"{row.result:8} {', '.join(filter(None, (what, row.note)))}"
     found, crash = row.failed.divergence, row.failed.crash
     if row is not first and first.failed and row.frame >= first.frame:
-        return "failed   as it does unchanged"
+        return "failed   as the unchanged replay does"
     if found and not found.differences:
         return f"FAILED   frame {found.frame}: more than a slim recording can name"
     if found:

@@ -59,7 +59,7 @@ def _request(config: Config, flags: dict[str, Any]) -> NightRequest:
 
     if flags["game"] is None and config.game is None:
         raise UsageError(
-            "sim nightly needs a game, and never takes the sample for yours.\n"
+            "sim nightly needs a game, and does not default to the sample.\n"
             'Pass -game, or add game = "main.py" under [tool.sim] in pyproject.toml.'
         )
     table = {key.replace("-", "_"): value for key, value in config.nightly.items()}

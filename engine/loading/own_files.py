@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 INSTALLED = ("site-packages", "dist-packages")
-_ROOT = Path(__file__).resolve().parents[2]
-_TOOL = [_ROOT / name for name in ("cli", "engine", "playback", "playtest", "statediff")]
+_PACKAGES = ("cli", "engine", "playback", "playtest", "statediff")
+#: The tool's packages, by module name and by folder. The sample game is not among them.
+TOOL_PACKAGES = tuple(f"{__name__.partition('.')[0]}.{name}" for name in _PACKAGES)
+TOOL_FOLDERS = tuple(Path(__file__).resolve().parents[2] / name for name in _PACKAGES)
 
 
 def owns(folder: Path, file: str) -> bool:
@@ -16,7 +18,7 @@ def owns(folder: Path, file: str) -> bool:
     if name is None:
         return False
     path, python = Path(file).resolve(), Path(sysconfig.get_path("stdlib")).resolve()
-    if any(map(path.is_relative_to, _TOOL)):
+    if any(map(path.is_relative_to, TOOL_FOLDERS)):
         return False
     in_python = path.is_relative_to(python) and not folder.is_relative_to(python)
     parts = name.split("/") if path.is_relative_to(folder) else path.parts

@@ -8,13 +8,12 @@ from types import FrameType
 from ...engine import in_place, patches, shims
 from ...engine.crash import Owns
 from ...engine.hosts import class_loop
+from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.patches import Patches
 from ...engine.run import Listener, Step
 from ...engine.shims.files.disk import FileUse
 from .tracing.places import Place, place_of
 
-_ROOT = __name__.partition(".")[0]
-_TOOL = tuple(f"{_ROOT}.{name}" for name in ("cli", "engine", "playback", "statediff"))
 _SHIMS = (f"{shims.__name__}.", patches.__name__, in_place.__name__, f"{__package__}.conditions.")
 #: The standard modules through which a game reaches files and folders.
 FILE_MODULES = (
@@ -80,12 +79,12 @@ class CallSiteRecorder(Patches):
         library = None
         while frame and not self.owns(frame.f_code.co_filename):
             module = str(frame.f_globals.get("__name__"))
-            if module.startswith(_TOOL) and not module.startswith(_SHIMS):
+            if module.startswith(TOOL_PACKAGES) and not module.startswith(_SHIMS):
                 return library if module == class_loop.__name__ else None
             if module.partition(".")[0] in sys.stdlib_module_names:
                 if module.partition(".")[0] not in through:
                     return None
-            elif not module.startswith(_TOOL):
+            elif not module.startswith(TOOL_PACKAGES):
                 library = library or frame
             frame = frame.f_back
         return frame

@@ -11,7 +11,7 @@ from ...engine.wording import shown_path
 from ..file import destination
 from ..file.recording import read_header
 from ..model.paths import recording_path
-from ..model.results import Result, Tell
+from ..model.results import Result, StatusCallback
 from ..model.settings import Settings
 from ..run.preparation import prepare
 from ..run.quit_keys import avoiding_quit_keys
@@ -52,7 +52,7 @@ class Checked:
         return "failed" if row else "passed"
 
 
-def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
+def check(settings: Settings, skip: Collection[str], on_status: StatusCallback) -> Checked:
     """With `monkey` in the settings it records first, and saves that to `record`, if given."""
     out = settings.record
     if settings.monkey and not settings.frames:
@@ -62,7 +62,7 @@ def check(settings: Settings, skip: Collection[str], tell: Tell) -> Checked:
         if out:
             destination.check_apart(settings.playback, out)
             stack.enter_context(destination.claimed(out))
-        lab = stack.enter_context(opened(settings, tell))
+        lab = stack.enter_context(opened(settings, on_status))
         if not settings.monkey:
             assert settings.playback
             drawn = read_header(settings.playback).drawn

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..model.results import Result, Tell, Verdict
+from ..model.results import Result, StatusCallback, Verdict
 from ..model.settings import Settings
 from ..run.preparation import prepare
 from . import provocation
@@ -26,9 +26,9 @@ class Explained:
         return "diverged" if self.cause else self.replay.result
 
 
-def explain(settings: Settings, tell: Tell) -> Explained:
+def explain(settings: Settings, on_status: StatusCallback) -> Explained:
     settings = prepare(settings)
-    with opened(settings, tell) as lab:
+    with opened(settings, on_status) as lab:
         given = provocation.as_in_playback(lab)
         unchanged = provocation.replay_unchanged(lab, given)
         rows = provocation.provoke_until_failure(lab, given, unchanged)

@@ -62,6 +62,6 @@ def failure_of(result: Result) -> ReplayFailure | None:
 
 
 def is_crash_in_draw(result: Result, abilities: Abilities) -> bool:
-    """Such a crash is an ordinary bug: an undrawn run misses it, and its traceback explains it."""
+    """Whether it crashed in `draw()`. That is an ordinary bug, so no cause is searched for."""
     crash = None if result.divergence or not abilities.can_skip_drawing else result.crash
     return bool(crash and result.drawn and result.hash and crash.frame == result.frames)

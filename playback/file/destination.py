@@ -118,7 +118,7 @@ def check_apart(source: Path | None, path: Path) -> None:
 
 
 def _grade(path: Path) -> int:
-    """Only the last record is read."""
+    """Returns how cleanly a recording ended, by its last record. 0 means that it has no end."""
     with contextlib.suppress(OSError), path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         for ending, grade in _GRADES.items():

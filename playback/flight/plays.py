@@ -121,7 +121,7 @@ def _append_death(play: Path, dump: str) -> bool:
         def is_own(file: str) -> bool:
             return file.replace("\\", "/").endswith(own)
 
-        crash = death.last_words(recording.inputs, dump, is_own)
+        crash = death.crash_from_dump(recording.inputs, dump, is_own)
         if crash and (failure := death.tool_failure(dump, is_own)):
             crash = Crash(crash.frame, crash.type, failure)
     if crash and not (recording.crash or recording.ending):

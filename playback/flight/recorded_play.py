@@ -48,7 +48,7 @@ def prepare_play(
 
 
 class RecordedPlay(Driver[None], Listener):
-    records_set_up = True
+    records_from_frame_0 = True
 
     def __init__(
         self, game: GameSpec, plays: Plays, keep: int, hotkey: str | None, notify: Notify | None

@@ -99,4 +99,4 @@ class Result:
 #: Called with the number of frames finished, and the total if that is known.
 Progress = Callable[[int, int | None], None]
 #: Called with the name of the current step, the number of runs finished, and the total.
-Tell = Callable[[str, int, int], None]
+StatusCallback = Callable[[str, int, int], None]

@@ -73,12 +73,12 @@ class Settings:
         return self.hash_seed is not None
 
     @property
-    def is_persons(self) -> bool:
+    def is_played_by_person(self) -> bool:
         return self.render in (None, "yes") and not (self.playback or self.monkey)
 
     @property
     def has_overlay(self) -> bool:
-        return self.writes == "scratch" or (self.game.is_script and not self.is_persons)
+        return self.writes == "scratch" or (self.game.is_script and not self.is_played_by_person)
 
     @property
     def fixed_timestep(self) -> float | None:

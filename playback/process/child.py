@@ -13,7 +13,7 @@ from types import FrameType
 from typing import IO, Any
 
 from ...engine import UsageError
-from ...engine.loading.own_files import owns
+from ...engine.loading.own_files import TOOL_PACKAGES, owns
 from ...engine.tool_work import this_thread
 from ..file.destination import is_full
 from ..file.system import try_lock
@@ -30,9 +30,8 @@ from .mailbox import ChildReport, Mailbox, store
 _POLL = 0.1
 _LONGEST_STALL = 3600.0
 _PR_SET_PDEATHSIG = 1
-_LOOKS_BEFORE_STALL = 5
+_POLLS_BEFORE_STALL = 5
 _WORKING_PACKAGES = tuple(f"simreplay.{name}" for name in ("statediff", "engine", "playback"))
-_OUR_PACKAGES = (*_WORKING_PACKAGES, "simreplay.playtest")
 _DEBUGGERS = ("bdb.py", "pydevd.py")
 
 
@@ -52,8 +51,8 @@ class _Parent(Caller):
 
 
 def _portable(error: UsageError) -> UsageError:
-    """The parent cannot import a subclass that is the game's own."""
-    kinds = (kind for kind in type(error).__mro__ if kind.__module__.startswith(_OUR_PACKAGES))
+    """Converts it to our nearest base class, since the parent cannot unpickle a game's subclass."""
+    kinds = (kind for kind in type(error).__mro__ if kind.__module__.startswith(TOOL_PACKAGES))
     return next(kind for kind in kinds if issubclass(kind, UsageError))(str(error))
 
 
@@ -88,7 +87,7 @@ def main(folder: str) -> None:
 
 
 def _end_with_parent() -> None:
-    """Where the system can, it kills this process even when it hangs in C."""
+    """On Linux, asks the kernel to kill this process when its parent dies."""
     if sys.platform == "linux":
         import ctypes
 
@@ -112,7 +111,7 @@ def _keep_watch(
             os._exit(1)
         if _is_in_debugger(game_thread):
             heartbeat.beat(busy=True)
-        stall_watch.look()
+        stall_watch.poll()
     os._exit(1)
 
 
@@ -125,12 +124,12 @@ class _StallWatch:
         self._looks = 0
         self._call: FrameType | None = None
 
-    def look(self) -> None:
-        stretch, before = self._heartbeat.tool_stretch, self._call
+    def poll(self) -> None:
+        stretch, before = self._heartbeat.tool_work_id, self._call
         self._looks = self._looks + 1 if stretch and stretch == self._stretch else 0
         self._stretch = stretch
         # Only in a long stretch, since a look keeps a frame's variables alive.
-        self._call = self._games_call() if self._looks > _LOOKS_BEFORE_STALL else None
+        self._call = self._games_call() if self._looks > _POLLS_BEFORE_STALL else None
         if stretch and self._call and self._call is before:
             self._heartbeat.charge_to_game(stretch)
 

@@ -24,13 +24,15 @@ _PLACE = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 _NEXT_THREAD = re.compile(r"\n\n|\(most recent call first\):")
 _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u([0-9a-f]{4})|\\U([0-9a-f]{8})")
 _MEANINGS = {
-    "SIGABRT": "The process aborted. In pymunk, look for a negative mass, friction or elasticity.",
+    "SIGABRT": (
+        "The process aborted. If it uses pymunk, look for a negative mass, friction or elasticity."
+    ),
     "SIGSEGV": "The process had a segmentation fault.",
     "SIGKILL": "The process was killed, by a program or for want of memory.",
 }
 
 #: How faulthandler begins a dump.
-_WORDS = {
+_SIGNAL_BY_DUMP_TEXT = {
     "error: segmentation fault": "SIGSEGV",
     "exception: access violation": "SIGSEGV",
     "error: bus error": "SIGBUS",
@@ -53,7 +55,7 @@ def out_of_memory(megabytes: int, frame: int, dump: str, folder: Path) -> Crash:
 def death(frame: int, status: int, dump: str, folder: Path) -> Crash:
     if -status not in signal.Signals.__members__.values():
         # On Windows an abort or a fault is only a status, and the dump says which it was.
-        if status and (said := last_words(frame, dump, partial(owns, folder))):
+        if status and (said := crash_from_dump(frame, dump, partial(owns, folder))):
             return said
         message = f"The process exited with status {status}."
         return _crash(frame, "Exit", message, dump, partial(owns, folder))
@@ -69,10 +71,12 @@ def tool_failure(dump: str, is_own: Owns) -> str | None:
 
 
 def _fault_named(dump: str) -> str | None:
-    return next((name for words, name in _WORDS.items() if words in dump.lower()), None)
+    return next(
+        (name for words, name in _SIGNAL_BY_DUMP_TEXT.items() if words in dump.lower()), None
+    )
 
 
-def last_words(frame: int, dump: str, is_own: Owns) -> Crash | None:
+def crash_from_dump(frame: int, dump: str, is_own: Owns) -> Crash | None:
     """The crash of a process with no supervisor. None if it left no dump, as when killed."""
     name = _fault_named(dump)
     return _signalled(frame, name, dump, is_own) if name else None

@@ -29,9 +29,11 @@ Isolation = InProcess | ChildProcess
 def launch(
     settings: Settings, driver: Driver[Answer] | None, isolation: Isolation
 ) -> Launched[Answer]:
-    """With no driver it is a plain run, which claims the name that it records to.
+    """Runs the game, and returns its result and the driver's answer.
 
-    Bad input raises UsageError, or the subclass of that which the game's process raised.
+    With no driver it also locks the recording's path, and runs again to avoid keys that quit.
+    Settings that have a hash seed count as prepared, so `prepare` them again after changing
+    `playback`. Bad input raises UsageError, or the subclass that the game's process raised.
     """
     settings = settings if settings.is_prepared else prepare(settings)
     if driver:

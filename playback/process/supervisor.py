@@ -102,7 +102,7 @@ class _Usage:
 
     def __init__(self, heartbeat: Heartbeat) -> None:
         self._heartbeat, self._last = heartbeat, time.monotonic()
-        self._beats, self._stretch = heartbeat.beats, heartbeat.tool_stretch
+        self._beats, self._stretch = heartbeat.beats, heartbeat.tool_work_id
         self._is_same_stretch, self._memory, self._tools_memory = False, 0, 0
         #: In seconds: the game's since its last beat, the tool's in one stretch, and since a stop.
         self.game = self.tool = self.stopping = 0.0
@@ -110,7 +110,7 @@ class _Usage:
     def sample(self) -> None:
         heartbeat, now = self._heartbeat, time.monotonic()
         tick, self._last = min(now - self._last, _LONGEST_TICK), now
-        beats, stretch = heartbeat.beats, heartbeat.tool_stretch
+        beats, stretch = heartbeat.beats, heartbeat.tool_work_id
         self._is_same_stretch = stretch is not None and stretch == self._stretch
         is_games = stretch is None and self._stretch is None
         self.game = self.game + tick * is_games if beats == self._beats else 0.0

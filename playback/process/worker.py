@@ -19,7 +19,7 @@ from .spawn import CORES, Output, new_python
 T = TypeVar("T")
 
 _POLL = 0.1
-_LAST_WORDS = 2000  # characters
+_STDERR_TAIL = 2000  # characters
 
 
 class StoppedError(Exception):
@@ -47,7 +47,7 @@ def call_in_worker(
             _run(folder, errors.fileno(), deadline, stop)
             errors.seek(0)
             if (returned := load(folder / "returned")) is None:
-                raise WorkerDiedError(errors.read()[-_LAST_WORDS:])
+                raise WorkerDiedError(errors.read()[-_STDERR_TAIL:])
     value: T = returned[0]
     return value
 
@@ -71,8 +71,8 @@ def _run(folder: Path, errors: int, deadline: float, stop: threading.Event | Non
             process.kill()
 
 
-def _end_with_parent(pipe: int, folder: Path) -> None:
-    """The parent's end of the pipe closes however that dies."""
+def _exit_when_pipe_closes(pipe: int, folder: Path) -> None:
+    """Blocks until the parent dies and its pipe closes, then removes the folder and exits."""
     os.read(pipe, 1)
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)
@@ -82,7 +82,7 @@ def _main(folder: Path) -> None:
     # On Windows, while a thread reads standard input, an import that looks at it waits for ever.
     pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_end_with_parent, args=(pipe, folder), daemon=True).start()
+    threading.Thread(target=_exit_when_pipe_closes, args=(pipe, folder), daemon=True).start()
     function = pickle.loads((folder / "call").read_bytes())
     store(folder / "returned", (function(folder),))
 

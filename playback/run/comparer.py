@@ -120,14 +120,14 @@ class FrameComparer:
 def with_messages(
     found: Comparison, recorded: tuple[Message, ...], replayed: tuple[Message, ...], limit: int
 ) -> Comparison:
-    if recorded == replayed or _homeless(recorded) == _homeless(replayed):
+    if recorded == replayed or _redacted(recorded) == _redacted(replayed):
         return found
     sides = (Text(f"[{', '.join(map(str, side))}]") for side in (recorded, replayed))
     listed = (*found.differences, Difference(MESSAGES_FIELD, next(sides), next(sides)))
     return replace(found, count=found.count + 1, differences=listed[:limit])
 
 
-def _homeless(messages: tuple[Message, ...]) -> list[Message]:
+def _redacted(messages: tuple[Message, ...]) -> list[Message]:
     return [*map(redacted_message, messages)]
 
 

@@ -1,4 +1,4 @@
-"""A driver decides where a run's input comes from and who listens. The default plays it plainly."""
+"""A driver chooses a run's source and listeners. The base class uses the session's own."""
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -71,7 +71,10 @@ class RunContext:
         )
 
     def play(self, run: Run, on_abandon: Callable[[], None] = lambda: None) -> bool:
-        """True if the game ended itself. `on_abandon` is called if this is never to return."""
+        """Returns True if the game ended itself.
+
+        `on_abandon` is called before the process exits on a game that cannot be stopped.
+        """
 
         def on_stuck(is_done: Callable[[], bool]) -> None:
             on_abandon()
@@ -81,10 +84,10 @@ class RunContext:
 
 
 class Driver(Generic[Answer]):
-    """It is pickled on its way to a child process, and so is its answer on the way back."""
+    """A driver and its answer must be picklable, since they pass between processes."""
 
     #: Whether a recording appears at frame 0, and not once the game has finished starting.
-    records_set_up = False
+    records_from_frame_0 = False
     #: Whether a recording that is played only supplies input, so that the result is not a replay's.
     borrows_input = False
     #: Whether the recording that it makes is a temporary file, which the result should not name.
@@ -94,12 +97,12 @@ class Driver(Generic[Answer]):
         """Called before the game is imported. `stack` is closed when the run ends."""
         return options
 
-    def causes(self, difference: Difference) -> bool:
+    def is_caused_by_driver(self, difference: Difference) -> bool:
         """Whether this difference comes from the driver's own shims, and so is no divergence."""
         return False
 
     def ended(self, ending: Ending, crash: Crash | None) -> tuple[Ending, Crash | None]:
-        """What the recording is to say of its end."""
+        """Returns the ending and the crash to write to the recording."""
         return ending, crash
 
     def play(self, context: RunContext) -> bool:

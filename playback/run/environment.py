@@ -25,7 +25,7 @@ from .preparation import game_fingerprint
 
 _LIBRARIES = ("pygame", "pygame-ce", "pymunk", "numpy", "simreplay")
 _FILES_NAMED = 6
-_HASH_SEED = "the hash seed, and so the order of sets: only sim's own process can set it"
+_HASH_SEED = "the hash seed, and so the order of sets: run sim, with no -in-process, to set it"
 _FREE_HASH_SEED = "the hash seed, and so the order of sets: the recording's was not fixed"
 _COMMIT = re.compile(r"[0-9a-f]{40,}")
 

@@ -62,8 +62,8 @@ class Heartbeat(Listener):
         self._words[_STUCK_IN_GAME] = stretch
 
     @property
-    def tool_stretch(self) -> int | None:
-        """The number of the stretch of the tool's work that is under way, if one is."""
+    def tool_work_id(self) -> int | None:
+        """Identifies the current `ToolWork` block. None while the game's code is running."""
         count = self._words[_TOOL_WORK]
         return count if count % 2 and count != self._words[_STUCK_IN_GAME] else None
 
@@ -79,7 +79,7 @@ class Heartbeat(Listener):
     def is_setting_up(self) -> bool:
         return self._words[_FINISHED] <= self._words[_SET_UP]
 
-    def rest(self, seconds: float) -> None:
+    def sleep(self, seconds: float) -> None:
         was_busy = bool(self._words[_BUSY])
         self.beat(busy=False)
         sleep(seconds)

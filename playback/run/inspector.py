@@ -31,16 +31,16 @@ class Inspector(Listener):
         host: Host,
         ignored: Sequence[str],
         settings: Settings,
-        tell: Callable[[Note], None],
+        on_note: Callable[[Note], None],
     ) -> None:
-        self._capture, self._host, self._tell = capture, host, tell
+        self._capture, self._host, self._on_note = capture, host, on_note
         self._abilities = settings.game.abilities
-        self._files_told = self._libraries_told = 0
+        self._files_noted = self._libraries_noted = 0
         self._is_finite = True
         self._largest = b""
         self._samples: list[int] | None = [] if settings.monkey else None
         self._seconds = 0.0
-        is_steered = settings.monkey or not (settings.playback or settings.is_persons)
+        is_steered = settings.monkey or not (settings.playback or settings.is_played_by_person)
         self._suggests_timestep = (
             self._abilities.has_game_time and is_steered and not settings.forces_timestep
         )
@@ -72,22 +72,24 @@ class Inspector(Listener):
         if capture.plan.found_opaque and capture.found_opaque():
             listed = SnapshotSurvey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
             self.uncompared |= {(item.field, item.what): item for item in listed}
-            self._tell(Note(uncompared=tuple(listed)))
+            self._on_note(Note(uncompared=tuple(listed)))
         if not frame.number:
-            self._files_told = len(code.files)  # they are in the header
-        elif len(code.files) != self._files_told:
+            self._files_noted = len(code.files)  # they are in the header
+        elif len(code.files) != self._files_noted:
             self.note_files()
-        if len(code.libraries) != self._libraries_told:
-            self._libraries_told = len(code.libraries)
+        if len(code.libraries) != self._libraries_noted:
+            self._libraries_noted = len(code.libraries)
             if versions := library_versions(code):
-                self._tell(Note(versions=versions))
+                self._on_note(Note(versions=versions))
 
     def note_files(self) -> None:
         """Call it at the end too, since what a fatal frame read may be what killed it."""
         files, logic = self._host.code.files, self._host.code.logic
-        if len(files) != self._files_told:
-            new, self._files_told = dict([*files.items()][self._files_told :]), len(files)
-            self._tell(Note(code=new, logic={name: logic[name] for name in new if name in logic}))
+        if len(files) != self._files_noted:
+            new, self._files_noted = dict([*files.items()][self._files_noted :]), len(files)
+            self._on_note(
+                Note(code=new, logic={name: logic[name] for name in new if name in logic})
+            )
 
     def _sample(self, frame: Frame) -> None:
         if frame.snapshot.size > len(self._largest):
@@ -122,7 +124,7 @@ class Inspector(Listener):
             self._name_cost(self._capturing / elapsed)
 
     def _check_alive(self) -> None:
-        """In a menu a few states come round again and again, if anything changes at all."""
+        """Warns if the state has stopped changing, as when the monkey is stuck in a menu."""
         late = (self._samples or [])[len(self._samples or []) // 2 :]
         if len(late) >= _FEWEST_SAMPLES and len(set(late)) <= len(late) // 5:
             self.warn(
@@ -156,4 +158,4 @@ class Inspector(Listener):
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
-            self._tell(Note(warnings=(warning,)))
+            self._on_note(Note(warnings=(warning,)))

@@ -52,10 +52,10 @@ def prepare(settings: Settings) -> Settings:
         )
     if settings.writes is None and is_pack(settings.playback):  # its input is a stranger's
         settings = replace(settings, writes="scratch")
-    return as_in(header, settings)
+    return settings_from_header(header, settings)
 
 
-def as_in(header: Header, settings: Settings) -> Settings:
+def settings_from_header(header: Header, settings: Settings) -> Settings:
     hash_seed = seeds.hash_seed(header.seed) if header.hash_seed is None else header.hash_seed
     return replace(
         settings,

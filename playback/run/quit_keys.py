@@ -34,7 +34,7 @@ class LastPresses(Listener):
 
 
 def avoiding_quit_keys(settings: Settings, run: Callable[[Settings], Result]) -> Result:
-    """Each control has its own generator, so leaving one out changes no other's presses."""
+    """Runs again without each key that made the script quit. Other keys' presses do not change."""
     best = result = run(settings)
     is_headless = settings.render != "yes" and (settings.render or settings.playback)
     if not (settings.monkey and is_headless) or settings.game.abilities.declares_controls:

@@ -47,7 +47,7 @@ _NO_HASH_SEED = (
 
 
 class Caller:
-    """Whoever waits for the run. This one is in the same process, and a child has another."""
+    """Receives a run's facts and answer. A child's subclass forwards them to the parent."""
 
     #: Where to make temporary folders, so that they go even if this process is killed.
     scratch: Path | None = None
@@ -83,14 +83,14 @@ def run_here(
 
 
 def import_ours() -> None:
-    """Call it before the game's folder is on the path, where a `random.py` would hide Python's."""
+    """Imports the tool's lazy modules now, before a game's `random.py` can shadow Python's."""
     from ...statediff import compare  # noqa: F401
     from ...statediff.readers import numpy_types, random_types  # noqa: F401
 
     environment.versions()
 
 
-class _ForkGuard(Listener):
+class ForkGuard(Listener):
     """Ends a fork of the game's that comes back into the loop, before it writes to our files."""
 
     def __init__(self) -> None:
@@ -183,7 +183,7 @@ class Session:
             saves=recording.saves if recording else {},
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
             on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,
-            sleep=self._heartbeat.rest,
+            sleep=self._heartbeat.sleep,
             warn=lambda warning: self._inspector.warn(warning) if self._inspector else None,
         )
         self._heartbeat.set_up_until(settings.game.abilities.set_up_frames)
@@ -206,23 +206,25 @@ class Session:
                 settings.record,
                 lambda: self._header,
                 self._send_facts,
-                0 if self._driver.records_set_up else abilities.set_up_frames,
+                0 if self._driver.records_from_frame_0 else abilities.set_up_frames,
                 settings.keeps_previous,
                 settings.sync,
             )
         if recording:
-            causes = self._driver.causes
-            comparer = FrameComparer(recording, ignored, causes) if settings.compare else None
+            is_caused_by_driver = self._driver.is_caused_by_driver
+            comparer = (
+                FrameComparer(recording, ignored, is_caused_by_driver) if settings.compare else None
+            )
             self._verifier = Verifier(recording, comparer, self._send_facts, settings.keep_going)
         self._last_presses = None if abilities.declares_controls else LastPresses()
         self._coverage = Coverage(host.code) if settings.coverage else None
         if self._coverage:
             stack.enter_context(self._coverage.measured())
-        self.writes.on_news = self._send_facts
+        self.writes.on_change = self._send_facts
 
     def _drop_capture(self) -> None:
         """The capture holds the game's objects, whose finalizers must run before the shims go."""
-        self.writes.on_news, self._inspector = lambda: None, None
+        self.writes.on_change, self._inspector = lambda: None, None
 
     @cached_property
     def _header(self) -> Header:
@@ -232,7 +234,7 @@ class Session:
         settings, heartbeat, host = self._settings, self._heartbeat, self._host
         assert self._inspector
         debugger = settings.break_at and Break(settings.break_at, host.code.owns, settings.game)
-        writers = _ForkGuard(), self._recorder, heartbeat
+        writers = ForkGuard(), self._recorder, heartbeat
         others = self._verifier, self._inspector, self._last_presses, host.collector, debugger
         with ToolWork():
             self._send_facts()
@@ -327,7 +329,9 @@ class Session:
             file = (
                 self._played._replace(truncated=False) if has_recorded and is_over else self._played
             )
-        elif settings.record and has_recorded and not self._driver.has_temporary_recording:
+        elif has_recorded and self._driver.has_temporary_recording:
+            file = FileFacts(truncated=not is_over)
+        elif settings.record and has_recorded:
             file = FileFacts(shown_path(settings.record), not is_over, last_clean(settings.record))
         return RunFacts(
             game=settings.game.name,

@@ -25,7 +25,7 @@ class Verifier(Listener):
         on_divergence: Callable[[], None],
         keeps_going: bool = False,
     ) -> None:
-        self._follower = SpreadTracker() if keeps_going else None
+        self._spread = SpreadTracker() if keeps_going else None
         self._recording, self._comparer, self._on_divergence = recording, comparer, on_divergence
         self._frames = iter(recording)
         self._recorded = next(self._frames)
@@ -35,7 +35,7 @@ class Verifier(Listener):
 
     def source(self) -> Source:
         # A bug must stay reachable, so a recording of a crash is played on past a divergence.
-        past_divergence = self._recording.may_end_in_crash or self._follower
+        past_divergence = self._recording.may_end_in_crash or self._spread
         for recorded in self._frames:
             if recorded.input is None or (self.divergence and not past_divergence):
                 return
@@ -55,11 +55,11 @@ class Verifier(Listener):
         compare = partial(self._comparer.compare, recorded, frame)
         if not self.divergence:
             self._note(compare())
-        if self.divergence and self._follower:
-            self._follower.take(frame.number, is_same, compare)
+        if self.divergence and self._spread:
+            self._spread.take(frame.number, is_same, compare)
 
     def spread(self) -> tuple[Spread, ...]:
-        return self._follower.rows() if self._follower else ()
+        return self._spread.rows() if self._spread else ()
 
     def retire(self) -> None:
         """The recording is over, and the run goes on without it."""

@@ -13,7 +13,7 @@ from ..model.settings import Settings
 from .outcome import RunFacts
 
 #: Up to this many of each kind are sent to the parent at once, in case the process dies.
-_MOST_TOLD = 20
+_MOST_SENT = 20
 
 
 def disk_for(settings: Settings, scratch: Path | None, stack: contextlib.ExitStack) -> Disk:
@@ -35,7 +35,7 @@ class WriteLog:
     """The real files that a playback changes, and the writes that the backstop stops."""
 
     def __init__(self) -> None:
-        self.on_news: Callable[[], None] = lambda: None
+        self.on_change: Callable[[], None] = lambda: None
         self._process = os.getpid()
         #: Each real file that was about to be written, with its name and its signature until then.
         self._before: dict[str, tuple[str, tuple[int, ...] | None]] = {}
@@ -58,13 +58,13 @@ class WriteLog:
     def _on_file(self, use: FileUse) -> None:
         if use.is_write and use.path not in self._before and not is_device(use.path):
             self._before[use.path] = shown_path(use.path), _signature(use.path)
-            self._tell(len(self._before))
+            self._notify(len(self._before))
 
     def _on_stopped(self, warning: str) -> None:
-        if warning not in self._stopped and len(self._stopped) < _MOST_TOLD:
+        if warning not in self._stopped and len(self._stopped) < _MOST_SENT:
             self._stopped.append(warning)
-            self._tell(len(self._stopped))
+            self._notify(len(self._stopped))
 
-    def _tell(self, count: int) -> None:
-        if count <= _MOST_TOLD and os.getpid() == self._process:
-            self.on_news()
+    def _notify(self, count: int) -> None:
+        if count <= _MOST_SENT and os.getpid() == self._process:
+            self.on_change()

@@ -35,7 +35,7 @@ from ..run.comparer import (
 _SAMPLES = 32  # frames
 _FILES_NAMED = 6
 
-Parting = Literal["input", "state", "length"]
+DivergenceKind = Literal["input", "state", "length"]
 
 _TURNED = {"inserted": "removed", "removed": "inserted"}
 _UNNAMED = Comparison(0, (), is_complete=False)
@@ -71,7 +71,7 @@ class Compared:
     frames: int
     #: The first recording is its `recorded` side.
     divergence: Divergence | None
-    kind: Parting | None
+    kind: DivergenceKind | None
     #: After a difference in input, the first frame whose hashes differ.
     state_frame: int | None
     #: What differs in how the two were recorded: platform, versions, code, seed.
@@ -134,7 +134,7 @@ class _Walk:
         self._ignores_messages = ignores_messages(scope.ignore)
         self._last_same: tuple[int, RecordedFrame] | None = None
 
-    def run(self, last: int) -> tuple[Parting | None, Divergence | None, int | None]:
+    def run(self, last: int) -> tuple[DivergenceKind | None, Divergence | None, int | None]:
         a, b, seconds = self._a, self._b, 0.0
         pairs = enumerate(islice(zip(a, b, strict=False), last + 1))
         for number, (ours, theirs) in pairs:

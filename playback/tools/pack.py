@@ -164,7 +164,7 @@ class _Redacted:
                 yield kind, thinned(state, room)
                 if number % _TELL_EVERY == 0:
                     progress(number, recording.frames)
-            elif kind not in _REWRITTEN:
+            elif kind not in _REWRITTEN:  # unredacted: a kind that can hold a path must be listed
                 yield kind, payload
         if self.crash:
             yield Kind.CRASH, dump(self.crash)

@@ -15,7 +15,7 @@ from ..file import destination
 from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
 from ..file.values import Values
-from ..model.results import Divergence, Tell
+from ..model.results import Divergence, StatusCallback
 from ..model.settings import Settings
 from ..run.comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_messages
 from .golden import as_recorded, record_again, run_with_overlay
@@ -40,19 +40,19 @@ class Updated:
     message: str | None = None
 
 
-def update(settings: Settings, force: bool, tell: Tell) -> Updated:
+def update(settings: Settings, force: bool, on_status: StatusCallback) -> Updated:
     try:
-        return _update(settings, force, tell)
+        return _update(settings, force, on_status)
     except UsageError as error:
         return Updated(shown_path(settings.playback or ""), "error", message=str(error))
 
 
-def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
+def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updated:
     path, settings = settings.playback, as_recorded(settings)
     assert path
     name = shown_path(path)
     with temporary_folder() as folder, contextlib.closing(Recording(path)) as old:
-        tell(f"replaying {name}", 0, 0)
+        on_status(f"replaying {name}", 0, 0)
         run = run_with_overlay(settings, folder)
         if run.crash or run.crash_outcome == "survived":
             crash = run.crash or run.recorded_crash
@@ -68,7 +68,7 @@ def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
         if not old.header.slim:
             with contextlib.closing(Recording(fresh)) as new:
                 try:
-                    found = _with_field_changes(found, old, new, tell)
+                    found = _with_field_changes(found, old, new, on_status)
                 except SnapshotError as error:
                     raise damaged(name, error) from None
         if found.divergence and not force:
@@ -79,12 +79,14 @@ def _update(settings: Settings, force: bool, tell: Tell) -> Updated:
         return found
 
 
-def _with_field_changes(found: Updated, old: Recording, new: Recording, tell: Tell) -> Updated:
+def _with_field_changes(
+    found: Updated, old: Recording, new: Recording, on_status: StatusCallback
+) -> Updated:
     """Every frame is looked at twice: a field may appear late, and a value may change late."""
     ignore, last = new.header.ignore, min(old.frames, new.frames)
     schemas, values = (Schema(ignore), Schema(ignore)), (Values(old), Values(new))
     for number in range(last + 1):
-        tell(f"listing the fields of {found.recording}: frame {number:,} of {last:,}", 0, 0)
+        on_status(f"listing the fields of {found.recording}: frame {number:,} of {last:,}", 0, 0)
         for schema, side in zip(schemas, values, strict=True):
             schema.take(side[number].data)
     migration = Migration(*schemas, ignore)
@@ -101,7 +103,7 @@ def _with_field_changes(found: Updated, old: Recording, new: Recording, tell: Te
     compares_messages = not ignores_messages(ignore)
     seconds = 0.0
     for number, (ours, theirs) in zip(range(last + 1), zip(old, new, strict=False), strict=False):
-        tell(f"comparing the values of {found.recording}: frame {number:,} of {last:,}", 0, 0)
+        on_status(f"comparing the values of {found.recording}: frame {number:,} of {last:,}", 0, 0)
         seconds += ours.dt
         changed = Comparison(0, ())
         if ours.hash != theirs.hash:

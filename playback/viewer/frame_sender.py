@@ -11,7 +11,7 @@ from ...engine.host import Options
 from ...engine.run import Frame, Listener, Source, Step
 from ...statediff import Comparison
 from ..file.frames import RecordedFrame
-from ..process.line import LineAddress
+from ..process.connection import ConnectionAddress
 from ..run.comparer import FrameComparer, divergence
 from ..run.driver import OverlayDriver, RunContext
 from .shots import Camera, FrameRange, Screenshot
@@ -22,7 +22,7 @@ _FAR = 10_000
 class FrameSender(OverlayDriver[None], Listener):
     """After frame `takeover` the viewer sends each frame's controls, and None to end the run."""
 
-    def __init__(self, address: LineAddress, draws_all: bool, takeover: int | None) -> None:
+    def __init__(self, address: ConnectionAddress, draws_all: bool, takeover: int | None) -> None:
         self._address, self.borrows_input = address, takeover is not None
         self._draws_all, self._takeover = draws_all, takeover
         self._dt = self._seconds = 0.0

@@ -10,18 +10,15 @@ from ...engine.input.inputs import Controls
 from ..file.temporary import temporary_folder
 from ..model.results import Divergence, Result
 from ..model.settings import Settings
+from ..process.connection import ChildConnection
 from ..process.launch import launch
-from ..process.line import Line
 from ..process.supervisor import ChildProcess
+from ..process.worker import StoppedError
 from .frame_sender import FrameSender
 from .shots import FrameRange, Screenshot
 
 #: A Result or a UsageError is always the last reply.
 Reply = Screenshot | Divergence | Result | UsageError
-
-
-class _StoppedError(Exception):
-    pass
 
 
 class ReplayProcess:
@@ -38,7 +35,7 @@ class ReplayProcess:
         #: The number of frames that it has finished.
         self.reached = 0
         self._replies, self._is_stopped = queue.SimpleQueue[Reply](), False
-        self._line = Line(lambda: self.requested, self._replies.put)
+        self._line = ChildConnection(lambda: self.requested, self._replies.put)
         frame, record = takeover or (None, None)
         driver = FrameSender(self._line.address, draws_all, frame)
         settings = replace(settings, render="offscreen", compare=False, record=record)
@@ -66,7 +63,7 @@ class ReplayProcess:
     def _progress(self, frames: int, _: int | None) -> None:
         self.reached = frames
         if self._is_stopped:
-            raise _StoppedError
+            raise StoppedError
 
     def _watch(self, settings: Settings, driver: FrameSender) -> None:
         last: Reply = UsageError("The replay was stopped.")
@@ -76,7 +73,7 @@ class ReplayProcess:
                 last = launch(settings, driver, child).result
         except UsageError as error:
             last = error
-        except _StoppedError:
+        except StoppedError:
             pass
         finally:
             self._line.close()

@@ -26,7 +26,7 @@ class BotRequest(BotTask):
     def __post_init__(self) -> None:
         check_whole("attempts", self.attempts, 1)
         game = self.settings.game
-        if game.is_script:
+        if not game.abilities.can_step:
             raise NoBotError(
                 f"{game.name} is a script, and a bot plans on copies of a class game. Pass "
                 "-game=FILE.py:Class, for a class with update, moves and entities."

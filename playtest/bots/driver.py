@@ -14,7 +14,7 @@ from ...statediff import Snapshot
 from .acting.behaviours import Behaviour, NothingToDoError, perform
 from .acting.bot import Bot, PlanListener
 from .acting.commands import BotCommands
-from .acting.controller import Controller
+from .acting.controller import BotController
 from .measures import measures
 from .planning.aims import Aim
 from .planning.graph import Graph, GraphNode
@@ -110,7 +110,7 @@ class BotDriver(OverlayDriver[Findings]):
         stepper = Stepper(context, host, self.fatal_trial)
         with contextlib.closing(stepper.frames):
             next(stepper.frames, None)
-            controller = Controller(host, stepper.advance, stepper.run.emit, context.ignored)
+            controller = BotController(host, stepper.advance, stepper.run.emit, context.ignored)
             controller.messages += stepper.sent
             try:
                 bot = Bot(controller, self.task.limits, stepper)

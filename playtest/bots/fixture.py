@@ -9,7 +9,7 @@ from . import views
 from .acting.behaviours import PlayResult, RunScript, conclude, out_of_time
 from .acting.bot import Bot
 from .acting.commands import WAIT_SECONDS, BotCommands, Where
-from .acting.controller import Controller, OutOfTimeError
+from .acting.controller import BotController, OutOfTimeError
 from .acting.mission import Ending
 from .acting.script import read_script
 from .planning.aims import Aim
@@ -21,7 +21,7 @@ class TestBot:
     __test__ = False
 
     def __init__(
-        self, controller: Controller, limits: Limits, catch_up: Callable[[], None]
+        self, controller: BotController, limits: Limits, catch_up: Callable[[], None]
     ) -> None:
         """`catch_up` updates the controller with the frames that the test has played itself."""
         self._controller, self._catch_up = controller, catch_up

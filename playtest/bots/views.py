@@ -9,13 +9,13 @@ from .entities import shown
 from .report import Report, WanderReport
 
 
-def present(**keys: Any) -> dict[str, Any]:
+def non_empty(**keys: Any) -> dict[str, Any]:
     """Drops the keys that do not apply. An empty list stays, and means that none were found."""
     return {key: value for key, value in keys.items() if value not in (None, "", ())}
 
 
 def data(report: Report) -> dict[str, Any]:
-    return present(
+    return non_empty(
         status=report.status,
         progress=report.progress,
         task=report.task,

@@ -11,7 +11,7 @@ from ...playback.model.settings import Settings
 from ...playback.process.launch import launch
 from ...playback.process.spawn import HIDDEN, Output
 from ...playback.process.supervisor import ChildProcess
-from ...playback.run.preparation import as_in, check_game
+from ...playback.run.preparation import check_game, settings_from_header
 from ..bots.attempts import Attempt, BotRequest, attempt
 from ..bots.driver import NoBotError
 from ..bots.report import Findings, NetStatus
@@ -163,7 +163,7 @@ def _raw_attempt(prepared: Prepared, output: Output) -> Attempt:
     test, recorded, seconds = prepared.test, prepared.recorded, prepared.limits.max_seconds
     header = recorded.header
     assert header and seconds
-    settings = as_in(header, prepared.settings)
+    settings = settings_from_header(header, prepared.settings)
     with temporary_folder() as folder:
         driver = RawDriver(name=test.name, net=prepared.net, recorded=recorded, max_seconds=seconds)
         settings = replace(

@@ -68,7 +68,7 @@ class _SkewedClock(ConditionShim):
             def get_fps(self) -> float:
                 return 1000 / self._time if self._time else 0.0
 
-        # `Experiment.causes` knows our shims by this prefix.
+        # `Experiment.is_caused_by_driver` knows our shims by this prefix.
         Clock.__qualname__ = "stand-in clock"
         self._call_sites.set(pygame, Clock=Clock)
         self._call_sites.set(pygame.time, Clock=Clock, get_ticks=ticks)

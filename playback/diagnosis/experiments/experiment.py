@@ -132,7 +132,7 @@ class Experiment(Driver[Observations]):
         if self._plan.trace:
             Tracer.reach_later_threads()
 
-    def causes(self, difference: Difference) -> bool:
+    def is_caused_by_driver(self, difference: Difference) -> bool:
         """A game may keep `time.time` itself, and then holds our shim in its place."""
         sides = difference.recorded, difference.replayed
         return any(type(side) is Text and side.startswith(_SHIM_TEXTS) for side in sides)

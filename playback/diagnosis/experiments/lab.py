@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ....engine import UsageError
 from ...file.temporary import no_room, temporary_folder
-from ...model.results import Result, Tell
+from ...model.results import Result, StatusCallback
 from ...model.settings import Settings
 from ...process.forks import ForkServer, can_fork
 from ...process.interrupts import on_interrupt
@@ -50,9 +50,15 @@ class ExperimentOutcome:
 class Lab:
     """Ctrl-C raises KeyboardInterrupt from `run`, once the games under way have been ended."""
 
-    def __init__(self, settings: Settings, stack: contextlib.ExitStack, tell: Tell) -> None:
+    def __init__(
+        self, settings: Settings, stack: contextlib.ExitStack, on_status: StatusCallback
+    ) -> None:
         #: The settings are prepared, and their `playback` is the lab's own recording.
-        self.settings, self.hash_seed, self._tell = settings, settings.hash_seed or 0, tell
+        self.settings, self.hash_seed, self._on_status = (
+            settings,
+            settings.hash_seed or 0,
+            on_status,
+        )
         self._doing = ""
         self.deadline: float | None = None
         self._is_interrupted = self._is_cancelled = False
@@ -68,7 +74,7 @@ class Lab:
     def announce(self, doing: str) -> None:
         """Sets the text of the progress line."""
         self._doing = doing
-        self._tell(doing, 0, 0)
+        self._on_status(doing, 0, 0)
 
     def _interrupt(self) -> None:
         self._is_interrupted = True
@@ -85,7 +91,7 @@ class Lab:
                     future.result()
                 if not waiting:
                     return [future.result() for future in futures]
-                self._tell(self._doing, len(plans) - len(waiting), len(plans))
+                self._on_status(self._doing, len(plans) - len(waiting), len(plans))
         finally:
             self._is_cancelled = True
             concurrent.futures.wait(futures)
@@ -146,6 +152,6 @@ class Lab:
 
 
 @contextlib.contextmanager
-def opened(settings: Settings, tell: Tell) -> Iterator[Lab]:
+def opened(settings: Settings, on_status: StatusCallback) -> Iterator[Lab]:
     with contextlib.ExitStack() as stack:
-        yield Lab(settings, stack, tell)
+        yield Lab(settings, stack, on_status)

@@ -14,7 +14,7 @@ from ...file import destination
 from ...file.recording import Recording
 from ...file.writer import Writer
 from ...model.documents import End
-from ...model.results import Result, Tell
+from ...model.results import Result, StatusCallback
 from ...model.settings import Settings
 from ...process.spawn import cores
 from ...run.preparation import prepare
@@ -50,7 +50,7 @@ class Shrunk:
     condition: str | None = None
 
 
-def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
+def shrink(settings: Settings, out: Path, budget: float, on_status: StatusCallback) -> Shrunk:
     settings = prepare(settings)
     assert settings.playback
     destination.check_apart(settings.playback, out)
@@ -58,7 +58,7 @@ def shrink(settings: Settings, out: Path, budget: float, tell: Tell) -> Shrunk:
         inputs = tuple(islice((each.input for each in recording if each.input), settings.frames))
         recorded = RunConditions(hash_seed=settings.hash_seed or 0, drawn=recording.header.drawn)
     name = shown_path(settings.playback)
-    with destination.claimed(out), opened(settings, tell) as lab:
+    with destination.claimed(out), opened(settings, on_status) as lab:
         goal, condition = _goal(lab, recorded)
         deadline, stub = time.monotonic() + budget, _stub(settings.playback, lab.folder)
         # Candidates that hang must not use up the budget.

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ....engine.crash import Owns
 from ....engine.host import Host
+from ....engine.loading.own_files import INSTALLED, TOOL_FOLDERS
 from ....statediff.readers.running import frame_locals
 
 _PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
@@ -73,26 +74,23 @@ def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
     return found
 
 
-_ROOT = Path(__file__).resolve().parents[3]
-_TOOL = tuple(_ROOT / name for name in ("cli", "engine", "playback", "statediff"))
 _PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
-_INSTALLED = {"site-packages", "dist-packages"}
 
 
 def traced_files(host: Host) -> Owns:
     """Accepts the game's files, packages that it inherits from, and any that is not installed."""
     modules = (sys.modules.get(base.__module__) for base in host.bases)
     files = [Path(file).resolve() for each in modules if (file := getattr(each, "__file__", None))]
-    packages = [file if file.parent.name in _INSTALLED else file.parent for file in files]
+    packages = [file if file.parent.name in INSTALLED else file.parent for file in files]
 
     @cache
     def is_traced(file: str) -> bool:
         if host.code.owns(file) or file.startswith("<"):
             return host.code.owns(file)
         path = Path(file).resolve()
-        if any(map(path.is_relative_to, _TOOL)):
+        if any(map(path.is_relative_to, TOOL_FOLDERS)):
             return False
-        is_library = path.is_relative_to(_PYTHON) or not _INSTALLED.isdisjoint(path.parts)
+        is_library = path.is_relative_to(_PYTHON) or not {*INSTALLED}.isdisjoint(path.parts)
         return path.suffix == ".py" and (not is_library or any(map(path.is_relative_to, packages)))
 
     return is_traced

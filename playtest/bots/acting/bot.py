@@ -21,7 +21,7 @@ from ..planning.search import Search
 from ..planning.survey import MoveSurvey, survey
 from ..planning.trials import FoundCrashError, Trials
 from ..settings import BUDGET, Limits
-from .controller import Controller, OutOfTimeError
+from .controller import BotController, OutOfTimeError
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class PlanListener:
 
 class Bot:
     def __init__(
-        self, controller: Controller, limits: Limits, listener: PlanListener | None = None
+        self, controller: BotController, limits: Limits, listener: PlanListener | None = None
     ) -> None:
         kind = type(controller.game)
         self.controller, self.limits, self.listener = controller, limits, listener or PlanListener()

@@ -12,7 +12,7 @@ class OutOfTimeError(Exception):
     """The allowed game time has run out."""
 
 
-class Controller:
+class BotController:
     def __init__(
         self,
         host: ClassHost,

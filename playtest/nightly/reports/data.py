@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ...bots.views import data as bot_data
-from ...bots.views import present
+from ...bots.views import non_empty
 from ..ledger import Done
 from ..summary import Bug, LevelRow, Night
 
@@ -29,14 +29,14 @@ def as_data(night: Night) -> dict[str, Any]:
         "fixed": [known.title for known in night.fixed],
         "rows": [*map(_row, night.rows)],
         "jobs": [_job(done, numbers.get(done.job.name)) for done in night.results],
-        **present(warnings=night.warnings),
+        **non_empty(warnings=night.warnings),
     }
 
 
 def _bug(bug: Bug) -> dict[str, Any]:
     failure = bug.failure
     head, *rows = failure.table or [()]
-    return present(
+    return non_empty(
         kind=failure.kind,
         title=failure.title,
         frame=failure.frame,
@@ -59,7 +59,7 @@ def _bug(bug: Bug) -> dict[str, Any]:
 
 
 def _row(row: LevelRow) -> dict[str, Any]:
-    return present(
+    return non_empty(
         kind=row.kind,
         name=row.name,
         status=row.status,
@@ -72,7 +72,7 @@ def _row(row: LevelRow) -> dict[str, Any]:
 
 def _job(done: Done, failures: list[int] | None) -> dict[str, Any]:
     job, outcome = done.job, done.outcome
-    return present(
+    return non_empty(
         name=job.name,
         kind=job.kind,
         level=job.level.name,

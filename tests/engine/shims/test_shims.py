@@ -148,7 +148,7 @@ def test_a_library_keeps_the_real_clock_and_all_is_undone_afterwards(sim, matche
         "while pygame.time.get_ticks() < 300: pass",
         "while not pygame.event.get(pygame.KEYUP): pass",
         "while pygame.event.poll().type != pygame.KEYUP: clock.tick(30)",
-        "while not any(pygame.key.get_pressed()): pygame.event.pump()",
+        "while not pygame.key.get_pressed()[pygame.K_SPACE]: pygame.event.pump()",
         "pygame.mixer.Sound(buffer=bytes(40000)).play()\nwhile pygame.mixer.get_busy(): pass",
     ],
 )

@@ -12,6 +12,7 @@ PLATFORMER = "-game=simreplay.sample_game.game:Platformer"
 
 def test_a_run_is_an_ordinary_recording_with_a_report_and_a_map(sim, maze):
     found = sim.json("bot", "-level=P$aAX", "-record=run", "-out=map.png", "-attempts=2", "-seed=4")
+    assert found["truncated"] is False
     assert (found["result"], found["status"], found["passed"]) == ("passed", "PASS", "2/2")
     assert [each["seed"] for each in found["attempts"]] == [4, 5]
     assert (found["moves"], found["pickups"]) == ({"right": 4}, {"taken": 1, "present": 1})

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..file.temporary import no_room
 
 
-class LineAddress(NamedTuple):
+class ConnectionAddress(NamedTuple):
     """The driver holds this, and connects once it is in the child."""
 
     address: str
@@ -20,7 +20,7 @@ class LineAddress(NamedTuple):
         return Client(self.address, authkey=self.key)
 
 
-class Line:
+class ChildConnection:
     """The caller's end. `greeting` gives the first message, and `on_message` runs in a thread."""
 
     def __init__(self, greeting: Callable[[], object], on_message: Callable[[Any], None]) -> None:
@@ -29,7 +29,7 @@ class Line:
             self._listener = Listener(authkey=key)
         except OSError as error:
             raise no_room(error) from None
-        self.address = LineAddress(str(self._listener.address), key)
+        self.address = ConnectionAddress(str(self._listener.address), key)
         self._connection: Connection | None = None
         self._sending = threading.Lock()
         self._receiver = threading.Thread(
