@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback playtest sample_game statediff
+C_SOURCES := $(wildcard statediff/capture/c/*)
 
 .PHONY: demo test test-rest test-ce test-no-posix lint benchmark
 
@@ -47,7 +48,7 @@ lint: .venv/.installed-dev
 benchmark: .venv/.installed
 	$(BIN)/python benchmarks/overhead.py
 
-.venv/.installed: pyproject.toml
+.venv/.installed: pyproject.toml setup.py $(C_SOURCES)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "simreplay needs Python 3.11 or later. Run make PYTHON=/path/to/it.")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .

@@ -1,4 +1,4 @@
-"""What recording and playback cost, beside the bare loop and beside the obvious way.
+"""What recording and playback cost, beside the bare loop.
 
     python benchmarks/overhead.py [WORLD...]
 
@@ -8,18 +8,15 @@ ways take turns, and the best of the rounds is kept. All play the same seed with
 
 import argparse
 import gc
-import pickle
 import platform
 import random
 import tempfile
 import time
-from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pymunk
-from worlds import ChurningFlock, Flock, Pile
+from worlds import Bag, ChurningFlock, Crowd, Diary, Flock, Pile, Rope, Threaded
 
 from simreplay.engine import Inputs, Setup
 from simreplay.engine.messages import Emitter
@@ -41,53 +38,25 @@ WORLDS = {
     "pile-2000": World(Pile, "2000", 600),
     "objects-1000": World(Flock, "1000", 600),
     "churn-1000": World(ChurningFlock, "1000", 600),
+    "threaded": World(Threaded, "1000", 600),
+    "diary": World(Diary, "1000", 2000),
+    "crowd": World(Crowd, "1000", 600),
+    "rope": World(Rope, "1000", 600),
+    "bag": World(Bag, "1000", 600),
     "sample": World(Platformer, "meadow", 10_000),
 }
 
 
-def loop(world: World, frames: int, after: Callable[[Any], None] | None = None) -> None:
+def loop(world: World, frames: int) -> None:
     game = world.game(Setup(world.level, random.Random(SEED), Emitter()))
     held: frozenset[str] = frozenset()
     for controls in islice(monkey(world.game.controls, (960, 540), SEED), frames):
         game.update(Inputs(controls, held), DT)
         held = controls.held
-        if after:
-            after(game)
-
-
-def attributes(game: Any) -> list[Any]:
-    """Much less than simreplay compares: bodies' motion, and the plain attributes in lists."""
-    found: list[Any] = []
-    for value in vars(game).values():
-        if isinstance(value, pymunk.Space):
-            found += ((*b.position, *b.velocity, b.angle, b.angular_velocity) for b in value.bodies)
-        elif isinstance(value, list):
-            objects = (vars(item) for item in value if hasattr(item, "__dict__"))
-            found += (
-                [v for v in item.values() if type(v) in (int, float, str)] for item in objects
-            )
-    return found
 
 
 def bare(world: World, frames: int, path: Path) -> None:
     loop(world, frames)
-
-
-def obvious_record(world: World, frames: int, path: Path) -> None:
-    def append(game: Any) -> None:
-        with path.with_suffix(".pickle").open("ab") as file:
-            pickle.dump(attributes(game), file)
-
-    loop(world, frames, append)
-
-
-def obvious_playback(world: World, frames: int, path: Path) -> None:
-    def compare(game: Any) -> None:
-        if pickle.load(file) != attributes(game):
-            raise SystemExit("The obvious playback diverged.")
-
-    with path.with_suffix(".pickle").open("rb") as file:
-        loop(world, frames, compare)
 
 
 def sim_record(world: World, frames: int, path: Path) -> None:
@@ -100,7 +69,18 @@ def sim_playback(world: World, frames: int, path: Path) -> None:
         raise SystemExit(f"Playback did not match: {result}")
 
 
-WAYS = (bare, sim_record, sim_playback, obvious_record, obvious_playback)
+def sim_slim(world: World, frames: int, path: Path) -> None:
+    record(
+        world.game,
+        path.with_stem("run.slim"),
+        frames=frames,
+        level=world.level,
+        seed=SEED,
+        slim=True,
+    )
+
+
+WAYS = (bare, sim_record, sim_playback, sim_slim)
 
 
 def measure(world: World, rounds: int, folder: Path, ways: tuple[Any, ...] = WAYS) -> list[float]:
@@ -127,14 +107,14 @@ def main() -> None:
     if unknown := set(arguments.worlds) - set(WORLDS):
         parser.error(f"no world {', '.join(unknown)}")
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}")
-    columns = "frames", "bare, us", "record", "playback", "obvious rec.", "obvious play"
+    columns = "frames", "bare, us", "record", "playback", "slim/record"
     print(f"{'world':13}", *(f"{name:>12}" for name in (*columns, "x real time", "file, MB")))
     for name in arguments.worlds or WORLDS:
         world = WORLDS[name]
         with tempfile.TemporaryDirectory() as folder:
             base, *others = measure(world, arguments.rounds, Path(folder))
             size = Path(folder, "run.simrec").stat().st_size
-        ratios = (f"{seconds / base:.2f}x" for seconds in others)
+        ratios = (f"{x:.2f}x" for x in (others[0] / base, others[1] / base, others[2] / others[0]))
         cells = (
             world.frames,
             f"{base * 1e6:.0f}",

@@ -19,7 +19,7 @@ from worlds import Flock, Pile
 from simreplay.playback.file.recording import Recording
 from simreplay.playback.file.values import Values
 from simreplay.playback.tools.info import read_info
-from simreplay.statediff.decode import decode
+from simreplay.statediff.compare.decode import decode
 
 SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]
 GAME = f"-game={Path(__file__).parent / 'worlds.py'}:Pile"

@@ -1,6 +1,9 @@
 """The worlds that are measured. Each one's level is its number of things."""
 
+import array
 import math
+import threading
+from collections.abc import Iterator
 
 import pymunk
 
@@ -70,3 +73,86 @@ class ChurningFlock(Flock):
         super().update(inputs, dt)
         tenth = len(self.moths) // 10
         self.moths = self.moths[tenth:] + [self.hatch() for _ in range(tenth)]
+
+
+class Crowd(Flock):
+    """The objects are also in a set."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.awake = set(self.moths)
+
+
+class Bag(Flock):
+    """The objects are held only by a set."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.moths = set(self.moths)
+
+
+class Threaded(Flock):
+    """A second thread waits all the while."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+
+
+class Rope(Flock):
+    """The objects are held only by a linked list."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.rng, self.first = setup.rng, None
+        for _ in range(int(setup.level or 1000)):
+            moth = self.hatch()
+            moth.after, self.first = self.first, moth
+
+    @property
+    def moths(self) -> Iterator[Moth]:
+        moth = self.first
+        while moth:
+            yield moth
+            moth = moth.after
+
+
+class Diary(Flock):
+    """A log grows by one line a frame."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.log = []
+
+    def update(self, inputs: Inputs, dt: float) -> None:
+        super().update(inputs, dt)
+        self.log.append((len(self.log), f"moth 0 is {self.moths[0].mood}"))
+
+
+class Tile:
+    def __init__(self, n: int) -> None:
+        self.x, self.y, self.height, self.cost, self.name = n % 300, n // 300, n / 7, n / 3, f"t{n}"
+        self.solid, self.light, self.item, self.seen, self.zone = n % 2 == 0, n / 9, None, False, n
+
+
+#: Ways to hold a million fields.
+SCENERY = {
+    "lists": lambda: [[n / 7 for n in range(1000)] for _ in range(1000)],
+    "objects": lambda: [Tile(n) for n in range(100_000)],
+    "dicts": lambda: {f"id{n}": vars(Tile(n)).copy() for n in range(100_000)},
+    "tuples": lambda: {(n % 500, n // 500): (n, n / 2) for n in range(250_000)},
+    "set": lambda: {(n % 700, n // 700) for n in range(500_000)},
+    "array": lambda: array.array("d", range(1_000_000)),
+    "none": list,
+}
+
+
+class Scenery(ChurningFlock):
+    """A million fields that never change, beside a hundred objects that come and go."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.rng, self.scenery = setup.rng, SCENERY[setup.level]()
+        self.moths = [self.hatch() for _ in range(100)]
+
+    def update(self, inputs: Inputs, dt: float) -> None:
+        super().update(inputs, dt)
+        self.moths[0].trail = [dt] * self.rng.randrange(3)

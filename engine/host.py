@@ -8,6 +8,7 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from ..statediff.layout import FORMAT
 from .garbage import Collector
 from .input.events import InputEvent
 from .input.inputs import Controls
@@ -19,6 +20,8 @@ from .shims.files.disk import Disk
 
 if TYPE_CHECKING:
     import pygame
+
+    from .outside_state import OutsideState
 
 DEFAULT_TIMESTEP = 1 / 60
 
@@ -53,6 +56,8 @@ class Options:
     forces_timestep: bool = False
     is_replay: bool = False
     rules: int = CURRENT
+    #: Under format 1, less of a script counts as its state.
+    format: int = FORMAT
     arguments: tuple[str, ...] = ()
     #: Whether the picture is part of the state.
     pixels: bool = False
@@ -84,6 +89,7 @@ class Host(Protocol):
     code: OwnCode
     #: A listener that every run of this host needs.
     collector: Collector
+    outside: "OutsideState"
     #: The folder of the game's main file.
     folder: Path
     #: The classes that give a class game its `update` and `draw`.

@@ -1,8 +1,6 @@
 """Derives a separate seed for each use from the run's seed, so that no two are correlated."""
 
-import contextlib
 import random
-from collections.abc import Iterator
 
 import xxhash
 
@@ -26,29 +24,3 @@ def derive(seed: int, use: str) -> int:
 def hash_seed(seed: int) -> int:
     """Returns PYTHONHASHSEED. Never 0, which disables the salt and would hide set-order bugs."""
     return 1 + derive(seed, "hash") % MAX_HASH_SEED
-
-
-def global_generators() -> dict[str, object]:
-    """Always includes numpy's, even if unused, since pygame loads numpy when a window opens."""
-    import numpy.random
-
-    return {"random": vars(random)["_inst"], "numpy.random": vars(numpy.random.mtrand)["_rand"]}
-
-
-def seed_global_generators(seed: int) -> None:
-    import numpy.random
-
-    random.seed(derive(seed, "random"))
-    numpy.random.seed(derive(seed, "numpy") % 2**32)
-
-
-@contextlib.contextmanager
-def global_generators_restored() -> Iterator[None]:
-    import numpy.random
-
-    states = random.getstate(), numpy.random.get_state(legacy=False)
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        numpy.random.set_state(states[1])

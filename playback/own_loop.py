@@ -18,6 +18,7 @@ from ..engine.loading.own_files import name_within, owns, places
 from ..engine.rules import CURRENT
 from ..engine.run import Listener, Run, Source
 from ..statediff import Snapshot, StateError
+from ..statediff.layout import FORMAT
 from ..statediff.origins import at_home, pinned
 from .file import destination
 from .file.recording import Recording
@@ -37,17 +38,19 @@ def main_file() -> Path | None:
 class OwnLoop:
     """What recording and playback share: one `Run`, and the order in which it may be called."""
 
-    def __init__(self, state: object, ignore: tuple[str, ...], homes: Iterable[str]) -> None:
-        from ..statediff.capture import Capture
+    def __init__(
+        self, state: object, ignore: tuple[str, ...], homes: Iterable[str], format: int = FORMAT
+    ) -> None:
+        from ..statediff.capture import capture_for
 
         main = main_file()
         self._folder = main.parent if main else Path.cwd()
-        self._capturer = Capture(ignore=ignore, places=places(self._folder))
+        self._capturer = capture_for(format, ignore=ignore, places=places(self._folder))
         # The same classes are the script's own in one program, and imported in another.
         self._homes = [type(state).__module__, *homes]
         self._stack = contextlib.ExitStack()
         self._is_open, self._is_in_frame = True, True
-        self._last = Snapshot.of([])
+        self._last = Snapshot.of(b"")
 
     def _start(self, state: object, source: Source, listener: Listener) -> None:
         self._run = Run(source, self._capture, [listener])
@@ -133,6 +136,7 @@ class LoopRecorder(OwnLoop):
             created=environment.now(),
             slim=bool(slim),
             rules=CURRENT,
+            format=FORMAT,
         )
         self._recorder = Recorder(path, lambda: header, lambda: None, 0, keeps_previous=True)
         self._given = Controls(), float(timestep)
@@ -162,10 +166,11 @@ class LoopRecorder(OwnLoop):
     def end_frame(self, state: object) -> str:
         """Call it after each update. Returns the frame's hash, for peers to compare."""
         found = super().end_frame(state)
-        if self._capturer.found_opaque():
-            from ..statediff.survey import SnapshotSurvey
+        if self._capturer.found_opaque:
+            self._capturer.found_opaque = False
+            from ..statediff.compare.survey import SnapshotSurvey
 
-            listed = SnapshotSurvey(self._last.data).uncompared(self._capturer.walker.dropped_weak)
+            listed = SnapshotSurvey(self._last.data).uncompared(self._capturer.dropped_weak)
             self._recorder.note(Note(uncompared=tuple(listed)))
         return found
 
@@ -229,7 +234,7 @@ class LoopPlayback(OwnLoop):
                     "Replay it with sim -playback."
                 )
             recording.check_has_frames()
-            super().__init__(state, header.ignore, [header.game_stem])
+            super().__init__(state, header.ignore, [header.game_stem], header.format)
             comparer = FrameComparer(recording, header.ignore + ignored)
             self._verifier = Verifier(recording, comparer, lambda: None)
             self._start(state, self._verifier.source(), self._verifier)

@@ -3,10 +3,45 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any
 
 from .ignore import Scope
-from .layout import Form, Role, Turn
+
+
+class Form(IntEnum):
+    """What a row holds."""
+
+    FIELDS = 0  # named values
+    ITEMS = 1  # a sequence
+    ENTRIES = 2  # a mapping
+    MEMBERS = 3  # a set, in an order that its contents decide
+    ARRAY = 4  # numbers of one type, with a shape
+    PACKED = 5  # named numbers
+    POINTS = 6  # format 1 only: a sequence of (x, y)
+    OPAQUE = 7  # nothing: it is not compared
+    BYTES = 8
+    TEXT = 9  # UTF-8
+
+
+class Turn(IntEnum):
+    """When a part of an object is read. Each turn waits for the earlier ones, which so name what they share."""
+
+    NOW = 0
+    ATTACHED = 1  # a body's shapes
+    SETS = 2
+    SPACE = 3  # what only a physics space holds
+    WEAK = 4
+
+
+class Role(IntEnum):
+    """What a field is for. Of two that differ, the earlier is the likelier origin."""
+
+    PLAIN = 0
+    LABEL = 1  # text that stands for something, such as an enum member or a function
+    RANDOM = 2  # the state of a random generator
+    VELOCITY = 3
+    POSITION = 4
 
 
 class Text(str):
@@ -58,6 +93,8 @@ class Node:
     module: str = ""
     #: What of it is not compared: "" for all of it, None for nothing.
     opaque: str | None = None
+    #: Set on the top alone.
+    is_format_1: bool = False
 
     # Set by naming. A node that only ignored fields lead to keeps no scope.
     scope: Scope | None = None

@@ -3,7 +3,7 @@
 import re
 from enum import Enum
 
-from .layout import ATOMS
+ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 
 _INDEX = re.compile(r"\[#?\d+\]|\{#\d+\}")
 _LONGEST_DECIMAL_BITS = 2000  # Python refuses to print an int of more than 4,300 digits

@@ -1,82 +1,32 @@
-"""The words of the snapshot format that its writer and its reader share (docs/format.md).
+"""The numbers of the snapshot format that its writers and its reader share (docs/format.md)."""
 
-A snapshot is a list of tables. A table holds the objects of one type at one depth, as rows. Each
-side of those objects (their attributes, their items, their C struct) is a sheet of cells, and a
-cell is an atom or a link to a row of another table.
-"""
-
-import marshal
 import struct
-import sys
-from array import array
-from collections.abc import Iterable
-from enum import IntEnum
-from typing import Any
 
-ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
+#: The format that new recordings have.
+FORMAT = 2
 
-# Later versions write reference counts and interning into the bytes, and so into the hash.
-MARSHAL_VERSION = 2
+#: Begins a segment: its tag, a part's index, a type's key, its size, and its number of rows.
+SEGMENT = struct.Struct("<cxHIII")
+LAYOUTS, SHEET, PAGE = b"L", b"S", b"P"
+#: Begins a layout's definition: the key of its type, its id, and the size of its JSON.
+DEFINITION = struct.Struct("<III")
+#: Describes a row: its layout's id, and its number of cells or bytes.
+HEAD = struct.Struct("<II")
+#: These bits of a layout's id are the cells that one item takes, or 0 if it is no collection.
+CELLS_PER_ITEM = 3
+#: A cell that leads to an object: "@", its type's key, and its number, which is 0 the first time.
+LINK = struct.Struct("<cII")
 
+SHEET_ROWS = 1024
+#: A row with more than the first of these is cut into pages of the second.
+ROW_CELLS, PAGE_CELLS = 256, 1024
+ROW_BYTES, PAGE_BYTES = 4096, 32768
+#: The longest str or bytes, and the longest and deepest tuple, that is written within a cell.
+CELL_TEXT, CELL_ITEMS, CELL_DEPTH = 1024, 16, 3
+#: A value gets a row for each link, unless it has more items than this or is this deep in values.
+COPIED_ITEMS, COPIED_DEPTH = 64, 2
+#: How many objects, and how many cells of each row, decide a member's place in its set.
+LOOK_OBJECTS, LOOK_CELLS = 8, 32
 
-class Form(IntEnum):
-    """What a sheet's cells are."""
-
-    FIELDS = 0  # named values
-    ITEMS = 1  # a sequence
-    ENTRIES = 2  # a mapping: all keys, then all values
-    MEMBERS = 3  # a set, in an order that its contents decide
-    ARRAY = 4  # dtype, shape and data
-    PACKED = 5  # named numbers, as blocks of bytes
-    POINTS = 6  # a sequence of (x, y), as one block of bytes
-    OPAQUE = 7  # no cells: something that is not compared
-
-
-class Turn(IntEnum):
-    """When a sheet is read. Each turn waits for the earlier ones, which so name what they share."""
-
-    NOW = 0
-    ATTACHED = 1  # a body's shapes
-    SETS = 2
-    SPACE = 3  # what only a physics space holds
-    WEAK = 4
-
-
-class Role(IntEnum):
-    """What a field is for. Of two that differ, the earlier is the likelier origin."""
-
-    PLAIN = 0
-    LABEL = 1  # text that stands for something, such as an enum member or a function
-    RANDOM = 2  # the state of a random generator
-    VELOCITY = 3
-    POSITION = 4
-
-
-class Sharing(IntEnum):
-    """How a table's links map to its rows."""
-
-    VALUES = 0  # a row for each link, and no later link points at one
-    ALL_NEW = 1  # a row for each link
-    LISTED = 2  # a slot for each link follows; one that is not the link's own is an earlier link's
-
-
-class Cell(IntEnum):
-    LINK = 0
-    ATOM = 1
-    IGNORED = 2
-
-
-def encode(value: Any) -> bytes:
-    """Atoms, or tuples and lists of them, as bytes that are the same in every process."""
-    return marshal.dumps(value, MARSHAL_VERSION)
-
-
-def pack_numbers(numbers: Iterable[int]) -> bytes:
-    packed = array("I", numbers)
-    if sys.byteorder == "big":
-        packed.byteswap()
-    return packed.tobytes()
-
-
-def unpack_numbers(packed: bytes) -> tuple[int, ...]:
-    return struct.unpack(f"<{len(packed) // 4}I", packed)
+#: The struct codes of packed numbers.
+NUMBER_CODES = "?BiIqQfd"

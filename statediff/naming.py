@@ -4,12 +4,11 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from .graph import IGNORED, Collection, Node, Text
+from .graph import IGNORED, Collection, Form, Node, Role, Text, Turn
 from .ignore import Patterns, Scope
 from .labels import field_name, is_bare_key, literal, tuple_literal
-from .layout import Form, Turn
 
 Task = Callable[[], None]
 
@@ -122,7 +121,7 @@ def _key_text(cell: Any, depth: int, room: Iterator[int]) -> str | None:
         return repr(cell) if type(cell) is Text else literal(cell)
     if not cell.is_value or cell.opaque is not None or depth > _DEEPEST_KEY:
         return None
-    if [*cell.fields] == [""]:
+    if [*cell.fields] == [""] or cell.roles.get("") is Role.LABEL:
         return _key_text(cell.fields[""], depth + 1, room)
     parts = [*cell.fields.values(), *(v for c in cell.collections for v in c.values)]
     text = tuple_literal([_key_text(part, depth + 1, room) for part in parts])
@@ -142,3 +141,20 @@ def count_fields(node: Node) -> int:
     cells = [*node.fields.values(), *(v for c in node.collections for v in c.values)]
     plain = sum(type(cell) is not Node and cell is not IGNORED for cell in cells)
     return plain + (math.prod(node.numbers.shape) if node.numbers else 0)
+
+
+class Located(NamedTuple):
+    """A field, and where its bytes are in a snapshot."""
+
+    node: Node
+    label: str
+    start: int
+    end: int
+
+    @property
+    def field(self) -> str:
+        return name_of(self.node, self.label)
+
+
+def is_kept(node: Node, label: str) -> bool:
+    return node.scope is not None and not scope_at(node, label).ignored

@@ -1,9 +1,32 @@
 """A world at one moment."""
 
+import struct
 from dataclasses import dataclass, field
-from itertools import accumulate
 
 from xxhash import xxh3_64_intdigest
+
+from .layout import LAYOUTS, PAGE, SEGMENT, SHEET
+
+
+def is_format_1(data: bytes) -> bool:
+    """Tells for a snapshot, or any segment of one."""
+    return data[:1] not in (LAYOUTS, SHEET, PAGE)
+
+
+def split(data: bytes) -> list[bytes]:
+    """The segments of format 2. If the sizes are wrong, the last one has the rest."""
+    found, at = [], 0
+    while at < len(data):
+        size = SEGMENT.unpack_from(data, at)[3] if at + SEGMENT.size <= len(data) else 0
+        end = at + size if size >= SEGMENT.size else len(data)
+        found.append(data[at:end])
+        at = end
+    return found
+
+
+def hash_of(segments: list[bytes]) -> int:
+    """A hash of hashes, so that a segment which has not changed need not be hashed again."""
+    return xxh3_64_intdigest(struct.pack(f"<{len(segments)}Q", *map(xxh3_64_intdigest, segments)))
 
 
 @dataclass(slots=True, eq=False)
@@ -16,67 +39,21 @@ class Snapshot:
 
     hash: int
     size: int
-    # The parts of an earlier snapshot, and by index those that have been replaced since.
-    _base: list[bytes] = field(repr=False)
-    _patches: dict[int, bytes] = field(repr=False)
-    #: The hash of the snapshot before, if only the parts in `fresh` differ, and none in length.
-    follows: int | None = field(repr=False)
-    fresh: dict[int, bytes] = field(repr=False)
+    #: `data` in pieces. One that has not changed since the last frame is the same object.
+    parts: list[bytes] = field(repr=False)
     _data: bytes | None = field(default=None, repr=False)
     #: Set by `snapshot()` if it left out what only a weak reference holds. The bytes do not say.
     dropped_weak: bool = field(default=False, repr=False)
 
     @classmethod
-    def of(cls, parts: list[bytes]) -> "Snapshot":
-        data = b"".join(parts)
-        return cls(xxh3_64_intdigest(data), len(data), parts, {}, None, {}, data)
-
-    @property
-    def parts(self) -> list[bytes]:
-        """`data` in pieces, of which most are the same objects from one frame to the next."""
-        parts = self._base.copy()
-        for index, part in self._patches.items():
-            parts[index] = part
-        return parts
+    def of(cls, data: bytes) -> "Snapshot":
+        if is_format_1(data):
+            return cls(xxh3_64_intdigest(data), len(data), [data], data)
+        segments = split(data)
+        return cls(hash_of(segments), len(data), segments, data)
 
     @property
     def data(self) -> bytes:
         if self._data is None:
             self._data = b"".join(self.parts)
         return self._data
-
-
-class Series:
-    """Makes the snapshots of one list of parts, and copies only the parts that are new."""
-
-    def __init__(self, parts: list[bytes]) -> None:
-        self._base, self._parts = parts, parts.copy()
-        self._patches: dict[int, bytes] = {}
-        self._fresh: dict[int, bytes] = {}
-        self._hash: int | None = None
-        self._joined = memoryview(b"")
-        self._starts: list[int] = []
-
-    def put(self, index: int, head: bytes, body: bytes) -> None:
-        """Takes two parts in a row for the next snapshot."""
-        if head is not self._parts[index]:
-            self._fresh[index] = head
-        if body is not self._parts[index + 1]:
-            self._fresh[index + 1] = body
-
-    def snapshot(self) -> Snapshot:
-        fresh, self._fresh, follows = self._fresh, {}, self._hash
-        parts, joined, starts = self._parts, self._joined, self._starts
-        if fresh and not starts:
-            starts += 0, *accumulate(map(len, parts))
-        for index, part in fresh.items():
-            if follows is None or len(part) != len(parts[index]):
-                follows = None
-            else:
-                joined[starts[index] : starts[index + 1]] = part
-            parts[index] = part
-        if follows is None:
-            joined = self._joined = memoryview(bytearray().join(parts))
-            starts.clear()
-        self._patches, self._hash = self._patches | fresh, xxh3_64_intdigest(joined)
-        return Snapshot(self._hash, len(joined), self._base, self._patches, follows, fresh)

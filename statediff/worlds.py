@@ -1,10 +1,11 @@
-"""The public functions. Each imports what it needs, since numpy is slow to load."""
+"""The public functions. Each imports what it needs, so that importing the package is quick."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
 from .difference import Comparison, merged
+from .registry import registered
 from .snapshots import Snapshot
 
 T = TypeVar("T")
@@ -16,11 +17,9 @@ def register(kind: type[T], read: Callable[[T], object]) -> None:
     A dict with string keys gives fields named like attributes; any other value stands for the
     object. `read` must change nothing. Register before the run starts: at import is best.
     """
-    from .readers import add_reader
-
     if not isinstance(kind, type) or not callable(read):
         raise TypeError("register() takes a class, and a function of one of its objects.")
-    add_reader(kind, read)
+    registered[kind] = read
 
 
 def snapshot(world: object, *, ignore: Iterable[str] = ()) -> Snapshot:
@@ -29,7 +28,7 @@ def snapshot(world: object, *, ignore: Iterable[str] = ()) -> Snapshot:
 
     capture = Capture(ignore=[ignore] if isinstance(ignore, str) else ignore)
     taken = capture(world)
-    taken.dropped_weak = capture.walker.dropped_weak
+    taken.dropped_weak = capture.dropped_weak
     return taken
 
 
@@ -46,8 +45,8 @@ def diff(
     The result's `uncompared` has what could not be compared, whether or not they differ.
     `before` is the recorded world a frame earlier, which helps to put the origin first.
     """
-    from .compare import compare
-    from .survey import SnapshotSurvey
+    from .compare.comparison import compare
+    from .compare.survey import SnapshotSurvey
 
     patterns = [ignore] if isinstance(ignore, str) else [*ignore]
     first, second = (

@@ -33,7 +33,6 @@ from simreplay.playback.file.format import (
     MAGIC,
     PREAMBLE,
     STATE_HEAD,
-    VERSION,
     Kind,
     pack_record,
 )
@@ -55,10 +54,10 @@ from simreplay.playtest.gameplay.updating import write_template
 from simreplay.sample_game.map_files import load_map
 from simreplay.statediff import Snapshot, diff, snapshot
 from simreplay.statediff.atoms import Cursor
+from simreplay.statediff.compare.segments import split
+from simreplay.statediff.compare.survey import SnapshotSurvey
 from simreplay.statediff.errors import SnapshotError
 from simreplay.statediff.layout import encode
-from simreplay.statediff.segments import split
-from simreplay.statediff.survey import SnapshotSurvey
 
 HANG = 5.0  # seconds of processor time, for one input
 _EDGES = (0, 1, 2, 3, 4, 5, 7, 127, 128, 255, 256, 65535, 1 << 25, 2**31 - 1, 2**31, 2**32 - 1)
@@ -231,7 +230,7 @@ def records_of(data):
 
 def file_of(records):
     """With checksums that are right."""
-    data = bytearray(PREAMBLE.pack(MAGIC, VERSION))
+    data = bytearray(PREAMBLE.pack(MAGIC, 2))
     for kind, payload in records:
         data += pack_record(kind, payload, len(data))
     return bytes(data)
@@ -239,7 +238,7 @@ def file_of(records):
 
 def full_state(data):
     """A state record that holds these bytes, under a hash that is right."""
-    state = Snapshot.of([data])
+    state = Snapshot.of(data)
     return STATE_HEAD.pack(state.hash, 1, len(whole(state))) + whole(state)
 
 
@@ -371,7 +370,7 @@ class Targets:
 
     def snapshots(self, rng):
         first, second = rng.choice(self._pairs)
-        bad = Snapshot.of([mangled_snapshot(rng, first.data)])
+        bad = Snapshot.of(mangled_snapshot(rng, first.data))
         with _refusing(SnapshotError):
             survey = SnapshotSurvey(bad.data)
             survey.count_fields(), survey.field_names()

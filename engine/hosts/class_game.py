@@ -12,20 +12,22 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from ...statediff.insides import frame_locals
 from ...statediff.origins import at_home
-from ...statediff.readers.running import frame_locals
-from .. import messages, seeds
+from .. import messages
 from ..abilities import CLASS_GAME
 from ..display import headless
 from ..display.pacing import Pacer
 from ..game import Contract, Setup
 from ..garbage import Collector
+from ..generators import GlobalGenerators
 from ..host import DEFAULT_TIMESTEP, OnStuck, Options
 from ..in_place import original
 from ..input.inputs import Controls
 from ..loading.importer import OwnCode, imported
 from ..loading.spec import GameSpec
 from ..monkey import DEFAULT_CONTROLS, Steering, monkey
+from ..outside_state import OutsideState
 from ..patches import Patches, when_imported
 from ..run import Run, Source
 from ..shims.files.files import Files
@@ -45,7 +47,9 @@ _THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a
 class ClassHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options = options
+        generators = GlobalGenerators(options.seed, stack)
         game, self.code = stack.enter_context(imported(spec, partial(self._install_shims, stack)))
+        self.outside = OutsideState(self.code, generators, options.format)
         stack.enter_context(at_home(game.__module__))
         file = getattr(sys.modules.get(game.__module__), "__file__", None)
         self.folder = Path(file).resolve().parent if file else self.code.folder
@@ -148,9 +152,9 @@ class ClassHost:
 
     def frames(self, run: Run) -> Generator[None, None, None]:
         """Like `play`, but yields after every frame except the last."""
-        seeds.seed_global_generators(self._options.seed)
+        self.outside.generators.seed()
         setup = Setup(self.level, random.Random(self._options.seed), run.emit)
-        self._loop = ClassLoop(self._contract, run, self.code.owns, self.collector)
+        self._loop = ClassLoop(self._contract, run, self)
         with messages.sent_through(run.emit):
             yield from self._loop.frames(setup, self._surface and partial(self._target, run))
 

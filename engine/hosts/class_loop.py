@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
-from ..crash import GameCrashedError, Owns, crash_from, describe_place, is_clean_exit, is_interrupt
+from ..crash import GameCrashedError, crash_from, describe_place, is_clean_exit, is_interrupt
 from ..errors import LevelError, UsageError
 from ..game import Contract, Setup
-from ..garbage import Collector
+from ..host import Host
 from ..messages import MessageContext
 from ..run import Run
 
@@ -37,8 +37,9 @@ def swallowed_errors(found: list[BaseException]) -> Iterator[None]:
 
 
 class ClassLoop:
-    def __init__(self, contract: Contract, run: Run, owns: Owns, collector: Collector) -> None:
-        self._contract, self._run, self._owns, self._collector = contract, run, owns, collector
+    def __init__(self, contract: Contract, run: Run, host: Host) -> None:
+        self._contract, self._run, self._owns = contract, run, host.code.owns
+        self._collector, self._outside = host.collector, host.outside
         self._swallowed: list[BaseException] = []
         self._exited = self.is_done = False
         self.game: object = None
@@ -68,6 +69,7 @@ class ClassLoop:
             if context and run.messages:
                 context.end_frame()
             self._collector.pause(run.frame)
+            self._outside.look(run.frame)
             run.end_frame(call(state) if state else game)
             if draw and surface and not self._exited and (target := surface()) is not None:
                 call(draw, target)

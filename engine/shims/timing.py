@@ -1,15 +1,18 @@
 """Makes pygame's clocks and timers follow game time, and Python's too for the game's code."""
 
 import asyncio
+import functools
 import sys
 import time
+import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from numbers import Real
 from typing import Any
 
 import pygame
 
+from ...statediff.namespaces import Owns, Unordered, Variables
 from ..in_place import original
 from ..patches import Patches, without_waiting
 from . import clocks, legacy_clocks
@@ -26,6 +29,8 @@ class Timers:
         self._clock, self._post, self._is_legacy = clock, post, is_legacy
         #: By type of event: when it is due, its period, the repeats left, and the event or type.
         self._timers: dict[int, tuple[int, int, int, Any]] = {}
+        #: The event loops that have run on the game's thread.
+        self.loops: MutableMapping[Any, None] = weakref.WeakKeyDictionary()
         clock.watchers.append(self._fire)
         clock.alarms = lambda: [due for due, *_ in self._timers.values()]
 
@@ -41,6 +46,27 @@ class Timers:
     def clear(self) -> None:
         self._timers.clear()
 
+    def pending(self, owns: Owns) -> dict[str, object]:
+        """The timers and tasks that are to run later, by their labels in the state."""
+        found: dict[str, object] = {}
+        for kind, (due, period, loops, event) in self._timers.items():
+            values = {".due_ms": due / MS, ".period_ms": period // MS, ".loops": loops}
+            found[f".<timers>[{kind}]"] = Variables(values, **{".event": event})
+        for loop in [*self.loops] if self.loops else ():
+            tasks = (x for x in asyncio.all_tasks(loop) if _runs_own_code(x.get_coro(), owns))
+            handles = (x for x in (*loop._ready, *loop._scheduled) if not x.cancelled())
+            calls = [
+                Variables(
+                    {".when": getattr(x, "_when", None), ".callback": x._callback, ".args": x._args}
+                )
+                for x in handles
+                if _runs_own_code(x._callback, owns)
+            ]
+            for label, values in ((".<tasks>", [*tasks]), (".<calls>", calls)):
+                if values:
+                    found.setdefault(label, Unordered()).extend(values)  # type: ignore[attr-defined]
+        return found
+
     def _fire(self) -> None:
         while self._timers:
             kind, (due, period, loops, event) = min(self._timers.items(), key=lambda x: x[1][0])
@@ -50,6 +76,16 @@ class Timers:
             if loops == 1:
                 del self._timers[kind]
             self._post(pygame.event.Event(event) if isinstance(event, int) else event)
+
+
+def _runs_own_code(thing: Any, owns: Owns) -> bool:
+    """For a callback, or a coroutine and those that it awaits."""
+    while thing is not None:
+        code = getattr(thing, "cr_code", None) or getattr(thing, "__code__", None)
+        if code and owns(code.co_filename):
+            return True
+        thing = thing.func if type(thing) is functools.partial else getattr(thing, "cr_await", None)
+    return False
 
 
 def _check_timer(real: Any, event: Any, millis: Any, loops: Any = 0) -> None:
@@ -99,7 +135,7 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> ty
     return Clock
 
 
-def install(patches: Patches, clock: GameClock, post: Post, on_tick: Callable[[], None]) -> None:
+def install(patches: Patches, clock: GameClock, post: Post, on_tick: Callable[[], None]) -> Timers:
     def wait(milliseconds: float) -> int:
         on_tick()
         clock.wait(milliseconds * MS)
@@ -126,7 +162,8 @@ def install(patches: Patches, clock: GameClock, post: Post, on_tick: Callable[[]
     patches.set_checked(pygame.time, _check_timer, set_timer=timers.set_timer)
     patches.set_for_game(time, () if is_legacy else clocks.CALLERS, without_waiting, sleep=sleep)
     (legacy_clocks if is_legacy else clocks).install(patches, clock)
-    _install_asyncio(patches, clock)
+    _install_asyncio(patches, clock, timers.loops)
+    return timers
 
 
 def set_zone_constants(patches: Patches, answers: Answers) -> None:
@@ -141,7 +178,7 @@ def set_zone_constants(patches: Patches, answers: Answers) -> None:
         patches.set(time, tzset=lambda: real() if patches.is_own(sys._getframe(1)) else None)
 
 
-def _install_asyncio(patches: Patches, clock: GameClock) -> None:
+def _install_asyncio(patches: Patches, clock: GameClock, loops: MutableMapping[Any, None]) -> None:
     """Runs asyncio's loop on game time, so that sleeping tasks wake in a repeatable order."""
     base: Any = asyncio.BaseEventLoop
     real_time, real_run_once = base.time, base._run_once
@@ -150,6 +187,8 @@ def _install_asyncio(patches: Patches, clock: GameClock) -> None:
         return (UPTIME + clock.now) / SECOND if patches.is_game_thread() else float(real_time(loop))
 
     def run_once(loop: Any) -> None:
+        if patches.is_game_thread():
+            loops[loop] = None
         timers = [timer.when() for timer in loop._scheduled if not timer.cancelled()]
         if timers and not loop._ready and patches.is_game_thread():
             clock.advance_to(int(min(timers) * SECOND) + 1 - UPTIME)

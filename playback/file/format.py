@@ -5,14 +5,14 @@ import struct
 
 from xxhash import xxh3_64_intdigest
 
+from ...statediff.errors import MAX_SNAPSHOT
+
 MAGIC = b"\x89SIMREC\n"
 ZIP_MAGIC = b"PK"
-VERSION = 1
 PREAMBLE = struct.Struct("<8sH")
 
 # docs/limits.md lists these.
 MAX_RECORD = 1 << 30
-MAX_SNAPSHOT = 1 << 30
 MAX_CHANGES = MAX_SNAPSHOT + (64 << 20)  # a whole snapshot, and room for the steps
 MAX_TEXT_RECORD = 16 << 20
 MAX_UNPACKED = 512 << 20

@@ -42,7 +42,7 @@ def _header(file: RecordFile) -> tuple[Header, int]:
         header = load(Header, payload)
         arguments = tuple(map(unredacted, header.arguments))
         level = header.level and unredacted(header.level)
-        return replace(header, arguments=arguments, level=level), end
+        return replace(header, arguments=arguments, level=level, format=file.version), end
     raise _cut_short(file)
 
 

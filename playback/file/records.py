@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from ...engine.errors import UsageError, nearest
 from ...engine.wording import shown_path
+from ...statediff.layout import FORMAT
 from ..model.paths import SUFFIX
 from .format import (
     CHECK_BITS,
@@ -23,7 +24,6 @@ from .format import (
     PREAMBLE,
     STATE,
     STATE_HEAD,
-    VERSION,
     ZIP_MAGIC,
 )
 
@@ -129,11 +129,11 @@ class RecordFile:
                 f"{self.name} is not a simreplay recording, or its start is damaged.\n"
                 f"Name a {SUFFIX} file that sim -record wrote, or a .zip from sim pack."
             )
-        version: int = PREAMBLE.unpack(start)[1] if len(start) == PREAMBLE.size else VERSION
-        if version > VERSION:
+        version: int = PREAMBLE.unpack(start)[1] if len(start) == PREAMBLE.size else FORMAT
+        if version > FORMAT:
             raise UsageError(
                 f"{self.name} has format version {version}, which is newer than this simreplay "
-                f"reads ({VERSION}).\nUpgrade simreplay to open it."
+                f"reads ({FORMAT}).\nUpgrade simreplay to open it."
             )
         if version < 1:
             raise UsageError(f"{self.name} is damaged: it has no format version. Copy it again.")

@@ -29,7 +29,7 @@ class Values:
             if frame not in self._last:
                 self._advance(frame)
             recorded_hash, data = self._last[frame]
-            snapshot = Snapshot.of([data])
+            snapshot = Snapshot.of(data)
             if snapshot.hash != recorded_hash:
                 raise DamageError("its values do not give its hash")
         except (DamageError, ValueError, StopIteration, zstandard.ZstdError) as error:

@@ -27,12 +27,11 @@ from .format import (
     PREAMBLE,
     STATE,
     STATE_HEAD,
-    VERSION,
     Kind,
     pack_record,
 )
 from .input_changes import InputChanges
-from .state_changes import Differ, whole
+from .state_changes import changes
 from .system import sync_file
 
 _LEVEL = -1
@@ -47,7 +46,7 @@ class StateEncoder:
     def __init__(self) -> None:
         self._zstd = zstandard.ZstdCompressor(_LEVEL)
         self._stream = self._zstd.compressobj()
-        self._differ: Differ | None = None
+        self._last: list[bytes] | None = None
         self._frames = self._bytes = self._full_bytes = self._resting = 0
 
     def encode(self, snapshot: Snapshot) -> bytes:
@@ -55,25 +54,24 @@ class StateEncoder:
             raise UsageError("The state is too large to record: over 1 GiB a frame. Ignore some.")
         self._frames += 1
         is_due = self._frames >= _FULL_EVERY[self._bytes < self._full_bytes]
-        if self._differ is None or is_due:
-            flags, changes = FULL, whole(snapshot)
-            self._differ, self._stream = Differ(snapshot), self._zstd.compressobj()
-        else:
-            flags, changes = 0, self._differ.changes(snapshot)
-        body = changes
+        flags = 0
+        if self._last is None or is_due:
+            flags, self._last, self._stream = FULL, [], self._zstd.compressobj()
+        body = changed = changes(self._last, snapshot.parts)
+        self._last = snapshot.parts
         if self._resting and not flags:
             self._resting -= 1
         else:
-            body = self._stream.compress(changes) + self._stream.flush(
+            body = self._stream.compress(changed) + self._stream.flush(
                 zstandard.COMPRESSOBJ_FLUSH_BLOCK
             )
             flags |= COMPRESSED
-            if len(changes) >= _POOR_FROM and len(body) > _POOR_RATIO * len(changes):
+            if len(changed) >= _POOR_FROM and len(body) > _POOR_RATIO * len(changed):
                 self._resting = _POOR_REST
         self._bytes += len(body)
         if flags & FULL:
             self._frames, self._bytes, self._full_bytes = 0, 0, len(body)
-        return STATE_HEAD.pack(snapshot.hash, flags, len(changes)) + body
+        return STATE_HEAD.pack(snapshot.hash, flags, len(changed)) + body
 
 
 def state_encoder(is_slim: bool) -> Callable[[Snapshot], bytes]:
@@ -99,7 +97,7 @@ class Writer:
         self._path, self._sync = path, sync and not path.is_char_device()
         self._file: BinaryIO | None = None
         self._inputs, self._encode = InputChanges(header.timestep), state_encoder(header.slim)
-        self._pending = [PREAMBLE.pack(MAGIC, VERSION)]
+        self._pending = [PREAMBLE.pack(MAGIC, header.format)]
         self._offset, self._frames = PREAMBLE.size, -1
         self._failed = False
         #: A thread of the game's may meet a save file while a frame is being written.

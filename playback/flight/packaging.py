@@ -7,6 +7,8 @@ from typing import Any
 from ...engine.loading.fingerprints import fingerprint, logic_fingerprint
 from ...engine.loading.own_files import project_files
 from ...engine.shims.files.saves import LARGEST_SAVE, MEDIA
+from ...statediff.capture import compiled
+from ...statediff.capture.readers import LIBRARIES
 from ..model import manifest
 from ..model.documents import dump
 from ..run import environment
@@ -22,8 +24,9 @@ def hook(api: Any) -> None:
     from PyInstaller.config import CONF
 
     tool, graph = __name__.partition(".")[0], api.module_graph
-    libraries = ["numpy", "pygame", "random", *["pymunk"] * bool(graph.find_node("pymunk"))]
-    api.add_imports(*(f"{tool}.statediff.readers.{name}_types" for name in libraries))
+    readers = (module for library, module in LIBRARIES.items() if graph.find_node(library))
+    api.add_imports(*(f"{tool}.statediff.capture.readers.{module}" for module in readers))
+    api.add_imports(*[compiled.walker.__name__] if compiled.walker else [], "xxhash")
     folder = Path(api.analysis.inputs[-1]).resolve().parent
     outputs = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]
     roots = [Path(path).resolve() for path in api.analysis.pathex]

@@ -52,6 +52,10 @@ class Header:
     slim: bool = False
     #: The number of the rules that its run followed.
     rules: int = LEGACY
+    #: The version of its file, which says how its snapshots are written.
+    format: int = 1
+    #: The installed packages that count as the game's own code.
+    into: tuple[str, ...] = ()
     #: Whether the timestep was asked for, and so is the least that a script's frame takes.
     forces_timestep: bool = False
 

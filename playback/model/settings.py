@@ -15,6 +15,7 @@ from ...engine.loading.spec import GameSpec
 from ...engine.monkey import Steering
 from ...engine.rules import CURRENT
 from ...engine.seeds import MAX_SEED
+from ...statediff.layout import FORMAT
 from .documents import MAX_TIMESTEP
 
 DEFAULT_TIMEOUT = 30.0
@@ -65,6 +66,10 @@ class Settings:
     writes: Writes | None = None
     #: The number of the rules to follow. A replay takes it from its recording.
     rules: int = CURRENT
+    #: The format of its snapshots. A replay takes it from its recording.
+    format: int = FORMAT
+    #: Whether a run that records a recording's input, and does not compare, has today's format.
+    converts: bool = False
     #: The one that a child process runs under. It is None until the settings are prepared.
     hash_seed: int | None = None
 

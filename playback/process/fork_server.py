@@ -22,7 +22,7 @@ _LONGEST_REQUEST = 1 << 16
 
 
 def serve(channel: socket.socket) -> None:
-    import_ours()
+    import_ours(has_numpy=True)
     woken, waker = socket.socketpair()
     waker.setblocking(False)
     signal.set_wakeup_fd(waker.fileno())

@@ -9,7 +9,7 @@ from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame
 from ...statediff import Comparison, Difference, Snapshot
-from ...statediff.compare import compare
+from ...statediff.compare.comparison import compare
 from ...statediff.errors import SnapshotError
 from ...statediff.graph import Text
 from ...statediff.ignore import Patterns
@@ -30,7 +30,7 @@ class _Rebuilt:
     """A slim recording's values, which can be rebuilt while the replay stays close to them."""
 
     def __init__(self) -> None:
-        self.known: dict[int, Snapshot] = {-1: Snapshot.of([])}
+        self.known: dict[int, Snapshot] = {-1: Snapshot.of(b"")}
         #: The number of the last frame that could not be rebuilt, and what its journal showed.
         self.missed: tuple[int, list[Match]] = (-1, [])
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ...engine import seeds
 from ...engine.crash import Crash
 from ...engine.host import Host, OnStuck, Options
 from ...engine.loading.own_files import places
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-_NOTHING = Snapshot.of([])
+_NOTHING = Snapshot.of(b"")
 
 
 def no_capture(state: object) -> Snapshot:
@@ -32,14 +31,19 @@ def no_capture(state: object) -> Snapshot:
 def new_capture(
     host: Host,
     ignored: Iterable[str],
-    extras: Mapping[str, object] | None = None,
+    more: Mapping[str, object] | None = None,
     folders: tuple[Path, ...] = (),
 ) -> "Capture":
     """Captures a hosted game's state. Paths in `folders` count as paths in the game's folder."""
-    from ...statediff.capture import Capture  # loads numpy, which `sim -help` must not wait for
+    from ...statediff.capture import capture_for  # which `sim -help` must not wait for
 
-    named = seeds.global_generators() | dict(extras or {})
-    return Capture(ignore=ignored, extras=named, places=places(host.folder, folders))
+    return capture_for(
+        host.outside.format,
+        ignore=ignored,
+        extras=(lambda: host.outside.variables() | dict(more)) if more else host.outside.variables,
+        places=places(host.folder, folders),
+        owns=host.code.owns,
+    )
 
 
 @dataclass(frozen=True, slots=True)

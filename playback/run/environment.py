@@ -126,6 +126,7 @@ def header(
         pixels=settings.pixels,
         slim=settings.slim,
         rules=settings.rules,
+        format=settings.format,
         forces_timestep=bool(settings.forces_timestep),
         created=now(),
     )

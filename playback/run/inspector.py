@@ -7,15 +7,17 @@ from ...engine.host import Host
 from ...engine.run import Frame, Listener, Step
 from ...statediff import Snapshot
 from ...statediff.capture import Capture
+from ...statediff.compare.survey import SnapshotSurvey
 from ...statediff.difference import Uncompared
 from ...statediff.ignore import UNKNOWN_LABEL, Patterns
-from ...statediff.survey import SnapshotSurvey
+from ...statediff.layout import DEFINITION
 from ..model.command_lines import command_line
 from ..model.documents import Note
 from ..model.settings import Settings
 from .environment import library_versions
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
+_EVENT = b'{"kind":"Event"'  # how the definition of its layout begins
 _SAMPLE_EVERY = 10  # frames
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
 _FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
@@ -37,7 +39,7 @@ class Inspector(Listener):
         self._abilities = settings.game.abilities
         self._files_noted = self._libraries_noted = 0
         self._is_finite = True
-        self._largest = b""
+        self._largest = Snapshot.of(b"")
         self._samples: list[int] | None = [] if settings.monkey else None
         self._seconds = 0.0
         is_steered = settings.monkey or not (settings.playback or settings.is_played_by_person)
@@ -64,13 +66,14 @@ class Inspector(Listener):
         self._frames = frame.number
         if frame.number % _SAMPLE_EVERY <= 1:
             self._sample(frame)
-        if self._is_finite and not capture.bodies_are_finite():
+        if self._is_finite and capture.found_not_finite:
             self._is_finite = False
             if found := SnapshotSurvey(frame.snapshot.data).first_not_finite():
                 what = "NaN" if found[1] != found[1] else "infinite"
                 self.warn(f"{found[0]} is {what} on frame {frame.number}.")
-        if capture.plan.found_opaque and capture.found_opaque():
-            listed = SnapshotSurvey(frame.snapshot.data).uncompared(capture.walker.dropped_weak)
+        if capture.found_opaque:
+            capture.found_opaque = False
+            listed = SnapshotSurvey(frame.snapshot.data).uncompared(capture.dropped_weak)
             self.uncompared |= {(item.field, item.what): item for item in listed}
             self._on_note(Note(uncompared=tuple(listed)))
         if not frame.number:
@@ -92,21 +95,21 @@ class Inspector(Listener):
             )
 
     def _sample(self, frame: Frame) -> None:
-        if frame.snapshot.size > len(self._largest):
-            self._largest = frame.snapshot.data
+        if frame.snapshot.size > self._largest.size:
+            self._largest = frame.snapshot
         if frame.number == self._abilities.set_up_frames:
             self._capturing, self._started = 0.0, time.perf_counter()
         if self._samples is not None and frame.number % _SAMPLE_EVERY == 0:
-            self._samples.append(self._capture.hash_without_events(frame.snapshot))
+            self._samples.append(_hash_without_events(frame.snapshot))
             del self._samples[:-_MOST_SAMPLES]
 
     def finish(self) -> None:
-        if not self._largest:  # the driver has left this listener out
+        if not self._largest.size:  # the driver has left this listener out
             return
         elapsed = time.perf_counter() - self._started
         for pattern in self._capture.patterns.unmatched():
             self.warn(f"The ignore pattern {pattern!r} matched no field.")
-        if len(self._largest) < _SMALL and SnapshotSurvey(self._largest).is_smaller(
+        if self._largest.size < _SMALL and SnapshotSurvey(self._largest.data).is_smaller(
             self._abilities.least_fields
         ):
             self.warn(
@@ -135,7 +138,7 @@ class Inspector(Listener):
     def _name_cost(self, share: float) -> None:
         # What is ignored in one place may be held in another, so this goes on while it is large.
         patterns: list[str] = []
-        survey = SnapshotSurvey(self._largest)
+        survey = SnapshotSurvey(self._largest.data)
         large = max(survey.count_fields() // 4, _FEW_FIELDS)
         while (
             len(patterns) < 3
@@ -143,7 +146,7 @@ class Inspector(Listener):
             and (found := survey.dominant_field())
         ):
             patterns.append(found)
-            survey = SnapshotSurvey(self._largest, patterns)
+            survey = SnapshotSurvey(self._largest.data, patterns)
         if patterns:
             # `*.mask` makes an earlier `bird.mask` needless.
             covered = patterns[-1].removeprefix("*")
@@ -159,3 +162,11 @@ class Inspector(Listener):
         if warning not in self.warnings:
             self.warnings.append(warning)
             self._on_note(Note(warnings=(warning,)))
+
+
+def _hash_without_events(snapshot: Snapshot) -> int:
+    """A rough hash, less the input events that a game keeps for a while."""
+    if (at := snapshot.parts[0].find(_EVENT)) < 0:
+        return snapshot.hash
+    key = snapshot.parts[0][at - DEFINITION.size :][:4]
+    return hash((*(part for part in snapshot.parts[1:] if part[4:8] != key),))

@@ -9,6 +9,7 @@ from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.spec import SAMPLE, GameSpec
 from ...engine.rules import CURRENT, LEGACY
 from ...engine.wording import shown_path
+from ...statediff.layout import FORMAT
 from ..file.recording import read_header
 from ..file.records import is_pack
 from ..model.command_lines import command_line
@@ -65,6 +66,7 @@ def settings_from_header(header: Header, settings: Settings) -> Settings:
         arguments=header.arguments,
         pixels=header.pixels,
         rules=header.rules,
+        format=FORMAT if settings.converts else header.format,
         forces_timestep=header.forces_timestep or settings.forces_timestep,
         hash_seed=hash_seed,
     )

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...engine import UsageError, seeds
+from ...engine import UsageError
 from ...engine.crash import Crash, GameCrashedError, crash_from, raised_by_game
 from ...engine.debugger import Break
 from ...engine.garbage import collector_held
@@ -21,7 +21,7 @@ from ...engine.run import Frame, Listener, Source
 from ...engine.tool_work import ToolWork, counted_in, shims
 from ...engine.wording import shown_path, working_folder
 from ...statediff import StateError
-from ...statediff.readers import leave_out
+from ...statediff.registry import registered
 from ..file.destination import last_clean
 from ..file.recording import Recording
 from ..model.documents import Ending, Header, Note
@@ -38,7 +38,7 @@ from .recorder import Recorder
 from .verifier import Verifier
 from .writes import WriteLog, disk_for
 
-leave_out(Emitter)
+registered[Emitter] = None
 
 _NO_HASH_SEED = (
     "The hash seed cannot be set in this process, so this recording may not replay if the game "
@@ -82,10 +82,12 @@ def run_here(
     return conclude(session.writes.added_to(facts, is_final=True), heartbeat, ending, crash)
 
 
-def import_ours() -> None:
+def import_ours(has_numpy: bool = False) -> None:
     """Imports the tool's lazy modules now, before a game's `random.py` can shadow Python's."""
-    from ...statediff import compare  # noqa: F401
-    from ...statediff.readers import numpy_types, random_types  # noqa: F401
+    from ...statediff.capture.readers import random_types  # noqa: F401
+
+    if has_numpy:
+        import numpy.random  # noqa: F401
 
     environment.versions()
 
@@ -162,11 +164,9 @@ class Session:
 
     def _options(self, stack: contextlib.ExitStack) -> Options:
         settings, recording = self._settings, self._recording
-        import_ours()
+        import_ours(has_numpy=settings.format == 1 or bool(recording and recording.header.slim))
         stack.enter_context(collector_held())
         stack.enter_context(working_folder(settings.cwd or settings.game.working_folder))
-        stack.enter_context(seeds.global_generators_restored())
-        seeds.seed_global_generators(settings.seed or 0)  # a module may draw as it is imported
         options = Options(
             seed=settings.seed or 0,
             level=settings.level,
@@ -176,6 +176,7 @@ class Session:
             forces_timestep=bool(settings.forces_timestep),
             is_replay=recording is not None,
             rules=settings.rules,
+            format=settings.format,
             arguments=settings.arguments or (),
             pixels=settings.pixels,
             scratch=self._caller.scratch,

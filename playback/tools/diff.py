@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
@@ -12,8 +12,8 @@ from ...engine.input import plain_data
 from ...engine.run import Frame
 from ...engine.wording import some
 from ...statediff import Comparison, Difference, diff
-from ...statediff.cover import Cover
-from ...statediff.decode import decode
+from ...statediff.compare.cover import Cover
+from ...statediff.compare.decode import decode
 from ...statediff.difference import Uncompared, merged
 from ...statediff.graph import Text
 from ...statediff.ignore import UNKNOWN_LABEL, Patterns
@@ -100,6 +100,12 @@ def compare_recordings(first: Path, second: Path, scope: DiffScope, any_games: b
                 "Both recordings are slim, and hold no fields for -only to choose from.\n"
                 "Leave it out, or record one of them without -slim."
             )
+        if a.header.format != b.header.format and (a.header.slim or b.header.slim):
+            older = min(a, b, key=lambda side: side.header.format).file.name
+            raise UsageError(
+                f"{older} has an older format, and a slim recording can be compared only with one "
+                f"of its own.\nConvert it with sim update {older}."
+            )
         ignore = tuple(dict.fromkeys((*a.header.ignore, *b.header.ignore, *scope.ignore)))
         scope = replace(scope, ignore=ignore)
         last = min(a.frames, b.frames, scope.frames or a.frames)
@@ -141,14 +147,19 @@ class _Walk:
             seconds += ours.dt
             if self._scope.input and ours.input != theirs.input:
                 found = divergence(number, seconds, _inputs(ours, theirs), ours)
-                later = (n for n, (x, y) in pairs if x.hash != y.hash)
-                return "input", found, number if ours.hash != theirs.hash else next(later, None)
+                rest = chain([(number, (ours, theirs))], pairs)
+                return "input", found, next((n for n, pair in rest if self._differ(n, *pair)), None)
             if states := self._states(number, ours, theirs):
                 return "state", divergence(number, seconds, states, ours), None
         if a.frames == b.frames or last == self._scope.frames:
             return None, None, None
         longer = (Difference("<frames>", a.frames, b.frames),)
         return "length", Divergence(last + 1, seconds, 1, longer), None
+
+    def _differ(self, number: int, ours: RecordedFrame, theirs: RecordedFrame) -> bool:
+        if self._a.header.format == self._b.header.format:
+            return ours.hash != theirs.hash
+        return bool(self._states(number, ours, theirs))
 
     def _states(self, number: int, ours: RecordedFrame, theirs: RecordedFrame) -> Comparison:
         if (ours.hash, ours.messages) == (theirs.hash, theirs.messages):

@@ -50,7 +50,7 @@ def as_recorded(settings: Settings) -> Settings:
 
 def record_again(settings: Settings, path: Path, slim: bool = False) -> Result:
     """Records the played input anew. Returns that run if it crashes, and else its replay."""
-    again = replace(settings, compare=False, record=path, slim=slim)
+    again = replace(settings, compare=False, converts=True, record=path, slim=slim)
     run = run_with_overlay(again, path.parent)
     return run if run.crash else run_with_overlay(replace(settings, playback=path), path.parent)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.crash import Crash
+from ...statediff.compare.survey import SnapshotSurvey
 from ...statediff.difference import Uncompared
 from ...statediff.errors import SnapshotError
-from ...statediff.survey import SnapshotSurvey
 from ..file.destination import last_clean
 from ..file.frames import TimedMessage, timed_messages
 from ..file.recording import Recording, damaged

@@ -12,7 +12,7 @@ from ...engine.crash import Crash
 from ...engine.input.inputs import Controls
 from ...engine.wording import shown_path
 from ..file.destination import exported
-from ..file.format import MAGIC, MAX_UNPACKED, PREAMBLE, SKETCH_ROOM, VERSION, Kind, pack_record
+from ..file.format import MAGIC, MAX_UNPACKED, PREAMBLE, SKETCH_ROOM, Kind, pack_record
 from ..file.input_changes import InputChanges, with_texts
 from ..file.recording import Recording
 from ..file.redaction import redacted, redacted_message, redacted_save
@@ -69,10 +69,10 @@ def pack(
         text = redacted(text, "~")
         frames = recording.frames + 1
         room = max(0, min(SKETCH_ROOM, int(_MARGIN * LARGEST) // frames - _FRAME_COST))
-        size = _write(draft, copy.records(room, progress), text)
+        size = _write(draft, copy.records(room, progress), text, copy.header.format)
         if size > LARGEST and room:
             room = max(0, room - (size - int(_MARGIN * LARGEST)) // frames - 1)
-            size = _write(draft, copy.records(room, progress), text)
+            size = _write(draft, copy.records(room, progress), text, copy.header.format)
         warnings = [*copy.warnings]
         if room < SKETCH_ROOM:
             warnings.append(
@@ -87,7 +87,7 @@ def pack(
     )
 
 
-def _write(path: Path, records: Iterator[tuple[int, bytes]], text: str) -> int:
+def _write(path: Path, records: Iterator[tuple[int, bytes]], text: str, format: int) -> int:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("report.md", text.encode(errors="backslashreplace"))
         entry = archive.infolist()[0]
@@ -95,7 +95,7 @@ def _write(path: Path, records: Iterator[tuple[int, bytes]], text: str) -> int:
         entry.external_attr = member.external_attr = 0o644 << 16
         member.compress_type = zipfile.ZIP_DEFLATED
         with archive.open(member, "w") as file:
-            offset = file.write(PREAMBLE.pack(MAGIC, VERSION))
+            offset = file.write(PREAMBLE.pack(MAGIC, format))
             for kind, payload in records:
                 offset += file.write(pack_record(kind, payload, offset))
                 if offset > MAX_UNPACKED:

@@ -8,9 +8,10 @@ from ...engine import UsageError
 from ...engine.crash import Crash
 from ...engine.wording import shown_path
 from ...statediff import Comparison, Difference
-from ...statediff.compare import compare_graphs
+from ...statediff.compare.comparison import compare_graphs
+from ...statediff.compare.schema import Migration, Schema
 from ...statediff.errors import SnapshotError
-from ...statediff.schema import Migration, Schema
+from ...statediff.layout import FORMAT
 from ..file import destination
 from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
@@ -57,15 +58,17 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
         if run.crash or run.crash_outcome == "survived":
             crash = run.crash or run.recorded_crash
             return Updated(name, "crashed" if run.crash else "survives", crash=crash)
-        if not run.divergence and set(run.ignored) == set(old.header.ignore):
+        is_same = not run.divergence and set(run.ignored) == set(old.header.ignore)
+        if is_same and old.header.format == FORMAT:
             return Updated(name, "unchanged")
         fresh = folder / "fresh.simrec"
         again = record_again(settings, fresh, old.header.slim)
         if again.result != "match":
             status: Status = "crashed" if again.crash else "unsteady"
             return Updated(name, status, divergence=again.divergence, crash=again.crash)
-        found = Updated(name, "updated", divergence=run.divergence, changes=run.changes)
-        if not old.header.slim:
+        converted = (f"format {old.header.format} to {FORMAT}",) * (old.header.format != FORMAT)
+        found = Updated(name, "updated", divergence=run.divergence, changes=run.changes + converted)
+        if not (is_same or old.header.slim):
             with contextlib.closing(Recording(fresh)) as new:
                 try:
                     found = _with_field_changes(found, old, new, on_status)

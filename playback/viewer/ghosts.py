@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...statediff import Snapshot
-from ...statediff.decode import decode
-from ...statediff.graph import Node
+from ...statediff.compare.decode import decode
+from ...statediff.graph import Node, Role
 from ...statediff.ignore import Patterns
-from ...statediff.layout import Role
 from ...statediff.naming import name_nodes, name_of
 from .shots import Point
 

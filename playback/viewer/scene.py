@@ -97,7 +97,7 @@ def _draw_close_up(surface: Surface, place: Rect, ghost: Ghost) -> None:
 
 
 def _snapshot(packed: bytes) -> Snapshot:
-    return Snapshot.of([zstandard.decompress(packed)])
+    return Snapshot.of(zstandard.decompress(packed))
 
 
 @lru_cache(_CACHED)

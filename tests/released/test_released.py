@@ -22,9 +22,9 @@ from simreplay.playback.diagnosis.conditions import CONDITIONS
 from simreplay.playback.file.recording import Recording
 from simreplay.playback.file.values import Values
 from simreplay.playtest.gameplay import test_file
-from simreplay.statediff.decode import decode
+from simreplay.statediff.compare.decode import decode
+from simreplay.statediff.namespaces import LastVariables, Variables
 from simreplay.statediff.origins import class_name
-from simreplay.statediff.readers.namespaces import LastVariables, Variables
 
 HERE = Path(__file__).parent
 SURFACE = tomllib.loads((HERE / "surface.toml").read_text(encoding="utf-8"))

@@ -39,7 +39,26 @@ NAMES = [f"f{number}" for number in range(6)]
 
 def atom(rng):
     return rng.choice(
-        [None, True, False, 0, 1, 0.0, -0.0, 1.0, math.inf, "", "é", b"", 2**70, -(2**31), 1j]
+        [
+            None,
+            True,
+            False,
+            0,
+            1,
+            0.0,
+            -0.0,
+            1.0,
+            math.inf,
+            "",
+            "é",
+            "\U0001f600\ud800",
+            "x" * 5000,
+            b"",
+            2**40,
+            2**70,
+            -(2**31),
+            1j,
+        ]
         + [rng.random(), rng.randrange(1000), f"s{rng.randrange(50)}"] * 5
     )
 
@@ -87,8 +106,8 @@ def value(rng, depth):
         lambda: random.Random(rng.random()),
         lambda: pygame.Rect(rng.randrange(9), 2, 3, 4),
         lambda: pygame.Vector2(rng.random(), 2),
-        lambda: [rng.random() for _ in range(120)],
-        lambda: [thing([atom(rng), n]) for n in range(rng.choice([3, 3, 80]))],
+        lambda: [rng.random() for _ in range(rng.choice([120, 120, 300, 1100]))],
+        lambda: [thing([atom(rng), n]) for n in range(rng.choice([3, 3, 3, 3, 80, 80, 270, 1030]))],
     ]
     return rng.choice(makers)()
 
@@ -226,12 +245,14 @@ def upheaval(root, rng):
     """A larger change, of the kinds that move objects about or give their addresses to others."""
     things = [root]
     for item in things:
+        if len(things) > 300:
+            break
         children = [child for _, child in _look(item, rng)[0]]
         things += [c for c in children if not any(c is other for other in things)][:9]
     holder = rng.choice([item for item in things if isinstance(item, Thing)])
     name, space = rng.choice(NAMES), root.space
     body, shape = rng.choice(list(space.bodies)), rng.choice(list(space.shapes))
-    match rng.randrange(11):
+    match rng.randrange(14):
         case 0:
             setattr(holder, name, rng.choice(things))
         case 1:
@@ -259,6 +280,12 @@ def upheaval(root, rng):
             setattr(holder, name, {thing([rng.randrange(2)]) for _ in range(3)} | {holder})
         case 10:
             root.space = physics(rng)
+        case 11:
+            setattr(holder, name, [rng.choice(things) for _ in range(rng.choice([9, 1500]))])
+        case 12:
+            setattr(holder, name, {item for item in things if isinstance(item, Thing)})
+        case 13:
+            setattr(holder, name, {n: (n, rng.choice(list(Mood))) for n in range(700)})
 
 
 class Subthing(Thing):

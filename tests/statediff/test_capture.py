@@ -16,11 +16,11 @@ import pytest
 
 from simreplay.statediff import diff, snapshot
 from simreplay.statediff.capture import Capture
-from simreplay.statediff.decode import decode
+from simreplay.statediff.compare.decode import decode
+from simreplay.statediff.compare.survey import SnapshotSurvey
 from simreplay.statediff.errors import SnapshotError
-from simreplay.statediff.readers.namespaces import Namespace
+from simreplay.statediff.namespaces import Namespace
 from simreplay.statediff.sheet import BlockSheet, Sheet
-from simreplay.statediff.survey import SnapshotSurvey
 
 
 class Thing:
@@ -233,9 +233,9 @@ def test_what_only_a_weak_reference_holds_is_listed_and_not_left_to_the_collecto
     gc.collect()
     assert capture(state).hash == before.hash
     assert capture.found_opaque()
-    assert [
-        u.field for u in SnapshotSurvey(before.data).uncompared(capture.walker.dropped_weak)
-    ] == ["seen"]
+    assert [u.field for u in SnapshotSurvey(before.data).uncompared(capture.dropped_weak)] == [
+        "seen"
+    ]
 
 
 def test_what_cannot_be_compared_is_listed(tmp_path):

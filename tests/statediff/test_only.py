@@ -8,7 +8,7 @@ import numpy
 import pytest
 
 from simreplay.statediff import diff, snapshot
-from simreplay.statediff.compare import compare
+from simreplay.statediff.compare.comparison import compare
 
 
 class Unit:

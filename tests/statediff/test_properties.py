@@ -1,26 +1,23 @@
+"""The compiled walker, with all that it remembers, writes the bytes of a fresh plain one."""
+
 import gc
 import random
 
 import pytest
 from random_worlds import changes, upheaval, world
 
-from simreplay.statediff import diff, interiors, memory, snapshot
+from simreplay.statediff import diff, snapshot
 from simreplay.statediff.capture import Capture
 
-QUIET = 40  # frames, after which every sheet that can be watched is
+QUIET = 40  # frames, after which every row that can have a memo has one
+PATTERNS = [(), ("*.f1",), ("f0[1]", "*.position.x", "f2[*]", "*['k1']", "*.y")]
 
 
-def settled(state):
-    capture = Capture()
+def settled(state, **options):
+    capture = Capture(**options)
     for _ in range(QUIET):
         last = capture(state)
     return capture, last
-
-
-def plainly(state, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(memory, "USABLE", False)
-        return snapshot(state)
 
 
 @pytest.mark.parametrize("seed", range(0, 200, 20))
@@ -49,34 +46,23 @@ def test_an_unchanged_world_never_differs(seed):
         assert diff(first, clutter[0])
 
 
-@pytest.mark.parametrize("seed", range(24))
-@pytest.mark.sampled(2)
-def test_a_kept_plan_sees_what_a_plain_walk_does(seed, monkeypatch):
-    rng, state = random.Random(seed), world(seed)
-    capture = Capture()
+@pytest.mark.parametrize("walker", ["compiled", "public"])
+@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.sampled(5)
+def test_a_walker_that_remembers_writes_the_bytes_of_a_fresh_plain_one(seed, walker):
+    # The plain walker builds every object's dict, so it is given a world of its own.
+    ignore, sides = PATTERNS[seed % 3], [(random.Random(seed), world(seed)) for _ in range(2)]
+    capture, pace = Capture(ignore=ignore, walker=walker), random.Random(seed)
     for step in range(30):
-        for _ in range(rng.choice([0, 0, 1, 2, 5, QUIET])):
-            capture(state)
-        for _ in range(rng.choice([1, 1, 1, 3, 20])):
-            if rng.random() < 0.3:
-                upheaval(state, rng)
-            else:
-                rng.choice(changes(state, rng))[1]()
-        if rng.random() < 0.1:
+        for _ in range(pace.choice([0, 0, 1, 2, 5, QUIET])):
+            capture(sides[0][1])
+        for rng, state in sides:
+            for _ in range(rng.choice([1, 1, 1, 3, 20])):
+                if rng.random() < 0.3:
+                    upheaval(state, rng)
+                else:
+                    rng.choice(changes(state, rng))[1]()
+        if pace.random() < 0.1:
             gc.collect()
-        kept, plain = capture(state), plainly(state, monkeypatch)
-        assert diff(plain, kept).differences == (), step
-
-
-def test_the_fast_paths_are_in_use_and_give_the_plain_bytes(monkeypatch):
-    from simreplay.statediff.readers import numpy_types, pymunk_shortcuts, random_types
-
-    assert memory.USABLE
-    assert interiors.USABLE
-    for seed in range(60):
-        state = world(seed)
-        state.space.step(0.1)
-        assert settled(state)[1].data == plainly(state, monkeypatch).data, seed
-    assert random_types._RAW_IS_RIGHT
-    assert numpy_types._RAW_IS_RIGHT
-    assert [name for name, passed in pymunk_shortcuts._verdicts.items() if not passed] == []
+        kept, plain = capture(sides[0][1]), Capture(ignore=ignore, walker="plain")(sides[1][1])
+        assert (kept.hash, kept.parts) == (plain.hash, plain.parts), (step, diff(plain, kept))

@@ -10,6 +10,7 @@ import pygame
 from ...abilities import SCRIPT
 from ...display import headless, window
 from ...garbage import Collector
+from ...generators import GlobalGenerators
 from ...host import DEFAULT_TIMESTEP, OnStuck, Options
 from ...input.events import LAGGED, InputEvent, input_event
 from ...input.inputs import Controls
@@ -17,6 +18,7 @@ from ...loading.bundle import bundled
 from ...loading.importer import importable
 from ...loading.spec import GameSpec
 from ...monkey import Steering
+from ...outside_state import OutsideState
 from ...patches import Patches
 from ...run import Run, Source
 from ...shims.answers import Answers
@@ -35,11 +37,13 @@ class ScriptHost:
     is_drawn = has_picture = True  # drawing cannot be skipped, since games read pixels
 
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
+        generators = GlobalGenerators(options.seed, stack)
         self.code = code = stack.enter_context(bundled(spec) if spec.bundle else importable(spec))
         self._spec, self._options, self.folder = spec, options, code.folder
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
         self.collector = Collector(patches, code, SCRIPT.set_up_frames)
+        self.outside = OutsideState(code, generators, options.format)
         self._answers = Answers()
         self._clock = GameClock(options.sleep if options.render == "yes" else None, self._answers)
         self._person: Person | None = None
@@ -97,7 +101,5 @@ class ScriptHost:
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
         outside = OutsideWorld(self._clock, self._answers, self._person)
-        self._loop = ScriptLoop(
-            self._spec, self._options, self.code, outside, self.collector, run, on_stuck
-        )
+        self._loop = ScriptLoop(self._spec, self._options, self.code, outside, self, run, on_stuck)
         return self._loop.play()

@@ -42,7 +42,7 @@ class OutsideWorld(NamedTuple):
 
 def install_shims(
     patches: Patches, options: Options, code: OwnCode, outside: OutsideWorld, hooks: LoopHooks
-) -> tuple[Input, Display]:
+) -> tuple[Input, Display, timing.Timers]:
     """Each shim is one call here. A later shim wraps an earlier one of the same function."""
     clock, answers, person = outside
     sprite_groups.install(patches)
@@ -54,7 +54,7 @@ def install_shims(
     has_window, keeps_picture = options.render == "yes", options.pixels or options.needs_picture
     display = Display(patches, answers, has_window, keeps_picture, hooks.next_frame, hooks.refuse)
     devices = Input(patches, clock, queue, display, answers, person)
-    timing.install(patches, clock, queue.post, hooks.on_tick)
+    timers = timing.install(patches, clock, queue.post, hooks.on_tick)
     randomness.install(patches, random.Random(derive(options.seed, "entropy")))
     if pygame.mixer:
         Music(patches, clock, queue.post, lambda path: files.read_unnoted(path), has_window)
@@ -62,4 +62,4 @@ def install_shims(
     unrecorded.install(patches, options.warn)
     # Keep this last: the file shims wrap those of the mixer.
     files = Files(patches, options.disk, saves, is_script=True, is_in_child=options.is_in_child)
-    return devices, display
+    return devices, display, timers

@@ -14,8 +14,7 @@ from ... import messages
 from ...abilities import SCRIPT
 from ...crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
 from ...errors import UsageError
-from ...garbage import Collector
-from ...host import OnStuck, Options
+from ...host import Host, OnStuck, Options
 from ...input.events import InputEvent
 from ...loading.importer import OwnCode, import_error
 from ...loading.spec import GameSpec
@@ -45,14 +44,14 @@ class ScriptLoop:
         options: Options,
         code: OwnCode,
         outside: OutsideWorld,
-        collector: Collector,
+        host: Host,
         run: Run,
         on_stuck: OnStuck,
     ) -> None:
         self._spec, self._options, self._code, self._outside = spec, options, code, outside
-        self._collector, self.run, self._on_stuck = collector, run, on_stuck
+        self._host, self.run, self._on_stuck = host, run, on_stuck
         self._patches = Patches(contextlib.ExitStack(), code.owns, options.rules)
-        self._state = ScriptState(code, self._patches, spec.stem)
+        self._state = ScriptState(code, self._patches, spec.stem, options.format)
         self._ticks = self._polls = self._stop_attempts = 0
         self._swallowed: list[BaseException] = []
         #: What ended the run: no more input, or an error that the script must not be able to catch.
@@ -95,7 +94,7 @@ class ScriptLoop:
         self._state.install()
         self._shutdown = Shutdown(self._patches, self._options.is_in_child)
         hooks = LoopHooks(self._next_frame, self._on_tick, self._on_poll, self._end)
-        self._input, self._display = install_shims(
+        self._input, self._display, self._timers = install_shims(
             self._patches, self._options, self._code, self._outside, hooks
         )
 
@@ -103,6 +102,8 @@ class ScriptLoop:
     def state_now(self, frame: FrameType) -> Iterator[object]:
         with ToolWork(), contextlib.closing(self._state):
             state = self._state.gather(frame)
+            if self._options.format > 1:
+                state |= self._timers.pending(self._code.owns)
             if self._options.pixels:
                 state[".<pixels>"] = self._picture_hash()
             yield state
@@ -153,9 +154,11 @@ class ScriptLoop:
         raise _RunOver
 
     def _end_frame(self) -> None:
-        self._collector.pause(self.run.frame)
+        self._host.collector.pause(self.run.frame)
         try:
             if self._is_capturing:
+                with ToolWork():
+                    self._host.outside.look(self.run.frame)
                 with self.state_now(sys._getframe()) as state:
                     self.run.end_frame(state)
         except Exception as error:

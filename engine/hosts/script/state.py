@@ -3,20 +3,31 @@
 import builtins
 import dis
 import enum
-import functools
-import gc
 import importlib.util
 import inspect
 import itertools
 import os
+import re
 import sys
+from collections.abc import Callable
+from functools import partial
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-from ....statediff.layout import ATOMS
-from ....statediff.readers import add_reader
-from ....statediff.readers.namespaces import Namespace, Variables
-from ....statediff.readers.running import frame_locals
+from ....statediff.capture.readers.definitions import is_made_class
+from ....statediff.insides import class_dict, frame_locals
+from ....statediff.layout import FORMAT
+from ....statediff.namespaces import (
+    CACHED,
+    Namespace,
+    Variables,
+    cached_results,
+    holds_variables,
+    is_class_variable,
+    is_made_module,
+    is_own_class,
+)
+from ....statediff.registry import registered
 from ...in_place import original
 from ...loading.importer import OwnCode, OwnLoader
 from ...patches import Patches
@@ -24,25 +35,27 @@ from .main_module import run_as_main
 
 _STAR = ("*",)
 _MISSING = object()
-_FIXED = (enum.Enum, frozenset, tuple, ModuleType)
-_CACHED = type(functools.cache(int))
+_MODULES_OWN = (
+    "__all__",
+    "__annotations__",
+    "__builtins__",
+    "__conditional_annotations__",
+    "__path__",
+    "__warningregistry__",
+)
+_NAMED_TUPLES_OWN = ("_fields", "_field_defaults")
+_ENUMS_OWN = re.compile(r"_[a-z]\w*[a-z]_").fullmatch
 
-
-def _cached_results(function: Any) -> list[Any]:
-    """Returns the results in a `functools.cache`. For a `get_game()` that is the whole state."""
-    seen = gc.get_referents(function)
-    if function.cache_parameters()["maxsize"] is None:
-        return [x for x in seen if type(x) is dict and x is not vars(function)]
-    entries = itertools.takewhile(lambda x: x is not function.__wrapped__, seen)
-    return [x for x in entries if not isinstance(x, type)]
-
-
-add_reader(_CACHED, lambda function: {"<cache>": _cached_results(function)})
+# Format 2 has a reader for these. This one is for format 1, which compared them only in scripts.
+registered[CACHED] = lambda function: {"<cache>": cached_results(function)}
 
 
 class ScriptState:
-    def __init__(self, code: OwnCode, patches: Patches, main_name: str) -> None:
-        self._code, self._patches = code, patches
+    def __init__(
+        self, code: OwnCode, patches: Patches, main_name: str, format: int = FORMAT
+    ) -> None:
+        self._code, self._patches, self._is_format_1 = code, patches, format == 1
+        self._owns, self._built_in = patches.owns, {*vars(builtins)}
         # Keep the name the same in a locale that cannot encode it.
         self._main_name = os.fsencode(main_name).decode(errors="surrogateescape")
         self._spaces: dict[str, Namespace] = {}
@@ -102,55 +115,86 @@ class ScriptState:
 
     def _find_namespaces(self) -> None:
         self._dicts, self._shown = [], {}
-        for name, module in self._code.loaded.items():
+        for name, module in [*self._code.loaded.items()]:
             label, variables = f".{self._main_name if name == '__main__' else name}", vars(module)
-            self._add(label, variables, module)
-            for (home, path), made in self._classes.items():
-                if home != id(variables) or issubclass(made, enum.Enum | tuple):
-                    continue
-                # A decorator such as `dataclass(slots=True)` puts another class in its place.
-                found = variables.get(path)
-                kind = found if isinstance(found, type) and found.__name__ == path else made
-                self._add(f"{label}.{path}", gc.get_referents(vars(kind))[0], None)
+            self._add(label, variables, partial(self._is_global, module))
+            for path, kind in self._classes_of(module).items():
+                self._add(f"{label}.{path}", class_dict(kind), self._is_class_variable)
+                for key, member in self._members(kind).items():
+                    self._add(f"{label}.{path}.{key}", vars(member), _is_members_own)
+        if not self._is_format_1:
+            self._add(".builtins", vars(builtins), lambda key, _: key not in self._built_in)
         for name in self._code.bare_packages():
             if (package := sys.modules.get(name)) and not getattr(package, "__file__", None):
-                self._add(f".{name}", vars(package), package)
+                self._add(f".{name}", vars(package), partial(self._is_global, package))
         self._sizes = [len(self._code.loaded), *map(len, self._dicts)]
 
-    def _add(self, label: str, variables: dict[str, Any], module: ModuleType | None) -> None:
+    def _classes_of(self, module: ModuleType) -> dict[str, type]:
+        """A class that is made in a function is left to whatever holds it."""
+        variables = vars(module)
+        if self._is_format_1:
+            found = {}
+            for (home, path), made in self._classes.items():
+                if home == id(variables) and not issubclass(made, enum.Enum | tuple):
+                    # A decorator such as `dataclass(slots=True)` puts another class in its place.
+                    kind = variables.get(path)
+                    found[path] = kind if isinstance(kind, type) and kind.__name__ == path else made
+            return found
+        scopes, found = [("", variables)], {}
+        for prefix, scope in scopes:
+            for key, kind in [*scope.items()]:
+                is_named = issubclass(type(kind), type) and kind.__qualname__ == f"{prefix}{key}"
+                if is_named and class_dict(kind).get("__module__") == variables.get("__name__"):
+                    found[kind.__qualname__] = kind
+                    scopes.append((f"{kind.__qualname__}.", class_dict(kind)))
+        return found
+
+    def _members(self, kind: type) -> dict[str, enum.Enum]:
+        is_enum = issubclass(kind, enum.Enum) and not self._is_format_1
+        return {member._name_: member for member in kind} if is_enum else {}  # type: ignore[attr-defined]
+
+    def _add(
+        self, label: str, variables: dict[str, Any], is_state: Callable[[str, Any], bool]
+    ) -> None:
         space = self._spaces.get(label)
         if space is None or space.variables is not variables:
-            space = self._spaces[label] = Namespace.of(
-                variables, lambda key, value: self._is_state(key, value, module)
-            )
+            space = self._spaces[label] = Namespace.of(variables, is_state)
         self._dicts.append(variables)
-        if getattr(module, "__file__", None) or any(
-            space.is_state(key, value) for key, value in variables.items()
-        ):
+        if variables.get("__file__") or any(itertools.starmap(is_state, [*variables.items()])):
             self._shown[label] = space
 
-    def _is_state(self, key: str, value: Any, module: ModuleType | None) -> bool:
+    def _is_class_variable(self, key: str, value: Any) -> bool:
+        if self._is_format_1:
+            inner = value.__func__ if type(value) in (staticmethod, classmethod) else value
+            if type(inner) in (FunctionType, CACHED):
+                return not _is_pythons(key) and holds_variables(inner, self._owns)
+            return not (_is_pythons(key) or hasattr(type(inner), "__get__"))
+        is_member = issubclass(type(value), enum.Enum) and key in type(value).__members__
+        is_machinery = is_member or key in _NAMED_TUPLES_OWN or _ENUMS_OWN(str(key))
+        return not is_machinery and is_class_variable(key, value, self._owns)
+
+    def _is_global(self, module: ModuleType, key: str, value: Any) -> bool:
         """Definitions and imports are code. A variable that holds a function is state."""
-        if not isinstance(key, str) or key == "_abc_impl" or key[:2] == key[-2:] == "__":
-            return False
         kind = type(value)
+        if _is_pythons(key):
+            is_mutable = kind in (list, dict, set) or is_own_class(kind, self._owns)
+            return not self._is_format_1 and is_mutable and key not in _MODULES_OWN
         if kind is FunctionType:
-            return _has_state(value, self._patches) or (
-                value.__name__ != key
-                and module is not None
-                and self._patches.owns(value.__code__.co_filename)
-            )
-        if kind is _CACHED:
-            code = getattr(value.__wrapped__, "__code__", None)
-            return self._patches.owns(getattr(code, "co_filename", "<>"))
+            is_own = self._owns(value.__code__.co_filename)
+            return holds_variables(value, self._owns) or (value.__name__ != key and is_own)
+        if kind is CACHED:
+            return holds_variables(value, self._owns)
         if kind in (staticmethod, classmethod):
-            return self._is_state(key, value.__func__, None)
-        if module is None:
-            return not hasattr(kind, "__get__")
-        if issubclass(kind, ModuleType) or kind.__module__ in ("typing", "__future__"):
+            return self._is_class_variable(key, value)
+        if issubclass(kind, ModuleType):
+            return not self._is_format_1 and is_made_module(value)
+        if getattr(kind, "__module__", None) in ("typing", "__future__"):
             return False
+        if not self._is_format_1 and not issubclass(kind, type) and is_own_class(kind, self._owns):
+            return True
         if callable(value) and getattr(value, "__name__", None) == key:
-            return False
+            is_class = issubclass(kind, type) and not self._is_format_1
+            return is_class and is_made_class(value, self._owns)
         is_constant = key.isupper() or key.startswith(("K_", "KSCAN_")) or callable(value)
         return not (
             is_constant and any(getattr(lib, key, _MISSING) is value for lib in self._libraries())
@@ -170,17 +214,12 @@ def _starred(module: CodeType) -> list[str]:
     return [b.argval for a, b in pairs if b.opname == "IMPORT_NAME" and a.argval == _STAR]
 
 
-def _has_state(function: FunctionType, patches: Patches) -> bool:
-    """Whether a function of the game's has a closure, attributes, or a mutable default."""
-    if not patches.owns(function.__code__.co_filename):
-        return False
-    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-    is_closure = bool({*function.__code__.co_freevars} - {"__class__"})
-    return is_closure or bool(vars(function)) or any(map(_can_change, defaults))
+def _is_pythons(key: object) -> bool:
+    return not isinstance(key, str) or key == "_abc_impl" or key[:2] == key[-2:] == "__"
 
 
-def _can_change(value: object) -> bool:
-    if type(value) is tuple:
-        return any(map(_can_change, value))
-    kind = type(value)
-    return not (kind in (*ATOMS, object) or callable(value) or issubclass(kind, _FIXED))
+def _is_members_own(key: str, value: Any) -> bool:
+    """An enum member's attributes, and its value if that can change."""
+    return not (_is_pythons(key) or _ENUMS_OWN(key)) or (
+        key == "_value_" and type(value) in (list, dict, set)
+    )

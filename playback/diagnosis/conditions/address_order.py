@@ -20,7 +20,6 @@ import xxhash
 from ....engine.crash import Owns
 from ....engine.patches import FunctionShim
 from ....engine.run import Step
-from ....statediff import memory
 from ..call_sites import CallSiteRecorder
 from ..run_conditions import STILL, RunConditions
 from .kind import CauseKind, ConditionShim, EarlierRun, Ways
@@ -131,7 +130,7 @@ def _hold_function_hashes(hashes: _Serials, owns: Owns) -> None:
     by_name = get_slot(type("Probe", (), {"__hash__": function_hash}), _HASH_SLOT)
     for kind, method in ((FunctionType, function_hash), (MethodType, method_hash)):
         slot = ctypes.c_void_p.from_address(_real_id(kind) + 8 * _HASH_WORD)
-        if memory.USABLE and slot.value == get_slot(kind, _HASH_SLOT):
+        if slot.value == get_slot(kind, _HASH_SLOT):
             gc.get_referents(vars(kind))[0]["__hash__"] = method
             sys._clear_type_cache()
             slot.value = by_name

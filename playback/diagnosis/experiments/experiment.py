@@ -144,7 +144,7 @@ class Experiment(Driver[Observations]):
         capture = _first_only(context.capture) if plan.skips_capture else context.capture
         watcher = tracer = None
         if self._loose and plan.lists_loose:
-            watcher = LooseWatcher(self._loose, context.ignored, capture)
+            watcher = LooseWatcher(self._loose, context, capture)
             capture = watcher.capture
         if plan.trace:
             tracer = Tracer(plan.trace, context.host, context.ignored, self._loose, capture)

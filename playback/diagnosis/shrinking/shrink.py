@@ -104,7 +104,7 @@ def _stub(source: Path, folder: Path) -> Path:
     """Copies only the header and the saves, since a long recording is slow to open."""
     with contextlib.closing(Recording(source)) as recording:
         writer = Writer(folder / "stub.simrec", replace(recording.header, slim=False))
-        writer.state(Snapshot.of([]), ())
+        writer.state(Snapshot.of(b""), ())
         for name, contents in recording.saves.items():
             writer.save(name, contents)
     writer.create(keeps_previous=False)

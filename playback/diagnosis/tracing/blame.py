@@ -10,9 +10,9 @@ from functools import cache
 from itertools import islice, pairwise
 
 from ....statediff import Difference
-from ....statediff.decode import decode
+from ....statediff.compare.decode import decode
+from ....statediff.graph import Role
 from ....statediff.ignore import Patterns
-from ....statediff.layout import Role
 from ....statediff.naming import name_nodes, name_of
 from .loose import plain_name, variable_of
 from .places import Place, names

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Sequence
 from ....engine.host import Host
 from ....engine.hosts.script.state import ScriptState
 from ....engine.loading.importer import OwnCode
+from ....engine.outside_state import OutsideState
 from ....engine.patches import Patches
-from ....engine.seeds import global_generators
 from ....statediff import Snapshot, StateError
 from ....statediff.capture import Capture
-from ....statediff.compare import compare
-from ....statediff.readers.namespaces import LastVariables
+from ....statediff.compare.comparison import compare
+from ....statediff.namespaces import LastVariables
+from ...run.driver import RunContext
 
 _LABEL = "<loose>"
 _MOST_DIFFERENCES = 20_000
@@ -25,11 +26,18 @@ class LooseState:
 
     def __init__(self, code: OwnCode, patches: Patches) -> None:
         self._state, self._variables = ScriptState(code, patches, "__main__"), LastVariables()
+        self._owns = code.owns
         self._state.install()
 
-    def capture(self, ignored: Sequence[str]) -> Callable[[object], Snapshot]:
+    def capture(
+        self, ignored: Sequence[str], outside: OutsideState
+    ) -> Callable[[object], Snapshot]:
         """Returns a function that snapshots a state with all that the modules and classes hold."""
-        capture = Capture(ignore=ignored, extras={**global_generators(), _LABEL: self._variables})
+
+        def extras() -> dict[str, object]:
+            return {**outside.variables(), f".{_LABEL}": self._variables}
+
+        capture = Capture(ignore=ignored, extras=extras, owns=self._owns)
 
         def look(state: object) -> Snapshot:
             with contextlib.closing(self._state):
@@ -61,9 +69,10 @@ class LooseWatcher:
     """Finds the variables that change, from a snapshot before set-up and ever fewer after it."""
 
     def __init__(
-        self, loose: LooseState, ignored: Sequence[str], capture: Callable[[object], Snapshot]
+        self, loose: LooseState, context: RunContext, capture: Callable[[object], Snapshot]
     ) -> None:
-        self._loose, self._capture, self._ignored = loose, capture, ignored
+        self._loose, self._capture = loose, capture
+        self._capture_all = loose.capture(context.ignored, context.host.outside)
         self._changed: dict[str, None] = {}
         self._frame = 0
         self._last: Snapshot | None = None
@@ -83,7 +92,7 @@ class LooseWatcher:
 
     def _look(self, state: object) -> None:
         with contextlib.suppress(StateError):
-            now = self._loose.capture(self._ignored)(state)
+            now = self._capture_all(state)
             if self._last and self._last.hash != now.hash:
                 found = compare(now.data, self._last.data, limit=_MOST_DIFFERENCES).differences
                 names = (variable_of(each.field, self._loose.namespaces) for each in found)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ....engine.crash import Owns
 from ....engine.host import Host
 from ....engine.loading.own_files import INSTALLED, TOOL_FOLDERS
-from ....statediff.readers.running import frame_locals
+from ....statediff.insides import frame_locals
 
 _PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
 _ONLY_READS = re.compile(r"query|_to_|^velocity_at|^_?get|^__(?!init)|debug_draw|^each_|^step$")

@@ -14,8 +14,8 @@ from typing import Any
 
 import xxhash
 
-from ....statediff.layout import ATOMS
-from ....statediff.readers.running import frame_locals
+from ....statediff.insides import frame_locals
+from ....statediff.labels import ATOMS
 from .places import Place, expressions
 from .trace import SeenSet
 

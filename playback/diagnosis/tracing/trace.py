@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ....statediff import Difference, Snapshot
-from ....statediff.compare import compare
+from ....statediff.compare.comparison import compare
 from .places import Place
 
 #: Steps are counted from here once the frame itself begins, so that a `draw` does not shift them.
@@ -53,7 +53,7 @@ class Moment:
 
     @property
     def snapshot(self) -> Snapshot:
-        return Snapshot.of(self.parts)
+        return Snapshot.of(b"".join(self.parts))
 
     def differences(self, other: "Moment", limit: int = 1_000_000) -> Sequence[Difference]:
         return compare(self.snapshot.data, other.snapshot.data, limit=limit).differences

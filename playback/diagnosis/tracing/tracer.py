@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from ....engine.host import Host
 from ....engine.run import Frame, Listener, Run, Step
 from ....statediff import Snapshot
-from ....statediff.readers.namespaces import Variables
+from ....statediff.namespaces import Variables
 from ...run.driver import new_capture
 from . import places, sets
 from .loose import LooseState
@@ -60,7 +60,7 @@ class Tracer(Listener):
         self._last_spot: Spot | None = None
         self._visits: Counter[Place] = Counter()
         self._timeline = _Sampler(self._look, request.window)
-        self._look_at_all = loose.capture(()) if loose else None
+        self._look_at_all = loose.capture((), host.outside) if loose else None
         self._loose_timeline = _Sampler(self._look_at_loose, None)
         self._trace = Trace(self._timeline.moments, self._loose_timeline.moments)
 
@@ -77,7 +77,7 @@ class Tracer(Listener):
 
     def follow(self, run: Run) -> None:
         self._run = run
-        self._capture = new_capture(self._host, self._ignored, {"emit()": run.messages})
+        self._capture = new_capture(self._host, self._ignored, {".emit()": run.messages})
         if not self._request.frame:
             self._start()
             self._begin_update()

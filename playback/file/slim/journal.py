@@ -8,7 +8,7 @@ from operator import ne
 
 from xxhash import xxh3_64_intdigest
 
-from ....statediff.segments import lengths
+from ....statediff.compare.segments import lengths
 
 _ROOM = 100  # bytes
 _ROOM_WITH_CHUNKS = 76  # past this, bytes are better spent on syndromes than on more checksums

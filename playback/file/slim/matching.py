@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from ....statediff.segments import split
+from ....statediff.compare.segments import split
 from . import journal
 from .journal import Entry
 from .sketch import Sketch

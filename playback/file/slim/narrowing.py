@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ....engine.wording import count
 from ....statediff import Comparison, Difference
-from ....statediff.atlas import Atlas, Located
-from ....statediff.compare import compare
+from ....statediff.compare.atlas import Atlas, atlas_of
+from ....statediff.compare.comparison import compare
+from ....statediff.compare.segments import has_values, lengths
 from ....statediff.difference import Suspect
 from ....statediff.errors import SnapshotError
-from ....statediff.graph import Text
-from ....statediff.layout import Role
-from ....statediff.segments import is_sheet, lengths
+from ....statediff.graph import Role, Text
+from ....statediff.naming import Located
 from .journal import changed_length
 from .matching import Match
 
@@ -28,7 +28,7 @@ def narrow(
 ) -> Comparison:
     if len(matches) == 1 and not (matches[0].entry and matches[0].entry.checks):
         return Comparison(0, (), is_complete=False)
-    atlas = Atlas(replayed, ignore)
+    atlas = atlas_of(replayed, ignore)
     wrong = [each for each in matches if each.is_doubtful()]
     resized = [found for each in wrong if (found := _length(each, atlas))]
     # These have one name each, which does not show whether `only` covers them.
@@ -47,7 +47,7 @@ def narrow(
 def _keeps_structure(each: Match) -> bool:
     if each.entry and each.entry.is_rest:
         return each.fits
-    return each.entry is not None and is_sheet(each.replayed or b"")
+    return each.entry is not None and has_values(each.replayed or b"")
 
 
 def _with_known(wrong: list[Match], replayed: bytes) -> bytes:

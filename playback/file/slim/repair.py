@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ....statediff import Snapshot
-from ....statediff.segments import with_head_of
+from ....statediff.compare.segments import with_head_of
 from . import syndromes
 from .matching import MOST_GROWTH, Match, aligned
 from .sketch import Sketch
@@ -21,7 +21,7 @@ def repair(sketch: Sketch, matches: list[Match], replayed: bytes) -> Snapshot | 
         if len(guess) == sketch.size and guess not in tried:
             tried.add(guess)
             corrected = syndromes.correct(guess, sketch.syndromes)
-            if corrected is not None and (found := Snapshot.of([corrected])).hash == sketch.hash:
+            if corrected is not None and (found := Snapshot.of(corrected)).hash == sketch.hash:
                 return found
     return None
 

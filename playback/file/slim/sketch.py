@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....statediff import Snapshot
-from ....statediff.segments import split
+from ....statediff.compare.segments import split
 from ..format import SKETCH_ROOM, SLIM, STATE_HEAD
 from . import journal
 from .syndromes import MOST, WORD, Coder, Numbers

@@ -13,7 +13,7 @@ from ....engine.hosts.class_loop import bound, is_done, swallowed_errors
 from ....engine.input.inputs import Controls, Inputs
 from ....engine.messages import Emitter, Message
 from ....playback.run.driver import new_capture
-from ....statediff.compare import compare
+from ....statediff.compare.comparison import compare
 from .copies import Copier, Frozen
 from .module_state import ModuleState
 from .uncopyable import copy_error, share_ignored

@@ -164,7 +164,7 @@ def test_any_frame_can_be_read_in_any_order_and_only_changes_are_stored(sim):
     with contextlib.closing(Recording(sim.recording)) as recording:
         values, hashes = Values(recording), [frame.hash for frame in recording]
         for number in [*random.Random(1).sample(range(701), 40), *range(701)]:
-            assert Snapshot.of([values[number].data]).hash == hashes[number]
+            assert Snapshot.of(values[number].data).hash == hashes[number]
         assert [frame for frame, _ in recording.full_frames] == [0, 256, 512]
         assert sim.recording.stat().st_size < 700 * len(values[0].data) / 300
 
@@ -185,7 +185,7 @@ def test_values_are_stored_rightly_whichever_parts_change(sim):
     record(Counters, "run", frames=600, seed=1)
     with contextlib.closing(Recording(sim.recording)) as recording:
         values = Values(recording)
-        stored = [Snapshot.of([values[number].data]).hash for number in range(601)]
+        stored = [Snapshot.of(values[number].data).hash for number in range(601)]
         assert stored == [frame.hash for frame in recording]
 
 

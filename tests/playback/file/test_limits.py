@@ -206,7 +206,7 @@ def test_sheets_with_no_cells_count_against_the_fields(sim, monkeypatch):
 def test_an_array_that_numpy_cannot_show_is_compared_as_bytes(dtype):
     sides = [snapshot(np.array([n], "<i4" if "U" in dtype else "<i8")).data for n in (-5, -6)]
     old = encode("<i4" if "U" in dtype else "<i8")
-    found = diff(*(Snapshot.of([data.replace(old, encode(dtype))]) for data in sides))
+    found = diff(*(Snapshot.of(data.replace(old, encode(dtype))) for data in sides))
     assert [type(each.recorded) for each in found.differences] == [bytes]
 
 

@@ -16,7 +16,7 @@ from simreplay.playback.file.slim import matching, repair, syndromes
 from simreplay.playback.file.slim.narrowing import narrow
 from simreplay.playback.file.slim.sketch import Sketch, Sketcher, thinned
 from simreplay.statediff import diff, segments, snapshot
-from simreplay.statediff.decode import decode
+from simreplay.statediff.compare.decode import decode
 
 pytestmark = pytest.mark.usefixtures("sim")
 

@@ -210,7 +210,7 @@ def test_a_field_that_dominates_the_state_is_found():
     from types import SimpleNamespace as Thing
 
     from simreplay.statediff import snapshot
-    from simreplay.statediff.survey import SnapshotSurvey
+    from simreplay.statediff.compare.survey import SnapshotSurvey
 
     birds = [Thing(x=1, mask=[[0] * 50 for _ in range(50)]) for _ in range(9)]
     assert (

@@ -1,0 +1,160 @@
+"""Finds the globals of libraries that hold the game's objects, as an entity system's do."""
+
+import collections
+import gc
+import sys
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice, repeat
+from operator import is_not
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from ...statediff.capture.readers import LIBRARIES
+from ...statediff.labels import ATOMS
+from ...statediff.namespaces import LastVariables, is_own_class
+from ...statediff.origins import nested_code
+from .importer import OwnCode
+from .own_files import TOOL_PACKAGES
+
+_CODE = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType, FrameType)
+_GROWING = (list, dict, set, collections.deque)
+_MOST_SEARCHED, _MOST_WATCHED = 1000, 8  # objects, for each global
+_FULL_SEARCH_EVERY = 512  # frames
+# Those with readers have no globals that hold a world, and are large to search.
+_NOT_SEARCHED = {*sys.stdlib_module_names, *LIBRARIES, TOOL_PACKAGES[0].partition(".")[0]}
+
+
+class _Global(NamedTuple):
+    module: str
+    name: str
+
+
+class LibraryState:
+    """A global is state from the first frame on which it leads to an object of a game's class.
+
+    It is searched when it is bound again or a container in it changes size, and now and then.
+    """
+
+    def __init__(self, code: OwnCode) -> None:
+        self._code, self._is_own = code, cache(lambda kind: is_own_class(kind, code.owns))
+        self._named: set[str] = set()
+        self._known_code = 0
+        self._modules: dict[str, dict[str, Any]] = {}
+        self._found: dict[_Global, None] = {}
+        self._seen: tuple[int, int] | None = None
+        self._watch([], [])
+
+    def variables(self) -> dict[str, LastVariables]:
+        found: dict[str, LastVariables] = {}
+        for module, name in self._found:
+            found.setdefault(f".{module}", LastVariables())[f".{name}"] = self._value(module, name)
+        return found
+
+    def look(self, frame: int) -> None:
+        """Call it once for each frame, before the capture."""
+        if (len(sys.modules), len(self._code.compiled)) != self._seen:
+            self._seen = len(sys.modules), len(self._code.compiled)
+            if self._find_modules():
+                return self._search_all()
+        if not self._modules:
+            return None
+        if frame % _FULL_SEARCH_EVERY == 0 or frame & (frame - 1) == 0:
+            return self._search_all()
+        sizes, unset = [*map(len, self._containers)], [*map(dict.get, self._homes, self._names)]
+        if sizes != self._sizes or any(map(is_not, unset, repeat(None))):
+            pairs = zip(self._holders, sizes, self._sizes, strict=True)
+            changed = [each for each, now, was in pairs if now != was]
+            changed += (
+                each for each, value in zip(self._unset, unset, strict=True) if value is not None
+            )
+            self._sizes = sizes
+            self._search_changed(dict.fromkeys(changed))
+        return None
+
+    def _search_changed(self, changed: dict[_Global, None]) -> None:
+        """A cache changes all the time, so one that holds nothing is searched ever less often."""
+        self._changes.update(changed.keys())
+        due = (
+            each
+            for each in changed
+            if (count := self._changes[each]) < 16 or not count & (count - 1)
+        )
+        if [each for each in due if each not in self._found and self._search(each) is None]:
+            self._search_all()
+
+    def _find_modules(self) -> bool:
+        """Returns whether there are new ones, among the packages that the game's code names."""
+        for module in self._code.compiled[self._known_code :]:
+            names = (name for code in (module, *nested_code(module)) for name in code.co_names)
+            self._named |= {name.partition(".")[0] for name in names} - _NOT_SEARCHED
+        self._named |= {*self._bound_packages()} - _NOT_SEARCHED
+        self._known_code, count = len(self._code.compiled), len(self._modules)
+        for name in sorted(
+            name for name in [*sys.modules] if name.partition(".")[0] in self._named
+        ):
+            if name not in self._modules and type(module := sys.modules.get(name)) is ModuleType:
+                file = vars(module).get("__file__")
+                if type(file) is str and not self._code.owns(file):
+                    self._modules[name] = vars(module)
+        return len(self._modules) > count
+
+    def _bound_packages(self) -> Iterator[str]:
+        """A game whose class the Python API was given was imported before its code could be seen."""
+        for module in [*sys.modules.values()] if not self._code.compiled else ():
+            file = vars(module).get("__file__") if type(module) is ModuleType else None
+            if (
+                type(file) is str
+                and file.startswith(str(self._code.folder))
+                and self._code.owns(file)
+            ):
+                for value in [*vars(module).values()]:
+                    if issubclass(type(value), _CODE):
+                        name = getattr(
+                            value, "__name__" if type(value) is ModuleType else "__module__", ""
+                        )
+                        yield str(name).partition(".")[0]
+
+    def _value(self, module: str, name: str) -> Any:
+        return self._modules[module].get(name)
+
+    def _search_all(self) -> None:
+        unset, containers = [], list[tuple[_Global, Any]]()
+        for module in sorted(self._modules):
+            for name, value in [*self._modules[module].items()]:
+                if (each := _Global(module, name)) in self._found or name.startswith("__"):
+                    continue
+                if value is None:
+                    unset.append(each)
+                elif not (type(value) in ATOMS or issubclass(type(value), _CODE)):
+                    containers += ((each, found) for found in self._search(each) or ())
+        self._watch(unset, containers)
+
+    def _watch(self, unset: list[_Global], containers: list[tuple[_Global, Any]]) -> None:
+        self._unset, self._changes = unset, collections.Counter[_Global]()
+        self._homes, self._names = [self._modules[x.module] for x in unset], [x.name for x in unset]
+        self._holders, self._containers = [x for x, _ in containers], [x for _, x in containers]
+        self._sizes = [*map(len, self._containers)]
+
+    def _search(self, each: _Global) -> list[Any] | None:
+        """Returns the nearest containers in a global, or None if it has been found to be state."""
+        reached = [*islice(_reached(self._value(*each)), _MOST_SEARCHED)]
+        if any(map(self._is_own, {*map(type, reached)})):
+            self._found[each] = None
+            return None
+        is_plain = (
+            type(x) in (*_GROWING, collections.defaultdict, collections.OrderedDict)
+            for x in reached
+        )
+        return [x for x, wanted in zip(reached, is_plain, strict=True) if wanted][:_MOST_WATCHED]
+
+
+def _reached(start: object) -> Iterator[object]:
+    """Breadth first, and not through code."""
+    found, seen = [start], {id(start)}
+    for thing in found:
+        if not (type(thing) in ATOMS or issubclass(type(thing), _CODE)):
+            yield thing
+            new = {id(x): x for x in gc.get_referents(thing)[:_MOST_SEARCHED] if id(x) not in seen}
+            found += new.values()
+            seen.update(new)

@@ -1,0 +1,125 @@
+"""Takes snapshots of a world, frame after frame."""
+
+import gc
+import os
+import sys
+import sysconfig
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+from ..ignore import Patterns
+from ..namespaces import Owns, Variables
+from ..snapshots import Snapshot
+from .compiled import walker as extension
+from .parts import Attribute, Memory
+from .readings import Readings
+
+if TYPE_CHECKING:
+    from ._walker import Walker
+    from .plain import PlainWalker
+
+#: "public" is the compiled walker as it runs on a Python whose layout it does not know.
+WalkerKind = Literal["compiled", "public", "plain"]
+
+_SPARE = 4096  # layouts and labels that a capture may keep beyond twice what it needs
+
+
+@cache
+def _is_not_installed(file: str) -> bool:
+    folders = sysconfig.get_path("stdlib"), os.path.dirname(os.path.dirname(__file__)), "<"
+    return not (file.startswith(folders) or "site-packages" in file or "dist-packages" in file)
+
+
+class Capture:
+    """`extras` gives further objects to compare on each frame, by their labels.
+
+    `places` are folders, each with what is to stand for it in the world's paths.
+    """
+
+    _walker: "Walker | PlainWalker"
+
+    def __init__(
+        self,
+        *,
+        ignore: Iterable[str] = (),
+        extras: Callable[[], Mapping[str, object]] = dict,
+        places: Mapping[str, str] | None = None,
+        owns: Owns = _is_not_installed,
+        walker: WalkerKind = "compiled",
+    ) -> None:
+        self.patterns, self._places, self._owns = Patterns(ignore), places or {}, owns
+        self._extras, self._top = extras, Variables()
+        self._walker_kind = walker if extension else "plain"
+        #: Set when something new that cannot be compared is met, until the caller clears it.
+        self.found_opaque = False
+        #: Whether a weak reference ever led to an object that the state does not hold.
+        self.dropped_weak = False
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._readings = readings = Readings(self._places, self._owns)
+        if self._walker_kind != "plain":
+            self._walker = extension.Walker(
+                readings,
+                self.patterns.root,
+                _ties,
+                readings.relocate.signs,
+                readings.limits,
+                (Attribute, Memory),
+                self._walker_kind == "compiled",
+            )
+        else:
+            from . import plain
+
+            self._walker = plain.PlainWalker(readings, self.patterns.root)
+        walker = weakref.proxy(self._walker)  # the collector cannot see into the compiled one
+        readings.number_of, self._most = lambda thing: walker.number_of(thing), sys.maxsize
+
+    def __call__(self, state: object) -> Snapshot:
+        walker, readings, top = self._walker, self._readings, self._top
+        if walker.size > self._most or (readings.relied_on and readings.are_labels_stale()):
+            self._start_afresh()
+            return self(state)
+        top[""], readings.walk = state, object()
+        top.update(self._extras())
+        # A collection in mid-capture would run the game's finalizers.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            taken = Snapshot(*walker.walk(top))
+        except BaseException:
+            self._start_afresh()
+            raise
+        finally:
+            top.clear()
+            if collecting:
+                gc.enable()
+        if walker.found_opaque or readings.found_opaque:
+            walker.found_opaque = readings.found_opaque = False
+            self.found_opaque = True
+            self.dropped_weak |= readings.dropped_weak
+        if self._most == sys.maxsize:
+            self._most = 2 * walker.size + _SPARE
+        return taken
+
+    @property
+    def found_not_finite(self) -> bool:
+        """Whether a body has had a NaN or an infinity in its motion."""
+        return self._walker.found_not_finite
+
+
+def capture_for(format: int, **options: Any) -> Capture:
+    """Returns a capture that writes snapshots of this format."""
+    if format > 1:
+        return Capture(**options)
+    from ..format1.walk import Format1Capture
+
+    return cast(Capture, Format1Capture(**options))
+
+
+def _ties(readings: Readings, walker: Any) -> object:
+    from .ties import Ties
+
+    return Ties(readings, walker.unread)

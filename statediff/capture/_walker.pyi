@@ -1,0 +1,37 @@
+from collections.abc import Callable
+
+from ..ignore import Scope
+from .parts import Attribute, Memory, Part
+from .readings import Readings
+from .ties import Ties
+
+class Walker:
+    #: Set when a kind of field first leads to something opaque, until the caller clears it.
+    found_opaque: bool
+    found_not_finite: bool
+    def __new__(
+        cls,
+        readings: Readings,
+        root: Scope,
+        make_ties: Callable[[Readings, Walker], Ties],
+        signs: tuple[bytes, ...],
+        limits: tuple[int, int, int],
+        sources: tuple[type[Attribute], type[Memory]],
+        wants_layout: bool,
+        /,
+    ) -> Walker: ...
+    @property
+    def size(self) -> int:
+        """How many layouts, labels and the like it has kept."""
+    @property
+    def rows_read(self) -> int:
+        """How many rows it has read from their objects, and not copied."""
+    @property
+    def walks(self) -> int:
+        """On how many frames it had no plan that fitted."""
+    def walk(self, top: object, /) -> tuple[int, int, list[bytes]]:
+        """Returns the hash, the size and the segments. After an error the walker is of no use."""
+    def number_of(self, thing: object, /) -> int: ...
+    def unread(self) -> list[tuple[object, Part]]: ...
+
+def changes(old: list[bytes], new: list[bytes], /) -> bytes: ...

@@ -1,0 +1,152 @@
+/* A snapshot as what changed since the last: new bytes, and ranges of the old ones to copy. */
+#include "walker.h"
+
+enum { LEAST_COPY = 16, FIRST_SEARCH = 48, REACH = 2048, SEGMENT_NAME = 8 }; /* bytes */
+
+typedef struct {
+    uint32_t added, from, copied;
+} Step;
+
+typedef struct {
+    Array steps, added;
+    size_t pending; /* how many of the added bytes are in no step yet */
+} Changes;
+
+typedef struct {
+    const char *data;
+    size_t size, start;
+} Segment;
+
+static int copy(Changes *changes, size_t from, size_t size) {
+    Step *last =
+        changes->steps.size ? ITEMS(changes->steps, Step) + COUNT(changes->steps, Step) - 1 : NULL;
+    if (last && !changes->pending && last->from + last->copied == from)
+        return last->copied += (uint32_t)size, 0;
+    Step step = {(uint32_t)changes->pending, (uint32_t)from, (uint32_t)size};
+    changes->pending = 0;
+    return PUSH(changes->steps, step);
+}
+
+static int add(Changes *changes, const char *data, size_t size) {
+    changes->pending += size;
+    return array_add(&changes->added, data, size);
+}
+
+static inline bool are_16_same(const char *one, const char *other) {
+    uint64_t a[2], b[2];
+    memcpy(a, one, sizeof a), memcpy(b, other, sizeof b);
+    return !((a[0] ^ b[0]) | (a[1] ^ b[1]));
+}
+
+static inline bool match_at(Segment old, size_t at, const char *wanted) {
+    return at < old.size && old.size - at >= LEAST_COPY && are_16_same(old.data + at, wanted);
+}
+
+/* Finds these bytes near where they were expected, or where the change of size would put them. */
+static size_t search(Segment old, size_t expected, size_t from_end, const char *wanted,
+                     size_t *effort) {
+    if (match_at(old, from_end, wanted)) return from_end;
+    for (size_t off = 1; off < REACH && *effort && (off <= expected || expected + off < old.size);
+         off++, --*effort) {
+        if (match_at(old, expected - off, wanted)) return expected - off;
+        if (match_at(old, expected + off, wanted)) return expected + off;
+    }
+    return expected;
+}
+
+/* `there` is the place in the old segment that goes with `at`. Either may wrap around below 0. */
+static int compare_segments(Changes *changes, Segment old, Segment new) {
+    size_t done = 0, at = 0, there = 0, patience = FIRST_SEARCH, effort = REACH + new.size / 64;
+    while (at + LEAST_COPY <= new.size) {
+        if (at - done >= patience && old.size != new.size) {
+            there = search(old, there, at + old.size - new.size, new.data + at, &effort);
+            patience *= 2;
+        }
+        if (!match_at(old, there, new.data + at)) {
+            size_t stride = 8 + (at - done) / 32; /* among moving floats there is nothing to find */
+            at += stride, there += stride;
+            continue;
+        }
+        while (at > done && there && new.data[at - 1] == old.data[there - 1]) at--, there--;
+        size_t size = LEAST_COPY, most = Py_MIN(new.size - at, old.size - there);
+        while (size + 16 <= most && are_16_same(new.data + at + size, old.data + there + size))
+            size += 16;
+        while (size < most && new.data[at + size] == old.data[there + size]) size++;
+        TRY(add(changes, new.data + done, at - done));
+        TRY(copy(changes, old.start + there, size));
+        done = at += size, there += size, patience = FIRST_SEARCH;
+    }
+    return add(changes, new.data + done, new.size - done);
+}
+
+static Segment segment_at(PyObject *list, size_t index, size_t start) {
+    PyObject *bytes = PyList_GET_ITEM(list, index);
+    return (Segment){PyBytes_AS_STRING(bytes), (size_t)PyBytes_GET_SIZE(bytes), start};
+}
+
+/* The old segment that is this very one or, failing that, the nearest of the same sheet. */
+static size_t partner(const Segment *old, size_t count, size_t expected, Segment new,
+                      bool are_aligned) {
+    size_t best = SIZE_MAX;
+    for (size_t off = 0; off < 2 * count && off < REACH; off++) {
+        size_t at = off % 2 ? expected - (off + 1) / 2 : expected + off / 2;
+        if (at >= count) continue;
+        if (old[at].data == new.data) return at;
+        bool is_named = Py_MIN(old[at].size, new.size) >= SEGMENT_NAME &&
+                        !memcmp(old[at].data, new.data, SEGMENT_NAME);
+        if (is_named && are_aligned) return at;
+        if (is_named && best == SIZE_MAX) best = at;
+    }
+    return best == SIZE_MAX ? Py_MIN(expected, count - 1) : best;
+}
+
+static int find_changes(Changes *changes, const Segment *old, size_t count, PyObject *segments) {
+    size_t expected = 0, total = (size_t)PyList_GET_SIZE(segments);
+    for (size_t at = 0; at < total; at++) {
+        Segment new = segment_at(segments, at, 0);
+        if (!count) {
+            TRY(add(changes, new.data, new.size));
+            continue;
+        }
+        size_t found = partner(old, count, expected, new, count == total);
+        TRY(old[found].data == new.data ? copy(changes, old[found].start, new.size)
+                                        : compare_segments(changes, old[found], new));
+        expected = found + 1;
+    }
+    Step last = {(uint32_t)changes->pending, 0, 0};
+    return last.added ? PUSH(changes->steps, last) : 0;
+}
+
+bool are_segments(PyObject *list) {
+    bool is_right = PyList_Check(list);
+    for (Py_ssize_t at = 0; is_right && at < PyList_GET_SIZE(list); at++)
+        is_right = PyBytes_Check(PyList_GET_ITEM(list, at));
+    if (!is_right) PyErr_SetString(PyExc_TypeError, "segments are a list of bytes");
+    return is_right;
+}
+
+PyObject *segment_changes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *before, *now, *packed = NULL;
+    if (!PyArg_UnpackTuple(arguments, "changes", 2, 2, &before, &now) || !are_segments(before) ||
+        !are_segments(now))
+        return NULL;
+    size_t count = (size_t)PyList_GET_SIZE(before);
+    Segment *old = allocate((count + 1) * sizeof *old);
+    if (!old) return NULL;
+    for (size_t at = 0; at < count; at++)
+        old[at] = segment_at(before, at, at ? old[at - 1].start + old[at - 1].size : 0);
+    static Changes changes; /* its memory is used again */
+    changes.steps.size = changes.added.size = changes.pending = 0;
+    if (!find_changes(&changes, old, count, now)) {
+        uint32_t steps = (uint32_t)COUNT(changes.steps, Step);
+        size_t size = sizeof steps + changes.steps.size + changes.added.size;
+        if ((packed = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size))) {
+            Array out = {PyBytes_AS_STRING(packed), 0, size};
+            array_put(&out, &steps, sizeof steps);
+            array_add(&out, changes.steps.data, changes.steps.size);
+            array_add(&out, changes.added.data, changes.added.size);
+        }
+    }
+    free(old);
+    return packed;
+}

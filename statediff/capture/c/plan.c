@@ -1,0 +1,96 @@
+/* Makes and follows the plan, which serves for as long as no object comes, goes or moves. */
+#include "links.h"
+
+enum { MOST_GUARDS = 64, LASTING_PLAN = 4, LONGEST_WAIT = 255 };
+
+/* A guard that always fails sends its row the slow way. */
+static const uintptr_t zero = 0;
+static const Guard FAILING = {&zero, 1};
+
+static int add_guard(Plan *plan, Guard guard, uint32_t owner) {
+    TRY(PUSH(plan->guards, guard));
+    return PUSH(plan->owners, owner);
+}
+
+static int add_guards(Plan *plan, const Row *row, uint32_t owner) {
+    Memo *memo = row->quiet.memo;
+    if (!memo || row->pages || memo->word_count + memo->link_count > MOST_GUARDS)
+        return add_guard(plan, FAILING, owner);
+    for (const uintptr_t *at = memo->words; at < memo->words + memo->word_count; at += 2 + at[1])
+        for (size_t word = 0; word < at[1]; word++)
+            TRY(add_guard(plan, (Guard){(uintptr_t *)at[0] + word, at[2 + word]}, owner));
+    for (Link *link = links_of(memo); link < links_of(memo) + memo->link_count; link++)
+        TRY(add_guard(
+            plan, (Guard){(uintptr_t *)&link->node->thing->ob_type, (uintptr_t)link->reading->type},
+            owner));
+    return 0;
+}
+
+/* From the entries that the last walk left. */
+int make_plan(Walker *walker) {
+    Plan *plan = &walker->plan;
+    uint32_t owner = 0;
+    plan->guards.size = plan->owners.size = plan->wasted = 0;
+    EACH (Entry, entry, plan->entries) {
+        entry->guards = (uint32_t)COUNT(plan->guards, Guard);
+        TRY(add_guards(plan, entry->row, owner++));
+        entry->guard_end = (uint32_t)COUNT(plan->guards, Guard);
+    }
+    return add_guard(plan, FAILING, owner);
+}
+
+static int take_slow_way(Walker *walker, const Entry *entry) {
+    Plan *plan = &walker->plan;
+    Row *row = entry->row;
+    if (row->quiet.memo && row_stands(walker, entry->part, row)) {
+        plan->wasted +=
+            !row->pages && row->quiet.memo->word_count + row->quiet.memo->link_count <= MOST_GUARDS;
+        return 0;
+    }
+    pin_nodes(walker, entry->met);
+    plan->entry = entry;
+    plan->link = ITEMS(plan->links, Link) + entry->links;
+    return patch_row(walker, entry);
+}
+
+static int follow_guards(Walker *walker) {
+    Plan *plan = &walker->plan;
+    Guard *first = ITEMS(plan->guards, Guard), *guard = first;
+    for (;;) {
+        while (*guard->at == guard->value) guard++;
+        size_t owner = ITEMS(plan->owners, uint32_t)[guard - first];
+        if (owner == COUNT(plan->entries, Entry)) return 0;
+        const Entry *entry = ITEMS(plan->entries, Entry) + owner;
+        first[entry->guards] = FAILING;
+        TRY(take_slow_way(walker, entry));
+        guard = first + entry->guard_end;
+    }
+}
+
+/* Returns 1 if the segments are now those of the world, and 0 if it must be walked. */
+int follow_plan(Walker *walker, PyObject *top) {
+    Plan *plan = &walker->plan;
+    bool has_plan = plan->guards.size;
+    if (has_plan && ITEMS(walker->queue, Node *)[0]->thing == top) {
+        /* Rows that have become quiet since are worth a new list of guards. */
+        int status = plan->wasted > 2 * COUNT(plan->entries, Entry) ? make_plan(walker) : 0;
+        if (!status) status = follow_guards(walker);
+        for (plan->entry = NULL; plan->pinned;)
+            Py_DECREF(ITEMS(walker->queue, Node *)[--plan->pinned]->thing);
+        if (!status) return 1;
+        if (PyErr_Occurred()) return -1;
+        clear_watch(&walker->watch);
+        clear_watch(&walker->page_watch);
+    }
+    /* A world whose plans do not last gets one ever more seldom. */
+    if (has_plan) {
+        plan->patience = walker->frame - plan->made > LASTING_PLAN
+                             ? 0
+                             : Py_MIN(4 * plan->patience + 3, LONGEST_WAIT);
+        plan->wait = plan->patience;
+    }
+    plan->is_wanted = !plan->wait || !plan->wait--;
+    plan->made = walker->frame;
+    plan->entries.size = plan->links.size = plan->guards.size = 0;
+    return 0;
+}

@@ -1,0 +1,450 @@
+/* Writes a node's rows. A row whose memo shows no change is copied, and any other is read. */
+#include "links.h"
+
+enum { LASTING_MEMO = 16, LONGEST_WAIT = 31, LONGEST_WAIT_FOR_CALL = 3 }; /* frames */
+
+static int refuse(Walker *walker, Limit limit, PyTypeObject *type) {
+    PyObject *error = PyObject_CallMethod(walker->readings, "refusal", "iO", limit, type);
+    if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(error);
+    return -1;
+}
+
+/* It is called for each sheet and page, which is often enough to stop a world that has no end. */
+int check_limits(Walker *walker, PyTypeObject *type) {
+    walker->totals[LIMIT_OBJECTS] = COUNT(walker->queue, Node *);
+    for (Limit limit = 0; limit < LIMITS; limit++)
+        if (walker->totals[limit] > walker->limits[limit]) return refuse(walker, limit, type);
+    return 0;
+}
+
+/* ---- Memos. */
+
+static void free_memo(Quiet *quiet) {
+    Memo *memo = quiet->memo;
+    if (!memo) return;
+    PyObject **atoms = (PyObject **)(links_of(memo) + memo->link_count);
+    for (size_t at = 0; at < memo->atom_count; at++) Py_DECREF(atoms[at]);
+    free(memo);
+    quiet->memo = NULL;
+}
+
+static void back_off(Quiet *quiet, const Part *part) {
+    int longest = part->how == CALL ? LONGEST_WAIT_FOR_CALL : LONGEST_WAIT;
+    quiet->wait = quiet->patience;
+    quiet->patience = (uint8_t)Py_MIN(2 * quiet->patience + 1, longest);
+    quiet->is_due = false;
+}
+
+static void drop_memo(Walker *walker, Quiet *quiet, const Part *part) {
+    if (!quiet->memo) return;
+    if (walker->frame - quiet->memo->made >= LASTING_MEMO) quiet->patience = 0;
+    free_memo(quiet);
+    back_off(quiet, part);
+}
+
+/* Returns whether it is time to look if a row with no memo has come out as it did before. */
+static inline bool is_time_to_look(Quiet *quiet) {
+    return !quiet->is_due && (!quiet->wait || !quiet->wait--);
+}
+
+static void note_look(Quiet *quiet, const Part *part, bool is_same) {
+    if (is_same) quiet->is_due = true;
+    else back_off(quiet, part);
+}
+
+void clear_watch(Watch *watch) {
+    EACH (PyObject *, atom, watch->atoms) Py_DECREF(*atom);
+    watch->words.size = watch->atoms.size = watch->links.size = watch->last_found = 0;
+    watch->is_broken = false;
+}
+
+/* Takes the atoms from the watch, and clears it. Without memory there is simply no memo. */
+static void make_memo(Walker *walker, Quiet *quiet, const Part *part, Watch *watch) {
+    size_t size = watch->words.size + watch->links.size + watch->atoms.size;
+    Memo *memo = watch->is_broken || size > UINT32_MAX ? NULL : malloc(sizeof *memo + size);
+    if (memo) {
+        *memo =
+            (Memo){(uint32_t)COUNT(watch->words, uintptr_t), (uint32_t)COUNT(watch->links, Link),
+                   (uint32_t)COUNT(watch->atoms, PyObject *), walker->frame};
+        Array rest = {(char *)memo->words, 0, size};
+        array_add(&rest, watch->words.data, watch->words.size);
+        array_add(&rest, watch->links.data, watch->links.size);
+        array_add(&rest, watch->atoms.data, watch->atoms.size);
+        watch->atoms.size = 0;
+    } else {
+        back_off(quiet, part);
+    }
+    quiet->memo = memo;
+    quiet->is_due = false;
+    clear_watch(watch);
+}
+
+static inline bool words_stand(const Memo *memo) {
+    for (const uintptr_t *at = memo->words, *end = at + memo->word_count; at < end;) {
+        const uintptr_t *now = (uintptr_t *)at[0];
+        size_t count = at[1];
+        at += 2;
+        if (count > 12) {
+            if (memcmp(now, at, count * sizeof *at)) return false;
+            at += count;
+        } else {
+            do
+                if (*now++ != *at++) return false;
+            while (--count);
+        }
+    }
+    return true;
+}
+
+/* An object of another type may have taken an address. A set's order depends on the numbers. */
+static inline bool links_stand(Walker *walker, Memo *memo, bool is_set) {
+    for (Link *link = links_of(memo), *end = link + memo->link_count; link < end; link++) {
+        Node *node = link->node;
+        if (end - link > 16) PREFETCH(link[16].node), PREFETCH(link[8].node->thing);
+        if (Py_TYPE(node->thing) != link->reading->type) return false;
+        if (is_set && (node->stamp != walker->stamp || node->number != link->number)) return false;
+    }
+    return true;
+}
+
+static void keep_pages(Row *row, size_t count) {
+    for (; row->page_count > count; row->page_count--) {
+        free_memo(&row->pages[row->page_count - 1].quiet);
+        Py_XDECREF(row->pages[row->page_count - 1].segment);
+    }
+    if (!count) free(row->pages), row->pages = NULL;
+}
+
+void clear_rows(Node *node) {
+    for (Row *row = node->rows; row < node->rows + node->reading->part_count; row++) {
+        free_memo(&row->quiet);
+        if (row->pages) keep_pages(row, 0);
+        *row = (Row){0};
+    }
+}
+
+/* ---- Sheets and pages. */
+
+void put_segment_head(char *to, char tag, const Sheet *sheet, size_t size, size_t rows) {
+    uint32_t head[] = {(uint32_t)tag | (sheet ? sheet->index << 16 : 0), sheet ? sheet->key : 0,
+                       (uint32_t)size, (uint32_t)rows};
+    memcpy(to, head, sizeof head);
+}
+
+static inline int flush(Sheet *sheet) {
+    size_t size = sheet->copy_size;
+    sheet->copy_size = 0;
+    return array_add(&sheet->body, sheet->copy, size);
+}
+
+static Sheet *open_sheet(Walker *walker, Node *node, Sheet *first, Sheet *sheet) {
+    if (!sheet || check_limits(walker, node->reading->type) < 0 ||
+        PUSH(walker->used_sheets, sheet) < 0)
+        return NULL;
+    sheet->stamp = walker->stamp;
+    sheet->body.size = sheet->copy_size = sheet->rows = 0;
+    return first->open = sheet;
+}
+
+static inline Sheet *sheet_with_room(Walker *walker, Node *node, Sheet *first) {
+    if (first->stamp != walker->stamp) return open_sheet(walker, node, first, first);
+    Sheet *sheet = first->open;
+    if (sheet->rows < SHEET_ROWS) return sheet;
+    if (!sheet->more) sheet->more = new_sheet(walker, sheet->key, sheet->index);
+    return open_sheet(walker, node, first, sheet->more);
+}
+
+static inline int end_row(Walker *walker, Row *row, Sheet *sheet) {
+    Layout *layout = row->layout;
+    row->sheet = sheet;
+    sheet->heads[sheet->rows++] = (Head){layout->id, row->count};
+    walker->totals[LIMIT_FIELDS] += 1 + (row->is_bytes ? 0 : (size_t)row->count);
+    walker->totals[LIMIT_BYTES] += sizeof(Head) + row->size;
+    if (layout->stamp == walker->stamp) return 0;
+    walker->layouts_met_again += layout->stamp && layout->stamp == walker->stamp - 1;
+    layout->stamp = walker->stamp;
+    return PUSH(walker->used_layouts, layout);
+}
+
+static int use_page(Walker *walker, Node *node, Page *page) {
+    if (walker->plan.entry) return 0;
+    TRY(PUSH(walker->used_pages, page));
+    walker->totals[LIMIT_BYTES] += (size_t)PyBytes_GET_SIZE(page->segment) - SEGMENT_HEAD;
+    return walker->totals[LIMIT_BYTES] > walker->limits[LIMIT_BYTES]
+               ? check_limits(walker, node->reading->type)
+               : 0;
+}
+
+/* Returns 1 if the page already had these bytes. */
+int set_page(Page *page, char tag, const Sheet *sheet, const char *data, size_t size) {
+    PyObject *old = page->segment;
+    if (old && (size_t)PyBytes_GET_SIZE(old) == SEGMENT_HEAD + size &&
+        are_same(PyBytes_AS_STRING(old) + SEGMENT_HEAD, data, size))
+        return 1;
+    PyObject *made = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(SEGMENT_HEAD + size));
+    if (!made) return -1;
+    put_segment_head(PyBytes_AS_STRING(made), tag, sheet, SEGMENT_HEAD + size, 0);
+    if (size) memcpy(PyBytes_AS_STRING(made) + SEGMENT_HEAD, data, size);
+    Py_XSETREF(page->segment, made);
+    page->is_hashed = false;
+    return 0;
+}
+
+static int repeat_page(Walker *walker, Node *node, Page *page) {
+    Memo *memo = page->quiet.memo;
+    bool is_copy = false;
+    TRY(array_reserve(&walker->queue, memo->link_count * sizeof(Node *)));
+    for (Link *link = links_of(memo), *end = link + memo->link_count; link < end; link++) {
+        uint32_t number;
+        TRY(follow(walker, node, link->node, link->reading, &number));
+        if (number == link->number) continue;
+        if (!is_copy) {
+            PyObject *copy = PyBytes_FromStringAndSize(PyBytes_AS_STRING(page->segment),
+                                                       PyBytes_GET_SIZE(page->segment));
+            if (!copy) return -1;
+            Py_SETREF(page->segment, copy);
+            is_copy = true, page->is_hashed = false;
+        }
+        link->number = number;
+        memcpy(PyBytes_AS_STRING(page->segment) + SEGMENT_HEAD + link->at, &number, sizeof number);
+    }
+    return use_page(walker, node, page);
+}
+
+/* A page's memo has its cells for words, so it outlives a change to another page of its row. */
+static int write_page(Writer *row_writer, Part *part, Page *page, size_t from, size_t to) {
+    Walker *walker = row_writer->walker;
+    View *view = row_writer->view;
+    Memo *memo = page->quiet.memo;
+    size_t size = (to - from) * sizeof(PyObject *);
+    if (memo && memo->word_count == to - from && are_same(memo->words, view->cells + from, size) &&
+        links_stand(walker, memo, false))
+        return repeat_page(walker, row_writer->node, page);
+    drop_memo(walker, &page->quiet, part);
+    Writer writer = {walker,
+                     view,
+                     &walker->scratch,
+                     0,
+                     row_writer->node,
+                     page->quiet.is_due ? &walker->page_watch : NULL,
+                     NULL};
+    writer.out->size = 0;
+    TRY(write_cells(&writer, from, to));
+    bool is_new = !page->segment;
+    int is_same = set_page(page, 'P', part->sheet, writer.out->data, writer.out->size);
+    TRY(is_same);
+    if (writer.watch) {
+        TRY(array_add(&writer.watch->words, view->cells + from, size));
+        make_memo(walker, &page->quiet, part, writer.watch);
+    } else if (is_time_to_look(&page->quiet) && !is_new) {
+        note_look(&page->quiet, part, is_same);
+    }
+    return use_page(walker, row_writer->node, page);
+}
+
+/* Returns whether every page is known to be as it was. */
+static int write_pages(Writer *writer, Part *part, Row *row) {
+    View *view = writer->view;
+    size_t each = view->data ? PAGE_BYTES : PAGE_CELLS, count = (view->count + each - 1) / each;
+    bool is_quiet = true;
+    Limit limit = view->data ? LIMIT_BYTES : LIMIT_FIELDS;
+    if (view->count > writer->walker->limits[limit])
+        return refuse(writer->walker, limit, writer->node->reading->type);
+    if (writer->walker->plan.entry && (count != row->page_count || row->layout != view->layout))
+        return MISFIT;
+    keep_pages(row, row->layout == view->layout ? count : 0);
+    if (row->page_count < count) {
+        Page *pages = realloc(row->pages, count * sizeof *pages);
+        if (!pages) return PyErr_NoMemory(), -1;
+        memset(pages + row->page_count, 0, (count - row->page_count) * sizeof *pages);
+        row->pages = pages, row->page_count = (uint32_t)count;
+    }
+    for (size_t from = 0; from < view->count; from += each) {
+        Page *page = &row->pages[from / each];
+        size_t to = Py_MIN(from + each, view->count);
+        if (view->data) {
+            int is_same = set_page(page, 'P', part->sheet, view->data + from, to - from);
+            TRY(is_same < 0 ? -1 : use_page(writer->walker, writer->node, page));
+            is_quiet &= is_same;
+        } else {
+            TRY(write_page(writer, part, page, from, to));
+            is_quiet &= page->quiet.memo != NULL;
+        }
+    }
+    return is_quiet;
+}
+
+/* ---- Rows. */
+
+inline bool row_stands(Walker *walker, Part *part, Row *row) {
+    if (!words_stand(row->quiet.memo) || !links_stand(walker, row->quiet.memo, part->is_set))
+        return false;
+    for (size_t at = 0; at < row->page_count && !row->is_bytes; at++)
+        if (!links_stand(walker, row->pages[at].quiet.memo, part->is_set)) return false;
+    return true;
+}
+
+static inline int repeat_row(Walker *walker, Node *node, Row *row, Sheet *sheet) {
+    size_t at = sheet->body.size + sheet->copy_size;
+    if (row->size) {
+        const char *old = row->sheet->old_body + row->at;
+        if (!sheet->copy_size || old != sheet->copy + sheet->copy_size) {
+            TRY(flush(sheet));
+            sheet->copy = old;
+        }
+        sheet->copy_size += row->size;
+    }
+    row->at = (uint32_t)at;
+    Memo *memo = row->quiet.memo;
+    if (memo->link_count) TRY(array_reserve(&walker->queue, memo->link_count * sizeof(Node *)));
+    for (Link *link = links_of(memo), *end = link + memo->link_count; link < end; link++) {
+        uint32_t number;
+        TRY(follow(walker, node, link->node, link->reading, &number));
+        if (number == link->number) continue;
+        TRY(flush(sheet));
+        link->number = number;
+        memcpy(sheet->body.data + at + link->at, &number, sizeof number);
+    }
+    for (size_t page = 0; page < row->page_count; page++)
+        TRY((row->is_bytes ? use_page : repeat_page)(walker, node, &row->pages[page]));
+    return 0;
+}
+
+/* Whether these links can be followed later without reading the row again. */
+static bool can_repeat(const Part *part, Watch *watch, const Link *links, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        if (part->is_set && !links[at].number) return false;
+        if (part->how == CALL && !watch_has(watch, links[at].node->thing)) return false;
+    }
+    return true;
+}
+
+static void remember_row(Walker *walker, Part *part, Row *row, Watch *watch) {
+    /* A weak reference that led to nothing may lead to something that the state comes to hold. */
+    bool is_sure = !watch->is_broken && (part->turn != WEAK_TURN || row->count) &&
+                   can_repeat(part, watch, ITEMS(watch->links, Link), COUNT(watch->links, Link));
+    for (size_t at = 0; is_sure && at < row->page_count && !row->is_bytes; at++) {
+        Memo *memo = row->pages[at].quiet.memo;
+        is_sure = memo && can_repeat(part, watch, links_of(memo), memo->link_count);
+    }
+    watch->is_broken = !is_sure;
+    make_memo(walker, &row->quiet, part, watch);
+}
+
+static void check_motion(Walker *walker, const View *view) {
+    for (size_t at = 0; at + sizeof(double) <= view->count; at += sizeof(double)) {
+        uint64_t bits;
+        memcpy(&bits, view->data + at, sizeof bits);
+        walker->found_not_finite |= (bits >> 52 & 0x7FF) == 0x7FF;
+    }
+}
+
+/* Appends the view's bytes to `writer->out`, or to its pages. Returns whether those are all quiet.
+ */
+static inline int write_view(Writer *writer, Part *part, Row *row) {
+    Walker *walker = writer->walker;
+    View *view = writer->view;
+    if (part->is_motion && view->data) check_motion(walker, view);
+    if (part->is_set && view->count > 1) TRY(sort_members(walker, view));
+    writer->start = writer->out->size;
+    if (view->count > (view->data ? ROW_BYTES : ROW_CELLS)) return write_pages(writer, part, row);
+    if (row->pages && walker->plan.entry) return MISFIT;
+    if (row->pages) keep_pages(row, 0);
+    TRY(view->data ? array_add(writer->out, view->data, view->count)
+                   : write_cells(writer, 0, view->count));
+    return true;
+}
+
+/* Notes how a row has come out, and so whether it is to have a memo. */
+static inline void note_row(Writer *writer, Part *part, Row *row, bool are_pages_quiet) {
+    View *view = writer->view;
+    size_t size = writer->out->size - writer->start;
+    if (row->sheet && part->can_watch && is_time_to_look(&row->quiet)) {
+        bool is_alike = are_pages_quiet && row->layout == view->layout && row->size == size &&
+                        row->count == view->count;
+        note_look(&row->quiet, part,
+                  is_alike && (!size || are_same(row->sheet->old_body + row->at,
+                                                 writer->out->data + writer->start, size)));
+    }
+    row->layout = view->layout;
+    row->size = (uint32_t)size, row->count = (uint32_t)view->count,
+    row->is_bytes = view->data != NULL;
+    if (writer->watch) remember_row(writer->walker, part, row, writer->watch);
+}
+
+/* Reads a row from its object, and appends its bytes to `out`. */
+static inline int read_row(Walker *walker, Node *node, Part *part, Row *row, Array *out) {
+    if (row->quiet.memo) drop_memo(walker, &row->quiet, part);
+    View view;
+    view_start(&view);
+    Writer writer = {walker, &view, out, 0, node, row->quiet.is_due ? &walker->watch : NULL, NULL};
+    bool is_read =
+        part->how == ATTRIBUTES && !writer.watch && view_read_as_last(part, node->thing, &view);
+    int status = is_read ? 0 : view_read(walker, part, node->thing, &view, writer.watch);
+    if (!status) status = write_view(&writer, part, row);
+    Plan *plan = &walker->plan;
+    if (plan->entry && status >= 0) {
+        bool has_all_links = plan->link == ITEMS(plan->links, Link) + plan->entry->link_end;
+        if (!has_all_links || view.layout != row->layout || out->size != row->size) status = MISFIT;
+    }
+    if (status >= 0) note_row(&writer, part, row, status);
+    if (view.is_pinned || view.has_buffer || view.block || view.scope_block) view_release(&view);
+    walker->rows_read++;
+    return status;
+}
+
+int write_row(Walker *walker, Node *node, size_t index) {
+    Part *part = &node->reading->parts[index];
+    Row *row = &node->rows[index];
+    Sheet *sheet = sheet_with_room(walker, node, part->sheet);
+    if (!sheet) return -1;
+    Plan *plan = &walker->plan;
+    size_t met = COUNT(walker->queue, Node *), links = COUNT(plan->links, Link);
+    if (row->quiet.memo && row_stands(walker, part, row)) {
+        TRY(repeat_row(walker, node, row, sheet));
+    } else {
+        TRY(flush(sheet));
+        size_t at = sheet->body.size;
+        TRY(read_row(walker, node, part, row, &sheet->body));
+        row->at = (uint32_t)at;
+    }
+    if (plan->is_wanted) {
+        Entry entry = {node,
+                       part,
+                       row,
+                       sheet->rows,
+                       (uint32_t)met,
+                       (uint32_t)links,
+                       (uint32_t)COUNT(plan->links, Link),
+                       0,
+                       0};
+        TRY(PUSH(plan->entries, entry));
+    }
+    return end_row(walker, row, sheet);
+}
+
+/* Reads a row of the plan, and puts it where it was, in a copy of its segment. */
+int patch_row(Walker *walker, const Entry *entry) {
+    Row *row = entry->row;
+    Sheet *sheet = row->sheet;
+    uint32_t count = row->count;
+    walker->patch.size = 0;
+    TRY(read_row(walker, entry->node, entry->part, row, &walker->patch));
+    if (sheet->patched != walker->frame) {
+        if (row->count == count &&
+            are_same(sheet->old_body + row->at, walker->patch.data, row->size))
+            return 0;
+        char *old = PyBytes_AS_STRING(sheet->page.segment);
+        PyObject *copy = PyBytes_FromStringAndSize(old, PyBytes_GET_SIZE(sheet->page.segment));
+        if (!copy) return -1;
+        sheet->old_body = PyBytes_AS_STRING(copy) + (sheet->old_body - old);
+        Py_SETREF(sheet->page.segment, copy);
+        sheet->patched = walker->frame, sheet->page.is_hashed = false;
+    }
+    if (row->count != count)
+        ((Head *)(PyBytes_AS_STRING(sheet->page.segment) + SEGMENT_HEAD))[entry->head].count =
+            row->count;
+    if (row->size) memcpy(sheet->old_body + row->at, walker->patch.data, row->size);
+    return 0;
+}

@@ -1,0 +1,1 @@
+"""Decodes snapshots, and tells how two of them differ."""

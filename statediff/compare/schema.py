@@ -1,0 +1,162 @@
+"""Tells fields that a game has gained, lost or renamed from values that have changed.
+
+A field is an attribute of a class, or a variable of a module. It counts as gained only if the old
+run never has it and the new one always does: one that comes in the course of play is part of play.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from ..graph import Form, Node
+from ..ignore import Patterns
+from ..labels import any_index
+from ..naming import is_ignored, name_nodes, name_of
+from .decode import decode
+
+#: Every object of these has names of its own.
+_SCOPES = ("Variables", "LastVariables", "namespace")
+
+#: A class's module and name or, for a scope, no module and its field's name.
+Owner = tuple[str, str]
+
+
+@dataclass(slots=True)
+class _Field:
+    name: str
+    first: str
+    #: How often it was met, and its value the last time.
+    count: int = 0
+    last: str = ""
+    #: Hashes of all its values, and of the frames on which they changed, if they ever did.
+    digest: int = 0
+    rhythm: int | None = None
+
+    def take(self, value: str, frame: int) -> None:
+        if self.count and value != self.last:
+            self.rhythm = hash((self.rhythm, frame))
+        self.count, self.last, self.digest = self.count + 1, value, hash((self.digest, value))
+
+
+def _owned(data: bytes, ignore: Sequence[str]) -> Iterator[tuple[Owner, Node]]:
+    """The top first. The keys of a dict that is the state itself are made its fields."""
+    top = decode(data)
+    state = top.fields.get("")
+    if type(state) is Node:
+        for held in [c for c in state.collections if c.form is Form.ENTRIES and not c.prefix]:
+            if all(type(key) is str and key.isidentifier() for key in held.keys):
+                state.fields |= {f".{k}": v for k, v in zip(held.keys, held.values, strict=True)}
+                state.collections.remove(held)
+    for node in name_nodes(top, Patterns(ignore)):
+        is_scope = node.kind in _SCOPES or (node is state and node.kind == "dict")
+        scope = "top" if node is top else ""  # or it would have the state's name
+        yield (scope, f"{name_of(node)}:") if is_scope else (node.module, node.kind), node
+
+
+def _sketch(cell: Any) -> str:
+    if type(cell) is not Node:
+        return hex(cell) if type(cell) is int else ascii(cell)
+    plain = sorted(_sketch(each) for each in cell.fields.values() if type(each) is not Node)
+    return f"{cell.kind} {[len(held.values) for held in cell.collections]} {plain}"
+
+
+class Schema:
+    """The fields that one run has, on any frame."""
+
+    def __init__(self, ignore: Sequence[str]) -> None:
+        self._ignore = ignore
+        self.fields: dict[Owner, dict[str, _Field]] = {}
+        #: How often each was met.
+        self.counts, self._frame = Counter[Owner](), 0
+
+    def take(self, data: bytes) -> None:
+        self._frame += 1
+        for owner, node in _owned(data, self._ignore):
+            known = self.fields.setdefault(owner, {})
+            self.counts[owner] += 1
+            for label, cell in node.fields.items():
+                if label.startswith(".") and not is_ignored(node, label, cell):
+                    value = _sketch(cell)
+                    if label not in known:
+                        known[label] = _Field(any_index(name_of(node, label)), value)
+                    known[label].take(value, self._frame)
+
+
+class Migration:
+    """What must be done to two runs' snapshots for only their values to differ."""
+
+    def __init__(self, old: Schema, new: Schema, ignore: Sequence[str]) -> None:
+        self._ignore = ignore
+        self.added: list[str] = []
+        self.removed: list[str] = []
+        self.renamed: list[tuple[str, str]] = []
+        #: For each side, each label's new name, or None for one that is dropped.
+        self._edits: tuple[dict[Owner, dict[str, str | None]], ...] = {}, {}
+        self._classes = dict(_renamed_classes(old, new))
+        for owner in old.fields:
+            other = self._classes.get(owner, owner)
+            if other != owner:
+                self.renamed.append((_class_name(owner), _class_name(other)))
+            if other in new.fields:
+                self._pair(owner, other, old, new)
+
+    def _pair(self, owner: Owner, other: Owner, old: Schema, new: Schema) -> None:
+        ours, theirs = old.fields[owner], new.fields[other]
+        lost = {label: each for label, each in ours.items() if label not in theirs}
+        gained = {label: each for label, each in theirs.items() if label not in ours}
+        edits = self._edits[0][owner] = {}
+        # One that only starts alike, or changes in step, counts too: a name must not hide a value.
+        for key in map(attrgetter, ("digest", "first", "rhythm")):
+            for label in [*lost]:
+                wanted = key(lost[label])
+                twins = (
+                    n for n, each in gained.items() if wanted is not None and key(each) == wanted
+                )
+                if (twin := next(twins, None)) is not None:
+                    edits[label] = twin
+                    self.renamed.append((lost.pop(label).name, gained.pop(twin).name))
+        lost = {label: each for label, each in lost.items() if each.count == old.counts[owner]}
+        gained = {label: each for label, each in gained.items() if each.count == new.counts[other]}
+        edits |= dict.fromkeys(lost)
+        self._edits[1][other] = dict.fromkeys(gained)
+        self.removed += (each.name for each in lost.values())
+        self.added += (each.name for each in gained.values())
+
+    def graphs(self, old: bytes, new: bytes) -> tuple[Node, Node]:
+        return self._edited(old, 0), self._edited(new, 1)
+
+    def _edited(self, data: bytes, side: int) -> Node:
+        found = [*_owned(data, self._ignore)]
+        for owner, node in found:
+            for label, renamed in self._edits[side].get(owner, {}).items():
+                cell = node.fields.pop(label, self)
+                if renamed is not None and cell is not self:
+                    node.fields[renamed] = cell
+            if not side and owner in self._classes:
+                node.module, node.kind = self._classes[owner]
+            node.scope = node.parent = node.home = None
+        return found[0][1]
+
+
+def _class_name(owner: Owner) -> str:
+    return "class " + ".".join(filter(None, owner))
+
+
+def _renamed_classes(old: Schema, new: Schema) -> Iterable[tuple[Owner, Owner]]:
+    """One that has gone, and one that has come with the same name or most of the same fields."""
+    come = [owner for owner in new.fields if owner not in old.fields and owner[1][-1] != ":"]
+    for owner, fields in old.fields.items():
+        if owner not in new.fields and owner[1][-1] != ":":
+            shares = {c: (c[1] == owner[1]) + _share(fields, new.fields[c]) for c in come}
+            if shares and shares[twin := max(shares, key=shares.__getitem__)] > 0.5:
+                come.remove(twin)
+                yield owner, twin
+
+
+def _share(ours: dict[str, _Field], theirs: dict[str, _Field]) -> float:
+    """Of our fields, that they have under the same name or with the same values."""
+    digests = {each.digest for each in theirs.values()}
+    kept = sum(label in theirs or each.digest in digests for label, each in ours.items())
+    return kept / (len(ours) or 1)

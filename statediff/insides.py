@@ -1,0 +1,77 @@
+"""Reads objects and frames without running a property, `__getattr__` or other code of theirs."""
+
+import contextlib
+import ctypes
+import gc
+import struct
+import sys
+import types
+from collections.abc import Callable, Mapping
+from types import GetSetDescriptorType, MemberDescriptorType
+from typing import Any
+
+_POINTER = struct.calcsize("P")
+
+
+def slots_of(kind: type, inherited: bool = True) -> dict[str, MemberDescriptorType]:
+    found: dict[str, MemberDescriptorType] = {}
+    for base in reversed(kind.__mro__) if inherited else [kind]:
+        if "__slots__" in vars(base):
+            members = vars(base).items()
+            found |= {name: slot for name, slot in members if type(slot) is MemberDescriptorType}
+    return found
+
+
+def filled_slots(slots: Mapping[str, MemberDescriptorType], thing: object) -> dict[str, Any]:
+    found = {}
+    for name, slot in slots.items():
+        with contextlib.suppress(AttributeError):
+            found[name] = slot.__get__(thing)
+    return found
+
+
+def dict_getter(kind: type) -> Callable[[Any], dict[Any, Any]]:
+    for base in kind.__mro__:
+        if type(getter := vars(base).get("__dict__")) in (
+            GetSetDescriptorType,
+            MemberDescriptorType,
+        ):
+            return getter.__get__  # type: ignore[no-any-return, union-attr]
+    return lambda thing: getattr(thing, "__dict__", {})
+
+
+def has_c_state(kind: type, beyond: int = 0) -> bool:
+    """Whether its objects are larger than their slots, dict and weak references account for."""
+    slots = sum(len(slots_of(base, inherited=False)) for base in kind.__mro__)
+    pointers = slots + (kind.__dictoffset__ > 0) + (kind.__weakrefoffset__ > 0)
+    known = object.__basicsize__ + pointers * _POINTER + beyond
+    return bool(kind.__itemsize__) or kind.__basicsize__ > known
+
+
+def peek(address: int, size: int) -> bytes:
+    """Reads memory that is known to be there. A reader first checks the result on a sample."""
+    return ctypes.string_at(address, size)
+
+
+def peek_word(address: int) -> int:
+    return ctypes.c_size_t.from_address(address).value
+
+
+def class_dict(kind: type) -> dict[str, Any]:
+    """The dict behind `vars(kind)`."""
+    found: dict[str, Any] = gc.get_referents(type.__dict__["__dict__"].__get__(kind))[0]
+    return found
+
+
+def frame_locals(frame: types.FrameType) -> dict[str, Any]:
+    """A copy of a function's variables."""
+    view = frame.f_locals
+    found = dict(view)
+    if type(view) is dict:
+        # Before Python 3.13 this is a copy that the frame keeps, along with all that it holds.
+        if sys.gettrace():
+            # When a trace function returns, the copy is written back, unless that is done first.
+            ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
+        for name in frame.f_code.co_varnames + frame.f_code.co_cellvars:
+            view.pop(name, None)
+    return found
