@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback playtest sample_game statediff
-C_SOURCES := $(wildcard statediff/capture/c/*)
+C_SOURCES := $(wildcard statediff/capture/c/* playback/file/c/*)
 
 .PHONY: demo test test-rest test-ce test-no-posix lint benchmark
 

@@ -1,4 +1,4 @@
-"""Builds the C extension. If that fails the install goes on, and runs use the plain walker."""
+"""Builds the C extensions. If that fails the install goes on, and runs use the plain walker."""
 
 import os
 from glob import glob
@@ -6,7 +6,7 @@ from glob import glob
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-FOLDER = "statediff/capture/c"
+WALKER, ENCODER = "statediff/capture/c", "playback/file/c"
 
 
 class BuildExt(build_ext):
@@ -18,14 +18,19 @@ class BuildExt(build_ext):
         super().build_extensions()
 
 
+def extension(name, folder, *more):
+    return Extension(
+        f"simreplay.{name}",
+        [*sorted(glob(f"{folder}/*.c")), *more],
+        depends=sorted(glob(f"{folder}/*.h") + glob(f"{WALKER}/containers.h")),
+        optional=not os.environ.get("SIMREPLAY_REQUIRE_C"),
+    )
+
+
 setup(
     cmdclass={"build_ext": BuildExt},
     ext_modules=[
-        Extension(
-            "simreplay.statediff.capture._walker",
-            sorted(glob(f"{FOLDER}/*.c")),
-            depends=sorted(glob(f"{FOLDER}/*.h")),
-            optional=not os.environ.get("SIMREPLAY_REQUIRE_C"),
-        )
+        extension("statediff.capture._walker", WALKER),
+        extension("playback.file._encoder", ENCODER, f"{WALKER}/containers.c"),
     ],
 )

@@ -57,6 +57,7 @@ COMPRESSED = 2
 SLIM = 4  # a sketch follows, and the size is the snapshot's
 #: With a record's head and a state's, a slim frame's state is at most 270 bytes.
 SKETCH_ROOM = 244
+MOST_SYNDROMES, WORD = 60, 4  # each is a word of so many bytes
 
 
 def pack_record(kind: int, payload: bytes, offset: int) -> bytes:

@@ -7,8 +7,8 @@ import struct
 from collections.abc import Callable
 from itertools import accumulate
 
-from ...statediff.capture.compiled import walker
 from ...statediff.errors import MAX_SNAPSHOT
+from .encoder import compiled
 
 _COUNT, _STEP = struct.Struct("<I"), struct.Struct("<III")
 
@@ -29,7 +29,9 @@ def plain_changes(old: list[bytes], new: list[bytes]) -> bytes:
     return b"".join([_COUNT.pack(len(steps)), *(_STEP.pack(*step) for step in steps), *added])
 
 
-changes: Callable[[list[bytes], list[bytes]], bytes] = walker.changes if walker else plain_changes
+changes: Callable[[list[bytes], list[bytes]], bytes] = (
+    compiled.changes if compiled else plain_changes
+)
 
 
 def apply(old: bytes, changes: bytes) -> bytes:

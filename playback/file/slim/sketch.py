@@ -1,14 +1,13 @@
 """Writes a frame's sketch: the journal's length in one byte, the journal, and then syndromes."""
 
+import struct
 from typing import NamedTuple
-
-import numpy as np
 
 from ....statediff import Snapshot
 from ....statediff.compare.segments import split
-from ..format import SKETCH_ROOM, SLIM, STATE_HEAD
+from ..encoder import compiled
+from ..format import MOST_SYNDROMES, SKETCH_ROOM, SLIM, STATE_HEAD, WORD
 from . import journal
-from .syndromes import MOST, WORD, Coder, Numbers
 
 _SPARE = 16  # syndromes, for the words that straddle the ends of segments
 
@@ -19,33 +18,36 @@ class Sketch(NamedTuple):
     size: int
     #: Empty if `thinned` dropped it.
     journal: bytes
-    syndromes: Numbers
+    syndromes: tuple[int, ...]
 
     @classmethod
     def read(cls, payload: bytes) -> "Sketch":
         recorded_hash, _, size = STATE_HEAD.unpack_from(payload)
         body = payload[STATE_HEAD.size :]
         end = 1 + body[0] if body else 0
-        words = np.frombuffer(body[end:], "<u4", min(MOST, len(body[end:]) // WORD))
-        return cls(recorded_hash, size, body[1:end], words.astype(np.uint64))
+        words = struct.unpack_from(f"<{min(MOST_SYNDROMES, len(body[end:]) // WORD)}I", body[end:])
+        return cls(recorded_hash, size, body[1:end], words)
 
 
 class Sketcher:
     def __init__(self) -> None:
-        self._coder, self._segments, self._data = Coder(), list[bytes](), b""
+        self._segments: list[bytes] = []
+        self._syndromes = compiled.Coder().syndromes if compiled else _plain_syndromes
 
     def encode(self, snapshot: Snapshot) -> bytes:
-        data, old = snapshot.data, self._segments
-        if data != self._data:
-            self._data, self._segments = data, split(data)
-        written, changed = journal.write(old, self._segments)
-        room = (SKETCH_ROOM - 1 - len(written)) // WORD
-        words = b""
-        if changed:
-            wanted = min(room, 2 * changed // WORD + _SPARE)
-            words = self._coder.syndromes(data)[:wanted].astype("<u4").tobytes()
-        head = STATE_HEAD.pack(snapshot.hash, SLIM, len(data))
+        old, segments = self._segments, snapshot.parts
+        self._segments = segments = segments if segments[1:] else split(snapshot.data)
+        written, changed = journal.write(old, segments)
+        wanted = min(SKETCH_ROOM - 1 - len(written), 2 * changed + _SPARE * WORD) // WORD
+        words = self._syndromes(segments)[: wanted * WORD] if changed else b""
+        head = STATE_HEAD.pack(snapshot.hash, SLIM, snapshot.size)
         return head + bytes((len(written),)) + written + words
+
+
+def _plain_syndromes(segments: list[bytes]) -> bytes:
+    from .syndromes import syndromes  # which loads numpy
+
+    return syndromes(b"".join(segments)).astype("<u4").tobytes()
 
 
 def thinned(payload: bytes, room: int) -> bytes:

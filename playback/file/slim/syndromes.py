@@ -9,10 +9,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ..format import MOST_SYNDROMES, WORD
+
 Numbers = NDArray[np.uint64]
 
-MOST = 60
-WORD = 4
 _PRIME = 2**32 - 5  # 2 generates its group. Word i counts 2**(i * j) times in syndrome j
 _P = np.uint64(_PRIME)
 # Modulo the prime, five words collide with five others. The mask keeps -1 and 4 apart.
@@ -31,14 +31,16 @@ def _powers(base: Numbers, count: int) -> Numbers:
 
 
 def _bases(word: int) -> Numbers:
-    return np.array([pow(2, word * j, _PRIME) for j in range(MOST)], np.uint64)
+    return np.array([pow(2, word * j, _PRIME) for j in range(MOST_SYNDROMES)], np.uint64)
 
 
 @cache
 def _within_row() -> NDArray[np.float64]:
     places = np.uint64(1) << np.arange(0, 8 * WORD, 8, dtype=np.uint64)
     words = _powers(_bases(1), _ROW // WORD)
-    return (words[:, None, :] * places[:, None] % _P).reshape(_ROW, MOST).astype(np.float64)
+    return (
+        (words[:, None, :] * places[:, None] % _P).reshape(_ROW, MOST_SYNDROMES).astype(np.float64)
+    )
 
 
 @cache
@@ -50,35 +52,21 @@ def _words(data: bytes) -> NDArray[np.uint32]:
     return np.frombuffer(data + bytes(-len(data) % _ROW), "<u4")
 
 
-class Coder:
-    """Computes syndromes. The code is linear, so only the rows that changed are summed again."""
-
-    def __init__(self) -> None:
-        self._rows = np.zeros((0, _ROW // WORD), np.uint32)
-        self._sums = np.zeros((0, MOST), np.uint64)
-
-    def syndromes(self, data: bytes) -> Numbers:
-        rows = _words(data).reshape(-1, _ROW // WORD)
-        if len(rows) == len(self._rows):
-            changed = np.flatnonzero((rows != self._rows).any(axis=1))
-        else:
-            changed, self._sums = np.arange(len(rows)), np.zeros((len(rows), MOST), np.uint64)
-        self._rows = rows
-        masked = (rows[changed] ^ _MASK).astype("<u4", copy=False).view(np.uint8)
-        sums, weights = np.empty((len(changed), MOST)), _within_row()
-        for at in range(0, len(changed), _ROWS_AT_ONCE):
-            np.matmul(masked[at : at + _ROWS_AT_ONCE], weights, sums[at : at + _ROWS_AT_ONCE])
-        turns = _of_rows(len(rows).bit_length())[changed]
-        self._sums[changed] = sums.astype(np.uint64) % _P * turns % _P
-        total: Numbers = self._sums.sum(axis=0, dtype=np.uint64) % _P
-        return total
+def syndromes(data: bytes) -> Numbers:
+    rows = (_words(data) ^ _MASK).astype("<u4", copy=False).view(np.uint8).reshape(-1, _ROW)
+    sums, weights = np.empty((len(rows), MOST_SYNDROMES)), _within_row()
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        np.matmul(rows[at : at + _ROWS_AT_ONCE], weights, sums[at : at + _ROWS_AT_ONCE])
+    turned = sums.astype(np.uint64) % _P * _of_rows(len(rows).bit_length())[: len(rows)] % _P
+    total: Numbers = turned.sum(axis=0, dtype=np.uint64) % _P
+    return total
 
 
-def _missing(wanted: Numbers, data: bytes) -> Numbers:
-    return (wanted + _P - Coder().syndromes(data)[: len(wanted)]) % _P
+def _missing(wanted: Sequence[int], data: bytes) -> Numbers:
+    return (np.array(wanted, np.uint64) + _P - syndromes(data)[: len(wanted)]) % _P
 
 
-def correct(guess: bytes, wanted: Numbers) -> bytes | None:
+def correct(guess: bytes, wanted: Sequence[int]) -> bytes | None:
     """Corrects `guess` to have the `wanted` syndromes. None if too many words are wrong."""
     missing = _missing(wanted, guess).tolist()
     locator = _locator(missing)
@@ -98,7 +86,9 @@ def correct(guess: bytes, wanted: Numbers) -> bytes | None:
     return (words ^ _MASK).astype("<u4").tobytes()[: len(guess)]
 
 
-def spliced(guess: bytes, seams: Sequence[tuple[int, bytes]], wanted: Numbers) -> Iterator[bytes]:
+def spliced(
+    guess: bytes, seams: Sequence[tuple[int, bytes]], wanted: Sequence[int]
+) -> Iterator[bytes]:
     """Yields the correctable guesses made by copying the start of each seam over `guess`.
 
     A seam is an offset, and the bytes that belong from there up to an unknown point.

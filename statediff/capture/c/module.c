@@ -133,16 +133,7 @@ static PyTypeObject walker_type = {
     .tp_getset = (PyGetSetDef[]){{"size", walker_size, NULL, NULL, NULL}, {0}},
 };
 
-static PyModuleDef module = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "_walker",
-    .m_size = -1,
-    .m_methods =
-        (PyMethodDef[]){
-            {"changes", segment_changes, METH_VARARGS, NULL},
-            {0},
-        },
-};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_walker", .m_size = -1};
 
 PyMODINIT_FUNC PyInit__walker(void) {
     PyObject *made = PyModule_Create(&module);

@@ -314,10 +314,6 @@ uint32_t number_of(Walker *walker, PyObject *thing);
 PyObject *walk(Walker *walker, PyObject *top);
 void forget_world(Walker *walker);
 
-/* changes.c */
-bool are_segments(PyObject *list);
-PyObject *segment_changes(PyObject *module, PyObject *arguments);
-
 static inline Link *links_of(Memo *memo) { return (Link *)(memo->words + memo->word_count); }
 
 #if defined(__GNUC__)

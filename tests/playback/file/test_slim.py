@@ -1,9 +1,7 @@
 """A slim recording names what a full one does when few fields differ, and else says so."""
 
 import copy
-import itertools
 import random
-import threading
 from types import SimpleNamespace as Thing
 
 import numpy as np
@@ -11,12 +9,12 @@ import pymunk
 import pytest
 
 from simreplay.playback import DivergedError, LoopPlayback, LoopRecorder
+from simreplay.playback.file.encoder import compiled
 from simreplay.playback.file.recording import Recording
 from simreplay.playback.file.slim import matching, repair, syndromes
 from simreplay.playback.file.slim.narrowing import narrow
 from simreplay.playback.file.slim.sketch import Sketch, Sketcher, thinned
-from simreplay.statediff import diff, segments, snapshot
-from simreplay.statediff.compare.decode import decode
+from simreplay.statediff import diff, snapshot
 
 pytestmark = pytest.mark.usefixtures("sim")
 
@@ -136,23 +134,25 @@ def test_a_frame_takes_at_most_300_bytes_whatever_the_worlds_size(sim, size):
     recording.close()
 
 
-def test_a_snapshot_is_cut_where_the_decoder_finds_its_sheets():
-    state, sheets = world(9), {}
-    state.space.add(pymunk.Poly.create_box(state.space.static_body))
-    state.odd = [("a", "b", "c", "d"), {1, 2}, threading.Lock(), (1, 2, 3), (5, 6)]
-    data = snapshot(state).data
-    decode(data, sheets)
-    found = segments.split(data)
-    starts = itertools.accumulate(map(len, found), initial=0)
-    assert [*itertools.compress(starts, map(segments.is_sheet, found))] == [*sheets]
-    assert b"".join(found) == data and len(found) > 1.5 * len(sheets)
+@pytest.mark.parametrize("seed", range(5))
+def test_the_compiled_syndromes_are_the_plain_ones_as_segments_come_go_and_change(seed):
+    rng, segments, coder = random.Random(seed), [], compiled.Coder()
+    for _ in range(200):
+        at, size = rng.randrange(len(segments) + 1), rng.choice([0, 1, 3, 30, 256, 1500])
+        made = rng.choice([rng.randbytes, bytes, lambda n: (b"F\x86\xc8a" * n)[:n]])(size)
+        if (old := b"".join(segments[at : at + 1])) and rng.random() < 0.5:
+            start = rng.randrange(len(old))
+            made = (old[:start] + made + old[start + len(made) :])[: len(old)]
+        segments[at : at + rng.choice([0, 1, 1, 2])] = [made]
+        plain = syndromes.syndromes(b"".join(segments)).astype("<u4").tobytes()
+        assert coder.syndromes(segments) == plain
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_any_words_are_mended_up_to_half_as_many_as_there_are_syndromes(seed):
+def test_any_words_are_corrected_up_to_half_as_many_as_there_are_syndromes(seed):
     rng = random.Random(seed)
     data = rng.choice([rng.randbytes, lambda n: b"\xff" * n, bytes])(rng.randrange(200, 9000))
-    wanted, guess = syndromes.Coder().syndromes(data)[:36], bytearray(data)
+    wanted, guess = syndromes.syndromes(data)[:36], bytearray(data)
     for word in rng.sample(range(len(data) // 4), rng.choice([1, 5, 18])):
         guess[4 * word : 4 * word + 4] = rng.choice([rng.randbytes(4), b"\4\0\0\0"])
     assert syndromes.correct(bytes(guess), wanted) == data

@@ -1,7 +1,7 @@
 /* A snapshot as what changed since the last: new bytes, and ranges of the old ones to copy. */
-#include "walker.h"
+#include "encoder.h"
 
-enum { LEAST_COPY = 16, FIRST_SEARCH = 48, REACH = 2048, SEGMENT_NAME = 8 }; /* bytes */
+enum { LEAST_COPY = 16, FIRST_SEARCH = 48, REACH = 2048 }; /* bytes */
 
 typedef struct {
     uint32_t added, from, copied;
@@ -11,11 +11,6 @@ typedef struct {
     Array steps, added;
     size_t pending; /* how many of the added bytes are in no step yet */
 } Changes;
-
-typedef struct {
-    const char *data;
-    size_t size, start;
-} Segment;
 
 static int copy(Changes *changes, size_t from, size_t size) {
     Step *last =
@@ -79,27 +74,6 @@ static int compare_segments(Changes *changes, Segment old, Segment new) {
     return add(changes, new.data + done, new.size - done);
 }
 
-static Segment segment_at(PyObject *list, size_t index, size_t start) {
-    PyObject *bytes = PyList_GET_ITEM(list, index);
-    return (Segment){PyBytes_AS_STRING(bytes), (size_t)PyBytes_GET_SIZE(bytes), start};
-}
-
-/* The old segment that is this very one or, failing that, the nearest of the same sheet. */
-static size_t partner(const Segment *old, size_t count, size_t expected, Segment new,
-                      bool are_aligned) {
-    size_t best = SIZE_MAX;
-    for (size_t off = 0; off < 2 * count && off < REACH; off++) {
-        size_t at = off % 2 ? expected - (off + 1) / 2 : expected + off / 2;
-        if (at >= count) continue;
-        if (old[at].data == new.data) return at;
-        bool is_named = Py_MIN(old[at].size, new.size) >= SEGMENT_NAME &&
-                        !memcmp(old[at].data, new.data, SEGMENT_NAME);
-        if (is_named && are_aligned) return at;
-        if (is_named && best == SIZE_MAX) best = at;
-    }
-    return best == SIZE_MAX ? Py_MIN(expected, count - 1) : best;
-}
-
 static int find_changes(Changes *changes, const Segment *old, size_t count, PyObject *segments) {
     size_t expected = 0, total = (size_t)PyList_GET_SIZE(segments);
     for (size_t at = 0; at < total; at++) {
@@ -117,24 +91,14 @@ static int find_changes(Changes *changes, const Segment *old, size_t count, PyOb
     return last.added ? PUSH(changes->steps, last) : 0;
 }
 
-bool are_segments(PyObject *list) {
-    bool is_right = PyList_Check(list);
-    for (Py_ssize_t at = 0; is_right && at < PyList_GET_SIZE(list); at++)
-        is_right = PyBytes_Check(PyList_GET_ITEM(list, at));
-    if (!is_right) PyErr_SetString(PyExc_TypeError, "segments are a list of bytes");
-    return is_right;
-}
-
 PyObject *segment_changes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *before, *now, *packed = NULL;
     if (!PyArg_UnpackTuple(arguments, "changes", 2, 2, &before, &now) || !are_segments(before) ||
         !are_segments(now))
         return NULL;
     size_t count = (size_t)PyList_GET_SIZE(before);
-    Segment *old = allocate((count + 1) * sizeof *old);
+    Segment *old = all_segments(before);
     if (!old) return NULL;
-    for (size_t at = 0; at < count; at++)
-        old[at] = segment_at(before, at, at ? old[at - 1].start + old[at - 1].size : 0);
     static Changes changes; /* its memory is used again */
     changes.steps.size = changes.added.size = changes.pending = 0;
     if (!find_changes(&changes, old, count, now)) {

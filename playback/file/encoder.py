@@ -1,0 +1,13 @@
+"""Loads the C extension that writes states. Without it, each of its functions has a plain twin."""
+
+import contextlib
+from typing import Any
+
+from ...statediff.capture.compiled import why_not
+
+compiled: Any = None
+if not why_not:
+    with contextlib.suppress(ImportError):
+        from . import _encoder
+
+        compiled = _encoder
