@@ -11,6 +11,7 @@ from typing import Any
 from .patches import when_imported
 from .seeds import derive
 
+_RANDOM = vars(random)["_inst"]
 _MT19937_BYTES = 624 * 4 + 4
 
 
@@ -46,10 +47,9 @@ class GlobalGenerators:
     def variables(self, format: int) -> dict[str, object]:
         if format == 1 and not self._numpy:
             importlib.import_module("numpy.random")
-        found: dict[str, object] = {".random": vars(random)["_inst"]}
-        if format == 1 or self._has_left_seed():
-            found[".numpy.random"] = self._numpy
-        return found
+        if self._numpy and (format == 1 or self._has_left_seed()):
+            return {".random": _RANDOM, ".numpy.random": self._numpy}
+        return {".random": _RANDOM}
 
 
 def _has_moved(generator: Any) -> Callable[[], bool]:

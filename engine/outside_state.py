@@ -10,11 +10,9 @@ class OutsideState:
 
     def __init__(self, code: OwnCode, generators: GlobalGenerators, format: int) -> None:
         self.format, self.generators, self._libraries = format, generators, LibraryState(code)
-
-    def look(self, frame: int) -> None:
-        if self.format > 1:
-            self._libraries.look(frame)
+        self.look = self._libraries.look if format > 1 else lambda _: None
 
     def variables(self) -> dict[str, object]:
         """By their labels."""
-        return self.generators.variables(self.format) | self._libraries.variables()
+        found = self.generators.variables(self.format)
+        return found | self._libraries.variables() if self._libraries.has_found else found

@@ -5,8 +5,8 @@ import struct
 #: The format that new recordings have.
 FORMAT = 2
 
-#: Begins a segment: its tag, a part's index, a type's key, its size, and its number of rows.
-SEGMENT = struct.Struct("<cxHIII")
+#: Begins a segment: its tag, a depth, a part's index, a type's key, its size, and its rows.
+SEGMENT = struct.Struct("<cBHIII")
 LAYOUTS, SHEET, PAGE = b"L", b"S", b"P"
 #: Begins a layout's definition: the key of its type, its id, and the size of its JSON.
 DEFINITION = struct.Struct("<III")
@@ -18,6 +18,8 @@ CELLS_PER_ITEM = 3
 LINK = struct.Struct("<cII")
 
 SHEET_ROWS = 1024
+#: Objects that are this many links from the top, or more, share their sheets.
+DEEPEST = 7
 #: A row with more than the first of these is cut into pages of the second.
 ROW_CELLS, PAGE_CELLS = 256, 1024
 ROW_BYTES, PAGE_BYTES = 4096, 32768

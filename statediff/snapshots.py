@@ -17,7 +17,7 @@ def split(data: bytes) -> list[bytes]:
     """The segments of format 2. If the sizes are wrong, the last one has the rest."""
     found, at = [], 0
     while at < len(data):
-        size = SEGMENT.unpack_from(data, at)[3] if at + SEGMENT.size <= len(data) else 0
+        size = SEGMENT.unpack_from(data, at)[4] if at + SEGMENT.size <= len(data) else 0
         end = at + size if size >= SEGMENT.size else len(data)
         found.append(data[at:end])
         at = end

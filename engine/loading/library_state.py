@@ -42,6 +42,7 @@ class LibraryState:
         self._known_code = 0
         self._modules: dict[str, dict[str, Any]] = {}
         self._found: dict[_Global, None] = {}
+        self.has_found = False
         self._seen: tuple[int, int] | None = None
         self._watch([], [])
 
@@ -140,7 +141,7 @@ class LibraryState:
         """Returns the nearest containers in a global, or None if it has been found to be state."""
         reached = [*islice(_reached(self._value(*each)), _MOST_SEARCHED)]
         if any(map(self._is_own, {*map(type, reached)})):
-            self._found[each] = None
+            self._found[each], self.has_found = None, True
             return None
         is_plain = (
             type(x) in (*_GROWING, collections.defaultdict, collections.OrderedDict)

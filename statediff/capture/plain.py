@@ -5,12 +5,13 @@ import struct
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..ignore import Scope
 from ..layout import (
     COPIED_DEPTH,
     COPIED_ITEMS,
+    DEEPEST,
     HEAD,
     LAYOUTS,
     LINK,
@@ -32,13 +33,21 @@ from .readings import BYTES, FIELDS, OBJECTS, Reading, Readings
 from .ties import Ties
 
 
-def _segment(tag: bytes, key: int, index: int, body: bytes, rows: int = 0) -> bytes:
-    return SEGMENT.pack(tag, index, key, SEGMENT.size + len(body), rows) + body
+def _segment(tag: bytes, key: int, index: int, depth: int, body: bytes, rows: int = 0) -> bytes:
+    return SEGMENT.pack(tag, depth, index, key, SEGMENT.size + len(body), rows) + body
 
 
 def _is_small(value: Any) -> bool:
     bases = (base for base in (tuple, frozenset) if issubclass(type(value), base))
     return all(base.__len__(value) <= COPIED_ITEMS for base in bases)
+
+
+class _Object(NamedTuple):
+    thing: object
+    reading: Reading
+    depth: int
+    #: How many copied values in a row lead to it, itself included.
+    in_values: int
 
 
 class PlainWalker:
@@ -58,23 +67,22 @@ class PlainWalker:
         #: Each object that has a row, by its address, with its number among those of its key.
         self._met: dict[int, tuple[object, int]] = {}
         self._counts: Counter[int] = Counter()
-        #: An object, its reading, and how many values in a row lead to it.
-        self._queue: deque[tuple[object, Reading, int]] = deque()
-        self._waiting: dict[int, deque[tuple[object, Part, int]]] = {}
-        self._definitions: set[bytes] = set()
-        self._sheets: dict[tuple[int, int, int], tuple[list[bytes], list[bytes]]] = {}
-        self._rows: Counter[tuple[int, int]] = Counter()
+        self._queue: deque[_Object] = deque()
+        self._waiting: dict[int, deque[tuple[_Object, Part]]] = {}
+        self._definitions: dict[bytes, None] = {}
+        self._sheets: dict[tuple[int, int, int, int], tuple[list[bytes], list[bytes]]] = {}
+        self._rows: Counter[tuple[int, int, int]] = Counter()
         self._pages: list[bytes] = []
         self._totals = [0, 0, 0]
         try:
-            self._link(top, self._readings(top, self._root), 0)
+            self._link(top, self._readings(top, self._root), None)
             while self._queue or self._waiting:
                 self._visit() if self._queue else self._take_turn(min(self._waiting))
         finally:
             self._met, self._queue, self._waiting = {}, deque(), {}
-        made = [_segment(LAYOUTS, 0, 0, b"".join(sorted(self._definitions)))]
-        for (key, index, _), (heads, bodies) in self._sheets.items():
-            made.append(_segment(SHEET, key, index, b"".join(heads + bodies), len(heads)))
+        made = [_segment(LAYOUTS, 0, 0, 0, b"".join(self._definitions))]
+        for (key, index, depth, _), (heads, bodies) in self._sheets.items():
+            made.append(_segment(SHEET, key, index, depth, b"".join(heads + bodies), len(heads)))
         segments = [self._last.get(segment, segment) for segment in made + self._pages]
         self._last = {segment: segment for segment in segments}
         return hash_of(segments), sum(map(len, segments)), segments
@@ -83,12 +91,12 @@ class PlainWalker:
         return self._met[id(thing)][1] if id(thing) in self._met else 0
 
     def _visit(self) -> None:
-        thing, reading, in_values = self._queue.popleft()
-        for part in reading.parts:
+        found = self._queue.popleft()
+        for part in found.reading.parts:
             if part.turn:
-                self._waiting.setdefault(part.turn, deque()).append((thing, part, in_values))
+                self._waiting.setdefault(part.turn, deque()).append((found, part))
             else:
-                self._write_row(thing, part, in_values)
+                self._write_row(found, part)
 
     def _take_turn(self, turn: int) -> None:
         """What these rows lead to is visited after the last of them."""
@@ -99,12 +107,13 @@ class PlainWalker:
         del self._waiting[turn], self._ties
 
     def unread(self) -> Iterator[tuple[object, Part]]:
-        yield from ((thing, part) for thing, reading, _ in self._queue for part in reading.parts)
-        yield from (row[:2] for turn in sorted(self._waiting) for row in self._waiting[turn])
+        yield from ((x.thing, part) for x in self._queue for part in x.reading.parts)
+        for turn in sorted(self._waiting):
+            yield from ((found.thing, part) for found, part in self._waiting[turn])
 
-    def _write_row(self, thing: object, part: Part, in_values: int) -> None:
+    def _write_row(self, found: _Object, part: Part) -> None:
+        thing, key, number = found.thing, found.reading.key, found.reading.parts.index(part)
         layout, cells, scopes = read_row(part, thing)
-        sheet = part.reading.key, part.reading.parts.index(part)
         if type(cells) is bytes:
             self._count(FIELDS, 1, thing)
             starts = range(0, len(cells), PAGE_BYTES) if len(cells) > ROW_BYTES else ()
@@ -121,7 +130,7 @@ class PlainWalker:
             for index, (value, scope) in enumerate(zip(cells, scopes, strict=False)):
                 if (cell := cell_of(self._readings, value, scope)) is None:
                     reading = self._readings(value, scope)
-                    cell = self._link(value, reading, in_values)
+                    cell = self._link(value, reading, found)
                     if reading.is_opaque:
                         way = layout, index % len(layout.scopes), reading
                         self.found_opaque |= way not in self._opaque_ways
@@ -131,21 +140,23 @@ class PlainWalker:
             pieces = [b"".join(written[at : at + PAGE_CELLS]) for at in starts]
             body = b"" if pieces else b"".join(written)
         self._count(BYTES, HEAD.size + len(body) + sum(map(len, pieces)), thing)
-        self._pages += (_segment(PAGE, *sheet, piece) for piece in pieces)
-        self._definitions.add(layout.definition)
+        self._pages += (_segment(PAGE, key, number, 0, piece) for piece in pieces)
+        self._definitions[layout.definition] = None
+        sheet = key, number, found.depth
         heads, bodies = self._sheets.setdefault((*sheet, self._rows[sheet] // SHEET_ROWS), ([], []))
         self._rows[sheet] += 1
         heads.append(HEAD.pack(layout.id, len(cells)))
         bodies.append(body)
 
-    def _link(self, thing: object, reading: Reading, in_values: int) -> bytes:
+    def _link(self, thing: object, reading: Reading, holder: _Object | None) -> bytes:
+        depth, in_values = (min(holder.depth + 1, DEEPEST), holder.in_values) if holder else (0, 0)
         is_copied = reading.is_copied and in_values < COPIED_DEPTH and _is_small(thing)
         if id(thing) in self._met and not is_copied:
             return LINK.pack(b"@", reading.key, self.number_of(thing))
         self._count(OBJECTS, 1, thing)
         self._counts[reading.key] += 1
         self._met.setdefault(id(thing), (thing, self._counts[reading.key]))
-        self._queue.append((thing, reading, in_values + 1 if reading.is_copied else 0))
+        self._queue.append(_Object(thing, reading, depth, (in_values + 1) * reading.is_copied))
         return LINK.pack(b"@", reading.key, 0)
 
     def _count(self, limit: int, more: int, thing: object) -> None:

@@ -85,7 +85,7 @@ class Reading:
         return self._layouts[key]
 
     def fields(self, labels: Sequence[str], role: Role = Role.PLAIN) -> Layout:
-        return self.layout(Form.FIELDS, [*map(self.scope.step, labels)], labels=labels, role=role)
+        return self.layout(Form.FIELDS, [*map(self.scope.step, labels)], role=role, labels=labels)
 
     def label_cell(self, thing: object) -> bytes | None:
         """The cell for something that is compared by a text, or None if this one needs a row."""

@@ -11,6 +11,7 @@ from ..errors import MAX_FIELDS, MAX_OBJECTS, SnapshotError
 from ..graph import IGNORED, Collection, Form, Node, Numbers, Role, Text, Turn
 from ..layout import (
     CELL_DEPTH,
+    DEEPEST,
     DEFINITION,
     HEAD,
     LAYOUTS,
@@ -116,22 +117,24 @@ class _Decoder:
     def __init__(self, data: bytes, places: list[RowPlace] | None) -> None:
         self._data, self._places = data, places
         self._layouts: dict[tuple[int, int], Layout] = {}
-        self._sheets: dict[tuple[int, int], _Sheets] = defaultdict(_Sheets)
+        self._sheets: dict[tuple[int, int, int], _Sheets] = defaultdict(_Sheets)
         self._pages: deque[tuple[int, int]] = deque()
         self._objects: dict[int, list[Node]] = defaultdict(list)
-        self._queue: deque[tuple[Node, int]] = deque()
+        self._queue: deque[tuple[Node, int, int]] = deque()
+        #: Of the objects that the row being read leads to.
+        self._depth = 0
         self._room, self._objects_left = MAX_FIELDS, MAX_OBJECTS
         #: Each long str or bytes, which takes its node's place once every row is read.
         self._atoms: dict[Node, str | bytes] = {}
         at = 0
         for segment in split(data):
-            tag, index, key, size, rows = SEGMENT.unpack_from(segment)
+            tag, depth, index, key, size, rows = SEGMENT.unpack_from(segment)
             if size != len(segment) or (tag == LAYOUTS) != (at == 0):
                 raise SnapshotError("it is cut into the wrong segments")
             if tag == LAYOUTS:
                 self._read_layouts(segment)
             elif tag == SHEET:
-                self._sheets[key, index].segments.append((at, at + size, rows))
+                self._sheets[key, index, depth].segments.append((at, at + size, rows))
             elif tag == PAGE:
                 self._pages.append((at + SEGMENT.size, at + size))
             else:
@@ -147,19 +150,19 @@ class _Decoder:
 
     def read(self) -> Node:
         top, queue = self._new_node(next(iter(self._sheets))[0]), self._queue
-        waiting: dict[Turn, list[tuple[Node, int, int]]] = defaultdict(list)
+        waiting: dict[Turn, list[tuple[Node, int, int, int]]] = defaultdict(list)
         turns = {key: layout.turns for (key, _), layout in self._layouts.items()}
         while queue or waiting:
             while queue:
-                node, key = queue.popleft()
+                node, key, depth = queue.popleft()
                 for index, turn in enumerate(turns[key]):
                     if turn:
-                        waiting[turn].append((node, key, index))
+                        waiting[turn].append((node, key, index, depth))
                     else:
-                        self._read_row(node, key, index, turn)
+                        self._read_row(node, key, index, depth, turn)
             turn = min(waiting, default=Turn.NOW)
-            for node, key, index in waiting.pop(turn, ()):
-                self._read_row(node, key, index, turn)
+            for node, key, index, depth in waiting.pop(turn, ()):
+                self._read_row(node, key, index, depth, turn)
         sheets_left = (
             x.segments or x.head < x.heads_end or x.at < x.end for x in self._sheets.values()
         )
@@ -175,11 +178,11 @@ class _Decoder:
             raise SnapshotError(f"it has more than {MAX_OBJECTS:,} objects")
         node = Node("", False)
         self._objects[key].append(node)
-        self._queue.append((node, key))
+        self._queue.append((node, key, self._depth))
         return node
 
-    def _read_row(self, node: Node, key: int, index: int, turn: Turn) -> None:
-        sheets = self._sheets[key, index]
+    def _read_row(self, node: Node, key: int, index: int, depth: int, turn: Turn) -> None:
+        sheets, self._depth = self._sheets[key, index, depth], depth + (depth < DEEPEST)
         if sheets.head == sheets.heads_end:
             sheets.open_next()
         number, count = HEAD.unpack_from(self._data, sheets.head)

@@ -9,8 +9,7 @@ Segment segment_at(PyObject *list, size_t index, size_t start) {
 }
 
 /* The old segment that is this very one or, failing that, the nearest of the same sheet. */
-size_t partner(const Segment *old, size_t count, size_t expected, Segment new,
-                      bool are_aligned) {
+size_t partner(const Segment *old, size_t count, size_t expected, Segment new, bool are_aligned) {
     size_t best = SIZE_MAX;
     for (size_t off = 0; off < 2 * count && off < REACH; off++) {
         size_t at = off % 2 ? expected - (off + 1) / 2 : expected + off / 2;
@@ -41,7 +40,8 @@ Segment *all_segments(PyObject *list) {
 }
 
 static PyMethodDef functions[] = {{"changes", segment_changes, METH_VARARGS, NULL}, {0}};
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_encoder", .m_size = -1, .m_methods = functions};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_encoder", .m_size = -1,
+                             .m_methods = functions};
 
 PyMODINIT_FUNC PyInit__encoder(void) {
     PyObject *made = PyModule_Create(&module);

@@ -7,12 +7,12 @@ enum { MOST = 60, BLOCK = 64, PADDED_TO = 1024 };
 static const uint64_t PRIME = 0xFFFFFFFBu;
 static const uint32_t MASK = 0x9E3779B9u;
 /* Word i of a block counts weights[i][j] times in syndrome j. The last row is for a whole block. */
-static uint32_t weights[BLOCK + 1][MOST];
+static uint64_t weights[BLOCK + 1][MOST];
 
 typedef struct {
     /* As if the segment began in the snapshot's first word, at each of its four bytes. */
     uint32_t local[4][MOST];
-    uint32_t turn[MOST], placed[MOST]; /* the weights of its first word, and its share there */
+    uint64_t turn[MOST], placed[MOST]; /* the weights of its first word, and its share there */
     bool has_local[4];
 } Share;
 
@@ -30,68 +30,97 @@ static inline uint32_t folded(uint64_t low, uint64_t high) {
     return (uint32_t)((uint32_t)sum + 5 * (sum >> 32));
 }
 
-static inline uint32_t times(uint32_t one, uint32_t other) {
-    uint64_t product = (uint64_t)one * other;
+static inline uint32_t times(uint64_t one, uint64_t other) {
+    uint64_t product = one * other;
     return folded((uint32_t)product, product >> 32);
 }
 
-static void powers(uint64_t words, uint32_t *found) {
+static void powers(uint64_t words, uint64_t *found) {
     uint32_t base = 1;
     for (uint32_t square = 2; words; words /= 2, square = times(square, square))
         if (words % 2) base = times(base, square);
     found[0] = 1;
-    for (int j = 1; j < MOST; j++) found[j] = j % 2 ? times(found[j - 1], base) : times(found[j / 2], found[j / 2]);
+    for (int j = 1; j < MOST; j++)
+        found[j] = j % 2 ? times(found[j - 1], base) : times(found[j / 2], found[j / 2]);
 }
 
-/* Moves the sums on by a block, and adds these words of it. `count` is a multiple of four. */
+/* Moves the sums on by a block, and adds these words of it. `whole` wraps around. */
+static void add_block_plainly(uint64_t *sums, const uint32_t *words, const uint8_t *places,
+                              size_t count) {
+    for (int j = 0; j < MOST; j++) {
+        uint64_t whole = sums[j] * weights[BLOCK][j], high = whole >> 32;
+        for (size_t at = 0; at < count; at++) {
+            uint64_t product = words[at] * weights[places[at]][j];
+            whole += product, high += product >> 32;
+        }
+        sums[j] = folded(whole - (high << 32), high);
+    }
+}
+
 #if defined(__x86_64__) && defined(__GLIBC__)
-__attribute__((target_clones("avx2", "default")))
-#endif
-static void add_block(uint32_t *sums, const uint32_t *words, const uint8_t *places, size_t count) {
-    uint64_t whole[MOST], high[MOST]; /* `whole` wraps around */
-    for (int j = 0; j < MOST; j++) whole[j] = (uint64_t)sums[j] * weights[BLOCK][j], high[j] = whole[j] >> 32;
-    for (size_t at = 0; at < count; at += 4) {
-        const uint32_t *w0 = weights[places[at]], *w1 = weights[places[at + 1]];
-        const uint32_t *w2 = weights[places[at + 2]], *w3 = weights[places[at + 3]];
-        uint32_t x0 = words[at], x1 = words[at + 1], x2 = words[at + 2], x3 = words[at + 3];
-        for (int j = 0; j < MOST; j++) {
-            uint64_t a = (uint64_t)x0 * w0[j], b = (uint64_t)x1 * w1[j], c = (uint64_t)x2 * w2[j], d = (uint64_t)x3 * w3[j];
-            whole[j] += a + b + c + d;
-            high[j] += (a >> 32) + (b >> 32) + (c >> 32) + (d >> 32);
+#include <immintrin.h>
+
+typedef uint64_t Four __attribute__((vector_size(32), aligned(8)));
+
+/* The same, four syndromes at a time. Compilers do not find this by themselves. */
+__attribute__((target("avx2"))) static void
+add_block_in_fours(uint64_t *sums, const uint32_t *words, const uint8_t *places, size_t count) {
+    enum { AT_ONCE = 5 };
+#define TIMES(one, other) ((Four)_mm256_mul_epu32((__m256i)(one), (__m256i)(other)))
+    for (int j = 0; j < MOST; j += 4 * AT_ONCE) {
+        Four whole[AT_ONCE], high[AT_ONCE], *out = (Four *)(sums + j);
+        for (int n = 0; n < AT_ONCE; n++)
+            whole[n] = TIMES(out[n], ((Four *)(weights[BLOCK] + j))[n]), high[n] = whole[n] >> 32;
+        for (size_t at = 0; at < count; at++) {
+            __m256i word = _mm256_set1_epi32((int)words[at]);
+            for (int n = 0; n < AT_ONCE; n++) {
+                Four product = TIMES(word, ((Four *)(weights[places[at]] + j))[n]);
+                whole[n] += product, high[n] += product >> 32;
+            }
+        }
+        for (int n = 0; n < AT_ONCE; n++) {
+            out[n] = whole[n] - (high[n] << 32) + 5 * high[n];
+            for (int fold = 0; fold < 3; fold++)
+                out[n] = (out[n] & UINT32_MAX) + 5 * (out[n] >> 32);
         }
     }
-    for (int j = 0; j < MOST; j++) sums[j] = folded(whole[j] - (high[j] << 32), high[j]);
+}
+#define add_block (__builtin_cpu_supports("avx2") ? add_block_in_fours : add_block_plainly)
+#else
+#define add_block add_block_plainly
+#endif
+
+/* Words of the snapshot, masked, with zeros for the bytes that belong to other segments. */
+static inline void read_block(Segment segment, size_t block, uint32_t *words) {
+    size_t from = 4 * BLOCK * block - segment.start % 4, before = block ? 0 : segment.start % 4;
+    size_t end = Py_MIN(4 * BLOCK, segment.size - from);
+    memcpy((char *)words + before, segment.data + (from + before), end - before);
+    for (size_t at = 0; at < (end + 3) / 4; at++) words[at] ^= MASK;
+    if (before) memset(words, 0, before);
+    if (end < 4 * BLOCK) memset((char *)words + end, 0, 4 * BLOCK - end);
 }
 
-/* A word of the snapshot, masked, with zeros for the bytes that other segments have of it. */
-static inline uint32_t word_at(Segment segment, size_t index) {
-    size_t at = 4 * index - segment.start % 4;
-    uint32_t word = 0;
-    if (index && at + 4 <= segment.size) return memcpy(&word, segment.data + at, 4), word ^ MASK;
-    for (int byte = 0; byte < 4; byte++, at++)
-        if (at < segment.size) word |= (uint32_t)(uint8_t)(segment.data[at] ^ MASK >> 8 * byte) << 8 * byte;
-    return word;
-}
-
-/* Adds a segment to `local` and, if there is an old one of its size and alignment, takes that away. */
+/* Adds a segment to `local` and, if there is an old one of its size and alignment, takes that away.
+ */
 static void add_segment(uint32_t *local, Segment new, const Segment *old) {
-    uint32_t sums[MOST] = {0}, words[BLOCK + 4];
-    uint8_t places[BLOCK + 4];
-    size_t total = (new.start % 4 + new.size + 3) / 4;
+    uint64_t sums[MOST] = {0};
+    uint32_t now[BLOCK], was[BLOCK] = {0}, words[BLOCK];
+    uint8_t places[BLOCK];
     bool has_begun = false;
-    for (size_t block = (total + BLOCK - 1) / BLOCK; block--;) {
-        size_t count = 0, first = block * BLOCK, end = Py_MIN(first + BLOCK, total), from = 4 * first - new.start % 4;
-        bool is_same = old && block && end < total && !memcmp(new.data + from, old->data + from, 4 * BLOCK);
-        for (size_t at = first; at < end && !is_same; at++) {
-            uint32_t now = word_at(new, at), was = old ? word_at(*old, at) : 0;
-            words[count] = now >= was ? now - was : was - now < PRIME ? (uint32_t)(PRIME - (was - now)) : (uint32_t)(2 * PRIME - (was - now));
-            places[count] = (uint8_t)(at - first);
-            count += now != was;
+    for (size_t block = (new.start % 4 + new.size + 4 * BLOCK - 1) / (4 * BLOCK); block--;) {
+        size_t count = 0;
+        read_block(new, block, now);
+        if (old) read_block(*old, block, was);
+        for (size_t at = 0, end = memcmp(now, was, sizeof now) ? BLOCK : 0; at < end; at++) {
+            /* Below zero it has wrapped around by 2^32, which is 5 too many, once or twice. */
+            uint32_t change = now[at] - was[at], wraps = now[at] < was[at];
+            words[count] = change - 5 * wraps - 5 * (wraps & (change < 5)),
+            places[count] = (uint8_t)at;
+            count += change != 0;
         }
-        for (; count % 4; count++) words[count] = places[count] = 0;
         if ((has_begun |= count > 0)) add_block(sums, words, places, count);
     }
-    for (int j = 0; j < MOST; j++) local[j] = folded((uint64_t)local[j] + sums[j], 0);
+    for (int j = 0; j < MOST; j++) local[j] = folded(local[j] + sums[j], 0);
 }
 
 /* Takes the old segment's share, if that is still free, and brings it up to date. */
@@ -113,20 +142,27 @@ static Share *share_of(Segment new, const Segment *old, Share **olds) {
 }
 
 static void forget(Coder *coder) {
-    for (Py_ssize_t at = 0; coder->segments && at < PyList_GET_SIZE(coder->segments); at++) free(coder->shares[at]);
+    for (Py_ssize_t at = 0; coder->segments && at < PyList_GET_SIZE(coder->segments); at++)
+        free(coder->shares[at]);
     free(coder->shares);
     coder->shares = NULL;
     Py_CLEAR(coder->segments);
 }
 
-/* Returns the segments with the zeros that follow them, which are the last call's if they can be. */
+/* Returns the segments with the zeros that follow them, which are the last call's if they can be.
+ */
 static PyObject *padded(Coder *coder, PyObject *segments) {
     Py_ssize_t size = 0;
-    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(segments); at++) size += PyBytes_GET_SIZE(PyList_GET_ITEM(segments, at));
+    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(segments); at++)
+        size += PyBytes_GET_SIZE(PyList_GET_ITEM(segments, at));
     size = (PADDED_TO - size % PADDED_TO) % PADDED_TO;
-    PyObject *last = coder->segments ? PyList_GET_ITEM(coder->segments, PyList_GET_SIZE(coder->segments) - 1) : NULL;
+    PyObject *last = coder->segments
+                         ? PyList_GET_ITEM(coder->segments, PyList_GET_SIZE(coder->segments) - 1)
+                         : NULL;
     static const char none[PADDED_TO];
-    PyObject *zeros = last && PyBytes_GET_SIZE(last) == size ? Py_NewRef(last) : PyBytes_FromStringAndSize(none, size);
+    PyObject *zeros = last && PyBytes_GET_SIZE(last) == size
+                          ? Py_NewRef(last)
+                          : PyBytes_FromStringAndSize(none, size);
     PyObject *all = zeros ? PySequence_List(segments) : NULL;
     if (all && PyList_Append(all, zeros) < 0) Py_CLEAR(all);
     Py_XDECREF(zeros);
@@ -135,10 +171,12 @@ static PyObject *padded(Coder *coder, PyObject *segments) {
 
 static PyObject *syndromes(PyObject *object, PyObject *given) {
     Coder *coder = (Coder *)object;
-    for (int word = weights[0][0] ? BLOCK + 1 : 0; word <= BLOCK; word++) powers((uint64_t)word, weights[word]);
+    for (int word = weights[0][0] ? BLOCK + 1 : 0; word <= BLOCK; word++)
+        powers((uint64_t)word, weights[word]);
     PyObject *segments = are_segments(given) ? padded(coder, given) : NULL;
     if (!segments) return NULL;
-    size_t count = (size_t)PyList_GET_SIZE(segments), known = coder->segments ? (size_t)PyList_GET_SIZE(coder->segments) : 0;
+    size_t count = (size_t)PyList_GET_SIZE(segments),
+           known = coder->segments ? (size_t)PyList_GET_SIZE(coder->segments) : 0;
     Segment *old = known ? all_segments(coder->segments) : NULL;
     Share **shares = known && !old ? NULL : allocate(count * sizeof *shares);
     uint64_t totals[MOST] = {0};
@@ -146,7 +184,9 @@ static PyObject *syndromes(PyObject *object, PyObject *given) {
     for (size_t expected = 0, start = 0; shares && at < count; at++) {
         Segment new = segment_at(segments, at, start);
         size_t found = known ? partner(old, known, expected, new, known == count) : 0;
-        if (!(shares[at] = share_of(new, known ? old + found : NULL, known ? coder->shares + found : NULL))) break;
+        if (!(shares[at] =
+                  share_of(new, known ? old + found : NULL, known ? coder->shares + found : NULL)))
+            break;
         for (int j = 0; j < MOST; j++) totals[j] += shares[at]->placed[j];
         expected = found + 1, start += new.size;
     }

@@ -1,8 +1,11 @@
 """The journal lists the snapshot's changed segments, with their sizes and one-byte checksums."""
 
 import difflib
+import sys
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress, count, pairwise, zip_longest
 from operator import ne
 
@@ -16,6 +19,7 @@ _REST_CHUNKS = 24
 _LEAST_CHUNK = 32
 _SHARES = (48, 24, 12, 8, 6, 4, 3, 2, 1)
 _IS_CUT = 0x80
+_LOW_BYTE = 0 if sys.byteorder == "little" else 7
 _SAME_SIZE, _RESIZED, _INSERTED, _REMOVED = range(4)
 
 #: A segment's index in the last snapshot and in this one. Either is None if it is not there.
@@ -53,8 +57,13 @@ def chunks(size: int, number: int) -> list[range]:
 def checks(segment: bytes, number: int) -> bytes:
     if number == 1:
         return bytes((xxh3_64_intdigest(segment) & 0xFF,))
-    cuts = [len(segment) * n // number for n in range(number + 1)]
-    return bytes([xxh3_64_intdigest(segment[a:b]) & 0xFF for a, b in pairwise(cuts)])
+    pieces = map(segment.__getitem__, _slices(len(segment), number))
+    return array("Q", map(xxh3_64_intdigest, pieces)).tobytes()[_LOW_BYTE::8]
+
+
+@lru_cache(maxsize=256)
+def _slices(size: int, number: int) -> list[slice]:
+    return [slice(chunk.start, chunk.stop) for chunk in chunks(size, number)]
 
 
 def changed_length(old: bytes, new: bytes) -> tuple[int, int] | None:
@@ -91,9 +100,14 @@ def write(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[bytes, int]:
         if used > _ROOM:
             return _cut(entries, used, new), sum(map(len, new))
     sizes = [len(segment) // _LEAST_CHUNK + 1 for _, segment, _ in entries if segment is not None]
-    spare = _ROOM_WITH_CHUNKS - used + len(sizes)
-    share = next((n for n in _SHARES if sum([min(n, size) for size in sizes]) <= spare), 1)
+    share = _share(_ROOM_WITH_CHUNKS - used + len(sizes), *sizes)
     return bytes((share,)) + _joined(entries, share), changed
+
+
+@lru_cache(maxsize=256)
+def _share(spare: int, *sizes: int) -> int:
+    """The most checksums that each segment can have."""
+    return next((n for n in _SHARES if sum(min(n, size) for size in sizes) <= spare), 1)
 
 
 def _head(skipped: int, old: bytes | None, new: bytes | None) -> bytes:

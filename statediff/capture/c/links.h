@@ -24,12 +24,13 @@ static inline int meet(Walker *walker, Node *from, Node *node, Reading *reading,
         node->reading = reading;
     }
     walker->met_again += node->stamp != 0;
-    Sheet *first = reading->parts[0].sheet;
+    Sheet *first = reading->parts[0].sheets[0];
     if (first->counted != walker->stamp) first->counted = walker->stamp, first->objects = 0;
     node->stamp = walker->stamp;
     node->number = ++first->objects;
     node->place = (uint32_t)COUNT(walker->queue, Node *);
-    node->in_values = reading->is_copied ? from->in_values + 1 : 0;
+    node->depth = (uint8_t)(from->depth + (from->depth != DEEPEST));
+    node->in_values = reading->is_copied ? (uint8_t)Py_MIN(from->in_values + 1, COPIED_DEPTH) : 0;
     Py_INCREF(node->thing);
     array_put(&walker->queue, &node, sizeof node);
     *number = 0;

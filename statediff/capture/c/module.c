@@ -56,12 +56,25 @@ static void walker_free(PyObject *object) {
     Table *tables[] = {&w->scopes, &w->layouts, &w->names,       &w->shapes, &w->types,
                        &w->sheets, &w->cells,   &w->opaque_ways, &w->nodes};
     for (size_t at = 0; at < Py_ARRAY_LENGTH(tables); at++) free(tables[at]->slots);
-    Array *arrays[] = {
-        &w->blocks,           &w->queue,           &w->last_queue,  &w->used_sheets,
-        &w->used_layouts,     &w->used_pages,      &w->scratch,     &w->patch,
-        &w->plan.entries,     &w->plan.links,      &w->plan.guards, &w->plan.owners,
-        &w->watch.words,      &w->watch.atoms,     &w->watch.links, &w->page_watch.words,
-        &w->page_watch.atoms, &w->page_watch.links};
+    Array *arrays[] = {&w->blocks,
+                       &w->queue,
+                       &w->last_queue,
+                       &w->used_sheets,
+                       &w->used_layouts,
+                       &w->last_layouts,
+                       &w->used_pages,
+                       &w->scratch,
+                       &w->patch,
+                       &w->plan.entries,
+                       &w->plan.links,
+                       &w->plan.guards,
+                       &w->plan.owners,
+                       &w->watch.words,
+                       &w->watch.atoms,
+                       &w->watch.links,
+                       &w->page_watch.words,
+                       &w->page_watch.atoms,
+                       &w->page_watch.links};
     for (size_t at = 0; at < Py_ARRAY_LENGTH(arrays); at++) free(arrays[at]->data);
     for (int turn = 0; turn < TURNS; turn++) free(w->waiting[turn].data);
     Py_XDECREF(w->definitions.segment);

@@ -1,7 +1,7 @@
 /* Makes and follows the plan, which serves for as long as no object comes, goes or moves. */
 #include "links.h"
 
-enum { MOST_GUARDS = 64, LASTING_PLAN = 4, LONGEST_WAIT = 255 };
+enum { MOST_GUARDS = 64, FIRST_PLAN = 4, LASTING_PLAN = 2, LONGEST_WAIT = 255 };
 
 /* A guard that always fails sends its row the slow way. */
 static const uintptr_t zero = 0;
@@ -86,10 +86,10 @@ int follow_plan(Walker *walker, PyObject *top) {
     if (has_plan) {
         plan->patience = walker->frame - plan->made > LASTING_PLAN
                              ? 0
-                             : Py_MIN(4 * plan->patience + 3, LONGEST_WAIT);
+                             : Py_MIN(2 * plan->patience + 1, LONGEST_WAIT);
         plan->wait = plan->patience;
     }
-    plan->is_wanted = !plan->wait || !plan->wait--;
+    plan->is_wanted = walker->frame >= FIRST_PLAN && (!plan->wait || !plan->wait--);
     plan->made = walker->frame;
     plan->entries.size = plan->links.size = plan->guards.size = 0;
     return 0;

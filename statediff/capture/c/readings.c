@@ -83,17 +83,17 @@ Names *new_names(Walker *walker, Part *part, PyObject *const *names, size_t coun
     return table_set(&walker->names, part, key, made) < 0 ? NULL : made;
 }
 
-Sheet *new_sheet(Walker *walker, uint32_t key, uint32_t index) {
+Sheet *new_sheet(Walker *walker, uint32_t key, uint32_t index, uint32_t depth) {
     Sheet *sheet = new_block(walker, sizeof *sheet);
-    if (sheet) sheet->key = key, sheet->index = index;
+    if (sheet) sheet->key = key, sheet->index = index, sheet->depth = depth;
     return sheet;
 }
 
 /* Types of one name share their sheets. */
-static Sheet *first_sheet(Walker *walker, uint32_t key, uint32_t index) {
-    void *first = (void *)(uintptr_t)key, *second = (void *)(uintptr_t)index;
+Sheet *first_sheet(Walker *walker, uint32_t key, uint32_t index, uint32_t depth) {
+    void *first = (void *)(uintptr_t)key, *second = (void *)(uintptr_t)(index << 8 | depth);
     Sheet *sheet = table_get(&walker->sheets, first, second);
-    if (sheet || !(sheet = new_sheet(walker, key, index))) return sheet;
+    if (sheet || !(sheet = new_sheet(walker, key, index, depth))) return sheet;
     return table_set(&walker->sheets, first, second, sheet) < 0 ? NULL : sheet;
 }
 
@@ -203,7 +203,7 @@ Reading *new_reading(Walker *walker, PyObject *thing, Scope *scope) {
         if (take_part(walker, part, PyTuple_GET_ITEM(parts, at), thing) < 0) return NULL;
         part->can_watch =
             walker->knows_layout && (part->how == CALL ? part->watch != NULL : part->how != BUFFER);
-        if (!(part->sheet = first_sheet(walker, reading->key, at))) return NULL;
+        if (!(part->sheets[0] = first_sheet(walker, reading->key, at, 0))) return NULL;
     }
     return reading;
 }

@@ -127,8 +127,8 @@ void clear_rows(Node *node) {
 /* ---- Sheets and pages. */
 
 void put_segment_head(char *to, char tag, const Sheet *sheet, size_t size, size_t rows) {
-    uint32_t head[] = {(uint32_t)tag | (sheet ? sheet->index << 16 : 0), sheet ? sheet->key : 0,
-                       (uint32_t)size, (uint32_t)rows};
+    uint32_t head[] = {(uint32_t)tag | (sheet ? sheet->depth << 8 | sheet->index << 16 : 0),
+                       sheet ? sheet->key : 0, (uint32_t)size, (uint32_t)rows};
     memcpy(to, head, sizeof head);
 }
 
@@ -147,11 +147,15 @@ static Sheet *open_sheet(Walker *walker, Node *node, Sheet *first, Sheet *sheet)
     return first->open = sheet;
 }
 
-static inline Sheet *sheet_with_room(Walker *walker, Node *node, Sheet *first) {
+static inline Sheet *sheet_with_room(Walker *walker, Node *node, Part *part) {
+    Sheet *first = part->sheets[node->depth], *top = part->sheets[0];
+    if (!first && !(first = part->sheets[node->depth] =
+                        first_sheet(walker, top->key, top->index, node->depth)))
+        return NULL;
     if (first->stamp != walker->stamp) return open_sheet(walker, node, first, first);
     Sheet *sheet = first->open;
     if (sheet->rows < SHEET_ROWS) return sheet;
-    if (!sheet->more) sheet->more = new_sheet(walker, sheet->key, sheet->index);
+    if (!sheet->more) sheet->more = new_sheet(walker, sheet->key, sheet->index, sheet->depth);
     return open_sheet(walker, node, first, sheet->more);
 }
 
@@ -162,7 +166,6 @@ static inline int end_row(Walker *walker, Row *row, Sheet *sheet) {
     walker->totals[LIMIT_FIELDS] += 1 + (row->is_bytes ? 0 : (size_t)row->count);
     walker->totals[LIMIT_BYTES] += sizeof(Head) + row->size;
     if (layout->stamp == walker->stamp) return 0;
-    walker->layouts_met_again += layout->stamp && layout->stamp == walker->stamp - 1;
     layout->stamp = walker->stamp;
     return PUSH(walker->used_layouts, layout);
 }
@@ -232,7 +235,7 @@ static int write_page(Writer *row_writer, Part *part, Page *page, size_t from, s
     writer.out->size = 0;
     TRY(write_cells(&writer, from, to));
     bool is_new = !page->segment;
-    int is_same = set_page(page, 'P', part->sheet, writer.out->data, writer.out->size);
+    int is_same = set_page(page, 'P', part->sheets[0], writer.out->data, writer.out->size);
     TRY(is_same);
     if (writer.watch) {
         TRY(array_add(&writer.watch->words, view->cells + from, size));
@@ -264,7 +267,7 @@ static int write_pages(Writer *writer, Part *part, Row *row) {
         Page *page = &row->pages[from / each];
         size_t to = Py_MIN(from + each, view->count);
         if (view->data) {
-            int is_same = set_page(page, 'P', part->sheet, view->data + from, to - from);
+            int is_same = set_page(page, 'P', part->sheets[0], view->data + from, to - from);
             TRY(is_same < 0 ? -1 : use_page(writer->walker, writer->node, page));
             is_quiet &= is_same;
         } else {
@@ -397,7 +400,7 @@ static inline int read_row(Walker *walker, Node *node, Part *part, Row *row, Arr
 int write_row(Walker *walker, Node *node, size_t index) {
     Part *part = &node->reading->parts[index];
     Row *row = &node->rows[index];
-    Sheet *sheet = sheet_with_room(walker, node, part->sheet);
+    Sheet *sheet = sheet_with_room(walker, node, part);
     if (!sheet) return -1;
     Plan *plan = &walker->plan;
     size_t met = COUNT(walker->queue, Node *), links = COUNT(plan->links, Link);

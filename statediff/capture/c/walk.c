@@ -85,7 +85,7 @@ static int take_turn(Walker *walker, int turn) {
 static int write_world(Walker *walker, PyObject *top) {
     Reading *reading = table_get(&walker->types, Py_TYPE(top), walker->root);
     if (!reading && !(reading = new_reading(walker, top, walker->root))) return -1;
-    Node above = {0};
+    Node above = {.depth = UINT8_MAX};
     Writer writer = {.walker = walker, .node = &above};
     uint32_t number;
     TRY(link_to(&writer, top, reading, &number));
@@ -98,26 +98,22 @@ static int write_world(Walker *walker, PyObject *top) {
     return check_limits(walker, ITEMS(walker->queue, Node *)[walker->next - 1]->reading->type);
 }
 
+/* In order of first use. Layouts that differ only in their scopes have one definition. */
 static int join_definitions(Walker *walker) {
-    size_t count = COUNT(walker->used_layouts, Layout *);
-    if (count == walker->layouts_met_again && count == walker->last_layout_count) return 0;
-    walker->last_layout_count = count;
-    PyObject *list = PyList_New(0), *last = NULL;
-    int status = list ? 0 : -1;
-    EACH (Layout *, layout, walker->used_layouts)
-        status = status || PyList_Append(list, (*layout)->definition);
-    status = status || PyList_Sort(list);
-    walker->scratch.size = 0;
-    for (size_t at = 0; !status && at < count; last = PyList_GET_ITEM(list, at), at++) {
-        PyObject *next = PyList_GET_ITEM(list, at);
-        if (!last || PyObject_RichCompareBool(last, next, Py_NE))
-            status = array_add(&walker->scratch, PyBytes_AS_STRING(next),
-                               (size_t)PyBytes_GET_SIZE(next));
+    Array *used = &walker->used_layouts, *last = &walker->last_layouts, *out = &walker->scratch;
+    if (used->size == last->size && are_same(used->data, last->data, used->size)) return 0;
+    last->size = out->size = 0;
+    TRY(array_add(last, used->data, used->size));
+    PyObject *written = PySet_New(NULL);
+    int status = written ? 0 : -1;
+    EACH (Layout *, layout, *used) {
+        PyObject *definition = (*layout)->definition;
+        if (status || PySet_Contains(written, definition)) continue;
+        status = PySet_Add(written, definition) || array_add(out, PyBytes_AS_STRING(definition),
+                                                             (size_t)PyBytes_GET_SIZE(definition));
     }
-    Py_XDECREF(list);
-    return status ? -1
-                  : set_page(&walker->definitions, 'L', NULL, walker->scratch.data,
-                             walker->scratch.size);
+    Py_XDECREF(written);
+    return status ? -1 : set_page(&walker->definitions, 'L', NULL, out->data, out->size);
 }
 
 static bool is_as_before(const Sheet *sheet) {
@@ -210,7 +206,7 @@ static int walk_world(Walker *walker, PyObject *top) {
     walker->queue = spare;
     walker->queue.size = walker->used_sheets.size = walker->used_layouts.size =
         walker->used_pages.size = 0;
-    walker->next = walker->next_waiting = walker->met_again = walker->layouts_met_again = 0;
+    walker->next = walker->next_waiting = walker->met_again = 0;
     memset(walker->totals, 0, sizeof walker->totals);
     walker->stamp++;
     int status = write_world(walker, top);

@@ -13,6 +13,7 @@
 enum {
     SEGMENT_HEAD = 16,
     SHEET_ROWS = 1024,
+    DEEPEST = 7,
     ROW_CELLS = 256,
     PAGE_CELLS = 1024,
     ROW_BYTES = 4096,
@@ -102,10 +103,10 @@ typedef struct {
     uint32_t layout, count;
 } Head;
 
-/* The rows of one part of one type, up to SHEET_ROWS of them. `more` has the rest. */
+/* The rows of one part of one type at one depth, up to SHEET_ROWS of them. `more` has the rest. */
 typedef struct Sheet {
     Stamp stamp;
-    uint32_t key, index;
+    uint32_t key, index, depth;
     Stamp counted; /* in the first sheet of part 0: when the type's objects were last numbered */
     uint32_t objects;
     struct Sheet *more, *open;
@@ -128,7 +129,7 @@ typedef struct {
     How how;
     int turn;
     bool is_set, is_motion, can_watch;
-    Sheet *sheet;
+    Sheet *sheets[DEEPEST + 1]; /* the first at each depth. That of depth 0 is always there */
     Layout *layout;
     Names *last_names;
     PyObject *object, *read, *watch; /* `watch` may be NULL */
@@ -170,7 +171,8 @@ struct Node {
     PyObject *thing;
     Reading *reading;
     Stamp stamp;
-    uint32_t number, place, in_values; /* `place` is in the queue */
+    uint8_t depth, in_values;
+    uint32_t number, place; /* `place` is in the queue */
     Row rows[];
 };
 
@@ -227,8 +229,8 @@ typedef struct {
     Array queue, last_queue, waiting[TURNS];
     size_t next, next_waiting, met_again;
     int turn;
-    Array used_sheets, used_layouts, used_pages, scratch, patch;
-    size_t layouts_met_again, last_layout_count, shortest_sign;
+    Array used_sheets, used_layouts, last_layouts, used_pages, scratch, patch;
+    size_t shortest_sign;
     Page definitions;
     Watch watch, page_watch;
     Py_ssize_t rows_read;
@@ -278,7 +280,8 @@ Scope *scope_of(Walker *walker, PyObject *object);
 Layout *layout_of(Walker *walker, PyObject *object);
 Reading *new_reading(Walker *walker, PyObject *thing, Scope *scope);
 Names *new_names(Walker *walker, Part *part, PyObject *const *names, size_t count, const void *key);
-Sheet *new_sheet(Walker *walker, uint32_t key, uint32_t index);
+Sheet *new_sheet(Walker *walker, uint32_t key, uint32_t index, uint32_t depth);
+Sheet *first_sheet(Walker *walker, uint32_t key, uint32_t index, uint32_t depth);
 
 /* objects.c */
 bool can_know_layout(void);
