@@ -31,6 +31,7 @@ _KEYS: _Keys = {
     "game": (lambda value: type(value) is str, 'text, such as "game.py:Pong"'),
     "cwd": (lambda value: type(value) is str, "the path of a folder"),
     "ignore": (_is_names, 'a list of patterns, such as ["sparks"]'),
+    "into": (_is_names, 'a list of packages, such as ["esper"]'),
     "keys": (_is_names, 'a list of names, such as ["left", "space"]'),
     "never": (_is_names, 'a list of names, such as ["q"]'),
     "timeout": (lambda v: type(v) in (int, float) and v > 0, "a number of seconds above 0"),
@@ -74,6 +75,7 @@ class Config:
     game: str | None = None
     cwd: Path | None = None
     ignore: tuple[str, ...] = ()
+    into: tuple[str, ...] = ()
     timeout: float | None = None
     keys: tuple[str, ...] | None = None
     never: tuple[str, ...] = ()
@@ -131,6 +133,7 @@ def _read(path: Path) -> Config:
         game=table.get("game"),
         cwd=None if cwd is None else existing_folder(path.parent / cwd, f"In {name}, cwd"),
         ignore=tuple(table.get("ignore", ())),
+        into=tuple(table.get("into", ())),
         timeout=table.get("timeout"),
         keys=tuple(table["keys"]) if "keys" in table else None,
         never=tuple(table.get("never", ())),

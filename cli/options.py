@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..playtest.jobs.values import Target
 
 _JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
-_GAME_FLAGS = ("game", "cwd", "ignore", "timeout", "keys", "never")
+_GAME_FLAGS = ("game", "cwd", "ignore", "into", "timeout", "keys", "never")
 
 
 def _together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -44,6 +44,12 @@ game = _together(
     ),
     flag("cwd", "FOLDER", "Where to run the game. Default for a script: its own folder."),
     flag("ignore", "PATTERN", "Do not compare these fields. May be repeated.", multiple=True),
+    flag(
+        "into",
+        "PACKAGE",
+        "Count an installed package as the game's own code. May be repeated.",
+        multiple=True,
+    ),
     flag(
         "timeout", "SECONDS", f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.", type=FLOAT
     ),
@@ -136,6 +142,7 @@ def settings(
     record: str | None = None,
     playback: str | None = None,
     ignore: tuple[str, ...],
+    into: tuple[str, ...] | None = None,
     timeout: float | None,
     keys: str | None = None,
     never: str | None = None,
@@ -155,6 +162,7 @@ def settings(
         record=None if record is None else recording_path(record),
         playback=None if playback is None else recording_path(playback),
         ignore=config.ignore + ignore,
+        into=tuple(dict.fromkeys(config.into + (into or ()))),
         timeout=config.timeout or DEFAULT_TIMEOUT if timeout is None else timeout,
         cwd=config.cwd if cwd is None else existing_folder(cwd, "-cwd"),
         writes=config.writes if writes is None else writes,
@@ -175,6 +183,7 @@ def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
     return Settings(
         game=game or config.game_spec(),
         ignore=config.ignore,
+        into=config.into,
         timeout=config.timeout or DEFAULT_TIMEOUT,
         cwd=config.cwd,
         writes=config.writes,
@@ -213,6 +222,7 @@ def job_target(
         game=found.game.name,
         cwd=shown_path(found.cwd) if found.cwd else None,
         ignore=found.ignore,
+        into=found.into,
         keys=found.steering.keys,
         never=found.steering.never,
         skip=tuple(sorted(cause_kinds(given.get("skip", config.check.get("skip", ()))))),

@@ -22,6 +22,7 @@ def record(
     monkey: bool = True,
     render: Render = "no",
     ignore: Iterable[str] = (),
+    into: Iterable[str] = (),
     slim: bool = False,
     sync: bool = False,
     writes: Writes | None = None,
@@ -43,6 +44,7 @@ def record(
         writes=writes,
         render=render,
         ignore=as_patterns(ignore),
+        into=tuple(dict.fromkeys(as_patterns(into))),
     )
     return _run(settings)
 

@@ -43,7 +43,7 @@ def test_without_posix_a_hang_in_c_is_recorded_with_its_line_and_its_cure_is_see
     ],
 )
 def test_a_death_that_is_only_a_status_is_named_by_its_dump(tmp_path, status, words, kind):
-    assert death.death(7, status, words, tmp_path).type == kind
+    assert death.death(7, status, words, lambda _: False).type == kind
 
 
 def test_a_command_to_paste_is_quoted_for_windows_there(monkeypatch):

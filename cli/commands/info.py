@@ -61,6 +61,7 @@ def to_text(found: Info) -> str:
             for name, size in found.saves.items()
         ),
         "ignored": ", ".join(header.ignore),
+        "into": ", ".join(header.into),
         "not compared": uncompared or "nothing",
     }
     lines = [found.recording, *(f"  {name:13} {text}" for name, text in rows.items() if text)]
@@ -118,6 +119,7 @@ def to_json(found: Info) -> dict[str, Any]:
         platform=header.platform,
         created=header.created,
         ignored=header.ignore,
+        into=header.into or None,
         uncompared=tuple(map(asdict, found.uncompared)),
         warnings=found.warnings,
     )

@@ -41,6 +41,16 @@ A script's own arguments go after --.
 Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashed or hung."""
 
 
+def _show_version(context: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        from ...playback.run.environment import versions
+        from ...statediff.capture.compiled import why_not
+
+        walker = f"plain Python, because {why_not}" if why_not else "compiled"
+        print_result(f"simreplay {versions().get('simreplay', 'unknown')}\nwalker: {walker}")
+        context.exit()
+
+
 @click.group(
     cls=LazyGroup,
     invoke_without_command=True,
@@ -64,7 +74,14 @@ Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashe
 @flag("break", "FRAME", "Open the debugger just before that update.", type=INT)
 @flag("in-process", None, "Start no child process: for an IDE's debugger.")
 @options.json
-@click.version_option(package_name="simreplay", message="simreplay %(version)s")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and which walker is in use, and exit.",
+)
 @click.pass_context
 def sim(context: click.Context, /, as_json: bool, in_process: bool, **flags: Any) -> int | None:
     """Record a game, play it back, and name the first frame and field that differ."""

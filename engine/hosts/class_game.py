@@ -49,7 +49,8 @@ class ClassHost:
         self._options = options
         generators = GlobalGenerators(options.seed, stack)
         game, self.code = stack.enter_context(imported(spec, partial(self._install_shims, stack)))
-        self.outside = OutsideState(self.code, generators, options.format)
+        # Its own globals are not state, so those of -into's packages are found as a library's are.
+        self.outside = OutsideState(self.code.without_packages(), generators, options.format)
         stack.enter_context(at_home(game.__module__))
         file = getattr(sys.modules.get(game.__module__), "__file__", None)
         self.folder = Path(file).resolve().parent if file else self.code.folder

@@ -5,6 +5,7 @@ the old code would then match its recording.
 """
 
 import contextlib
+import copy
 import importlib
 import importlib.abc
 import importlib.util
@@ -12,8 +13,8 @@ import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from functools import cache, reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial, reduce
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -23,8 +24,9 @@ from ...statediff.origins import without_source
 from ..crash import Owns, describe_place
 from ..errors import UsageError, nearest
 from ..tool_work import shims
+from . import packages
 from .fingerprints import fingerprint, logic_fingerprint
-from .own_files import name_within, owns
+from .own_files import name_in_package, name_within, owns
 from .spec import GameSpec
 
 _TOOL = __name__.partition(".")[0]
@@ -34,10 +36,11 @@ _ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", 
 
 
 class OwnCode(importlib.abc.MetaPathFinder):
-    """Finds and tracks the game's own modules: those in its folder, except installed libraries."""
+    """Finds and tracks the game's own modules: those in its folder, and in the packages `into`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, into: Sequence[ModuleSpec] = ()) -> None:
+        self.folder, self.packages = folder, packages.located(into)
+        self._into = {spec.name: spec for spec in into}
         #: The fingerprint of each file loaded so far, by its path within the folder.
         self.files: dict[str, str] = {}
         self.logic: dict[str, str] = {}
@@ -52,14 +55,27 @@ class OwnCode(importlib.abc.MetaPathFinder):
 
     def _owns(self, file: str) -> bool:
         with shims(on=False):  # or the folders in its path would be noted as used by the game
-            return owns(self.folder, file)
+            return owns(self.folder, file, self.packages)
+
+    def without_packages(self) -> "OwnCode":
+        """The same code, to which the packages of -into are libraries."""
+        view = copy.copy(self)
+        view.packages, view.owns = (), cache(view._owns)
+        return view
 
     def note(self, file: str, source: bytes, compiled: CodeType | None = None) -> None:
         with shims(on=False):
-            name = name_within(self.folder, file) or file
+            name = name_in_package(self.packages, file) or name_within(self.folder, file) or file
         self.files[name], self.sources[name] = fingerprint(source), source
         with contextlib.suppress(ValueError):  # a constant with more digits than Python prints
             self.logic |= {name: logic_fingerprint(compiled)} if compiled else {}
+
+    def note_imported_packages(self) -> None:
+        for name, module in [*sys.modules.items()]:
+            file = vars(module).get("__file__") if name.partition(".")[0] in self._into else None
+            if isinstance(file, str) and file.endswith(".py"):
+                with contextlib.suppress(OSError):
+                    self.note(file, Path(file).read_bytes())
 
     def add_code(self, file: str, compiled: CodeType) -> CodeType:
         self.compiled.append(compiled)
@@ -83,6 +99,8 @@ class OwnCode(importlib.abc.MetaPathFinder):
         if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
             return None
         spec = PathFinder.find_spec(name, path)
+        if not (spec and spec.origin) and (editable := self._into.get(name)) and editable.origin:
+            spec = copy.copy(editable)  # which only its own finder knows of
         file = spec.origin if spec and type(spec.loader) is SourceFileLoader else None
         if spec and file and self.owns(file):
             spec.loader = OwnLoader(name, file, self)
@@ -117,7 +135,8 @@ class OwnLoader(SourceFileLoader):
 def imported(spec: GameSpec, before: Callable[[OwnCode], None]) -> Iterator[tuple[type, OwnCode]]:
     """Imports a class game and yields its class. `before` is called ahead of the import."""
     if spec.loaded:
-        code = OwnCode(spec.base)
+        code = OwnCode(spec.base, _into(spec))
+        code.note_imported_packages()  # the class holds these, so they cannot be loaded afresh
         if spec.path:
             code.note(str(spec.path), spec.path.read_bytes())
         before(code)
@@ -131,10 +150,16 @@ def imported(spec: GameSpec, before: Callable[[OwnCode], None]) -> Iterator[tupl
 @contextlib.contextmanager
 def importable(spec: GameSpec) -> Iterator[OwnCode]:
     """Makes the game importable, and unloads its modules afterwards for a clean next run."""
+    with packages.unloaded(spec.into), _on_path(spec) as code:
+        yield code
+
+
+@contextlib.contextmanager
+def _on_path(spec: GameSpec) -> Iterator[OwnCode]:
     folders = _module_and_folders(spec)[1]
     path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
     importlib.invalidate_caches()
-    code = OwnCode(own_folder(spec))
+    code = OwnCode(own_folder(spec), _into(spec))
     hidden = _hide_name_clashes(folders, spec)
     sys.meta_path.insert(0, code)
     try:
@@ -147,6 +172,15 @@ def importable(spec: GameSpec) -> Iterator[OwnCode]:
         sys.modules.update(hidden)
         for compiled in code.compiled:
             without_source.pop(compiled.co_filename, None)
+
+
+def check_into(spec: GameSpec) -> None:
+    packages.check_installed(spec.into, _module_and_folders(spec)[1])
+
+
+def _into(spec: GameSpec) -> list[ModuleSpec]:
+    find = partial(packages.find, folders=_module_and_folders(spec)[1])
+    return [*filter(None, map(find, spec.into))]
 
 
 def own_folder(spec: GameSpec) -> Path:

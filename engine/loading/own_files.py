@@ -4,6 +4,7 @@ import os
 import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 INSTALLED = ("site-packages", "dist-packages")
 _PACKAGES = ("cli", "engine", "playback", "playtest", "statediff")
@@ -12,8 +13,28 @@ TOOL_PACKAGES = tuple(f"{__name__.partition('.')[0]}.{name}" for name in _PACKAG
 TOOL_FOLDERS = tuple(Path(__file__).resolve().parents[2] / name for name in _PACKAGES)
 
 
-def owns(folder: Path, file: str) -> bool:
+class Package(NamedTuple):
+    """An installed package that counts as the game's own code."""
+
+    name: str
+    #: Its folder, or its one file.
+    path: Path
+
+
+def name_in_package(packages: Sequence[Package], file: str) -> str | None:
+    """Returns a name such as `esper/__init__.py`, which is the same wherever it is installed."""
+    for name, root in () if file.startswith("<") else packages:
+        if (path := Path(file).resolve()) == root:
+            return f"{name}.py"
+        if path.is_relative_to(root):
+            return f"{name}/{path.relative_to(root).as_posix()}"
+    return None
+
+
+def owns(folder: Path, file: str, packages: Sequence[Package] = ()) -> bool:
     """Whether a file is the game's own. A venv, a Python or the tool in its folder is not."""
+    if name_in_package(packages, file):
+        return True
     name = None if file.startswith("<") else name_within(folder, file)
     if name is None:
         return False

@@ -37,6 +37,8 @@ class GameSpec:
     loaded: type | None = None
     #: Set for a script in a packaged build, which has no source.
     bundle: Bundle | None = None
+    #: The installed packages that count as its own code.
+    into: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str, base: Path | None = None) -> GameSpec:

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 from ...engine import UsageError
 from ...engine.host import Render
 from ...engine.input import keys
+from ...engine.loading import packages
 from ...engine.loading.spec import GameSpec
 from ...engine.monkey import Steering
 from ...engine.rules import CURRENT
@@ -40,6 +41,10 @@ class Settings:
     render: Render | None = None
     vsync: bool | None = None
     ignore: tuple[str, ...] = ()
+    #: The installed packages that count as the game's own code. A replay takes them from its file.
+    into: tuple[str, ...] = ()
+    #: Those that were asked for, and that the recording does not have.
+    unrecorded_into: tuple[str, ...] = ()
     timeout: float = DEFAULT_TIMEOUT
     #: In MB, the most that the game's process may hold.
     memory: int | None = None
@@ -100,6 +105,8 @@ class Settings:
         if self.render not in (None, *get_args(Render)):
             raise UsageError(f"render must be yes, no or offscreen, and is {self.render!r}.")
         check_patterns("ignore", self.ignore)
+        for package in self.into:
+            packages.check_name(package)
         if self.writes not in (None, *get_args(Writes)):
             raise UsageError(f"-writes must be scratch or real, and is {self.writes!r}.")
         if self.writes == "real" and self.has_overlay:

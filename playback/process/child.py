@@ -13,7 +13,8 @@ from types import FrameType
 from typing import IO, Any
 
 from ...engine import UsageError
-from ...engine.loading.own_files import TOOL_PACKAGES, owns
+from ...engine.crash import Owns
+from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.tool_work import this_thread
 from ..file.destination import is_full
 from ..file.system import try_lock
@@ -39,8 +40,8 @@ class _Parent(Caller):
     def __init__(self, mailbox: Mailbox) -> None:
         self.scratch, self._mailbox = mailbox.folder, mailbox
 
-    def take_facts(self, facts: RunFacts, game_folder: Path) -> None:
-        self._mailbox.post(ChildReport(facts, game_folder))
+    def take_facts(self, facts: RunFacts, is_own: Owns) -> None:
+        self._mailbox.post(ChildReport(facts, is_own))
 
     def take_answer(self, answer: Any) -> None:
         store(self._mailbox.answer, answer)
@@ -135,10 +136,10 @@ class _StallWatch:
 
     def _games_call(self) -> FrameType | None:
         """The outermost call of the game's own that the tool's code has led to."""
-        found, folder = None, self._mailbox.report().folder
+        found, is_own = None, self._mailbox.report().is_own
         frame = sys._current_frames().get(self._thread)
-        while frame and folder:
-            if owns(folder, frame.f_code.co_filename):
+        while frame and is_own:
+            if is_own(frame.f_code.co_filename):
                 found = frame
             elif str(frame.f_globals.get("__name__")).startswith(_WORKING_PACKAGES):
                 break

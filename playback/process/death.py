@@ -4,8 +4,6 @@ import linecache
 import re
 import signal
 import traceback
-from functools import partial
-from pathlib import Path
 
 from ...engine.crash import (
     HANG,
@@ -16,7 +14,6 @@ from ...engine.crash import (
     is_tools_fault,
     without_engine,
 )
-from ...engine.loading.own_files import owns
 
 TOOL_FAILED = "simreplay itself failed, and not the game. Please report this."
 
@@ -42,24 +39,24 @@ _SIGNAL_BY_DUMP_TEXT = {
 }
 
 
-def hang(seconds: float, frame: int, dump: str, folder: Path) -> Crash:
+def hang(seconds: float, frame: int, dump: str, is_own: Owns) -> Crash:
     message = f"No frame was finished in {seconds:g} s. See -timeout."
-    return _crash(frame, HANG, message, dump, partial(owns, folder))
+    return _crash(frame, HANG, message, dump, is_own)
 
 
-def out_of_memory(megabytes: int, frame: int, dump: str, folder: Path) -> Crash:
+def out_of_memory(megabytes: int, frame: int, dump: str, is_own: Owns) -> Crash:
     message = f"The process took more than {megabytes:,} MB. See -memory."
-    return _crash(frame, OUT_OF_MEMORY, message, dump, partial(owns, folder))
+    return _crash(frame, OUT_OF_MEMORY, message, dump, is_own)
 
 
-def death(frame: int, status: int, dump: str, folder: Path) -> Crash:
+def death(frame: int, status: int, dump: str, is_own: Owns) -> Crash:
     if -status not in signal.Signals.__members__.values():
         # On Windows an abort or a fault is only a status, and the dump says which it was.
-        if status and (said := crash_from_dump(frame, dump, partial(owns, folder))):
+        if status and (said := crash_from_dump(frame, dump, is_own)):
             return said
         message = f"The process exited with status {status}."
-        return _crash(frame, "Exit", message, dump, partial(owns, folder))
-    return _signalled(frame, signal.Signals(-status).name, dump, partial(owns, folder))
+        return _crash(frame, "Exit", message, dump, is_own)
+    return _signalled(frame, signal.Signals(-status).name, dump, is_own)
 
 
 def tool_failure(dump: str, is_own: Owns) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...engine import UsageError
+from ...engine.crash import Owns
 from ..model.results import Result
 from ..run.outcome import RunFacts
 
@@ -29,8 +30,8 @@ class ChildReport:
     """What the child last sent: the facts so far, and at the end the result or an error."""
 
     facts: RunFacts | None = None
-    #: The game's folder, which tells its own lines in a stack from a library's.
-    folder: Path | None = None
+    #: Tells the game's own lines in a stack from a library's.
+    is_own: Owns | None = None
     result: Result | None = None
     error: UsageError | None = None
 

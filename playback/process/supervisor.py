@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Generic
 
 from ...engine import UsageError
-from ...engine.crash import Crash
+from ...engine.crash import Crash, Owns
 from ...engine.loading import coverage
-from ...engine.loading.own_files import owns
 from ..file.recording import Recording
 from ..file.system import sync_file, try_lock
 from ..file.temporary import no_room, temporary_folder
@@ -31,8 +30,8 @@ from .interrupts import on_interrupt
 from .mailbox import Mailbox, load, store
 from .spawn import HIDDEN, Child, Output, memory_of, new_child
 
-#: Describes a hang or a lack of memory, given the frame, the stack and the game's folder.
-_Fault = Callable[[int, str, Path], Crash]
+#: Describes a hang or a lack of memory, given the frame, the stack and the game's files.
+_Fault = Callable[[int, str, Owns], Crash]
 
 SET_UP_ALLOWANCE = 10  # times the time-out: importing and loading take longer than a frame
 _POLL = 0.05
@@ -187,20 +186,20 @@ def _result(
     facts = report.facts or RunFacts(game=settings.game.name, seed=settings.seed)
     if fault is None and heartbeat.is_stopped:
         return conclude(facts, heartbeat, "interrupted", None)
-    if report.folder is None and fault:
+    if report.is_own is None and fault:
         raise UsageError("Python passed -memory or -timeout before the game was loaded. Raise it.")
-    if report.folder is None:
+    if report.is_own is None:
         raise UsageError(
             f"Python ended with status {status} before the game was loaded.\n"
             "Unless something killed it, reinstall simreplay."
         )
     dump = mailbox.stack.read_text("utf-8", "replace")
     if fault:
-        crash = fault(heartbeat.begun, dump, report.folder)
-    elif failure := death.tool_failure(dump, partial(owns, report.folder)):
+        crash = fault(heartbeat.begun, dump, report.is_own)
+    elif failure := death.tool_failure(dump, report.is_own):
         raise UsageError(failure)
     else:
-        crash = death.death(heartbeat.begun, status or 0, dump, report.folder)
+        crash = death.death(heartbeat.begun, status or 0, dump, report.is_own)
     if settings.record and facts.has_recorded and settings.record.is_file():
         _note_in_recording(settings.record, crash, settings.sync)
     return conclude(facts, heartbeat, "crashed", crash)

@@ -37,6 +37,7 @@ def new_capture(
     """Captures a hosted game's state. Paths in `folders` count as paths in the game's folder."""
     from ...statediff.capture import capture_for  # which `sim -help` must not wait for
 
+    folders += tuple(package.path.parent for package in host.code.packages)
     return capture_for(
         host.outside.format,
         ignore=ignored,

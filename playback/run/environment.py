@@ -53,6 +53,33 @@ def install_warnings() -> tuple[str, ...]:
     )
 
 
+def speed_warnings(format: int) -> tuple[str, ...]:
+    """Format 1 never uses the compiled walker, and SIMREPLAY_PLAIN asks to do without it."""
+    from ...statediff.capture import compiled  # which a parent has no need to import
+
+    if compiled.why_not is None or format == 1 or os.environ.get("SIMREPLAY_PLAIN"):
+        return ()
+    return (
+        f"simreplay is comparing state in plain Python, which is many times slower: "
+        f"{compiled.why_not}. Install a C compiler and Python's headers, and then install "
+        "simreplay again with pip's --force-reinstall --no-cache-dir.",
+    )
+
+
+def into_warnings(settings: Settings, ended: OwnCode | None) -> list[str]:
+    """`ended` is the game's code, once the run is over."""
+    found = [
+        f"The recording was made without -into={name}, so that is left out here. "
+        "To include it, record again or run sim update."
+        for name in settings.unrecorded_into
+    ]
+    if ended and not settings.playback:
+        used = {file.partition("/")[0].removesuffix(".py") for file in ended.files}
+        unused = (name for name in settings.into if name not in used)
+        found += (f"-into={name} had no effect: the game did not import it." for name in unused)
+    return found
+
+
 def library_versions(code: OwnCode) -> dict[str, str]:
     """The versions of the further libraries that the game has imported."""
     names = (name for name in code.libraries if name in sys.modules and name not in _LIBRARIES)
@@ -117,6 +144,7 @@ def header(
         hash_seed=hash_seed,
         drawn=host.is_drawn,
         ignore=ignore,
+        into=settings.into,
         code=dict(code.files),
         logic=dict(code.logic),
         build=settings.build or git_commit(code.folder),

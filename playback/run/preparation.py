@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...engine import UsageError, seeds
 from ...engine.host import DEFAULT_TIMESTEP
+from ...engine.loading import packages
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.spec import SAMPLE, GameSpec
 from ...engine.rules import CURRENT, LEGACY
@@ -32,6 +33,14 @@ def prepare(settings: Settings) -> Settings:
             f"{name} was recorded under rules {header.rules}, and this simreplay knows those up to "
             f"{CURRENT}.\nUpgrade simreplay to replay it."
         )
+    try:
+        for package in header.into:
+            packages.check_name(package)
+    except UsageError:
+        raise UsageError(
+            f"{name} was recorded with -into={package!r:.80}, which this simreplay refuses. "
+            "Record it again."
+        ) from None
     recorded = {"level": header.level, "seed": header.seed, "timestep": header.timestep or "real"}
     for flag, value in recorded.items():
         asked = getattr(settings, flag)
@@ -58,6 +67,8 @@ def prepare(settings: Settings) -> Settings:
 
 def settings_from_header(header: Header, settings: Settings) -> Settings:
     hash_seed = seeds.hash_seed(header.seed) if header.hash_seed is None else header.hash_seed
+    asked = (*settings.into, *settings.unrecorded_into)
+    into = tuple(dict.fromkeys(header.into + asked * settings.converts))
     return replace(
         settings,
         level=header.level,
@@ -65,6 +76,8 @@ def settings_from_header(header: Header, settings: Settings) -> Settings:
         timestep=header.timestep or "real",
         arguments=header.arguments,
         pixels=header.pixels,
+        into=into,
+        unrecorded_into=tuple(name for name in asked if name not in into),
         rules=header.rules,
         format=FORMAT if settings.converts else header.format,
         forces_timestep=header.forces_timestep or settings.forces_timestep,

@@ -4,18 +4,20 @@ import contextlib
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ...engine import UsageError
-from ...engine.crash import Crash, GameCrashedError, crash_from, raised_by_game
+from ...engine.crash import Crash, GameCrashedError, Owns, crash_from, raised_by_game
 from ...engine.debugger import Break
 from ...engine.garbage import collector_held
 from ...engine.host import Options, Render
 from ...engine.hosts.hosting import hosted
 from ...engine.loading.coverage import Coverage
+from ...engine.loading.importer import check_into
+from ...engine.loading.own_files import owns
 from ...engine.messages import Emitter
 from ...engine.run import Frame, Listener, Source
 from ...engine.tool_work import ToolWork, counted_in, shims
@@ -53,8 +55,8 @@ class Caller:
     scratch: Path | None = None
     answer: Any = None
 
-    def take_facts(self, facts: RunFacts, game_folder: Path) -> None:
-        """Called whenever the facts have changed."""
+    def take_facts(self, facts: RunFacts, is_own: Owns) -> None:
+        """Called whenever the facts have changed. `is_own` can be pickled."""
 
     def take_answer(self, answer: Any) -> None:
         self.answer = answer
@@ -121,11 +123,15 @@ class Session:
         self._verifier: Verifier | None = None
         self._ignored: tuple[str, ...] = ()
         self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
+        self._warnings += environment.speed_warnings(settings.format)
         self._recording = self._open_recording(stack)
         heartbeat.expect(self._expected_frames())
-        caller.take_facts(self.facts(), settings.game.base)
+        caller.take_facts(self.facts(), partial(owns, settings.game.base))
+        game = replace(settings.game, into=settings.into)
+        if settings.converts or not settings.playback:  # else the game's import says what it lacks
+            check_into(game)
         options = self._options(stack)
-        self._host = stack.enter_context(hosted(settings.game, options))
+        self._host = stack.enter_context(hosted(game, options))
         stack.callback(self._drop_capture)
         with ToolWork():
             self._make_listeners(options, stack)
@@ -275,7 +281,7 @@ class Session:
     def finish(self, play: Callable[[], bool]) -> tuple[Ending, Crash | None]:
         """Calls `play`, which says whether the game ended itself, and closes the recording."""
         ending: Ending = "error"
-        crash, owns, inspector = None, self._host.code.owns, self._inspector
+        crash, is_own, inspector = None, self._host.code.owns, self._inspector
         assert inspector
         try:
             is_done = play()
@@ -289,9 +295,9 @@ class Session:
         except KeyboardInterrupt:
             ending = "interrupted"
         except Exception as error:
-            if not raised_by_game(error, owns):
+            if not raised_by_game(error, is_own):
                 raise
-            ending, crash = "crashed", crash_from(error, self._heartbeat.begun, owns)
+            ending, crash = "crashed", crash_from(error, self._heartbeat.begun, is_own)
         finally:
             self._heartbeat.beat(busy=False)
             inspector.note_files()
@@ -316,8 +322,9 @@ class Session:
         self._send_facts()
 
     def _send_facts(self) -> None:
+        is_own = partial(owns, self._host.code.folder, packages=self._host.code.packages)
         with shims(on=False):
-            self._caller.take_facts(self.writes.added_to(self.facts()), self._host.code.folder)
+            self._caller.take_facts(self.writes.added_to(self.facts()), is_own)
 
     def facts(self, is_over: bool = False) -> RunFacts:
         """Until the game is loaded there is no inspector, and only the recording is known."""
@@ -325,6 +332,7 @@ class Session:
         has_recorded = bool(self._recorder and self._recorder.has_started)
         warnings = [*self._warnings, *(inspector.warnings if inspector else ())]
         warnings += [_NO_HASH_SEED] * bool(settings.record and self._hash_seed is None)
+        warnings += environment.into_warnings(settings, self._host.code if is_over else None)
         replay, file = self._replay_facts(), FileFacts()
         if replay:
             file = (

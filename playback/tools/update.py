@@ -59,6 +59,7 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
             crash = run.crash or run.recorded_crash
             return Updated(name, "crashed" if run.crash else "survives", crash=crash)
         is_same = not run.divergence and set(run.ignored) == set(old.header.ignore)
+        is_same = is_same and {*settings.into} <= {*old.header.into}
         if is_same and old.header.format == FORMAT:
             return Updated(name, "unchanged")
         fresh = folder / "fresh.simrec"

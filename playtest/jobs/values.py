@@ -23,6 +23,7 @@ class Target:
     game: str
     cwd: str | None = None
     ignore: tuple[str, ...] = ()
+    into: tuple[str, ...] = ()
     keys: tuple[str, ...] | None = None
     never: tuple[str, ...] = ()
     #: The causes whose conditions are left out.
@@ -157,6 +158,7 @@ def settings_of(target: Target) -> Settings:
         game=GameSpec.parse(target.game),
         cwd=Path(target.cwd).resolve() if target.cwd else None,
         ignore=target.ignore,
+        into=target.into,
         timeout=target.timeout,
         memory=target.memory,
         steering=Steering(keys=target.keys, never=target.never),

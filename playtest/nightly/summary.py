@@ -172,6 +172,7 @@ def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, s
     flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)
     flags += [f"-memory={target.memory}"] * (failure.kind == "memory")
     flags += (f"-ignore={pattern}" for pattern in target.ignore)
+    flags += (f"-into={package}" for package in target.into)
     if job.kind == "test":
         # The flag would override a game that the test names.
         game = [f"-game={target.game}"] * case.done.outcome.borrows_game

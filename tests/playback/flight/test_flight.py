@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
@@ -166,6 +167,12 @@ def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, s
     flags = "--log-level=ERROR", "--paths=tool", "--add-data=parts/level.txt:parts", *unneeded
     subprocess.run([sys.executable, "-m", "PyInstaller", *flags, "main.py"], check=True)
     os.rename("dist/main", "tester")
+    tool = Path(__file__).parents[3]
+    for extension in (
+        *tool.glob("statediff/*/_*" + EXTENSION_SUFFIXES[0]),
+        *tool.glob("playback/*/_*" + EXTENSION_SUFFIXES[0]),
+    ):
+        assert [*Path("tester").rglob(extension.name)]
     sim.write("tester/best.txt", "12")
     playing = subprocess.Popen(
         ["./main", "99999"], cwd="tester", env=sim.environment, stderr=subprocess.PIPE, text=True
