@@ -6,6 +6,7 @@ Each run is in a fresh process, and is timed from the end of frame 1, so loading
 """
 
 import argparse
+import contextlib
 import multiprocessing
 import tempfile
 import time
@@ -31,11 +32,13 @@ class Stopwatch(Heartbeat):
 
 def seconds_a_frame(settings: Settings) -> float:
     if settings.record is None:
-        from simreplay.engine.hosts.script.state import ScriptState
+        from simreplay.engine.hosts.script.loop import ScriptLoop
+        from simreplay.engine.loading.library_state import LibraryState
         from simreplay.statediff.capture import Capture
 
         nothing = Capture()(None)
-        ScriptState.gather = lambda *_: {}
+        ScriptLoop.state_now = lambda *_: contextlib.nullcontext()
+        LibraryState.look = lambda *_: None
         Capture.__call__ = lambda *_: nothing
     watch = Stopwatch()
     result = run_here(settings, Driver(), watch, Caller())

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 
 class _ThisThread(threading.local):
-    #: Whether a replaced function acts as the real one.
-    are_shims_off = False
-    is_in_tool = False
-    #: A single counter, incremented whenever this thread enters or leaves tool work.
-    counter: memoryview | list[int] = [0]
+    def __init__(self) -> None:
+        #: Whether a replaced function acts as the real one.
+        self.are_shims_off = False
+        self.is_in_tool = False
+        #: A single counter, incremented whenever this thread enters or leaves tool work.
+        self.counter: memoryview | list[int] = [0]
 
 
 this_thread = _ThisThread()
@@ -29,18 +30,21 @@ def counted_in(counter: memoryview) -> Iterator[None]:
 class ToolWork:
     """In this block the shims are off, and time and faults are not charged to the game."""
 
-    __slots__ = ("_before",)
+    __slots__ = ("_thread", "_was_in_tool", "_were_shims_off")
 
     def __enter__(self) -> None:
-        thread = this_thread
-        self._before = thread.is_in_tool, thread.are_shims_off
-        thread.counter[0] += not thread.is_in_tool
-        thread.is_in_tool = thread.are_shims_off = True
+        # Through its dict, since each look at a thread's own attribute must first find that.
+        thread = self._thread = this_thread.__dict__
+        self._was_in_tool, self._were_shims_off = thread["is_in_tool"], thread["are_shims_off"]
+        if not self._was_in_tool:
+            thread["counter"][0] += 1
+        thread["is_in_tool"] = thread["are_shims_off"] = True
 
-    def __exit__(self, *_: object) -> None:
-        thread = this_thread
-        thread.is_in_tool, thread.are_shims_off = self._before
-        thread.counter[0] += not thread.is_in_tool
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        thread = self._thread
+        thread["is_in_tool"], thread["are_shims_off"] = self._was_in_tool, self._were_shims_off
+        if not self._was_in_tool:
+            thread["counter"][0] += 1
 
 
 @contextlib.contextmanager
