@@ -1,5 +1,6 @@
 """Watches each frame for what to warn of, such as state that is not compared or never changes."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 
@@ -18,6 +19,8 @@ from .environment import library_versions
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _EVENT = b'{"kind":"Event"'  # how the definition of its layout begins
+_OPAQUE = re.compile(rb'{"kind":[^{]*"form":7,[^}]*}')  # the definition of such a layout
+_QUICK_TO_NAME, _NAMED_A_FRAME = 50_000, 100  # bytes
 _SAMPLE_EVERY = 10  # frames
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
 _FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
@@ -39,6 +42,9 @@ class Inspector(Listener):
         self._abilities = settings.game.abilities
         self._files_noted = self._libraries_noted = 0
         self._is_finite = True
+        self._unlisted: Snapshot | None = None
+        self._opaque_kinds: set[bytes] = set()
+        self._list_at = 0
         self._largest = Snapshot.of(b"")
         self._samples: list[int] | None = [] if settings.monkey else None
         self._seconds = 0.0
@@ -72,10 +78,11 @@ class Inspector(Listener):
                 what = "NaN" if found[1] != found[1] else "infinite"
                 self.warn(f"{found[0]} is {what} on frame {frame.number}.")
         if capture.found_opaque:
-            capture.found_opaque = False
-            listed = SnapshotSurvey(frame.snapshot.data).uncompared(capture.dropped_weak)
-            self.uncompared |= {(item.field, item.what): item for item in listed}
-            self._on_note(Note(uncompared=tuple(listed)))
+            capture.found_opaque, self._unlisted = False, frame.snapshot
+            if (kinds := {*_OPAQUE.findall(frame.snapshot.parts[0])}) - self._opaque_kinds:
+                self._opaque_kinds, self._list_at = self._opaque_kinds | kinds, 0
+        if self._unlisted and frame.number >= self._list_at:
+            self._list_uncompared()
         if not frame.number:
             self._files_noted = len(code.files)  # they are in the header
         elif len(code.files) != self._files_noted:
@@ -84,6 +91,15 @@ class Inspector(Listener):
             self._libraries_noted = len(code.libraries)
             if versions := library_versions(code):
                 self._on_note(Note(versions=versions))
+
+    def _list_uncompared(self) -> None:
+        """A large world is slow to name, so its next list waits, unless a new type is met."""
+        if snapshot := self._unlisted:
+            self._unlisted = None
+            self._list_at = self._frames + max(0, snapshot.size - _QUICK_TO_NAME) // _NAMED_A_FRAME
+            listed = SnapshotSurvey(snapshot.data).uncompared(self._capture.dropped_weak)
+            self.uncompared |= {(item.field, item.what): item for item in listed}
+            self._on_note(Note(uncompared=tuple(listed)))
 
     def note_files(self) -> None:
         """Call it at the end too, since what a fatal frame read may be what killed it."""
@@ -107,6 +123,7 @@ class Inspector(Listener):
         if not self._largest.size:  # the driver has left this listener out
             return
         elapsed = time.perf_counter() - self._started
+        self._list_uncompared()
         for pattern in self._capture.patterns.unmatched():
             self.warn(f"The ignore pattern {pattern!r} matched no field.")
         if self._largest.size < _SMALL and SnapshotSurvey(self._largest.data).is_smaller(
