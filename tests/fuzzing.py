@@ -42,7 +42,7 @@ from simreplay.playback.file.recording import Recording
 from simreplay.playback.file.redaction import redacted_message
 from simreplay.playback.file.slim import matching, narrowing, repair
 from simreplay.playback.file.slim.sketch import Sketch, Sketcher
-from simreplay.playback.file.state_changes import Differ, apply, whole
+from simreplay.playback.file.state_changes import apply, changes, plain_changes
 from simreplay.playback.file.values import Values
 from simreplay.playback.file.writer import messages_payload
 from simreplay.playback.model.documents import Header, load
@@ -52,12 +52,14 @@ from simreplay.playtest.bots.acting.script import read_script
 from simreplay.playtest.gameplay.test_file import read_test
 from simreplay.playtest.gameplay.updating import write_template
 from simreplay.sample_game.map_files import load_map
-from simreplay.statediff import Snapshot, diff, snapshot
-from simreplay.statediff.atoms import Cursor
+from simreplay.statediff import Snapshot, diff, layout, snapshot
+from simreplay.statediff.capture import capture_for
+from simreplay.statediff.compare.decode import decode
 from simreplay.statediff.compare.segments import split
 from simreplay.statediff.compare.survey import SnapshotSurvey
 from simreplay.statediff.errors import SnapshotError
-from simreplay.statediff.layout import encode
+from simreplay.statediff.format1.atoms import Cursor
+from simreplay.statediff.format1.layout import encode
 
 HANG = 5.0  # seconds of processor time, for one input
 _EDGES = (0, 1, 2, 3, 4, 5, 7, 127, 128, 255, 256, 65535, 1 << 25, 2**31 - 1, 2**31, 2**32 - 1)
@@ -146,6 +148,8 @@ def worlds(step):
         {"grid": np.full((2, 2), step, "f4"), "names": np.array(["a" * step]), "odd": object()},
         {"times": np.array([step, 2**40], "M8[s]"), "waves": np.array([step * 1j])},
         {"shape": pymunk.Poly(body, [(0, 0), (step, 0), (0, 1)]), "body": body},
+        {"paged": [0] * 260 + [step], "text": "é" * 1030 + str(step), "raw": bytes(4100 + step)},
+        {"at": pymunk.Vec2d(step, 2**40), "dice": random.Random(step), "kind": Thing},
     ]
 
 
@@ -204,7 +208,86 @@ def mangled_json(rng, payload):
     return mangled(rng, payload)
 
 
-def mangled_snapshot(rng, data):
+def _sized(segment):
+    return segment[:8] + struct.pack("<I", len(segment)) + segment[12:]
+
+
+def _cell(rng):
+    def text():
+        data = rng.choice((*_TEXTS, "tuple", "str", ".x .y")).encode(errors="surrogatepass")
+        return b"u" + struct.pack("<H", len(data)) + data
+
+    match tag := rng.choice([b"N", b"X", b"u", b"g", b"l", b"s", b"y", b"L", b"(", b"n"]):
+        case b"u":
+            return text()
+        case b"g" | b"y":
+            return tag + struct.pack("<d", rng.choice(_NUMBERS[-6:])) * (1 + (tag == b"y"))
+        case b"l" | b"s":
+            size = rng.choice((0, 1, 3000))
+            return tag + size.to_bytes(4 if tag == b"l" else 2, "little") + b"\x7f" * size
+        case b"L":
+            return tag + text() + text() + text()
+        case b"(" | b"n":
+            start, count = tag + (text() + text() + text()) * (tag == b"n"), rng.randrange(3)
+            return start + bytes([count]) + b"".join(_cell(rng) for _ in range(count))
+    return tag
+
+
+def with_layouts(data, change):
+    """A snapshot of format 2, with what `change` makes of the list of its layouts' JSON."""
+    first, *rest = split(data)
+    at, names, told = layout.SEGMENT.size, [], []
+    while at < len(first):
+        *name, size = layout.DEFINITION.unpack_from(first, at)
+        at += layout.DEFINITION.size + size
+        names.append(name)
+        told.append(json.loads(first[at - size : at]))
+    texts = [json.dumps(each).encode() for each in change(told)]
+    pairs = zip(names, texts, strict=False)
+    body = b"".join(layout.DEFINITION.pack(*name, len(text)) + text for name, text in pairs)
+    return _sized(first[: layout.SEGMENT.size] + body) + b"".join(rest)
+
+
+def _one_altered(rng, values, others):
+    at = rng.randrange(len(values))
+    return [*values[:at], altered(rng, values[at], others), *values[at + 1 :]]
+
+
+def mangled_format_2(rng, data):
+    """Its bytes or, with sizes that are right, a layout, a segment, a row's head or a cell."""
+    segments, rows = split(data), []
+    index = rng.randrange(len(segments))
+    match rng.randrange(12):
+        case 0:
+            return mangled(rng, data)
+        case 1 | 2 | 3 | 4:
+            others = (*_VALUES, *_DTYPES, *range(10), "str", "?", "d", [None], [None, None], [0])
+            return with_layouts(data, lambda told: _one_altered(rng, told, others))
+        case 5:
+            segments.insert(rng.randrange(len(segments)), segments[index])
+            del segments[rng.randrange(len(segments))]
+            return b"".join(segments)
+        case 6:
+            segments[index] = _sized(mangled(rng, segments[index]))
+            return b"".join(segments)
+    decode(data, rows)
+    row, other = rng.choice(rows), rng.choice(rows)
+    if row.cells and rng.random() < 0.8:
+        start, end = rng.choice(row.cells)
+        link = b"@" + segments[index][4:8] + struct.pack("<I", rng.randrange(3))
+        new = link if rng.random() < 0.4 else _cell(rng)
+    else:
+        start = row.head + rng.choice((0, 4))
+        end, edge = start + 4, struct.pack("<I", rng.choice(_EDGES))
+        new = rng.choice((edge, data[other.head : other.head + 4]))
+    for index, segment in enumerate(segments):
+        if 0 <= start < len(segment):
+            segments[index] = _sized(segment[:start] + new + segment[end:])
+        start, end = start - len(segment), end - len(segment)
+    return b"".join(segments)
+
+
+def mangled_format_1(rng, data):
     """Its bytes, or one value in the head or cells of a table or sheet."""
     segments = split(data)
     index = rng.randrange(len(segments))
@@ -234,6 +317,10 @@ def file_of(records):
     for kind, payload in records:
         data += pack_record(kind, payload, len(data))
     return bytes(data)
+
+
+def whole(state):
+    return plain_changes([], [state.data])
 
 
 def full_state(data):
@@ -288,6 +375,10 @@ def _story(path):
     return asked, [(f.hash, f.messages) for f in frames if f.hash is not None], recording.ending
 
 
+def _format_1(world):
+    return capture_for(1)(world)
+
+
 def _starts(whole, part):
     return whole[: len(part)] == part
 
@@ -318,11 +409,13 @@ class Targets:
         ]
         self._rich = [self._records[0][0], rare[5], *rare]
         self._pairs = [*zip(map(snapshot, worlds(1)), map(snapshot, worlds(2)), strict=True)]
-        self._changes = [(a.data, Differ(a).changes(b)) for a, b in self._pairs]
+        self._changes = [(a.data, changes(a.parts, b.parts)) for a, b in self._pairs]
+        self._old_pairs = [*zip(*(map(_format_1, worlds(n)) for n in (1, 2)), strict=True)]
         self._sketches = []
-        for (before, now), other in zip(self._pairs, worlds(3), strict=True):
-            (sketcher := Sketcher()).encode(before)
-            self._sketches.append((before, now, snapshot(other), sketcher.encode(now)))
+        for take, pairs in ((snapshot, self._pairs), (_format_1, self._old_pairs)):
+            for (before, now), other in zip(pairs, worlds(3), strict=True):
+                (sketcher := Sketcher()).encode(before)
+                self._sketches.append((before, now, take(other), sketcher.encode(now)))
         self._inputs = [json.dumps(each).encode() for each in INPUTS]
         Path("games").mkdir()
         _written("games/pong.py", b"")
@@ -351,29 +444,58 @@ class Targets:
         assert read_messages(messages_payload(found)) == found
 
     def state_changes(self, rng):
-        old, changes = rng.choice(self._changes)
+        old, changed = rng.choice(self._changes)
         with _refusing(ValueError):
-            apply(old, mangled(rng, changes[:80]) + changes[80:])
+            apply(old, mangled(rng, changed[:80]) + changed[80:])
+
+    def round_trips(self, rng):
+        """Any two lists of segments, however they were made, are each other's changes."""
+        old = [*rng.choice(rng.choice((self._pairs, self._old_pairs)))[0].parts]
+        new = [*rng.choice((old, old, rng.choice(self._pairs)[1].parts))]
+        for side in rng.choices((old, new, new), k=rng.randrange(6)):
+            at = rng.randrange(len(side))
+            match rng.randrange(6):
+                case 0 if side[1:]:
+                    del side[at]
+                case 1:
+                    side.insert(at, rng.choice(old))
+                case 2:
+                    side[at] = mangled(rng, side[at])
+                case _:
+                    side[at] = _sized(side[at][:16] + mangled(rng, side[at][16:]))
+        for find in (changes, plain_changes):
+            assert apply(b"".join(old), find(old, new)) == b"".join(new), "false values"
 
     def zstd_stream(self, rng):
         first, second = rng.choice(self._pairs)
         stream, records = zstandard.ZstdCompressor(-1).compressobj(), [self._records[0][0]]
         wrong = rng.randrange(2)
         for number, state in enumerate((first, second)):
-            changes = Differ(first).changes(second) if number else whole(first)
-            body = stream.compress(changes) + stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
-            head = STATE_HEAD.pack(state.hash, COMPRESSED | (not number), len(changes))
+            changed = changes(first.parts, second.parts) if number else whole(first)
+            body = stream.compress(changed) + stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
+            head = STATE_HEAD.pack(state.hash, COMPRESSED | (not number), len(changed))
             rest = mangled(rng, head[8:] + body) if number == wrong else head[8:] + body
             records += [(Kind.INPUT, b"")] * number + [(Kind.STATE, head[:8] + rest)]
         with contextlib.closing(Recording(_written("in.simrec", file_of(records)))) as recording:
             assert Values(recording)[1].data == second.data, "false values"
 
     def snapshots(self, rng):
-        first, second = rng.choice(self._pairs)
-        bad = Snapshot.of(mangled_snapshot(rng, first.data))
+        self._read_snapshot(rng, mangled_format_2, self._pairs)
+
+    def format_1_snapshots(self, rng):
+        self._read_snapshot(rng, mangled_format_1, self._old_pairs)
+
+    def _read_snapshot(self, rng, mangle, pairs):
+        at = rng.randrange(len(pairs))
+        # A mangled one is also held against one of the other format.
+        first, second = (
+            pairs[at][0],
+            rng.choice((pairs, pairs, self._pairs, self._old_pairs))[at][1],
+        )
+        bad = Snapshot.of(mangle(rng, first.data))
         with _refusing(SnapshotError):
             survey = SnapshotSurvey(bad.data)
-            survey.count_fields(), survey.field_names()
+            survey.count_fields(), survey.field_names(), survey.uncompared(weak=True)
             sides = rng.choice(((bad, first), (second, bad), (bad, second)))
             found = diff(*sides, before=bad, ignore=rng.choice(((), ("*.name",))))
         json.dumps([*map(json_view._difference, found.differences)], allow_nan=False)
@@ -452,11 +574,13 @@ class Targets:
 SHARES = {
     "records": 50_000,
     "header": 80_000,
-    "inputs": 200_000,
-    "messages": 180_000,
-    "state_changes": 156_000,
+    "inputs": 150_000,
+    "messages": 150_000,
+    "state_changes": 116_000,
+    "round_trips": 80_000,
     "zstd_stream": 40_000,
     "snapshots": 80_000,
+    "format_1_snapshots": 40_000,
     "sketches": 2_000,
     "packs": 40_000,
     "commands": 8_000,

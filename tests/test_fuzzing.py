@@ -18,7 +18,8 @@ def seeded(tmp_path_factory):
 def test_any_input_gives_a_result_or_a_refusal(seeded, reader):
     with contextlib.chdir(seeded[0]):
         tally = fuzz(getattr(seeded[1], reader), range(max(12, SHARES[reader] // 500)))
-    assert tally.seeds == {} and tally.refusals
+    assert tally.seeds == {}
+    assert tally.results if reader == "round_trips" else tally.refusals
 
 
 def test_a_traceback_is_counted_as_a_fault_and_a_refusal_is_not():

@@ -1,4 +1,4 @@
-"""The walk in plain Python. It defines the format, and the compiled walker writes the same bytes."""
+"""The walk in plain Python. It defines the format: the compiled walker writes the same bytes."""
 
 import math
 import struct

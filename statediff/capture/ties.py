@@ -57,7 +57,7 @@ class Ties:
         return _digest(layout.id, sorted(shown) if part.is_set else shown), links
 
     def _colour_all(self) -> dict[int, int]:
-        """Returns a colour of its own, by address, for each unmet object that the walk will meet."""
+        """Returns, by address, a colour of its own for each object that the walk will yet meet."""
         marks: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for number, (holder, part) in enumerate([*self._unread()]):
             for link in self._open(holder, part)[1]:

@@ -1,4 +1,4 @@
-"""From a snapshot's bytes to a graph. It reads the rows in the order in which the walk wrote them."""
+"""From a snapshot's bytes to a graph. It reads the rows in the order of the walk."""
 
 import json
 import math
@@ -29,6 +29,7 @@ from ..snapshots import is_format_1, split
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 _DTYPE = re.compile(r"[<>](b1|[iu][1248]|f[248]|c8|c16|([SU])([1-9][0-9]{0,8}))")
 _MOST_AXES = 32  # of an array, in any numpy
+_MOST_PARTS = 32
 _FLOAT, _INT, _LINK = (struct.Struct(f"<{codes}").unpack_from for codes in ("d", "i", "II"))
 _CONSTANTS = {ord("N"): None, ord("T"): True, ord("F"): False, ord("X"): IGNORED}
 _TYPE_NAMES = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
@@ -81,6 +82,8 @@ def _layout(text: bytes) -> Layout:
     form, numbers = Form(told["form"]), told.get("numbers", ())
     labels = tuple(_of(str, x) for x in told.get("labels", [number[0] for number in numbers]))
     roles = [number[2] for number in numbers] or [told.get("role", 0)] * len(labels)
+    if not 0 < len(told["turns"]) <= _MOST_PARTS:
+        raise SnapshotError("a type has the wrong number of parts")
     codes = "".join(NUMBER_CODES[NUMBER_CODES.index(number[1])] for number in numbers)
     return Layout(
         _of(str, told["kind"]),

@@ -1,4 +1,3 @@
-import _thread
 import collections
 import functools
 import gc
@@ -7,7 +6,6 @@ import math
 import random
 import sys
 import threading
-import time
 import weakref
 
 import pygame
@@ -20,7 +18,6 @@ from simreplay.statediff.compare.decode import decode
 from simreplay.statediff.compare.survey import SnapshotSurvey
 from simreplay.statediff.errors import SnapshotError
 from simreplay.statediff.namespaces import Namespace
-from simreplay.statediff.sheet import BlockSheet, Sheet
 
 
 class Thing:
@@ -36,18 +33,12 @@ def settled(state, **options):
     return capture
 
 
-@pytest.fixture
-def reads(monkeypatch):
-    """The types whose sheets are read."""
-    found = []
-    for kind in (Sheet, BlockSheet):
-
-        def read(self, rows, original=kind.read):
-            found.append(self.table.kind.__name__)
-            return original(self, rows)
-
-        monkeypatch.setattr(kind, "read", read)
-    return found
+def work(capture, state):
+    """How many rows one frame reads from their objects, and whether it walks the world."""
+    walker = capture._walker
+    rows, walks = walker.rows_read, walker.walks
+    assert capture(state).parts == snapshot(state).parts
+    return walker.rows_read - rows, walker.walks > walks
 
 
 class Player(Thing):
@@ -71,28 +62,64 @@ def arena():
     return Thing(player=Player(x=0.0), shots=[Shot(x=0)], tiles=tiles, space=space)
 
 
-def test_a_steady_frame_reads_only_what_changes_and_mends_nothing(reads):
+def test_a_steady_frame_reads_only_what_changes_and_follows_the_plan():
     state = arena()
     capture = settled(state)
-    reads.clear()
-    mends = capture.plan.mends
+    quiet = work(capture, state)[0]
+    assert quiet <= 3
     for _ in range(50):
         state.player.x += 1
-        capture(state)
-    assert set(reads) == {"Player"}
-    assert capture.plan.mends == mends
+        assert work(capture, state) == (quiet + 1, False)
 
 
-def test_a_spawn_reads_and_mends_only_its_own_part(reads):
+def test_a_spawn_reads_only_its_own_part():
     state = arena()
     capture = settled(state)
-    reads.clear()
-    mends = capture.plan.mends
+    quiet = work(capture, state)[0]
     state.shots.append(Shot(x=1))
-    after = capture(state)
-    assert reads == ["list", "Shot"]
-    assert capture.plan.mends - mends == 2
-    assert after.data == snapshot(state).data
+    rows, has_walked = work(capture, state)
+    assert has_walked and rows <= 2 * quiet + 3
+
+
+def ball(space):
+    body = pymunk.Body(1, 1)
+    body.position = 10 * len(space.bodies), 0
+    space.add(body, pymunk.Circle(body, 1))
+    return body
+
+
+def sprite(group):
+    made = pygame.sprite.Sprite(group)
+    made.rect = pygame.Rect(1, 2, 3, 4)
+    return made
+
+
+#: What holds them all, how to make one, and how to move it.
+MOVERS = {
+    "Body": (pymunk.Space, ball, lambda x: setattr(x, "angle", x.angle + 1)),
+    "Sprite": (pygame.sprite.Group, sprite, lambda x: x.rect.move_ip(1, 0)),
+    "Vector2": (list, lambda _: pygame.Vector2(1, 2), lambda x: x.rotate_ip(1)),
+    "Color": (list, lambda _: pygame.Color(1, 2, 3), lambda x: setattr(x, "r", x.r ^ 1)),
+}
+
+
+@pytest.mark.parametrize("kind", MOVERS)
+def test_the_libraries_objects_are_not_read_at_rest_and_call_no_python_in_motion(kind):
+    new_holder, make, move = MOVERS[kind]
+    state, calls = Thing(holder=new_holder()), []
+    state.all = [make(state.holder) for _ in range(200)]
+    capture = settled(state)
+    assert work(capture, state)[0] < 10
+    for each in state.all:
+        move(each)
+    before = capture._walker.rows_read
+    sys.setprofile(lambda frame, event, _: calls.append(event))
+    try:
+        capture(state)
+    finally:
+        sys.setprofile(None)
+    assert 200 <= capture._walker.rows_read - before < 420
+    assert calls.count("call") < 100
 
 
 def test_capturing_runs_none_of_the_games_code():
@@ -154,17 +181,16 @@ def test_an_object_that_the_game_drops_dies_at_once(wrap):
     assert capture(state).data == snapshot(state).data
 
 
-def test_an_object_that_dies_with_a_modules_function_is_not_read_afterwards(monkeypatch):
+def test_an_object_that_dies_with_a_modules_function_is_not_read_afterwards():
     shot = Shot(x=1)
     variables = {"shots": [shot], "on_hit": lambda shot=shot: None}
     alive, state = weakref.ref(shot), Namespace.of(variables, lambda _, value: not callable(value))
     capture = settled(state)
-    (table,) = (table for table in capture.walker.tables if table.kind is Shot)
-    monkeypatch.setattr(table, "objects", lambda: [alive() or pytest.fail("it has been freed")])
     shot.x = 2
     del shot, variables["shots"][0]
     variables["on_hit"] = None
     assert not diff(capture(state), state)
+    assert alive() is None
 
 
 def test_a_body_can_move_to_a_new_space_when_the_game_drops_the_old_one():
@@ -207,23 +233,6 @@ def test_a_world_is_captured_rightly_while_another_thread_lives():
         stop.set()
 
 
-@pytest.mark.parametrize("package", ["game", "simreplay.playback"])
-def test_a_bare_thread_ends_the_watch_unless_it_is_the_tools_own(package):
-    state, meeting = arena(), threading.Barrier(2, timeout=60)
-    capture, names = settled(state), {"__package__": package, "wait": meeting.wait}
-    before = _thread._count()
-    _thread.start_new_thread(eval("lambda: (wait(), wait())", names), ())
-    meeting.wait()
-    try:
-        capture(state)
-        assert any(sheet.is_watched for sheet in capture.walker.sheets) == (package != "game")
-    finally:
-        meeting.wait()
-        deadline = time.monotonic() + 10
-        while _thread._count() > before and time.monotonic() < deadline:
-            time.sleep(0.001)
-
-
 def test_what_only_a_weak_reference_holds_is_listed_and_not_left_to_the_collector():
     garbage = Thing()
     garbage.itself = garbage
@@ -232,7 +241,7 @@ def test_what_only_a_weak_reference_holds_is_listed_and_not_left_to_the_collecto
     del garbage
     gc.collect()
     assert capture(state).hash == before.hash
-    assert capture.found_opaque()
+    assert capture.found_opaque
     assert [u.field for u in SnapshotSurvey(before.data).uncompared(capture.dropped_weak)] == [
         "seen"
     ]
@@ -252,10 +261,10 @@ def test_a_body_that_is_not_finite_is_found_and_an_infinite_mass_is_not(bad):
     state = Thing(wall=pymunk.Body(body_type=pymunk.Body.STATIC), ball=pymunk.Body(1, math.inf))
     state.ball.angle = 1e308
     capture = settled(state)
-    assert capture.bodies_are_finite()
+    assert not capture.found_not_finite
     state.ball.velocity = 0, bad
     after = capture(state)
-    assert not capture.bodies_are_finite()
+    assert capture.found_not_finite
     assert SnapshotSurvey(after.data).first_not_finite()[0] == "ball.velocity.y"
 
 

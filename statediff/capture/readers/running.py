@@ -64,6 +64,12 @@ def _yields_passed(code: types.CodeType, offset: int) -> int:
     return code.co_code[: offset + 1 : 2].count(_YIELD)
 
 
+def _awaited(routine: Any) -> Any:
+    """Asking one that is running can crash Python 3.11."""
+    prefix, awaited = _SUSPENDED[type(routine)]
+    return None if getattr(routine, f"{prefix}_running") else getattr(routine, awaited)
+
+
 def _suspended_state(routine: Any, has_awaited: bool = True) -> dict[str, Any]:
     prefix, awaited = _SUSPENDED[type(routine)]
     frame = getattr(routine, f"{prefix}_frame")
@@ -74,7 +80,7 @@ def _suspended_state(routine: Any, has_awaited: bool = True) -> dict[str, Any]:
     for name, value in frame_locals(frame).items():
         state[f".<locals>.{name.replace('.', '_')}"] = value
     # The iterators of its `for` loops are on its stack, where only the collector can see them.
-    named = {*map(id, state.values()), id(inner := getattr(routine, awaited))}
+    named = {*map(id, state.values()), id(inner := _awaited(routine))}
     stack = (x for x in gc.get_referents(routine) if id(x) not in named)
     loops = (x for x in stack if any("__next__" in vars(base) for base in type(x).__mro__))
     state |= {f".{awaited}": inner} if has_awaited else {}
@@ -91,13 +97,13 @@ class _Task(Named):
         found: dict[str, Any] = {".done()": thing.done()}
         routine, owns = thing.get_coro(), self.reading.readings.owns
         while type(routine) in _SUSPENDED:
-            prefix, awaited = _SUSPENDED[type(routine)]
+            prefix = _SUSPENDED[type(routine)][0]
             is_running = getattr(routine, f"{prefix}_running")
             if owns(getattr(routine, f"{prefix}_code").co_filename) and not is_running:
                 name = f".{routine.__qualname__.replace('.<locals>', '')}()"
                 name += f"#{len(found)}" * (name in found)
                 found[name] = Variables(_suspended_state(routine, has_awaited=False))
-            routine = getattr(routine, awaited)
+            routine = _awaited(routine)
         for held in gc.get_referents(thing):
             if type(held) is contextvars.Context and len(held):
                 found[".get_context()"] = held

@@ -9,8 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from simreplay.engine.generators import GlobalGenerators
 from simreplay.engine.input.inputs import Controls
 from simreplay.engine.loading.importer import OwnCode
+from simreplay.engine.outside_state import OutsideState
 from simreplay.engine.patches import Patches
 from simreplay.engine.run import Run
 from simreplay.playback.diagnosis.tracing import blame, sets
@@ -19,6 +21,7 @@ from simreplay.playback.diagnosis.tracing.places import Place
 from simreplay.playback.diagnosis.tracing.trace import UPDATE, TraceRequest
 from simreplay.playback.diagnosis.tracing.tracer import Tracer
 from simreplay.playback.run.driver import no_capture
+from simreplay.statediff.layout import FORMAT
 
 GAME = """\
 import random
@@ -62,6 +65,7 @@ def load(tmp_path, monkeypatch):
             stack.callback(sys.modules.pop, "traced", None)
             stack.callback(sys.settrace, sys.gettrace())
             loose = LooseState(code, Patches(stack, code.owns))
+            outside = OutsideState(code, GlobalGenerators(1, stack), FORMAT)
             game = importlib.import_module("traced").Game()
             yield SimpleNamespace(
                 code=code,
@@ -69,6 +73,7 @@ def load(tmp_path, monkeypatch):
                 bases=(),
                 game=game,
                 loose=loose,
+                outside=outside,
                 state_now=lambda _: contextlib.nullcontext(game),
             )
 
@@ -209,7 +214,7 @@ def test_an_uncompared_variable_is_the_origin_with_the_draw_that_changed_it(load
 
 def test_only_class_variables_that_change_are_listed_as_loose(load):
     with load("Game.speed += self.frame == 3\nself.x += 1")() as host:
-        watcher = LooseWatcher(host.loose, (), no_capture)
+        watcher = LooseWatcher(host.loose, SimpleNamespace(ignored=(), host=host), no_capture)
         play(host, Run(repeat((Controls(), 0.1), 3), watcher.capture, []), fault=0)
         assert watcher.finish(host) == ("traced.Game.speed",)
 

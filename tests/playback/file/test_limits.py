@@ -1,5 +1,6 @@
 """A file past a limit is refused at once, by a process with little memory and time."""
 
+import contextlib
 import json
 import os
 import struct
@@ -11,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import zstandard
-from fuzzing import Dice, file_of, full_state, records_of, zipped
+from fuzzing import Dice, file_of, full_state, records_of, with_layouts, zipped
 from xxhash import xxh3_64_intdigest
 
 from simreplay.engine import UsageError, text_files
@@ -29,8 +30,20 @@ from simreplay.playback.file.format import (
 )
 from simreplay.playback.tools.info import read_info
 from simreplay.playtest.gameplay.test_file import parse_test
-from simreplay.statediff import Snapshot, decode, diff, errors, snapshot
-from simreplay.statediff.layout import Cell, Form, Sharing, encode, pack_numbers
+from simreplay.statediff import Snapshot, StateError, diff, errors, register, snapshot
+from simreplay.statediff.capture import Capture, capture_for, readings
+from simreplay.statediff.compare import decode
+from simreplay.statediff.format1 import decode as decode_1
+from simreplay.statediff.format1.layout import (
+    MAX_SPARE_LINKS,
+    MAX_TABLES,
+    Cell,
+    Sharing,
+    encode,
+    pack_numbers,
+)
+from simreplay.statediff.graph import Form
+from simreplay.statediff.layout import DEFINITION, LINK, SEGMENT
 
 CAPPED = """
 import json, resource, sys
@@ -110,9 +123,21 @@ def many_labels(header):
     return holding(header, items(10_000, Cell.LINK), TABLE, sheet)
 
 
-def long_name(header):
+def long_name(header, format):
     world = {"a": SimpleNamespace(**{"x" * 300_000: []})}
-    return after(header, snapshot(world).data.replace(b"xx", b"[["))
+    return after(header, capture_for(format)(world).data.replace(b"xx", b"[["))
+
+
+def segment(tag, body, rows=0):
+    return SEGMENT.pack(tag, 0, 1, SEGMENT.size + len(body), rows) + body
+
+
+def one_row(header, count, body=b"", rows=1, **told):
+    """A snapshot of format 2."""
+    told = {"kind": "list", "module": "", "value": False, "turns": [0], "form": Form.ITEMS} | told
+    text = json.dumps(told).encode()
+    sheet = segment(b"S", struct.pack("<II", 1, count) + body, rows)
+    return after(header, segment(b"L", DEFINITION.pack(1, 1, len(text)) + text) + sheet)
 
 
 #: How to make each file from a header, and the words of its refusal.
@@ -126,7 +151,7 @@ PAST = {
     "pack": (unzipping, "the limit is 512 MiB"),
     "fields": (lambda h: holding(h, items(errors.MAX_FIELDS + 1, Cell.IGNORED)), "000 fields"),
     "values": (lambda h: holding(h, b"(\xff\xff\xff\x7f"), "000 fields"),
-    "objects": (lambda h: holding(h, items(2 * errors.MAX_SPARE_LINKS, Cell.LINK)), "objects"),
+    "objects": (lambda h: holding(h, items(2 * MAX_SPARE_LINKS, Cell.LINK)), "objects"),
     "labels": (many_labels, "number of rows"),
     "nested value": (lambda h: holding(h, b"(\1\0\0\0" * 100_000), "unknown type"),
     "nested input": (lambda h: nested_input(h, MAX_INPUT_DEPTH + 3), "too deeply"),
@@ -134,15 +159,31 @@ PAST = {
     "tables": (
         lambda h: after(
             h,
-            encode(pack_numbers(range(1, errors.MAX_TABLES + 2)))
+            encode(pack_numbers(range(1, MAX_TABLES + 2)))
             + TABLE
             + encode((int(Form.ITEMS), "", pack_numbers([1])))
-            + encode((bytes([Cell.LINK]), errors.MAX_TABLES + 1, b""))
+            + encode((bytes([Cell.LINK]), MAX_TABLES + 1, b""))
             + encode(()),
         ),
         "000 tables",
     ),
-    "long name": (long_name, "opened"),
+    "long name": (lambda h: long_name(h, 1), "opened"),
+    "2: long name": (lambda h: long_name(h, 2), "opened"),
+    "2: fields": (lambda h: one_row(h, errors.MAX_FIELDS + 1), "000 fields"),
+    "2: pages": (lambda h: one_row(h, errors.MAX_FIELDS - 1), "malformed"),
+    "2: bytes": (lambda h: one_row(h, 2**32 - 1, form=Form.BYTES), "malformed"),
+    "2: rows": (lambda h: one_row(h, 0, rows=2**32 - 1), "number of rows"),
+    "2: links": (lambda h: one_row(h, 256, LINK.pack(b"@", 1, 0) * 256), "malformed"),
+    "2: nested value": (lambda h: one_row(h, 1, b"(\1" * 100_000), "unknown type"),
+    "2: long number": (lambda h: one_row(h, 1, b"l\xff\xff\xff\xff"), "past the end"),
+    "2: shape": (
+        lambda h: one_row(h, 1, b"\0", form=Form.ARRAY, dtype="<u1", shape=[2**62] * 100_000),
+        "opened",
+    ),
+    "2: parts": (
+        lambda h: one_row(h, 256, LINK.pack(b"@", 1, 0) * 256, turns=[0] + [2] * 200_000),
+        "parts",
+    ),
 }
 
 
@@ -197,14 +238,66 @@ def test_sheets_with_no_cells_count_against_the_fields(sim, monkeypatch):
     sheets = encode((int(Form.OPAQUE), "")) * 50
     header = records_of(sim.recording.read_bytes())[0]
     sim.recording.write_bytes(holding(header, items(50, Cell.LINK), table, sheets))
-    monkeypatch.setattr(decode, "MAX_FIELDS", 1000)
+    monkeypatch.setattr(decode_1, "MAX_FIELDS", 1000)
     with pytest.raises(UsageError, match="1,000 fields"):
         read_info(sim.recording)
 
 
+@pytest.mark.parametrize(("limit", "words"), [("MAX_FIELDS", "fields"), ("MAX_OBJECTS", "objects")])
+def test_a_snapshot_past_a_limit_is_not_decoded(monkeypatch, limit, words):
+    data = snapshot([[] for _ in range(1000)]).data
+    monkeypatch.setattr(decode, limit, 1000)
+    with pytest.raises(errors.SnapshotError, match=f"more than 1,000 {words}"):
+        decode.decode(data)
+
+
+class Endless:
+    pass
+
+
+register(Endless, lambda _: {"next": Endless()})
+
+#: The limit, a world of a given size, and the words of its refusal.
+LARGE = {
+    "long list": ("MAX_FIELDS", lambda n: [0] * n, "more than 3,000 fields"),
+    "many lists": ("MAX_FIELDS", lambda n: [[0] * 99 for _ in range(n // 100)], "3,000 fields"),
+    "objects": ("MAX_OBJECTS", lambda n: [[] for _ in range(n)], "more than 3,000 objects"),
+    "set": ("MAX_OBJECTS", lambda n: {Dice.__new__(Dice) for _ in range(n)}, "3,000 objects"),
+    "no end": ("MAX_OBJECTS", lambda n: Endless() if n > 3000 else None, "or has no end"),
+    "array": ("MAX_SNAPSHOT", lambda n: np.zeros(n, "u1"), "more than 3,000 bytes"),
+    "texts": ("MAX_SNAPSHOT", lambda n: ["x" * 97] * (n // 100), "more than 3,000 bytes"),
+}
+
+
+@pytest.mark.parametrize("walker", ["compiled", "public", "plain"])
+@pytest.mark.parametrize("case", LARGE)
+def test_a_world_that_grows_past_a_limit_is_refused_and_a_smaller_one_is_then_taken(
+    monkeypatch, case, walker
+):
+    limit, make, words = LARGE[case]
+    monkeypatch.setattr(readings, limit, 3000)
+    capture, state = Capture(walker=walker), [make(2500)]
+    before = [capture(state).hash for _ in range(8)]
+    state[0] = make(3100)
+    with pytest.raises(StateError, match=f"{words}.*\nIgnore that field"):
+        capture(state)
+    assert capture([make(2500)]).hash == before[-1]
+
+
+@pytest.mark.parametrize("dtype", ["<U0", "<M8", "|a8", "<f3", "<i99999999999", "<c4"])
+def test_an_array_of_an_unknown_type_is_compared_as_bytes_or_refused(dtype):
+    def retyped(told):
+        return [each | {"dtype": dtype} if "dtype" in each else each for each in told]
+
+    sides = [with_layouts(snapshot(np.array([n])).data, retyped) for n in (-5, -6)]
+    with contextlib.suppress(errors.SnapshotError):
+        found = diff(*map(Snapshot.of, sides))
+        assert [type(each.recorded) for each in found.differences] == [bytes]
+
+
 @pytest.mark.parametrize("dtype", ["<U1", "<M8[0s]", "<M8", "|a8"])
-def test_an_array_that_numpy_cannot_show_is_compared_as_bytes(dtype):
-    sides = [snapshot(np.array([n], "<i4" if "U" in dtype else "<i8")).data for n in (-5, -6)]
+def test_an_array_of_format_1_that_numpy_cannot_show_is_compared_as_bytes(dtype):
+    sides = [capture_for(1)(np.array([n], "<i4" if "U" in dtype else "<i8")).data for n in (-5, -6)]
     old = encode("<i4" if "U" in dtype else "<i8")
     found = diff(*(Snapshot.of(data.replace(old, encode(dtype))) for data in sides))
     assert [type(each.recorded) for each in found.differences] == [bytes]
