@@ -11,6 +11,9 @@ from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 _POINTER = struct.calcsize("P")
+_generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
+    ("PyObject_GenericGetDict", ctypes.pythonapi)
+)
 
 
 def slots_of(kind: type, inherited: bool = True) -> dict[str, MemberDescriptorType]:
@@ -38,6 +41,11 @@ def dict_getter(kind: type) -> Callable[[Any], dict[Any, Any]]:
         ):
             return getter.__get__  # type: ignore[no-any-return, union-attr]
     return lambda thing: getattr(thing, "__dict__", {})
+
+
+def own_dict(thing: object) -> dict[Any, Any]:
+    """The dict that holds its attributes, whatever its class has put under `__dict__`."""
+    return _generic_dict(id(thing), None)  # type: ignore[no-any-return]
 
 
 def has_c_state(kind: type, beyond: int = 0) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .insides import class_dict
 from .labels import ATOMS
 from .origins import is_left_out, pinned
 
@@ -92,9 +93,11 @@ def cached_results(function: Any) -> list[Any]:
 
 
 def is_own_class(kind: type, owns: Owns) -> bool:
-    name = vars(kind).get("__module__")
+    name = class_dict(kind).get("__module__")
     if type(name) is not str or is_left_out(name):
         return False
+    if name in ("abc", "types"):  # which a class is given if their code makes it
+        return not hasattr(sys.modules[name], kind.__name__)
     file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
     return owns(file) if type(file) is str else name not in sys.modules or name == "__main__"
 

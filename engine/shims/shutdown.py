@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import gc
 import logging
+import signal
 import sys
 import threading
 import time
@@ -18,6 +19,7 @@ from ..patches import Patches
 from ..tool_work import ToolWork, shims
 
 _THREADS_GRACE = 1.0  # seconds
+_ALARMS = {"ITIMER_REAL": "SIGALRM", "ITIMER_VIRTUAL": "SIGVTALRM", "ITIMER_PROF": "SIGPROF"}
 
 
 class Shutdown:
@@ -26,6 +28,7 @@ class Shutdown:
         self._owns, self._is_in_child = patches.owns, is_in_child
         self._callbacks: list[partial[Any]] = []
         self._threads, self._handlers = set(threading.enumerate()), _log_handlers()
+        self._alarms = _alarm_handlers()
         patches.set_for_game(
             atexit, ("weakref",), register=self._register, unregister=self._unregister
         )
@@ -47,12 +50,19 @@ class Shutdown:
             with contextlib.suppress(BaseException):  # the run's result is settled
                 self._callbacks.pop()()
         if modules := [*modules]:
+            self._stop_alarms()
             self._stop_threads()
             logging.shutdown([each for each in _log_handlers() if each not in self._handlers])
         _collect()
         for module in modules:
             _clear(vars(module))
         _collect()
+
+    def _stop_alarms(self) -> None:
+        """A handler of the game's would find its globals set to None."""
+        for timer, handler in _alarm_handlers().items():
+            if handler != self._alarms[timer]:
+                signal.setitimer(timer, 0)
 
     def _stop_threads(self) -> None:
         """Stops the game's leftover threads, which would find its globals set to None.
@@ -69,6 +79,14 @@ class Shutdown:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread), ctypes.py_object(stop)
                 )
+
+
+def _alarm_handlers() -> dict[int, object]:
+    """By their timers, of which Windows has none."""
+    names = _ALARMS.items() if hasattr(signal, "setitimer") else ()
+    return {
+        getattr(signal, timer): signal.getsignal(getattr(signal, name)) for timer, name in names
+    }
 
 
 def _log_handlers() -> list[Any]:

@@ -23,7 +23,7 @@ def cell_of(readings: Readings, value: Any, scope: Scope, depth: int = 0) -> byt
     """None if the value needs a row of its own."""
     if scope.ignored:
         return b"X"
-    if type(value) in ATOMS:
+    if type(type(value)) is type and type(value) in ATOMS:  # a metaclass may refuse to be hashed
         return readings.atom_cell(value)
     reading = readings(value, scope)
     if reading.cell_start is None:

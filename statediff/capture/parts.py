@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ..graph import Form, Role, Turn
 from ..ignore import ANY_ITEM, Scope
-from ..insides import dict_getter, filled_slots
+from ..insides import filled_slots, own_dict
 from ..labels import attribute_label, is_bare_key, literal
 
 if TYPE_CHECKING:
@@ -168,14 +168,18 @@ class KeysAsNames(Named):
 
 
 def _relabelled(relabel: Mapping[str, str | None]) -> Callable[[Any], str | None]:
-    return lambda name: relabel[name] if name in relabel else attribute_label(name)
+    def label(name: Any) -> str | None:
+        name = str.__str__(name) if issubclass(type(name), str) else name
+        return relabel[name] if name in relabel else attribute_label(name)
+
+    return label
 
 
 class Attributes(Named):
     native = Native.ATTRIBUTES
 
-    def __init__(self, kind: type, relabel: Mapping[str, str | None]) -> None:
-        super().__init__(dict_getter(kind), _relabelled(relabel))
+    def __init__(self, relabel: Mapping[str, str | None]) -> None:
+        super().__init__(own_dict, _relabelled(relabel))
 
 
 class Slots(Named):
@@ -314,7 +318,7 @@ class Number(NamedTuple):
 class Numbers(Part):
     """Numbers that live in C, in the object or behind a `handle`.
 
-    That is an attribute's name, and the offset of a pointer in the attribute's value.
+    That is an attribute's name, or "" for the object itself, and the offset of a pointer in it.
     The compiled walker reads their memory only if that gives what `values` does for `samples`.
     """
 

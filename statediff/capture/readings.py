@@ -52,7 +52,10 @@ class Reading:
     def __init__(self, readings: Readings, sample: object, scope: Scope) -> None:
         self.readings, self.kind, self.scope = readings, type(sample), scope
         reader = reader_of(sample, readings.owns)
-        name, module = name_and_module(self.kind)
+        try:
+            name, module = name_and_module(self.kind)
+        except Exception:  # from a metaclass
+            name, module = vars(type)["__qualname__"].__get__(self.kind), ""
         turns = [part.turn for part in reader.parts]
         self.key = xxh3_64_intdigest(json.dumps([name, module, turns]).encode()) & 0xFFFFFFFF
         #: Whether each link to one gets a row of its own, so that sharing does not change the hash.
@@ -69,7 +72,7 @@ class Reading:
 
     def _cell_start(self) -> bytes | None:
         part, *others = self.parts
-        if others or not (issubclass(self.kind, tuple) and type(part) is Items) or part.is_picky:
+        if others or type(part) is not Items or not issubclass(self.kind, tuple) or part.is_picky:
             return None
         if any(scope.ignored for scope in part.layout.scopes):
             return None
@@ -112,9 +115,14 @@ class Reading:
         return False
 
     def check_is_ours(self, error: Exception) -> None:
-        """Raises an error that a reader must not hide, such as one from a signal handler."""
-        files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
-        if isinstance(error, StateError | MemoryError) or any(map(self.readings.owns, files)):
+        """Raises an error that a reader must not hide, such as one from a signal handler.
+
+        One from a special method of the game's, such as a metaclass's `__eq__`, is the reader's.
+        """
+        codes = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
+        pythons = (x for x in codes if not x.co_filename.endswith((".pyx", ".pxd")))
+        entered = next((x.co_name for x in pythons if self.readings.owns(x.co_filename)), "__")
+        if isinstance(error, StateError | MemoryError) or not entered.endswith("__"):
             raise error
 
 

@@ -65,20 +65,17 @@ def arena():
 def test_a_steady_frame_reads_only_what_changes_and_follows_the_plan():
     state = arena()
     capture = settled(state)
-    quiet = work(capture, state)[0]
-    assert quiet <= 3
     for _ in range(50):
         state.player.x += 1
-        assert work(capture, state) == (quiet + 1, False)
+        assert work(capture, state) in ((1, False), (2, False))  # the top may be read too
 
 
 def test_a_spawn_reads_only_its_own_part():
     state = arena()
     capture = settled(state)
-    quiet = work(capture, state)[0]
     state.shots.append(Shot(x=1))
     rows, has_walked = work(capture, state)
-    assert has_walked and rows <= 2 * quiet + 3
+    assert has_walked and rows <= 6
 
 
 def ball(space):
@@ -209,7 +206,7 @@ def test_many_objects_of_one_class_are_read_without_building_their_dicts():
     moths = [Moth(x=1.0, y=2.0) for _ in range(200)]
     settled(moths)
     if sys.version_info < (3, 13):  # later, the collector no longer shows whether it was built
-        assert sum(type(gc.get_referents(moth)[0]) is dict for moth in moths) == 1
+        assert not any(type(gc.get_referents(moth)[0]) is dict for moth in moths)
 
 
 def test_a_renamed_attribute_among_many_objects_is_seen():

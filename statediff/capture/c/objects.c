@@ -439,11 +439,13 @@ static int read_members(PyObject *thing, View *view, Watch *watch) {
 int read_numbers(Walker *walker, Part *part, PyObject *thing, View *view, Watch *watch) {
     const char *base = (char *)thing;
     if (part->handle) {
-        PyObject *handle;
-        TRY(attribute(walker, thing, part->handle, &handle, watch));
-        if (!handle || !Py_IS_TYPE(handle, part->handle_type)) return 0;
+        PyObject *handle = thing;
+        if (PyUnicode_GET_LENGTH(part->handle)) {
+            TRY(attribute(walker, thing, part->handle, &handle, watch));
+            if (!handle || !Py_IS_TYPE(handle, part->handle_type)) return 0;
+            WATCH_FIELD(watch, handle->ob_type);
+        }
         char **pointer = (char **)((char *)handle + part->handle_offset);
-        WATCH_FIELD(watch, handle->ob_type);
         WATCH_FIELD(watch, *pointer);
         if (!(base = *pointer)) return 0;
     }

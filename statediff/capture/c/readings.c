@@ -118,7 +118,7 @@ static int take_slots(Walker *walker, Part *part) {
 
 /* Returns whether the memory of a sample gives what its properties do. */
 static int agrees(Walker *walker, Part *part, PyObject *sample) {
-    if (part->handle && !part->handle_type) {
+    if (part->handle && PyUnicode_GET_LENGTH(part->handle) && !part->handle_type) {
         PyObject *handle = PyObject_GetAttr(sample, part->handle);
         TRY(keep(walker, handle));
         part->handle_type = Py_TYPE(handle);

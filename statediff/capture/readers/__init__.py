@@ -45,6 +45,8 @@ def reader_of(sample: object, owns: Owns) -> Reader:
 
 def _find(sample: object) -> tuple[Reader, type]:
     kind = type(sample)
+    if kind in standard.EXACT:
+        return standard.EXACT[kind], kind
     for base in kind.__mro__:
         if base in registered:
             return _registered(base, registered[base]), base
@@ -52,8 +54,6 @@ def _find(sample: object) -> tuple[Reader, type]:
         return _NOTHING, kind
     if issubclass(kind, enum.Enum):  # before its mixins: an IntEnum is more than its number
         return definitions.ENUM, enum.Enum
-    if kind in standard.EXACT:
-        return standard.EXACT[kind], kind
     for base in kind.__mro__:
         if base is tuple and type(names := getattr(kind, "_fields", None)) is tuple:
             return Reader((Items(labels=[f".{name}" for name in names]),), is_value=True), base
@@ -114,6 +114,6 @@ def _attributes(kind: type, reader: Reader, base: type, owns: Owns) -> Iterator[
     if slots:
         yield Slots(slots, reader.relabel)
     if kind.__dictoffset__:
-        yield Attributes(kind, reader.relabel)
+        yield Attributes(reader.relabel)
     if not reader.is_shared and (held := definitions.held_by_class(kind, owns)):
         yield Constants(held)

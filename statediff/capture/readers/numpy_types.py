@@ -55,6 +55,8 @@ def _describe(state: Any) -> str:
 
 
 def _describe_source(source: Any) -> str:
+    if source.lock is None:
+        raise ValueError("its __init__ has not run, and numpy would crash")
     spawned = getattr(getattr(source, "seed_seq", None), "n_children_spawned", 0)
     return _describe(source.state) + f", {spawned} spawned" * bool(spawned)
 

@@ -48,12 +48,16 @@ def _numbers(
 ) -> Reader:
     """Sliced by the base class, since a subclass may have put code of the game's behind `x`."""
     size, labels = struct.calcsize(code), [f".{name}" for name in names.split()]
+    sample, start, handle = base(*range(11, 11 + len(labels))), object.__basicsize__, None
+    # pygame's vectors have a pointer to their numbers, and then their count. pygame-ce's hold them.
+    if code == "d" and peek_word(id(sample) + start + struct.calcsize("P")) == len(labels):
+        start, handle = 0, ("", start)
     numbers = [
-        Number(label, code, source=(object.__basicsize__ + n * size, Copy.BYTES, size))
+        Number(label, code, source=(start + n * size, Copy.BYTES, size))
         for n, label in enumerate(labels)
     ]
     values = values or (lambda thing: base.__getitem__(thing, slice(None)))
-    return Reader((Numbers(numbers, values, lambda: [base(*range(11, 11 + len(labels)))]),))
+    return Reader((Numbers(numbers, values, lambda: [sample], handle),))
 
 
 def _held(thing: object, name: str) -> Any:
@@ -79,9 +83,15 @@ def _sprite(*hidden: str) -> Reader:
     return Reader((alive,), relabel=_SPRITE | hide(*hidden))
 
 
+def _mask_size(mask: Any) -> tuple[int, int]:
+    if not peek_word(id(mask) + object.__basicsize__):
+        raise ValueError("its __init__ has not run, and pygame would crash")
+    return pygame.mask.Mask.get_size(mask)
+
+
 def _mask_bits(mask: Any) -> bytes:
     """In words whose size differs between platforms."""
-    return bytes(memoryview(mask)) if all(pygame.mask.Mask.get_size(mask)) else b""
+    return bytes(memoryview(mask)) if all(_mask_size(mask)) else b""
 
 
 def _mask_sources(mask: Any) -> Iterator[Any]:
@@ -101,7 +111,7 @@ def _mask() -> Reader:
         and peek(peek_word(id(sample) + object.__basicsize__), len(memory)) == memory
     )
     watch = _mask_sources if is_known else None
-    size = fields("get_size()", lambda x: [pygame.mask.Mask.get_size(x)], watch)
+    size = fields("get_size()", lambda x: [_mask_size(x)], watch)
     return Reader((size, Bytes(_mask_bits, watch)))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from ...graph import Role
 from ...insides import frame_locals
-from ...namespaces import CACHED, Unordered, Variables, cached_results
+from ...namespaces import Unordered, Variables, cached_results
 from ...origins import function_name, is_left_out
 from ..parts import Named, Row, Slots, only_itself
 from .reader import Reader, fields, hide, itself, label
@@ -64,10 +64,16 @@ def _yields_passed(code: types.CodeType, offset: int) -> int:
     return code.co_code[: offset + 1 : 2].count(_YIELD)
 
 
+def _is_running(routine: Any) -> bool:
+    prefix = _SUSPENDED[type(routine)][0]
+    if prefix == "ag":  # `ag_running` is true during an `await` too
+        return routine.ag_frame is not None and routine.ag_frame.f_back is not None
+    return bool(getattr(routine, f"{prefix}_running"))
+
+
 def _awaited(routine: Any) -> Any:
     """Asking one that is running can crash Python 3.11."""
-    prefix, awaited = _SUSPENDED[type(routine)]
-    return None if getattr(routine, f"{prefix}_running") else getattr(routine, awaited)
+    return None if _is_running(routine) else getattr(routine, _SUSPENDED[type(routine)][1])
 
 
 def _suspended_state(routine: Any, has_awaited: bool = True) -> dict[str, Any]:
@@ -95,11 +101,11 @@ class _Task(Named):
 
     def read(self, thing: Any) -> Row:
         found: dict[str, Any] = {".done()": thing.done()}
-        routine, owns = thing.get_coro(), self.reading.readings.owns
+        # Not `get_coro()`, which crashes on a task that is half made.
+        routine, owns = thing._coro, self.reading.readings.owns
         while type(routine) in _SUSPENDED:
-            prefix = _SUSPENDED[type(routine)][0]
-            is_running = getattr(routine, f"{prefix}_running")
-            if owns(getattr(routine, f"{prefix}_code").co_filename) and not is_running:
+            code = getattr(routine, f"{_SUSPENDED[type(routine)][0]}_code")
+            if owns(code.co_filename) and not _is_running(routine):
                 name = f".{routine.__qualname__.replace('.<locals>', '')}()"
                 name += f"#{len(found)}" * (name in found)
                 found[name] = Variables(_suspended_state(routine, has_awaited=False))
@@ -153,12 +159,17 @@ def _routine_name(routine: Any) -> str:
     return str(routine.__qualname__)
 
 
-_WRAPPED = hide("__module__", "__name__", "__qualname__", "__doc__", "__annotations__")
+_WRAPPED = hide("__module__", "__name__", "__qualname__", "__doc__", "__type_params__")
+_WRAPPED |= hide("__annotations__", "__annotate__")
 _BUILT_IN = (
     itself(_routine_name, Role.LABEL, only_itself),
     fields("__self__", _receiver, only_itself),
 )
 
+CACHE = Reader(
+    (fields("<cache>", lambda function: [cached_results(function)]),),
+    relabel=_WRAPPED | hide("cache_parameters"),
+)
 READERS: dict[type, Reader] = {
     types.FunctionType: Reader(
         (
@@ -185,7 +196,6 @@ READERS: dict[type, Reader] = {
     functools.partial: Reader(
         (members(functools.partial, "func args keywords"),), relabel=_WRAPPED
     ),
-    CACHED: Reader((fields("<cache>", lambda function: [cached_results(function)]),), "none"),
     **dict.fromkeys(_SUSPENDED, Reader((Named(_suspended_state),))),
     itertools.count: Reader((itself(itertools.count.__repr__, Role.LABEL),)),
     **dict.fromkeys(_iterators(), Reader((Named(_iterator_state),))),

@@ -11,11 +11,11 @@ from typing import Any
 
 from ...graph import Form, Turn
 from ...insides import filled_slots
-from ...namespaces import Unordered
+from ...namespaces import CACHED, Unordered
 from ...origins import module_of
 from ..parts import Buffer, Bytes, Entries, Items, Members, Named, Row, only_itself
 from .reader import Reader, fields, hide, itself, label, opaque
-from .running import members
+from .running import CACHE, members
 
 
 class _LongText(Bytes):
@@ -76,6 +76,7 @@ EXACT: dict[type, Reader] = {
     str: Reader((_LongText(),), is_value=True, is_shared=True),
     bytes: Reader((Bytes(bytes, only_itself),), is_value=True, is_shared=True),
     object: Reader(),
+    CACHED: CACHE,
 }
 READERS: dict[type, Reader] = {
     list: Reader((Items(),)),
@@ -122,7 +123,8 @@ READERS: dict[type, Reader] = {
 #: By name, so that none of these modules is imported for our sake. Each is given the class.
 BY_NAME: dict[str, Callable[[Any], Reader]] = {
     **dict.fromkeys(("datetime.date", "datetime.time", "datetime.timedelta"), _by_text),
-    **dict.fromkeys(("datetime.timezone", "zoneinfo.ZoneInfo", "decimal.Decimal"), _by_text),
+    "datetime.timezone": lambda _: label(lambda zone: f"{zone} ({zone.utcoffset(None)})"),
+    **dict.fromkeys(("zoneinfo.ZoneInfo", "decimal.Decimal"), _by_text),
     **dict.fromkeys(("uuid.UUID", "pathlib.PurePath"), _by_text),
     **dict.fromkeys(("struct.Struct", "_struct.Struct"), lambda _: label(lambda x: str(x.format))),
     "_ctypes._CData": lambda _: Reader((Buffer(),)),

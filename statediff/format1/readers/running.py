@@ -59,7 +59,9 @@ def suspended_state(routine: Any) -> dict[str, Any]:
     state[".<yield>"] = _yields_passed(frame.f_code, frame.f_lasti)
     for name, value in frame_locals(frame).items():
         state[f".<locals>.{name.replace('.', '_')}"] = value
-    state[f".{awaited}"] = getattr(routine, awaited)
+    # Asking one that is running can crash Python 3.11.
+    is_running = prefix != "ag" and getattr(routine, f"{prefix}_running")
+    state[f".{awaited}"] = None if is_running else getattr(routine, awaited)
     # The iterators of its `for` loops are on its stack, where only the collector can see them.
     named = set(map(id, state.values()))
     loops = (
