@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import sys
 from collections.abc import Sequence
 
@@ -18,17 +17,7 @@ from .flags import ANSWERS, YesNo, flag_name
 from .terminal import print_result, print_text
 
 
-def _open_closed_streams() -> None:
-    """Otherwise the next file opened would get that descriptor, and the game would print to it."""
-    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
-        if getattr(sys, name) is None:
-            nowhere = os.open(os.devnull, os.O_RDWR)
-            os.set_inheritable(nowhere, True)
-            setattr(sys, name, os.fdopen(nowhere, mode, encoding="utf-8"))
-
-
 def run(arguments: Sequence[str] | None = None, is_interrupted: bool = False) -> int:
-    _open_closed_streams()
     given = list(sys.argv[1:] if arguments is None else arguments)
     for_script = None
     if "--" in given:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..engine.crash import Crash
 from ..engine.wording import count
-from ..playback import Crash, Divergence, Result
-from ..playback.model.results import Spread
+from ..playback.model.results import Divergence, Result, Spread
 from ..statediff import Difference
 from ..statediff.graph import Text
 from ..statediff.labels import literal

@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from ..playback import Crash, Divergence, Result
-from ..playback.model.results import Spread
+from ..engine.crash import Crash
+from ..playback.model.results import Divergence, Result, Spread
 from ..statediff import Difference
 from ..statediff.labels import literal
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from ..engine.wording import count, some
-from ..playback import Result
 from ..playback.model.command_lines import command_line
 from ..playback.model.paths import short_name
+from ..playback.model.results import Result
 from ..statediff.difference import Uncompared
 from .failure_text import crash, crash_summary, divergence, spread
 

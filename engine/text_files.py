@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import tomllib
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -49,6 +48,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    import tomllib  # which a game's process has no need of
+
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

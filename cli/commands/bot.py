@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...engine.errors import UsageError
-from ...playback import Result
+from ...playback.model.results import Result
 from .. import exit_codes, json_view, options, text_view
 from ..config import find_config
 from ..flags import FLOAT, INT, YesNo, flag

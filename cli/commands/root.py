@@ -4,15 +4,17 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import click
 
-from ...playback import Result
+from ...playback.model.results import Result
 from ...playback.model.settings import Settings
 from ...playback.process.launch import InProcess, launch
 from ...playback.process.supervisor import ChildProcess
-from .. import exit_codes, json_view, options, text_view
+from ...playback.run.preparation import prepare
+from .. import exit_codes, guess, json_view, options, text_view
 from ..flags import INT, YesNo, flag
 from ..terminal import game_output, print_result, progress_bar
 from . import LazyGroup
@@ -85,6 +87,8 @@ def _show_version(context: click.Context, _: click.Parameter, is_asked: bool) ->
 @click.pass_context
 def sim(context: click.Context, /, as_json: bool, in_process: bool, **flags: Any) -> int | None:
     """Record a game, play it back, and name the first frame and field that differ."""
+    if context.invoked_subcommand or in_process:
+        guess.current.drop()
     if context.invoked_subcommand:
         return None
     settings = options.settings(arguments=options.script_arguments(), **flags)
@@ -102,9 +106,14 @@ def run_game(settings: Settings, *, in_process: bool = False, as_json: bool = Fa
     if in_process:
         with _prints_to_stderr() if as_json else contextlib.nullcontext():
             return launch(settings, None, InProcess()).result
+    if guess.current.seed is not None and settings.seed is None and not settings.playback:
+        settings = replace(settings, seed=guess.current.seed)
+    settings, output, waiting = prepare(settings), game_output(as_json), guess.current.child
+    if waiting and (waiting.hash_seed, waiting.stdout) != (settings.hash_seed, output.stdout):
+        waiting.close()
     # The bar would write over a debugger's prompt.
     with progress_bar(not settings.break_at) as show:
-        child = ChildProcess(output=game_output(as_json), progress=show)
+        child = ChildProcess(output=output, progress=show, server=waiting)
         return launch(settings, None, child).result
 
 

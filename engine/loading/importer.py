@@ -7,10 +7,8 @@ the old code would then match its recording.
 import contextlib
 import copy
 import importlib
-import importlib.abc
 import importlib.util
 import os
-import pkgutil
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -26,16 +24,15 @@ from ..errors import UsageError, nearest
 from ..tool_work import shims
 from . import packages
 from .fingerprints import fingerprint, logic_fingerprint
+from .name_clashes import ALWAYS_LOADED, NameClashes
 from .own_files import name_in_package, name_within, owns
 from .spec import GameSpec
 
 _TOOL = __name__.partition(".")[0]
 _HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # their examples count as games
-# The interpreter holds these before any script starts, so no game's file can take their place.
-_ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", _TOOL}
 
 
-class OwnCode(importlib.abc.MetaPathFinder):
+class OwnCode:
     """Finds and tracks the game's own modules: those in its folder, and in the packages `into`."""
 
     def __init__(self, folder: Path, into: Sequence[ModuleSpec] = ()) -> None:
@@ -96,7 +93,7 @@ class OwnCode(importlib.abc.MetaPathFinder):
         return OwnLoader("__main__", file, self)
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if name in sys.builtin_module_names or name in _ALWAYS_LOADED:
+        if name in sys.builtin_module_names or name in ALWAYS_LOADED:
             return None
         spec = PathFinder.find_spec(name, path)
         if not (spec and spec.origin) and (editable := self._into.get(name)) and editable.origin:
@@ -160,16 +157,17 @@ def _on_path(spec: GameSpec) -> Iterator[OwnCode]:
     path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
     importlib.invalidate_caches()
     code = OwnCode(own_folder(spec), _into(spec))
-    hidden = _hide_name_clashes(folders, spec)
-    sys.meta_path.insert(0, code)
+    clashes = NameClashes(folders, spec.module)
+    sys.meta_path[:0] = code, clashes
     try:
         yield code
     finally:
         sys.meta_path.remove(code)
+        sys.meta_path.remove(clashes)
         sys.path[:] = path_before
-        for own in {*code.loaded, *code.bare_packages()} - _ALWAYS_LOADED:
+        for own in {*code.loaded, *code.bare_packages()} - ALWAYS_LOADED:
             sys.modules.pop(own, None)
-        sys.modules.update(hidden)
+        clashes.restore()
         for compiled in code.compiled:
             without_source.pop(compiled.co_filename, None)
 
@@ -209,17 +207,6 @@ def _package_folder(spec: GameSpec) -> Path:
         if found and found.origin:
             return Path(found.origin).resolve().parent
     return spec.base
-
-
-def _hide_name_clashes(folders: list[Path], spec: GameSpec) -> dict[str, ModuleType]:
-    """Removes from `sys.modules` what would shadow a game's file, such as its `platform.py`."""
-    own = {found.name for found in pkgutil.iter_modules([str(folder) for folder in folders])}
-    own -= {*_ALWAYS_LOADED, *sys.builtin_module_names}
-    if spec.module.startswith(f"{_TOOL}."):
-        own = {".".join(spec.module.split(".")[:2])}
-    prefixes = tuple(f"{name}." for name in own)
-    names = [name for name in sys.modules if name in own or name.startswith(prefixes)]
-    return {name: sys.modules.pop(name) for name in names}
 
 
 def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:

@@ -46,6 +46,17 @@ def owns(folder: Path, file: str, packages: Sequence[Package] = ()) -> bool:
     return not in_python and not any(part in INSTALLED for part in parts)
 
 
+class OwnFiles:
+    """`owns` for one game. It holds only text: pickle would import a game's own `pathlib.py`."""
+
+    def __init__(self, folder: Path, packages: Sequence[Package] = ()) -> None:
+        self._folder, self._packages = str(folder), [(name, str(path)) for name, path in packages]
+
+    def __call__(self, file: str) -> bool:
+        packages = [Package(name, Path(path)) for name, path in self._packages]
+        return owns(Path(self._folder), file, packages)
+
+
 def name_within(folder: Path, file: str) -> str | None:
     """Returns a file's path within the folder, or None. A module symlinked into it counts."""
     paths = [Path(file).resolve(), *[Path(os.path.abspath(file))] * file.endswith(".py")]

@@ -1,5 +1,10 @@
 """The process that runs the game. It reads its request from a mailbox, and reports there."""
 
+import gc
+
+if __name__ == "__main__":
+    gc.disable()  # it would take a fifth of the time of these imports, and find next to nothing
+
 import faulthandler
 import os
 import pickle
@@ -14,6 +19,7 @@ from typing import IO, Any
 
 from ...engine import UsageError
 from ...engine.crash import Owns
+from ...engine.hosts import class_game  # noqa: F401  (most of which a script needs too)
 from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.tool_work import this_thread
 from ..file.destination import is_full
@@ -25,6 +31,7 @@ from ..run.heartbeat import Heartbeat
 from ..run.outcome import RunFacts
 from ..run.session import Caller, run_here
 from .death import TOOL_FAILED
+from .head_start import mailbox_path
 from .interrupts import hold_interrupts
 from .mailbox import ChildReport, Mailbox, store
 
@@ -158,4 +165,7 @@ def _is_in_debugger(thread: int) -> bool:
 
 
 if __name__ == "__main__":
-    main(sys.argv.pop())
+    gc.freeze()
+    gc.enable()
+    if path := mailbox_path(sys.argv.pop()):
+        main(path)

@@ -12,8 +12,6 @@ import signal
 import socket
 import sys
 
-from ...engine.hosts import class_game  # noqa: F401
-from ...engine.shims.files import files  # noqa: F401
 from ..run.session import import_ours
 from . import child
 from .forks import NUMBER

@@ -11,7 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .spawn import HIDDEN, Child, game_variables, new_python
+from .head_start import game_variables
+from .spawn import HIDDEN, Child, new_python
 
 #: A child's process id, and later its exit status, are each sent as one of these.
 NUMBER = struct.Struct("q")

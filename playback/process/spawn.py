@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
+from .head_start import game_variables, python_command
 from .interrupts import hold_interrupts
 
 #: The variable by which a process that is one of many is kept to its share of the cores.
@@ -96,8 +97,7 @@ def new_python(
 ) -> subprocess.Popen[bytes]:
     """Runs a module of this package, with these environment variables added."""
     return subprocess.Popen(
-        # -P, or the user's own `engine` or `random.py` could be imported in place of ours.
-        [sys.executable, "-P", "-m", f"{__package__}.{module}", argument],
+        python_command(module, argument),
         env=os.environ | variables,
         stdin=output.stdin,
         stdout=output.stdout,
@@ -106,11 +106,6 @@ def new_python(
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) * output.is_detached,
         **options,
     )
-
-
-def game_variables(hash_seed: int) -> dict[str, str]:
-    """Its output is unbuffered, so that what the game printed before an abort is seen."""
-    return {"PYTHONHASHSEED": str(hash_seed), "PYTHONUNBUFFERED": "1"}
 
 
 def new_child(mailbox: Path, hash_seed: int, output: Output) -> Child:

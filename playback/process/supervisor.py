@@ -4,6 +4,8 @@ That lets the hash seed be set, and makes an abort, a segmentation fault or a ha
 """
 
 import contextlib
+import os
+import select
 import signal
 import subprocess
 import time
@@ -11,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Generic
+from typing import TYPE_CHECKING, Generic
 
 from ...engine import UsageError
 from ...engine.crash import Crash, Owns
@@ -25,10 +27,13 @@ from ..run.driver import Answer, Driver
 from ..run.heartbeat import SIZE, Heartbeat
 from ..run.outcome import RunFacts, conclude
 from . import death
-from .forks import ForkServer
+from .head_start import WaitingChild
 from .interrupts import on_interrupt
 from .mailbox import Mailbox, load, store
 from .spawn import HIDDEN, Child, Output, memory_of, new_child
+
+if TYPE_CHECKING:
+    from .forks import ForkServer
 
 #: Describes a hang or a lack of memory, given the frame, the stack and the game's files.
 _Fault = Callable[[int, str, Owns], Crash]
@@ -51,8 +56,8 @@ class ChildProcess:
     progress: Progress = lambda *_: None
     #: The folder in which the child's temporary folder is made. An overlay leaves it alone.
     within: Path | None = None
-    #: Forks the child, if its hash seed is the one that the run needs.
-    server: ForkServer | None = None
+    #: Supplies the child, if its hash seed is the one that the run needs.
+    server: "ForkServer | WaitingChild | None" = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,9 +161,20 @@ def _watch(
 
 
 def _ends_within(child: Child, seconds: float) -> bool:
+    if isinstance(child, subprocess.Popen) and child.returncode is None:
+        seconds *= not _await_exit(child.pid, seconds)
     with contextlib.suppress(subprocess.TimeoutExpired):
         child.wait(seconds)
     return child.returncode is not None
+
+
+def _await_exit(process: int, seconds: float) -> bool:
+    """False if this system cannot. `Popen.wait` sleeps between looks, and so is late."""
+    with contextlib.suppress(OSError, AttributeError, ValueError), contextlib.ExitStack() as stack:
+        stack.callback(os.close, handle := os.pidfd_open(process))
+        select.select([handle], [], [], seconds)
+        return True
+    return False
 
 
 def _ask_for_stack(child: Child, heartbeat: Heartbeat, grace: float = _STACK_GRACE) -> None:

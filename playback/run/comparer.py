@@ -9,7 +9,6 @@ from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame
 from ...statediff import Comparison, Difference, Snapshot
-from ...statediff.compare.comparison import compare
 from ...statediff.errors import SnapshotError
 from ...statediff.graph import Text
 from ...statediff.ignore import Patterns
@@ -107,6 +106,8 @@ class FrameComparer:
         if number:
             before = rebuilt.known.get(number - 1) if rebuilt else self._values[number - 1]
         if theirs := self.recorded(recorded, frame):
+            from ...statediff.compare.comparison import compare  # which a match never needs
+
             earlier = before.data if before else None
             return compare(
                 theirs.data, frame.snapshot.data, self._ignore, limit, earlier, self._only

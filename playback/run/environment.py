@@ -15,12 +15,14 @@ from types import ModuleType
 from ...engine.host import Host
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
+from ...engine.tool_work import shims
 from ...engine.wording import some
 from ..file.recording import Recording
 from ..model import manifest
 from ..model.command_lines import command_line
 from ..model.documents import Header
 from ..model.settings import Settings
+from . import installed
 from .preparation import game_fingerprint
 
 _LIBRARIES = ("pygame", "pygame-ce", "pymunk", "numpy", "simreplay")
@@ -33,13 +35,8 @@ _COMMIT = re.compile(r"[0-9a-f]{40,}")
 @cache
 def versions() -> dict[str, str]:
     """Reads the packages' metadata: nothing is imported, and `pymunk.version` has been wrong."""
-    from importlib import metadata
-
     found = {"python": platform.python_version(), **manifest.read().versions}
-    for name in _LIBRARIES:
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            found[name] = metadata.version(name)
-    return found
+    return found | {name: version for name in _LIBRARIES if (version := installed.version(name))}
 
 
 def install_warnings() -> tuple[str, ...]:
@@ -89,10 +86,8 @@ def library_versions(code: OwnCode) -> dict[str, str]:
 @cache
 def _version(module: ModuleType) -> str | None:
     """Falls back on the module itself, where no package has its name."""
-    from importlib import metadata
-
-    with contextlib.suppress(metadata.PackageNotFoundError):
-        return metadata.version(module.__name__)
+    if version := installed.version(module.__name__):
+        return version
     if isinstance(stated := vars(module).get("__version__"), str):
         return stated
     with contextlib.suppress(OSError, KeyError, TypeError):
@@ -117,10 +112,24 @@ def now() -> str:
 
 
 def git_commit(folder: Path) -> str | None:
-    if "site-packages" in folder.parts or not any(
-        (f / ".git").exists() for f in (folder, *folder.parents)
-    ):
+    found = (git for parent in (folder, *folder.parents) if (git := parent / ".git").exists())
+    if "site-packages" in folder.parts or not (nearest := next(found, None)):
         return None
+    return _plain_head(nearest) or _ask_git(folder)
+
+
+def _plain_head(git: Path) -> str | None:
+    """Saves starting git in the usual case: no worktree, submodule or packed branch."""
+    with contextlib.suppress(OSError, ValueError), shims(on=False):
+        head = (git / "HEAD").read_text("utf-8").strip()
+        if head.startswith("ref: refs/heads/"):
+            head = (git / head.removeprefix("ref: ")).read_text("utf-8").strip()
+        if _COMMIT.fullmatch(head) and "GIT_DIR" not in os.environ:
+            return head
+    return None
+
+
+def _ask_git(folder: Path) -> str | None:
     command = ["git", "-C", str(folder), "rev-parse", "--verify", "--quiet", "HEAD"]
     try:
         ran = subprocess.run(command, capture_output=True, text=True, timeout=5, check=False)

@@ -1,10 +1,11 @@
 """One run in this process: it puts together the game, a source of input and the listeners."""
 
 import contextlib
+import importlib
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from ...engine.host import Options, Render
 from ...engine.hosts.hosting import hosted
 from ...engine.loading.coverage import Coverage
 from ...engine.loading.importer import check_into
-from ...engine.loading.own_files import owns
+from ...engine.loading.own_files import OwnFiles
 from ...engine.messages import Emitter
 from ...engine.run import Frame, Listener, Source
 from ...engine.tool_work import ToolWork, counted_in, shims
@@ -85,12 +86,14 @@ def run_here(
 
 
 def import_ours(has_numpy: bool = False) -> None:
-    """Imports the tool's lazy modules now, before a game's `random.py` can shadow Python's."""
+    """Does now what a game's `random.py`, or its changes to `sys.path`, would disturb later."""
     from ...statediff.capture.readers import random_types  # noqa: F401
 
     if has_numpy:
         import numpy.random  # noqa: F401
 
+    with contextlib.suppress(ImportError):
+        importlib.import_module("_sqlite3")  # which the file shims will, and which imports more
     environment.versions()
 
 
@@ -126,7 +129,7 @@ class Session:
         self._warnings += environment.speed_warnings(settings.format)
         self._recording = self._open_recording(stack)
         heartbeat.expect(self._expected_frames())
-        caller.take_facts(self.facts(), partial(owns, settings.game.base))
+        caller.take_facts(self.facts(), OwnFiles(settings.game.base))
         game = replace(settings.game, into=settings.into)
         if settings.converts or not settings.playback:  # else the game's import says what it lacks
             check_into(game)
@@ -322,7 +325,7 @@ class Session:
         self._send_facts()
 
     def _send_facts(self) -> None:
-        is_own = partial(owns, self._host.code.folder, packages=self._host.code.packages)
+        is_own = OwnFiles(self._host.code.folder, self._host.code.packages)
         with shims(on=False):
             self._caller.take_facts(self.writes.added_to(self.facts()), is_own)
 

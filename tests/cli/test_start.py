@@ -1,4 +1,4 @@
-"""Ctrl-C and `kill -9` while `sim` is still starting."""
+"""How `sim` starts: its early child, and Ctrl-C and `kill -9` in the middle."""
 
 import json
 import signal
@@ -7,6 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
 #: A sitecustomize that presses Ctrl-C, for the whole group, as a module is first imported.
@@ -42,3 +43,79 @@ def test_a_run_killed_as_it_starts_loses_no_earlier_recording_and_leaves_no_proc
     script = Path(__file__).parents[2] / "benchmarks" / "kills.py"
     # With this seed, the second and third kill fall in start-up.
     subprocess.run([sys.executable, script, f"--kills={kills}", "--seed=7"], check=True)
+
+
+#: A sitecustomize that notes each child's process id, and can kill the parent in its imports.
+NOTER = """
+import os, sys
+
+def kill(event, arguments):
+    if event == "import" and arguments[0] == "click" and "KILL" in os.environ:
+        while not os.path.exists("children"):
+            pass
+        os.kill(os.getpid(), 9)
+
+if "-m" in sys.orig_argv:
+    with open("children", "a") as file:
+        file.write(f"{os.getpid()} ")
+else:
+    sys.addaudithook(kill)
+"""
+
+
+@pytest.fixture
+def children(sim):
+    """Returns the ids of the children that have started since it was last called."""
+    sim.game("print('hello')")
+    sim.write("site/sitecustomize.py", NOTER)
+    sim.environment |= {"PYTHONPATH": "site", "TMPDIR": str(sim.path / "site")}
+
+    def take():
+        noted = sim.path / "children"
+        found = [*map(int, noted.read_text().split())] if noted.exists() else []
+        noted.unlink(missing_ok=True)
+        return found
+
+    return take
+
+
+@pytest.mark.parametrize("more", [[], ["-seed=3"], ["--seed", "3", "-json"]])
+def test_the_early_child_is_the_one_that_plays_and_has_the_seeds_hash_seed(sim, children, more):
+    sim.run("-frames=1", "-record=run", "-render=no", *more)
+    assert len(children()) == 1
+    played = sim.json("-playback", "run")
+    assert played["result"] == "match" and len(children()) == 1
+    again = sim.json("-frames=1", "-render=no", f"-seed={played['seed']}")
+    assert again["hash_seed"] == played["hash_seed"]
+
+
+def test_a_wrong_guess_changes_nothing(sim, children):
+    out, err = sim.run("-frames=1", "-render=no", "-json=no")
+    assert out.startswith("hello\n") and not err
+    seed = sim.record()["hash_seed"]
+    (sim.path / "recordings" / "other.simrec.simrec").write_bytes(b'"hash_seed":5')
+    sim.recording.rename("other.simrec")
+    assert sim.json("-playback=other.simrec")["hash_seed"] == seed
+    assert not any(map(psutil.pid_exists, children()))
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "more"),
+    [
+        (["-frames=0"], 2, {}),
+        (["-json", "info", "none"], 2, {}),
+        (["-frames=1"], -9, {"KILL": "1"}),
+    ],
+)
+def test_an_early_child_that_is_not_needed_leaves_nothing_behind(sim, children, flags, code, more):
+    out, err = sim.run(*flags, code=code, **more)  # which waits for all that hold its pipes
+    assert "hello" not in out + err and "Traceback" not in err
+    assert not [*sim.path.glob("site/simreplay-*")]
+    assert more or not any(map(psutil.pid_exists, children()))
+
+
+def test_a_run_imports_nothing_slow_that_it_does_not_need(sim):
+    slow = {"numpy", "psutil", "click", "importlib.metadata", "simreplay.playback.api"}
+    sim.game(f"import sys; assert not (found := {slow} & set(sys.modules)), found")
+    assert sim.record()["result"] == "ok"
+    assert sim.json("-playback=run")["result"] == "match"

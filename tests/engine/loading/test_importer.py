@@ -103,3 +103,20 @@ def test_a_moved_project_with_a_src_layout_is_the_same_by_file_or_by_module(sim)
 def test_a_headless_game_can_set_a_scaled_mode(sim):
     sim.game("import pygame; pygame.display.set_mode((9, 9), pygame.SCALED)")
     assert sim.record(frames=2)["result"] == "ok"
+
+
+@pytest.mark.parametrize("more", [[], ["-slim"]])
+def test_what_the_tool_imports_in_mid_run_never_gets_the_games_files(sim, more):
+    sim.game(
+        "import numbers, pymunk; assert numbers.MINE; self.x += fault; self.body = pymunk.Body()",
+        "import pymunk",
+    )
+    sim.environment["PYTHONPATH"] = "site"
+    sim.write("site/sitecustomize.py", "import sys; '-m' in sys.orig_argv and __import__('pymunk')")
+    # Python's own C code imports those two, from wherever they are found.
+    for name in {name for name in sys.stdlib_module_names if name[0] != "_"} - {"copyreg", "re"}:
+        sim.write(f"{name}.py", "raise RuntimeError(f'the tool got this {__name__}')")
+    sim.write("numbers.py", "MINE = True")
+    sim.record(*more, frames=9)
+    found = sim.json("-playback=run", code=1, FAULT="5")["divergence"]
+    assert [each["field"] for each in found["differences"]] == ["x"]
