@@ -93,6 +93,8 @@ class Node:
     module: str = ""
     #: What of it is not compared: "" for all of it, None for nothing.
     opaque: str | None = None
+    #: If it has only one row, with no link: its layout and bytes. Equal ones mean equal objects.
+    row: tuple[int, bytes] | None = None
     #: Set on the top alone.
     is_format_1: bool = False
 

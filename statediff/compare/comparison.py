@@ -1,5 +1,7 @@
 """From two snapshots to their differences, likeliest origin first."""
 
+import gc
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -12,9 +14,11 @@ from .cover import Cover
 from .cover_pairing import CoverPairing
 from .decode import decode
 from .pairing import Finding, Pairing, sign
-from .values import apart
+from .values import apart, same
 
 _LONGEST_LITERAL = 60
+_LARGE, _FEW = 40_000, 50  # objects in both worlds, and differences
+_INDEX = re.compile(r"\[(\d+)\]$")
 
 
 def compare(
@@ -28,7 +32,13 @@ def compare(
     """Unlike `diff`, it does not list what is uncompared, and so costs nothing for equal bytes."""
     if recorded == replayed:
         return Comparison(0, ())
-    return compare_graphs(decode(recorded), decode(replayed), ignore, limit, before, only)
+    collecting = gc.isenabled()
+    gc.disable()  # it would take as long again, to find no garbage
+    try:
+        return compare_graphs(decode(recorded), decode(replayed), ignore, limit, before, only)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def compare_graphs(
@@ -48,22 +58,62 @@ def compare_graphs(
     if cover:
         pairing = partial(CoverPairing, cover, lambda x, y: whole()[x] == whole()[y])
     # Equal but for ignored fields is common, and needs no signatures: everything pairs in place.
-    if not pairing({}, 1, False).run(first, second):
+    is_large = len(named) > _LARGE and not cover
+    if not (best := pairing({}, limit if is_large else 1, False).run(first, second)):
         return Comparison(0, ())
-    signatures = sign(named, cover.leads) if cover else whole()
-    best = pairing(signatures, limit, False).run(first, second)
-    if len(best) > 1:
-        best = min(best, pairing(signatures, limit, True).run(first, second), key=len)
     moving: set[tuple[Node, str]] = set()
-    if len(best) > 1 and before is not None:
-        earlier = decode(before)
-        signatures = whole() | sign(name_nodes(earlier, patterns))
-        changes = Pairing(signatures, limit, collections_first=True).run(first, earlier)
-        moving = {(finding.node, finding.label) for finding in changes.findings}
+    if is_large and _is_plain(best):
+        if len(best) > 1 and before is not None:
+            moving = _moving_in_place(best.findings[:_LARGE], decode(before), first)
+    else:
+        signatures = sign(named, cover.leads) if cover else whole()
+        best = pairing(signatures, limit, False).run(first, second)
+        if len(best) > 1:
+            best = min(best, pairing(signatures, limit, True).run(first, second), key=len)
+        if len(best) > 1 and before is not None:
+            earlier = decode(before)
+            signatures = whole() | sign(name_nodes(earlier, patterns))
+            changes = Pairing(signatures, limit, collections_first=True).run(first, earlier)
+            moving = {(finding.node, finding.label) for finding in changes.findings}
     ranked = sorted(best.findings, key=lambda f: _rank(f, (f.node, f.label) in moving))
     name = cover.name if cover else name_of
     listed = (_difference(found, name(found.node, found.label)) for found in ranked[:limit])
     return Comparison(len(best), tuple(listed))
+
+
+def _is_plain(found: Pairing) -> bool:
+    """Whether pairing by signatures could hardly do better: few differ, or only in their atoms."""
+    sides = (side for each in found.findings for side in (each.recorded, each.replayed))
+    return len(found) <= _FEW or not any(type(side) in (Node, Text) for side in sides)
+
+
+def _moving_in_place(findings: list[Finding], earlier: Node, top: Node) -> set[tuple[Node, str]]:
+    """The fields that had another value a frame before, in the object that had the same place."""
+    partners: dict[Node, Node | None] = {top: earlier}
+    moving = set()
+    for finding in findings:
+        way, node = [], finding.node
+        while node not in partners and node.parent:
+            way.append(node)
+            node = node.parent
+        for node in reversed(way):
+            partners[node] = _in_same_place(node, partners.get(node.parent or top))
+        was = partners.get(finding.node)
+        if not (was and same(was.fields.get(finding.label, finding.recorded), finding.recorded)):
+            moving.add((finding.node, finding.label))
+    return moving
+
+
+def _in_same_place(node: Node, holder: Node | None) -> Node | None:
+    found = holder and holder.fields.get(node.label)
+    if holder and found is None and (index := _INDEX.search(node.label)):
+        lists = (
+            held.values for held in holder.collections if held.prefix == node.label[: index.start()]
+        )
+        found = next(
+            (values[int(index[1])] for values in lists if int(index[1]) < len(values)), None
+        )
+    return found if type(found) is Node else None
 
 
 def _rank(finding: Finding, is_moving: bool) -> tuple[int, int]:

@@ -26,6 +26,8 @@ class CoverPairing(Pairing):
     `are_equal` tells whether two objects have the same values, covered or not.
     """
 
+    skips_equal = False  # it also notes what the two have in common
+
     def __init__(
         self,
         cover: Cover,

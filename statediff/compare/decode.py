@@ -125,7 +125,7 @@ class _Decoder:
         self._objects: dict[int, list[Node]] = defaultdict(list)
         self._queue: deque[tuple[Node, int, int]] = deque()
         #: Of the objects that the row being read leads to.
-        self._depth = 0
+        self._depth = self._links = 0
         self._room, self._objects_left = MAX_FIELDS, MAX_OBJECTS
         #: Each long str or bytes, which takes its node's place once every row is read.
         self._atoms: dict[Node, str | bytes] = {}
@@ -203,7 +203,10 @@ class _Decoder:
         elif form is Form.OPAQUE:
             node.opaque = layout.text
         else:
+            start, links = sheets.at, self._links
             collection = _take_cells(node, layout, self._row_cells(sheets, count, spans), turn)
+            if links == self._links and len(layout.turns) == 1 and count <= ROW_CELLS:
+                node.row = number, self._data[start : sheets.at]
         if sheets.at > sheets.end:
             raise SnapshotError("a row goes past the end of its sheet")
         if self._places is not None:
@@ -256,6 +259,7 @@ class _Decoder:
                 at += 5
             elif tag == 0x40 and not depth:  # "@"
                 key, number = _LINK(data, at + 1)
+                self._links += 1
                 cells.append(self._objects[key][number - 1] if number else self._new_node(key))
                 at += 9
             elif tag == 0x75:  # "u"

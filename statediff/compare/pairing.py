@@ -72,6 +72,7 @@ class Pairing:
 
     #: Whether to pass over what only one side has, since the other's format leaves it out.
     is_across_formats = False
+    skips_equal = True
 
     def __init__(self, signatures: dict[Node, int], limit: int, collections_first: bool) -> None:
         self._signatures, self._limit = signatures, limit
@@ -93,6 +94,8 @@ class Pairing:
         return len(self.findings) + self.surplus
 
     def _nodes(self, a: Node, b: Node) -> None:
+        if self.skips_equal and a.row and a.row == b.row:
+            return
         if self.is_across_formats and (a.opaque is None) != (b.opaque is None):
             return
         ours = {(c.prefix, c.form): c for c in a.collections}
@@ -166,7 +169,7 @@ class Pairing:
         for i, j in pairs:
             if i is not None and j is not None:
                 x, y = ours.values[i], theirs.values[j]
-                if type(x) is Node or not same(x, y):
+                if not self._are_plainly_paired(a, b, ours, x, y):
                     self._cells(a, b, item_label(a, ours, i), item_label(b, theirs, j), x, y)
                 if ours.keys and type(ours.keys[i]) is Node:
                     self._cells(a, b, key_label(i), key_label(j), ours.keys[i], theirs.keys[j])
@@ -176,6 +179,25 @@ class Pairing:
                 self._lone(b, theirs, j, "inserted")
         if ours.form is Form.ENTRIES:
             self._key_order(a, ours, pairs)
+
+    def _are_plainly_paired(self, a: Node, b: Node, held: Collection, x: Any, y: Any) -> bool:
+        """Equal atoms, or equal objects with no links that no other field has led to."""
+        if type(x) is not Node or type(y) is not Node:
+            return same(x, y)
+        if not (self.skips_equal and x.row and x.row == y.row and x.parent is a and y.parent is b):
+            return False
+        numbers = self._pair_numbers
+        if (
+            x.is_value
+            or x in numbers
+            or y in numbers
+            or scope_at(a, held.prefix).picky
+            or x.home != (a, x.label)
+            or y.home != (b, y.label)
+        ):
+            return False
+        numbers[x] = numbers[y] = len(numbers)
+        return True
 
     def _lone(self, node: Node, collection: Collection, index: int, change: Change) -> None:
         label, cell = item_label(node, collection, index), collection.values[index]
@@ -229,6 +251,8 @@ class Pairing:
             return identity(cell)
         if cell in self._pair_numbers:
             return self._pair_numbers[cell]
+        if cell.row and not self._signatures:
+            return cell.row
         # Shapes are often all alike, and differ only in whose they are.
         links = (self._pair_numbers.get(v) for v in cell.fields.values() if type(v) is Node)
         return self._signatures.get(cell), *links

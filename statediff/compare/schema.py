@@ -136,7 +136,7 @@ class Migration:
                     node.fields[renamed] = cell
             if not side and owner in self._classes:
                 node.module, node.kind = self._classes[owner]
-            node.scope = node.parent = node.home = None
+            node.scope = node.parent = node.home = node.row = None
         return found[0][1]
 
 

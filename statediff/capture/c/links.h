@@ -5,6 +5,7 @@
 
 /* Returned with no error set: the plan does not fit the world, which must be walked. */
 enum { MISFIT = -1 };
+#define SHARED UINT32_MAX
 
 Node *new_node(PyObject *thing, Reading *reading);
 
@@ -60,6 +61,9 @@ static inline int follow(Walker *walker, Node *from, Node *node, Reading *readin
     }
     TRY(meet(walker, from, node, reading, number));
     if (!plan->is_wanted) return 0;
+    bool is_first =
+        !*number && ITEMS(walker->queue, Node *)[COUNT(walker->queue, Node *) - 1] == node;
+    node->holder = is_first ? (uint32_t)COUNT(plan->entries, Entry) : SHARED;
     Link link = {node, reading, reading->is_copied && is_small(node->thing), *number};
     return PUSH(plan->links, link);
 }

@@ -1,7 +1,8 @@
-/* Makes and follows the plan, which serves for as long as no object comes, goes or moves. */
+/* Makes and follows the plan, which serves for as long as no object comes, goes or changes its
+ * place. */
 #include "links.h"
 
-enum { MOST_GUARDS = 64, FIRST_PLAN = 4, LASTING_PLAN = 2, LONGEST_WAIT = 255 };
+enum { MOST_GUARDS = 64, MOST_MOVES = 256, FIRST_PLAN = 4, LASTING_PLAN = 2, LONGEST_WAIT = 255 };
 
 /* A guard that always fails sends its row the slow way. */
 static const uintptr_t zero = 0;
@@ -39,6 +40,67 @@ int make_plan(Walker *walker) {
     return add_guard(plan, FAILING, owner);
 }
 
+static void send_slow_way(Walker *walker, Row *row) {
+    const Entry *entry = ITEMS(walker->plan.entries, Entry) + row->entry;
+    drop_memo(walker, &row->quiet, entry->part);
+    if (entry->guards < entry->guard_end)
+        ITEMS(walker->plan.guards, Guard)[entry->guards] = FAILING;
+}
+
+/* Returns the node that the plan has for the next link. A game that writes `position + step` makes
+ * a new object on every frame, so a node that only this link leads to is given the new object.
+ * `other` is the node that has that address. Its own object is gone, unless the two are now one. */
+Node *rebind(Walker *walker, PyObject *thing, Reading *reading, Node *other) {
+    Plan *plan = &walker->plan;
+    if (plan->link == ITEMS(plan->links, Link) + plan->entry->link_end) return NULL;
+    Node *node = plan->link->node;
+    if (node == other) return node;
+    if (node->holder == SHARED || node->reading != reading) return NULL;
+    if (other) {
+        if (other->holder == SHARED || other->place < plan->pinned) return NULL;
+        Row *holder = ITEMS(plan->entries, Entry)[other->holder].row;
+        if (holder->pages) return NULL;
+        send_slow_way(walker, holder);
+    }
+    Slot *slot = table_slot(&walker->nodes, node->thing, NULL);
+    if (slot->value == node) table_remove(&walker->nodes, slot);
+    for (size_t at = 0; at < reading->part_count; at++) send_slow_way(walker, &node->rows[at]);
+    node->thing = thing;
+    return table_set(&walker->nodes, thing, NULL, node) < 0 ? NULL : node;
+}
+
+/* Puts a row that has been read again where it was. The old segment belongs to the last snapshot.
+ */
+static int patch(Walker *walker, const Entry *entry, size_t old_size, uint32_t old_count) {
+    Row *row = entry->row;
+    Sheet *sheet = row->sheet;
+    size_t growth = row->size - old_size;
+    if (growth || sheet->patched != walker->frame) {
+        if (!growth && row->count == old_count &&
+            are_same(sheet->old_body + row->at, walker->patch.data, old_size))
+            return 0;
+        char *old = PyBytes_AS_STRING(sheet->page.segment);
+        size_t size = (size_t)PyBytes_GET_SIZE(sheet->page.segment),
+               body = (size_t)(sheet->old_body - old), start = body + row->at;
+        PyObject *copy = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(size + growth));
+        if (!copy) return -1;
+        char *new = memcpy(PyBytes_AS_STRING(copy), old, start);
+        memcpy(new + start + row->size, old + start + old_size, size - start - old_size);
+        put_segment_head(new, 'S', sheet, size + growth, sheet->rows);
+        Py_SETREF(sheet->page.segment, copy);
+        sheet->old_body = new + body;
+        sheet->patched = walker->frame, sheet->page.is_hashed = false;
+    }
+    ((Head *)(PyBytes_AS_STRING(sheet->page.segment) + SEGMENT_HEAD))[entry->head].count =
+        row->count;
+    if (row->size) memcpy(sheet->old_body + row->at, walker->patch.data, row->size);
+    if (!growth) return 0;
+    while (entry->next)
+        (entry = ITEMS(walker->plan.entries, Entry) + entry->next)->row->at += (uint32_t)growth;
+    walker->plan.resized += sheet->rows;
+    return walker->plan.resized > MOST_MOVES + 4 * COUNT(walker->plan.entries, Entry) ? MISFIT : 0;
+}
+
 static int take_slow_way(Walker *walker, const Entry *entry) {
     Plan *plan = &walker->plan;
     Row *row = entry->row;
@@ -50,13 +112,15 @@ static int take_slow_way(Walker *walker, const Entry *entry) {
     pin_nodes(walker, entry->met);
     plan->entry = entry;
     plan->link = ITEMS(plan->links, Link) + entry->links;
-    return patch_row(walker, entry);
+    uint32_t size = row->size, count = row->count;
+    TRY(read_row_again(walker, entry));
+    return patch(walker, entry, size, count);
 }
 
 static int follow_guards(Walker *walker) {
     Plan *plan = &walker->plan;
     Guard *first = ITEMS(plan->guards, Guard), *guard = first;
-    for (;;) {
+    for (plan->resized = 0;;) {
         while (*guard->at == guard->value) guard++;
         size_t owner = ITEMS(plan->owners, uint32_t)[guard - first];
         if (owner == COUNT(plan->entries, Entry)) return 0;

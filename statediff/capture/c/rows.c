@@ -36,7 +36,7 @@ static void back_off(Quiet *quiet, const Part *part) {
     quiet->is_due = false;
 }
 
-static void drop_memo(Walker *walker, Quiet *quiet, const Part *part) {
+void drop_memo(Walker *walker, Quiet *quiet, const Part *part) {
     if (!quiet->memo) return;
     if (walker->frame - quiet->memo->made >= LASTING_MEMO) quiet->patience = 0;
     free_memo(quiet);
@@ -389,7 +389,7 @@ static inline int read_row(Walker *walker, Node *node, Part *part, Row *row, Arr
     Plan *plan = &walker->plan;
     if (plan->entry && status >= 0) {
         bool has_all_links = plan->link == ITEMS(plan->links, Link) + plan->entry->link_end;
-        if (!has_all_links || view.layout != row->layout || out->size != row->size) status = MISFIT;
+        if (!has_all_links || view.layout != row->layout) status = MISFIT;
     }
     if (status >= 0) note_row(&writer, part, row, status);
     if (view.is_pinned || view.has_buffer || view.block || view.scope_block) view_release(&view);
@@ -416,38 +416,20 @@ int write_row(Walker *walker, Node *node, size_t index) {
         Entry entry = {node,
                        part,
                        row,
-                       sheet->rows,
-                       (uint32_t)met,
-                       (uint32_t)links,
-                       (uint32_t)COUNT(plan->links, Link),
-                       0,
-                       0};
+                       .met = (uint32_t)met,
+                       .head = sheet->rows,
+                       .links = (uint32_t)links,
+                       .link_end = (uint32_t)COUNT(plan->links, Link)};
+        row->entry = (uint32_t)COUNT(plan->entries, Entry);
+        if (sheet->rows) ITEMS(plan->entries, Entry)[sheet->last_entry].next = row->entry;
+        sheet->last_entry = row->entry;
         TRY(PUSH(plan->entries, entry));
     }
     return end_row(walker, row, sheet);
 }
 
-/* Reads a row of the plan, and puts it where it was, in a copy of its segment. */
-int patch_row(Walker *walker, const Entry *entry) {
-    Row *row = entry->row;
-    Sheet *sheet = row->sheet;
-    uint32_t count = row->count;
+/* Reads a row of the plan into `walker->patch`. */
+int read_row_again(Walker *walker, const Entry *entry) {
     walker->patch.size = 0;
-    TRY(read_row(walker, entry->node, entry->part, row, &walker->patch));
-    if (sheet->patched != walker->frame) {
-        if (row->count == count &&
-            are_same(sheet->old_body + row->at, walker->patch.data, row->size))
-            return 0;
-        char *old = PyBytes_AS_STRING(sheet->page.segment);
-        PyObject *copy = PyBytes_FromStringAndSize(old, PyBytes_GET_SIZE(sheet->page.segment));
-        if (!copy) return -1;
-        sheet->old_body = PyBytes_AS_STRING(copy) + (sheet->old_body - old);
-        Py_SETREF(sheet->page.segment, copy);
-        sheet->patched = walker->frame, sheet->page.is_hashed = false;
-    }
-    if (row->count != count)
-        ((Head *)(PyBytes_AS_STRING(sheet->page.segment) + SEGMENT_HEAD))[entry->head].count =
-            row->count;
-    if (row->size) memcpy(sheet->old_body + row->at, walker->patch.data, row->size);
-    return 0;
+    return read_row(walker, entry->node, entry->part, entry->row, &walker->patch);
 }

@@ -20,8 +20,9 @@ int link_to(Writer *writer, PyObject *thing, Reading *reading, uint32_t *number)
     Walker *walker = writer->walker;
     TRY(array_reserve(&walker->queue, sizeof(Node *)));
     Node *node = table_get(&walker->nodes, thing, NULL);
-    if (!node || node->reading->type != reading->type) {
-        if (walker->plan.entry) return MISFIT;
+    if (walker->plan.entry) {
+        if (!(node = rebind(walker, thing, reading, node))) return MISFIT;
+    } else if (!node || node->reading->type != reading->type) {
         if (!(node = new_node(thing, reading))) return -1;
         if (table_set(&walker->nodes, thing, NULL, node) < 0) return free(node), -1;
     }

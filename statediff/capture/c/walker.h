@@ -110,6 +110,7 @@ typedef struct Sheet {
     Stamp counted; /* in the first sheet of part 0: when the type's objects were last numbered */
     uint32_t objects;
     struct Sheet *more, *open;
+    uint32_t last_entry;
     uint32_t rows, patched; /* `patched` is the last frame on which the plan changed it */
     Array body;
     /* Bytes of an old segment that come after `body`. They are copied only if they must be. */
@@ -164,7 +165,8 @@ typedef struct {
     Layout *layout;
     Sheet *sheet; /* where the last walk put its bytes */
     Page *pages;
-    uint32_t at, size, count, page_count : 31, is_bytes : 1;
+    uint32_t at, size, count, entry;
+    uint32_t page_count : 31, is_bytes : 1;
 } Row;
 
 struct Node {
@@ -172,6 +174,7 @@ struct Node {
     Reading *reading;
     Stamp stamp;
     uint8_t depth, in_values;
+    uint32_t holder;        /* in a plan, the entry of the only row that leads to it, or SHARED */
     uint32_t number, place; /* `place` is in the queue */
     Row rows[];
 };
@@ -191,7 +194,7 @@ typedef struct {
 } Watch;
 
 /* A walk can leave a plan behind: its rows in order, and one flat list of the words of their memos.
- * While every link leads where it did, the next frames follow the plan, and patch the segments. */
+ * While the world keeps its shape, the next frames follow the plan, and patch the segments. */
 typedef struct {
     const uintptr_t *at;
     uintptr_t value;
@@ -201,7 +204,9 @@ typedef struct {
     Node *node;
     Part *part;
     Row *row;
-    uint32_t head, met, links, link_end, guards, guard_end; /* `met` nodes were queued before it */
+    uint32_t met;        /* how many nodes were queued before it */
+    uint32_t head, next; /* its place in its sheet, and the next entry there, or 0 */
+    uint32_t links, link_end, guards, guard_end;
 } Entry;
 
 typedef struct {
@@ -209,7 +214,7 @@ typedef struct {
     const Entry *entry;                   /* the one being read, while the plan is followed */
     const Link *link;
     bool is_wanted;
-    size_t pinned, wasted;
+    size_t pinned, wasted, resized;
     uint32_t made, wait, patience;
 } Plan;
 
@@ -300,7 +305,8 @@ int sort_members(Walker *walker, View *view);
 /* rows.c */
 bool row_stands(Walker *walker, Part *part, Row *row);
 int write_row(Walker *walker, Node *node, size_t index);
-int patch_row(Walker *walker, const Entry *entry);
+int read_row_again(Walker *walker, const Entry *entry);
+void drop_memo(Walker *walker, Quiet *quiet, const Part *part);
 void clear_rows(Node *node);
 void clear_watch(Watch *watch);
 int set_page(Page *page, char tag, const Sheet *sheet, const char *data, size_t size);
@@ -308,6 +314,7 @@ void put_segment_head(char *to, char tag, const Sheet *sheet, size_t size, size_
 int check_limits(Walker *walker, PyTypeObject *type);
 
 /* plan.c */
+Node *rebind(Walker *walker, PyObject *thing, Reading *reading, Node *other);
 int make_plan(Walker *walker);
 int follow_plan(Walker *walker, PyObject *top);
 
