@@ -2,12 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback playtest sample_game statediff
+OTHER_PYTHONS ?= python3.12 python3.13 python3.14
 C_SOURCES := $(wildcard statediff/capture/c/* playback/file/c/*)
 
-.PHONY: demo test test-rest test-ce test-no-posix lint benchmark
+.PHONY: demo test test-rest test-ce test-asan test-pythons test-no-posix lint benchmark
 
 # Or each of the tests' processes would start a thread of numpy's for every core.
-test test-rest test-ce test-no-posix: export OPENBLAS_NUM_THREADS = 1
+test test-rest test-ce test-asan test-pythons test-no-posix: export OPENBLAS_NUM_THREADS = 1
 
 demo: .venv/.installed
 	$(BIN)/sim demo
@@ -35,6 +36,32 @@ test-ce:
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
 	.venv-ce/bin/pytest -q -n auto --dist worksteal --cases=all tests/statediff tests/engine/hosts/script tests/engine/shims tests/engine/input
+
+# The C extension under AddressSanitizer and UBSan, built into a copy of the package. It needs GCC.
+# Python frees little at its exit, so leaks are left to tests/statediff/test_safety.py.
+test-asan: .venv/.installed-dev
+	scratch=$$(mktemp -d) && trap 'rm -r "$$scratch"' EXIT && \
+	mkdir "$$scratch/simreplay" && cp -r $(PACKAGES) "$$scratch/simreplay" && \
+	built="$$scratch/simreplay/statediff/capture/_walker" && rm -f "$$built".*.so && \
+	include=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))') && \
+	gcc -shared -fPIC -O1 -g -fno-strict-aliasing -fsanitize=address,undefined \
+	  -fno-sanitize-recover=all -Wall -Wextra -Werror -isystem "$$include" \
+	  $(filter %.c,$(C_SOURCES)) -o "$$built.so" && \
+	export PYTHONPATH="$$scratch" PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 && \
+	preload="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" && \
+	LD_PRELOAD="$$preload" $(BIN)/python -c \
+	  "from simreplay.statediff.capture import _walker; assert _walker.__file__ == '$$built.so'" && \
+	LD_PRELOAD="$$preload" $(BIN)/pytest -q -n auto --dist worksteal --capture=sys \
+	  $(or $(TESTS),tests/statediff tests/test_fuzzing.py)
+
+# The walker reads objects where each Python keeps them. One that is not found fails only in CI.
+test-pythons:
+	set -e; for python in $(OTHER_PYTHONS); do \
+	  if ! $$python -c '' 2>/dev/null; then echo "$$python is not found."; [ -z "$$CI" ]; continue; fi; \
+	  venv=.venv-$$(basename $$python); $$python -m venv $$venv; \
+	  SIMREPLAY_REQUIRE_C=1 $$venv/bin/pip install --quiet --editable . pytest pytest-xdist; \
+	  $$venv/bin/pytest -q -n auto --dist worksteal $(or $(TESTS),tests/statediff); \
+	done
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.
 lint: .venv/.installed-dev

@@ -25,6 +25,7 @@ _SUSPENDED = {
     types.CoroutineType: ("cr", "cr_await"),
     types.AsyncGeneratorType: ("ag", "ag_await"),
 }
+_WRAPPERS = ("async_generator_asend", "async_generator_athrow", "coroutine_wrapper")
 
 
 def members(kind: type, names: str) -> Slots:
@@ -76,6 +77,13 @@ def _awaited(routine: Any) -> Any:
     return None if _is_running(routine) else getattr(routine, _SUSPENDED[type(routine)][1])
 
 
+def _unwrapped(awaited: Any) -> Any:
+    """`async for` and `__await__` put an object of Python's between two routines."""
+    if type(awaited).__name__ in _WRAPPERS:
+        return next((x for x in gc.get_referents(awaited) if type(x) in _SUSPENDED), None)
+    return awaited
+
+
 def _suspended_state(routine: Any, has_awaited: bool = True) -> dict[str, Any]:
     prefix, awaited = _SUSPENDED[type(routine)]
     frame = getattr(routine, f"{prefix}_frame")
@@ -109,7 +117,7 @@ class _Task(Named):
                 name = f".{routine.__qualname__.replace('.<locals>', '')}()"
                 name += f"#{len(found)}" * (name in found)
                 found[name] = Variables(_suspended_state(routine, has_awaited=False))
-            routine = _awaited(routine)
+            routine = _unwrapped(_awaited(routine))
         for held in gc.get_referents(thing):
             if type(held) is contextvars.Context and len(held):
                 found[".get_context()"] = held
