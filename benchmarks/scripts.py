@@ -6,7 +6,6 @@ Each run is in a fresh process, and is timed from the end of frame 1, so loading
 """
 
 import argparse
-import contextlib
 import multiprocessing
 import tempfile
 import time
@@ -37,7 +36,7 @@ def seconds_a_frame(settings: Settings) -> float:
         from simreplay.statediff.capture import Capture
 
         nothing = Capture()(None)
-        ScriptLoop.state_now = lambda *_: contextlib.nullcontext()
+        ScriptLoop._gather = lambda *_: None
         LibraryState.look = lambda *_: None
         Capture.__call__ = lambda *_: nothing
     watch = Stopwatch()

@@ -1,11 +1,10 @@
-"""The size and cost of slim recordings, and how often one still names the fields that differ.
+"""The size of slim recordings, and how often one still names the fields that differ.
 
 python benchmarks/slim.py
 """
 
 import random
 import tempfile
-import time
 from pathlib import Path
 
 from worlds import Flock
@@ -37,16 +36,12 @@ class Setup:
 
 
 def sizes(folder: Path) -> None:
-    print("| world | frames | pack | a frame | `-slim` record, over a full one |")
-    print("|---" * 5 + "|")
+    print("| world | frames | pack | a frame |")
+    print("|---" * 4 + "|")
     for title, game, level, frames in GAMES:
-        spent = []
-        for slim in (True, False):
-            start = time.perf_counter()
-            record(game, folder / "run.simrec", frames=frames, level=level, seed=1, slim=slim)
-            spent.append(time.perf_counter() - start)
-        size, ratio = pack(folder / "run.simrec", folder / "bug.zip").size, spent[0] / spent[1]
-        cells = title, f"{frames:,}", f"{size / 1e6:.2f} MB", f"{size // frames} B", f"{ratio:.1f}x"
+        record(game, folder / "run.simrec", frames=frames, level=level, seed=1, slim=True)
+        size = pack(folder / "run.simrec", folder / "bug.zip").size
+        cells = title, f"{frames:,}", f"{size / 1e6:.2f} MB", f"{size // frames} B"
         print(f"| {' | '.join(cells)} |")
 
 

@@ -142,7 +142,6 @@ SCENERY = {
     "tuples": lambda: {(n % 500, n // 500): (n, n / 2) for n in range(250_000)},
     "set": lambda: {(n % 700, n // 700) for n in range(500_000)},
     "array": lambda: array.array("d", range(1_000_000)),
-    "none": list,
 }
 
 
@@ -155,4 +154,5 @@ class Scenery(ChurningFlock):
 
     def update(self, inputs: Inputs, dt: float) -> None:
         super().update(inputs, dt)
-        self.moths[0].trail = [dt] * self.rng.randrange(3)
+        self.moths += [self.hatch()] * (len(self.moths) % 2 == 0)
+        del self.moths[100 + self.rng.randrange(2) :]

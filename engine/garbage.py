@@ -63,9 +63,9 @@ class Collector(Listener):
         self._resume(_THRESHOLDS_IN_SET_UP)
 
     def before(self, step: Step) -> None:
-        if step.frame % _EVERY_FRAMES[0] == 0:
-            _collect(sum(step.frame % every == 0 for every in _EVERY_FRAMES[1:]))
-        if step.frame <= self._set_up_frames:
+        if (frame := step.frame) % _EVERY_FRAMES[0] == 0:
+            _collect((frame % _EVERY_FRAMES[1] == 0) + (frame % _EVERY_FRAMES[2] == 0))
+        if frame <= self._set_up_frames:
             self.begin_set_up()
         else:
             self._resume((gc.get_count()[0] + _HEAVY_FRAME, 2, 2))

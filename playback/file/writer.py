@@ -149,29 +149,27 @@ class Writer:
 
     def _write(self, kind: int, payload: bytes) -> None:
         with self._lock:
-            self._append(kind, payload)
+            data = pack_record(kind, payload, self._offset)
+            self._offset += len(data)
+            if self._file is None:
+                self._pending.append(data)
+            # Nothing may follow a record that is only partly written: a cut would become damage.
+            elif not self._failed:
+                self._failed = True
+                try:
+                    while (written := self._file.write(data)) < len(data):
+                        data = data[written:]
+                    if self._sync:
+                        sync_file(self._file.fileno())
+                except OSError as error:
+                    raise self._write_error(error) from None
+                self._failed = False
 
-    def _append(self, kind: int, payload: bytes) -> None:
-        data = pack_record(kind, payload, self._offset)
-        self._offset += len(data)
-        if self._file is None:
-            self._pending.append(data)
-            return
-        # Nothing may follow a record that is only partly written: a cut would become damage.
-        if self._failed:
-            return
-        self._failed = True
-        try:
-            while (written := self._file.write(data)) < len(data):
-                data = data[written:]
-            if self._sync:
-                sync_file(self._file.fileno())
-        except OSError as error:
-            kept = f" It holds the first {self._frames:,} frames."
-            if clean := destination.last_clean(self._path):
-                kept += f" The last one that ended cleanly is now {clean}."
-            raise destination.write_error(self._path, error, kept) from None
-        self._failed = False
+    def _write_error(self, error: OSError) -> UsageError:
+        kept = f" It holds the first {self._frames:,} frames."
+        if clean := destination.last_clean(self._path):
+            kept += f" The last one that ended cleanly is now {clean}."
+        return destination.write_error(self._path, error, kept)
 
 
 def append_crash(path: Path, whole_until: int, crash: object) -> None:

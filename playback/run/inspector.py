@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from ...engine.host import Host
-from ...engine.run import Frame, Listener, Step
+from ...engine.run import Frame, Listener
 from ...statediff import Snapshot
 from ...statediff.capture import Capture
 from ...statediff.compare.survey import SnapshotSurvey
@@ -21,7 +21,7 @@ _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _EVENT = b'{"kind":"Event"'  # how the definition of its layout begins
 _OPAQUE = re.compile(rb'{"kind":[^{]*"form":7,[^}]*}')  # the definition of such a layout
 _QUICK_TO_NAME, _NAMED_A_FRAME = 50_000, 100  # bytes
-_SAMPLE_EVERY = 10  # frames
+_SAMPLE_EVERY, _TIME_EVERY = 10, 7  # frames
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
 _FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
 _FEW_FIELDS = 5000
@@ -47,7 +47,6 @@ class Inspector(Listener):
         self._list_at = 0
         self._largest = Snapshot.of(b"")
         self._samples: list[int] | None = [] if settings.monkey else None
-        self._seconds = 0.0
         is_steered = settings.monkey or not (settings.playback or settings.is_played_by_person)
         self._suggests_timestep = (
             self._abilities.has_game_time and is_steered and not settings.forces_timestep
@@ -59,18 +58,17 @@ class Inspector(Listener):
             self.warnings.append("Every field is ignored.")
 
     def capture(self, state: object) -> Snapshot:
+        if self._frames % _TIME_EVERY:
+            return self._capture(state)
         start = time.perf_counter()
         snapshot = self._capture(state)
-        self._capturing += time.perf_counter() - start
+        self._capturing += _TIME_EVERY * (time.perf_counter() - start)
         return snapshot
-
-    def before(self, step: Step) -> None:
-        self._seconds += step.dt
 
     def after(self, frame: Frame) -> None:
         capture, code = self._capture, self._host.code
         self._frames = frame.number
-        if frame.number % _SAMPLE_EVERY <= 1:
+        if frame.number % _SAMPLE_EVERY == 0 or frame.number == 1:
             self._sample(frame)
         if self._is_finite and capture.found_not_finite:
             self._is_finite = False
@@ -119,7 +117,7 @@ class Inspector(Listener):
             self._samples.append(_hash_without_events(frame.snapshot))
             del self._samples[:-_MOST_SAMPLES]
 
-    def finish(self) -> None:
+    def finish(self, seconds: float) -> None:
         if not self._largest.size:  # the driver has left this listener out
             return
         elapsed = time.perf_counter() - self._started
@@ -135,9 +133,9 @@ class Inspector(Listener):
         self._check_alive()
         if self._frames < _FEWEST_FRAMES:
             return
-        if self._suggests_timestep and self._seconds < self._frames * _BRIEF:
+        if self._suggests_timestep and seconds < self._frames * _BRIEF:
             self.warn(
-                f"The game's {self._frames} frames made only {self._seconds:.1f} s of play. Pass "
+                f"The game's {self._frames} frames made only {seconds:.1f} s of play. Pass "
                 "-timestep=1/60 to make each frame last that long."
             )
         if self._capturing > max(elapsed / 2, _COSTLY * self._frames):

@@ -5,7 +5,7 @@ import importlib
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -97,14 +97,20 @@ def import_ours(has_numpy: bool = False) -> None:
     environment.versions()
 
 
+#: Grows in each forked process. To ask for the process's number on every frame is slower.
+_forks: list[None] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=partial(_forks.append, None))
+
+
 class ForkGuard(Listener):
     """Ends a fork of the game's that comes back into the loop, before it writes to our files."""
 
     def __init__(self) -> None:
-        self._process = os.getpid()
+        self._forks = len(_forks)
 
     def after(self, frame: Frame) -> None:
-        if os.getpid() != self._process:
+        if len(_forks) != self._forks:
             os._exit(0)
 
 
@@ -290,7 +296,7 @@ class Session:
             is_done = play()
             ending = "done" if is_done else self._why_stopped()
             with ToolWork():
-                inspector.finish()
+                inspector.finish(self._heartbeat.seconds)
                 if self._verifier and ending in ("frames", "done"):
                     self._verifier.finish(is_done)
         except GameCrashedError as error:

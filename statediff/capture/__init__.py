@@ -1,8 +1,6 @@
 """Takes snapshots of a world, frame after frame."""
 
-import gc
 import os
-import sys
 import sysconfig
 import weakref
 from collections.abc import Callable, Iterable, Mapping
@@ -22,8 +20,6 @@ if TYPE_CHECKING:
 
 #: "public" is the compiled walker as it runs on a Python whose layout it does not know.
 WalkerKind = Literal["compiled", "public", "plain"]
-
-_SPARE = 4096  # layouts and labels that a capture may keep beyond twice what it needs
 
 
 @cache
@@ -66,6 +62,7 @@ class Capture:
                 self.patterns.root,
                 _ties,
                 readings.relocate.signs,
+                readings.relied_on,
                 readings.limits,
                 (Attribute, Memory),
                 self._walker_kind == "compiled",
@@ -75,34 +72,27 @@ class Capture:
 
             self._walker = plain.PlainWalker(readings, self.patterns.root)
         walker = weakref.proxy(self._walker)  # the collector cannot see into the compiled one
-        readings.number_of, self._most = lambda thing: walker.number_of(thing), sys.maxsize
+        readings.number_of = lambda thing: walker.number_of(thing)
 
     def __call__(self, state: object) -> Snapshot:
         walker, readings, top = self._walker, self._readings, self._top
-        if walker.size > self._most or (readings.relied_on and readings.are_labels_stale()):
-            self._start_afresh()
-            return self(state)
         top[""], readings.walk = state, object()
         top.update(self._extras())
-        # A collection in mid-capture would run the game's finalizers.
-        collecting = gc.isenabled()
-        gc.disable()
         try:
-            taken = Snapshot(*walker.walk(top))
+            taken = walker.walk(top)
         except BaseException:
             self._start_afresh()
             raise
         finally:
             top.clear()
-            if collecting:
-                gc.enable()
+        if taken is None:
+            self._start_afresh()
+            return self(state)
         if walker.found_opaque or readings.found_opaque:
             walker.found_opaque = readings.found_opaque = False
             self.found_opaque = True
             self.dropped_weak |= readings.dropped_weak
-        if self._most == sys.maxsize:
-            self._most = 2 * walker.size + _SPARE
-        return taken
+        return Snapshot(*taken)
 
     @property
     def found_not_finite(self) -> bool:

@@ -15,21 +15,22 @@ class Walker:
         root: Scope,
         make_ties: Callable[[Readings, Walker], Ties],
         signs: tuple[bytes, ...],
+        relied_on: dict[int, dict[str, object]],
         limits: tuple[int, int, int],
         sources: tuple[type[Attribute], type[Memory]],
         wants_layout: bool,
         /,
     ) -> Walker: ...
     @property
-    def size(self) -> int:
-        """How many layouts, labels and the like it has kept."""
-    @property
     def rows_read(self) -> int:
         """How many rows it has read from their objects, and not copied."""
     @property
     def walks(self) -> int:
         """On how many frames it had no plan that fitted."""
-    def walk(self, top: object, /) -> tuple[int, int, list[bytes]]:
-        """Returns the hash, the size and the segments. After an error the walker is of no use."""
+    def walk(self, top: object, /) -> tuple[int, int, list[bytes]] | None:
+        """Returns the hash, the size and the segments.
+
+        After an error, or None for what it has kept being stale or too much, make a new walker.
+        """
     def number_of(self, thing: object, /) -> int: ...
     def unread(self) -> list[tuple[object, Part]]: ...

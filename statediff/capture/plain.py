@@ -1,5 +1,6 @@
 """The walk in plain Python. It defines the format: the compiled walker writes the same bytes."""
 
+import gc
 import math
 import struct
 from collections import Counter, deque
@@ -32,6 +33,8 @@ from .parts import Part
 from .readings import BYTES, FIELDS, OBJECTS, Reading, Readings
 from .ties import Ties
 
+_SPARE = 4096  # layouts that may be kept beyond twice the first frame's
+
 
 def _segment(tag: bytes, key: int, index: int, depth: int, body: bytes, rows: int = 0) -> bytes:
     return SEGMENT.pack(tag, depth, index, key, SEGMENT.size + len(body), rows) + body
@@ -58,12 +61,22 @@ class PlainWalker:
         self._opaque_ways: set[tuple[Any, ...]] = set()
         self._last: dict[bytes, bytes] = {}
         self.found_opaque = self.found_not_finite = False
+        self._most_layouts = 0
 
-    @property
-    def size(self) -> int:
-        return self._readings.size
+    def walk(self, top: object) -> tuple[int, int, list[bytes]] | None:
+        if 0 < self._most_layouts < self._readings.size:
+            return None
+        collecting = gc.isenabled()
+        gc.disable()  # a collection in mid-walk would run the game's finalizers
+        try:
+            segments = self._walk(top)
+        finally:
+            if collecting:
+                gc.enable()
+        self._most_layouts = self._most_layouts or 2 * self._readings.size + _SPARE
+        return hash_of(segments), sum(map(len, segments)), segments
 
-    def walk(self, top: object) -> tuple[int, int, list[bytes]]:
+    def _walk(self, top: object) -> list[bytes]:
         #: Each object that has a row, by its address, with its number among those of its key.
         self._met: dict[int, tuple[object, int]] = {}
         self._counts: Counter[int] = Counter()
@@ -85,7 +98,7 @@ class PlainWalker:
             made.append(_segment(SHEET, key, index, depth, b"".join(heads + bodies), len(heads)))
         segments = [self._last.get(segment, segment) for segment in made + self._pages]
         self._last = {segment: segment for segment in segments}
-        return hash_of(segments), sum(map(len, segments)), segments
+        return segments
 
     def number_of(self, thing: object) -> int:
         return self._met[id(thing)][1] if id(thing) in self._met else 0

@@ -140,8 +140,8 @@ class Readings:
         #: How many layouts were made.
         self.size = 0
         self.found_opaque = self.dropped_weak = False
-        self._sizes: dict[int, int] = {}
-        self.relied_on: list[dict[str, Any]] = []
+        #: If one of these changes size, the labels that a walker has kept must be asked for again.
+        self.relied_on: dict[int, dict[str, Any]] = {}
 
     def __call__(self, thing: object, scope: Scope) -> Reading:
         key = id(type(thing)), scope
@@ -151,16 +151,7 @@ class Readings:
 
     def rely_on(self, attributes: dict[str, Any]) -> None:
         """Notes that a label stands for an object only while that gains no attribute."""
-        if id(attributes) not in self._sizes:
-            self._sizes[id(attributes)] = len(attributes)
-            self.relied_on.append(attributes)
-
-    def are_labels_stale(self) -> bool:
-        """If so, the labels that the walker has kept must be asked for again."""
-        if [*map(len, self.relied_on)] == [*self._sizes.values()]:
-            return False
-        self._sizes, self.relied_on = {}, []
-        return True
+        self.relied_on[id(attributes)] = attributes
 
     def atom_cell(self, atom: Any) -> bytes | None:
         """None for a long str or bytes, which needs a row."""

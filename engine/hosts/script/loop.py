@@ -101,12 +101,15 @@ class ScriptLoop:
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:
         with ToolWork(), contextlib.closing(self._state):
-            state = self._state.gather(frame)
-            if self._options.format > 1:
-                state |= self._timers.pending(self._code.owns)
-            if self._options.pixels:
-                state[".<pixels>"] = self._picture_hash()
-            yield state
+            yield self._gather(frame)
+
+    def _gather(self, frame: FrameType) -> object:
+        state = self._state.gather(frame)
+        if self._options.format > 1:
+            state |= self._timers.pending(self._code.owns)
+        if self._options.pixels:
+            state[".<pixels>"] = self._picture_hash()
+        return state
 
     def picture(self) -> pygame.Surface | None:
         return self._display.picture()
@@ -157,10 +160,9 @@ class ScriptLoop:
         self._host.collector.pause(self.run.frame)
         try:
             if self._is_capturing:
-                with ToolWork():
+                with ToolWork(), contextlib.closing(self._state):
                     self._host.outside.look(self.run.frame)
-                with self.state_now(sys._getframe()) as state:
-                    self.run.end_frame(state)
+                    self.run.end_frame(self._gather(sys._getframe()))
         except Exception as error:
             if not self._options.shipped:
                 raise

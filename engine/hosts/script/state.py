@@ -10,7 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -35,6 +35,8 @@ from .main_module import run_as_main
 
 _STAR = ("*",)
 _MISSING = object()
+_ENTRY = run_as_main.__code__
+_dotted = cache(".{}".format)
 _MODULES_OWN = (
     "__all__",
     "__annotations__",
@@ -65,6 +67,7 @@ class ScriptState:
         self._starred: list[list[str]] = []
         self._classes: dict[tuple[int, str], type] = {}
         self._running: dict[str, Variables] = {}
+        self._labels: dict[int, tuple[str, CodeType]] = {}
         self._root = Variables()
 
     def gather(self, frame: FrameType | None) -> Variables:
@@ -72,20 +75,30 @@ class ScriptState:
         if [len(self._code.loaded), *map(len, self._dicts)] != self._sizes:
             self._find_namespaces()
         self._root.update(self._shown)
-        stack = []
-        # Stop at our entry: if the script called `record_play`, its first start is further out.
-        while frame and frame.f_code is not run_as_main.__code__:
-            code = frame.f_code
-            if code.co_flags & inspect.CO_OPTIMIZED and self._patches.owns(code.co_filename):
-                stack.append(frame)
+        stack, labels = [], self._labels
+        while frame:
+            if (known := labels.get(id(code := frame.f_code))) is None:
+                known = labels[id(code)] = self._label(code), code
+            if known[0]:
+                stack.append((known[0], frame))
+            elif code is _ENTRY:  # if the script called `record_play`, its first start is beyond
+                break
             frame = frame.f_back
-        for frame in reversed(stack):
-            label = name = "." + frame.f_code.co_qualname.replace(".<locals>", "") + "()"
+        for name, frame in reversed(stack):
+            label = name
             while label in self._root:
                 label = f"{name}#{sum(known.startswith(name) for known in self._root) + 1}"
-            self._root[label] = variables = self._running.setdefault(label, Variables())
-            variables.update({f".{key}": value for key, value in frame_locals(frame).items()})
+            if label not in self._running:
+                self._running[label] = Variables()
+            self._root[label] = variables = self._running[label]
+            found = frame_locals(frame)
+            variables.update(zip(map(_dotted, found), found.values(), strict=True))
         return self._root
+
+    def _label(self, code: CodeType) -> str:
+        """Empty unless it is a function of the game's."""
+        is_own = code.co_flags & inspect.CO_OPTIMIZED and self._owns(code.co_filename)
+        return f".{code.co_qualname.replace('.<locals>', '')}()" if is_own else ""
 
     def close(self) -> None:
         """Drops the gathered variables, so that we keep none of the game's objects alive."""

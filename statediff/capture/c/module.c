@@ -15,10 +15,11 @@ static int set_up(Walker *walker, PyObject *arguments) {
     PyObject *root;
     Py_ssize_t limits[LIMITS];
     int wants_layout;
-    if (!PyArg_ParseTuple(arguments, "OOOO!(nnn)(O!O!)p", &walker->readings, &root,
-                          &walker->make_ties, &PyTuple_Type, &walker->signs, &limits[0], &limits[1],
-                          &limits[2], &PyType_Type, &walker->attribute_type, &PyType_Type,
-                          &walker->memory_type, &wants_layout))
+    if (!PyArg_ParseTuple(arguments, "OOOO!O!(nnn)(O!O!)p", &walker->readings, &root,
+                          &walker->make_ties, &PyTuple_Type, &walker->signs, &PyDict_Type,
+                          &walker->relied_on, &limits[0], &limits[1], &limits[2], &PyType_Type,
+                          &walker->attribute_type, &PyType_Type, &walker->memory_type,
+                          &wants_layout))
         return -1;
     if (!(walker->kept = PyList_New(0)) || !(walker->alive = PyList_New(0))) return -1;
     TRY(keep(walker, Py_NewRef(arguments)));
@@ -117,10 +118,6 @@ static PyObject *walker_unread(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     return rows;
 }
 
-static PyObject *walker_size(PyObject *walker, void *Py_UNUSED(nothing)) {
-    return PyLong_FromSsize_t(PyList_GET_SIZE(((Walker *)walker)->kept));
-}
-
 static PyTypeObject walker_type = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "simreplay.statediff.capture._walker.Walker",
     .tp_basicsize = sizeof(Walker),
@@ -143,7 +140,6 @@ static PyTypeObject walker_type = {
             {"rows_read", T_PYSSIZET, offsetof(Walker, rows_read), READONLY, NULL},
             {0},
         },
-    .tp_getset = (PyGetSetDef[]){{"size", walker_size, NULL, NULL, NULL}, {0}},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_walker", .m_size = -1};

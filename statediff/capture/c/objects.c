@@ -304,19 +304,33 @@ static int attribute(Walker *walker, PyObject *thing, PyObject *name, PyObject *
     return 0;
 }
 
+/* Equal texts will do. A watch must then own them, as `known` does its own. */
+static bool has_names(const Names *known, PyObject *const *names, size_t count, Watch *watch) {
+    if (!known || (size_t)PyTuple_GET_SIZE(known->names) != count) return false;
+    for (size_t at = 0; at < count; at++) {
+        PyObject *one = PyTuple_GET_ITEM(known->names, at), *other = names[at];
+        if (one == other) continue;
+        if (!PyUnicode_CheckExact(one) || !PyUnicode_CheckExact(other) ||
+            PyUnicode_Compare(one, other))
+            return false;
+        if (watch) watch_atom(watch, other);
+    }
+    return true;
+}
+
 /* Leaves in the view the values whose names the part keeps. Returns NULL on an error. */
 static Names *lay_out(Walker *walker, Part *part, PyObject *const *names, View *view,
                       Watch *watch) {
-    size_t count = view->count, size = count * sizeof *names;
+    size_t count = view->count;
     Names *found = part->last_names;
-#define HAS_THESE(found)                                                                           \
-    (found && (size_t)PyTuple_GET_SIZE(found->names) == count &&                                   \
-     are_same(((PyTupleObject *)found->names)->ob_item, names, size))
-    if (!HAS_THESE(found)) {
+    if (!has_names(found, names, count, watch)) {
         uintptr_t key = count;
-        for (size_t at = 0; at < count; at++) key = (key + (uintptr_t)names[at]) * 1000003;
+        for (size_t at = 0; at < count; at++)
+            key = (key + (PyUnicode_CheckExact(names[at]) ? (uintptr_t)PyObject_Hash(names[at])
+                                                          : (uintptr_t)names[at])) *
+                  1000003;
         found = table_get(&walker->names, part, (void *)key);
-        if (!HAS_THESE(found)) {
+        if (!has_names(found, names, count, watch)) {
             if (watch) watch->is_broken = true;
             if (view_pin(view) < 0 || !(found = new_names(walker, part, names, count, (void *)key)))
                 return NULL;

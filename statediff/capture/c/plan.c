@@ -20,10 +20,13 @@ static int add_guards(Plan *plan, const Row *row, uint32_t owner) {
     for (const uintptr_t *at = memo->words; at < memo->words + memo->word_count; at += 2 + at[1])
         for (size_t word = 0; word < at[1]; word++)
             TRY(add_guard(plan, (Guard){(uintptr_t *)at[0] + word, at[2 + word]}, owner));
+    /* The type of an object that has been met is guarded where it was met. */
     for (Link *link = links_of(memo); link < links_of(memo) + memo->link_count; link++)
-        TRY(add_guard(
-            plan, (Guard){(uintptr_t *)&link->node->thing->ob_type, (uintptr_t)link->reading->type},
-            owner));
+        if (!link->number)
+            TRY(add_guard(
+                plan,
+                (Guard){(uintptr_t *)&link->node->thing->ob_type, (uintptr_t)link->reading->type},
+                owner));
     return 0;
 }
 
@@ -101,6 +104,20 @@ static int patch(Walker *walker, const Entry *entry, size_t old_size, uint32_t o
     return walker->plan.resized > MOST_MOVES + 4 * COUNT(walker->plan.entries, Entry) ? MISFIT : 0;
 }
 
+/* A moving body's row, straight into a segment that is already this frame's. No Python runs. */
+static inline bool patch_numbers(Walker *walker, const Entry *entry) {
+    Row *row = entry->row;
+    View view;
+    if (row->sheet->patched != walker->frame || row->layout != entry->part->layout ||
+        row->quiet.memo || !walker->knows_layout)
+        return false;
+    if (read_numbers(walker, entry->part, entry->node->thing, &view, NULL) != 1) return false;
+    if (entry->part->is_motion) check_motion(walker, &view);
+    memcpy(row->sheet->old_body + row->at, view.data, row->size);
+    row->quiet.wait--, walker->rows_read++;
+    return true;
+}
+
 static int take_slow_way(Walker *walker, const Entry *entry) {
     Plan *plan = &walker->plan;
     Row *row = entry->row;
@@ -109,6 +126,7 @@ static int take_slow_way(Walker *walker, const Entry *entry) {
             !row->pages && row->quiet.memo->word_count + row->quiet.memo->link_count <= MOST_GUARDS;
         return 0;
     }
+    if (entry->part->how == NUMBERS && row->quiet.wait && patch_numbers(walker, entry)) return 0;
     pin_nodes(walker, entry->met);
     plan->entry = entry;
     plan->link = ITEMS(plan->links, Link) + entry->links;

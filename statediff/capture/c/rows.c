@@ -102,6 +102,7 @@ static inline bool links_stand(Walker *walker, Memo *memo, bool is_set) {
     for (Link *link = links_of(memo), *end = link + memo->link_count; link < end; link++) {
         Node *node = link->node;
         if (end - link > 16) PREFETCH(link[16].node), PREFETCH(link[8].node->thing);
+        if (walker->plan.guards.size && link->number) continue;
         if (Py_TYPE(node->thing) != link->reading->type) return false;
         if (is_set && (node->stamp != walker->stamp || node->number != link->number)) return false;
     }
@@ -335,7 +336,7 @@ static void remember_row(Walker *walker, Part *part, Row *row, Watch *watch) {
     make_memo(walker, &row->quiet, part, watch);
 }
 
-static void check_motion(Walker *walker, const View *view) {
+void check_motion(Walker *walker, const View *view) {
     for (size_t at = 0; at + sizeof(double) <= view->count; at += sizeof(double)) {
         uint64_t bits;
         memcpy(&bits, view->data + at, sizeof bits);

@@ -1,6 +1,8 @@
 /* The walk: it keeps a node for each object, visits them breadth first, and joins the segments. */
 #include "links.h"
 
+enum { SPARE = 8192 }; /* layouts, labels and the like that may be kept beyond twice the first */
+
 /* ---- Nodes. */
 
 Node *new_node(PyObject *thing, Reading *reading) {
@@ -218,9 +220,21 @@ static int walk_world(Walker *walker, PyObject *top) {
     return walker->plan.is_wanted ? make_plan(walker) : 0;
 }
 
+static Py_ssize_t relied_size(Walker *walker) {
+    PyObject *key, *attributes;
+    Py_ssize_t size = 0;
+    for (Py_ssize_t at = 0; PyDict_Next(walker->relied_on, &at, &key, &attributes);)
+        size += PyDict_Size(attributes);
+    return size;
+}
+
 PyObject *walk(Walker *walker, PyObject *top) {
     if (!walker->can_walk || !++walker->frame)
         return PyErr_Format(PyExc_RuntimeError, "This walker is in use, or its last walk failed.");
+    bool has_too_much = walker->most_kept && PyList_GET_SIZE(walker->kept) > walker->most_kept;
+    if (has_too_much || relied_size(walker) != walker->relied_size) Py_RETURN_NONE;
+    Py_ssize_t kept = PyList_GET_SIZE(walker->kept);
+    int was_collecting = PyGC_Disable(); /* a collection would run the game's finalizers */
     walker->can_walk = false;
     int status = follow_plan(walker, top);
     if (!status) status = walk_world(walker, top);
@@ -229,6 +243,10 @@ PyObject *walk(Walker *walker, PyObject *top) {
     clear_watch(&walker->page_watch);
     Py_CLEAR(walker->ties);
     PyList_SetSlice(walker->alive, 0, PY_SSIZE_T_MAX, NULL);
+    if (was_collecting) PyGC_Enable();
+    if (PyList_GET_SIZE(walker->kept) != kept) walker->relied_size = relied_size(walker);
+    /* A script's world comes on its second frame. */
+    if (walker->frame <= 2) walker->most_kept = 2 * PyList_GET_SIZE(walker->kept) + SPARE;
     walker->can_walk = taken != NULL;
     return taken;
 }

@@ -220,7 +220,8 @@ typedef struct {
 
 typedef struct {
     PyObject_HEAD
-    PyObject *weak_references, *readings, *make_ties, *ties, *signs, *hash;
+    PyObject *weak_references, *readings, *make_ties, *ties, *signs, *relied_on, *hash;
+    Py_ssize_t relied_size, most_kept;
     PyObject *kept; /* a list of all that the structs above borrow */
     PyObject
         *alive; /* a list of what readers made in this walk, so that no address is used twice */
@@ -307,6 +308,7 @@ bool row_stands(Walker *walker, Part *part, Row *row);
 int write_row(Walker *walker, Node *node, size_t index);
 int read_row_again(Walker *walker, const Entry *entry);
 void drop_memo(Walker *walker, Quiet *quiet, const Part *part);
+void check_motion(Walker *walker, const View *view);
 void clear_rows(Node *node);
 void clear_watch(Watch *watch);
 int set_page(Page *page, char tag, const Sheet *sheet, const char *data, size_t size);

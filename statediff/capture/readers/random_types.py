@@ -1,5 +1,6 @@
 """Readers for `random`. A generator is one field: its position, and a digest of its state."""
 
+import ctypes
 import random
 import struct
 from collections.abc import Callable
@@ -7,38 +8,36 @@ from collections.abc import Callable
 from xxhash import xxh3_64_hexdigest
 
 from ...graph import Role
-from ...insides import peek
 from ..parts import only_itself
 from .reader import Reader, itself, opaque
 
-_STATE = struct.Struct("<i624I")
 _C_RANDOM = random.Random.__mro__[1]
 
 
-def _plain_state(generator: random.Random) -> bytes:
+class _State(ctypes.Structure):
+    _fields_ = (("position", ctypes.c_int), ("words", ctypes.c_uint32 * 624))
+
+
+def _plain_text(generator: random.Random) -> str:
     *words, position = _C_RANDOM.getstate(generator)  # type: ignore[attr-defined]
-    return _STATE.pack(position, *words)
+    return f"state {xxh3_64_hexdigest(struct.pack('<624I', *words))} at {position}"
 
 
-def _raw_state(generator: random.Random) -> bytes:
-    """The same bytes, thirty times sooner."""
-    return peek(id(generator) + object.__basicsize__, _STATE.size)
+def _text_from_memory(generator: random.Random) -> str:
+    """The same, thirty times sooner."""
+    state = _State.from_address(id(generator) + object.__basicsize__)
+    return f"state {xxh3_64_hexdigest(state.words)} at {state.position}"
 
 
-def _choose() -> Callable[[random.Random], bytes]:
+def _choose() -> Callable[[random.Random], str]:
     sample = random.Random(1)
     sample.random()
-    fits = _C_RANDOM.__basicsize__ >= object.__basicsize__ + _STATE.size
-    return _raw_state if fits and _raw_state(sample) == _plain_state(sample) else _plain_state
+    fits = _C_RANDOM.__basicsize__ >= object.__basicsize__ + ctypes.sizeof(_State)
+    is_right = fits and _text_from_memory(sample) == _plain_text(sample)
+    return _text_from_memory if is_right else _plain_text
 
 
-def _describe(generator: random.Random) -> str:
-    state = _state(generator)
-    return f"state {xxh3_64_hexdigest(state[4:])} at {int.from_bytes(state[:4], 'little')}"
-
-
-_state = _choose()
 READERS = {
-    random.Random: Reader((itself(_describe, Role.RANDOM, only_itself),)),
+    random.Random: Reader((itself(_choose(), Role.RANDOM, only_itself),)),
     random.SystemRandom: opaque(),
 }
