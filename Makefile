@@ -37,20 +37,18 @@ test-ce:
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
 	.venv-ce/bin/pytest -q -n auto --dist worksteal --cases=all tests/statediff tests/engine/hosts/script tests/engine/shims tests/engine/input
 
-# The C extension under AddressSanitizer and UBSan, built into a copy of the package. It needs GCC.
+# The C extensions under AddressSanitizer and UBSan, built into a copy of the package. It needs GCC.
 # Python frees little at its exit, so leaks are left to tests/statediff/test_safety.py.
+test-asan: SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 test-asan: .venv/.installed-dev
 	scratch=$$(mktemp -d) && trap 'rm -r "$$scratch"' EXIT && \
 	mkdir "$$scratch/simreplay" && cp -r $(PACKAGES) "$$scratch/simreplay" && \
-	built="$$scratch/simreplay/statediff/capture/_walker" && rm -f "$$built".*.so && \
-	include=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))') && \
-	gcc -shared -fPIC -O1 -g -fno-strict-aliasing -fsanitize=address,undefined \
-	  -fno-sanitize-recover=all -Wall -Wextra -Werror -isystem "$$include" \
-	  $(filter %.c,$(C_SOURCES)) -o "$$built.so" && \
+	SIMREPLAY_REQUIRE_C=1 CC=gcc CFLAGS="$(SANITIZE) -g -Wall -Wextra -Werror" LDFLAGS="$(SANITIZE)" \
+	  $(BIN)/python setup.py -q build_ext --force --build-lib "$$scratch" --build-temp "$$scratch/c" && \
 	export PYTHONPATH="$$scratch" PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 && \
 	preload="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" && \
 	LD_PRELOAD="$$preload" $(BIN)/python -c \
-	  "from simreplay.statediff.capture import _walker; assert _walker.__file__ == '$$built.so'" && \
+	  "from simreplay.statediff.capture import _walker; assert '$$scratch' in _walker.__file__" && \
 	LD_PRELOAD="$$preload" $(BIN)/pytest -q -n auto --dist worksteal --capture=sys \
 	  $(or $(TESTS),tests/statediff tests/test_fuzzing.py)
 
@@ -59,7 +57,7 @@ test-pythons:
 	set -e; for python in $(OTHER_PYTHONS); do \
 	  if ! $$python -c '' 2>/dev/null; then echo "$$python is not found."; [ -z "$$CI" ]; continue; fi; \
 	  venv=.venv-$$(basename $$python); $$python -m venv $$venv; \
-	  SIMREPLAY_REQUIRE_C=1 $$venv/bin/pip install --quiet --editable . pytest pytest-xdist; \
+	  SIMREPLAY_REQUIRE_C=1 $$venv/bin/pip install --quiet --no-compile --editable . pytest pytest-xdist; \
 	  $$venv/bin/pytest -q -n auto --dist worksteal $(or $(TESTS),tests/statediff); \
 	done
 

@@ -6,10 +6,18 @@ import gc
 import struct
 import sys
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
+#: The types of routine, each with the prefix of its attributes and the one for what it awaits.
+SUSPENDED = {
+    types.GeneratorType: ("gi", "gi_yieldfrom"),
+    types.CoroutineType: ("cr", "cr_await"),
+    types.AsyncGeneratorType: ("ag", "ag_await"),
+}
+# `async for` and `__await__` put one of these between two routines.
+_WRAPPERS = ("async_generator_asend", "async_generator_athrow", "coroutine_wrapper")
 _POINTER = struct.calcsize("P")
 _generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
     ("PyObject_GenericGetDict", ctypes.pythonapi)
@@ -83,3 +91,24 @@ def frame_locals(frame: types.FrameType) -> dict[str, Any]:
         for name in frame.f_code.co_varnames + frame.f_code.co_cellvars:
             view.pop(name, None)
     return found
+
+
+def is_running(routine: Any) -> bool:
+    prefix = SUSPENDED[type(routine)][0]
+    if prefix == "ag":  # `ag_running` is true during an `await` too
+        return routine.ag_frame is not None and routine.ag_frame.f_back is not None
+    return bool(getattr(routine, f"{prefix}_running"))
+
+
+def awaited_by(routine: Any) -> Any:
+    """Asking one that is running can crash Python 3.11."""
+    return None if is_running(routine) else getattr(routine, SUSPENDED[type(routine)][1])
+
+
+def await_chain(routine: Any) -> Iterator[tuple[Any, types.CodeType]]:
+    """A routine, the one that it awaits, and so on, each with its code."""
+    while type(routine) in SUSPENDED:
+        yield routine, getattr(routine, f"{SUSPENDED[type(routine)][0]}_code")
+        routine = awaited_by(routine)
+        if type(routine).__name__ in _WRAPPERS:
+            routine = next((x for x in gc.get_referents(routine) if type(x) in SUSPENDED), None)

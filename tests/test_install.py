@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-EXTENSION = "simreplay/statediff/capture/_walker"
+EXTENSIONS = {"simreplay/statediff/capture/_walker", "simreplay/playback/file/_encoder"}
 
 
 def copy_of_the_source():
@@ -17,14 +17,14 @@ def copy_of_the_source():
 
 
 def installed(source, **environment):
-    """Builds a wheel and unpacks it. Returns the names of its extensions, and of its other files."""
+    """Builds a wheel and unpacks it. Returns the names of its extensions, and of the rest."""
     build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-cache-dir"]
     subprocess.run([*build, f"./{source}"], check=True, env=os.environ | environment)
     with zipfile.ZipFile(next(Path().glob("*.whl"))) as wheel:
         wheel.extractall("installed")
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
     extensions = {name for name in names if name.endswith((".so", ".pyd"))}
-    return extensions, names - extensions
+    return {name.partition(".")[0] for name in extensions}, names - extensions
 
 
 def run_installed(sim):
@@ -48,7 +48,7 @@ def test_the_wheel_holds_every_file_under_one_import_name_and_runs_outside_the_c
         if file.suffix in (".css", ".py", ".pyi", ".txt", ".typed")
     ]
     extensions, names = installed(source)
-    assert [name.partition(".")[0] for name in extensions] == [EXTENSION]
+    assert extensions == EXTENSIONS
     names = {name for name in names if not name.endswith((".c", ".h"))}
     assert names == {f"simreplay/{file.relative_to(source).as_posix()}" for file in files}
     run, version = run_installed(sim)
@@ -56,11 +56,11 @@ def test_the_wheel_holds_every_file_under_one_import_name_and_runs_outside_the_c
 
 
 @pytest.mark.slow
-def test_an_install_from_the_sdist_has_the_extension(sim):
+def test_an_install_from_the_sdist_has_the_extensions(sim):
     build = "from setuptools import build_meta; build_meta.build_sdist('..')"
     subprocess.run([sys.executable, "-c", build], cwd=copy_of_the_source(), check=True)
     extensions, _ = installed(next(Path().glob("*.tar.gz")))
-    assert [name.partition(".")[0] for name in extensions] == [EXTENSION]
+    assert extensions == EXTENSIONS
     assert run_installed(sim)[1] == sim.run("--version")[0]
 
 

@@ -44,6 +44,7 @@ class LibraryState:
         self._found: dict[_Global, None] = {}
         self.has_found = False
         self._seen: tuple[int, int] | None = None
+        self._sizes: list[int] = []
         self._watch([], [])
 
     def variables(self) -> dict[str, LastVariables]:
@@ -86,8 +87,8 @@ class LibraryState:
 
     def _find_modules(self) -> bool:
         """Returns whether there are new ones, among the packages that the game's code names."""
-        for module in self._code.compiled[self._known_code :]:
-            names = (name for code in (module, *nested_code(module)) for name in code.co_names)
+        for top in self._code.compiled[self._known_code :]:
+            names = (name for code in (top, *nested_code(top)) for name in code.co_names)
             self._named |= {name.partition(".")[0] for name in names} - _NOT_SEARCHED
         self._named |= {*self._bound_packages()} - _NOT_SEARCHED
         self._known_code, count = len(self._code.compiled), len(self._modules)
@@ -101,7 +102,7 @@ class LibraryState:
         return len(self._modules) > count
 
     def _bound_packages(self) -> Iterator[str]:
-        """A game whose class the Python API was given was imported before its code could be seen."""
+        """A class that is given to the Python API was imported before its code could be seen."""
         for module in [*sys.modules.values()] if not self._code.compiled else ():
             file = vars(module).get("__file__") if type(module) is ModuleType else None
             if (

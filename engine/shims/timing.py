@@ -12,6 +12,7 @@ from typing import Any
 
 import pygame
 
+from ...statediff.insides import await_chain
 from ...statediff.namespaces import Owns, Unordered, Variables
 from ..in_place import original
 from ..patches import Patches, without_waiting
@@ -52,20 +53,14 @@ class Timers:
         for kind, (due, period, loops, event) in self._timers.items():
             values = {".due_ms": due / MS, ".period_ms": period // MS, ".loops": loops}
             found[f".<timers>[{kind}]"] = Variables(values, **{".event": event})
+        tasks, calls = Unordered(), Unordered()
         for loop in [*self.loops] if self.loops else ():
-            tasks = (x for x in asyncio.all_tasks(loop) if _runs_own_code(x.get_coro(), owns))
-            handles = (x for x in (*loop._ready, *loop._scheduled) if not x.cancelled())
-            calls = [
-                Variables(
-                    {".when": getattr(x, "_when", None), ".callback": x._callback, ".args": x._args}
-                )
-                for x in handles
-                if _runs_own_code(x._callback, owns)
-            ]
-            for label, values in ((".<tasks>", [*tasks]), (".<calls>", calls)):
-                if values:
-                    found.setdefault(label, Unordered()).extend(values)  # type: ignore[attr-defined]
-        return found
+            tasks += (x for x in asyncio.all_tasks(loop) if _runs_own_code(x.get_coro(), owns))
+            for handle in (*loop._ready, *loop._scheduled):
+                if not handle.cancelled() and _runs_own_code(handle._callback, owns):
+                    call = {".callback": handle._callback, ".args": handle._args}
+                    calls.append(Variables({".when": getattr(handle, "_when", None)} | call))
+        return found | {label: x for label, x in ((".<tasks>", tasks), (".<calls>", calls)) if x}
 
     def _fire(self) -> None:
         while self._timers:
@@ -80,12 +75,10 @@ class Timers:
 
 def _runs_own_code(thing: Any, owns: Owns) -> bool:
     """For a callback, or a coroutine and those that it awaits."""
-    while thing is not None:
-        code = getattr(thing, "cr_code", None) or getattr(thing, "__code__", None)
-        if code and owns(code.co_filename):
-            return True
-        thing = thing.func if type(thing) is functools.partial else getattr(thing, "cr_await", None)
-    return False
+    while type(thing) is functools.partial:
+        thing = thing.func
+    codes = [getattr(thing, "__code__", None), *(code for _, code in await_chain(thing))]
+    return any(code and owns(code.co_filename) for code in codes)
 
 
 def _check_timer(real: Any, event: Any, millis: Any, loops: Any = 0) -> None:

@@ -81,9 +81,8 @@ class Part:
     def failed(self, error: Exception) -> Row:
         """Returns the row for an object that `read` could not read."""
         self.reading.check_is_ours(error)
-        return self.reading.layout(
-            Form.OPAQUE, what=f"(reading it raised {type(error).__name__})"
-        ), ()
+        what = f"(reading it raised {type(error).__name__})"
+        return self.reading.layout(Form.OPAQUE, what=what), ()
 
 
 class Opaque(Part):
@@ -155,7 +154,7 @@ class Named(Part):
         return self._known[names]
 
     def read(self, thing: Any) -> Row:
-        found = dict.copy(self._mapping(thing))  # type: ignore[arg-type]
+        found: dict[Any, Any] = dict.copy(self._mapping(thing))  # type: ignore[arg-type]
         layout, kept = self.lay_out((*found,))
         return layout, [*compress(found.values(), kept)]
 
@@ -259,12 +258,11 @@ class Entries(Items):
             pairs = [pair for pair, weak in pairs if self.reading.is_held(weak)]
         if not self.is_picky:
             return self.layout, [*chain.from_iterable(pairs)]
-        cells, scopes = [], []
+        cells, scopes = list[Any](), list[Scope]()
         for key, value in pairs:
             is_bare = is_bare_key(key, self._scope.root)
-            if not (
-                scope := self._scope.step(f".{key}" if is_bare else f"[{literal(key)}]")
-            ).ignored:
+            scope = self._scope.step(f".{key}" if is_bare else f"[{literal(key)}]")
+            if not scope.ignored:
                 cells += key, value
                 scopes += self.layout.scopes[0], scope
         return self.layout, cells, scopes

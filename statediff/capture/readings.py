@@ -41,9 +41,8 @@ class Layout:
     __slots__ = ("definition", "id", "scopes")
 
     def __init__(self, key: int, text: bytes, form: Form, scopes: tuple[Scope, ...]) -> None:
-        self.id = xxh3_64_intdigest(text) & 0xFFFFFFFF & ~CELLS_PER_ITEM | _CELLS_PER_ITEM.get(
-            form, 0
-        )
+        digest = xxh3_64_intdigest(text) & 0xFFFFFFFF
+        self.id = digest & ~CELLS_PER_ITEM | _CELLS_PER_ITEM.get(form, 0)
         self.definition = DEFINITION.pack(key, self.id, len(text)) + text
         self.scopes = scopes
 
@@ -172,10 +171,8 @@ class Readings:
                 return struct.pack("<ci", b"i", atom)
             if -(2**63) <= atom < 2**63:
                 return struct.pack("<cq", b"q", atom)
-            size = atom.bit_length() // 8 + 1
-            return struct.pack("<cI", b"l", size) + bytes(
-                atom.to_bytes(size, "little", signed=True)
-            )
+            data: bytes = atom.to_bytes(atom.bit_length() // 8 + 1, "little", signed=True)
+            return struct.pack("<cI", b"l", len(data)) + data
         if kind is str:
             text = self.relocate(atom) if len(atom) <= CELL_TEXT else atom
             return text_cell(text) if len(text) <= CELL_TEXT else None

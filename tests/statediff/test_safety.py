@@ -223,11 +223,8 @@ def from_a_thread(meddle):
             meddle()
             time.sleep(0)
 
-    stop, thread, interval = (
-        threading.Event(),
-        threading.Thread(target=run),
-        sys.getswitchinterval(),
-    )
+    stop, thread = threading.Event(), threading.Thread(target=run)
+    interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-6)
     thread.start()
     try:
@@ -330,5 +327,5 @@ def test_no_reference_or_memory_is_leaked(monkeypatch, walker, frames):
     later_blocks, later_size = used_after(frames)
     print(later_blocks - blocks, later_size - size)
     assert later_blocks - blocks < 1000 and later_size - size < 2 << 20
-    del capture
+    capture = None
     assert references() == at_first

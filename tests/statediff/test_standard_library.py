@@ -35,10 +35,12 @@ import sched
 import sqlite3
 import string
 import struct
+import sys
 import tempfile
 import threading
 import types
 import typing
+import unittest.mock
 import uuid
 import warnings
 import weakref
@@ -322,6 +324,7 @@ MODULES = (
     *(csv, ctypes, dataclasses, datetime, decimal, enum, fractions, functools, graphlib, hashlib),
     *(io, ipaddress, itertools, json, logging, mmap, operator, pathlib, queue, random, re, sched),
     *(sqlite3, string, struct, tempfile, threading, types, typing, uuid, weakref, xml, zlib),
+    *(sys, unittest.mock),
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")

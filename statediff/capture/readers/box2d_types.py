@@ -27,7 +27,7 @@ _live: dict[int, object] = {}
 
 
 def _values(thing: Any, names: str, prefix: str = "") -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for name in names.split():
         value = getattr(thing, name, None)
         if isinstance(value, Box2D.b2Vec2):

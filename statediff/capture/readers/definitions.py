@@ -138,11 +138,8 @@ class _NamespaceVariables(Part):
         labels = {name: attribute_label(name) for name in state}
         kept = [name for name in state if not self.reading.scope.step(labels[name]).ignored]
         self.layout = self.reading.fields([labels[name] for name in kept])
-        self._state, self._code, self._code_values = (
-            _getter(kept),
-            _getter([*code]),
-            [*code.values()],
-        )
+        self._state, self._code = _getter(kept), _getter([*code])
+        self._code_values = [*code.values()]
         self._attributes = [
             vars(x) for x in code.values() if type(x) is FunctionType and not vars(x)
         ]

@@ -22,6 +22,7 @@ def _other_array(thing: Any) -> dict[str, Any]:
     """An array of objects, records, dates or long floats."""
     plain = np.ndarray.view(thing, np.ndarray) if isinstance(thing, np.ndarray) else np.array(thing)
     dtype = plain.dtype
+    value: Any
     if dtype.names:
         name, value = "fields", {name: plain[name] for name in dtype.names}
     elif dtype.kind in "mM":
@@ -72,11 +73,8 @@ def _legacy_sources(generator: Any) -> Iterator[Any]:
     """The generator's own struct, which caches a Gaussian, and then the words behind it."""
     source = generator._bit_generator
     yield generator
-    yield (
-        Memory(source.ctypes.state_address, 0, _MT19937_BYTES)
-        if type(source) is np.random.MT19937
-        else object()
-    )
+    is_known = type(source) is np.random.MT19937
+    yield Memory(source.ctypes.state_address, 0, _MT19937_BYTES) if is_known else object()
 
 
 _random = partial(itself, role=Role.RANDOM)

@@ -115,13 +115,9 @@ def _numbers(owner: type, handle: str, samples: Callable[[], Sequence[Any]], **s
     def values(thing: Any) -> Iterator[Any]:
         for get, kind in getters:
             value = get(thing)
-            yield from (
-                (value[0] + 0.0, value[1] + 0.0)
-                if kind == "place"
-                else value
-                if _KINDS[kind][1:]
-                else [value]
-            )
+            if kind == "place":
+                value = value[0] + 0.0, value[1] + 0.0
+            yield from value if _KINDS[kind][1:] else [value]
 
     return Numbers(numbers, values, cache(samples), (handle, _CDATA_POINTER))
 
@@ -233,11 +229,8 @@ def _shape_reader(kind: type, sample: pymunk.Shape) -> Reader:
 
 
 def _constraint_reader(kind: type, sample: object) -> Reader:
-    spec, a, b = (
-        f"{_CONSTRAINTS[kind][0]} {_CONSTRAINT}",
-        _property(kind, "a"),
-        _property(kind, "b"),
-    )
+    spec = f"{_CONSTRAINTS[kind][0]} {_CONSTRAINT}"
+    a, b = _property(kind, "a"), _property(kind, "b")
     parts = (
         _numbers(kind, "_constraint", partial(_constraints, kind), plain=spec),
         fields("a b", lambda joint: (a(joint), b(joint)), lambda _: map(Attribute, ("_a", "_b"))),

@@ -13,19 +13,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...graph import Role
-from ...insides import frame_locals
+from ...insides import SUSPENDED, await_chain, awaited_by, frame_locals, is_running
 from ...namespaces import Unordered, Variables, cached_results
 from ...origins import function_name, is_left_out
 from ..parts import Named, Row, Slots, only_itself
 from .reader import Reader, fields, hide, itself, label
 
 _YIELD = dis.opmap["YIELD_VALUE"]
-_SUSPENDED = {
-    types.GeneratorType: ("gi", "gi_yieldfrom"),
-    types.CoroutineType: ("cr", "cr_await"),
-    types.AsyncGeneratorType: ("ag", "ag_await"),
-}
-_WRAPPERS = ("async_generator_asend", "async_generator_athrow", "coroutine_wrapper")
 
 
 def members(kind: type, names: str) -> Slots:
@@ -65,27 +59,8 @@ def _yields_passed(code: types.CodeType, offset: int) -> int:
     return code.co_code[: offset + 1 : 2].count(_YIELD)
 
 
-def _is_running(routine: Any) -> bool:
-    prefix = _SUSPENDED[type(routine)][0]
-    if prefix == "ag":  # `ag_running` is true during an `await` too
-        return routine.ag_frame is not None and routine.ag_frame.f_back is not None
-    return bool(getattr(routine, f"{prefix}_running"))
-
-
-def _awaited(routine: Any) -> Any:
-    """Asking one that is running can crash Python 3.11."""
-    return None if _is_running(routine) else getattr(routine, _SUSPENDED[type(routine)][1])
-
-
-def _unwrapped(awaited: Any) -> Any:
-    """`async for` and `__await__` put an object of Python's between two routines."""
-    if type(awaited).__name__ in _WRAPPERS:
-        return next((x for x in gc.get_referents(awaited) if type(x) in _SUSPENDED), None)
-    return awaited
-
-
 def _suspended_state(routine: Any, has_awaited: bool = True) -> dict[str, Any]:
-    prefix, awaited = _SUSPENDED[type(routine)]
+    prefix, awaited = SUSPENDED[type(routine)]
     frame = getattr(routine, f"{prefix}_frame")
     state: dict[str, Any] = {".__qualname__": routine.__qualname__}
     if frame is None:
@@ -94,7 +69,7 @@ def _suspended_state(routine: Any, has_awaited: bool = True) -> dict[str, Any]:
     for name, value in frame_locals(frame).items():
         state[f".<locals>.{name.replace('.', '_')}"] = value
     # The iterators of its `for` loops are on its stack, where only the collector can see them.
-    named = {*map(id, state.values()), id(inner := _awaited(routine))}
+    named = {*map(id, state.values()), id(inner := awaited_by(routine))}
     stack = (x for x in gc.get_referents(routine) if id(x) not in named)
     loops = (x for x in stack if any("__next__" in vars(base) for base in type(x).__mro__))
     state |= {f".{awaited}": inner} if has_awaited else {}
@@ -110,14 +85,11 @@ class _Task(Named):
     def read(self, thing: Any) -> Row:
         found: dict[str, Any] = {".done()": thing.done()}
         # Not `get_coro()`, which crashes on a task that is half made.
-        routine, owns = thing._coro, self.reading.readings.owns
-        while type(routine) in _SUSPENDED:
-            code = getattr(routine, f"{_SUSPENDED[type(routine)][0]}_code")
-            if owns(code.co_filename) and not _is_running(routine):
+        for routine, code in await_chain(thing._coro):
+            if self.reading.readings.owns(code.co_filename) and not is_running(routine):
                 name = f".{routine.__qualname__.replace('.<locals>', '')}()"
                 name += f"#{len(found)}" * (name in found)
                 found[name] = Variables(_suspended_state(routine, has_awaited=False))
-            routine = _unwrapped(_awaited(routine))
         for held in gc.get_referents(thing):
             if type(held) is contextvars.Context and len(held):
                 found[".get_context()"] = held
@@ -156,8 +128,8 @@ def _iterator_state(iterator: Any) -> dict[str, Any]:
 
 
 def _iterators() -> Iterator[type]:
-    yield from (type(iter(x)) for x in ([], (), "", "é", b"", range(0), range(2**70), {}))
-    yield from (type(iter(x)) for x in ({}.values(), {}.items(), collections.deque()))
+    samples: list[Any] = [[], (), "", "é", b"", range(0), range(2**70), collections.deque()]
+    yield from (type(iter(x)) for x in (*samples, {0: 0}, {0: 0}.values(), {0: 0}.items()))
     yield from (type(reversed([])), reversed, enumerate, zip, map, filter)
     if sys.version_info < (3, 14):  # which took pickling out of itertools
         yield from (itertools.chain, itertools.cycle, itertools.islice, itertools.repeat)
@@ -204,7 +176,7 @@ READERS: dict[type, Reader] = {
     functools.partial: Reader(
         (members(functools.partial, "func args keywords"),), relabel=_WRAPPED
     ),
-    **dict.fromkeys(_SUSPENDED, Reader((Named(_suspended_state),))),
+    **dict.fromkeys(SUSPENDED, Reader((Named(_suspended_state),))),
     itertools.count: Reader((itself(itertools.count.__repr__, Role.LABEL),)),
     **dict.fromkeys(_iterators(), Reader((Named(_iterator_state),))),
     contextvars.ContextVar: Reader((Named(_context_variable),)),

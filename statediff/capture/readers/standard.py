@@ -59,7 +59,7 @@ def _atom(plain: Callable[[Any], Any]) -> Reader:
 
 def _by_text(base: Any) -> Reader:
     def text(thing: Any) -> str:
-        owner = next(
+        owner: Any = next(
             kind
             for kind in type(thing).__mro__
             if kind is base or not (module_of(kind) or kind.__module__ == "__main__")

@@ -9,7 +9,7 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
-from ...insides import frame_locals
+from ...insides import SUSPENDED, awaited_by, frame_locals
 from ...origins import is_left_out
 
 _YIELD = dis.opmap["YIELD_VALUE"]
@@ -51,7 +51,7 @@ def _yields_passed(code: types.CodeType, offset: int) -> int:
 
 
 def suspended_state(routine: Any) -> dict[str, Any]:
-    prefix, awaited = _SUSPENDED[type(routine)]
+    prefix, awaited = SUSPENDED[type(routine)]
     frame = getattr(routine, f"{prefix}_frame")
     state: dict[str, Any] = {".__qualname__": routine.__qualname__}
     if frame is None:
@@ -59,9 +59,7 @@ def suspended_state(routine: Any) -> dict[str, Any]:
     state[".<yield>"] = _yields_passed(frame.f_code, frame.f_lasti)
     for name, value in frame_locals(frame).items():
         state[f".<locals>.{name.replace('.', '_')}"] = value
-    # Asking one that is running can crash Python 3.11.
-    is_running = prefix != "ag" and getattr(routine, f"{prefix}_running")
-    state[f".{awaited}"] = None if is_running else getattr(routine, awaited)
+    state[f".{awaited}"] = awaited_by(routine)
     # The iterators of its `for` loops are on its stack, where only the collector can see them.
     named = set(map(id, state.values()))
     loops = (
@@ -82,11 +80,6 @@ def iterator_state(iterator: Any) -> dict[str, Any]:
     return dict(zip((".<source>", ".<position>"), reduced[1:], strict=False))
 
 
-_SUSPENDED = {
-    types.GeneratorType: ("gi", "gi_yieldfrom"),
-    types.CoroutineType: ("cr", "cr_await"),
-    types.AsyncGeneratorType: ("ag", "ag_await"),
-}
 _SAMPLES = (
     *map(iter, ([], (), "", "é", b"", range(0), range(2**70), {}, {}.values(), {}.items())),
     *map(reversed, ([], ())),
