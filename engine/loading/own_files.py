@@ -11,6 +11,7 @@ _PACKAGES = ("cli", "engine", "playback", "playtest", "statediff")
 #: The tool's packages, by module name and by folder. The sample game is not among them.
 TOOL_PACKAGES = tuple(f"{__name__.partition('.')[0]}.{name}" for name in _PACKAGES)
 TOOL_FOLDERS = tuple(Path(__file__).resolve().parents[2] / name for name in _PACKAGES)
+_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
 
 
 class Package(NamedTuple):
@@ -38,12 +39,20 @@ def owns(folder: Path, file: str, packages: Sequence[Package] = ()) -> bool:
     name = None if file.startswith("<") else name_within(folder, file)
     if name is None:
         return False
-    path, python = Path(file).resolve(), Path(sysconfig.get_path("stdlib")).resolve()
-    if any(map(path.is_relative_to, TOOL_FOLDERS)):
+    path = os.path.realpath(file)
+    if any(_relative(path, tool) for tool in TOOL_FOLDERS):
         return False
-    in_python = path.is_relative_to(python) and not folder.is_relative_to(python)
-    parts = name.split("/") if path.is_relative_to(folder) else path.parts
+    in_python = _relative(path, _PYTHON) and not _relative(str(folder), _PYTHON)
+    parts = name.split("/") if _relative(path, folder) else path.split(os.sep)
     return not in_python and not any(part in INSTALLED for part in parts)
+
+
+def _relative(path: str, folder: Path) -> str | None:
+    """`Path.relative_to`, or None. That is slow enough to show in a game's start-up."""
+    root = os.path.join(folder, "")
+    if not os.path.normcase(path + os.sep).startswith(os.path.normcase(root)):
+        return None
+    return path[len(root) :].replace(os.sep, "/") or "."
 
 
 class OwnFiles:
@@ -59,9 +68,8 @@ class OwnFiles:
 
 def name_within(folder: Path, file: str) -> str | None:
     """Returns a file's path within the folder, or None. A module symlinked into it counts."""
-    paths = [Path(file).resolve(), *[Path(os.path.abspath(file))] * file.endswith(".py")]
-    within = (path.relative_to(folder) for path in paths if path.is_relative_to(folder))
-    return next(map(Path.as_posix, within), None)
+    paths = [os.path.realpath(file), *[os.path.abspath(file)] * file.endswith(".py")]
+    return next(filter(None, (_relative(path, folder) for path in paths)), None)
 
 
 def home_folder() -> str | None:
