@@ -25,7 +25,7 @@ class Form(IntEnum):
 
 
 class Turn(IntEnum):
-    """When a part of an object is read. Each turn waits for the earlier ones, which so name what they share."""
+    """When a part is read. An object that several lead to is named by the earliest."""
 
     NOW = 0
     ATTACHED = 1  # a body's shapes

@@ -13,12 +13,12 @@ from pathlib import Path
 from ...engine import UsageError
 from ...engine.crash import Crash
 from ...statediff.difference import Uncompared
+from ...statediff.errors import MAX_SNAPSHOT
 from ..model.documents import End, Ending, Header, Note, load
 from .format import (
     FULL,
     INPUT,
     MAX_FRAMES,
-    MAX_SNAPSHOT,
     SKETCH_ROOM,
     SLIM,
     STATE,

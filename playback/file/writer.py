@@ -14,6 +14,7 @@ from ...engine.input.events import InputEvent
 from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...statediff import Snapshot
+from ...statediff.errors import MAX_SNAPSHOT
 from ..model.documents import End, Header, Note, dump
 from . import destination
 from .format import (
@@ -22,7 +23,6 @@ from .format import (
     INPUT,
     MAGIC,
     MAX_FRAMES,
-    MAX_SNAPSHOT,
     MAX_TEXT_RECORD,
     PREAMBLE,
     STATE,
