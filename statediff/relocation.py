@@ -12,7 +12,7 @@ class Relocation:
         self._places = places
         outermost = (one for one in places if not any(map(one.startswith, {*places} - {one})))
         #: A text that holds none of these, as UTF-8, is left as it is.
-        self.signs = tuple(folder.encode(errors="surrogatepass") for folder in outermost)
+        self.folders = tuple(folder.encode(errors="surrogatepass") for folder in outermost)
         folders = "|".join(map(re.escape, sorted(places, key=len, reverse=True))) or "(?!)"
         self._pattern = re.compile(rf"(?<![\w.])({folders})(?=$|[/\\])")
 

@@ -33,7 +33,7 @@ class _Global(NamedTuple):
 class LibraryState:
     """A global is state from the first frame on which it leads to an object of a game's class.
 
-    It is searched when it is bound again or a container in it changes size, and now and then.
+    It is searched when it is first bound or a container in it changes size, and now and then.
     """
 
     def __init__(self, code: OwnCode) -> None:
@@ -61,7 +61,8 @@ class LibraryState:
                 return self._search_all()
         if not self._modules:
             return None
-        if frame % _FULL_SEARCH_EVERY == 0 or frame & (frame - 1) == 0:
+        has_new_names = sum(map(len, self._modules.values())) != self._name_count
+        if has_new_names or frame % _FULL_SEARCH_EVERY == 0 or frame & (frame - 1) == 0:
             return self._search_all()
         sizes, unset = [*map(len, self._containers)], [*map(dict.get, self._homes, self._names)]
         if sizes != self._sizes or any(map(is_not, unset, repeat(None))):
@@ -137,6 +138,7 @@ class LibraryState:
         self._homes, self._names = [self._modules[x.module] for x in unset], [x.name for x in unset]
         self._holders, self._containers = [x for x, _ in containers], [x for _, x in containers]
         self._sizes = [*map(len, self._containers)]
+        self._name_count = sum(map(len, self._modules.values()))
 
     def _search(self, each: _Global) -> list[Any] | None:
         """Returns the nearest containers in a global, or None if it has been found to be state."""

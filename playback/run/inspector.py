@@ -128,7 +128,8 @@ class Inspector(Listener):
             self._abilities.least_fields
         ):
             self.warn(
-                "The state has next to no fields, so a match means little. See sim info -fields."
+                "The state has next to no fields, so a match means little. See sim info -fields. "
+                "If a library holds the world, pass -into=PACKAGE."
             )
         self._check_alive()
         if self._frames < _FEWEST_FRAMES:

@@ -61,7 +61,7 @@ class Capture:
                 readings,
                 self.patterns.root,
                 _ties,
-                readings.relocate.signs,
+                readings.relocate.folders,
                 readings.relied_on,
                 readings.limits,
                 (Attribute, Memory),

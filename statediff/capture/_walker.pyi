@@ -14,7 +14,7 @@ class Walker:
         readings: Readings,
         root: Scope,
         make_ties: Callable[[Readings, Walker], Ties],
-        signs: tuple[bytes, ...],
+        folders: tuple[bytes, ...],
         relied_on: dict[int, dict[str, object]],
         limits: tuple[int, int, int],
         sources: tuple[type[Attribute], type[Memory]],

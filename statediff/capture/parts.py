@@ -80,7 +80,7 @@ class Part:
 
     def failed(self, error: Exception) -> Row:
         """Returns the row for an object that `read` could not read."""
-        self.reading.check_is_ours(error)
+        self.reading.raise_unless_from_reader(error)
         what = f"(reading it raised {type(error).__name__})"
         return self.reading.layout(Form.OPAQUE, what=what), ()
 
@@ -216,10 +216,13 @@ class Items(Part):
             self.form, self._scopes(scope), prefix=self._prefix, labels=self.labels
         )
         #: Whether `read` must look at each item to tell if it is ignored.
-        self.is_picky = scope.picky and not self.labels
+        self.ignores_some_items = scope.picky and not self.labels
         if self._contents is None:
             self._contents, native = self._built_in()
-            self.native, self.watch = Native.CALL if self.is_picky else native, only_itself
+            self.native, self.watch = (
+                Native.CALL if self.ignores_some_items else native,
+                only_itself,
+            )
         if scope.ignored:
             self._contents, self.native = lambda _: (), Native.CONSTANT
 
@@ -231,7 +234,7 @@ class Items(Part):
 
     def read(self, thing: Any) -> Row:
         cells = [*self._contents(thing)]  # type: ignore[misc]
-        if self.is_picky:
+        if self.ignores_some_items:
             return self.layout, cells, [self._scope.step(f"[{n}]") for n in range(len(cells))]
         return self.layout, cells
 
@@ -256,7 +259,7 @@ class Entries(Items):
         pairs = [*self._contents(thing)]  # type: ignore[misc]
         if self.turn is Turn.WEAK:
             pairs = [pair for pair, weak in pairs if self.reading.is_held(weak)]
-        if not self.is_picky:
+        if not self.ignores_some_items:
             return self.layout, [*chain.from_iterable(pairs)]
         cells, scopes = list[Any](), list[Scope]()
         for key, value in pairs:
@@ -290,7 +293,7 @@ class Members(Items):
         cells = [*self._contents(thing)]  # type: ignore[misc]
         if self.turn is Turn.WEAK:
             cells = [*filter(self.reading.is_held, cells)]
-        if self.is_picky:
+        if self.ignores_some_items:
             cells = [x for x in cells if not self._scope.step(f"[{literal(x)}]").ignored]
         return self.layout, cells
 

@@ -6,6 +6,7 @@ import struct
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..ignore import Scope
@@ -58,10 +59,10 @@ class PlainWalker:
 
     def __init__(self, readings: Readings, root: Scope) -> None:
         self._readings, self._root = readings, root
-        self._opaque_ways: set[tuple[Any, ...]] = set()
+        self._opaque_fields: set[tuple[Any, ...]] = set()
         self._last: dict[bytes, bytes] = {}
         self.found_opaque = self.found_not_finite = False
-        self._most_layouts = 0
+        self._most_layouts = self._walks = 0
 
     def walk(self, top: object) -> tuple[int, int, list[bytes]] | None:
         if 0 < self._most_layouts < self._readings.size:
@@ -73,7 +74,9 @@ class PlainWalker:
         finally:
             if collecting:
                 gc.enable()
-        self._most_layouts = self._most_layouts or 2 * self._readings.size + _SPARE
+        self._walks += 1
+        if self._walks <= 2:  # a script's world comes on its second frame
+            self._most_layouts = 2 * self._readings.size + _SPARE
         return hash_of(segments), sum(map(len, segments)), segments
 
     def _walk(self, top: object) -> list[bytes]:
@@ -146,8 +149,8 @@ class PlainWalker:
                     cell = self._link(value, reading, found)
                     if reading.is_opaque:
                         way = layout, index % len(layout.scopes), reading
-                        self.found_opaque |= way not in self._opaque_ways
-                        self._opaque_ways.add(way)
+                        self.found_opaque |= way not in self._opaque_fields
+                        self._opaque_fields.add(way)
                 written.append(cell)
             starts = range(0, len(cells), PAGE_CELLS) if len(cells) > ROW_CELLS else ()
             pieces = [b"".join(written[at : at + PAGE_CELLS]) for at in starts]
@@ -179,7 +182,7 @@ class PlainWalker:
 
     def _sorted(self, members: list[Any], scope: Scope) -> list[Any]:
         """A set's members, in an order that no address or hash decides."""
-        looks = sorted(((self._look(member, scope), member) for member in members), key=_first)
+        looks = sorted(((self._look(each, scope), each) for each in members), key=itemgetter(0))
         is_tied = any(a == b and a[:1] == b"@" for (a, _), (b, _) in pairwise(looks))
         return self._ties.broken(looks) if is_tied else [member for _, member in looks]
 
@@ -206,7 +209,3 @@ class PlainWalker:
                 else:
                     look += map(shown, islice(cells, LOOK_CELLS), scopes)
         return b"".join(look)
-
-
-def _first(pair: tuple[bytes, Any]) -> bytes:
-    return pair[0]

@@ -71,7 +71,12 @@ class Reading:
 
     def _cell_start(self) -> bytes | None:
         part, *others = self.parts
-        if others or type(part) is not Items or not issubclass(self.kind, tuple) or part.is_picky:
+        if (
+            others
+            or type(part) is not Items
+            or not issubclass(self.kind, tuple)
+            or part.ignores_some_items
+        ):
             return None
         if any(scope.ignored for scope in part.layout.scopes):
             return None
@@ -94,7 +99,7 @@ class Reading:
         try:
             text = self._label(thing, self.readings) if self._label else None
         except Exception as error:
-            self.check_is_ours(error)
+            self.raise_unless_from_reader(error)
             return None
         if text is None or len(text) > CELL_TEXT:
             return None
@@ -113,7 +118,7 @@ class Reading:
         readings.dropped_weak = True
         return False
 
-    def check_is_ours(self, error: Exception) -> None:
+    def raise_unless_from_reader(self, error: Exception) -> None:
         """Raises an error that a reader must not hide, such as one from a signal handler.
 
         One from a special method of the game's, such as a metaclass's `__eq__`, is the reader's.
@@ -134,7 +139,7 @@ class Readings:
         self._known: dict[tuple[int, Scope], Reading] = {}
         #: Set by the walker: an object's number, or 0 if the walk under way has not met it.
         self.number_of: Callable[[object], int] = lambda _: 0
-        #: Another object for each walk.
+        #: A token that is replaced for each walk, so that a reader can tell walks apart.
         self.walk = object()
         #: How many layouts were made.
         self.size = 0

@@ -13,7 +13,7 @@ from ..naming import key_text, name_nodes, name_of
 from .cover import Cover
 from .cover_pairing import CoverPairing
 from .decode import decode
-from .pairing import Finding, Pairing, sign
+from .pairing import Finding, Pairing, folder
 from .values import apart, same
 
 _LONGEST_LITERAL = 60
@@ -52,7 +52,7 @@ def compare_graphs(
     """They must not have been named yet. With `only`, just what those patterns cover counts."""
     patterns = Patterns(ignore)
     named = [*name_nodes(first, patterns), *name_nodes(second, patterns)]
-    whole = cache(partial(sign, named))
+    whole = cache(partial(folder, named))
     cover = Cover((first, second), only) if only else None
     pairing: Callable[[dict[Node, int], int, bool], Pairing] = Pairing
     if cover:
@@ -66,13 +66,13 @@ def compare_graphs(
         if len(best) > 1 and before is not None:
             moving = _moving_in_place(best.findings[:_LARGE], decode(before), first)
     else:
-        signatures = sign(named, cover.leads) if cover else whole()
+        signatures = folder(named, cover.leads) if cover else whole()
         best = pairing(signatures, limit, False).run(first, second)
         if len(best) > 1:
             best = min(best, pairing(signatures, limit, True).run(first, second), key=len)
         if len(best) > 1 and before is not None:
             earlier = decode(before)
-            signatures = whole() | sign(name_nodes(earlier, patterns))
+            signatures = whole() | folder(name_nodes(earlier, patterns))
             changes = Pairing(signatures, limit, collections_first=True).run(first, earlier)
             moving = {(finding.node, finding.label) for finding in changes.findings}
     ranked = sorted(best.findings, key=lambda f: _rank(f, (f.node, f.label) in moving))
@@ -136,6 +136,8 @@ def _difference(finding: Finding, name: str) -> Difference:
     if type(finding.recorded) is type(finding.replayed) is Node and recorded == replayed:
         sides = finding.recorded, finding.replayed
         recorded, replayed = (Text(f"<{node.module or '__main__'}.{node.kind}>") for node in sides)
+    elif type(recorded) is Text and recorded == replayed:  # two objects that go by one name
+        replayed = Text(f"{replayed}, but not the same one")
     distance, ulps = apart(recorded, replayed, finding.float_size)
     return Difference(name, recorded, replayed, finding.change, distance, ulps)
 
@@ -143,6 +145,8 @@ def _difference(finding: Finding, name: str) -> Difference:
 def _shown(cell: Any) -> Any:
     if type(cell) is not Node:
         return cell
+    if cell.kind in ("Variables", "LastVariables") and cell.module == "namespaces":
+        return Text(f"<{', '.join(label.lstrip('.') for label in cell.fields)}>")
     text = key_text(cell)
     if text is None or len(text) > _LONGEST_LITERAL:
         return Text(f"<{cell.kind}>")

@@ -103,7 +103,7 @@ class Format1Capture:
 
     def encode(self, atoms: Any) -> bytes:
         encoded = encode(atoms)
-        if not any(sign in encoded for sign in self._relocate.signs):
+        if not any(folder in encoded for folder in self._relocate.folders):
             return encoded
         return encode(type(atoms)(self._relocate(x) if type(x) is str else x for x in atoms))
 

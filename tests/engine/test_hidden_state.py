@@ -84,6 +84,7 @@ async def march():
     async for _ in steps():
         pass
 """
+STATES = "class Bat:\n    def hang(self): ...\n    def fly(self): ...\n    step = hang"
 CELL = "class Cell(typing.NamedTuple):\n    x: int\nCell.made = 0"
 WEATHER = "class Weather(enum.Enum):\n    RAIN = 1\n    FOG = [1]\n"
 TIMER = "pygame.time.set_timer(pygame.USEREVENT, 90_000)"
@@ -96,6 +97,7 @@ PLACES = {
     "factory's object": (BREED, "", "type(orc).killed = 1", r"orc\.__class__\.killed$"),
     "type": ('Orc = type("Orc", (), {"killed": 0})', "", "Orc.killed = 1", r"Orc\.killed$"),
     "make_dataclass": ('Orc = dataclasses.make_dataclass("Orc", [])', "", "Orc.n = 1", r"Orc\.n$"),
+    "method": (STATES, "", "Bat.step = Bat.fly", r"Bat\.step$"),
     "named tuple": (CELL, "", "Cell.made = 1", r"Cell\.made$"),
     "enum member": (WEATHER + "Weather.RAIN.days = 0", "", "Weather.RAIN.days = 1", r"RAIN\.days$"),
     "enum member's first": (WEATHER, "", "Weather.RAIN.days = 1", r"Weather\.RAIN"),
@@ -202,6 +204,13 @@ LIBRARIES = {
         "self.frame == 21 and setattr(store, 'current', Position())",
         "store.current.x = 1",
         r"^store\.current\.x$",
+    ),
+    "new name": (
+        "store",
+        "",
+        "self.frame == 40 and setattr(store, 'boss', Position())",
+        "store.boss.x = 1",
+        r"^store\.boss\.x$",
     ),
     "vec3": ("pyglm.glm", "self.eye = pyglm.glm.vec3(0)", "", "self.eye.y = 1", r"eye\[1\]$"),
     "mat4": ("pyglm.glm", "self.view = pyglm.glm.mat4()", "", "self.view[3, 1] = 1", r"view\["),

@@ -1,10 +1,15 @@
 """The compiled walker, with all that it remembers, writes the bytes of a fresh plain one."""
 
+import decimal
+import enum
 import gc
 import random
+import struct
+import types
+import weakref
 
 import pytest
-from random_worlds import changes, upheaval, world
+from random_worlds import Thing, changes, upheaval, world
 
 from simreplay.statediff import diff, snapshot
 from simreplay.statediff.capture import Capture
@@ -66,3 +71,55 @@ def test_a_walker_that_remembers_writes_the_bytes_of_a_fresh_plain_one(seed, wal
             gc.collect()
         kept, plain = capture(sides[0][1]), Capture(ignore=ignore, walker="plain")(sides[1][1])
         assert (kept.hash, kept.parts) == (plain.hash, plain.parts), (step, diff(plain, kept))
+
+
+def reuse_a_tuples_address(state):
+    address, state.items[0] = id(state.items[0]), None
+    made = [(number, number) for number in range(50)]
+    [state.items[0]] = (pair for pair in made if id(pair) == address)
+
+
+def move_an_attribute(state):
+    del state.side.LEFT.flag
+    state.side.RIGHT.flag = 1
+
+
+@pytest.mark.parametrize("length", [1, 300])
+@pytest.mark.parametrize(
+    "change",
+    [
+        reuse_a_tuples_address,
+        move_an_attribute,
+        lambda state: state.pairs.insert(0, state.pairs[1][0]),
+        lambda state: state.packer.__init__("d"),
+        lambda state: state.items.extend([2**63, 2**64 - 1, 2**64, -(2**63) - 1]),
+    ],
+)
+def test_a_change_that_leaves_addresses_as_they_were_is_seen(change, length):
+    side = enum.Enum("Side", "LEFT RIGHT")
+    side.LEFT.flag = 1
+    state = types.SimpleNamespace(side=side, sides=[*side], packer=struct.Struct("i"))
+    state.items = [(Thing(), 0), *range(length - 1)]
+    state.pairs = [(Thing(), *[0] * 70) for _ in range(2)]
+    state.pairs[0][0].x, state.pairs[1][0].x, state.bag = 1, 2, {*state.pairs}
+    capture, before = settled(state)
+    change(state)
+    assert before.hash != capture(state).hash == Capture(walker="plain")(state).hash
+
+
+def test_a_module_that_the_game_drops_dies_with_what_it_holds():
+    state = [types.ModuleType("level")]
+    state[0].boss = Thing()
+    capture, boss = settled(state)[0], weakref.ref(state[0].boss)
+    state.clear()
+    assert capture(state) and boss() is None
+
+
+def test_values_that_keep_changing_do_not_make_the_walker_forget_the_rest():
+    state = [[Thing() for _ in range(500)], []]
+    capture, _ = settled(state)
+    walker = capture._walker
+    for frame in range(60):
+        state[1][:] = (decimal.Decimal(frame * 500 + number) for number in range(500))
+        last = capture(state)
+    assert capture._walker is walker and last.hash == Capture(walker="plain")(state).hash

@@ -130,9 +130,17 @@ class ScriptState:
         self._dicts, self._shown = [], {}
         for name, module in [*self._code.loaded.items()]:
             label, variables = f".{self._main_name if name == '__main__' else name}", vars(module)
-            self._add(label, variables, partial(self._is_global, module))
+            self._add(
+                label, variables, partial(self._is_global, module), bool(variables.get("__file__"))
+            )
             for path, kind in self._classes_of(module).items():
-                self._add(f"{label}.{path}", class_dict(kind), self._is_class_variable)
+                # Even one with no variables, since a state machine may bind a method's name again.
+                self._add(
+                    f"{label}.{path}",
+                    class_dict(kind),
+                    self._is_class_variable,
+                    not self._is_format_1,
+                )
                 for key, member in self._members(kind).items():
                     self._add(f"{label}.{path}.{key}", vars(member), _is_members_own)
         if not self._is_format_1:
@@ -167,13 +175,17 @@ class ScriptState:
         return {member._name_: member for member in kind} if is_enum else {}  # type: ignore[attr-defined]
 
     def _add(
-        self, label: str, variables: dict[str, Any], is_state: Callable[[str, Any], bool]
+        self,
+        label: str,
+        variables: dict[str, Any],
+        is_state: Callable[[str, Any], bool],
+        even_if_empty: bool = False,
     ) -> None:
         space = self._spaces.get(label)
         if space is None or space.variables is not variables:
             space = self._spaces[label] = Namespace.of(variables, is_state)
         self._dicts.append(variables)
-        if variables.get("__file__") or any(itertools.starmap(is_state, [*variables.items()])):
+        if even_if_empty or any(itertools.starmap(is_state, [*variables.items()])):
             self._shown[label] = space
 
     def _is_class_variable(self, key: str, value: Any) -> bool:

@@ -6,13 +6,21 @@ enum { NEEDS_ROW, WRITTEN, SHORT_CELL = 19 };
 static inline void put_tag(Array *out, char tag) { out->data[out->size++] = tag; }
 
 /* Writes a cell that only Python can work out. It is asked once for each object. */
-static int write_asked(Writer *writer, PyObject *value, PyObject *owner, const char *method) {
+static int write_cell_from_python(Writer *writer, PyObject *value, PyObject *owner,
+                                  const char *method) {
     Walker *walker = writer->walker;
     PyObject *cell = table_get(&walker->cells, value, NULL);
     if (!cell) {
         TRY(view_pin(writer->view));
-        TRY(keep(walker, cell = PyObject_CallMethod(owner, method, "(O)", value)));
-        TRY(keep(walker, Py_NewRef(value)));
+        PyObject *pair =
+            Py_BuildValue("ON", value, PyObject_CallMethod(owner, method, "(O)", value));
+        if (!pair) return -1;
+        cell = PyTuple_GET_ITEM(pair, 1);
+        /* A module that the game made must be free to die, with all that it holds. */
+        if (cell == Py_None && PyModule_Check(value)) return Py_DECREF(pair), NEEDS_ROW;
+        int status = PyList_Append(cell == Py_None ? walker->kept : walker->asked, pair);
+        Py_DECREF(pair);
+        TRY(status);
         TRY(table_set(&walker->cells, value, NULL, cell));
     }
     if (!PyBytes_Check(cell)) return NEEDS_ROW;
@@ -21,14 +29,14 @@ static int write_asked(Writer *writer, PyObject *value, PyObject *owner, const c
 }
 
 /* Whether a text holds one of the folders that are cut from paths. */
-static bool has_sign(Walker *walker, const char *text, size_t size) {
-    if (size < walker->shortest_sign) return false;
-    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(walker->signs); at++) {
-        const char *sign = PyBytes_AS_STRING(PyTuple_GET_ITEM(walker->signs, at)), *from = text;
-        size_t length = (size_t)PyBytes_GET_SIZE(PyTuple_GET_ITEM(walker->signs, at));
+static bool has_folder(Walker *walker, const char *text, size_t size) {
+    if (size < walker->shortest_folder) return false;
+    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(walker->folders); at++) {
+        const char *folder = PyBytes_AS_STRING(PyTuple_GET_ITEM(walker->folders, at)), *from = text;
+        size_t length = (size_t)PyBytes_GET_SIZE(PyTuple_GET_ITEM(walker->folders, at));
         if (length > size) continue;
-        for (; (from = memchr(from, *sign, size - length + 1 - (size_t)(from - text))); from++)
-            if (are_same(from, sign, length)) return true;
+        for (; (from = memchr(from, *folder, size - length + 1 - (size_t)(from - text))); from++)
+            if (are_same(from, folder, length)) return true;
     }
     return false;
 }
@@ -57,9 +65,9 @@ static int write_text(Writer *writer, PyObject *text) {
     uint16_t size = (uint16_t)(out->size - start - 3);
     out->data[start] = 'u';
     memcpy(out->data + start + 1, &size, sizeof size);
-    if (!has_sign(writer->walker, out->data + start + 3, size)) return WRITTEN;
+    if (!has_folder(writer->walker, out->data + start + 3, size)) return WRITTEN;
     out->size = start;
-    return write_asked(writer, text, writer->walker->readings, "atom_cell");
+    return write_cell_from_python(writer, text, writer->walker->readings, "atom_cell");
 }
 
 static int write_bytes(Array *out, PyObject *bytes) {
@@ -89,7 +97,15 @@ static inline bool is_one_digit(PyObject *value, int32_t *number) {
 static int write_large_int(Writer *writer, PyObject *value) {
     int has_overflowed;
     long long number = PyLong_AsLongLongAndOverflow(value, &has_overflowed);
-    if (has_overflowed) return write_asked(writer, value, writer->walker->readings, "atom_cell");
+    uint64_t bits = has_overflowed > 0 ? PyLong_AsUnsignedLongLong(value) : 0;
+    if (bits == UINT64_MAX && PyErr_Occurred()) PyErr_Clear(), bits = 0;
+    if (bits) { /* such as a hash, or the state of a generator */
+        array_put(writer->out, "l\x09\0\0\0", 5);
+        array_put(writer->out, &bits, sizeof bits);
+        return put_tag(writer->out, 0), WRITTEN;
+    }
+    if (has_overflowed)
+        return write_cell_from_python(writer, value, writer->walker->readings, "atom_cell");
     bool is_short = number == (int32_t)number;
     put_tag(writer->out, is_short ? 'i' : 'q');
     array_put(writer->out, &number, is_short ? 4 : 8);
@@ -120,7 +136,7 @@ static inline size_t write_short_cells(Walker *walker, Array *out, PyObject *con
             *to++ = value == Py_None ? 'N' : value == Py_True ? 'T' : 'F';
         } else if (type == &PyUnicode_Type && PyUnicode_IS_COMPACT_ASCII(value)) {
             size_t size = (size_t)((PyASCIIObject *)value)->length;
-            if (size > SHORT_CELL - 3 || size >= walker->shortest_sign) break;
+            if (size > SHORT_CELL - 3 || size >= walker->shortest_folder) break;
             to[0] = 'u', to[1] = (char)size, to[2] = 0;
             copy_short(to + 3, (char *)((PyASCIIObject *)value + 1), size);
             to += 3 + size;
@@ -178,17 +194,18 @@ static int write_cell(Writer *writer, PyObject *value, Scope *scope, int depth, 
     Reading *found = *reading = reading_of(writer, value, scope);
     if (!found) return -1;
     if (found->cell_start) return write_tuple(writer, value, found, depth);
-    return found->has_label ? write_asked(writer, value, found->object, "label_cell") : NEEDS_ROW;
+    return found->has_label ? write_cell_from_python(writer, value, found->object, "label_cell")
+                            : NEEDS_ROW;
 }
 
 /* Notes the first time that this kind of field leads to something that cannot be compared. */
 static int note_opaque(Writer *writer, size_t index, Reading *reading) {
     Walker *walker = writer->walker;
     Layout *layout = writer->view->layout;
-    void *way = &layout->scopes[index % layout->scope_count];
-    if (table_get(&walker->opaque_ways, way, reading)) return 0;
+    void *field = &layout->scopes[index % layout->scope_count];
+    if (table_get(&walker->opaque_fields, field, reading)) return 0;
     walker->found_opaque = true;
-    return table_set(&walker->opaque_ways, way, reading, reading);
+    return table_set(&walker->opaque_fields, field, reading, reading);
 }
 
 static int write_link(Writer *writer, size_t index, Scope *scope, Reading *reading) {
@@ -218,6 +235,8 @@ static int write_any_cell(Writer *writer, size_t index) {
     Scope *scope = view->scopes[view->scope_count > index ? index : index % view->scope_count];
     Reading *reading = NULL;
     int status = write_cell(writer, view->cells[index], scope, 0, &reading);
+    if (status == NEEDS_ROW && writer->watch && (!reading || reading->cell_start))
+        watch_why_linked(writer->walker, writer->watch, view->cells[index], 0);
     if (status == NEEDS_ROW) return write_link(writer, index, scope, reading);
     if (writer->watch && status > 0 && !scope->is_ignored)
         watch_atom(writer->watch, view->cells[index]);
@@ -318,7 +337,7 @@ static bool sort_looks(Member *members, size_t count, const char *looks) {
 }
 
 static int break_ties(Walker *walker, Member *members, size_t count) {
-    if (walker->plan.entry) return MISFIT;
+    if (walker->plan.entry) return PLAN_IS_STALE;
     if (!walker->ties)
         walker->ties =
             PyObject_CallFunctionObjArgs(walker->make_ties, walker->readings, walker, NULL);

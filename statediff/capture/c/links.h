@@ -3,8 +3,8 @@
 
 #include "walker.h"
 
-/* Returned with no error set: the plan does not fit the world, which must be walked. */
-enum { MISFIT = -1 };
+/* The world must be walked. Callers tell this from an error by `PyErr_Occurred()`. */
+enum { PLAN_IS_STALE = -1 };
 #define SHARED UINT32_MAX
 
 Node *new_node(PyObject *thing, Reading *reading);
@@ -53,9 +53,9 @@ static inline int follow(Walker *walker, Node *from, Node *node, Reading *readin
         const Link *link = plan->link++;
         if (link == ITEMS(plan->links, Link) + plan->entry->link_end || link->node != node ||
             link->reading != reading)
-            return MISFIT;
+            return PLAN_IS_STALE;
         /* Whether a value is copied depends on its size, and another may have taken its address. */
-        if (reading->is_copied && link->at != is_small(node->thing)) return MISFIT;
+        if (reading->is_copied && link->was_small != is_small(node->thing)) return PLAN_IS_STALE;
         pin_nodes(walker, node->place + 1);
         return *number = link->number, 0;
     }
@@ -64,6 +64,7 @@ static inline int follow(Walker *walker, Node *from, Node *node, Reading *readin
     bool is_first =
         !*number && ITEMS(walker->queue, Node *)[COUNT(walker->queue, Node *) - 1] == node;
     node->holder = is_first ? (uint32_t)COUNT(plan->entries, Entry) : SHARED;
-    Link link = {node, reading, reading->is_copied && is_small(node->thing), *number};
+    Link link = {
+        node, reading, {.was_small = reading->is_copied && is_small(node->thing)}, *number};
     return PUSH(plan->links, link);
 }

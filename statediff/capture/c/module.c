@@ -16,19 +16,21 @@ static int set_up(Walker *walker, PyObject *arguments) {
     Py_ssize_t limits[LIMITS];
     int wants_layout;
     if (!PyArg_ParseTuple(arguments, "OOOO!O!(nnn)(O!O!)p", &walker->readings, &root,
-                          &walker->make_ties, &PyTuple_Type, &walker->signs, &PyDict_Type,
+                          &walker->make_ties, &PyTuple_Type, &walker->folders, &PyDict_Type,
                           &walker->relied_on, &limits[0], &limits[1], &limits[2], &PyType_Type,
                           &walker->attribute_type, &PyType_Type, &walker->memory_type,
                           &wants_layout))
         return -1;
-    if (!(walker->kept = PyList_New(0)) || !(walker->alive = PyList_New(0))) return -1;
+    if (!(walker->kept = PyList_New(0)) || !(walker->alive = PyList_New(0)) ||
+        !(walker->asked = PyList_New(0)))
+        return -1;
     TRY(keep(walker, Py_NewRef(arguments)));
     for (int limit = 0; limit < LIMITS; limit++) walker->limits[limit] = (size_t)limits[limit];
-    walker->shortest_sign = SIZE_MAX;
-    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(walker->signs); at++) {
-        Py_ssize_t size = PyBytes_Size(PyTuple_GET_ITEM(walker->signs, at));
+    walker->shortest_folder = SIZE_MAX;
+    for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(walker->folders); at++) {
+        Py_ssize_t size = PyBytes_Size(PyTuple_GET_ITEM(walker->folders, at));
         TRY(size);
-        walker->shortest_sign = Py_MIN(walker->shortest_sign, (size_t)size);
+        walker->shortest_folder = Py_MIN(walker->shortest_folder, (size_t)size);
     }
     walker->knows_layout = wants_layout && can_know_layout();
     walker->can_walk = true;
@@ -54,8 +56,8 @@ static void walker_free(PyObject *object) {
             Py_XDECREF(sheet->page.segment);
         }
     EACH (void *, block, w->blocks) free(*block);
-    Table *tables[] = {&w->scopes, &w->layouts, &w->names,       &w->shapes, &w->types,
-                       &w->sheets, &w->cells,   &w->opaque_ways, &w->nodes};
+    Table *tables[] = {&w->scopes, &w->layouts, &w->names,         &w->shapes, &w->types,
+                       &w->sheets, &w->cells,   &w->opaque_fields, &w->nodes};
     for (size_t at = 0; at < Py_ARRAY_LENGTH(tables); at++) free(tables[at]->slots);
     Array *arrays[] = {&w->blocks,
                        &w->queue,
@@ -80,6 +82,7 @@ static void walker_free(PyObject *object) {
     for (int turn = 0; turn < TURNS; turn++) free(w->waiting[turn].data);
     Py_XDECREF(w->definitions.segment);
     Py_XDECREF(w->alive);
+    Py_XDECREF(w->asked);
     Py_XDECREF(w->kept);
     Py_TYPE(object)->tp_free(object);
 }

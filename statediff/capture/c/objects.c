@@ -118,7 +118,7 @@ typedef struct {
 
 #if KNOWS_LAYOUT
 /* These mirror Include/internal/pycore_dict.h, which cannot be compiled outside CPython itself on
- * every platform. compiled.py checks them against public calls before they are relied on. */
+ * every platform. The property tests check them on each Python that KNOWS_LAYOUT admits. */
 typedef struct {
     Py_ssize_t references;
     uint8_t log2_size, log2_index_bytes, kind;
@@ -407,7 +407,7 @@ static int read_slots(Walker *walker, Part *part, PyObject *thing, View *view, W
         Source *source = ITEMS(part->sources, Source) + at;
         PyObject **slot = (PyObject **)((char *)thing + source->offset);
         (at ? watch_on : watch_range)(watch, slot, WORD);
-        if (!*slot && !source->size) continue;
+        if (!*slot && !source->empty_is_none) continue;
         names[view->count] = PyTuple_GET_ITEM(part->values, at);
         view->cells[view->count++] = *slot ? *slot : Py_None;
     }
@@ -484,8 +484,8 @@ int read_numbers(Walker *walker, Part *part, PyObject *thing, View *view, Watch 
             out = (char *)memcpy(out, &number, sizeof number) + sizeof number;
             break;
         case COPY_BODY_TYPE: /* static, kinematic or dynamic */
-            number = *(double *)from, mass = *(double *)(base + source->size);
-            watch_range(watch, base + source->size, sizeof mass);
+            number = *(double *)from, mass = *(double *)(base + source->mass_offset);
+            watch_range(watch, base + source->mass_offset, sizeof mass);
             *out++ = number == HUGE_VAL ? 2 : mass == HUGE_VAL;
         }
     }
@@ -495,7 +495,7 @@ int read_numbers(Walker *walker, Part *part, PyObject *thing, View *view, Watch 
     return 1;
 }
 
-/* Asks the part for the layout of such buffers. The part itself stands for none. */
+/* Asks the part for the layout of such buffers. It stores `part` in place of a missing one. */
 static int learn_shape(Walker *walker, Part *part, View *view, const void *key) {
     Py_buffer *buffer = &view->buffer;
     PyObject *shape = PyTuple_New(buffer->ndim);
@@ -546,6 +546,24 @@ static int read_buffer(Walker *walker, Part *part, PyObject *thing, View *view) 
 static bool is_atom(PyObject *thing) {
     return PyUnicode_CheckExact(thing) || PyLong_CheckExact(thing) || PyFloat_CheckExact(thing) ||
            PyBytes_CheckExact(thing) || PyComplex_CheckExact(thing) || PyCode_Check(thing);
+}
+
+/* A tuple or a text at the address of one that needed a row may fit in a cell. */
+void watch_why_linked(Walker *walker, Watch *watch, PyObject *value, int depth) {
+    if (is_atom(value)) {
+        watch_atom(watch, value);
+    } else if (watch == &walker->page_watch) { /* whose words can only be its cells */
+        watch->is_broken = true;
+    } else {
+        WATCH_FIELD(watch, value->ob_type);
+        if (!PyTuple_Check(value) || depth >= CELL_DEPTH) return;
+        size_t count = (size_t)PyTuple_GET_SIZE(value);
+        watch_on(watch, &((PyVarObject *)value)->ob_size, WORD);
+        if (count > CELL_ITEMS) return;
+        watch_range(watch, ((PyTupleObject *)value)->ob_item, count * WORD);
+        for (size_t at = 0; at < count; at++)
+            watch_why_linked(walker, watch, PyTuple_GET_ITEM(value, at), depth + 1);
+    }
 }
 
 /* Watches an object's own memory, its attributes and its contents. */

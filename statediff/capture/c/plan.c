@@ -14,7 +14,7 @@ static int add_guard(Plan *plan, Guard guard, uint32_t owner) {
 }
 
 static int add_guards(Plan *plan, const Row *row, uint32_t owner) {
-    Memo *memo = row->quiet.memo;
+    Memo *memo = row->memo_state.memo;
     if (!memo || row->pages || memo->word_count + memo->link_count > MOST_GUARDS)
         return add_guard(plan, FAILING, owner);
     for (const uintptr_t *at = memo->words; at < memo->words + memo->word_count; at += 2 + at[1])
@@ -45,14 +45,15 @@ int make_plan(Walker *walker) {
 
 static void send_slow_way(Walker *walker, Row *row) {
     const Entry *entry = ITEMS(walker->plan.entries, Entry) + row->entry;
-    drop_memo(walker, &row->quiet, entry->part);
+    drop_memo(walker, &row->memo_state, entry->part);
     if (entry->guards < entry->guard_end)
         ITEMS(walker->plan.guards, Guard)[entry->guards] = FAILING;
 }
 
 /* Returns the node that the plan has for the next link. A game that writes `position + step` makes
  * a new object on every frame, so a node that only this link leads to is given the new object.
- * `other` is the node that has that address. Its own object is gone, unless the two are now one. */
+ * `other` is the node now listed at that address. Either its object was freed, or two links now
+ * share one object and the plan is stale. */
 Node *rebind(Walker *walker, PyObject *thing, Reading *reading, Node *other) {
     Plan *plan = &walker->plan;
     if (plan->link == ITEMS(plan->links, Link) + plan->entry->link_end) return NULL;
@@ -101,7 +102,9 @@ static int patch(Walker *walker, const Entry *entry, size_t old_size, uint32_t o
     while (entry->next)
         (entry = ITEMS(walker->plan.entries, Entry) + entry->next)->row->at += (uint32_t)growth;
     walker->plan.resized += sheet->rows;
-    return walker->plan.resized > MOST_MOVES + 4 * COUNT(walker->plan.entries, Entry) ? MISFIT : 0;
+    return walker->plan.resized > MOST_MOVES + 4 * COUNT(walker->plan.entries, Entry)
+               ? PLAN_IS_STALE
+               : 0;
 }
 
 /* A moving body's row, straight into a segment that is already this frame's. No Python runs. */
@@ -109,24 +112,26 @@ static inline bool patch_numbers(Walker *walker, const Entry *entry) {
     Row *row = entry->row;
     View view;
     if (row->sheet->patched != walker->frame || row->layout != entry->part->layout ||
-        row->quiet.memo || !walker->knows_layout)
+        row->memo_state.memo || !walker->knows_layout)
         return false;
     if (read_numbers(walker, entry->part, entry->node->thing, &view, NULL) != 1) return false;
     if (entry->part->is_motion) check_motion(walker, &view);
     memcpy(row->sheet->old_body + row->at, view.data, row->size);
-    row->quiet.wait--, walker->rows_read++;
+    row->memo_state.wait--, walker->rows_read++;
     return true;
 }
 
 static int take_slow_way(Walker *walker, const Entry *entry) {
     Plan *plan = &walker->plan;
     Row *row = entry->row;
-    if (row->quiet.memo && row_stands(walker, entry->part, row)) {
+    if (row->memo_state.memo && row_is_unchanged(walker, entry->part, row)) {
         plan->wasted +=
-            !row->pages && row->quiet.memo->word_count + row->quiet.memo->link_count <= MOST_GUARDS;
+            !row->pages &&
+            row->memo_state.memo->word_count + row->memo_state.memo->link_count <= MOST_GUARDS;
         return 0;
     }
-    if (entry->part->how == NUMBERS && row->quiet.wait && patch_numbers(walker, entry)) return 0;
+    if (entry->part->how == NUMBERS && row->memo_state.wait && patch_numbers(walker, entry))
+        return 0;
     pin_nodes(walker, entry->met);
     plan->entry = entry;
     plan->link = ITEMS(plan->links, Link) + entry->links;
@@ -164,12 +169,12 @@ int follow_plan(Walker *walker, PyObject *top) {
         clear_watch(&walker->watch);
         clear_watch(&walker->page_watch);
     }
-    /* A world whose plans do not last gets one ever more seldom. */
+    /* After each plan that fails within LASTING_PLAN frames, the next waits twice as long. */
     if (has_plan) {
-        plan->patience = walker->frame - plan->made > LASTING_PLAN
-                             ? 0
-                             : Py_MIN(2 * plan->patience + 1, LONGEST_WAIT);
-        plan->wait = plan->patience;
+        plan->next_wait = walker->frame - plan->made > LASTING_PLAN
+                              ? 0
+                              : Py_MIN(2 * plan->next_wait + 1, LONGEST_WAIT);
+        plan->wait = plan->next_wait;
     }
     plan->is_wanted = walker->frame >= FIRST_PLAN && (!plan->wait || !plan->wait--);
     plan->made = walker->frame;

@@ -110,7 +110,7 @@ static int take_slots(Walker *walker, Part *part) {
             part->how = CALL;
             continue;
         }
-        Source source = {member->offset, member->type == T_OBJECT, COPY_BYTES};
+        Source source = {.offset = member->offset, .empty_is_none = member->type == T_OBJECT};
         TRY(PUSH(part->sources, source));
     }
     return 0;

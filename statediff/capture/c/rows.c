@@ -20,37 +20,37 @@ int check_limits(Walker *walker, PyTypeObject *type) {
 
 /* ---- Memos. */
 
-static void free_memo(Quiet *quiet) {
-    Memo *memo = quiet->memo;
+static void free_memo(MemoState *memo_state) {
+    Memo *memo = memo_state->memo;
     if (!memo) return;
     PyObject **atoms = (PyObject **)(links_of(memo) + memo->link_count);
     for (size_t at = 0; at < memo->atom_count; at++) Py_DECREF(atoms[at]);
     free(memo);
-    quiet->memo = NULL;
+    memo_state->memo = NULL;
 }
 
-static void back_off(Quiet *quiet, const Part *part) {
+static void back_off(MemoState *memo_state, const Part *part) {
     int longest = part->how == CALL ? LONGEST_WAIT_FOR_CALL : LONGEST_WAIT;
-    quiet->wait = quiet->patience;
-    quiet->patience = (uint8_t)Py_MIN(2 * quiet->patience + 1, longest);
-    quiet->is_due = false;
+    memo_state->wait = memo_state->next_wait;
+    memo_state->next_wait = (uint8_t)Py_MIN(2 * memo_state->next_wait + 1, longest);
+    memo_state->wants_memo = false;
 }
 
-void drop_memo(Walker *walker, Quiet *quiet, const Part *part) {
-    if (!quiet->memo) return;
-    if (walker->frame - quiet->memo->made >= LASTING_MEMO) quiet->patience = 0;
-    free_memo(quiet);
-    back_off(quiet, part);
+void drop_memo(Walker *walker, MemoState *memo_state, const Part *part) {
+    if (!memo_state->memo) return;
+    if (walker->frame - memo_state->memo->made >= LASTING_MEMO) memo_state->next_wait = 0;
+    free_memo(memo_state);
+    back_off(memo_state, part);
 }
 
-/* Returns whether it is time to look if a row with no memo has come out as it did before. */
-static inline bool is_time_to_look(Quiet *quiet) {
-    return !quiet->is_due && (!quiet->wait || !quiet->wait--);
+/* Returns whether it is time to compare a row that has no memo with its last bytes. */
+static inline bool is_time_to_compare(MemoState *memo_state) {
+    return !memo_state->wants_memo && (!memo_state->wait || !memo_state->wait--);
 }
 
-static void note_look(Quiet *quiet, const Part *part, bool is_same) {
-    if (is_same) quiet->is_due = true;
-    else back_off(quiet, part);
+static void note_comparison(MemoState *memo_state, const Part *part, bool is_same) {
+    if (is_same) memo_state->wants_memo = true;
+    else back_off(memo_state, part);
 }
 
 void clear_watch(Watch *watch) {
@@ -60,7 +60,7 @@ void clear_watch(Watch *watch) {
 }
 
 /* Takes the atoms from the watch, and clears it. Without memory there is simply no memo. */
-static void make_memo(Walker *walker, Quiet *quiet, const Part *part, Watch *watch) {
+static void make_memo(Walker *walker, MemoState *memo_state, const Part *part, Watch *watch) {
     size_t size = watch->words.size + watch->links.size + watch->atoms.size;
     Memo *memo = watch->is_broken || size > UINT32_MAX ? NULL : malloc(sizeof *memo + size);
     if (memo) {
@@ -73,14 +73,14 @@ static void make_memo(Walker *walker, Quiet *quiet, const Part *part, Watch *wat
         array_add(&rest, watch->atoms.data, watch->atoms.size);
         watch->atoms.size = 0;
     } else {
-        back_off(quiet, part);
+        back_off(memo_state, part);
     }
-    quiet->memo = memo;
-    quiet->is_due = false;
+    memo_state->memo = memo;
+    memo_state->wants_memo = false;
     clear_watch(watch);
 }
 
-static inline bool words_stand(const Memo *memo) {
+static inline bool words_match(const Memo *memo) {
     for (const uintptr_t *at = memo->words, *end = at + memo->word_count; at < end;) {
         const uintptr_t *now = (uintptr_t *)at[0];
         size_t count = at[1];
@@ -98,7 +98,7 @@ static inline bool words_stand(const Memo *memo) {
 }
 
 /* An object of another type may have taken an address. A set's order depends on the numbers. */
-static inline bool links_stand(Walker *walker, Memo *memo, bool is_set) {
+static inline bool links_match(Walker *walker, Memo *memo, bool is_set) {
     for (Link *link = links_of(memo), *end = link + memo->link_count; link < end; link++) {
         Node *node = link->node;
         if (end - link > 16) PREFETCH(link[16].node), PREFETCH(link[8].node->thing);
@@ -111,7 +111,7 @@ static inline bool links_stand(Walker *walker, Memo *memo, bool is_set) {
 
 static void keep_pages(Row *row, size_t count) {
     for (; row->page_count > count; row->page_count--) {
-        free_memo(&row->pages[row->page_count - 1].quiet);
+        free_memo(&row->pages[row->page_count - 1].memo_state);
         Py_XDECREF(row->pages[row->page_count - 1].segment);
     }
     if (!count) free(row->pages), row->pages = NULL;
@@ -119,7 +119,7 @@ static void keep_pages(Row *row, size_t count) {
 
 void clear_rows(Node *node) {
     for (Row *row = node->rows; row < node->rows + node->reading->part_count; row++) {
-        free_memo(&row->quiet);
+        free_memo(&row->memo_state);
         if (row->pages) keep_pages(row, 0);
         *row = (Row){0};
     }
@@ -196,7 +196,7 @@ int set_page(Page *page, char tag, const Sheet *sheet, const char *data, size_t 
 }
 
 static int repeat_page(Walker *walker, Node *node, Page *page) {
-    Memo *memo = page->quiet.memo;
+    Memo *memo = page->memo_state.memo;
     bool is_copy = false;
     TRY(array_reserve(&walker->queue, memo->link_count * sizeof(Node *)));
     for (Link *link = links_of(memo), *end = link + memo->link_count; link < end; link++) {
@@ -220,18 +220,18 @@ static int repeat_page(Walker *walker, Node *node, Page *page) {
 static int write_page(Writer *row_writer, Part *part, Page *page, size_t from, size_t to) {
     Walker *walker = row_writer->walker;
     View *view = row_writer->view;
-    Memo *memo = page->quiet.memo;
+    Memo *memo = page->memo_state.memo;
     size_t size = (to - from) * sizeof(PyObject *);
     if (memo && memo->word_count == to - from && are_same(memo->words, view->cells + from, size) &&
-        links_stand(walker, memo, false))
+        links_match(walker, memo, false))
         return repeat_page(walker, row_writer->node, page);
-    drop_memo(walker, &page->quiet, part);
+    drop_memo(walker, &page->memo_state, part);
     Writer writer = {walker,
                      view,
                      &walker->scratch,
                      0,
                      row_writer->node,
-                     page->quiet.is_due ? &walker->page_watch : NULL,
+                     page->memo_state.wants_memo ? &walker->page_watch : NULL,
                      NULL};
     writer.out->size = 0;
     TRY(write_cells(&writer, from, to));
@@ -240,9 +240,9 @@ static int write_page(Writer *row_writer, Part *part, Page *page, size_t from, s
     TRY(is_same);
     if (writer.watch) {
         TRY(array_add(&writer.watch->words, view->cells + from, size));
-        make_memo(walker, &page->quiet, part, writer.watch);
-    } else if (is_time_to_look(&page->quiet) && !is_new) {
-        note_look(&page->quiet, part, is_same);
+        make_memo(walker, &page->memo_state, part, writer.watch);
+    } else if (is_time_to_compare(&page->memo_state) && !is_new) {
+        note_comparison(&page->memo_state, part, is_same);
     }
     return use_page(walker, row_writer->node, page);
 }
@@ -256,7 +256,7 @@ static int write_pages(Writer *writer, Part *part, Row *row) {
     if (view->count > writer->walker->limits[limit])
         return refuse(writer->walker, limit, writer->node->reading->type);
     if (writer->walker->plan.entry && (count != row->page_count || row->layout != view->layout))
-        return MISFIT;
+        return PLAN_IS_STALE;
     keep_pages(row, row->layout == view->layout ? count : 0);
     if (row->page_count < count) {
         Page *pages = realloc(row->pages, count * sizeof *pages);
@@ -273,7 +273,7 @@ static int write_pages(Writer *writer, Part *part, Row *row) {
             is_quiet &= is_same;
         } else {
             TRY(write_page(writer, part, page, from, to));
-            is_quiet &= page->quiet.memo != NULL;
+            is_quiet &= page->memo_state.memo != NULL;
         }
     }
     return is_quiet;
@@ -281,11 +281,12 @@ static int write_pages(Writer *writer, Part *part, Row *row) {
 
 /* ---- Rows. */
 
-inline bool row_stands(Walker *walker, Part *part, Row *row) {
-    if (!words_stand(row->quiet.memo) || !links_stand(walker, row->quiet.memo, part->is_set))
+bool row_is_unchanged(Walker *walker, Part *part, Row *row) {
+    if (!words_match(row->memo_state.memo) ||
+        !links_match(walker, row->memo_state.memo, part->is_set))
         return false;
     for (size_t at = 0; at < row->page_count && !row->is_bytes; at++)
-        if (!links_stand(walker, row->pages[at].quiet.memo, part->is_set)) return false;
+        if (!links_match(walker, row->pages[at].memo_state.memo, part->is_set)) return false;
     return true;
 }
 
@@ -300,7 +301,7 @@ static inline int repeat_row(Walker *walker, Node *node, Row *row, Sheet *sheet)
         sheet->copy_size += row->size;
     }
     row->at = (uint32_t)at;
-    Memo *memo = row->quiet.memo;
+    Memo *memo = row->memo_state.memo;
     if (memo->link_count) TRY(array_reserve(&walker->queue, memo->link_count * sizeof(Node *)));
     for (Link *link = links_of(memo), *end = link + memo->link_count; link < end; link++) {
         uint32_t number;
@@ -318,22 +319,25 @@ static inline int repeat_row(Walker *walker, Node *node, Row *row, Sheet *sheet)
 /* Whether these links can be followed later without reading the row again. */
 static bool can_repeat(const Part *part, Watch *watch, const Link *links, size_t count) {
     for (size_t at = 0; at < count; at++) {
-        if (part->is_set && !links[at].number) return false;
+        if (part->is_set && (!links[at].number || links[at].reading->is_copied)) return false;
         if (part->how == CALL && !watch_has(watch, links[at].node->thing)) return false;
     }
     return true;
 }
 
 static void remember_row(Walker *walker, Part *part, Row *row, Watch *watch) {
-    /* A weak reference that led to nothing may lead to something that the state comes to hold. */
+    /* An empty weak row gets no memo, since the state may hold its target on a later frame. */
     bool is_sure = !watch->is_broken && (part->turn != WEAK_TURN || row->count) &&
                    can_repeat(part, watch, ITEMS(watch->links, Link), COUNT(watch->links, Link));
     for (size_t at = 0; is_sure && at < row->page_count && !row->is_bytes; at++) {
-        Memo *memo = row->pages[at].quiet.memo;
+        Memo *memo = row->pages[at].memo_state.memo;
         is_sure = memo && can_repeat(part, watch, links_of(memo), memo->link_count);
     }
     watch->is_broken = !is_sure;
-    make_memo(walker, &row->quiet, part, watch);
+    make_memo(walker, &row->memo_state, part, watch);
+    /* The words were taken before the reader ran, and another thread may have come between. */
+    if (part->how == CALL && row->memo_state.memo && !words_match(row->memo_state.memo))
+        drop_memo(walker, &row->memo_state, part);
 }
 
 void check_motion(Walker *walker, const View *view) {
@@ -353,7 +357,7 @@ static inline int write_view(Writer *writer, Part *part, Row *row) {
     if (part->is_set && view->count > 1) TRY(sort_members(walker, view));
     writer->start = writer->out->size;
     if (view->count > (view->data ? ROW_BYTES : ROW_CELLS)) return write_pages(writer, part, row);
-    if (row->pages && walker->plan.entry) return MISFIT;
+    if (row->pages && walker->plan.entry) return PLAN_IS_STALE;
     if (row->pages) keep_pages(row, 0);
     TRY(view->data ? array_add(writer->out, view->data, view->count)
                    : write_cells(writer, 0, view->count));
@@ -364,12 +368,12 @@ static inline int write_view(Writer *writer, Part *part, Row *row) {
 static inline void note_row(Writer *writer, Part *part, Row *row, bool are_pages_quiet) {
     View *view = writer->view;
     size_t size = writer->out->size - writer->start;
-    if (row->sheet && part->can_watch && is_time_to_look(&row->quiet)) {
+    if (row->sheet && part->can_watch && is_time_to_compare(&row->memo_state)) {
         bool is_alike = are_pages_quiet && row->layout == view->layout && row->size == size &&
                         row->count == view->count;
-        note_look(&row->quiet, part,
-                  is_alike && (!size || are_same(row->sheet->old_body + row->at,
-                                                 writer->out->data + writer->start, size)));
+        note_comparison(&row->memo_state, part,
+                        is_alike && (!size || are_same(row->sheet->old_body + row->at,
+                                                       writer->out->data + writer->start, size)));
     }
     row->layout = view->layout;
     row->size = (uint32_t)size, row->count = (uint32_t)view->count,
@@ -379,10 +383,11 @@ static inline void note_row(Writer *writer, Part *part, Row *row, bool are_pages
 
 /* Reads a row from its object, and appends its bytes to `out`. */
 static inline int read_row(Walker *walker, Node *node, Part *part, Row *row, Array *out) {
-    if (row->quiet.memo) drop_memo(walker, &row->quiet, part);
+    if (row->memo_state.memo) drop_memo(walker, &row->memo_state, part);
     View view;
     view_start(&view);
-    Writer writer = {walker, &view, out, 0, node, row->quiet.is_due ? &walker->watch : NULL, NULL};
+    Writer writer = {
+        walker, &view, out, 0, node, row->memo_state.wants_memo ? &walker->watch : NULL, NULL};
     bool is_read =
         part->how == ATTRIBUTES && !writer.watch && view_read_as_last(part, node->thing, &view);
     int status = is_read ? 0 : view_read(walker, part, node->thing, &view, writer.watch);
@@ -390,7 +395,7 @@ static inline int read_row(Walker *walker, Node *node, Part *part, Row *row, Arr
     Plan *plan = &walker->plan;
     if (plan->entry && status >= 0) {
         bool has_all_links = plan->link == ITEMS(plan->links, Link) + plan->entry->link_end;
-        if (!has_all_links || view.layout != row->layout) status = MISFIT;
+        if (!has_all_links || view.layout != row->layout) status = PLAN_IS_STALE;
     }
     if (status >= 0) note_row(&writer, part, row, status);
     if (view.is_pinned || view.has_buffer || view.block || view.scope_block) view_release(&view);
@@ -405,7 +410,7 @@ int write_row(Walker *walker, Node *node, size_t index) {
     if (!sheet) return -1;
     Plan *plan = &walker->plan;
     size_t met = COUNT(walker->queue, Node *), links = COUNT(plan->links, Link);
-    if (row->quiet.memo && row_stands(walker, part, row)) {
+    if (row->memo_state.memo && row_is_unchanged(walker, part, row)) {
         TRY(repeat_row(walker, node, row, sheet));
     } else {
         TRY(flush(sheet));

@@ -23,14 +23,14 @@ int link_to(Writer *writer, PyObject *thing, Reading *reading, uint32_t *number)
     TRY(array_reserve(&walker->queue, sizeof(Node *)));
     Node *node = table_get(&walker->nodes, thing, NULL);
     if (walker->plan.entry) {
-        if (!(node = rebind(walker, thing, reading, node))) return MISFIT;
+        if (!(node = rebind(walker, thing, reading, node))) return PLAN_IS_STALE;
     } else if (!node || node->reading->type != reading->type) {
         if (!(node = new_node(thing, reading))) return -1;
         if (table_set(&walker->nodes, thing, NULL, node) < 0) return free(node), -1;
     }
     TRY(follow(walker, writer->node, node, reading, number));
     if (!writer->watch) return 0;
-    Link link = {node, reading, (uint32_t)(writer->out->size - writer->start), *number};
+    Link link = {node, reading, {.at = (uint32_t)(writer->out->size - writer->start)}, *number};
     return PUSH(writer->watch->links, link);
 }
 
@@ -45,10 +45,10 @@ uint32_t number_of(Walker *walker, PyObject *thing) {
 /* A large world is mostly out of the cache. Each step here needs what an earlier one fetched. */
 static inline void prefetch(Node **ahead) {
     PREFETCH(ahead[12]), PREFETCH((char *)ahead[12] + 64);
-    const char *memo = (char *)ahead[8]->rows[0].quiet.memo;
+    const char *memo = (char *)ahead[8]->rows[0].memo_state.memo;
     PREFETCH(ahead[8]->thing), PREFETCH((char *)ahead[8]->thing - 32);
     if (memo) PREFETCH(memo), PREFETCH(memo + 64), PREFETCH(memo + 128);
-    const Memo *near = ahead[4]->rows[0].quiet.memo;
+    const Memo *near = ahead[4]->rows[0].memo_state.memo;
     for (size_t at = 0, ranges = 0; near && at < near->word_count && ranges < 6;
          at += 2 + near->words[at + 1], ranges++)
         PREFETCH((char *)near->words[at]),
@@ -220,20 +220,29 @@ static int walk_world(Walker *walker, PyObject *top) {
     return walker->plan.is_wanted ? make_plan(walker) : 0;
 }
 
-static Py_ssize_t relied_size(Walker *walker) {
+static size_t relied_sizes(Walker *walker) {
     PyObject *key, *attributes;
-    Py_ssize_t size = 0;
+    size_t sizes = 0;
     for (Py_ssize_t at = 0; PyDict_Next(walker->relied_on, &at, &key, &attributes);)
-        size += PyDict_Size(attributes);
-    return size;
+        sizes = sizes * 1000003 + (size_t)PyDict_Size(attributes);
+    return sizes;
+}
+
+/* A game may make new dates or decimals without end. A memo owns those that it needs. */
+static void forget_asked_cells(Walker *walker) {
+    free(walker->cells.slots);
+    walker->cells = (Table){0};
+    walker->most_asked = 0;
+    PyList_SetSlice(walker->asked, 0, PY_SSIZE_T_MAX, NULL);
 }
 
 PyObject *walk(Walker *walker, PyObject *top) {
     if (!walker->can_walk || !++walker->frame)
         return PyErr_Format(PyExc_RuntimeError, "This walker is in use, or its last walk failed.");
     bool has_too_much = walker->most_kept && PyList_GET_SIZE(walker->kept) > walker->most_kept;
-    if (has_too_much || relied_size(walker) != walker->relied_size) Py_RETURN_NONE;
-    Py_ssize_t kept = PyList_GET_SIZE(walker->kept);
+    if (has_too_much || relied_sizes(walker) != walker->relied_sizes) Py_RETURN_NONE;
+    if (PyList_GET_SIZE(walker->asked) > walker->most_asked) forget_asked_cells(walker);
+    Py_ssize_t relied_on = PyDict_GET_SIZE(walker->relied_on);
     int was_collecting = PyGC_Disable(); /* a collection would run the game's finalizers */
     walker->can_walk = false;
     int status = follow_plan(walker, top);
@@ -244,9 +253,11 @@ PyObject *walk(Walker *walker, PyObject *top) {
     Py_CLEAR(walker->ties);
     PyList_SetSlice(walker->alive, 0, PY_SSIZE_T_MAX, NULL);
     if (was_collecting) PyGC_Enable();
-    if (PyList_GET_SIZE(walker->kept) != kept) walker->relied_size = relied_size(walker);
+    if (PyDict_GET_SIZE(walker->relied_on) != relied_on)
+        walker->relied_sizes = relied_sizes(walker);
     /* A script's world comes on its second frame. */
     if (walker->frame <= 2) walker->most_kept = 2 * PyList_GET_SIZE(walker->kept) + SPARE;
+    if (!walker->most_asked) walker->most_asked = 2 * PyList_GET_SIZE(walker->asked) + SPARE;
     walker->can_walk = taken != NULL;
     return taken;
 }

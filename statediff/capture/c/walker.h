@@ -84,16 +84,17 @@ typedef struct {
     uintptr_t words[];
 } Memo;
 
-/* A memo is made for what has twice come out the same. What keeps changing is looked at less. */
+/* A row gets a memo once two reads in a row give the same bytes. After each mismatch the next
+ * comparison waits longer. */
 typedef struct {
     Memo *memo;
-    uint8_t wait, patience;
-    bool is_due;
-} Quiet;
+    uint8_t wait, next_wait;
+    bool wants_memo;
+} MemoState;
 
 /* A segment, as the last walk wrote it. */
 typedef struct {
-    Quiet quiet;
+    MemoState memo_state;
     PyObject *segment;
     uint64_t digest;
     bool is_hashed;
@@ -122,7 +123,10 @@ typedef struct Sheet {
 } Sheet;
 
 typedef struct {
-    Py_ssize_t offset, size;
+    Py_ssize_t offset;
+    union {
+        Py_ssize_t size, mass_offset, empty_is_none;
+    };
     Copy copy;
 } Source;
 
@@ -135,7 +139,7 @@ typedef struct {
     Names *last_names;
     PyObject *object, *read, *watch; /* `watch` may be NULL */
     PyObject *values;                /* a CONSTANT's cells, or the names of SLOTS */
-    Array sources; /* of NUMBERS. For SLOTS, `size` is 1 if an empty one is None */
+    Array sources;                   /* of NUMBERS or SLOTS */
     PyObject *handle;
     PyTypeObject *handle_type;
     Py_ssize_t handle_offset;
@@ -157,11 +161,15 @@ typedef struct Node Node;
 typedef struct {
     Node *node;
     Reading *reading;
-    uint32_t at, number; /* where the number is in the row's bytes, and what it was */
+    union {
+        uint32_t at;        /* in a memo: where the number is in the row's bytes */
+        uint32_t was_small; /* in a plan */
+    };
+    uint32_t number;
 } Link;
 
 typedef struct {
-    Quiet quiet;
+    MemoState memo_state;
     Layout *layout;
     Sheet *sheet; /* where the last walk put its bytes */
     Page *pages;
@@ -215,19 +223,21 @@ typedef struct {
     const Link *link;
     bool is_wanted;
     size_t pinned, wasted, resized;
-    uint32_t made, wait, patience;
+    uint32_t made, wait, next_wait;
 } Plan;
 
 typedef struct {
     PyObject_HEAD
-    PyObject *weak_references, *readings, *make_ties, *ties, *signs, *relied_on, *hash;
-    Py_ssize_t relied_size, most_kept;
-    PyObject *kept; /* a list of all that the structs above borrow */
-    PyObject
-        *alive; /* a list of what readers made in this walk, so that no address is used twice */
+    PyObject *weak_references, *readings, *make_ties, *ties, *folders, *relied_on, *hash;
+    size_t relied_sizes;
+    Py_ssize_t most_kept, most_asked;
+    PyObject *asked; /* a list of what `cells` borrows */
+    PyObject *kept;  /* a list of all that the structs above borrow */
+    /* A list of what readers made in this walk, so that no address is used twice. */
+    PyObject *alive;
     PyTypeObject *attribute_type, *memory_type; /* as in parts.py */
     Scope *root;
-    Table scopes, layouts, names, shapes, types, sheets, cells, opaque_ways, nodes;
+    Table scopes, layouts, names, shapes, types, sheets, cells, opaque_fields, nodes;
     Array blocks; /* to free */
     Stamp stamp;
     uint32_t frame;
@@ -236,7 +246,7 @@ typedef struct {
     size_t next, next_waiting, met_again;
     int turn;
     Array used_sheets, used_layouts, last_layouts, used_pages, scratch, patch;
-    size_t shortest_sign;
+    size_t shortest_folder;
     Page definitions;
     Watch watch, page_watch;
     Py_ssize_t rows_read;
@@ -297,6 +307,7 @@ int view_pin(View *view);
 void view_release(View *view);
 int read_numbers(Walker *walker, Part *part, PyObject *thing, View *view, Watch *watch);
 void watch_atom(Watch *watch, PyObject *atom);
+void watch_why_linked(Walker *walker, Watch *watch, PyObject *value, int depth);
 bool watch_has(Watch *watch, const void *pointer);
 
 /* cells.c */
@@ -304,10 +315,10 @@ int write_cells(Writer *writer, size_t from, size_t to);
 int sort_members(Walker *walker, View *view);
 
 /* rows.c */
-bool row_stands(Walker *walker, Part *part, Row *row);
+bool row_is_unchanged(Walker *walker, Part *part, Row *row);
 int write_row(Walker *walker, Node *node, size_t index);
 int read_row_again(Walker *walker, const Entry *entry);
-void drop_memo(Walker *walker, Quiet *quiet, const Part *part);
+void drop_memo(Walker *walker, MemoState *memo_state, const Part *part);
 void check_motion(Walker *walker, const View *view);
 void clear_rows(Node *node);
 void clear_watch(Watch *watch);

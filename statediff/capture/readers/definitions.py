@@ -147,7 +147,7 @@ class _NamespaceVariables(Part):
 
     def _sources(self, space: Namespace) -> Iterator[Any]:
         yield from (space, space.variables)
-        yield from (value for value in self._code_values if type(value) is FunctionType)
+        yield from (value for value in [*space.variables.values()] if type(value) is FunctionType)
 
 
 def _getter(names: list[str]) -> Any:

@@ -126,7 +126,10 @@ BY_NAME: dict[str, Callable[[Any], Reader]] = {
     "datetime.timezone": lambda _: label(lambda zone: f"{zone} ({zone.utcoffset(None)})"),
     **dict.fromkeys(("zoneinfo.ZoneInfo", "decimal.Decimal"), _by_text),
     **dict.fromkeys(("uuid.UUID", "pathlib.PurePath"), _by_text),
-    **dict.fromkeys(("struct.Struct", "_struct.Struct"), lambda _: label(lambda x: str(x.format))),
+    **dict.fromkeys(
+        ("struct.Struct", "_struct.Struct"),
+        lambda _: Reader((fields("format", lambda x: [x.format]),)),
+    ),
     "_ctypes._CData": lambda _: Reader((Buffer(),)),
     "mmap.mmap": lambda _: Reader((Buffer(), fields("tell()", lambda x: [x.closed or x.tell()]))),
     "queue.Queue": lambda _: Reader(
