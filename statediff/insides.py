@@ -6,7 +6,7 @@ import gc
 import struct
 import sys
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
@@ -22,6 +22,11 @@ _POINTER = struct.calcsize("P")
 _generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
     ("PyObject_GenericGetDict", ctypes.pythonapi)
 )
+
+
+def is_among(kind: type, kinds: Container[type]) -> bool:
+    """For built-in `kinds`. Unlike `in`, it runs no `__eq__` or `__hash__` of a metaclass."""
+    return type(kind) is type and kind in kinds
 
 
 def slots_of(kind: type, inherited: bool = True) -> dict[str, MemberDescriptorType]:

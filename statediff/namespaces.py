@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .insides import class_dict
+from .insides import class_dict, is_among
 from .labels import ATOMS
 from .origins import is_left_out, pinned
 
@@ -107,7 +107,7 @@ def is_class_variable(name: object, value: object, owns: Owns) -> bool:
     if type(name) is not str or name == "_abc_impl" or name[:2] == name[-2:] == "__":
         return False
     kind = type(value)
-    if kind in (staticmethod, classmethod):
+    if is_among(kind, (staticmethod, classmethod)):
         return is_class_variable(name, value.__func__, owns)  # type: ignore[attr-defined]
     if kind is property:
         return is_class_variable(name, value.fget or property, owns)  # type: ignore[attr-defined]
@@ -134,4 +134,4 @@ def _can_change(value: object) -> bool:
     if type(value) is tuple:
         return any(map(_can_change, value))
     kind = type(value)
-    return not (kind in (*ATOMS, object) or callable(value) or issubclass(kind, _FIXED))
+    return not (is_among(kind, (*ATOMS, object)) or callable(value) or issubclass(kind, _FIXED))

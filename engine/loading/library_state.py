@@ -1,8 +1,8 @@
 """Finds the globals of libraries that hold the game's objects, as an entity system's do."""
 
-import collections
 import gc
 import sys
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice, repeat
@@ -11,6 +11,7 @@ from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, Module
 from typing import Any, NamedTuple
 
 from ...statediff.capture.readers import LIBRARIES
+from ...statediff.insides import class_dict, is_among
 from ...statediff.labels import ATOMS
 from ...statediff.namespaces import LastVariables, is_own_class
 from ...statediff.origins import nested_code
@@ -18,11 +19,13 @@ from .importer import OwnCode
 from .own_files import TOOL_PACKAGES
 
 _CODE = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType, FrameType)
-_GROWING = (list, dict, set, collections.deque)
+_GROWING = (list, dict, set, deque, defaultdict, OrderedDict)
 _MOST_SEARCHED, _MOST_WATCHED = 1000, 8  # objects, for each global
 _FULL_SEARCH_EVERY = 512  # frames
 # Those with readers have no globals that hold a world, and are large to search.
 _NOT_SEARCHED = {*sys.stdlib_module_names, *LIBRARIES, TOOL_PACKAGES[0].partition(".")[0]}
+# A game may be defined in a test's file, and pytest's globals lead to every test and plugin.
+_NOT_SEARCHED |= {"pytest", "_pytest"}
 
 
 class _Global(NamedTuple):
@@ -37,7 +40,7 @@ class LibraryState:
     """
 
     def __init__(self, code: OwnCode) -> None:
-        self._code, self._is_own = code, cache(lambda kind: is_own_class(kind, code.owns))
+        self._code, self._owns = code, cache(code.owns)
         self._named: set[str] = set()
         self._known_code = 0
         self._modules: dict[str, dict[str, Any]] = {}
@@ -103,19 +106,18 @@ class LibraryState:
 
     def _bound_packages(self) -> Iterator[str]:
         """A class that is given to the Python API was imported before its code could be seen."""
+        folder = str(self._code.folder)
         for module in [*sys.modules.values()] if not self._code.compiled else ():
             file = vars(module).get("__file__") if type(module) is ModuleType else None
-            if (
-                type(file) is str
-                and file.startswith(str(self._code.folder))
-                and self._code.owns(file)
-            ):
-                for value in [*vars(module).values()]:
-                    if issubclass(type(value), _CODE):
-                        name = getattr(
-                            value, "__name__" if type(value) is ModuleType else "__module__", ""
-                        )
-                        yield str(name).partition(".")[0]
+            if type(file) is str and file.startswith(folder) and self._owns(file):
+                for value in (x for x in [*vars(module).values()] if issubclass(type(x), _CODE)):
+                    key = "__name__" if type(value) is ModuleType else "__module__"
+                    yield str(getattr(value, key, "")).partition(".")[0]
+
+    def _is_own(self, kind: type) -> bool:
+        """A class from a module that is nowhere to be found is more likely a library's here."""
+        name = class_dict(kind).get("__module__")
+        return is_own_class(kind, self._owns) and (name in sys.modules or name in self._code.loaded)
 
     def _value(self, module: str, name: str) -> Any:
         return self._modules[module].get(name)
@@ -128,12 +130,12 @@ class LibraryState:
                     continue
                 if value is None:
                     unset.append(each)
-                elif not (type(value) in ATOMS or issubclass(type(value), _CODE)):
+                elif _may_hold_objects(value):
                     containers += ((each, found) for found in self._search(each) or ())
         self._watch(unset, containers)
 
     def _watch(self, unset: list[_Global], containers: list[tuple[_Global, Any]]) -> None:
-        self._unset, self._changes = unset, collections.Counter[_Global]()
+        self._unset, self._changes = unset, Counter[_Global]()
         self._homes, self._names = [self._modules[x.module] for x in unset], [x.name for x in unset]
         self._holders, self._containers = [x for x, _ in containers], [x for _, x in containers]
         self._sizes = [*map(len, self._containers)]
@@ -141,21 +143,21 @@ class LibraryState:
     def _search(self, each: _Global) -> list[Any] | None:
         """Returns the nearest containers in a global, or None if it has been found to be state."""
         reached = [*islice(_reached(self._value(*each)), _MOST_SEARCHED)]
-        if any(map(self._is_own, {*map(type, reached)})):
+        if any(map(self._is_own, {id(type(x)): type(x) for x in reached}.values())):
             self._found[each], self.has_found = None, True
             return None
-        is_plain = (
-            type(x) in (*_GROWING, collections.defaultdict, collections.OrderedDict)
-            for x in reached
-        )
-        return [x for x, wanted in zip(reached, is_plain, strict=True) if wanted][:_MOST_WATCHED]
+        return [x for x in reached if is_among(type(x), _GROWING)][:_MOST_WATCHED]
+
+
+def _may_hold_objects(thing: object) -> bool:
+    return not (is_among(type(thing), ATOMS) or issubclass(type(thing), _CODE))
 
 
 def _reached(start: object) -> Iterator[object]:
     """Breadth first, and not through code."""
     found, seen = [start], {id(start)}
     for thing in found:
-        if not (type(thing) in ATOMS or issubclass(type(thing), _CODE)):
+        if _may_hold_objects(thing):
             yield thing
             new = {id(x): x for x in gc.get_referents(thing)[:_MOST_SEARCHED] if id(x) not in seen}
             found += new.values()

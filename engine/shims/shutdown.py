@@ -101,10 +101,13 @@ def _collect() -> None:
 
 def _clear(variables: dict[str, Any]) -> None:
     """Clears a module's variables, last first. Imports and functions stay, for finalizers."""
-    has_finalizer = any(isinstance(x, type) and "__del__" in vars(x) for x in variables.values())
+    # Not `isinstance`, which asks a proxy for the class of what it stands for.
+    classes = (x for x in variables.values() if issubclass(type(x), type))
+    has_finalizer = any("__del__" in vars(kind) for kind in classes)
     for name in [*reversed(variables)]:
         value = variables.get(name)
-        if not (name.startswith("__") or isinstance(value, ModuleType) or callable(value)):
+        is_code = issubclass(type(value), ModuleType) or callable(value)
+        if not (is_code or str(name).startswith("__")):
             may_be_in_cycle = gc.is_tracked(value)
             variables[name] = value = None
             if has_finalizer and may_be_in_cycle:

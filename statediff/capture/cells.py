@@ -5,6 +5,7 @@ from itertools import cycle
 from typing import Any
 
 from ..ignore import Scope
+from ..insides import is_among
 from ..labels import ATOMS
 from ..layout import CELL_DEPTH, CELL_ITEMS
 from .parts import Part
@@ -23,7 +24,7 @@ def cell_of(readings: Readings, value: Any, scope: Scope, depth: int = 0) -> byt
     """None if the value needs a row of its own."""
     if scope.ignored:
         return b"X"
-    if type(type(value)) is type and type(value) in ATOMS:  # a metaclass may refuse to be hashed
+    if is_among(type(value), ATOMS):
         return readings.atom_cell(value)
     reading = readings(value, scope)
     if reading.cell_start is None:

@@ -77,8 +77,8 @@ class PlainWalker:
         return hash_of(segments), sum(map(len, segments)), segments
 
     def _walk(self, top: object) -> list[bytes]:
-        #: Each object that has a row, by its address, with its number among those of its key.
-        self._met: dict[int, tuple[object, int]] = {}
+        #: Each object that has a row, by its address, with its number and the key of its type.
+        self._met: dict[int, tuple[object, int, int]] = {}
         self._counts: Counter[int] = Counter()
         self._queue: deque[_Object] = deque()
         self._waiting: dict[int, deque[tuple[_Object, Part]]] = {}
@@ -164,11 +164,13 @@ class PlainWalker:
     def _link(self, thing: object, reading: Reading, holder: _Object | None) -> bytes:
         depth, in_values = (min(holder.depth + 1, DEEPEST), holder.in_values) if holder else (0, 0)
         is_copied = reading.is_copied and in_values < COPIED_DEPTH and _is_small(thing)
+        if id(thing) in self._met and self._met[id(thing)][2] != reading.key:
+            del self._met[id(thing)]  # another thread has changed its class
         if id(thing) in self._met and not is_copied:
             return LINK.pack(b"@", reading.key, self.number_of(thing))
         self._count(OBJECTS, 1, thing)
         self._counts[reading.key] += 1
-        self._met.setdefault(id(thing), (thing, self._counts[reading.key]))
+        self._met.setdefault(id(thing), (thing, self._counts[reading.key], reading.key))
         self._queue.append(_Object(thing, reading, depth, (in_values + 1) * reading.is_copied))
         return LINK.pack(b"@", reading.key, 0)
 

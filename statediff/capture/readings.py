@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 from ..errors import MAX_FIELDS, MAX_OBJECTS, MAX_SNAPSHOT, StateError
 from ..graph import Form, Role
 from ..ignore import Scope
+from ..insides import is_among
 from ..labels import ATOMS
 from ..layout import CELL_TEXT, CELLS_PER_ITEM, DEFINITION
 from ..namespaces import Owns
@@ -103,11 +104,8 @@ class Reading:
     def is_held(self, thing: object) -> bool:
         """Whether the state holds this strongly. If not, when it dies is up to the collector."""
         readings = self.readings
-        if (
-            type(thing) in ATOMS
-            or readings.number_of(thing)
-            or readings(thing, self.scope).is_value
-        ):
+        is_atom = is_among(type(thing), ATOMS)
+        if is_atom or readings.number_of(thing) or readings(thing, self.scope).is_value:
             return True
         readings.found_opaque |= not readings.dropped_weak
         readings.dropped_weak = True
@@ -144,9 +142,10 @@ class Readings:
 
     def __call__(self, thing: object, scope: Scope) -> Reading:
         key = id(type(thing)), scope
-        if key not in self._known:
-            self._known[key] = Reading(self, thing, scope)
-        return self._known[key]
+        if key in self._known:
+            return self._known[key]
+        made = Reading(self, thing, scope)  # by when another thread may have changed its class
+        return self._known.setdefault((id(made.kind), scope), made)
 
     def rely_on(self, attributes: dict[str, Any]) -> None:
         """Notes that a label stands for an object only while that gains no attribute."""

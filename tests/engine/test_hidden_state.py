@@ -173,6 +173,9 @@ class Scene:
     def __init__(self):
         self.actors = []
 things, scene, current, calls = {}, Scene(), None, []
+class Unhashable(type):
+    __hash__ = None
+calls += Unhashable("Odd", (), {})(), type("Remote", (), {"__module__": "__nowhere__"})()
 """
 FALL = (
     "self.world = Box2D.b2World(gravity=(0, -10)); self.ball = self.world.CreateDynamicBody(); "
@@ -241,6 +244,30 @@ def test_a_librarys_global_that_holds_nothing_of_the_games_is_not_compared(sim):
     sim.game("import store; store.calls.append(os.urandom(4))")
     sim.record(**with_store(sim))
     assert sim.json("-playback=run", **with_store(sim))["result"] == "match"
+
+
+ODD = """
+class Equal(type):
+    def __eq__(cls, other):
+        return cls.rank == other.rank
+class Ranked(metaclass=Equal):
+    rank = 1
+class Lazy:
+    def __getattr__(self, name):
+        raise RuntimeError(name)
+    def __call__(self): ...
+class Holder:
+    ranked, lazy, kind = Ranked(), Lazy(), Ranked
+def with_defaults(ranked=Ranked(), lazy=Lazy()): ...
+ranked, lazy, dead = Ranked(), Lazy(), weakref.proxy(Lazy())
+globals()[1] = builtins.__dict__[2] = 3
+score = 0
+"""
+
+
+def test_a_script_with_odd_globals_is_compared(sim):
+    sim.write("game.py", SCRIPT.format(set_up=ODD, start="", change="globals()['score'] = 1"))
+    assert named(sim, "-game=game.py") == (50, "game.score")
 
 
 @pytest.mark.slow

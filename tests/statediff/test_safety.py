@@ -169,6 +169,33 @@ def test_an_object_that_takes_the_address_of_a_freed_one_is_read_afresh(holder):
     assert reused > 20 or IS_SANITIZED  # which keeps freed memory out of use
 
 
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.sampled(5)
+def test_objects_that_are_replaced_by_their_like_swapped_or_shared_are_read_afresh(seed):
+    """The world keeps its shape, or nearly, so the plan is given the new objects."""
+    rng, capture = random.Random(seed), Capture()
+    for make in rng.sample(MAKERS, 10):
+        state = [Thing(make(n)) for n in range(4)]
+        state += (Slotted(Thing(make(n))) for n in range(3))
+        holders = [*state[:4], *(each.n for each in state[4:])]
+        for _ in range(12):
+            for _ in range(rng.choice((0, 1, 6, 40))):
+                capture(state)
+            for _ in range(rng.choice((1, 1, 2, 5))):
+                one, other = rng.sample(holders, 2)
+                match rng.randrange(8):
+                    case 0:
+                        one.n = other.n
+                    case 1 | 2:
+                        one.n, other.n = other.n, one.n
+                    case 3 | 4:
+                        one.n, other.n = other.n, make(rng.randrange(12))
+                    case _:
+                        one.n = None
+                        other.n, one.n = make(rng.randrange(12)), make(rng.randrange(12))
+            assert_is_right(capture, state)
+
+
 def replace_some(rng, state):
     at = rng.randrange(len(state.n))
     match rng.randrange(20):
@@ -214,6 +241,15 @@ def test_a_reader_that_replaces_objects_in_mid_capture_does_no_harm(monkeypatch,
         decode(capture(state).data)
         left = []
         assert_is_right(capture, state)
+
+
+@pytest.mark.parametrize("walker", ["compiled", "public", "plain"])
+def test_an_object_may_change_its_class_between_two_links_to_it(monkeypatch, walker):
+    thing, capture = Thing(1), Capture(walker=walker)
+    state = [thing, Yielding(thing), [thing]]
+    monkeypatch.setattr(Yielding, "meddle", lambda: setattr(thing, "__class__", Other))
+    decode(capture(state).data)
+    assert_is_right(capture, state)
 
 
 @contextlib.contextmanager
@@ -325,7 +361,6 @@ def test_no_reference_or_memory_is_leaked(monkeypatch, walker, frames):
     at_first = references()
     blocks, size = used_after(3000)
     later_blocks, later_size = used_after(frames)
-    print(later_blocks - blocks, later_size - size)
     assert later_blocks - blocks < 1000 and later_size - size < 2 << 20
     capture = None
     assert references() == at_first

@@ -17,6 +17,8 @@ static int add_guards(Plan *plan, const Row *row, uint32_t owner) {
     Memo *memo = row->quiet.memo;
     if (!memo || row->pages || memo->word_count + memo->link_count > MOST_GUARDS)
         return add_guard(plan, FAILING, owner);
+    /* A long text has no words, and `rebind` needs a guard that it can make fail. */
+    if (!memo->word_count && memo->atom_count) TRY(add_guard(plan, (Guard){&zero, 0}, owner));
     for (const uintptr_t *at = memo->words; at < memo->words + memo->word_count; at += 2 + at[1])
         for (size_t word = 0; word < at[1]; word++)
             TRY(add_guard(plan, (Guard){(uintptr_t *)at[0] + word, at[2 + word]}, owner));

@@ -15,7 +15,7 @@ from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ...graph import Role, Turn
-from ...insides import class_dict
+from ...insides import class_dict, is_among
 from ...labels import ATOMS, attribute_label
 from ...namespaces import (
     LastVariables,
@@ -102,7 +102,7 @@ def _enum_name(member: enum.Enum) -> str:
 
 
 def _is_fixed(value: object) -> bool:
-    return type(value) in ATOMS or (type(value) is tuple and all(map(_is_fixed, value)))
+    return all(map(_is_fixed, value)) if type(value) is tuple else is_among(type(value), ATOMS)
 
 
 def _enum_label(member: enum.Enum, readings: Readings) -> str | None:

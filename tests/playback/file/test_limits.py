@@ -225,7 +225,7 @@ def test_messages_too_large_to_read_back_are_not_written(sim):
 def test_reading_stops_at_the_limit_of_frames_and_those_before_it_can_be_played(sim, monkeypatch):
     record(Dice, "run", frames=6)
     monkeypatch.setattr(recording, "MAX_FRAMES", 6)
-    assert verify(Dice, "run").divergence is None
+    assert verify(Dice, "run").result == "match"
     monkeypatch.setattr(recording, "MAX_FRAMES", 5)
     with pytest.raises(UsageError, match=r"more than 5 frames.\n.*-frames=5"):
         verify(Dice, "run")
