@@ -108,8 +108,10 @@ class _Decoder:
             case Form.OPAQUE:
                 for row in rows:
                     row.opaque = _text(details[0])
-            case _:
+            case Form.ITEMS | Form.ENTRIES | Form.MEMBERS:
                 self._collections(rows, Form(form), turn, *details)
+            case _:
+                raise SnapshotError("a sheet has a form that format 1 does not")
 
     def _spend(self, count: int) -> None:
         self._room -= count

@@ -129,7 +129,7 @@ def long_name(header, format):
 
 
 def segment(tag, body, rows=0):
-    return SEGMENT.pack(tag, 0, 1, SEGMENT.size + len(body), rows) + body
+    return SEGMENT.pack(tag, 0, 0, 1, SEGMENT.size + len(body), rows) + body
 
 
 def one_row(header, count, body=b"", rows=1, **told):
@@ -152,6 +152,7 @@ PAST = {
     "fields": (lambda h: holding(h, items(errors.MAX_FIELDS + 1, Cell.IGNORED)), "000 fields"),
     "values": (lambda h: holding(h, b"(\xff\xff\xff\x7f"), "000 fields"),
     "objects": (lambda h: holding(h, items(2 * MAX_SPARE_LINKS, Cell.LINK)), "objects"),
+    "later form": (lambda h: holding(h, encode((int(Form.TEXT), "", b""))), "format 1 does not"),
     "labels": (many_labels, "number of rows"),
     "nested value": (lambda h: holding(h, b"(\1\0\0\0" * 100_000), "unknown type"),
     "nested input": (lambda h: nested_input(h, MAX_INPUT_DEPTH + 3), "too deeply"),
