@@ -17,6 +17,8 @@ static int add_guards(Plan *plan, const Row *row, uint32_t owner) {
     Memo *memo = row->memo_state.memo;
     if (!memo || row->pages || memo->word_count + memo->link_count > MOST_GUARDS)
         return add_guard(plan, FAILING, owner);
+    /* A long text has no words, and `rebind` needs a guard that it can make fail. */
+    if (!memo->word_count && memo->atom_count) TRY(add_guard(plan, (Guard){&zero, 0}, owner));
     for (const uintptr_t *at = memo->words; at < memo->words + memo->word_count; at += 2 + at[1])
         for (size_t word = 0; word < at[1]; word++)
             TRY(add_guard(plan, (Guard){(uintptr_t *)at[0] + word, at[2 + word]}, owner));
@@ -79,6 +81,11 @@ static int patch(Walker *walker, const Entry *entry, size_t old_size, uint32_t o
     Row *row = entry->row;
     Sheet *sheet = row->sheet;
     size_t growth = row->size - old_size;
+    /* The walk refuses a world that has grown past a limit. */
+    walker->totals[LIMIT_BYTES] += row->is_bytes ? (size_t)row->count - old_count : growth;
+    walker->totals[LIMIT_FIELDS] += row->is_bytes ? 0 : (size_t)row->count - old_count;
+    for (Limit limit = 0; limit < LIMITS; limit++)
+        if (walker->totals[limit] > walker->limits[limit]) return MISFIT;
     if (growth || sheet->patched != walker->frame) {
         if (!growth && row->count == old_count &&
             are_same(sheet->old_body + row->at, walker->patch.data, old_size))
