@@ -85,7 +85,7 @@ static int patch(Walker *walker, const Entry *entry, size_t old_size, uint32_t o
     walker->totals[LIMIT_BYTES] += row->is_bytes ? (size_t)row->count - old_count : growth;
     walker->totals[LIMIT_FIELDS] += row->is_bytes ? 0 : (size_t)row->count - old_count;
     for (Limit limit = 0; limit < LIMITS; limit++)
-        if (walker->totals[limit] > walker->limits[limit]) return MISFIT;
+        if (walker->totals[limit] > walker->limits[limit]) return PLAN_IS_STALE;
     if (growth || sheet->patched != walker->frame) {
         if (!growth && row->count == old_count &&
             are_same(sheet->old_body + row->at, walker->patch.data, old_size))
