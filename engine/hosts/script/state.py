@@ -5,17 +5,18 @@ import dis
 import enum
 import importlib.util
 import inspect
-import itertools
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, ValuesView
 from functools import cache, partial
+from itertools import chain, pairwise, starmap
+from operator import is_not
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from ....statediff.capture.readers.definitions import is_made_class
-from ....statediff.insides import class_dict, frame_locals, is_among
+from ....statediff.insides import class_dict, frame_locals
 from ....statediff.layout import FORMAT
 from ....statediff.namespaces import (
     CACHED,
@@ -64,6 +65,9 @@ class ScriptState:
         self._dicts: list[dict[str, Any]] = []
         self._sizes: list[int] = []
         self._shown: dict[str, Namespace] = {}
+        #: The values of the namespaces that hold only code. A state machine may bind one again.
+        self._unshown: list[ValuesView[Any]] = []
+        self._unshown_values: list[Any] = []
         self._starred: list[list[str]] = []
         self._classes: dict[tuple[int, str], type] = {}
         self._running: dict[str, Variables] = {}
@@ -72,7 +76,8 @@ class ScriptState:
 
     def gather(self, frame: FrameType | None) -> Variables:
         """Returns the state. It reuses its containers, so that the capture plan stays valid."""
-        if [len(self._code.loaded), *map(len, self._dicts)] != self._sizes:
+        sizes = [len(self._code.loaded), *map(len, self._dicts)]
+        if sizes != self._sizes or any(map(is_not, chain(*self._unshown), self._unshown_values)):
             self._find_namespaces()
         self._root.update(self._shown)
         stack, labels = [], self._labels
@@ -127,20 +132,12 @@ class ScriptState:
         self._patches.set(importlib.util, spec_from_file_location=spec_from_file)
 
     def _find_namespaces(self) -> None:
-        self._dicts, self._shown = [], {}
+        self._dicts, self._shown, self._unshown = [], {}, []
         for name, module in [*self._code.loaded.items()]:
             label, variables = f".{self._main_name if name == '__main__' else name}", vars(module)
-            self._add(
-                label, variables, partial(self._is_global, module), bool(variables.get("__file__"))
-            )
+            self._add(label, variables, partial(self._is_global, module))
             for path, kind in self._classes_of(module).items():
-                # Even one with no variables, since a state machine may bind a method's name again.
-                self._add(
-                    f"{label}.{path}",
-                    class_dict(kind),
-                    self._is_class_variable,
-                    not self._is_format_1,
-                )
+                self._add(f"{label}.{path}", class_dict(kind), self._is_class_variable)
                 for key, member in self._members(kind).items():
                     self._add(f"{label}.{path}.{key}", vars(member), _is_members_own)
         if not self._is_format_1:
@@ -149,6 +146,7 @@ class ScriptState:
             if (package := sys.modules.get(name)) and not getattr(package, "__file__", None):
                 self._add(f".{name}", vars(package), partial(self._is_global, package))
         self._sizes = [len(self._code.loaded), *map(len, self._dicts)]
+        self._unshown_values = [*chain(*self._unshown)]
 
     def _classes_of(self, module: ModuleType) -> dict[str, type]:
         """A class that is made in a function is left to whatever holds it."""
@@ -175,18 +173,19 @@ class ScriptState:
         return {member._name_: member for member in kind} if is_enum else {}  # type: ignore[attr-defined]
 
     def _add(
-        self,
-        label: str,
-        variables: dict[str, Any],
-        is_state: Callable[[str, Any], bool],
-        even_if_empty: bool = False,
+        self, label: str, variables: dict[str, Any], is_state: Callable[[str, Any], bool]
     ) -> None:
-        space, is_state = self._spaces.get(label), partial(_may_be_state, is_state)
+        space = self._spaces.get(label)
         if space is None or space.variables is not variables:
             space = self._spaces[label] = Namespace.of(variables, is_state)
         self._dicts.append(variables)
-        if even_if_empty or any(itertools.starmap(is_state, [*variables.items()])):
+        if variables.get("__file__") or any(starmap(is_state, [*variables.items()])):
             self._shown[label] = space
+        elif not (self._is_format_1 or variables is vars(builtins)):
+            if space.sort(variables.copy())[0]:
+                self._shown[label] = space
+            else:
+                self._unshown.append(variables.values())
 
     def _is_class_variable(self, key: str, value: Any) -> bool:
         if self._is_format_1:
@@ -202,14 +201,14 @@ class ScriptState:
         """Definitions and imports are code. A variable that holds a function is state."""
         kind = type(value)
         if _is_pythons(key):
-            is_mutable = is_among(kind, (list, dict, set)) or is_own_class(kind, self._owns)
+            is_mutable = kind in (list, dict, set) or is_own_class(kind, self._owns)
             return not self._is_format_1 and is_mutable and key not in _MODULES_OWN
         if kind is FunctionType:
             is_own = self._owns(value.__code__.co_filename)
             return holds_variables(value, self._owns) or (value.__name__ != key and is_own)
         if kind is CACHED:
             return holds_variables(value, self._owns)
-        if is_among(kind, (staticmethod, classmethod)):
+        if kind in (staticmethod, classmethod):
             return self._is_class_variable(key, value)
         if issubclass(kind, ModuleType):
             return not self._is_format_1 and is_made_module(value)
@@ -235,16 +234,8 @@ class ScriptState:
 def _starred(module: CodeType) -> list[str]:
     """Finds a module's `*` imports in its bytecode, since a packaged build has no source."""
     steps = dis.get_instructions(module) if _STAR in module.co_consts else ()
-    pairs = itertools.pairwise(step for step in steps if step.opname != "EXTENDED_ARG")
+    pairs = pairwise(step for step in steps if step.opname != "EXTENDED_ARG")
     return [b.argval for a, b in pairs if b.opname == "IMPORT_NAME" and a.argval == _STAR]
-
-
-def _may_be_state(is_state: Callable[[str, Any], bool], key: str, value: Any) -> bool:
-    """An odd value is left to the capture, or its error would hide the rest of its module."""
-    try:
-        return is_state(key, value)
-    except Exception:
-        return True
 
 
 def _is_pythons(key: object) -> bool:
@@ -254,5 +245,5 @@ def _is_pythons(key: object) -> bool:
 def _is_members_own(key: str, value: Any) -> bool:
     """An enum member's attributes, and its value if that can change."""
     return not (_is_pythons(key) or _ENUMS_OWN(key)) or (
-        key == "_value_" and is_among(type(value), (list, dict, set))
+        key == "_value_" and type(value) in (list, dict, set)
     )
