@@ -54,6 +54,7 @@ game = _together(
         "timeout", "SECONDS", f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.", type=FLOAT
     ),
     flag("memory", "MB", "A game that takes more has crashed.", type=INT),
+    flag("live", None, "Let every run reach the network and start the game's programs."),
 )
 writes = flag("writes", "scratch|real", "With scratch, the game changes no file on the disk.")
 level_and_seed = _together(
@@ -230,6 +231,7 @@ def job_target(
         job_timeout=seconds(given.get("job_timeout")) or _JOB_TIMEOUT,
         shrink_budget=seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
         memory=given.get("memory", _MEMORY),
+        live=bool(given.get("live")),
         frame_budget=float(given["frame_budget"]) if "frame_budget" in given else None,
         goal=goal,
         limits=limits(config.bot, dict(for_bots)),

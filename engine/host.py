@@ -17,6 +17,7 @@ from .monkey import Steering
 from .rules import CURRENT
 from .run import Run, Source
 from .shims.files.disk import Disk
+from .shims.outside.log import ExchangeLog, OutsideOptions
 
 if TYPE_CHECKING:
     import pygame
@@ -74,6 +75,7 @@ class Options:
     #: Sleeps in real time, without triggering the hang detector.
     sleep: Callable[[float], None] = time.sleep
     disk: Disk = field(default_factory=Disk)
+    outside: OutsideOptions = field(default_factory=OutsideOptions)
     #: Takes a frame number, and returns whether a rendered class game draws that frame.
     draws: Callable[[int], bool] = lambda _: True
     shipped: Shipped | None = None
@@ -90,6 +92,7 @@ class Host(Protocol):
     #: A listener that every run of this host needs.
     collector: Collector
     outside: "OutsideState"
+    exchanges: ExchangeLog
     #: The folder of the game's main file.
     folder: Path
     #: The classes that give a class game its `update` and `draw`.

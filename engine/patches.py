@@ -70,6 +70,10 @@ class Patches:
                     functools.update_wrapper(value, real)
                 setattr(target, name, value)
 
+    def set_property(self, kind: type, name: str, get: Callable[[Any], object]) -> None:
+        """Replaces a computed attribute of a C type."""
+        self.stack.enter_context(member_replaced(kind, name, property(get)))
+
     def set_checked(self, target: Any, check: Check | None = dry_run, /, **shims: Any) -> None:
         """Replaces functions for every caller but the tool. `check` raises the real errors."""
         for name, shim in shims.items():
@@ -124,6 +128,12 @@ class Patches:
 
     def is_own(self, frame: FrameType | None, through: tuple[str, ...] = ()) -> bool:
         """Whether the caller is the game's code on its own thread, skipping `through` modules."""
+        if this_thread.are_shims_off or not self.is_game_thread():
+            return False
+        return bool((frame := self.caller(frame, through)) and self.is_own_frame(frame))
+
+    def caller(self, frame: FrameType | None, through: tuple[str, ...]) -> FrameType | None:
+        """Returns the first frame, from this one outwards, that is not in a `through` module."""
         # A module of the game's own may begin with such a name, as `random_events` does.
         while (
             frame
@@ -131,8 +141,9 @@ class Patches:
             and not self.owns(frame.f_code.co_filename)
         ):
             frame = frame.f_back
-        if frame is None or this_thread.are_shims_off or not self.is_game_thread():
-            return False
+        return frame
+
+    def is_own_frame(self, frame: FrameType) -> bool:
         # A dataclass's generated `__init__` has no file, but shares its module's globals.
         file = frame.f_code.co_filename
         return self.owns(str(frame.f_globals.get("__file__", file)) if file[:1] == "<" else file)

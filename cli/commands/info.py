@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...engine.wording import count
+from ...playback.file.exchanges import described
 from ...playback.model.command_lines import command_line
 from ...playback.model.paths import recording_path
 from .. import text_view
@@ -60,6 +61,7 @@ def to_text(found: Info) -> str:
             f"{name} ({'absent' if size is None else size_text(size)})"
             for name, size in found.saves.items()
         ),
+        "outside": f"\n{'':16}".join(map(described, found.traffic)),
         "ignored": ", ".join(header.ignore),
         "into": ", ".join(header.into),
         "not compared": uncompared or "nothing",
@@ -110,6 +112,7 @@ def to_json(found: Info) -> dict[str, Any]:
         trace=None if found.trace is None else [*map(_message_json, found.trace)],
         field_names=found.field_names,
         saves=found.saves or None,
+        outside=tuple(map(asdict, found.traffic)),
         arguments=header.arguments,
         pixels=header.pixels or None,
         slim=header.slim or None,

@@ -25,6 +25,7 @@ from ..host import DEFAULT_TIMESTEP, OnStuck, Options
 from ..in_place import original
 from ..input.inputs import Controls
 from ..loading.importer import OwnCode, imported
+from ..loading.own_files import places
 from ..loading.spec import GameSpec
 from ..monkey import DEFAULT_CONTROLS, Steering, monkey
 from ..outside_state import OutsideState
@@ -32,6 +33,8 @@ from ..patches import Patches, when_imported
 from ..run import Run, Source
 from ..shims.files.files import Files
 from ..shims.files.saves import Reads
+from ..shims.outside.install import install_outside
+from ..shims.outside.log import ExchangeLog
 from ..shims.shutdown import Shutdown
 from ..tool_work import ToolWork
 from .class_loop import ClassLoop
@@ -47,6 +50,7 @@ _THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a
 class ClassHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options = options
+        self.exchanges = ExchangeLog(options.outside, options.warn, None)
         generators = GlobalGenerators(options.seed, stack)
         game, self.code = stack.enter_context(imported(spec, partial(self._install_shims, stack)))
         # Its own globals are not state, so those of -into's packages are found as a library's are.
@@ -74,10 +78,12 @@ class ClassHost:
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
         Files(patches, options.disk, Reads(code), is_script=False, is_in_child=options.is_in_child)
+        install_outside(patches, self.exchanges, places(code.folder), options.is_in_child)
         if options.disk.folder or options.is_replay:
             # Always the current rules: their `atexit` shim looks real to any snapshot.
             shutdown = Shutdown(Patches(stack, code.owns), options.is_in_child)
             stack.callback(self._shut_down, shutdown, code)
+        stack.callback(setattr, self.exchanges, "is_over", True)
         self.collector = Collector(patches, code, CLASS_GAME.set_up_frames)
         self.collector.begin_set_up()
 
@@ -117,6 +123,7 @@ class ClassHost:
         return self._live(monkey(controls, self.size, self._options.seed, steering))
 
     def person(self) -> Source:
+        self.exchanges.is_person = self.has_window
         return self._live(self._window.person() if self._window else repeat(Controls()))
 
     def _live(self, player: Iterator[Controls]) -> Source:
@@ -154,6 +161,7 @@ class ClassHost:
     def frames(self, run: Run) -> Generator[None, None, None]:
         """Like `play`, but yields after every frame except the last."""
         self.outside.generators.seed()
+        self.exchanges.start_game()
         setup = Setup(self.level, random.Random(self._options.seed), run.emit)
         self._loop = ClassLoop(self._contract, run, self)
         with messages.sent_through(run.emit):

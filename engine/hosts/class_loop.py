@@ -40,6 +40,7 @@ class ClassLoop:
     def __init__(self, contract: Contract, run: Run, host: Host) -> None:
         self._contract, self._run, self._owns = contract, run, host.code.owns
         self._collector, self._outside = host.collector, host.outside
+        self._exchanges = host.exchanges
         self._swallowed: list[BaseException] = []
         self._exited = self.is_done = False
         self.game: object = None
@@ -71,6 +72,7 @@ class ClassLoop:
             self._collector.pause(run.frame)
             self._outside.look(run.frame)
             run.end_frame(call(state) if state else game)
+            self._exchanges.end_frame()
             if draw and surface and not self._exited and (target := surface()) is not None:
                 call(draw, target)
             if self._exited or call(is_done, game):

@@ -18,12 +18,13 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from ...statediff.origins import without_source
+from ...statediff.origins import nested_code, without_source
 from ..crash import Owns, describe_place
 from ..errors import UsageError, nearest
 from ..tool_work import shims
 from . import packages
 from .fingerprints import fingerprint, logic_fingerprint
+from .loop_steps import THREAD_NAMES, counting_steps
 from .name_clashes import ALWAYS_LOADED, NameClashes
 from .own_files import name_in_package, name_within, owns
 from .spec import GameSpec
@@ -49,6 +50,17 @@ class OwnCode:
         #: The installed libraries that the game's own code has asked for.
         self.libraries: list[str] = []
         self.owns: Owns = cache(self._owns)
+        #: Whether loops are compiled to count their steps.
+        self.counts_steps = False
+        self._names: set[str] = set()
+
+    def names_any(self, *names: str) -> bool:
+        """Whether the code loaded so far uses one of these, as a variable or an attribute."""
+        return not self._names.isdisjoint(names)
+
+    def note_names(self, compiled: CodeType) -> None:
+        used = (name for code in (compiled, *nested_code(compiled)) for name in code.co_names)
+        self._names.update(name.partition(".")[0] for name in used)
 
     def _owns(self, file: str) -> bool:
         with shims(on=False):  # or the folders in its path would be noted as used by the game
@@ -125,6 +137,9 @@ class OwnLoader(SourceFileLoader):
         compiled = compile(source, self.path, "exec", dont_inherit=True)
         if self._code.owns(self.path):
             self._code.note(self.path, source, compiled)
+            if self._code.counts_steps:
+                self._code.note_names(compiled)
+                compiled = counting_steps(compiled, source, self._code.names_any(*THREAD_NAMES))
         return self._code.add_code(self.path, compiled)
 
 

@@ -32,6 +32,10 @@ class Answers:
         self._asked: Counter[str] = Counter()
 
     def start_frame(self, recorded: list[dict[str, Any]]) -> None:
+        # A library that asked in the recording may have a cached answer in this run.
+        self._known |= {
+            q: answer for (q, asked), answer in self._due.items() if asked >= self._asked[q]
+        }
         self._due = {(each["question"], each["asked"]): each["answer"] for each in recorded}
         self._asked.clear()
 

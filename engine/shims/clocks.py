@@ -1,9 +1,10 @@
-"""Makes `time` and `datetime` return game time and the recorded time zone to the game's code."""
+"""Makes `time` and `datetime` return game time and the recorded time zone to the game."""
 
 import datetime
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from ..in_place import original
@@ -31,8 +32,9 @@ class Zone(NamedTuple):
 
 
 class ClockSource(Protocol):
-    #: When the run began, as seconds since 1970.
-    epoch: float
+    @property
+    def epoch(self) -> float:
+        """When the run began, as seconds since 1970."""
 
     def read(self) -> int:
         """Returns the microseconds since the run began."""
@@ -42,9 +44,10 @@ class ClockSource(Protocol):
 
 
 def install(patches: Patches, clock: ClockSource) -> None:
-    """Libraries keep the real clock: SysFont, for one, polls a real subprocess."""
+    """`patches` decides which callers get these, and which the real clock."""
     local = _LocalTime(clock)
     patches.set_for_game(time, CALLERS, dry_run, **readers(clock), **local.time_functions())
+    patches.set_for_game(time, CALLERS, dry_run, **_by_clock_id(readers(clock)))
     patches.set_for_game(datetime.datetime, (), dry_run, **local.datetime_methods())
     patches.set_for_game(datetime.date, (), dry_run, **local.date_methods())
 
@@ -57,6 +60,13 @@ def readers(clock: ClockSource) -> dict[str, Callable[..., Any]]:
         "time": lambda: clock.epoch + clock.read() / SECOND,
         "time_ns": lambda: (round(clock.epoch * SECOND) + clock.read()) * 1000,
     }
+
+
+def _by_clock_id(read: dict[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:
+    def get_time(suffix: str, which: int) -> Any:
+        return read[("time" if which == time.CLOCK_REALTIME else "monotonic") + suffix]()
+
+    return {f"clock_gettime{suffix}": partial(get_time, suffix) for suffix in ("", "_ns")}
 
 
 class _LocalTime:

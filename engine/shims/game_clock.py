@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ..display.pacing import LONGEST_LAG
 from .answers import Answers
 from .clocks import MS, SECOND, Zone
+from .threads.scheduler import Scheduler
 
 _WORK = MS  # the time charged for a headless frame's work, so that `get_rawtime` is never 0
 _LEAST_WORK = 50
@@ -35,13 +36,17 @@ class GameClock:
         self.watchers: list[Callable[[], None]] = []
         #: Returns the times at which timer events are due.
         self.alarms: Callable[[], list[int]] = list
-        self._frame_start = self._reads = self._paced_frames = 0
+        #: With none, only the main thread's waits move the time.
+        self.scheduler: Scheduler | None = None
+        #: Sleeps if an answer may be on its way from outside, which game time must not outrun.
+        self.keep_pace: Callable[[float], None] = lambda _: None
+        self._frame_start = self._reads = self._libraries_reads = self._paced_frames = 0
         self._sleep = sleep
         self._real_start: float | None = None
 
     def read(self) -> int:
-        if get_ident() != self._thread:
-            return self.now
+        if self._is_free_thread():
+            return self._free_time()
         self._reads += 1
         if self.on_lag and self._real_start is not None:
             behind = round((time.perf_counter() - self._real_start) * SECOND) - self.now
@@ -54,6 +59,22 @@ class GameClock:
             self.advance_to(self.now + _READ_COST)
         return self.now
 
+    def read_for_library(self) -> int:
+        """How often a library reads may depend on its caches, so that moves none of the jumps."""
+        if self._is_free_thread():
+            return self._free_time()
+        self._libraries_reads += 1
+        if self._libraries_reads > _FREE_READS:
+            self.advance_to(self.now + _READ_COST)
+        return self.now
+
+    def _is_free_thread(self) -> bool:
+        thread = get_ident()
+        return thread != self._thread and not (self.scheduler and thread in self.scheduler.tasks)
+
+    def _free_time(self) -> int:
+        return (self.scheduler and self.scheduler.free_time()) or self.now
+
     def zone_at(self, seconds: float) -> Zone:
         """Asks the player's machine once for each quarter of an hour that the game looks at."""
         start = int(seconds // _ZONE_STEP) * _ZONE_STEP
@@ -65,23 +86,46 @@ class GameClock:
         return Zone(*self._answers.ask(f"zone at {start}", real, (self.zone, "UTC", 0)))
 
     def wait(self, duration: float) -> None:
-        if duration >= 1:
+        if self.scheduler and self._is_free_thread():
+            time.sleep(max(0, duration) / SECOND)
+        elif duration >= 1:
             self.keep_rate(self.now + round(duration))
+        else:
+            self.advance_to(self.now)
 
     def keep_rate(self, moment: int) -> None:
         """Waits until `moment`, and notes that the game sets its own frame rate."""
-        self._paced_frames = _PACED_FOR
+        if not self.scheduler or get_ident() == self._thread:
+            self._paced_frames = _PACED_FOR
         self.advance_to(moment)
 
     def forget_rate(self) -> None:
-        self._paced_frames = 0
+        if not self.scheduler or get_ident() == self._thread:
+            self._paced_frames = 0
 
     def advance_to(self, moment: int) -> None:
+        """Waits until `moment`, while the game's other threads run."""
+        if self.scheduler and self.scheduler.sleep_until(moment):
+            return
+        if self.scheduler and self._is_free_thread():
+            time.sleep(max(0, moment - self.now) / SECOND)
+        else:
+            self.pass_to(moment)
+
+    def pass_to(self, moment: int) -> None:
         if moment <= self.now:
             return
-        self.now = moment
+        before, self.now = self.now, moment
         if self._sleep:
             self._sleep(max(0.0, -self._lag()))
+        else:
+            self.keep_pace((moment - before) / SECOND)
+        for watcher in self.watchers:
+            watcher()
+
+    def jump_to(self, moment: int) -> None:
+        """For time that has already passed in the real world."""
+        self.now = max(self.now, moment)
         for watcher in self.watchers:
             watcher()
 
@@ -95,8 +139,8 @@ class GameClock:
 
     def start_frame(self, dt: float) -> None:
         """A frame's dt is the game time from the start of the last frame to its own."""
-        self.advance_to(self._frame_start + round(dt * SECOND))
-        self._frame_start, self._reads = self.now, 0
+        self.pass_to(self._frame_start + round(dt * SECOND))
+        self._frame_start, self._reads, self._libraries_reads = self.now, 0, 0
         self.lags.clear()
 
     def scheduled_dt(self, timestep: float, is_forced: bool = False) -> float:

@@ -1,13 +1,21 @@
-"""Gives the game's own code seeded random numbers where it asks the system for entropy."""
+"""Gives seeded random numbers to code that asks the system for entropy."""
 
 import os
 import random
 import sys
+import tempfile
+from functools import cache, partial
 from typing import Any
 
-from ..patches import Patches
+from ..in_place import original
+from ..patches import Patches, when_imported
+from ..seeds import derive
+from .callers import SHIM_MODULES, AnyCaller, module_name
+from .outside.channels import SECRETS, Channel
+from .outside.log import Call, ExchangeLog
 
 _WRAPPERS = ("random", "secrets", "uuid", "numpy", __name__)
+_urandom = original(os.urandom)
 
 
 def install(patches: Patches, entropy: random.Random) -> None:
@@ -24,3 +32,52 @@ def install(patches: Patches, entropy: random.Random) -> None:
     patches.set_for_game(os, _WRAPPERS, urandom=entropy.randbytes)
     # SystemRandom draws on this, and numpy seeds from a SystemRandom.
     patches.set_for_game(random, _WRAPPERS, _urandom=entropy.randbytes)
+
+
+class Entropy(random.Random):
+    """One stream for the game and one for each library, so that none shifts another's numbers.
+
+    With `has_real_secrets` a library's `os.urandom` is real, since it may make a key with it.
+    """
+
+    def __init__(
+        self, callers: AnyCaller, seed: int, log: ExchangeLog, has_real_secrets: bool
+    ) -> None:
+        super().__init__(0)
+        self._callers, self._log, self._has_real_secrets = callers, log, has_real_secrets
+        self._stream = cache(lambda name: random.Random(derive(seed, f"entropy {name}".rstrip())))
+
+    def install(self) -> None:
+        callers = self._callers
+        install(callers, self)
+        tempfile.gettempdir()  # which draws a name, unless the process has asked before
+        names = vars(tempfile)["_RandomNameSequence"]()
+        callers.set_for_game(tempfile, _get_candidate_names=lambda: names)
+        callers.stack.enter_context(when_imported("uuid", self._install_uuid))
+
+    def _install_uuid(self) -> None:
+        """Makes `uuid1` ask `time`, and not the system's library or a network card."""
+        node = self._stream("uuid").getrandbits(48) | 1 << 40
+        self._callers.set(sys.modules["uuid"], _generate_time_safe=None, _UuidCreate=None)
+        self._callers.set(sys.modules["uuid"], _node=node, _last_timestamp=None)
+
+    def getrandbits(self, k: int, /) -> int:
+        return self._stream(self._callers.library or "").getrandbits(k)
+
+    def randbytes(self, n: int) -> bytes:
+        if (library := self._callers.library) and not _is_for_an_id():
+            call = Call(
+                Channel(SECRETS, address=library), "urandom", partial(_urandom, n), None, bytes
+            )
+            if self._has_real_secrets:
+                return bytes(self._log.call(call._replace(brings_data=True)))
+            if (recorded := self._log.recorded_result(call)) and len(recorded) == n:
+                return bytes(recorded)
+        return self._stream(library or "").randbytes(n)
+
+
+def _is_for_an_id() -> bool:
+    frame: Any = sys._getframe()
+    while module_name(frame).startswith(SHIM_MODULES):
+        frame = frame.f_back
+    return module_name(frame) == "uuid"

@@ -1,7 +1,8 @@
-"""Makes pygame's clocks and timers follow game time, and Python's too for the game's code."""
+"""Makes pygame's clocks and timers follow game time, and Python's too."""
 
 import asyncio
 import functools
+import math
 import sys
 import time
 import weakref
@@ -18,6 +19,7 @@ from ..in_place import original
 from ..patches import Patches, without_waiting
 from . import clocks, legacy_clocks
 from .answers import Answers
+from .callers import AnyCaller
 from .clocks import MS, SECOND, UPTIME
 from .devices.event_queue import Post
 from .game_clock import GameClock
@@ -30,7 +32,7 @@ class Timers:
         self._clock, self._post, self._is_legacy = clock, post, is_legacy
         #: By type of event: when it is due, its period, the repeats left, and the event or type.
         self._timers: dict[int, tuple[int, int, int, Any]] = {}
-        #: The event loops that have run on the game's thread.
+        #: The event loops that have run on game time.
         self.loops: MutableMapping[Any, None] = weakref.WeakKeyDictionary()
         clock.watchers.append(self._fire)
         clock.alarms = lambda: [due for due, *_ in self._timers.values()]
@@ -128,7 +130,29 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> ty
     return Clock
 
 
-def install(patches: Patches, clock: GameClock, post: Post, on_tick: Callable[[], None]) -> Timers:
+class _CallersClock:
+    """The game's clock, as its own code or a library reads it."""
+
+    def __init__(self, clock: GameClock, callers: AnyCaller) -> None:
+        self._clock, self._callers, self.zone_at = clock, callers, clock.zone_at
+
+    @property
+    def epoch(self) -> float:
+        return self._clock.epoch
+
+    def read(self) -> int:
+        return self._clock.read_for_library() if self._callers.library else self._clock.read()
+
+
+def install(
+    patches: Patches,
+    callers: AnyCaller | None,
+    clock: GameClock,
+    post: Post,
+    on_tick: Callable[[], None],
+) -> Timers:
+    """Under rules 1 there are no `callers`, and libraries keep the real clock."""
+
     def wait(milliseconds: float) -> int:
         on_tick()
         clock.wait(milliseconds * MS)
@@ -137,7 +161,10 @@ def install(patches: Patches, clock: GameClock, post: Post, on_tick: Callable[[]
     def sleep(seconds: float) -> None:
         if seconds < 0:
             raise ValueError("sleep length must be non-negative")
-        wait(seconds * 1000)
+        if callers and callers.library:  # which ends no frame, and sets no frame rate
+            clock.advance_to(clock.now + math.ceil(seconds * SECOND))
+        else:
+            wait(seconds * 1000)
 
     is_legacy, real = patches.is_legacy, pygame.time.Clock
     virtual = _clock_class(clock, on_tick, None if is_legacy else real())
@@ -153,8 +180,12 @@ def install(patches: Patches, clock: GameClock, post: Post, on_tick: Callable[[]
         patches.after(pygame, "quit", lambda: started.append(clock.now))
     patches.set_checked(pygame.time, without_waiting, wait=wait, delay=wait)
     patches.set_checked(pygame.time, _check_timer, set_timer=timers.set_timer)
-    patches.set_for_game(time, () if is_legacy else clocks.CALLERS, without_waiting, sleep=sleep)
-    (legacy_clocks if is_legacy else clocks).install(patches, clock)
+    if callers:
+        callers.set_for_game(time, clocks.CALLERS, without_waiting, sleep=sleep)
+        clocks.install(callers, _CallersClock(clock, callers))
+    else:
+        patches.set_for_game(time, (), without_waiting, sleep=sleep)
+        legacy_clocks.install(patches, clock)
     _install_asyncio(patches, clock, timers.loops)
     return timers
 
@@ -176,15 +207,19 @@ def _install_asyncio(patches: Patches, clock: GameClock, loops: MutableMapping[A
     base: Any = asyncio.BaseEventLoop
     real_time, real_run_once = base.time, base._run_once
 
+    def is_on_game_time() -> bool:
+        return bool(clock.scheduler.current()) if clock.scheduler else patches.is_game_thread()
+
     def loop_time(loop: Any) -> float:
-        return (UPTIME + clock.now) / SECOND if patches.is_game_thread() else float(real_time(loop))
+        return (UPTIME + clock.now) / SECOND if is_on_game_time() else float(real_time(loop))
 
     def run_once(loop: Any) -> None:
-        if patches.is_game_thread():
+        if is_on_game_time():
             loops[loop] = None
-        timers = [timer.when() for timer in loop._scheduled if not timer.cancelled()]
-        if timers and not loop._ready and patches.is_game_thread():
-            clock.advance_to(int(min(timers) * SECOND) + 1 - UPTIME)
+            timers = [timer.when() for timer in loop._scheduled if not timer.cancelled()]
+            # With a scheduler the loop's `select` waits in game time.
+            if timers and not (loop._ready or clock.scheduler):
+                clock.advance_to(int(min(timers) * SECOND) + 1 - UPTIME)
         real_run_once(loop)
 
     patches.set(base, time=loop_time, _run_once=run_once)

@@ -1,4 +1,4 @@
-"""Warns when the game starts a thread, a process or a socket, none of which is recorded."""
+"""Warns when a script starts something whose timing or results are not recorded."""
 
 import socket
 import subprocess
@@ -16,10 +16,10 @@ _WRAPPERS = (
     *("threading", "concurrent", "multiprocessing", "subprocess"),
     *("socket", "urllib", "http", "requests", "ssl"),
 )
-_CALLS = (
+_CALLS = ((BaseProcess, "start", "another process", "What it does"),)
+_LEGACY_CALLS = (
     (threading.Thread, "start", "a thread", "Its timing"),
     (subprocess.Popen, "__init__", "a subprocess", "What it does"),
-    (BaseProcess, "start", "another process", "What it does"),
     (socket.socket, "__init__", "a socket", "What comes over it"),
 )
 
@@ -35,5 +35,5 @@ def install(patches: Patches, warn: Callable[[str], None]) -> None:
         call.__module__ = "limits"  # its name in recordings under rules 1
         return call
 
-    for kind, method, what, effect in _CALLS:
+    for kind, method, what, effect in (*_CALLS, *_LEGACY_CALLS * patches.is_legacy):
         patches.set(kind, **{method: noticing(getattr(kind, method), what, effect)})

@@ -85,7 +85,7 @@ def check(settings: Settings, skip: Collection[str], on_status: StatusCallback) 
 def record_monkey(lab: Lab, is_metered: bool = False) -> ExperimentOutcome:
     lab.announce("recording a monkey run")
     given = RunConditions(hash_seed=lab.hash_seed)
-    plan = ExperimentPlan(given, records=True, is_metered=is_metered)
+    plan = ExperimentPlan(given, records=True, is_metered=is_metered, is_first_run=True)
     outcomes: list[ExperimentOutcome] = []
 
     def run(settings: Settings) -> Result:

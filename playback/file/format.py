@@ -16,6 +16,8 @@ MAX_RECORD = 1 << 30
 MAX_CHANGES = MAX_SNAPSHOT + (64 << 20)  # a whole snapshot, and room for the steps
 MAX_TEXT_RECORD = 16 << 20
 MAX_UNPACKED = 512 << 20
+#: All of a recording's `OUTSIDE` records together, each counted as at least `LEAST_OUTSIDE` bytes.
+MAX_OUTSIDE, LEAST_OUTSIDE = 1 << 30, 256
 MAX_FRAMES = 50_000_000
 
 #: Kind, length of the payload and check of the payload; then the check of those three.
@@ -38,6 +40,7 @@ class Kind(enum.IntEnum):
     SAVE = 8, "when a script first meets a save file: what it held"
     LAG = 9, "under rules 1, within a frame: real time has passed, and the game has seen it"
     LATE = 10, "within a frame of a person's script: input that came after the frame began"
+    OUTSIDE = 11, "when a call that reached outside returns: its shim, thread, place and outcome"
 
     meaning: str
 

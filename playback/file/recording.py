@@ -12,13 +12,17 @@ from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.crash import Crash
+from ...engine.input.exchanges import Exchange
 from ...statediff.difference import Uncompared
 from ...statediff.errors import MAX_SNAPSHOT
 from ..model.documents import End, Ending, Header, Note, load
+from .exchanges import read_exchange
 from .format import (
     FULL,
     INPUT,
+    LEAST_OUTSIDE,
     MAX_FRAMES,
+    MAX_OUTSIDE,
     SKETCH_ROOM,
     SLIM,
     STATE,
@@ -28,7 +32,7 @@ from .format import (
 from .frames import FrameReader, RecordedFrame, read_messages
 from .input_changes import InputChanges
 from .records import DamageError, RecordFile
-from .redaction import unredacted
+from .redaction import unredacted, unredacted_exchange
 
 # The check on opening keeps the first frames, up to this many and this much of their text.
 _KEPT_FRAMES, _KEPT_TEXT = 10_000, 1 << 19
@@ -87,6 +91,8 @@ class Recording:
         self.uncompared: dict[tuple[str, str], Uncompared] = {}
         #: Each save file as the run first found it. None stands for one that was not there.
         self.saves: dict[str, bytes | None] = {}
+        self.exchanges: list[Exchange] = []
+        self._outside = 0
         self.crash: Crash | None = None
         #: None if there is no end record.
         self.ending: Ending | None = None
@@ -197,6 +203,11 @@ class Recording:
         elif kind == Kind.SAVE:
             name, is_there, contents = payload.partition(b"\0")
             self.saves.setdefault(load(str, name), unredacted(contents) if is_there else None)
+        elif kind == Kind.OUTSIDE:
+            self._outside += max(len(payload), LEAST_OUTSIDE)
+            if self._outside > MAX_OUTSIDE:
+                raise DamageError(f"it has more than {MAX_OUTSIDE >> 20:,} MiB of traffic")
+            self.exchanges.append(unredacted_exchange(read_exchange(payload)))
         elif kind == Kind.CRASH:
             self.crash = load(Crash, payload)
         elif kind == Kind.END:

@@ -1,9 +1,12 @@
 """Keeps the path of anyone's home folder, and so their name, out of what is sent to others."""
 
 import re
+from collections.abc import Callable
 from functools import cache
-from typing import AnyStr
+from typing import Any, AnyStr
 
+from ...engine.input import plain_data
+from ...engine.input.exchanges import Exchange
 from ...engine.loading.own_files import home_folder
 from ...engine.messages import Message
 
@@ -52,3 +55,33 @@ def unredacted(text: AnyStr) -> AnyStr:
     if isinstance(text, str):
         return text.replace(HOME, home)
     return text.replace(HOME.encode(), home.encode(errors="surrogateescape"))
+
+
+def redacted_exchange(exchange: Exchange) -> Exchange:
+    """What was sent becomes a fingerprint. What came is kept whole if it is private."""
+    sent = exchange.sent and exchange.sent._replace(data=None)
+    exchange = exchange._replace(sent=sent, address=redacted(exchange.address))
+    return exchange if exchange.is_private else _with_texts(exchange, _redacted_output)
+
+
+def unredacted_exchange(exchange: Exchange) -> Exchange:
+    if HOME in exchange.address:
+        exchange = exchange._replace(address=unredacted(exchange.address))
+    is_marked = HOME in exchange.outcome or HOME.encode().hex() in exchange.outcome
+    return _with_texts(exchange, unredacted) if is_marked and not exchange.is_private else exchange
+
+
+def _redacted_output(text: str | bytes) -> str | bytes:
+    return redacted(text) if isinstance(text, str) else redacted_save(text) or text
+
+
+def _with_texts(exchange: Exchange, change: Callable[[Any], Any]) -> Exchange:
+    def changed(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(changed, value))
+        if type(value) is dict:
+            return {key: changed(item) for key, item in value.items()}
+        return change(value) if type(value) in (str, bytes) else value
+
+    outcome = plain_data.to_json(changed(plain_data.from_json(exchange.outcome)))
+    return exchange._replace(outcome=outcome)

@@ -11,18 +11,22 @@ import zstandard
 
 from ...engine import UsageError
 from ...engine.input.events import InputEvent
+from ...engine.input.exchanges import Exchange
 from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...statediff import Snapshot
 from ...statediff.errors import MAX_SNAPSHOT
 from ..model.documents import End, Header, Note, dump
 from . import destination
+from .exchanges import exchange_payload
 from .format import (
     COMPRESSED,
     FULL,
     INPUT,
+    LEAST_OUTSIDE,
     MAGIC,
     MAX_FRAMES,
+    MAX_OUTSIDE,
     MAX_TEXT_RECORD,
     PREAMBLE,
     STATE,
@@ -98,7 +102,7 @@ class Writer:
         self._file: BinaryIO | None = None
         self._inputs, self._encode = InputChanges(header.timestep), state_encoder(header.slim)
         self._pending = [PREAMBLE.pack(MAGIC, header.format)]
-        self._offset, self._frames = PREAMBLE.size, -1
+        self._offset, self._frames, self._outside = PREAMBLE.size, -1, 0
         self._failed = False
         #: A thread of the game's may meet a save file while a frame is being written.
         self._lock = RLock()
@@ -128,6 +132,16 @@ class Writer:
 
     def late_input(self, event: InputEvent) -> None:
         self._write(Kind.LATE, dump((event[0], dict(event[1]))))
+
+    def exchange(self, exchange: Exchange) -> None:
+        payload = exchange_payload(exchange)
+        self._outside += max(len(payload), LEAST_OUTSIDE)
+        if self._outside > MAX_OUTSIDE:
+            raise UsageError(
+                f"A recording holds at most {MAX_OUTSIDE >> 20:,} MiB of traffic. "
+                "This one is whole."
+            )
+        self._write(Kind.OUTSIDE, payload)
 
     def save(self, name: str, contents: bytes | None) -> None:
         self._write(Kind.SAVE, save_payload(name, contents))

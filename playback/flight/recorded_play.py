@@ -57,11 +57,12 @@ class RecordedPlay(Driver[None], Listener):
         self._hotkey, self._reporter = hotkey, Reporter(plays, notify)
         self._listeners: list[Listener] = []
         self._has_begun: Callable[[], bool] = bool
-        self._is_hotkey_pressed = self._has_failed = False
+        self._is_hotkey_pressed = self._has_failed = self._stores_private = False
         self._error: BaseException | None = None
 
-    def run(self, build: str | None, ignore: tuple[str, ...]) -> SystemExit:
+    def run(self, build: str | None, ignore: tuple[str, ...], stores_private: bool) -> SystemExit:
         """Plays the game, and returns the exit to raise. Raises only if the game never started."""
+        self._stores_private = stores_private
         try:
             with imports_undone(self._game):
                 launch(self._settings(build, ignore), self, InProcess(stops_on_interrupt=False))
@@ -105,6 +106,11 @@ class RecordedPlay(Driver[None], Listener):
             on_save=self._guarded(options.on_save),
             on_late_input=self._guarded(options.on_late_input),
             warn=self._guarded(options.warn),
+            outside=replace(
+                options.outside,
+                stores_private=self._stores_private,
+                on_exchange=self._guarded(options.outside.on_exchange),
+            ),
         )
 
     def _on_sudden_exit(self, stack: contextlib.ExitStack) -> None:

@@ -27,12 +27,14 @@ def record_play(
     hotkey: str | None = "f8",
     ignore: Iterable[str] = (),
     notify: Callable[[Path], object] | None = None,
+    network: bool = False,
 ) -> None:
     """Records this play of a script in `folder`, and packs it there after a crash or `hotkey`.
 
     It starts the script again from its first line, under the recorder, and does not return. If
     there can be no recording it says why on standard error, and returns. Under `sim` it does
     nothing. `notify` receives the path of each pack, in place of our own notice on the screen.
+    Traffic, typed standard input and a library's secrets are stored only with `network`.
     """
     is_worker = hasattr(sys, "frozen") and _WORKER_FLAGS.intersection(sys.argv[1:])
     if is_hosting() or is_worker or _started:
@@ -42,7 +44,9 @@ def record_play(
         from .recorded_play import prepare_play
 
         play = prepare_play(caller, Path(folder), keep, hotkey, notify)
-        ending = play and play.run(None if build is None else str(build), as_patterns(ignore))
+        ending = play and play.run(
+            None if build is None else str(build), as_patterns(ignore), bool(network)
+        )
     except Exception as error:
         say(f"This play is not recorded. {error}")
         return

@@ -69,6 +69,8 @@ class Settings:
     keep_going: bool = False
     #: Whether the game's writes go to the overlay. By default that depends on the kind of run.
     writes: Writes | None = None
+    #: Whether even a replay reaches the network, and starts the game's programs.
+    live: bool = False
     #: The number of the rules to follow. A replay takes it from its recording.
     rules: int = CURRENT
     #: The format of its snapshots. A replay takes it from its recording.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame
+from ...engine.shims.outside.replay import SENT_FIELD
 from ...statediff import Comparison, Difference, Snapshot
 from ...statediff.errors import SnapshotError
 from ...statediff.graph import Text
@@ -85,7 +86,11 @@ class FrameComparer:
         return self._values[frame.number]
 
     def compare(
-        self, recorded: RecordedFrame, frame: Frame, limit: int = MOST_DIFFERENCES
+        self,
+        recorded: RecordedFrame,
+        frame: Frame,
+        limit: int = MOST_DIFFERENCES,
+        sent: Sequence[Difference] = (),
     ) -> Comparison:
         found = Comparison(0, ())
         if frame.snapshot.hash != recorded.hash:
@@ -96,6 +101,9 @@ class FrameComparer:
             kept = tuple(filterfalse(self._is_excused, found.differences))
             count = found.count - len(found.differences) + len(kept)
             found = replace(found, count=count, differences=kept)
+        if sent and not _ignores(SENT_FIELD, self._ignore, self._only):
+            listed = (*found.differences, *sent)[:limit]
+            found = replace(found, count=found.count + len(sent), differences=listed)
         if self._ignores_messages:
             return found
         return with_messages(found, recorded.messages, frame.messages, limit)
@@ -133,8 +141,12 @@ def _redacted(messages: tuple[Message, ...]) -> list[Message]:
 
 
 def ignores_messages(ignore: Sequence[str], only: Sequence[str] = ()) -> bool:
+    return _ignores(MESSAGES_FIELD, ignore, only)
+
+
+def _ignores(field: str, ignore: Sequence[str], only: Sequence[str]) -> bool:
     is_ignored, is_wanted = (
-        Patterns(each).root.step(f".{MESSAGES_FIELD}").ignored for each in (ignore, only or ["*"])
+        Patterns(each).root.step(f".{field}").ignored for each in (ignore, only or ["*"])
     )
     return is_ignored or not is_wanted
 

@@ -97,10 +97,16 @@ class Driver(Generic[Answer]):
     borrows_input = False
     #: Whether the recording that it makes is a temporary file, which the result should not name.
     has_temporary_recording = False
+    #: Whether its input, if it plays no recording, is a person's or the monkey's first run.
+    has_fresh_input = True
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         """Called before the game is imported. `stack` is closed when the run ends."""
         return options
+
+    def last_frame(self, recording: Recording) -> int:
+        """After this frame the run finds the recording's connections closed."""
+        return recording.inputs
 
     def is_caused_by_driver(self, difference: Difference) -> bool:
         """Whether this difference comes from the driver's own shims, and so is no divergence."""
@@ -117,6 +123,8 @@ class Driver(Generic[Answer]):
 
 class OverlayDriver(Driver[Answer]):
     """A run whose writes go to an overlay. It must be launched `within` a folder of its own."""
+
+    has_fresh_input = False
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         assert options.scratch

@@ -1,6 +1,8 @@
 """A few words of memory through which a run shows that it is alive, and is asked to stop."""
 
+import contextlib
 import mmap
+from collections.abc import Iterator
 from pathlib import Path
 from time import sleep
 
@@ -79,11 +81,19 @@ class Heartbeat(Listener):
     def is_setting_up(self) -> bool:
         return self._words[_FINISHED] <= self._words[_SET_UP]
 
-    def sleep(self, seconds: float) -> None:
+    @contextlib.contextmanager
+    def waiting(self) -> Iterator[None]:
+        """The time in this block does not count toward a hang."""
         was_busy = bool(self._words[_BUSY])
         self.beat(busy=False)
-        sleep(seconds)
-        self.beat(was_busy)
+        try:
+            yield
+        finally:
+            self.beat(was_busy)
+
+    def sleep(self, seconds: float) -> None:
+        with self.waiting():
+            sleep(seconds)
 
     def stop(self) -> None:
         self._words[_STOP] = 1

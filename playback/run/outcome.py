@@ -42,6 +42,7 @@ class RunFacts:
     warnings: tuple[str, ...] = ()
     unreached: tuple[str, ...] | None = None
     suspects: tuple[tuple[str, tuple[int, int]], ...] = ()
+    has_reached_out: bool = False
     saves: tuple[str, ...] = ()
     changed_files: tuple[str, ...] = ()
     recorded_drawn: bool | None = None
@@ -77,6 +78,7 @@ def conclude(facts: RunFacts, heartbeat: Heartbeat, ending: Ending, crash: Crash
         warnings=facts.warnings,
         unreached=facts.unreached,
         suspects=facts.suspects,
+        has_reached_out=facts.has_reached_out,
         recorded_frames=replay.recorded_frames,
         saves=facts.saves,
         changed_files=facts.changed_files,

@@ -39,6 +39,8 @@ def avoiding_quit_keys(settings: Settings, run: Callable[[Settings], Result]) ->
     is_headless = settings.render != "yes" and (settings.render or settings.playback)
     if not (settings.monkey and is_headless) or settings.game.abilities.declares_controls:
         return result
+    if result.has_reached_out and not settings.live:
+        return _with_advice(result)
     found: list[str] = []
     settings, suspects = replace(settings, keeps_previous=False), [*result.suspects]
     for _ in range(_MOST_TRIALS):
@@ -59,3 +61,13 @@ def avoiding_quit_keys(settings: Settings, run: Callable[[Settings], Result]) ->
     if result is not best:
         best = run(settings)  # the recording on disk is that of a trial that found nothing
     return replace(best, avoided=tuple(found))
+
+
+def _with_advice(result: Result) -> Result:
+    if result.result != "ok" or result.ending != "done" or not result.suspects:
+        return result
+    warning = (
+        f"The game ended just after the monkey used {result.suspects[0][0]}. It is not run again "
+        "without that, since it reached outside. Pass -never, or -live to allow such trials."
+    )
+    return replace(result, warnings=(*result.warnings, warning))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...engine.crash import Crash
 from ...engine.input.events import InputEvent
+from ...engine.input.exchanges import Exchange
 from ...engine.run import Frame, Listener, Step
 from ..file.writer import Writer
 from ..model.documents import End, Ending, Header, Note
@@ -27,6 +28,8 @@ class Recorder(Listener):
         self._sync = sync
         self._writer: Writer | None = None
         self.has_started = False
+        #: The exchanges of a class game's set-up, which comes before the header is known.
+        self.early: list[Exchange] = []
 
     def before(self, step: Step) -> None:
         # Written before the update: if the update kills the process, this is the input that did it.
@@ -34,7 +37,10 @@ class Recorder(Listener):
             self._writer.input(step.inputs.controls, step.dt)
 
     def after(self, frame: Frame) -> None:
-        self._writer = writer = self._writer or Writer(self._path, self._header(), self._sync)
+        if (writer := self._writer) is None:
+            self._writer = writer = Writer(self._path, self._header(), self._sync)
+            while self.early:
+                writer.exchange(self.early.pop(0))
         writer.state(frame.snapshot, frame.messages)
         if frame.number == self._set_up_frames:
             writer.create(self._keeps_previous)
@@ -48,6 +54,12 @@ class Recorder(Listener):
     def late_input(self, event: InputEvent) -> None:
         if self._writer:
             self._writer.late_input(event)
+
+    def exchange(self, exchange: Exchange) -> None:
+        if self._writer:
+            self._writer.exchange(exchange)
+        elif not self.has_started:
+            self.early.append(exchange)
 
     def save(self, name: str, contents: bytes | None) -> None:
         if self._writer:

@@ -16,11 +16,13 @@ from ...engine.debugger import Break
 from ...engine.garbage import collector_held
 from ...engine.host import Options, Render
 from ...engine.hosts.hosting import hosted
+from ...engine.input.exchanges import Exchange
 from ...engine.loading.coverage import Coverage
 from ...engine.loading.importer import check_into
 from ...engine.loading.own_files import OwnFiles
 from ...engine.messages import Emitter
 from ...engine.run import Frame, Listener, Source
+from ...engine.shims.outside.log import OutsideOptions
 from ...engine.tool_work import ToolWork, counted_in, shims
 from ...engine.wording import shown_path, working_folder
 from ...statediff import StateError
@@ -131,6 +133,7 @@ class Session:
         self._recorder: Recorder | None = None
         self._verifier: Verifier | None = None
         self._ignored: tuple[str, ...] = ()
+        self._early_exchanges: list[Exchange] = []
         self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
         self._warnings += environment.speed_warnings(settings.format)
         self._recording = self._open_recording(stack)
@@ -200,11 +203,30 @@ class Session:
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
             on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,
             sleep=self._heartbeat.sleep,
-            warn=lambda warning: self._inspector.warn(warning) if self._inspector else None,
+            warn=self._warn,
+            outside=OutsideOptions(
+                is_live=settings.live or (recording is None and self._driver.has_fresh_input),
+                recorded=recording.exchanges if recording else (),
+                last_frame=self._driver.last_frame(recording) if recording else -1,
+                on_exchange=self._on_exchange,
+                waiting=self._heartbeat.waiting,
+            ),
         )
         self._heartbeat.set_up_until(settings.game.abilities.set_up_frames)
         options = self._driver.options(options, stack)
         return replace(options, disk=self.writes.watching(options.disk, options.is_replay))
+
+    def _warn(self, warning: str) -> None:
+        if self._inspector:
+            self._inspector.warn(warning)
+        else:
+            self._warnings.append(warning)
+
+    def _on_exchange(self, exchange: Exchange) -> None:
+        if self._recorder:
+            self._recorder.exchange(exchange)
+        elif self._settings.record:  # a class game is still being imported
+            self._early_exchanges.append(exchange)
 
     def _make_listeners(self, options: Options, stack: contextlib.ExitStack) -> None:
         settings, recording, host = self._settings, self._recording, self._host
@@ -226,12 +248,19 @@ class Session:
                 settings.keeps_previous,
                 settings.sync,
             )
+            self._recorder.early += self._early_exchanges
         if recording:
             is_caused_by_driver = self._driver.is_caused_by_driver
             comparer = (
                 FrameComparer(recording, ignored, is_caused_by_driver) if settings.compare else None
             )
-            self._verifier = Verifier(recording, comparer, self._send_facts, settings.keep_going)
+            self._verifier = Verifier(
+                recording,
+                comparer,
+                self._send_facts,
+                settings.keep_going,
+                host.exchanges.differences,
+            )
         self._last_presses = None if abilities.declares_controls else LastPresses()
         self._coverage = Coverage(host.code) if settings.coverage else None
         if self._coverage:
@@ -362,6 +391,7 @@ class Session:
             warnings=tuple(dict.fromkeys(warnings)),
             unreached=self._coverage.unreached() if is_over and self._coverage else None,
             suspects=self._last_presses.suspects() if is_over and self._last_presses else (),
+            has_reached_out=bool(inspector and self._host.exchanges.has_reached_out),
             saves=tuple(recording.saves) if recording else (),
             recorded_drawn=recording.header.drawn if recording else None,
             has_recorded=has_recorded,

@@ -24,9 +24,11 @@ class Verifier(Listener):
         comparer: FrameComparer | None,
         on_divergence: Callable[[], None],
         keeps_going: bool = False,
+        sent_differences: Callable[[], list[Difference]] = list,
     ) -> None:
         self._spread = SpreadTracker() if keeps_going else None
         self._recording, self._comparer, self._on_divergence = recording, comparer, on_divergence
+        self._sent_differences = sent_differences
         self._frames = iter(recording)
         self._recorded = next(self._frames)
         self._frame, self._seconds = 0, 0.0
@@ -45,14 +47,15 @@ class Verifier(Listener):
 
     def after(self, frame: Frame) -> None:
         recorded, self._frame = self._recorded, frame.number
+        sent = self._sent_differences()
         if self._comparer is None or recorded.hash is None:
             return
-        is_same = self._comparer.is_same(recorded, frame)
+        is_same = self._comparer.is_same(recorded, frame) and not sent
         if self.divergence is None:
             self.compared = frame.number
             if is_same:
                 return
-        compare = partial(self._comparer.compare, recorded, frame)
+        compare = partial(self._comparer.compare, recorded, frame, sent=sent)
         if not self.divergence:
             self._note(compare())
         if self.divergence and self._spread:

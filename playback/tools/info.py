@@ -10,6 +10,7 @@ from ...statediff.compare.survey import SnapshotSurvey
 from ...statediff.difference import Uncompared
 from ...statediff.errors import SnapshotError
 from ..file.destination import last_clean
+from ..file.exchanges import Traffic, traffic
 from ..file.frames import TimedMessage, timed_messages
 from ..file.recording import Recording, damaged
 from ..file.values import Values
@@ -32,6 +33,8 @@ class Info:
     code: dict[str, str]
     #: The size of each save file, or None for one that was not there.
     saves: dict[str, int | None]
+    #: What passed between the game and each address or program.
+    traffic: tuple[Traffic, ...]
     #: None if the file has no end record.
     ending: Ending | None
     crash: Crash | None
@@ -74,6 +77,7 @@ def read_info(path: Path, with_fields: bool = False, with_trace: bool = False) -
             saves={
                 name: None if data is None else len(data) for name, data in recording.saves.items()
             },
+            traffic=traffic(recording.exchanges),
             ending=recording.ending,
             crash=recording.crash,
             last_clean=last_clean(path) if recording.crash or not recording.ending else None,

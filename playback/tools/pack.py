@@ -10,12 +10,13 @@ from pathlib import Path
 from ...engine import UsageError
 from ...engine.crash import Crash
 from ...engine.input.inputs import Controls
-from ...engine.wording import shown_path
+from ...engine.wording import shown_path, some
 from ..file.destination import exported
+from ..file.exchanges import described, exchange_payload, read_exchange, traffic
 from ..file.format import MAGIC, MAX_UNPACKED, PREAMBLE, SKETCH_ROOM, Kind, pack_record
 from ..file.input_changes import InputChanges, with_texts
 from ..file.recording import Recording
-from ..file.redaction import redacted, redacted_message, redacted_save
+from ..file.redaction import redacted, redacted_exchange, redacted_message, redacted_save
 from ..file.slim.sketch import Sketcher, thinned
 from ..file.values import Values
 from ..file.writer import messages_payload, save_payload
@@ -27,9 +28,10 @@ from .report import report
 LARGEST = 25_000_000
 
 _FRAME_COST = 32  # bytes that a frame takes in the zip file with no sketch, and little input
+_MOST_NAMED = 5
 _MARGIN = 0.98
 _TELL_EVERY = 256  # frames
-#: Besides inputs and states. Late input goes into its frame's input.
+#: Besides inputs, states and exchanges. Late input goes into its frame's input.
 _REWRITTEN = {Kind.NOTE, Kind.SAVE, Kind.MESSAGES, Kind.LAG, Kind.LATE, Kind.CRASH, Kind.END}
 _FILE = re.compile(r'(?<=File ")[^"\n]+(?=")')
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
@@ -74,6 +76,12 @@ def pack(
             room = max(0, room - (size - int(_MARGIN * LARGEST)) // frames - 1)
             size = _write(draft, copy.records(room, progress), text, copy.header.format)
         warnings = [*copy.warnings]
+        if private := [each for each in traffic(recording.exchanges) if each.is_private]:
+            listed = some([*map(described, private)], _MOST_NAMED)
+            warnings.append(
+                f"It holds private records ({listed}). What was sent is only a fingerprint, but "
+                "what came in is whole, and may hold a password or a token."
+            )
         if room < SKETCH_ROOM:
             warnings.append(
                 "To fit in 25 MB, less of each frame was kept. Playback still names the first "
@@ -164,6 +172,8 @@ class _Redacted:
                 yield kind, thinned(state, room)
                 if number % _TELL_EVERY == 0:
                     progress(number, recording.frames)
+            elif kind == Kind.OUTSIDE:
+                yield kind, exchange_payload(redacted_exchange(read_exchange(payload)))
             elif kind not in _REWRITTEN:  # unredacted: a kind that can hold a path must be listed
                 yield kind, payload
         if self.crash:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from ...engine.crash import Crash
+from ..file.exchanges import described, traffic
 from ..file.recording import Recording
 from ..model.command_lines import command_line
 from ..model.documents import Header
@@ -87,6 +88,7 @@ def _rows(recording: Recording, header: Header) -> Iterator[str]:
         "save files inside": ", ".join(
             n for n, kept in recording.saves.items() if kept is not None
         ),
+        "outside": "; ".join(map(described, traffic(recording.exchanges))),
         "warnings": " ".join(recording.warnings),
     }
     cells = {name: cell(text) for name, text in rows.items() if text}

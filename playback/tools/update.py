@@ -6,6 +6,7 @@ from typing import Literal
 
 from ...engine import UsageError
 from ...engine.crash import Crash
+from ...engine.shims.outside.replay import SENT_FIELD
 from ...engine.wording import shown_path
 from ...statediff import Comparison, Difference
 from ...statediff.compare.comparison import compare_graphs
@@ -69,7 +70,9 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
             return Updated(name, status, divergence=again.divergence, crash=again.crash)
         converted = (f"format {old.header.format} to {FORMAT}",) * (old.header.format != FORMAT)
         found = Updated(name, "updated", divergence=run.divergence, changes=run.changes + converted)
-        if not (is_same or old.header.slim):
+        differences = run.divergence.differences if run.divergence else ()
+        sends_other = any(each.field.startswith(SENT_FIELD) for each in differences)
+        if not (is_same or old.header.slim or sends_other):
             with contextlib.closing(Recording(fresh)) as new:
                 try:
                     found = _with_field_changes(found, old, new, on_status)

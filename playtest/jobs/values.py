@@ -34,6 +34,7 @@ class Target:
     shrink_budget: float
     #: In MB.
     memory: int
+    live: bool = False
     #: In milliseconds.
     frame_budget: float | None = None
     #: For bots. With no goal it is EXIT, on the levels that have an exit.
@@ -161,6 +162,7 @@ def settings_of(target: Target) -> Settings:
         into=target.into,
         timeout=target.timeout,
         memory=target.memory,
+        live=target.live,
         steering=Steering(keys=target.keys, never=target.never),
     )
 

@@ -20,10 +20,13 @@ from ...loading.spec import GameSpec
 from ...monkey import Steering
 from ...outside_state import OutsideState
 from ...patches import Patches
+from ...rules import LEGACY
 from ...run import Run, Source
 from ...shims.answers import Answers
 from ...shims.devices.person import Person
 from ...shims.game_clock import GameClock
+from ...shims.outside.log import ExchangeLog
+from ...shims.threads.scheduler import Scheduler
 from . import monkey
 from .install import OutsideWorld
 from .loop import ScriptLoop
@@ -40,18 +43,27 @@ class ScriptHost:
         generators = GlobalGenerators(options.seed, stack)
         self.code = code = stack.enter_context(bundled(spec) if spec.bundle else importable(spec))
         self._spec, self._options, self.folder = spec, options, code.folder
+        self._answers = Answers()
+        self._clock = GameClock(options.sleep if options.render == "yes" else None, self._answers)
+        if options.rules != LEGACY:
+            self._clock.scheduler = Scheduler(self._clock, stack)
+            self._clock.keep_pace, code.counts_steps = self._keep_pace, True
+        self.exchanges = ExchangeLog(options.outside, options.warn, self._clock.scheduler)
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
         self.collector = Collector(patches, code, SCRIPT.set_up_frames)
         self.outside = OutsideState(code, generators, options.format)
-        self._answers = Answers()
-        self._clock = GameClock(options.sleep if options.render == "yes" else None, self._answers)
         self._person: Person | None = None
         self._loop: ScriptLoop | None = None
         self.is_closed = False
         if options.render == "yes":
             stack.enter_context(headless.environment(**window.audio_fallback()))
             self._person = Person()
+
+    def _keep_pace(self, seconds: float) -> None:
+        scheduler = self._clock.scheduler
+        if self.exchanges.is_awaited() or (scheduler and scheduler.has_free_work()):
+            self._options.sleep(seconds)
 
     def monkey(self, steering: Steering) -> Source:
         def controls() -> Iterator[Controls]:
@@ -65,6 +77,7 @@ class ScriptHost:
         if self._person is None:
             yield from self.steered(chain([monkey.start(Steering())], repeat(Controls())))
             return
+        self.exchanges.is_person = True
         controls, self._answers.record = self._person.controls(), self._on_late_input
         self._clock.on_lag = lambda read, by: self._on_late_input(
             input_event(LAGGED, read=read, by=by)
@@ -100,6 +113,6 @@ class ScriptHost:
         return self._loop.state_now(frame) if self._loop else contextlib.nullcontext()
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
-        outside = OutsideWorld(self._clock, self._answers, self._person)
+        outside = OutsideWorld(self._clock, self._answers, self._person, self.exchanges)
         self._loop = ScriptLoop(self._spec, self._options, self.code, outside, self, run, on_stuck)
         return self._loop.play()

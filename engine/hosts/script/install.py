@@ -1,4 +1,4 @@
-"""Installs a script's shims: input, display, time, randomness, sound and files."""
+"""Installs a script's shims: input, display, time, randomness, sound, files and the network."""
 
 import random
 from collections.abc import Callable
@@ -8,10 +8,12 @@ import pygame
 
 from ...host import Options
 from ...loading.importer import OwnCode
+from ...loading.own_files import places
 from ...patches import Patches
 from ...seeds import derive
 from ...shims import randomness, sprite_groups, timing, unrecorded
 from ...shims.answers import Answers
+from ...shims.callers import AnyCaller
 from ...shims.devices.audio import Mixer
 from ...shims.devices.display import Display
 from ...shims.devices.event_queue import EventQueue
@@ -21,6 +23,8 @@ from ...shims.devices.person import Person
 from ...shims.files.files import Files
 from ...shims.files.saves import Saves
 from ...shims.game_clock import GameClock
+from ...shims.outside.install import install_outside
+from ...shims.outside.log import ExchangeLog
 
 
 class LoopHooks(NamedTuple):
@@ -38,13 +42,16 @@ class OutsideWorld(NamedTuple):
     clock: GameClock
     answers: Answers
     person: Person | None
+    exchanges: ExchangeLog
 
 
 def install_shims(
     patches: Patches, options: Options, code: OwnCode, outside: OutsideWorld, hooks: LoopHooks
 ) -> tuple[Input, Display, timing.Timers]:
     """Each shim is one call here. A later shim wraps an earlier one of the same function."""
-    clock, answers, person = outside
+    clock, answers, person, log = outside
+    scheduler = clock.scheduler
+    callers = AnyCaller(patches.stack, patches.owns, scheduler.has_game_time) if scheduler else None
     sprite_groups.install(patches)
     saves = Saves(code, options.saves, options.on_save)
     saves.warn = options.warn
@@ -54,8 +61,12 @@ def install_shims(
     has_window, keeps_picture = options.render == "yes", options.pixels or options.needs_picture
     display = Display(patches, answers, has_window, keeps_picture, hooks.next_frame, hooks.refuse)
     devices = Input(patches, clock, queue, display, answers, person)
-    timers = timing.install(patches, clock, queue.post, hooks.on_tick)
-    randomness.install(patches, random.Random(derive(options.seed, "entropy")))
+    timers = timing.install(patches, callers, clock, queue.post, hooks.on_tick)
+    if callers:
+        randomness.Entropy(callers, options.seed, log, bool(options.shipped)).install()
+    else:
+        randomness.install(patches, random.Random(derive(options.seed, "entropy")))
+    install_outside(patches, log, places(code.folder), options.is_in_child)
     if pygame.mixer:
         Music(patches, clock, queue.post, lambda path: files.read_unnoted(path), has_window)
         Mixer(patches, clock, queue.post)

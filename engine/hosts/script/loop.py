@@ -28,6 +28,7 @@ from .install import LoopHooks, OutsideWorld, install_shims
 from .main_module import run_as_main
 from .other_libraries import OtherLibraries
 from .state import ScriptState
+from .threads import ScriptThreads
 
 _IDLE_CALLS = 4  # this many ticks or queue polls with no drawing mean that the script waits
 _MOST_STOP_ATTEMPTS = 50
@@ -57,9 +58,12 @@ class ScriptLoop:
         #: What ended the run: no more input, or an error that the script must not be able to catch.
         self._ending: BaseException | None = None
         self._is_capturing = True
+        self._log, self._scheduler = outside.exchanges, outside.clock.scheduler
+        self._threads: ScriptThreads | None = None
 
     def play(self) -> bool:
         self.run.end_frame(None)
+        self._log.end_frame()
         with self._patches.stack:
             with ToolWork():
                 self._install_shims()
@@ -70,6 +74,7 @@ class ScriptLoop:
                 run_as_main(self._spec, self._code, self._options.arguments, self._patches.stack)
             except BaseException as error:
                 self._swallowed.append(error)
+            self._log.is_over = self._log.is_over or bool(self._ending or self._swallowed)
             if shipped := self._options.shipped:
                 shipped.on_end(self._ending or next(iter(self._swallowed), None))
                 # Wait for its threads however long they take, and record what it saves on exit.
@@ -79,7 +84,9 @@ class ScriptLoop:
                 with ToolWork():
                     return self._result()
             finally:
-                self._ending = _RunOver()
+                self._ending, self._log.is_over = _RunOver(), True
+                if self._scheduler:
+                    self._scheduler.release_all()
                 if not shipped:
                     _drop_locals(errors)
                     self._shutdown.run(reversed(self._code.loaded.values()))
@@ -97,6 +104,18 @@ class ScriptLoop:
         self._input, self._display, self._timers = install_shims(
             self._patches, self._options, self._code, self._outside, hooks
         )
+        if self._scheduler:
+            end_run = None if self._options.shipped else self._end
+            self._threads = ScriptThreads(
+                self._patches, self._scheduler, self._log, self._options.warn, end_run
+            )
+            self._scheduler.frame_ender = lambda: self._next_frame if self._is_server() else None
+
+    def _is_server(self) -> bool:
+        """A server has no picture to end its frames with, so they end while it waits."""
+        if not self._log.has_listened or self._ending or pygame.display.get_surface():
+            return False
+        return not self._code.names_any("set_mode", "Window", "pgzrun")
 
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:
@@ -104,7 +123,7 @@ class ScriptLoop:
             yield self._gather(frame)
 
     def _gather(self, frame: FrameType) -> object:
-        state = self._state.gather(frame)
+        state = self._state.gather(frame, self._threads.stacks() if self._threads else ())
         if self._options.format > 1:
             state |= self._timers.pending(self._code.owns)
         if self._options.pixels:
@@ -124,13 +143,16 @@ class ScriptLoop:
             with ToolWork():
                 self._options.on_late_input(event)
 
+    def _is_counted(self) -> bool:
+        return self._patches.is_game_thread() or not self._scheduler
+
     def _on_tick(self) -> None:
-        self._ticks += 1
+        self._ticks += self._is_counted()
         if self._ticks >= _IDLE_CALLS:
             self._next_frame()
 
     def _on_poll(self) -> None:
-        self._polls += 1
+        self._polls += self._is_counted()
         if self._polls >= _IDLE_CALLS:
             self._next_frame()
 
@@ -147,9 +169,11 @@ class ScriptLoop:
             self._begin_frame()
         except (Exception, KeyboardInterrupt) as error:
             self._end(error)
+        if self._scheduler:
+            self._scheduler.start_frame()
 
     def _end(self, why: BaseException) -> NoReturn:
-        self._ending = self._ending or why
+        self._ending, self._log.is_over = self._ending or why, True
         self._stop_attempts += 1
         if self._stop_attempts == _MOST_STOP_ATTEMPTS:  # the script's loop has a bare `except:`
             self._patches.stack.close()
@@ -162,6 +186,8 @@ class ScriptLoop:
             if self._is_capturing:
                 with ToolWork(), contextlib.closing(self._state):
                     self._host.outside.look(self.run.frame)
+                    if self._threads:
+                        self._threads.look_for_foreign(self.run.frame)
                     self.run.end_frame(self._gather(sys._getframe()))
         except Exception as error:
             if not self._options.shipped:
@@ -169,6 +195,7 @@ class ScriptLoop:
             self._is_capturing = False
             with ToolWork():
                 self._options.shipped.on_fault(error)
+        self._log.end_frame()
 
     def _begin_frame(self) -> None:
         with ToolWork():

@@ -8,7 +8,7 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable, ValuesView
+from collections.abc import Callable, Iterable, ValuesView
 from functools import cache, partial
 from itertools import chain, pairwise, starmap
 from operator import is_not
@@ -31,9 +31,12 @@ from ....statediff.namespaces import (
 from ....statediff.registry import registered
 from ...in_place import original
 from ...loading.importer import OwnCode, OwnLoader
+from ...loading.loop_steps import CHECK, COUNT
 from ...patches import Patches
+from ...shims.threads.scheduler import THREAD_FIELD
 from .main_module import run_as_main
 
+_MOST_SPARE = 200
 _STAR = ("*",)
 _MISSING = object()
 _ENTRY = run_as_main.__code__
@@ -58,7 +61,7 @@ class ScriptState:
         self, code: OwnCode, patches: Patches, main_name: str, format: int = FORMAT
     ) -> None:
         self._code, self._patches, self._is_format_1 = code, patches, format == 1
-        self._owns, self._built_in = patches.owns, {*vars(builtins)}
+        self._owns, self._built_in = patches.owns, {*vars(builtins), COUNT, CHECK}
         # Keep the name the same in a locale that cannot encode it.
         self._main_name = os.fsencode(main_name).decode(errors="surrogateescape")
         self._spaces: dict[str, Namespace] = {}
@@ -74,18 +77,28 @@ class ScriptState:
         self._labels: dict[int, tuple[str, CodeType]] = {}
         self._root = Variables()
 
-    def gather(self, frame: FrameType | None) -> Variables:
+    def gather(
+        self, frame: FrameType | None, threads: Iterable[tuple[int, FrameType]] = ()
+    ) -> Variables:
         """Returns the state. It reuses its containers, so that the capture plan stays valid."""
         sizes = [len(self._code.loaded), *map(len, self._dicts)]
         if sizes != self._sizes or any(map(is_not, chain(*self._unshown), self._unshown_values)):
             self._find_namespaces()
         self._root.update(self._shown)
+        self._add_locals(frame, "")
+        for number, innermost in threads:
+            self._add_locals(innermost, f".{THREAD_FIELD}[{number}]")
+        if len(self._running) > len(self._root) + _MOST_SPARE:  # as threads come and go
+            self._running = {label: x for label, x in self._running.items() if label in self._root}
+        return self._root
+
+    def _add_locals(self, frame: FrameType | None, prefix: str) -> None:
         stack, labels = [], self._labels
         while frame:
             if (known := labels.get(id(code := frame.f_code))) is None:
                 known = labels[id(code)] = self._label(code), code
             if known[0]:
-                stack.append((known[0], frame))
+                stack.append((prefix + known[0], frame))
             elif code is _ENTRY:  # if the script called `record_play`, its first start is beyond
                 break
             frame = frame.f_back
@@ -98,7 +111,6 @@ class ScriptState:
             self._root[label] = variables = self._running[label]
             found = frame_locals(frame)
             variables.update(zip(map(_dotted, found), found.values(), strict=True))
-        return self._root
 
     def _label(self, code: CodeType) -> str:
         """Empty unless it is a function of the game's."""

@@ -2,17 +2,17 @@
 
 import contextlib
 import errno
-import functools
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple
 
 from ...crash import Owns, innermost_own
 from ...tool_work import shims, this_thread
 from ...wording import shown_path
+from ..audit import audited
 from .databases import file_of
 from .disk import is_device, kind_of, path_of, real_path
 from .overlay import Overlay
@@ -37,24 +37,11 @@ _WRITES = {
     "os.symlink": (_Target(1, 2),),
     "_winapi.CopyFile2": (_Target(1),),
 }
-#: What to call for each event. It is empty while no overlay is in force.
-_checks: dict[str, Callable[[str, tuple[Any, ...]], None]] = {}
 
 
-@functools.cache
-def _add_hook() -> None:
-    """Adds the hook once, since it cannot be removed. It runs for every `id()`, so keep it fast."""
-    checks = _checks
-
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in checks:
-            checks[event](event, arguments)
-
-    sys.addaudithook(hook)
-
-
-@contextlib.contextmanager
-def guarding(overlay: Overlay, owns: Owns, on_stopped: Callable[[str], None]) -> Iterator[None]:
+def guarding(
+    overlay: Overlay, owns: Owns, on_stopped: Callable[[str], None]
+) -> contextlib.AbstractContextManager[None]:
     def check(event: str, arguments: tuple[Any, ...]) -> None:
         if this_thread.are_shims_off or (event == "open" and not _is_writing(*arguments)):
             return
@@ -70,14 +57,7 @@ def guarding(overlay: Overlay, owns: Owns, on_stopped: Callable[[str], None]) ->
                     reason = "sim stopped a write to the real disk"
                     raise PermissionError(errno.EACCES, reason, path)
 
-    _add_hook()
-    before = _checks.copy()
-    _checks.update(dict.fromkeys(_WRITES, check))
-    try:
-        yield
-    finally:
-        _checks.clear()
-        _checks.update(before)
+    return audited(_WRITES, check)
 
 
 def _is_writing(path: Any, mode: str | None, flags: int) -> bool:

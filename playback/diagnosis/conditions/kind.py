@@ -7,7 +7,7 @@ from pathlib import Path
 from ....engine.abilities import Abilities
 from ....engine.run import Listener
 from ....engine.shims.files.disk import Disk
-from ....statediff import Snapshot
+from ....statediff import Difference, Snapshot
 from ...model.documents import Header
 from ..call_sites import CallSiteRecorder
 from ..run_conditions import RunConditions
@@ -36,6 +36,10 @@ class ConditionShim(Listener):
 
     def wrap_capture(self, capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
         return capture
+
+    def excuses(self, difference: Difference) -> bool:
+        """Whether its setting must change this field, in a game that has no fault."""
+        return False
 
     def has_lost_control(self) -> bool:
         """Whether it had to stop holding its condition still during the run."""

@@ -1,136 +1,86 @@
-"""Makes the game's threads take turns, or lets them race."""
+"""Makes the game's threads take turns, early or late, or lets them race."""
 
-import queue
-import random
 import sys
 import threading
 import time
-from _thread import allocate_lock
-from collections.abc import Callable
 from typing import Any
 
 from ....engine.in_place import original
 from ....engine.patches import when_imported
 from ....engine.run import Step
+from ....engine.shims.clocks import SECOND
+from ....engine.shims.threads import scheduler
+from ....engine.shims.threads.waits import Waits
+from ....engine.tool_work import shims
+from ....statediff import Difference
 from ..call_sites import CallSiteRecorder
 from ..run_conditions import STILL
 from .kind import CauseKind, ConditionShim
-from .thread_turns import Turns
 
 _EARLY, _LATE, _RACING = STILL, 1, 2
-_SHORTEST_SLEEP = 1e-4
-_REAL_JOIN = threading.Thread.join
+
+
+class _Clock:
+    """For a game that has no game time: only waits and frames move it."""
+
+    now = 0
+
+    def pass_to(self, moment: int) -> None:
+        self.now = max(self.now, moment)
+
+    jump_to = pass_to
 
 
 class _Threads(ConditionShim):
+    """A script's threads already take turns, so there is only their order to change."""
+
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
-        self._call_sites, self.turns = call_sites, Turns(is_late=setting == _LATE)
-        self._ended: list[threading.Thread] = []
-        self._is_starting = False
-        self._rng = random.Random(_LATE) if setting == _LATE else None
+        self._call_sites, self._is_scripts = call_sites, bool(scheduler.active)
+        self._scheduler: scheduler.Scheduler | None = None
         call_sites.through = ("threading", "concurrent", "multiprocessing", "asyncio")
-        if setting == _RACING:
-            self.turns.has_given_up = True
+        if self._is_scripts:
+            self._scheduler = scheduler.active[-1]
+        elif setting == _RACING:
             sys.setswitchinterval(1e-6)
         else:
+            self._scheduler = self._new_scheduler()
+        if self._scheduler:
+            self._scheduler.is_late = setting == _LATE
+        if setting != _RACING:
             call_sites.stack.enter_context(when_imported("pymunk", self._use_one_solver_thread))
-        self.turns.on_turn = self._join_ended
-        self._install_start()
-        self._install_waits()
-
-    def before(self, step: Step) -> None:
-        self.turns.between_frames(step.dt)
-
-    def has_lost_control(self) -> bool:
-        return self.turns.has_given_up
-
-    def _overshoot(self) -> float:
-        """Late sleepers wake unevenly, so that they do not stay in step."""
-        return 1 + 3 * self._rng.random() ** 2 if self._rng else 1
-
-    def _join_ended(self) -> None:
-        """A thread gives up its turn a moment before it dies, which `is_alive` could show."""
-        while self._ended and not self.turns.has_given_up:
-            _REAL_JOIN(self._ended.pop(), 1)
-
-    def _install_start(self) -> None:
-        real, turns = threading.Thread.start, self.turns
+        real = threading.Thread.start
 
         def start(thread: Any) -> None:
-            self._call_sites.note(sys._getframe())
-            if not turns.is_in_charge or thread.ident is not None:
-                real(thread)
-                return
-            run, queued = thread.run, allocate_lock()
+            call_sites.note(sys._getframe())
+            real(thread)
 
-            def run_in_turn() -> None:
-                del thread.run
-                turns.admit(queued.release)
-                try:
-                    run()
-                finally:
-                    self._ended.append(thread)
-                    turns.leave()
+        call_sites.set(threading.Thread, start=start)
 
-            queued.acquire()
-            thread.run, self._is_starting = run_in_turn, True
-            try:
-                real(thread)
-            finally:
-                self._is_starting = False
-            queued.acquire()
-            turns.after_start()
-
-        self._call_sites.set(threading.Thread, start=start)
-
-    def _wait(self, is_ready: Callable[[], bool], seconds: float | None) -> bool:
-        """Lets other threads run. Returns False if the caller must do the real wait itself."""
-        if self._is_starting or not self.turns.is_in_charge or len(self.turns.tasks) == 1:
-            return False
-        if not is_ready():
-            self.turns.wait(is_ready, seconds)
-        return not self.turns.has_given_up
-
-    def _install_waits(self) -> None:
-        wait, tasks = self._wait, self.turns.tasks
-        real_sleep, real_queue = original(time.sleep), queue.SimpleQueue
+    def _new_scheduler(self) -> scheduler.Scheduler:
+        made, real_sleep = (
+            scheduler.Scheduler(_Clock(), self._call_sites.stack),
+            original(time.sleep),
+        )
+        Waits(self._call_sites, made)
 
         def sleep(seconds: float) -> None:
-            if seconds < 0 or not wait(bool, max(seconds, _SHORTEST_SLEEP) * self._overshoot()):
+            if seconds < 0 or not made.sleep_until(made.due_after(seconds) or 0):
                 real_sleep(seconds)
 
-        def join(thread: threading.Thread, timeout: float | None = None) -> None:
-            has_waited = thread is not threading.current_thread() and wait(
-                lambda: thread.ident not in tasks or not thread.is_alive(), timeout
-            )
-            _REAL_JOIN(thread, 0 if has_waited and thread.ident in tasks else timeout)
-
-        class Waiter:
-            """The lock on which a `Condition` sleeps, and so every event, queue and future."""
-
-            def __init__(self) -> None:
-                self._lock = allocate_lock()
-                self.release = self._lock.release
-
-            def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
-                seconds = None if timeout < 0 else timeout
-                if blocking and not wait(lambda: not self._lock.locked(), seconds):
-                    return self._lock.acquire(True, timeout)
-                return self._lock.acquire(False)
-
-        class SimpleQueue(real_queue):  # type: ignore[valid-type, misc]
-            __slots__ = ()
-
-            def get(self, block: bool = True, timeout: float | None = None) -> Any:
-                has_waited = block and wait(lambda: not self.empty(), timeout)
-                return super().get(block and not has_waited, timeout)
-
-        # Without the real names, a snapshot would show another type.
-        SimpleQueue.__qualname__, SimpleQueue.__module__ = "SimpleQueue", real_queue.__module__
         self._call_sites.set(time, sleep=sleep)
-        self._call_sites.set(threading.Thread, join=join)
-        self._call_sites.set(threading, _allocate_lock=Waiter)
-        self._call_sites.set(queue, SimpleQueue=SimpleQueue)
+        return made
+
+    def before(self, step: Step) -> None:
+        if self._scheduler and not self._is_scripts:
+            with shims(on=True):
+                self._scheduler.start_frame(round(step.dt * SECOND))
+
+    def excuses(self, difference: Difference) -> bool:
+        is_late = self._scheduler and self._scheduler.is_late
+        return bool(is_late and difference.field.startswith(scheduler.THREAD_FIELD))
+
+    def has_lost_control(self) -> bool:
+        return not self._scheduler or self._scheduler.is_stopped
 
     def _use_one_solver_thread(self) -> None:
         import pymunk

@@ -23,6 +23,7 @@ from ....engine.run import Listener, Step
 from ....engine.shims.files.disk import Disk
 from ....statediff import Difference, Snapshot
 from ....statediff.graph import Text
+from ...file.recording import Recording
 from ...process.spawn import memory_of
 from ...run.driver import Driver, RunContext, no_capture
 from ...run.environment import Changes, changes
@@ -84,6 +85,8 @@ class ExperimentPlan:
     skips_capture: bool = False
     lists_loose: bool = False
     is_metered: bool = False
+    #: Whether this is the monkey's first run, which may reach the network.
+    is_first_run: bool = False
 
 
 def overlay_in(folder: Path) -> Path:
@@ -95,7 +98,7 @@ class Experiment(Driver[Observations]):
 
     def __init__(self, plan: ExperimentPlan, folder: Path, abilities: Abilities) -> None:
         self._plan, self._folder, self._abilities = plan, folder, abilities
-        self._uses = Uses()
+        self._uses, self.has_fresh_input = Uses(), plan.is_first_run
         self._shims: dict[str, ConditionShim] = {}
         self._loose: LooseState | None = None
         self._meter: _Meter | None = None
@@ -132,8 +135,13 @@ class Experiment(Driver[Observations]):
         if self._plan.trace:
             Tracer.reach_later_threads()
 
+    def last_frame(self, recording: Recording) -> int:
+        return recording.inputs if self._plan.inputs is None else len(self._plan.inputs)
+
     def is_caused_by_driver(self, difference: Difference) -> bool:
         """A game may keep `time.time` itself, and then holds our shim in its place."""
+        if any(shim.excuses(difference) for shim in self._shims.values()):
+            return True
         sides = difference.recorded, difference.replayed
         return any(type(side) is Text and side.startswith(_SHIM_TEXTS) for side in sides)
 

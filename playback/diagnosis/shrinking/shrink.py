@@ -101,12 +101,14 @@ def _write(
 
 
 def _stub(source: Path, folder: Path) -> Path:
-    """Copies only the header and the saves, since a long recording is slow to open."""
+    """Copies all but the frames, since a long recording is slow to open."""
     with contextlib.closing(Recording(source)) as recording:
         writer = Writer(folder / "stub.simrec", replace(recording.header, slim=False))
         writer.state(Snapshot.of(b""), ())
         for name, contents in recording.saves.items():
             writer.save(name, contents)
+        for exchange in recording.exchanges:
+            writer.exchange(exchange)
     writer.create(keeps_previous=False)
     writer.close(None, End("frames"))
     return folder / "stub.simrec"

@@ -1,0 +1,122 @@
+"""Ends a thread's turn after a counted number of steps, so that one that never waits still shares.
+
+A step is one round of a loop in the game's own code, or a look for something that is not there.
+A turn that must also end by real time, as under a loading screen, has its count recorded.
+"""
+
+import builtins
+import math
+import time
+
+from ...loading.loop_steps import CHECK, COUNT
+from ...shims.clocks import MS, SECOND
+from ...shims.outside.log import ExchangeLog
+from ...shims.threads.scheduler import Scheduler, Task
+
+# A new thread gets a head start, as in Python. The main thread's first turn in a frame is long,
+# so that only a loop that waits for another thread is cut.
+_FIRST_STEPS, _STEPS, _MAIN_STEPS = 32, 20_000, 200_000
+_TURN_TIME = 2 * MS  # the game time that a whole turn takes
+_LARGEST_BATCH, _QUICK_BATCH = 128, 0.001  # steps, and real seconds
+# In real seconds: a timed turn; and the other threads' work in a frame, past which turns are timed.
+_SHORTEST_TURN, _LONGEST_TURN, _HEAVY_FRAME = 0.008, 0.05, 0.25
+_LONGEST_MAIN_TURN = 5.0
+
+
+class StepCounter:
+    def __init__(self, scheduler: Scheduler, log: ExchangeLog) -> None:
+        self._scheduler, self._log = scheduler, log
+        #: The rest of a batch of steps. Its last to be taken is True.
+        self._left: list[bool] = []
+        self._batches = {
+            size: [True, *[False] * (size - 1)] for size in range(1, _LARGEST_BATCH + 1)
+        }
+        self._task: Task | None = None
+        self._has_run: set[int] = set()
+        self._place = self._main_cut_on = (0, 0)
+        self._limit: float = 0
+        self._charge = self._given = self._batch = 0
+        self._began = self._batch_began = self._deadline = self._main_took = 0.0
+        self._frame, self._frame_work, self._is_heavy = 0, 0.0, False
+        scheduler.on_turn, scheduler.on_turn_end = self._start_turn, self._end_turn
+        scheduler.progress = lambda: self._given - len(self._left)
+        # They stay after the run, for a function that outlives it.
+        vars(builtins).update({COUNT: None, CHECK: self._check})
+
+    def step(self) -> None:
+        if self._task and self._scheduler.current() and self._left and self._left.pop():
+            self._check()
+
+    def _start_turn(self, task: Task | None) -> None:
+        self._task, log = task, self._log
+        vars(builtins)[COUNT] = self._left.pop if task else None
+        if not task:
+            return
+        is_main = task is self._scheduler.main
+        if log.frame != self._frame:
+            self._frame, self._frame_work = log.frame, 0.0
+        self._place, self._began = (log.frame, self._scheduler.turn), time.perf_counter()
+        self._limit, self._charge = self._quota(task), _TURN_TIME
+        self._given, self._batch, self._deadline = 0, 1, math.inf
+        self._has_run.add(task.number)
+        if cut := log.recorded_cut(*self._place):
+            self._limit, self._charge = cut[0] or math.inf, cut[1]
+        elif not log.is_replaying:
+            self._deadline = self._began + (_LONGEST_MAIN_TURN if is_main else self._real_time())
+            if log.is_person and not is_main:
+                self._limit = math.inf
+        self._refill(self._began)
+
+    def _quota(self, task: Task) -> int:
+        if task is self._scheduler.main:
+            return _STEPS if self._main_cut_on[0] == self._frame else _MAIN_STEPS
+        return _STEPS if task.number in self._has_run else _FIRST_STEPS
+
+    def _real_time(self) -> float:
+        """How long another thread's turn may take. Under a person it gets half the time or more."""
+        due, main = self._scheduler.next_due(), self._scheduler.main.wait
+        if not (self._log.is_person or self._is_heavy):
+            is_joined = main.due is None and main.lock is not None
+            return math.inf if is_joined else max(0.0, _HEAVY_FRAME - self._frame_work)
+        free = 0 if due is None else (due - self._scheduler.clock.now) / SECOND
+        return min(_LONGEST_TURN, max(_SHORTEST_TURN, free, self._main_took))
+
+    def _refill(self, now: float) -> None:
+        size = int(min(self._batch, self._limit - self._given))
+        self._left[:] = self._batches[size]
+        self._given, self._batch_began = self._given + size, now
+
+    def _check(self) -> None:
+        task, now = self._task, time.perf_counter()
+        if not task or self._scheduler.current() is not task:  # a free thread took the last step
+            self._left[:] = self._batches[1]
+        elif self._given >= self._limit:
+            self._cut(task, self._charge)
+        elif now > self._deadline:
+            self._is_heavy |= task is not self._scheduler.main
+            charge = round((now - self._began) * SECOND)
+            self._log.record_cut(*self._place, self._given, charge)
+            self._limit = self._given
+            self._cut(task, charge)
+        else:
+            is_quick = now - self._batch_began < _QUICK_BATCH
+            self._batch = min(2 * self._batch, _LARGEST_BATCH) if is_quick else 1
+            self._refill(now)
+
+    def _cut(self, task: Task, charge: int) -> None:
+        if task is self._scheduler.main:
+            self._main_cut_on = self._place
+        self._scheduler.preempt(charge)
+
+    def _end_turn(self) -> None:
+        if not (task := self._task):
+            return
+        took = time.perf_counter() - self._began
+        if task is self._scheduler.main:
+            self._main_took = took
+        else:
+            self._frame_work += took
+        # A replay would otherwise cut it at its quota.
+        if self._limit == math.inf and self._given >= _FIRST_STEPS:
+            self._log.record_cut(*self._place, 0, 0)
+        self._task = None

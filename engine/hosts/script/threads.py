@@ -1,0 +1,78 @@
+"""Puts a script's threads under a scheduler, and reports what goes wrong among them."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import NoReturn
+
+import pygame
+
+from ...crash import GameCrashedError
+from ...patches import Patches
+from ...shims.outside.log import ExchangeLog
+from ...shims.threads import faults
+from ...shims.threads.scheduler import Scheduler, Task
+from ...shims.threads.waits import Waits
+from ...tool_work import ToolWork
+from .steps import StepCounter
+
+_LOOK_EVERY = 64  # frames, for threads that C started
+
+
+class ScriptThreads:
+    def __init__(
+        self,
+        patches: Patches,
+        scheduler: Scheduler,
+        log: ExchangeLog,
+        warn: Callable[[str], None],
+        end_run: Callable[[BaseException], NoReturn] | None,
+    ) -> None:
+        """Without `end_run` a deadlock is left to Python, as it must be in a shipped game."""
+        self._scheduler, self._log, self._owns = scheduler, log, patches.owns
+        self._warn, self._end_run = warn, end_run
+        self._waits, steps = Waits(patches, scheduler), StepCounter(scheduler, log)
+        self._states: faults.ThreadStates | None = faults.ThreadStates()
+        self._waits.on_poll = log.on_poll = steps.step
+        self._waits.on_wait = self._look_for_cycle
+        # A library's loader has no loop of the game's in it.
+        patches.after(pygame.image, "load", lambda *_, **__: steps.step())
+        scheduler.on_deadlock = lambda: self._on_deadlock([*scheduler.tasks.values()])
+        scheduler.on_stuck = lambda task: warn(faults.stuck(task, self._owns))
+        scheduler.nap = self._nap
+
+    def stacks(self) -> Iterator[tuple[int, FrameType]]:
+        """The number and the innermost frame of each other thread that takes turns."""
+        if len(tasks := self._scheduler.tasks) > 1:
+            frames, this = sys._current_frames(), self._scheduler.main
+            others = (task for task in [*tasks.values()] if task is not this)
+            yield from (
+                (task.number, frames[task.ident]) for task in others if task.ident in frames
+            )
+
+    def look_for_foreign(self, frame: int) -> None:
+        is_due = frame % _LOOK_EVERY == 0 or frame & (frame - 1) == 0
+        if is_due and self._states and self._states.count() > self._waits.started:
+            self._states = None
+            self._warn(faults.FOREIGN_THREAD)
+
+    def _nap(self, seconds: float, has_time_out: bool) -> None:
+        with self._log.waiting(is_excused=has_time_out):
+            time.sleep(seconds)
+
+    def _look_for_cycle(self, task: Task, lock: object) -> None:
+        with ToolWork():
+            cycle = faults.lock_cycle(self._scheduler, self._waits.holders, task, lock)
+            is_fatal = self._scheduler.main in cycle
+            if cycle and not is_fatal:
+                crash = faults.deadlock(self._log.frame, cycle, self._owns)
+                self._warn(f"{crash.message}\n{crash.traceback.rstrip()}")
+        self._scheduler.is_main_in_cycle |= is_fatal
+
+    def _on_deadlock(self, tasks: list[Task]) -> None:
+        if self._end_run:
+            with ToolWork():
+                crash = faults.deadlock(self._log.frame, tasks, self._owns)
+            self._scheduler.release_all()
+            self._end_run(GameCrashedError(crash))

@@ -1,0 +1,54 @@
+"""Finds for whom a shim was called: the game, a library, or something that needs the real thing."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from types import FrameType
+
+from ..crash import Owns
+from ..loading.own_files import TOOL_PACKAGES
+from ..patches import Patches
+from ..tool_work import this_thread
+
+#: These wait for real processes, so they keep real clocks, threads and descriptors.
+MACHINE_MODULES = ("subprocess", "multiprocessing", "concurrent.futures.process")
+SHIM_MODULES = (__package__, Patches.__module__)
+_KEEP_REAL = (*MACHINE_MODULES, *TOOL_PACKAGES, "bdb", "pdb")
+
+
+def module_name(frame: FrameType | None) -> str:
+    return str(frame.f_globals.get("__name__")) if frame else ""
+
+
+def is_machine_call(frame: FrameType | None) -> bool:
+    """Whether one of `MACHINE_MODULES` has asked for a thread, a socket or a wait."""
+    while module_name(frame) in ("threading", "selectors", "socket") or module_name(
+        frame
+    ).startswith(SHIM_MODULES):
+        frame = frame and frame.f_back
+    return module_name(frame).startswith(MACHINE_MODULES)
+
+
+class AnyCaller(Patches):
+    """Patches whose `set_for_game` also takes the calls of libraries, in the game's threads."""
+
+    def __init__(
+        self, stack: contextlib.ExitStack, owns: Owns, has_game_time: Callable[[], bool]
+    ) -> None:
+        super().__init__(stack, owns)
+        self._has_game_time, self._latest = has_game_time, threading.local()
+
+    @property
+    def library(self) -> str | None:
+        """The package that made this thread's latest call, or None if the game's own code did."""
+        return getattr(self._latest, "library", None)
+
+    def is_own(self, frame: FrameType | None, through: tuple[str, ...] = ()) -> bool:
+        if this_thread.are_shims_off or not (frame := self.caller(frame, through)):
+            return False
+        if self.is_own_frame(frame):
+            self._latest.library = None
+            return self.is_game_thread() or self._has_game_time()
+        module = module_name(frame)
+        self._latest.library = module.partition(".")[0]
+        return self._has_game_time() and not module.startswith(_KEEP_REAL)

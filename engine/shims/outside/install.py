@@ -1,0 +1,35 @@
+"""Installs the shims for what is outside the process, for either kind of game."""
+
+import contextlib
+from collections.abc import Mapping
+from functools import partial
+
+from ....statediff.relocation import Relocation
+from ...patches import Patches, when_imported
+from . import backstop, tls
+from .askers import Askers
+from .log import ExchangeLog
+from .polls import Polls
+from .programs import Programs
+from .sockets import Sockets
+from .streams import Streams
+
+_never_closed = contextlib.ExitStack()
+
+
+def install_outside(
+    patches: Patches, log: ExchangeLog, places: Mapping[str, str], is_in_child: bool
+) -> None:
+    """Under rules 1 nothing was recorded, so there is only the backstop."""
+    askers = Askers(patches, log.scheduler)
+    if not log.is_live:
+        # In a child it stays, since a thread of the game's may try again after the run.
+        stack = _never_closed if is_in_child else patches.stack
+        stack.enter_context(backstop.guarding(askers, log.warn))
+    if not patches.is_legacy:
+        Sockets(patches, log, askers)
+        Polls(patches, log, askers)
+        Programs(patches, log, askers, Streams(patches, log, askers), Relocation(places))
+        patches.stack.enter_context(
+            when_imported("ssl", partial(tls.install, patches, log, askers))
+        )

@@ -1,0 +1,273 @@
+"""Records and replays sockets and name look-ups. A replay never connects or binds a socket."""
+
+import _socket
+import errno
+import os
+import select
+import socket
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ...in_place import original
+from ...patches import Patches
+from ...tool_work import shims, this_thread
+from ..callers import is_machine_call
+from ..threads.scheduler import Wait
+from .askers import Askers
+from .channels import NETWORK, Channel
+from .log import Call, ExchangeLog
+
+#: Above the tool's own descriptors, so that a socket has the same one in every run.
+_FIRST_DESCRIPTOR = 128
+_LARGEST_READ = 4 << 20  # a record must hold it
+_LARGEST_QUICK_SEND = 4096  # a socket that can be written takes so much without blocking
+_DONT_WAIT, _WAIT_ALL = (getattr(socket, name, 0) for name in ("MSG_DONTWAIT", "MSG_WAITALL"))
+
+
+def _error(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
+
+
+_RESET, _REFUSED = _error(errno.ECONNRESET), _error(errno.ECONNREFUSED)
+#: The methods that never wait, with what each gives once the recording is left.
+_SETTINGS: dict[str, object] = {
+    **dict.fromkeys(("bind", "listen", "shutdown", "setsockopt")),
+    "getsockname": ("0.0.0.0", 0),
+    "getpeername": _error(errno.ENOTCONN),
+    "getsockopt": 0,
+}
+_LOOK_UPS = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo")
+
+
+def shown_address(address: Any) -> str:
+    if isinstance(address, tuple) and len(address) > 1:
+        host = address[0].decode(errors="replace") if type(address[0]) is bytes else address[0]
+        return f"[{host}]:{address[1]}" if ":" in str(host) else f"{host}:{address[1]}"
+    return os.fsdecode(address) if isinstance(address, str | bytes) else str(address)
+
+
+def is_ready(descriptor: Any, to_write: bool = False) -> bool:
+    """True also if the call would fail at once. The shims must be off."""
+    try:
+        return any(select.select([descriptor] * (not to_write), [descriptor] * to_write, [], 0))
+    except (OSError, ValueError):
+        return True
+
+
+def unless_blocked(real: Callable[[], Any], error: type[OSError] = BlockingIOError) -> Any:
+    try:
+        return real()
+    except error:
+        return None
+
+
+class Sockets:
+    def __init__(self, patches: Patches, log: ExchangeLog, askers: Askers) -> None:
+        self._log, self._askers, self._channels = log, askers, log.channels
+        #: By descriptor, the channel of a socket that is passing from one object to another.
+        self._passing: dict[int, Channel] = {}
+        self._install_making(patches)
+        methods: dict[str, Any] = {
+            **dict.fromkeys(("recv", "recvfrom", "recvmsg"), self._receive),
+            **dict.fromkeys(("recv_into", "recvfrom_into"), self._receive_into),
+            **dict.fromkeys(("send", "sendall", "sendto", "sendmsg"), self._send),
+            **dict.fromkeys(("connect", "connect_ex"), self._connect),
+            **dict.fromkeys(_SETTINGS, self._set),
+            "_accept": self._accept,
+        }
+        for name, method in methods.items():
+            if hasattr(socket.socket, name):
+                patches.set(socket.socket, **{name: self._shim(name, method)})
+        for name in (*_LOOK_UPS, "gethostname"):
+            patches.set(_socket, **{name: partial(self._look_up, original(vars(_socket)[name]))})
+
+    def _install_making(self, patches: Patches) -> None:
+        kind: Any = socket.socket
+        make, detach, dup, pair = kind.__init__, kind.detach, kind.dup, socket.socketpair
+
+        def __init__(
+            sock: Any, family: int = -1, type: int = -1, proto: int = -1, fileno: Any = None
+        ) -> None:
+            with shims(on=False):
+                make(sock, family, type, proto, fileno)
+            channel = None
+            if fileno is not None:
+                channel = self._passing.pop(fileno, None) or self._channels.at(fileno)
+            elif self._askers.is_game() and not _is_between_processes(sock):
+                channel = self._channels.new(NETWORK)
+                _move_up(sock)
+            if channel:
+                self._channels.give(sock, channel)
+
+        def dup_with_channel(sock: Any) -> Any:
+            copy = dup(sock)
+            if channel := self._channels.of(sock):
+                self._channels.give(copy, channel)
+            return copy
+
+        def detach_with_channel(sock: Any) -> int:
+            channel, descriptor = self._channels.of(sock), detach(sock)
+            if channel and not self._channels.at(descriptor):
+                self._passing = {descriptor: channel}
+            return int(descriptor)
+
+        def socketpair(*arguments: Any, **options: Any) -> Any:
+            self._passing = {}
+            with shims(on=False):  # on Windows it connects two sockets
+                return pair(*arguments, **options)
+
+        patches.set(kind, __init__=__init__, dup=dup_with_channel, detach=detach_with_channel)
+        patches.set(kind, sendfile=kind._sendfile_use_send)
+        patches.set(socket, socketpair=socketpair)
+
+    def _shim(self, name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        real = getattr(_socket.socket, name)
+
+        def call(sock: Any, /, *arguments: Any, **options: Any) -> Any:
+            if this_thread.are_shims_off or sock.fileno() < 0:
+                return real(sock, *arguments, **options)
+            if channel := self._channels.of(sock):
+                return method(name, channel, sock, *arguments, **options)
+            if name.startswith("recv") and not is_machine_call(sys._getframe()):
+                self._wait_for_thread(sock)
+            return real(sock, *arguments, **options)
+
+        return call
+
+    def _wait_for_thread(self, sock: Any) -> None:
+        """One of a pair of sockets stays within the process."""
+        scheduler, timeout = self._log.scheduler, sock.gettimeout()
+        if not (scheduler and scheduler.is_needed()) or timeout == 0:
+            return
+        wait = Wait(partial(is_ready, sock), scheduler.due_after(timeout), is_on_descriptor=True)
+        if scheduler.wait_until(wait) == 0:
+            with shims(on=False):
+                if not is_ready(sock):
+                    raise TimeoutError("timed out")
+
+    def _read(self, call: Call, sock: Any, flags: int) -> Any:
+        if sock.gettimeout() != 0 and not flags & _DONT_WAIT:
+            return self._log.call(call, bool if flags & _WAIT_ALL else partial(is_ready, sock))
+        found = self._log.poll(call._replace(real=partial(unless_blocked, call.real)))
+        if found is None:
+            raise _error(errno.EWOULDBLOCK)
+        return found
+
+    def _receive(self, name: str, channel: Channel, sock: Any, size: int, /, *more: Any) -> Any:
+        real = partial(getattr(_socket.socket, name), sock, min(size, _LARGEST_READ), *more)
+        is_stream = name == "recv" and sock.type == socket.SOCK_STREAM
+        closed, returns = b"" if is_stream else _RESET, bytes if name == "recv" else tuple
+        call = Call(channel, name, real, closed, returns, brings_data=True)
+        if name == "recvfrom":
+            call = call._replace(address_in=lambda result: shown_address(result[1] or ""))
+        return self._read(call, sock, sum(more[name == "recvmsg" :][:1]))
+
+    def _receive_into(
+        self, name: str, channel: Channel, sock: Any, buffer: Any, nbytes: int = 0, flags: int = 0
+    ) -> Any:
+        """Through a copy, since a real call must not change the buffer during another's turn."""
+        with memoryview(buffer) as whole, whole.cast("B") as view:
+            if view.readonly or not 0 <= nbytes <= len(view):
+                return getattr(_socket.socket, name)(sock, buffer, nbytes, flags)  # which raises
+            name = name.removesuffix("_into")
+            found = self._receive(name, channel, sock, nbytes or len(view), flags)
+            data = (found if name == "recv" else found[0])[: len(view)]
+            view[: len(data)] = data
+        return len(data) if name == "recv" else (len(data), found[1])
+
+    def _accept(self, name: str, channel: Channel, sock: Any) -> Any:
+        made: list[int] = []
+
+        def real() -> Any:
+            descriptor, address = _socket.socket._accept(sock)  # type: ignore[attr-defined]
+            made.append(descriptor)
+            return (address,)
+
+        call = Call(channel, "accept", real, _error(errno.ECONNABORTED), tuple)
+        (address,) = self._read(call, sock, 0)
+        with shims(on=False):
+            descriptor = made[0] if made else _socket.socket(sock.family, sock.type).detach()
+        descriptor = _moved_up(descriptor)
+        self._passing = {descriptor: self._channels.new(NETWORK, shown_address(address))}
+        return descriptor, address
+
+    def _send(self, name: str, channel: Channel, sock: Any, data: Any, /, *more: Any) -> Any:
+        if name == "sendmsg":
+            given = [sent := b"".join(data)]
+        else:
+            given = sent = b"".join([data]) if _is_buffer(data) else None  # type: ignore[assignment]
+        real = partial(getattr(_socket.socket, name), sock, data if sent is None else given, *more)
+        if sent is None:
+            return real()  # which raises
+        has_address = more and (name == "sendto" or len(more) == 3)
+        call = Call(channel, name, real, _RESET, type(None) if name == "sendall" else int, sent)
+        call = call._replace(
+            if_extra=[None if name == "sendall" else len(sent)],
+            address=shown_address(more[-1]) if has_address else None,
+        )
+        if sock.gettimeout() == 0:
+            return self._log.call(call)
+        return self._log.call(
+            call, lambda: len(sent) <= _LARGEST_QUICK_SEND and is_ready(sock, True)
+        )
+
+    def _connect(self, name: str, channel: Channel, sock: Any, address: Any, /) -> Any:
+        channel.address = shown_address(address)
+        real = partial(getattr(_socket.socket, name), sock, address)
+        call = Call(
+            channel, name, real, _REFUSED if name == "connect" else _REFUSED.errno, sent=b""
+        )
+        return self._log.call(call, bool if sock.gettimeout() != 0 else None)
+
+    def _set(self, name: str, channel: Channel, sock: Any, /, *arguments: Any) -> Any:
+        if name == "bind" and arguments:
+            channel.address, self._log.has_listened = shown_address(arguments[0]), True
+        real = partial(getattr(_socket.socket, name), sock, *arguments)
+        closed = sock.type.value if arguments[1:] == (socket.SO_TYPE,) else _SETTINGS[name]
+        return self._log.call(Call(channel, name, real, closed, is_harmless=name != "getpeername"))
+
+    def _look_up(self, real: Any, /, *arguments: Any, **options: Any) -> Any:
+        ask = partial(real, *arguments, **options)
+        if not self._askers.is_game():
+            return ask()
+        channel = Channel(NETWORK)
+        if not arguments:
+            return self._log.call(Call(channel, real.__name__, ask, "localhost", is_harmless=True))
+        closed = socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        address = shown_address(arguments[:2] if real.__name__ == "getaddrinfo" else arguments[0])
+        return self._log.call(Call(channel, real.__name__, ask, closed, address=address), bool)
+
+
+def _is_buffer(data: Any) -> bool:
+    try:
+        memoryview(data).release()
+    except TypeError:
+        return False
+    return True
+
+
+def _is_between_processes(sock: Any) -> bool:
+    return sock.family == getattr(socket, "AF_UNIX", None) and is_machine_call(sys._getframe())
+
+
+def _move_up(sock: Any) -> None:
+    if os.name == "posix":
+        details = sock.family, sock.type, sock.proto
+        timeout, descriptor = sock.gettimeout(), _moved_up(_socket.socket.detach(sock))
+        _socket.socket.__init__(sock, *details, descriptor)
+        sock.settimeout(timeout)
+
+
+def _moved_up(descriptor: int) -> int:
+    if os.name != "posix":
+        return descriptor
+    import fcntl
+
+    try:
+        moved: int = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _FIRST_DESCRIPTOR)
+    except OSError:  # the process may not have so many
+        return descriptor
+    os.close(descriptor)
+    return moved

@@ -1,0 +1,182 @@
+"""Records and replays standard input, and the pipes to the game's programs."""
+
+import builtins
+import errno
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from ...in_place import original
+from ...patches import Patches, when_imported
+from ...tool_work import shims, this_thread
+from ..callers import SHIM_MODULES, module_name
+from .askers import Askers
+from .channels import STANDARD_INPUT, Channel
+from .log import Call, ExchangeLog
+from .sockets import is_ready, unless_blocked
+
+_LARGEST_READ = 4 << 20
+_DEBUGGERS = ("cmd", "pdb", "bdb", "code", "_pyrepl")
+_END = EOFError("EOF when reading a line")
+
+
+class Streams:
+    def __init__(self, patches: Patches, log: ExchangeLog, askers: Askers) -> None:
+        self._patches, self._log, self._askers = patches, log, askers
+        self._channel = Channel(STANDARD_INPUT)
+        self._read, self._write = original(os.read), original(os.write)
+        patches.set(os, read=self.read, write=self.write)
+        patches.set(builtins, input=partial(self._prompt, original(builtins.input)))
+        patches.stack.enter_context(when_imported("getpass", self._install_getpass))
+        if sys.stdin is not None:
+            self._input = _Input(sys.stdin, self._ask)
+            patches.set(sys, stdin=self._input)
+            log.channels.give(self._input, self._channel)
+
+    def _install_getpass(self) -> None:
+        module: Any = sys.modules["getpass"]
+        real = module.getpass
+
+        def getpass(prompt: str = "Password: ", *more: Any, **options: Any) -> Any:
+            return self._ask("getpass", partial(real, prompt, *more, **options), _END)
+
+        self._patches.set(module, getpass=getpass)
+
+    def _is_games(self) -> bool:
+        """A debugger's prompt is not the game's, though a `cmd.Cmd` of the game's is."""
+        frame: Any = sys._getframe()
+        while module_name(frame).startswith(SHIM_MODULES) or module_name(frame) in _DEBUGGERS:
+            if module_name(frame) in ("pdb", "bdb"):
+                return False
+            frame = frame.f_back
+        return self._askers.is_game()
+
+    def _ask(self, name: str, real: Callable[[], Any], closed: object) -> Any:
+        if not self._is_games():
+            with shims(on=False):
+                return real()
+        call = Call(self._channel, name, real, closed, brings_data=True)
+        if name == "isatty":
+            return self._log.call(call._replace(is_harmless=True, brings_data=False))
+        return self._log.call(call, bool, takes_time=False)
+
+    def _prompt(self, real: Any, prompt: object = "", /) -> Any:
+        if sys.stdin is not getattr(self, "_input", None):  # the game has put another in its place
+            return real(prompt)
+        if not self._log.is_live and self._is_games():
+            print(prompt, end="", flush=True)
+        return self._ask("input", partial(real, prompt), _END)
+
+    def read(self, descriptor: int, size: int, /) -> bytes:
+        channel = None if this_thread.are_shims_off else self._log.channels.at(descriptor)
+        if not channel:
+            return bytes(self._read(descriptor, size))
+        real = partial(self._read, descriptor, min(size, _LARGEST_READ))
+        call = Call(channel, "read", real, b"", bytes, brings_data=True)
+        if _is_blocking(descriptor):
+            is_quick = partial(is_ready, descriptor) if os.name == "posix" else bool
+            return bytes(self._log.call(call, is_quick, takes_time=False)[:size])
+        if (found := self._log.poll(call._replace(real=partial(unless_blocked, real)))) is None:
+            raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        return bytes(found[:size])
+
+    def write(self, descriptor: int, data: Any, /) -> int:
+        channel = None if this_thread.are_shims_off else self._log.channels.at(descriptor)
+        if not channel:
+            return int(self._write(descriptor, data))
+        sent, closed = (
+            bytes(memoryview(data)),
+            BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)),
+        )
+        real = partial(self._write, descriptor, sent)
+        call = Call(channel, "write", real, closed, int, sent, [len(sent)])
+        return int(
+            self._log.call(call, bool if _is_blocking(descriptor) else None, takes_time=False)
+        )
+
+    def pipe(self, stream: Any, channel: Channel) -> Any:
+        """Returns a stream like this new one, whose reads and writes are recorded."""
+        if isinstance(stream, io.TextIOWrapper):
+            names = "encoding", "errors", "line_buffering", "write_through"
+            details = {name: getattr(stream, name) for name in names}
+            return io.TextIOWrapper(self.pipe(stream.detach(), channel), **details)
+        if isinstance(stream, io.BufferedReader | io.BufferedWriter):
+            return type(stream)(self.pipe(stream.detach(), channel))
+        made = _Pipe(stream, self)
+        self._log.channels.give(made, channel)
+        return made
+
+
+def _is_blocking(descriptor: int) -> bool:
+    return os.name != "posix" or os.get_blocking(descriptor)
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self, file: io.FileIO, streams: Streams) -> None:
+        self._file, self._streams, self.name, self.mode = file, streams, file.name, file.mode
+
+    def readable(self) -> bool:
+        return self._file.readable()
+
+    def writable(self) -> bool:
+        return self._file.writable()
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def close(self) -> None:
+        super().close()
+        self._file.close()
+
+    def readinto(self, buffer: Any) -> int | None:
+        data = unless_blocked(partial(self._streams.read, self.fileno(), len(buffer)))
+        if data is None:
+            return None
+        buffer[: len(data)] = data
+        return len(data)
+
+    def write(self, data: Any) -> int | None:
+        written: int | None = unless_blocked(partial(self._streams.write, self.fileno(), data))
+        return written
+
+
+class _Input:
+    """Stands for `sys.stdin`, or for its buffer."""
+
+    def __init__(self, real: Any, ask: Callable[..., Any], nothing: str | bytes = "") -> None:
+        self._real, self._ask, self._nothing = real, ask, nothing
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._real)
+
+    @property
+    def buffer(self) -> "_Input":
+        return _Input(self._real.buffer, self._ask, b"")
+
+    def __getattr__(self, name: str) -> Any:
+        real = getattr(self._real, name)
+        closed = {"readlines": [], "isatty": False}.get(name, self._nothing)
+        if name not in ("read", "read1", "readline", "readlines", "isatty"):
+            return real
+        return lambda *arguments: self._ask(name, partial(real, *arguments), closed)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        if line := self.readline():
+            return line
+        raise StopIteration
+
+    def __enter__(self) -> "_Input":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._real.close()
+
+    def __repr__(self) -> str:
+        return repr(self._real)

@@ -1,0 +1,1 @@
+"""Runs the game's threads one at a time, and switches between them where a replay does too."""
