@@ -57,7 +57,8 @@ class Patches:
             if not hasattr(target, name):
                 continue
             real = _unbound(target, name)
-            is_built_in = type(real) is BuiltinFunctionType and not isinstance(value, type)
+            is_function = callable(value) and not isinstance(value, type)
+            is_built_in = type(real) is BuiltinFunctionType and is_function
             if is_immutable(target):
                 self.stack.enter_context(member_replaced(target, name, _method(value, real)))
             elif is_built_in and not self.is_legacy:
