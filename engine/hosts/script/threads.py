@@ -38,6 +38,11 @@ class ScriptThreads:
         self._waits.on_wait = self._look_for_cycle
         # A library's loader has no loop of the game's in it.
         patches.after(pygame.image, "load", lambda *_, **__: steps.step())
+        #: pygame's audio thread enters Python when a sound ends, though it runs no code there.
+        self._sounds = 0
+        for player in (pygame.mixer.Channel, pygame.mixer.music) if pygame.mixer else ():
+            for name in ("play", "queue"):
+                patches.after(player, name, self._count_sound)
         scheduler.on_deadlock = lambda: self._on_deadlock([*scheduler.tasks.values()])
         scheduler.on_stuck = lambda task: warn(faults.stuck(task, self._owns))
         scheduler.nap = self._nap
@@ -53,9 +58,12 @@ class ScriptThreads:
 
     def look_for_foreign(self, frame: int) -> None:
         is_due = frame % _LOOK_EVERY == 0 or frame & (frame - 1) == 0
-        if is_due and self._states and self._states.count() > self._waits.started:
+        if is_due and self._states and self._states.count() > self._waits.started + self._sounds:
             self._states = None
             self._warn(faults.FOREIGN_THREAD)
+
+    def _count_sound(self, *_: object, **__: object) -> None:
+        self._sounds += 1
 
     def _nap(self, seconds: float, has_time_out: bool) -> None:
         with self._log.waiting(is_excused=has_time_out):
