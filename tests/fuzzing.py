@@ -24,9 +24,13 @@ import zstandard
 from simreplay.cli import json_view, text_view
 from simreplay.cli.commands import info
 from simreplay.engine import UsageError
+from simreplay.engine.input.exchanges import Exchange, Sent
 from simreplay.engine.loading.spec import GameSpec
+from simreplay.engine.shims.outside.outcomes import failure, outcome_of, result_of
+from simreplay.engine.shims.outside.replay import Replay
 from simreplay.playback import diff as diff_recordings
 from simreplay.playback import record, verify
+from simreplay.playback.file.exchanges import described, exchange_payload, read_exchange, traffic
 from simreplay.playback.file.format import (
     COMPRESSED,
     HEAD,
@@ -39,7 +43,11 @@ from simreplay.playback.file.format import (
 from simreplay.playback.file.frames import read_messages
 from simreplay.playback.file.input_changes import InputChanges
 from simreplay.playback.file.recording import Recording
-from simreplay.playback.file.redaction import redacted_message
+from simreplay.playback.file.redaction import (
+    redacted_exchange,
+    redacted_message,
+    unredacted_exchange,
+)
 from simreplay.playback.file.slim import matching, narrowing, repair
 from simreplay.playback.file.slim.sketch import Sketch, Sketcher
 from simreplay.playback.file.state_changes import apply, changes, plain_changes
@@ -107,6 +115,15 @@ INPUTS = (
     {"data": [{"$tuple": [{"$bytes": "00"}]}, {"$dict": [[1, {"$set": [{"$float": "inf"}]}]]}]},
 )
 MESSAGES = [["EXIT", None, None], ["HIT", "Bat", "Hero", "Enemy", "Player", [1.5, 2.0], True]]
+EXCHANGES = (
+    Exchange("network", True, 1, 2, "send", 3, 0, 4, 5, "a:1", 0, "[2]", Sent.of(b"hi")),
+    Exchange("network", True, 0, 1, "recvfrom", 3, outcome=outcome_of(lambda: (b"a", ("b", 1)))),
+    Exchange("network", True, -1, 1, "connect", 0, outcome=failure(OSError(111, "refused"))),
+    Exchange(
+        "programs", False, 0, 1, "communicate", 9, outcome='[{"$tuple":["/home/a/b",null,0]}]'
+    ),
+    Exchange("threads", False, 1, 0, "cut", 2, 500, 3, 8000),
+)
 CRASH = {"frame": 4, "type": "E", "message": "m", "file": "g.py", "line": 3, "traceback": "t"}
 NOTE = {"warnings": ["w"], "uncompared": [{"field": "f", "what": "w", "count": 2}], "code": {}}
 
@@ -443,6 +460,20 @@ class Targets:
         hash(tuple(map(redacted_message, found)))
         assert read_messages(messages_payload(found)) == found
 
+    def exchanges(self, rng):
+        """Whatever is read can be listed, packed and given to a game."""
+        head, outcome, *sent = exchange_payload(rng.choice(EXCHANGES)).split(b"\0")
+        parts = [head, outcome]
+        at = rng.randrange(2)
+        parts[at] = mangled_json(rng, parts[at])
+        with _refusing(ValueError):
+            found = read_exchange(b"\0".join([*parts, *sent]))
+        assert read_exchange(exchange_payload(found)) == found
+        [*map(described, traffic([found]))], Replay([found]).differences(found.frame)
+        unredacted_exchange(read_exchange(exchange_payload(redacted_exchange(found))))
+        with contextlib.suppress(OSError, EOFError, ValueError, TypeError, OverflowError):
+            result_of(found.outcome)
+
     def state_changes(self, rng):
         old, changed = rng.choice(self._changes)
         with _refusing(ValueError):
@@ -575,7 +606,8 @@ SHARES = {
     "records": 50_000,
     "header": 80_000,
     "inputs": 150_000,
-    "messages": 150_000,
+    "messages": 100_000,
+    "exchanges": 50_000,
     "state_changes": 116_000,
     "round_trips": 80_000,
     "zstd_stream": 40_000,

@@ -1,6 +1,7 @@
 """Loads the game's own modules in a build that PyInstaller made, where they have no source."""
 
 import contextlib
+import marshal
 import sys
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
@@ -11,6 +12,9 @@ from typing import Any
 from .importer import OwnCode, OwnLoader
 from .spec import Bundle, GameSpec
 
+#: In the build: whether each module has a `while`, and its code with loops that count steps.
+COUNTING_CODE = "simreplay-loops.bin"
+
 
 class BundledCode(OwnCode):
     def __init__(self, folder: Path, bundle: Bundle) -> None:
@@ -18,6 +22,7 @@ class BundledCode(OwnCode):
         self._main = bundle.main
         self._origins = {str(folder / name): source for name, source in bundle.sources.items()}
         self.owns = self._origins.__contains__
+        self._counting = marshal.loads((folder / COUNTING_CODE).read_bytes())
 
     def main_loader(self, file: str) -> OwnLoader:
         return _Loader("__main__", file, self, self._main)
@@ -32,7 +37,9 @@ class BundledCode(OwnCode):
 
     def load(self, file: str, frozen: CodeType) -> CodeType:
         name, self.files[name], self.logic[name] = self._origins[file]
-        return self.add_code(file, _in_file(frozen, file))
+        has_while, counting = self._counting.get(name, (False, frozen))
+        code = counting if self.must_count_steps(frozen, has_while) else frozen
+        return self.add_code(file, _in_file(code, file))
 
 
 class _Loader(OwnLoader):

@@ -28,10 +28,12 @@ _WHILE = re.compile(rb"^\s*while\b", re.MULTILINE)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
-def counting_steps(code: CodeType, source: bytes, has_threads: bool) -> CodeType:
-    """Without threads of the game's own, only a `while` matters: it may wait for a library's."""
-    if not (has_threads or _WHILE.search(source)):
-        return code
+def has_while(source: bytes) -> bool:
+    """Without threads of the game's own only a `while` matters: it may wait for a library's."""
+    return bool(_WHILE.search(source))
+
+
+def counting_steps(code: CodeType, source: bytes, optimize: int = -1) -> CodeType:
     with warnings.catch_warnings(action="ignore"):  # the first compilation has shown them
         tree = ast.parse(source)
         for loop in [*_loops(tree)]:
@@ -41,7 +43,7 @@ def counting_steps(code: CodeType, source: bytes, has_threads: bool) -> CodeType
                 node.end_lineno, node.end_col_offset = loop.body[0].lineno, loop.body[0].col_offset  # type: ignore[attr-defined]
             loop.body.insert(0, step)
         try:
-            return compile(tree, code.co_filename, "exec", dont_inherit=True)
+            return compile(tree, code.co_filename, "exec", dont_inherit=True, optimize=optimize)
         except (SyntaxError, RecursionError):  # it already nests as deep as Python allows
             return code
 

@@ -58,8 +58,12 @@ class Entropy(random.Random):
     def _install_uuid(self) -> None:
         """Makes `uuid1` ask `time`, and not the system's library or a network card."""
         node = self._stream("uuid").getrandbits(48) | 1 << 40
-        self._callers.set(sys.modules["uuid"], _generate_time_safe=None, _UuidCreate=None)
-        self._callers.set(sys.modules["uuid"], _node=node, _last_timestamp=None)
+        values = dict.fromkeys(("_generate_time_safe", "_UuidCreate", "_last_timestamp"))
+        variables = vars(sys.modules["uuid"])
+        self._callers.stack.callback(
+            variables.update, {x: variables[x] for x in (*values, "_node")}
+        )
+        variables.update(values, _node=node)
 
     def getrandbits(self, k: int, /) -> int:
         return self._stream(self._callers.library or "").getrandbits(k)

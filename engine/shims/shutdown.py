@@ -28,7 +28,7 @@ class Shutdown:
         self._owns, self._is_in_child = patches.owns, is_in_child
         self._callbacks: list[partial[Any]] = []
         self._threads, self._handlers = set(threading.enumerate()), _log_handlers()
-        self._alarms = _alarm_handlers()
+        self._alarms, self._processes = _alarm_handlers(), _processes()
         patches.set_for_game(
             atexit, ("weakref",), register=self._register, unregister=self._unregister
         )
@@ -52,6 +52,8 @@ class Shutdown:
         if modules := [*modules]:
             self._stop_alarms()
             self._stop_threads()
+            for process in _processes() - self._processes:  # which would keep our pipes open
+                process.terminate()
             logging.shutdown([each for each in _log_handlers() if each not in self._handlers])
         _collect()
         for module in modules:
@@ -79,6 +81,12 @@ class Shutdown:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread), ctypes.py_object(stop)
                 )
+
+
+def _processes() -> set[Any]:
+    module = sys.modules.get("multiprocessing.process")
+    with ToolWork():
+        return {*module.active_children()} if module else set()
 
 
 def _alarm_handlers() -> dict[int, object]:

@@ -1,10 +1,13 @@
 """The PyInstaller hook, found by an entry point. It adds what the recorder needs to a build."""
 
 import contextlib
+import marshal
 from pathlib import Path
 from typing import Any
 
+from ...engine.loading.bundle import COUNTING_CODE
 from ...engine.loading.fingerprints import fingerprint, logic_fingerprint
+from ...engine.loading.loop_steps import counting_steps, has_while
 from ...engine.loading.own_files import project_files
 from ...engine.shims.files.saves import LARGEST_SAVE, MEDIA
 from ...statediff.capture import compiled
@@ -31,8 +34,23 @@ def hook(api: Any) -> None:
     outputs = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]
     roots = [Path(path).resolve() for path in api.analysis.pathex]
     path = Path(CONF["workpath"], manifest.FILE)
-    path.write_bytes(dump(_describe(folder, roots, outputs)))
-    api.add_datas([(str(path), ".")])
+    path.write_bytes(dump(described := _describe(folder, roots, outputs)))
+    counting = Path(CONF["workpath"], COUNTING_CODE)
+    counting.write_bytes(marshal.dumps(_counting_code(folder, described, api)))
+    api.add_datas([(str(path), "."), (str(counting), ".")])
+
+
+def _counting_code(folder: Path, described: manifest.Manifest, api: Any) -> dict[str, object]:
+    nodes = api.module_graph.iter_graph()
+    built = {Path(node.filename).resolve() for node in nodes if getattr(node, "filename", None)}
+    built.add(Path(api.analysis.inputs[-1]).resolve())
+    found: dict[str, object] = {}
+    for name in {name for name, *_ in described.sources.values()}:
+        if (folder / name).resolve() in built:
+            source, optimize = (folder / name).read_bytes(), getattr(api.analysis, "optimize", -1)
+            code = compile(source, name, "exec", dont_inherit=True, optimize=optimize)
+            found[name] = has_while(source), counting_steps(code, source, optimize)
+    return found
 
 
 def _describe(folder: Path, roots: list[Path], outputs: list[Path]) -> manifest.Manifest:

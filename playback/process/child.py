@@ -68,8 +68,7 @@ def main(folder: str) -> None:
     mailbox = Mailbox(Path(folder))
     settings, driver = pickle.loads(mailbox.request.read_bytes())
     heartbeat = Heartbeat(mailbox.heartbeat)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: heartbeat.stop())
+    _stop_on_signals(heartbeat)
     hold_interrupts(False)
     if heartbeat.is_stopped:
         return
@@ -92,6 +91,21 @@ def main(folder: str) -> None:
         mailbox.post(report)
     if type(driver) is not Driver or settings.has_overlay:
         os._exit(0)  # the host has shut it down, and what is left of it must not reach the disk
+
+
+def _stop_on_signals(heartbeat: Heartbeat) -> None:
+    def stop(*_: object) -> None:
+        heartbeat.stop()
+
+    def forget() -> None:
+        """Or `terminate` on a worker that the game forks would stop the run, and not the worker."""
+        if signal.getsignal(signal.SIGTERM) is stop:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=forget)
 
 
 def _end_with_parent() -> None:

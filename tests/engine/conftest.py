@@ -1,3 +1,4 @@
+import json
 import textwrap
 
 import pytest
@@ -37,5 +38,28 @@ def matches(script):
         assert replayed.crash is None, replayed.crash.traceback
         assert (replayed.result, replayed.frames, replayed.hash) == ("match", frames, recorded.hash)
         return recorded
+
+    return play
+
+
+def said(printed):
+    return [line[2:] for line in printed.splitlines() if line.startswith("= ")]
+
+
+@pytest.fixture
+def repeats(sim, script):
+    """Records a script with `sim` and replays it. Returns its warnings, and its lines after `= `."""
+
+    def play(before="", loop="pass", *flags, frames=30, typed="", between=None, **environment):
+        script(f"ship = pygame.Rect(1, 2, 3, 4)\n{textwrap.dedent(before)}", loop)
+        flags = f"-frames={frames}", "-record=run", "-monkey", "-render=no", "-seed=7", *flags
+        out, printed = sim.run("-json", *flags, typed=typed, **environment)
+        between and between()
+        again, printed_again = sim.run("-json", "-playback=run", **environment)
+        recorded, replayed = json.loads(out), json.loads(again)
+        assert (replayed["result"], replayed["frames"]) == ("match", frames), replayed
+        assert replayed.get("warnings") == recorded.get("warnings")
+        assert said(printed_again) == said(printed)
+        return recorded.get("warnings", []) + said(printed)
 
     return play

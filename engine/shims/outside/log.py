@@ -69,6 +69,9 @@ class ExchangeLog:
         self._options, self._warn, self.scheduler = options, warn, scheduler
         self.is_live, self.channels = options.is_live, Channels()
         self._replay = Replay(options.recorded)
+        self.wrong_sends = self._replay.wrong_sends
+        if scheduler:
+            scheduler.punctual = {x.thread for x in options.recorded if x.shim != THREADS.name}
         self._process, self._main = os.getpid(), get_ident()
         #: The frame whose state will be taken next.
         self.frame = 0
@@ -265,7 +268,7 @@ class ExchangeLog:
             return self._find_freely(recorded, is_pending and not call.sent)
         # Of sends, only another thread's attempt to connect is likely to have been left waiting.
         is_pending = is_pending and (call.sent is None or (key[1] > 0 and not call.sent))
-        if scheduler and (is_pending or (recorded and recorded.turn)):
+        if scheduler and (is_pending or (recorded and recorded.turn) or (is_later and may_block)):
             wait = Wait(arrival=_Recorded(self, recorded))
             while (woken := scheduler.wait(wait)) is Woken.READY:
                 pass
@@ -352,7 +355,7 @@ class ExchangeLog:
             self._store(Exchange(shim.name, False, 0, 0, WITHHELD, self.frame))
 
     def _store(self, exchange: Exchange) -> None:
-        if os.getpid() == self._process:
+        if os.getpid() == self._process and not self.is_over:
             with ToolWork():
                 self._options.on_exchange(exchange)
 

@@ -53,6 +53,8 @@ class Replay:
                 queue.append(each)
         self.position = Position(Counter())
         self._differences: list[Difference] = []
+        #: How many sends to each address have differed. `sim explain` finds the line by this.
+        self.wrong_sends: dict[str, int] = {}
 
     def next(self, key: Key) -> Exchange | None:
         queue, taken = self._queues.get(key, ()), self.position.taken[key]
@@ -64,6 +66,8 @@ class Replay:
 
     def compare(self, recorded: Exchange | None, address: str, sent: Sent) -> None:
         field = f"{SENT_FIELD}[{address!r}]"
+        if not (recorded and recorded.sent and recorded.sent.fingerprint == sent.fingerprint):
+            self.wrong_sends[address] = self.wrong_sends.get(address, 0) + 1
         if not (recorded and recorded.sent):
             self._differences.append(Difference(field, _ABSENT, _shown(sent, address), "inserted"))
         elif recorded.address != address:

@@ -89,6 +89,7 @@ class Task:
     gate: LockType = field(default_factory=allocate_lock)
     wait: Wait = field(default_factory=Wait)
     woken: Woken = Woken.READY
+    is_late: bool = False
     #: Its thread's `this_thread` attributes.
     flags: dict[str, Any] = field(default_factory=dict)
 
@@ -135,6 +136,8 @@ class Scheduler:
         self.is_deadlocked = False
         #: Whether threads run as late as they can, the newest first, and not as soon as they can.
         self.is_late = False
+        #: The numbers of threads that are never late, since a recording says when they wake.
+        self.punctual: set[int] = set()
 
         #: Called on the thread that gets a turn, or with None when there is no other to share with.
         self.on_turn: Callable[[Task | None], None] = lambda _: None
@@ -168,7 +171,8 @@ class Scheduler:
 
     def add(self, thread: threading.Thread | None) -> Task:
         self._started += 1
-        return Task(self._started, thread)
+        is_late = self.is_late and self._started not in self.punctual
+        return Task(self._started, thread, is_late=is_late)
 
     def admit(self, task: Task) -> None:
         """Called by the thread that has started it. The new one must call `enter`."""
@@ -327,7 +331,7 @@ class Scheduler:
                 return task, Woken.ARRIVED
         order = self.waiting
         if self.is_late:
-            order = sorted(order, key=lambda task: task is self.main)[::-1]
+            order = [x for x in order if not x.is_late] + [x for x in order[::-1] if x.is_late]
         return next(((task, Woken.READY) for task in order if self._can_run(task)), None)
 
     def _can_run(self, task: Task) -> bool:
@@ -337,7 +341,7 @@ class Scheduler:
             wait.ready_since = None
             return False
         main = self.main.wait
-        if self.is_late and task is not self.main and not (main.is_ready or main.arrival):
+        if task.is_late and not (main.is_ready or main.arrival):
             wait.ready_since = now if wait.ready_since is None else wait.ready_since
             return now >= wait.ready_since + _LATENESS
         return True

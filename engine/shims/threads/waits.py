@@ -74,7 +74,7 @@ class Waits:
                 del given, named  # whose finalizers must run within its turn
                 scheduler.leave()
 
-        if thread and scheduler.is_late and not is_free:
+        if thread and task.is_late and not is_free:
             _yield_once_started(thread, scheduler)
         started = real(run, *arguments, **options)
         self.started += 1

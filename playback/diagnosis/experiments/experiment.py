@@ -38,7 +38,7 @@ from ..tracing.tracer import Tracer
 
 Inputs = tuple[tuple[Controls, float], ...]
 
-_SHIM_TEXTS = ("<stand-in ", "(datetime.")  # how our shims begin in a snapshot
+_SHIM_TEXTS = ("<stand-in ", "(datetime.", "<method ((), ")  # how our shims begin in a snapshot
 _MEMORY_EVERY = 20  # frames
 
 

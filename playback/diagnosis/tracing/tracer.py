@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 from ....engine.host import Host
 from ....engine.run import Frame, Listener, Run, Step
+from ....engine.shims.outside.replay import SENT_FIELD
 from ....statediff import Snapshot
 from ....statediff.namespaces import Variables
 from ...run.driver import new_capture
@@ -77,7 +78,8 @@ class Tracer(Listener):
 
     def follow(self, run: Run) -> None:
         self._run = run
-        self._capture = new_capture(self._host, self._ignored, {".emit()": run.messages})
+        more = {".emit()": run.messages, f".{SENT_FIELD}": self._host.exchanges.wrong_sends}
+        self._capture = new_capture(self._host, self._ignored, more)
         if not self._request.frame:
             self._start()
             self._begin_update()

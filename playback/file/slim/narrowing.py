@@ -91,7 +91,8 @@ def _suspects(wrong: list[Match], atlas: Atlas, replayed: bytes) -> tuple[Suspec
                 found.node.roles.get(found.label) in _MOTION,
             )
             ranks[key] = min(rank, ranks.get(key, rank))
-    return tuple(_suspect(groups[key]) for key in sorted(groups, key=ranks.__getitem__))
+    order = sorted(groups, key=lambda key: (ranks[key], -len(groups[key])))
+    return tuple(_suspect(groups[key]) for key in order)
 
 
 def _snapshot_ranges(each: Match) -> Iterator[range]:

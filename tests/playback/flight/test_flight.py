@@ -48,6 +48,13 @@ HERO = """
 import os, random
 MOVES = [lambda x: x + 1, lambda x: x + 2]
 LUCK = random.random()
+if "THREAD" in os.environ:
+    import threading
+    tiles = []
+    def load():
+        for n in range(300_000): tiles[:] = [n]
+    threading.Thread(target=load, daemon=True).start()
+    while not tiles or tiles[0] < 1000: pass
 
 class Hero:
     def __init__(self):
@@ -160,6 +167,7 @@ def test_a_game_that_is_only_imported_is_not_recorded(sim):
 @pytest.mark.slow
 def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, screen):
     pytest.importorskip("PyInstaller")
+    sim.environment["THREAD"] = "1"
     # PyInstaller does not see an editable install.
     os.mkdir("tool")
     os.symlink(Path(__file__).parents[3], "tool/simreplay")
@@ -263,3 +271,40 @@ def test_a_report_has_an_error_that_its_recording_lacks(sim, do, code, words):
     play(sim, code=code, DO=do)
     report = zipfile.Path(made("*.zip")[0], "report.md").read_text()
     assert words in report and "ZeroDivisionError" in report
+
+
+PRIVATE = """
+import socket, sys, pygame, keys
+from simreplay.playback import record_play
+record_play("reports", network=sys.argv[1] == "2")
+pygame.init(); pygame.display.set_mode((9, 9))
+link = socket.socket(type=socket.SOCK_DGRAM); link.bind(("127.0.0.1", 0))
+link.sendto(b"swordfish", link.getsockname())
+key, heard = keys.new(), link.recv(99)
+print(key, file=sys.stderr)
+for _ in range(5): pygame.display.flip()
+print("played", sys.argv[1])
+"""
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_traffic_and_a_librarys_secrets_are_stored_only_when_asked_for(sim, is_stored):
+    sim.write("main.py", PRIVATE)
+    sim.write("site-packages/keys.py", "import os\ndef new(): return os.urandom(16).hex()")
+    sim.environment["PYTHONPATH"] = str(sim.path / "site-packages")
+    key, [recording] = play(sim, 1 + is_stored).split()[-1], made("*.simrec")
+    stored = recording.read_bytes()
+    assert {secret in stored for secret in (b"swordfish", key.encode(), b"127.0.0.1")} == {
+        is_stored
+    }
+    out, err = sim.run("-game=main.py", f"-playback={recording}", code=0 if is_stored else 3)
+    assert (key in err) is is_stored and ("leaves out what is private" in out) is not is_stored
+
+
+def test_a_librarys_secret_does_not_follow_from_the_seed(sim):
+    sim.write("main.py", PRIVATE.replace("link.", "0 and link."))
+    sim.write("site-packages/keys.py", "import os\ndef new(): return os.urandom(16).hex()")
+    sim.environment["PYTHONPATH"] = str(sim.path / "site-packages")
+    key, [recording] = play(sim, 1).split()[-1], made("*.simrec")
+    replayed = sim.run("-game=main.py", f"-playback={recording}", "-compare=no")[1].split()[-1]
+    assert len(replayed) == len(key) and replayed != key

@@ -1,0 +1,113 @@
+"""Standard input and the game's programs are recorded, and a replay starts nothing."""
+
+import subprocess
+
+import pytest
+
+SET_UP = """
+import asyncio, subprocess, threading, time
+from subprocess import PIPE
+# Each start leaves a mark outside the overlay, and says something new.
+ROLL = "echo >> marks; od -An -N4 -tx4 /dev/urandom"
+"""
+WAYS = {
+    "run": "subprocess.run(ROLL + '; exit 3', shell=True, capture_output=True)",
+    "text": "subprocess.check_output(['sh', '-c', ROLL + '; cat'], input='é', text=True)",
+    "popen": "os.popen(ROLL).read()",
+    "system": "os.system(ROLL + ' >/dev/null; exit 2')",
+    "pipes": (
+        "(p := subprocess.Popen(ROLL + '; cat', shell=True, stdin=PIPE, stdout=PIPE, text=True), "
+        "p.stdout.readline(), p.stdin.write('hi\\n'), p.stdin.close(), [*p.stdout], p.wait())[1:]"
+    ),
+    "kill": (
+        "(p := subprocess.Popen(ROLL + '; exec sleep 9', shell=True, stdout=PIPE), "
+        "p.stdout.readline(), p.poll(), p.terminate(), p.wait(), p.pid)[1:]"
+    ),
+    "asyncio": "asyncio.run(roll())",
+    "thread": "asyncio.run(asyncio.to_thread(subprocess.check_output, ROLL, shell=True))",
+}
+ROLL = """
+async def roll():
+    program = await asyncio.create_subprocess_shell(ROLL, stdout=PIPE)
+    return await program.communicate(), program.returncode
+"""
+
+
+def marks(sim):
+    return (sim.path / "game" / "marks").read_text().count("\n")
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.sampled(2)
+def test_a_programs_output_and_exit_code_replay_with_no_program(sim, repeats, way):
+    [printed] = repeats(SET_UP + ROLL, f"if frame == 5: print('=', found := {WAYS[way]})")
+    assert printed != "None" and marks(sim) == 1
+
+
+def test_game_time_does_not_outrun_a_program_that_is_polled(repeats):
+    set_up = SET_UP + "program, began = subprocess.Popen(['sleep', '0.3']), time.time()"
+    loop = "assert program.poll() is not None or time.time() - began < 2"
+    assert repeats(set_up, loop, frames=150) == []
+
+
+def test_errors_and_time_outs_replay(repeats):
+    set_up = """
+for words, timeout in (["no-such-program"], 9), (["sleep", "9"], 0.1):
+    try: subprocess.run(words, timeout=timeout)
+    except Exception as error: print("=", error)"""
+    missing, late = repeats(SET_UP + set_up)
+    assert "no-such-program" in missing and "timed out after 0.1" in late
+
+
+def test_another_command_is_a_desync_and_live_runs_it(sim, script):
+    script(SET_UP, "frame == 5 and os.system(ROLL + ' >/dev/null ' + os.environ.get('FAULT', ''))")
+    sim.record()
+    found = sim.json("-playback=run", code=1, FAULT="# x")["divergence"]
+    assert found["frame"] == 5 and "# x" in found["differences"][0]["replayed"]
+    assert marks(sim) == 1
+    assert sim.json("-playback=run", "-live")["result"] == "match" and marks(sim) == 2
+
+
+def test_a_replay_does_not_signal_the_process_that_now_has_a_recorded_number(sim, script):
+    loop = "frame == 5 and 'FAULT' in os.environ and os.kill(program.pid, 9)"
+    script(
+        SET_UP
+        + "program = subprocess.Popen(['sleep', '60'], stdout=-3, stderr=-3)\nprint('=', program.pid)",
+        loop,
+    )
+    printed = sim.run("-frames=9", "-record=run", "-monkey", "-render=no")[0]
+    pid = printed.split("= ")[1].split()[0]
+    sim.run("-playback=run", FAULT="1")
+    assert subprocess.run(["kill", pid]).returncode == 0
+
+
+def test_a_class_games_program_is_recorded(sim):
+    sim.game(
+        "import subprocess; self.frame == 5 and self.trail.append(subprocess.check_output('echo >> marks; date +%N', shell=True))"
+    )
+    sim.record()
+    assert sim.json("-playback=run")["result"] == "match"
+    assert (sim.path / "marks").read_text() == "\n"
+
+
+def test_a_replay_opens_no_browser(sim, repeats):
+    sim.write("browser", "#!/bin/sh\necho >> marks")
+    (sim.path / "browser").chmod(0o755)
+    found = repeats(
+        "import webbrowser; print('=', webbrowser.open('page.html'))",
+        BROWSER=str(sim.path / "browser"),
+    )
+    assert found == ["True"] and marks(sim) == 1
+
+
+@pytest.mark.parametrize(
+    "read", ["input()", "sys.stdin.readline().strip()", "next(sys.stdin.buffer).decode().strip()"]
+)
+def test_typed_text_replays_with_none_typed(repeats, read):
+    set_up = f"name = {read}\nprint('=', name)\ntry: {read}\nexcept (EOFError, StopIteration): pass"
+    assert repeats(set_up, typed="Ada\n") == ["Ada"]
+
+
+def test_a_thread_may_wait_for_typed_text_while_the_game_goes_on(repeats):
+    set_up = "import threading\nthreading.Thread(target=lambda: [print('=', x) for x in iter(input, 'end')]).start()"
+    assert repeats(set_up, typed="up\ndown\nend\n") == ["up", "down"]
