@@ -23,6 +23,7 @@ from ...shims.devices.person import Person
 from ...shims.files.files import Files
 from ...shims.files.saves import Saves
 from ...shims.game_clock import GameClock
+from ...shims.hashes import StableHashes
 from ...shims.outside.install import install_outside
 from ...shims.outside.log import ExchangeLog
 
@@ -64,6 +65,7 @@ def install_shims(
     timers = timing.install(patches, callers, clock, queue.post, hooks.on_tick)
     if callers:
         randomness.Entropy(callers, options.seed, log, bool(options.shipped)).install()
+        StableHashes(callers).install()
     else:
         randomness.install(patches, random.Random(derive(options.seed, "entropy")))
     install_outside(patches, log, places(code.folder), options.is_in_child)
@@ -72,5 +74,7 @@ def install_shims(
         Mixer(patches, clock, queue.post)
     unrecorded.install(patches, options.warn)
     # Keep this last: the file shims wrap those of the mixer.
-    files = Files(patches, options.disk, saves, is_script=True, is_in_child=options.is_in_child)
+    files = Files(
+        patches, options.disk, saves, is_script=True, is_in_child=options.is_in_child, log=log
+    )
     return devices, display, timers

@@ -11,22 +11,35 @@ from typing import Any
 from ...in_place import is_immutable, original, redirected
 from ...patches import FunctionShim, Patches, when_imported
 from ...tool_work import shims, this_thread
+from ..outside.log import ExchangeLog
 from . import backstop, databases, legacy
 from .disk import Access, Disk, RealDisk, errors_naming
 from .file_calls import CALLS, Calls, PathArgument, is_import, is_tools_call, path_text
 from .listings import Listings
 from .overlay import Overlay
 from .saves import Saves
+from .times import STAT_CALLS, FileTimes
 
 _SUPPORTS = ("supports_dir_fd", "supports_effective_ids", "supports_fd", "supports_follow_symlinks")
 
 
 class Files:
-    """With `is_in_child` an overlay stays until the process ends, for the game's last threads."""
+    """With `is_in_child` an overlay stays until the process ends, for the game's last threads.
+
+    With a `log`, the file times that the game reads are recorded.
+    """
 
     def __init__(
-        self, patches: Patches, disk: Disk, saves: Saves, *, is_script: bool, is_in_child: bool
+        self,
+        patches: Patches,
+        disk: Disk,
+        saves: Saves,
+        *,
+        is_script: bool,
+        is_in_child: bool,
+        log: ExchangeLog | None = None,
     ) -> None:
+        self._times = FileTimes(patches, log) if log and not patches.is_legacy else None
         outlasts = is_in_child and disk.folder
         lifetime = patches.outlasting_the_run() if outlasts else contextlib.nullcontext()
         with lifetime, shims(on=False):
@@ -87,7 +100,10 @@ class Files:
                 holder = next(filter(_is_base, getattr(holder, kind).__mro__))
             if (function := getattr(holder, name, None)) is None:
                 continue
-            shim = self._shim(original(function), calls.paths, is_file=holder is io.FileIO)
+            real = original(function)
+            if self._times and holder is os and name in STAT_CALLS:
+                real = self._times.around(real)
+            shim = self._shim(real, calls.paths, is_file=holder is io.FileIO)
             if type(function) is BuiltinFunctionType:
                 self._patches.stack.enter_context(redirected(function, shim))
             else:

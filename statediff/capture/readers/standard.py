@@ -13,7 +13,7 @@ from ...graph import Form, Turn
 from ...insides import filled_slots
 from ...namespaces import CACHED, Unordered
 from ...origins import module_of
-from ..parts import Buffer, Bytes, Entries, Items, Members, Named, Row, only_itself
+from ..parts import Buffer, Bytes, Entries, Items, Members, Named, Opaque, Row, only_itself
 from .reader import Reader, fields, hide, itself, label, opaque
 from .running import CACHE, members
 
@@ -132,6 +132,10 @@ BY_NAME: dict[str, Callable[[Any], Reader]] = {
     ),
     "_ctypes._CData": lambda _: Reader((Buffer(),)),
     "mmap.mmap": lambda _: Reader((Buffer(), fields("tell()", lambda x: [x.closed or x.tell()]))),
+    # The rest of it, such as the inode, belongs to one disk.
+    "os.stat_result": lambda _: Reader(
+        (fields("st_size st_mtime", lambda x: (x.st_size, x.st_mtime)), Opaque("inode and mode"))
+    ),
     "queue.Queue": lambda _: Reader(
         relabel=hide("mutex", "not_empty", "not_full", "all_tasks_done")
     ),
