@@ -58,7 +58,7 @@ test-pythons:
 	  if ! $$python -c '' 2>/dev/null; then echo "$$python is not found."; [ -z "$$CI" ]; continue; fi; \
 	  venv=.venv-$$(basename $$python); $$python -m venv $$venv; \
 	  SIMREPLAY_REQUIRE_C=1 $$venv/bin/pip install --quiet --no-compile --editable . pytest pytest-xdist; \
-	  $$venv/bin/pytest -q -n auto --dist worksteal $(or $(TESTS),tests/statediff); \
+	  $$venv/bin/pytest -q -n auto --dist worksteal $(or $(TESTS),tests/statediff tests/engine/shims/test_threads.py); \
 	done
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.

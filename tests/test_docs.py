@@ -30,13 +30,13 @@ SCRIPT = next(text for _, text in blocks(ROOT / "docs/scripts.md") if "display.f
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
 @pytest.mark.slow
-def test_the_commands_and_snippets_of_a_page_work(sim, page):
+def test_the_commands_and_snippets_of_a_page_work(sim, page, request):
     sim.write("main.py", SCRIPT)
     sim.write("pong.py", PONG)
     for language, text in blocks(page):
         if language == "python":
             if "display.flip" in text:
-                sim.write("shipped.py", text)
+                sim.write("client.py" if "client.py" in text else "shipped.py", text)
                 continue
             named = re.search(r"# in (\w+\.py)", text)
             sim.write(
@@ -51,6 +51,11 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page):
                 assert sim.record()["game"] == "pong.py:Pong"
         elif language == "text":
             sim.write("cave.txt", text)
+        for server in re.findall(r"^python (.*) &$", text, re.MULTILINE):
+            started = subprocess.Popen([sys.executable, *server.split()], stdout=subprocess.PIPE)
+            request.addfinalizer(started.communicate)
+            request.addfinalizer(started.kill)
+            assert started.stdout.readline()
         for command in re.findall(r"^sim (.*)", text, re.MULTILINE) if language == "sh" else ():
             is_endless = not re.search(
                 "^(bot|levels|test) |info|explain|update|pack|diff|video|-playback|-record|-frames",
