@@ -28,6 +28,7 @@ from ...shims.game_clock import GameClock
 from ...shims.outside.log import ExchangeLog
 from ...shims.threads.scheduler import Scheduler
 from . import monkey
+from .click_readers import ClickReaders
 from .install import OutsideWorld
 from .loop import ScriptLoop
 
@@ -53,6 +54,7 @@ class ScriptHost:
         patches = Patches(stack, code.owns, options.rules)
         self.collector = Collector(patches, code, SCRIPT.set_up_frames)
         self.outside = OutsideState(code, generators, options.format)
+        self._click_readers = ClickReaders(code.owns, stack)
         self._person: Person | None = None
         self._loop: ScriptLoop | None = None
         self.is_closed = False
@@ -69,7 +71,8 @@ class ScriptHost:
         def controls() -> Iterator[Controls]:
             if self._loop and not self._loop.run.frame:
                 yield monkey.start(steering)
-            yield from monkey.play(self.code.sources.values(), steering, self._options.seed)
+            sources, seed = self.code.sources.values(), self._options.seed
+            yield from monkey.play(sources, steering, seed, self._click_readers)
 
         return self.replayed(self.steered(controls()))
 

@@ -1,7 +1,8 @@
 """The monkey for scripts, which declare no controls: it presses what the source mentions."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import pygame
 
@@ -10,12 +11,14 @@ from ...input.inputs import Controls
 from ...monkey import Steering, monkey
 from ...shims.devices.display import DEFAULT_DESKTOP
 from ...shims.devices.keyboard import key_names, typed
+from .click_readers import ClickReaders
 
 _KEY = re.compile(r"\b(?:K_|keyboard\.|keys\.)(\w+)")  # the last two are Pygame Zero's
 _MOUSE = re.compile(r"mouse\.get_|MOUSE(BUTTON|MOTION|WHEEL)|on_mouse_")
 _TEXT = re.compile(r"\.unicode\b|TEXTINPUT")
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _ANY_KEY = ("space", "return", "left", "right", "up", "down")
+_CLICKS = ("mouse1", "mouse3")
 _EPOCH = 1_700_000_000.0
 _JOYSTICK = {"name": "Monkey", "axes": 6, "buttons": 16, "hats": 1}
 
@@ -28,7 +31,7 @@ def mentioned(sources: Iterable[bytes]) -> list[str]:
     if _TEXT.search(text):
         found |= {*"aet1"}
     if _MOUSE.search(text):
-        found |= {"mouse1", "mouse3"}
+        found |= {*_CLICKS}
     return sorted(found)
 
 
@@ -41,8 +44,24 @@ def start(steering: Steering) -> Controls:
     return Controls(events=tuple(setup))
 
 
-def play(sources: Iterable[bytes], steering: Steering, seed: int) -> Iterator[Controls]:
+def play(
+    sources: Iterable[bytes], steering: Steering, seed: int, readers: ClickReaders
+) -> Iterator[Controls]:
     controls = mentioned(sources) if steering.keys is None else steering.keys
+    frames = _play(controls, steering, seed)
+    if steering.keys is None and _CLICKS[0] not in controls:
+        held: frozenset[str] = frozenset()
+        for done, now in enumerate(frames):
+            if readers.is_found(done + 1, now.held != held):
+                # Each control has its own generator, so the keys go on as they would have.
+                frames = islice(_play([*controls, *_CLICKS], steering, seed), done, None)
+                break
+            held = now.held
+            yield now
+    yield from frames
+
+
+def _play(controls: Sequence[str], steering: Steering, seed: int) -> Iterator[Controls]:
     surface = pygame.display.get_surface()
     size = surface.get_size() if surface else (640, 480)
     moves_mouse = steering.area is not None or any(name.startswith("mouse") for name in controls)
