@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..engine.crash import Crash
 from ..engine.wording import count
+from ..playback.model.command_lines import command_line
 from ..playback.model.results import Divergence, Result, Spread
 from ..statediff import Difference
 from ..statediff.graph import Text
@@ -43,6 +44,15 @@ def crash(crash: Crash) -> Iterator[str]:
 def divergence(found: Divergence, total: int | None) -> Iterator[str]:
     yield f"DESYNC at frame {found.frame} of {total} ({found.seconds:.2f} s)"
     yield from differences(found)
+    yield from _libraries(found)
+
+
+def _libraries(found: Divergence) -> Iterator[str]:
+    verb, action = ("differs", "pass") if found.is_complete else ("may differ", "record again with")
+    for each in found.libraries:
+        flags = command_line(f"-ignore={pattern}" for pattern in each.ignore)
+        yield f"  Private state of the library {each.library} {verb}."
+        yield f"  If your game does not depend on it, {action} {flags}"
 
 
 def differences(

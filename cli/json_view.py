@@ -50,6 +50,7 @@ def divergence(found: Divergence | None) -> dict[str, Any] | None:
         **present(
             complete=None if found.is_complete else False,
             suspects=tuple(map(asdict, found.suspects)),
+            libraries=tuple(map(asdict, found.libraries)),
         ),
     }
 

@@ -13,6 +13,14 @@ Verdict = Literal["ok", "match", "diverged", "crashed", "hung"]
 
 
 @dataclass(frozen=True, slots=True)
+class LibraryFields:
+    """A library whose private state differs, and the patterns that leave that state out."""
+
+    library: str
+    ignore: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Divergence:
     """The first frame on which a replay left its recording."""
 
@@ -27,6 +35,7 @@ class Divergence:
     #: False if more differ than a slim recording can name. The rest are among the `suspects`.
     is_complete: bool = True
     suspects: tuple[Suspect, ...] = ()
+    libraries: tuple[LibraryFields, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,12 @@
 """Compares frames with those of a recording. The values are read only if the hashes differ."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
+from ...engine.crash import Owns
 from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame
@@ -17,7 +19,7 @@ from ..file.frames import RecordedFrame
 from ..file.recording import Recording, damaged
 from ..file.redaction import redacted_message
 from ..file.values import Values
-from ..model.results import Divergence
+from ..model.results import Divergence, LibraryFields
 
 if TYPE_CHECKING:
     from ..file.slim.matching import Match
@@ -107,6 +109,18 @@ class FrameComparer:
         if self._ignores_messages:
             return found
         return with_messages(found, recorded.messages, frame.messages, limit)
+
+    def libraries(
+        self, recorded: RecordedFrame, frame: Frame, found: Comparison, owns: Owns
+    ) -> tuple[LibraryFields, ...]:
+        from .library_fields import find  # which a match never needs
+
+        def compare_ignoring(more: Sequence[str]) -> Comparison:
+            wider = copy.copy(self)
+            wider._ignore = (*self._ignore, *more)
+            return wider.compare(recorded, frame)
+
+        return find(found, compare_ignoring, frame.snapshot.data, self._ignore, owns)
 
     def _states(self, recorded: RecordedFrame, frame: Frame, limit: int) -> Comparison:
         number, rebuilt = frame.number, self._rebuilt

@@ -260,6 +260,7 @@ class Session:
                 self._send_facts,
                 settings.keep_going,
                 host.exchanges.differences,
+                host.code.owns,
             )
         self._last_presses = None if abilities.declares_controls else LastPresses()
         self._coverage = Coverage(host.code) if settings.coverage else None

@@ -1,8 +1,10 @@
 """Feeds a run the recorded input, and compares each frame with the recorded one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
+from ...engine.crash import Owns
 from ...engine.run import Frame, Listener, Source
 from ...statediff import Comparison, Difference
 from ..file.recording import Recording
@@ -25,10 +27,11 @@ class Verifier(Listener):
         on_divergence: Callable[[], None],
         keeps_going: bool = False,
         sent_differences: Callable[[], list[Difference]] = list,
+        owns: Owns | None = None,
     ) -> None:
         self._spread = SpreadTracker() if keeps_going else None
         self._recording, self._comparer, self._on_divergence = recording, comparer, on_divergence
-        self._sent_differences = sent_differences
+        self._sent_differences, self._owns = sent_differences, owns
         self._frames = iter(recording)
         self._recorded = next(self._frames)
         self._frame, self._seconds = 0, 0.0
@@ -57,7 +60,7 @@ class Verifier(Listener):
                 return
         compare = partial(self._comparer.compare, recorded, frame, sent=sent)
         if not self.divergence:
-            self._note(compare())
+            self._note(compare(), frame)
         if self.divergence and self._spread:
             self._spread.take(frame.number, is_same, compare)
 
@@ -83,9 +86,12 @@ class Verifier(Listener):
         if is_done != was_done:
             self._note(Comparison(1, (Difference("done", was_done, is_done),)))
 
-    def _note(self, found: Comparison) -> None:
+    def _note(self, found: Comparison, frame: Frame | None = None) -> None:
         if found:
             self.divergence = divergence(self._frame, self._seconds, found, self._recorded)
+            if frame and self._comparer and self._owns:
+                libraries = self._comparer.libraries(self._recorded, frame, found, self._owns)
+                self.divergence = replace(self.divergence, libraries=libraries)
             self._on_divergence()
 
 
