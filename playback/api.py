@@ -57,6 +57,7 @@ def verify(
     render: Render | None = None,
     ignore: Iterable[str] = (),
     writes: Writes | None = None,
+    live: bool = False,
 ) -> Result:
     """Replays a recording. The result is "match", "diverged" or "crashed"."""
     settings = Settings(
@@ -65,6 +66,7 @@ def verify(
         frames=frames,
         render=render,
         writes=writes,
+        live=live,
         ignore=as_patterns(ignore),
     )
     return _run(settings)

@@ -39,8 +39,8 @@ _NOT_VARIED = (
     CauseKind(
         name="unknown",
         meaning="no experiment showed why",
-        advice="Look for input that sim cannot hold still, such as the environment, a socket or "
-        "another process.",
+        advice="Look for input that sim cannot hold still, such as the environment or a "
+        "worker process.",
     ),
 )
 KINDS = {kind.name: kind for kind in (*VARIED, *_NOT_VARIED)}

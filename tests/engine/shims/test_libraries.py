@@ -13,6 +13,7 @@ ASKED = (
     *("time.time()", "time.perf_counter_ns()", "time.clock_gettime(time.CLOCK_MONOTONIC)"),
     *("datetime.datetime.now()", "time.strftime('%c %Z')", "os.urandom(4)", "secrets.token_hex()"),
     *("random.Random().random()", "numpy.random.default_rng().random()"),
+    *("hash((None, ask, random.choice, 'text', 1))", "hash((ask,)) != hash((time,))"),
     *("uuid.uuid4()", "uuid.uuid1()", "tempfile.mkdtemp()", "tempfile.NamedTemporaryFile().name"),
 )
 
