@@ -1,11 +1,15 @@
-"""Gives a library a `hash` with no address in it, since it may keep one to notice a change."""
+"""Takes addresses out of the hashes that libraries ask for.
+
+A UI library keeps `hash((title, font, None))` to tell when it must draw again. That number is in
+the state, and with real addresses it would differ in every process.
+"""
 
 import builtins
 import functools
 import itertools
 import sys
 import weakref
-from types import MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -14,38 +18,59 @@ from ..patches import FunctionShim, Patches
 from ..third_party import library_of
 from ..tool_work import this_thread
 
-#: These must agree with the hashes that C code takes.
+#: What `hash(None)` is from Python 3.12 on.
+_NONE = 0xFCA86420
+#: These must agree with the hashes of equal objects, which Python computes itself.
 _KEEP_REAL = ("__hash__", "__eq__", "__ne__")
-_NONE, _OBJECT = 0x6E6F6E65, 0x6F626A65  # any numbers that a game is unlikely to use
 
 
-def install(patches: Patches) -> None:
-    """Not in place, which would make each look-up of an enum member several times slower."""
-    real, count = builtins.hash, itertools.count()
-    numbers: dict[int, tuple[int, weakref.ref[Any]]] = {}
+class StableHashes:
+    """The game's own calls stay real, since `sim check` reports a game that depends on them."""
 
-    def stable(value: Any) -> Any:
-        kind = type(value)
-        if kind is str:
+    def __init__(self, patches: Patches) -> None:
+        self._patches, self._real = patches, hash
+        #: By address, each object's number and the reference that removes it when it dies.
+        self._numbers: dict[int, tuple[int, object]] = {}
+        self._counter = itertools.count(1)
+
+    def install(self) -> None:
+        real, patches = self._real, self._patches
+
+        def stable_hash(value: Any, /) -> int:
+            found: int = real(value)
+            if type(value) is str or (caller := sys._getframe(1)).f_code.co_name in _KEEP_REAL:
+                return found
+            if this_thread.are_shims_off or not library_of(caller.f_globals, patches.owns):
+                return found
+            return real(self._without_addresses(value))
+
+        # Not in place, which would make each look-up by an enum member several times slower.
+        patches.stack.callback(setattr, builtins, "hash", real)
+        builtins.hash = functools.update_wrapper(FunctionShim(stable_hash), real)
+
+    def _without_addresses(self, value: Any) -> Any:
+        if type(value) is str:  # since a shipped game's hash seed is not fixed
             return xxh3_64_intdigest(value.encode(errors="surrogatepass"))
-        if kind.__hash__ is tuple.__hash__ or kind is frozenset:
-            return (frozenset if kind is frozenset else tuple)(map(stable, value))
-        if kind is MethodType:
-            return stable(value.__self__), stable(value.__func__)
         if value is None:
             return _NONE
-        if kind.__hash__ is not object.__hash__ or not kind.__weakrefoffset__:
-            return value
-        if (key := id(value)) not in numbers:
-            numbers[key] = next(count), weakref.ref(value, lambda _: numbers.pop(key, None))
-        return _OBJECT, numbers[key][0]
+        by: Any = type(value).__hash__
+        if by is object.__hash__ or type(value) is FunctionType:
+            return self._number(value)
+        if by is tuple.__hash__:
+            return (*map(self._without_addresses, tuple.__iter__(value)),)
+        if by is frozenset.__hash__:
+            return frozenset(map(self._without_addresses, frozenset.__iter__(value)))
+        if type(value) in (MethodType, BuiltinFunctionType):
+            owner = self._number(value.__self__) if value.__self__ is not None else _NONE
+            return owner, self._without_addresses(getattr(value, "__func__", value.__name__))
+        return value
 
-    def hash_(value: Any, /) -> int:
-        found = real(value)
-        if type(value) is str or (caller := sys._getframe(1)).f_code.co_name in _KEEP_REAL:
-            return found
-        is_librarys = not this_thread.are_shims_off and library_of(caller.f_globals, patches.owns)
-        return real(stable(value)) if is_librarys else found
-
-    patches.stack.callback(setattr, builtins, "hash", real)
-    builtins.hash = functools.update_wrapper(FunctionShim(hash_), real)
+    def _number(self, thing: object) -> object:
+        address, numbers = id(thing), self._numbers
+        if address not in numbers:
+            try:
+                reference = weakref.ref(thing, lambda _: numbers.pop(address, None))
+            except TypeError:  # we would not see it die, and the next one there would be the same
+                return address
+            numbers[address] = self._real((_NONE, next(self._counter))), reference
+        return numbers[address][0]

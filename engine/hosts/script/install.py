@@ -11,7 +11,7 @@ from ...loading.importer import OwnCode
 from ...loading.own_files import places
 from ...patches import Patches
 from ...seeds import derive
-from ...shims import hashes, randomness, sprite_groups, timing, unrecorded
+from ...shims import randomness, sprite_groups, timing, unrecorded
 from ...shims.answers import Answers
 from ...shims.callers import AnyCaller
 from ...shims.devices.audio import Mixer
@@ -65,8 +65,7 @@ def install_shims(
     timers = timing.install(patches, callers, clock, queue.post, hooks.on_tick)
     if callers:
         randomness.Entropy(callers, options.seed, log, bool(options.shipped)).install()
-        hashes.install(patches)
-        StableHashes(callers).install()
+        StableHashes(patches).install()
     else:
         randomness.install(patches, random.Random(derive(options.seed, "entropy")))
     install_outside(patches, log, places(code.folder), options.is_in_child)

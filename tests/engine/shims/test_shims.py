@@ -126,11 +126,11 @@ def test_every_clock_keeps_game_time_however_it_was_imported(matches):
     )
 
 
-def test_a_library_keeps_the_real_clock_and_all_is_undone_afterwards(sim, matches):
+def test_a_library_gets_game_time_and_all_is_undone_afterwards(sim, matches):
     sim.write("site-packages/library.py", "import time\ndef now(): return time.time()")
     before = time.time, datetime.datetime, random.seed, open, pygame.display.flip, pygame.time.Clock
     matches(
-        f"sys.path.append({str(sim.path / 'site-packages')!r})\nimport library\nassert library.now() >= {time.time()}"
+        f"sys.path.append({str(sim.path / 'site-packages')!r})\nimport library\nassert library.now() < {time.time()}"
     )
     assert before == (
         time.time,

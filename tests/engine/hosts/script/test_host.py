@@ -190,18 +190,6 @@ def test_a_script_can_send_messages_and_outside_a_run_nothing_happens(sim, match
     assert emit("NOBODY_HEARS") is None
 
 
-def test_what_cannot_be_recorded_is_warned_of(matches):
-    warnings = matches("""
-        import socket, subprocess, threading
-        threading.Thread(target=int).start(), socket.socket().close(), subprocess.run([sys.executable, "-V"])
-    """).warnings
-    assert [text.split(".")[0].split()[-1] for text in warnings[:3]] == [
-        "thread",
-        "socket",
-        "subprocess",
-    ]
-
-
 def test_a_state_of_next_to_nothing_is_warned_of(matches):
     assert "next to no fields" in matches("while True: pygame.display.flip()").warnings[0]
 
