@@ -15,6 +15,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from ...statediff.insides import is_among
+from ...statediff.labels import ATOMS
 from ..patches import Patches
 from ..tool_work import ToolWork, shims
 
@@ -108,18 +110,23 @@ def _collect() -> None:
 
 
 def _clear(variables: dict[str, Any]) -> None:
-    """Clears a module's variables, last first. Imports and functions stay, for finalizers."""
+    """Clears a module's variables, last first. Code and plain values stay, for finalizers."""
     # Not `isinstance`, which asks a proxy for the class of what it stands for.
     classes = (x for x in variables.values() if issubclass(type(x), type))
     has_finalizer = any("__del__" in vars(kind) for kind in classes)
     for name in [*reversed(variables)]:
         value = variables.get(name)
         is_code = issubclass(type(value), ModuleType) or callable(value)
-        if not (is_code or str(name).startswith("__")):
+        if not (is_code or _is_plain(value) or str(name).startswith("__")):
             may_be_in_cycle = gc.is_tracked(value)
             variables[name] = value = None
             if has_finalizer and may_be_in_cycle:
                 _collect()
+
+
+def _is_plain(value: object) -> bool:
+    items = value if type(value) is tuple else [value]
+    return all(is_among(type(item), ATOMS) for item in items)
 
 
 class _Frozen(BaseException):
