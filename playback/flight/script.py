@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 
 from ...engine import UsageError
 from ...engine.crash import Owns
@@ -44,11 +44,17 @@ def _owner(game: GameSpec) -> Owns:
     return partial(owns, game.base)
 
 
+def _file_of(module: object) -> object:
+    """Not `vars`, which would load a lazy module, such as pygame-ce has."""
+    is_module = issubclass(type(module), ModuleType)
+    return object.__getattribute__(module, "__dict__").get("__file__") if is_module else None
+
+
 @contextlib.contextmanager
 def imports_undone(game: GameSpec) -> Iterator[None]:
     """Unloads the game's modules, which were imported with the real clocks and randomness."""
     is_own, ours = _owner(game), __name__.partition(".")[0]
-    files = {name: getattr(m, "__dict__", {}).get("__file__") for name, m in sys.modules.items()}
+    files = {name: _file_of(module) for name, module in sys.modules.copy().items()}
     others = (name for name in files if name.partition(".")[0] not in ("__main__", ours))
     own = [name for name in others if isinstance(file := files[name], str) and is_own(file)]
     # A package with no file of its own would still hand out the old modules as its attributes.
