@@ -5,10 +5,11 @@ the state, and with real addresses it would differ in every process.
 """
 
 import builtins
-import functools
 import itertools
 import sys
 import weakref
+from collections.abc import Callable
+from functools import partial, update_wrapper
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
@@ -42,27 +43,30 @@ class StableHashes:
                 return found
             if this_thread.are_shims_off or not library_of(caller.f_globals, patches.owns):
                 return found
-            return real(self._without_addresses(value))
+            has_address = real(self._without_addresses(value, str)) != found
+            # Then its texts too, since a shipped game's hash seed is not fixed.
+            return real(self._without_addresses(value, _text_hash)) if has_address else found
 
         # Not in place, which would make each look-up by an enum member several times slower.
         patches.stack.callback(setattr, builtins, "hash", real)
-        builtins.hash = functools.update_wrapper(FunctionShim(stable_hash), real)
+        builtins.hash = update_wrapper(FunctionShim(stable_hash), real)
 
-    def _without_addresses(self, value: Any) -> Any:
-        if type(value) is str:  # since a shipped game's hash seed is not fixed
-            return xxh3_64_intdigest(value.encode(errors="surrogatepass"))
+    def _without_addresses(self, value: Any, text: Callable[[str], object]) -> Any:
+        inner = partial(self._without_addresses, text=text)
+        if type(value) is str:
+            return text(value)
         if value is None:
             return _NONE
         by: Any = type(value).__hash__
         if by is object.__hash__ or type(value) is FunctionType:
             return self._number(value)
         if by is tuple.__hash__:
-            return (*map(self._without_addresses, tuple.__iter__(value)),)
+            return (*map(inner, tuple.__iter__(value)),)
         if by is frozenset.__hash__:
-            return frozenset(map(self._without_addresses, frozenset.__iter__(value)))
+            return frozenset(map(inner, frozenset.__iter__(value)))
         if type(value) in (MethodType, BuiltinFunctionType):
             owner = self._number(value.__self__) if value.__self__ is not None else _NONE
-            return owner, self._without_addresses(getattr(value, "__func__", value.__name__))
+            return owner, inner(getattr(value, "__func__", value.__name__))
         return value
 
     def _number(self, thing: object) -> object:
@@ -74,3 +78,7 @@ class StableHashes:
                 return address
             numbers[address] = self._real((_NONE, next(self._counter))), reference
         return numbers[address][0]
+
+
+def _text_hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode(errors="surrogatepass"))
