@@ -16,7 +16,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from ....statediff.capture.readers.definitions import is_made_class
-from ....statediff.insides import class_dict, frame_locals
+from ....statediff.insides import class_dict, frame_locals, is_among
 from ....statediff.layout import FORMAT
 from ....statediff.namespaces import (
     CACHED,
@@ -187,7 +187,7 @@ class ScriptState:
     def _add(
         self, label: str, variables: dict[str, Any], is_state: Callable[[str, Any], bool]
     ) -> None:
-        space = self._spaces.get(label)
+        space, is_state = self._spaces.get(label), partial(_may_be_state, is_state)
         if space is None or space.variables is not variables:
             space = self._spaces[label] = Namespace.of(variables, is_state)
         self._dicts.append(variables)
@@ -213,14 +213,14 @@ class ScriptState:
         """Definitions and imports are code. A variable that holds a function is state."""
         kind = type(value)
         if _is_pythons(key):
-            is_mutable = kind in (list, dict, set) or is_own_class(kind, self._owns)
+            is_mutable = is_among(kind, (list, dict, set)) or is_own_class(kind, self._owns)
             return not self._is_format_1 and is_mutable and key not in _MODULES_OWN
         if kind is FunctionType:
             is_own = self._owns(value.__code__.co_filename)
             return holds_variables(value, self._owns) or (value.__name__ != key and is_own)
         if kind is CACHED:
             return holds_variables(value, self._owns)
-        if kind in (staticmethod, classmethod):
+        if is_among(kind, (staticmethod, classmethod)):
             return self._is_class_variable(key, value)
         if issubclass(kind, ModuleType):
             return not self._is_format_1 and is_made_module(value)
@@ -250,6 +250,14 @@ def _starred(module: CodeType) -> list[str]:
     return [b.argval for a, b in pairs if b.opname == "IMPORT_NAME" and a.argval == _STAR]
 
 
+def _may_be_state(is_state: Callable[[str, Any], bool], key: str, value: Any) -> bool:
+    """An odd value is left to the capture, or its error would hide the rest of its module."""
+    try:
+        return is_state(key, value)
+    except Exception:
+        return True
+
+
 def _is_pythons(key: object) -> bool:
     return not isinstance(key, str) or key == "_abc_impl" or key[:2] == key[-2:] == "__"
 
@@ -257,5 +265,5 @@ def _is_pythons(key: object) -> bool:
 def _is_members_own(key: str, value: Any) -> bool:
     """An enum member's attributes, and its value if that can change."""
     return not (_is_pythons(key) or _ENUMS_OWN(key)) or (
-        key == "_value_" and type(value) in (list, dict, set)
+        key == "_value_" and is_among(type(value), (list, dict, set))
     )
