@@ -28,7 +28,7 @@ print("=", os.times().elapsed - began, frames)
 LOADERS = {
     "a tight loop": "for n in range(20_000_000): m = n * n",
     "rounds of 2 ms": "for n in range(500): sum(range(100_000))",
-    "a library's work": "import json; [json.dumps([*range(9000)]) for n in range(2000)]",
+    "2,000 files": "[open(os.__file__).read().split() for n in range(2000)]",
 }
 DRAWING = {"light": 0, "heavy": 400_000}
 SIM = [str(Path(sys.executable).with_name("sim")), "-game=game.py", "-record=run"]
@@ -47,9 +47,13 @@ def main() -> None:
         for name, drawing in DRAWING.items():
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, "game.py").write_text(GAME.format(work=work, drawing=drawing))
-                rounds = [[timed(x, folder) for x in ([sys.executable, "game.py"], SIM)] for _ in "123"]
+                rounds = [
+                    [timed(x, folder) for x in ([sys.executable, "game.py"], SIM)] for _ in "123"
+                ]
             (plain, _), (ours, frames) = map(min, zip(*rounds, strict=True))
-            print(f"| {loader} | {name} | {plain:.1f} s | {ours / plain:.2f}× | {frames / ours:.0f} |")
+            print(
+                f"| {loader} | {name} | {plain:.1f} s | {ours / plain:.2f}× | {frames / ours:.0f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,6 @@ from ..host import DEFAULT_TIMESTEP, OnStuck, Options
 from ..in_place import original
 from ..input.inputs import Controls
 from ..loading.importer import OwnCode, imported
-from ..loading.own_files import places
 from ..loading.spec import GameSpec
 from ..monkey import DEFAULT_CONTROLS, Steering, monkey
 from ..outside_state import OutsideState
@@ -78,7 +77,7 @@ class ClassHost:
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
         Files(patches, options.disk, Reads(code), is_script=False, is_in_child=options.is_in_child)
-        install_outside(patches, self.exchanges, places(code.folder), options.is_in_child)
+        install_outside(patches, self.exchanges, code, options.is_in_child)
         if options.disk.folder or options.is_replay:
             # Always the current rules: their `atexit` shim looks real to any snapshot.
             shutdown = Shutdown(Patches(stack, code.owns), options.is_in_child)

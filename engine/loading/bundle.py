@@ -12,7 +12,7 @@ from typing import Any
 from .importer import OwnCode, OwnLoader
 from .spec import Bundle, GameSpec
 
-#: In the build: whether each module has a `while`, and its code with loops that count steps.
+#: In the build: each module compiled to count steps, for a game without threads and with them.
 COUNTING_CODE = "simreplay-loops.bin"
 
 
@@ -37,8 +37,7 @@ class BundledCode(OwnCode):
 
     def load(self, file: str, frozen: CodeType) -> CodeType:
         name, self.files[name], self.logic[name] = self._origins[file]
-        has_while, counting = self._counting.get(name, (False, frozen))
-        code = counting if self.must_count_steps(frozen, has_while) else frozen
+        code = self._counting.get(name, (frozen, frozen))[self.has_threads(frozen)]
         return self.add_code(file, _in_file(code, file))
 
 

@@ -24,7 +24,7 @@ from ..errors import UsageError, nearest
 from ..tool_work import shims
 from . import packages
 from .fingerprints import fingerprint, logic_fingerprint
-from .loop_steps import THREAD_NAMES, counting_steps, has_while
+from .loop_steps import THREAD_NAMES, counting_steps
 from .name_clashes import ALWAYS_LOADED, NameClashes
 from .own_files import name_in_package, name_within, owns
 from .spec import GameSpec
@@ -58,13 +58,11 @@ class OwnCode:
         """Whether the code loaded so far uses one of these, as a variable or an attribute."""
         return not self._names.isdisjoint(names)
 
-    def must_count_steps(self, module: CodeType, has_while: bool) -> bool:
-        """Call it for each module as it is loaded. To compile one again takes time."""
-        if not self.counts_steps:
-            return False
+    def has_threads(self, module: CodeType) -> bool:
+        """Whether this module or an earlier one names threads. Call it for each as it is loaded."""
         used = (name for code in (module, *nested_code(module)) for name in code.co_names)
         self._names.update(name.partition(".")[0] for name in used)
-        return has_while or self.names_any(*THREAD_NAMES)
+        return self.names_any(*THREAD_NAMES)
 
     def _owns(self, file: str) -> bool:
         with shims(on=False):  # or the folders in its path would be noted as used by the game
@@ -141,8 +139,8 @@ class OwnLoader(SourceFileLoader):
         compiled = compile(source, self.path, "exec", dont_inherit=True)
         if self._code.owns(self.path):
             self._code.note(self.path, source, compiled)
-            if self._code.must_count_steps(compiled, has_while(source)):
-                compiled = counting_steps(compiled, source)
+            if self._code.counts_steps:
+                compiled = counting_steps(compiled, source, self._code.has_threads(compiled))
         return self._code.add_code(self.path, compiled)
 
 

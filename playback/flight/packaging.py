@@ -7,7 +7,7 @@ from typing import Any
 
 from ...engine.loading.bundle import COUNTING_CODE
 from ...engine.loading.fingerprints import fingerprint, logic_fingerprint
-from ...engine.loading.loop_steps import counting_steps, has_while
+from ...engine.loading.loop_steps import counting_steps
 from ...engine.loading.own_files import project_files
 from ...engine.shims.files.saves import LARGEST_SAVE, MEDIA
 from ...statediff.capture import compiled
@@ -49,7 +49,7 @@ def _counting_code(folder: Path, described: manifest.Manifest, api: Any) -> dict
         if (folder / name).resolve() in built:
             source, optimize = (folder / name).read_bytes(), getattr(api.analysis, "optimize", -1)
             code = compile(source, name, "exec", dont_inherit=True, optimize=optimize)
-            found[name] = has_while(source), counting_steps(code, source, optimize)
+            found[name] = [counting_steps(code, source, each, optimize) for each in (False, True)]
     return found
 
 

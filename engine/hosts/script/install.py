@@ -8,7 +8,6 @@ import pygame
 
 from ...host import Options
 from ...loading.importer import OwnCode
-from ...loading.own_files import places
 from ...patches import Patches
 from ...seeds import derive
 from ...shims import randomness, sprite_groups, timing, unrecorded
@@ -68,7 +67,7 @@ def install_shims(
         StableHashes(patches).install()
     else:
         randomness.install(patches, random.Random(derive(options.seed, "entropy")))
-    install_outside(patches, log, places(code.folder), options.is_in_child)
+    install_outside(patches, log, code, options.is_in_child)
     if pygame.mixer:
         Music(patches, clock, queue.post, lambda path: files.read_unnoted(path), has_window)
         Mixer(patches, clock, queue.post)
@@ -77,4 +76,5 @@ def install_shims(
     files = Files(
         patches, options.disk, saves, is_script=True, is_in_child=options.is_in_child, log=log
     )
+    files.on_use = lambda: log.on_step()
     return devices, display, timers

@@ -1,6 +1,7 @@
 """Ends a thread's turn after a counted number of steps, so that one that never waits still shares.
 
-A step is one round of a loop in the game's own code, or a look for something that is not there.
+A step is a call or a round of a loop in the game's own code, a file that it opens, or a look for
+something that is not there.
 A turn that must also end by real time, as under a loading screen, has its count recorded.
 """
 
@@ -17,7 +18,8 @@ from ...shims.threads.scheduler import Scheduler, Task
 # so that only a loop that waits for another thread is cut.
 _FIRST_STEPS, _STEPS, _MAIN_STEPS = 32, 20_000, 200_000
 _TURN_TIME = 2 * MS  # the game time that a whole turn takes
-_LARGEST_BATCH, _QUICK_BATCH = 128, 0.001  # steps, and real seconds
+_LARGEST_BATCH, _QUICK_BATCH = 512, 0.0005  # steps, and real seconds
+_BATCH = [True, *[False] * (_LARGEST_BATCH - 1)]
 # In real seconds: a timed turn; and the other threads' work in a frame, past which turns are timed.
 _SHORTEST_TURN, _LONGEST_TURN, _HEAVY_FRAME = 0.008, 0.05, 0.25
 _LONGEST_MAIN_TURN = 5.0
@@ -28,9 +30,6 @@ class StepCounter:
         self._scheduler, self._log = scheduler, log
         #: The rest of a batch of steps. Its last to be taken is True.
         self._left: list[bool] = []
-        self._batches = {
-            size: [True, *[False] * (size - 1)] for size in range(1, _LARGEST_BATCH + 1)
-        }
         self._task: Task | None = None
         self._has_run: set[int] = set()
         self._place = self._main_cut_on = (0, 0)
@@ -44,7 +43,10 @@ class StepCounter:
         vars(builtins).update({COUNT: None, CHECK: self._check})
 
     def step(self) -> None:
-        if self._task and self._scheduler.current() and self._left and self._left.pop():
+        """For a step that may be slow, and so looks at the time at once."""
+        if self._task and self._scheduler.current() and self._left:
+            self._given -= len(self._left) - 1
+            self._left.clear()
             self._check()
 
     def _start_turn(self, task: Task | None) -> None:
@@ -83,13 +85,13 @@ class StepCounter:
 
     def _refill(self, now: float) -> None:
         size = int(min(self._batch, self._limit - self._given))
-        self._left[:] = self._batches[size]
+        self._left[:] = _BATCH[:size]
         self._given, self._batch_began = self._given + size, now
 
     def _check(self) -> None:
         task, now = self._task, time.perf_counter()
         if not task or self._scheduler.current() is not task:  # a free thread took the last step
-            self._left[:] = self._batches[1]
+            self._left[:] = _BATCH[:1]
         elif self._given >= self._limit:
             self._cut(task, self._charge)
         elif now > self._deadline:

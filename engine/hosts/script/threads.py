@@ -34,7 +34,7 @@ class ScriptThreads:
         self._warn, self._end_run = warn, end_run
         self._waits, steps = Waits(patches, scheduler), StepCounter(scheduler, log)
         self._states: faults.ThreadStates | None = faults.ThreadStates()
-        self._waits.on_poll = log.on_poll = steps.step
+        self._waits.on_step = log.on_step = steps.step
         self._waits.on_wait = self._look_for_cycle
         # A library's loader has no loop of the game's in it.
         patches.after(pygame.image, "load", lambda *_, **__: steps.step())

@@ -4,7 +4,10 @@ import contextlib
 import io
 import os
 import sys
-from functools import partial
+import tempfile
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
 from types import BuiltinFunctionType
 from typing import Any
 
@@ -40,6 +43,8 @@ class Files:
         log: ExchangeLog | None = None,
     ) -> None:
         self._times = FileTimes(patches, log) if log and not patches.is_legacy else None
+        #: Called before the game's own code opens or changes a file.
+        self.on_use: Callable[[], None] = lambda: None
         outlasts = is_in_child and disk.folder
         lifetime = patches.outlasting_the_run() if outlasts else contextlib.nullcontext()
         with lifetime, shims(on=False):
@@ -76,8 +81,21 @@ class Files:
             for name in ("getcwd", "getcwdb"):
                 patches.set(os, **{name: partial(_getcwd, original(vars(os)[name]), self._disk)})
             stack.enter_context(when_imported("pygame.system", self._wrap_pref_path))
+            if disk.spared:
+                spare = partial(self._spare_sockets, disk.spared)
+                stack.enter_context(when_imported("multiprocessing.util", spare))
             stack.enter_context(backstop.guarding(self._disk, patches.owns, disk.on_stopped))
         _rehash_supports()
+
+    def _spare_sockets(self, spared: Path) -> None:
+        """A manager and a fork server bind sockets in this folder, so it must really be there."""
+
+        @cache
+        def get_temp_dir() -> str:
+            with shims(on=False):
+                return tempfile.mkdtemp(dir=spared)
+
+        self._patches.set(sys.modules["multiprocessing.util"], get_temp_dir=get_temp_dir)
 
     def _wrap_pref_path(self) -> None:
         """SDL creates that folder on the real disk, where the overlay may hide it, so do it too."""
@@ -117,6 +135,12 @@ class Files:
                 return real(*arguments, **options)
             if is_tools_call(sys._getframe().f_back, owns):
                 return real(*arguments, **options)
+            if (
+                not is_look
+                and (caller := sys._getframe().f_back)
+                and owns(caller.f_code.co_filename)
+            ):
+                self.on_use()
             if is_file and (opener := options.get("opener", [*arguments[4:], None][0])) is not None:
                 return _open_by(opener, real, arguments, options)
             given: dict[Any, Any] = dict(enumerate(arguments)) | options

@@ -1,12 +1,13 @@
 """Installs the shims for what is outside the process, for either kind of game."""
 
 import contextlib
-from collections.abc import Mapping
 from functools import partial
 
 from ....statediff.relocation import Relocation
+from ...loading.importer import OwnCode
+from ...loading.own_files import OwnFiles, places
 from ...patches import Patches, when_imported
-from . import backstop, tls
+from . import backstop, tls, workers
 from .askers import Askers
 from .log import ExchangeLog
 from .polls import Polls
@@ -17,19 +18,20 @@ from .streams import Streams
 _never_closed = contextlib.ExitStack()
 
 
-def install_outside(
-    patches: Patches, log: ExchangeLog, places: Mapping[str, str], is_in_child: bool
-) -> None:
+def install_outside(patches: Patches, log: ExchangeLog, code: OwnCode, is_in_child: bool) -> None:
     """Under rules 1 nothing was recorded, so there is only the backstop."""
     askers = Askers(patches, log.scheduler)
     if not log.is_live:
         # In a child it stays, since a thread of the game's may try again after the run.
         stack = _never_closed if is_in_child else patches.stack
         stack.enter_context(backstop.guarding(askers, log.warn))
+        workers.install(patches, OwnFiles(code.folder, code.packages))
     if not patches.is_legacy:
         Sockets(patches, log, askers)
         Polls(patches, log, askers)
-        Programs(patches, log, askers, Streams(patches, log, askers), Relocation(places))
+        Programs(
+            patches, log, askers, Streams(patches, log, askers), Relocation(places(code.folder))
+        )
         patches.stack.enter_context(
             when_imported("ssl", partial(tls.install, patches, log, askers))
         )

@@ -82,7 +82,7 @@ class ExchangeLog:
         self.has_reached_out = False
         #: Whether the game has bound a socket, as a server does.
         self.has_listened = False
-        self.on_poll: Callable[[], None] = lambda: None
+        self.on_step: Callable[[], None] = lambda: None
         self._polls: Counter[Key] = Counter()
         self._known = {(each.shim, each.channel) for each in options.recorded}
         self._withheld: set[str] = set()
@@ -168,7 +168,7 @@ class ExchangeLog:
         elif not self.is_replaying:
             outcome = self._unrecorded(call)
         if outcome == _NOTHING:
-            self.on_poll()
+            self.on_step()
             return None
         self._record(call, key, outcome, poll=self._polls[key])
         return result_of(outcome)

@@ -29,7 +29,7 @@ class Waits:
         #: How many threads Python has started, for anyone.
         self.started = 0
         #: Called when a thread looks for something and does not find it.
-        self.on_poll: Callable[[], None] = lambda: None
+        self.on_step: Callable[[], None] = lambda: None
         #: Called before a thread waits, with no time-out, for a lock or for another thread.
         self.on_wait: Callable[[Task, object], None] = lambda *_: None
         self._install_starts()
@@ -107,7 +107,7 @@ class Waits:
                 real_join(thread, timeout)
 
         def is_alive(thread: threading.Thread) -> bool:
-            self.on_poll()
+            self.on_step()
             with shims(on=False):
                 return real_is_alive(thread)
 
@@ -121,7 +121,7 @@ class Waits:
             if not (task and blocking and (timeout > 0 or timeout == -1)):
                 is_taken = real(lock, blocking, timeout)
                 if task and not is_taken:
-                    self.on_poll()
+                    self.on_step()
             else:
                 # Or a thread that takes a lock again and again would starve one that waits.
                 is_wanted = any(other.wait.lock is lock for other in scheduler.waiting)

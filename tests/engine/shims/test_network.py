@@ -343,3 +343,27 @@ def test_a_recording_of_the_first_release_reaches_nothing_either(sim, script, se
     assert "-live" in sim.json("-playback=run", code=3)["warnings"][-1]
     assert server.contacts == 0 and not (sim.path / "game" / "mark").exists()
     assert sim.json("-playback=run", "-live")["result"] == "match"
+
+
+WORKER = """
+def call():
+    with contextlib.suppress(OSError): socket.create_connection(TCP).close()
+if __name__ == "__main__":
+    (worker := multiprocessing.get_context("{}").Process(target=call)).start(); worker.join()
+    import pygame
+    pygame.display.set_mode((9, 9))
+    while True: pygame.display.flip()
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.sampled(2)
+def test_a_worker_process_reaches_nothing_in_a_replay(sim, server, method):
+    sim.write(
+        "main.py", f"import contextlib, multiprocessing\n{server.set_up}{WORKER.format(method)}"
+    )
+    sim.record("-game=main.py", frames=3)
+    sim.wait_until(lambda: server.contacts)
+    server.rest()
+    assert sim.json("-game=main.py", "-playback=run")["result"] == "match"
+    assert server.contacts == 0

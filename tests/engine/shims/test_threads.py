@@ -24,6 +24,11 @@ start(count, "a"); start(count, "b")""",
         "frame == 25 and print('=', spins[0] > 25)",
         ["True"],
     ),
+    "calls with no loop": (
+        "def tile(n): 'A docstring.'; return n\ntiles = []\nstart(lambda: tiles.extend(map(tile, range(200_000))))",
+        "frame == 1 and print('=', len(tiles) < 200_000, tile.__doc__); del tiles[9:]",
+        ["True A docstring."],
+    ),
     "heavy rounds": (
         "spins = []\ndef spin():\n    while True: spins.append(sum(range(30_000)))\nstart(spin)",
         "frame == 25 and print('=', len(spins) > 25)",
@@ -219,6 +224,7 @@ del thread"""
 POOLS = {
     "Pool": "multiprocessing.Pool(2).apply_async(slow, [4]).get(timeout=5)",
     "executor": "concurrent.futures.ProcessPoolExecutor(2).submit(slow, 4).result(timeout=5)",
+    "Manager": "multiprocessing.Manager().list([slow(4)])[0]",
     "Queue": "(box := multiprocessing.Queue(), multiprocessing.Process(target=post, args=[box]).start(), box.get(timeout=5))[2]",
 }
 

@@ -1,0 +1,47 @@
+"""Keeps the workers that `multiprocessing` spawns from reaching outside in a run that may not."""
+
+import contextlib
+import sys
+from typing import Any
+
+from ...crash import Owns
+from ...patches import Patches, when_imported
+from . import backstop
+from .askers import Askers
+
+_never_closed = contextlib.ExitStack()
+
+
+def install(patches: Patches, is_own: Owns) -> None:
+    """`is_own` must be picklable. A forked worker needs none of this, since it inherits the shims."""
+
+    def add_to_preparation() -> None:
+        module: Any = sys.modules["multiprocessing.spawn"]
+        real = module.get_preparation_data
+        patches.set(
+            module, get_preparation_data=lambda name: real(name) | {__name__: _Guard(is_own)}
+        )
+
+    patches.stack.enter_context(when_imported("multiprocessing.spawn", add_to_preparation))
+
+
+class _Guard:
+    """The worker unpickles this before it imports the game."""
+
+    def __init__(self, is_own: Owns) -> None:
+        self._is_own = is_own
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _guard, (self._is_own,)
+
+
+class _WorkersAskers(Askers):
+    def is_game(self) -> bool:
+        return True
+
+
+def _guard(is_own: Owns) -> None:
+    askers = _WorkersAskers(Patches(_never_closed, is_own), None)
+    _never_closed.enter_context(
+        backstop.guarding(askers, lambda text: print(text, file=sys.stderr))
+    )
