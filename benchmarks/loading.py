@@ -52,7 +52,7 @@ def main() -> None:
                 ]
             (plain, _), (ours, frames) = map(min, zip(*rounds, strict=True))
             print(
-                f"| {loader} | {name} | {plain:.1f} s | {ours / plain:.2f}× | {frames / ours:.0f} |"
+                f"| {loader} | {name} | {plain:.1f} s | {ours / plain:.2f}x | {frames / ours:.0f} |"
             )
 
 

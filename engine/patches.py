@@ -24,6 +24,11 @@ Check = Callable[..., object]
 left_out.append(__name__)
 
 
+@functools.cache
+def is_within(module: str, packages: tuple[str, ...]) -> bool:
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
+
+
 def dry_run(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:
     """A `Check` that just calls the real function, for one that has no side effects."""
     real(*arguments, **options)
@@ -135,12 +140,10 @@ class Patches:
 
     def caller(self, frame: FrameType | None, through: tuple[str, ...]) -> FrameType | None:
         """Returns the first frame, from this one outwards, that is not in a `through` module."""
-        # A module of the game's own may begin with such a name, as `random_events` does.
-        while (
-            frame
-            and str(frame.f_globals.get("__name__")).startswith(through)
-            and not self.owns(frame.f_code.co_filename)
-        ):
+        while frame and through and not self.owns(frame.f_code.co_filename):
+            name = str(frame.f_globals.get("__name__"))
+            if not (name.startswith(through) if self.is_legacy else is_within(name, through)):
+                break
             frame = frame.f_back
         return frame
 

@@ -27,7 +27,7 @@ from simreplay.engine import UsageError
 from simreplay.engine.input.exchanges import Exchange, Sent
 from simreplay.engine.loading.spec import GameSpec
 from simreplay.engine.shims.outside.outcomes import failure, outcome_of, result_of
-from simreplay.engine.shims.outside.replay import Replay
+from simreplay.engine.shims.outside.recorded import RecordedExchanges
 from simreplay.playback import diff as diff_recordings
 from simreplay.playback import record, verify
 from simreplay.playback.file.exchanges import described, exchange_payload, read_exchange, traffic
@@ -253,13 +253,13 @@ def _cell(rng):
 def with_layouts(data, change):
     """A snapshot of format 2, with what `change` makes of the list of its layouts' JSON."""
     first, *rest = split(data)
-    at, names, told = layout.SEGMENT.size, [], []
+    at, names, description = layout.SEGMENT.size, [], []
     while at < len(first):
         *name, size = layout.DEFINITION.unpack_from(first, at)
         at += layout.DEFINITION.size + size
         names.append(name)
-        told.append(json.loads(first[at - size : at]))
-    texts = [json.dumps(each).encode() for each in change(told)]
+        description.append(json.loads(first[at - size : at]))
+    texts = [json.dumps(each).encode() for each in change(description)]
     pairs = zip(names, texts, strict=False)
     body = b"".join(layout.DEFINITION.pack(*name, len(text)) + text for name, text in pairs)
     return _sized(first[: layout.SEGMENT.size] + body) + b"".join(rest)
@@ -279,7 +279,7 @@ def mangled_format_2(rng, data):
             return mangled(rng, data)
         case 1 | 2 | 3 | 4:
             others = (*_VALUES, *_DTYPES, *range(10), "str", "?", "d", [None], [None, None], [0])
-            return with_layouts(data, lambda told: _one_altered(rng, told, others))
+            return with_layouts(data, lambda description: _one_altered(rng, description, others))
         case 5:
             segments.insert(rng.randrange(len(segments)), segments[index])
             del segments[rng.randrange(len(segments))]
@@ -469,7 +469,7 @@ class Targets:
         with _refusing(ValueError):
             found = read_exchange(b"\0".join([*parts, *sent]))
         assert read_exchange(exchange_payload(found)) == found
-        [*map(described, traffic([found]))], Replay([found]).differences(found.frame)
+        [*map(described, traffic([found]))], RecordedExchanges([found]).differences(found.frame)
         unredacted_exchange(read_exchange(exchange_payload(redacted_exchange(found))))
         with contextlib.suppress(OSError, EOFError, ValueError, TypeError, OverflowError):
             result_of(found.outcome)

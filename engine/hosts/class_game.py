@@ -82,7 +82,7 @@ class ClassHost:
             # Always the current rules: their `atexit` shim looks real to any snapshot.
             shutdown = Shutdown(Patches(stack, code.owns), options.is_in_child)
             stack.callback(self._shut_down, shutdown, code)
-        stack.callback(setattr, self.exchanges, "is_over", True)
+        stack.callback(setattr, self.exchanges.progress, "is_over", True)
         self.collector = Collector(patches, code, CLASS_GAME.set_up_frames)
         self.collector.begin_set_up()
 
@@ -122,7 +122,7 @@ class ClassHost:
         return self._live(monkey(controls, self.size, self._options.seed, steering))
 
     def person(self) -> Source:
-        self.exchanges.is_person = self.has_window
+        self.exchanges.live.is_person = self.has_window
         return self._live(self._window.person() if self._window else repeat(Controls()))
 
     def _live(self, player: Iterator[Controls]) -> Source:

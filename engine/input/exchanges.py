@@ -6,6 +6,8 @@ import xxhash
 
 #: The `thread` of a call from a thread that takes no turns, and whose timing is not repeated.
 FREE_THREAD = -1
+#: The most game time that one call takes, in microseconds.
+LONGEST_WAIT = 2**32
 #: The `call` that marks a shim whose calls were private, and were not stored.
 WITHHELD = "withheld"
 
@@ -13,7 +15,7 @@ WITHHELD = "withheld"
 class Sent(NamedTuple):
     size: int
     fingerprint: str
-    #: None in a pack, and if it is too large to keep.
+    #: None in a pack, and where nothing private is stored.
     data: bytes | None = None
 
     @classmethod

@@ -7,26 +7,30 @@ from types import FrameType
 
 from ..crash import Owns
 from ..loading.own_files import TOOL_PACKAGES
-from ..patches import Patches
+from ..patches import Patches, is_within
 from ..tool_work import this_thread
 
 #: These wait for real processes, so they keep real clocks, threads and descriptors.
-MACHINE_MODULES = ("subprocess", "multiprocessing", "concurrent.futures.process")
-SHIM_MODULES = (__package__, Patches.__module__)
-_KEEP_REAL = (*MACHINE_MODULES, *TOOL_PACKAGES, "bdb", "pdb")
+PROCESS_MODULES = ("subprocess", "multiprocessing", "concurrent.futures.process")
+SHIM_MODULES = (__name__.rpartition(".")[0], Patches.__module__)
+_REAL_CLOCK_MODULES = (*PROCESS_MODULES, *TOOL_PACKAGES, "bdb", "pdb")
 
 
 def module_name(frame: FrameType | None) -> str:
     return str(frame.f_globals.get("__name__")) if frame else ""
 
 
-def is_machine_call(frame: FrameType | None) -> bool:
-    """Whether one of `MACHINE_MODULES` has asked for a thread, a socket or a wait."""
-    while module_name(frame) in ("threading", "selectors", "socket") or module_name(
-        frame
-    ).startswith(SHIM_MODULES):
-        frame = frame and frame.f_back
-    return module_name(frame).startswith(MACHINE_MODULES)
+def past_shims(frame: FrameType | None, *others: str) -> FrameType | None:
+    """The first frame, from this one outwards, that is in no shim and in none of these modules."""
+    while frame and is_within(module_name(frame), SHIM_MODULES + others):
+        frame = frame.f_back
+    return frame
+
+
+def is_from_process_module(frame: FrameType | None) -> bool:
+    """Whether one of `PROCESS_MODULES` has asked for a thread, a socket or a wait."""
+    asker = past_shims(frame, "threading", "selectors", "socket")
+    return is_within(module_name(asker), PROCESS_MODULES)
 
 
 class AnyCaller(Patches):
@@ -51,4 +55,4 @@ class AnyCaller(Patches):
             return self.is_game_thread() or self._has_game_time()
         module = module_name(frame)
         self._latest.library = module.partition(".")[0]
-        return self._has_game_time() and not module.startswith(_KEEP_REAL)
+        return self._has_game_time() and not is_within(module, _REAL_CLOCK_MODULES)

@@ -22,7 +22,7 @@ from ..tool_work import this_thread
 #: What `hash(None)` is from Python 3.12 on.
 _NONE = 0xFCA86420
 #: These must agree with the hashes of equal objects, which Python computes itself.
-_KEEP_REAL = ("__hash__", "__eq__", "__ne__")
+_REAL_HASH_METHODS = ("__hash__", "__eq__", "__ne__")
 
 
 class StableHashes:
@@ -39,7 +39,10 @@ class StableHashes:
 
         def stable_hash(value: Any, /) -> int:
             found: int = real(value)
-            if type(value) is str or (caller := sys._getframe(1)).f_code.co_name in _KEEP_REAL:
+            if (
+                type(value) is str
+                or (caller := sys._getframe(1)).f_code.co_name in _REAL_HASH_METHODS
+            ):
                 return found
             if this_thread.are_shims_off or not library_of(caller.f_globals, patches.owns):
                 return found

@@ -10,9 +10,10 @@ from typing import Any
 from ..in_place import original
 from ..patches import Patches, when_imported
 from ..seeds import derive
-from .callers import SHIM_MODULES, AnyCaller, module_name
+from .callers import AnyCaller, module_name, past_shims
+from .outside.calls import Call
 from .outside.channels import SECRETS, Channel
-from .outside.log import Call, ExchangeLog
+from .outside.log import ExchangeLog
 
 _WRAPPERS = ("random", "secrets", "uuid", "numpy", __name__)
 _urandom = original(os.urandom)
@@ -81,7 +82,4 @@ class Entropy(random.Random):
 
 
 def _is_for_an_id() -> bool:
-    frame: Any = sys._getframe()
-    while module_name(frame).startswith(SHIM_MODULES):
-        frame = frame.f_back
-    return module_name(frame) == "uuid"
+    return module_name(past_shims(sys._getframe())) == "uuid"

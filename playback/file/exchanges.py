@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...engine import UsageError
 from ...engine.input import plain_data
-from ...engine.input.exchanges import FREE_THREAD, Exchange, Sent
+from ...engine.input.exchanges import FREE_THREAD, LONGEST_WAIT, Exchange, Sent
 from ..model.documents import dump, parse
-from .format import MAX_TEXT_RECORD
 
 _TYPES = [str, bool, int, int, str, int, int, int, int, str, int]
 _LARGEST_NUMBER = 2**48
@@ -16,13 +14,7 @@ _LARGEST_NUMBER = 2**48
 def exchange_payload(exchange: Exchange) -> bytes:
     sent = exchange.sent
     head = dump([*exchange[: len(_TYPES)], sent and sent[:2]]) + b"\0" + exchange.outcome.encode()
-    if len(head) >= MAX_TEXT_RECORD:
-        raise UsageError(
-            f"What came from {exchange.address or exchange.shim} in one call is too large to "
-            f"record: over {MAX_TEXT_RECORD >> 21} MiB. Read it in pieces."
-        )
-    is_kept = sent and sent.data is not None and len(head) + sent.size < MAX_TEXT_RECORD
-    return head + b"\0" + (sent.data or b"") if sent and is_kept else head
+    return head + b"\0" + sent.data if sent and sent.data is not None else head
 
 
 def read_exchange(payload: bytes) -> Exchange:
@@ -30,13 +22,16 @@ def read_exchange(payload: bytes) -> Exchange:
     head, _, rest = payload.partition(b"\0")
     outcome, has_data, data = rest.partition(b"\0")
     match parse(head), plain_data.from_json(text := outcome.decode()):
-        case [*fields, None | [int(), str()] as sent], [_] | {} if [*map(type, fields)] == _TYPES:
+        case [*fields, None | [int(), str()] as sent], list([_]) | dict() if [
+            *map(type, fields)
+        ] == _TYPES:
             numbers = [*(x for x in fields if type(x) is int), sent[0] if sent else 0]
             is_whole = not has_data or (sent and sent[0] == len(data))
             is_in_range = numbers[0] >= FREE_THREAD and min(numbers[1:]) >= 0
             if is_whole and is_in_range and max(numbers) < _LARGEST_NUMBER and text[0] in "[{":
                 kept = sent and Sent(sent[0], sent[1], data if has_data else None)
-                return Exchange._make((*fields, text, kept))
+                found = Exchange._make((*fields, text, kept))
+                return found._replace(waited=min(found.waited, LONGEST_WAIT))
     raise ValueError("a record of the outside has the wrong form")
 
 

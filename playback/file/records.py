@@ -25,6 +25,7 @@ from .format import (
     STATE,
     STATE_HEAD,
     ZIP_MAGIC,
+    Kind,
 )
 
 _HEAD, _CHECKED = HEAD.size, HEAD.size - 4
@@ -83,7 +84,9 @@ class RecordFile:
                 and digest(block[at : at + _CHECKED], offset) & CHECK_BITS != head_check
             ):
                 raise DamageError(f"the record at byte {offset:,} fails its checksum")
-            if length > MAX_TEXT_RECORD and (kind != STATE or length > MAX_RECORD):
+            if length > MAX_TEXT_RECORD and (
+                kind not in (STATE, Kind.OUTSIDE) or length > MAX_RECORD
+            ):
                 raise DamageError(f"the record at byte {offset:,} is too large")
             if (end := body + length) > size:
                 return

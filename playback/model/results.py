@@ -83,7 +83,7 @@ class Result:
     avoided: tuple[str, ...] = ()
     #: The last buttons to change, each with the mouse's place.
     suspects: tuple[tuple[str, tuple[int, int]], ...] = ()
-    #: Whether it spoke to a server or read standard input, which a second run must not repeat.
+    #: Whether it used the network, a program or standard input, which a second run must not repeat.
     has_reached_out: bool = False
 
     # The rest are set only by a playback.

@@ -10,7 +10,7 @@ from ...engine.crash import Owns
 from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame
-from ...engine.shims.outside.replay import SENT_FIELD
+from ...engine.shims.outside.recorded import SENT_FIELD
 from ...statediff import Comparison, Difference, Snapshot
 from ...statediff.errors import SnapshotError
 from ...statediff.graph import Text

@@ -22,6 +22,7 @@ class Recorder(Listener):
         set_up_frames: int,
         keeps_previous: bool,
         sync: bool = False,
+        early: list[Exchange] | None = None,
     ) -> None:
         self._path, self._header, self._on_start = path, header, on_start
         self._set_up_frames, self._keeps_previous = set_up_frames, keeps_previous
@@ -29,7 +30,7 @@ class Recorder(Listener):
         self._writer: Writer | None = None
         self.has_started = False
         #: The exchanges of a class game's set-up, which comes before the header is known.
-        self.early: list[Exchange] = []
+        self._early = early or []
 
     def before(self, step: Step) -> None:
         # Written before the update: if the update kills the process, this is the input that did it.
@@ -39,8 +40,8 @@ class Recorder(Listener):
     def after(self, frame: Frame) -> None:
         if (writer := self._writer) is None:
             self._writer = writer = Writer(self._path, self._header(), self._sync)
-            while self.early:
-                writer.exchange(self.early.pop(0))
+            while self._early:
+                writer.exchange(self._early.pop(0))
         writer.state(frame.snapshot, frame.messages)
         if frame.number == self._set_up_frames:
             writer.create(self._keeps_previous)
@@ -59,7 +60,7 @@ class Recorder(Listener):
         if self._writer:
             self._writer.exchange(exchange)
         elif not self.has_started:
-            self.early.append(exchange)
+            self._early.append(exchange)
 
     def save(self, name: str, contents: bytes | None) -> None:
         if self._writer:

@@ -247,8 +247,8 @@ class Session:
                 0 if self._driver.records_from_frame_0 else abilities.set_up_frames,
                 settings.keeps_previous,
                 settings.sync,
+                self._early_exchanges,
             )
-            self._recorder.early += self._early_exchanges
         if recording:
             is_caused_by_driver = self._driver.is_caused_by_driver
             comparer = (
@@ -392,7 +392,7 @@ class Session:
             warnings=tuple(dict.fromkeys(warnings)),
             unreached=self._coverage.unreached() if is_over and self._coverage else None,
             suspects=self._last_presses.suspects() if is_over and self._last_presses else (),
-            has_reached_out=bool(inspector and self._host.exchanges.has_reached_out),
+            has_reached_out=bool(inspector and self._host.exchanges.live.has_reached_out),
             saves=tuple(recording.saves) if recording else (),
             recorded_drawn=recording.header.drawn if recording else None,
             has_recorded=has_recorded,

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ...engine import UsageError
 from ...engine.crash import Crash
-from ...engine.shims.outside.replay import SENT_FIELD
+from ...engine.shims.outside.recorded import SENT_FIELD
 from ...engine.wording import shown_path
 from ...statediff import Comparison, Difference
 from ...statediff.compare.comparison import compare_graphs

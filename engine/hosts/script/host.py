@@ -64,7 +64,7 @@ class ScriptHost:
 
     def _keep_pace(self, seconds: float) -> None:
         scheduler = self._clock.scheduler
-        if self.exchanges.is_awaited() or (scheduler and scheduler.has_free_work()):
+        if self.exchanges.live.is_awaited() or (scheduler and scheduler.has_free_work()):
             self._options.sleep(seconds)
 
     def monkey(self, steering: Steering) -> Source:
@@ -80,7 +80,7 @@ class ScriptHost:
         if self._person is None:
             yield from self.steered(chain([monkey.start(Steering())], repeat(Controls())))
             return
-        self.exchanges.is_person = True
+        self.exchanges.live.is_person = True
         controls, self._answers.record = self._person.controls(), self._on_late_input
         self._clock.on_lag = lambda read, by: self._on_late_input(
             input_event(LAGGED, read=read, by=by)

@@ -74,7 +74,9 @@ class ScriptLoop:
                 run_as_main(self._spec, self._code, self._options.arguments, self._patches.stack)
             except BaseException as error:
                 self._swallowed.append(error)
-            self._log.is_over = self._log.is_over or bool(self._ending or self._swallowed)
+            self._log.progress.is_over = self._log.progress.is_over or bool(
+                self._ending or self._swallowed
+            )
             if shipped := self._options.shipped:
                 shipped.on_end(self._ending or next(iter(self._swallowed), None))
                 # Wait for its threads however long they take, and record what it saves on exit.
@@ -84,7 +86,7 @@ class ScriptLoop:
                 with ToolWork():
                     return self._result()
             finally:
-                self._ending, self._log.is_over = _RunOver(), True
+                self._ending, self._log.progress.is_over = _RunOver(), True
                 if self._scheduler:
                     self._scheduler.release_all()
                 if not shipped:
@@ -104,6 +106,7 @@ class ScriptLoop:
         self._input, self._display, self._timers = install_shims(
             self._patches, self._options, self._code, self._outside, hooks
         )
+        self._log.end_run = self._end
         if self._scheduler:
             end_run = None if self._options.shipped else self._end
             self._threads = ScriptThreads(
@@ -113,7 +116,7 @@ class ScriptLoop:
 
     def _is_server(self) -> bool:
         """A server has no picture to end its frames with, so they end while it waits."""
-        if not self._log.has_listened or self._ending or pygame.display.get_surface():
+        if not self._log.channels.has_listened or self._ending or pygame.display.get_surface():
             return False
         return not self._code.names_any("set_mode", "Window", "pgzrun")
 
@@ -173,7 +176,7 @@ class ScriptLoop:
             self._scheduler.start_frame()
 
     def _end(self, why: BaseException) -> NoReturn:
-        self._ending, self._log.is_over = self._ending or why, True
+        self._ending, self._log.progress.is_over = self._ending or why, True
         self._stop_attempts += 1
         if self._stop_attempts == _MOST_STOP_ATTEMPTS:  # the script's loop has a bare `except:`
             self._patches.stack.close()

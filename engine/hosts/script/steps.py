@@ -8,6 +8,7 @@ A turn that must also end by real time, as under a loading screen, has its count
 import builtins
 import math
 import time
+from _thread import get_ident
 
 from ...loading.loop_steps import CHECK, COUNT
 from ...shims.clocks import MS, SECOND
@@ -38,6 +39,7 @@ class StepCounter:
         self._began = self._batch_began = self._deadline = self._main_took = 0.0
         self._frame, self._frame_work, self._is_heavy = 0, 0.0, False
         scheduler.on_turn, scheduler.on_turn_end = self._start_turn, self._end_turn
+        scheduler.on_free = self._choose_counter
         scheduler.progress = lambda: self._given - len(self._left)
         # They stay after the run, for a function that outlives it.
         vars(builtins).update({COUNT: None, CHECK: self._check})
@@ -49,23 +51,33 @@ class StepCounter:
             self._left.clear()
             self._check()
 
+    def _choose_counter(self) -> None:
+        count = self._count_in_turn if self._scheduler.free else self._left.pop
+        vars(builtins)[COUNT] = count if self._task else None
+
+    def _count_in_turn(self) -> bool:
+        """It is slower, but keeps a free thread from taking the running thread's steps."""
+        return bool(self._task and self._task.ident == get_ident() and self._left.pop())
+
     def _start_turn(self, task: Task | None) -> None:
         self._task, log = task, self._log
-        vars(builtins)[COUNT] = self._left.pop if task else None
+        self._choose_counter()
         if not task:
             return
         is_main = task is self._scheduler.main
-        if log.frame != self._frame:
-            self._frame, self._frame_work = log.frame, 0.0
-        self._place, self._began = (log.frame, self._scheduler.turn), time.perf_counter()
+        if log.progress.frame != self._frame:
+            self._frame, self._frame_work = log.progress.frame, 0.0
+        self._place, self._began = (log.progress.frame, self._scheduler.turn), time.perf_counter()
         self._limit, self._charge = self._quota(task), _TURN_TIME
         self._given, self._batch, self._deadline = 0, 1, math.inf
         self._has_run.add(task.number)
-        if cut := log.recorded_cut(*self._place):
+        if cut := log.recorded.cuts.get(self._place):
             self._limit, self._charge = cut[0] or math.inf, cut[1]
-        elif not log.is_replaying:
+            if cut[0]:  # for a recording that is made of this replay
+                log.record_cut(*self._place, *cut)
+        elif not log.is_within_recording:
             self._deadline = self._began + (_LONGEST_MAIN_TURN if is_main else self._real_time())
-            if log.is_person and not is_main:
+            if log.live.is_person and not is_main:
                 self._limit = math.inf
         self._refill(self._began)
 
@@ -77,7 +89,7 @@ class StepCounter:
     def _real_time(self) -> float:
         """How long another thread's turn may take. Under a person it gets half the time or more."""
         due, main = self._scheduler.next_due(), self._scheduler.main.wait
-        if not (self._log.is_person or self._is_heavy):
+        if not (self._log.live.is_person or self._is_heavy):
             is_joined = main.due is None and main.lock is not None
             return math.inf if is_joined else max(0.0, _HEAVY_FRAME - self._frame_work)
         free = 0 if due is None else (due - self._scheduler.clock.now) / SECOND
@@ -90,7 +102,7 @@ class StepCounter:
 
     def _check(self) -> None:
         task, now = self._task, time.perf_counter()
-        if not task or self._scheduler.current() is not task:  # a free thread took the last step
+        if not task or self._scheduler.current() is not task:  # a thread of C's took the last step
             self._left[:] = _BATCH[:1]
         elif self._given >= self._limit:
             self._cut(task, self._charge)
@@ -118,7 +130,7 @@ class StepCounter:
             self._main_took = took
         else:
             self._frame_work += took
-        # A replay would otherwise cut it at its quota.
+        # Record that this turn had no limit, or a replay would cut it at the quota.
         if self._limit == math.inf and self._given >= _FIRST_STEPS:
             self._log.record_cut(*self._place, 0, 0)
         self._task = None

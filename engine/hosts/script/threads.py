@@ -66,7 +66,7 @@ class ScriptThreads:
         self._sounds += 1
 
     def _nap(self, seconds: float, has_time_out: bool) -> None:
-        with self._log.waiting(is_excused=has_time_out):
+        with self._log.live.waiting(is_excused=has_time_out):
             time.sleep(seconds)
 
     def _look_for_cycle(self, task: Task, lock: object) -> None:
@@ -74,13 +74,13 @@ class ScriptThreads:
             cycle = faults.lock_cycle(self._scheduler, self._waits.holders, task, lock)
             is_fatal = self._scheduler.main in cycle
             if cycle and not is_fatal:
-                crash = faults.deadlock(self._log.frame, cycle, self._owns)
+                crash = faults.deadlock(self._log.progress.frame, cycle, self._owns)
                 self._warn(f"{crash.message}\n{crash.traceback.rstrip()}")
         self._scheduler.is_main_in_cycle |= is_fatal
 
     def _on_deadlock(self, tasks: list[Task]) -> None:
         if self._end_run:
             with ToolWork():
-                crash = faults.deadlock(self._log.frame, tasks, self._owns)
+                crash = faults.deadlock(self._log.progress.frame, tasks, self._owns)
             self._scheduler.release_all()
             self._end_run(GameCrashedError(crash))

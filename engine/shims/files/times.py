@@ -7,21 +7,29 @@ from types import FrameType
 from typing import Any
 
 from ...in_place import original
+from ...loading.fingerprints import fingerprint
 from ...patches import Patches
 from ...tool_work import this_thread
 from ..callers import SHIM_MODULES, module_name
-from ..outside.channels import Channel, Shim
-from ..outside.log import Call, ExchangeLog
+from ..outside.calls import Call
+from ..outside.channels import FILE_TIMES, Channel
+from ..outside.log import ExchangeLog
 from .file_calls import path_text
 
-FILE_TIMES = Shim("file times", False, "")
 #: The functions of `os` that take a path and give a `stat_result`.
 STAT_CALLS = ("stat", "lstat")
 
 _KINDS = ("st_atime", "st_mtime", "st_ctime", "st_birthtime")
 _NAMES = frozenset(name for kind in _KINDS for name in (kind, f"{kind}_ns", kind.upper()))
 # These use a time only for a cache of their own, or to copy it to another file.
-_KEEP_REAL = ("importlib", "_frozen_importlib", "zipimport", "linecache", "shutil", "py_compile")
+_REAL_TIME_MODULES = (
+    "importlib",
+    "_frozen_importlib",
+    "zipimport",
+    "linecache",
+    "shutil",
+    "py_compile",
+)
 _FIRST_TIME = 7  # the index, in a `stat_result` as a tuple
 _BILLION, _LARGEST = 10**9, 2**95
 
@@ -41,12 +49,14 @@ class FileTimes:
     def around(self, real: Callable[..., os.stat_result]) -> Callable[..., os.stat_result]:
         def stat(*arguments: Any, **options: Any) -> os.stat_result:
             found = real(*arguments, **options)
-            if this_thread.are_shims_off or self._log.is_over:
+            if this_thread.are_shims_off or self._log.progress.is_over:
                 return found
             if not self._reads_times(sys._getframe().f_back):
                 return found
             path = path_text(arguments[0] if arguments else options.get("path"))
-            return self._as_recorded(os.path.basename(os.fsdecode(path or "")), found)
+            # A fingerprint, since the home folder's name is its owner's.
+            name = fingerprint(os.fsencode(os.path.basename(path or "")))
+            return self._as_recorded(name, found)
 
         return stat
 
@@ -61,12 +71,12 @@ class FileTimes:
         if self._patches.is_own_frame(caller):
             return True
         is_named = not _NAMES.isdisjoint(caller.f_code.co_names)
-        return is_named and not module_name(caller).startswith(_KEEP_REAL)
+        return is_named and not module_name(caller).startswith(_REAL_TIME_MODULES)
 
     def _as_recorded(self, name: str, found: os.stat_result) -> os.stat_result:
         real = _times_of(found)
-        news = None if real == self._latest.get(name) else real
-        call = Call(Channel(FILE_TIMES), f"stat {name!a}", lambda: news, news, is_harmless=True)
+        changed = None if real == self._latest.get(name) else real
+        call = Call(Channel(FILE_TIMES), f"stat {name}", lambda: changed, changed, is_harmless=True)
         if _are_times(times := self._log.poll(call)):
             self._latest[name] = times
         times = self._latest.get(name, real)

@@ -2,16 +2,20 @@
 
 import contextlib
 import errno
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from ...tool_work import shims
 from ..audit import audited
-from ..callers import is_machine_call
-from .askers import Askers
+from ..callers import is_from_process_module
+from .game_calls import GameCalls
 
-_SENDS = ("socket.connect", "socket.sendto", "socket.sendmsg")
+PROGRAM_REFUSED = PermissionError(errno.EACCES, "sim starts no program in this run")
+
+_SIGNALS = ("os.kill", "os.killpg")
+_SENDS = ("socket.bind", "socket.connect", "socket.sendto", "socket.sendmsg")
 _LOOK_UPS = ("getaddrinfo", "gethostbyname", "gethostbyaddr", "getnameinfo")
 _NETWORK = (*_SENDS, *(f"socket.{name}" for name in _LOOK_UPS))
 _PROGRAMS = (
@@ -25,23 +29,35 @@ _PROGRAMS = (
 
 
 def guarding(
-    askers: Askers, warn: Callable[[str], None]
+    game_calls: GameCalls, warn: Callable[[str], None]
 ) -> contextlib.AbstractContextManager[None]:
     def check(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _PROGRAMS:
-            is_stopped = askers.is_own_start()
+        if event in _SIGNALS:
+            is_stopped = game_calls.is_game() and arguments[1] and not _is_ours(arguments[0])
+        elif event in _PROGRAMS:
+            is_stopped = game_calls.is_own_start()
         else:
-            is_stopped = askers.is_game() and not _stays_here(event, arguments)
+            is_stopped = game_calls.is_game() and not _stays_here(event, arguments)
         if not is_stopped:
             return
-        what = "reaching the network" if event in _NETWORK else "starting a program"
+        what = "reaching the network" if event in _NETWORK else "starting or signalling a program"
         with shims(on=False):
             warn(f"The game was stopped from {what} ({event}). -live lets it reach outside.")
         if event in _NETWORK:
             raise ConnectionRefusedError(errno.ECONNREFUSED, "sim opens no connection in this run")
-        raise PermissionError(errno.EACCES, "sim starts no program in this run")
+        raise PermissionError(*PROGRAM_REFUSED.args)
 
-    return audited((*_NETWORK, *_PROGRAMS, "webbrowser.open"), check)
+    return audited((*_NETWORK, *_PROGRAMS, *_SIGNALS, "webbrowser.open"), check)
+
+
+def _is_ours(process: int) -> bool:
+    """Whether it is this process or a child of it. Any other number may come from the recording."""
+    if process == os.getpid():
+        return True
+    with contextlib.suppress(ChildProcessError, AttributeError):  # not every system has `waitid`
+        os.waitid(os.P_PID, max(process, 1), os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return True
+    return is_from_process_module(sys._getframe(3))
 
 
 def _stays_here(event: str, arguments: tuple[Any, ...]) -> bool:
@@ -53,5 +69,5 @@ def _stays_here(event: str, arguments: tuple[Any, ...]) -> bool:
     return (
         caller.f_code.co_name.endswith("socketpair")
         or arguments[1] is None
-        or (is_path and is_machine_call(caller))
+        or (is_path and is_from_process_module(caller))
     )

@@ -19,6 +19,7 @@ NETWORK = Shim("network", True, "the connection closed")
 STANDARD_INPUT = Shim("stdin", True, "standard input closed")
 PROGRAMS = Shim("programs", False, "the program ended or refused")
 SECRETS = Shim("secrets", True, "")
+FILE_TIMES = Shim("file times", False, "")
 THREADS = Shim("threads", False, "")
 
 
@@ -36,6 +37,8 @@ class Channels:
 
     def __init__(self) -> None:
         self.count = 0
+        #: Whether the game has bound a socket, as a server does.
+        self.has_listened = False
         self._channels = weakref.WeakKeyDictionary[Any, Channel]()
         self._by_descriptor = weakref.WeakValueDictionary[int, Any]()
         self._by_number = weakref.WeakValueDictionary[int, Any]()

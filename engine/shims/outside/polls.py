@@ -11,12 +11,13 @@ from typing import Any
 from ...in_place import original
 from ...patches import Patches
 from ...tool_work import shims
-from ..callers import is_machine_call
+from ..callers import is_from_process_module
 from ..clocks import SECOND, UPTIME
 from ..threads.scheduler import Wait, Woken
-from .askers import Askers
+from .calls import Call
 from .channels import Channel
-from .log import Call, ExchangeLog
+from .game_calls import GameCalls
+from .log import ExchangeLog
 
 #: Descriptors, each with a mask of what it is ready for.
 Ready = list[tuple[int, int]]
@@ -29,8 +30,8 @@ _READABLE = 1  # as a mask of `poll` and of `epoll`
 
 
 class Polls:
-    def __init__(self, patches: Patches, log: ExchangeLog, askers: Askers) -> None:
-        self._log, self._askers, self._channels = log, askers, log.channels
+    def __init__(self, patches: Patches, log: ExchangeLog, game_calls: GameCalls) -> None:
+        self._log, self._game_calls, self._channels = log, game_calls, log.channels
         patches.set(select, select=partial(self._select, original(select.select)))
         for kind in filter(None, (getattr(selectors, name, None) for name in _SELECTORS)):
             patches.set(kind, select=self._selector_shim(vars(kind)["select"]))
@@ -41,7 +42,7 @@ class Polls:
             patches.set(select.epoll, poll=self._poller_shim(vars(select.epoll)["poll"], 1))
 
     def _is_wanted(self) -> bool:
-        return self._askers.is_game() and not is_machine_call(sys._getframe())
+        return self._game_calls.is_game() and not is_from_process_module(sys._getframe())
 
     def _select(
         self, real: Any, reads: Any, writes: Any, errors: Any, timeout: Any = None, /
@@ -107,7 +108,7 @@ class Polls:
             found = self._inside(look) + (self._as_descriptors(log.poll(call)) if call else [])
             if found or timeout == 0 or (due is not None and scheduler.clock.now >= due):
                 return found
-            if call and (log.is_live or log.is_replaying):
+            if call and (log.is_live or log.is_within_recording):
                 woken = log.wait(call._replace(name="wait"), wait)
             else:
                 woken = scheduler.wait(wait)
@@ -122,12 +123,12 @@ class Polls:
             channels = [channel for fd, _ in watched if (channel := self._channels.at(fd))]
         if not channels:
             return None
-        for channel in channels:
-            self._log.note_use(channel)
+        for channel in channels if self._log.is_live else ():
+            self._log.live.note_use(channel)
         shim = max((each.shim for each in channels), key=lambda shim: (shim.is_private, shim.name))
         # Once the recording is left they are all ready, so that the game finds them closed.
-        closed = self._outside(watched) if watched else [(x.number, _READABLE) for x in channels]
-        return Call(Channel(shim), "select", lambda: self._outside(look(0)), closed, list)
+        fallback = self._outside(watched) if watched else [(x.number, _READABLE) for x in channels]
+        return Call(Channel(shim), "select", lambda: self._outside(look(0)), fallback, list)
 
     def _inside(self, look: Look) -> Ready:
         with shims(on=False):
@@ -159,11 +160,6 @@ class Polls:
         )
         ready = ((self._channels.descriptor_of(number), mask) for number, mask in pairs)
         return [each for each in ready if each[0] >= 0]
-
-
-def _real(look: Look, timeout: float | None) -> Ready:
-    with shims(on=False):
-        return look(timeout)
 
 
 def _descriptor(thing: Any) -> int:

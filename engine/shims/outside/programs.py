@@ -1,25 +1,31 @@
 """Records and replays the programs that the game's own code starts. A replay starts none."""
 
+import contextlib
 import errno
 import inspect
 import os
 import subprocess
 import sys
+import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from ...in_place import original
 from ...patches import Patches, when_imported
 from ...tool_work import shims, this_thread
-from .askers import Askers
+from .backstop import PROGRAM_REFUSED
+from .calls import Call, never_ready
 from .channels import PROGRAMS, Channel
-from .log import Call, ExchangeLog
+from .game_calls import GameCalls
+from .log import ExchangeLog
 from .streams import Streams
 
-_REFUSED = PermissionError(errno.EACCES, "sim starts no program in this run")
 _KILLED, _NOT_FOUND = -9, 127 << 8  # as `returncode` and as `os.system` give them
 _PIPE_ENDS = ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")
+_FINISHED = [object, object, int | None]  # its two outputs, and its exit code
+_STREAMS = ("stdin", "stdout", "stderr")
 _Popen: Any = subprocess.Popen
 
 
@@ -28,32 +34,34 @@ class Programs:
         self,
         patches: Patches,
         log: ExchangeLog,
-        askers: Askers,
+        game_calls: GameCalls,
         streams: Streams,
         relocate: Callable[[str], str],
     ) -> None:
         """`relocate` takes out of a text the paths that differ between machines."""
-        self._patches, self._log, self._askers = patches, log, askers
+        self._patches, self._log, self._game_calls = patches, log, game_calls
         self._streams, self._relocate = streams, relocate
         #: By the number that the game was given. In a replay that may be some other process's.
         self._by_pid: dict[int, Channel] = {}
+        #: The objects that wait for the real programs, and so set `returncode` at any moment.
+        self._real = weakref.WeakKeyDictionary[Any, Any]()
         self._install_start()
         methods = {"poll": self._poll, "wait": self._wait, "communicate": self._communicate}
         methods |= dict.fromkeys(("send_signal", "terminate", "kill"), self._signal)
         for name, method in methods.items():
             patches.set(_Popen, **{name: self._shim(getattr(_Popen, name), method)})
-        for name, shim in {
-            "kill": self._kill,
-            "killpg": self._kill,
-            "waitpid": self._waitpid,
-        }.items():
+        by_pid: dict[str, Any] = dict.fromkeys(("kill", "killpg"), self._kill)
+        by_pid |= {"waitpid": self._waitpid, "getpgid": self._group_of, "getsid": self._group_of}
+        for name, shim in by_pid.items():
             if hasattr(os, name):
                 patches.set(os, **{name: partial(shim, original(vars(os)[name]))})
         # asyncio then waits for a program with `waitpid`, in a thread.
         patches.set_for_game(os, ("asyncio",), pidfd_open=_refuse_pidfd)
-        for name, closed in {"system": _NOT_FOUND, "startfile": _REFUSED}.items():
+        for name, fallback in {"system": _NOT_FOUND, "startfile": PROGRAM_REFUSED}.items():
             if hasattr(os, name):
-                run = partial(self._run, original(vars(os)[name]), askers.is_own_start, closed)
+                run = partial(
+                    self._run, original(vars(os)[name]), game_calls.is_own_start, fallback
+                )
                 patches.set(os, **{name: run})
         patches.stack.enter_context(when_imported("webbrowser", self._install_browser))
 
@@ -62,7 +70,7 @@ class Programs:
         real = module.open
 
         def open_(url: str, *more: Any, **options: Any) -> Any:
-            return self._run(real, self._askers.is_game, False, url, *more, **options)
+            return self._run(real, self._game_calls.is_game, False, url, *more, **options)
 
         self._patches.set(module, open=open_)
 
@@ -71,24 +79,26 @@ class Programs:
         line = " ".join(map(os.fsdecode, words))
         return self._relocate(line.replace(sys.executable, "python") if sys.executable else line)
 
-    def _started(self, real: Callable[[], Any], words: Any, closed: object, returns: type) -> Call:
+    def _started(
+        self, real: Callable[[], Any], words: Any, fallback: object, returns: type
+    ) -> Call:
         command = self._command(words)
-        channel = self._log.channels.new(PROGRAMS, os.path.basename(command.partition(" ")[0]))
-        return Call(channel, "start", real, closed, returns, command.encode(errors="replace"))
+        channel = self._log.channels.new(PROGRAMS, _program_name(command))
+        return Call(channel, "start", real, fallback, returns, command.encode(errors="replace"))
 
     def _run(
         self,
         real: Any,
         is_wanted: Callable[[], bool],
-        closed: object,
+        fallback: object,
         /,
         *given: Any,
         **options: Any,
     ) -> Any:
         if not (given and isinstance(given[0], str | bytes | os.PathLike) and is_wanted()):
             return real(*given, **options)
-        call = self._started(partial(real, *given, **options), given[0], closed, object)
-        return self._log.call(call, bool, takes_time=False)
+        call = self._started(partial(real, *given, **options), given[0], fallback, object)
+        return self._log.call(call, never_ready, takes_time=False)
 
     def _install_start(self) -> None:
         make, execute = _Popen.__init__, _Popen._execute_child
@@ -97,13 +107,16 @@ class Programs:
         def __init__(program: Any, *arguments: Any, **options: Any) -> None:
             make(program, *arguments, **options)
             if channel := self._log.channels.of(program):
-                for name in ("stdin", "stdout", "stderr"):
+                for name in _STREAMS:
                     if stream := getattr(program, name):
                         pipe = self._log.channels.new(PROGRAMS, channel.address)
                         setattr(program, name, self._streams.pipe(stream, pipe))
+                self._real[program] = real = object.__new__(_Popen)
+                vars(real).update(vars(program))
+                program._child_created = False
 
         def execute_child(program: Any, words: Any, *more: Any) -> None:
-            if not self._askers.is_own_start():
+            if not self._game_calls.is_own_start():
                 return execute(program, words, *more)  # type: ignore[no-any-return]
             words = words if isinstance(words, str | bytes | os.PathLike) else [*words]
 
@@ -111,13 +124,13 @@ class Programs:
                 execute(program, words, *more)
                 return int(program.pid)
 
-            call = self._started(start, words, _REFUSED, int)
+            call = self._started(start, words, PROGRAM_REFUSED, int)
             program.pid = self._log.call(call)
             if not self._log.is_live:
                 given = dict(zip(names, more, strict=True))
                 program._close_pipe_fds(*(given[name] for name in _PIPE_ENDS))
             self._log.channels.give(program, call.channel)
-            self._by_pid[program.pid] = call.channel
+            self._by_pid[abs(program.pid)] = call.channel
             return None
 
         self._patches.set(_Popen, __init__=__init__, _execute_child=execute_child)
@@ -128,14 +141,16 @@ class Programs:
             if not channel:
                 with shims(on=False):  # a library's wait for this machine, which takes no turns
                     return real(program, *arguments, **options)
-            ask = Call(channel, real.__name__, partial(real, program, *arguments, **options))
+            twin = self._real[program]
+            vars(twin).update({name: getattr(program, name) for name in _STREAMS})
+            ask = Call(channel, real.__name__, partial(real, twin, *arguments, **options))
             return method(ask, program, *arguments, **options)
 
         return call
 
     def _poll(self, call: Call, program: Any) -> Any:
         if program.returncode is None:
-            program.returncode = self._log.poll(call._replace(closed=_KILLED, returns=int))
+            program.returncode = self._log.poll(call._replace(fallback=_KILLED, returns=int))
         return program.returncode
 
     def _wait(self, call: Call, program: Any, timeout: float | None = None) -> Any:
@@ -147,14 +162,14 @@ class Programs:
         sent = input.encode(errors="replace") if isinstance(input, str) else bytes(input or b"")
         empty = "" if program.text_mode else b""
         streams = program.stdout, program.stderr
-        closed = [empty if stream else None for stream in streams]
-        found = self._finish(call._replace(sent=sent or None), program, timeout, closed)
+        fallback = [empty if stream else None for stream in streams]
+        found = self._finish(call._replace(sent=sent or None), program, timeout, fallback)
         with shims(on=False):
             for stream in filter(None, (program.stdin, *streams)) if not self._log.is_live else ():
                 stream.close()
         return found
 
-    def _finish(self, call: Call, program: Any, timeout: Any, closed: Any) -> tuple[Any, ...]:
+    def _finish(self, call: Call, program: Any, timeout: Any, fallback: Any) -> tuple[Any, ...]:
         """Waits for the program's end, and returns its two outputs."""
 
         def real() -> tuple[Any, ...]:
@@ -162,24 +177,27 @@ class Programs:
                 found: Any = call.real()
             except subprocess.TimeoutExpired as error:
                 return error.output, error.stderr, None
-            return *(found if closed else (None, None)), program.returncode
+            return *(found if fallback else (None, None)), self._real[program].returncode
 
-        start, ended = self._log.now, (*(closed or (None, None)), _KILLED)
-        waiting = call._replace(real=real, closed=ended, returns=tuple, brings_data=True)
-        output, errors, program.returncode = self._log.call(waiting, bool, takes_time=False)
+        start, ended = self._log.now, (*(fallback or (None, None)), _KILLED)
+        waiting = call._replace(real=real, fallback=ended, returns=_FINISHED, brings_data=True)
+        output, errors, program.returncode = self._log.call(waiting, never_ready, takes_time=False)
         if program.returncode is None:
-            self._log.pass_time(start, timeout or 0)
+            self._log.time_out(start, timeout or 0)
             raise subprocess.TimeoutExpired(program.args, timeout, output, errors)
         return output, errors
 
     def _signal(self, call: Call, program: Any, *_: Any) -> None:
-        """The real call looks whether the program has ended, and so may set `returncode`."""
+        if program.returncode is None:
+            self._log.call(call._replace(is_harmless=True))
 
-        def real() -> Any:
-            call.real()
-            return program.returncode
-
-        program.returncode = self._log.call(call._replace(real=real, is_harmless=True))
+    def _group_of(self, real: Any, pid: int, /) -> Any:
+        channel = None if this_thread.are_shims_off else self._by_pid.get(pid)
+        if not channel:
+            return real(pid)
+        ask = Call(channel, real.__name__, partial(real, pid), pid, int, is_harmless=True)
+        self._by_pid[abs(group := self._log.call(ask))] = channel
+        return group
 
     def _kill(self, real: Any, pid: int, signal: int, /) -> None:
         channel = None if this_thread.are_shims_off else self._by_pid.get(abs(pid))
@@ -190,8 +208,19 @@ class Programs:
         channel = None if this_thread.are_shims_off else self._by_pid.get(pid)
         if not channel:
             return real(pid, options)
-        call = Call(channel, "waitpid", partial(real, pid, options), (pid, -_KILLED), tuple)
-        return self._log.call(call, None if options & getattr(os, "WNOHANG", 0) else bool, False)
+        call = Call(channel, "waitpid", partial(real, pid, options), (pid, -_KILLED), [int, int])
+        is_ready = None if options & getattr(os, "WNOHANG", 0) else never_ready
+        return self._log.call(call, is_ready, takes_time=False)
+
+
+def _program_name(command: str) -> str:
+    """Without the rest of a URL, or a variable that is set for it, since a pack shows this."""
+    words = (word for word in command.split() if "://" in word or "=" not in word)
+    if "://" not in (first := next(words, "")):
+        return os.path.basename(first.partition("?")[0])
+    with contextlib.suppress(ValueError):
+        return urlsplit(first).hostname or ""
+    return ""
 
 
 def _refuse_pidfd(*_: Any) -> int:

@@ -13,15 +13,15 @@ from typing import Any
 from ...in_place import original
 from ...patches import Patches
 from ...tool_work import shims, this_thread
-from ..callers import is_machine_call
+from ..callers import is_from_process_module
 from ..threads.scheduler import Wait
-from .askers import Askers
+from .calls import LARGEST_READ, Call, never_ready
 from .channels import NETWORK, Channel
-from .log import Call, ExchangeLog
+from .game_calls import GameCalls
+from .log import ExchangeLog
 
 #: Above the tool's own descriptors, so that a socket has the same one in every run.
 _FIRST_DESCRIPTOR = 128
-_LARGEST_READ = 4 << 20  # a record must hold it
 _LARGEST_QUICK_SEND = 4096  # a socket that can be written takes so much without blocking
 _DONT_WAIT, _WAIT_ALL = (getattr(socket, name, 0) for name in ("MSG_DONTWAIT", "MSG_WAITALL"))
 
@@ -38,6 +38,7 @@ _SETTINGS: dict[str, object] = {
     "getpeername": _error(errno.ENOTCONN),
     "getsockopt": 0,
 }
+_RECEIVED = {"recv": bytes, "recvfrom": [bytes, object], "recvmsg": [bytes, list, int, object]}
 _LOOK_UPS = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo")
 
 
@@ -64,8 +65,8 @@ def unless_blocked(real: Callable[[], Any], error: type[OSError] = BlockingIOErr
 
 
 class Sockets:
-    def __init__(self, patches: Patches, log: ExchangeLog, askers: Askers) -> None:
-        self._log, self._askers, self._channels = log, askers, log.channels
+    def __init__(self, patches: Patches, log: ExchangeLog, game_calls: GameCalls) -> None:
+        self._log, self._game_calls, self._channels = log, game_calls, log.channels
         #: By descriptor, the channel of a socket that is passing from one object to another.
         self._passing: dict[int, Channel] = {}
         self._install_making(patches)
@@ -95,7 +96,7 @@ class Sockets:
             channel = None
             if fileno is not None:
                 channel = self._passing.pop(fileno, None) or self._channels.at(fileno)
-            elif self._askers.is_game() and not _is_between_processes(sock):
+            elif self._game_calls.is_game() and not _is_between_processes(sock):
                 channel = self._channels.new(NETWORK)
                 _move_up(sock)
             if channel:
@@ -130,16 +131,17 @@ class Sockets:
                 return real(sock, *arguments, **options)
             if channel := self._channels.of(sock):
                 return method(name, channel, sock, *arguments, **options)
-            if name.startswith("recv") and not is_machine_call(sys._getframe()):
-                self._wait_for_thread(sock)
+            if name.startswith("recv") and not is_from_process_module(sys._getframe()):
+                flags = arguments[1 if name in ("recv", "recvfrom") else 2 :][:1]
+                self._wait_for_thread(sock, sum(flags) or options.get("flags", 0))
             return real(sock, *arguments, **options)
 
         return call
 
-    def _wait_for_thread(self, sock: Any) -> None:
+    def _wait_for_thread(self, sock: Any, flags: int) -> None:
         """One of a pair of sockets stays within the process."""
         scheduler, timeout = self._log.scheduler, sock.gettimeout()
-        if not (scheduler and scheduler.is_needed()) or timeout == 0:
+        if not (scheduler and scheduler.is_needed()) or timeout == 0 or flags & _DONT_WAIT:
             return
         wait = Wait(partial(is_ready, sock), scheduler.due_after(timeout), is_on_descriptor=True)
         if scheduler.wait_until(wait) == 0:
@@ -149,17 +151,17 @@ class Sockets:
 
     def _read(self, call: Call, sock: Any, flags: int) -> Any:
         if sock.gettimeout() != 0 and not flags & _DONT_WAIT:
-            return self._log.call(call, bool if flags & _WAIT_ALL else partial(is_ready, sock))
-        found = self._log.poll(call._replace(real=partial(unless_blocked, call.real)))
-        if found is None:
-            raise _error(errno.EWOULDBLOCK)
-        return found
+            return self._log.call(
+                call, never_ready if flags & _WAIT_ALL else partial(is_ready, sock)
+            )
+        call = call._replace(real=partial(unless_blocked, call.real))
+        return self._log.poll(call, if_nothing=_error(errno.EWOULDBLOCK))
 
     def _receive(self, name: str, channel: Channel, sock: Any, size: int, /, *more: Any) -> Any:
-        real = partial(getattr(_socket.socket, name), sock, min(size, _LARGEST_READ), *more)
+        real = partial(getattr(_socket.socket, name), sock, min(size, LARGEST_READ), *more)
         is_stream = name == "recv" and sock.type == socket.SOCK_STREAM
-        closed, returns = b"" if is_stream else _RESET, bytes if name == "recv" else tuple
-        call = Call(channel, name, real, closed, returns, brings_data=True)
+        fallback, returns = b"" if is_stream else _RESET, _RECEIVED[name]
+        call = Call(channel, name, real, fallback, returns, brings_data=True)
         if name == "recvfrom":
             call = call._replace(address_in=lambda result: shown_address(result[1] or ""))
         return self._read(call, sock, sum(more[name == "recvmsg" :][:1]))
@@ -185,7 +187,7 @@ class Sockets:
             made.append(descriptor)
             return (address,)
 
-        call = Call(channel, "accept", real, _error(errno.ECONNABORTED), tuple)
+        call = Call(channel, "accept", real, _error(errno.ECONNABORTED), [object])
         (address,) = self._read(call, sock, 0)
         with shims(on=False):
             descriptor = made[0] if made else _socket.socket(sock.family, sock.type).detach()
@@ -204,8 +206,8 @@ class Sockets:
         has_address = more and (name == "sendto" or len(more) == 3)
         call = Call(channel, name, real, _RESET, type(None) if name == "sendall" else int, sent)
         call = call._replace(
-            if_extra=[None if name == "sendall" else len(sent)],
-            address=shown_address(more[-1]) if has_address else None,
+            extra_send=lambda: None if name == "sendall" else len(sent),
+            to=shown_address(more[-1]) if has_address else None,
         )
         if sock.gettimeout() == 0:
             return self._log.call(call)
@@ -219,25 +221,29 @@ class Sockets:
         call = Call(
             channel, name, real, _REFUSED if name == "connect" else _REFUSED.errno, sent=b""
         )
-        return self._log.call(call, bool if sock.gettimeout() != 0 else None)
+        return self._log.call(call, never_ready if sock.gettimeout() != 0 else None)
 
     def _set(self, name: str, channel: Channel, sock: Any, /, *arguments: Any) -> Any:
         if name == "bind" and arguments:
-            channel.address, self._log.has_listened = shown_address(arguments[0]), True
+            channel.address, self._log.channels.has_listened = shown_address(arguments[0]), True
         real = partial(getattr(_socket.socket, name), sock, *arguments)
-        closed = sock.type.value if arguments[1:] == (socket.SO_TYPE,) else _SETTINGS[name]
-        return self._log.call(Call(channel, name, real, closed, is_harmless=name != "getpeername"))
+        fallback = sock.type.value if arguments[1:] == (socket.SO_TYPE,) else _SETTINGS[name]
+        return self._log.call(
+            Call(channel, name, real, fallback, is_harmless=name != "getpeername")
+        )
 
     def _look_up(self, real: Any, /, *arguments: Any, **options: Any) -> Any:
         ask = partial(real, *arguments, **options)
-        if not self._askers.is_game():
+        if not self._game_calls.is_game():
             return ask()
         channel = Channel(NETWORK)
         if not arguments:
             return self._log.call(Call(channel, real.__name__, ask, "localhost", is_harmless=True))
-        closed = socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        fallback = socket.gaierror(socket.EAI_NONAME, "Name or service not known")
         address = shown_address(arguments[:2] if real.__name__ == "getaddrinfo" else arguments[0])
-        return self._log.call(Call(channel, real.__name__, ask, closed, address=address), bool)
+        return self._log.call(
+            Call(channel, real.__name__, ask, fallback, sent=b"", to=address), never_ready
+        )
 
 
 def _is_buffer(data: Any) -> bool:
@@ -249,7 +255,9 @@ def _is_buffer(data: Any) -> bool:
 
 
 def _is_between_processes(sock: Any) -> bool:
-    return sock.family == getattr(socket, "AF_UNIX", None) and is_machine_call(sys._getframe())
+    return sock.family == getattr(socket, "AF_UNIX", None) and is_from_process_module(
+        sys._getframe()
+    )
 
 
 def _move_up(sock: Any) -> None:

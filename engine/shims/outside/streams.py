@@ -12,20 +12,19 @@ from typing import Any
 from ...in_place import original
 from ...patches import Patches, when_imported
 from ...tool_work import shims, this_thread
-from ..callers import SHIM_MODULES, module_name
-from .askers import Askers
+from ..callers import module_name, past_shims
+from .calls import LARGEST_READ, Call, never_ready
 from .channels import STANDARD_INPUT, Channel
-from .log import Call, ExchangeLog
+from .game_calls import GameCalls
+from .log import ExchangeLog
 from .sockets import is_ready, unless_blocked
 
-_LARGEST_READ = 4 << 20
-_DEBUGGERS = ("cmd", "pdb", "bdb", "code", "_pyrepl")
 _END = EOFError("EOF when reading a line")
 
 
 class Streams:
-    def __init__(self, patches: Patches, log: ExchangeLog, askers: Askers) -> None:
-        self._patches, self._log, self._askers = patches, log, askers
+    def __init__(self, patches: Patches, log: ExchangeLog, game_calls: GameCalls) -> None:
+        self._patches, self._log, self._game_calls = patches, log, game_calls
         self._channel = Channel(STANDARD_INPUT)
         self._read, self._write = original(os.read), original(os.write)
         patches.set(os, read=self.read, write=self.write)
@@ -45,28 +44,24 @@ class Streams:
 
         self._patches.set(module, getpass=getpass)
 
-    def _is_games(self) -> bool:
+    def _is_game_call(self) -> bool:
         """A debugger's prompt is not the game's, though a `cmd.Cmd` of the game's is."""
-        frame: Any = sys._getframe()
-        while module_name(frame).startswith(SHIM_MODULES) or module_name(frame) in _DEBUGGERS:
-            if module_name(frame) in ("pdb", "bdb"):
-                return False
-            frame = frame.f_back
-        return self._askers.is_game()
+        asker = past_shims(sys._getframe(), "cmd", "code", "_pyrepl")
+        return module_name(asker) not in ("pdb", "bdb") and self._game_calls.is_game()
 
-    def _ask(self, name: str, real: Callable[[], Any], closed: object) -> Any:
-        if not self._is_games():
+    def _ask(self, name: str, real: Callable[[], Any], fallback: object) -> Any:
+        if not self._is_game_call():
             with shims(on=False):
                 return real()
-        call = Call(self._channel, name, real, closed, brings_data=True)
+        call = Call(self._channel, name, real, fallback, brings_data=True)
         if name == "isatty":
             return self._log.call(call._replace(is_harmless=True, brings_data=False))
-        return self._log.call(call, bool, takes_time=False)
+        return self._log.call(call, never_ready, takes_time=False)
 
     def _prompt(self, real: Any, prompt: object = "", /) -> Any:
         if sys.stdin is not getattr(self, "_input", None):  # the game has put another in its place
             return real(prompt)
-        if not self._log.is_live and self._is_games():
+        if not self._log.is_live and self._is_game_call():
             print(prompt, end="", flush=True)
         return self._ask("input", partial(real, prompt), _END)
 
@@ -74,27 +69,30 @@ class Streams:
         channel = None if this_thread.are_shims_off else self._log.channels.at(descriptor)
         if not channel:
             return bytes(self._read(descriptor, size))
-        real = partial(self._read, descriptor, min(size, _LARGEST_READ))
+        real = partial(self._read, descriptor, min(size, LARGEST_READ))
         call = Call(channel, "read", real, b"", bytes, brings_data=True)
         if _is_blocking(descriptor):
-            is_quick = partial(is_ready, descriptor) if os.name == "posix" else bool
+            is_quick = partial(is_ready, descriptor) if os.name == "posix" else never_ready
             return bytes(self._log.call(call, is_quick, takes_time=False)[:size])
-        if (found := self._log.poll(call._replace(real=partial(unless_blocked, real)))) is None:
-            raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
-        return bytes(found[:size])
+        blocked = BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        return bytes(
+            self._log.poll(call._replace(real=partial(unless_blocked, real)), blocked)[:size]
+        )
 
     def write(self, descriptor: int, data: Any, /) -> int:
         channel = None if this_thread.are_shims_off else self._log.channels.at(descriptor)
         if not channel:
             return int(self._write(descriptor, data))
-        sent, closed = (
+        sent, fallback = (
             bytes(memoryview(data)),
             BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)),
         )
         real = partial(self._write, descriptor, sent)
-        call = Call(channel, "write", real, closed, int, sent, [len(sent)])
+        call = Call(channel, "write", real, fallback, int, sent, sent.__len__)
         return int(
-            self._log.call(call, bool if _is_blocking(descriptor) else None, takes_time=False)
+            self._log.call(
+                call, never_ready if _is_blocking(descriptor) else None, takes_time=False
+            )
         )
 
     def pipe(self, stream: Any, channel: Channel) -> Any:
@@ -159,10 +157,10 @@ class _Input:
 
     def __getattr__(self, name: str) -> Any:
         real = getattr(self._real, name)
-        closed = {"readlines": [], "isatty": False}.get(name, self._nothing)
+        fallback = {"readlines": [], "isatty": False}.get(name, self._nothing)
         if name not in ("read", "read1", "readline", "readlines", "isatty"):
             return real
-        return lambda *arguments: self._ask(name, partial(real, *arguments), closed)
+        return lambda *arguments: self._ask(name, partial(real, *arguments), fallback)
 
     def __iter__(self) -> Iterator[Any]:
         return self

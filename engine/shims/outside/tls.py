@@ -7,16 +7,17 @@ from typing import Any
 
 from ...patches import Patches
 from ...tool_work import this_thread
-from .askers import Askers
+from .calls import LARGEST_READ, Call, never_ready
 from .channels import NETWORK, Channel
-from .log import Call, ExchangeLog
+from .game_calls import GameCalls
+from .log import ExchangeLog
 from .sockets import unless_blocked
 
-_LARGEST_READ = 1 << 20
+_WANTS_READ = "The operation did not complete (read)"
 _QUESTIONS = "pending getpeercert cipher shared_ciphers version compression selected_alpn_protocol"
 
 
-def install(patches: Patches, log: ExchangeLog, askers: Askers) -> None:
+def install(patches: Patches, log: ExchangeLog, game_calls: GameCalls) -> None:
     """Call it once `ssl` is imported."""
     ssl: Any = sys.modules["ssl"]
     connection, buffer = ssl._ssl._SSLSocket, ssl.MemoryBIO
@@ -28,7 +29,7 @@ def install(patches: Patches, log: ExchangeLog, askers: Askers) -> None:
         if isinstance(owner, ssl.SSLSocket):
             return log.channels.of(owner)
         host = getattr(thing, "server_hostname", None) or "TLS"
-        return Channel(NETWORK, address=host) if askers.is_game() else None
+        return Channel(NETWORK, address=host) if game_calls.is_game() else None
 
     def replace(kind: type, name: str, shim: Callable[..., Any]) -> None:
         real = vars(kind)[name]
@@ -43,7 +44,7 @@ def install(patches: Patches, log: ExchangeLog, askers: Askers) -> None:
 
     def may_block(thing: Any) -> Callable[[], bool] | None:
         is_socket = isinstance(thing.owner, ssl.SSLSocket)
-        return bool if is_socket and thing.owner.gettimeout() != 0 else None
+        return never_ready if is_socket and thing.owner.gettimeout() != 0 else None
 
     def read(call: Call, real: Any, thing: Any, size: int, into: Any = None) -> Any:
         if into is not None:
@@ -52,31 +53,27 @@ def install(patches: Patches, log: ExchangeLog, askers: Askers) -> None:
                 data = read(call, real, thing, size)[:size]
                 view[: len(data)] = data
             return len(data)
-        ask = partial(real, min(size, _LARGEST_READ))
-        call = call._replace(real=ask, closed=b"", returns=bytes, brings_data=True)
+        ask = partial(real, min(size, LARGEST_READ))
+        call = call._replace(real=ask, fallback=b"", returns=bytes, brings_data=True)
         if may_block(thing):
-            return log.call(call, bool)
-        found = log.poll(call._replace(real=partial(unless_blocked, ask, ssl.SSLWantReadError)))
-        if found is None:
-            raise ssl.SSLWantReadError(
-                ssl.SSL_ERROR_WANT_READ, "The operation did not complete (read)"
-            )
-        return found
+            return log.call(call, never_ready)
+        call = call._replace(real=partial(unless_blocked, ask, ssl.SSLWantReadError))
+        return log.poll(call, ssl.SSLWantReadError(ssl.SSL_ERROR_WANT_READ, _WANTS_READ))
 
     def write(call: Call, real: Any, thing: Any, data: Any) -> Any:
         sent = bytes(memoryview(data))
-        call = call._replace(real=partial(real, sent), sent=sent, if_extra=[len(sent)])
-        return log.call(call._replace(closed=reset, returns=int), may_block(thing))
+        call = call._replace(real=partial(real, sent), sent=sent, extra_send=sent.__len__)
+        return log.call(call._replace(fallback=reset, returns=int), may_block(thing))
 
     def handshake(call: Call, real: Any, thing: Any) -> None:
-        log.call(call._replace(closed=reset), may_block(thing))
+        log.call(call._replace(fallback=reset), may_block(thing))
 
     def shutdown(call: Call, real: Any, thing: Any) -> Any:
         log.call(call._replace(real=lambda: real() and None), may_block(thing))
         return thing.owner if isinstance(thing.owner, ssl.SSLSocket) else None
 
-    def ask(closed: object, call: Call, *_: Any) -> Any:
-        return log.call(call._replace(closed=closed, is_harmless=True))
+    def ask(fallback: object, call: Call, *_: Any) -> Any:
+        return log.call(call._replace(fallback=fallback, is_harmless=True))
 
     for name, shim in {
         "read": read,

@@ -7,13 +7,13 @@ from typing import Any
 from ...crash import Owns
 from ...patches import Patches, when_imported
 from . import backstop
-from .askers import Askers
+from .game_calls import GameCalls
 
 _never_closed = contextlib.ExitStack()
 
 
 def install(patches: Patches, is_own: Owns) -> None:
-    """`is_own` must be picklable. A forked worker needs none of this, since it inherits the shims."""
+    """`is_own` must be picklable. A forked worker inherits the shims, and needs no more."""
 
     def add_to_preparation() -> None:
         module: Any = sys.modules["multiprocessing.spawn"]
@@ -35,13 +35,13 @@ class _Guard:
         return _guard, (self._is_own,)
 
 
-class _WorkersAskers(Askers):
+class _WorkersCalls(GameCalls):
     def is_game(self) -> bool:
         return True
 
 
 def _guard(is_own: Owns) -> None:
-    askers = _WorkersAskers(Patches(_never_closed, is_own), None)
+    game_calls = _WorkersCalls(Patches(_never_closed, is_own), None)
     _never_closed.enter_context(
-        backstop.guarding(askers, lambda text: print(text, file=sys.stderr))
+        backstop.guarding(game_calls, lambda text: print(text, file=sys.stderr))
     )

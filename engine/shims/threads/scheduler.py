@@ -18,6 +18,7 @@ from typing import Any, Protocol
 
 from ...tool_work import shims, this_thread
 from ..clocks import MS, SECOND
+from .watch import WATCH_EVERY, TurnWatch
 
 #: Begins the name of a local variable in a thread other than the main one.
 THREAD_FIELD = "<thread>"
@@ -31,10 +32,7 @@ _LONGEST_WAIT = 600 * SECOND
 #: The same, once its locks are known to form a cycle, which only a third thread could break.
 _LONGEST_WAIT_IN_CYCLE = 2 * SECOND
 # In real seconds.
-_SHORTEST_NAP, _LONGEST_NAP, _DEADLOCK_GRACE, _WATCH_EVERY = 5e-5, 2e-3, 1.0, 0.25
-# How many looks in a row find one turn stuck: for another thread, and for the main one.
-_BLOCKED_LOOKS, _BUSY_LOOKS = (4, 20), (40, 80)
-_BLOCKED_BELOW = 0.05 * _WATCH_EVERY  # seconds of the processor's time from one look to the next
+_SHORTEST_NAP, _LONGEST_NAP, _DEADLOCK_GRACE, _LONGEST_REAL_WAIT = 5e-5, 2e-3, 1.0, 10.0
 
 _acquire = LockType.acquire
 
@@ -122,6 +120,7 @@ class Scheduler:
         #: How many turns this frame has had.
         self.turn = 0
         self._turns = self._started = self._main_waits_since = 0
+        self._main_began = 0.0
         #: The game time that passed while the latest arrival was awaited.
         self.waited = 0
         #: Set when the main thread's wait has become part of a cycle of locks.
@@ -137,10 +136,11 @@ class Scheduler:
         #: Whether threads run as late as they can, the newest first, and not as soon as they can.
         self.is_late = False
         #: The numbers of threads that are never late, since a recording says when they wake.
-        self.punctual: set[int] = set()
+        self.never_late: set[int] = set()
 
         #: Called on the thread that gets a turn, or with None when there is no other to share with.
         self.on_turn: Callable[[Task | None], None] = lambda _: None
+        self.on_free: Callable[[], None] = lambda: None
         self.on_turn_end: Callable[[], None] = lambda: None
         #: A number that changes while the running thread is in a loop of the game's.
         self.progress: Callable[[], int] = int
@@ -169,9 +169,11 @@ class Scheduler:
 
     # ---- Threads come and go.
 
-    def add(self, thread: threading.Thread | None) -> Task:
+    def add(self, thread: threading.Thread | None, is_free: bool) -> Task:
+        if is_free:  # it may be started at any moment, and must not take another's number
+            return Task(-1, thread)
         self._started += 1
-        is_late = self.is_late and self._started not in self.punctual
+        is_late = self.is_late and self._started not in self.never_late
         return Task(self._started, thread, is_late=is_late)
 
     def admit(self, task: Task) -> None:
@@ -213,6 +215,7 @@ class Scheduler:
         ahead = self.clock.now - round(time.perf_counter() * SECOND)
         self.free[task.ident] = ahead if has_game_time else None
         self.tasks.pop(task.ident, None)
+        self.on_free()
         if task is not self._running:
             self.waiting = [other for other in self.waiting if other is not task]
             task.woken = Woken.RELEASED
@@ -277,7 +280,7 @@ class Scheduler:
             self.on_turn_end()
             task.wait = wait
             if task is self.main:
-                self._main_waits_since = self.clock.now
+                self._main_waits_since, self._main_began = self.clock.now, time.perf_counter()
             self.waiting.append(task)
             try:
                 self._pass_turn()
@@ -329,6 +332,9 @@ class Scheduler:
         for task in self.waiting:
             if task.wait.arrival and task.wait.arrival.has_come():
                 return task, Woken.ARRIVED
+        return self._choose_ready()
+
+    def _choose_ready(self) -> tuple[Task, Woken] | None:
         order = self.waiting
         if self.is_late:
             order = [x for x in order if not x.is_late] + [x for x in order[::-1] if x.is_late]
@@ -366,7 +372,9 @@ class Scheduler:
                     return task, Woken.ARRIVED
             if due is None and any(wait.is_on_descriptor for wait in waits):
                 return self._wait_really(None)
-            if not arrivals:  # a thread that C started, or a signal's handler, may yet end the wait
+            has_taken_long = time.perf_counter() - self._main_began > _LONGEST_REAL_WAIT
+            if not arrivals and (due is None or has_taken_long):
+                # A thread that C started, or a signal's handler, may yet end the wait.
                 return self._wait_really(None, _DEADLOCK_GRACE) or (self.main, Woken.RELEASED)
         assert due is not None
         self.clock.pass_to(due)
@@ -391,12 +399,14 @@ class Scheduler:
         elif not self._running:
             self.waited = 0
             self.clock.jump_to(due)
+            # An arrival that has come just now waits a turn, or its replay would precede this jump.
+            return self._choose_ready()
         return None
 
     def _await_turn(self, task: Task) -> None:
-        watch = _TurnWatch(self)
-        while not _acquire(task.gate, True, _WATCH_EVERY):
-            if stuck := watch.look(task):
+        watch = TurnWatch()
+        while not _acquire(task.gate, True, WATCH_EVERY):
+            if stuck := self._stuck_task(watch, task.wait):
                 self.on_stuck(stuck)
                 self.release_all()
         if task.ident in self.tasks:
@@ -405,27 +415,13 @@ class Scheduler:
                 self._ended.pop().join(1)
             self.on_turn(task if len(self.tasks) > 1 else None)
 
-
-class _TurnWatch:
-    """Finds a thread that keeps its turn by waiting in a way that no shim sees."""
-
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler, self._seen = scheduler, (0, 0)
-        self._blocked = self._busy = 0
-        self._work = time.process_time()
-
-    def look(self, waiter: Task) -> Task | None:
-        scheduler, wait = self._scheduler, waiter.wait
-        running, before, work = scheduler._running, self._seen, self._work
-        self._seen, self._work = (scheduler._turns, scheduler.progress()), time.process_time()
-        is_main = running is scheduler.main
-        is_starved = wait.due is not None or wait.arrival or (wait.is_ready and not wait.lock)
-        is_starved = is_starved or (wait.is_ready and wait.is_ready())
-        is_excused = not running or (is_main and running.flags["are_shims_off"])
-        if is_excused or not is_starved or self._seen[0] != before[0]:
-            self._blocked = self._busy = 0
-            return None
-        self._blocked = self._blocked + 1 if self._work - work < _BLOCKED_BELOW else 0
-        self._busy = self._busy + 1 if self._seen == before else 0
-        is_stuck = self._blocked >= _BLOCKED_LOOKS[is_main] or self._busy >= _BUSY_LOOKS[is_main]
-        return running if is_stuck else None
+    def _stuck_task(self, watch: TurnWatch, wait: Wait) -> Task | None:
+        """The running thread, if it has kept one with this wait from running for too long."""
+        running = self._running
+        is_ready = wait.is_ready and (not wait.lock or wait.is_ready())
+        is_in_our_code = bool(running and running.flags.get("are_shims_off"))
+        is_main = running is self.main
+        is_watched = running and not (is_main and is_in_our_code)
+        is_starved = wait.due is not None or wait.arrival or is_ready
+        turn = self._turns if is_watched and is_starved else None
+        return running if watch.is_stuck(turn, self.progress(), is_main or is_in_our_code) else None

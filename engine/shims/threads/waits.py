@@ -10,12 +10,13 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import partial
+from types import FrameType
 from typing import Any
 
 from ...in_place import original
 from ...patches import Patches
 from ...tool_work import shims, this_thread
-from ..callers import is_machine_call
+from ..callers import is_from_process_module, past_shims
 from .scheduler import Scheduler, Task, Wait
 
 _RLock: Any = _thread.RLock
@@ -62,9 +63,11 @@ class Waits:
             return started
         thread = getattr(function, "__self__", None)
         thread = thread if isinstance(thread, threading.Thread) else None
-        is_machines = is_machine_call(caller)
-        is_free = is_machines or scheduler.is_stopped or not scheduler.current()
-        task, call = scheduler.add(thread), [function]
+        is_for_processes = is_from_process_module(caller) and not _serves_thread_pool(
+            thread, caller
+        )
+        is_free = is_for_processes or scheduler.is_stopped or not scheduler.current()
+        task, call = scheduler.add(thread, is_free), [function]
 
         def run(*given: Any, **named: Any) -> None:
             scheduler.enter(task)
@@ -80,7 +83,7 @@ class Waits:
         self.started += 1
         task.ident = getattr(started, "ident", started)
         if is_free:
-            scheduler.release(task, has_game_time=not is_machines)
+            scheduler.release(task, has_game_time=not is_for_processes)
         else:
             scheduler.admit(task)
         return started
@@ -166,6 +169,15 @@ class Waits:
         self._patches.set(_queue.SimpleQueue, get=get)
 
 
+def _serves_thread_pool(thread: Any, caller: FrameType) -> bool:
+    """`ThreadPool` is in `multiprocessing`, but only the thread that tends it waits on a pipe."""
+    if type(thread).__module__ == "multiprocessing.dummy":
+        return True
+    starter = past_shims(caller, "threading")
+    is_pool = starter and type(starter.f_locals.get("self")).__name__ == "ThreadPool"
+    return bool(is_pool and thread._target.__name__ != "_handle_workers")
+
+
 def _is_free(lock: Any) -> bool:
     """For an RLock, which has no `locked` before Python 3.14."""
     if lock._is_owned() or not lock.acquire(False):
@@ -175,7 +187,7 @@ def _is_free(lock: Any) -> bool:
 
 
 def _yield_once_started(thread: Any, scheduler: Scheduler) -> None:
-    """`Thread.start` waits for this event, and else gets no turn until the new thread waits."""
+    """Or `Thread.start` would not return until the new thread waits."""
     started = thread._started
 
     def set_and_yield() -> None:

@@ -35,10 +35,10 @@ class _Threads(ConditionShim):
     """A script's threads already take turns, so there is only their order to change."""
 
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
-        self._call_sites, self._is_scripts = call_sites, bool(scheduler.active)
+        self._call_sites, self._is_script = call_sites, bool(scheduler.active)
         self._scheduler: scheduler.Scheduler | None = None
         call_sites.through = ("threading", "concurrent", "multiprocessing", "asyncio")
-        if self._is_scripts:
+        if self._is_script:
             self._scheduler = scheduler.active[-1]
         elif setting == _RACING:
             sys.setswitchinterval(1e-6)
@@ -71,7 +71,7 @@ class _Threads(ConditionShim):
         return made
 
     def before(self, step: Step) -> None:
-        if self._scheduler and not self._is_scripts:
+        if self._scheduler and not self._is_script:
             with shims(on=True):
                 self._scheduler.start_frame(round(step.dt * SECOND))
 

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 from ....engine.host import Host
 from ....engine.run import Frame, Listener, Run, Step
-from ....engine.shims.outside.replay import SENT_FIELD
+from ....engine.shims.outside.recorded import SENT_FIELD
 from ....statediff import Snapshot
 from ....statediff.namespaces import Variables
 from ...run.driver import new_capture
@@ -78,7 +78,10 @@ class Tracer(Listener):
 
     def follow(self, run: Run) -> None:
         self._run = run
-        more = {".emit()": run.messages, f".{SENT_FIELD}": self._host.exchanges.wrong_sends}
+        more = {
+            ".emit()": run.messages,
+            f".{SENT_FIELD}": self._host.exchanges.recorded.wrong_sends,
+        }
         self._capture = new_capture(self._host, self._ignored, more)
         if not self._request.frame:
             self._start()

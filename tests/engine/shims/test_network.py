@@ -331,7 +331,14 @@ def test_explain_names_the_line_that_sent_other_bytes(sim, shop):
     assert "login" in (sim.path / cause["file"]).read_text().splitlines()[cause["line"] - 1]
 
 
-@pytest.mark.parametrize("reach", ["socket.create_connection(TCP)", "os.system('echo > mark')"])
+@pytest.mark.parametrize(
+    "reach",
+    [
+        "socket.create_connection(TCP)",
+        "os.system('echo > mark')",
+        "socket.create_server(('127.0.0.1', 0))",
+    ],
+)
 def test_a_recording_of_the_first_release_reaches_nothing_either(sim, script, server, reach):
     game = GameSpec.parse(script(server.set_up, f"frame == 3 and {reach}"))
     old = Settings(

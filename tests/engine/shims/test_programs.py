@@ -23,6 +23,12 @@ WAYS = {
         "(p := subprocess.Popen(ROLL + '; exec sleep 9', shell=True, stdout=PIPE), "
         "p.stdout.readline(), p.poll(), p.terminate(), p.wait(), p.pid)[1:]"
     ),
+    "group": (
+        "(p := subprocess.Popen(ROLL + '; sleep 9', shell=True, stdout=PIPE, start_new_session=True), "
+        "p.stdout.readline(), os.killpg(os.getpgid(p.pid), 9), p.wait())[1:]"
+    ),
+    "ThreadPool": "__import__('multiprocessing.pool').pool.ThreadPool(1).map(os.system, [ROLL + '>/dev/null'])",
+    "large": "len(subprocess.check_output('echo >> marks; head -c 9000000 /dev/zero', shell=True))",
     "asyncio": "asyncio.run(roll())",
     "thread": "asyncio.run(asyncio.to_thread(subprocess.check_output, ROLL, shell=True))",
 }
@@ -111,3 +117,27 @@ def test_typed_text_replays_with_none_typed(repeats, read):
 def test_a_thread_may_wait_for_typed_text_while_the_game_goes_on(repeats):
     set_up = "import threading\nthreading.Thread(target=lambda: [print('=', x) for x in iter(input, 'end')]).start()"
     assert repeats(set_up, typed="up\ndown\nend\n") == ["up", "down"]
+
+
+def test_a_program_that_a_thread_waits_for_ends_on_the_same_frame_in_a_replay(repeats):
+    set_up = (
+        SET_UP
+        + "program = subprocess.Popen(['sleep', '0.1'])\nthreading.Thread(target=program.wait).start()"
+    )
+    assert repeats(set_up, "ended = program.returncode, program.poll()") == []
+
+
+def test_a_replay_signals_no_process_whose_number_came_from_outside(sim, script):
+    script("pid = int(input())", "frame == 5 and 'FAULT' in os.environ and os.kill(pid, 9)")
+    with subprocess.Popen(["sleep", "60"]) as bystander:
+        sim.record(typed=f"{bystander.pid}\n")
+        found = sim.json("-playback=run", code=3, FAULT="1")
+        assert bystander.poll() is None and "was stopped" in found["warnings"][-1]
+        bystander.kill()
+
+
+def test_a_pack_names_a_program_without_the_secrets_of_its_command(sim, script):
+    script("os.system('PASSWORD=swordfish true --token swordfish')")
+    sim.record()
+    report = sim.json("pack", "run")["report"]
+    assert "programs true" in report and "swordfish" not in report

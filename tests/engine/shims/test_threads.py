@@ -108,6 +108,16 @@ asyncio.run(both())""",
         "pass",
         ["3 False"],
     ),
+    "a ThreadPool": (
+        "from multiprocessing.pool import ThreadPool\npool, done = ThreadPool(2), []",
+        "pool.apply_async(lambda: time.sleep(0.1), callback=done.append); frame == 29 and print('=', len(done))",
+        ["10"],
+    ),
+    "a long join": (
+        "(thread := threading.Thread(target=lambda: [time.sleep(1) for _ in range(700)])).start(); thread.join()",
+        "pass",
+        [],
+    ),
     "a raw thread": (
         "seen = []\n_thread.start_new_thread(seen.append, (1,))",
         "frame == 3 and print('=', seen)",
@@ -136,7 +146,9 @@ start(beat)""",
 import socket
 here, there = socket.socketpair()
 start(lambda: there.send(there.recv(9).upper()))
-here.send(b"hi"); print("=", here.recv(9))""",
+try: here.recv(9, socket.MSG_DONTWAIT)
+except BlockingIOError: here.send(b"hi")
+print("=", here.recv(9))""",
         "pass",
         ["b'HI'"],
     ),

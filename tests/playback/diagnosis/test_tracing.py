@@ -74,7 +74,7 @@ def load(tmp_path, monkeypatch):
                 game=game,
                 loose=loose,
                 outside=outside,
-                exchanges=SimpleNamespace(wrong_sends={}),
+                exchanges=SimpleNamespace(recorded=SimpleNamespace(wrong_sends={})),
                 state_now=lambda _: contextlib.nullcontext(game),
             )
 

@@ -1,9 +1,11 @@
 """A recording's exchanges, as a replay takes them, and where what it sends is not what was sent."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 
 from ....statediff import Difference
 from ....statediff.graph import Text
@@ -14,12 +16,18 @@ SENT_FIELD = "<sent>"
 _ABSENT = Text("<absent>")
 _BEFORE, _SHOWN = 16, 48  # bytes, around the first that differs
 
-#: The shim, the thread, the channel and the call.
-Key = tuple[str, int, int, str]
+
+class Key(NamedTuple):
+    """Exchanges that share one are replayed in their order."""
+
+    shim: str
+    thread: int
+    channel: int
+    call: str
 
 
 def key_of(exchange: Exchange) -> Key:
-    return exchange.shim, exchange.thread, exchange.channel, exchange.call
+    return Key(exchange.shim, exchange.thread, exchange.channel, exchange.call)
 
 
 @dataclass(slots=True)
@@ -32,7 +40,7 @@ class Position:
         return replace(self, taken=self.taken.copy())
 
 
-class Replay:
+class RecordedExchanges:
     def __init__(self, exchanges: Sequence[Exchange]) -> None:
         self._queues: dict[Key, list[Exchange]] = {}
         #: Each send that belongs to a frame, with its place in its queue.
@@ -45,12 +53,15 @@ class Replay:
             if each.call == WITHHELD:
                 self.withheld.add(each.shim)
             elif each.shim == THREADS.name:
-                self.cuts[each.frame, each.turn] = each.poll, each.waited
+                steps = each.poll
+                self.cuts[each.frame, each.turn] = steps, each.waited
             else:
                 queue = self._queues.setdefault(key_of(each), [])
                 if each.sent and each.thread != FREE_THREAD:
                     self._sends.append((each, len(queue)))
                 queue.append(each)
+        self.channels = {(each.shim, each.channel) for each in exchanges}
+        self._process = os.getpid()
         self.position = Position(Counter())
         self._differences: list[Difference] = []
         #: How many sends to each address have differed. `sim explain` finds the line by this.
@@ -58,7 +69,8 @@ class Replay:
 
     def next(self, key: Key) -> Exchange | None:
         queue, taken = self._queues.get(key, ()), self.position.taken[key]
-        return queue[taken] if taken < len(queue) else None
+        # A fork of the game's would take what its parent is to get.
+        return queue[taken] if taken < len(queue) and os.getpid() == self._process else None
 
     def take(self, exchange: Exchange) -> str:
         self.position.taken[key_of(exchange)] += 1

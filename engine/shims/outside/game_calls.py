@@ -15,15 +15,17 @@ from ..threads.scheduler import Scheduler
 
 #: The game's own code starts a program through these.
 _STARTERS = (*SHIM_MODULES, "subprocess", "os", "asyncio", "webbrowser", "contextlib")
-_THREAD_STARTS = ("threading", "concurrent.futures.thread")
+_THREAD_STARTS = ("threading", "concurrent.futures.thread", "multiprocessing.pool")
 #: What calls a class game, whose `update` may be a library's.
 _CLASS_LOOP = f"{__name__.partition('.shims')[0]}.hosts.class_loop"
 
 
-class Askers:
+class GameCalls:
     def __init__(self, patches: Patches, scheduler: Scheduler | None) -> None:
         self._patches, self._scheduler = patches, scheduler
         self._threads = weakref.WeakSet[threading.Thread]()
+        #: Set in a process of the game's own, where any other thread is the game's too.
+        self.owns_every_thread = False
         real = threading.Thread.start
 
         def start(thread: threading.Thread) -> Any:
@@ -31,7 +33,7 @@ class Askers:
                 self._threads.add(thread)
             return real(thread)
 
-        if not (scheduler or patches.is_legacy):
+        if not scheduler:
             patches.set(threading.Thread, start=start)
 
     def is_game(self) -> bool:
@@ -39,7 +41,9 @@ class Askers:
         if this_thread.are_shims_off:
             return False
         scheduler, ident = self._scheduler, get_ident()
-        if scheduler and scheduler.has_game_time():
+        if scheduler and (ident in scheduler.tasks or ident in scheduler.free):
+            return True
+        if self.owns_every_thread and not self._patches.is_game_thread():
             return True
         frame: FrameType | None = sys._getframe()
         is_in_own = False

@@ -1,0 +1,126 @@
+"""Makes calls for real, in a run that may reach outside."""
+
+import contextlib
+import threading
+import time
+from _thread import get_ident, start_new_thread
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from ...tool_work import shims, this_thread
+from ..clocks import SECOND
+from ..threads.scheduler import Scheduler, Wait, Woken
+from .calls import Call, IsReady
+from .channels import STANDARD_INPUT, Channel, Channels
+from .outcomes import NOTHING, outcome_of
+
+#: For so much game time after a call on a channel that is still open, an answer may be on its way.
+_AWAITED_FOR = 10 * SECOND
+
+#: Makes a block in which time does not count toward a hang.
+Waiting = Callable[[], contextlib.AbstractContextManager[None]]
+
+
+class Returned(NamedTuple):
+    outcome: str
+    #: As in `Exchange`.
+    turn: int = 0
+    waited: int = 0
+
+
+class LiveCalls:
+    def __init__(self, scheduler: Scheduler | None, channels: Channels, waiting: Waiting) -> None:
+        self._scheduler, self._channels, self._waiting = scheduler, channels, waiting
+        self._main, self._prompts = get_ident(), 0
+        self._last_used: int | None = None
+        self.is_person = False
+        #: Whether the run has done something outside that a second run must not repeat.
+        self.has_reached_out = False
+
+    def make(self, call: Call, is_ready: IsReady | None) -> Returned:
+        is_prompt = call.channel.shim is STANDARD_INPUT
+        self.has_reached_out |= call.sent is not None or (is_prompt and call.brings_data)
+        self._prompts += is_prompt
+        try:
+            return self._make(call, is_ready)
+        finally:
+            self._prompts -= is_prompt
+            if not is_prompt:
+                self.note_use(call.channel)
+
+    def _make(self, call: Call, is_ready: IsReady | None) -> Returned:
+        with shims(on=False):
+            if is_ready is None or is_ready():
+                return Returned(outcome_of(call.real))
+        if (scheduler := self._scheduler) and scheduler.is_needed():
+            background = _BackgroundCall(call.real)
+            while (woken := scheduler.wait(Wait(arrival=background))) is Woken.READY:
+                pass
+            place = (scheduler.turn, scheduler.waited) if woken is Woken.ARRIVED else ()
+            return Returned(background.outcome(), *place)
+        began, is_main = time.perf_counter(), get_ident() == self._main
+        with shims(on=False), self.waiting() if is_main else contextlib.nullcontext():
+            outcome = outcome_of(call.real)
+        return Returned(outcome, waited=round((time.perf_counter() - began) * SECOND))
+
+    def note_use(self, channel: Channel) -> None:
+        if self._scheduler:
+            self._last_used = channel.used_at = self._scheduler.clock.now
+
+    def is_awaited(self) -> bool:
+        """Whether game time must keep pace with real time, since an answer may be on its way."""
+        if self._last_used is None or not self._scheduler:
+            return False
+        since = self._scheduler.clock.now - _AWAITED_FOR
+        return self._last_used > since and any(x.used_at > since for x in self._channels.open())
+
+    def waiting(self, is_excused: bool = False) -> contextlib.AbstractContextManager[None]:
+        """A person may wait for as long as they like, and so may a prompt."""
+        is_excused = is_excused or self.is_person or bool(self._prompts)
+        return self._waiting() if is_excused else contextlib.nullcontext()
+
+
+class _LiveArrival:
+    is_live = True
+
+    def is_lost(self) -> bool:
+        return False
+
+
+class PolledArrival(_LiveArrival):
+    def __init__(self, look: Callable[[], object]) -> None:
+        self._look = look
+
+    def has_come(self) -> bool:
+        return outcome_of(self._look) != NOTHING
+
+
+class _BackgroundCall(_LiveArrival):
+    """Blocks a thread of ours, while the game's threads take their turns."""
+
+    def __init__(self, real: Callable[[], object]) -> None:
+        self._done = threading.Lock()
+        self._finish: Callable[[], str] = str
+        with shims(on=False):
+            self._done.acquire()
+            start_new_thread(self._run, (real,))
+
+    def _run(self, real: Callable[[], object]) -> None:
+        this_thread.are_shims_off = True
+        try:
+            self._finish = partial(str, outcome_of(real))
+        except BaseException as error:
+            self._finish = partial(_raise, error)
+        self._done.release()
+
+    def has_come(self) -> bool:
+        return not self._done.locked()
+
+    def outcome(self) -> str:
+        with shims(on=False), self._done:
+            return self._finish()
+
+
+def _raise(error: BaseException) -> str:
+    raise error
