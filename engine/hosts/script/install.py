@@ -10,7 +10,7 @@ from ...host import Options
 from ...loading.importer import OwnCode
 from ...patches import Patches
 from ...seeds import derive
-from ...shims import randomness, sprite_groups, timing, unrecorded
+from ...shims import ids, randomness, sprite_groups, timing, unrecorded
 from ...shims.answers import Answers
 from ...shims.callers import AnyCaller
 from ...shims.devices.audio import Mixer
@@ -65,6 +65,7 @@ def install_shims(
     if callers:
         randomness.Entropy(callers, options.seed, log, bool(options.shipped)).install()
         StableHashes(patches).install()
+        ids.install(patches, code)
     else:
         randomness.install(patches, random.Random(derive(options.seed, "entropy")))
     install_outside(patches, log, code, options.is_in_child)
