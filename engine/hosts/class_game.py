@@ -34,6 +34,7 @@ from ..shims.files.files import Files
 from ..shims.files.saves import Reads
 from ..shims.outside.install import install_outside
 from ..shims.outside.log import ExchangeLog
+from ..shims.randomness import record_library_secrets
 from ..shims.shutdown import Shutdown
 from ..tool_work import ToolWork
 from .class_loop import ClassLoop
@@ -78,6 +79,8 @@ class ClassHost:
         patches = Patches(stack, code.owns, options.rules)
         Files(patches, options.disk, Reads(code), is_script=False, is_in_child=options.is_in_child)
         install_outside(patches, self.exchanges, code, options.is_in_child)
+        if not patches.is_legacy:
+            record_library_secrets(patches, self.exchanges)
         if options.disk.folder or options.is_replay:
             # Always the current rules: their `atexit` shim looks real to any snapshot.
             shutdown = Shutdown(Patches(stack, code.owns), options.is_in_child)

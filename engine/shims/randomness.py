@@ -10,6 +10,7 @@ from typing import Any
 from ..in_place import original
 from ..patches import Patches, when_imported
 from ..seeds import derive
+from ..tool_work import this_thread
 from .callers import AnyCaller, module_name, past_shims
 from .outside.calls import Call
 from .outside.channels import SECRETS, Channel
@@ -71,14 +72,33 @@ class Entropy(random.Random):
 
     def randbytes(self, n: int) -> bytes:
         if (library := self._callers.library) and not _is_for_an_id():
-            call = Call(
-                Channel(SECRETS, address=library), "urandom", partial(_urandom, n), None, bytes
-            )
+            call = _secret(library, n)
             if self._has_real_secrets:
-                return bytes(self._log.call(call._replace(brings_data=True)))
+                return bytes(self._log.call(call))
             if (recorded := self._log.recorded_result(call)) and len(recorded) == n:
                 return bytes(recorded)
         return self._stream(library or "").randbytes(n)
+
+
+def record_library_secrets(patches: Patches, log: ExchangeLog) -> None:
+    """For a class game, whose own entropy stays real. A WebSocket's keys show in what it sends."""
+
+    def urandom(size: int, /) -> bytes:
+        caller = patches.caller(sys._getframe().f_back, ("random", "secrets"))
+        library = module_name(caller).partition(".")[0]
+        is_library = library not in (*sys.stdlib_module_names, "numpy", "simreplay")
+        if this_thread.are_shims_off or not (caller and is_library) or patches.is_own_frame(caller):
+            return bytes(_urandom(size))
+        call = _secret(library, size)
+        found = log.call(call) if log.is_live else log.recorded_result(call)
+        return bytes(found if found and len(found) == size else _urandom(size))
+
+    patches.set(os, urandom=urandom)
+
+
+def _secret(library: str, size: int) -> Call:
+    channel = Channel(SECRETS, address=library)
+    return Call(channel, "urandom", partial(_urandom, size), None, bytes, brings_data=True)
 
 
 def _is_for_an_id() -> bool:

@@ -20,7 +20,7 @@ from ...statediff.labels import ATOMS
 from ..patches import Patches
 from ..tool_work import ToolWork, shims
 
-_THREADS_GRACE = 1.0  # seconds
+THREADS_GRACE = 1.0  # seconds
 _ALARMS = {"ITIMER_REAL": "SIGALRM", "ITIMER_VIRTUAL": "SIGVTALRM", "ITIMER_PROF": "SIGPROF"}
 
 
@@ -31,6 +31,7 @@ class Shutdown:
         self._callbacks: list[partial[Any]] = []
         self._threads, self._handlers = set(threading.enumerate()), _log_handlers()
         self._alarms, self._processes = _alarm_handlers(), _processes()
+        self._finalizers = set(_finalizers())
         patches.set_for_game(
             atexit, ("weakref",), register=self._register, unregister=self._unregister
         )
@@ -42,25 +43,40 @@ class Shutdown:
     def _unregister(self, function: Callable[..., Any]) -> None:
         self._callbacks = [callback for callback in self._callbacks if callback.func != function]
 
-    def run(self, modules: Iterable[ModuleType], grace: float | None = _THREADS_GRACE) -> None:
+    def run(self, modules: Iterable[ModuleType], grace: float | None = THREADS_GRACE) -> None:
         with ToolWork():
+            if grace is None:  # the process is about to exit, and a pool's idle threads must too
+                for stop_pool in reversed(vars(threading)["_threading_atexits"]):
+                    stop_pool()
             deadline = time.monotonic() + (grace or 0)
             for thread in set(threading.enumerate()) - self._threads:
                 if not thread.daemon:
                     thread.join(grace and max(0, deadline - time.monotonic()))
-        while self._callbacks:
-            with contextlib.suppress(BaseException):  # the run's result is settled
-                self._callbacks.pop()()
+        self.call_at_exit()
         if modules := [*modules]:
             self._stop_alarms()
             self._stop_threads()
-            for process in _processes() - self._processes:  # which would keep our pipes open
-                process.terminate()
+            self._stop_processes()
             logging.shutdown([each for each in _log_handlers() if each not in self._handlers])
         _collect()
         for module in modules:
             _clear(vars(module))
         _collect()
+
+    def call_at_exit(self) -> None:
+        while self._callbacks:
+            with contextlib.suppress(BaseException):  # they cannot change how the game ended
+                self._callbacks.pop()()
+
+    def _stop_processes(self) -> None:
+        """They would keep our pipes open. A pool goes first, or it waits for a killed worker."""
+        with ToolWork():
+            finalizers = _finalizers()
+            keys = (key for key in finalizers.keys() - self._finalizers if key[0] is not None)
+            for key in sorted(keys, reverse=True):
+                finalizers[key]()
+            for process in _processes() - self._processes:
+                process.terminate()
 
     def _stop_alarms(self) -> None:
         """A handler of the game's would find its globals set to None."""
@@ -89,6 +105,11 @@ def _processes() -> set[Any]:
     module = sys.modules.get("multiprocessing.process")
     with ToolWork():
         return {*module.active_children()} if module else set()
+
+
+def _finalizers() -> dict[tuple[Any, int], Callable[[], object]]:
+    """What `multiprocessing` does at exit, by priority and number."""
+    return dict(getattr(sys.modules.get("multiprocessing.util"), "_finalizer_registry", {}))
 
 
 def _alarm_handlers() -> dict[int, object]:

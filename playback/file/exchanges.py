@@ -35,6 +35,9 @@ def read_exchange(payload: bytes) -> Exchange:
     raise ValueError("a record of the outside has the wrong form")
 
 
+PRIVATE = " (private)"
+
+
 @dataclass(frozen=True, slots=True)
 class Traffic:
     """All that passed between the game and one address, or one program."""
@@ -53,9 +56,11 @@ def traffic(exchanges: Iterable[Exchange]) -> tuple[Traffic, ...]:
             total = totals.setdefault((each.shim, each.address, each.is_private), [0, 0])
             total[0] += each.sent.size if each.sent else 0
             total[1] += each.received
-    return tuple(Traffic(*key, *total) for key, total in totals.items())
+    # Port 0 is no address: a library binds it to find out what this machine has.
+    found = (Traffic(*key, *total) for key, total in totals.items())
+    return tuple(x for x in found if x.sent or x.received or not x.address.endswith(":0"))
 
 
 def described(each: Traffic) -> str:
     amounts = f"{each.sent:,} bytes sent, {each.received:,} received"
-    return f"{each.shim} {each.address}".rstrip() + f": {amounts}" + " (private)" * each.is_private
+    return f"{each.shim} {each.address}".rstrip() + f": {amounts}" + PRIVATE * each.is_private

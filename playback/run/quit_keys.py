@@ -67,7 +67,7 @@ def _with_advice(result: Result) -> Result:
     if result.result != "ok" or result.ending != "done" or not result.suspects:
         return result
     warning = (
-        f"The game ended just after the monkey used {result.suspects[0][0]}. It is not run again "
-        "without that, since it reached outside. Pass -never, or -live to allow such trials."
+        f"The game ended by itself, and is not run again since it reached outside. If the "
+        f"monkey's {result.suspects[0][0]} ended it, pass -never, or -live to allow such trials."
     )
     return replace(result, warnings=(*result.warnings, warning))

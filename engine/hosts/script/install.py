@@ -31,6 +31,7 @@ class LoopHooks(NamedTuple):
     """The callbacks through which the shims drive the script's loop."""
 
     next_frame: Callable[[], None]
+    on_shown: Callable[[], None]
     on_tick: Callable[[], None]
     on_poll: Callable[[], None]
     refuse: Callable[[BaseException], NoReturn]
@@ -59,7 +60,7 @@ def install_shims(
         saves.widen(options.shipped.folders, options.shipped.is_save)
     queue = EventQueue(clock, hooks.on_poll, hooks.next_frame)
     has_window, keeps_picture = options.render == "yes", options.pixels or options.needs_picture
-    display = Display(patches, answers, has_window, keeps_picture, hooks.next_frame, hooks.refuse)
+    display = Display(patches, answers, has_window, keeps_picture, hooks.on_shown, hooks.refuse)
     devices = Input(patches, clock, queue, display, answers, person)
     timers = timing.install(patches, callers, clock, queue.post, hooks.on_tick)
     if callers:

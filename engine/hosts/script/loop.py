@@ -21,7 +21,7 @@ from ...loading.spec import GameSpec
 from ...patches import Patches
 from ...run import Run
 from ...shims import timing
-from ...shims.shutdown import Shutdown
+from ...shims.shutdown import THREADS_GRACE, Shutdown
 from ...tool_work import ToolWork, this_thread
 from ..class_loop import swallowed_errors
 from .install import LoopHooks, OutsideWorld, install_shims
@@ -58,6 +58,7 @@ class ScriptLoop:
         #: What ended the run: no more input, or an error that the script must not be able to catch.
         self._ending: BaseException | None = None
         self._is_capturing = True
+        self._has_main_shown = self._has_other_shown = False
         self._log, self._scheduler = outside.exchanges, outside.clock.scheduler
         self._threads: ScriptThreads | None = None
 
@@ -74,14 +75,15 @@ class ScriptLoop:
                 run_as_main(self._spec, self._code, self._options.arguments, self._patches.stack)
             except BaseException as error:
                 self._swallowed.append(error)
-            self._log.progress.is_over = self._log.progress.is_over or bool(
-                self._ending or self._swallowed
-            )
+            self._finish_exit()
             if shipped := self._options.shipped:
                 shipped.on_end(self._ending or next(iter(self._swallowed), None))
                 # Wait for its threads however long they take, and record what it saves on exit.
                 self._patches.stack.callback(self._shutdown.run, (), grace=None)
             errors = [*self._swallowed]
+            # A thread may be halfway through a real save.
+            waits = self._log.live.is_person and self._options.is_in_child
+            grace = None if waits and all(map(is_clean_exit, errors)) else THREADS_GRACE
             try:
                 with ToolWork():
                     return self._result()
@@ -91,7 +93,21 @@ class ScriptLoop:
                     self._scheduler.release_all()
                 if not shipped:
                     _drop_locals(errors)
-                    self._shutdown.run(reversed(self._code.loaded.values()))
+                    with self._log.live.waiting():
+                        self._shutdown.run(reversed(self._code.loaded.values()), grace)
+
+    def _finish_exit(self) -> None:
+        """The last frame of a script that has ended by itself includes its threads and `atexit`."""
+        has_failed = not all(map(is_clean_exit, self._swallowed))
+        if self._threads and not (self._ending or has_failed):
+            exits, self._swallowed[:] = [*self._swallowed], []
+            try:
+                self._threads.join()
+                self._shutdown.call_at_exit()
+            except BaseException as error:
+                self._swallowed.append(error)
+            self._swallowed += exits
+        self._log.progress.is_over |= bool(self._ending or self._swallowed)
 
     def _install_shims(self) -> None:
         enter = self._patches.stack.enter_context
@@ -102,7 +118,7 @@ class ScriptLoop:
             OtherLibraries(self._patches, self._code, self._end)
         self._state.install()
         self._shutdown = Shutdown(self._patches, self._options.is_in_child)
-        hooks = LoopHooks(self._next_frame, self._on_tick, self._on_poll, self._end)
+        hooks = LoopHooks(self._next_frame, self._on_shown, self._on_tick, self._on_poll, self._end)
         self._input, self._display, self._timers = install_shims(
             self._patches, self._options, self._code, self._outside, hooks
         )
@@ -112,11 +128,17 @@ class ScriptLoop:
             self._threads = ScriptThreads(
                 self._patches, self._scheduler, self._log, self._options.warn, end_run
             )
-            self._scheduler.frame_ender = lambda: self._next_frame if self._is_server() else None
+            self._scheduler.frame_ender = lambda: (
+                self._next_frame if self._main_only_waits() else None
+            )
 
-    def _is_server(self) -> bool:
-        """A server has no picture to end its frames with, so they end while it waits."""
-        if not self._log.channels.has_listened or self._ending or pygame.display.get_surface():
+    def _main_only_waits(self) -> bool:
+        """In a server, and where another thread draws, frames end while the main thread waits."""
+        if self._ending or self._has_main_shown:
+            return False
+        if self._has_other_shown:
+            return True
+        if not self._log.channels.has_listened or pygame.display.get_surface():
             return False
         return not self._code.names_any("set_mode", "Window", "pgzrun")
 
@@ -158,6 +180,13 @@ class ScriptLoop:
         self._polls += self._is_counted()
         if self._polls >= _IDLE_CALLS:
             self._next_frame()
+
+    def _on_shown(self) -> None:
+        if not (this_thread.is_in_tool or this_thread.are_shims_off):
+            is_main = self._patches.is_game_thread()
+            self._has_main_shown |= is_main
+            self._has_other_shown |= not is_main
+        self._next_frame()
 
     def _next_frame(self) -> None:
         is_tools_call = this_thread.is_in_tool or this_thread.are_shims_off

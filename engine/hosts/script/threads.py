@@ -12,12 +12,13 @@ from ...crash import GameCrashedError
 from ...patches import Patches
 from ...shims.outside.log import ExchangeLog
 from ...shims.threads import faults
-from ...shims.threads.scheduler import Scheduler, Task
+from ...shims.threads.scheduler import Scheduler, Task, Wait
 from ...shims.threads.waits import Waits
 from ...tool_work import ToolWork
 from .steps import StepCounter
 
 _LOOK_EVERY = 64  # frames, for threads that C started
+_LONGEST_EXIT, _EXIT_STEP = 5.0, 0.02  # seconds of game time
 
 
 class ScriptThreads:
@@ -55,6 +56,25 @@ class ScriptThreads:
             yield from (
                 (task.number, frames[task.ident]) for task in others if task.ident in frames
             )
+
+    def join(self) -> None:
+        """Lets the threads that are no daemons finish, as Python does when a script has ended."""
+        scheduler = self._scheduler
+
+        def are_done() -> bool:
+            others = (x for x in scheduler.tasks.values() if x is not scheduler.main)
+            return all(x.wait.is_idle() for x in others if x.thread and not x.thread.daemon)
+
+        due = scheduler.due_after(_LONGEST_EXIT)
+        while scheduler.seconds_until(due):
+            with ToolWork():
+                if are_done():
+                    return
+            # At first the waits are short, since a thread may yet show that it has the game's loop.
+            if has_frames := scheduler.frame_ender():
+                due = scheduler.due_after(2 * _LONGEST_EXIT)
+            step = _LONGEST_EXIT if has_frames else _EXIT_STEP
+            scheduler.wait_until(Wait(are_done, scheduler.due_after(step)))
 
     def look_for_foreign(self, frame: int) -> None:
         is_due = frame % _LOOK_EVERY == 0 or frame & (frame - 1) == 0

@@ -6,13 +6,16 @@ import re
 import sys
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
+from types import FrameType
 
+from ....statediff.insides import frame_locals
 from ...crash import innermost_own
 from ...loading.fingerprints import fingerprint
 from ...loading.importer import OwnCode
 from ...loading.own_files import home_folder, is_general
 from ...tool_work import ToolWork
+from ..callers import module_name
 
 #: A file's bytes, or None if there was no such file.
 Contents = bytes | None
@@ -23,6 +26,7 @@ ABSENT = "absent"
 LARGEST_SAVE = 4 << 20
 _LARGEST_ASSET = 64 << 20
 _DEEPEST = 64  # folders
+_MOST_PATHS = 16  # in a list that is passed to a library
 # Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
 _LIKE_A_SAVE = re.compile(r"save|\.sav|score|profile|progress", re.I)
 _CODE = re.compile(r"\.(py[cwd]?|so)$", re.I)
@@ -54,7 +58,7 @@ class Saves:
         pythons = {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
         self._python_folders = tuple(pythons - {self._folder})
         self.stored, self._on_save, self._fingerprints = stored, on_save, code.files
-        self._process = os.getpid()
+        self._process, self._owns = os.getpid(), code.owns
         self.warn: Callable[[str], None] = lambda _: None
         #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
         self._folders: dict[str, set[str]] = {}
@@ -97,6 +101,8 @@ class Saves:
             if is_read:
                 self.note_asset(path, actual)
             return
+        if key.startswith("~/") and key not in self.stored and self._is_librarys_own(path):
+            return  # such as `.netrc`, which holds passwords and must not travel with a bug report
         is_outside = (
             os.path.isabs(key) or "site-packages" in key or path.startswith(self._python_folders)
         )
@@ -118,6 +124,23 @@ class Saves:
                     self._on_save(key, Path(actual).read_bytes() if is_there else None)
         elif is_read:
             self.note_asset(path, actual)
+
+    def _is_librarys_own(self, path: str) -> bool:
+        """Whether an installed library uses this file, and the game has not passed it the name."""
+        frame: FrameType | None = sys._getframe()
+        entry = None
+        while frame and not self._owns(frame.f_code.co_filename):
+            package = module_name(frame).partition(".")[0]
+            if package not in (*sys.stdlib_module_names, "simreplay"):
+                entry = frame
+            frame = frame.f_back
+        if entry is None:
+            return False
+        values = [*frame_locals(entry).values()]
+        values += [item for x in values if type(x) in (list, tuple) for item in x[:_MOST_PATHS]]
+        texts = (str(x) for x in values if issubclass(type(x), str | PurePath))
+        name = os.path.basename(path)
+        return not any(Path(text).name in (name, Path(name).stem) for text in texts)
 
     def note_folder(self, path: str, is_removed: bool = False) -> None:
         """Stores a listed folder of saves as "name/", which means that it held no other saves.
@@ -172,7 +195,6 @@ class Reads(Saves):
 
     def __init__(self, code: OwnCode) -> None:
         super().__init__(code, {}, lambda *_: None)
-        self._owns = code.owns
 
     def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
         if is_read and os.path.isfile(actual) and innermost_own(sys._getframe(), self._owns):

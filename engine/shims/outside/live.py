@@ -4,9 +4,10 @@ import contextlib
 import threading
 import time
 from _thread import get_ident, start_new_thread
+from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...tool_work import shims, this_thread
 from ..clocks import SECOND
@@ -34,6 +35,8 @@ class LiveCalls:
         self._scheduler, self._channels, self._waiting = scheduler, channels, waiting
         self._main, self._prompts = get_ident(), 0
         self._last_used: int | None = None
+        #: The game times of the last two attempts to connect. A game that retries awaits a server.
+        self._connected_at = deque[Any](maxlen=2)
         self.is_person = False
         #: Whether the run has done something outside that a second run must not repeat.
         self.has_reached_out = False
@@ -43,11 +46,14 @@ class LiveCalls:
         self.has_reached_out |= call.sent is not None or (is_prompt and call.brings_data)
         self._prompts += is_prompt
         try:
-            return self._make(call, is_ready)
+            returned = self._make(call, is_ready)
         finally:
             self._prompts -= is_prompt
             if not is_prompt:
                 self.note_use(call.channel)
+        if call.name.startswith("connect") and self._last_used not in self._connected_at:
+            self._connected_at.append(self._last_used)
+        return returned
 
     def _make(self, call: Call, is_ready: IsReady | None) -> Returned:
         with shims(on=False):
@@ -73,7 +79,10 @@ class LiveCalls:
         if self._last_used is None or not self._scheduler:
             return False
         since = self._scheduler.clock.now - _AWAITED_FOR
-        return self._last_used > since and any(x.used_at > since for x in self._channels.open())
+        is_retrying = sum(moment > since for moment in self._connected_at) == 2
+        return self._last_used > since and (
+            is_retrying or any(x.used_at > since for x in self._channels.open())
+        )
 
     def waiting(self, is_excused: bool = False) -> contextlib.AbstractContextManager[None]:
         """A person may wait for as long as they like, and so may a prompt."""

@@ -63,6 +63,8 @@ class Programs:
                     self._run, original(vars(os)[name]), game_calls.is_own_start, fallback
                 )
                 patches.set(os, **{name: run})
+        for name in filter(vars(os).__contains__, ("spawnv", "spawnve", "spawnvp", "spawnvpe")):
+            patches.set(os, **{name: partial(self._spawn, original(vars(os)[name]))})
         patches.stack.enter_context(when_imported("webbrowser", self._install_browser))
 
     def _install_browser(self) -> None:
@@ -99,6 +101,16 @@ class Programs:
             return real(*given, **options)
         call = self._started(partial(real, *given, **options), given[0], fallback, object)
         return self._log.call(call, never_ready, takes_time=False)
+
+    def _spawn(self, real: Any, mode: int, file: Any, words: Any, *more: Any) -> Any:
+        start = partial(real, mode, file, words, *more)
+        if not self._game_calls.is_own_start():
+            return start()
+        call = self._started(start, words, PROGRAM_REFUSED, int)
+        if mode == os.P_WAIT:
+            return self._log.call(call, never_ready, takes_time=False)
+        self._by_pid[abs(pid := self._log.call(call))] = call.channel
+        return pid
 
     def _install_start(self) -> None:
         make, execute = _Popen.__init__, _Popen._execute_child

@@ -77,8 +77,8 @@ def stuck(task: Task, owns: Owns) -> str:
     places = [place for place in _stack(task) if owns(place.filename)][-1:]
     at = "".join(f" at {shown_path(place.filename)}:{place.lineno}" for place in places)
     return (
-        f"The game's threads no longer take turns, since {_name(task)} waited{at} in a way that "
-        "sim cannot see. A replay may differ."
+        f"The game's threads no longer take turns, since {_name(task)} waited or worked{at} in a "
+        "way that sim cannot see. A replay may differ."
     )
 
 

@@ -77,6 +77,10 @@ class Wait:
     #: With late threads: when it was first seen that it could run.
     ready_since: int | None = None
 
+    def is_idle(self) -> bool:
+        """Whether only another thread could end it, as with a pool's worker that has no job."""
+        return self.due is None and not (self.arrival or (self.is_ready and self.is_ready()))
+
 
 @dataclass(slots=True, eq=False)
 class Task:

@@ -374,3 +374,34 @@ def test_a_worker_process_reaches_nothing_in_a_replay(sim, server, method):
     server.rest()
     assert sim.json("-game=main.py", "-playback=run")["result"] == "match"
     assert server.contacts == 0
+
+
+def test_what_is_sent_at_exit_is_compared(sim, script, server):
+    bye = "import atexit\natexit.register(link.sendall, os.environ.get('FAULT', 'bye').encode())"
+    script(server.set_up + LINK + bye, "frame == 5 and sys.exit()")
+    sim.record()
+    assert sim.json("-playback=run")["result"] == "match"
+    [first] = sim.json("-playback=run", code=1, FAULT="by")["divergence"]["differences"]
+    assert first["field"].startswith("<sent>")
+
+
+def test_a_class_games_library_gets_its_secrets_again(sim, server):
+    masker = "import os, secrets\ndef mask(): return os.urandom(4) + secrets.token_bytes(4)"
+    sim.write("site-packages/masker.py", masker)
+    sim.game("link.sendall(masker.mask().hex().encode())")
+    sim.write(
+        "game.py", f"import masker\n{server.set_up}{LINK}{(sim.path / 'game.py').read_text()}"
+    )
+    sim.environment["PYTHONPATH"] = str(sim.path / "site-packages")
+    sim.record()
+    assert sim.json("-playback=run")["result"] == "match"
+
+
+def test_a_file_that_a_library_reads_at_home_by_itself_is_not_stored(sim, script):
+    reader = "import os\ndef read(path='.netrc'): open(os.path.expanduser('~/' + path)).close()"
+    sim.write("site-packages/reader.py", reader + "\ndef get(): read()")
+    for name in ".netrc", "slot.txt":
+        sim.write(f"home/{name}", PASSWORD)
+    script("import reader; reader.get(); reader.read('slot.txt')")
+    sim.record(HOME=str(sim.path / "home"), PYTHONPATH=str(sim.path / "site-packages"))
+    assert [*sim.json("info", "run")["saves"]] == ["~/slot.txt"]

@@ -141,3 +141,8 @@ def test_a_pack_names_a_program_without_the_secrets_of_its_command(sim, script):
     sim.record()
     report = sim.json("pack", "run")["report"]
     assert "programs true" in report and "swordfish" not in report
+
+
+def test_a_spawned_program_is_recorded(sim, repeats):
+    set_up = "print('=', os.spawnlp(os.P_WAIT, 'sh', 'sh', '-c', 'exit 7'))"
+    assert repeats(set_up) == ["7"]

@@ -270,3 +270,45 @@ def test_check_finds_a_script_that_depends_on_the_order_of_its_threads(sim, scri
     script(IMPORTS + "seen = []", loop)
     found = sim.json("check", "-frames=20", code=code)
     assert found.get("cause", {}).get("kind") == ("threads" if code else None)
+
+
+WINDOW = "import pygame\npygame.init()\npygame.display.set_mode((9, 9))\n" + IMPORTS
+
+
+def test_a_script_that_has_ended_waits_for_its_threads_but_not_for_an_idle_pool(sim):
+    lines = """
+pool = concurrent.futures.ThreadPoolExecutor()
+pool.submit(int).result()
+def save(): time.sleep(3); print("saved")
+for _ in range(3): pygame.display.flip()
+threading.Thread(target=save).start()
+raise SystemExit"""
+    sim.write("main.py", WINDOW + lines)
+    for flags in ["-record=run", "-monkey", "-frames=9"], ["-playback=run"]:
+        assert "saved" in sim.run("-game=main.py", "-render=no", *flags)[0]
+
+
+def test_a_thread_may_have_the_games_loop(sim):
+    lines = """
+def play():
+    clock, presses = pygame.time.Clock(), 0
+    while True:
+        presses += pygame.key.get_pressed()[pygame.K_a] * len(pygame.event.get()) * STEP
+        pygame.display.flip()
+        clock.tick(60)
+threading.Thread(target=play).start()"""
+    sim.write("main.py", WINDOW + lines.replace("STEP", "1"))
+    assert sim.record("-game=main.py", frames=700)["frames"] == 700
+    assert sim.json("-game=main.py", "-playback=run")["result"] == "match"
+    sim.write("main.py", WINDOW + lines.replace("STEP", "2"))
+    found = sim.json("-game=main.py", "-playback=run", code=1)["divergence"]
+    assert found["differences"][0]["field"].endswith("presses")
+
+
+def test_a_pool_and_a_manager_that_are_left_open_replay_and_end(repeats):
+    set_up = """
+context = multiprocessing.get_context("fork")
+pool, manager = context.Pool(2), context.Manager()
+shared = manager.dict(a=pool.apply(abs, [-2]))
+print("=", shared["a"])"""
+    assert repeats(IMPORTS + set_up)[-1] == "2"
