@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback playtest sample_game statediff
 OTHER_PYTHONS ?= python3.12 python3.13 python3.14
-C_SOURCES := $(wildcard statediff/capture/c/* playback/file/c/*)
+C_SOURCES := $(wildcard statediff/capture/c/* playback/file/c/* engine/maths/c/*)
 
 .PHONY: demo test test-rest test-ce test-asan test-pythons test-no-posix lint benchmark
 

@@ -6,13 +6,15 @@ from glob import glob
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-WALKER, ENCODER = "statediff/capture/c", "playback/file/c"
+WALKER, ENCODER, MATHS = "statediff/capture/c", "playback/file/c", "engine/maths/c"
+# With contraction, a * b + c would be rounded once on some processors and twice on others.
+GCC_FLAGS = ["-O3", "-fno-strict-aliasing", "-fvisibility=hidden", "-ffp-contract=off"]
 
 
 class BuildExt(build_ext):
     def build_extensions(self):
         is_msvc = self.compiler.compiler_type == "msvc"
-        flags = ["/std:c11"] if is_msvc else ["-O3", "-fno-strict-aliasing", "-fvisibility=hidden"]
+        flags = ["/std:c11"] if is_msvc else GCC_FLAGS
         for extension in self.extensions:
             extension.extra_compile_args = flags
         super().build_extensions()
@@ -32,5 +34,6 @@ setup(
     ext_modules=[
         extension("statediff.capture._walker", WALKER),
         extension("playback.file._encoder", ENCODER, f"{WALKER}/containers.c"),
+        extension("engine.maths._portable", MATHS),
     ],
 )

@@ -87,6 +87,7 @@ def to_json(found: Cause) -> dict[str, Any]:
         writers=_remarks(found.writers),
         draws=_remarks(found.draws),
         touches=_remarks(found.touches),
+        functions=found.functions,
         evidence=found.evidence,
     )
 

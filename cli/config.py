@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from ..engine.errors import UsageError, nearest
 from ..engine.loading.spec import SAMPLE, GameSpec
+from ..engine.maths import Math
 from ..engine.text_files import is_text, parse_toml, read_text
 from ..engine.wording import shown_path
 from .flags import A_DURATION, duration
@@ -35,6 +36,7 @@ _KEYS: _Keys = {
     "keys": (_is_names, 'a list of names, such as ["left", "space"]'),
     "never": (_is_names, 'a list of names, such as ["q"]'),
     "timeout": (lambda v: type(v) in (int, float) and v > 0, "a number of seconds above 0"),
+    "math": (lambda value: value in ("portable", "native"), '"portable" or "native"'),
     "writes": (lambda value: value in ("scratch", "real"), '"scratch" or "real"'),
 }
 _COMMANDS: dict[str, _Keys] = {
@@ -81,6 +83,7 @@ class Config:
     never: tuple[str, ...] = ()
     #: "real" is read as None, so that a script's replay and a pack keep their overlay.
     writes: Literal["scratch"] | None = None
+    math: Math | None = None
     check: dict[str, Any] = field(default_factory=dict)
     shrink: dict[str, Any] = field(default_factory=dict)
     nightly: dict[str, Any] = field(default_factory=dict)
@@ -138,6 +141,7 @@ def _read(path: Path) -> Config:
         keys=tuple(table["keys"]) if "keys" in table else None,
         never=tuple(table.get("never", ())),
         writes="scratch" if table.get("writes") == "scratch" else None,
+        math=table.get("math"),
         **{command: table.get(command, {}) for command in _COMMANDS},
     )
 

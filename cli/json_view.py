@@ -81,6 +81,7 @@ def result(found: Result) -> dict[str, Any]:
         level=found.level,
         seed=found.seed,
         hash_seed=found.hash_seed,
+        math=found.math,
         ending=found.ending,
         recorded_frames=found.recorded_frames,
         compared=found.compared,

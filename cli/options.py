@@ -12,6 +12,7 @@ import click
 
 from ..engine.errors import UsageError, nearest
 from ..engine.loading.spec import GameSpec
+from ..engine.maths import Math
 from ..engine.monkey import Steering
 from ..engine.wording import shown_path
 from ..playback.model.paths import recording_path
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from ..playtest.jobs.values import Target
 
 _JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
-_GAME_FLAGS = ("game", "cwd", "ignore", "into", "timeout", "keys", "never")
+_GAME_FLAGS = ("game", "cwd", "ignore", "into", "timeout", "keys", "never", "math")
 
 
 def _together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -54,6 +55,7 @@ game = _together(
         "timeout", "SECONDS", f"A longer frame is a hang. Default {DEFAULT_TIMEOUT:g}.", type=FLOAT
     ),
     flag("memory", "MB", "A game that takes more has crashed.", type=INT),
+    flag("math", "portable|native", "With portable, a recording replays on other systems."),
     flag("live", None, "Let every run reach the network and start the game's programs."),
 )
 writes = flag("writes", "scratch|real", "With scratch, the game changes no file on the disk.")
@@ -150,6 +152,7 @@ def settings(
     mouse_area: str | None = None,
     cwd: str | None,
     writes: Writes | None = None,
+    math: Math | None = None,
     **flags: Any,
 ) -> Settings:
     """Builds the settings from a command's flags, with [tool.sim] for those left out."""
@@ -167,6 +170,7 @@ def settings(
         timeout=config.timeout or DEFAULT_TIMEOUT if timeout is None else timeout,
         cwd=config.cwd if cwd is None else existing_folder(cwd, "-cwd"),
         writes=config.writes if writes is None else writes,
+        math=config.math if math is None else math,
         steering=Steering(
             keys=config.keys if keys is None else key_list(keys),
             never=config.never + key_list(never or ""),
@@ -188,6 +192,7 @@ def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
         timeout=config.timeout or DEFAULT_TIMEOUT,
         cwd=config.cwd,
         writes=config.writes,
+        math=config.math,
     )
 
 
@@ -232,6 +237,8 @@ def job_target(
         shrink_budget=seconds(given.get("shrink_budget")) or _SHRINK_BUDGET,
         memory=given.get("memory", _MEMORY),
         live=bool(given.get("live")),
+        # Its workers may be unlike each other, and unlike the machine that replays a failure.
+        math=found.math or ("portable" if given.get("scheduler") else None),
         frame_budget=float(given["frame_budget"]) if "frame_budget" in given else None,
         goal=goal,
         limits=limits(config.bot, dict(for_bots)),

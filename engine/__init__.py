@@ -4,7 +4,7 @@ import importlib
 
 TYPE_CHECKING = False  # `typing` is slow to import
 
-__all__ = ["Inputs", "LevelError", "Setup", "UsageError", "emit", "read_text"]
+__all__ = ["Inputs", "LevelError", "Setup", "UsageError", "emit", "portable_math", "read_text"]
 
 #: Each is imported when it is asked for, so that a process loads only the parts that it uses.
 _HOMES = {
@@ -13,6 +13,7 @@ _HOMES = {
     "Setup": ".game",
     "Inputs": ".input.inputs",
     "emit": ".messages",
+    "portable_math": ".maths.portable",
     "read_text": ".text_files",
 }
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:  # PyInstaller follows these too
     from .errors import LevelError, UsageError
     from .game import Setup
     from .input.inputs import Inputs
+    from .maths.portable import portable_math
     from .messages import emit
     from .text_files import read_text
 else:

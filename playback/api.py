@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..engine import UsageError
 from ..engine.host import Render
 from ..engine.loading.spec import GameSpec
+from ..engine.maths import Math
 from .model.paths import Name, recording_path
 from .model.results import Divergence, Result
 from .model.settings import Settings, Writes, as_patterns
@@ -26,6 +27,7 @@ def record(
     slim: bool = False,
     sync: bool = False,
     writes: Writes | None = None,
+    math: Math = "native",
 ) -> Result:
     """Plays a game, given as a class or as for `-game`, and writes the recording `name`.
 
@@ -41,6 +43,7 @@ def record(
         monkey=monkey,
         slim=slim,
         sync=sync,
+        math=math,
         writes=writes,
         render=render,
         ignore=as_patterns(ignore),

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,7 @@ from .model.results import Divergence
 from .model.settings import as_patterns, check_patterns, check_timestep
 
 _FIELDS_TOLD = 5
+_NOT_PORTABLE = "The recording was made with portable maths. Call portable_math() before set-up."
 
 
 def main_file() -> Path | None:
@@ -111,6 +113,7 @@ class LoopRecorder(OwnLoop):
         ignore: Iterable[str] = (),
         slim: bool = False,
     ) -> None:
+        from ..engine.maths import portable
         from .run import environment
         from .run.recorder import Recorder
 
@@ -137,6 +140,8 @@ class LoopRecorder(OwnLoop):
             slim=bool(slim),
             rules=CURRENT,
             format=FORMAT,
+            math=portable.current(),
+            math_fingerprints=environment.math_fingerprints(),
         )
         self._recorder = Recorder(path, lambda: header, lambda: None, 0, keeps_previous=True)
         self._given = Controls(), float(timestep)
@@ -234,6 +239,11 @@ class LoopPlayback(OwnLoop):
                     "Replay it with sim -playback."
                 )
             recording.check_has_frames()
+            if header.math == "portable":  # set-up has run already, so it is too late to follow it
+                from ..engine.maths import portable
+
+                if portable.current() == "native":
+                    warnings.warn(_NOT_PORTABLE, RuntimeWarning, stacklevel=2)
             super().__init__(state, header.ignore, [header.game_stem], header.format)
             comparer = FrameComparer(recording, header.ignore + ignored)
             self._verifier = Verifier(recording, comparer, lambda: None)

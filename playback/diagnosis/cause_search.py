@@ -1,15 +1,20 @@
 """The experiments that look for a cause: hold everything still, then change one thing."""
 
 import os
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from ...engine.maths.fingerprints import REACHED
 from ...engine.shims.files.disk import FileUse
 from ...engine.shims.files.overlay import take_over
 from ...engine.shims.files.saves import ABSENT
+from ...statediff.compare.comparison import compare
 from ..file.recording import Recording
+from ..file.values import Values
 from .call_sites import Use
-from .conditions import CONDITIONS, VARIED, outside_file
+from .conditions import CONDITIONS, VARIED, outside_file, platform_math
 from .conditions.kind import CauseKind, Condition, EarlierRun, FailedReplay
 from .experiments.experiment import ExperimentPlan
 from .experiments.lab import ExperimentOutcome, Lab
@@ -19,7 +24,7 @@ from .tracing.places import Place
 
 _LEAST_MARGIN = 300  # frames past the divergence, since a random fault may come later next time
 _SHORT = 2000  # frames: a run this short gets two control replays
-_MOST_SITES = 8
+_MOST_SITES, _MOST_FIELDS = 8, 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +119,36 @@ class CauseSearch:
             or (file.name in findings.files and file.name not in recorded)
             or (recorded.get(file.name, ABSENT) != ABSENT and not os.path.exists(file.path))
         ]
+
+    def maths_behind(self) -> list[str]:
+        """The functions that are unlike the recording's, and whose last bit moves its failure."""
+        changes, frame = self.baseline.findings.changes, self.seen.frame
+        # An old recording has no fingerprints.
+        is_unknown = changes.platform and not self.recording.math_fingerprints
+        suspects = REACHED if is_unknown else changes.maths
+        if not (suspects and self.baseline.recording.exists()):
+            return []
+        self.lab.announce("changing the last bit of one maths function at a time")
+        settings = ({platform_math.KIND.name: platform_math.FUNCTIONS.index(x)} for x in suspects)
+        plan = partial(ExperimentPlan, frames=max(1, frame), compare=False, records=True)
+        outcomes = self.lab.run([plan(self.still.with_settings(each)) for each in settings])
+        return [name for name, each in zip(suspects, outcomes, strict=True) if self._moves(each)]
+
+    def _moves(self, outcome: ExperimentOutcome) -> bool:
+        """Whether this run and the baseline differ in the failure's fields, on its frame."""
+        frame, seen = self.seen.frame, self.seen
+        if not outcome.recording.exists():
+            return False
+        with (
+            closing(Recording(self.baseline.recording)) as one,
+            closing(Recording(outcome.recording)) as other,
+        ):
+            if frame > min(one.frames, other.frames):
+                return min(frame, one.frames) != other.frames
+            found = compare(Values(one)[frame].data, Values(other)[frame].data, (), _MOST_FIELDS)
+        moved = ReplayFailure(frame, tuple(each.field for each in found.differences))
+        is_unnamed = seen.crash or not seen.fields
+        return bool(found) if is_unnamed else moved.likeness(seen) is Likeness.BOTH
 
     def written_files(self) -> list[FileUse]:
         return [use.file for use in self.uses(outside_file.KIND) if use.file and use.file.is_write]

@@ -59,5 +59,7 @@ class Cause:
     #: The lines that drew from a generator that differs, and that touched a space that does.
     draws: tuple[Remark, ...] = ()
     touches: tuple[Remark, ...] = ()
+    #: For `platform-math`, the functions to blame.
+    functions: tuple[str, ...] = ()
     #: What was tried, and what came of it.
     evidence: tuple[str, ...] = ()

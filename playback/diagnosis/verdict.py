@@ -9,13 +9,15 @@ from ..file.values import Values
 from ..model.results import Result
 from .cause_search import CauseSearch, Proof
 from .causes import Cause, Remark, SourceLine
-from .conditions import KINDS, VARIED, address_order, outside_file, threads
+from .conditions import KINDS, VARIED, address_order, outside_file, platform_math, threads
 from .experiments.lab import Lab
 from .failures import Likeness, ReplayFailure
 from .locating import describe, trace
 from .provocation import ConditionRow
 from .tracing.blame import Blame, set_behind
 from .tracing.trace import SeenSet
+
+_LARGEST_ROUNDING = 1e-9
 
 
 def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
@@ -39,15 +41,28 @@ def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
 def _changed(search: CauseSearch, failed: Result) -> Cause | None:
     """Blames the code, libraries or files that changed since the recording, if any did."""
     changes, files = search.baseline.findings.changes, search.changed_files()
-    candidates = sum(map(bool, (changes.code, changes.libraries, files)))
+    # Beside an edit, maths is blamed only for a difference that is as small as a rounding.
+    is_edited = changes.code or files
+    functions = search.maths_behind() if _is_rounding(failed) or not is_edited else []
+    if not _is_rounding(failed) and any(
+        x.startswith(("pygame", "pymunk")) for x in changes.libraries
+    ):
+        functions = []
+    # Under portable maths another system is no excuse, unless nothing else has changed.
+    machine = changes.libraries + changes.platform * (not (changes.is_portable and is_edited))
+    candidates = sum(map(bool, (changes.code, machine or functions, files)))
     if not candidates:
         return None
     blame = trace(search.lab, search.seen, replace(search.under, is_fresh=False))
     is_physics = bool(blame and blame.write.spot and blame.write.spot.is_in_step)
-    if changes.code and not (is_physics and any(c.startswith("pymunk") for c in changes.libraries)):
+    if functions:
+        kind = platform_math.kind_for(functions)
+    elif changes.code and not (
+        is_physics and any(c.startswith("pymunk") for c in changes.libraries)
+    ):
         kind = KINDS["code-changed"]
     else:
-        kind = KINDS["library-changed"] if changes.libraries else outside_file.KIND
+        kind = KINDS["library-changed"] if machine else outside_file.KIND
     unlisted = sorted({file.name for file in files} - {*changes.data})
     listed = [
         *(failed.changes or changes.sentences()),
@@ -55,11 +70,20 @@ def _changed(search: CauseSearch, failed: Result) -> Cause | None:
     ]
     evidence = ["two fresh replays agree with each other, and not with the recording"]
     evidence += (f"changed since the recording: {change}" for change in listed)
+    evidence += (
+        f"with only the last bit of {x} changed, the same fields differ" for x in functions
+    )
     if changes.layout:
         evidence.append(f"only comments or layout changed in: {', '.join(changes.layout)}")
     if candidates > 1:
         evidence.append("any of these may be to blame: undo them one at a time to tell")
-    return describe(kind, search.seen, blame, _file_read(search) if files else [], evidence)
+    cause = describe(kind, search.seen, blame, _file_read(search) if files else [], evidence)
+    return replace(cause, functions=tuple(functions))
+
+
+def _is_rounding(failed: Result) -> bool:
+    found = failed.divergence.differences if failed.divergence else ()
+    return bool(found) and all((each.distance or 1) < _LARGEST_ROUNDING for each in found)
 
 
 def _proven(search: CauseSearch, proof: Proof) -> Cause:

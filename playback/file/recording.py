@@ -136,6 +136,7 @@ class Recording:
             self.code, self.logic = dict(self.header.code), dict(self.header.logic)
             #: The versions of the libraries that the game imports, other than the header's.
             self.libraries: dict[str, str] = {}
+            self.math_fingerprints = dict(self.header.math_fingerprints)
             self._scan()
         except (DamageError, ValueError) as error:
             if needed is None or needed > self.frames:
@@ -200,6 +201,7 @@ class Recording:
             self.code |= note.code
             self.logic |= note.logic
             self.libraries |= note.versions
+            self.math_fingerprints |= note.math_fingerprints
         elif kind == Kind.SAVE:
             name, is_there, contents = payload.partition(b"\0")
             self.saves.setdefault(load(str, name), unredacted(contents) if is_there else None)

@@ -17,6 +17,7 @@ from ...engine.in_place import original, redirected
 from ...engine.input import keys
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.spec import GameSpec
+from ...engine.maths import Math
 from ...engine.run import Frame, Listener, Step
 from ...engine.shims.files.disk import Disk, FileUse
 from ...engine.shims.files.saves import LARGEST_SAVE
@@ -60,12 +61,16 @@ class RecordedPlay(Driver[None], Listener):
         self._is_hotkey_pressed = self._has_failed = self._stores_private = False
         self._error: BaseException | None = None
 
-    def run(self, build: str | None, ignore: tuple[str, ...], stores_private: bool) -> SystemExit:
+    def run(
+        self, build: str | None, ignore: tuple[str, ...], stores_private: bool, math: Math
+    ) -> SystemExit:
         """Plays the game, and returns the exit to raise. Raises only if the game never started."""
         self._stores_private = stores_private
         try:
             with imports_undone(self._game):
-                launch(self._settings(build, ignore), self, InProcess(stops_on_interrupt=False))
+                launch(
+                    self._settings(build, ignore, math), self, InProcess(stops_on_interrupt=False)
+                )
         except Exception as error:
             if not self._has_begun():
                 self._plays.finish()
@@ -74,13 +79,14 @@ class RecordedPlay(Driver[None], Listener):
                 self._fail(error)
         return self._finish()
 
-    def _settings(self, build: str | None, ignore: tuple[str, ...]) -> Settings:
+    def _settings(self, build: str | None, ignore: tuple[str, ...], math: Math) -> Settings:
         return Settings(
             game=self._game,
             seed=seeds.secret_seed(),
             timestep=DEFAULT_TIMESTEP,
             record=self._plays.path,
             slim=True,
+            math=math,
             render="yes",
             ignore=ignore,
             cwd=Path.cwd(),

@@ -10,6 +10,7 @@ from types import FrameType
 from typing import NoReturn
 
 from ...engine.hosts.hosting import is_hosting
+from ...engine.maths import Math
 from ..model.settings import as_patterns
 from . import say
 
@@ -28,6 +29,7 @@ def record_play(
     ignore: Iterable[str] = (),
     notify: Callable[[Path], object] | None = None,
     network: bool = False,
+    math: Math = "native",
 ) -> None:
     """Records this play of a script in `folder`, and packs it there after a crash or `hotkey`.
 
@@ -35,6 +37,7 @@ def record_play(
     there can be no recording it says why on standard error, and returns. Under `sim` it does
     nothing. `notify` receives the path of each pack, in place of our own notice on the screen.
     Traffic, typed standard input and a library's secrets are stored only with `network`.
+    With `math="portable"` the recording replays on another system too.
     """
     is_worker = hasattr(sys, "frozen") and _WORKER_FLAGS.intersection(sys.argv[1:])
     if is_hosting() or is_worker or _started:
@@ -45,7 +48,7 @@ def record_play(
 
         play = prepare_play(caller, Path(folder), keep, hotkey, notify)
         ending = play and play.run(
-            None if build is None else str(build), as_patterns(ignore), bool(network)
+            None if build is None else str(build), as_patterns(ignore), bool(network), math
         )
     except Exception as error:
         say(f"This play is not recorded. {error}")

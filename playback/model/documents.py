@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, TypeVar
 
+from ...engine.maths import Math
 from ...engine.rules import LEGACY
 from ...engine.seeds import MAX_HASH_SEED, MAX_SEED
 from ...statediff.difference import Uncompared
@@ -58,6 +59,9 @@ class Header:
     into: tuple[str, ...] = ()
     #: Whether the timestep was asked for, and so is the least that a script's frame takes.
     forces_timestep: bool = False
+    #: Whose maths functions the run had, and a fingerprint of each one's results.
+    math: Math = "native"
+    math_fingerprints: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_own_loop(self) -> bool:
@@ -78,6 +82,8 @@ class Note:
     logic: dict[str, str] = field(default_factory=dict)
     #: The versions of further libraries, noted when the game imports them.
     versions: dict[str, str] = field(default_factory=dict)
+    #: Those of a library's functions, noted likewise.
+    math_fingerprints: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

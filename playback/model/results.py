@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...engine.crash import Crash
+from ...engine.maths import Math
 from ...statediff import Difference
 from ...statediff.difference import Suspect, Uncompared
 from .documents import Ending
@@ -68,6 +69,7 @@ class Result:
     ending: Ending | None = None
     drawn: bool = False
     recording: str | None = None
+    math: Math | None = None
     #: Whether the recording has no end record.
     truncated: bool | None = None
     #: If the recording did not end cleanly, where the last one of its name that did is kept.

@@ -13,6 +13,7 @@ from ...engine.host import Render
 from ...engine.input import keys
 from ...engine.loading import packages
 from ...engine.loading.spec import GameSpec
+from ...engine.maths import Math
 from ...engine.monkey import Steering
 from ...engine.rules import CURRENT
 from ...engine.seeds import MAX_SEED
@@ -71,6 +72,10 @@ class Settings:
     writes: Writes | None = None
     #: Whether even a replay reaches the network, and starts the game's programs.
     live: bool = False
+    #: Whose `sin`, `pow` and so on the game gets. A replay takes it from its recording.
+    math: Math | None = None
+    #: The one that was asked for, if the recording has the other.
+    unrecorded_math: Math | None = None
     #: The number of the rules to follow. A replay takes it from its recording.
     rules: int = CURRENT
     #: The format of its snapshots. A replay takes it from its recording.
@@ -111,6 +116,8 @@ class Settings:
             packages.check_name(package)
         if self.writes not in (None, *get_args(Writes)):
             raise UsageError(f"-writes must be scratch or real, and is {self.writes!r}.")
+        if self.math not in (None, *get_args(Math)):
+            raise UsageError(f"-math must be portable or native, and is {self.math!r}.")
         if self.writes == "real" and self.has_overlay:
             raise UsageError(
                 "-writes=real is refused: only a person's play in a window changes a script's "

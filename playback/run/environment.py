@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from types import ModuleType
 from ...engine.host import Host
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
+from ...engine.maths import Math, fingerprints, portable
 from ...engine.tool_work import shims
 from ...engine.wording import some
 from ..file.recording import Recording
@@ -61,6 +63,36 @@ def speed_warnings(format: int) -> tuple[str, ...]:
         f"{compiled.why_not}. Install a C compiler and Python's headers, and then install "
         "simreplay again with pip's --force-reinstall --no-cache-dir.",
     )
+
+
+def math_warnings(settings: Settings) -> list[str]:
+    if not settings.unrecorded_math:
+        return []
+    return [
+        f"The recording was made with -math={settings.math}, and its playback follows it. "
+        f"To change it, record again or run sim update -math={settings.unrecorded_math}."
+    ]
+
+
+def loaded_libraries(code: OwnCode) -> set[str]:
+    """Those of the header's that the game may use. pygame imports numpy, and so do we."""
+    found: set[str] = {name for name in ("pygame", "pymunk") if name in sys.modules}
+    others = {*code.libraries} - {"pygame", "pymunk", "simreplay"}
+    if "numpy" in sys.modules and (others or code.names_any("numpy", "surfarray", "sndarray")):
+        found.add("numpy")
+    return found | ({"pygame-ce"} if "pygame" in found else set())
+
+
+def math_fingerprints(libraries: Container[str] = ("",)) -> dict[str, str]:
+    """Of these libraries' functions, where "" stands for `math`."""
+    functions = fingerprints.REACHED + fingerprints.UNREACHED + fingerprints.OF_LIBRARIES
+    wanted = (x for x in functions if (x.partition(".")[0] if "." in x else "") in libraries)
+    return {name: _math_fingerprint(name, portable.current()) for name in wanted}
+
+
+@cache
+def _math_fingerprint(function: str, _: Math) -> str:
+    return fingerprints.fingerprint(function)
 
 
 def into_warnings(settings: Settings, ended: OwnCode | None) -> list[str]:
@@ -165,6 +197,8 @@ def header(
         rules=settings.rules,
         format=settings.format,
         forces_timestep=bool(settings.forces_timestep),
+        math=settings.math or "native",
+        math_fingerprints=math_fingerprints() if settings.record else {},
         created=now(),
     )
 
@@ -181,26 +215,37 @@ class Changes:
     #: Each of these says what was then, and what is now.
     commit: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
+    platform: tuple[str, ...] = ()
+    #: The maths functions whose results are not the recording's, and whether it has portable ones.
+    maths: tuple[str, ...] = ()
+    is_portable: bool = False
     is_hash_seed_other: bool = False
     was_hash_seed_free: bool = False
 
     @property
     def can_alter_play(self) -> bool:
-        return bool(self.code or self.data or self.libraries)
+        return bool(self.code or self.data or self.libraries or self.foreign)
 
     @property
     def foreign(self) -> tuple[str, ...]:
         """The changes under which no match is promised. simreplay's own version is not one."""
-        return tuple(change for change in self.libraries if not change.startswith("simreplay:"))
+        found = tuple(change for change in self.libraries if not change.startswith("simreplay:"))
+        return found if self.is_portable else found + self.platform + self._maths_sentences()
+
+    def _maths_sentences(self) -> tuple[str, ...]:
+        return (f"the last bit of {some(self.maths, _FILES_NAMED)}",) * bool(self.maths)
 
     def sentences(self) -> tuple[str, ...]:
         files = sorted(self.code + self.data + self.layout)
         edited = [f"the game's files: {some(files, _FILES_NAMED)}"] * bool(files)
         seed = _FREE_HASH_SEED if self.was_hash_seed_free else _HASH_SEED
-        return (*edited, *self.commit, *self.libraries, *[seed] * self.is_hash_seed_other)
+        machine = *self.libraries, *self.platform, *self._maths_sentences()
+        return (*edited, *self.commit, *machine, *[seed] * self.is_hash_seed_other)
 
 
-def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Changes:
+def changes(
+    recording: Recording, code: OwnCode, build: str | None = None, with_maths: bool = True
+) -> Changes:
     """Only files that this run has loaded are looked at: a recording chooses no path to read."""
     recorded, files = recording.header, code.files
     edited = sorted(name for name in files if recording.code.get(name, files[name]) != files[name])
@@ -208,19 +253,36 @@ def changes(recording: Recording, code: OwnCode, build: str | None = None) -> Ch
     commit = []
     if recorded.build and _COMMIT.fullmatch(recorded.build) and build and recorded.build != build:
         commit.append(f"the git commit: {recorded.build[:12]} then, {build[:12]} now")
+    loaded = loaded_libraries(code)
+    is_portable = portable.current() == "portable"  # which the game itself may have asked for
     pairs = {
         name: (recorded.versions.get(name, "none"), versions().get(name, "none"))
         for name in versions() | recorded.versions
+        if name in (*loaded, "simreplay") or name not in _LIBRARIES
     }
+    if is_portable and len({version.rpartition(".")[0] for version in pairs["python"]}) == 1:
+        del pairs["python"]  # two systems seldom have the same patch release
     for name, version in library_versions(code).items():
         pairs[name] = recording.libraries.get(name, version), version
-    pairs["the platform"] = recorded.platform, this_platform()
+    here = math_fingerprints({"", *loaded}) if with_maths else {}
+    if is_portable:
+        here = {name: here[name] for name in here if name not in fingerprints.REACHED}
+    maths = [
+        name for name in here if recording.math_fingerprints.get(name, here[name]) != here[name]
+    ]
     return Changes(
         code=tuple(name for name in edited if name in code.sources and name not in alike),
         layout=tuple(name for name in edited if name in alike),
         data=tuple(name for name in edited if name not in code.sources),
         commit=tuple(commit),
-        libraries=tuple(f"{name}: {a} then, {b} now" for name, (a, b) in pairs.items() if a != b),
+        libraries=_then_and_now(pairs),
+        platform=_then_and_now({"the platform": (recorded.platform, this_platform())}),
+        maths=tuple(maths),
+        is_portable=is_portable,
         is_hash_seed_other=recorded.hash_seed is None or recorded.hash_seed != hash_seed(),
         was_hash_seed_free=recorded.hash_seed is None,
     )
+
+
+def _then_and_now(pairs: dict[str, tuple[str, str]]) -> tuple[str, ...]:
+    return tuple(f"{name}: {a} then, {b} now" for name, (a, b) in pairs.items() if a != b)

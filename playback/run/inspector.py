@@ -15,7 +15,7 @@ from ...statediff.layout import DEFINITION
 from ..model.command_lines import command_line
 from ..model.documents import Note
 from ..model.settings import Settings
-from .environment import library_versions
+from .environment import library_versions, loaded_libraries, math_fingerprints
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _EVENT = b'{"kind":"Event"'  # how the definition of its layout begins
@@ -41,6 +41,7 @@ class Inspector(Listener):
         self._capture, self._host, self._on_note = capture, host, on_note
         self._abilities = settings.game.abilities
         self._files_noted = self._libraries_noted = 0
+        self._unnoted_maths = {"numpy", "pygame"} if settings.record else set()
         self._is_finite = True
         self._unlisted: Snapshot | None = None
         self._opaque_kinds: set[bytes] = set()
@@ -85,10 +86,18 @@ class Inspector(Listener):
             self._files_noted = len(code.files)  # they are in the header
         elif len(code.files) != self._files_noted:
             self.note_files()
+            self._note_maths()
+        if frame.number < 2:
+            self._note_maths()
         if len(code.libraries) != self._libraries_noted:
             self._libraries_noted = len(code.libraries)
             if versions := library_versions(code):
                 self._on_note(Note(versions=versions))
+
+    def _note_maths(self) -> None:
+        if self._unnoted_maths and (new := loaded_libraries(self._host.code) & self._unnoted_maths):
+            self._unnoted_maths -= new
+            self._on_note(Note(math_fingerprints=math_fingerprints(new)))
 
     def _list_uncompared(self) -> None:
         """A large world is slow to name, so its next list waits, unless a new type is met."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ...engine.crash import Crash
+from ...engine.maths import Math
 from ...statediff.difference import Uncompared
 from ..model.documents import Ending
 from ..model.results import Divergence, Result, Spread, Verdict
@@ -34,6 +35,7 @@ class RunFacts:
 
     game: str
     seed: int | None
+    math: Math | None = None
     hash_seed: int | None = None
     level: str | None = None
     drawn: bool = False
@@ -64,6 +66,7 @@ def conclude(facts: RunFacts, heartbeat: Heartbeat, ending: Ending, crash: Crash
         hash=heartbeat.hash,
         level=facts.level,
         seed=facts.seed,
+        math=facts.math,
         hash_seed=facts.hash_seed,
         seconds=heartbeat.seconds,
         ending=ending,

@@ -69,6 +69,8 @@ def settings_from_header(header: Header, settings: Settings) -> Settings:
     hash_seed = seeds.hash_seed(header.seed) if header.hash_seed is None else header.hash_seed
     asked = (*settings.into, *settings.unrecorded_into)
     into = tuple(dict.fromkeys(header.into + asked * settings.converts))
+    asked_math = settings.unrecorded_math or settings.math or header.math
+    math = asked_math if settings.converts else header.math
     return replace(
         settings,
         level=header.level,
@@ -78,6 +80,8 @@ def settings_from_header(header: Header, settings: Settings) -> Settings:
         pixels=header.pixels,
         into=into,
         unrecorded_into=tuple(name for name in asked if name not in into),
+        math=math,
+        unrecorded_math=None if asked_math == math else asked_math,
         rules=header.rules,
         format=FORMAT if settings.converts else header.format,
         forces_timestep=header.forces_timestep or settings.forces_timestep,

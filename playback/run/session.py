@@ -20,6 +20,7 @@ from ...engine.input.exchanges import Exchange
 from ...engine.loading.coverage import Coverage
 from ...engine.loading.importer import check_into
 from ...engine.loading.own_files import OwnFiles
+from ...engine.maths import portable
 from ...engine.messages import Emitter
 from ...engine.run import Frame, Listener, Source
 from ...engine.shims.outside.log import OutsideOptions
@@ -136,6 +137,10 @@ class Session:
         self._early_exchanges: list[Exchange] = []
         self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
         self._warnings += environment.speed_warnings(settings.format)
+        self._warnings += environment.math_warnings(settings)
+        if why_not := stack.enter_context(portable.chosen(settings.math or "native")):
+            self._warnings.append(why_not)
+            self._settings = settings = replace(settings, math="native")
         self._recording = self._open_recording(stack)
         heartbeat.expect(self._expected_frames())
         caller.take_facts(self.facts(), OwnFiles(settings.game.base))
@@ -384,6 +389,7 @@ class Session:
         return RunFacts(
             game=settings.game.name,
             seed=settings.seed,
+            math=settings.math or "native",
             hash_seed=self._hash_seed,
             level=self._host.level if inspector else None,
             drawn=bool(inspector and self._host.is_drawn),
@@ -413,6 +419,11 @@ class Session:
             recording.crash,
             verifier.divergence,
             verifier.compared,
-            environment.changes(recording, self._host.code, self._header.build),
+            environment.changes(
+                recording,
+                self._host.code,
+                self._header.build,
+                with_maths=bool(verifier.divergence or recording.crash),
+            ),
             verifier.spread(),
         )

@@ -265,6 +265,9 @@ def differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
         if first.get(name) != second.get(name):
             ours, theirs = ("none" if x is None else x for x in (first.get(name), second.get(name)))
             yield f"{name}: {ours} in A, {theirs} in B"
+    maths = a.math_fingerprints, b.math_fingerprints
+    if unlike := [name for name, one in maths[0].items() if maths[1].get(name, one) != one]:
+        yield f"the last bit of {some(unlike, _FILES_NAMED)}"
     for title, files in (
         ("the game's files", [n for n in a.code if b.code.get(n, a.code[n]) != a.code[n]]),
         ("save files", [n for n in a.saves if b.saves.get(n, a.saves[n]) != a.saves[n]]),
@@ -276,6 +279,7 @@ def _facts(recording: Recording) -> dict[str, object]:
     header, crash = recording.header, recording.crash
     return {
         "the platform": header.platform,
+        "the maths": header.math,
         **header.versions,
         **recording.libraries,
         "the build": header.build,

@@ -82,6 +82,7 @@ def _rows(recording: Recording, header: Header) -> Iterator[str]:
         "arguments": command_line(header.arguments),
         "recorded": header.created,
         "platform": header.platform,
+        "maths": header.math,
         "versions": ", ".join(f"{name} {version}" for name, version in versions.items()),
         "seed": str(header.seed),
         "hash seed": "not fixed" if header.hash_seed is None else str(header.hash_seed),

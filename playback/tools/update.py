@@ -61,6 +61,7 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
             return Updated(name, "crashed" if run.crash else "survives", crash=crash)
         is_same = not run.divergence and set(run.ignored) == set(old.header.ignore)
         is_same = is_same and {*settings.into} <= {*old.header.into}
+        is_same = is_same and settings.math in (None, old.header.math)
         if is_same and old.header.format == FORMAT:
             return Updated(name, "unchanged")
         fresh = folder / "fresh.simrec"
@@ -69,6 +70,8 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
             status: Status = "crashed" if again.crash else "unsteady"
             return Updated(name, status, divergence=again.divergence, crash=again.crash)
         converted = (f"format {old.header.format} to {FORMAT}",) * (old.header.format != FORMAT)
+        if settings.math not in (None, old.header.math):
+            converted += (f"{old.header.math} maths to {settings.math}",)
         found = Updated(name, "updated", divergence=run.divergence, changes=run.changes + converted)
         differences = run.divergence.differences if run.divergence else ()
         sends_other = any(each.field.startswith(SENT_FIELD) for each in differences)

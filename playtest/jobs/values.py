@@ -8,6 +8,7 @@ from typing import Literal
 import xxhash
 
 from ...engine.loading.spec import GameSpec
+from ...engine.maths import Math
 from ...engine.monkey import Steering
 from ...playback.model.settings import Settings
 from ..bots.report import Report
@@ -35,6 +36,7 @@ class Target:
     #: In MB.
     memory: int
     live: bool = False
+    math: Math | None = None
     #: In milliseconds.
     frame_budget: float | None = None
     #: For bots. With no goal it is EXIT, on the levels that have an exit.
@@ -163,6 +165,7 @@ def settings_of(target: Target) -> Settings:
         timeout=target.timeout,
         memory=target.memory,
         live=target.live,
+        math=target.math,
         steering=Steering(keys=target.keys, never=target.never),
     )
 

@@ -173,6 +173,7 @@ def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, s
     flags += [f"-memory={target.memory}"] * (failure.kind == "memory")
     flags += (f"-ignore={pattern}" for pattern in target.ignore)
     flags += (f"-into={package}" for package in target.into)
+    flags += [f"-math={target.math}"] * bool(target.math)
     if job.kind == "test":
         # The flag would override a game that the test names.
         game = [f"-game={target.game}"] * case.done.outcome.borrows_game

@@ -19,6 +19,7 @@ _MODULES = (
     "wall_clock",
     "unseeded_random",
     "outside_file",
+    "platform_math",
 )
 
 VARIED: tuple[CauseKind, ...] = tuple(import_module(f".{m}", __name__).KIND for m in _MODULES)

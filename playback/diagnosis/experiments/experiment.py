@@ -188,7 +188,9 @@ class Experiment(Driver[Observations]):
             uses=self._uses.found.copy(),
             loose=watcher.finish(context.host) if watcher else (),
             files=frozenset(code.files),
-            changes=changes(recording, code) if recording else Changes(),
+            changes=changes(recording, code, with_maths=self._plan.records)
+            if recording
+            else Changes(),
             unheld=tuple(kind for kind, shim in self._shims.items() if shim.has_lost_control()),
             libraries=tuple(name for name in ("pygame", "pymunk") if name in sys.modules),
             costs=self._meter.costs if self._meter else Costs(),

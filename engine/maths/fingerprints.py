@@ -1,0 +1,60 @@
+"""Fingerprints of what maths functions return here, by which two machines are told apart."""
+
+import math
+import sys
+from array import array
+from collections.abc import Iterable
+from functools import cache
+
+import xxhash
+
+#: The functions of `math` that have a portable twin, and those that do not.
+REACHED = (
+    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp", "log", "pow"),
+    *("exp2", "log2", "log10", "sinh", "cosh", "tanh"),
+)
+UNREACHED = ("cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf", "erfc")
+#: Their libraries have kernels of their own, or are compiled differently for some processors.
+OF_LIBRARIES = (
+    *(f"numpy.{name}" for name in ("sin", "cos", "tan", "arctan2", "exp", "log", "power")),
+    "pygame.Vector2.rotate",
+    "pygame.Vector2.normalize",
+)
+#: What `combined(REACHED)` gives with the portable functions. Recordings depend on their results.
+PORTABLE_FINGERPRINT = "9c157cabd4692df0"
+
+# Two good libraries disagree on about one result in a thousand.
+_SAMPLES, _VECTORS = 4096, 128
+_FUNCTIONS = {name: getattr(math, name) for name in REACHED + UNREACHED}  # a game may replace them
+_OF_FRACTIONS, _OF_TWO = (
+    ("asin", "acos", "atan", "atanh", "erf", "log2"),
+    ("atan2", "arctan2", "pow", "power"),
+)
+
+
+def fingerprint(function: str) -> str:
+    """The library of one of `OF_LIBRARIES` must have been imported."""
+    library, _, name = function.rpartition(".")
+    fractions, numbers = _arguments()
+    first = fractions if name in _OF_FRACTIONS else numbers
+    arguments = (first, fractions) if name in _OF_TWO else (first,)
+    if not library:
+        results = array("d", [*map(_FUNCTIONS[name], *arguments)])
+    elif library == "numpy":
+        results = getattr(sys.modules[library], name)(*arguments)
+    else:
+        vectors = [*map(sys.modules["pygame"].Vector2, fractions[:_VECTORS], numbers)]
+        turned = (v.rotate(v.y) if name == "rotate" else v.normalize() for v in vectors)
+        results = array("d", (part for vector in turned for part in vector))
+    return xxhash.xxh32_hexdigest(results.tobytes())
+
+
+def combined(functions: Iterable[str]) -> str:
+    return xxhash.xxh3_64_hexdigest("".join(map(fingerprint, functions)).encode())
+
+
+@cache
+def _arguments() -> tuple["array[float]", "array[float]"]:
+    """From 0 to 1, and from 1 to 14. Each takes one rounding, and so is the same everywhere."""
+    fractions = array("d", [n / (_SAMPLES + 3) for n in range(1, _SAMPLES + 1)])
+    return fractions, array("d", [n / 317 for n in range(_SAMPLES + 317, 317, -1)])
