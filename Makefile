@@ -3,9 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli engine playback playtest sample_game statediff
 OTHER_PYTHONS ?= python3.12 python3.13 python3.14
+WINDOWS_PYTHON ?= 3.11
 C_SOURCES := $(wildcard statediff/capture/c/* playback/file/c/* engine/maths/c/*)
 
-.PHONY: demo test test-rest test-ce test-asan test-pythons test-no-posix lint benchmark
+.PHONY: demo test test-rest test-ce test-asan test-pythons windows test-no-posix lint benchmark
 
 # Or each of the tests' processes would start a thread of numpy's for every core.
 test test-rest test-ce test-asan test-pythons test-no-posix: export OPENBLAS_NUM_THREADS = 1
@@ -22,6 +23,10 @@ test: lint
 test-rest: .venv/.installed-dev
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -q -n auto --dist worksteal --cases=rest
+
+# Windows' CPython under Wine, with a wheel that it built. Leaves .wine/sim and .wine/python.
+windows: .venv/.installed-dev
+	tests/windows/install.sh $(WINDOWS_PYTHON) $(PACKAGES)
 
 # With what Windows lacks taken away from our code, in every process. TESTS=... picks some.
 test-no-posix: .venv/.installed-dev
