@@ -6,10 +6,10 @@ OTHER_PYTHONS ?= python3.12 python3.13 python3.14
 WINDOWS_PYTHON ?= 3.11
 C_SOURCES := $(wildcard statediff/capture/c/* playback/file/c/* engine/maths/c/*)
 
-.PHONY: demo test test-rest test-ce test-asan test-pythons windows test-no-posix lint benchmark
+.PHONY: demo test test-rest test-ce test-asan test-pythons windows test-windows lint benchmark
 
 # Or each of the tests' processes would start a thread of numpy's for every core.
-test test-rest test-ce test-asan test-pythons test-no-posix: export OPENBLAS_NUM_THREADS = 1
+test test-rest test-ce test-asan test-pythons test-windows: export OPENBLAS_NUM_THREADS = 1
 
 demo: .venv/.installed
 	$(BIN)/sim demo
@@ -28,10 +28,11 @@ test-rest: .venv/.installed-dev
 windows: .venv/.installed-dev
 	tests/windows/install.sh $(WINDOWS_PYTHON) $(PACKAGES)
 
-# With what Windows lacks taken away from our code, in every process. TESTS=... picks some.
-test-no-posix: .venv/.installed-dev
-	$(BIN)/python -m compileall -q $(PACKAGES)
-	PYTHONPATH="$(CURDIR)/tests/no_posix" $(BIN)/pytest -q -n auto --dist worksteal --cases=all $(TESTS)
+# The quick tests under Wine, or TESTS=... They run in a copy, since pytest's caches hold paths.
+test-windows: windows
+	rm -rf .wine/checkout && mkdir .wine/checkout
+	git ls-files -co --exclude-standard | tar -cT - --ignore-failed-read | tar -xC .wine/checkout
+	cd .wine/checkout && ../python -m pytest -q -n auto --dist worksteal --ignore=tests/windows $(TESTS)
 
 # What leans on pygame or pymunk, again beside pygame-ce and pymunk 6, installed as the docs say.
 test-ce:

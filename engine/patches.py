@@ -45,13 +45,13 @@ class Patches:
     @contextlib.contextmanager
     def outlasting_the_run(self) -> Iterator[None]:
         """Shims set in this block stay after the run. Only our own thread then bypasses them."""
-        stack, self.stack = self.stack, contextlib.ExitStack()
+        stack, self.stack = self.stack, after_the_run
         try:
             yield
         finally:
-            _never_undone.append(self.stack)
             self.stack = stack
         stack.callback(setattr, this_thread, "are_shims_off", True)
+        after_the_run.callback(setattr, this_thread, "are_shims_off", False)
 
     def set(self, target: Any, **values: Any) -> None:
         """Replaces attributes. Missing ones are skipped, since pygame and pygame-ce differ.
@@ -156,8 +156,8 @@ class Patches:
         return get_ident() == self._thread
 
 
-#: Keeps these stacks alive: freeing one would run its generators' `finally` and undo the patches.
-_never_undone: list[contextlib.ExitStack] = []
+#: The shims that stay in a child process once its run is over. Close it only if no thread is left.
+after_the_run = contextlib.ExitStack()
 
 
 def without_waiting(real: Callable[..., Any], /, *arguments: Any, **options: Any) -> None:

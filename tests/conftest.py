@@ -4,6 +4,7 @@ import collections
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -12,6 +13,15 @@ import time
 import pytest
 
 SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]
+
+IS_WINDOWS = sys.platform == "win32"
+PRESS_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+assert kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
+assert kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
 
 WALKER = """
 import os
@@ -56,6 +66,11 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if (item in rest) == (cases == "rest")]
 
 
+def pytest_runtest_setup(item):
+    if IS_WINDOWS and (mark := item.get_closest_marker("posix")):
+        pytest.skip(f"Windows has no {mark.args[0]}")
+
+
 class Folder:
     def __init__(self, path):
         self.path = path
@@ -86,6 +101,20 @@ class Folder:
             text=True,
             **pipes | (popen or {}),
         )
+
+    def start_apart(self, *arguments, **environment):
+        """As in a terminal of its own, for `press_ctrl_c`."""
+        apart = {"start_new_session": True}
+        if IS_WINDOWS:
+            apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
+        return self.start(*arguments, popen=apart, **environment)
+
+    @staticmethod
+    def press_ctrl_c(process):
+        if IS_WINDOWS:
+            subprocess.run([sys.executable, "-c", PRESS_CTRL_C, str(process.pid)], check=True)
+        else:
+            os.killpg(process.pid, signal.SIGINT)
 
     def run(self, *arguments, code=0, typed="", popen=None, **environment):
         """What sim printed, on standard output and then standard error."""
@@ -129,7 +158,8 @@ def need():
     def check(*programs):
         missing = [program for program in programs if not shutil.which(program)]
         if missing:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)}")
+            is_required = os.environ.get("CI") and not IS_WINDOWS
+            (pytest.fail if is_required else pytest.skip)(f"needs {', '.join(missing)}")
 
     return check
 

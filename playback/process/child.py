@@ -5,14 +5,16 @@ import gc
 if __name__ == "__main__":
     gc.disable()  # it would take a fifth of the time of these imports, and find next to nothing
 
+import contextlib
 import faulthandler
+import importlib
 import os
 import pickle
 import signal
 import sys
-import time
 import traceback
-from _thread import get_ident, start_new_thread
+from _thread import allocate_lock, get_ident, start_new_thread
+from collections.abc import Iterable
 from pathlib import Path
 from types import FrameType
 from typing import IO, Any
@@ -21,6 +23,7 @@ from ...engine import UsageError
 from ...engine.crash import Owns
 from ...engine.hosts import class_game  # noqa: F401  (most of which a script needs too)
 from ...engine.loading.own_files import TOOL_PACKAGES
+from ...engine.patches import after_the_run
 from ...engine.tool_work import this_thread
 from ..file.destination import is_full
 from ..file.system import try_lock
@@ -29,10 +32,10 @@ from ..model.results import Result
 from ..run.driver import Driver
 from ..run.heartbeat import Heartbeat
 from ..run.outcome import RunFacts
-from ..run.session import Caller, run_here
+from ..run.session import Caller, import_ours, run_here
 from .death import TOOL_FAILED
 from .head_start import mailbox_path
-from .interrupts import hold_interrupts
+from .interrupts import STOP_SIGNALS, hold_interrupts
 from .mailbox import ChildReport, Mailbox, store
 
 _POLL = 0.1
@@ -64,21 +67,21 @@ def _portable(error: UsageError) -> UsageError:
     return next(kind for kind in kinds if issubclass(kind, UsageError))(str(error))
 
 
-def main(folder: str) -> None:
+def main(folder: str, may_stay: bool = False) -> None:
+    """With `may_stay` it returns only if the process is fit for another run, and else exits."""
     mailbox = Mailbox(Path(folder))
     settings, driver = pickle.loads(mailbox.request.read_bytes())
     heartbeat = Heartbeat(mailbox.heartbeat)
     _stop_on_signals(heartbeat)
     hold_interrupts(False)
     if heartbeat.is_stopped:
-        return
+        os._exit(0)
     _end_with_parent()
     stack = mailbox.stack.open("w", encoding="utf-8")
     faulthandler.enable(stack, all_threads=False)
     if hasattr(signal, "SIGUSR1"):
         faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
-    # Not a `threading.Thread`, which the game could see, and wait for.
-    start_new_thread(_keep_watch, (mailbox, heartbeat, stack, get_ident(), settings.timeout))
+    watch = _Watch(mailbox, heartbeat, stack, settings.timeout)
     process = os.getpid()
     try:
         report = ChildReport(result=run_here(settings, driver, heartbeat, _Parent(mailbox)))
@@ -87,10 +90,27 @@ def main(folder: str) -> None:
     except Exception as error:
         failed = UsageError(f"{TOOL_FAILED}\n{traceback.format_exc()}")
         report = ChildReport(error=no_room(error) if is_full(error) else failed)
-    if os.getpid() == process:  # and not a fork of the game's that has fallen through to here
+    if os.getpid() != process:  # a fork of the game's has fallen through to here
+        may_stay = False
+    else:
         mailbox.post(report)
-    if type(driver) is not Driver or settings.has_overlay:
+    if may_stay and report.result and watch.is_only_other_thread():
+        gc.collect()  # while a finalizer of the game's still meets the overlay
+        after_the_run.close()
+        watch.stop()
+        faulthandler.disable()
+        stack.close()  # Windows removes no file that is open
+        heartbeat.close()
+    elif may_stay or type(driver) is not Driver or settings.has_overlay:
         os._exit(0)  # the host has shut it down, and what is left of it must not reach the disk
+
+
+def preload(modules: Iterable[str]) -> None:
+    """For a process that is started before its run is known."""
+    import_ours(has_numpy=True)
+    for name in modules:
+        with contextlib.suppress(Exception):  # the run will meet it too, and say so
+            importlib.import_module(name)
 
 
 def _stop_on_signals(heartbeat: Heartbeat) -> None:
@@ -102,7 +122,7 @@ def _stop_on_signals(heartbeat: Heartbeat) -> None:
         if signal.getsignal(signal.SIGTERM) is stop:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, stop)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=forget)
@@ -116,25 +136,47 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
 
 
-def _keep_watch(
-    mailbox: Mailbox, heartbeat: Heartbeat, stack: IO[str], game_thread: int, timeout: float
-) -> None:
-    this_thread.are_shims_off = True
-    parents_lock, sleep = os.open(mailbox.lock, os.O_RDWR), time.sleep
-    stall_watch = _StallWatch(heartbeat, game_thread, mailbox)
-    while not try_lock(parents_lock):
-        if not hasattr(signal, "SIGUSR1"):
-            # A hang in C stops this thread too. Then this timer is not set anew, and goes off.
-            stall = min(timeout / 2 + 2 * _POLL, _LONGEST_STALL)
-            faulthandler.dump_traceback_later(stall, file=stack)
-        sleep(_POLL)
-        if heartbeat.is_stack_wanted:
-            faulthandler.dump_traceback(stack, all_threads=True)
+class _Watch:
+    """A thread that answers the parent, and ends the process if the parent has died."""
+
+    def __init__(self, mailbox: Mailbox, heartbeat: Heartbeat, stack: IO[str], timeout: float):
+        self._heartbeat, self._stack, self._game_thread = heartbeat, stack, get_ident()
+        self._stall_watch = _StallWatch(heartbeat, self._game_thread, mailbox)
+        self._stall = min(timeout / 2 + 2 * _POLL, _LONGEST_STALL)
+        self._wanted, self._running = allocate_lock(), allocate_lock()
+        self._wanted.acquire()
+        self._running.acquire()
+        # Not a `threading.Thread`, which the game could see, and wait for.
+        self._ident = start_new_thread(self._run, (mailbox.lock,))
+
+    def is_only_other_thread(self) -> bool:
+        return sys._current_frames().keys() <= {self._game_thread, self._ident}
+
+    def stop(self) -> None:
+        self._wanted.release()
+        self._running.acquire()
+
+    def _run(self, lock: Path) -> None:
+        this_thread.are_shims_off = True
+        parents_lock = os.open(lock, os.O_RDWR)
+        while not try_lock(parents_lock):
+            if not hasattr(signal, "SIGUSR1"):
+                # A hang in C stops this thread too. Then this timer is not set anew, and goes off.
+                faulthandler.dump_traceback_later(self._stall, file=self._stack)
+            if self._wanted.acquire(timeout=_POLL):
+                faulthandler.cancel_dump_traceback_later()
+                os.close(parents_lock)
+                return self._running.release()
+            self._poll()
+        os._exit(1)
+
+    def _poll(self) -> None:
+        if self._heartbeat.is_stack_wanted:
+            faulthandler.dump_traceback(self._stack, all_threads=True)
             os._exit(1)
-        if _is_in_debugger(game_thread):
-            heartbeat.beat(busy=True)
-        stall_watch.poll()
-    os._exit(1)
+        if _is_in_debugger(self._game_thread):
+            self._heartbeat.beat(busy=True)
+        self._stall_watch.poll()
 
 
 class _StallWatch:

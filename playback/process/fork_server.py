@@ -4,7 +4,6 @@ It never imports the game, so each child starts as clean as a new process, and t
 """
 
 import contextlib
-import importlib
 import json
 import os
 import select
@@ -12,7 +11,6 @@ import signal
 import socket
 import sys
 
-from ..run.session import import_ours
 from . import child
 from .forks import NUMBER
 
@@ -20,7 +18,7 @@ _LONGEST_REQUEST = 1 << 16
 
 
 def serve(channel: socket.socket) -> None:
-    import_ours(has_numpy=True)
+    child.preload(())
     woken, waker = socket.socketpair()
     waker.setblocking(False)
     signal.set_wakeup_fd(waker.fileno())
@@ -35,9 +33,7 @@ def serve(channel: socket.socket) -> None:
         if not request:
             return
         mailbox, modules = json.loads(request)
-        for name in modules:
-            with contextlib.suppress(Exception):  # the child will meet it too, and say so
-                importlib.import_module(name)
+        child.preload(modules)
         if process := os.fork():
             replies[process] = passed[0]
             _send(passed[0], process)

@@ -20,14 +20,14 @@ NUMBER = struct.Struct("q")
 
 def can_fork() -> bool:
     """On macOS a fork of a process that has loaded SDL may crash."""
-    return sys.platform == "linux" and hasattr(os, "fork") and not os.environ.get("SIMREPLAY_PLAIN")
+    return sys.platform == "linux" and not os.environ.get("SIMREPLAY_PLAIN")
 
 
 class ForkServer:
-    def __init__(self, hash_seed: int) -> None:
+    def __init__(self, hash_seed: int, preloaded: tuple[str, ...]) -> None:
         self.hash_seed = hash_seed
         #: The modules that the server is to have imported before it forks the next child.
-        self.preloaded: tuple[str, ...] = ()
+        self.preloaded = preloaded
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             passed, variables = theirs.fileno(), game_variables(hash_seed)

@@ -5,6 +5,9 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 
+#: Windows sends SIGBREAK for Ctrl-Break, and when the console is closed.
+STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, *filter(None, [getattr(signal, "SIGBREAK", None)])]
+
 
 def hold_interrupts(is_held: bool) -> None:
     """While held, Ctrl-C waits, in this thread and in any process that it starts."""
@@ -14,7 +17,7 @@ def hold_interrupts(is_held: bool) -> None:
 
 @contextlib.contextmanager
 def on_interrupt(handler: Callable[[], None], on_hangup: bool = False) -> Iterator[None]:
-    numbers = [signal.SIGINT, signal.SIGTERM]
+    numbers = [*STOP_SIGNALS]
     if (
         on_hangup
         and hasattr(signal, "SIGHUP")

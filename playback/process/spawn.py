@@ -73,6 +73,14 @@ class Child(Protocol):
     def kill(self) -> None: ...
 
 
+class Server(Protocol):
+    """Supplies a child sooner than a new process could be started."""
+
+    hash_seed: int
+
+    def start(self, mailbox: Path) -> Child | None: ...
+
+
 def memory_of(process: int) -> int:
     """In bytes. 0 for one that has ended."""
     import psutil
@@ -96,7 +104,7 @@ def new_python(
     module: str, argument: str, variables: dict[str, str], output: Output, **options: Any
 ) -> subprocess.Popen[bytes]:
     """Runs a module of this package, with these environment variables added."""
-    return subprocess.Popen(
+    process = subprocess.Popen(
         python_command(module, argument),
         env=os.environ | variables,
         stdin=output.stdin,
@@ -106,6 +114,11 @@ def new_python(
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) * output.is_detached,
         **options,
     )
+    if sys.platform == "win32":
+        from .windows_job import end_with_us
+
+        end_with_us(process.pid)
+    return process
 
 
 def new_child(mailbox: Path, hash_seed: int, output: Output) -> Child:

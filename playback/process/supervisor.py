@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic
+from typing import Generic
 
 from ...engine import UsageError
 from ...engine.crash import Crash, Owns
@@ -27,13 +27,9 @@ from ..run.driver import Answer, Driver
 from ..run.heartbeat import SIZE, Heartbeat
 from ..run.outcome import RunFacts, conclude
 from . import death
-from .head_start import WaitingChild
 from .interrupts import on_interrupt
 from .mailbox import Mailbox, load, store
-from .spawn import HIDDEN, Child, Output, memory_of, new_child
-
-if TYPE_CHECKING:
-    from .forks import ForkServer
+from .spawn import HIDDEN, Child, Output, Server, memory_of, new_child
 
 #: Describes a hang or a lack of memory, given the frame, the stack and the game's files.
 _Fault = Callable[[int, str, Owns], Crash]
@@ -57,7 +53,7 @@ class ChildProcess:
     #: The folder in which the child's temporary folder is made. An overlay leaves it alone.
     within: Path | None = None
     #: Supplies the child, if its hash seed is the one that the run needs.
-    server: "ForkServer | WaitingChild | None" = None
+    server: Server | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +93,8 @@ def run_child(
 
 def _start(mailbox: Path, hash_seed: int, isolation: ChildProcess) -> Child:
     server = isolation.server
-    forked = server.start(mailbox) if server and server.hash_seed == hash_seed else None
-    return forked or new_child(mailbox, hash_seed, isolation.output)
+    supplied = server.start(mailbox) if server and server.hash_seed == hash_seed else None
+    return supplied or new_child(mailbox, hash_seed, isolation.output)
 
 
 class _Usage:

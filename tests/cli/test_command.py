@@ -1,7 +1,6 @@
 import json
 import os
 import pkgutil
-import pty
 import subprocess
 import sys
 
@@ -13,6 +12,7 @@ from simreplay.cli.config import find_config
 from simreplay.playback import record, verify
 from simreplay.playback.diagnosis.check import Checked
 from simreplay.playback.diagnosis.provocation import ConditionRow
+from simreplay.playback.model import command_lines
 
 
 @pytest.fixture
@@ -177,9 +177,10 @@ def test_info_lists_what_was_not_compared_even_if_it_came_and_went(sim):
 
 
 @pytest.mark.slow
+@pytest.mark.posix("pseudo-terminals")
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(sim):
     sim.game("import time; time.sleep(0.02)")
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     sim.run("-frames=60", "-render=no", popen={"stderr": theirs})
     assert "of 60" in os.read(ours, 1 << 16).decode()
     assert sim.run("-frames=60", "-render=no")[1] == ""
@@ -232,3 +233,10 @@ def test_the_demo_records_matches_and_catches_and_explains_a_desync(sim):
     assert steps[-1]["cause"]["kind"] == "unseeded-random"
     assert "random.Random()" in steps[-1]["cause"]["origins"][0]["source"]
     assert os.listdir(sim.path) == []
+
+
+def test_a_command_to_paste_is_quoted_for_windows_there(monkeypatch):
+    monkeypatch.setitem(vars(sys), "platform", "win32")
+    words = ["sim", r"-game=C:\my game\a.py", r"é\run.simrec", "-level=a&b"]
+    quoted = r'sim "-game=C:\my game\a.py" é\run.simrec "-level=a&b"'
+    assert command_lines.command_line(words) == quoted

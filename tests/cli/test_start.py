@@ -23,6 +23,7 @@ sys.addaudithook(press)
 
 
 @pytest.mark.parametrize(("module", "in_child"), [("click", False), ("xxhash", True)])
+@pytest.mark.posix("process groups to signal")
 def test_ctrl_c_during_the_imports_gives_no_traceback_and_writes_nothing(sim, module, in_child):
     sim.game()
     sim.write("site/sitecustomize.py", PRESSER.format(module=module, in_child=in_child))
@@ -39,6 +40,7 @@ def test_ctrl_c_during_the_imports_gives_no_traceback_and_writes_nothing(sim, mo
 
 @pytest.mark.parametrize("kills", [3, 30])
 @pytest.mark.sampled(2)
+@pytest.mark.posix("process groups to signal")
 def test_a_run_killed_as_it_starts_loses_no_earlier_recording_and_leaves_no_process(kills):
     script = Path(__file__).parents[2] / "benchmarks" / "kills.py"
     # With this seed, the second and third kill fall in start-up.
@@ -80,6 +82,7 @@ def children(sim):
 
 
 @pytest.mark.parametrize("more", [[], ["-seed=3"], ["--seed", "3", "-json"]])
+@pytest.mark.posix("early child")
 def test_the_early_child_is_the_one_that_plays_and_has_the_seeds_hash_seed(sim, children, more):
     sim.run("-frames=1", "-record=run", "-render=no", *more)
     assert len(children()) == 1
@@ -107,6 +110,7 @@ def test_a_wrong_guess_changes_nothing(sim, children):
         (["-frames=1"], -9, {"KILL": "1"}),
     ],
 )
+@pytest.mark.posix("early child")
 def test_an_early_child_that_is_not_needed_leaves_nothing_behind(sim, children, flags, code, more):
     out, err = sim.run(*flags, code=code, **more)  # which waits for all that hold its pipes
     assert "hello" not in out + err and "Traceback" not in err

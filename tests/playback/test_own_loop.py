@@ -1,5 +1,4 @@
 import math
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -83,7 +82,7 @@ def test_a_loop_that_dies_keeps_every_frame_and_the_input_that_did_it(sim, death
                 recorder.end_frame(n)
     """
     sim.write("server.py", loop)
-    assert subprocess.run([sys.executable, "server.py"]).returncode in (1, -signal.SIGKILL)
+    assert subprocess.run([sys.executable, "server.py"]).returncode in (1, 9, -9)
     with LoopPlayback("run", 0) as playback:
         assert [n for n in playback if playback.end_frame(n)] == [1, 2, 3, 4, 5]
     crash = read_info(sim.recording).crash

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import resource
 
 import pytest
 
@@ -57,6 +56,7 @@ def test_spaces_and_accents_will_do_in_every_name_and_windows_line_ends_in_setti
 @pytest.mark.parametrize("room", [6000, 300])
 @pytest.mark.sampled(10)
 def test_a_full_disk_gets_one_message(sim, project, command, room):
+    resource = pytest.importorskip("resource")
     room = min(room, 300) if command == "pack" else room
     err = refused(
         sim, command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
@@ -71,6 +71,7 @@ def obey_permissions():
 
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.sampled(5)
+@pytest.mark.posix("permission bits on folders")
 def test_a_read_only_folder_gets_one_message(sim, project, command):
     (sim.path / "out").chmod(0o555)
     assert "a folder that you can write to" in refused(sim, command, preexec_fn=obey_permissions)

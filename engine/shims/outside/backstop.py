@@ -5,8 +5,11 @@ import errno
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from ...in_place import original
+from ...patches import Patches, when_imported
 from ...tool_work import shims
 from ..audit import audited
 from ..callers import is_from_process_module
@@ -28,9 +31,7 @@ _PROGRAMS = (
 )
 
 
-def guarding(
-    game_calls: GameCalls, warn: Callable[[str], None]
-) -> contextlib.AbstractContextManager[None]:
+def install(patches: Patches, game_calls: GameCalls, warn: Callable[[str], None]) -> None:
     def check(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _SIGNALS:
             is_stopped = game_calls.is_game() and arguments[1] and not _is_ours(arguments[0])
@@ -47,7 +48,25 @@ def guarding(
             raise ConnectionRefusedError(errno.ECONNREFUSED, "sim opens no connection in this run")
         raise PermissionError(*PROGRAM_REFUSED.args)
 
-    return audited((*_NETWORK, *_PROGRAMS, *_SIGNALS, "webbrowser.open"), check)
+    events = *_NETWORK, *_PROGRAMS, *_SIGNALS, "webbrowser.open"
+    patches.stack.enter_context(audited(events, check))
+    patches.stack.enter_context(when_imported("_overlapped", partial(_audit_overlapped, patches)))
+
+
+def _audit_overlapped(patches: Patches) -> None:
+    """Windows' asynchronous sockets raise no audit events. The address is their last argument."""
+
+    def with_event(event: str, real: Any) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            sys.audit(event, None, arguments[-1])
+            return real(*arguments)
+
+        return call
+
+    module: Any = sys.modules["_overlapped"]
+    patches.set(module, WSAConnect=with_event("socket.connect", original(module.WSAConnect)))
+    for name, event in {"ConnectEx": "socket.connect", "WSASendTo": "socket.sendto"}.items():
+        patches.set(module.Overlapped, **{name: with_event(event, vars(module.Overlapped)[name])})
 
 
 def _is_ours(process: int) -> bool:

@@ -1,12 +1,13 @@
 """Installs the shims for what is outside the process, for either kind of game."""
 
-import contextlib
+import sys
 from functools import partial
 
 from ....statediff.relocation import Relocation
 from ...loading.importer import OwnCode
 from ...loading.own_files import OwnFiles, places
-from ...patches import Patches, when_imported
+from ...patches import Patches, after_the_run, when_imported
+from ...tool_work import shims
 from . import backstop, tls, workers
 from .game_calls import GameCalls
 from .log import ExchangeLog
@@ -15,8 +16,6 @@ from .programs import Programs
 from .sockets import Sockets
 from .streams import Streams
 
-_never_closed = contextlib.ExitStack()
-
 
 def install_outside(patches: Patches, log: ExchangeLog, code: OwnCode, is_in_child: bool) -> None:
     """Under rules 1 nothing was recorded, so there is only the backstop."""
@@ -24,8 +23,8 @@ def install_outside(patches: Patches, log: ExchangeLog, code: OwnCode, is_in_chi
     game_calls.owns_every_thread = is_in_child
     if not log.is_live:
         # In a child it stays, since a thread of the game's may try again after the run.
-        stack = _never_closed if is_in_child else patches.stack
-        stack.enter_context(backstop.guarding(game_calls, log.warn))
+        stack = after_the_run if is_in_child else patches.stack
+        backstop.install(Patches(stack, patches.owns), game_calls, log.warn)
         workers.install(patches, OwnFiles(code.folder, code.packages))
     if not patches.is_legacy:
         Sockets(patches, log, game_calls)
@@ -40,3 +39,12 @@ def install_outside(patches: Patches, log: ExchangeLog, code: OwnCode, is_in_chi
         patches.stack.enter_context(
             when_imported("ssl", partial(tls.install, patches, log, game_calls))
         )
+        if sys.platform == "win32":
+            patches.stack.enter_context(when_imported("asyncio", partial(_replace_loop, patches)))
+
+
+def _replace_loop(patches: Patches) -> None:
+    with shims(on=False):
+        from . import event_loop  # which imports asyncio
+
+    event_loop.install(patches)

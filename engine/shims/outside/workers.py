@@ -1,15 +1,13 @@
 """Keeps the workers that `multiprocessing` spawns from reaching outside in a run that may not."""
 
-import contextlib
 import sys
+from functools import partial
 from typing import Any
 
 from ...crash import Owns
-from ...patches import Patches, when_imported
+from ...patches import Patches, after_the_run, when_imported
 from . import backstop
 from .game_calls import GameCalls
-
-_never_closed = contextlib.ExitStack()
 
 
 def install(patches: Patches, is_own: Owns) -> None:
@@ -41,7 +39,5 @@ class _WorkersCalls(GameCalls):
 
 
 def _guard(is_own: Owns) -> None:
-    game_calls = _WorkersCalls(Patches(_never_closed, is_own), None)
-    _never_closed.enter_context(
-        backstop.guarding(game_calls, lambda text: print(text, file=sys.stderr))
-    )
+    patches = Patches(after_the_run, is_own)
+    backstop.install(patches, _WorkersCalls(patches, None), partial(print, file=sys.stderr))

@@ -18,6 +18,7 @@ from ...process.interrupts import on_interrupt
 from ...process.launch import launch
 from ...process.spawn import cores
 from ...process.supervisor import ChildProcess, Launched
+from ...process.warm import WarmProcesses
 from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
 
 _RECORDING = "run.simrec"
@@ -65,16 +66,27 @@ class Lab:
         self._numbers = itertools.count()
         stack.enter_context(on_interrupt(self._interrupt, on_hangup=True))
         self.folder = stack.enter_context(temporary_folder())
-        self._server = None
-        if can_fork():
-            self._server = stack.enter_context(contextlib.closing(ForkServer(self.hash_seed)))
-            self._server.preloaded = (Experiment.__module__, *settings.game.abilities.libraries)
+        preloaded = (Experiment.__module__, *settings.game.abilities.libraries)
+        self._server = (ForkServer if can_fork() else WarmProcesses)(self.hash_seed, preloaded)
+        stack.callback(self._server.close)
         self._pool = stack.enter_context(concurrent.futures.ThreadPoolExecutor(cores()))
 
     def announce(self, doing: str) -> None:
         """Sets the text of the progress line."""
         self._doing = doing
         self._on_status(doing, 0, 0)
+
+    @property
+    def can_reuse(self) -> bool:
+        return isinstance(self._server, WarmProcesses)
+
+    def reusing(self) -> contextlib.AbstractContextManager[None]:
+        """Within this, a process that is no fork plays one run after another.
+
+        That is many times faster, but what a run leaves in a library may change the next.
+        """
+        assert isinstance(self._server, WarmProcesses)
+        return self._server.reusing()
 
     def _interrupt(self) -> None:
         self._is_interrupted = True
@@ -144,7 +156,7 @@ class Lab:
             result = replace(result, recorded_crash=None)  # an edit fixed it, so it is not expected
         outcome = ExperimentOutcome(result, findings, folder)
         # Not after a drawn run, or a game that needs no pygame would be given one in every run.
-        if self._server and findings.libraries and not given.drawn:
+        if findings.libraries and not given.drawn:
             self._server.preloaded = (Experiment.__module__, *findings.libraries)
         if not (plan.records or plan.leaves_files):
             outcome.discard()

@@ -68,7 +68,8 @@ def shrink(settings: Settings, out: Path, budget: float, on_status: StatusCallba
         )
         start = _repeat(goal, inputs, name)
         lab.settings = replace(lab.settings, timeout=timeout)
-        search, stop = _search(lab, goal, start, deadline)
+        found = lab.can_reuse and _search_in_reused_processes(lab, goal, start, deadline)
+        search, stop = found or _search(lab, goal, start, deadline)
         lab.settings = replace(lab.settings, timeout=settings.timeout)
         try:
             best, run = _write(lab, goal, search.best, name, out)
@@ -171,6 +172,19 @@ def _only_sometimes(name: str, when: str) -> UsageError:
         f"{name} fails only sometimes ({when}), so it cannot be shrunk.\n"
         "Find what varies with sim explain or sim check, fix that, and record it again."
     )
+
+
+def _search_in_reused_processes(
+    lab: Lab, goal: FailureTest, start: Inputs, deadline: float
+) -> tuple[EditSearch, Stop] | None:
+    """None if the game fails otherwise in a used process than in a new one."""
+    if goal.is_hang:  # which ends its process
+        return None
+    with lab.reusing():
+        if not all(goal.test([start] * (cores() + 1))):
+            return None
+        search, stop = _search(lab, goal, start, deadline)
+    return (search, stop) if stop == "interrupted" or all(goal.test([search.best])) else None
 
 
 def _search(lab: Lab, goal: FailureTest, start: Inputs, deadline: float) -> tuple[EditSearch, Stop]:

@@ -1,11 +1,13 @@
 """What arrives is recorded, what is sent is compared, and a replay reaches nothing."""
 
 import contextlib
+import multiprocessing
 import os
 import socket
 import socketserver
 import ssl
 import subprocess
+import sys
 import threading
 import time
 import zipfile
@@ -149,6 +151,8 @@ def no_proxy(sim):
 @pytest.mark.parametrize("client", CLIENTS)
 @pytest.mark.sampled(3)
 def test_a_client_replays_without_a_word_to_its_server(repeats, server, client):
+    if client == "poll" and sys.platform == "win32":
+        pytest.skip("Windows has no `poll`")
     set_up, loop = CLIENTS[client]
     assert repeats(server.set_up + set_up, loop + HEARD, between=server.rest) == ["True"]
     assert server.contacts == 0
@@ -264,10 +268,19 @@ def test_a_run_that_leaves_its_recording_finds_the_connection_closed_unless_live
     )
 
 
-def test_a_call_that_gets_past_the_shims_is_stopped(sim, script, server):
-    script(
-        server.set_up + "import _socket", "'FAULT' in os.environ and _socket.socket().connect(TCP)"
-    )
+OVERLAPPED = (
+    "import _overlapped as o; link = _socket.socket(type={}); o.BindLocal(link.fileno(), 2); "
+)
+PAST_THE_SHIMS = ["_socket.socket().connect(TCP)"] + [
+    OVERLAPPED.format(1) + "o.Overlapped(0).ConnectEx(link.fileno(), TCP)",
+    OVERLAPPED.format(2) + "o.Overlapped(0).WSASendTo(link.fileno(), b'go', 0, UDP)",
+    OVERLAPPED.format(2) + "o.WSAConnect(link.fileno(), UDP)",
+] * (sys.platform == "win32")
+
+
+@pytest.mark.parametrize("call", PAST_THE_SHIMS)
+def test_a_call_that_gets_past_the_shims_is_stopped(sim, script, server, call):
+    script(server.set_up + "import _socket", f"if 'FAULT' in os.environ: {call}")
     sim.record()
     found = sim.json("-playback=run", code=3, FAULT="1")
     assert "stopped from reaching the network" in found["warnings"][0] and server.contacts == 0
@@ -363,7 +376,7 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 @pytest.mark.sampled(2)
 def test_a_worker_process_reaches_nothing_in_a_replay(sim, server, method):
     sim.write(

@@ -1,6 +1,4 @@
-import os
-import signal
-
+import psutil
 import pytest
 
 from simreplay.playback.diagnosis.conditions import CONDITIONS
@@ -80,12 +78,11 @@ def test_its_settings_come_from_its_own_table(sim):
 
 
 def test_ctrl_c_gives_no_verdict_and_leaves_nothing_behind(sim):
-    sim.game("os.system(f'echo {os.getpid()} > pid; touch began'); import time; time.sleep(20)")
+    sim.game("os.system(f'echo {os.getpid()} > pid && echo > began'); import time; time.sleep(20)")
     (sim.path / "tmp").mkdir()
-    process = sim.start("check", TMPDIR=str(sim.path / "tmp"))
+    process = sim.start_apart("check", TMPDIR=str(sim.path / "tmp"))
     sim.wait_until((sim.path / "began").exists)
-    process.send_signal(signal.SIGINT)
+    sim.press_ctrl_c(process)
     assert "Interrupted" in process.communicate(timeout=15)[1] and process.returncode == 130
     assert [*(sim.path / "tmp").iterdir()] == []
-    with pytest.raises(ProcessLookupError):
-        os.kill(int((sim.path / "pid").read_text()), 0)
+    assert not psutil.pid_exists(int((sim.path / "pid").read_text()))

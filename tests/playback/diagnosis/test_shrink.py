@@ -1,5 +1,4 @@
 import json
-import signal
 
 import pytest
 
@@ -106,12 +105,12 @@ def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
         """
     )
     sim.record(frames=400, code=3)
-    process = sim.start(
+    process = sim.start_apart(
         "shrink", "run", "-record=small", "-json", f"-budget={99 ** (stop != 'budget')}"
     )
     if stop == "interrupted":
         sim.wait_until(lambda: (sim.path / "tries").stat().st_size > 12)
-        process.send_signal(signal.SIGINT)
+        sim.press_ctrl_c(process)
     found = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, found["stop"]) == (0, stop)
     assert sim.json("-playback=small", code=3)["crash"]["frame"] == found["after"]["frames"]

@@ -1,5 +1,4 @@
 import os
-import resource
 
 import pytest
 
@@ -62,6 +61,7 @@ def test_a_name_that_cannot_be_a_recording_is_refused(sim, name, message):
 
 
 def limited(size):
+    resource = pytest.importorskip("resource")
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
 
@@ -95,6 +95,7 @@ def test_a_full_disk_says_where_the_earlier_recording_is(sim):
 
 
 @pytest.mark.parametrize("closed", [1, 2])
+@pytest.mark.posix("`preexec_fn`")
 def test_a_run_needs_no_standard_stream(sim, closed):
     game = sim.game("print('noise')")
     close = {"preexec_fn": lambda: os.close(closed)}
@@ -117,6 +118,7 @@ def test_runs_that_die_keep_the_last_recording_that_ended_cleanly_until_another_
     assert sim.json("info", str(previous))["frames"] == 7
 
 
+@pytest.mark.posix("signals between processes")
 def test_runs_that_are_terminated_do_not_push_out_a_finished_one(sim):
     sim.game("if fault: os.kill(os.getppid(), 15)")
     sim.record()

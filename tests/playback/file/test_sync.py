@@ -43,7 +43,7 @@ def sizes(sim, monkeypatch):
     return found
 
 
-@pytest.mark.skipif("no_posix" in os.environ.get("PYTHONPATH", ""), reason="it syncs no folder")
+@pytest.mark.posix("way to sync a folder")
 @pytest.mark.parametrize("has_fdatasync", [True, False])
 def test_each_input_is_on_the_disk_before_its_update_and_each_state_after(
     sim, sizes, monkeypatch, has_fdatasync

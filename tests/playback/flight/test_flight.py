@@ -116,7 +116,7 @@ def test_a_recording_that_is_made_of_a_play_has_its_save_files_too(sim):
 
 
 def test_an_abort_is_packed_at_the_next_start_and_only_then(sim):
-    play(sim, code=-6, DO="os.abort()")
+    play(sim, code=3 if sys.platform == "win32" else -6, DO="os.abort()")
     assert not made("*.zip") and "did not end normally" in play(sim) and play(sim) == ""
     (report,) = made("*.zip")
     found = sim.json("-game=main.py", f"-playback={report}", code=3, DO="os.abort()")
@@ -144,7 +144,7 @@ FULL = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9))"
     [
         ({"REPORTS": "main.py/reports"}, "not recorded. Cannot write main.py/reports"),
         ({"DO": UNREADABLE}, "the game goes on. StateError"),
-        ({"DO": FULL}, "the disk is full"),
+        pytest.param({"DO": FULL}, "the disk is full", marks=pytest.mark.posix("`setrlimit`")),
     ],
 )
 def test_whatever_goes_wrong_in_the_recorder_the_game_plays_on(sim, environment, words):

@@ -204,6 +204,7 @@ def test_garbage_is_collected_on_the_same_frames_in_playback(sim):
     assert sim.json("-playback=run")["result"] == "match"
 
 
+@pytest.mark.posix("`fork`")
 def test_a_fork_that_comes_back_into_the_loop_does_not_write(sim):
     sim.game("if self.frame == 5 and os.fork(): os.wait()")
     sim.record()
