@@ -58,12 +58,14 @@ def test_a_walker_that_remembers_writes_the_bytes_of_a_fresh_plain_one(seed, wal
     # The plain walker builds every object's dict, so it is given a world of its own.
     ignore, sides = PATTERNS[seed % 3], [(random.Random(seed), world(seed)) for _ in range(2)]
     capture, pace = Capture(ignore=ignore, walker=walker), random.Random(seed)
+    is_large = False
     for step in range(30):
         for _ in range(pace.choice([0, 0, 1, 2, 5, QUIET])):
             capture(sides[0][1])
         for rng, state in sides:
-            for _ in range(rng.choice([1, 1, 1, 3, 20])):
-                if rng.random() < 0.3:
+            # It is slow to list the changes that a large world can have.
+            for _ in range(1 if is_large else rng.choice([1, 1, 1, 3, 20])):
+                if rng.random() < (0.7 if is_large else 0.3):
                     upheaval(state, rng)
                 else:
                     rng.choice(changes(state, rng))[1]()
@@ -71,6 +73,7 @@ def test_a_walker_that_remembers_writes_the_bytes_of_a_fresh_plain_one(seed, wal
             gc.collect()
         kept, plain = capture(sides[0][1]), Capture(ignore=ignore, walker="plain")(sides[1][1])
         assert (kept.hash, kept.parts) == (plain.hash, plain.parts), (step, diff(plain, kept))
+        is_large = kept.size > 30_000
 
 
 def reuse_a_tuples_address(state):

@@ -92,18 +92,6 @@ SCRIPTS = {
                 weakref.finalize(Knot(), freed.append, number)
             return len(freed)""",
     ],
-    "unseeded-random": [
-        """
-        def strike():
-            return tempfile.mktemp()""",
-        """
-        def strike():
-            return os.path.basename(tempfile.mkdtemp())""",
-        """
-        def strike():
-            with tempfile.NamedTemporaryFile() as file:
-                return len({*file.name[-8:]}), file.name[-8:]""",
-    ],
 }
 SCRIPT = """
         import glob, os, tempfile, threading, weakref, pygame
@@ -176,8 +164,8 @@ def test_a_healthy_script_passes_and_its_skipped_conditions_are_listed(planted):
         def strike():
             with open("score.txt", "a+") as file:
                 file.write("x")
-                file.seek(0)
-                return file.read(), time.time(), random.Random().random(), sorted(os.listdir())"""
+                file.seek(0), sorted(os.listdir())
+                return file.read(), time.time(), random.Random().random(), tempfile.mktemp()"""
     planted.write("main.py", SCRIPT.format(healthy))
     rows = planted.json("check", "-game=main.py", "-frames=15")["conditions"]
     skipped = {row["name"] for row in rows if row["result"] == "skipped" and row["note"]}

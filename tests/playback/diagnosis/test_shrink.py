@@ -107,7 +107,7 @@ def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
     )
     sim.record(frames=400, code=3)
     process = sim.start(
-        "shrink", "run", "-record=small", "-json", f"-budget={99 ** (stop != 'budget')}"
+        "shrink", "run", "-record=small", "-json", "-live", f"-budget={99 ** (stop != 'budget')}"
     )
     if stop == "interrupted":
         sim.wait_until(lambda: (sim.path / "tries").stat().st_size > 12)
@@ -120,7 +120,7 @@ def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
 @pytest.mark.slow
 def test_what_cannot_be_shrunk_is_refused_with_the_reason(sim):
     def refusal(**environment):
-        return shrink(sim, code=2, **environment)["message"]
+        return shrink(sim, "-live", code=2, **environment)["message"]
 
     sim.game(
         """

@@ -1,4 +1,5 @@
 import random
+import tempfile
 import uuid
 
 import numpy
@@ -29,3 +30,8 @@ class MovedBeforeTheFrameEnds(Game):
 class RareRoll(Game):
     def strike(self):
         self.value = random.Random().random() < 0.002  # fault
+
+
+class TemporaryName(Game):
+    def strike(self):
+        self.value = tempfile.mktemp()  # fault
