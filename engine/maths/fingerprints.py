@@ -11,9 +11,10 @@ import xxhash
 #: The functions of `math` that have a portable twin, and those that do not.
 REACHED = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp", "log", "pow"),
-    *("exp2", "log2", "log10", "sinh", "cosh", "tanh"),
+    *("exp2", "log10", "sinh", "cosh", "tanh"),
 )
-UNREACHED = ("cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf", "erfc")
+# Python 3.11 on Windows has a `log2` of its own, which cannot be replaced.
+UNREACHED = ("log2", "cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf", "erfc")
 #: Their libraries have kernels of their own, or are compiled differently for some processors.
 OF_LIBRARIES = (
     *(f"numpy.{name}" for name in ("sin", "cos", "tan", "arctan2", "exp", "log", "power")),
@@ -21,7 +22,7 @@ OF_LIBRARIES = (
     "pygame.Vector2.normalize",
 )
 #: What `combined(REACHED)` gives with the portable functions. Recordings depend on their results.
-PORTABLE_FINGERPRINT = "9c157cabd4692df0"
+PORTABLE_FINGERPRINT = "d7d6ac3514d3974d"
 
 # Two good libraries disagree on about one result in a thousand.
 _SAMPLES, _VECTORS = 4096, 128

@@ -67,7 +67,6 @@ static inline bool has_log(double x) { return x > 0 && x < INFINITY; }
 static double special_log(double x) { return x == 0 ? -INFINITY : x < 0 ? NAN : x; }
 
 double portable_log(double x) { return has_log(x) ? log_of(x).high : special_log(x); }
-double portable_log2(double x) { return has_log(x) ? over(log_of(x), LOG_2).high : special_log(x); }
 double portable_log10(double x) {
     return has_log(x) ? over(log_of(x), LOG_10).high : special_log(x);
 }

@@ -15,7 +15,7 @@ from simreplay.engine import portable_math
 from simreplay.engine.maths import fingerprints, portable
 
 OF_TWO = ("atan2", "pow")
-TRUE = {"exp2": lambda x: 2**x, "log2": lambda x: mpmath.log(x, 2), "pow": mpmath.power}
+TRUE = {"exp2": lambda x: 2**x, "pow": mpmath.power}
 EDGES = [0.0, 5e-324, 1e-300, 0.5, 1.0, 2.0, 3.0, 710.0, 1024.0, 2.0**53, 1.7e308, math.inf]
 EDGES = [*EDGES, *(-x for x in EDGES), math.nan]
 
@@ -81,9 +81,7 @@ def test_special_cases_and_errors_are_the_native_ones(name):
 def test_exact_results_are_exact():
     with portable_math():
         assert all(10.0**n == 10**n and math.log10(10**n) == n for n in range(23))
-        assert all(
-            2.0**n == math.ldexp(1, n) and math.log2(2.0**n) == n for n in range(-1074, 1024)
-        )
+        assert all(2.0**n == math.ldexp(1, n) for n in range(-1074, 1024))
         assert all(float(n) ** 3 == n**3 for n in range(-999, 999))
 
 
