@@ -90,6 +90,7 @@ def result(found: Result) -> dict[str, Any]:
         changes=found.changes,
         spread=tuple(map(_spread, found.spread)),
         saves=found.saves,
+        unread_saves=found.unread_saves,
         changed_files=found.changed_files,
         avoided=found.avoided,
         unreached=None if found.unreached is None else [*found.unreached],

@@ -12,6 +12,7 @@ from ..statediff.layout import FORMAT
 from .garbage import Collector
 from .input.events import InputEvent
 from .input.inputs import Controls
+from .input.machine import Machine
 from .loading.importer import OwnCode
 from .monkey import Steering
 from .rules import CURRENT
@@ -66,6 +67,8 @@ class Options:
     needs_picture: bool = False
     #: Where temporary folders may be made. None means the system's place for them.
     scratch: Path | None = None
+    #: The machine that the game is to find: a replay's is its recording's. None under rules 1.
+    machine: Machine | None = None
     #: The save files stored in the recording. None means that the file did not exist.
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
     on_save: Callable[[str, bytes | None], None] = lambda *_: None

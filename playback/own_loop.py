@@ -16,11 +16,13 @@ from ..engine.input import plain_data
 from ..engine.input.inputs import Controls
 from ..engine.loading.fingerprints import fingerprint
 from ..engine.loading.own_files import name_within, owns, places
+from ..engine.loading.user_folders import user_folders
 from ..engine.rules import CURRENT
 from ..engine.run import Listener, Run, Source
 from ..statediff import Snapshot, StateError
 from ..statediff.layout import FORMAT
 from ..statediff.origins import at_home, pinned
+from ..statediff.relocation import KnownPaths
 from .file import destination
 from .file.recording import Recording
 from .model.documents import OWN_LOOP, Ending, Header, Note
@@ -47,7 +49,10 @@ class OwnLoop:
 
         main = main_file()
         self._folder = main.parent if main else Path.cwd()
-        self._capturer = capture_for(format, ignore=ignore, places=places(self._folder))
+        paths = KnownPaths(user_folders())
+        self._capturer = capture_for(
+            format, ignore=ignore, places=places(self._folder), paths=paths
+        )
         # The same classes are the script's own in one program, and imported in another.
         self._homes = [type(state).__module__, *homes]
         self._stack = contextlib.ExitStack()

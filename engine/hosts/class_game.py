@@ -30,6 +30,7 @@ from ..monkey import DEFAULT_CONTROLS, Steering, monkey
 from ..outside_state import OutsideState
 from ..patches import Patches, when_imported
 from ..run import Run, Source
+from ..shims import language
 from ..shims.files.files import Files
 from ..shims.files.saves import Reads
 from ..shims.outside.install import install_outside
@@ -77,7 +78,10 @@ class ClassHost:
         options = self._options
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
-        Files(patches, options.disk, Reads(code), is_script=False, is_in_child=options.is_in_child)
+        if options.machine and options.is_replay:
+            language.install(patches, options.machine, has_overlay=bool(options.disk.folder))
+        files = options.disk, Reads(code, options.machine), code, self.exchanges
+        Files(patches, *files, is_script=False, is_in_child=options.is_in_child)
         install_outside(patches, self.exchanges, code, options.is_in_child)
         if not patches.is_legacy:
             record_library_secrets(patches, self.exchanges)

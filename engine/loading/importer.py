@@ -19,6 +19,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ...statediff.origins import nested_code, without_source
+from ...statediff.relocation import KnownPaths
 from ..crash import Owns, describe_place
 from ..errors import UsageError, nearest
 from ..tool_work import shims
@@ -28,6 +29,7 @@ from .loop_steps import THREAD_NAMES, counting_steps
 from .name_clashes import ALWAYS_LOADED, NameClashes
 from .own_files import name_in_package, name_within, owns
 from .spec import GameSpec
+from .user_folders import user_folders
 
 _TOOL = __name__.partition(".")[0]
 _HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # their examples count as games
@@ -41,6 +43,7 @@ class OwnCode:
         self._into = {spec.name: spec for spec in into}
         #: The fingerprint of each file loaded so far, by its path within the folder.
         self.files: dict[str, str] = {}
+        self.paths = KnownPaths(user_folders())
         self.logic: dict[str, str] = {}
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}

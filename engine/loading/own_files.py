@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ...statediff.relocation import HOME
+
 INSTALLED = ("site-packages", "dist-packages")
 _PACKAGES = ("cli", "engine", "playback", "playtest", "statediff")
 #: The tool's packages, by module name and by folder. The sample game is not among them.
@@ -89,7 +91,7 @@ def places(folder: Path, also: Iterable[Path] = ()) -> dict[str, str]:
     `also` lists other folders that count as the game's folder in a packaged build.
     """
     home = home_folder()
-    found = dict.fromkeys([home, str(Path(home).resolve())] if home else [], "<home>")
+    found = dict.fromkeys([home, str(Path(home).resolve())] if home else [], HOME)
     found |= {str(each): "<game>" for each in also if not is_general(each)}
     return found | {each: "<game>" + "/.." * up for up, each in enumerate(_project_folders(folder))}
 

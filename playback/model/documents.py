@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, TypeVar
 
+from ...engine.input.machine import Machine
 from ...engine.maths import Math
 from ...engine.rules import LEGACY
 from ...engine.seeds import MAX_HASH_SEED, MAX_SEED
@@ -62,6 +63,8 @@ class Header:
     #: Whose maths functions the run had, and a fingerprint of each one's results.
     math: Math = "native"
     math_fingerprints: dict[str, str] = field(default_factory=dict)
+    #: The language and the system that its run found.
+    machine: Machine | None = None
 
     @property
     def is_own_loop(self) -> bool:

@@ -92,6 +92,8 @@ class Result:
     recorded_frames: int | None = None
     #: The save files that were read as the recording found them.
     saves: tuple[str, ...] = ()
+    #: Those that the recording holds, and the game did not ask for.
+    unread_saves: tuple[str, ...] = ()
     #: The real files that a class game wrote, made or removed.
     changed_files: tuple[str, ...] = ()
     recorded_drawn: bool | None = None

@@ -43,6 +43,7 @@ def new_capture(
         ignore=ignored,
         extras=(lambda: host.outside.variables() | dict(more)) if more else host.outside.variables,
         places=places(host.folder, folders),
+        paths=host.code.paths,
         owns=host.code.owns,
     )
 

@@ -46,6 +46,7 @@ class RunFacts:
     suspects: tuple[tuple[str, tuple[int, int]], ...] = ()
     has_reached_out: bool = False
     saves: tuple[str, ...] = ()
+    unread_saves: tuple[str, ...] = ()
     changed_files: tuple[str, ...] = ()
     recorded_drawn: bool | None = None
     #: Whether the run has created the file that it records to.
@@ -84,6 +85,7 @@ def conclude(facts: RunFacts, heartbeat: Heartbeat, ending: Ending, crash: Crash
         has_reached_out=facts.has_reached_out,
         recorded_frames=replay.recorded_frames,
         saves=facts.saves,
+        unread_saves=facts.unread_saves,
         changed_files=facts.changed_files,
         recorded_drawn=facts.recorded_drawn,
         compared=replay.compared,

@@ -17,11 +17,13 @@ from ...engine.garbage import collector_held
 from ...engine.host import Options, Render
 from ...engine.hosts.hosting import hosted
 from ...engine.input.exchanges import Exchange
+from ...engine.input.machine import Machine, this_machine
 from ...engine.loading.coverage import Coverage
 from ...engine.loading.importer import check_into
 from ...engine.loading.own_files import OwnFiles
 from ...engine.maths import portable
 from ...engine.messages import Emitter
+from ...engine.rules import LEGACY
 from ...engine.run import Frame, Listener, Source
 from ...engine.shims.outside.log import OutsideOptions
 from ...engine.tool_work import ToolWork, counted_in, shims
@@ -147,6 +149,7 @@ class Session:
         game = replace(settings.game, into=settings.into)
         if settings.converts or not settings.playback:  # else the game's import says what it lacks
             check_into(game)
+        self._machine = self._machine_to_find()
         options = self._options(stack)
         self._host = stack.enter_context(hosted(game, options))
         stack.callback(self._drop_capture)
@@ -179,6 +182,11 @@ class Session:
             return min(recording.inputs, settings.frames or recording.inputs)
         return settings.frames or 0
 
+    def _machine_to_find(self) -> Machine | None:
+        if self._settings.rules == LEGACY:
+            return None
+        return (self._recording and self._recording.header.machine) or this_machine()
+
     def _render(self) -> Render:
         if self._settings.render or (recording := self._recording) is None:
             return self._settings.render or "yes"
@@ -204,6 +212,7 @@ class Session:
             pixels=settings.pixels,
             scratch=self._caller.scratch,
             disk=disk_for(settings, self._caller.scratch, stack),
+            machine=self._machine,
             saves=recording.saves if recording else {},
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
             on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,
@@ -279,7 +288,8 @@ class Session:
 
     @cached_property
     def _header(self) -> Header:
-        return environment.header(self._settings, self._host, self._hash_seed, self._unhashed)
+        header = environment.header(self._settings, self._host, self._hash_seed, self._unhashed)
+        return replace(header, machine=self._machine)
 
     def context(self) -> RunContext:
         settings, heartbeat, host = self._settings, self._heartbeat, self._host
@@ -378,6 +388,7 @@ class Session:
         warnings += [_NO_HASH_SEED] * bool(settings.record and self._hash_seed is None)
         warnings += environment.into_warnings(settings, self._host.code if is_over else None)
         replay, file = self._replay_facts(), FileFacts()
+        saves = recording.saves if recording else {}
         if replay:
             file = (
                 self._played._replace(truncated=False) if has_recorded and is_over else self._played
@@ -399,7 +410,7 @@ class Session:
             unreached=self._coverage.unreached() if is_over and self._coverage else None,
             suspects=self._last_presses.suspects() if is_over and self._last_presses else (),
             has_reached_out=bool(inspector and self._host.exchanges.live.has_reached_out),
-            saves=tuple(recording.saves) if recording else (),
+            unread_saves=tuple(n for n in saves if saves[n] is not None and n[-1:] not in "/"),
             recorded_drawn=recording.header.drawn if recording else None,
             has_recorded=has_recorded,
             file=file,

@@ -32,18 +32,21 @@ def _signature(path: str) -> tuple[int, ...] | None:
 
 
 class WriteLog:
-    """The real files that a playback changes, and the writes that the backstop stops."""
+    """The real files that a playback changes, the saves that it is served, and the warnings."""
 
     def __init__(self) -> None:
         self.on_change: Callable[[], None] = lambda: None
         self._process = os.getpid()
         #: Each real file that was about to be written, with its name and its signature until then.
         self._before: dict[str, tuple[str, tuple[int, ...] | None]] = {}
-        self._stopped: list[str] = []
+        self._warnings: list[str] = []
+        self._served: dict[str, None] = {}
 
     def watching(self, disk: Disk, is_replay: bool) -> Disk:
         on_file = self._on_file if is_replay and not disk.folder else disk.on_file
-        return replace(disk, on_file=on_file, on_stopped=self._on_stopped)
+        return replace(
+            disk, on_file=on_file, on_served=self._on_served, on_warning=self._on_warning
+        )
 
     def added_to(self, facts: RunFacts, is_final: bool = False) -> RunFacts:
         """Until the end, a file counts as changed once the game is about to write it."""
@@ -52,18 +55,29 @@ class WriteLog:
             for path, (name, before) in self._before.copy().items()
             if not is_final or _signature(path) != before
         )
-        warnings = tuple(dict.fromkeys((*facts.warnings, *self._stopped)))
-        return replace(facts, changed_files=tuple(sorted(changed)), warnings=warnings)
+        warnings = tuple(dict.fromkeys((*facts.warnings, *self._warnings)))
+        return replace(
+            facts,
+            changed_files=tuple(sorted(changed)),
+            warnings=warnings,
+            saves=tuple(self._served),
+            unread_saves=tuple(name for name in facts.unread_saves if name not in self._served),
+        )
 
     def _on_file(self, use: FileUse) -> None:
         if use.is_write and use.path not in self._before and not is_device(use.path):
             self._before[use.path] = shown_path(use.path), _signature(use.path)
             self._notify(len(self._before))
 
-    def _on_stopped(self, warning: str) -> None:
-        if warning not in self._stopped and len(self._stopped) < _MOST_SENT:
-            self._stopped.append(warning)
-            self._notify(len(self._stopped))
+    def _on_served(self, name: str) -> None:
+        if name not in self._served:
+            self._served[name] = None
+            self._notify(len(self._served))
+
+    def _on_warning(self, warning: str) -> None:
+        if warning not in self._warnings and len(self._warnings) < _MOST_SENT:
+            self._warnings.append(warning)
+            self._notify(len(self._warnings))
 
     def _notify(self, count: int) -> None:
         if count <= _MOST_SENT and os.getpid() == self._process:

@@ -5,10 +5,12 @@ import sysconfig
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from ..ignore import Patterns
 from ..namespaces import Owns, Variables
+from ..relocation import KnownPaths
 from ..snapshots import Snapshot
 from .compiled import walker as extension
 from .parts import Attribute, Memory
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 #: "public" is the compiled walker as it runs on a Python whose layout it does not know.
 WalkerKind = Literal["compiled", "public", "plain"]
+_MARKS = 1 << 16
 
 
 @cache
@@ -31,7 +34,8 @@ def _is_not_installed(file: str) -> bool:
 class Capture:
     """`extras` gives further objects to compare on each frame, by their labels.
 
-    `places` are folders, each with what is to stand for it in the world's paths.
+    `places` are folders, each with what is to stand for it in the world's paths. `paths` may grow
+    from frame to frame.
     """
 
     _walker: "Walker | PlainWalker"
@@ -42,11 +46,12 @@ class Capture:
         ignore: Iterable[str] = (),
         extras: Callable[[], Mapping[str, object]] = dict,
         places: Mapping[str, str] | None = None,
+        paths: KnownPaths | None = None,
         owns: Owns = _is_not_installed,
         walker: WalkerKind = "compiled",
     ) -> None:
         self.patterns, self._places, self._owns = Patterns(ignore), places or {}, owns
-        self._extras, self._top = extras, Variables()
+        self._extras, self._top, self._paths = extras, Variables(), paths or KnownPaths()
         self._walker_kind = walker if extension else "plain"
         #: Set when something new that cannot be compared is met, until the caller clears it.
         self.found_opaque = False
@@ -55,13 +60,18 @@ class Capture:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._readings = readings = Readings(self._places, self._owns)
+        paths = self._paths
+        self._texts_known, self._folders_known = len(paths.texts), len(paths.user_folders)
+        #: The compiled walker marks here, by its hash, each text whose backslashes it has kept.
+        self._marks = bytearray(_MARKS if paths.texts else 0)
+        self._readings = readings = Readings(self._places, paths, self._owns)
         if self._walker_kind != "plain":
             self._walker = extension.Walker(
                 readings,
                 self.patterns.root,
                 _ties,
                 readings.relocate.folders,
+                (paths.texts, self._marks),
                 readings.relied_on,
                 readings.limits,
                 (Attribute, Memory),
@@ -74,7 +84,19 @@ class Capture:
         walker = weakref.proxy(self._walker)  # the collector cannot see into the compiled one
         readings.number_of = lambda thing: walker.number_of(thing)
 
+    def _follow_paths(self) -> None:
+        """The walker keeps cells, so it must go if a text that it has met is now a known path."""
+        marks, texts = self._marks, self._paths.texts
+        new = [*islice(reversed(texts), len(texts) - self._texts_known)]
+        self._texts_known += len(new)
+        is_stale = not marks or any(marks[hash(text) % _MARKS] for text in new)
+        if is_stale or len(self._paths.user_folders) != self._folders_known:
+            self._start_afresh()
+
     def __call__(self, state: object) -> Snapshot:
+        paths = self._paths
+        if len(paths.texts) != self._texts_known or len(paths.user_folders) != self._folders_known:
+            self._follow_paths()
         walker, readings, top = self._walker, self._readings, self._top
         top[""], readings.walk = state, object()
         top.update(self._extras())
@@ -100,10 +122,10 @@ class Capture:
         return self._walker.found_not_finite
 
 
-def capture_for(format: int, **options: Any) -> Capture:
+def capture_for(format: int, *, paths: KnownPaths | None = None, **options: Any) -> Capture:
     """Returns a capture that writes snapshots of this format."""
     if format > 1:
-        return Capture(**options)
+        return Capture(paths=paths, **options)
     from ..format1.walk import Format1Capture
 
     return cast(Capture, Format1Capture(**options))

@@ -15,6 +15,7 @@ class Walker:
         root: Scope,
         make_ties: Callable[[Readings, Walker], Ties],
         folders: tuple[bytes, ...],
+        paths_and_marks: tuple[dict[str, None], bytearray],
         relied_on: dict[int, dict[str, object]],
         limits: tuple[int, int, int],
         sources: tuple[type[Attribute], type[Memory]],

@@ -18,7 +18,7 @@ from ..labels import ATOMS
 from ..layout import CELL_TEXT, CELLS_PER_ITEM, DEFINITION
 from ..namespaces import Owns
 from ..origins import name_and_module
-from ..relocation import Relocation
+from ..relocation import HOME, KnownPaths, Relocation
 from .parts import Items, Opaque
 from .readers import reader_of
 
@@ -29,6 +29,8 @@ _LIMITS = (
     "takes more than {:,} bytes",
 )
 FIELDS, OBJECTS, BYTES = range(len(_LIMITS))
+#: `Path(...)` makes the one on Windows, and the other elsewhere.
+_SAME_KINDS = {"WindowsPath": "PosixPath", "PureWindowsPath": "PurePosixPath"}
 
 
 def text_cell(text: str) -> bytes:
@@ -56,6 +58,7 @@ class Reading:
             name, module = name_and_module(self.kind)
         except Exception:  # from a metaclass
             name, module = vars(type)["__qualname__"].__get__(self.kind), ""
+        name = name if module else _SAME_KINDS.get(name, name)
         turns = [part.turn for part in reader.parts]
         self.key = xxh3_64_intdigest(json.dumps([name, module, turns]).encode()) & 0xFFFFFFFF
         #: Whether each link to one gets a row of its own, so that sharing does not change the hash.
@@ -131,8 +134,9 @@ class Reading:
 class Readings:
     """Called with an object and its scope, it returns their reading."""
 
-    def __init__(self, places: Mapping[str, str], owns: Owns) -> None:
-        self.relocate, self.owns = Relocation(places), owns
+    def __init__(self, places: Mapping[str, str], paths: KnownPaths, owns: Owns) -> None:
+        self.relocate = Relocation(dict.fromkeys(paths.user_folders, HOME) | dict(places))
+        self._paths, self.owns = paths.texts, owns
         self.limits = MAX_FIELDS, MAX_OBJECTS, MAX_SNAPSHOT
         self._known: dict[tuple[int, Scope], Reading] = {}
         #: Set by the walker: an object's number, or 0 if the walk under way has not met it.
@@ -169,7 +173,9 @@ class Readings:
             data: bytes = atom.to_bytes(atom.bit_length() // 8 + 1, "little", signed=True)
             return struct.pack("<cI", b"l", len(data)) + data
         if kind is str:
-            text = self.relocate(atom) if len(atom) <= CELL_TEXT else atom
+            if len(atom) > CELL_TEXT:
+                return None
+            text = atom.replace("\\", "/") if atom in self._paths else self.relocate(atom)
             return text_cell(text) if len(text) <= CELL_TEXT else None
         if kind is bytes:
             return struct.pack("<cH", b"s", len(atom)) + atom if len(atom) <= CELL_TEXT else None

@@ -14,12 +14,12 @@ from ..graph import Turn
 from ..ignore import Patterns, Scope
 from ..namespaces import Variables
 from ..origins import name_and_module
-from ..relocation import Relocation
 from ..snapshots import Snapshot
 from .facets import Facet, Lane, Members, WeakEntries
 from .layout import MAX_TABLES, Sharing, encode, pack_numbers
 from .packed import Blocks, Opaque
 from .readers import Reading, reading_of
+from .relocation import Relocation
 from .route import make_route
 from .set_order import SetSorter
 

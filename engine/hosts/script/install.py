@@ -7,10 +7,11 @@ from typing import NamedTuple, NoReturn
 import pygame
 
 from ...host import Options
+from ...in_place import original
 from ...loading.importer import OwnCode
 from ...patches import Patches
 from ...seeds import derive
-from ...shims import ids, randomness, sprite_groups, timing, unrecorded
+from ...shims import ids, language, randomness, sprite_groups, timing, unrecorded
 from ...shims.answers import Answers
 from ...shims.callers import AnyCaller
 from ...shims.devices.audio import Mixer
@@ -54,7 +55,7 @@ def install_shims(
     scheduler = clock.scheduler
     callers = AnyCaller(patches.stack, patches.owns, scheduler.has_game_time) if scheduler else None
     sprite_groups.install(patches)
-    saves = Saves(code, options.saves, options.on_save)
+    saves = Saves(code, options.saves, options.on_save, options.machine)
     saves.warn = options.warn
     if options.shipped:
         saves.widen(options.shipped.folders, options.shipped.is_save)
@@ -73,10 +74,18 @@ def install_shims(
     if pygame.mixer:
         Music(patches, clock, queue.post, lambda path: files.read_unnoted(path), has_window)
         Mixer(patches, clock, queue.post)
+    if machine := options.machine:
+        if options.is_replay:
+            language.install(patches, machine, has_overlay=bool(options.disk.folder))
+        if system := getattr(pygame, "system", None):
+            shim = answers.shim(
+                original(system.get_pref_locales), language.preferred_locales(machine)
+            )
+            patches.set_checked(system, None, get_pref_locales=shim)
     unrecorded.install(patches, options.warn)
     # Keep this last: the file shims wrap those of the mixer.
     files = Files(
-        patches, options.disk, saves, is_script=True, is_in_child=options.is_in_child, log=log
+        patches, options.disk, saves, code, log, is_script=True, is_in_child=options.is_in_child
     )
     files.on_use = lambda: log.on_step()
     return devices, display, timers

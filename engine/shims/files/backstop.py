@@ -15,9 +15,10 @@ from ...wording import shown_path
 from ..audit import audited
 from .databases import file_of
 from .disk import is_device, kind_of, path_of, real_path
+from .file_calls import DELETES_ON_CLOSE
 from .overlay import Overlay
 
-_WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | DELETES_ON_CLOSE
 
 
 class _Target(NamedTuple):
@@ -35,12 +36,12 @@ _WRITES = {
     **dict.fromkeys(("os.chown", "os.utime"), (_Target(0, 3),)),
     **dict.fromkeys(("os.rename", "os.link"), (_Target(0, 2), _Target(1, 3))),
     "os.symlink": (_Target(1, 2),),
-    "_winapi.CopyFile2": (_Target(1),),
+    **dict.fromkeys(("_winapi.CopyFile2", "_winapi.CreateJunction"), (_Target(1),)),
 }
 
 
 def guarding(
-    overlay: Overlay, owns: Owns, on_stopped: Callable[[str], None]
+    overlay: Overlay, owns: Owns, warn: Callable[[str], None]
 ) -> contextlib.AbstractContextManager[None]:
     def check(event: str, arguments: tuple[Any, ...]) -> None:
         if this_thread.are_shims_off or (event == "open" and not _is_writing(*arguments)):
@@ -50,7 +51,7 @@ def guarding(
                 path = _path(event, arguments, target)
                 if path and not (overlay.is_spared(path) or _is_harmless(event, path)):
                     place = _place(sys._getframe(), owns)
-                    on_stopped(
+                    warn(
                         f"A write to {shown_path(path)} was stopped{place}: "
                         f"that call ({event}) cannot be sent to the overlay."
                     )

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...wording import shown_path
 from .saves import Saves
+from .windows import IS_WINDOWS, JUNCTION, is_windows_device, without_prefix
 
-_DEVICES = ("/dev/", "/proc/", "/sys/", "\\\\.\\")
+_DEVICES = ("/dev/", "/proc/", "/sys/")
 _NOT_DEVICES = "/dev/shm/"
 
 
@@ -61,20 +63,25 @@ class Disk:
     order: Callable[[list[Any]], list[Any]] = list
     #: Called before the game uses a file.
     on_file: Callable[[FileUse], None] = lambda _: None
-    #: Called with a warning when the backstop has stopped a write.
-    on_stopped: Callable[[str], None] = lambda _: None
+    #: Called with a recording's name for a save file, when the game has asked for that file.
+    on_served: Callable[[str], None] = lambda _: None
+    on_warning: Callable[[str], None] = lambda _: None
 
 
 def is_device(path: str) -> bool:
+    if IS_WINDOWS:
+        return is_windows_device(path)
     return path.startswith(_DEVICES) and not f"{path}/".startswith(_NOT_DEVICES)
 
 
 def kind_of(path: str) -> int | None:
     """Returns the file type, such as `stat.S_IFDIR`, or None if nothing is there."""
     try:
-        return stat.S_IFMT(os.lstat(path).st_mode)
+        found = os.lstat(path)
     except (OSError, ValueError):
         return None
+    is_junction = IS_WINDOWS and getattr(found, "st_reparse_tag", 0) == JUNCTION
+    return stat.S_IFLNK if is_junction else stat.S_IFMT(found.st_mode)
 
 
 def path_of(descriptor: int) -> str | None:
@@ -94,10 +101,13 @@ def path_of(descriptor: int) -> str | None:
 
 def real_path(given: str, follows: bool) -> str:
     """Resolves symlinks. `follows` says whether to resolve the last component too."""
+    if IS_WINDOWS:  # where resolving also gives a name its case on the disk, and its long form
+        given = without_prefix(os.path.abspath(given))
+        follows = follows or kind_of(given) != stat.S_IFLNK
     folder, name = os.path.split(given)
     if follows or name in ("", os.curdir, os.pardir):
-        return os.path.realpath(given)
-    return os.path.join(os.path.realpath(folder), name)
+        return without_prefix(os.path.realpath(given))
+    return os.path.join(without_prefix(os.path.realpath(folder)), name)
 
 
 @contextlib.contextmanager
@@ -114,14 +124,20 @@ class RealDisk:
     """Lets the game use the real files, and notes each use. Call it with the shims off."""
 
     def __init__(self, disk: Disk, saves: Saves) -> None:
-        self._saves, self._on_file = saves, disk.on_file
-        self._spared = tuple(f"{folder}{os.sep}" for folder in (disk.folder, disk.spared) if folder)
+        self._saves, self._on_file, self._warn = saves, disk.on_file, disk.on_warning
+        saves.on_served = disk.on_served
+        spared = (real_path(str(each), True) for each in (disk.folder, disk.spared) if each)
+        self._spared = tuple(f"{folder}{os.sep}" for folder in spared)
         self._databases: set[str] = set()
 
     def resolve(
         self, given: str, access: Access, follows: bool = True, folder: int | None = None
     ) -> str:
         """Notes a call, and returns the path to make it on. `folder` is its `dir_fd`."""
+        if IS_WINDOWS and is_device(given):
+            return given
+        # A write must not be led to another of the user's files than the one that it names.
+        given = given if access.is_write else self._as_on_windows(given, folder)
         path = self._locate(given, follows, folder)
         if path and not self.is_spared(path):
             self._use(path, access)
@@ -147,7 +163,9 @@ class RealDisk:
         self, given: str, folder: int | None = None, is_import: bool = False
     ) -> dict[str, str] | None:
         """Maps each name in a folder to its real path. None means to make the real call."""
-        path = self._locate(given, True, folder)
+        path = self._locate(
+            given if is_import else self._as_on_windows(given, folder), True, folder
+        )
         if not path or self.is_spared(path) or self._find(path)[1] != stat.S_IFDIR:
             return None
         try:
@@ -163,6 +181,35 @@ class RealDisk:
 
     def is_spared(self, path: str) -> bool:
         return f"{path}{os.sep}".startswith(self._spared)
+
+    def _as_on_windows(self, given: str, folder: int | None) -> str:
+        """Finds the file that a recording's Windows found, whatever the case and the slashes."""
+        if not self._saves.is_from_windows or folder is not None:
+            return given
+        found = self._respelt(given)
+        if found == given or not self._is_there(os.path.dirname(found)):
+            return given
+        self._warn(
+            f"The game asks for {shown_path(given)}, which is {shown_path(found)} on Windows only. "
+            "This replay of a Windows recording used that file, and a plain run here would not. "
+            "Give the name in its own case, and with forward slashes."
+        )
+        return found
+
+    def _respelt(self, given: str) -> str:
+        if self._is_there(given):
+            return given
+        parent, name = os.path.split(given.replace("\\", "/"))
+        parent = self._respelt(parent)
+        if not self._is_there(os.path.join(parent, name)):
+            with contextlib.suppress(OSError):
+                names = sorted(self._children(self._locate(parent or os.curdir) or ""))
+                name = next((each for each in names if each.lower() == name.lower()), name)
+        return os.path.join(parent, name)
+
+    def _is_there(self, given: str) -> bool:
+        path = given.strip("/") and self._locate(given, follows=False)
+        return not path or self._find(path)[1] is not None
 
     def _locate(self, given: str, follows: bool = True, folder: int | None = None) -> str | None:
         """Returns the absolute path with symlinks resolved, or None if the call must fail."""

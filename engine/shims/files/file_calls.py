@@ -16,7 +16,10 @@ from .disk import Access
 #: Given a call's arguments, returns what it does to the path and whether it follows a link.
 Intent = Callable[..., tuple[Access, bool]]
 
+DELETES_ON_CLOSE = getattr(os, "O_TEMPORARY", 0)
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
+# For `CreateFile`: the rights that change nothing, its way to open what is there, and its flag.
+_READING_RIGHTS, _OPEN_EXISTING, _DELETE_ON_CLOSE = 0xA01200A9, 3, 0x04000000
 _IMPORTERS = ("importlib._bootstrap_external", "_frozen_importlib_external", "zipimport", "runpy")
 _TOOL = f"{__name__.partition('.')[0]}."
 _LEGACY_SHIMS = f"{__package__}.legacy"
@@ -83,10 +86,16 @@ def _by_flags(path: Any = None, flags: Any = 0, *_: Any, **__: Any) -> tuple[Acc
         return Access.CREATE, False
     by_bits = (
         (os.O_TRUNC, Access.OVERWRITE),
-        (os.O_CREAT | os.O_WRONLY, Access.WRITE),
+        (os.O_CREAT | os.O_WRONLY | DELETES_ON_CLOSE, Access.WRITE),
         (os.O_RDWR, Access.UPDATE),
     )
     return next((way for some, way in by_bits if bits & some), Access.READ), not bits & _NO_FOLLOW
+
+
+def _by_rights(*arguments: Any) -> tuple[Access, bool]:
+    _, rights, _, _, way, flags = [*arguments, *[0] * 6][:6]
+    is_write = rights & ~_READING_RIGHTS or way != _OPEN_EXISTING or flags & _DELETE_ON_CLOSE
+    return Access.WRITE if is_write else Access.READ, True
 
 
 def _calls(module: str, names: str, access: Access | Intent, **how: Any) -> Calls:
@@ -101,7 +110,7 @@ def _target(access: Access) -> PathArgument:
     return PathArgument(access, 1, ("dst",), False, "dst_dir_fd")
 
 
-_FILE = ("file", "filename")
+_FILE, _PATH = ("file", "filename"), ("path", "s")
 
 CALLS = (
     # Every `open` ends up here, even one that was imported before the shims were installed.
@@ -119,9 +128,19 @@ CALLS = (
     # The source is copied to the overlay too, or writing to the link would change the real file.
     Calls("os", "link", (_source(Access.WRITE, True), _target(Access.CREATE))),
     # On Windows these do not go through `os.stat` and `open`.
-    _calls("nt", "_path_exists _path_isdir _path_isfile _isdir", Access.LOOK),
-    _calls("nt", "_path_lexists _path_islink", Access.LOOK, follows=False),
-    Calls("_winapi", "CopyFile2", (PathArgument(Access.READ), PathArgument(Access.OVERWRITE, 1))),
+    _calls("nt", "_path_exists _path_isdir _path_isfile _isdir", Access.LOOK, keywords=_PATH),
+    _calls("nt", "_getfinalpathname _getdiskusage", Access.LOOK),
+    _calls("nt", "_path_lexists _path_islink _path_isjunction", Access.LOOK, follows=False),
+    _calls("_winapi", "CreateFile", _by_rights),
+    _calls("_winapi", "CreateJunction", Access.CREATE, position=1, follows=False),
+    Calls(
+        "_winapi",
+        "CopyFile2",
+        (
+            PathArgument(Access.READ, 0, ("existing_file_name",)),
+            PathArgument(Access.OVERWRITE, 1, ("new_file_name",)),
+        ),
+    ),
     _calls("pygame.image", "save save_extended", Access.OVERWRITE, position=1, keywords=_FILE),
     _calls("pygame.image", "load load_basic load_extended", Access.READ, keywords=_FILE),
     _calls("pygame.image", "load_sized_svg load_animation", Access.READ, keywords=_FILE),

@@ -12,6 +12,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from ...in_place import is_immutable, original, redirected
+from ...loading.importer import OwnCode
 from ...patches import FunctionShim, Patches, when_imported
 from ...tool_work import shims, this_thread
 from ..outside.log import ExchangeLog
@@ -19,17 +20,22 @@ from . import backstop, databases, legacy
 from .disk import Access, Disk, RealDisk, errors_naming
 from .file_calls import CALLS, Calls, PathArgument, is_import, is_tools_call, path_text
 from .listings import Listings
+from .open_files import OpenFiles
 from .overlay import Overlay
+from .path_texts import PathTexts
 from .saves import Saves
 from .times import STAT_CALLS, FileTimes
+from .windows import IS_WINDOWS
 
+#: These give a path, which may be in the scratch folder.
+_GIVE_PATHS = "getcwd getcwdb _getfullpathname _getfinalpathname"
 _SUPPORTS = ("supports_dir_fd", "supports_effective_ids", "supports_fd", "supports_follow_symlinks")
 
 
 class Files:
     """With `is_in_child` an overlay stays until the process ends, for the game's last threads.
 
-    With a `log`, the file times that the game reads are recorded.
+    The file times that a script reads are recorded in `log`.
     """
 
     def __init__(
@@ -37,12 +43,16 @@ class Files:
         patches: Patches,
         disk: Disk,
         saves: Saves,
+        code: OwnCode,
+        log: ExchangeLog,
         *,
         is_script: bool,
         is_in_child: bool,
-        log: ExchangeLog | None = None,
     ) -> None:
-        self._times = FileTimes(patches, log) if log and not patches.is_legacy else None
+        self._times = FileTimes(patches, log) if is_script and not patches.is_legacy else None
+        self._texts = None if patches.is_legacy else PathTexts(patches, code)
+        self._is_script, self._progress = is_script, log.progress
+        self._open_files = OpenFiles()
         #: Called before the game's own code opens or changes a file.
         self.on_use: Callable[[], None] = lambda: None
         outlasts = is_in_child and disk.folder
@@ -75,17 +85,24 @@ class Files:
         if self._shims_metadata:
             # A script's listings are sorted, since the order on disk differs between machines.
             order = (lambda names: disk.order(sorted(names))) if is_script else disk.order
-            listings = Listings(patches, self._disk, order)
+            listings = Listings(patches, self._disk, order, partial(self._note_text, is_look=True))
             patches.set(os, listdir=listings.listdir, scandir=listings.scandir)
         if isinstance(self._disk, Overlay):
-            for name in ("getcwd", "getcwdb"):
-                patches.set(os, **{name: partial(_getcwd, original(vars(os)[name]), self._disk)})
+            system = sys.modules[os.name]
+            for name in filter(vars(system).__contains__, _GIVE_PATHS.split()):
+                real = original(vars(system)[name])
+                patches.set(system, **{name: partial(_path_as_seen, real, self._disk)})
             stack.enter_context(when_imported("pygame.system", self._wrap_pref_path))
             if disk.spared:
                 spare = partial(self._spare_sockets, disk.spared)
                 stack.enter_context(when_imported("multiprocessing.util", spare))
-            stack.enter_context(backstop.guarding(self._disk, patches.owns, disk.on_stopped))
+            stack.enter_context(backstop.guarding(self._disk, patches.owns, disk.on_warning))
         _rehash_supports()
+
+    def _note_text(self, path: object, is_look: bool) -> None:
+        """After its set-up, which files a class game uses depends on whether it is drawn."""
+        if self._texts and (self._is_script or not (is_look or self._progress.frame)):
+            self._texts.note(path)
 
     def _spare_sockets(self, spared: Path) -> None:
         """A manager and a fork server bind sockets in this folder, so it must really be there."""
@@ -129,6 +146,8 @@ class Files:
 
     def _shim(self, real: Any, paths: tuple[PathArgument, ...], is_file: bool) -> Any:
         owns, is_look = self._patches.owns, paths[0].access is Access.LOOK
+        if IS_WINDOWS and isinstance(self._disk, Overlay):
+            real = self._open_files.around(real, paths[0].access, is_file, self._disk)
 
         def call(*arguments: Any, **options: Any) -> Any:
             if this_thread.are_shims_off and is_look:  # harmless, and `owns` itself makes these
@@ -151,6 +170,8 @@ class Files:
                 key = next((key for key in (path.position, *path.keywords) if key in given), None)
                 if (text := path_text(given.get(key))) is None:
                     continue
+                if not is_importing:
+                    self._note_text(text, is_look)
                 with shims(on=False), errors_naming(text):
                     actual = self._resolve(text, path, is_importing, arguments, options)
                     if actual is None:
@@ -203,8 +224,8 @@ def _open_by(opener: Any, real: Any, arguments: Any, options: Any) -> Any:
         return real(*arguments[:4], **options | {"opener": with_shims})
 
 
-def _getcwd(real: Any, overlay: Overlay, /, *arguments: Any, **options: Any) -> Any:
-    """Hides the scratch folder, which is the real working folder inside one that the run made."""
+def _path_as_seen(real: Any, overlay: Overlay, /, *arguments: Any, **options: Any) -> Any:
+    """Hides the scratch folder. It is the real working folder inside one that the run made."""
     found = real(*arguments, **options)
     if this_thread.are_shims_off:
         return found

@@ -42,9 +42,13 @@ class Scan:
 
 class Listings:
     def __init__(
-        self, patches: Patches, disk: RealDisk, order: Callable[[list[Any]], list[Any]]
+        self,
+        patches: Patches,
+        disk: RealDisk,
+        order: Callable[[list[Any]], list[Any]],
+        on_path: Callable[[str], None],
     ) -> None:
-        self._disk, self._order = disk, order
+        self._disk, self._order, self._on_path = disk, order, on_path
         self._listdir, self._scandir = original(os.listdir), original(os.scandir)
         with self._scandir(os.path.dirname(sys.executable) or None) as real:
             patches.disguise(Scan, type(real))
@@ -74,7 +78,10 @@ class Listings:
     def _listing(self, given: str | bytes | int) -> dict[str, str] | None:
         if isinstance(given, int):
             return self._disk.listing(os.curdir, given)
-        return self._disk.listing(os.fsdecode(given))
+        found = self._disk.listing(folder := os.fsdecode(given))
+        for name in found or ():
+            self._on_path(os.path.join(folder, name))
+        return found
 
     def _real_listing(self, real: Any, given: str | bytes | int) -> Any:
         """Makes the real call: for the tool's own folders, or to raise the real error."""

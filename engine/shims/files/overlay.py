@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import stat
+import sys
 import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,6 +19,7 @@ from ...loading.own_files import INSTALLED
 from ...tool_work import ToolWork
 from .disk import Access, Disk, RealDisk, is_device, kind_of, path_of, real_path
 from .saves import Saves, lock
+from .windows import IS_WINDOWS, JUNCTION, folded, usable, with_prefix, without_prefix
 
 _TAKEN = "taken"
 _MOST_LINKS = 40
@@ -41,6 +43,15 @@ def _is_library(path: str) -> bool:
     return any(name in path for name in INSTALLED) or path.startswith(_STDLIB)
 
 
+def _copy_link(path: str, copy: str) -> None:
+    if sys.platform == "win32" and os.lstat(path).st_reparse_tag == JUNCTION:
+        import _winapi  # a symlink would need a privilege
+
+        _winapi.CreateJunction(without_prefix(os.readlink(path)), copy)
+    else:
+        os.symlink(os.readlink(path), copy, os.path.isdir(path))
+
+
 class _Decoys:
     """Paths in the scratch folder on which a real call fails, with the system's own error."""
 
@@ -59,8 +70,10 @@ class Overlay(RealDisk):
     def __init__(self, disk: Disk, saves: Saves) -> None:
         assert disk.folder
         super().__init__(disk, saves)
-        self._scratch, self._log = str(disk.folder / "files"), disk.folder / _TAKEN
-        self._decoys = _Decoys(disk.folder / "decoys")
+        folder = Path(real_path(str(disk.folder), True))
+        self._scratch, self._log = str(folder / "files"), folder / _TAKEN
+        self._decoys = _Decoys(folder / "decoys")
+        #: This and the next two hold `folded` paths.
         self._taken: set[str] = set()
         #: The files that still hold what the recording gave them.
         self._restored: set[str] = set()
@@ -74,13 +87,16 @@ class Overlay(RealDisk):
     def resolve(
         self, given: str, access: Access, follows: bool = True, folder: int | None = None
     ) -> str:
+        if IS_WINDOWS and is_device(given):
+            return given
+        given = self._as_on_windows(given, folder)
         path, is_plain = self._walk(given, follows, folder)
         if self.is_spared(path):
-            return path
+            return usable(path)
         is_changed = self._use(path, access)
         actual, kind = self._find(path)
         if is_changed and access in (Access.OVERWRITE, Access.REMOVE):
-            self._restored.discard(path)
+            self._restored.discard(folded(path))
         elif access.is_write and not is_changed and kind == stat.S_IFDIR:
             actual = self._for_folder(path, access)
         if actual == path and is_plain and not access.is_write:
@@ -92,6 +108,8 @@ class Overlay(RealDisk):
                 actual = os.path.relpath(actual)  # pygame's error differs for an absolute path
         # After a name, a slash or a dot changes what the call does.
         last = os.path.basename(given)
+        if IS_WINDOWS and folded(last) == folded(os.path.basename(actual)):
+            actual = os.path.join(os.path.dirname(actual), last)  # a new file takes this case
         return os.path.join(actual, last[:1]) if last in ("", os.curdir, os.pardir) else actual
 
     def resolve_import(self, given: str, access: Access) -> str | None:
@@ -104,27 +122,30 @@ class Overlay(RealDisk):
         if kind == stat.S_IFDIR and os.path.isdir(self._mirror(path)):
             return self._mirror(path)  # a finder lists a folder again only when its time changes
         # A recording must never choose code to run.
-        return path if path in self._restored and kind == stat.S_IFREG else actual
+        return path if folded(path) in self._restored and kind == stat.S_IFREG else actual
 
     def as_seen(self, actual: str) -> str:
         """Converts a real path, which may be in the scratch folder, to the one the game sees."""
-        if not f"{actual}{os.sep}".startswith(self._scratch + os.sep):
+        plain = without_prefix(actual)
+        if not f"{plain}{os.sep}".startswith(self._scratch + os.sep):
             return actual
-        rest = actual[len(self._scratch) + 1 :]
-        drive, _, rest = rest.partition(os.sep) if os.sep == "\\" else ("", "", rest)
-        return f"{unquote(drive)}{os.sep}{rest}"
+        rest = plain[len(self._scratch) + 1 :]
+        drive, _, rest = rest.partition(os.sep) if IS_WINDOWS else ("", "", rest)
+        seen = f"{unquote(drive)}{os.sep}{rest}"
+        return seen if plain == actual else with_prefix(seen)
 
     def _mirror(self, path: str) -> str:
         drive, rest = os.path.splitdrive(path)
-        return self._scratch + (os.sep + quote(drive, safe="") if drive else "") + rest
+        return usable(self._scratch + (os.sep + quote(drive, safe="") if drive else "") + rest)
 
     def _is_taken(self, path: str) -> bool:
+        path = folded(path)
         while path and path not in self._taken:
             path = path.rpartition(os.sep)[0]
         return bool(path)
 
     def _find(self, path: str) -> tuple[str, int | None]:
-        if not (self._is_taken(path) or path in self._altered):
+        if not (self._is_taken(path) or folded(path) in self._altered):
             if kind := kind_of(path):
                 return path, kind
             if kind_of(self._mirror(path)) is None:
@@ -142,14 +163,14 @@ class Overlay(RealDisk):
         self._read_log()
         try:
             start: str | None = ""
-            if not os.path.isabs(given):
+            if not (os.path.isabs(given) and (os.path.splitdrive(given)[0] or not IS_WINDOWS)):
                 start = os.getcwd() if folder is None else path_of(folder)
         except OSError:
             start = None
         if start is None:
             return self._decoys.missing, False
         whole, is_plain = os.path.join(self.as_seen(start), given), self.as_seen(start) == start
-        if os.sep == "\\":  # only the system knows its short names, junctions and devices
+        if IS_WINDOWS:  # only the system knows its short names and the real disk's links
             whole = real_path(whole, follows)
         path, rest = os.path.splitdrive(whole)
         names, links = rest.split(os.sep)[::-1], 0
@@ -166,11 +187,17 @@ class Overlay(RealDisk):
             (self._restore_parent if any(names) else self._restore)(path)
             actual, kind = self._find(path)
             is_plain = is_plain and actual == path
-            if kind == stat.S_IFLNK and (follows or names) and not is_device(path):
+            is_followed = (follows or names) and not (IS_WINDOWS and actual == path)
+            if kind == stat.S_IFLNK and is_followed and not is_device(path):
                 if (links := links + 1) > _MOST_LINKS:
                     return self._decoys.loop, False
                 target = os.readlink(actual)
-                path = "" if os.path.isabs(target) else path.rpartition(os.sep)[0]
+                if IS_WINDOWS:
+                    target = os.path.join(os.path.dirname(path), target, *names[::-1])
+                    path, target = os.path.splitdrive(real_path(target, follows))
+                    names = []
+                else:
+                    path = "" if os.path.isabs(target) else path.rpartition(os.sep)[0]
                 names += target.split(os.sep)[::-1]
                 kind = stat.S_IFDIR
         return path if os.sep in path else path + os.sep, is_plain
@@ -179,12 +206,13 @@ class Overlay(RealDisk):
         """Lists a folder in the disk's own order, followed by what only the overlay has."""
         is_real = not self._is_taken(path) and os.path.isdir(path)
         names = os.listdir(path) if is_real else []
+        for name in names + self._saves.stored_in(path):
+            self._restore(os.path.join(path, name))
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             names += sorted(os.listdir(self._mirror(path)))
         found = {}
-        for name in dict.fromkeys(names + self._saves.stored_in(path)):
-            self._restore(child := os.path.join(path, name))
-            actual, kind = self._find(child)
+        for name in {folded(name): name for name in names}.values():
+            actual, kind = self._find(os.path.join(path, name))
             if kind:
                 found[name] = actual
         return found
@@ -210,7 +238,7 @@ class Overlay(RealDisk):
         if access is not Access.ALTER:
             return self._decoys.full_folder
         os.makedirs(self._mirror(path), exist_ok=True)
-        self._altered.add(path)
+        self._altered.add(folded(path))
         return self._mirror(path)
 
     def _take(self, path: str, kind: int | None) -> None:
@@ -224,7 +252,7 @@ class Overlay(RealDisk):
                 os.makedirs(mirror, exist_ok=True)
             elif kind == stat.S_IFLNK:
                 Path(mirror).unlink(missing_ok=True)
-                os.symlink(os.readlink(path), mirror)
+                _copy_link(path, mirror)
             elif kind == stat.S_IFREG:
                 found = os.stat(path)
                 shutil.copyfile(path, mirror)
@@ -272,8 +300,8 @@ class Overlay(RealDisk):
             self._logged += sum(map(len, lines))
             for entry in map(json.loads, lines):
                 if isinstance(entry, str):
-                    self._taken.add(entry)
+                    self._taken.add(folded(entry))
                     self._has_library = self._has_library or _is_library(entry)
                 elif is_this_run:
-                    self._taken.update(entry)
-                    self._restored.update(entry)
+                    self._taken.update(map(folded, entry))
+                    self._restored.update(map(folded, entry))

@@ -11,11 +11,14 @@ from types import FrameType
 
 from ....statediff.insides import frame_locals
 from ...crash import innermost_own
+from ...input.machine import Machine
 from ...loading.fingerprints import fingerprint
 from ...loading.importer import OwnCode
 from ...loading.own_files import home_folder, is_general
+from ...loading.user_folders import name_on_any_system
 from ...tool_work import ToolWork
 from ..callers import module_name
+from .windows import IS_WINDOWS, folded, is_name
 
 #: A file's bytes, or None if there was no such file.
 Contents = bytes | None
@@ -40,32 +43,86 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lock._at_fork_reinit)  # type: ignore[attr-defined]
 
 
+class _OtherNames:
+    """Finds a stored file or folder that the game asks for by another name, as on another system.
+
+    It adds the name to `stored` and `folders`. `same_file` is equal for the names of one file.
+    """
+
+    def __init__(
+        self,
+        stored: dict[str, Contents],
+        folders: dict[str, set[str]],
+        same_file: Callable[[str], str],
+    ) -> None:
+        self._stored, self._folders, self._same_file = stored, folders, same_file
+        self._alike: dict[str, list[str]] = {}
+        for key in (*stored, *(folders.keys() - stored.keys())):
+            self._alike.setdefault(same_file(key), []).append(key)
+        for users_folder in ("~", "~/"):  # that one was missing says nothing of another system's
+            self._alike.pop(users_folder, None)
+        self._asked: set[str] = set()
+        #: The recording's name for each that was added.
+        self.recorded: dict[str, str] = {}
+
+    def adopt(self, key: str) -> None:
+        if key in self._asked:
+            return
+        for name in (key, f"{key}/"):
+            alike = self._alike.get(self._same_file(name), ())
+            for other in alike:
+                if other in self._folders:
+                    self._folders[name] = self._folders.get(name, set()) | self._folders[other]
+            # A game that has one name in two of the user's folders asks for them in one order.
+            stored = [other for other in alike if other in self._stored]
+            if stored and name not in self._stored:
+                other = next((x for x in stored if x not in self._asked), stored[-1])
+                self._stored[name], self.recorded[name] = self._stored[other], other
+                self._asked.add(other)
+        self._asked.add(key)
+
+
 class Saves:
     """A save is a file that the run writes, one named like a save, or one in the user's home.
 
     Any other file is an asset. It is fingerprinted and not stored, so that a replay reads an edited
     level, and diverges. Call it with the shims off.
+
+    `machine` is the one on which the recording was made, and None under rules 1.
     """
 
-    def __init__(self, code: OwnCode, stored: Mapping[str, Contents], on_save: _OnSave) -> None:
+    def __init__(
+        self,
+        code: OwnCode,
+        stored: Mapping[str, Contents],
+        on_save: _OnSave,
+        machine: Machine | None,
+    ) -> None:
         self._folder = f"{code.folder}{os.sep}"
         self._start = os.path.join(Path.cwd().resolve(), "")
         self._roots = [(self._folder, "")]
         self._roots += [(self._start, "")] * (not is_general(Path(self._start)))
-        if home := home_folder():
-            self._roots.append((f"{Path(home).resolve()}{os.sep}", "~/"))
+        self._home = [(f"{Path(home).resolve()}{os.sep}", "~/")] if (home := home_folder()) else []
+        self._user_folders = code.paths.user_folders if machine else {}
+        self._is_foreign = bool(machine and machine.system != sys.platform)
+        self.is_from_windows = bool(machine and machine.is_windows and not IS_WINDOWS)
         # In a packaged build Python's folder is the game's.
         pythons = {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
         self._python_folders = tuple(pythons - {self._folder})
-        self.stored, self._on_save, self._fingerprints = stored, on_save, code.files
+        self.stored, self._on_save, self._fingerprints = dict(stored), on_save, code.files
         self._process, self._owns = os.getpid(), code.owns
         self.warn: Callable[[str], None] = lambda _: None
+        self.on_served: Callable[[str], None] = lambda _: None
         #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
         self._folders: dict[str, set[str]] = {}
         for key in (key for key, contents in stored.items() if contents is not None):
             names = key.split("/")
             for depth, name in enumerate(names[:_DEEPEST]):
                 self._folders.setdefault("/".join([*names[:depth], ""]), set()).add(name)
+        self._other_names: _OtherNames | None = None
+        if stored and machine and (self._is_foreign or IS_WINDOWS):
+            same_file = name_on_any_system if self._is_foreign else folded
+            self._other_names = _OtherNames(self.stored, self._folders, same_file)
         self._is_save: Callable[[str, str], bool] = lambda *_: False
         self._seen: set[str] = set()
         #: The folders that were stored whole. Any other file that turns up in one is the run's own.
@@ -84,10 +141,20 @@ class Saves:
 
     def key(self, path: str) -> str:
         """Returns the file's name in a recording, which is the same on another machine."""
+        key = self._name(path)
+        if self._other_names:
+            self._other_names.adopt(key)
+        return key
+
+    def _name(self, path: str) -> str:
         roots = self._roots
         if self._relative and path in self._relative:
             roots = [roots[0], (self._start, ""), *roots]
-        for root, prefix in roots:
+        user_folders = [
+            (f"{x}{os.sep}", name) for x, name in self._user_folders.items() if x in path
+        ]
+        inside = sorted((each for each in user_folders if path.startswith(each[0])), reverse=True)
+        for root, prefix in (*roots, *inside, *self._home):
             if f"{path}{os.sep}".startswith(root):
                 return prefix + path[len(root) :].replace(os.sep, "/")
         return path.replace(os.sep, "/")
@@ -95,8 +162,9 @@ class Saves:
     def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
         """Stores a save file or fingerprints an asset. `actual` is where the file really is."""
         key = self.key(path)
-        if key in self._seen:
+        if folded(key) in self._seen:
             return
+        self._note_served(key)
         if not is_write and MEDIA.search(key) and key not in self.stored:
             if is_read:
                 self.note_asset(path, actual)
@@ -121,7 +189,8 @@ class Saves:
                         "A replay reads it as it is then, and may differ."
                     )
                 else:
-                    self._on_save(key, Path(actual).read_bytes() if is_there else None)
+                    contents = Path(actual).read_bytes() if is_there else None
+                    self._on_save(self._as_recorded(key), contents)
         elif is_read:
             self.note_asset(path, actual)
 
@@ -147,15 +216,24 @@ class Saves:
 
         The same goes for any folder that the run removes or moves, unless the run created it.
         """
-        key = self._folder_key(path)
+        self._note_served(key := self._folder_key(path))
         if self._is_first(key[:-1]) if is_removed else _LIKE_A_SAVE.search(key):
             with lock, ToolWork():
                 if (is_removed or not os.path.isabs(key)) and self._is_first(key):
-                    self._on_save(key, b"")
-                self._removed += (key,) * (is_removed and bool(key))
+                    self._on_save(self._as_recorded(key), b"")
+                self._removed += (folded(key),) * (is_removed and bool(key))
+
+    def _note_served(self, key: str) -> None:
+        if key in self.stored:
+            self.on_served(self._as_recorded(key))
+
+    def _as_recorded(self, key: str) -> str:
+        """A recording made of a replay keeps the first one's machine, and so these names too."""
+        return self._other_names.recorded.get(key, key) if self._other_names else key
 
     def _is_first(self, key: str) -> bool:
         """Whether this is a key's first use. False in a fork, which would corrupt the recording."""
+        key = folded(key)
         is_new = key not in self._seen and not key.startswith(self._removed)
         self._seen.add(key)
         return is_new and os.getpid() == self._process
@@ -165,11 +243,12 @@ class Saves:
         return key and key.rstrip("/") + "/"
 
     def had_folder(self, path: str) -> bool:
-        return self._folder_key(path) in self._folders
+        is_expected = self._is_foreign and path in self._user_folders
+        return is_expected or self._folder_key(path) in self._folders
 
     def stored_in(self, path: str) -> list[str]:
         names = self._folders.get(self._folder_key(path), set())
-        return sorted(name for name in names - {"", ".", "..", "~"} if "\0" not in name)
+        return sorted(name for name in names - {"~"} if is_name(name))
 
     def lacked(self, path: str) -> bool:
         """Whether the recording found a folder of saves without this file in it."""
@@ -193,8 +272,8 @@ class Saves:
 class Reads(Saves):
     """A class game's recording stores no files, so every file that it reads is an asset."""
 
-    def __init__(self, code: OwnCode) -> None:
-        super().__init__(code, {}, lambda *_: None)
+    def __init__(self, code: OwnCode, machine: Machine | None) -> None:
+        super().__init__(code, {}, lambda *_: None, machine)
 
     def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
         if is_read and os.path.isfile(actual) and innermost_own(sys._getframe(), self._owns):

@@ -41,6 +41,18 @@ static bool has_folder(Walker *walker, const char *text, size_t size) {
     return false;
 }
 
+static inline bool may_be_path(Walker *walker, const void *text, size_t size) {
+    return walker->mark_count && memchr(text, '\\', size);
+}
+
+/* Returns -1 for an error. */
+static int is_known_path(Walker *walker, PyObject *text) {
+    int is_known = PyDict_Contains(walker->paths, text);
+    size_t mark = (size_t)PyObject_Hash(text) % walker->mark_count;
+    if (!is_known) PyByteArray_AS_STRING(walker->marks)[mark] = 1;
+    return is_known;
+}
+
 /* As UTF-8, lone surrogates included. Asking Python for that would leave a copy in the str. */
 static void put_utf8(Array *out, PyObject *text) {
     for (Py_ssize_t at = 0; at < PyUnicode_GET_LENGTH(text); at++) {
@@ -65,7 +77,13 @@ static int write_text(Writer *writer, PyObject *text) {
     uint16_t size = (uint16_t)(out->size - start - 3);
     out->data[start] = 'u';
     memcpy(out->data + start + 1, &size, sizeof size);
-    if (!has_folder(writer->walker, out->data + start + 3, size)) return WRITTEN;
+    char *written = out->data + start + 3;
+    int is_path =
+        may_be_path(writer->walker, written, size) ? is_known_path(writer->walker, text) : 0;
+    TRY(is_path);
+    for (size_t at = 0; is_path && at < size; at++)
+        if (written[at] == '\\') written[at] = '/';
+    if (is_path || !has_folder(writer->walker, written, size)) return WRITTEN;
     out->size = start;
     return write_cell_from_python(writer, text, writer->walker->readings, "atom_cell");
 }
@@ -137,6 +155,7 @@ static inline size_t write_short_cells(Walker *walker, Array *out, PyObject *con
         } else if (type == &PyUnicode_Type && PyUnicode_IS_COMPACT_ASCII(value)) {
             size_t size = (size_t)((PyASCIIObject *)value)->length;
             if (size > SHORT_CELL - 3 || size >= walker->shortest_folder) break;
+            if (may_be_path(walker, (PyASCIIObject *)value + 1, size)) break;
             to[0] = 'u', to[1] = (char)size, to[2] = 0;
             copy_short(to + 3, (char *)((PyASCIIObject *)value + 1), size);
             to += 3 + size;

@@ -15,17 +15,18 @@ static int set_up(Walker *walker, PyObject *arguments) {
     PyObject *root;
     Py_ssize_t limits[LIMITS];
     int wants_layout;
-    if (!PyArg_ParseTuple(arguments, "OOOO!O!(nnn)(O!O!)p", &walker->readings, &root,
+    if (!PyArg_ParseTuple(arguments, "OOOO!(O!Y)O!(nnn)(O!O!)p", &walker->readings, &root,
                           &walker->make_ties, &PyTuple_Type, &walker->folders, &PyDict_Type,
-                          &walker->relied_on, &limits[0], &limits[1], &limits[2], &PyType_Type,
-                          &walker->attribute_type, &PyType_Type, &walker->memory_type,
-                          &wants_layout))
+                          &walker->paths, &walker->marks, &PyDict_Type, &walker->relied_on,
+                          &limits[0], &limits[1], &limits[2], &PyType_Type, &walker->attribute_type,
+                          &PyType_Type, &walker->memory_type, &wants_layout))
         return -1;
     if (!(walker->kept = PyList_New(0)) || !(walker->alive = PyList_New(0)) ||
         !(walker->asked = PyList_New(0)))
         return -1;
     TRY(keep(walker, Py_NewRef(arguments)));
     for (int limit = 0; limit < LIMITS; limit++) walker->limits[limit] = (size_t)limits[limit];
+    walker->mark_count = (size_t)PyByteArray_GET_SIZE(walker->marks);
     walker->shortest_folder = SIZE_MAX;
     for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(walker->folders); at++) {
         Py_ssize_t size = PyBytes_Size(PyTuple_GET_ITEM(walker->folders, at));

@@ -247,6 +247,10 @@ typedef struct {
     int turn;
     Array used_sheets, used_layouts, last_layouts, used_pages, scratch, patch;
     size_t shortest_folder;
+    /* A dict of the texts whose backslashes are slashes, and a bytearray with a mark for the hash
+     * of each other text that has one. With no room for marks, there are no such texts. */
+    PyObject *paths, *marks;
+    size_t mark_count;
     Page definitions;
     Watch watch, page_watch;
     Py_ssize_t rows_read;

@@ -57,14 +57,15 @@ def _atom(plain: Callable[[Any], Any]) -> Reader:
     return Reader((itself(plain, watch=only_itself),), is_value=True)
 
 
-def _by_text(base: Any) -> Reader:
+def _by_text(base: Any, slash: str = "/") -> Reader:
     def text(thing: Any) -> str:
         owner: Any = next(
             kind
             for kind in type(thing).__mro__
             if kind is base or not (module_of(kind) or kind.__module__ == "__main__")
         )
-        return str(owner.__str__(thing)) + " (second)" * getattr(thing, "fold", 0)
+        found = str(owner.__str__(thing)).replace(slash, "/")
+        return found + " (second)" * getattr(thing, "fold", 0)
 
     return label(text)
 
@@ -126,6 +127,7 @@ BY_NAME: dict[str, Callable[[Any], Reader]] = {
     "datetime.timezone": lambda _: label(lambda zone: f"{zone} ({zone.utcoffset(None)})"),
     **dict.fromkeys(("zoneinfo.ZoneInfo", "decimal.Decimal"), _by_text),
     **dict.fromkeys(("uuid.UUID", "pathlib.PurePath"), _by_text),
+    "pathlib.PureWindowsPath": lambda base: _by_text(base, slash="\\"),
     **dict.fromkeys(
         ("struct.Struct", "_struct.Struct"),
         lambda _: Reader((fields("format", lambda x: [x.format]),)),

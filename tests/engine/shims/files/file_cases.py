@@ -14,8 +14,10 @@ import json
 import logging
 import lzma
 import mmap
+import multiprocessing.connection
 import os
 import pickle
+import re
 import runpy
 import shelve
 import shutil
@@ -37,10 +39,21 @@ from PIL import Image
 HERE = Path(__file__).resolve().parent
 FONT = Path(pygame.__file__).with_name("freesansbold.ttf")
 CASES = {}
+_HERE = re.compile(r"[/\\]+".join(map(re.escape, re.split(r"[/\\]", str(HERE)))))
 
 
 def case(function):
     CASES[function.__name__] = function
+
+
+def posix_case(function):
+    if os.name == "posix":
+        case(function)
+
+
+def windows_case(function):
+    if os.name == "nt":
+        case(function)
 
 
 def outcome(function, *arguments, **options):
@@ -97,7 +110,7 @@ def the_name_of_an_open_file():
         yield file.name
 
 
-@case
+@posix_case
 def descriptors_and_openers():
     folder = os.open("data", os.O_RDONLY)
 
@@ -143,6 +156,8 @@ def removing_and_renaming():
     yield outcome(os.rename, "old.txt", "data"), outcome(os.rename, "data", "old.txt")
     yield outcome(os.rename, "none", "new"), outcome(os.rename, "old.txt", "none/new")
     yield outcome(os.rename, "empty", "data"), outcome(os.rename, "data", "data/deep/in")
+    if os.name == "nt":  # which puts no folder in another's place
+        os.rmdir("empty")
     os.rename("data", "empty")
     yield tree()
     os.makedirs("data/deep")
@@ -164,7 +179,7 @@ def copies():
     os.truncate("data/deep/c.txt", 0)
 
 
-@case
+@posix_case
 def links():
     os.symlink("old.txt", "soft.txt")
     os.symlink(os.path.abspath("data"), "folder")
@@ -241,11 +256,16 @@ def databases():
         database.executescript("create table other.t (n); vacuum into 'copy.db'")
         database.executemany("vacuum into ?", [["twin.db"]])
         yield database.execute("select 'attach x as y'").fetchall()
-    for name in "copy.db", Path("real.db"), "file:other.db?mode=ro", ":memory:", "none/x.db":
+    addresses = "file:other.db?mode=ro", f"file:{os.path.abspath('twin.db')}"
+    for name in "copy.db", Path("real.db"), *addresses, ":memory:", "none/x.db":
         with contextlib.suppress(sqlite3.OperationalError):
             database = sqlite3.Connection(name, uri=True)
             with contextlib.closing(database):
                 yield name, database.execute("select * from t").fetchall()
+    with contextlib.closing(
+        sqlite3.connect(Path("other.db").resolve().as_uri(), uri=True)
+    ) as other:
+        yield other.execute("select * from t").fetchall()
     for opened in shelve.open, dbm.dumb.open:
         for _ in range(2):
             with opened(opened.__module__) as shelf:
@@ -293,7 +313,7 @@ def imports():
     yield importlib.reload(sys.modules["written"]).value, runpy.run_path("written.py")["value"]
 
 
-@case
+@posix_case
 def threads_and_forks():
     thread = threading.Thread(target=Path("old.txt").write_text, args=["by a thread"])
     thread.start()
@@ -308,8 +328,89 @@ def threads_and_forks():
 def devices_and_pipes():
     with open(os.devnull, "w") as nowhere:
         yield nowhere.write("lost"), nowhere.name
-    os.mkfifo("pipe")
-    yield Path("pipe").is_fifo()
+    with os.fdopen(os.open(os.devnull, os.O_RDWR), "rb") as nowhere:
+        yield nowhere.read(), os.path.exists(os.devnull), os.path.isfile(os.devnull)
+    if os.name == "posix":
+        os.mkfifo("pipe")
+        yield Path("pipe").is_fifo()
+
+
+@case
+def real_paths():
+    Path("made").mkdir()
+    Path("made/new.txt").write_text("new")
+    Path("old.txt").write_text("changed")
+    Path("data/a.txt").unlink()
+    for name in "made", "made/new.txt", "old.txt", "data/a.txt", "data/deep", "made/none":
+        yield outcome(Path(name).resolve, strict=True), os.path.realpath(name)
+        tests = ["exists", "lexists", "isfile", "isdir", "islink", "isjunction", "ismount"]
+        yield [getattr(os.path, test)(name) for test in tests if hasattr(os.path, test)]
+    yield shutil.disk_usage("made").total > 0
+    with contextlib.chdir("made"):
+        yield os.path.abspath("new.txt"), Path("new.txt").absolute(), os.path.relpath(HERE)
+
+
+@windows_case
+def a_path_that_is_too_long_only_in_the_overlay():
+    folder = Path("f" * (230 - len(os.getcwd())))
+    folder.mkdir()
+    (folder / "new.txt").write_text("new")
+    yield (folder / "new.txt").read_text(), os.listdir(folder), len(str(folder.resolve()))
+    shutil.rmtree(folder)
+
+
+@windows_case
+def other_names_of_devices():
+    for name in "NUL", "nul:", "data/nul", r"\\.\nul", r"\\?\NUL", r"\\.\pipe\simreplay-none":
+        yield outcome(lambda: open(name, "wb").close())  # noqa: B023
+    with multiprocessing.connection.Listener() as listener:
+        multiprocessing.connection.Client(listener.address).close()
+
+
+@windows_case
+def other_names_of_files():
+    drive, rest = os.path.splitdrive(whole := os.path.abspath("old.txt"))
+    for name in rf"\\?\{whole}", rf"\\.\{whole}", rest, f"{drive}old.txt", whole.swapcase():
+        with open(name, "a") as file:
+            file.write("!")
+        yield Path("old.txt").read_text()
+    Path("old.txt. ").write_text("the same file")
+    yield os.path.realpath(rf"\\?\{whole}") == rf"\\?\{whole}", outcome(open, "a?b", "w")
+
+
+@windows_case
+def names_that_differ_only_in_case():
+    Path("Made").mkdir()
+    Path("made/New.txt").write_text("new")
+    Path("OLD.TXT").write_text("changed")
+    yield Path("MADE/new.TXT").read_text(), Path("MADE/NEW.txt").resolve(), tree()
+    yield outcome(open, "made/NEW.TXT", "x"), outcome(os.mkdir, "DATA")
+    os.remove("DATA/A.txt")
+    yield os.path.exists("data/a.txt"), [entry.path for entry in os.scandir("dATA")]
+    Path("data/A.TXT").write_text("again")
+    os.rename("old.txt", "Old.txt")
+    os.rename("made/new.txt", "made/NEW.txt")
+
+
+@windows_case
+def files_that_are_open():
+    Path("new.txt").write_text("new")
+    for name in "old.txt", "new.txt":
+        with open(name):
+            yield outcome(os.remove, name), outcome(os.rename, name, "other.txt")
+            yield outcome(os.replace, "data/a.txt", name)
+        os.remove(name)
+    os.close(os.open("data/a.txt", os.O_RDONLY | os.O_TEMPORARY))
+
+
+@windows_case
+def functions_of_winapi():
+    import _winapi
+
+    opened = _winapi.CreateFile("old.txt", _winapi.GENERIC_WRITE, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+    _winapi.WriteFile(opened, b"O")
+    _winapi.CloseHandle(opened)
+    yield Path("old.txt").read_text()
 
 
 def main():
@@ -319,7 +420,7 @@ def main():
     for name, function in CASES.items():
         with contextlib.chdir(HERE / name):
             found = [*map(repr, function()), *map(repr, tree())]
-        print("=", json.dumps([name, [line.replace(str(HERE), "") for line in found]]), flush=True)
+        print("=", json.dumps([name, [_HERE.sub("", line) for line in found]]), flush=True)
     pygame.display.flip()
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).with_name("file_cases.py")
-CASES = re.findall(r"@case\ndef (\w+)", SCRIPT.read_text(encoding="utf-8"))
+CASES = re.findall(r"@\w*case\ndef (\w+)", SCRIPT.read_text(encoding="utf-8"))
 TREE = {"old.txt": "old", "data/a.txt": "a", "data/deep/c.txt": "c"}
 CLASS_GAME = """
 import file_cases
@@ -26,8 +26,6 @@ class Game:
         file_cases.main()
 """
 SIM = sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"
-
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses links, forks and dir_fd")
 
 
 def plant(folder):

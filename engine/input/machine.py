@@ -1,0 +1,68 @@
+"""What a recording keeps of its machine's language, and of its ways with files."""
+
+import contextlib
+import json
+import locale
+import os
+import sys
+import warnings
+from dataclasses import dataclass, field
+
+#: Those that `gettext` and `locale` read. No other variable's value is ever stored.
+VARIABLES = ("LANGUAGE", "LANG", "LC_ALL", "LC_MESSAGES", "LC_CTYPE", "LC_NUMERIC", "LC_TIME")
+_CATEGORIES = ("ALL", "CTYPE", "COLLATE", "TIME", "MONETARY", "NUMERIC", "MESSAGES")
+CATEGORIES: dict[int, str] = {
+    vars(locale)[name]: name for name in (f"LC_{x}" for x in _CATEGORIES) if name in vars(locale)
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    #: As `sys.platform`.
+    system: str
+    #: The default of `open`; and the locale's, which differs in Python's UTF-8 mode.
+    encoding: str
+    locale_encoding: str
+    variables: dict[str, str] = field(default_factory=dict)
+    #: What `locale.getdefaultlocale` gives.
+    default_locale: tuple[str | None, ...] = ()
+    #: The locale of each category at the start; and after `setlocale(LC_ALL, "")`, if that works.
+    first_locales: dict[str, str] = field(default_factory=dict)
+    user_locales: dict[str, str] = field(default_factory=dict)
+    #: What `locale.localeconv` then gives, as JSON.
+    conventions: str = "{}"
+
+    @property
+    def is_windows(self) -> bool:
+        return self.system == "win32"
+
+
+def this_machine() -> Machine:
+    first, users, conventions = _locales(), {}, "{}"
+    try:
+        with contextlib.suppress(locale.Error, ValueError):
+            locale.setlocale(locale.LC_ALL, "")
+            users, conventions = _locales(), json.dumps(locale.localeconv(), separators=(",", ":"))
+    finally:
+        locale.setlocale(locale.LC_ALL, first["LC_ALL"])
+    return Machine(
+        system=sys.platform,
+        encoding="utf-8" if sys.flags.utf8_mode else locale.getencoding(),
+        locale_encoding=locale.getencoding(),
+        variables={name: os.environ[name] for name in VARIABLES if name in os.environ},
+        default_locale=_default_locale(),
+        first_locales=first,
+        user_locales=users,
+        conventions=conventions,
+    )
+
+
+def _locales() -> dict[str, str]:
+    return {name: locale.setlocale(category) for category, name in CATEGORIES.items()}
+
+
+def _default_locale() -> tuple[str | None, ...]:
+    with contextlib.suppress(ValueError, AttributeError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it is deprecated, and Python 3.15 may lack it
+        return locale.getdefaultlocale()
+    return ()
