@@ -104,8 +104,10 @@ class Overlay(RealDisk):
         if kind is None and self._find(os.path.dirname(path))[1] == stat.S_IFREG:
             actual = self._decoys.below_file
         elif kind is None and not (access.is_write or os.path.isabs(given)) and folder is None:
-            with contextlib.suppress(ValueError):  # on another drive
+            try:
                 actual = os.path.relpath(actual)  # pygame's error differs for an absolute path
+            except ValueError:  # on another drive
+                actual = f"{given}.not-in-the-overlay"
         # After a name, a slash or a dot changes what the call does.
         last = os.path.basename(given)
         if IS_WINDOWS and folded(last) == folded(os.path.basename(actual)):

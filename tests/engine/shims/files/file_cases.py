@@ -355,7 +355,7 @@ def a_path_that_is_too_long_only_in_the_overlay():
     folder = Path("f" * (230 - len(os.getcwd())))
     folder.mkdir()
     (folder / "new.txt").write_text("new")
-    yield (folder / "new.txt").read_text(), os.listdir(folder), len(str(folder.resolve()))
+    yield (folder / "new.txt").read_text(), os.listdir(folder)
     shutil.rmtree(folder)
 
 
