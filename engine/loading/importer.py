@@ -56,16 +56,23 @@ class OwnCode:
         #: Whether loops are compiled to count their steps.
         self.counts_steps = False
         self._names: set[str] = set()
+        self._named_modules = 0
 
     def names_any(self, *names: str) -> bool:
         """Whether the code loaded so far uses one of these, as a variable or an attribute."""
+        for module in self.compiled[self._named_modules :]:
+            self._note_names(module)
+        self._named_modules = len(self.compiled)
         return not self._names.isdisjoint(names)
 
     def has_threads(self, module: CodeType) -> bool:
         """Whether this module or an earlier one names threads. Call it for each as it is loaded."""
+        self._note_names(module)
+        return not self._names.isdisjoint(THREAD_NAMES)
+
+    def _note_names(self, module: CodeType) -> None:
         used = (name for code in (module, *nested_code(module)) for name in code.co_names)
         self._names.update(name.partition(".")[0] for name in used)
-        return self.names_any(*THREAD_NAMES)
 
     def _owns(self, file: str) -> bool:
         with shims(on=False):  # or the folders in its path would be noted as used by the game

@@ -11,7 +11,7 @@ import xxhash
 #: The functions of `math` that have a portable twin, and those that do not.
 REACHED = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp", "log", "pow"),
-    *("exp2", "log10", "sinh", "cosh", "tanh"),
+    *("exp2", "log10", "sinh", "cosh", "tanh", "hypot"),
 )
 # Python 3.11 on Windows has a `log2` of its own, which cannot be replaced.
 UNREACHED = ("log2", "cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf", "erfc")
@@ -22,14 +22,16 @@ OF_LIBRARIES = (
     "pygame.Vector2.normalize",
 )
 #: What `combined(REACHED)` gives with the portable functions. Recordings depend on their results.
-PORTABLE_FINGERPRINT = "d7d6ac3514d3974d"
+PORTABLE_FINGERPRINT = "1465b662eee9b536"
 
 # Two good libraries disagree on about one result in a thousand.
 _SAMPLES, _VECTORS = 4096, 128
-_FUNCTIONS = {name: getattr(math, name) for name in REACHED + UNREACHED}  # a game may replace them
+FUNCTIONS = {name: getattr(math, name) for name in REACHED + UNREACHED}  # a game may replace them
+# `math.hypot` is Python's own, and the same everywhere. Complex numbers use the library's.
+FUNCTIONS["hypot"] = lambda x, y: abs(complex(x, y))
 _OF_FRACTIONS, _OF_TWO = (
     ("asin", "acos", "atan", "atanh", "erf", "log2"),
-    ("atan2", "arctan2", "pow", "power"),
+    ("atan2", "hypot", "arctan2", "pow", "power"),
 )
 
 
@@ -40,7 +42,7 @@ def fingerprint(function: str) -> str:
     first = fractions if name in _OF_FRACTIONS else numbers
     arguments = (first, fractions) if name in _OF_TWO else (first,)
     if not library:
-        results = array("d", [*map(_FUNCTIONS[name], *arguments)])
+        results = array("d", [*map(FUNCTIONS[name], *arguments)])
     elif library == "numpy":
         results = getattr(sys.modules[library], name)(*arguments)
     else:

@@ -128,8 +128,8 @@ def _slots() -> dict[int, str]:
         libraries = {"Python": ctypes.pythonapi["PyNumber_Power"], **dict(_entry_points())}
     for library, inside in libraries.items():
         imports = _extension().imports(ctypes.cast(inside, ctypes.c_void_p).value)
-        # With -ffast-math, `pow` is called as `__pow_finite`.
-        names = {at: x.decode().removeprefix("__").removesuffix("_finite") for x, at in imports}
+        # With -ffast-math, `pow` is called as `__pow_finite`. Windows has `_hypot`.
+        names = {at: x.decode().lstrip("_").removesuffix("_finite") for x, at in imports}
         if not names:
             raise UnavailableError("it has not been made for this system")
         if library in _NEEDED and _NEEDED[library].isdisjoint(names.values()):

@@ -264,12 +264,6 @@ def changes(
         del pairs["python"]  # two systems seldom have the same patch release
     for name, version in library_versions(code).items():
         pairs[name] = recording.libraries.get(name, version), version
-    here = math_fingerprints({"", *loaded}) if with_maths else {}
-    if is_portable:
-        here = {name: here[name] for name in here if name not in fingerprints.REACHED}
-    maths = [
-        name for name in here if recording.math_fingerprints.get(name, here[name]) != here[name]
-    ]
     return Changes(
         code=tuple(name for name in edited if name in code.sources and name not in alike),
         layout=tuple(name for name in edited if name in alike),
@@ -277,11 +271,21 @@ def changes(
         commit=tuple(commit),
         libraries=_then_and_now(pairs),
         platform=_then_and_now({"the platform": (recorded.platform, this_platform())}),
-        maths=tuple(maths),
+        maths=_unlike_maths(recording, code, loaded) if with_maths else (),
         is_portable=is_portable,
         is_hash_seed_other=recorded.hash_seed is None or recorded.hash_seed != hash_seed(),
         was_hash_seed_free=recorded.hash_seed is None,
     )
+
+
+def _unlike_maths(recording: Recording, code: OwnCode, loaded: set[str]) -> tuple[str, ...]:
+    def may_be_used(function: str) -> bool:
+        if function in fingerprints.REACHED:  # pymunk or `random` may call it for the game
+            return portable.current() == "native"
+        return code.names_any(function.rpartition(".")[2])
+
+    here, recorded = math_fingerprints({"", *loaded}), recording.math_fingerprints
+    return tuple(x for x in here if recorded.get(x, here[x]) != here[x] and may_be_used(x))
 
 
 def _then_and_now(pairs: dict[str, tuple[str, str]]) -> tuple[str, ...]:

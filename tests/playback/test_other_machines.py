@@ -124,3 +124,11 @@ def test_an_own_loop_notes_it(sim):
 
 def test_a_wrong_word_is_refused(sim):
     assert "portable or native" in sim.refusal("-math=fast", "-frames=1", "-render=no")
+
+
+def test_numpys_own_kernel_is_blamed_and_not_cured_by_portable_maths(sim, other):
+    update = "numpy.sin(self.n + numpy.arange(500) / 997)  # here"
+    sim.write("waves.py", "import numpy" + WAVES.partition("[math.sin")[0] + update)
+    sim.record(GAME, "-math=portable", **other)
+    cause = sim.json("explain", "run", GAME, code=1)["cause"]
+    assert cause["functions"] == ["numpy.sin"] and "does not reach" in cause["advice"]

@@ -6,7 +6,7 @@
 // clang-format off
 #define OF_ONE(X) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(exp) X(exp2) \
                   X(log) X(log10) X(sinh) X(cosh) X(tanh)
-#define OF_TWO(X) X(atan2) X(pow)
+#define OF_TWO(X) X(atan2) X(hypot) X(pow)
 // clang-format on
 
 /* Flips the last bit, as another machine's library may. Exact results are the same everywhere. */

@@ -87,6 +87,15 @@ double portable_pow(double x, double y) {
     return is_whole && !is_large && (int64_t)y % 2 ? -positive_pow(-x, y) : positive_pow(-x, y);
 }
 
+double portable_hypot(double x, double y) {
+    if (isinf(x) || isinf(y)) return INFINITY;
+    if (isnan(x) || isnan(y)) return NAN;
+    if (x == 0 && y == 0) return 0;
+    int exponent = exponent_of(fabs(x) > fabs(y) ? fabs(x) : fabs(y));
+    x = shifted(x, -exponent), y = shifted(y, -exponent);
+    return shifted(root(plus(product(x, x), product(y, y))).high, exponent);
+}
+
 /* exp(x) + sign * exp(-x) for x from 0 up, but for the factor that `exp_parts` leaves out. */
 static Pair both_ways(double x, double sign, int *exponent) {
     Pair up = exp_parts(single(x < LARGEST_EXPONENT ? x : LARGEST_EXPONENT), exponent);

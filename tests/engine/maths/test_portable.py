@@ -14,7 +14,7 @@ import pytest
 from simreplay.engine import portable_math
 from simreplay.engine.maths import fingerprints, portable
 
-OF_TWO = ("atan2", "pow")
+OF_TWO = ("atan2", "hypot", "pow")
 TRUE = {"exp2": lambda x: 2**x, "pow": mpmath.power}
 EDGES = [0.0, 5e-324, 1e-300, 0.5, 1.0, 2.0, 3.0, 710.0, 1024.0, 2.0**53, 1.7e308, math.inf]
 EDGES = [*EDGES, *(-x for x in EDGES), math.nan]
@@ -48,7 +48,7 @@ def outcome(function, *arguments):
 @pytest.mark.parametrize("name", fingerprints.REACHED)
 def test_a_result_is_within_one_unit_of_the_true_value(name):
     numbers, checked = samples(random.Random(name)), 0
-    true, function = TRUE.get(name) or getattr(mpmath, name), getattr(math, name)
+    true, function = TRUE.get(name) or getattr(mpmath, name), fingerprints.FUNCTIONS[name]
     with mpmath.workprec(120), portable_math() as is_on:
         assert is_on
         while checked < 2000:
@@ -62,7 +62,7 @@ def test_a_result_is_within_one_unit_of_the_true_value(name):
 
 @pytest.mark.parametrize("name", [*fingerprints.REACHED, "**"])
 def test_special_cases_and_errors_are_the_native_ones(name):
-    function = getattr(math, name, pow)
+    function = fingerprints.FUNCTIONS.get(name, pow)
     cases = [*itertools.product(EDGES, repeat=1 + (name in (*OF_TWO, "**")))]
     native = [outcome(function, *case) for case in cases]
     with portable_math():
@@ -94,6 +94,7 @@ def turned(angle):
 ROUTES = {
     "math": ("sin", math.sin),
     "cmath": ("cos", lambda x: cmath.rect(1, x).real),
+    "complex": ("hypot", lambda x: abs(1 + x * 1j)),
     "**": ("pow", lambda x: x**1.7),
     "random": ("log", lambda x: random.Random(x).expovariate(1)),
     "a vector's turn": ("cos", lambda x: pygame.Vector2(1, 0).rotate_rad(x).x),
