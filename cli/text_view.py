@@ -9,7 +9,7 @@ from ..playback.model.results import Result
 from ..statediff.difference import Uncompared
 from .failure_text import crash, crash_summary, divergence, spread
 
-_FILES_NAMED = 10
+_FILES_NAMED, _SAVES_NAMED = 10, 30
 ENDINGS = {
     "frames": "",
     "done": "the game ended it",
@@ -96,7 +96,7 @@ def _details(found: Result) -> Iterator[str]:
         yield f"  Try -render={'offscreen' if found.recorded_drawn else 'no'}."
         yield "  If those fields serve only drawing, add them to the game's `ignore`."
     if found.saves:
-        yield f"  save files, read as the recording found them: {', '.join(found.saves)}"
+        yield f"  save files, read as the recording found them: {some(found.saves, _SAVES_NAMED)}"
     if found.unread_saves:
         names = some(found.unread_saves, _FILES_NAMED)
         yield f"  save files in the recording that this replay never asked for: {names}"

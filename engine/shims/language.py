@@ -134,11 +134,11 @@ class _Locales:
 
     def _localeconv(self) -> dict[str, Any]:
         found: dict[str, Any] = self._conventions()
-        with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
+        with contextlib.suppress(ValueError, AttributeError, KeyError, RecursionError):
             recorded, users = json.loads(self._machine.conventions), self._machine.user_locales
             for key in found:
                 is_numeric = key in ("decimal_point", "thousands_sep", "grouping")
                 label = "LC_NUMERIC" if is_numeric else "LC_MONETARY"
-                if self._now[label] == users[label] and type(recorded[key]) is type(found[key]):
+                if self._now[label] == users[label] and type(recorded.get(key)) is type(found[key]):
                     found[key] = recorded[key]
         return found

@@ -43,6 +43,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lock._at_fork_reinit)  # type: ignore[attr-defined]
 
 
+def _leads_to(path: str, *folders: str) -> bool:
+    return any(f"{folder}{os.sep}".startswith(f"{path}{os.sep}") for folder in folders)
+
+
 class _OtherNames:
     """Finds a stored file or folder that the game asks for by another name, as on another system.
 
@@ -142,7 +146,8 @@ class Saves:
     def key(self, path: str) -> str:
         """Returns the file's name in a recording, which is the same on another machine."""
         key = self._name(path)
-        if self._other_names:
+        # That the tester had no `%APPDATA%/Hero` must not hide a checkout in `~/hero`.
+        if self._other_names and not _leads_to(path, self._folder, self._start, sys.prefix):
             self._other_names.adopt(key)
         return key
 
@@ -176,7 +181,8 @@ class Saves:
         )
         is_named = not is_outside and (_LIKE_A_SAVE.search(key) or self._is_save(key, actual))
         is_named = is_named or key in self.stored  # a recording made of a replay needs it too
-        is_at_home = key.startswith("~/") and not is_outside and is_read
+        is_at_home = key.startswith("~/") and not is_outside
+        is_at_home = is_at_home and (is_read or self._is_missing_at_home(path, actual))
         if is_write or is_named or is_at_home:
             is_there = os.path.isfile(actual)
             # If it cannot be read, the game's own call will report that.
@@ -193,6 +199,11 @@ class Saves:
                     self._on_save(self._as_recorded(key), contents)
         elif is_read:
             self.note_asset(path, actual)
+
+    def _is_missing_at_home(self, path: str, actual: str) -> bool:
+        """A game that only looks for a file must not find the developer's own in a replay."""
+        folders = self._user_folders
+        return bool(folders) and not (os.path.lexists(actual) or _leads_to(path, *folders))
 
     def _is_librarys_own(self, path: str) -> bool:
         """Whether an installed library uses this file, and the game has not passed it the name."""

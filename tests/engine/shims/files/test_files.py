@@ -4,11 +4,15 @@ import shutil
 import subprocess
 import sys
 import wave
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from simreplay.engine.input.machine import this_machine
 from simreplay.playback import record, verify
+from simreplay.playback.run import session
+from simreplay.playback.run.recorder import Recorder
 
 
 def files(sim):
@@ -16,10 +20,15 @@ def files(sim):
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
+def move_home(monkeypatch, folder):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(folder))
+
+
 def test_what_a_run_writes_it_reads_back_and_the_disk_is_unchanged(
     sim, script, matches, monkeypatch
 ):
-    monkeypatch.setenv("HOME", str(sim.path / "home"))
+    move_home(monkeypatch, sim.path / "home")
     for name in ("game/old.txt", "game/log.txt", "game/junk/a/b.txt", "home/kept"):
         sim.write(name, "old")
     writes = """
@@ -42,7 +51,7 @@ def test_what_a_run_writes_it_reads_back_and_the_disk_is_unchanged(
         sqlite3.connect("scores.db").execute("create table t (n)")
         del draft, shelf
         assert Path("~/copy").expanduser().read_text() == "older" and open("atomic.txt").read() == "new"
-        assert sorted(glob.glob("**/*.txt", recursive=True)) == [
+        assert sorted(Path(x).as_posix() for x in glob.glob("**/*.txt", recursive=True)) == [
             "atomic.txt", "log.txt", "slots/one/a.txt", "slots/one/b.txt"
         ]
         assert not os.path.exists("old.txt") and pygame.image.load("shot.png").get_width() == 64
@@ -58,7 +67,7 @@ def test_what_a_run_writes_it_reads_back_and_the_disk_is_unchanged(
 def test_a_playback_reads_save_files_as_its_recording_found_them(
     sim, script, monkeypatch, name, was
 ):
-    monkeypatch.setenv("HOME", str(sim.path / "home"))
+    move_home(monkeypatch, sim.path / "home")
     path = name.replace("~", "home") if "~" in name else f"game/{name}"
     game = script(
         f"""
@@ -270,7 +279,7 @@ def test_music_from_the_home_folder_is_not_stored_in_the_recording(sim, script):
         song.setparams((1, 2, 22050, 0, "NONE", ""))
         song.writeframes(bytes(2000))
     script("pygame.mixer.music.load(os.path.expanduser('~/song.wave'))")
-    sim.record("-cwd=game", frames=2, HOME=str(sim.path))
+    sim.record("-cwd=game", frames=2, HOME=str(sim.path), USERPROFILE=str(sim.path))
     assert not sim.json("info", "run").get("saves")
 
 
@@ -292,3 +301,60 @@ def test_a_save_too_large_to_store_and_another_process_are_warned_of(sim, script
     (sim.path / "game/big.sav").write_bytes(bytes(5 << 20))
     warnings = " ".join(sim.record(frames=2)["warnings"])
     assert "big.sav is over 4 MiB" in warnings and "uses another process" in warnings
+
+
+def test_a_save_follows_a_data_folder_that_was_moved_and_one_not_asked_for_is_named(sim, script):
+    script("""
+        folder = os.path.join(os.environ["XDG_DATA_HOME"], "hero")
+        best = [open(os.path.join(folder, name)).read() for name in os.environ["NAMES"].split()][0]
+    """)
+    sim.write("one/hero/a", "5")
+    sim.write("one/hero/b", "6")
+    sim.record(frames=2, XDG_DATA_HOME=str(sim.path / "one"), NAMES="a b")
+    out, _ = sim.run("-playback=run", XDG_DATA_HOME=str(sim.path / "two"), NAMES="a")
+    assert "found them: ~/.local/share/hero/a\n" in out
+    assert "never asked for: ~/.local/share/hero/b\n" in out
+
+
+def test_what_a_tester_lacked_is_hidden_on_another_system_but_a_checkout_is_not(sim, monkeypatch):
+    source = """
+        import os, pygame
+        folder = os.path.expanduser(os.environ["FOLDER"])
+        has_options, level = os.path.exists(os.path.expanduser("~/.options")), open("level").read()
+        os.makedirs(folder, exist_ok=True)
+        files = os.listdir(folder), open("level").read()
+        del folder
+        pygame.init()
+        pygame.event.wait()
+    """
+    for game in "tester/game", "developer/hero/game":
+        sim.write(f"{game}/main.py", source)
+        sim.write(f"{game}/level", "#")
+    for name in "developer/.options", "developer/.config/hero/mine":
+        sim.write(name, "")
+    with monkeypatch.context() as patch:
+        move_home(patch, sim.path / "tester")
+        patch.setenv("FOLDER", "~/Library/Preferences/Hero")
+        patch.setattr(session, "this_machine", lambda: replace(this_machine(), system="darwin"))
+        record("tester/game/main.py", "run", frames=2)
+    move_home(monkeypatch, sim.path / "developer")
+    monkeypatch.setenv("FOLDER", "~/.config/hero")
+    assert verify("developer/hero/game/main.py", "run").result == "match"
+
+
+def test_a_name_in_a_listed_folder_of_a_recording_cannot_lead_out_of_it(sim, script, monkeypatch):
+    game, real = script("os.listdir('saves')"), Recorder.save
+    sim.write("game/saves/one", "1")
+    up = "..\\" * 40 + os.path.splitdrive(sim.path / "planted")[1].replace("/", "\\")[1:]
+
+    def save(recorder, name, contents):
+        for trap in up, up.replace("\\", "/"), str(sim.path / "planted"), ".. ", "nul":
+            real(recorder, f"saves/{trap}", b"evil")
+        real(recorder, name, contents)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Recorder, "save", save)
+        record(game, "run", frames=2)
+    found = verify(game, "run")
+    assert found.result == "match" and not (sim.path / "planted").exists()
+    assert os.name == "posix" or found.saves == ("saves/", "saves/one")
