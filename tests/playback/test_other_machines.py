@@ -132,3 +132,24 @@ def test_numpys_own_kernel_is_blamed_and_not_cured_by_portable_maths(sim, other)
     sim.record(GAME, "-math=portable", **other)
     cause = sim.json("explain", "run", GAME, code=1)["cause"]
     assert cause["functions"] == ["numpy.sin"] and "does not reach" in cause["advice"]
+
+
+def test_a_shipped_game_that_asks_for_it_before_its_imports_exits_cleanly(sim):
+    """pymunk dies if a space is freed after Python has shut down, so no hook may keep the game."""
+    sim.write(
+        "main.py",
+        """
+        from simreplay.engine import portable_math
+        from simreplay.playback import record_play
+        record_play("reports")
+        assert portable_math()
+        import pygame, pygame.freetype, pymunk
+        space, body = pymunk.Space(), pymunk.Body(1, 1)
+        space.add(body, pymunk.Circle(body, 1))
+        pygame.display.set_mode((9, 9))
+        for _ in range(3): pygame.display.flip()
+        """,
+    )
+    given = sim.environment | {"SDL_VIDEODRIVER": "dummy"}
+    ran = subprocess.run([sys.executable, "main.py"], env=given, capture_output=True)
+    assert (ran.returncode, ran.stderr) == (0, b"")

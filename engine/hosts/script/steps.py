@@ -6,6 +6,7 @@ A turn that must also end by real time, as under a loading screen, has its count
 """
 
 import builtins
+import contextlib
 import math
 import time
 from _thread import get_ident
@@ -27,7 +28,7 @@ _LONGEST_MAIN_TURN = 5.0
 
 
 class StepCounter:
-    def __init__(self, scheduler: Scheduler, log: ExchangeLog) -> None:
+    def __init__(self, scheduler: Scheduler, log: ExchangeLog, stack: contextlib.ExitStack) -> None:
         self._scheduler, self._log = scheduler, log
         #: The rest of a batch of steps. Its last to be taken is True.
         self._left: list[bool] = []
@@ -41,8 +42,9 @@ class StepCounter:
         scheduler.on_turn, scheduler.on_turn_end = self._start_turn, self._end_turn
         scheduler.on_free = self._choose_counter
         scheduler.progress = lambda: self._given - len(self._left)
-        # They stay after the run, for a function that outlives it.
         vars(builtins).update({COUNT: None, CHECK: self._check})
+        # A function may outlive the run. The game must not: pymunk dies if it is freed too late.
+        stack.callback(vars(builtins).update, {COUNT: None, CHECK: int})
 
     def step(self) -> None:
         """For a step that may be slow, and so looks at the time at once."""

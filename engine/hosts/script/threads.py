@@ -33,7 +33,7 @@ class ScriptThreads:
         """Without `end_run` a deadlock is left to Python, as it must be in a shipped game."""
         self._scheduler, self._log, self._owns = scheduler, log, patches.owns
         self._warn, self._end_run = warn, end_run
-        self._waits, steps = Waits(patches, scheduler), StepCounter(scheduler, log)
+        self._waits, steps = Waits(patches, scheduler), StepCounter(scheduler, log, patches.stack)
         self._states: faults.ThreadStates | None = faults.ThreadStates()
         self._waits.on_step = log.on_step = steps.step
         self._waits.on_wait = self._look_for_cycle

@@ -55,3 +55,9 @@ def test_a_temporary_folder_that_a_person_left_behind_has_its_name_in_a_replay(s
     sim.write("temp/keep", "")
     sim.run("-record=run", "-frames=3", TMPDIR=str(sim.path / "temp"))
     assert sim.json("-playback=run", TMPDIR=str(sim.path / "temp"))["result"] == "match"
+
+
+def test_a_module_that_is_looked_for_before_it_is_imported_still_gets_its_shims(repeats):
+    repeats(
+        "import importlib.util; importlib.util.find_spec('uuid'); import uuid; one = uuid.uuid1()"
+    )
