@@ -150,6 +150,6 @@ def test_a_shipped_game_that_asks_for_it_before_its_imports_exits_cleanly(sim):
         for _ in range(3): pygame.display.flip()
         """,
     )
-    given = sim.environment | {"SDL_VIDEODRIVER": "dummy"}
+    given = sim.environment | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
     ran = subprocess.run([sys.executable, "main.py"], env=given, capture_output=True)
     assert (ran.returncode, ran.stderr) == (0, b"")
