@@ -5,6 +5,7 @@ import sys
 from array import array
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import xxhash
 
@@ -18,8 +19,7 @@ UNREACHED = ("log2", "cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf",
 #: Their libraries have kernels of their own, or are compiled differently for some processors.
 OF_LIBRARIES = (
     *(f"numpy.{name}" for name in ("sin", "cos", "tan", "arctan2", "exp", "log", "power")),
-    "pygame.Vector2.rotate",
-    "pygame.Vector2.normalize",
+    *(f"pygame.Vector2.{name}" for name in ("rotate", "normalize", "length", "distance_to")),
 )
 #: What `combined(REACHED)` gives with the portable functions. Recordings depend on their results.
 PORTABLE_FINGERPRINT = "1465b662eee9b536"
@@ -46,9 +46,10 @@ def fingerprint(function: str) -> str:
     elif library == "numpy":
         results = getattr(sys.modules[library], name)(*arguments)
     else:
-        vectors = [*map(sys.modules["pygame"].Vector2, fractions[:_VECTORS], numbers)]
-        turned = (v.rotate(v.y) if name == "rotate" else v.normalize() for v in vectors)
-        results = array("d", (part for vector in turned for part in vector))
+        vectors = [*map(sys.modules["pygame"].Vector2, numbers[:_VECTORS], numbers[::-7])]
+        more: Any = {"rotate": [33.0], "distance_to": [(0.1, 0.3)]}.get(name, [])
+        found = [getattr(vector, name)(*more) for vector in vectors]
+        results = array("d", (x if type(x) is float else x.x for x in found))
     return xxhash.xxh32_hexdigest(results.tobytes())
 
 
