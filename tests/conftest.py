@@ -94,6 +94,8 @@ class Folder:
 
     def start(self, *arguments, popen=None, **environment):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        if "HOME" in environment:
+            environment.setdefault("USERPROFILE", environment["HOME"])
         return subprocess.Popen(
             [*SIM, *arguments],
             cwd=self.path,

@@ -19,6 +19,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ...statediff.origins import nested_code, without_source
+from ...statediff.relocation import KnownPaths
 from ..crash import Owns, describe_place
 from ..errors import UsageError, nearest
 from ..tool_work import shims
@@ -28,6 +29,7 @@ from .loop_steps import THREAD_NAMES, counting_steps
 from .name_clashes import ALWAYS_LOADED, NameClashes
 from .own_files import name_in_package, name_within, owns
 from .spec import GameSpec
+from .user_folders import user_folders
 
 _TOOL = __name__.partition(".")[0]
 _HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # their examples count as games
@@ -41,6 +43,7 @@ class OwnCode:
         self._into = {spec.name: spec for spec in into}
         #: The fingerprint of each file loaded so far, by its path within the folder.
         self.files: dict[str, str] = {}
+        self.paths = KnownPaths(user_folders())
         self.logic: dict[str, str] = {}
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, bytes] = {}
@@ -53,16 +56,23 @@ class OwnCode:
         #: Whether loops are compiled to count their steps.
         self.counts_steps = False
         self._names: set[str] = set()
+        self._named_modules = 0
 
     def names_any(self, *names: str) -> bool:
         """Whether the code loaded so far uses one of these, as a variable or an attribute."""
+        for module in self.compiled[self._named_modules :]:
+            self._note_names(module)
+        self._named_modules = len(self.compiled)
         return not self._names.isdisjoint(names)
 
     def has_threads(self, module: CodeType) -> bool:
         """Whether this module or an earlier one names threads. Call it for each as it is loaded."""
+        self._note_names(module)
+        return not self._names.isdisjoint(THREAD_NAMES)
+
+    def _note_names(self, module: CodeType) -> None:
         used = (name for code in (module, *nested_code(module)) for name in code.co_names)
         self._names.update(name.partition(".")[0] for name in used)
-        return self.names_any(*THREAD_NAMES)
 
     def _owns(self, file: str) -> bool:
         with shims(on=False):  # or the folders in its path would be noted as used by the game

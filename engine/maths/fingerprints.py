@@ -5,30 +5,33 @@ import sys
 from array import array
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import xxhash
 
 #: The functions of `math` that have a portable twin, and those that do not.
 REACHED = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp", "log", "pow"),
-    *("exp2", "log2", "log10", "sinh", "cosh", "tanh"),
+    *("exp2", "log10", "sinh", "cosh", "tanh", "hypot"),
 )
-UNREACHED = ("cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf", "erfc")
+# Python 3.11 on Windows has a `log2` of its own, which cannot be replaced.
+UNREACHED = ("log2", "cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf", "erfc")
 #: Their libraries have kernels of their own, or are compiled differently for some processors.
 OF_LIBRARIES = (
     *(f"numpy.{name}" for name in ("sin", "cos", "tan", "arctan2", "exp", "log", "power")),
-    "pygame.Vector2.rotate",
-    "pygame.Vector2.normalize",
+    *(f"pygame.Vector2.{name}" for name in ("rotate", "normalize", "length", "distance_to")),
 )
 #: What `combined(REACHED)` gives with the portable functions. Recordings depend on their results.
-PORTABLE_FINGERPRINT = "9c157cabd4692df0"
+PORTABLE_FINGERPRINT = "1465b662eee9b536"
 
 # Two good libraries disagree on about one result in a thousand.
 _SAMPLES, _VECTORS = 4096, 128
-_FUNCTIONS = {name: getattr(math, name) for name in REACHED + UNREACHED}  # a game may replace them
+FUNCTIONS = {name: getattr(math, name) for name in REACHED + UNREACHED}  # a game may replace them
+# `math.hypot` is Python's own, and the same everywhere. Complex numbers use the library's.
+FUNCTIONS["hypot"] = lambda x, y: abs(complex(x, y))
 _OF_FRACTIONS, _OF_TWO = (
     ("asin", "acos", "atan", "atanh", "erf", "log2"),
-    ("atan2", "arctan2", "pow", "power"),
+    ("atan2", "hypot", "arctan2", "pow", "power"),
 )
 
 
@@ -39,13 +42,14 @@ def fingerprint(function: str) -> str:
     first = fractions if name in _OF_FRACTIONS else numbers
     arguments = (first, fractions) if name in _OF_TWO else (first,)
     if not library:
-        results = array("d", [*map(_FUNCTIONS[name], *arguments)])
+        results = array("d", [*map(FUNCTIONS[name], *arguments)])
     elif library == "numpy":
         results = getattr(sys.modules[library], name)(*arguments)
     else:
-        vectors = [*map(sys.modules["pygame"].Vector2, fractions[:_VECTORS], numbers)]
-        turned = (v.rotate(v.y) if name == "rotate" else v.normalize() for v in vectors)
-        results = array("d", (part for vector in turned for part in vector))
+        vectors = [*map(sys.modules["pygame"].Vector2, numbers[:_VECTORS], numbers[::-7])]
+        more: Any = {"rotate": [33.0], "distance_to": [(0.1, 0.3)]}.get(name, [])
+        found = [getattr(vector, name)(*more) for vector in vectors]
+        results = array("d", (x if type(x) is float else x.x for x in found))
     return xxhash.xxh32_hexdigest(results.tobytes())
 
 

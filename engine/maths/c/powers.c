@@ -67,7 +67,6 @@ static inline bool has_log(double x) { return x > 0 && x < INFINITY; }
 static double special_log(double x) { return x == 0 ? -INFINITY : x < 0 ? NAN : x; }
 
 double portable_log(double x) { return has_log(x) ? log_of(x).high : special_log(x); }
-double portable_log2(double x) { return has_log(x) ? over(log_of(x), LOG_2).high : special_log(x); }
 double portable_log10(double x) {
     return has_log(x) ? over(log_of(x), LOG_10).high : special_log(x);
 }
@@ -86,6 +85,15 @@ double portable_pow(double x, double y) {
     bool is_large = fabs(y) >= 0x1p53, is_whole = is_large || (double)(int64_t)y == y;
     if (!is_whole && has_log(-x)) return NAN;
     return is_whole && !is_large && (int64_t)y % 2 ? -positive_pow(-x, y) : positive_pow(-x, y);
+}
+
+double portable_hypot(double x, double y) {
+    if (isinf(x) || isinf(y)) return INFINITY;
+    if (isnan(x) || isnan(y)) return NAN;
+    if (x == 0 && y == 0) return 0;
+    int exponent = exponent_of(fabs(x) > fabs(y) ? fabs(x) : fabs(y));
+    x = shifted(x, -exponent), y = shifted(y, -exponent);
+    return shifted(root(plus(product(x, x), product(y, y))).high, exponent);
 }
 
 /* exp(x) + sign * exp(-x) for x from 0 up, but for the factor that `exp_parts` leaves out. */

@@ -221,6 +221,7 @@ def test_a_thread_that_blocks_unseen_is_released_with_a_warning(sim, script):
     assert found["frames"] == 50 and "no longer take turns" in found["warnings"][0]
 
 
+@pytest.mark.posix("pthreads")
 def test_a_thread_that_c_started_is_warned_of(sim, script):
     source = """
 import ctypes
@@ -243,6 +244,7 @@ POOLS = {
 
 @pytest.mark.parametrize("pool", POOLS)
 @pytest.mark.sampled(3)
+@pytest.mark.posix("`fork`, which a script with no `__main__` guard needs")
 def test_multiprocessing_works_in_a_replay_and_its_time_out_waits_for_real_work(repeats, pool):
     work = "def slow(n): return sum(range(20_000_000)) * 0 + n\ndef post(box): box.put(slow(4))\n"
     found = repeats(f"{IMPORTS}{work}print('=', {POOLS[pool]})")
@@ -305,6 +307,7 @@ threading.Thread(target=play).start()"""
     assert found["differences"][0]["field"].endswith("presses")
 
 
+@pytest.mark.posix("`fork`, which a script with no `__main__` guard needs")
 def test_a_pool_and_a_manager_that_are_left_open_replay_and_end(repeats):
     set_up = """
 context = multiprocessing.get_context("fork")
@@ -312,3 +315,20 @@ pool, manager = context.Pool(2), context.Manager()
 shared = manager.dict(a=pool.apply(abs, [-2]))
 print("=", shared["a"])"""
     assert repeats(IMPORTS + set_up)[-1] == "2"
+
+
+SPAWNING = """
+import multiprocessing, pygame
+def slow(n): return sum(range(5_000_000)) * 0 + n
+if __name__ == "__main__":
+    pygame.display.set_mode((9, 9))
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        found = pool.apply_async(slow, [4]).get(timeout=60)
+    while True: pygame.display.flip()
+"""
+
+
+def test_a_pool_of_spawned_workers_replays(sim):
+    sim.write("main.py", SPAWNING)
+    assert sim.record("-game=main.py", frames=3)["result"] == "ok"
+    assert sim.json("-game=main.py", "-playback=run")["result"] == "match"

@@ -57,6 +57,36 @@ def test_each_candidate_starts_from_clean_modules_and_files(sim):
     assert (found["crash"]["type"], found["after"]) == ("SIGABRT", {"frames": 3, "presses": 1})
 
 
+LIBRARY = "import json; json.runs = getattr(json, 'runs', 0) + (self.frame == 1)\n"
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "assert self.x < 3",
+        LIBRARY + "assert self.x < 3 or json.runs > 1",
+        LIBRARY + "assert self.x < 3 and json.runs < 4",
+        "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+        "assert self.x < 3",
+    ],
+    ids=["plain", "a used process hides it", "a used process fakes it", "threads"],
+)
+@pytest.mark.slow
+def test_with_no_fork_processes_are_used_again_and_the_result_is_the_same(sim, fault):
+    sim.game(f"open('saved', 'a').close()\n{fault}")
+    sim.record("-keys=right", frames=500, code=3)
+    (sim.path / "saved").unlink()
+    counter = "import os; open(os.environ['STARTS'], 'a').write('.')"
+    sim.write("site/sitecustomize.py", counter)
+    starts = sim.path / "starts"
+    found = shrink(
+        sim, SIMREPLAY_PLAIN="1", PYTHONPATH="site", STARTS=str(starts), SIMREPLAY_CORES="1"
+    )
+    assert (found["after"], found["stop"]) == ({"frames": 3, "presses": 1}, "minimal")
+    assert not (sim.path / "saved").exists()
+    assert (starts.stat().st_size < found["tries"] + 8) == (fault == "assert self.x < 3")
+
+
 @pytest.mark.parametrize(
     ("fault", "condition"),
     [("__import__('time').time()", None), ("len(self.seen.append(0) or self.seen)", "second run")],
@@ -106,7 +136,7 @@ def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
     )
     sim.record(frames=400, code=3)
     process = sim.start_apart(
-        "shrink", "run", "-record=small", "-json", f"-budget={99 ** (stop != 'budget')}"
+        "shrink", "run", "-record=small", "-json", "-live", f"-budget={99 ** (stop != 'budget')}"
     )
     if stop == "interrupted":
         sim.wait_until(lambda: (sim.path / "tries").stat().st_size > 12)
@@ -119,7 +149,7 @@ def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
 @pytest.mark.slow
 def test_what_cannot_be_shrunk_is_refused_with_the_reason(sim):
     def refusal(**environment):
-        return shrink(sim, code=2, **environment)["message"]
+        return shrink(sim, "-live", code=2, **environment)["message"]
 
     sim.game(
         """

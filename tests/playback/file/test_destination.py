@@ -31,12 +31,12 @@ def test_the_file_that_is_overwritten_is_kept_and_nothing_else_is_left(sim):
 
 def test_a_second_run_of_the_same_name_is_refused_and_the_first_is_whole(sim):
     game = sim.game("import time; time.sleep(0.001)")
-    first = sim.start("-record=run", "-monkey", "-render=no")
+    first = sim.start_apart("-record=run", "-monkey", "-render=no")
     try:
         sim.wait_until(sim.recording.exists)
         assert "Another run is writing" in sim.refusal("-record=run", "-frames=1", "-render=no")
     finally:
-        first.terminate()
+        sim.press_ctrl_c(first)
         first.communicate(timeout=60)
     result = verify(game, "run")
     assert (result.result, result.truncated, os.listdir("recordings")) == (
@@ -82,6 +82,7 @@ def test_a_disk_that_is_full_at_the_start_harms_no_recording(sim):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.posix("/dev/full")
 def test_a_device_is_written_to_and_never_replaced(sim):
     with pytest.raises(UsageError, match="disk is full"):
         record(sim.game(), "/dev/full", frames=1)

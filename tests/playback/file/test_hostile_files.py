@@ -159,7 +159,7 @@ def test_a_strangers_file_runs_no_code(seen):
 def test_a_strangers_file_imports_no_module(seen):
     modules = {name for name, _ in seen.of("import")}
     assert "library" in modules and not [name for name in modules if "evil" in name]
-    assert not [path for path, *_ in seen.of("open") if "evil" in path]
+    assert not [path for path, *_ in seen.of("open") if "evil" in str(path)]
 
 
 def test_a_strangers_file_reads_nothing_that_it_names(seen):

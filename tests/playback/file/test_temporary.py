@@ -3,7 +3,7 @@ import pytest
 
 @pytest.mark.parametrize("command", [["-monkey", "-render=no"], ["check"]])
 def test_a_later_run_removes_the_temporary_folder_of_a_killed_one_and_no_other(sim, command):
-    sim.game("if fault: os.system('touch began'); import time; time.sleep(60)")
+    sim.game("if fault: os.system('echo > began'); import time; time.sleep(60)")
     sim.write("tmp/simreplay-checkout/notes.txt", "mine")
     temporary = sim.path / "tmp"
     sim.environment["TMPDIR"] = str(temporary)

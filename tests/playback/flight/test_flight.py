@@ -212,7 +212,7 @@ def test_a_packaged_games_crash_replays_from_its_source_until_it_is_fixed(sim, s
 
 
 AWKWARD = """
-import datetime, os, time
+import datetime, os, sys, time
 import pygame
 from simreplay.playback import record_play
 
@@ -228,7 +228,7 @@ def main():
     pygame.display.set_mode((9, 9))
     started, steps = time.time(), 0
     while time.time() - started < 0.1:
-        steps += os.system("sleep 0.02") + 1
+        steps += os.system(sys.executable + " -S nap.py") + 1
     hours = datetime.datetime.now().hour, time.gmtime().tm_hour, time.localtime().tm_hour
     pygame.display.flip()
     print("played 9", steps, hours[0] == hours[2] == (hours[1] + 9) % 24)
@@ -241,10 +241,12 @@ main()
 def test_an_awkward_game_plays_normally_and_replays_in_a_fresh_clone(sim):
     for folder in ("tester/game", "developer/src"):
         sim.write(f"{folder}/main.py", AWKWARD)
+        sim.write(f"{folder}/nap.py", "import time; time.sleep(0.02)")
     for name in ("tester/game/saves/a", "tester/game/data/profile/name", "developer/src/saves/b"):
         sim.write(name, "x")
     Image.new("RGB", (1, 1)).save("developer/src/boss.png")
-    tester = {"HOME": str(sim.path / "tester"), "TZ": "JST-9", "SDL_VIDEODRIVER": "dummy"}
+    tester = dict.fromkeys(("HOME", "USERPROFILE"), str(sim.path / "tester"))
+    tester |= {"TZ": "JST-9", "SDL_VIDEODRIVER": "dummy"}
     ran = subprocess.run(
         [sys.executable, "main.py"],
         cwd="tester/game",
