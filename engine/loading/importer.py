@@ -181,7 +181,7 @@ def importable(spec: GameSpec) -> Iterator[OwnCode]:
 def _on_path(spec: GameSpec) -> Iterator[OwnCode]:
     folders = _module_and_folders(spec)[1]
     path_before, sys.path[:0] = sys.path.copy(), map(str, folders)
-    importlib.invalidate_caches()
+    _forget_folders()
     code = OwnCode(own_folder(spec), _into(spec))
     clashes = NameClashes(folders, spec.module)
     sys.meta_path[:0] = code, clashes
@@ -279,3 +279,12 @@ def _find_class(spec: GameSpec, module: ModuleType) -> type:
     if not isinstance(found, type):
         raise UsageError(f"{spec.name} is not a class. Name the class that has update(inputs, dt).")
     return found
+
+
+def _forget_folders() -> None:
+    """Not `importlib.invalidate_caches`, which from Python 3.11.9 imports `importlib.metadata`."""
+    for path, finder in [*sys.path_importer_cache.items()]:
+        if finder is None or not os.path.isabs(path):
+            del sys.path_importer_cache[path]
+        elif hasattr(finder, "invalidate_caches"):
+            finder.invalidate_caches()

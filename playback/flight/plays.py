@@ -21,6 +21,7 @@ from ..tools.pack import pack
 
 #: Marks a play that is running, or never ended. `faulthandler` writes a fatal stack into it.
 _RUNNING = ".running"
+_NEW_FILE = os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _PLAY = re.compile(rf"play-\d{{4}}-\d\d-\d\d-\d{{6}}(-\d+)?{SUFFIX}")
 _WRITTEN = "save-files.txt"
 _MOST_WRITTEN = 1000
@@ -45,7 +46,7 @@ class Plays:
 
     def _claim(self, path: Path) -> bool:
         try:
-            self._running = os.open(path.with_suffix(_RUNNING), os.O_RDWR | os.O_CREAT | os.O_EXCL)
+            self._running = os.open(path.with_suffix(_RUNNING), _NEW_FILE)
         except FileExistsError:
             return False
         self._process = os.getpid()

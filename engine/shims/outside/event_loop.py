@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...patches import Patches
+from .sockets import leave_out_handles
 
 _POLICIES = (
     "WindowsProactorEventLoopPolicy",
@@ -23,6 +24,7 @@ _proactor_events: Any = proactor_events
 
 
 def install(patches: Patches) -> None:
+    leave_out_handles(patches, asyncio.BaseTransport, lambda transport: transport.is_closing())
     module = sys.modules["asyncio.windows_events"]
     for each in asyncio, module:
         patches.set(each, ProactorEventLoop=_Loop, EventLoop=_Loop)

@@ -1,5 +1,6 @@
 """Installs the shims for what is outside the process, for either kind of game."""
 
+import selectors
 import sys
 from functools import partial
 
@@ -13,7 +14,7 @@ from .game_calls import GameCalls
 from .log import ExchangeLog
 from .polls import Polls
 from .programs import Programs
-from .sockets import Sockets
+from .sockets import Sockets, leave_out_handles
 from .streams import Streams
 
 
@@ -40,6 +41,8 @@ def install_outside(patches: Patches, log: ExchangeLog, code: OwnCode, is_in_chi
             when_imported("ssl", partial(tls.install, patches, log, game_calls))
         )
         if sys.platform == "win32":
+            leave_out_handles(patches, selectors.BaseSelector, lambda x: len(x.get_map() or ()))
+            leave_out_handles(patches, selectors.SelectorKey, lambda x: (x.events, x.data))
             patches.stack.enter_context(when_imported("asyncio", partial(_replace_loop, patches)))
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ....statediff.registry import registered
 from ...in_place import original
 from ...patches import Patches
 from ...tool_work import shims, this_thread
@@ -62,6 +63,13 @@ def unless_blocked(real: Callable[[], Any], error: type[OSError] = BlockingIOErr
         return real()
     except error:
         return None
+
+
+def leave_out_handles(patches: Patches, kind: type, read: Callable[[Any], object]) -> None:
+    """On Windows a socket's number differs in every run, so only this is compared of its holder."""
+    if kind not in registered:
+        registered[kind] = read
+        patches.stack.callback(registered.pop, kind)
 
 
 class Sockets:

@@ -69,7 +69,8 @@ def test_a_generator_that_differs_has_those_who_drew_from_it_counted(sim):
 def test_a_late_write_in_draw_is_found_without_drawing_every_frame(sim):
     draw = """
         def draw(self, surface):
-            __import__("ctypes").CDLL(None).system(b"touch early") if self.frame == 1 else None
+            c = __import__("ctypes").CDLL("ucrtbase" if os.name == "nt" else None)
+            c.system(b"echo > early") if self.frame == 1 else None
             self.x += self.frame == 390
     """
     sim.game(members=draw)

@@ -18,7 +18,7 @@ from simreplay.statediff import snapshot
 CODES = "\x1b]0;title\x07\x9b2J\r\u202e"
 HOOK = """
 import json, os, sys
-log = os.open(os.environ["AUDIT"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+log = os.open(f"{os.environ['AUDIT']}-{os.getpid()}", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 EVENTS = {"open", "import", "compile", "pickle.find_class", "subprocess.Popen", "os.system",
           "os.mkdir", "os.rename", "os.remove", "os.listdir", "os.scandir", "os.symlink"}
 
@@ -138,7 +138,7 @@ def seen(tmp_path_factory):
     printed = (done.stdout + done.stderr).decode().replace(os.linesep, "\n")
     assert done.returncode == 0 and "Traceback" not in printed, printed
     assert json.loads((work / "codes.json").read_text()) == [*COMMANDS.values()], printed
-    events = [*map(json.loads, (root / "audit").read_text().splitlines())]
+    events = [json.loads(x) for log in root.glob("audit-*") for x in log.read_text().splitlines()]
     assert len({process for process, *_ in events}) > 3, "the game's processes were not watched"
     changed = {path for path, data in contents(root).items() if before.get(path) != data}
 

@@ -100,7 +100,7 @@ def test_another_machines_home_folder_is_taken_out_too(sim, path):
 
 
 def test_a_home_folder_in_a_loops_input_is_taken_out_and_put_back(sim):
-    given = {"load": f"{Path.home()}/a.map"}
+    given = {"load": f"{Path.home().as_posix()}/a.map"}
     with LoopRecorder("run", 0) as recorder:
         recorder.begin_frame(given)
     pack.pack(sim.recording, sim.path / "bug.zip")
