@@ -19,7 +19,7 @@ from ...loading.own_files import INSTALLED
 from ...tool_work import ToolWork
 from .disk import Access, Disk, RealDisk, is_device, kind_of, path_of, real_path
 from .saves import Saves, lock
-from .windows import IS_WINDOWS, JUNCTION, folded, usable, with_prefix, without_prefix
+from .windows import IS_WINDOWS, JUNCTION, folded, in_case_of, usable, with_prefix, without_prefix
 
 _TAKEN = "taken"
 _MOST_LINKS = 40
@@ -109,9 +109,7 @@ class Overlay(RealDisk):
             except ValueError:  # on another drive
                 actual = f"{given}.not-in-the-overlay"
         # After a name, a slash or a dot changes what the call does.
-        last = os.path.basename(given)
-        if IS_WINDOWS and folded(last) == folded(os.path.basename(actual)):
-            actual = os.path.join(os.path.dirname(actual), last)  # a new file takes this case
+        actual = in_case_of(actual, last := os.path.basename(given))
         return os.path.join(actual, last[:1]) if last in ("", os.curdir, os.pardir) else actual
 
     def resolve_import(self, given: str, access: Access) -> str | None:
@@ -274,9 +272,10 @@ class Overlay(RealDisk):
         saves = self._saves
         if not saves.stored or self._is_taken(path):
             return
-        key, mirror = saves.key(path), Path(self._mirror(path))
+        key = saves.key(path)
         if key in saves.stored or saves.lacked(path):
-            contents = saves.stored.get(key)
+            contents, name = saves.stored.get(key), saves.as_recorded(key).rpartition("/")[2]
+            mirror = Path(in_case_of(self._mirror(path), name))
             with lock, ToolWork():
                 if self._is_taken(path):
                     return
@@ -289,7 +288,7 @@ class Overlay(RealDisk):
                 self._read_log()
         elif saves.had_folder(path) and not os.path.lexists(path):
             with contextlib.suppress(FileExistsError, NotADirectoryError):
-                mirror.mkdir(parents=True, exist_ok=True)
+                os.makedirs(self._mirror(path), exist_ok=True)
 
     def _read_log(self, is_this_run: bool = True) -> None:
         """Reads the log's new entries, which forks may add. Skips an earlier run's restores."""

@@ -196,7 +196,7 @@ class Saves:
                     )
                 else:
                     contents = Path(actual).read_bytes() if is_there else None
-                    self._on_save(self._as_recorded(key), contents)
+                    self._on_save(self.as_recorded(key), contents)
         elif is_read:
             self.note_asset(path, actual)
 
@@ -231,14 +231,14 @@ class Saves:
         if self._is_first(key[:-1]) if is_removed else _LIKE_A_SAVE.search(key):
             with lock, ToolWork():
                 if (is_removed or not os.path.isabs(key)) and self._is_first(key):
-                    self._on_save(self._as_recorded(key), b"")
+                    self._on_save(self.as_recorded(key), b"")
                 self._removed += (folded(key),) * (is_removed and bool(key))
 
     def _note_served(self, key: str) -> None:
         if key in self.stored:
-            self.on_served(self._as_recorded(key))
+            self.on_served(self.as_recorded(key))
 
-    def _as_recorded(self, key: str) -> str:
+    def as_recorded(self, key: str) -> str:
         """A recording made of a replay keeps the first one's machine, and so these names too."""
         return self._other_names.recorded.get(key, key) if self._other_names else key
 

@@ -20,6 +20,13 @@ def folded(path: str) -> str:
     return path.lower() if IS_WINDOWS else path
 
 
+def in_case_of(path: str, name: str) -> str:
+    """Spells a path's last name like this one, if they are the same. A new file takes that case."""
+    if IS_WINDOWS and folded(name) == folded(os.path.basename(path)):
+        return os.path.join(os.path.dirname(path), name)
+    return path
+
+
 def without_prefix(path: str) -> str:
     r"""`\\?\C:\a` and `\\.\C:\a` are `C:\a`."""
     found = _PREFIX.match(path) if IS_WINDOWS else None

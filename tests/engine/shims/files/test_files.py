@@ -271,7 +271,7 @@ def test_a_run_in_this_process_leaves_its_file_functions_as_it_found_them(sim, m
     matches("open('new.txt', 'w').close()", frames=2)
     Path("real.txt").write_text("real")
     assert subprocess.call([sys.executable, "-c", "open('real.txt')"]) == 0
-    assert os.stat in os.supports_dir_fd
+    assert os.stat in os.supports_follow_symlinks
 
 
 def test_music_from_the_home_folder_is_not_stored_in_the_recording(sim, script):

@@ -25,10 +25,10 @@ def test_the_time_of_a_file_that_the_run_writes_is_replayed(matches, way):
 
 def test_a_replay_in_a_newer_checkout_sees_the_recorded_times(sim, script):
     sim.write("game/level.txt", "#")
-    os.utime("game/level.txt", ns=(1, 1_500_000_000_123_456_789))
+    os.utime("game/level.txt", ns=(1, 1_500_000_000_123_456_700))
     game = script(
         "made = os.path.getmtime('level.txt')",
-        "assert os.stat('level.txt').st_mtime_ns == 1_500_000_000_123_456_789",
+        "assert os.stat('level.txt').st_mtime_ns == 1_500_000_000_123_456_700",
     )
     assert record(game, "run", frames=5, seed=1).crash is None
     os.utime("game/level.txt")
