@@ -17,6 +17,7 @@ mkdir -p "$root"
 
 cat >"$root/python" <<END
 #!/usr/bin/env bash
+export WINEPATH="Z:$home/Library/bin" # as conda would set it, for PyInstaller
 exec "$PWD/tests/windows/wine" "$home/python.exe" "\$@"
 END
 cat >"$root/sim" <<END
@@ -87,4 +88,6 @@ list_sources() {
 step "$root/.wine" win10 set_up_wine
 step "$home/.python" "$version" install_python
 step "$home/.libraries" "$libraries" install_libraries
+cp tests/windows/wine_copy.py "$home/Lib/site-packages"
+echo "import wine_copy" >"$home/Lib/site-packages/wine_copy.pth"
 step "$home/.simreplay" "$(list_sources | xargs -d '\n' sha256sum)" install_simreplay

@@ -69,5 +69,6 @@ def test_it_is_checked_and_shrunk(game, sim, screen):
     assert small["crash_outcome"] == "same" and small["frames"] < crashed["frames"]
 
 
+@pytest.mark.posix("session without a display")
 def test_with_no_display_the_way_out_is_named(game, sim):
     assert "xvfb-run" in sim.json("-monkey", "-render=no", "-frames=5", code=2)["message"]

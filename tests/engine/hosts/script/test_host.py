@@ -1,5 +1,7 @@
 """How a script is started, what its state is, and how it ends."""
 
+import os
+
 import pygame
 import pytest
 
@@ -93,7 +95,8 @@ def test_a_change_is_named_wherever_a_script_keeps_its_state(
     sim.write("game/rules.py", "from pygame.locals import *\nSPEED = 1")
     sim.write("game/parts/deep/empty.py", "")
     sim.write("outside.py", "SPEED = 1")
-    (sim.path / "game/linked.py").symlink_to(sim.path / "outside.py")
+    link = os.link if os.name == "nt" else os.symlink  # which needs a privilege there
+    link(sim.path / "outside.py", sim.path / "game/linked.py")
     game = script(PLACES)
     record(game, "run", frames=80)
     assert verify(game, "run").result == "match"
