@@ -7,6 +7,7 @@ from functools import cached_property
 #: Stands for the home folder, and for each folder in which a system keeps a user's data.
 HOME = "<home>"
 
+_FONT = "<system font>"
 _MOST_TEXTS = 200_000
 _ABSOLUTE = re.compile(r"[/\\]|\w:")
 _WORD = re.compile(r"\w")
@@ -29,8 +30,17 @@ class KnownPaths:
     def __init__(self, user_folders: Mapping[str, str] | None = None) -> None:
         #: Each folder that holds a user's data, with its name in a recording.
         self.user_folders = dict(user_folders or {})
+        #: The files that this machine gave when it was asked for a font by name.
+        self.fonts: set[str] = set()
         #: The relative paths that have a backslash. No other text's backslashes are slashes.
         self.texts: dict[str, None] = {}
+
+    def places(self) -> dict[str, str]:
+        """What stands for each folder and font."""
+        return dict.fromkeys(self.user_folders, HOME) | dict.fromkeys(self.fonts, _FONT)
+
+    def count_places(self) -> int:
+        return len(self.user_folders) + len(self.fonts)
 
     def add(self, path: str) -> None:
         """Adds a path, its folders, and the path without its suffix."""

@@ -61,7 +61,7 @@ class Capture:
 
     def _start_afresh(self) -> None:
         paths = self._paths
-        self._texts_known, self._folders_known = len(paths.texts), len(paths.user_folders)
+        self._texts_known, self._places_known = len(paths.texts), paths.count_places()
         #: The compiled walker marks here, by its hash, each text whose backslashes it has kept.
         self._marks = bytearray(_MARKS if paths.texts else 0)
         self._readings = readings = Readings(self._places, paths, self._owns)
@@ -90,12 +90,12 @@ class Capture:
         new = [*islice(reversed(texts), len(texts) - self._texts_known)]
         self._texts_known += len(new)
         is_stale = not marks or any(marks[hash(text) % _MARKS] for text in new)
-        if is_stale or len(self._paths.user_folders) != self._folders_known:
+        if is_stale or self._paths.count_places() != self._places_known:
             self._start_afresh()
 
     def __call__(self, state: object) -> Snapshot:
         paths = self._paths
-        if len(paths.texts) != self._texts_known or len(paths.user_folders) != self._folders_known:
+        if len(paths.texts) != self._texts_known or paths.count_places() != self._places_known:
             self._follow_paths()
         walker, readings, top = self._walker, self._readings, self._top
         top[""], readings.walk = state, object()

@@ -18,7 +18,7 @@ from ..labels import ATOMS
 from ..layout import CELL_TEXT, CELLS_PER_ITEM, DEFINITION
 from ..namespaces import Owns
 from ..origins import name_and_module
-from ..relocation import HOME, KnownPaths, Relocation
+from ..relocation import KnownPaths, Relocation
 from .parts import Items, Opaque
 from .readers import reader_of
 
@@ -135,7 +135,7 @@ class Readings:
     """Called with an object and its scope, it returns their reading."""
 
     def __init__(self, places: Mapping[str, str], paths: KnownPaths, owns: Owns) -> None:
-        self.relocate = Relocation(dict.fromkeys(paths.user_folders, HOME) | dict(places))
+        self.relocate = Relocation(paths.places() | dict(places))
         self._paths, self.owns = paths.texts, owns
         self.limits = MAX_FIELDS, MAX_OBJECTS, MAX_SNAPSHOT
         self._known: dict[tuple[int, Scope], Reading] = {}

@@ -18,6 +18,7 @@ class PathTexts:
 
     def __init__(self, patches: Patches, code: OwnCode) -> None:
         self._patches, self._paths, self._folder = patches, code.paths, f"{code.folder}{os.sep}"
+        patches.stack.enter_context(when_imported("pygame", self._follow_fonts))
         if not IS_WINDOWS:
             return
         for holder, names in (
@@ -43,6 +44,19 @@ class PathTexts:
             return path
 
         return call
+
+    def _follow_fonts(self) -> None:
+        if not (fonts := sys.modules.get("pygame.sysfont")):  # pygame was built without them
+            return
+        real = fonts.match_font
+
+        def match_font(*arguments: Any, **options: Any) -> Any:
+            if type(path := real(*arguments, **options)) is str and os.path.isabs(path):
+                self._paths.fonts.add(path)
+            return path
+
+        for module in fonts, sys.modules["pygame.font"]:
+            self._patches.set(module, match_font=match_font)
 
     def _follow_platformdirs(self) -> None:
         def after(made: Any, *_: Any, **__: Any) -> None:

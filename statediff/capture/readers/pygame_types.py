@@ -1,6 +1,7 @@
 """Readers for pygame and pygame-ce."""
 
 import struct
+from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -89,9 +90,23 @@ def _mask_size(mask: Any) -> tuple[int, int]:
     return pygame.mask.Mask.get_size(mask)
 
 
-def _mask_bits(mask: Any) -> bytes:
-    """In words whose size differs between platforms."""
+def _mask_memory(mask: Any) -> bytes:
+    """Columns of words, one word for each row. A word has 64 bits or, on Windows, 32."""
     return bytes(memoryview(mask)) if all(_mask_size(mask)) else b""
+
+
+def _mask_bits(mask: Any) -> bytes:
+    """With words of 64 bits on every system."""
+    memory, (width, height) = _mask_memory(mask), _mask_size(mask)
+    if not memory or struct.calcsize("L") == 8:
+        return memory
+    narrow, wide = array("I", memory), array("I", bytes(-(-width // 64) * height * 8))
+    for column in range(len(narrow) // height):
+        start = column // 2 * 2 * height
+        wide[start + column % 2 : start + 2 * height : 2] = narrow[
+            column * height : (column + 1) * height
+        ]
+    return wide.tobytes()
 
 
 def _mask_sources(mask: Any) -> Iterator[Any]:
@@ -99,13 +114,13 @@ def _mask_sources(mask: Any) -> Iterator[Any]:
     yield from (
         mask,
         Memory(address, 0, _MASK_HEAD.size),
-        Memory(address, _MASK_HEAD.size, len(_mask_bits(mask))),
+        Memory(address, _MASK_HEAD.size, len(_mask_memory(mask))),
     )
 
 
 def _mask() -> Reader:
     sample = pygame.mask.Mask((70, 3), fill=True)
-    memory = _MASK_HEAD.pack(70, 3) + _mask_bits(sample)
+    memory = _MASK_HEAD.pack(70, 3) + _mask_memory(sample)
     is_known = (
         pygame.version.vernum[0] == 2
         and peek(peek_word(id(sample) + object.__basicsize__), len(memory)) == memory

@@ -169,7 +169,10 @@ def test_a_strangers_file_reads_nothing_that_it_names(seen):
 
 
 def test_a_strangers_file_writes_nothing_outside_the_scratch_folder(seen):
-    ours = {*seen.root.glob("audit-*"), *(seen.work / n for n in ("codes.json", "out.zip", "game.toml"))}
+    ours = {
+        *seen.root.glob("audit-*"),
+        *(seen.work / n for n in ("codes.json", "out.zip", "game.toml")),
+    }
     assert not [
         path for path in seen.changed - ours if seen.work / "recordings" not in path.parents
     ]
