@@ -4,6 +4,7 @@ The game's process cannot do it: on Linux it is killed along with its parent.
 """
 
 import contextlib
+import os
 import platform
 import shutil
 import tempfile
@@ -21,7 +22,9 @@ _MARK = ".simreplay-in-use"
 
 def _signature() -> bytes:
     """Names this machine, since another that shares the folder may not see our locks."""
-    return f"locked on {platform.node()!a}".encode()
+    # On Windows `platform` would start a program, or ask WMI.
+    name = os.environ.get("COMPUTERNAME") if os.name == "nt" else platform.node()
+    return f"locked on {name!a}".encode()
 
 
 @contextlib.contextmanager

@@ -15,6 +15,7 @@ from ...engine.crash import Crash, is_interrupt
 from ...engine.host import DEFAULT_TIMESTEP, Options, Shipped
 from ...engine.in_place import original, redirected
 from ...engine.input import keys
+from ...engine.input.events import CHANGED
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.spec import GameSpec
 from ...engine.maths import Math
@@ -156,7 +157,7 @@ class RecordedPlay(Driver[None], Listener):
         return context.play(context.new_run(listeners=[self, context.host.collector]))
 
     def before(self, step: Step) -> None:
-        self._is_hotkey_pressed = bool(self._hotkey and step.inputs.pressed(self._hotkey))
+        self._is_hotkey_pressed = bool(self._hotkey and _went_down(self._hotkey, step))
         for listener in self._listeners:
             self._guarded(listener.before)(step)
         if self._is_hotkey_pressed and self._has_failed:
@@ -220,3 +221,9 @@ def _game_traceback(error: BaseException) -> TracebackType | None:
     while place and place.tb_frame.f_globals.get("__name__") != "__main__":
         place = place.tb_next
     return error.with_traceback(place or error.__traceback__).__traceback__
+
+
+def _went_down(key: str, step: Step) -> bool:
+    """A key that comes up again within one slow frame is only among the frame's events."""
+    changes = (dict(fields) for kind, fields in step.inputs.controls.events if kind == CHANGED)
+    return step.inputs.pressed(key) or any(x["name"] == key and x["is_down"] for x in changes)

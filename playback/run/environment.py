@@ -136,6 +136,8 @@ def hash_seed() -> int | None:
 
 
 def this_platform() -> str:
+    if sys.platform == "win32":  # where `platform` would start a program, or ask WMI
+        return f"Windows {os.environ.get('PROCESSOR_ARCHITECTURE', '')}"
     return f"{platform.system()} {platform.machine()}"
 
 

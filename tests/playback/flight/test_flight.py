@@ -72,6 +72,7 @@ PRESS_F8 = """\
 from simreplay.engine.tool_work import shims
 with shims(on=False):
     pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_F8))"""
+TAP_F8 = PRESS_F8 + "; pygame.event.post(pygame.event.Event(pygame.KEYUP, key=pygame.K_F8))"
 
 
 @pytest.fixture(autouse=True)
@@ -123,9 +124,10 @@ def test_an_abort_is_packed_at_the_next_start_and_only_then(sim):
     assert (found["crash_outcome"], found["recorded_crash"]["file"]) == ("same", "main.py")
 
 
-def test_the_hotkey_packs_at_once_and_its_notice_does_not_change_the_game(sim):
+@pytest.mark.parametrize("do", [PRESS_F8, TAP_F8], ids=["held", "tapped within a frame"])
+def test_the_hotkey_packs_at_once_and_its_notice_does_not_change_the_game(sim, do):
     sim.write("main.py", MAIN)
-    said = play(sim, 30, DO=PRESS_F8)
+    said = play(sim, 30, DO=do)
     (report,) = made("*.zip")
     assert (
         str(report) in said and "made this report" in zipfile.Path(report, "report.md").read_text()
