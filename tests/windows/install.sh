@@ -17,7 +17,8 @@ mkdir -p "$root"
 
 cat >"$root/python" <<END
 #!/usr/bin/env bash
-export WINEPATH="Z:$home/Library/bin" # as conda would set it, for PyInstaller
+# As conda would set them, for PyInstaller and openssl.
+export WINEPATH="Z:$home/Library/bin" OPENSSL_CONF="Z:$home/Library/ssl/openssl.cnf"
 exec "$PWD/tests/windows/wine" "$home/python.exe" "\$@"
 END
 cat >"$root/sim" <<END

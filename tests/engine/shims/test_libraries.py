@@ -1,5 +1,7 @@
 """In a script, clocks, entropy, ids and temporary names repeat, whoever asks for them."""
 
+import sys
+
 import pytest
 
 LIBRARY = """
@@ -44,7 +46,8 @@ def test_a_library_does_not_shift_the_games_own_numbers_or_time(repeats, library
 
 
 def test_a_librarys_look_up_of_the_machine_is_live_and_takes_no_game_time(sim, script, library):
-    ask = "__import__('subprocess').run(['sh', '-c', 'sleep 0.3; echo = ran >&2'], timeout=9)"
+    words = [sys.executable, "-c", "import time; time.sleep(0.3); exit('= ran')"]
+    ask = f"__import__('subprocess').run({words}, timeout=9)"
     script(f"import library\nlibrary.ask({ask!r})\nassert pygame.time.get_ticks() < 50")
     sim.record()
     assert "= ran" in sim.run("-playback=run")[1]

@@ -168,5 +168,6 @@ def test_local_time_is_a_persons_zone_both_ways_and_replays_in_another(alike, sc
     alike(LOCAL_TIMES, zone="CET-1CEST,M3.5.0,M10.5.0/3", flags=())
 
 
+@pytest.mark.posix("`TZ` variable that names the zone")
 def test_local_time_is_utc_both_ways_when_nobody_plays(alike):
     alike(LOCAL_TIMES)

@@ -102,7 +102,7 @@ def test_a_changed_library_or_platform_is_named_beside_a_divergence_only(sim, mo
     with monkeypatch.context() as patch:
         older = environment.versions() | {"pymunk": "5.0"}
         patch.setattr(environment, "versions", lambda: older)
-        patch.setattr(environment.platform, "machine", lambda: "vax")
+        patch.setattr(environment, "this_platform", lambda: "Unix vax")
         record(game, "run", frames=9)
     assert verify(game, "run").changes == ()
     monkeypatch.setenv("FAULT", "3")
