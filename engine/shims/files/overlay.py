@@ -185,6 +185,8 @@ class Overlay(RealDisk):
                 continue
             path += os.sep + name
             (self._restore_parent if any(names) else self._restore)(path)
+            if IS_WINDOWS and names and not self._is_taken(path):
+                continue  # it is no link, and each look at the disk is slow there
             actual, kind = self._find(path)
             is_plain = is_plain and actual == path
             is_followed = (follows or names) and not (IS_WINDOWS and actual == path)

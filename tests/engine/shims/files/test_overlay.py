@@ -8,6 +8,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -48,9 +49,12 @@ def condition(folder):
 
 def printed(*command):
     drivers = dict.fromkeys(("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"), "dummy")
-    done = subprocess.run(command, env=os.environ | drivers, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr
-    return dict(json.loads(line[2:]) for line in done.stdout.splitlines() if line[:2] == "= ")
+    with tempfile.TemporaryFile() as file:  # Wine's desktop would hold a pipe open
+        code = subprocess.call(command, env=os.environ | drivers, stdout=file)
+        file.seek(0)
+        out = file.read().decode(errors="replace")
+    assert code == 0, out[-3000:]
+    return dict(json.loads(line[2:]) for line in out.splitlines() if line[:2] == "= ")
 
 
 def printed_by_sim(script, *flags):
