@@ -1,5 +1,4 @@
 import json
-import signal
 
 import pytest
 
@@ -58,6 +57,27 @@ def test_each_candidate_starts_from_clean_modules_and_files(sim):
     assert (found["crash"]["type"], found["after"]) == ("SIGABRT", {"frames": 3, "presses": 1})
 
 
+LIBRARY = "import json; json.runs = getattr(json, 'runs', 0) + (self.frame == 1)\n"
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "assert self.x < 2 or json.runs > 1",
+        "assert self.x < 2 and json.runs < 3",
+    ],
+    ids=["a used process hides it", "a used process fakes it"],
+)
+@pytest.mark.slow
+def test_with_no_fork_processes_are_used_again_and_the_result_is_the_same(sim, fault):
+    sim.game(f"open('saved', 'a').close()\n{LIBRARY}{fault}")
+    sim.record("-keys=right", frames=500, code=3)
+    (sim.path / "saved").unlink()
+    found = shrink(sim, SIMREPLAY_PLAIN="1", SIMREPLAY_CORES="1")
+    assert (found["after"], found["stop"]) == ({"frames": 2, "presses": 1}, "minimal")
+    assert not (sim.path / "saved").exists()
+
+
 @pytest.mark.parametrize(
     ("fault", "condition"),
     [("__import__('time').time()", None), ("len(self.seen.append(0) or self.seen)", "second run")],
@@ -106,12 +126,12 @@ def test_a_search_that_is_cut_short_keeps_its_best(sim, stop):
         """
     )
     sim.record(frames=400, code=3)
-    process = sim.start(
+    process = sim.start_apart(
         "shrink", "run", "-record=small", "-json", "-live", f"-budget={99 ** (stop != 'budget')}"
     )
     if stop == "interrupted":
         sim.wait_until(lambda: (sim.path / "tries").stat().st_size > 12)
-        process.send_signal(signal.SIGINT)
+        sim.press_ctrl_c(process)
     found = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, found["stop"]) == (0, stop)
     assert sim.json("-playback=small", code=3)["crash"]["frame"] == found["after"]["frames"]

@@ -1,5 +1,4 @@
 import os
-import resource
 
 import pytest
 
@@ -32,12 +31,12 @@ def test_the_file_that_is_overwritten_is_kept_and_nothing_else_is_left(sim):
 
 def test_a_second_run_of_the_same_name_is_refused_and_the_first_is_whole(sim):
     game = sim.game("import time; time.sleep(0.001)")
-    first = sim.start("-record=run", "-monkey", "-render=no")
+    first = sim.start_apart("-record=run", "-monkey", "-render=no")
     try:
         sim.wait_until(sim.recording.exists)
         assert "Another run is writing" in sim.refusal("-record=run", "-frames=1", "-render=no")
     finally:
-        first.terminate()
+        sim.press_ctrl_c(first)
         first.communicate(timeout=60)
     result = verify(game, "run")
     assert (result.result, result.truncated, os.listdir("recordings")) == (
@@ -62,6 +61,7 @@ def test_a_name_that_cannot_be_a_recording_is_refused(sim, name, message):
 
 
 def limited(size):
+    resource = pytest.importorskip("resource")
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
 
@@ -82,6 +82,7 @@ def test_a_disk_that_is_full_at_the_start_harms_no_recording(sim):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.posix("/dev/full")
 def test_a_device_is_written_to_and_never_replaced(sim):
     with pytest.raises(UsageError, match="disk is full"):
         record(sim.game(), "/dev/full", frames=1)
@@ -95,6 +96,7 @@ def test_a_full_disk_says_where_the_earlier_recording_is(sim):
 
 
 @pytest.mark.parametrize("closed", [1, 2])
+@pytest.mark.posix("`preexec_fn`")
 def test_a_run_needs_no_standard_stream(sim, closed):
     game = sim.game("print('noise')")
     close = {"preexec_fn": lambda: os.close(closed)}
@@ -117,6 +119,7 @@ def test_runs_that_die_keep_the_last_recording_that_ended_cleanly_until_another_
     assert sim.json("info", str(previous))["frames"] == 7
 
 
+@pytest.mark.posix("signals between processes")
 def test_runs_that_are_terminated_do_not_push_out_a_finished_one(sim):
     sim.game("if fault: os.kill(os.getppid(), 15)")
     sim.record()

@@ -18,7 +18,7 @@ from simreplay.statediff import snapshot
 CODES = "\x1b]0;title\x07\x9b2J\r\u202e"
 HOOK = """
 import json, os, sys
-log = os.open(os.environ["AUDIT"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+log = os.open(f"{os.environ['AUDIT']}-{os.getpid()}", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 EVENTS = {"open", "import", "compile", "pickle.find_class", "subprocess.Popen", "os.system",
           "os.mkdir", "os.rename", "os.remove", "os.listdir", "os.scandir", "os.symlink"}
 
@@ -138,7 +138,7 @@ def seen(tmp_path_factory):
     printed = (done.stdout + done.stderr).decode().replace(os.linesep, "\n")
     assert done.returncode == 0 and "Traceback" not in printed, printed
     assert json.loads((work / "codes.json").read_text()) == [*COMMANDS.values()], printed
-    events = [*map(json.loads, (root / "audit").read_text().splitlines())]
+    events = [json.loads(x) for log in root.glob("audit-*") for x in log.read_text().splitlines()]
     assert len({process for process, *_ in events}) > 3, "the game's processes were not watched"
     changed = {path for path, data in contents(root).items() if before.get(path) != data}
 
@@ -159,7 +159,7 @@ def test_a_strangers_file_runs_no_code(seen):
 def test_a_strangers_file_imports_no_module(seen):
     modules = {name for name, _ in seen.of("import")}
     assert "library" in modules and not [name for name in modules if "evil" in name]
-    assert not [path for path, *_ in seen.of("open") if "evil" in path]
+    assert not [path for path, *_ in seen.of("open") if "evil" in str(path)]
 
 
 def test_a_strangers_file_reads_nothing_that_it_names(seen):
@@ -169,7 +169,10 @@ def test_a_strangers_file_reads_nothing_that_it_names(seen):
 
 
 def test_a_strangers_file_writes_nothing_outside_the_scratch_folder(seen):
-    ours = {seen.root / "audit", *(seen.work / n for n in ("codes.json", "out.zip", "game.toml"))}
+    ours = {
+        *seen.root.glob("audit-*"),
+        *(seen.work / n for n in ("codes.json", "out.zip", "game.toml")),
+    }
     assert not [
         path for path in seen.changed - ours if seen.work / "recordings" not in path.parents
     ]
