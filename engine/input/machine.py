@@ -62,7 +62,8 @@ def _locales() -> dict[str, str]:
 
 
 def _default_locale() -> tuple[str | None, ...]:
-    with contextlib.suppress(ValueError, AttributeError), warnings.catch_warnings():
+    # While a game is imported, `sys.modules` may hold its own `warnings`.
+    with contextlib.suppress(ValueError, AttributeError), warnings.catch_warnings(module=warnings):
         warnings.simplefilter("ignore")  # it is deprecated, and Python 3.15 may lack it
         return locale.getdefaultlocale()
     return ()
