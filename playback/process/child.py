@@ -107,7 +107,7 @@ def main(folder: str, may_stay: bool = False) -> None:
 
 def preload(modules: Iterable[str]) -> None:
     """For a process that is started before its run is known."""
-    import_ours(has_numpy=True)
+    import_ours()
     for name in modules:
         with contextlib.suppress(Exception):  # the run will meet it too, and say so
             importlib.import_module(name)

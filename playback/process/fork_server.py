@@ -18,7 +18,7 @@ _LONGEST_REQUEST = 1 << 16
 
 
 def serve(channel: socket.socket) -> None:
-    child.preload(())
+    child.preload(["numpy.random"])
     woken, waker = socket.socketpair()
     waker.setblocking(False)
     signal.set_wakeup_fd(waker.fileno())

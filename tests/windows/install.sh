@@ -17,8 +17,8 @@ mkdir -p "$root"
 
 cat >"$root/python" <<END
 #!/usr/bin/env bash
-# As conda would set them, for PyInstaller and openssl.
-export WINEPATH="Z:$home/Library/bin" OPENSSL_CONF="Z:$home/Library/ssl/openssl.cnf"
+# PyInstaller finds DLLs by the path. This openssl comes with no configuration.
+export WINEPATH="Z:$home/Library/bin" OPENSSL_CONF=nul
 exec "$PWD/tests/windows/wine" "$home/python.exe" "\$@"
 END
 cat >"$root/sim" <<END

@@ -50,7 +50,7 @@ def test_the_time_of_set_up_is_not_held_against_a_frames_limit(sim):
     assert sim.json(*flags)["result"] == "ok"
 
 
-@pytest.mark.parametrize("fault", ["1 / 0", "__import__('signal').raise_signal(11)"])
+@pytest.mark.parametrize("fault", ["1 / 0", "__import__('faulthandler')._sigsegv()"])
 def test_an_exception_or_a_signal_in_a_capture_is_reported_as_the_tools(sim, in_capture, fault):
     in_capture(fault)
     assert "simreplay itself failed, and not the game" in sim.record(code=2)["message"]
