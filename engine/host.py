@@ -69,6 +69,7 @@ class Options:
     scratch: Path | None = None
     #: The machine that the game is to find: a replay's is its recording's. None under rules 1.
     machine: Machine | None = None
+    is_other_machine: bool = False
     #: The save files stored in the recording. None means that the file did not exist.
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
     on_save: Callable[[str, bytes | None], None] = lambda *_: None

@@ -78,7 +78,7 @@ class ClassHost:
         options = self._options
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
-        if options.machine and options.is_replay:
+        if options.machine and options.is_other_machine:
             language.install(patches, options.machine, has_overlay=bool(options.disk.folder))
         files = options.disk, Reads(code, options.machine), code, self.exchanges
         Files(patches, *files, is_script=False, is_in_child=options.is_in_child)

@@ -38,6 +38,7 @@ class Machine:
 
 
 def this_machine() -> Machine:
+    """Call it before the game is loaded: `locale` would import a game's own `warnings.py`."""
     first, users, conventions = _locales(), {}, "{}"
     try:
         with contextlib.suppress(locale.Error, ValueError):
@@ -62,8 +63,7 @@ def _locales() -> dict[str, str]:
 
 
 def _default_locale() -> tuple[str | None, ...]:
-    # While a game is imported, `sys.modules` may hold its own `warnings`.
-    with contextlib.suppress(ValueError, AttributeError), warnings.catch_warnings(module=warnings):
+    with contextlib.suppress(ValueError, AttributeError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # it is deprecated, and Python 3.15 may lack it
         return locale.getdefaultlocale()
     return ()

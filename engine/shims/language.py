@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..in_place import original
-from ..input.machine import CATEGORIES, VARIABLES, Machine, this_machine
+from ..input.machine import CATEGORIES, VARIABLES, Machine
 from ..patches import Patches
 from ..tool_work import this_thread
 
@@ -23,9 +23,7 @@ _ENCODING = re.compile(r"(utf|cp|iso|ansi|us|ascii|latin|koi|euc|gb|big|shift|ti
 
 def install(patches: Patches, machine: Machine, has_overlay: bool) -> None:
     """Without an overlay, text files are left alone: the user's own would be rewritten wrongly."""
-    if machine == (here := this_machine()):
-        return
-    patches.stack.callback(_set_variables, here.variables)
+    patches.stack.callback(_set_variables, dict(os.environ))
     _set_variables({name: x for name, x in machine.variables.items() if _LOCALE.fullmatch(x)})
     _Locales(patches, machine)
     if len(machine.default_locale) == 2:
@@ -33,7 +31,7 @@ def install(patches: Patches, machine: Machine, has_overlay: bool) -> None:
             locale, None, getdefaultlocale=lambda envvars=(): machine.default_locale
         )
     if has_overlay and _is_encoding(machine.encoding) and _is_encoding(machine.locale_encoding):
-        _install_text(patches, machine, machine.is_windows != here.is_windows)
+        _install_text(patches, machine, machine.is_windows != (os.name == "nt"))
 
 
 def preferred_locales(machine: Machine) -> list[dict[str, str | None]]:

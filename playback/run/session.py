@@ -213,6 +213,7 @@ class Session:
             scratch=self._caller.scratch,
             disk=disk_for(settings, self._caller.scratch, stack),
             machine=self._machine,
+            is_other_machine=bool(recording) and self._machine != this_machine(),
             saves=recording.saves if recording else {},
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
             on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,

@@ -75,7 +75,7 @@ def install_shims(
         Music(patches, clock, queue.post, lambda path: files.read_unnoted(path), has_window)
         Mixer(patches, clock, queue.post)
     if machine := options.machine:
-        if options.is_replay:
+        if options.is_other_machine:
             language.install(patches, machine, has_overlay=bool(options.disk.folder))
         if system := getattr(pygame, "system", None):
             shim = answers.shim(
