@@ -125,7 +125,7 @@ def header(**keys):
 
 FORGERIES = {
     "no header": lambda records: records[1:],
-    "two inputs": lambda records: records[:3] + records[2:],
+    "two inputs": lambda records: [x for x in records for _ in range(1 + (x[0] == Kind.INPUT))],
     "unknown kind": lambda records: [*records[:2], (99, b""), *records[2:]],
     "header of a list": replacing(Kind.HEADER, lambda _: b"[]"),
     "deep header": replacing(Kind.HEADER, lambda _: b"[" * 100_000),
