@@ -1,9 +1,13 @@
 """With portable maths, a recording crosses between Windows and Linux in both directions."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from simreplay.sample_game.game import Platformer
 
+GOLDEN = Path(__file__).parents[2] / "recordings" / "golden"
 PORTABLE = "-math=portable"
 SHIPPED = """
 import json, math, os, random
@@ -65,3 +69,11 @@ def test_a_testers_crash_replays_from_its_pack_with_the_testers_save(sim, window
         300,
     ) and "divergence" not in found
     assert f"IndexError: {found['crash']['message']}" in printed
+
+
+@pytest.mark.parametrize("golden", sorted(GOLDEN.glob("*.simrec")), ids=lambda path: path.stem)
+@pytest.mark.sampled(6)
+def test_the_projects_goldens_match_on_windows(sim, windows, golden):
+    shutil.copy(golden, sim.path)
+    found = windows.json(f"-playback={golden.name}")
+    assert (found["result"], found["math"]) == ("match", "portable")
