@@ -8,7 +8,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-EXTENSIONS = {"simreplay/statediff/capture/_walker", "simreplay/playback/file/_encoder"}
+EXTENSIONS = {
+    "simreplay/statediff/capture/_walker",
+    "simreplay/playback/file/_encoder",
+    "simreplay/engine/maths/_portable",
+}
 
 
 def copy_of_the_source():

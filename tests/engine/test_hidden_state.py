@@ -291,6 +291,7 @@ def test_a_healthy_script_with_state_in_all_those_places_matches(sim):
         assert played["result"] == "match"
 
 
+@pytest.mark.posix("alarms")
 def test_an_alarm_that_a_script_leaves_set_does_not_go_off_after_its_last_frame(sim):
     set_up = """
 import signal
