@@ -129,7 +129,11 @@ def test_a_game_that_does_not_fit_is_told_why(sim, members, message):
         ("game.py", "without showing a frame"),
         ("game.py:", "names no game"),
         ("ga\0me.py:Game", "is no path of a file"),
-        ("~no-such-user/game.py:Game", "is no path of a file"),
+        pytest.param(
+            "~no-such-user/game.py:Game",
+            "is no path of a file",
+            marks=pytest.mark.posix("look-up of a user"),
+        ),
         ("no.such:Game", "cannot be imported"),
     ],
 )

@@ -12,7 +12,11 @@ def ask(expression):
     return eval(expression)
 """
 ASKED = (
-    *("time.time()", "time.perf_counter_ns()", "time.clock_gettime(time.CLOCK_MONOTONIC)"),
+    *(
+        "time.time()",
+        "time.perf_counter_ns()",
+        "os.name == 'nt' or time.clock_gettime(time.CLOCK_MONOTONIC)",
+    ),
     *("datetime.datetime.now()", "time.strftime('%c %Z')", "os.urandom(4)", "secrets.token_hex()"),
     *("random.Random().random()", "numpy.random.default_rng().random()"),
     *("hash((None, ask, random.choice, 'text', 1))", "hash((ask,)) != hash((time,))"),

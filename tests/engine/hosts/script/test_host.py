@@ -165,7 +165,11 @@ def test_a_loop_that_catches_everything_is_still_stopped(sim, script):
         ("import no_such_library", "Install no_such_library"),
         ("def broken(:", "SyntaxError"),
         ("sys.exit()", "without showing a frame"),
-        ("pygame.display.set_mode((9, 9), pygame.OPENGL)", "OpenGL"),
+        pytest.param(
+            "pygame.display.set_mode((9, 9), pygame.OPENGL)",
+            "OpenGL",
+            marks=pytest.mark.posix("session without a display"),
+        ),
     ],
 )
 def test_a_script_that_cannot_start_is_told_why_and_harms_no_recording(

@@ -38,7 +38,7 @@ def test_a_spent_budget_or_game_time_is_a_timeout_and_never_unreachable(maze, pl
         def start(self): self.steps = 0
         def tick(self, inputs): self.steps += inputs.pressed("left")
     """)
-    report = play("P.#X", budget=0.2)
+    report = play("P.#X", budget=1)
     assert report.status == "FAILED_TIMEOUT" and "odd took" in report.reason
 
 
