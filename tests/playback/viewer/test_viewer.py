@@ -124,7 +124,7 @@ def test_a_script_and_a_game_that_draws_nothing_can_be_made_into_a_video(sim):
         ("video -out=a.avi", ".gif or .mp4"),
         ("video -out=game.py/a.gif", "not a folder"),
         ("view -record=run", "would replace"),
-        ("view", "no display"),
+        pytest.param("view", "no display", marks=pytest.mark.posix("session without a display")),
     ],
 )
 def test_a_wrong_call_names_its_cause(sim, flags, words):
