@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from ..engine.errors import UsageError, nearest
 from ..engine.loading.spec import SAMPLE, GameSpec
@@ -36,7 +36,7 @@ _KEYS: _Keys = {
     "keys": (_is_names, 'a list of names, such as ["left", "space"]'),
     "never": (_is_names, 'a list of names, such as ["q"]'),
     "timeout": (lambda v: type(v) in (int, float) and v > 0, "a number of seconds above 0"),
-    "math": (lambda value: value in ("portable", "native"), '"portable" or "native"'),
+    "math": (lambda value: value in get_args(Math), '"portable" or "native"'),
     "writes": (lambda value: value in ("scratch", "real"), '"scratch" or "real"'),
 }
 _COMMANDS: dict[str, _Keys] = {

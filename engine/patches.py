@@ -235,18 +235,29 @@ class _AfterImport:
         finally:
             self._is_finding = False
         if spec and spec.loader:
-            loader: Any = spec.loader
-            execute = loader.exec_module
-
-            def exec_module(module: types.ModuleType) -> None:
-                vars(loader).pop("exec_module", None)  # or the module would keep the run alive
-                execute(module)
-                if self in sys.meta_path:
-                    sys.meta_path.remove(self)
-                    self._then()
-
-            loader.exec_module = exec_module
+            spec.loader = _LoaderThen(spec, self._finish)  # type: ignore[assignment]
         return spec
+
+    def _finish(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+            self._then()
+
+
+class _LoaderThen:
+    """It gives way to the real loader, or the module would keep the whole run alive."""
+
+    def __init__(self, spec: ModuleSpec, then: Callable[[], None]) -> None:
+        self._spec, self._then = spec, then
+        self._real: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        self._spec.loader = module.__loader__ = self._real
+        self._real.exec_module(module)
+        self._then()
 
 
 @contextlib.contextmanager

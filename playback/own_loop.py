@@ -119,7 +119,7 @@ class LoopRecorder(OwnLoop):
         slim: bool = False,
     ) -> None:
         from ..engine.maths import portable
-        from .run import environment
+        from .run import environment, maths
         from .run.recorder import Recorder
 
         path, ignored, main = recording_path(name), as_patterns(ignore), main_file()
@@ -146,7 +146,7 @@ class LoopRecorder(OwnLoop):
             rules=CURRENT,
             format=FORMAT,
             math=portable.current(),
-            math_fingerprints=environment.math_fingerprints(),
+            math_fingerprints=maths.math_fingerprints(),
         )
         self._recorder = Recorder(path, lambda: header, lambda: None, 0, keeps_previous=True)
         self._given = Controls(), float(timestep)

@@ -7,15 +7,16 @@ from functools import cached_property
 #: Stands for the home folder, and for each folder in which a system keeps a user's data.
 HOME = "<home>"
 
-_FONT = "<system font>"
 _MOST_TEXTS = 200_000
 _ABSOLUTE = re.compile(r"[/\\]|\w:")
 _WORD = re.compile(r"\w")
 _SLASHES = re.compile(r"[/\\]+")
 _ANY_SLASH = r"(?:/|\\\\?)"
 _SUFFIX = re.compile(r"\.\w+$")
-# A path within a longer text ends, at the latest, at a character that no name has on Windows.
-_REST = r'[/\\][^\0-\x1f"<>|?*:]*'
+# A path within a longer text ends at a space after a suffix, or at what no name has on Windows.
+_STOP = r'\0-\x1f"<>|?*:'
+_REST = rf"[/\\][^{_STOP}]*?(?:\.\w+(?=\s)|(?=[{_STOP}]|\Z))"
+_FOLDER_FIRST = re.compile(r"/[^/]*/|/\.?[^/.\s]*\Z")
 _APPLICATION = re.compile(r"^/(?:\.(?=\w))?([^/]*)")
 
 
@@ -30,14 +31,16 @@ class KnownPaths:
     def __init__(self, user_folders: Mapping[str, str] | None = None) -> None:
         #: Each folder that holds a user's data, with its name in a recording.
         self.user_folders = dict(user_folders or {})
-        #: The files that this machine gave when it was asked for a font by name.
-        self.fonts: set[str] = set()
+        #: Each file that this machine gave for a font, with the name that was first asked for.
+        self.fonts: dict[str, str] = {}
         #: The relative paths that have a backslash. No other text's backslashes are slashes.
         self.texts: dict[str, None] = {}
 
     def places(self) -> dict[str, str]:
         """What stands for each folder and font."""
-        return dict.fromkeys(self.user_folders, HOME) | dict.fromkeys(self.fonts, _FONT)
+        return dict.fromkeys(self.user_folders, HOME) | {
+            path: f"<font {name}>" for path, name in self.fonts.items()
+        }
 
     def count_places(self) -> int:
         return len(self.user_folders) + len(self.fonts)
@@ -85,4 +88,5 @@ class Relocation:
 
 def _with_plain_rest(found: re.Match[str]) -> str:
     rest = _SLASHES.sub("/", found[2])
-    return found[1] + (without_system_style(rest) if found[1] == HOME else rest)
+    is_in_folder = found[1] == HOME and _FOLDER_FIRST.match(rest)
+    return found[1] + (without_system_style(rest) if is_in_folder else rest)

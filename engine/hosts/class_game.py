@@ -80,8 +80,16 @@ class ClassHost:
         patches = Patches(stack, code.owns, options.rules)
         if options.machine and options.is_other_machine:
             language.install(patches, options.machine, has_overlay=bool(options.disk.folder))
-        files = options.disk, Reads(code, options.machine), code, self.exchanges
-        Files(patches, *files, is_script=False, is_in_child=options.is_in_child)
+        reads = Reads(code, options.machine)
+        Files(
+            patches,
+            options.disk,
+            reads,
+            code,
+            self.exchanges,
+            is_script=False,
+            is_in_child=options.is_in_child,
+        )
         install_outside(patches, self.exchanges, code, options.is_in_child)
         if not patches.is_legacy:
             record_library_secrets(patches, self.exchanges)

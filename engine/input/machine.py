@@ -4,9 +4,10 @@ import contextlib
 import json
 import locale
 import os
+import re
 import sys
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 #: Those that `gettext` and `locale` read. No other variable's value is ever stored.
 VARIABLES = ("LANGUAGE", "LANG", "LC_ALL", "LC_MESSAGES", "LC_CTYPE", "LC_NUMERIC", "LC_TIME")
@@ -14,6 +15,7 @@ _CATEGORIES = ("ALL", "CTYPE", "COLLATE", "TIME", "MONETARY", "NUMERIC", "MESSAG
 CATEGORIES: dict[int, str] = {
     vars(locale)[name]: name for name in (f"LC_{x}" for x in _CATEGORIES) if name in vars(locale)
 }
+_NAME, _PATH = re.compile(r"[\w .,:;=@()'+-]{0,1000}"), re.compile(r"[/\\]|\.\.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,28 @@ class Machine:
     @property
     def is_windows(self) -> bool:
         return self.system == "win32"
+
+    def without_paths(self) -> "Machine":
+        """Games and `gettext` make paths of these names, which a recording must not choose."""
+        names = [*self.first_locales.values(), *self.user_locales.values()]
+        has_locales = all(map(_is_name, names))
+        try:
+            texts = [x for x in json.loads(self.conventions).values() if type(x) is str]
+        except (ValueError, AttributeError, RecursionError):
+            texts = []
+        return replace(
+            self,
+            variables={name: x for name, x in self.variables.items() if _is_name(x)},
+            default_locale=self.default_locale
+            * all(_is_name(x or "") for x in self.default_locale),
+            first_locales=self.first_locales if has_locales else {},
+            user_locales=self.user_locales if has_locales else {},
+            conventions="{}" if any(map(_PATH.search, texts)) else self.conventions,
+        )
+
+
+def _is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text)) and not _PATH.search(text)
 
 
 def this_machine() -> Machine:

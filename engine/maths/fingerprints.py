@@ -21,6 +21,7 @@ OF_LIBRARIES = (
     *(f"numpy.{name}" for name in ("sin", "cos", "tan", "arctan2", "exp", "log", "power")),
     *(f"pygame.Vector2.{name}" for name in ("rotate", "normalize", "length", "distance_to")),
 )
+ALL = REACHED + UNREACHED + OF_LIBRARIES
 #: What `combined(REACHED)` gives with the portable functions. Recordings depend on their results.
 PORTABLE_FINGERPRINT = "1465b662eee9b536"
 
@@ -35,13 +36,18 @@ _OF_FRACTIONS, _OF_TWO = (
 )
 
 
+def path_of(function: str) -> list[str]:
+    """Its library, any class, and its own name."""
+    return (function if "." in function else f"math.{function}").split(".")
+
+
 def fingerprint(function: str) -> str:
     """The library of one of `OF_LIBRARIES` must have been imported."""
-    library, _, name = function.rpartition(".")
+    library, *_, name = path_of(function)
     fractions, numbers = _arguments()
     first = fractions if name in _OF_FRACTIONS else numbers
     arguments = (first, fractions) if name in _OF_TWO else (first,)
-    if not library:
+    if library == "math":
         results = array("d", [*map(FUNCTIONS[name], *arguments)])
     elif library == "numpy":
         results = getattr(sys.modules[library], name)(*arguments)

@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import cache
-from importlib.machinery import ExtensionFileLoader
+from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -151,5 +151,5 @@ def _entry_points() -> Iterator[tuple[str, Any]]:
             spec = getattr(sys.modules.get(name), "__spec__", None) or next(
                 filter(None, specs), None
             )
-            if spec and isinstance(spec.loader, ExtensionFileLoader):
+            if spec and str(spec.origin).endswith(tuple(EXTENSION_SUFFIXES)):
                 yield name, ctypes.CDLL(spec.origin)[f"PyInit_{module}"]

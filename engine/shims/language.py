@@ -16,15 +16,13 @@ from ..input.machine import CATEGORIES, VARIABLES, Machine
 from ..patches import Patches
 from ..tool_work import this_thread
 
-# `gettext` and the C library make paths of these names, which a recording must not choose.
-_LOCALE = re.compile(r"(?!.*\.\.)[\w .,:@()'+-]{0,200}")
 _ENCODING = re.compile(r"(utf|cp|iso|ansi|us|ascii|latin|koi|euc|gb|big|shift|tis)[\w.-]*", re.I)
 
 
 def install(patches: Patches, machine: Machine, has_overlay: bool) -> None:
     """Without an overlay, text files are left alone: the user's own would be rewritten wrongly."""
     patches.stack.callback(_set_variables, dict(os.environ))
-    _set_variables({name: x for name, x in machine.variables.items() if _LOCALE.fullmatch(x)})
+    _set_variables(machine.variables)
     _Locales(patches, machine)
     if len(machine.default_locale) == 2:
         patches.set_checked(
@@ -121,7 +119,7 @@ class _Locales:
         for each, label in CATEGORIES.items():
             if category in (each, locale.LC_ALL) and label in names:
                 now[label] = names[label]
-                if each not in (locale.LC_ALL, locale.LC_CTYPE) and _LOCALE.fullmatch(now[label]):
+                if each not in (locale.LC_ALL, locale.LC_CTYPE):
                     with contextlib.suppress(locale.Error):
                         self._real(each, now[label])
         if category != locale.LC_ALL:

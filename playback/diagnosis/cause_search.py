@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ...engine.maths.fingerprints import REACHED
+from ...engine.maths.fingerprints import ALL, REACHED
 from ...engine.shims.files.disk import FileUse
 from ...engine.shims.files.overlay import take_over
 from ...engine.shims.files.saves import ABSENT
@@ -129,7 +129,7 @@ class CauseSearch:
         if not (suspects and self.baseline.recording.exists()):
             return []
         self.lab.announce("changing the last bit of one maths function at a time")
-        settings = ({platform_math.KIND.name: platform_math.FUNCTIONS.index(x)} for x in suspects)
+        settings = ({platform_math.KIND.name: ALL.index(x)} for x in suspects)
         plan = partial(ExperimentPlan, frames=max(1, frame), compare=False, records=True)
         outcomes = self.lab.run([plan(self.still.with_settings(each)) for each in settings])
         return [name for name, each in zip(suspects, outcomes, strict=True) if self._moves(each)]

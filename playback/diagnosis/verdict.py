@@ -41,15 +41,11 @@ def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
 def _changed(search: CauseSearch, failed: Result) -> Cause | None:
     """Blames the code, libraries or files that changed since the recording, if any did."""
     changes, files = search.baseline.findings.changes, search.changed_files()
-    # Beside an edit, maths is blamed only for a difference that is as small as a rounding.
-    is_edited = changes.code or files
-    functions = search.maths_behind() if _is_rounding(failed) or not is_edited else []
-    if not _is_rounding(failed) and any(
-        x.startswith(("pygame", "pymunk")) for x in changes.libraries
-    ):
-        functions = []
-    # Under portable maths another system is no excuse, unless nothing else has changed.
-    machine = changes.libraries + changes.platform * (not (changes.is_portable and is_edited))
+    is_edited = bool(changes.code or files)
+    is_upgraded = any(each.startswith(("pygame", "pymunk")) for each in changes.libraries)
+    # Beside another change, maths is blamed only for a difference as small as a rounding.
+    may_be_maths = _is_rounding(failed) or not (is_edited or is_upgraded)
+    functions, machine = search.maths_behind() if may_be_maths else [], changes.machine(is_edited)
     candidates = sum(map(bool, (changes.code, machine or functions, files)))
     if not candidates:
         return None

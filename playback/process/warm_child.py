@@ -30,6 +30,7 @@ def serve(modules: list[str]) -> None:
             if not may_stay:
                 return
             os.write(replies, b".")
+    os._exit(0)  # the overlay is gone, so a finalizer of the game's would write to the real disk
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Container
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,7 +15,7 @@ from types import ModuleType
 from ...engine.host import Host
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
-from ...engine.maths import Math, fingerprints, portable
+from ...engine.maths import portable
 from ...engine.tool_work import shims
 from ...engine.wording import some
 from ..file.recording import Recording
@@ -25,6 +24,7 @@ from ..model.command_lines import command_line
 from ..model.documents import Header
 from ..model.settings import Settings
 from . import installed
+from .maths import math_fingerprints, unlike_maths
 from .preparation import game_fingerprint
 
 _LIBRARIES = ("pygame", "pygame-ce", "pymunk", "numpy", "simreplay")
@@ -65,15 +65,6 @@ def speed_warnings(format: int) -> tuple[str, ...]:
     )
 
 
-def math_warnings(settings: Settings) -> list[str]:
-    if not settings.unrecorded_math:
-        return []
-    return [
-        f"The recording was made with -math={settings.math}, and its playback follows it. "
-        f"To change it, record again or run sim update -math={settings.unrecorded_math}."
-    ]
-
-
 def loaded_libraries(code: OwnCode) -> set[str]:
     """Those of the header's that the game may use. pygame imports numpy, and so do we."""
     found: set[str] = {name for name in ("pygame", "pymunk") if name in sys.modules}
@@ -81,18 +72,6 @@ def loaded_libraries(code: OwnCode) -> set[str]:
     if "numpy" in sys.modules and (others or code.names_any("numpy", "surfarray", "sndarray")):
         found.add("numpy")
     return found | ({"pygame-ce"} if "pygame" in found else set())
-
-
-def math_fingerprints(libraries: Container[str] = ("",)) -> dict[str, str]:
-    """Of these libraries' functions, where "" stands for `math`."""
-    functions = fingerprints.REACHED + fingerprints.UNREACHED + fingerprints.OF_LIBRARIES
-    wanted = (x for x in functions if (x.partition(".")[0] if "." in x else "") in libraries)
-    return {name: _math_fingerprint(name, portable.current()) for name in wanted}
-
-
-@cache
-def _math_fingerprint(function: str, _: Math) -> str:
-    return fingerprints.fingerprint(function)
 
 
 def into_warnings(settings: Settings, ended: OwnCode | None) -> list[str]:
@@ -234,6 +213,10 @@ class Changes:
         found = tuple(change for change in self.libraries if not change.startswith("simreplay:"))
         return found if self.is_portable else found + self.platform + self._maths_sentences()
 
+    def machine(self, is_edited: bool) -> tuple[str, ...]:
+        """What `sim explain` may blame. With portable maths, the platform only as a last resort."""
+        return self.libraries + self.platform * (not (self.is_portable and is_edited))
+
     def _maths_sentences(self) -> tuple[str, ...]:
         return (f"the last bit of {some(self.maths, _FILES_NAMED)}",) * bool(self.maths)
 
@@ -273,21 +256,11 @@ def changes(
         commit=tuple(commit),
         libraries=_then_and_now(pairs),
         platform=_then_and_now({"the platform": (recorded.platform, this_platform())}),
-        maths=_unlike_maths(recording, code, loaded) if with_maths else (),
+        maths=unlike_maths(recording, code, loaded) if with_maths else (),
         is_portable=is_portable,
         is_hash_seed_other=recorded.hash_seed is None or recorded.hash_seed != hash_seed(),
         was_hash_seed_free=recorded.hash_seed is None,
     )
-
-
-def _unlike_maths(recording: Recording, code: OwnCode, loaded: set[str]) -> tuple[str, ...]:
-    def may_be_used(function: str) -> bool:
-        if function in fingerprints.REACHED:  # pymunk or `random` may call it for the game
-            return portable.current() == "native"
-        return code.names_any(function.rpartition(".")[2])
-
-    here, recorded = math_fingerprints({"", *loaded}), recording.math_fingerprints
-    return tuple(x for x in here if recorded.get(x, here[x]) != here[x] and may_be_used(x))
 
 
 def _then_and_now(pairs: dict[str, tuple[str, str]]) -> tuple[str, ...]:

@@ -15,7 +15,8 @@ from ...statediff.layout import DEFINITION
 from ..model.command_lines import command_line
 from ..model.documents import Note
 from ..model.settings import Settings
-from .environment import library_versions, loaded_libraries, math_fingerprints
+from .environment import library_versions, loaded_libraries
+from .maths import math_fingerprints
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _EVENT = b'{"kind":"Event"'  # how the definition of its layout begins

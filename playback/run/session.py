@@ -40,6 +40,7 @@ from .comparer import FrameComparer
 from .driver import Driver, RunContext, new_capture
 from .heartbeat import Heartbeat
 from .inspector import Inspector
+from .maths import math_warnings
 from .outcome import FileFacts, ReplayFacts, RunFacts, conclude
 from .quit_keys import LastPresses
 from .recorder import Recorder
@@ -139,7 +140,7 @@ class Session:
         self._early_exchanges: list[Exchange] = []
         self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
         self._warnings += environment.speed_warnings(settings.format)
-        self._warnings += environment.math_warnings(settings)
+        self._warnings += math_warnings(settings)
         if why_not := stack.enter_context(portable.chosen(settings.math or "native")):
             self._warnings.append(why_not)
             self._settings = settings = replace(settings, math="native")
@@ -185,7 +186,8 @@ class Session:
     def _machine_to_find(self) -> Machine | None:
         if self._settings.rules == LEGACY:
             return None
-        return (self._recording and self._recording.header.machine) or this_machine()
+        recorded = self._recording and self._recording.header.machine
+        return recorded.without_paths() if recorded else this_machine()
 
     def _render(self) -> Render:
         if self._settings.render or (recording := self._recording) is None:
@@ -411,7 +413,7 @@ class Session:
             unreached=self._coverage.unreached() if is_over and self._coverage else None,
             suspects=self._last_presses.suspects() if is_over and self._last_presses else (),
             has_reached_out=bool(inspector and self._host.exchanges.live.has_reached_out),
-            unread_saves=tuple(n for n in saves if saves[n] is not None and n[-1:] not in "/"),
+            unread_saves=tuple(n for n in saves if saves[n] is not None and n and n[-1] != "/"),
             recorded_drawn=recording.header.drawn if recording else None,
             has_recorded=has_recorded,
             file=file,

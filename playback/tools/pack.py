@@ -190,6 +190,11 @@ class _Redacted:
                 for item in recording.uncompared.values()
             ),
             versions=recording.libraries,
+            math_fingerprints={
+                name: x
+                for name, x in recording.math_fingerprints.items()
+                if name not in self.header.math_fingerprints
+            },
         )
 
 

@@ -69,6 +69,8 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
         if again.result != "match":
             status: Status = "crashed" if again.crash else "unsteady"
             return Updated(name, status, divergence=again.divergence, crash=again.crash)
+        if again.math != (wanted := settings.math or old.header.math):
+            raise UsageError(f"It cannot have {wanted} maths here. {' '.join(again.warnings)}")
         converted = (f"format {old.header.format} to {FORMAT}",) * (old.header.format != FORMAT)
         if settings.math not in (None, old.header.math):
             converted += (f"{old.header.math} maths to {settings.math}",)

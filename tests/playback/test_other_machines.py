@@ -1,16 +1,19 @@
 """A recording with portable maths crosses to another machine, and one without says why not."""
 
+import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from simreplay.engine import portable_math
+from simreplay.engine.input.machine import this_machine
 from simreplay.engine.loading.spec import GameSpec
 from simreplay.engine.maths import fingerprints, portable
 from simreplay.playback import LoopPlayback, LoopRecorder, record, verify
 from simreplay.playback.model.settings import Settings
-from simreplay.playback.run import environment
+from simreplay.playback.run import environment, session
 from simreplay.playback.tools.golden import replay_golden
 
 #: With these, glibc is another library in the last bit.
@@ -130,7 +133,8 @@ def test_numpys_own_kernel_is_blamed_and_not_cured_by_portable_maths(sim, other)
     update = "numpy.sin(self.n + numpy.arange(500) / 997)  # here"
     sim.write("waves.py", "import numpy" + WAVES.partition("[math.sin")[0] + update)
     sim.record(GAME, "-math=portable", **other)
-    cause = sim.json("explain", "run", GAME, code=1)["cause"]
+    sim.run("pack", "run", "-out=run.zip")
+    cause = sim.json("explain", "run.zip", GAME, code=1)["cause"]
     assert cause["functions"] == ["numpy.sin"] and "does not reach" in cause["advice"]
 
 
@@ -153,3 +157,23 @@ def test_a_shipped_game_that_asks_for_it_before_its_imports_exits_cleanly(sim):
     given = sim.environment | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
     ran = subprocess.run([sys.executable, "main.py"], env=given, capture_output=True)
     assert (ran.returncode, ran.stderr) == (0, b"")
+
+
+def test_a_recordings_language_cannot_name_a_path(sim, monkeypatch):
+    path, here = "../victim", this_machine()
+    locales = dict.fromkeys(here.first_locales, path)
+    changes = {"variables": {"LANG": path}, "first_locales": locales, "user_locales": locales}
+    hostile = replace(
+        here,
+        default_locale=(path, "UTF-8"),
+        conventions=json.dumps({"decimal_point": path}),
+        **changes,
+    )
+    names = "os.environ.get('LANG'), locale.getdefaultlocale(), "
+    names += "locale.setlocale(locale.LC_ALL), locale.localeconv()"
+    sim.game(f"import locale\nlocale.setlocale(locale.LC_ALL, '')\nprint('=', {names})")
+    with monkeypatch.context() as patch:
+        patch.setattr(session, "this_machine", lambda: hostile)
+        record("game.py:Game", "run", frames=1)
+    out, _ = sim.run("-playback=run")
+    assert "= " in out and "victim" not in out

@@ -5,8 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from simreplay.engine.maths.fingerprints import fingerprint
+from simreplay.playback import verify
+
 HERE = Path(__file__).parent
-GOLDEN = sorted((HERE.parents[1] / "recordings" / "golden").glob("*.simrec"))
+SAMPLE = sorted(HERE.glob("sample/*.simrec"))
+SINE = "63e23cd5"  # of the machine that recorded those
 FAULT = (10, "bag['coins'][2]", 10, 11)
 
 
@@ -35,6 +39,15 @@ def test_it_matches_and_a_planted_fault_is_named(sim, name):
     assert first_difference(sim.json(f"-playback={name}", code=1, FAULT="1")) == FAULT
 
 
+@pytest.mark.parametrize("path", SAMPLE, ids=lambda path: path.stem)
+@pytest.mark.sampled(3)
+def test_a_level_of_the_sample_matches_where_its_maths_and_libraries_are_as_they_were(path):
+    found = verify("simreplay.sample_game.game:Platformer", path)
+    if found.divergence and (found.foreign or fingerprint("sin") != SINE):
+        pytest.skip("it was recorded with another machine's maths, or other libraries")
+    assert found.result == "match"
+
+
 def test_a_planted_fault_in_a_script_is_named(sim):
     assert sim.json("-game=script.py", "-playback=script.simrec")["result"] == "match"
     script = Path("script.py")
@@ -48,7 +61,7 @@ def test_a_planted_fault_in_a_script_is_named(sim):
     [
         ("class.simrec", "hopper.py:Hopper"),
         ("script.simrec", "script.py"),
-        *((path, "simreplay.sample_game.game:Platformer") for path in GOLDEN[:1]),
+        *((path, "simreplay.sample_game.game:Platformer") for path in SAMPLE[:1]),
     ],
     ids=["class", "script", "sample"],
 )

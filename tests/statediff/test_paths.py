@@ -45,8 +45,11 @@ def test_a_path_has_one_hash_on_both(windows, linux, walker):
         ("C:\\Users\\Zoe\\game\\a\n#\\#", "C:\\Users\\Zoe\\game\\a\n#/#"),
         (r"C:\Users\Zoe\hero\a", r"C:\Users\Zoe\hero\A"),
         (PurePosixPath("a\\b"), PurePosixPath("a/b")),
+        (r"C:\Users\Zoe\game\a.txt row #\#", r"C:\Users\Zoe\game\a.txt row #/#"),
+        (r"Saved C:\Users\Zoe\a as HARD", r"Saved C:\Users\Zoe\a as hard"),
+        (r"C:\Users\Zoe\Bob.sav", r"C:\Users\Zoe\bob.sav"),
     ],
-    ids=range(4),
+    ids=range(7),
 )
 def test_other_text_is_not_folded(one, other):
     assert taken(WINDOWS, one, "compiled") != taken(WINDOWS, other, "compiled")

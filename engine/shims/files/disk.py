@@ -187,7 +187,8 @@ class RealDisk:
         if not self._saves.is_from_windows or folder is not None:
             return given
         found = self._respelt(given)
-        if found == given or not self._is_there(os.path.dirname(found)):
+        is_same = os.path.normpath(found) == os.path.normpath(given)
+        if is_same or not self._is_there(os.path.dirname(found)):
             return given
         self._warn(
             f"The game asks for {shown_path(given)}, which is {shown_path(found)} on Windows only. "

@@ -1,4 +1,4 @@
-"""Tells the capture which texts are paths, so that Windows' slashes in them are no desync."""
+"""Learns which texts are paths that another system spells otherwise, for the capture and saves."""
 
 import os
 import sys
@@ -52,7 +52,8 @@ class PathTexts:
 
         def match_font(*arguments: Any, **options: Any) -> Any:
             if type(path := real(*arguments, **options)) is str and os.path.isabs(path):
-                self._paths.fonts.add(path)
+                name = next(iter(arguments), options.get("name"))
+                self._paths.fonts.setdefault(path, name if type(name) is str else "")
             return path
 
         for module in fonts, sys.modules["pygame.font"]:

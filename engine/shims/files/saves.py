@@ -169,7 +169,8 @@ class Saves:
         key = self.key(path)
         if folded(key) in self._seen:
             return
-        self._note_served(key)
+        if is_read or not is_write:
+            self._note_served(key)
         if not is_write and MEDIA.search(key) and key not in self.stored:
             if is_read:
                 self.note_asset(path, actual)

@@ -7,23 +7,21 @@ from functools import partial, reduce
 from typing import Any
 
 from ....engine.in_place import original
-from ....engine.maths.fingerprints import OF_LIBRARIES, REACHED, UNREACHED
+from ....engine.maths.fingerprints import ALL, REACHED, path_of
 from ....engine.maths.portable import nudged
 from ....engine.patches import when_imported
 from ....engine.wording import some
 from ..call_sites import CallSiteRecorder
 from .kind import CauseKind
 
-#: A setting is a place in this.
-FUNCTIONS = REACHED + UNREACHED + OF_LIBRARIES
-
 
 def _install(patches: CallSiteRecorder, setting: int) -> None:
-    function = FUNCTIONS[setting]
+    """A setting is a place in `ALL`."""
+    function = ALL[setting]
     if function in REACHED:
         patches.stack.enter_context(nudged(function))
     else:
-        path = (function if "." in function else f"math.{function}").split(".")
+        path = path_of(function)
         patches.stack.enter_context(when_imported(path[0], partial(_nudge, patches, *path)))
 
 

@@ -69,6 +69,8 @@ def shrink(settings: Settings, out: Path, budget: float, on_status: StatusCallba
         start = _repeat(goal, inputs, name)
         lab.settings = replace(lab.settings, timeout=timeout)
         found = lab.can_reuse and _search_in_reused_processes(lab, goal, start, deadline)
+        if lab.can_reuse and not found:  # that search was in vain, and may have spent the budget
+            deadline = max(deadline, time.monotonic() + budget / 2)
         search, stop = found or _search(lab, goal, start, deadline)
         lab.settings = replace(lab.settings, timeout=settings.timeout)
         try:

@@ -1,0 +1,40 @@
+"""This run's maths functions, beside those of its recording."""
+
+from collections.abc import Container
+from functools import cache
+
+from ...engine.loading.importer import OwnCode
+from ...engine.maths import Math, fingerprints, portable
+from ..file.recording import Recording
+from ..model.settings import Settings
+
+
+def math_warnings(settings: Settings) -> list[str]:
+    if not settings.unrecorded_math:
+        return []
+    return [
+        f"The recording was made with -math={settings.math}, and its playback follows it. "
+        f"To change it, record again or run sim update -math={settings.unrecorded_math}."
+    ]
+
+
+def math_fingerprints(libraries: Container[str] = ("math",)) -> dict[str, str]:
+    wanted = (name for name in fingerprints.ALL if fingerprints.path_of(name)[0] in libraries)
+    return {name: _fingerprint(name, portable.current()) for name in wanted}
+
+
+@cache
+def _fingerprint(function: str, _: Math) -> str:
+    return fingerprints.fingerprint(function)
+
+
+def unlike_maths(recording: Recording, code: OwnCode, libraries: set[str]) -> tuple[str, ...]:
+    """The functions that the game may use, and whose results are not the recording's."""
+
+    def may_be_used(function: str) -> bool:
+        if function in fingerprints.REACHED:  # pymunk or `random` may call it for the game
+            return portable.current() == "native"
+        return code.names_any(fingerprints.path_of(function)[-1])
+
+    here, recorded = math_fingerprints({"math", *libraries}), recording.math_fingerprints
+    return tuple(x for x in here if recorded.get(x, here[x]) != here[x] and may_be_used(x))
