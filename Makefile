@@ -37,11 +37,13 @@ test-windows: windows
 # What leans on pygame or pymunk, again beside pygame-ce and pymunk 6, installed as the docs say.
 test-ce:
 	$(PYTHON) -m venv .venv-ce
-	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 pytest pytest-xdist 'setuptools>=82'
+	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 mpmath pytest pytest-xdist 'setuptools>=82'
 	.venv-ce/bin/pip install --quiet click numpy pillow psutil pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
-	.venv-ce/bin/pytest -q -n auto --dist worksteal --cases=all tests/statediff tests/engine/hosts/script tests/engine/shims tests/engine/input
+	.venv-ce/bin/pytest -q -n auto --dist worksteal tests/statediff tests/engine/hosts/script tests/engine/shims \
+	  tests/engine/input tests/engine/maths $(addprefix --ignore=tests/engine/shims/,files test_network.py test_programs.py test_threads.py)
+	.venv-ce/bin/pytest -q -n auto --cases=all tests/engine/shims/test_pygame_suite.py
 
 # The C extensions under AddressSanitizer and UBSan, built into a copy of the package. It needs GCC.
 # Python frees little at its exit, so leaks are left to tests/statediff/test_safety.py.
@@ -56,7 +58,7 @@ test-asan: .venv/.installed-dev
 	LD_PRELOAD="$$preload" $(BIN)/python -c \
 	  "from simreplay.statediff.capture import _walker; assert '$$scratch' in _walker.__file__" && \
 	LD_PRELOAD="$$preload" $(BIN)/pytest -q -n auto --dist worksteal --capture=sys \
-	  $(or $(TESTS),tests/statediff tests/test_fuzzing.py)
+	  $(or $(TESTS),tests/statediff tests/engine/maths tests/test_fuzzing.py)
 
 # The walker reads objects where each Python keeps them. One that is not found fails only in CI.
 test-pythons:

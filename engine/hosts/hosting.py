@@ -8,17 +8,21 @@ from ..host import Host, Options
 from ..loading.spec import GameSpec
 from ..tool_work import ToolWork
 
-_hosted: list[GameSpec] = []
+_hosted: list[Options] = []
 
 
 def is_hosting() -> bool:
     return bool(_hosted)
 
 
+def is_shipped() -> bool:
+    return any(options.shipped for options in _hosted)
+
+
 @contextlib.contextmanager
 def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
     with contextlib.ExitStack() as stack:
-        _hosted.append(spec)
+        _hosted.append(options)
         stack.callback(_hosted.pop)
         # Set before the import, which may start pygame. By default SDL would turn Ctrl-C
         # into a QUIT event, but only in a run that has a window.

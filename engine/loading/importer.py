@@ -65,6 +65,13 @@ class OwnCode:
         self._named_modules = len(self.compiled)
         return not self._names.isdisjoint(names)
 
+    def spells(self, name: str) -> bool:
+        """Whether a text in the code loaded so far has this name of a folder, in any case."""
+        codes = (code for module in self.compiled for code in (module, *nested_code(module)))
+        texts = (x for code in codes for x in code.co_consts if type(x) is str)
+        parts = (part for text in texts for part in text.replace("\\", "/").split("/"))
+        return any(part.lstrip(".").lower() == name.lower() for part in parts)
+
     def has_threads(self, module: CodeType) -> bool:
         """Whether this module or an earlier one names threads. Call it for each as it is loaded."""
         self._note_names(module)

@@ -13,9 +13,10 @@ import xxhash
 REACHED = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "exp", "log", "pow"),
     *("exp2", "log10", "sinh", "cosh", "tanh", "hypot"),
+    *("cbrt", "expm1", "log1p", "asinh", "acosh", "atanh"),
 )
 # Python 3.11 on Windows has a `log2` of its own, which cannot be replaced.
-UNREACHED = ("log2", "cbrt", "expm1", "log1p", "asinh", "acosh", "atanh", "erf", "erfc")
+UNREACHED = ("log2", "erf", "erfc")
 #: Their libraries have kernels of their own, or are compiled differently for some processors.
 OF_LIBRARIES = (
     *(f"numpy.{name}" for name in ("sin", "cos", "tan", "arctan2", "exp", "log", "power")),
@@ -23,7 +24,7 @@ OF_LIBRARIES = (
 )
 ALL = REACHED + UNREACHED + OF_LIBRARIES
 #: What `combined(REACHED)` gives with the portable functions. Recordings depend on their results.
-PORTABLE_FINGERPRINT = "1465b662eee9b536"
+PORTABLE_FINGERPRINT = "7751cd3cb31f2a76"
 
 # Two good libraries disagree on about one result in a thousand.
 _SAMPLES, _VECTORS = 4096, 128

@@ -83,12 +83,14 @@ class Entropy(random.Random):
 def record_library_secrets(patches: Patches, log: ExchangeLog) -> None:
     """For a class game, whose own entropy stays real. A WebSocket's keys show in what it sends."""
 
+    real = original(os.urandom)  # which `sim check` may have replaced
+
     def urandom(size: int, /) -> bytes:
         caller = patches.caller(sys._getframe().f_back, ("random", "secrets"))
         library = module_name(caller).partition(".")[0]
         is_library = library not in (*sys.stdlib_module_names, "numpy", "simreplay")
         if this_thread.are_shims_off or not (caller and is_library) or patches.is_own_frame(caller):
-            return bytes(_urandom(size))
+            return bytes(real(size))
         call = _secret(library, size)
         found = log.call(call) if log.is_live else log.recorded_result(call)
         return bytes(found if found and len(found) == size else _urandom(size))

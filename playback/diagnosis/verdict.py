@@ -18,6 +18,10 @@ from .tracing.blame import Blame, set_behind
 from .tracing.trace import SeenSet
 
 _LARGEST_ROUNDING = 1e-9
+_OTHER_SYSTEM = (
+    "Look at that line for what the game takes from its system: a library that only one side has, "
+    "a font, a file outside its folder, or sys.platform."
+)
 
 
 def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
@@ -57,8 +61,12 @@ def _changed(search: CauseSearch, failed: Result) -> Cause | None:
         is_physics and any(c.startswith("pymunk") for c in changes.libraries)
     ):
         kind = KINDS["code-changed"]
+    elif files and not changes.libraries:
+        kind = outside_file.KIND
     else:
-        kind = KINDS["library-changed"] if machine else outside_file.KIND
+        kind = KINDS["library-changed"]
+        if all(each.startswith("the platform") for each in machine):
+            kind = replace(kind, advice=_OTHER_SYSTEM)
     unlisted = sorted({file.name for file in files} - {*changes.data})
     listed = [
         *(failed.changes or changes.sentences()),

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import FrameType
-from typing import NoReturn
+from typing import NoReturn, get_args
 
-from ...engine.hosts.hosting import is_hosting
-from ...engine.maths import Math
+from ...engine.hosts.hosting import is_hosting, is_shipped
+from ...engine.maths import Math, portable
 from ..model.settings import as_patterns
 from . import say
 
@@ -40,6 +40,11 @@ def record_play(
     With `math="portable"` the recording replays on another system too.
     """
     is_worker = hasattr(sys, "frozen") and _WORKER_FLAGS.intersection(sys.argv[1:])
+    if math not in get_args(Math):
+        say(f'math must be "portable" or "native", and is {math!r}. Native maths is used.')
+        math = "native"
+    if is_hosting() and math != portable.current() == "native" and not is_shipped():
+        say('Under sim, pass -math=portable or set math = "portable" in [tool.sim] as well.')
     if is_hosting() or is_worker or _started:
         return
     caller = sys._getframe(1)

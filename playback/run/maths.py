@@ -14,7 +14,7 @@ def math_warnings(settings: Settings) -> list[str]:
         return []
     return [
         f"The recording was made with -math={settings.math}, and its playback follows it. "
-        f"To change it, record again or run sim update -math={settings.unrecorded_math}."
+        f"To change it, record again or run sim update -force -math={settings.unrecorded_math}."
     ]
 
 

@@ -62,6 +62,8 @@ def replay_golden(settings: Settings) -> GoldenResult:
         if run.crash:
             return GoldenResult("failed", replace(run, divergence=None) if run.foreign else run)
         if (crash := run.recorded_crash) and run.crash_outcome == "survived":
+            if run.divergence and run.foreign:  # it may have missed the crash by luck
+                return judge_foreign(settings, run, folder)
             return GoldenResult(
                 "passed", run, f"it survives what was a {crash.type} on frame {crash.frame}"
             )

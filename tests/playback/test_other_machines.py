@@ -177,3 +177,34 @@ def test_a_recordings_language_cannot_name_a_path(sim, monkeypatch):
         record("game.py:Game", "run", frames=1)
     out, _ = sim.run("-playback=run")
     assert "= " in out and "victim" not in out
+
+
+def test_a_developers_own_slots_stay_out_of_a_testers_replay(sim):
+    source = """
+        import os, pygame
+        slots = os.listdir(os.path.expanduser("~/.local/share/hero"))
+        keys = os.listdir(os.path.expanduser("~/." + "hss"[::-1]))
+        pygame.display.set_mode((9, 9))
+        while True: pygame.display.flip()"""
+    sim.write("game/main.py", source)
+    for home, slot in ("tester", "a.json"), ("developer", "b.json"):
+        sim.write(f"{home}/.local/share/hero/{slot}", "{}")
+        sim.write(f"{home}/.ssh/key", "secret")
+    homes = [
+        dict.fromkeys(("HOME", "USERPROFILE"), str(sim.path / x)) for x in ("tester", "developer")
+    ]
+    game = "-game=game/main.py"
+    sim.record(game, frames=3, **homes[0])
+    assert sim.json(game, "-playback=run", **homes[1])["result"] == "match"
+    assert not [name for name in sim.json("info", "run")["saves"] if "ssh" in name]
+
+
+def test_a_crash_that_other_maths_misses_is_neither_a_pass_nor_called_flaky(sim, other):
+    total = "sum(math.sin(n / 997) * 1e16 % 7 for n in range(9000))"
+    command = [sys.executable, "-c", f"import math; print({total})"]
+    there = subprocess.check_output(command, env=sim.environment | other, text=True)
+    sim.write("waves.py", f"{WAVES}        assert self.n < 9 or {total} != {there}")
+    sim.record(GAME, code=3, **other)
+    settings = Settings(game=GameSpec.parse("waves.py:Game"), playback=sim.recording)
+    assert replay_golden(settings).status == "not comparable"
+    assert "-math=portable" in sim.refusal("shrink", "run", GAME, "-record=small")

@@ -14,6 +14,8 @@ double portable_atan2(double y, double x);
 
 double portable_exp(double x), portable_exp2(double x), portable_pow(double x, double y);
 double portable_log(double x), portable_log10(double x);
+double portable_log1p(double x), portable_expm1(double x), portable_cbrt(double x);
+double portable_asinh(double x), portable_acosh(double x), portable_atanh(double x);
 double portable_hypot(double x, double y);
 double portable_sinh(double x), portable_cosh(double x), portable_tanh(double x);
 

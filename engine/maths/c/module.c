@@ -5,7 +5,8 @@
 
 // clang-format off
 #define OF_ONE(X) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(exp) X(exp2) \
-                  X(log) X(log10) X(sinh) X(cosh) X(tanh)
+                  X(log) X(log10) X(sinh) X(cosh) X(tanh) X(log1p) X(expm1) X(cbrt) \
+                  X(asinh) X(acosh) X(atanh)
 #define OF_TWO(X) X(atan2) X(hypot) X(pow)
 // clang-format on
 

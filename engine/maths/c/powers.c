@@ -87,6 +87,47 @@ double portable_pow(double x, double y) {
     return is_whole && !is_large && (int64_t)y % 2 ? -positive_pow(-x, y) : positive_pow(-x, y);
 }
 
+static Pair log_of_pair(Pair x) {
+    Pair rest = over(single(x.low), single(x.high));
+    rest.low -= rest.high * rest.high / 2;
+    return plus(log_of(x.high), rest);
+}
+
+double portable_log1p(double x) {
+    if (!has_log(1 + x)) return special_log(1 + x);
+    return fabs(x) < 0x1p-54 ? x : x > 0x1p200 ? portable_log(x) : log_of_pair(sum(1, x)).high;
+}
+
+double portable_expm1(double x) {
+    if (!(fabs(x) < 80)) return x < 0 ? -1 : portable_exp(x);
+    if (fabs(x) < 0x1p-20) return x == 0 ? x : x + x * x * (1. / 2 + x * (1. / 6 + x * (1. / 24)));
+    int exponent;
+    Pair found = exp_parts(single(x), &exponent);
+    return minus(scaled(found, two_to(exponent)), single(1)).high;
+}
+
+double portable_cbrt(double x) {
+    return has_log(fabs(x)) ? copysign(exp_of(over(log_of(fabs(x)), single(3))), x) : x;
+}
+
+/* log(x + sqrt(x * x + more)), for a positive, finite x. */
+static double area(double x, double more) {
+    if (x > 0x1p60) return plus(log_of(x), LOG_2).high;
+    return log_of_pair(plus(single(x), root(plus(product(x, x), single(more))))).high;
+}
+
+double portable_asinh(double x) {
+    return fabs(x) > 0x1p-27 && !isinf(x) ? copysign(area(fabs(x), 1), x) : x;
+}
+
+double portable_acosh(double x) { return x < 1 ? NAN : has_log(x) ? area(x, -1) : x; }
+
+double portable_atanh(double x) {
+    if (!(fabs(x) > 0x1p-27)) return x;
+    if (fabs(x) >= 1) return fabs(x) == 1 ? x * INFINITY : NAN;
+    return log_of_pair(over(sum(1, x), sum(1, -x))).high / 2;
+}
+
 double portable_hypot(double x, double y) {
     if (isinf(x) || isinf(y)) return INFINITY;
     if (isnan(x) || isnan(y)) return NAN;

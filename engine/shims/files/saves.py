@@ -114,7 +114,7 @@ class Saves:
         pythons = {f"{Path(root).resolve()}{os.sep}" for root in (sys.prefix, sys.base_prefix)}
         self._python_folders = tuple(pythons - {self._folder})
         self.stored, self._on_save, self._fingerprints = dict(stored), on_save, code.files
-        self._process, self._owns = os.getpid(), code.owns
+        self._process, self._owns, self._spells = os.getpid(), code.owns, code.spells
         self.warn: Callable[[str], None] = lambda _: None
         self.on_served: Callable[[str], None] = lambda _: None
         #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
@@ -129,6 +129,8 @@ class Saves:
             self._other_names = _OtherNames(self.stored, self._folders, same_file)
         self._is_save: Callable[[str, str], bool] = lambda *_: False
         self._seen: set[str] = set()
+        #: The game's own folders in the user's home that it has listed, as a menu of slots does.
+        self._listed: set[str] = set()
         #: The folders that were stored whole. Any other file that turns up in one is the run's own.
         self._removed: tuple[str, ...] = ()
         #: The files opened by a relative path. Only a shipped game tracks them.
@@ -180,7 +182,10 @@ class Saves:
         is_outside = (
             os.path.isabs(key) or "site-packages" in key or path.startswith(self._python_folders)
         )
-        is_named = not is_outside and (_LIKE_A_SAVE.search(key) or self._is_save(key, actual))
+        is_listed = f"{key.rpartition('/')[0]}/" in self._listed
+        is_named = not is_outside and (
+            is_listed or _LIKE_A_SAVE.search(key) or self._is_save(key, actual)
+        )
         is_named = is_named or key in self.stored  # a recording made of a replay needs it too
         is_at_home = key.startswith("~/") and not is_outside
         is_at_home = is_at_home and (is_read or self._is_missing_at_home(path, actual))
@@ -200,6 +205,15 @@ class Saves:
                     self._on_save(self.as_recorded(key), contents)
         elif is_read:
             self.note_asset(path, actual)
+
+    def _is_in_games_folder(self, key: str) -> bool:
+        """Whether it is in a folder that the game names, and that is where programs keep data."""
+        starts = (x for x in (*self._user_folders.values(), "~/.") if key.startswith(x))
+        start = max(starts, key=len, default=None)
+        if not (start and self._user_folders):
+            return False
+        name, slash, _ = key.removeprefix(start).partition("/")
+        return bool(name and slash) and self._spells(name)
 
     def _is_missing_at_home(self, path: str, actual: str) -> bool:
         """A game that only looks for a file must not find the developer's own in a replay."""
@@ -229,7 +243,10 @@ class Saves:
         The same goes for any folder that the run removes or moves, unless the run created it.
         """
         self._note_served(key := self._folder_key(path))
-        if self._is_first(key[:-1]) if is_removed else _LIKE_A_SAVE.search(key):
+        if not is_removed and key not in self._listed and self._is_in_games_folder(key):
+            self._listed.add(key)
+        is_of_saves = key in self._listed or _LIKE_A_SAVE.search(key)
+        if self._is_first(key[:-1]) if is_removed else is_of_saves:
             with lock, ToolWork():
                 if (is_removed or not os.path.isabs(key)) and self._is_first(key):
                     self._on_save(self.as_recorded(key), b"")

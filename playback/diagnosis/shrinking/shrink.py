@@ -130,6 +130,12 @@ def _goal(lab: Lab, recorded: RunConditions) -> tuple[FailureTest, str | None]:
     plain = provocation.replay_unchanged(lab, given)
     result, name = plain.result, str(plain.result.recording)
     is_due = result.recorded_crash and result.recorded_crash.frame <= result.frames
+    if result.recorded_crash and result.divergence and result.foreign and not result.crash:
+        raise UsageError(
+            f"{name} was made elsewhere ({'; '.join(result.foreign)}), and here it diverges on "
+            f"frame {result.divergence.frame}, before its crash.\n"
+            "Shrink it there, or record it again with -math=portable and the same libraries."
+        )
     if result.crash or (is_due and not result.divergence):
         raise _only_sometimes(name, "not every replay crashes")
     rows = provocation.provoke_until_failure(lab, given, plain)

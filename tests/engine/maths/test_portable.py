@@ -16,6 +16,7 @@ from simreplay.engine.maths import fingerprints, portable
 
 OF_TWO = ("atan2", "hypot", "pow")
 TRUE = {"exp2": lambda x: 2**x, "pow": mpmath.power}
+TRUE["cbrt"] = lambda x: mpmath.sign(x) * mpmath.cbrt(abs(x))
 EDGES = [0.0, 5e-324, 1e-300, 0.5, 1.0, 2.0, 3.0, 710.0, 1024.0, 2.0**53, 1.7e308, math.inf]
 EDGES = [*EDGES, *(-x for x in EDGES), math.nan]
 
