@@ -120,7 +120,7 @@ _hints = cache(typing.get_type_hints)
 
 def _build(kind: Any, value: Any) -> Any:
     origin, inner = typing.get_origin(kind), typing.get_args(kind)
-    if origin is types.UnionType:
+    if origin in (types.UnionType, typing.Union):
         return None if value is None else _build(inner[0], value)
     if origin is Literal and type(value) is str and value in inner:
         return value

@@ -27,7 +27,7 @@ for number in range(20):
     box = pymunk.Poly.create_box(body, (20, 20))
     box.mass, box.friction = 1, 0.8
     space.add(body, box)
-aim, font = pygame.Vector2(1, 0), pygame.font.match_font(pygame.font.get_fonts()[0])
+aim, font = pygame.Vector2(1, 0), pygame.font.match_font("arial")
 masks = [pygame.Mask((width, 3), fill=True) for width in (5, 33, 64, 70, 129)]
 masks[3].set_at((40, 1), 0)
 for frame in range(300):
