@@ -22,7 +22,7 @@ test: lint
 # All that `test` leaves out: the slow tests, and the other cases of those that it samples.
 test-rest: .venv/.installed-dev
 	$(BIN)/python -m compileall -q $(PACKAGES)
-	$(BIN)/pytest -q -n auto --dist worksteal --cases=rest
+	$(BIN)/pytest -q -n auto --dist worksteal --cases=$(or $(CASES),rest)
 
 # Windows' CPython under Wine, with a wheel that it built. Leaves .wine/sim and .wine/python.
 windows: .venv/.installed-dev

@@ -45,9 +45,10 @@ class Game:
 def pytest_addoption(parser):
     parser.addoption(
         "--cases",
-        choices=("quick", "rest", "all"),
+        choices=("quick", "slow", "rest", "all"),
         default="quick",
-        help="quick leaves out `slow` tests and most `sampled` cases. rest runs just those.",
+        help="quick leaves out `slow` tests and most `sampled` cases. rest runs just those, "
+        "and slow just the `slow` tests.",
     )
 
 
@@ -62,13 +63,10 @@ def pytest_collection_modifyitems(config, items):
         elif mark := item.get_closest_marker("sampled"):
             rest |= {item} if seen[item.function] % mark.args[0] else set()
             seen[item.function] += 1
-    config.hook.pytest_deselected(items=[x for x in items if (x in rest) != (cases == "rest")])
-    items[:] = [item for item in items if (item in rest) == (cases == "rest")]
-
-
-def pytest_runtest_setup(item):
-    if IS_WINDOWS and (mark := item.get_closest_marker("posix")):
-        pytest.skip(f"Windows has no {mark.args[0]}")
+    slow = {item for item in rest if item.get_closest_marker("slow")}
+    chosen = {"quick": {*items} - rest, "slow": slow, "rest": rest}[cases]
+    config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+    items[:] = [item for item in items if item in chosen]
 
 
 class Folder:

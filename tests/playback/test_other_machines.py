@@ -68,6 +68,7 @@ def test_unlike_maths_is_not_blamed_for_a_field_that_it_does_not_move(sim, other
     assert sim.json("explain", "run", GAME, code=1)["cause"]["kind"] == "unknown"
 
 
+@pytest.mark.slow
 def test_a_function_that_portable_maths_does_not_reach_gets_another_cure(sim, other):
     sim.write(
         "waves.py", WAVES.replace("math.sin(self.n + x / 997)", "math.erfc(self.n / 9 + x / 997)")
@@ -129,6 +130,7 @@ def test_a_wrong_word_is_refused(sim):
     assert "portable or native" in sim.refusal("-math=fast", "-frames=1", "-render=no")
 
 
+@pytest.mark.slow
 def test_numpys_own_kernel_is_blamed_and_not_cured_by_portable_maths(sim, other):
     update = "numpy.sin(self.n + numpy.arange(500) / 997)  # here"
     sim.write("waves.py", "import numpy" + WAVES.partition("[math.sin")[0] + update)
@@ -159,6 +161,7 @@ def test_a_shipped_game_that_asks_for_it_before_its_imports_exits_cleanly(sim):
     assert (ran.returncode, ran.stderr) == (0, b"")
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_recordings_language_cannot_name_a_path(sim, monkeypatch):
     path, here = "../victim", this_machine()
     locales = dict.fromkeys(here.first_locales, path)
@@ -199,6 +202,7 @@ def test_a_developers_own_slots_stay_out_of_a_testers_replay(sim):
     assert not [name for name in sim.json("info", "run")["saves"] if "ssh" in name]
 
 
+@pytest.mark.slow
 def test_a_crash_that_other_maths_misses_is_neither_a_pass_nor_called_flaky(sim, other):
     total = "sum(math.sin(n / 997) * 1e16 % 7 for n in range(9000))"
     command = [sys.executable, "-c", f"import math; print({total})"]

@@ -52,6 +52,7 @@ def test_a_level_of_the_sample_crosses(sim, windows, level, is_from_linux):
     assert recorded["math"] == replayed["math"] == "portable"
 
 
+@pytest.mark.slow
 def test_with_native_maths_it_does_not_and_explain_says_why(sim, windows):
     windows.record(frames=100)
     cause = sim.json("explain", "run", code=1)["cause"]

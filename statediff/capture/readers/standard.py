@@ -130,7 +130,8 @@ BY_NAME: dict[str, Callable[[Any], Reader]] = {
     "pathlib.PureWindowsPath": lambda base: _by_text(base, slash="\\"),
     **dict.fromkeys(
         ("struct.Struct", "_struct.Struct"),
-        lambda _: Reader((fields("format", lambda x: [x.format]),)),
+        # Before its `__init__` its size is -1, and some Pythons crash on reading its format.
+        lambda _: Reader((fields("format", lambda x: [x.format if x.size >= 0 else None]),)),
     ),
     "_ctypes._CData": lambda _: Reader((Buffer(),)),
     "mmap.mmap": lambda _: Reader((Buffer(), fields("tell()", lambda x: [x.closed or x.tell()]))),

@@ -14,6 +14,8 @@ def digest(*parts):
     return hash(parts)
 """
 
+import pytest
+
 GAME = """
 import widgets
 
@@ -29,6 +31,7 @@ assert {(None, font): 1}[widgets.Key(None, font)]
 """
 
 
+@pytest.mark.slow
 def test_a_hash_that_a_library_keeps_holds_no_address(sim, script):
     sim.write("site-packages/widgets.py", WIDGETS)
     script(GAME)

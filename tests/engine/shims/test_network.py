@@ -248,6 +248,7 @@ def test_no_command_that_replays_reaches_the_server(sim, shop, words, code):
     assert process.returncode in (code, 2) and "Traceback" not in err, out + err
 
 
+@pytest.mark.slow
 def test_only_the_first_run_of_a_check_reaches_the_server(sim, script, server):
     script(server.set_up + LINK + LISTEN, ASK)
     sim.json("check", "-frames=10")
@@ -339,6 +340,7 @@ def test_a_server_with_no_picture_records_its_clients(sim, kind):
     assert sorted(each["received"] for each in sim.json("info", "run")["outside"])[-2:] == [1, 2]
 
 
+@pytest.mark.slow
 def test_explain_names_the_line_that_sent_other_bytes(sim, shop):
     cause = sim.json("explain", "run", code=1, FAULT="b'sell'")["cause"]
     assert "login" in (sim.path / cause["file"]).read_text().splitlines()[cause["line"] - 1]

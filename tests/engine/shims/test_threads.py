@@ -277,6 +277,7 @@ def test_check_finds_a_script_that_depends_on_the_order_of_its_threads(sim, scri
 WINDOW = "import pygame\npygame.init()\npygame.display.set_mode((9, 9))\n" + IMPORTS
 
 
+@pytest.mark.slow
 def test_a_script_that_has_ended_waits_for_its_threads_but_not_for_an_idle_pool(sim):
     lines = """
 pool = concurrent.futures.ThreadPoolExecutor()
@@ -290,6 +291,7 @@ raise SystemExit"""
         assert "saved" in sim.run("-game=main.py", "-render=no", *flags)[0]
 
 
+@pytest.mark.slow
 def test_a_thread_may_have_the_games_loop(sim):
     lines = """
 def play():
