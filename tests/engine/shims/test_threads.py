@@ -247,6 +247,7 @@ POOLS = {
 @pytest.mark.posix("`fork`, which a script with no `__main__` guard needs")
 def test_multiprocessing_works_in_a_replay_and_its_time_out_waits_for_real_work(repeats, pool):
     work = "def slow(n): return sum(range(20_000_000)) * 0 + n\ndef post(box): box.put(slow(4))\n"
+    work += "multiprocessing.set_start_method('fork')\n"
     found = repeats(f"{IMPORTS}{work}print('=', {POOLS[pool]})")
     assert found[1:] == ["4"] and "another process" in found[0]
 
