@@ -15,7 +15,7 @@ from overhead import WORLDS, loop
 
 from simreplay.engine import portable_math
 
-NUMBERS = [0.001 + n / 100_003 for n in range(100_000)]
+NUMBERS = [n / 100_003 for n in range(1, 100_000)]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -38,7 +38,6 @@ def call(name: str) -> None:
 
 
 if __name__ == "__main__":
-    for world in ("pile-200", "pile-2000"):
-        print(f"{world:10} {ratio(partial(loop, WORLDS[world], 300)):.3f}")
+    print(f"{'200 bodies':10} {ratio(partial(loop, WORLDS['pile-200'], 600)):.3f}")
     for function in ("sin", "tan", "acos", "atan2", "exp", "log", "pow"):
         print(f"{function:10} {ratio(partial(call, function)):.1f}")

@@ -23,6 +23,8 @@ from ..tool_work import ToolWork, shims
 THREADS_GRACE = 1.0  # seconds
 _ALARMS = {"ITIMER_REAL": "SIGALRM", "ITIMER_VIRTUAL": "SIGVTALRM", "ITIMER_PROF": "SIGPROF"}
 
+_never_freed: list[object] = []
+
 
 class Shutdown:
     def __init__(self, patches: Patches, is_in_child: bool) -> None:
@@ -58,6 +60,10 @@ class Shutdown:
             self._stop_threads()
             self._stop_processes()
             logging.shutdown([each for each in _log_handlers() if each not in self._handlers])
+        # pygame frees one by waiting for its callback, while it keeps that from running.
+        if devices := _open_audio_devices():
+            _never_freed.extend(devices)
+            return
         _collect()
         for module in modules:
             _clear(vars(module))
@@ -99,6 +105,11 @@ class Shutdown:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread), ctypes.py_object(stop)
                 )
+
+
+def _open_audio_devices() -> list[Any]:
+    kind = getattr(sys.modules.get("pygame._sdl2.audio"), "AudioDevice", None)
+    return [x for x in gc.get_objects() if issubclass(type(x), kind) and x.deviceid] if kind else []
 
 
 def _processes() -> set[Any]:
