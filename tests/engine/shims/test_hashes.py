@@ -1,3 +1,5 @@
+import pytest
+
 WIDGETS = """
 class Key:
     def __init__(self, *parts):
@@ -13,8 +15,6 @@ class Key:
 def digest(*parts):
     return hash(parts)
 """
-
-import pytest
 
 GAME = """
 import widgets
