@@ -456,7 +456,7 @@ class Targets:
 
     def messages(self, rng):
         with _refusing(ValueError):
-            found = read_messages(mangled_json(rng, self._rich[6][1]))
+            found = read_messages(mangled_json(rng, dict(self._rich)[Kind.MESSAGES]))
         hash(tuple(map(redacted_message, found)))
         assert read_messages(messages_payload(found)) == found
 

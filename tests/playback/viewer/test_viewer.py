@@ -76,7 +76,7 @@ def test_seeking_either_way_gives_the_recorded_frame(sim, monkeypatch, draw_coun
         sought = [250, 249, 300, 20, 21, 70]
         found = [frame_cache.wait_for(frame).hash for frame in sought]
         assert found == [hashes(sim.recording)[frame] for frame in sought]
-        assert frame_cache.divergence is None and not frame_cache.has(270)
+        assert frame_cache.divergence is None and not frame_cache.has(150)
 
 
 @pytest.mark.parametrize("slim", [False, True])
