@@ -54,17 +54,16 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     """A test that is named on the command line is always run."""
-    cases, seen, rest = config.getoption("cases", "quick"), collections.Counter(), set()
+    cases, seen, unsampled = config.getoption("cases", "quick"), collections.Counter(), set()
     if cases == "all" or any("::" in argument for argument in config.args):
         return
     for item in items:
-        if item.get_closest_marker("slow"):
-            rest.add(item)
-        elif mark := item.get_closest_marker("sampled"):
-            rest |= {item} if seen[item.function] % mark.args[0] else set()
+        if mark := item.get_closest_marker("sampled"):
+            unsampled |= {item} if seen[item.function] % mark.args[0] else set()
             seen[item.function] += 1
-    slow = {item for item in rest if item.get_closest_marker("slow")}
-    chosen = {"quick": {*items} - rest, "slow": slow, "rest": rest}[cases]
+    slow = {item for item in items if item.get_closest_marker("slow")}
+    rest = slow | unsampled
+    chosen = {"quick": {*items} - rest, "slow": slow - unsampled, "rest": rest}[cases]
     config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
     items[:] = [item for item in items if item in chosen]
 

@@ -140,6 +140,7 @@ def test_a_class_games_fault_is_named_with_its_line_and_its_source(planted, file
 
 @pytest.mark.parametrize(("kind", "form"), [(kind, n) for kind in SCRIPTS for n in range(3)])
 @pytest.mark.slow
+@pytest.mark.sampled(2)
 def test_a_scripts_fault_is_named_with_its_line(planted, kind, form):
     planted.write("main.py", SCRIPT.format(SCRIPTS[kind][form]))
     assert check(planted, "main.py", kind)["write"]["fields"][0].startswith("main().value")
@@ -147,6 +148,7 @@ def test_a_scripts_fault_is_named_with_its_line(planted, kind, form):
 
 @pytest.mark.parametrize("name", [node.name for node in classes(GAMES / "healthy.py")[1:]])
 @pytest.mark.slow
+@pytest.mark.sampled(2)
 def test_a_healthy_class_game_raises_no_alarm(planted, name):
     skip = "hash-order" * (name != "SetsAndGarbage")  # each of its replays is a new process
     found = planted.json("check", f"-game=healthy.py:{name}", "-frames=15", f"-skip={skip}")

@@ -68,6 +68,7 @@ def test_the_overlay_shows_the_plan_and_leaves_the_games_picture_alone(sim, maze
 
 @pytest.mark.slow
 @pytest.mark.parametrize("level", ["gym", "meadow", "caverns", "tower"])
+@pytest.mark.sampled(2)
 def test_the_bot_finishes_each_fixed_level_and_its_recording_matches(sim, level):
     assert (
         sim.json("bot", PLATFORMER, f"-level={level}", "-seed=1", "-record=run")["status"] == "PASS"

@@ -141,5 +141,6 @@ def _locked_in(sim):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", [_locked_in, _swapped], ids=["behind its door", "three clones"])
+@pytest.mark.sampled(2)
 def test_the_sample_with_a_switch_behind_its_door_fails_and_with_swapped_plates_passes(sim, case):
     case(sim)
