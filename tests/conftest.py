@@ -68,6 +68,11 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item in chosen]
 
 
+def pytest_runtest_setup(item):
+    if IS_WINDOWS and (mark := item.get_closest_marker("posix")):
+        pytest.skip(f"Windows has no {mark.args[0]}")
+
+
 class Folder:
     def __init__(self, path):
         self.path = path
