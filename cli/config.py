@@ -40,7 +40,17 @@ _KEYS: _Keys = {
     "writes": (lambda value: value in ("scratch", "real"), '"scratch" or "real"'),
 }
 _COMMANDS: dict[str, _Keys] = {
-    "check": {"frames": _ABOVE_ZERO, "skip": _CAUSES},
+    "check": {
+        "frames": _ABOVE_ZERO,
+        "skip": _CAUSES,
+        "restore": (is_text, '"pickle", "copy", or two names such as "save,load"'),
+        "rollback": _ABOVE_ZERO,
+        "rates": (
+            lambda value: type(value) is list and all(type(x) in (int, float) for x in value),
+            "a list of frame rates, such as [30, 60, 144]",
+        ),
+        "tolerance": (lambda v: type(v) in (int, float) and v > 0, "a share above 0, such as 0.1"),
+    },
     "shrink": {"budget": (duration, A_DURATION)},
     "bot": {
         "goal": (is_text, 'a message, such as "EXIT" or "TOUCHED:Switch1"'),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import click
@@ -106,3 +107,7 @@ def rectangle(text: str) -> tuple[int, int, int, int]:
     raise UsageError(
         f"-mouse-area takes X,Y,WIDTH,HEIGHT in pixels, as 0,0,640,400, and not {text!r}."
     )
+
+
+def together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda so_far, each: each(so_far), reversed(flags), command)

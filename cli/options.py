@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
-from functools import reduce
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +17,7 @@ from ..engine.wording import shown_path
 from ..playback.model.paths import recording_path
 from ..playback.model.settings import DEFAULT_TIMEOUT, Settings, Writes
 from .config import Config, existing_folder, find_config
-from .flags import FLOAT, INT, TIME, NumberType, duration, flag, key_list, rectangle
+from .flags import FLOAT, INT, TIME, NumberType, duration, flag, key_list, rectangle, together
 
 if TYPE_CHECKING:
     from ..playtest.bots.settings import Limits
@@ -28,16 +27,12 @@ _JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
 _GAME_FLAGS = ("game", "cwd", "ignore", "into", "timeout", "keys", "never", "math")
 
 
-def _together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda command: reduce(lambda so_far, each: each(so_far), reversed(flags), command)
-
-
 json = flag("json", None, "Print one JSON object, and the game's prints to standard error.")
 #: A command that has this calls `take_recording`.
-recording = _together(
+recording = together(
     click.argument("name", required=False), flag("playback", "NAME", "The same as NAME.")
 )
-game = _together(
+game = together(
     flag(
         "game",
         "main.py",
@@ -59,11 +54,11 @@ game = _together(
     flag("live", None, "Let every run reach the network and start the game's programs."),
 )
 writes = flag("writes", "scratch|real", "With scratch, the game changes no file on the disk.")
-level_and_seed = _together(
+level_and_seed = together(
     flag("level", "LEVEL", "Default: the game's first."),
     flag("seed", "N", "Default: a new one, which is printed.", type=INT),
 )
-new_run = _together(
+new_run = together(
     level_and_seed,
     flag(
         "timestep",
@@ -76,12 +71,12 @@ new_run = _together(
     flag("mouse-area", "X,Y,W,H", "Where the monkey keeps the mouse."),
     flag("pixels", None, "Compare each frame's picture too, in a script."),
 )
-workers = _together(
+workers = together(
     flag("jobs", "N", "How many at a time. Default: one a core.", type=INT),
     flag("scheduler", "ADDRESS", "Run the jobs on a Dask cluster."),
 )
 bot_budget = flag("budget", "TIME", "The most real time to plan for. Default 2m.", type=TIME)
-bot_limits = _together(
+bot_limits = together(
     bot_budget,
     flag("max-seconds", "TIME", "The most game time to play for. Default 10m.", type=TIME),
     flag("lookahead", "TIME", "The longest plan, in game time. Default 5m.", type=TIME),

@@ -27,7 +27,7 @@ class GlobalGenerators:
         self._numpy: Any = None
         self._has_left_seed: Callable[[], bool] = bool
         stack.callback(random.setstate, random.getstate())
-        self.seed()  # a module may draw as it is imported
+        self.seed(seed)  # a module may draw as it is imported
         stack.enter_context(when_imported("numpy.random", self._take_numpy))
 
     def _take_numpy(self) -> None:
@@ -35,7 +35,8 @@ class GlobalGenerators:
         self._stack.callback(self._numpy.set_state, self._numpy.get_state(legacy=False))
         self._seed_numpy()
 
-    def seed(self) -> None:
+    def seed(self, seed: int) -> None:
+        self._seed = seed
         random.seed(derive(self._seed, "random"))
         if self._numpy:
             self._seed_numpy()

@@ -80,8 +80,8 @@ class Options:
     sleep: Callable[[float], None] = time.sleep
     disk: Disk = field(default_factory=Disk)
     outside: OutsideOptions = field(default_factory=OutsideOptions)
-    #: Takes a frame number, and returns whether a rendered class game draws that frame.
-    draws: Callable[[int], bool] = lambda _: True
+    #: Takes a frame number, and returns how many times a rendered class game draws that frame.
+    draws: Callable[[int], int] = lambda _: 1
     shipped: Shipped | None = None
     #: Called before any of the game's code runs.
     on_code: Callable[[OwnCode], None] = lambda _: None
@@ -129,6 +129,11 @@ class Host(Protocol):
 
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
         """Yields the state in mid-frame. `frame` is the game thread's innermost stack frame."""
+
+    def starting_with(
+        self, seed: int, level: str | None
+    ) -> contextlib.AbstractContextManager[None]:
+        """Within this, `play` starts the game with another seed and level. Needs `can_restart`."""
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
         """Plays until the source or the game ends. Returns True if the game ended itself.

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from ...engine.errors import UsageError
 from ...engine.wording import count, some
-from .. import cause_view, exit_codes, failure_text, json_view, options, text_view
+from .. import (
+    cause_view,
+    exit_codes,
+    failure_text,
+    json_view,
+    options,
+    rates_check,
+    sync_check,
+    text_view,
+)
 from ..config import find_config
 from ..flags import INT, flag
 from ..json_view import present
@@ -26,9 +35,11 @@ _MOST_LOOSE = 12
 @options.recording
 @flag("monkey", None, "Play on from the recording's end, and check that run.")
 @flag("skip", "CAUSE,CAUSE", "Leave out the conditions for these, such as hash-order.")
+@sync_check.options
+@rates_check.options
 def run(skip: str | None, as_json: bool, **flags: Any) -> int:
     """Replay a monkey run, or a recording, under changed conditions, one at a time."""
-    from ...playback.diagnosis.check import check
+    from ...playback.diagnosis.check import CheckOptions, check
 
     options.take_recording(flags, is_required=False)
     config = find_config()
@@ -40,9 +51,12 @@ def run(skip: str | None, as_json: bool, **flags: Any) -> int:
     if flags["monkey"] and flags["frames"] is None:
         flags["frames"] = config.check.get("frames")
     kinds = options.cause_kinds(config.check.get("skip", ()) if skip is None else skip)
+    asked = CheckOptions(
+        kinds, sync_check.asked(config.check, flags), rates_check.asked(config.check, flags)
+    )
     settings = options.settings(arguments=options.script_arguments(), **flags)
     with status_line() as show:
-        found = check(settings, kinds, show)
+        found = check(settings, asked, show)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
     return exit_codes.BY_RESULT[found.result]
 
@@ -67,12 +81,13 @@ def to_text(found: Checked, game_flags: list[str]) -> str:
     if found.loose:
         lines.append(f"  changes, but is not compared: {some(found.loose, _MOST_LOOSE)}")
     lines += text_view.caveats(run)
-    if row and row.failed:
+    lines += (*sync_check.lines(found.sync), *rates_check.lines(found.rates))
+    if row and row.failed and row.under:
         lines += ["", *failure_text.failure(row.failed)]
-        lines += cause_view.lines(found.cause) if found.cause else ()
+    lines += cause_view.lines(found.cause) if found.cause else ()
     if run.recording and run.recorded_frames is None:
         lines.append(f"The run is kept in {run.recording}.")
-    if found.result != "passed":
+    if found.result != "passed" and (not row or row.under):
         lines += text_view.next_command(run, "shrink", [*game_flags, "-record=small"])
     return "\n".join(lines)
 
@@ -103,6 +118,8 @@ def to_json(found: Checked) -> dict[str, Any]:
         cause=found.cause and cause_view.to_json(found.cause),
         conditions=[*map(_row_json, found.rows)],
         loose_state=found.loose,
+        **sync_check.to_json(found.sync),
+        **rates_check.to_json(found.rates),
     )
 
 

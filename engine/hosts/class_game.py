@@ -50,7 +50,7 @@ _THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a
 
 class ClassHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
-        self._options = options
+        self._options, self._seed = options, options.seed
         self.exchanges = ExchangeLog(options.outside, options.warn, None)
         generators = GlobalGenerators(options.seed, stack)
         game, self.code = stack.enter_context(imported(spec, partial(self._install_shims, stack)))
@@ -62,7 +62,7 @@ class ClassHost:
         self.kind, self._contract = game, Contract(game, spec.name)
         self.levels = self._contract.levels()
         self.bases = tuple(base for base in game.__mro__ if {"update", "draw"} & {*vars(base)})
-        self._loop: ClassLoop | None = None
+        self.loop: ClassLoop | None = None
         has_no_level = options.is_replay and options.level is None
         self.level = None if has_no_level else self._contract.level(options.level)
         self.ignore, self.is_drawn = self._contract.ignore, options.render != "no"
@@ -103,7 +103,7 @@ class ClassHost:
 
     def _shut_down(self, shutdown: Shutdown, code: OwnCode) -> None:
         """Runs the game's exit code now, so that its writes go to the overlay or are reported."""
-        self._loop = None
+        self.loop = None
         # Emptying the modules stops the game's threads, and one may be halfway through a real save.
         modules = reversed(code.loaded.values()) if self._options.disk.folder else ()
         shutdown.run(modules, _THREADS_GRACE)
@@ -164,40 +164,45 @@ class ClassHost:
     def replayed(self, source: Source) -> Source:
         return self._window.paced(source) if self._window else source
 
+    @contextlib.contextmanager
+    def starting_with(self, seed: int, level: str | None) -> Iterator[None]:
+        usual, (self._seed, self.level) = (self._seed, self.level), (seed, level)
+        try:
+            yield
+        finally:
+            self._seed, self.level = usual
+
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
         collections.deque(self.frames(run), maxlen=0)
         return self.is_done
 
     @property
     def is_done(self) -> bool:
-        return bool(self._loop and self._loop.is_done)
+        return bool(self.loop and self.loop.is_done)
 
     def frames(self, run: Run) -> Generator[None, None, None]:
         """Like `play`, but yields after every frame except the last."""
-        self.outside.generators.seed()
+        self.outside.generators.seed(self._seed)
         self.exchanges.start_game()
-        setup = Setup(self.level, random.Random(self._options.seed), run.emit)
-        self._loop = ClassLoop(self._contract, run, self)
+        setup = Setup(self.level, random.Random(self._seed), run.emit)
+        self.loop = ClassLoop(self._contract, run, self)
         with messages.sent_through(run.emit):
-            yield from self._loop.frames(setup, self._surface and partial(self._target, run))
-
-    def _target(self, run: Run) -> Any:
-        return self._surface() if self._surface and self._options.draws(run.frame) else None
+            yield from self.loop.frames(setup, self._surface, self._options.draws)
 
     @property
     def game(self) -> object:
         """The game object, or None until its `__init__` has returned."""
-        return self._loop and self._loop.game
+        return self.loop and self.loop.game
 
     def state(self) -> object:
         """Returns the state to compare. Call it between frames."""
-        return self._loop and self._loop.state()
+        return self.loop and self.loop.state()
 
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:
         """During set-up `state()` cannot be called yet, so this yields the half-built game."""
-        if self._loop and self.game is not None:
-            yield self._loop.state()
+        if self.loop and self.game is not None:
+            yield self.loop.state()
             return
         stack = [running for running, _ in traceback.walk_stack(frame)]
         inits = (each for each in reversed(stack) if each.f_code.co_name == "__init__")

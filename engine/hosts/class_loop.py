@@ -13,7 +13,7 @@ from ..host import Host
 from ..messages import MessageContext
 from ..run import Run
 
-#: Returns the surface to draw on, or None to skip this frame. None if nothing is ever drawn.
+#: Returns the surface to draw on, if there is one. None if nothing is ever drawn.
 _Target = Callable[[], Any] | None
 
 
@@ -48,12 +48,20 @@ class ClassLoop:
     def state(self) -> object:
         return bound(self.game, "state")() if self._contract.has_state else self.game
 
-    def frames(self, setup: Setup, surface: _Target) -> Generator[None, None, None]:
+    def frames(
+        self, setup: Setup, surface: _Target, draws: Callable[[int], int]
+    ) -> Generator[None, None, None]:
         """Yields after every frame except the last."""
         with swallowed_errors(self._swallowed), contextlib.ExitStack() as stack:
-            yield from self._play(setup, surface, stack)
+            yield from self._play(setup, surface, draws, stack)
 
-    def _play(self, setup: Setup, surface: _Target, stack: contextlib.ExitStack) -> Iterator[None]:
+    def _play(
+        self,
+        setup: Setup,
+        surface: _Target,
+        draws: Callable[[int], int],
+        stack: contextlib.ExitStack,
+    ) -> Iterator[None]:
         run, call, kind = self._run, self._call, self._contract.game
         self._collector.begin_set_up()
         game = self.game = call(kind, setup)
@@ -73,8 +81,10 @@ class ClassLoop:
             self._outside.look(run.frame)
             run.end_frame(call(state) if state else game)
             self._exchanges.end_frame()
-            if draw and surface and not self._exited and (target := surface()) is not None:
-                call(draw, target)
+            if draw and surface:
+                for _ in range(draws(run.frame)):
+                    if not self._exited and (target := surface()) is not None:
+                        call(draw, target)
             if self._exited or call(is_done, game):
                 self.is_done = True
                 return

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -20,11 +20,21 @@ from .experiments.experiment import ExperimentPlan
 from .experiments.lab import ExperimentOutcome, Lab, opened
 from .failures import is_crash_in_draw
 from .provocation import ConditionRow, first_failure, provoke, replay_unchanged
+from .rates.rate_test import RateOptions, RateTest, rate_test
+from .restoring.sync_test import SyncOptions, SyncTest, sync_test
 from .run_conditions import RunConditions
 from .verdict import diagnose
 
 DEFAULT_FRAMES = 2000
 _DEFAULT_NAME = "check"  # of the recording of a monkey run that fails
+
+
+@dataclass(frozen=True, slots=True)
+class CheckOptions:
+    #: The kinds of cause whose conditions are left out.
+    skip: Collection[str] = ()
+    sync: SyncOptions = field(default_factory=SyncOptions)
+    rates: RateOptions = field(default_factory=RateOptions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +48,8 @@ class Checked:
     loose: tuple[str, ...] = ()
     #: The last frame that was to be checked, if `-frames` was given.
     limit: int | None = None
+    sync: SyncTest = field(default_factory=SyncTest)
+    rates: RateTest = field(default_factory=RateTest)
 
     @property
     def first_failure(self) -> ConditionRow | None:
@@ -52,7 +64,7 @@ class Checked:
         return "failed" if row else "passed"
 
 
-def check(settings: Settings, skip: Collection[str], on_status: StatusCallback) -> Checked:
+def check(settings: Settings, asked: CheckOptions, on_status: StatusCallback) -> Checked:
     """With `monkey` in the settings it records first, and saves that to `record`, if given."""
     out = settings.record
     if settings.monkey and not settings.frames:
@@ -66,7 +78,7 @@ def check(settings: Settings, skip: Collection[str], on_status: StatusCallback) 
         if not settings.monkey:
             assert settings.playback
             drawn = read_header(settings.playback).drawn
-            return _check(lab, RunConditions(hash_seed=lab.hash_seed, drawn=drawn), skip)
+            return _check(lab, RunConditions(hash_seed=lab.hash_seed, drawn=drawn), asked)
         made = record_monkey(lab)
         if not made.recording.exists():  # it died while setting up
             return Checked(replace(made.result, recording=None))
@@ -75,7 +87,7 @@ def check(settings: Settings, skip: Collection[str], on_status: StatusCallback) 
         replay = replace(settings, playback=made.recording, monkey=False, frames=None)
         lab.settings = prepare(replay)
         left = None if settings.game.abilities.stores_files else made.files
-        found = _check(lab, RunConditions(hash_seed=lab.hash_seed, files=left), skip)
+        found = _check(lab, RunConditions(hash_seed=lab.hash_seed, files=left), asked)
         run = replace(made.result, recording=shown_path(out) if out else None)
         if not out and replace(found, run=run).result != "passed":
             run = _save(made.recording, settings.playback, run)
@@ -96,15 +108,21 @@ def record_monkey(lab: Lab, is_metered: bool = False) -> ExperimentOutcome:
     return replace(outcomes[-1], result=result)
 
 
-def _check(lab: Lab, given: RunConditions, skip: Collection[str]) -> Checked:
+def _check(lab: Lab, given: RunConditions, asked: CheckOptions) -> Checked:
     unchanged = replay_unchanged(lab, given, lists_loose=True)
-    rows = provoke(lab, given, unchanged, skip)
+    rows = provoke(lab, given, unchanged, asked.skip)
     run = replace(unchanged.result, crash=None, divergence=None)
     if unchanged.result.crash_outcome == "same":
         run = replace(run, crash=unchanged.result.crash)
     found = Checked(run, tuple(rows), loose=unchanged.findings.loose, limit=lab.settings.frames)
     row = found.first_failure
-    if not (row and row.failed) or is_crash_in_draw(row.failed, lab.settings.game.abilities):
+    if not (row and row.failed):
+        sync, rates = sync_test(lab, given, asked.sync), rate_test(lab, given, asked.rates)
+        every_row = (*rows, *sync.rows, *rates.rows)
+        return replace(
+            found, rows=every_row, cause=sync.cause or rates.cause, sync=sync, rates=rates
+        )
+    if is_crash_in_draw(row.failed, lab.settings.game.abilities):
         return found
     return replace(found, cause=diagnose(lab, row)[0])
 

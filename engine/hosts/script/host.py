@@ -115,6 +115,11 @@ class ScriptHost:
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
         return self._loop.state_now(frame) if self._loop else contextlib.nullcontext()
 
+    def starting_with(
+        self, seed: int, level: str | None
+    ) -> contextlib.AbstractContextManager[None]:
+        raise NotImplementedError("A script runs once in a process.")
+
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
         outside = OutsideWorld(self._clock, self._answers, self._person, self.exchanges)
         self._loop = ScriptLoop(self._spec, self._options, self.code, outside, self, run, on_stuck)

@@ -19,7 +19,13 @@ _MODULES = (
     "wall_clock",
     "unseeded_random",
     "outside_file",
+    "global_random",
+    "machine",
+    "uninitialised_memory",
     "platform_math",
+    "save_restore",
+    "physics_cache",
+    "frame_rate",
 )
 
 VARIED: tuple[CauseKind, ...] = tuple(import_module(f".{m}", __name__).KIND for m in _MODULES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....engine.abilities import Abilities
+from ....engine.host import Host, Options
 from ....engine.run import Listener
 from ....engine.shims.files.disk import Disk
 from ....statediff import Difference, Snapshot
@@ -33,6 +34,9 @@ class FailedReplay:
 
 class ConditionShim(Listener):
     """What `install` returns if it must also act on every frame."""
+
+    def start(self, host: Host) -> None:
+        """Called when the game has been imported, before it is set up."""
 
     def wrap_capture(self, capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
         return capture
@@ -77,6 +81,8 @@ class CauseKind:
     installs_last: bool = False
     #: Adds hooks to the game's file access in every experiment, even one that has no setting.
     hook_disk: Callable[[Disk, CallSiteRecorder, int | None], Disk] | None = None
+    #: Changes the host's options, if the run has a setting for this kind.
+    hook_options: Callable[[Options, int], Options] | None = None
     #: Whether a plain playback holds it still already, so that it needs no `STILL` setting.
     is_held_by_playback: bool = False
     #: Its word in the report's list of what was held still.

@@ -123,6 +123,8 @@ class Experiment(Driver[Observations]):
         for kind in VARIED:
             if kind.hook_disk:
                 disk = kind.hook_disk(disk, call_sites(kind), given.setting(kind.name))
+            if kind.hook_options and (setting := given.setting(kind.name)) is not None:
+                options = kind.hook_options(options, setting)
         return replace(options, disk=disk, draws=given.draws_from.__le__, on_code=on_code)
 
     def _install(self, call_sites: Callable[[CauseKind], CallSiteRecorder]) -> None:
@@ -147,6 +149,8 @@ class Experiment(Driver[Observations]):
 
     def play(self, context: RunContext) -> bool:
         plan, listeners = self._plan, [self._uses, *context.listeners, *self._shims.values()]
+        for shim in self._shims.values():
+            shim.start(context.host)
         if plan.conditions.first_run:
             self._play_first_run(context)
         capture = _first_only(context.capture) if plan.skips_capture else context.capture

@@ -5,8 +5,9 @@ import contextlib
 import itertools
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ....engine import UsageError
@@ -19,6 +20,7 @@ from ...process.launch import launch
 from ...process.spawn import cores
 from ...process.supervisor import ChildProcess, Launched
 from ...process.warm import WarmProcesses
+from ...run.driver import Answer, Driver, OverlayDriver
 from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
 
 _RECORDING = "run.simrec"
@@ -94,7 +96,24 @@ class Lab:
     def run(
         self, plans: Sequence[ExperimentPlan], settings: Settings | None = None
     ) -> list[ExperimentOutcome]:
-        futures = [self._pool.submit(self._run, plan, settings or self.settings) for plan in plans]
+        return self._in_parallel([partial(self._run, x, settings or self.settings) for x in plans])
+
+    def launch(
+        self, runs: Sequence[tuple[Settings, OverlayDriver[Answer]]]
+    ) -> list[Launched[Answer]]:
+        """Makes runs that have drivers of their own. Their files belong in `self.folder`."""
+        return self._in_parallel([partial(self._launch, *run) for run in runs])
+
+    def _launch(
+        self, settings: Settings, driver: Driver[Answer], is_fresh: bool = False
+    ) -> Launched[Answer]:
+        self._stop_if_cancelled()
+        server = None if is_fresh else self._server
+        child = ChildProcess(progress=self._stop_if_cancelled, within=self.folder, server=server)
+        return launch(settings, driver, child)
+
+    def _in_parallel(self, jobs: Sequence[Callable[[], Answer]]) -> list[Answer]:
+        futures = [*map(self._pool.submit, jobs)]
         try:
             while True:
                 waiting = concurrent.futures.wait(futures, _POLL, "FIRST_EXCEPTION").not_done
@@ -103,7 +122,7 @@ class Lab:
                     future.result()
                 if not waiting:
                     return [future.result() for future in futures]
-                self._on_status(self._doing, len(plans) - len(waiting), len(plans))
+                self._on_status(self._doing, len(jobs) - len(waiting), len(jobs))
         finally:
             self._is_cancelled = True
             concurrent.futures.wait(futures)
@@ -143,10 +162,8 @@ class Lab:
             hash_seed=given.hash_seed,
         )
         driver = Experiment(plan, folder, settings.game.abilities)
-        server = None if given.is_fresh else self._server
-        child = ChildProcess(progress=self._stop_if_cancelled, within=self.folder, server=server)
         try:
-            launched = launch(settings, driver, child)
+            launched = self._launch(settings, driver, given.is_fresh)
         except UsageError:
             if plan.inputs is None:  # only input that we made up is allowed to be refused
                 raise

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ....playback.diagnosis.check import check, record_monkey
+from ....playback.diagnosis.check import CheckOptions, check, record_monkey
 from ....playback.diagnosis.conditions import CONDITIONS
 from ....playback.diagnosis.experiments import lab as labs
 from ....playback.diagnosis.experiments.experiment import ExperimentPlan
@@ -130,7 +130,7 @@ def _slow(
 def check_step(task: Task, folder: Path) -> Reply:
     """Replays a run under `sim check`'s conditions, up to any crash, which is already reported."""
     settings = replace(playback_settings(task, folder), frames=task.job.frames)
-    found = check(settings, task.target.skip, no_progress)
+    found = check(settings, CheckOptions(task.target.skip), no_progress)
     row = found.first_failure
     replays = sum(each.replays for each in found.rows)
     outcome = Outcome(frames_played=replays * found.run.frames)

@@ -1,0 +1,5 @@
+"""Hidden contacts."""
+
+from .kind import CauseKind
+
+KIND = CauseKind(name="physics-cache", meaning="", advice="")

@@ -1,0 +1,1 @@
+"""Plays the same presses at several frame rates, and compares."""

@@ -1,0 +1,1 @@
+"""The sync test: saves the game, loads it, and compares."""
