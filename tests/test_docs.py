@@ -83,7 +83,9 @@ def test_nothing_tells_people_to_install_simreplay_from_pypi_where_it_is_not():
 
 
 def test_every_cause_has_a_section_with_a_cure():
-    assert {section.split()[0] for section in SECTIONS if "**Cure:**" in section} == {*KINDS}
+    assert {section.split()[0] for section in SECTIONS if "**Cure:**" in section} == {
+        k.name for k in KINDS.values()
+    }
 
 
 @pytest.mark.parametrize("kind", EXAMPLES)

@@ -38,7 +38,7 @@ _MOST_LOOSE = 12
 @sync_check.options
 @rates_check.options
 def run(skip: str | None, as_json: bool, **flags: Any) -> int:
-    """Replay a monkey run, or a recording, under changed conditions, one at a time."""
+    """Replay a monkey run, or a recording, under changed conditions."""
     from ...playback.diagnosis.check import CheckOptions, check
 
     options.take_recording(flags, is_required=False)
@@ -78,6 +78,8 @@ def to_text(found: Checked, game_flags: list[str]) -> str:
     if run.ending == "done" and run.recorded_frames is None:
         lines.append("  The game ended the run itself. Nothing later was checked.")
     lines += (f"  {each.name:20} {_row(each, found.rows[0])}" for each in found.rows)
+    if row and row.under and row.note:
+        lines.append(f"  none of these fails alone: {row.note}")
     if found.loose:
         lines.append(f"  changes, but is not compared: {some(found.loose, _MOST_LOOSE)}")
     lines += text_view.caveats(run)

@@ -49,7 +49,7 @@ class CauseSearch:
         header, last = recording.header, lab.settings.frames or recording.inputs
         self._horizon = max(1, min(last, seen.frame + max(_LEAST_MARGIN, seen.frame // 4)))
         shimmed = (kind for kind in VARIED if kind.install or kind.hook_disk)
-        held = {kind.name: STILL for kind in shimmed if not kind.is_held_by_playback}
+        held = {kind.key: STILL for kind in shimmed if not kind.is_held_by_playback}
         drawn = header.drawn and under.drawn
         self.still = RunConditions(hash_seed=lab.hash_seed, drawn=drawn).with_settings(held)
         self.proofs: list[Proof] = []
@@ -71,7 +71,7 @@ class CauseSearch:
     def uses(self, kind: CauseKind, outcome: ExperimentOutcome | None = None) -> list[Use]:
         """The uses of this kind in a run, by default the baseline. The most recent is first."""
         uses = (outcome or self.baseline).findings.uses
-        return [use for use in reversed(uses) if use.kind == kind.name]
+        return [use for use in reversed(uses) if use.kind == kind.key]
 
     def vary(self) -> None:
         if not self.baseline.recording.exists():  # it died while setting up
@@ -93,7 +93,8 @@ class CauseSearch:
         self.cleared = [condition for condition in suspects if condition not in proven]
 
     def _suspects(self) -> dict[Condition, list[RunConditions]]:
-        earlier = EarlierRun(self.under.first_run or self._horizon, self._other_files())
+        frames = self.under.earlier[0].frames if self.under.earlier else self._horizon
+        earlier = EarlierRun(frames, self._other_files(), self.baseline.findings.other_levels)
         abilities = self.lab.settings.game.abilities
         failed = FailedReplay(self.under, self.seen.frame, self.recording.header, abilities)
         found = {}
@@ -102,10 +103,10 @@ class CauseSearch:
             if kind.skip_reason(abilities) or not kind.may_differ(failed):
                 continue
             ways = [way for way in condition.ways(self.still, earlier) if way != self.still]
-            if ways and (self.uses(kind) or not kind.needs_use):
-                found[condition] = kind.order_ways(ways, failed)
-            else:
+            if not ways or (kind.needs_use and not self.uses(kind)):
                 self.unused.append(condition)
+            elif ways := kind.order_ways(ways, failed):
+                found[condition] = ways
         return found
 
     def changed_files(self) -> list[FileUse]:

@@ -1,13 +1,18 @@
-"""Replays a recording unchanged, and then under each condition."""
+"""Replays a recording unchanged, and then under each condition.
+
+A replay varies many conditions at once. Only if it fails are they tried one by one.
+"""
 
 import contextlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 from ...engine import UsageError
 from ..file.recording import Recording
 from ..model.results import Result
+from ..process.spawn import cores
 from .conditions import CONDITIONS
 from .conditions.kind import Condition, EarlierRun
 from .experiments.experiment import ExperimentPlan
@@ -15,7 +20,8 @@ from .experiments.lab import ExperimentOutcome, Lab
 from .failures import ReplayFailure, failure_of
 from .run_conditions import RunConditions
 
-UNCHANGED = "unchanged"
+UNCHANGED, TOGETHER = "unchanged", "several at once"
+_MARGIN = 300  # frames past a failure, since one condition alone may take longer to show
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,26 +72,20 @@ def replay_unchanged(
 def provoke(
     lab: Lab, given: RunConditions, unchanged: ExperimentOutcome, skip: Collection[str] = ()
 ) -> list[ConditionRow]:
-    tried = _Tried(lab, given, unchanged, skip)
-    # The slowest go first, so that the rest can run beside them.
-    tried.run(sorted(tried.ways, key=lambda condition: not condition.cause.is_slow))
-    tried.run(tried.ways)
-    return [_row(UNCHANGED, [given], [unchanged]), *map(tried.row, CONDITIONS)]
+    trials = _Trials(lab, given, unchanged, skip)
+    while trials.run_more():
+        pass
+    return trials.rows()
 
 
 def provoke_until_failure(
     lab: Lab, given: RunConditions, unchanged: ExperimentOutcome
 ) -> list[ConditionRow]:
-    """Stops at the first failure, which may be `unchanged`. Slow conditions are tried last."""
-    tried = _Tried(lab, given, unchanged, skip=())
-    quick = [condition for condition in tried.ways if not condition.cause.is_slow]
-    rows = [_row(UNCHANGED, [given], [unchanged])]
-    for batch in (quick, quick, *([condition] for condition in reversed(tried.ways))):
-        if first_failure(rows):
-            break
-        tried.run(batch)
-        rows[1:] = (tried.row(each) for each, outcomes in tried.outcomes.items() if outcomes)
-    return rows
+    """Stops at the first failure, which may be `unchanged`. It gives the rows that were tried."""
+    trials = _Trials(lab, given, unchanged, skip=())
+    while not first_failure(trials.rows()) and trials.run_more(most=cores()):
+        pass
+    return [row for row in trials.rows() if row.replays]
 
 
 def nothing_fails(plain: Result, rows: list[ConditionRow], verb: str) -> UsageError:
@@ -98,58 +98,122 @@ def nothing_fails(plain: Result, rows: list[ConditionRow], verb: str) -> UsageEr
     )
 
 
-class _Tried:
-    """The replays that have been run so far for each condition."""
+#: The conditions that one replay varies, each in one of its ways.
+_Group = dict[Condition, RunConditions]
+
+
+class _Trials:
+    """The ways that are left to try, and what has come of the others."""
 
     def __init__(
         self, lab: Lab, given: RunConditions, unchanged: ExperimentOutcome, skip: Collection[str]
     ) -> None:
-        abilities = lab.settings.game.abilities
-        self._skipped = {
-            each: each.cause.skip_reason(abilities) or ("as asked" if each.kind in skip else None)
-            for each in CONDITIONS
-        }
-        conditions = [each for each in CONDITIONS if not self._skipped[each]]
+        self._lab, self._given = lab, given
         frames, crash = unchanged.result.recorded_frames or 0, unchanged.result.crash
         # Stops short of a hang, or every replay would wait for its time-out.
         self._frames = max(1, crash.frame - 1) if crash and crash.is_hang else lab.settings.frames
-        earlier = EarlierRun(max(1, min(frames, self._frames or frames)), (unchanged.files,))
-        self._lab = lab
-        self.ways = {condition: condition.ways(given, earlier) for condition in conditions}
-        self.outcomes: dict[Condition, list[ExperimentOutcome]] = {each: [] for each in conditions}
+        self._length = max(1, min(frames, self._frames or frames))
+        earlier = EarlierRun(self._length, (unchanged.files,), unchanged.findings.other_levels)
+        self._unchanged = _counted(ConditionRow(UNCHANGED, "passed"), given, unchanged.result)
+        self._together = ConditionRow(TOGETHER, "passed")
+        self._rows: dict[Condition, ConditionRow] = {}
+        self._left: dict[Condition, list[RunConditions]] = {}
+        self._may_clip = True
+        for each in CONDITIONS:
+            reason = each.cause.skip_reason(lab.settings.game.abilities)
+            reason = reason or ("as asked" if each.kind in skip else None)
+            self._left[each] = [] if reason else each.ways(given, earlier)
+            skipped = ConditionRow(each.name, "skipped", reason or each.cause.lacks_ways)
+            self._rows[each] = ConditionRow(each.name, "passed") if self._left[each] else skipped
 
-    def run(self, conditions: Iterable[Condition]) -> None:
-        """Tries a condition's first way or, the next time, its others if they can still matter."""
-        batch = [(condition, way) for condition in conditions for way in self._due(condition)]
+    def rows(self) -> list[ConditionRow]:
+        together = [self._together] if self._together.failed else []
+        return [self._unchanged, *self._rows.values(), *together]
+
+    def run_more(self, most: int | None = None) -> bool:
+        """False if nothing was left. It starts with a few replays, to see what the game uses."""
+        is_first = not any(row.replays for row in self._rows.values())
+        groups = self._groups()[: cores() if is_first else most]
+        ways = [*map(self._combined, groups)]
+        self._lab.announce("changing many conditions at once")
+        outcomes = self._lab.run([ExperimentPlan(way, frames=self._frames) for way in ways])
+        for group, way, outcome in zip(groups, ways, outcomes, strict=True):
+            failure, plain = failure_of(outcome.result), self._unchanged
+            is_alone = [*group.values()] == [way]
+            if not failure or is_alone or (plain.failed and failure.frame >= plain.frame):
+                self._settle(group, outcome)
+            elif not any(self._rows[each].failed for each in group):  # else they are tried again
+                self._separate(group, way, outcome, failure)
+        return bool(groups)
+
+    def _groups(self) -> list[_Group]:
+        """Puts each way that is left in the first group that has room for it."""
+        groups: list[_Group] = []
+        for condition, ways in self._left.items():
+            for way in ways:
+                fitting = (x for x in groups if condition not in x and self._fits(way, x))
+                if (group := next(fitting, None)) is None:
+                    groups.append(group := {})
+                group[condition] = way
+        return groups
+
+    def _fits(self, way: RunConditions, group: _Group) -> bool:
+        """Once several have failed only together, no replay varies more than one."""
+        return not self._together.failed and all(self._agree(way, x) for x in group.values())
+
+    def _agree(self, one: RunConditions, other: RunConditions) -> bool:
+        ours, theirs = (way.changes_from(self._given) for way in (one, other))
+        both = self._given.with_changes(ours | theirs)
+        is_drawn_for_nothing = both.drawn != self._given.drawn and bool(both.earlier)
+        if is_drawn_for_nothing or (both.has_fast_display and not both.drawn):
+            return False
+        return all(ours[name] == theirs[name] for name in ours.keys() & theirs.keys())
+
+    def _combined(self, group: _Group) -> RunConditions:
+        changes = (way.changes_from(self._given).items() for way in group.values())
+        way = self._given.with_changes(dict(chain.from_iterable(changes)))
+        can_clip = way.drawn and self._lab.settings.game.abilities.can_skip_drawing
+        return replace(way, may_clip=can_clip and self._may_clip)
+
+    def _settle(self, group: _Group, outcome: ExperimentOutcome) -> None:
+        for condition, way in group.items():
+            if way not in self._left[condition]:
+                continue
+            row = _counted(self._rows[condition], way, outcome.result)
+            if not (row.failed or row.replays > 1 or _can_matter(condition, outcome)):
+                row = replace(row, note="the game makes no use of it")
+            self._rows[condition] = row
+            self._left[condition].remove(way)
+            if row.failed or row.note:
+                self._left[condition].clear()
+
+    def _separate(
+        self, group: _Group, way: RunConditions, outcome: ExperimentOutcome, failure: ReplayFailure
+    ) -> None:
+        """Finds the conditions that fail alone. The others stay left, to be tried without them."""
+        has_died = not outcome.findings.files  # and so told of no uses
+        used = {x: y for x, y in group.items() if has_died or _can_matter(x, outcome)}
+        frames = failure.frame + _MARGIN if failure.frame + _MARGIN < self._length else self._frames
         self._lab.announce("changing one condition at a time")
-        outcomes = self._lab.run([ExperimentPlan(w, frames=self._frames) for _, w in batch])
-        for (condition, _), outcome in zip(batch, outcomes, strict=True):
-            self.outcomes[condition].append(outcome)
-
-    def _due(self, condition: Condition) -> list[RunConditions]:
-        so_far, ways = self.outcomes[condition], self.ways[condition]
-        if not so_far:
-            return ways[:1]
-        is_open = not failure_of(so_far[0].result) and _can_matter(condition, so_far[0])
-        return ways[len(so_far) :] if is_open else []
-
-    def row(self, condition: Condition) -> ConditionRow:
-        if reason := self._skipped[condition]:
-            return ConditionRow(condition.name, "skipped", reason)
-        row = _row(condition.name, self.ways[condition], self.outcomes[condition])
-        is_idle = row.result == "passed" and not _can_matter(condition, self.outcomes[condition][0])
-        return replace(row, note="the game makes no use of it") if is_idle else row
+        outcomes = self._lab.run([ExperimentPlan(each, frames=frames) for each in used.values()])
+        for (condition, alone), each in zip(used.items(), outcomes, strict=True):
+            if failure_of(each.result):
+                self._rows[condition] = _counted(self._rows[condition], alone, each.result)
+                self._left[condition].clear()
+        if any(self._rows[condition].failed for condition in group):
+            return
+        if way.may_clip:
+            self._may_clip = False
+        elif not self._together.failed:
+            note = ", ".join(condition.name for condition in used)
+            self._together = replace(_counted(self._together, way, outcome.result), note=note)
 
 
 def _can_matter(condition: Condition, outcome: ExperimentOutcome) -> bool:
-    is_used = any(use.kind == condition.kind for use in outcome.findings.uses)
+    is_used = any(use.kind == condition.cause.key for use in outcome.findings.uses)
     return is_used or not condition.cause.needs_use
 
 
-def _row(name: str, ways: list[RunConditions], outcomes: list[ExperimentOutcome]) -> ConditionRow:
-    pairs = zip(ways, outcomes, strict=False)
-    failed = [(found.frame, way, o.result) for way, o in pairs if (found := failure_of(o.result))]
-    if not failed:
-        return ConditionRow(name, "passed", replays=len(outcomes))
-    _, way, result = min(failed, key=lambda each: each[0])
-    return ConditionRow(name, "failed", None, len(outcomes), result, way)
+def _counted(row: ConditionRow, way: RunConditions, result: Result) -> ConditionRow:
+    row = replace(row, replays=row.replays + 1)
+    return replace(row, result="failed", failed=result, under=way) if failure_of(result) else row

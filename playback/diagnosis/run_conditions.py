@@ -1,8 +1,9 @@
 """All that a run may depend on besides its input and its code."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from .tracing.places import Place
 
@@ -10,15 +11,27 @@ from .tracing.places import Place
 STILL = 0
 
 
+@dataclass(frozen=True, slots=True)
+class EarlierGame:
+    """A game that is played first, in the same process. None stands for the run's own."""
+
+    frames: int
+    seed: int | None = None
+    level: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunConditions:
     hash_seed: int
     drawn: bool = False
     draws_from: int = 0
-    #: Settings by kind of cause. A kind that has none is left alone, as in a plain playback.
+    #: Whether some frames are drawn several times.
+    has_fast_display: bool = False
+    #: Whether most frames are drawn with the surface clipped, which is quicker.
+    may_clip: bool = False
+    #: Settings by the key of a kind of cause. A kind that has none is left alone, as in a plain playback.
     settings: frozenset[tuple[str, int]] = frozenset()
-    #: For how many frames another game is played first, in the same process.
-    first_run: int = 0
+    earlier: tuple[EarlierGame, ...] = ()
     #: The overlay that an earlier run left, to start from.
     files: Path | None = None
     #: If given, a kind that `varies_by_line` is varied only for calls from this line.
@@ -31,3 +44,14 @@ class RunConditions:
 
     def with_settings(self, changes: Mapping[str, int]) -> "RunConditions":
         return replace(self, settings=frozenset({**dict(self.settings), **changes}.items()))
+
+    def changes_from(self, base: "RunConditions") -> dict[str, Any]:
+        """What differs, by the name of its field or the key of its setting."""
+        names = (field.name for field in fields(self) if field.name != "settings")
+        ours = {name: getattr(self, name) for name in names}
+        changed = {name: value for name, value in ours.items() if value != getattr(base, name)}
+        return changed | dict(self.settings - base.settings)
+
+    def with_changes(self, changes: Mapping[str, Any]) -> "RunConditions":
+        own = {field.name: changes[field.name] for field in fields(self) if field.name in changes}
+        return replace(self, **own).with_settings({k: changes[k] for k in changes.keys() - own})

@@ -1,4 +1,7 @@
-"""The table of what `sim check` varies. Each module defines one kind of cause, as its `KIND`."""
+"""The table of what `sim check` varies. Each module defines one kind of cause, as its `KIND`.
+
+A kind that has several variants lists them as `KINDS`.
+"""
 
 from importlib import import_module
 
@@ -28,7 +31,13 @@ _MODULES = (
     "frame_rate",
 )
 
-VARIED: tuple[CauseKind, ...] = tuple(import_module(f".{m}", __name__).KIND for m in _MODULES)
+
+def _kinds_of(name: str) -> tuple[CauseKind, ...]:
+    module = import_module(f".{name}", __name__)
+    return getattr(module, "KINDS", None) or (module.KIND,)
+
+
+VARIED = tuple(kind for name in _MODULES for kind in _kinds_of(name))
 CONDITIONS = tuple(Condition(name, kind) for kind in VARIED for name in kind.conditions)
 
 # No experiment shows these. They are what is left when no condition is to blame.
@@ -50,4 +59,4 @@ _NOT_VARIED = (
         "worker process.",
     ),
 )
-KINDS = {kind.name: kind for kind in (*VARIED, *_NOT_VARIED)}
+KINDS = {kind.key: kind for kind in (*VARIED, *_NOT_VARIED)}

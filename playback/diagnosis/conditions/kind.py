@@ -20,6 +20,8 @@ class EarlierRun:
 
     frames: int
     files: tuple[Path, ...] = ()
+    #: The game's levels, without the one that is played.
+    other_levels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,8 @@ class CauseKind:
     name: str
     meaning: str
     advice: str
+    #: Tells apart the kinds that share a name, so that each has its own setting and its own uses.
+    variant: str = ""
     #: Replaces `advice` if the differing write is inside pymunk's `space.step`.
     advice_in_step: str = ""
     #: Each row of `sim check`, with the ways to vary it: settings for `install`, or a function
@@ -72,7 +76,8 @@ class CauseKind:
     skip_reason: Callable[[Abilities], str | None] = lambda _: None
     #: Whether it can matter only if a call-site recorder saw the game use it.
     needs_use: bool = False
-    is_slow: bool = False
+    #: The report's note for a row that has no ways.
+    lacks_ways: str = ""
 
     #: Puts shims in the game's process before the game is imported, if the run has a setting for
     #: this kind. The setting `STILL` must behave the same in every run.
@@ -91,6 +96,7 @@ class CauseKind:
     #: Whether it could differ between the recording and this replay. If not, it is not tried.
     may_differ: Callable[[FailedReplay], bool] = lambda _: True
     #: Puts first the way that is the likeliest, or the quickest, to repeat this failure.
+    #: It may leave out those that cannot.
     order_ways: Callable[[Ways, FailedReplay], Ways] = lambda ways, _: ways
     #: Completes "it comes from ...", for a line that used it.
     source: str = ""
@@ -98,6 +104,11 @@ class CauseKind:
     varies_by_line: bool = False
     #: If it reorders sets, the values of `SeenSet.hashed_by` that such a set has.
     reorders_sets: frozenset[str] = frozenset()
+
+    @property
+    def key(self) -> str:
+        """What a run's settings and uses call it."""
+        return f"{self.name} {self.variant}".strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,4 +126,4 @@ class Condition:
         ways = self.cause.conditions[self.name]
         if callable(ways):
             return ways(given, earlier)
-        return [given.with_settings({self.kind: setting}) for setting in ways]
+        return [given.with_settings({self.cause.key: setting}) for setting in ways]

@@ -9,12 +9,10 @@ from array import array
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from time import perf_counter
 
 from ....engine.abilities import Abilities
-from ....engine.crash import GameCrashedError
 from ....engine.host import Options
 from ....engine.input.inputs import Controls
 from ....engine.loading.importer import OwnCode
@@ -25,16 +23,17 @@ from ....statediff import Difference, Snapshot
 from ....statediff.graph import Text
 from ...file.recording import Recording
 from ...process.spawn import memory_of
-from ...run.driver import Driver, RunContext, no_capture
+from ...run.driver import Driver, RunContext
 from ...run.environment import Changes, changes
-from ...run.heartbeat import Heartbeat
 from ..call_sites import CallSiteRecorder, Use, Uses
 from ..conditions import VARIED
+from ..conditions.draw_changes_state import times_to_draw
 from ..conditions.kind import CauseKind, ConditionShim
 from ..run_conditions import RunConditions
 from ..tracing.loose import LooseState, LooseWatcher
 from ..tracing.trace import Trace, TraceRequest
 from ..tracing.tracer import Tracer
+from .earlier_games import other_levels, play_earlier
 
 Inputs = tuple[tuple[Controls, float], ...]
 
@@ -64,6 +63,7 @@ class Observations:
     unheld: tuple[str, ...] = ()
     #: The libraries that the fork server should preload for later runs.
     libraries: tuple[str, ...] = ()
+    other_levels: tuple[str, ...] = ()
     costs: Costs = field(default_factory=Costs)
 
 
@@ -109,7 +109,7 @@ class Experiment(Driver[Observations]):
 
         def call_sites(kind: CauseKind) -> CallSiteRecorder:
             return CallSiteRecorder(
-                stack, lambda file: code[0].owns(file), kind.name, self._uses, given.only
+                stack, lambda file: code[0].owns(file), kind.key, self._uses, given.only
             )
 
         def on_code(own: OwnCode) -> None:
@@ -122,18 +122,23 @@ class Experiment(Driver[Observations]):
         disk = Disk(overlay_in(self._folder), self._folder.parent)
         for kind in VARIED:
             if kind.hook_disk:
-                disk = kind.hook_disk(disk, call_sites(kind), given.setting(kind.name))
-            if kind.hook_options and (setting := given.setting(kind.name)) is not None:
+                disk = kind.hook_disk(disk, call_sites(kind), given.setting(kind.key))
+            if kind.hook_options and (setting := given.setting(kind.key)) is not None:
                 options = kind.hook_options(options, setting)
-        return replace(options, disk=disk, draws=given.draws_from.__le__, on_code=on_code)
+        return replace(
+            options,
+            disk=disk,
+            draws=lambda frame: times_to_draw(given, code[0], frame),
+            on_code=on_code,
+        )
 
     def _install(self, call_sites: Callable[[CauseKind], CallSiteRecorder]) -> None:
         for kind in sorted(VARIED, key=lambda kind: (kind.installs_last, kind.precedence)):
-            setting = self._plan.conditions.setting(kind.name)
+            setting = self._plan.conditions.setting(kind.key)
             if setting is None or not kind.install or kind.skip_reason(self._abilities):
                 continue
             if shim := kind.install(call_sites(kind), setting):
-                self._shims[kind.name] = shim
+                self._shims[kind.key] = shim
         if self._plan.trace:
             Tracer.reach_later_threads()
 
@@ -151,8 +156,8 @@ class Experiment(Driver[Observations]):
         plan, listeners = self._plan, [self._uses, *context.listeners, *self._shims.values()]
         for shim in self._shims.values():
             shim.start(context.host)
-        if plan.conditions.first_run:
-            self._play_first_run(context)
+        if earlier := plan.conditions.earlier:
+            play_earlier(context, earlier, plan.inputs, [*self._shims.values()])
         capture = _first_only(context.capture) if plan.skips_capture else context.capture
         watcher = tracer = None
         if self._loose and plan.lists_loose:
@@ -175,14 +180,6 @@ class Experiment(Driver[Observations]):
         finally:
             report()
 
-    def _play_first_run(self, context: RunContext) -> None:
-        recorded = (frame.input for frame in context.recording or () if frame.input)
-        inputs = self._plan.inputs or recorded
-        source = islice(inputs, self._plan.conditions.first_run)
-        listeners = [_Heartbeat(context.heartbeat), context.host.collector, *self._shims.values()]
-        with contextlib.suppress(GameCrashedError):
-            context.play(context.new_run(source, listeners, no_capture))
-
     def _report(
         self, context: RunContext, tracer: Tracer | None, watcher: LooseWatcher | None
     ) -> None:
@@ -197,17 +194,10 @@ class Experiment(Driver[Observations]):
             else Changes(),
             unheld=tuple(kind for kind, shim in self._shims.items() if shim.has_lost_control()),
             libraries=tuple(name for name in ("pygame", "pymunk") if name in sys.modules),
+            other_levels=other_levels(context),
             costs=self._meter.costs if self._meter else Costs(),
         )
         context.answer(observed)
-
-
-class _Heartbeat(Listener):
-    def __init__(self, heartbeat: Heartbeat) -> None:
-        self._heartbeat = heartbeat
-
-    def before(self, step: Step) -> None:
-        self._heartbeat.beat(busy=True)
 
 
 class _Meter(Listener):

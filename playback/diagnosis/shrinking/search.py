@@ -69,7 +69,7 @@ class SameField:
         """Keeps only the settings of what a playback does not hold still itself."""
         settings = frozenset(s for s in way.settings if not KINDS[s[0]].is_held_by_playback)
         drawn, seed = self.recorded.drawn, self.recorded.hash_seed
-        return replace(way, drawn=drawn, hash_seed=seed, first_run=0, files=None, settings=settings)
+        return replace(way, drawn=drawn, hash_seed=seed, earlier=(), files=None, settings=settings)
 
     def test(self, candidates: list[Inputs]) -> list[Inputs | None]:
         first, second = self.pair
@@ -80,7 +80,7 @@ class SameField:
         for index, replay in zip(whole, replays, strict=True):
             if failure := self._failure(replay):
                 # What an earlier run leaves behind may come from the frames after the divergence.
-                is_all_needed = second.first_run or second.files
+                is_all_needed = second.earlier or second.files
                 found[index] = candidates[index][: None if is_all_needed else failure.frame or 1]
         for each in made:
             each.discard()
