@@ -42,9 +42,8 @@ class Run:
     def __init__(
         self, source: Source, capture: Callable[[object], Snapshot], listeners: Sequence[Listener]
     ) -> None:
-        self._source, self._capture = source, capture
-        self._befores = [x.before for x in listeners if type(x).before is not Listener.before]
-        self._afters = [x.after for x in listeners if type(x).after is not Listener.after]
+        self._source = source
+        self.connect(capture, listeners)
         self._held: frozenset[str] = frozenset()
         self._tool_work = ToolWork()
         #: The messages sent so far in the current frame.
@@ -52,6 +51,12 @@ class Run:
         self.emit = Emitter(self.messages.append)
         #: The current frame or, between frames, the one that just ended.
         self.frame = 0
+
+    def connect(self, capture: Callable[[object], Snapshot], listeners: Sequence[Listener]) -> None:
+        """A fork of the process calls this between frames, to go on with parts of its own."""
+        self._capture = capture
+        self._befores = [x.before for x in listeners if type(x).before is not Listener.before]
+        self._afters = [x.after for x in listeners if type(x).after is not Listener.after]
 
     def begin_frame(self) -> Step | None:
         """Returns the next frame's input and dt, or None if the source has ended."""

@@ -79,7 +79,7 @@ def to_text(found: Checked, game_flags: list[str]) -> str:
         lines.append("  The game ended the run itself. Nothing later was checked.")
     lines += (f"  {each.name:20} {_row(each, found.rows[0])}" for each in found.rows)
     if row and row.under and row.note:
-        lines.append(f"  none of these fails alone: {row.note}")
+        lines.append(f"  it fails with {row.note}")
     if found.loose:
         lines.append(f"  changes, but is not compared: {some(found.loose, _MOST_LOOSE)}")
     lines += text_view.caveats(run)

@@ -14,7 +14,7 @@ from ...statediff.compare.comparison import compare
 from ..file.recording import Recording
 from ..file.values import Values
 from .call_sites import Use
-from .conditions import CONDITIONS, VARIED, outside_file, platform_math
+from .conditions import CONDITIONS, VARIED, draw_changes_state, outside_file, platform_math
 from .conditions.kind import CauseKind, Condition, EarlierRun, FailedReplay
 from .experiments.experiment import ExperimentPlan
 from .experiments.lab import ExperimentOutcome, Lab
@@ -24,6 +24,8 @@ from .tracing.places import Place
 
 _LEAST_MARGIN = 300  # frames past the divergence, since a random fault may come later next time
 _SHORT = 2000  # frames: a run this short gets two control replays
+_LATE, _LAST_FRAMES = 1000, 120  # frames: a failure this late is first looked for in its last ones
+_DRAWING = next(each for each in CONDITIONS if each.cause is draw_changes_state.KIND)
 _MOST_SITES, _MOST_FIELDS = 8, 10_000
 
 
@@ -51,15 +53,19 @@ class CauseSearch:
         shimmed = (kind for kind in VARIED if kind.install or kind.hook_disk)
         held = {kind.key: STILL for kind in shimmed if not kind.is_held_by_playback}
         drawn = header.drawn and under.drawn
-        self.still = RunConditions(hash_seed=lab.hash_seed, drawn=drawn).with_settings(held)
+        self._still = RunConditions(hash_seed=lab.hash_seed, drawn=drawn).with_settings(held)
+        self._failed = FailedReplay(under, seen.frame, header, lab.settings.game.abilities)
+        self.cleared: list[Condition] = []
+        self.unused: list[Condition] = []
+
+    def _begin(self, plan: ExperimentPlan) -> None:
+        """Records the baseline, which the runs with one thing changed are compared with."""
+        self.still = plan.conditions
         self.proofs: list[Proof] = []
         #: How a second run with everything held still differs from the first, if it does.
         self.baseline_divergence: ReplayFailure | None = None
-        self.cleared: list[Condition] = []
-        self.unused: list[Condition] = []
-        lab.announce("holding everything still")
-        plan = ExperimentPlan(self.still, frames=self._horizon, compare=False, records=True)
-        self.baseline = lab.run_one(plan)
+        self.lab.announce("holding everything still")
+        self.baseline = self.lab.run_one(replace(plan, compare=False, records=True))
 
     @property
     def best(self) -> Proof | None:
@@ -74,16 +80,52 @@ class CauseSearch:
         return [use for use in reversed(uses) if use.kind == kind.key]
 
     def vary(self) -> None:
+        if not self._vary_near_failure():
+            self.lab.drop_checkpoint()
+            self._vary_from_start()
+
+    def _vary_near_failure(self) -> bool:
+        """Varies only the last frames, for the kinds that allow it. True if that shows the cause."""
+        frame, failed, under = self.seen.frame, self._failed, self.under
+        kinds = [x for x in VARIED if x.varies_by_line and not x.skip_reason(failed.abilities)]
+        late = [c for c in CONDITIONS if c.cause in kinds and c.cause.may_differ(failed)]
+        ways = {c.cause.key: (c, c.ways(self._still, EarlierRun(frame))[0]) for c in late[::-1]}
+        is_other_kind = dict(under.settings).keys() - ways.keys() or under.earlier
+        if frame < _LATE or is_other_kind or under.hash_seed != self.lab.hash_seed:
+            return False
+        start = frame - _LAST_FRAMES
+        still = replace(self._still, varies_after=start, dormant=frozenset(ways))
+        for _, way in ways.values():
+            still = still.with_changes(way.changes_from(self._still))
+        batch = []
+        if under.drawn != failed.header.drawn:
+            still = replace(still, drawn=True, draws_from=frame)
+            batch.append((_DRAWING, replace(still, draws_from=start + 1)))
+        self._begin(ExperimentPlan(still, frames=frame, leaves_checkpoint=True))
+        if self.written_files():  # forks would share the overlay
+            self.lab.drop_checkpoint()
+        for key, (condition, _) in ways.items():
+            if self.uses(condition.cause):
+                batch.append((condition, replace(still, dormant=still.dormant - {key})))
+        if batch and self.baseline.recording.exists():
+            self._try_first(batch, controls=1)
+        return bool(self.best and self.best.likeness is Likeness.BOTH)
+
+    def _try_first(self, batch: list[tuple[Condition, RunConditions]], controls: int) -> None:
+        """The controls change nothing, and so show whether holding still has worked."""
+        self.lab.announce("changing one thing at a time")
+        outcomes = self._replay([self.still] * controls + [way for _, way in batch])
+        failures = filter(None, (failure_of(each.result) for each in outcomes[:controls]))
+        self.baseline_divergence = min(failures, key=lambda found: found.frame, default=None)
+        self._collect_proofs(batch, outcomes[controls:])
+
+    def _vary_from_start(self) -> None:
+        self._begin(ExperimentPlan(self._still, frames=self._horizon))
         if not self.baseline.recording.exists():  # it died while setting up
             return
         suspects = self._suspects()
-        self.lab.announce("changing one thing at a time")
-        controls = [self.still] * (2 if self._horizon <= _SHORT else 1)
         batch = [(condition, ways[0]) for condition, ways in suspects.items()]
-        outcomes = self._replay(controls + [way for _, way in batch])
-        failures = filter(None, (failure_of(each.result) for each in outcomes[: len(controls)]))
-        self.baseline_divergence = min(failures, key=lambda found: found.frame, default=None)
-        self._collect_proofs(batch, outcomes[len(controls) :])
+        self._try_first(batch, controls=2 if self._horizon <= _SHORT else 1)
         alike = {proof.condition.kind for proof in self.proofs if proof.likeness >= Likeness.FIELD}
         best = self.best
         if not best or (best.likeness < Likeness.BOTH and len(alike) != 1):
@@ -95,8 +137,7 @@ class CauseSearch:
     def _suspects(self) -> dict[Condition, list[RunConditions]]:
         frames = self.under.earlier[0].frames if self.under.earlier else self._horizon
         earlier = EarlierRun(frames, self._other_files(), self.baseline.findings.other_levels)
-        abilities = self.lab.settings.game.abilities
-        failed = FailedReplay(self.under, self.seen.frame, self.recording.header, abilities)
+        failed, abilities = self._failed, self._failed.abilities
         found = {}
         for condition in sorted(CONDITIONS, key=lambda each: each.cause.precedence):
             kind = condition.cause

@@ -48,6 +48,8 @@ class Checked:
     loose: tuple[str, ...] = ()
     #: The last frame that was to be checked, if `-frames` was given.
     limit: int | None = None
+    #: How many replays made the rows. Each counts in the row of every condition that it varied.
+    replays: int = 0
     sync: SyncTest = field(default_factory=SyncTest)
     rates: RateTest = field(default_factory=RateTest)
 
@@ -96,7 +98,7 @@ def check(settings: Settings, asked: CheckOptions, on_status: StatusCallback) ->
 
 def record_monkey(lab: Lab, is_metered: bool = False) -> ExperimentOutcome:
     lab.announce("recording a monkey run")
-    given = RunConditions(hash_seed=lab.hash_seed)
+    given = RunConditions(hash_seed=lab.hash_seed, is_fresh=True)
     plan = ExperimentPlan(given, records=True, is_metered=is_metered, is_first_run=True)
     outcomes: list[ExperimentOutcome] = []
 
@@ -109,12 +111,19 @@ def record_monkey(lab: Lab, is_metered: bool = False) -> ExperimentOutcome:
 
 
 def _check(lab: Lab, given: RunConditions, asked: CheckOptions) -> Checked:
+    runs_before = lab.runs
     unchanged = replay_unchanged(lab, given, lists_loose=True)
     rows = provoke(lab, given, unchanged, asked.skip)
     run = replace(unchanged.result, crash=None, divergence=None)
     if unchanged.result.crash_outcome == "same":
         run = replace(run, crash=unchanged.result.crash)
-    found = Checked(run, tuple(rows), loose=unchanged.findings.loose, limit=lab.settings.frames)
+    found = Checked(
+        run,
+        tuple(rows),
+        loose=unchanged.findings.loose,
+        limit=lab.settings.frames,
+        replays=lab.runs - runs_before,
+    )
     row = found.first_failure
     if not (row and row.failed):
         sync, rates = sync_test(lab, given, asked.sync), rate_test(lab, given, asked.rates)

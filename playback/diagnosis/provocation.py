@@ -21,6 +21,7 @@ from .failures import ReplayFailure, failure_of
 from .run_conditions import RunConditions
 
 UNCHANGED, TOGETHER = "unchanged", "several at once"
+_EXACT_WAYS = 3
 _MARGIN = 300  # frames past a failure, since one condition alone may take longer to show
 
 
@@ -28,7 +29,7 @@ _MARGIN = 300  # frames past a failure, since one condition alone may take longe
 class ConditionRow:
     name: str
     result: Literal["passed", "failed", "skipped"]
-    #: Why it was skipped, or why one replay was enough.
+    #: Why it was skipped, why one replay was enough, or what the failing one changed.
     note: str | None = None
     replays: int = 0
     #: The replay that failed, and what it ran under.
@@ -119,6 +120,8 @@ class _Trials:
         self._rows: dict[Condition, ConditionRow] = {}
         self._left: dict[Condition, list[RunConditions]] = {}
         self._may_clip = True
+        #: The keys of the kinds that have excused a difference, which could have been another's.
+        self._excusing = frozenset[str]()
         for each in CONDITIONS:
             reason = each.cause.skip_reason(lab.settings.game.abilities)
             reason = reason or ("as asked" if each.kind in skip else None)
@@ -134,12 +137,16 @@ class _Trials:
         """False if nothing was left. It starts with a few replays, to see what the game uses."""
         is_first = not any(row.replays for row in self._rows.values())
         groups = self._groups()[: cores() if is_first else most]
+        groups.sort(key=lambda group: not self._combined(group).drawn)  # the slowest first
         ways = [*map(self._combined, groups)]
         self._lab.announce("changing many conditions at once")
         outcomes = self._lab.run([ExperimentPlan(way, frames=self._frames) for way in ways])
         for group, way, outcome in zip(groups, ways, outcomes, strict=True):
             failure, plain = failure_of(outcome.result), self._unchanged
             is_alone = [*group.values()] == [way]
+            if not failure and (excusing := outcome.findings.excusing):
+                self._excusing |= excusing
+                group = {x: y for x, y in group.items() if x.cause.key in excusing} or group
             if not failure or is_alone or (plain.failed and failure.frame >= plain.frame):
                 self._settle(group, outcome)
             elif not any(self._rows[each].failed for each in group):  # else they are tried again
@@ -147,19 +154,30 @@ class _Trials:
         return bool(groups)
 
     def _groups(self) -> list[_Group]:
-        """Puts each way that is left in the first group that has room for it."""
+        """Puts each way that is left in the first group that has room for it.
+
+        Draws and earlier games make objects and roll dice, which would spoil the first ways of other
+        conditions, such as an exact reversal. So they take the last group that has room.
+        """
         groups: list[_Group] = []
         for condition, ways in self._left.items():
             for way in ways:
-                fitting = (x for x in groups if condition not in x and self._fits(way, x))
+                plays_more = way.earlier or way.has_fast_display or way.drawn > self._given.drawn
+                open_to_it = (
+                    groups[_EXACT_WAYS:][::-1] if plays_more and groups[_EXACT_WAYS:] else groups
+                )
+                fitting = (x for x in open_to_it if self._fits(condition, way, x))
                 if (group := next(fitting, None)) is None:
                     groups.append(group := {})
                 group[condition] = way
         return groups
 
-    def _fits(self, way: RunConditions, group: _Group) -> bool:
+    def _fits(self, condition: Condition, way: RunConditions, group: _Group) -> bool:
         """Once several have failed only together, no replay varies more than one."""
-        return not self._together.failed and all(self._agree(way, x) for x in group.values())
+        excuses = {each.cause.key in self._excusing for each in (condition, *group)}
+        if condition in group or self._together.failed or len(excuses) > 1:
+            return False
+        return all(self._agree(way, other) for other in group.values())
 
     def _agree(self, one: RunConditions, other: RunConditions) -> bool:
         ours, theirs = (way.changes_from(self._given) for way in (one, other))
@@ -180,7 +198,9 @@ class _Trials:
             if way not in self._left[condition]:
                 continue
             row = _counted(self._rows[condition], way, outcome.result)
-            if not (row.failed or row.replays > 1 or _can_matter(condition, outcome)):
+            if row.failed:
+                row = replace(row, note=condition.name_of(way))
+            elif row.replays == 1 and not _can_matter(condition, outcome):
                 row = replace(row, note="the game makes no use of it")
             self._rows[condition] = row
             self._left[condition].remove(way)
@@ -198,14 +218,13 @@ class _Trials:
         outcomes = self._lab.run([ExperimentPlan(each, frames=frames) for each in used.values()])
         for (condition, alone), each in zip(used.items(), outcomes, strict=True):
             if failure_of(each.result):
-                self._rows[condition] = _counted(self._rows[condition], alone, each.result)
-                self._left[condition].clear()
+                self._settle({condition: alone}, each)
         if any(self._rows[condition].failed for condition in group):
             return
         if way.may_clip:
             self._may_clip = False
         elif not self._together.failed:
-            note = ", ".join(condition.name for condition in used)
+            note = "these together, and no one alone: " + ", ".join(each.name for each in used)
             self._together = replace(_counted(self._together, way, outcome.result), note=note)
 
 

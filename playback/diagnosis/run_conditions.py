@@ -36,6 +36,10 @@ class RunConditions:
     files: Path | None = None
     #: If given, a kind that `varies_by_line` is varied only for calls from this line.
     only: Place | None = None
+    #: Up to this frame the run is not compared, and kinds that `varies_by_line` are held still.
+    varies_after: int = 0
+    #: The keys of those that stay so. A checkpoint has their shims ready, for a fork to wake.
+    dormant: frozenset[str] = frozenset()
     #: Whether the run needs a new process, with its libraries at new addresses, and not a fork.
     is_fresh: bool = False
 

@@ -35,12 +35,11 @@ from ..run.outcome import RunFacts
 from ..run.session import Caller, import_ours, run_here
 from .death import TOOL_FAILED
 from .head_start import mailbox_path
-from .interrupts import STOP_SIGNALS, hold_interrupts
+from .interrupts import STOP_SIGNALS, end_with_parent, hold_interrupts
 from .mailbox import ChildReport, Mailbox, store
 
 _POLL = 0.1
 _LONGEST_STALL = 3600.0
-_PR_SET_PDEATHSIG = 1
 _POLLS_BEFORE_STALL = 5
 _WORKING_PACKAGES = tuple(f"simreplay.{name}" for name in ("statediff", "engine", "playback"))
 _DEBUGGERS = ("bdb.py", "pydevd.py")
@@ -76,7 +75,7 @@ def main(folder: str, may_stay: bool = False) -> None:
     hold_interrupts(False)
     if heartbeat.is_stopped:
         os._exit(0)
-    _end_with_parent()
+    end_with_parent()
     stack = mailbox.stack.open("w", encoding="utf-8")
     faulthandler.enable(stack, all_threads=False)
     if hasattr(signal, "SIGUSR1"):
@@ -126,14 +125,6 @@ def _stop_on_signals(heartbeat: Heartbeat) -> None:
         signal.signal(number, stop)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=forget)
-
-
-def _end_with_parent() -> None:
-    """On Linux, asks the kernel to kill this process when its parent dies."""
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
 
 
 class _Watch:

@@ -37,6 +37,11 @@ class ChildConnection:
         )
         self._receiver.start()
 
+    @property
+    def is_open(self) -> bool:
+        """False once the child's end has closed."""
+        return self._receiver.is_alive()
+
     def send(self, message: object) -> None:
         """A message is dropped if the child has not connected yet, or has ended."""
         with self._sending, contextlib.suppress(OSError):

@@ -9,6 +9,7 @@ import socket
 import struct
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from .head_start import game_variables
@@ -28,15 +29,22 @@ class ForkServer:
         self.hash_seed = hash_seed
         #: The modules that the server is to have imported before it forks the next child.
         self.preloaded = preloaded
+        self._starting = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def _start_server(self) -> None:
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            passed, variables = theirs.fileno(), game_variables(hash_seed)
+            passed, variables = theirs.fileno(), game_variables(self.hash_seed)
             self._process = new_python(
                 "fork_server", str(passed), variables, HIDDEN, pass_fds=[passed]
             )
 
     def start(self, mailbox: Path) -> Child | None:
-        """None if the server has died."""
+        """None if the server has died. The first call starts it."""
+        with self._starting:
+            if not self._process:
+                self._start_server()
         ours, theirs = os.pipe()
         with contextlib.suppress(OSError):
             request = json.dumps([str(mailbox), self.preloaded]).encode()
@@ -48,9 +56,10 @@ class ForkServer:
         return None
 
     def close(self) -> None:
-        self._channel.close()
-        self._process.kill()
-        self._process.wait()
+        if self._process:
+            self._channel.close()
+            self._process.kill()
+            self._process.wait()
 
 
 class _Forked:

@@ -2,9 +2,11 @@
 
 import contextlib
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 
+_PR_SET_PDEATHSIG = 1
 #: Windows sends SIGBREAK for Ctrl-Break, and when the console is closed.
 STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, *filter(None, [getattr(signal, "SIGBREAK", None)])]
 
@@ -32,3 +34,11 @@ def on_interrupt(handler: Callable[[], None], on_hangup: bool = False) -> Iterat
     finally:
         for number, previous in before.items():
             signal.signal(number, previous)
+
+
+def end_with_parent() -> None:
+    """On Linux, asks the kernel to kill this process when its parent dies."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)

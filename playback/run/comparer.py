@@ -98,11 +98,13 @@ class FrameComparer:
         if frame.snapshot.hash != recorded.hash:
             try:
                 found = self._states(recorded, frame, limit)
+                if found.count > limit and any(map(self._is_excused, found.differences)):
+                    found = self._states(recorded, frame, found.count)  # the rest may be too
             except SnapshotError as error:
                 raise damaged(self._name, error) from None
             kept = tuple(filterfalse(self._is_excused, found.differences))
             count = found.count - len(found.differences) + len(kept)
-            found = replace(found, count=count, differences=kept)
+            found = replace(found, count=count, differences=kept[:limit])
         if sent and not _ignores(SENT_FIELD, self._ignore, self._only):
             listed = (*found.differences, *sent)[:limit]
             found = replace(found, count=found.count + len(sent), differences=listed)

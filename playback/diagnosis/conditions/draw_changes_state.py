@@ -9,7 +9,7 @@ from .kind import CauseKind, FailedReplay, Ways
 
 _LAST_FRAMES = 120
 # An odd number, so that what one draw switches on is not switched off again.
-_FAST_DRAWS, _FAST_EVERY = 3, 4
+_FAST_DRAWS, _FAST_EVERY = 3, 7
 _WHOLE_EVERY = 32  # frames
 #: Code that names one of these can tell what has been painted.
 _READS_PIXELS = (

@@ -69,6 +69,8 @@ class CauseKind:
     #: Each row of `sim check`, with the ways to vary it: settings for `install`, or a function
     #: that makes run conditions. Give several, since one may happen to change nothing.
     conditions: Mapping[str, Sequence[int] | _MakeWays] = field(default_factory=dict)
+    #: By setting, what a report calls that way, such as "the language set to German".
+    way_names: Mapping[int, str] = field(default_factory=dict)
     #: Of two kinds that explain a failure equally well, the lower is named. Varying one kind may
     #: also disturb lower ones, but not higher ones: a second run also has other addresses.
     precedence: int = 0
@@ -127,3 +129,7 @@ class Condition:
         if callable(ways):
             return ways(given, earlier)
         return [given.with_settings({self.cause.key: setting}) for setting in ways]
+
+    def name_of(self, way: RunConditions) -> str | None:
+        setting = way.setting(self.cause.key)
+        return None if setting is None else self.cause.way_names.get(setting)

@@ -37,6 +37,7 @@ def play_earlier(
             host.starting_with(seed, game.level or host.level),
         ):
             context.play(run)
+    host.exchanges.differences()  # forgets what they sent
 
 
 class _Beats(Listener):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import sys
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from ....engine.host import Options
 from ....engine.input.inputs import Controls
 from ....engine.loading.importer import OwnCode
 from ....engine.patches import Patches
-from ....engine.run import Listener, Step
+from ....engine.run import Listener, Source, Step
 from ....engine.shims.files.disk import Disk
 from ....statediff import Difference, Snapshot
 from ....statediff.graph import Text
@@ -31,10 +32,12 @@ from ..conditions.draw_changes_state import times_to_draw
 from ..conditions.kind import CauseKind, ConditionShim
 from ..run_conditions import RunConditions
 from ..tracing.loose import LooseState, LooseWatcher
+from ..tracing.places import Place
 from ..tracing.trace import Trace, TraceRequest
 from ..tracing.tracer import Tracer
 from .earlier_games import other_levels, play_earlier
 
+_Capture = Callable[[object], Snapshot]
 Inputs = tuple[tuple[Controls, float], ...]
 
 _SHIM_TEXTS = ("<stand-in ", "(datetime.", "<method ((), ")  # how our shims begin in a snapshot
@@ -61,6 +64,8 @@ class Observations:
     changes: Changes = field(default_factory=Changes)
     #: The kinds of cause whose shims could not hold them still to the end.
     unheld: tuple[str, ...] = ()
+    #: The keys of the kinds whose shims excused a difference.
+    excusing: frozenset[str] = frozenset()
     #: The libraries that the fork server should preload for later runs.
     libraries: tuple[str, ...] = ()
     other_levels: tuple[str, ...] = ()
@@ -85,6 +90,8 @@ class ExperimentPlan:
     skips_capture: bool = False
     lists_loose: bool = False
     is_metered: bool = False
+    #: Whether it leaves a checkpoint at `varies_after`, where a fork is possible.
+    leaves_checkpoint: bool = False
     #: Whether this is the monkey's first run, which may reach the network.
     is_first_run: bool = False
 
@@ -100,22 +107,26 @@ class Experiment(Driver[Observations]):
         self._plan, self._folder, self._abilities = plan, folder, abilities
         self._uses, self.has_fresh_input = Uses(), plan.is_first_run
         self._shims: dict[str, ConditionShim] = {}
+        self._excusing = frozenset[str]()
         self._loose: LooseState | None = None
         self._meter: _Meter | None = None
+        self._watcher: LooseWatcher | None = None
+        self._tracer: Tracer | None = None
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         given, code = self._plan.conditions, list[OwnCode]()
         self._meter = _Meter() if self._plan.is_metered else None
 
         def call_sites(kind: CauseKind) -> CallSiteRecorder:
-            return CallSiteRecorder(
-                stack, lambda file: code[0].owns(file), kind.key, self._uses, given.only
+            is_varied = partial(self._is_varied, kind.key)
+            return _CallSites(
+                stack, lambda file: code[0].owns(file), kind.key, self._uses, is_varied
             )
 
         def on_code(own: OwnCode) -> None:
             code.append(own)
             self._install(call_sites)
-            wants_loose = self._plan.lists_loose or self._plan.trace
+            wants_loose = self._plan.lists_loose or self._plan.trace or given.varies_after
             if wants_loose and not self._abilities.compares_modules:
                 self._loose = LooseState(own, Patches(stack, own.owns))
 
@@ -128,9 +139,14 @@ class Experiment(Driver[Observations]):
         return replace(
             options,
             disk=disk,
-            draws=lambda frame: times_to_draw(given, code[0], frame),
+            draws=lambda frame: times_to_draw(self._plan.conditions, code[0], frame),
             on_code=on_code,
         )
+
+    def _is_varied(self, key: str, place: Place | None) -> bool:
+        given = self._plan.conditions
+        is_due = not given.varies_after or self._uses.frame > given.varies_after
+        return is_due and key not in given.dormant and given.only in (None, place)
 
     def _install(self, call_sites: Callable[[CauseKind], CallSiteRecorder]) -> None:
         for kind in sorted(VARIED, key=lambda kind: (kind.installs_last, kind.precedence)):
@@ -147,57 +163,92 @@ class Experiment(Driver[Observations]):
 
     def is_caused_by_driver(self, difference: Difference) -> bool:
         """A game may keep `time.time` itself, and then holds our shim in its place."""
-        if any(shim.excuses(difference) for shim in self._shims.values()):
+        if excusing := {key for key, shim in self._shims.items() if shim.excuses(difference)}:
+            self._excusing |= excusing
             return True
         sides = difference.recorded, difference.replayed
         return any(type(side) is Text and side.startswith(_SHIM_TEXTS) for side in sides)
 
     def play(self, context: RunContext) -> bool:
-        plan, listeners = self._plan, [self._uses, *context.listeners, *self._shims.values()]
+        plan = self._plan
         for shim in self._shims.values():
             shim.start(context.host)
         if earlier := plan.conditions.earlier:
             play_earlier(context, earlier, plan.inputs, [*self._shims.values()])
-        capture = _first_only(context.capture) if plan.skips_capture else context.capture
-        watcher = tracer = None
+        self._run = context.new_run(self._source(context))
+        self._connect(context, context.listeners, context.capture)
+        try:
+            return context.play(self._run, partial(self._report, context))
+        finally:
+            self._report(context)
+
+    def _source(self, context: RunContext) -> Source | None:
+        return None if self._plan.inputs is None else iter(self._plan.inputs)
+
+    def _connect(self, context: RunContext, plain: Sequence[Listener], capture: _Capture) -> None:
+        """Gives the run these parts, and those that the plan asks for."""
+        plan, listeners = self._plan, [self._uses, *plain, *self._shims.values()]
+        if plan.skips_capture or plan.conditions.varies_after:
+            capture = self._skipping(capture)
         if self._loose and plan.lists_loose:
-            watcher = LooseWatcher(self._loose, context, capture)
-            capture = watcher.capture
+            self._watcher = LooseWatcher(self._loose, context, capture)
+            capture = self._watcher.capture
         if plan.trace:
-            tracer = Tracer(plan.trace, context.host, context.ignored, self._loose, capture)
-            capture, listeners = tracer.capture, [tracer, *listeners]
+            self._tracer = Tracer(plan.trace, context.host, context.ignored, self._loose, capture)
+            capture, listeners = self._tracer.capture, [self._tracer, *listeners]
         for shim in self._shims.values():
             capture = shim.wrap_capture(capture)
         if self._meter:
             capture, listeners = self._meter.wrap_capture(capture), [*listeners, self._meter]
-        inputs = None if plan.inputs is None else iter(plan.inputs)
-        run = context.new_run(inputs, listeners, capture)
-        report = partial(self._report, context, tracer, watcher)
-        try:
-            if tracer:
-                tracer.follow(run)
-            return context.play(run, report)
-        finally:
-            report()
+        self._run.connect(capture, listeners)
+        if self._tracer:
+            self._tracer.follow(self._run)
 
-    def _report(
-        self, context: RunContext, tracer: Tracer | None, watcher: LooseWatcher | None
-    ) -> None:
+    def _skipping(self, capture: _Capture) -> _Capture:
+        """Repeats the first snapshot on the frames that nobody compares."""
+        last = math.inf if self._plan.skips_capture else self._plan.conditions.varies_after
+        first: list[Snapshot] = []
+
+        def repeat(state: object) -> Snapshot:
+            if self._run.frame > last:
+                return capture(state)
+            if not first:
+                first.append(capture(state))
+            return first[0]
+
+        return repeat
+
+    def _report(self, context: RunContext) -> None:
+        context.answer(self._observations(context))
+
+    def _observations(self, context: RunContext) -> Observations:
         code, recording = context.host.code, context.recording
-        observed = Observations(
-            trace=tracer.finish() if tracer else None,
+        return Observations(
+            trace=self._tracer.finish() if self._tracer else None,
             uses=self._uses.found.copy(),
-            loose=watcher.finish(context.host) if watcher else (),
+            loose=self._watcher.finish(context.host) if self._watcher else (),
             files=frozenset(code.files),
             changes=changes(recording, code, with_maths=self._plan.records)
             if recording
             else Changes(),
             unheld=tuple(kind for kind, shim in self._shims.items() if shim.has_lost_control()),
+            excusing=self._excusing,
             libraries=tuple(name for name in ("pygame", "pymunk") if name in sys.modules),
             other_levels=other_levels(context),
             costs=self._meter.costs if self._meter else Costs(),
         )
-        context.answer(observed)
+
+
+class _CallSites(CallSiteRecorder):
+    def __init__(self, stack, owns, kind, uses, is_varied) -> None:  # type: ignore
+        super().__init__(stack, owns, kind, uses, None)
+        self._is_varied = is_varied
+
+    def note(self, frame, through=(), file=None):  # type: ignore
+        found = super().note(frame, through, file)
+        if found:
+            self.is_chosen = self._is_varied(next(reversed(self._uses.found)).place)
+        return found
 
 
 class _Meter(Listener):
@@ -212,22 +263,10 @@ class _Meter(Listener):
             self.costs.memory.append(memory_of(os.getpid()))
         self._began = perf_counter()
 
-    def wrap_capture(self, capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
+    def wrap_capture(self, capture: _Capture) -> _Capture:
         def stop_and_capture(state: object) -> Snapshot:
             if self._began:
                 self.costs.seconds.append(perf_counter() - self._began)
             return capture(state)
 
         return stop_and_capture
-
-
-def _first_only(capture: Callable[[object], Snapshot]) -> Callable[[object], Snapshot]:
-    """Returns the first frame's snapshot for every frame."""
-    first: list[Snapshot] = []
-
-    def repeat(state: object) -> Snapshot:
-        if not first:
-            first.append(capture(state))
-        return first[0]
-
-    return repeat

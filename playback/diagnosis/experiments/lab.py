@@ -4,6 +4,7 @@ import concurrent.futures
 import contextlib
 import itertools
 import shutil
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from ....engine import UsageError
+from ....engine.abilities import Abilities
 from ...file.temporary import no_room, temporary_folder
 from ...model.results import Result, StatusCallback
 from ...model.settings import Settings
+from ...process.checkpoints import Checkpoint
 from ...process.forks import ForkServer, can_fork
 from ...process.interrupts import on_interrupt
 from ...process.launch import launch
@@ -21,6 +24,8 @@ from ...process.spawn import cores
 from ...process.supervisor import ChildProcess, Launched
 from ...process.warm import WarmProcesses
 from ...run.driver import Answer, Driver, OverlayDriver
+from ..run_conditions import RunConditions
+from .branching import Trunk, can_branch
 from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
 
 _RECORDING = "run.simrec"
@@ -63,14 +68,18 @@ class Lab:
             on_status,
         )
         self._doing = ""
+        #: How many runs it has been asked for.
+        self.runs = 0
         self.deadline: float | None = None
         self._is_interrupted = self._is_cancelled = False
-        self._numbers = itertools.count()
+        self._numbers, self._branching = itertools.count(), threading.Lock()
+        self._checkpoint: tuple[Checkpoint, RunConditions] | None = None
         stack.enter_context(on_interrupt(self._interrupt, on_hangup=True))
         self.folder = stack.enter_context(temporary_folder())
         preloaded = (Experiment.__module__, *settings.game.abilities.libraries)
         self._server = (ForkServer if can_fork() else WarmProcesses)(self.hash_seed, preloaded)
         stack.callback(self._server.close)
+        stack.callback(self.drop_checkpoint)
         self._pool = stack.enter_context(concurrent.futures.ThreadPoolExecutor(cores()))
 
     def announce(self, doing: str) -> None:
@@ -89,6 +98,11 @@ class Lab:
         """
         assert isinstance(self._server, WarmProcesses)
         return self._server.reusing()
+
+    def drop_checkpoint(self) -> None:
+        if self._checkpoint:
+            self._checkpoint[0].close()
+        self._checkpoint = None
 
     def _interrupt(self) -> None:
         self._is_interrupted = True
@@ -113,6 +127,7 @@ class Lab:
         return launch(settings, driver, child)
 
     def _in_parallel(self, jobs: Sequence[Callable[[], Answer]]) -> list[Answer]:
+        self.runs += len(jobs)
         futures = [*map(self._pool.submit, jobs)]
         try:
             while True:
@@ -142,9 +157,21 @@ class Lab:
         if self._is_cancelled:
             raise concurrent.futures.CancelledError
 
+    def _driver(self, plan: ExperimentPlan, folder: Path, abilities: Abilities) -> Experiment:
+        if not (plan.leaves_checkpoint and can_fork()):
+            return Experiment(plan, folder, abilities)
+        self.drop_checkpoint()
+        self._checkpoint = Checkpoint(), plan.conditions
+        return Trunk(plan, folder, abilities, self._checkpoint[0].address)
+
     def _run(self, plan: ExperimentPlan, settings: Settings) -> ExperimentOutcome:
         self._stop_if_cancelled()
         given, folder = plan.conditions, self.folder / str(next(self._numbers))
+        if self._checkpoint and can_branch(plan, self._checkpoint[1]):
+            request = replace(plan, playback=plan.playback or settings.playback)
+            with self._branching:
+                if answer := self._checkpoint[0].ask(request, self._stop_if_cancelled):
+                    return ExperimentOutcome(answer[0], answer[1], folder)
         try:
             folder.mkdir()
             if given.files and given.files.is_dir():
@@ -161,7 +188,7 @@ class Lab:
             timeout=settings.timeout * (_TRACING_ALLOWANCE if plan.trace else 1),
             hash_seed=given.hash_seed,
         )
-        driver = Experiment(plan, folder, settings.game.abilities)
+        driver = self._driver(plan, folder, settings.game.abilities)
         try:
             launched = self._launch(settings, driver, given.is_fresh)
         except UsageError:

@@ -1,9 +1,14 @@
-"""Plays a recording's input again and again, each time to a newly built game."""
+"""Plays a recording's input again and again, each time to a newly built game.
+
+Other levels and another seed go first, since what one game leaves for itself changes nothing.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from ....engine.run import Frame, Listener
+from ....playback.diagnosis.conditions.leftover_state import other_games
+from ....playback.diagnosis.experiments.earlier_games import other_levels, play_earlier
 from ....playback.model.results import Divergence
 from ....playback.run.comparer import FrameComparer, divergence
 from ....playback.run.driver import OverlayDriver, RunContext, new_capture, no_capture
@@ -33,6 +38,7 @@ class Restarts(OverlayDriver[SoakResult], Listener):
         self._frames = [*islice(context.recording, (context.heartbeat.total or 0) + 1)]
         self._comparer = FrameComparer(context.recording, context.ignored)
         try:
+            self._play_others(context.recording.header.seed)
             for _ in range(self._count):
                 self._play_once(is_compared=not self._result.divergence)
                 self._meter.sample()
@@ -41,6 +47,11 @@ class Restarts(OverlayDriver[SoakResult], Listener):
         finally:
             context.answer(replace(self._result, memory=self._meter.memory))
         return False
+
+    def _play_others(self, seed: int) -> None:
+        frames, levels = len(self._frames), other_levels(self._context)
+        games = other_games(seed, frames, levels) + other_games(seed + 1, frames, ())
+        play_earlier(self._context, games)
 
     def _play_once(self, is_compared: bool) -> None:
         context = self._context

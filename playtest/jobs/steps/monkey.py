@@ -132,8 +132,7 @@ def check_step(task: Task, folder: Path) -> Reply:
     settings = replace(playback_settings(task, folder), frames=task.job.frames)
     found = check(settings, CheckOptions(task.target.skip), no_progress)
     row = found.first_failure
-    replays = sum(each.replays for each in found.rows)
-    outcome = Outcome(frames_played=replays * found.run.frames)
+    outcome = Outcome(frames_played=found.replays * found.run.frames)
     if not (row and row.failed):
         return Reply(outcome)
     if row.name == UNCHANGED and row.failed.divergence and row.failed.foreign:

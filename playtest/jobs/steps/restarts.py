@@ -42,7 +42,7 @@ def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], 
         failures.append(replace(failure, details=details, needs_job=True))
     if soak.divergence:
         failure = explained(settings, replace(run, divergence=soak.divergence, crash=None))
-        lead = f"Run {soak.diverged_in:,} in one process differs from the first."
+        lead = f"Run {soak.diverged_in:,} in one process differs from a run in a new one."
         failures.append(replace(failure, details=f"{lead}\n{failure.details}"))
     return failures + ([_leak(soak.leak)] if soak.leak else []), soak
 
