@@ -30,6 +30,7 @@ _CAUSES = _is_names, 'a list of causes, such as ["hash-order"]'
 _Keys = dict[str, tuple[Callable[[Any], object], str]]
 _KEYS: _Keys = {
     "game": (lambda value: type(value) is str, 'text, such as "game.py:Pong"'),
+    "env": (lambda value: type(value) is str, 'text, such as "CartPole-v1" or "lake.py:Lake"'),
     "cwd": (lambda value: type(value) is str, "the path of a folder"),
     "ignore": (_is_names, 'a list of patterns, such as ["sparks"]'),
     "into": (_is_names, 'a list of packages, such as ["esper"]'),
@@ -84,7 +85,9 @@ class Config:
     """Paths in the file are relative to `folder`."""
 
     folder: Path | None = None
+    #: The value of `game` or, with `is_environment`, of `env`.
     game: str | None = None
+    is_environment: bool = False
     cwd: Path | None = None
     ignore: tuple[str, ...] = ()
     into: tuple[str, ...] = ()
@@ -104,9 +107,10 @@ class Config:
         return self.folder or Path.cwd()
 
     def game_spec(self) -> GameSpec:
-        return (
-            GameSpec.parse(SAMPLE) if self.game is None else GameSpec.parse(self.game, self.folder)
-        )
+        if self.game is None:
+            return GameSpec.parse(SAMPLE)
+        parse = GameSpec.parse_environment if self.is_environment else GameSpec.parse
+        return parse(self.game, self.folder)
 
     def golden_folder(self) -> Path:
         from ..playback.tools.golden import GOLDEN
@@ -140,10 +144,13 @@ def _read(path: Path) -> Config:
     tools = parse_toml(read_text(path), path).get("tool", {})
     table = tools.get("sim", {}) if isinstance(tools, dict) else {}
     _check(table, _KEYS, "tool.sim", name)
+    if "game" in table and "env" in table:
+        raise UsageError(f"[tool.sim] in {name} has both game and env. Remove one.")
     cwd = table.get("cwd")
     return Config(
         folder=path.parent,
-        game=table.get("game"),
+        game=table.get("game", table.get("env")),
+        is_environment="env" in table,
         cwd=None if cwd is None else existing_folder(path.parent / cwd, f"In {name}, cwd"),
         ignore=tuple(table.get("ignore", ())),
         into=tuple(table.get("into", ())),

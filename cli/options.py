@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..playtest.jobs.values import Target
 
 _JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
-_GAME_FLAGS = ("game", "cwd", "ignore", "into", "timeout", "keys", "never", "math")
+_GAME_FLAGS = ("game", "env", "cwd", "ignore", "into", "timeout", "keys", "never", "math")
 
 
 json = flag("json", None, "Print one JSON object, and the game's prints to standard error.")
@@ -38,6 +38,7 @@ game = together(
         "main.py",
         "A script, FILE.py:Class, or a module. Default: [tool.sim], else the sample.",
     ),
+    flag("env", "ID", "In place of -game, an environment: its ID, MODULE:ID or FILE.py:NAME."),
     flag("cwd", "FOLDER", "Where to run the game. Default for a script: its own folder."),
     flag("ignore", "PATTERN", "Do not compare these fields. May be repeated.", multiple=True),
     flag(
@@ -137,6 +138,7 @@ def script_arguments() -> tuple[str, ...] | None:
 def settings(
     *,
     game: str | None,
+    env: str | None = None,
     record: str | None = None,
     playback: str | None = None,
     ignore: tuple[str, ...],
@@ -157,7 +159,7 @@ def settings(
             "-playback with -record needs -monkey, to play on. Add it, or leave one out."
         )
     return Settings(
-        game=config.game_spec() if game is None else GameSpec.parse(game),
+        game=_game_spec(game, env, config),
         record=None if record is None else recording_path(record),
         playback=None if playback is None else recording_path(playback),
         ignore=config.ignore + ignore,
@@ -173,6 +175,14 @@ def settings(
         ),
         **flags,
     )
+
+
+def _game_spec(game: str | None, env: str | None, config: Config) -> GameSpec:
+    if env is None:
+        return config.game_spec() if game is None else GameSpec.parse(game)
+    if game is not None:
+        raise UsageError("-env is in place of -game. Leave one out.")
+    return GameSpec.parse_environment(env)
 
 
 def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
@@ -193,7 +203,7 @@ def project_settings(folder: Path, game: GameSpec | None = None) -> Settings:
 
 def game_flags(flags: dict[str, Any]) -> list[str]:
     """Returns the given flags that a suggested next command must repeat."""
-    given = [f"-{name}={flags[name]}" for name in ("game", "cwd") if flags[name] is not None]
+    given = [f"-{name}={flags[name]}" for name in ("game", "env", "cwd") if flags.get(name)]
     return given + [f"-ignore={pattern}" for pattern in flags["ignore"]]
 
 
@@ -221,6 +231,7 @@ def job_target(
         Goal.parse(goal)
     return Target(
         game=found.game.name,
+        is_environment=found.game.abilities.is_environment,
         cwd=shown_path(found.cwd) if found.cwd else None,
         ignore=found.ignore,
         into=found.into,

@@ -41,7 +41,7 @@ def next_command(found: Result, command: str | None, flags: list[str]) -> list[s
     if found.recording is None:
         return []
     name = short_name(found.recording)
-    own = [flag for flag in flags if flag.startswith("-game=")]
+    own = [flag for flag in flags if flag.startswith(("-game=", "-env="))]
     rest = [flag for flag in flags if flag not in own]
     words = [command, name, *flags] if command else [*own, f"-playback={name}", *rest]
     return [f"next: {command_line(['sim', *words])}"]

@@ -1,6 +1,6 @@
 """What each kind of host can do. Code outside the engine checks these, not the kind of host."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,6 +27,8 @@ class Abilities:
     compares_modules: bool
     #: Whether the game declares the controls that the monkey may press. If not, some may quit it.
     declares_controls: bool
+    #: Whether it takes actions and no dt, and its own seed must set all of its randomness.
+    is_environment: bool = False
 
 
 CLASS_GAME = Abilities(
@@ -42,6 +44,7 @@ CLASS_GAME = Abilities(
     compares_modules=False,
     declares_controls=True,
 )
+ENVIRONMENT = replace(CLASS_GAME, has_levels=False, can_step=False, is_environment=True)
 SCRIPT = Abilities(
     set_up_frames=1,  # its imports and its loading fall in frame 1
     least_fields=3,

@@ -25,6 +25,8 @@ class GlobalGenerators:
     def __init__(self, seed: int, stack: contextlib.ExitStack) -> None:
         self._seed, self._stack = seed, stack
         self._numpy: Any = None
+        #: Is added to each later seed, by a check that varies these generators.
+        self.offset = 0
         self._has_left_seed: Callable[[], bool] = bool
         stack.callback(random.setstate, random.getstate())
         self.seed(seed)  # a module may draw as it is imported
@@ -36,7 +38,7 @@ class GlobalGenerators:
         self._seed_numpy()
 
     def seed(self, seed: int) -> None:
-        self._seed = seed
+        self._seed = seed + self.offset
         random.seed(derive(self._seed, "random"))
         if self._numpy:
             self._seed_numpy()
@@ -44,6 +46,11 @@ class GlobalGenerators:
     def _seed_numpy(self) -> None:
         self._numpy.seed(derive(self._seed, "numpy") % 2**32)
         self._has_left_seed = _has_moved(self._numpy)
+
+    def states(self) -> dict[str, object]:
+        """Values that tell whether each has been drawn from, by the labels of `variables`."""
+        numpy = self._numpy and [bytes(x) if hasattr(x, "shape") else x for x in self._numpy.get_state()]
+        return {".random": _RANDOM.getstate(), ".numpy.random": numpy}
 
     def variables(self, format: int) -> dict[str, object]:
         if format == 1 and not self._numpy:

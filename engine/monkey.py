@@ -39,7 +39,7 @@ class Steering:
 _UNSTEERED = Steering()
 
 
-class _Random:
+class StableRandom:
     """Uses only `random()`, the one method whose sequence Python promises never to change."""
 
     def __init__(self, seed: int, use: str) -> None:
@@ -49,20 +49,20 @@ class _Random:
         return round(span[0] * math.pow(span[1] / span[0], self.random()))
 
 
-def _button(rng: _Random) -> Iterator[tuple[int, float]]:
+def _button(rng: StableRandom) -> Iterator[tuple[int, float]]:
     """Yields how many frames to wait, and the button's value after that."""
     while True:
         yield rng.frames(_REST), 1.0
         yield rng.frames(_HOLD), 0.0
 
 
-def _stick(rng: _Random) -> Iterator[tuple[int, float]]:
+def _stick(rng: StableRandom) -> Iterator[tuple[int, float]]:
     while True:
         choices = (-1.0, 1.0, 0.0, round(2 * rng.random() - 1, 3), round(2 * rng.random() - 1, 3))
         yield rng.frames(_REST), choices[int(rng.random() * len(choices))]
 
 
-def _mouse(rng: _Random, area: tuple[int, int, int, int]) -> Iterator[tuple[int, int]]:
+def _mouse(rng: StableRandom, area: tuple[int, int, int, int]) -> Iterator[tuple[int, int]]:
     left, top, width, height = area
     x, y = left + width // 2, top + height // 2
     while True:
@@ -95,12 +95,12 @@ def _play(
 ) -> Iterator[Controls]:
     """Each control has its own generator, so adding one does not change the others' input."""
     players = {
-        name: (_stick if keys.is_axis(name) else _button)(_Random(seed, name)) for name in controls
+        name: (_stick if keys.is_axis(name) else _button)(StableRandom(seed, name)) for name in controls
     }
     due = sorted((*next(player), name) for name, player in players.items())
     values: dict[str, float] = {}
     now = Controls()
-    for frame, mouse in enumerate(_mouse(_Random(seed, "mouse"), area), start=1):
+    for frame, mouse in enumerate(_mouse(StableRandom(seed, "mouse"), area), start=1):
         if due and due[0][0] <= frame:
             while due[0][0] <= frame:
                 _, values[due[0][2]], name = due[0]

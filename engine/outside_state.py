@@ -11,8 +11,9 @@ class OutsideState:
     def __init__(self, code: OwnCode, generators: GlobalGenerators, format: int) -> None:
         self.format, self.generators, self._libraries = format, generators, LibraryState(code)
         self.look = self._libraries.look if format > 1 else lambda _: None
+        self.has_generators = True
 
     def variables(self) -> dict[str, object]:
         """By their labels."""
-        found = self.generators.variables(self.format)
+        found = self.generators.variables(self.format) if self.has_generators else {}
         return found | self._libraries.variables() if self._libraries.has_found else found

@@ -57,7 +57,7 @@ def run(as_json: bool, **flags: Any) -> int:
 def _request(config: Config, flags: dict[str, Any]) -> NightRequest:
     from ...playtest.nightly.plan import NightRequest
 
-    if flags["game"] is None and config.game is None:
+    if flags["game"] is None and flags["env"] is None and config.game is None:
         raise UsageError(
             "sim nightly needs a game, and does not default to the sample.\n"
             'Pass -game, or add game = "main.py" under [tool.sim] in pyproject.toml.'

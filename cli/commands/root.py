@@ -27,6 +27,7 @@ Examples:
   sim -game=main.py -playback=run            name the first field that differs
   sim -game=pong.py:Pong -record=mine        a class game
   sim check -game=main.py                    provoke what a plain replay hides
+  sim check -env=CartPole-v1                 the same, for an RL environment
   sim explain run -game=main.py              the line and the cause of a desync
   sim shrink run -game=main.py -record=few   the few presses that matter
   sim pack run -out=bug.zip                  a small attachment for a bug report

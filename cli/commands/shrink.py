@@ -71,6 +71,9 @@ def _action(action: Action) -> str:
     if action.kind == "hold":
         held = f"hold {action.name} for {action.frames} frames"
         return f"tap {action.name}" if action.frames == 1 else held
+    if action.kind == "action":
+        times = f" for {action.frames} frames" * (action.frames != 1)
+        return f"take the action {action.value!r:.200}{times}"
     if action.kind == "event":
         return f"send {action.name} {action.value or ''}".rstrip()
     return f"move {action.name or 'the mouse'} to {action.value}"

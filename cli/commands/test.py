@@ -93,7 +93,7 @@ def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
     check_whole("attempts", given["attempts"], 1)
     if (mode := given["mode"]) not in (None, *MODES):
         raise UsageError(f"-mode takes {', '.join(MODES)}, and not {mode!r}.{nearest(mode, MODES)}")
-    limits, has_game = options.limits(config.bot, flags), flags["game"] is not None
+    limits, has_game = options.limits(config.bot, flags), bool(flags["game"] or flags["env"])
     settings = options.settings(playback=None, **flags)
     given["game"] = settings.game if has_game else None
     paths = [] if files else config.gameplay_tests()
@@ -110,7 +110,7 @@ def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
 def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> int:
     from ...playtest.gameplay.updating import write_template
 
-    game_flags = {key: flags[key] for key in ("game", "cwd", "ignore", "timeout")}
+    game_flags = {key: flags[key] for key in ("game", "env", "cwd", "ignore", "timeout")}
     game, recording = options.settings(playback=None, **game_flags).game, recording_path(name)
     path = Path(out or f"{recording.stem}.toml").expanduser()
     path = path / f"{recording.stem}.toml" if path.is_dir() else path

@@ -5,7 +5,7 @@ import contextlib
 import random
 import sys
 import traceback
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 from pathlib import Path
@@ -53,12 +53,9 @@ class ClassHost:
         self._options, self._seed = options, options.seed
         self.exchanges = ExchangeLog(options.outside, options.warn, None)
         generators = GlobalGenerators(options.seed, stack)
-        game, self.code = stack.enter_context(imported(spec, partial(self._install_shims, stack)))
+        game, self.code = self._load(spec, stack)
         # Its own globals are not state, so those of -into's packages are found as a library's are.
         self.outside = OutsideState(self.code.without_packages(), generators, options.format)
-        stack.enter_context(at_home(game.__module__))
-        file = getattr(sys.modules.get(game.__module__), "__file__", None)
-        self.folder = Path(file).resolve().parent if file else self.code.folder
         self.kind, self._contract = game, Contract(game, spec.name)
         self.levels = self._contract.levels()
         self.bases = tuple(base for base in game.__mro__ if {"update", "draw"} & {*vars(base)})
@@ -73,6 +70,14 @@ class ClassHost:
         self._surface: Callable[[], Any] | None = None
         with ToolWork():
             self._open_display(stack)
+
+    def _load(self, spec: GameSpec, stack: contextlib.ExitStack) -> tuple[type, OwnCode]:
+        """Imports the game's class, and sets `folder`."""
+        game, code = stack.enter_context(imported(spec, partial(self._install_shims, stack)))
+        stack.enter_context(at_home(game.__module__))
+        file = getattr(sys.modules.get(game.__module__), "__file__", None)
+        self.folder = Path(file).resolve().parent if file else code.folder
+        return game, code
 
     def _install_shims(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
         options = self._options
@@ -193,6 +198,9 @@ class ClassHost:
     def game(self) -> object:
         """The game object, or None until its `__init__` has returned."""
         return self.loop and self.loop.game
+
+    def deciding_fields(self, was_drawn: bool) -> Sequence[str]:
+        return ()
 
     def state(self) -> object:
         """Returns the state to compare. Call it between frames."""

@@ -38,6 +38,10 @@ def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
 
                 host = ScriptHost(spec, options, stack)
             yield host
+        elif spec.environment:
+            from .environment.host import EnvironmentHost
+
+            yield EnvironmentHost(spec, options, stack)
         else:
             from .class_game import ClassHost
 

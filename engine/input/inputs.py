@@ -1,10 +1,14 @@
 """What the player is doing on one frame."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...statediff.origins import pinned
-from . import keys
+from . import keys, plain_data
 from .events import InputEvent
+
+#: The `data` of a frame on which an environment gets no action, or its most neutral one.
+NO_ACTION = "null"
+_ACTION = '{"$action":'
 
 
 @pinned("inputs.Controls")
@@ -17,12 +21,24 @@ class Controls(NamedTuple):
     mouse: tuple[int, int] = (0, 0)
     #: The one-off events of this frame.
     events: tuple[InputEvent, ...] = ()
-    #: In a user's own loop, the frame's input as JSON.
+    #: In a user's own loop, the frame's input as JSON. For an environment, its action.
     data: str = ""
 
     def shown(self) -> tuple[str, ...]:
-        """The buttons that are held, and the sticks that are off centre."""
+        """The buttons that are held, the sticks that are off centre, and the action."""
+        if (action := self.action()) is not None:
+            return (f"action={action!r:.200}",)
         return *sorted(self.held), *(f"{name}={value:g}" for name, value in self.axes)
+
+    def action(self) -> Any:
+        """An environment's action as plain data, or None."""
+        return plain_data.from_json(self.data)["$action"] if self.data.startswith(_ACTION) else None
+
+
+def action_controls(action: object) -> Controls:
+    """No input of an own loop looks like this, since its keys that start with `$` are escaped."""
+    data = NO_ACTION if action is None else f"{_ACTION}{plain_data.to_json(action)}}}"
+    return Controls(data=data)
 
 
 @pinned("inputs.Inputs")

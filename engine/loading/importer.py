@@ -27,7 +27,7 @@ from . import packages
 from .fingerprints import fingerprint, logic_fingerprint
 from .loop_steps import THREAD_NAMES, counting_steps
 from .name_clashes import ALWAYS_LOADED, NameClashes
-from .own_files import name_in_package, name_within, owns
+from .own_files import INSTALLED, name_in_package, name_within, owns
 from .spec import GameSpec
 from .user_folders import user_folders
 
@@ -172,9 +172,19 @@ def imported(spec: GameSpec, before: Callable[[OwnCode], None]) -> Iterator[tupl
         before(code)
         yield spec.loaded, code
         return
+    with imported_module(spec, before) as (module, code):
+        assert module
+        yield _find_class(spec, module), code
+
+
+@contextlib.contextmanager
+def imported_module(
+    spec: GameSpec, before: Callable[[OwnCode], None]
+) -> Iterator[tuple[ModuleType | None, OwnCode]]:
+    """The module is None for an environment that is named by its ID alone."""
     with importable(spec) as code:
         before(code)
-        yield _find_class(spec, _import(spec, _module_and_folders(spec)[0], code)), code
+        yield _import(spec, _module_and_folders(spec)[0], code) if spec.module else None, code
 
 
 @contextlib.contextmanager
@@ -215,7 +225,11 @@ def _into(spec: GameSpec) -> list[ModuleSpec]:
 
 
 def own_folder(spec: GameSpec) -> Path:
-    return _module_and_folders(spec)[1][-1] if spec.path else _package_folder(spec)
+    if spec.path or not spec.module:
+        return _module_and_folders(spec)[1][-1]
+    folder = _package_folder(spec)
+    # The package may be Gymnasium itself, so an installed one counts only with -into.
+    return spec.base if spec.environment and {*INSTALLED} & {*folder.parts} else folder
 
 
 def _module_and_folders(spec: GameSpec) -> tuple[str, list[Path]]:
@@ -261,11 +275,12 @@ def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
 
 
 def import_error(spec: GameSpec, error: BaseException, code: OwnCode) -> UsageError:
-    package = spec.module.partition(".")[0]
+    package, flag = spec.module.partition(".")[0], spec.flag.partition("=")[0]
     if not isinstance(error, ModuleNotFoundError):
         advice = "Fix that, and run it again."
     elif f"{spec.module}.".startswith(f"{error.name}."):
-        advice = f"Check -game, or run sim from the folder that holds {package}."
+        advice = f"Check {flag}, or run sim from the folder that holds {package}."
+        advice += " If it is a library, install it." * bool(spec.environment)
     else:
         advice = f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
     cause = f"{type(error).__name__}: {error}{describe_place(error, code.owns)}"

@@ -1,18 +1,30 @@
-"""How a game is named: `file.py` or `package.module`, and for a class game `:Class` after it."""
+"""How a game is named: `file.py` or `package.module`, and for a class game `:Class` after it.
+
+An environment is named by its ID, or as a class game is, with a class, a function or an ID last.
+"""
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import CodeType
 
-from ..abilities import CLASS_GAME, SCRIPT, Abilities
+from ..abilities import CLASS_GAME, ENVIRONMENT, SCRIPT, Abilities
 from ..errors import UsageError, nearest
 from ..wording import shown_path
 
 SAMPLE = "simreplay.sample_game.game:Platformer"
+#: Begins an environment's `class_name`, which is how its recordings are told from a game's.
+_ENVIRONMENT = "<env>"
+_ENVIRONMENT_NAME = re.compile(r"[\w.-]+(/[\w.-]+)?")
+
+
+def game_flag(name: str, class_name: str) -> str:
+    """The flag that names a game, from the two names that a recording has too."""
+    return f"-{'env' if class_name.startswith(_ENVIRONMENT) else 'game'}={name}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +64,25 @@ class GameSpec:
             raise UsageError(
                 f"-game={text} names no game. Pass -game=main.py or -game=FILE.py:Class."
             )
+        return cls._located(where, class_name, base, "-game")
+
+    @classmethod
+    def parse_environment(cls, text: str, base: Path | None = None) -> GameSpec:
+        where, colon, name = text.strip().rpartition(":")
+        if not _ENVIRONMENT_NAME.fullmatch(name) or name.endswith(".py") or (colon and not where):
+            raise UsageError(
+                f"-env={text} names no environment. Pass -env=ID, -env=MODULE:ID, or "
+                "-env=FILE.py:NAME for a class or a function that makes one."
+            )
+        if not where:
+            return cls(name, _ENVIRONMENT + name, "", None, (base or Path.cwd()).resolve())
+        return replace(cls._located(where, name, base, "-env"), class_name=_ENVIRONMENT + name)
+
+    @classmethod
+    def _located(cls, where: str, class_name: str, base: Path | None, flag: str) -> GameSpec:
         base = (base or Path.cwd()).resolve()
         if not where.endswith((".py", ".pyw")) and all(map(str.isidentifier, where.split("."))):
-            return cls(text.strip(), class_name, where, None, base)
+            return cls(f"{where}:{class_name}".removesuffix(":"), class_name, where, None, base)
         try:
             path = (base / Path(where).expanduser()).resolve()
             is_there = path.is_file()
@@ -62,7 +90,7 @@ class GameSpec:
             raise UsageError(f"The game {where:.200} is no path of a file: {error}") from None
         if not is_there:
             siblings = (file.name for file in path.parent.glob("*.py"))
-            like = nearest(path.name, siblings) or " Check the path in -game."
+            like = nearest(path.name, siblings) or f" Check the path in {flag}."
             raise UsageError(f"There is no game file {shown_path(path)}.{like}")
         name = f"{shown_path(path)}:{class_name}".removesuffix(":")
         return cls(name, class_name, path.stem, path, path.parent)
@@ -80,8 +108,17 @@ class GameSpec:
         return not self.class_name
 
     @property
+    def environment(self) -> str:
+        """An environment's ID, class or function. Empty for a game."""
+        return self.class_name.partition(_ENVIRONMENT)[2]
+
+    @property
+    def flag(self) -> str:
+        return game_flag(self.name, self.class_name)
+
+    @property
     def abilities(self) -> Abilities:
-        return SCRIPT if self.is_script else CLASS_GAME
+        return SCRIPT if self.is_script else ENVIRONMENT if self.environment else CLASS_GAME
 
     @property
     def working_folder(self) -> Path | None:

@@ -129,6 +129,11 @@ class Settings:
             )
         if self.game.is_script and self.level is not None:
             raise UsageError("A script has no -level. Pass its own arguments after --.")
+        if self.game.environment and (self.level is not None or self.arguments or self.pixels):
+            raise UsageError(
+                "An environment takes no -level, -pixels or arguments. Set it up in a function, "
+                "and pass -env=FILE.py:NAME."
+            )
         if not self.game.is_script and (self.arguments or self.pixels):
             what = "-pixels is" if self.pixels else "Arguments after -- are"
             raise UsageError(f"{what} for a script, and {self.game.name} is a class game.")

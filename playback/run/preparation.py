@@ -7,7 +7,7 @@ from ...engine import UsageError, seeds
 from ...engine.host import DEFAULT_TIMESTEP
 from ...engine.loading import packages
 from ...engine.loading.fingerprints import fingerprint
-from ...engine.loading.spec import SAMPLE, GameSpec
+from ...engine.loading.spec import SAMPLE, GameSpec, game_flag
 from ...engine.rules import CURRENT, LEGACY
 from ...engine.wording import shown_path
 from ...statediff.layout import FORMAT
@@ -109,5 +109,5 @@ def check_game(game: GameSpec, header: Header, name: str) -> None:
         given = "the sample game" if game.name == SAMPLE else game.name
         raise UsageError(
             f"{name} was recorded from {header.game}, not from {given}.\n"
-            f"Pass {command_line([f'-game={header.game}'])} if you trust that code."
+            f"Pass {command_line([game_flag(header.game, header.game_class)])} if you trust that code."
         )

@@ -22,6 +22,7 @@ class Target:
     """The game, and the settings that all jobs share. Paths are relative to the working folder."""
 
     game: str
+    is_environment: bool = False
     cwd: str | None = None
     ignore: tuple[str, ...] = ()
     into: tuple[str, ...] = ()
@@ -42,6 +43,9 @@ class Target:
     #: For bots. With no goal it is EXIT, on the levels that have an exit.
     goal: str | None = None
     limits: Limits = field(default_factory=Limits)
+
+    def spec(self) -> GameSpec:
+        return (GameSpec.parse_environment if self.is_environment else GameSpec.parse)(self.game)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +162,7 @@ def no_progress(doing: str, done: int, total: int) -> None:
 
 def settings_of(target: Target) -> Settings:
     return Settings(
-        game=GameSpec.parse(target.game),
+        game=target.spec(),
         cwd=Path(target.cwd).resolve() if target.cwd else None,
         ignore=target.ignore,
         into=target.into,

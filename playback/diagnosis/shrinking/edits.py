@@ -7,7 +7,7 @@ from itertools import accumulate, cycle, groupby, islice, pairwise
 from typing import Literal, NamedTuple
 
 from ....engine.input.events import PLUGGED, STARTED
-from ....engine.input.inputs import Controls
+from ....engine.input.inputs import NO_ACTION, Controls
 from ..experiments.experiment import Inputs
 
 Edit = Callable[[], Inputs]
@@ -32,6 +32,24 @@ def holds(inputs: Inputs) -> list[Hold]:
     return sorted(found, key=lambda hold: (hold.start, hold.name))
 
 
+def _acts(controls: Controls) -> bool:
+    return controls.data not in ("", NO_ACTION)
+
+
+def _actions(inputs: Inputs) -> Iterator[tuple[int, int]]:
+    """The start and length of each stretch for which an environment is given one action."""
+    at = 0
+    for _, stretch in groupby(controls.data for controls, _ in inputs):
+        length = len([*stretch])
+        if _acts(inputs[at][0]):
+            yield at, length
+        at += length
+
+
+def presses(inputs: Inputs) -> int:
+    return len(holds(inputs)) + len([*_actions(inputs)])
+
+
 def cost(inputs: Inputs) -> tuple[int, ...]:
     """Of two inputs the one with the lower cost is the simpler."""
     frames = [controls for controls, _ in inputs]
@@ -39,7 +57,8 @@ def cost(inputs: Inputs) -> tuple[int, ...]:
         (a.axes != b.axes) + (a.mouse != b.mouse) for a, b in pairwise([Controls(), *frames])
     )
     events = sum(len(controls.events) for controls in frames)
-    return len(frames), len(holds(inputs)) + moves + events, sum(len(c.held) for c in frames)
+    pressed = sum(len(each.held) + _acts(each) for each in frames)
+    return len(frames), presses(inputs) + moves + events, pressed
 
 
 def passes(length: int) -> Iterator[Pass]:
@@ -72,7 +91,8 @@ def _set(inputs: Inputs, name: str, start: int, end: int, is_held: bool) -> Inpu
 
 
 def _idle(controls: Controls) -> Controls:
-    return Controls(mouse=controls.mouse, events=_without_events(controls).events)
+    events = _without_events(controls).events
+    return Controls(mouse=controls.mouse, events=events, data=controls.data and NO_ACTION)
 
 
 def _without_events(controls: Controls) -> Controls:
@@ -102,7 +122,7 @@ def _squeezes(inputs: Inputs) -> list[Edit]:
     """Keeps every press, and cuts the waits between them."""
 
     def squeezed(most: int) -> Inputs:
-        stretches = groupby(inputs, key=lambda each: (each[0].held, each[0].axes, each[0].events))
+        stretches = groupby(inputs, key=lambda each: each[0]._replace(mouse=(0, 0)))
         return tuple(each for _, stretch in stretches for each in [*stretch][-most:])
 
     def repeated(most: int) -> Inputs:
@@ -167,14 +187,14 @@ def _overlaps(inputs: Inputs) -> list[Edit]:
 
 
 def _other_devices(inputs: Inputs) -> list[Edit]:
-    """Holds the mouse or the sticks still for a span, at their last or their previous place."""
+    """Holds the mouse, the sticks or an action still for a span, at its last or previous value."""
     found: list[Edit] = []
     size = len(inputs)
     while size:
         for at in range(0, len(inputs), size):
             before = inputs[at - 1][0] if at else Controls()
             for model in (inputs[at : at + size][-1][0], before):
-                for change in ({"mouse": model.mouse}, {"axes": model.axes}):
+                for change in ({"mouse": model.mouse}, {"axes": model.axes}, {"data": model.data or inputs[at][0].data}):
                     edit = partial(Controls._replace, **change)
                     found.append(partial(_changed, inputs, at, at + size, edit))
             found.append(partial(_changed, inputs, at, at + size, _without_events))
@@ -187,11 +207,11 @@ class Action:
     frame: int
     #: The game time at which that frame begins.
     seconds: float
-    kind: Literal["mouse", "stick", "hold", "event"]
+    kind: Literal["mouse", "stick", "hold", "event", "action"]
     name: str = ""
-    #: How long a button is down. None if it still is at the end.
+    #: How long a button is down, or an action is repeated. None if it is still down at the end.
     frames: int | None = None
-    #: The mouse's place, a stick's value, or an event's fields.
+    #: The mouse's place, a stick's value, an event's fields, or an environment's action.
     value: object = None
 
 
@@ -209,6 +229,8 @@ def steps(inputs: Inputs) -> tuple[Action, ...]:
     for name, start, end in holds(inputs):
         frames = end - start if end < len(inputs) else None
         found.append(Action(start + 1, times[start], "hold", name, frames))
+    for at, length in _actions(inputs):
+        found.append(Action(at + 1, times[at], "action", "", length, inputs[at][0].action()))
     return tuple(sorted(found, key=lambda action: action.frame))
 
 

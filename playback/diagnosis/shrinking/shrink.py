@@ -25,7 +25,7 @@ from ..failures import failure_of
 from ..provocation import ConditionRow
 from ..run_conditions import RunConditions
 from ..verdict import diagnose
-from .edits import Action, holds, steps
+from .edits import Action, presses, steps
 from .search import EditSearch, SameCrash, SameField
 
 DEFAULT_BUDGET = 45.0  # seconds
@@ -83,7 +83,7 @@ def shrink(settings: Settings, out: Path, budget: float, on_status: StatusCallba
         replace(run, recording=shown_path(out)),
         steps(best),
         (len(inputs), len(best)),
-        (len(holds(inputs)), len(holds(best))),
+        (presses(inputs), presses(best)),
         search.tries,
         stop,
         condition,
@@ -198,7 +198,7 @@ def _search_in_reused_processes(
 def _search(lab: Lab, goal: FailureTest, start: Inputs, deadline: float) -> tuple[EditSearch, Stop]:
     def test(candidates: list[Inputs]) -> list[Inputs | None]:
         left = max(0, deadline - time.monotonic())
-        size = f"frames {len(search.best):,}, presses {len(holds(search.best)):,},"
+        size = f"frames {len(search.best):,}, presses {presses(search.best):,},"
         lab.announce(f"shrinking: {size} after {search.tries:,} tries, {left:.0f} s left")
         return goal.test(candidates)
 

@@ -1,0 +1,1 @@
+"""Hosts a Gymnasium or PettingZoo environment as a class game. Neither is a dependency."""

@@ -1,0 +1,37 @@
+"""Fits a cause to an environment, which is set up by `reset(seed=...)` and not by `__init__`."""
+
+import re
+from dataclasses import replace
+
+from .causes import Cause, Remark, SourceLine
+from .conditions import draw_changes_state, leftover_state, unseeded_random, wall_clock
+
+_ADVICE = {
+    unseeded_random.KIND.name: "Let the seed of reset() reach every generator: call "
+    "super().reset(seed=seed), pass it on in each wrapper, and draw from self.np_random.",
+    leftover_state.KIND.name: "Set the value again in reset().",
+    draw_changes_state.KIND.name: "Let render() only read the state, and give it a generator "
+    "of its own.",
+    wall_clock.KIND.name: "Count steps, and keep real clocks out of the state.",
+}
+_RESET_WITH_NO_SEED = re.compile(r"\.reset\((options=\w+)?\)")
+
+
+def for_environment(cause: Cause) -> Cause:
+    cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
+    if cause.kind != unseeded_random.KIND.name or not (at := _dropped_seed(cause)):
+        return cause
+    return replace(
+        cause,
+        file=at.file,
+        line=at.line,
+        origins=(Remark("a reset that is not given the seed", at), *cause.origins),
+        advice="Pass the seed on: reset(seed=seed, options=options).",
+    )
+
+
+def _dropped_seed(cause: Cause) -> SourceLine | None:
+    """Only the first reset has a seed to pass on."""
+    stack = cause.write.stack if cause.write and not cause.write.frame else ()
+    resets = (at for at in reversed(stack) if at.function.endswith(".reset"))
+    return next((at for at in resets if _RESET_WITH_NO_SEED.search(at.source)), None)
