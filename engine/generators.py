@@ -49,7 +49,9 @@ class GlobalGenerators:
 
     def states(self) -> dict[str, object]:
         """Values that tell whether each has been drawn from, by the labels of `variables`."""
-        numpy = self._numpy and [bytes(x) if hasattr(x, "shape") else x for x in self._numpy.get_state()]
+        numpy = self._numpy and [
+            bytes(x) if hasattr(x, "shape") else x for x in self._numpy.get_state()
+        ]
         return {".random": _RANDOM.getstate(), ".numpy.random": numpy}
 
     def variables(self, format: int) -> dict[str, object]:

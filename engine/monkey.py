@@ -95,7 +95,8 @@ def _play(
 ) -> Iterator[Controls]:
     """Each control has its own generator, so adding one does not change the others' input."""
     players = {
-        name: (_stick if keys.is_axis(name) else _button)(StableRandom(seed, name)) for name in controls
+        name: (_stick if keys.is_axis(name) else _button)(StableRandom(seed, name))
+        for name in controls
     }
     due = sorted((*next(player), name) for name, player in players.items())
     values: dict[str, float] = {}

@@ -77,7 +77,11 @@ def _name_of(maker: object) -> str | None:
     """None unless it can be imported. A script is not, since that would run its check again."""
     module = sys.modules.get(str(getattr(maker, "__module__", "")))
     name, file = str(getattr(maker, "__qualname__", "")), getattr(module, "__file__", None)
-    if not (module and file) or module.__name__ == "__main__" or vars(module).get(name) is not maker:
+    if (
+        not (module and file)
+        or module.__name__ == "__main__"
+        or vars(module).get(name) is not maker
+    ):
         return None
     return f"{module.__name__ if _is_installed(file) else shown_path(file)}:{name}"
 

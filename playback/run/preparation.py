@@ -107,7 +107,8 @@ def check_game(game: GameSpec, header: Header, name: str) -> None:
     )
     if not (is_same_file and game.class_name == header.game_class):
         given = "the sample game" if game.name == SAMPLE else game.name
+        flag = game_flag(header.game, header.game_class)
         raise UsageError(
             f"{name} was recorded from {header.game}, not from {given}.\n"
-            f"Pass {command_line([game_flag(header.game, header.game_class)])} if you trust that code."
+            f"Pass {command_line([flag])} if you trust that code."
         )

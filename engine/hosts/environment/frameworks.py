@@ -25,7 +25,8 @@ def standard_names(thing: object) -> list[str]:
 
 def loaded(classes: tuple[tuple[str, str], ...]) -> list[type]:
     """Those of these classes whose module has been imported."""
-    return [kind for module, name in classes if (kind := getattr(sys.modules.get(module), name, 0))]
+    found = (getattr(sys.modules.get(module), name, None) for module, name in classes)
+    return [kind for kind in found if isinstance(kind, type)]
 
 
 def layers(env: Any) -> list[Any]:

@@ -10,8 +10,8 @@ from functools import partial, reduce
 from types import ModuleType
 from typing import Any
 
-from ...errors import UsageError, nearest
 from ...crash import describe_place
+from ...errors import UsageError, nearest
 from ...loading.importer import OwnCode
 from ...loading.spec import GameSpec
 from .frameworks import standard_names

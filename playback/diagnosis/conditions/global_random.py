@@ -22,7 +22,7 @@ class _OtherSeeds(ConditionShim):
 
 def _may_differ(failed: FailedReplay) -> bool:
     """A used environment was made under another play's seeds."""
-    return failed.under.setting(KIND.name) is not None or bool(failed.under.first_run)
+    return failed.under.setting(KIND.name) is not None or bool(failed.under.earlier)
 
 
 KIND = CauseKind(

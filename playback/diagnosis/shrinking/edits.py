@@ -194,7 +194,11 @@ def _other_devices(inputs: Inputs) -> list[Edit]:
         for at in range(0, len(inputs), size):
             before = inputs[at - 1][0] if at else Controls()
             for model in (inputs[at : at + size][-1][0], before):
-                for change in ({"mouse": model.mouse}, {"axes": model.axes}, {"data": model.data or inputs[at][0].data}):
+                for change in (
+                    {"mouse": model.mouse},
+                    {"axes": model.axes},
+                    {"data": model.data or inputs[at][0].data},
+                ):
                     edit = partial(Controls._replace, **change)
                     found.append(partial(_changed, inputs, at, at + size, edit))
             found.append(partial(_changed, inputs, at, at + size, _without_events))
