@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
@@ -129,6 +129,9 @@ class Host(Protocol):
 
     def state_now(self, frame: FrameType) -> contextlib.AbstractContextManager[object]:
         """Yields the state in mid-frame. `frame` is the game thread's innermost stack frame."""
+
+    def deciding_fields(self, was_drawn: bool) -> Sequence[str]:
+        """If there are any, a frame diverges only when one of these differs from a recording's."""
 
     def starting_with(
         self, seed: int, level: str | None

@@ -7,7 +7,7 @@ from types import FrameType
 
 from ...engine import in_place, patches, shims
 from ...engine.crash import Owns
-from ...engine.hosts import class_loop
+from ...engine.hosts import class_loop, environment
 from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.patches import Patches
 from ...engine.run import Listener, Step
@@ -15,6 +15,7 @@ from ...engine.shims.files.disk import FileUse
 from .tracing.places import Place, place_of
 
 _SHIMS = (f"{shims.__name__}.", patches.__name__, in_place.__name__, f"{__package__}.conditions.")
+_HOSTS = (class_loop.__name__, environment.__name__)
 #: The standard modules through which a game reaches files and folders.
 FILE_MODULES = (
     *("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil", "codecs"),
@@ -80,7 +81,7 @@ class CallSiteRecorder(Patches):
         while frame and not self.owns(frame.f_code.co_filename):
             module = str(frame.f_globals.get("__name__"))
             if module.startswith(TOOL_PACKAGES) and not module.startswith(_SHIMS):
-                return library if module == class_loop.__name__ else None
+                return library if module.startswith(_HOSTS) else None
             if module.partition(".")[0] in sys.stdlib_module_names:
                 if module.partition(".")[0] not in through:
                     return None

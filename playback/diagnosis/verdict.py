@@ -9,6 +9,7 @@ from ..file.values import Values
 from .cause_search import CauseSearch, Proof
 from .causes import Cause, Remark, SourceLine
 from .conditions import KINDS, VARIED, address_order, outside_file, threads
+from .environment_causes import for_environment
 from .experiments.lab import Lab
 from .failures import Likeness, ReplayFailure
 from .locating import describe, trace
@@ -20,6 +21,11 @@ from .tracing.trace import SeenSet
 
 def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
     """Returns the cause of a row that failed, and the experiment that showed it, if one did."""
+    cause, proof = _diagnose(lab, row)
+    return for_environment(cause) if lab.settings.game.abilities.is_environment else cause, proof
+
+
+def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
     failed, under, seen = row.failed, row.under, row.failure
     assert failed and under and seen and lab.settings.playback
     with contextlib.closing(Recording(lab.settings.playback, lab.settings.frames)) as recording:

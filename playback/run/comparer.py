@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,10 @@ class FrameComparer:
         ignore: Sequence[str],
         is_excused: Callable[[Difference], bool] = lambda _: False,
         only: Sequence[str] = (),
+        deciding: Callable[[bool], Sequence[str]] = lambda _: (),
     ) -> None:
+        """`deciding` is the host's `deciding_fields`."""
+        self._deciding = partial(deciding, recording.header.drawn)
         self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
         self._values = Values(recording)
         self._rebuilt = _Rebuilt() if recording.header.slim else None
@@ -97,7 +101,9 @@ class FrameComparer:
         found = Comparison(0, ())
         if frame.snapshot.hash != recorded.hash:
             try:
-                found = self._states(recorded, frame, limit)
+                deciding = self._deciding()
+                if not deciding or self._states(recorded, frame, 1, deciding):
+                    found = self._states(recorded, frame, limit, self._only)
             except SnapshotError as error:
                 raise damaged(self._name, error) from None
             kept = tuple(filterfalse(self._is_excused, found.differences))
@@ -122,7 +128,9 @@ class FrameComparer:
 
         return find(found, compare_ignoring, frame.snapshot.data, self._ignore, owns)
 
-    def _states(self, recorded: RecordedFrame, frame: Frame, limit: int) -> Comparison:
+    def _states(
+        self, recorded: RecordedFrame, frame: Frame, limit: int, only: Sequence[str]
+    ) -> Comparison:
         number, rebuilt = frame.number, self._rebuilt
         before = None
         if number:
@@ -131,13 +139,11 @@ class FrameComparer:
             from ...statediff.compare.comparison import compare  # which a match never needs
 
             earlier = before.data if before else None
-            return compare(
-                theirs.data, frame.snapshot.data, self._ignore, limit, earlier, self._only
-            )
+            return compare(theirs.data, frame.snapshot.data, self._ignore, limit, earlier, only)
         from ..file.slim.narrowing import narrow
 
         assert rebuilt
-        return narrow(rebuilt.missed[1], frame.snapshot.data, self._ignore, limit, self._only)
+        return narrow(rebuilt.missed[1], frame.snapshot.data, self._ignore, limit, only)
 
 
 def with_messages(

@@ -267,9 +267,11 @@ class Session:
                 self._early_exchanges,
             )
         if recording:
-            is_caused_by_driver = self._driver.is_caused_by_driver
+            is_excused, deciding = self._driver.is_caused_by_driver, host.deciding_fields
             comparer = (
-                FrameComparer(recording, ignored, is_caused_by_driver) if settings.compare else None
+                FrameComparer(recording, ignored, is_excused, deciding=deciding)
+                if settings.compare
+                else None
             )
             self._verifier = Verifier(
                 recording,

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from ...engine.crash import Crash
+from ...engine.loading.spec import game_flag
 from ..file.exchanges import described, traffic
 from ..file.recording import Recording
 from ..model.command_lines import command_line
@@ -27,7 +28,7 @@ def report(
     afterword: tuple[str, str] | None,
 ) -> str:
     title = f"{code(crash.type)} in" if crash else "A recording of"
-    command = ["sim", f"-game={header.game}", f"-playback={name}"]
+    command = ["sim", game_flag(header.game, header.game_class), f"-playback={name}"]
     sections = [
         f"# {title} {code(header.game)}",
         "## What happened",

@@ -28,8 +28,9 @@ class BotRequest(BotTask):
         game = self.settings.game
         if not game.abilities.can_step:
             raise NoBotError(
-                f"{game.name} is a script, and a bot plans on copies of a class game. Pass "
-                "-game=FILE.py:Class, for a class with update, moves and entities."
+                f"{game.name} is {'a script' if game.is_script else 'an environment'}, and a bot "
+                "plans on copies of a class game. Pass -game=FILE.py:Class, for a class with "
+                "update, moves and entities."
             )
         if self.settings.timestep == "real":
             raise UsageError("A bot's plan needs a fixed step. Give -timestep a number.")

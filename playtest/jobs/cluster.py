@@ -14,7 +14,7 @@ from ...engine import UsageError
 from ...playback.process.worker import StoppedError
 from .local import run_task
 from .probe import differing_files, fingerprints
-from .values import Reply, Task, failed
+from .values import Reply, Target, Task, failed
 
 _POLL = 0.5  # seconds
 _CONNECTING, _WAITING = 10, 60  # seconds: for the scheduler, and for a worker when there is none
@@ -22,17 +22,17 @@ _MAX_LOSSES = 3  # workers lost during one step, which is then probably what kil
 
 
 class Cluster:
-    """`ours` are this machine's fingerprints of `game` and its `data` files."""
+    """`ours` are this machine's fingerprints of the game and its `data` files."""
 
     def __init__(
         self,
         address: str,
-        game: str,
+        target: Target,
         data: tuple[str, ...],
         ours: dict[str, str],
         warn: Callable[[str], None],
     ) -> None:
-        self._game, self._data, self._ours, self._warn = game, data, ours, warn
+        self._target, self._data, self._ours, self._warn = target, data, ours, warn
         self._address, self._client = address, _connect(address)
         self._lock, self._stop = threading.RLock(), threading.Event()
         self._load = Counter[str]()
@@ -76,7 +76,7 @@ class Cluster:
     def _is_usable(self, address: str, worker: dict[str, Any]) -> bool:
         if address not in self._workers and address not in self._refused:
             try:
-                asked = self._client.run(fingerprints, self._game, self._data, workers=[address])
+                asked = self._client.run(fingerprints, self._target, self._data, workers=[address])
                 why = (
                     files := differing_files(self._ours, asked[address])
                 ) and f"it differs in {files}"

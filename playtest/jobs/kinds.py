@@ -30,7 +30,7 @@ class Runner(Protocol):
 def runner_for(
     jobs: int | None,
     scheduler: str | None,
-    game: str,
+    target: Target,
     data: tuple[str, ...],
     fingerprints: dict[str, str],
     warn: Callable[[str], None],
@@ -41,7 +41,7 @@ def runner_for(
         raise UsageError("-jobs is for this machine. With -scheduler, leave it out.")
     from .cluster import Cluster
 
-    return Cluster(scheduler, game, data, fingerprints, warn)
+    return Cluster(scheduler, target, data, fingerprints, warn)
 
 
 def _monkey(job: Job, target: Target, runner: Runner) -> Reply:

@@ -11,13 +11,12 @@ from ...engine.hosts.class_game import ClassHost
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import own_folder
 from ...engine.loading.own_files import project_files
-from ...engine.loading.spec import GameSpec
 from ...engine.shims.files.saves import ABSENT
 from ...engine.wording import some
 from ...playback.process.launch import launch
 from ...playback.process.supervisor import ChildProcess
 from ...playback.run.driver import OverlayDriver, RunContext
-from .values import Outcome, Reply, Task, on_level, settings_of
+from .values import Outcome, Reply, Target, Task, on_level, settings_of
 
 _NAMED = 4
 
@@ -47,9 +46,9 @@ def probe_step(task: Task, folder: Path) -> Reply:
     return Reply(Outcome(), {"probe": json.dumps(run.answer or {}).encode()})
 
 
-def fingerprints(game: str, data: Iterable[str]) -> dict[str, str]:
+def fingerprints(target: Target, data: Iterable[str]) -> dict[str, str]:
     """Hashes the game's source and `data` files, which a worker must have in common with us."""
-    folder = own_folder(GameSpec.parse(game))
+    folder = own_folder(target.spec())
     sources = (path for path in project_files(folder) if path.suffix in (".py", ".pyw"))
     found = {"simreplay's version": metadata.version("simreplay")}
     for name in sorted({*(path.relative_to(folder).as_posix() for path in sources), *data}):

@@ -64,8 +64,8 @@ def grade_levels(request: GradingRequest, log: Callable[[str], None]) -> Grades:
         export(views.sheet(grades, out).encode(errors="backslashreplace"), out / PAGE)
         return grades
 
-    ours = fingerprints(target.game, data) if request.scheduler else {}
-    runner = runner_for(request.jobs, request.scheduler, target.game, data, ours, log)
+    ours = fingerprints(target, data) if request.scheduler else {}
+    runner = runner_for(request.jobs, request.scheduler, target, data, ours, log)
     due = time.monotonic() + _WRITE_EVERY
     with contextlib.closing(_replies(request, names, runner)) as replies:
         for name, reply in replies:

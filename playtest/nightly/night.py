@@ -60,7 +60,7 @@ def _check_resumable(plan: NightPlan, request: NightRequest) -> None:
     name, game = shown_path(request.out), request.target.game
     if plan.target.game != game:
         raise UsageError(f"The night in {name} is of {plan.target.game}. Leave -resume out.")
-    if changed := differing_files(plan.fingerprints, fingerprints(game, plan.data)):
+    if changed := differing_files(plan.fingerprints, fingerprints(request.target, plan.data)):
         raise UsageError(
             f"The night in {name} cannot be resumed, since this has changed: {changed}.\n"
             "Leave -resume out, to begin a new one."
@@ -103,7 +103,7 @@ class _Night:
         def warn(warning: str) -> None:
             self._callbacks.put((partial(self._warn, warning), False))
 
-        return runner_for(jobs, address, plan.target.game, plan.data, plan.fingerprints, warn)
+        return runner_for(jobs, address, plan.target, plan.data, plan.fingerprints, warn)
 
     def _interrupt(self) -> None:
         self._is_interrupted = True

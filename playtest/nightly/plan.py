@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ...engine import UsageError, seeds
 from ...engine.errors import nearest
-from ...engine.loading.spec import GameSpec
 from ...engine.seeds import MAX_SEED
 from ...engine.wording import shown_path
 from ...playback.model.settings import check_whole
@@ -141,7 +140,7 @@ class NightRequest:
 
 
 def make_plan(request: NightRequest) -> NightPlan:
-    target, abilities = request.target, GameSpec.parse(request.target.game).abilities
+    target, abilities = request.target, request.target.spec().abilities
     if not abilities.can_restart and request.restarts:
         raise UsageError("-restarts is for a class game: a script runs once in a process.")
     levels = _chosen(request, abilities.has_levels)
@@ -162,7 +161,7 @@ def make_plan(request: NightRequest) -> NightPlan:
         golden=tuple(map(shown_path, golden_in(request.golden))),
         tests=request.tests,
         started=environment.now(),
-        fingerprints=fingerprints(target.game, data),
+        fingerprints=fingerprints(target, data),
         data=data,
     )
 

@@ -168,7 +168,8 @@ def _bot_flags(target: Target) -> list[str]:
 
 def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, str]) -> list[str]:
     target, failure, job = plan.target, case.failure, case.done.job
-    flags = [f"-game={target.game}", *[f"-cwd={target.cwd}"] * bool(target.cwd)]
+    game = f"-{'env' if target.is_environment else 'game'}={target.game}"
+    flags = [game, *[f"-cwd={target.cwd}"] * bool(target.cwd)]
     flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)
     flags += [f"-memory={target.memory}"] * (failure.kind == "memory")
     flags += (f"-ignore={pattern}" for pattern in target.ignore)
@@ -176,8 +177,7 @@ def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, s
     flags += [f"-math={target.math}"] * bool(target.math)
     if job.kind == "test":
         # The flag would override a game that the test names.
-        game = [f"-game={target.game}"] * case.done.outcome.borrows_game
-        return ["sim", "test", job.recording or "", *game]
+        return ["sim", "test", job.recording or "", *[game] * case.done.outcome.borrows_game]
     file = files.get("bug.zip") or files.get("recording")
     path = f"{folder}/{file}" if file else job.recording
     if path and failure.kind != "slow" and (job.recording or not failure.needs_job):

@@ -76,6 +76,9 @@ class ScriptHost:
 
         return self.replayed(self.steered(controls()))
 
+    def deciding_fields(self, was_drawn: bool) -> tuple[str, ...]:
+        return ()
+
     def person(self) -> Source:
         if self._person is None:
             yield from self.steered(chain([monkey.start(Steering())], repeat(Controls())))

@@ -31,7 +31,9 @@ class Restarts(OverlayDriver[SoakResult], Listener):
         assert context.recording
         self._context = context
         self._frames = [*islice(context.recording, (context.heartbeat.total or 0) + 1)]
-        self._comparer = FrameComparer(context.recording, context.ignored)
+        self._comparer = FrameComparer(
+            context.recording, context.ignored, deciding=context.host.deciding_fields
+        )
         try:
             for _ in range(self._count):
                 self._play_once(is_compared=not self._result.divergence)
