@@ -119,7 +119,7 @@ class _Trials:
         self._together = ConditionRow(TOGETHER, "passed")
         self._rows: dict[Condition, ConditionRow] = {}
         self._left: dict[Condition, list[RunConditions]] = {}
-        self._may_clip = True
+        self._may_clip, self._groups_run = True, 0
         #: The keys of the kinds that have excused a difference, which could have been another's.
         self._excusing = frozenset[str]()
         for each in CONDITIONS:
@@ -135,8 +135,8 @@ class _Trials:
 
     def run_more(self, most: int | None = None) -> bool:
         """False if nothing was left. It starts with a few replays, to see what the game uses."""
-        is_first = not any(row.replays for row in self._rows.values())
-        groups = self._groups()[: cores() if is_first else most]
+        groups = self._groups()[: most if self._groups_run else cores()]
+        self._groups_run += len(groups)
         groups.sort(key=lambda group: not self._combined(group).drawn)  # the slowest first
         ways = [*map(self._combined, groups)]
         self._lab.announce("changing many conditions at once")
@@ -160,17 +160,24 @@ class _Trials:
         conditions, such as an exact reversal. So they take the last group that has room.
         """
         groups: list[_Group] = []
-        for condition, ways in self._left.items():
-            for way in ways:
-                plays_more = way.earlier or way.has_fast_display or way.drawn > self._given.drawn
-                open_to_it = (
-                    groups[_EXACT_WAYS:][::-1] if plays_more and groups[_EXACT_WAYS:] else groups
-                )
-                fitting = (x for x in open_to_it if self._fits(condition, way, x))
-                if (group := next(fitting, None)) is None:
-                    groups.append(group := {})
-                group[condition] = way
+        left = [(condition, way) for condition, ways in self._left.items() for way in ways]
+        plain = [each for each in left if not self._plays_more(each[1])]
+        for condition, way in plain:
+            self._add(condition, way, groups, groups)
+        exact = min(len(groups), max(0, _EXACT_WAYS - self._groups_run))
+        for condition, way in (each for each in left if each not in plain):
+            self._add(condition, way, groups, groups[exact:][::-1])
         return groups
+
+    def _plays_more(self, way: RunConditions) -> bool:
+        return bool(way.earlier or way.has_fast_display or way.drawn > self._given.drawn)
+
+    def _add(
+        self, condition: Condition, way: RunConditions, groups: list[_Group], open_: list[_Group]
+    ) -> None:
+        if (group := next((x for x in open_ if self._fits(condition, way, x)), None)) is None:
+            groups.append(group := {})
+        group[condition] = way
 
     def _fits(self, condition: Condition, way: RunConditions, group: _Group) -> bool:
         """Once several have failed only together, no replay varies more than one."""

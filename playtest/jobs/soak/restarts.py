@@ -36,7 +36,9 @@ class Restarts(OverlayDriver[SoakResult], Listener):
         assert context.recording
         self._context = context
         self._frames = [*islice(context.recording, (context.heartbeat.total or 0) + 1)]
-        self._comparer = FrameComparer(context.recording, context.ignored)
+        self._comparer = FrameComparer(
+            context.recording, context.ignored, deciding=context.host.deciding_fields
+        )
         try:
             self._play_others(context.recording.header.seed)
             for _ in range(self._count):
