@@ -101,15 +101,12 @@ class FrameComparer:
         found = Comparison(0, ())
         if frame.snapshot.hash != recorded.hash:
             try:
-<<<<<<< HEAD
-                found = self._states(recorded, frame, limit)
-                if found.count > limit and any(map(self._is_excused, found.differences)):
-                    found = self._states(recorded, frame, found.count)  # the rest may be too
-=======
                 deciding = self._deciding()
                 if not deciding or self._states(recorded, frame, 1, deciding):
                     found = self._states(recorded, frame, limit, self._only)
->>>>>>> i20-env-lead
+                if found.count > limit and any(map(self._is_excused, found.differences)):
+                    # The rest may be excused too.
+                    found = self._states(recorded, frame, found.count, self._only)
             except SnapshotError as error:
                 raise damaged(self._name, error) from None
             kept = tuple(filterfalse(self._is_excused, found.differences))

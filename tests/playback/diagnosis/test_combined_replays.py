@@ -46,7 +46,7 @@ def test_a_condition_that_shared_a_replay_with_a_guilty_one_is_tried_again_witho
 
 def test_a_fault_that_needs_two_conditions_has_a_row_of_its_own(sim):
     update = "self.x = self.was_drawn[0] and type(id).__name__ != 'builtin_function_or_method'"
-    sim.game(f"{update}", "was_drawn = [False]\ndef draw(self, _): self.was_drawn[0] = True")
+    sim.game(update, "was_drawn = [False]\ndef draw(self, _): self.was_drawn[0] = True")
     found = sim.json("check", "-frames=3", only("draw-changes-state", "address-order"), code=1)
     failed = [name for name, (result, _) in results(found).items() if result == "failed"]
     assert failed == ["several at once"] == [found["condition"]]
