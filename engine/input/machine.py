@@ -38,6 +38,14 @@ class Machine:
     def is_windows(self) -> bool:
         return self.system == "win32"
 
+    @property
+    def language(self) -> str:
+        """Such as "de_DE.UTF-8", with the list that `gettext` prefers to that, if there is one."""
+        name = self.user_locales.get("LC_ALL")
+        name = name or self.variables.get("LC_ALL") or self.variables.get("LANG") or "C"
+        preferred = self.variables.get("LANGUAGE")
+        return f"{preferred} ({name})" if preferred else name
+
     def without_paths(self) -> "Machine":
         """Games and `gettext` make paths of these names, which a recording must not choose."""
         names = [*self.first_locales.values(), *self.user_locales.values()]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ..in_place import original
 from ..patches import Patches, dry_run
+from . import overrides
 
 MS = 1000  # game time is in whole microseconds
 SECOND = 1000 * MS
@@ -31,6 +32,12 @@ class Zone(NamedTuple):
     is_dst: int = 0
 
 
+def offset_name(ahead: int) -> str:
+    """Such as "UTC+05:45", for a zone that is this many seconds ahead."""
+    hours, minutes = divmod(abs(ahead) // 60, 60)
+    return f"UTC{'-' if ahead < 0 else '+'}{hours:02}:{minutes:02}"
+
+
 class ClockSource(Protocol):
     @property
     def epoch(self) -> float:
@@ -45,9 +52,13 @@ class ClockSource(Protocol):
 
 def install(patches: Patches, clock: ClockSource) -> None:
     """`patches` decides which callers get these, and which the real clock."""
+    patches.set_for_game(time, CALLERS, dry_run, **readers(clock), **_by_clock_id(readers(clock)))
+    install_local_time(patches, clock)
+
+
+def install_local_time(patches: Patches, clock: ClockSource) -> None:
     local = _LocalTime(clock)
-    patches.set_for_game(time, CALLERS, dry_run, **readers(clock), **local.time_functions())
-    patches.set_for_game(time, CALLERS, dry_run, **_by_clock_id(readers(clock)))
+    patches.set_for_game(time, CALLERS, dry_run, **local.time_functions())
     patches.set_for_game(datetime.datetime, (), dry_run, **local.datetime_methods())
     patches.set_for_game(datetime.date, (), dry_run, **local.date_methods())
 
@@ -73,7 +84,10 @@ class _LocalTime:
     """Converts to and from local time by the clock's zone, and not by this machine's."""
 
     def __init__(self, clock: ClockSource) -> None:
-        self._zone_at, self._now = clock.zone_at, readers(clock)["time"]
+        self._clock, self._now = clock, readers(clock)["time"]
+
+    def _zone_at(self, seconds: float) -> Zone:
+        return overrides.zone() or self._clock.zone_at(seconds)
 
     def time_functions(self) -> dict[str, Any]:
         return {

@@ -26,7 +26,7 @@ def install(patches: Patches, machine: Machine, has_overlay: bool) -> None:
     _Locales(patches, machine)
     if len(machine.default_locale) == 2:
         patches.set_checked(
-            locale, None, getdefaultlocale=lambda envvars=(): machine.default_locale
+            locale, _check_any_locale, getdefaultlocale=lambda envvars=(): machine.default_locale
         )
     if has_overlay and _is_encoding(machine.encoding) and _is_encoding(machine.locale_encoding):
         _install_text(patches, machine, machine.is_windows != (os.name == "nt"))
@@ -37,6 +37,12 @@ def preferred_locales(machine: Machine) -> list[dict[str, str | None]]:
     name = next(iter(machine.default_locale), None) or "C"
     language, _, country = name.partition("_")
     return [] if name == "C" else [{"language": language, "country": country or None}]
+
+
+def _check_any_locale(real: Any, /, *given: Any, **options: Any) -> None:
+    """This system may not know the name of the recorded locale."""
+    with contextlib.suppress(ValueError):
+        real(*given, **options)
 
 
 def _set_variables(values: Mapping[str, str]) -> None:
@@ -102,6 +108,7 @@ class _Locales:
         patches.set_checked(_locale, None, setlocale=self._set, localeconv=self._localeconv)
 
     def _set(self, category: Any, name: Any = None, /) -> Any:
+        self._real(category)  # which `sim check` watches, to find the line that asked
         if (label := CATEGORIES.get(category)) not in self._now:
             return self._real(category, name)
         if name is not None:

@@ -1,18 +1,38 @@
 """Blames a divergence on what has changed since the recording was made."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..model.results import Result
+from ..run.environment import variable_title
 from .cause_search import CauseSearch
 from .causes import Cause, Remark, SourceLine
 from .conditions import KINDS, outside_file, platform_math
+from .conditions import machine as machine_rows
+from .conditions.kind import CauseKind
 from .locating import describe, trace
+from .tracing.blame import Blame
+from .tracing.places import Place
 
 _LARGEST_ROUNDING = 1e-9
 _OTHER_SYSTEM = (
     "Look at that line for what the game takes from its system: a library that only one side has, "
     "a font, a file outside its folder, or sys.platform."
 )
+_VARIABLE = CauseKind(
+    name=machine_rows.NAME,
+    meaning="the state depends on an environment variable, which a replay does not restore",
+    advice="Set it as it was for the recording. To have it recorded, pass it as an argument or "
+    "read it from a file.",
+)
+
+
+class _Question(NamedTuple):
+    """A line that asked the machine for something."""
+
+    kind: CauseKind
+    what: str
+    place: Place
 
 
 def blame_changes(search: CauseSearch, failed: Result) -> Cause | None:
@@ -23,12 +43,19 @@ def blame_changes(search: CauseSearch, failed: Result) -> Cause | None:
     # Beside another change, maths is blamed only for a difference as small as a rounding.
     may_be_maths = _is_rounding(failed) or not (is_edited or is_upgraded)
     functions, machine = search.maths_behind() if may_be_maths else [], changes.machine(is_edited)
-    candidates = sum(map(bool, (changes.code, machine or functions, files)))
+    asked = _asked_of_machine(search, failed)
+    candidates = sum(map(bool, (changes.code, machine or functions, files, asked)))
     if not candidates:
         return None
     blame = trace(search.lab, search.seen, replace(search.under, is_fresh=False))
     is_physics = bool(blame and blame.write.spot and blame.write.spot.is_in_step)
-    if functions:
+    sources = file_read(search) if files else []
+    # Beside another change, it is blamed only if the frame that failed asked.
+    near = _nearest(asked, blame)
+    if asked and not functions and (candidates == 1 or (near and not changes.code)):
+        kind, what, place = near or asked[0]
+        sources = [Remark(what, SourceLine.at(place))]
+    elif functions:
         kind = platform_math.kind_for(functions)
     elif changes.code and not (
         is_physics and any(c.startswith("pymunk") for c in changes.libraries)
@@ -52,10 +79,31 @@ def blame_changes(search: CauseSearch, failed: Result) -> Cause | None:
     )
     if changes.layout:
         evidence.append(f"only comments or layout changed in: {', '.join(changes.layout)}")
-    if candidates > 1:
+    if candidates > 1 or len({each.what for each in asked}) > 1:
         evidence.append("any of these may be to blame: undo them one at a time to tell")
-    cause = describe(kind, search.seen, blame, file_read(search) if files else [], evidence)
+    cause = describe(kind, search.seen, blame, sources, evidence)
     return replace(cause, functions=tuple(functions))
+
+
+def _asked_of_machine(search: CauseSearch, failed: Result) -> list[_Question]:
+    """The game's questions whose answers have changed. Of each sort the latest is first."""
+    found = [
+        _Question(_VARIABLE, variable_title(read.name), Place(*read[1:]))
+        for read in failed.variable_reads
+    ]
+    first_used = search.baseline.findings.uses
+    for kind in machine_rows.KINDS:
+        if any(each.startswith(kind.source) for each in search.baseline.findings.changes.computer):
+            uses = (use for use in search.uses(kind) if first_used[use] <= search.seen.frame)
+            found += (_Question(kind, kind.source, use.place) for use in uses)
+    return found
+
+
+def _nearest(asked: list[_Question], blame: Blame | None) -> _Question | None:
+    """The one whose line ran last before the write, on the same frame."""
+    by_line = {each.place[:2]: each for each in reversed(asked)}
+    lines = (place[:2] for place in (blame.lines_before() if blame else ()))
+    return next((by_line[line] for line in lines if line in by_line), None)
 
 
 def _is_rounding(failed: Result) -> bool:

@@ -137,6 +137,8 @@ class Recording:
             #: The versions of the libraries that the game imports, other than the header's.
             self.libraries: dict[str, str] = {}
             self.math_fingerprints = dict(self.header.math_fingerprints)
+            #: The fingerprint of each environment variable that the game read.
+            self.variables: dict[str, str] = {}
             self._scan()
         except (DamageError, ValueError) as error:
             if needed is None or needed > self.frames:
@@ -202,6 +204,7 @@ class Recording:
             self.logic |= note.logic
             self.libraries |= note.versions
             self.math_fingerprints |= note.math_fingerprints
+            self.variables |= note.variables
         elif kind == Kind.SAVE:
             name, is_there, contents = payload.partition(b"\0")
             self.saves.setdefault(load(str, name), unredacted(contents) if is_there else None)

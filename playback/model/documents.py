@@ -65,6 +65,8 @@ class Header:
     math_fingerprints: dict[str, str] = field(default_factory=dict)
     #: The language and the system that its run found.
     machine: Machine | None = None
+    #: What its run could ask of the computer, and a replay does not supply.
+    computer: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_own_loop(self) -> bool:
@@ -87,6 +89,8 @@ class Note:
     versions: dict[str, str] = field(default_factory=dict)
     #: Those of a library's functions, noted likewise.
     math_fingerprints: dict[str, str] = field(default_factory=dict)
+    #: The fingerprints of environment variables, noted when the game first reads them.
+    variables: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

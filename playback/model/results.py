@@ -6,6 +6,7 @@ from typing import Literal
 
 from ...engine.crash import Crash
 from ...engine.maths import Math
+from ...engine.shims.variables import VariableRead
 from ...statediff import Difference
 from ...statediff.difference import Suspect, Uncompared
 from .documents import Ending
@@ -104,6 +105,8 @@ class Result:
     crash_outcome: Literal["same", "different", "survived"] | None = None
     #: What has changed since the recording was made: code, libraries, platform.
     changes: tuple[str, ...] = ()
+    #: The lines that read an environment variable that has changed. The latest is first.
+    variable_reads: tuple[VariableRead, ...] = ()
     #: Whether the game's files have changed; and the changes of Python, a library or the platform.
     is_edited: bool = False
     foreign: tuple[str, ...] = ()

@@ -16,6 +16,7 @@ from ...engine.host import Host
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import portable
+from ...engine.shims.variables import UNSET, VariableRead, VariableWatch, are_alike
 from ...engine.tool_work import shims
 from ...engine.wording import some
 from ..file.recording import Recording
@@ -24,6 +25,7 @@ from ..model.command_lines import command_line
 from ..model.documents import Header
 from ..model.settings import Settings
 from . import installed
+from .computer import TITLES, this_computer, unlike_computer
 from .maths import math_fingerprints, unlike_maths
 from .preparation import game_fingerprint
 
@@ -181,6 +183,7 @@ def header(
         math=settings.math or "native",
         math_fingerprints=math_fingerprints() if settings.record else {},
         created=now(),
+        computer=this_computer(code, is_input=game.abilities.has_game_time) if settings.record else {},
     )
 
 
@@ -197,6 +200,10 @@ class Changes:
     commit: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     platform: tuple[str, ...] = ()
+    computer: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    #: The lines that read those variables. The latest is first.
+    variable_reads: tuple[VariableRead, ...] = ()
     #: The maths functions whose results are not the recording's, and whether it has portable ones.
     maths: tuple[str, ...] = ()
     is_portable: bool = False
@@ -225,11 +232,16 @@ class Changes:
         edited = [f"the game's files: {some(files, _FILES_NAMED)}"] * bool(files)
         seed = _FREE_HASH_SEED if self.was_hash_seed_free else _HASH_SEED
         machine = *self.libraries, *self.platform, *self._maths_sentences()
+        machine += self.computer + self.variables
         return (*edited, *self.commit, *machine, *[seed] * self.is_hash_seed_other)
 
 
 def changes(
-    recording: Recording, code: OwnCode, build: str | None = None, with_maths: bool = True
+    recording: Recording,
+    code: OwnCode,
+    build: str | None = None,
+    with_maths: bool = True,
+    variables: VariableWatch | None = None,
 ) -> Changes:
     """Only files that this run has loaded are looked at: a recording chooses no path to read."""
     recorded, files = recording.header, code.files
@@ -249,6 +261,9 @@ def changes(
         del pairs["python"]  # two systems seldom have the same patch release
     for name, version in library_versions(code).items():
         pairs[name] = recording.libraries.get(name, version), version
+    computer = unlike_computer(recorded.computer, code)
+    unlike = unlike_variables(recording.variables, variables.fingerprints if variables else {})
+    reads = variables.reads if variables else []
     return Changes(
         code=tuple(name for name in edited if name in code.sources and name not in alike),
         layout=tuple(name for name in edited if name in alike),
@@ -256,11 +271,28 @@ def changes(
         commit=tuple(commit),
         libraries=_then_and_now(pairs),
         platform=_then_and_now({"the platform": (recorded.platform, this_platform())}),
+        computer=_then_and_now({TITLES[fact]: pair for fact, pair in computer.items()}),
+        variables=_then_and_now({variable_title(name): pair for name, pair in unlike.items()}),
+        variable_reads=tuple(read for read in reads if read.name in unlike),
         maths=unlike_maths(recording, code, loaded) if with_maths else (),
         is_portable=is_portable,
         is_hash_seed_other=recorded.hash_seed is None or recorded.hash_seed != hash_seed(),
         was_hash_seed_free=recorded.hash_seed is None,
     )
+
+
+def unlike_variables(first: dict[str, str], second: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """Takes two runs' fingerprints, and says how each variable that both read differs."""
+    found = {}
+    for name, other in [*second.items()]:
+        if not are_alike(one := first.get(name, other), other):
+            was, now = ("not set" if mark == UNSET else "set" for mark in (one, other))
+            found[name] = ("one value", "another") if was == now else (was, now)
+    return found
+
+
+def variable_title(name: str) -> str:
+    return f"the environment variable {name}"
 
 
 def _then_and_now(pairs: dict[str, tuple[str, str]]) -> tuple[str, ...]:

@@ -92,6 +92,7 @@ def conclude(facts: RunFacts, heartbeat: Heartbeat, ending: Ending, crash: Crash
         recorded_crash=replay.recorded_crash,
         crash_outcome=crash_outcome,
         changes=replay.changes.sentences() if has_failed else (),
+        variable_reads=replay.changes.variable_reads,
         is_edited=bool(replay.changes.code or replay.changes.data),
         foreign=replay.changes.foreign,
         spread=replay.spread,

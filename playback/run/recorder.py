@@ -23,6 +23,7 @@ class Recorder(Listener):
         keeps_previous: bool,
         sync: bool = False,
         early: list[Exchange] | None = None,
+        notes: list[Note] | None = None,
     ) -> None:
         self._path, self._header, self._on_start = path, header, on_start
         self._set_up_frames, self._keeps_previous = set_up_frames, keeps_previous
@@ -31,6 +32,8 @@ class Recorder(Listener):
         self.has_started = False
         #: The exchanges of a class game's set-up, which comes before the header is known.
         self._early = early or []
+        #: Notes that any thread may add at any time. They are written when the frame ends.
+        self._notes = [] if notes is None else notes
 
     def before(self, step: Step) -> None:
         # Written before the update: if the update kills the process, this is the input that did it.
@@ -42,6 +45,8 @@ class Recorder(Listener):
             self._writer = writer = Writer(self._path, self._header(), self._sync)
             while self._early:
                 writer.exchange(self._early.pop(0))
+        while self._notes:
+            writer.note(self._notes.pop(0))
         writer.state(frame.snapshot, frame.messages)
         if frame.number == self._set_up_frames:
             writer.create(self._keeps_previous)
@@ -69,4 +74,6 @@ class Recorder(Listener):
     def close(self, ending: Ending, crash: Crash | None) -> None:
         writer, self._writer = self._writer, None
         if writer:
+            while self._notes:
+                writer.note(self._notes.pop(0))
             writer.close(crash, End(ending))

@@ -19,13 +19,15 @@ from ...engine.hosts.hosting import hosted
 from ...engine.input.exchanges import Exchange
 from ...engine.input.machine import Machine, this_machine
 from ...engine.loading.coverage import Coverage
-from ...engine.loading.importer import check_into
+from ...engine.loading.importer import OwnCode, check_into
 from ...engine.loading.own_files import OwnFiles
 from ...engine.maths import portable
 from ...engine.messages import Emitter
+from ...engine.patches import Patches
 from ...engine.rules import LEGACY
 from ...engine.run import Frame, Listener, Source
 from ...engine.shims.outside.log import OutsideOptions
+from ...engine.shims.variables import VariableWatch
 from ...engine.tool_work import ToolWork, counted_in, shims
 from ...engine.wording import shown_path, working_folder
 from ...statediff import StateError
@@ -138,6 +140,8 @@ class Session:
         self._verifier: Verifier | None = None
         self._ignored: tuple[str, ...] = ()
         self._early_exchanges: list[Exchange] = []
+        self._notes: list[Note] = []
+        self._variables = VariableWatch(settings.seed or 0, self._on_variable)
         self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
         self._warnings += environment.speed_warnings(settings.format)
         self._warnings += math_warnings(settings)
@@ -231,7 +235,16 @@ class Session:
         )
         self._heartbeat.set_up_until(settings.game.abilities.set_up_frames)
         options = self._driver.options(options, stack)
-        return replace(options, disk=self.writes.watching(options.disk, options.is_replay))
+
+        def on_code(code: OwnCode) -> None:
+            options.on_code(code)
+            self._variables.install(Patches(stack, code.owns))
+
+        disk = self.writes.watching(options.disk, options.is_replay)
+        return replace(options, disk=disk, on_code=on_code)
+
+    def _on_variable(self, name: str, fingerprint: str) -> None:
+        self._notes.append(Note(variables={name: fingerprint}))
 
     def _warn(self, warning: str) -> None:
         if self._inspector:
@@ -265,6 +278,7 @@ class Session:
                 settings.keeps_previous,
                 settings.sync,
                 self._early_exchanges,
+                self._notes,
             )
         if recording:
             is_excused, deciding = self._driver.is_caused_by_driver, host.deciding_fields
@@ -440,6 +454,7 @@ class Session:
                 self._host.code,
                 self._header.build,
                 with_maths=bool(verifier.divergence or recording.crash),
+                variables=self._variables,
             ),
             verifier.spread(),
         )

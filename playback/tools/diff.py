@@ -10,6 +10,7 @@ from typing import Literal
 from ...engine import UsageError
 from ...engine.input import plain_data
 from ...engine.run import Frame
+from ...engine.shims.variables import UNSET
 from ...engine.wording import some
 from ...statediff import Comparison, Difference, diff
 from ...statediff.compare.cover import Cover
@@ -24,6 +25,7 @@ from ..file.values import Values
 from ..model.command_lines import command_line
 from ..model.results import Divergence
 from ..model.settings import check_patterns, check_whole
+from ..run import computer
 from ..run.comparer import (
     MOST_DIFFERENCES,
     FrameComparer,
@@ -31,6 +33,7 @@ from ..run.comparer import (
     ignores_messages,
     with_messages,
 )
+from ..run.environment import unlike_variables, variable_title
 
 _SAMPLES = 32  # frames
 _FILES_NAMED = 6
@@ -265,6 +268,8 @@ def differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
         if first.get(name) != second.get(name):
             ours, theirs = ("none" if x is None else x for x in (first.get(name), second.get(name)))
             yield f"{name}: {ours} in A, {theirs} in B"
+    for title, (ours, theirs) in _unlike_machines(a, b).items():
+        yield f"{title}: {ours} in A, {theirs} in B"
     maths = a.math_fingerprints, b.math_fingerprints
     if unlike := [name for name, one in maths[0].items() if maths[1].get(name, one) != one]:
         yield f"the last bit of {some(unlike, _FILES_NAMED)}"
@@ -273,6 +278,27 @@ def differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
         ("save files", [n for n in a.saves if b.saves.get(n, a.saves[n]) != a.saves[n]]),
     ):
         yield from [f"{title}: {some(sorted(files), _FILES_NAMED)}"] * bool(files)
+
+
+def _unlike_machines(a: Recording, b: Recording) -> dict[str, tuple[str, str]]:
+    """What only one of them knows is left out."""
+    first, second = _machine(a), _machine(b)
+    found = {x: (first[x], second[x]) for x in first if second.get(x, first[x]) != first[x]}
+    for name, sides in unlike_variables(a.variables, b.variables).items():
+        # Another seed is another salt, which leaves only whether the variable was set.
+        if a.header.seed == b.header.seed or UNSET in (a.variables[name], b.variables[name]):
+            found[variable_title(name)] = sides
+    return found
+
+
+def _machine(recording: Recording) -> dict[str, str]:
+    facts, machine = dict(recording.header.computer), recording.header.machine
+    for frame in islice(recording, 1, 2):
+        facts |= computer.in_input(frame.input[0].events if frame.input else ())
+    found = {title: facts[fact] for fact, title in computer.TITLES.items() if fact in facts}
+    if machine:
+        found |= {"the language": machine.language, "the text encoding": machine.encoding.lower()}
+    return found
 
 
 def _facts(recording: Recording) -> dict[str, object]:

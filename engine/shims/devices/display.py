@@ -13,6 +13,7 @@ from ...errors import UsageError
 from ...in_place import original
 from ...patches import Patches, when_imported
 from ...tool_work import ToolWork, shims
+from .. import overrides
 from ..answers import Answers
 from .mouse import point
 
@@ -28,6 +29,7 @@ _QUERIES = {
     "get_current_refresh_rate": 60,
     "get_desktop_refresh_rates": [60],
 }
+_DESKTOP_LISTS = ("get_desktop_sizes", "list_modes")
 #: Settings that only a real window honours: module, name after `set_`, and initial value.
 _SWITCHES = (
     ("event", "grab", False),
@@ -41,7 +43,7 @@ def _bounded(width: int, height: int) -> tuple[int, int]:
     return min(max(width, 1), _LARGEST_SIDE), min(max(height, 1), _LARGEST_SIDE)
 
 
-class _Info:
+class DisplayInfo:
     def __init__(self, real: Any, size: tuple[int, int]) -> None:
         self._real, (self.current_w, self.current_h) = real, size
 
@@ -163,7 +165,10 @@ class Display:
 
     def _ask(self, real: Any, compute: Any, default: Any, *given: Any, **options: Any) -> Any:
         default = compute(*given, **options) if compute else default
-        return self._answers.shim(real, default)(*given, **options)
+        answer = self._answers.shim(real, default)(*given, **options)
+        if real.__name__ in _DESKTOP_LISTS and (desktop := overrides.desktop()):
+            return [desktop]
+        return answer
 
     def _install_other_windows(self) -> None:
         patches = self._patches
@@ -231,8 +236,8 @@ class Display:
     def _set_mode(
         self, size: Any = (0, 0), flags: Any = 0, depth: Any = 0, display: Any = 0, vsync: Any = 0
     ) -> Any:
-        if _is_zero(size) and not flags & pygame.SCALED:
-            size = self._desktop
+        if is_zero(size) and not flags & pygame.SCALED:
+            size = overrides.desktop() or self._desktop
         if self._has_window:
             # With no display named, pygame chooses the one that the mouse is on.
             chosen = {"display": display} if display else {}
@@ -264,13 +269,14 @@ class Display:
             self._refuse(error)
         return bool(self._hidden)
 
-    def _info(self) -> _Info:
+    def _info(self) -> DisplayInfo:
         surface, real = pygame.display.get_surface(), self._real_info()
-        self._patches.disguise(_Info, type(real))
-        return _Info(real, self._desktop if surface is None else surface.get_size())
+        self._patches.disguise(DisplayInfo, type(real))
+        size = (overrides.desktop() or self._desktop) if surface is None else surface.get_size()
+        return DisplayInfo(real, size)
 
 
-def _is_zero(size: Any) -> bool:
+def is_zero(size: Any) -> bool:
     """A size of the wrong type is left for pygame to refuse."""
     try:
         return not any(size) and len(size) == 2

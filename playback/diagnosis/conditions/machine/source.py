@@ -1,0 +1,82 @@
+"""Reads the game's source for the texts that it lists, and for the errors that it handles."""
+
+import ast
+import linecache
+import warnings
+from collections.abc import Iterable
+from functools import cache
+
+_EXITS = ("sys.exit", "exit", "quit", "os._exit")
+
+
+@cache
+def _parsed(source: str | bytes) -> ast.AST:
+    """Source that is not valid counts as empty."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError):
+        return ast.parse("")
+
+
+def are_listed_together(one: str, other: str, sources: Iterable[bytes]) -> bool:
+    """Whether both are items of one list, tuple or set, or keys of one dict."""
+    return any(one in texts and other in texts for each in sources for texts in _lists(each))
+
+
+@cache
+def _lists(source: bytes) -> list[set[object]]:
+    nodes = [*ast.walk(_parsed(source))]
+    lists = [
+        *(node.elts for node in nodes if isinstance(node, ast.List | ast.Tuple | ast.Set)),
+        *(node.keys for node in nodes if isinstance(node, ast.Dict)),
+    ]
+    return [{x.value for x in items if isinstance(x, ast.Constant)} for items in lists]
+
+
+def catches(file: str, line: int, errors: Iterable[str]) -> bool:
+    """Whether the game goes on if this line raises one of these. A bare `except` is ""."""
+    for node in reversed(_statements_around(file, line)):
+        if isinstance(node, ast.Try) and _holds(node.body, line):
+            for handler in node.handlers:
+                if not {*errors}.isdisjoint(_names(handler.type) if handler.type else [""]):
+                    return not _gives_up(handler.body)
+        elif isinstance(node, ast.With) and _holds(node.body, line):
+            names = {name for item in node.items for name in _names(item)}
+            if "suppress" in names and not names.isdisjoint(errors):
+                return True
+    return False
+
+
+def insists(file: str, line: int) -> bool:
+    """Whether this line is an `assert`, or the test of an `if` that may end the game."""
+    for node in _statements_around(file, line)[-1:]:
+        if isinstance(node, ast.If):
+            return _gives_up(node.body) or _gives_up(node.orelse)
+        return isinstance(node, ast.Assert)
+    return False
+
+
+@cache
+def _statements_around(file: str, line: int) -> list[ast.stmt]:
+    """Those of the line's own function. The outermost is first."""
+    found: list[ast.stmt] = []
+    for node in ast.walk(_parsed("".join(linecache.getlines(file)))):
+        if isinstance(node, ast.stmt) and _holds([node], line):
+            found = [] if isinstance(node, ast.FunctionDef) else [*found, node]
+    return found
+
+
+def _holds(body: list[ast.stmt], line: int) -> bool:
+    return body[0].lineno <= line <= (body[-1].end_lineno or 0)
+
+
+def _names(tree: ast.AST) -> list[str]:
+    named = (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
+    return [node.id if isinstance(node, ast.Name) else node.attr for node in named]
+
+
+def _gives_up(body: list[ast.stmt]) -> bool:
+    calls = (x.value for x in body if isinstance(x, ast.Expr) and isinstance(x.value, ast.Call))
+    exits = any(ast.unparse(call.func) in _EXITS for call in calls)
+    return exits or any(isinstance(node, ast.Raise) for node in body)
