@@ -87,7 +87,8 @@ class _LocalTime:
         self._clock, self._now = clock, readers(clock)["time"]
 
     def _zone_at(self, seconds: float) -> Zone:
-        return overrides.zone() or self._clock.zone_at(seconds)
+        other = overrides.zone()
+        return Zone(*other) if other else self._clock.zone_at(seconds)
 
     def time_functions(self) -> dict[str, Any]:
         return {

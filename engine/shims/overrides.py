@@ -3,13 +3,10 @@
 A shim asks here whenever the script asks it. The check replaces these, and None means no change.
 """
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from .clocks import Zone
 
 
-def zone() -> "Zone | None":
+def zone() -> tuple[int, str, int] | None:
+    """The fields of a `clocks.Zone`."""
     return None
 
 

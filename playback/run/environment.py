@@ -183,7 +183,9 @@ def header(
         math=settings.math or "native",
         math_fingerprints=math_fingerprints() if settings.record else {},
         created=now(),
-        computer=this_computer(code, is_input=game.abilities.has_game_time) if settings.record else {},
+        computer=this_computer(code, is_input=game.abilities.has_game_time)
+        if settings.record
+        else {},
     )
 
 

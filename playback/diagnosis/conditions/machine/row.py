@@ -12,7 +12,6 @@ from .....statediff import Difference, Snapshot
 from .....statediff.graph import Text
 from ...call_sites import CallSiteRecorder
 from ...run_conditions import STILL
-
 from ..kind import CauseKind, ConditionShim
 from .source import are_listed_together
 

@@ -63,7 +63,9 @@ class _Screen(MachineShim):
 
             return sizes
 
-        lists = {x: listing(original(vars(display)[x])) for x in ("get_desktop_sizes", "list_modes")}
+        lists = {
+            x: listing(original(vars(display)[x])) for x in ("get_desktop_sizes", "list_modes")
+        }
         call_sites.set_checked(display, None, Info=info, set_mode=set_mode, **lists)
 
 

@@ -27,7 +27,7 @@ def are_listed_together(one: str, other: str, sources: Iterable[bytes]) -> bool:
 @cache
 def _lists(source: bytes) -> list[set[object]]:
     nodes = [*ast.walk(_parsed(source))]
-    lists = [
+    lists: list[Iterable[ast.expr | None]] = [
         *(node.elts for node in nodes if isinstance(node, ast.List | ast.Tuple | ast.Set)),
         *(node.keys for node in nodes if isinstance(node, ast.Dict)),
     ]
