@@ -1,13 +1,18 @@
-"""The flags, text and JSON of one part of `sim check`."""
+"""The flags, text and JSON of `sim check -rates`."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ..engine.errors import UsageError
+from . import failure_text
 from .flags import FLOAT, flag, together
+from .json_view import present
 
 if TYPE_CHECKING:
     from ..playback.diagnosis.rates.rate_test import RateOptions, RateTest
+
+_FIELDS_SHOWN = 6
 
 options = together(
     flag("rates", "30,60,144", "Also play at these frame rates, and compare."),
@@ -19,16 +24,69 @@ options = together(
 
 def asked(table: dict[str, Any], flags: dict[str, Any]) -> RateOptions:
     """Pops its flags. They override `table`, which is [tool.sim.check]."""
-    from ..playback.diagnosis.rates.rate_test import RateOptions
+    from ..playback.diagnosis.rates.rate_test import DEFAULT_TOLERANCE, RateOptions
 
-    flags.pop("rates")
-    return RateOptions((), flags.pop("tolerance"))
+    text, tolerance = flags.pop("rates"), flags.pop("tolerance")
+    rates = table.get("rates", ()) if text is None else _rates(text)
+    if tolerance is None:
+        tolerance = table.get("tolerance", DEFAULT_TOLERANCE)
+    elif not rates:
+        raise UsageError("-tolerance is for -rates. Add -rates=30,60,144, or leave it out.")
+    return RateOptions(tuple(sorted({*map(float, rates)})), tolerance)
+
+
+def _rates(text: str) -> list[float]:
+    """An empty text turns off the rates of pyproject.toml."""
+    try:
+        return [float(word) for word in text.split(",")] if text else []
+    except ValueError:
+        raise UsageError(
+            f"-rates takes numbers with commas between them, and not {text!r}.\n"
+            "Give frames a second, such as -rates=30,60,144."
+        ) from None
 
 
 def lines(found: RateTest) -> list[str]:
-    """What follows the table of rows: the failure in full, or a suggestion."""
-    return []
+    """What follows the table of rows: the failure in full."""
+    shown = ["", *_table(found)] if found.gaps else []
+    for rate, crash in found.crashes[:1]:
+        shown += ["", f"At {rate:g} frames a second:", *failure_text.crash(crash)]
+    return shown
+
+
+def _table(found: RateTest) -> list[str]:
+    rows = [["field", "after", *(f"at {rate:g}" for rate in found.asked.rates), "apart by"]]
+    for gap in found.gaps[:_FIELDS_SHOWN]:
+        values = (f"{value:.5g}" for value in gap.values.values())
+        apart = f"{gap.share:.0%} of {gap.low:.5g} to {gap.high:.5g}"
+        rows.append([gap.field, f"{gap.cell * found.cell:.2f} s", *values, apart])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        f"FRAME RATE changes these by more than {found.asked.tolerance * 100:g}% of their range",
+        *(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows),
+    ]
 
 
 def to_json(found: RateTest) -> dict[str, Any]:
-    return {}
+    if not found.rows:
+        return {}
+    fields = [
+        {
+            "field": gap.field,
+            "seconds": gap.cell * found.cell,
+            "values": [*gap.values.values()],
+            "range": [gap.low, gap.high],
+            "share": gap.share,
+        }
+        for gap in found.gaps
+    ]
+    return {
+        "frame_rates": present(
+            rates=found.asked.rates,
+            tolerance=found.asked.tolerance,
+            grid=found.cell,
+            fields=fields,
+            drifting=found.drifting,
+            crashed_at=[rate for rate, _ in found.crashes],
+        )
+    }

@@ -3,6 +3,7 @@
 import time
 from _thread import get_ident
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from ..display.pacing import LONGEST_LAG
 from .answers import Answers
@@ -18,6 +19,15 @@ _FREE_READS, _READ_COST = 5000, 100
 # A time-limited loop must see its work take time, so real lag above this moves the clock.
 _NOTICED_LAG, _LONGEST_JUMP = 10 * MS, 2**32
 _ZONE_STEP = 900  # seconds: no zone changes its clocks in between
+_LONGEST_LIMITER = 50 * MS  # a longer wait is a pause, and not the wait for the next frame
+
+
+@dataclass(slots=True)
+class ForcedRate:
+    """What a script did in this frame, while the frames' own dt overrides the rate that it sets."""
+
+    has_waited: bool = False
+    has_read: bool = False
 
 
 class GameClock:
@@ -40,6 +50,7 @@ class GameClock:
         self.scheduler: Scheduler | None = None
         #: Sleeps if an answer may be on its way from outside, which game time must not outrun.
         self.keep_pace: Callable[[float], None] = lambda _: None
+        self.forced: ForcedRate | None = None
         self._frame_start = self._reads = self._libraries_reads = self._paced_frames = 0
         self._sleep = sleep
         self._real_start: float | None = None
@@ -48,6 +59,7 @@ class GameClock:
         if self._is_free_thread():
             return self._free_time()
         self._reads += 1
+        self.note_read()
         if self.on_lag and self._real_start is not None:
             behind = round((time.perf_counter() - self._real_start) * SECOND) - self.now
             if behind > _NOTICED_LAG:
@@ -58,6 +70,17 @@ class GameClock:
         if self._reads > _FREE_READS:
             self.advance_to(self.now + _READ_COST)
         return self.now
+
+    def note_read(self) -> None:
+        if self.forced:
+            self.forced.has_read = True
+
+    def skips_limiter(self) -> bool:
+        """Called for a wait that limits the frame rate. True if it must take no time."""
+        if not self.forced or get_ident() != self._thread:
+            return False
+        self.forced.has_waited = True
+        return True
 
     def read_for_library(self) -> int:
         """How often a library reads may depend on its caches, so that moves none of the jumps."""
@@ -88,6 +111,8 @@ class GameClock:
     def wait(self, duration: float) -> None:
         if self.scheduler and self._is_free_thread():
             time.sleep(max(0, duration) / SECOND)
+        elif duration <= _LONGEST_LIMITER and self.skips_limiter():
+            self.advance_to(self.now)
         elif duration >= 1:
             self.keep_rate(self.now + round(duration))
         else:

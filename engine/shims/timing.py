@@ -1,6 +1,7 @@
 """Makes pygame's clocks and timers follow game time, and Python's too."""
 
 import asyncio
+import dis
 import functools
 import math
 import sys
@@ -9,6 +10,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, MutableMapping
 from numbers import Real
+from types import FrameType
 from typing import Any
 
 import pygame
@@ -87,6 +89,12 @@ def _check_timer(real: Any, event: Any, millis: Any, loops: Any = 0) -> None:
     real(event, millis * 0 if isinstance(millis, Real) else millis, loops)
 
 
+def _drops_result(caller: FrameType) -> bool:
+    """Whether the call that it is making is a statement of its own."""
+    following = (dis.opname[code] for code in caller.f_code.co_code[caller.f_lasti + 2 :: 2])
+    return next((name for name in following if name != "CACHE"), "") == "POP_TOP"
+
+
 def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> type:
     """`real` is a real clock, which checks the arguments. Under rules 1 there is none."""
 
@@ -102,7 +110,9 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> ty
             on_tick()
             last = self._ticks[-1]
             self._raw = max(1, (clock.now - last) // MS)
-            if framerate > 0:
+            if clock.forced and not _drops_result(sys._getframe(1)):
+                clock.note_read()
+            if not clock.skips_limiter() and framerate > 0:
                 clock.keep_rate(last + round(SECOND / framerate))
             else:
                 clock.forget_rate()
@@ -114,6 +124,7 @@ def _clock_class(clock: GameClock, on_tick: Callable[[], None], real: Any) -> ty
         tick_busy_loop = tick
 
         def get_time(self) -> int:
+            clock.note_read()
             return self._time
 
         def get_rawtime(self) -> int:

@@ -1,17 +1,65 @@
-"""Plays the same presses at several frame rates, and compares."""
+"""Plays the same presses at several frame rates, and compares.
 
-from dataclasses import dataclass
+Chance and collisions make healthy games drift apart too. So a field that differs fails the check
+only with a line that misuses dt, or if nothing but the rate can explain it.
+"""
 
-from ..causes import Cause
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ....engine import UsageError
+from ....engine.crash import Crash
+from ....engine.input.inputs import Controls
+from ....engine.rules import LEGACY
+from ....engine.wording import count, some
+from ....statediff import Difference
+from ...file.recording import Recording
+from ...model.results import Divergence, Result
+from ...model.settings import Settings
+from ..causes import Cause, Remark, SourceLine
+from ..conditions.frame_rate import KIND
 from ..experiments.lab import Lab
 from ..provocation import ConditionRow
 from ..run_conditions import RunConditions
+from . import grid
+from .fields import Gap, family, gaps
+from .line_search import Culprit, LineSearch
+from .runs import Played, RateRun
+from .scaling import Fault
+
+DEFAULT_TOLERANCE = 0.1
+
+_ROW = "frame rate"
+_LEAST_CELLS, _LEAST_TIMED_STEPS = 3, 5
+_MOST_GAPS, _MOST_CULPRITS, _MOST_NAMED = 50, 8, 3
+_CURES = {
+    Fault.NO_DT: "Multiply a speed by dt. For a fixed share of the way on each frame, such as "
+    "0.1, use 1 - 0.9 ** (dt * 60).",
+    Fault.DAMPS: "Raise the factor to the power of dt, as in 0.95 ** (dt * 60).",
+    Fault.TWICE: "Multiply by dt once: a speed by dt, and an acceleration by dt.",
+    Fault.TRUNCATES: "Keep the place in a float or a Vector2, and copy it to the Rect.",
+    Fault.FIXED_STEP: "Add dt to an accumulator, and take as many fixed steps as it holds.",
+    Fault.CHANCE: "Multiply a chance a second by dt, as in random() < 1.2 * dt.",
+    Fault.ONE_OFF: "Leave dt out of a jump or a blow. It belongs to what acts on every frame.",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class RateOptions:
+    #: The lowest first. With none, nothing is played.
     rates: tuple[float, ...] = ()
-    tolerance: float | None = None
+    tolerance: float = DEFAULT_TOLERANCE
+
+    def __post_init__(self) -> None:
+        if self.rates:
+            grid.check_rates(self.rates)
+        if not 0 < self.tolerance < 1:
+            raise UsageError(
+                f"-tolerance is a share of a field's range, above 0 and below 1, and is "
+                f"{self.tolerance:g}.\nFor 10%, pass -tolerance=0.1."
+            )
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +67,160 @@ class RateTest:
     rows: tuple[ConditionRow, ...] = ()
     #: The cause of the first row that failed.
     cause: Cause | None = None
+    asked: RateOptions = RateOptions()
+    #: The seconds between two moments of the grid.
+    cell: float = 0.0
+    #: The fields that the cause explains, and those that differ for no reason that was found.
+    gaps: tuple[Gap, ...] = ()
+    drifting: tuple[str, ...] = ()
+    #: The crashes that the recording does not have, by rate.
+    crashes: tuple[tuple[float, Crash], ...] = ()
 
 
 def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
     """The lab's recording is known to replay under `given`."""
-    return RateTest()
+    if not (rates := asked.rates):
+        return RateTest()
+    render = "offscreen" if given.drawn else "no"
+    settings = replace(lab.settings, frames=None, compare=False, render=render)  # type: ignore[arg-type]
+    _check_kind(settings)
+    cell = float(grid.cell_seconds(rates))
+    cells, known_crash = _read_cells(lab.settings, cell)
+    lab.announce(f"playing at {grid.listed(rates)} frames a second")
+    runs = lab.launch([(settings, RateRun(cells, [1 / x] * round(x * cell))) for x in rates])
+    played = {rate: run.answer or Played() for rate, run in zip(rates, runs, strict=True)}
+    results = {rate: run.result for rate, run in zip(rates, runs, strict=True)}
+    if settings.game.abilities.has_game_time:
+        _check_clock(settings.game.name, played)
+    apart = gaps({rate: each.samples for rate, each in played.items()}, asked.tolerance)
+    culprits = _find_lines(lab, settings, cells, asked, apart) if apart else []
+    explained = _explained(apart, culprits) or _only_by_rate(apart, played)
+    found = RateTest(
+        cause=_cause(culprits, explained[0]) if explained else None,
+        asked=asked,
+        cell=cell,
+        gaps=tuple(explained[:_MOST_GAPS]),
+        drifting=tuple(dict.fromkeys(family(gap.field) for gap in apart if not explained)),
+        crashes=_new_crashes(results, known_crash),
+    )
+    return replace(found, rows=(_row(found, results, len(explained)),))
+
+
+def _check_kind(settings: Settings) -> None:
+    abilities = settings.game.abilities
+    if not (abilities.can_step or abilities.has_game_time):
+        raise UsageError(f"{settings.game.name} is given no dt to vary.\nLeave -rates out.")
+    if abilities.has_game_time and settings.rules == LEGACY:
+        raise UsageError(
+            "-rates cannot set the clock of a script that an earlier release recorded.\n"
+            "Record it again, or check a monkey run."
+        )
+
+
+def _read_cells(settings: Settings, cell: float) -> tuple[tuple[Controls, ...], Crash | None]:
+    assert settings.playback
+    with contextlib.closing(Recording(settings.playback, settings.frames)) as recording:
+        inputs = islice((frame.input for frame in recording if frame.input), settings.frames)
+        cells, crash = grid.on_grid(inputs, cell), recording.crash
+    if len(cells) < _LEAST_CELLS and not crash:
+        raise UsageError(
+            f"The run is too short for -rates, which needs {_LEAST_CELLS * cell:.2g} s of game "
+            "time.\nRaise -frames, or check a longer recording."
+        )
+    return cells, crash
+
+
+def _check_clock(name: str, played: dict[float, Played]) -> None:
+    rate, fastest = [*played.items()][-1]
+    if fastest.steps < 2 * _LEAST_TIMED_STEPS:
+        return
+    if fastest.timed_steps < _LEAST_TIMED_STEPS:
+        raise UsageError(
+            f"{name} has no dt: in this run its loop used no result of Clock.tick, Clock.get_time, "
+            "pygame.time.get_ticks or the time module, so its speed follows its frame rate.\n"
+            "Leave -rates out, or move things by dt = clock.tick(60) / 1000. If it did not get "
+            "past a menu, check a recording of real play."
+        )
+    if fastest.long_steps > fastest.steps / 2:
+        raise UsageError(
+            f"{name} makes its own frames too long for {rate:g} a second, in a way that -rates "
+            "cannot override.\nLimit its rate with Clock.tick, or leave -rates out."
+        )
+
+
+def _find_lines(
+    lab: Lab, settings: Settings, cells: Sequence[Controls], asked: RateOptions, apart: list[Gap]
+) -> list[Culprit]:
+    lab.announce("looking for a line that ignores dt")
+    least = {family(gap.field): asked.tolerance * (gap.high - gap.low) for gap in apart}
+    patient = replace(settings, timeout=10 * settings.timeout)
+    return lab.launch([(patient, LineSearch(cells, asked.rates, least))])[0].answer or []
+
+
+def _explained(apart: list[Gap], culprits: list[Culprit]) -> list[Gap]:
+    """All the gaps, with those of the first line first. Empty if there is no such line."""
+    if not culprits:
+        return []
+    return sorted(apart, key=lambda gap: family(gap.field) not in culprits[0].families)
+
+
+def _only_by_rate(apart: list[Gap], played: dict[float, Played]) -> list[Gap]:
+    """With no chance in the game, a steady drift that nothing came before has no other cause."""
+    if any(each.has_drawn_random for each in played.values()):
+        return []
+    return apart if all(gap.is_steady for gap in apart) else []
+
+
+def _cause(culprits: list[Culprit], gap: Gap) -> Cause:
+    if not culprits:
+        drift = f"{gap.field} only goes one way, and does so at a pace that follows the rate"
+        return Cause(kind=KIND.name, meaning=KIND.meaning, advice=KIND.advice, evidence=(drift,))
+    origins = [
+        Remark(f"a line that {each.fault.value}", SourceLine.at(each.place))
+        for each in culprits[:_MOST_CULPRITS]
+    ]
+    return Cause(
+        kind=KIND.name,
+        meaning=KIND.meaning,
+        advice=_CURES[culprits[0].fault],
+        file=origins[0].at.file,
+        line=origins[0].at.line,
+        origins=tuple(origins),
+    )
+
+
+def _new_crashes(
+    results: dict[float, Result], known: Crash | None
+) -> tuple[tuple[float, Crash], ...]:
+    crashes = ((rate, result.crash) for rate, result in results.items() if result.crash)
+    return tuple(
+        (rate, crash)
+        for rate, crash in crashes
+        if not known or (crash.type, crash.line) != (known.type, known.line)
+    )
+
+
+def _row(found: RateTest, results: dict[float, Result], differing: int) -> ConditionRow:
+    row, rates = ConditionRow(_ROW, "failed", replays=len(results)), found.asked.rates
+    if found.gaps:
+        first = found.gaps[0]
+        sides = ((x.field, x.values[rates[0]], x.values[rates[-1]]) for x in found.gaps)
+        differences = tuple(Difference(name, a, b, distance=abs(a - b)) for name, a, b in sides)
+        seconds = first.cell * found.cell
+        divergence = Divergence(round(seconds * rates[0]), seconds, differing, differences)
+        failed = replace(results[rates[0]], result="diverged", divergence=divergence, crash=None)
+        return replace(row, failed=failed)
+    if found.crashes:
+        return replace(row, failed=results[found.crashes[0][0]])
+    return replace(row, result="passed", note=", ".join(_notes(found, results)))
+
+
+def _notes(found: RateTest, results: dict[float, Result]) -> list[str]:
+    notes = [f"at {grid.listed(found.asked.rates)} a second"]
+    if ended := {rate: x.seconds for rate, x in results.items() if x.ending != "frames"}:
+        notes.append(f"until it ended after {min(ended.values()):.1f} s at {grid.listed([*ended])}")
+    if found.drifting:
+        names = some(found.drifting, _MOST_NAMED)
+        drift = f"{count(len(found.drifting), 'field')} drifted apart ({names})"
+        notes.append(f"{drift}, but no line was seen to misuse dt")
+    return notes

@@ -1,0 +1,106 @@
+"""Plays the controls of a grid's cells with frames of given lengths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+from ....engine.input.inputs import Controls
+from ....engine.run import Frame, Listener, Source
+from ....engine.shims.clocks import SECOND
+from ....engine.shims.game_clock import ForcedRate, GameClock
+from ...run.driver import Answer, OverlayDriver, RunContext
+from . import fields
+from .fields import Samples
+
+_MOST_FLIPS = 4  # that a script may make for each of its waits
+_BYTES = 1 << 20  # of snapshots, after which only half as many are read
+
+
+class Stepper(Listener):
+    """Gives each cell a step for each of `dts`. A script that flips twice has two frames a step."""
+
+    def __init__(self, context: RunContext, cells: Sequence[Controls], dts: Sequence[float]):
+        self._cells, self._dts = cells, dts
+        scheduler = context.host.exchanges.scheduler
+        self._clock = cast(GameClock, scheduler.clock) if scheduler else None
+        self._did, self._since_wait = ForcedRate(), _MOST_FLIPS
+        self._is_step_over, self._began, self._dt = True, 0, 0.0
+        if self._clock:
+            self._clock.forced = self._did
+        #: The steps that have been played; those in which a script read a clock; and those that
+        #: it made longer than they were to be.
+        self.steps = self.timed_steps = self.long_steps = 0
+
+    def source(self) -> Source:
+        for controls in self._cells:
+            held = controls._replace(events=())
+            for number, dt in enumerate(self._dts):
+                self.steps, self._dt = self.steps + 1, dt
+                yield held if number else controls, dt
+                while not self._is_step_over:
+                    yield held, 0.0
+
+    def after(self, frame: Frame) -> None:
+        self._since_wait = 0 if self._did.has_waited else self._since_wait + 1
+        self._did.has_waited, self._is_step_over = False, not 0 < self._since_wait < _MOST_FLIPS
+        if not self._is_step_over:
+            return
+        if self._clock:
+            self.timed_steps += self._did.has_read
+            self.long_steps += self._clock.now - self._began > 1.2 * self._dt * SECOND
+            self._began, self._did.has_read = self._clock.now, False
+        self.end_step(frame)
+
+    def end_step(self, frame: Frame) -> None:
+        """Called when `steps` steps have been played."""
+
+
+class GridDriver(OverlayDriver[Answer]):
+    borrows_input = True
+
+    def __init__(self, cells: Sequence[Controls], dts: Sequence[float]) -> None:
+        self.cells, self.dts = cells, dts
+
+    def play_steps(self, context: RunContext, stepper: Stepper) -> bool:
+        return context.play(context.new_run(stepper.source(), [*context.listeners, stepper]))
+
+
+@dataclass(slots=True)
+class Played:
+    samples: Samples = field(default_factory=dict)
+    has_drawn_random: bool = False
+    #: As in `Stepper`.
+    steps: int = 0
+    timed_steps: int = 0
+    long_steps: int = 0
+
+
+class RateRun(GridDriver[Played]):
+    def play(self, context: RunContext) -> bool:
+        sampler = _Sampler(context, self.cells, self.dts)
+        try:
+            return self.play_steps(context, sampler)
+        finally:
+            counts = sampler.steps, sampler.timed_steps, sampler.long_steps
+            context.answer(Played(sampler.samples, len(sampler.generators) > 1, *counts))
+
+
+class _Sampler(Stepper):
+    def __init__(self, context: RunContext, cells: Sequence[Controls], dts: Sequence[float]):
+        super().__init__(context, cells, dts)
+        self._ignored, self._stride, self._spent = context.ignored, 1, 0
+        self.samples: Samples = {}
+        self.generators: set[tuple[str, ...]] = set()
+
+    def end_step(self, frame: Frame) -> None:
+        cell, rest = divmod(self.steps, len(self._dts))
+        if rest or (cell % self._stride and cell < len(self._cells)):
+            return
+        reading = fields.read(frame.snapshot, self._ignored)
+        for name, value in reading.numbers.items():
+            self.samples.setdefault(name, {})[cell] = value
+        if cell:  # a script has yet to be set up at cell 0
+            self.generators.add(reading.generators)
+        self._spent += frame.snapshot.size
+        if self._spent > _BYTES:
+            self._stride, self._spent = 2 * self._stride, 0

@@ -1,0 +1,164 @@
+"""Traces the game's statements, and notes what each does to its variables in a frame."""
+
+import sys
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+from operator import add, sub
+from types import FrameType
+from typing import Any
+
+from ....engine.crash import Owns
+from ..tracing.places import Place, place_of
+from .statements import Statement, by_line
+from .variables import Variable, first_bodies, has_hidden_writes, is_rect, is_space
+
+# For one statement: in one frame, and in the whole run.
+_MOST_VARIABLES, _MOST_RUNS, _MOST_IN_ALL = 4, 48, 20_000
+
+_Numbers = tuple[float, ...]
+
+
+@dataclass(slots=True)
+class Effect:
+    """What one statement did to one variable in one frame. A space's number is its total time."""
+
+    statement: Statement
+    place: Place
+    variable: Variable | None
+    before: _Numbers
+    added: _Numbers = ()
+    factors: _Numbers = ()
+    is_space: bool = False
+    runs: int = 0
+
+    def is_like(self, other: "Effect") -> bool:
+        return (self.before, self.runs) == (other.before, other.runs)
+
+    def values_now(self, index: int) -> _Numbers:
+        """The values by which its fields can be known. A counter may equal any Rect's place."""
+        assert self.variable
+        if self.is_space:
+            return first_bodies(self.variable.value())
+        is_place = is_rect(self.variable.value())
+        return tuple(x for x in self.variable.numbers()[index:][:1] if is_place or type(x) is float)
+
+
+class Watcher:
+    def __init__(self, owns: Owns) -> None:
+        self._owns = owns
+        self._effects: dict[Hashable, Effect] = {}
+        self._runs, self._variables = Counter[Statement](), Counter[Statement]()
+        self._runs_in_all = Counter[Statement]()
+        self._come_true: set[Statement] = set()
+        self._space_times: dict[Hashable, float] = {}
+
+    def start(self) -> None:
+        """Also finds the functions that last from frame to frame, as a script's loop does."""
+        frame: FrameType | None = sys._getframe()
+        while frame := frame and frame.f_back:
+            if self._owns(frame.f_code.co_filename):
+                if not isinstance(frame.f_trace, _Call):
+                    frame.f_trace = _Call(self, frame)
+                frame.f_trace.is_lasting = True
+        sys.settrace(self._on_call)
+
+    def _on_call(self, frame: FrameType, event: str, value: Any) -> "_Call | None":
+        return _Call(self, frame) if self._owns(frame.f_code.co_filename) else None
+
+    def take(self) -> dict[Hashable, Effect]:
+        """The frame's effects, in the order in which they were first complete."""
+        sys.settrace(None)
+        # A sum over only some of a statement's runs would not follow dt.
+        cut = {statement for statement, runs in self._runs.items() if runs > _MOST_RUNS}
+        found = {k: x for k, x in self._effects.items() if x.runs == 1 or x.statement not in cut}
+        self._effects = {}
+        self._runs.clear()
+        self._variables.clear()
+        return found
+
+    def has_come_true(self, toss: Statement) -> bool:
+        return toss in self._come_true or toss.body_line == toss.line
+
+    def note_line_after(self, statement: Statement, line: int) -> None:
+        if line == statement.body_line:
+            self._come_true.add(statement)
+
+    def begin(self, statement: Statement, frame: FrameType, is_lasting: bool) -> list[Effect]:
+        self._runs[statement] += 1
+        if self._runs[statement] == 1 and self._runs_in_all[statement] > _MOST_IN_ALL:
+            self._runs[statement] += _MOST_RUNS
+        if self._runs[statement] > _MOST_RUNS:
+            return []
+        self._runs_in_all[statement] += 1
+        if statement.odds is not None:
+            odds = tuple(x for each in statement.odds for x in Variable(each, frame).numbers())
+            return [Effect(statement, _place(statement, frame), None, odds)]
+        effects = []
+        for target in statement.targets:
+            if not target.is_name or is_lasting or statement.is_update:
+                effects += self._begin_change(statement, Variable(target, frame), frame)
+        return effects
+
+    def _begin_change(
+        self, statement: Statement, variable: Variable, frame: FrameType
+    ) -> list[Effect]:
+        is_new = (statement, variable.key) not in self._effects
+        if is_new and self._variables[statement] >= _MOST_VARIABLES:
+            return []
+        if statement.method == "step" and is_space(variable.value()):
+            before = (self._space_times.get(variable.key, 0.0),)
+            return [Effect(statement, _place(statement, frame), variable, before, is_space=True)]
+        if statement.method and not has_hidden_writes(variable.value()):
+            return []
+        if not (numbers := variable.numbers()):
+            return []
+        effect = Effect(statement, _place(statement, frame), variable, numbers)
+        if self._runs_in_all[statement] <= _MOST_RUNS:
+            factors = (Variable(each, frame).numbers() for each in statement.factors)
+            effect.factors = tuple(each[0] for each in factors if len(each) == 1)
+        return [effect]
+
+    def end(self, effect: Effect) -> None:
+        variable, added = effect.variable, _Numbers()
+        if variable and effect.is_space:
+            added = (variable.value().current_time_step,)
+            self._space_times[variable.key] = effect.before[0] + added[0]
+        elif variable:
+            if len(after := variable.numbers()) != len(effect.before):
+                return
+            added = tuple(map(sub, after, effect.before))
+        first = self._effects.setdefault((effect.statement, variable and variable.key), effect)
+        self._variables[effect.statement] += first is effect
+        first.added = added if first is effect else tuple(map(add, first.added, added))
+        first.before, first.runs = first.before[: len(first.added) or None], first.runs + 1
+
+
+def _place(statement: Statement, frame: FrameType) -> Place:
+    return place_of(frame)._replace(line=statement.line)
+
+
+class _Call:
+    """The trace function of one call of a function."""
+
+    def __init__(self, watcher: Watcher, frame: FrameType) -> None:
+        self._watcher, self._statements = watcher, by_line(frame.f_code.co_filename)
+        self._statement: Statement | None = None
+        self._effects: list[Effect] = []
+        self.is_lasting = False
+        # A comprehension or a lambda is part of a statement that its caller is running.
+        if frame.f_code.co_name.startswith("<") and frame.f_code.co_name != "<module>":
+            self._statements = {}
+
+    def __call__(self, frame: FrameType, event: str, value: Any) -> "_Call":
+        statement = self._statements.get(frame.f_lineno) if event == "line" else None
+        if statement is not self._statement:
+            for effect in self._effects if event != "exception" else ():
+                self._watcher.end(effect)
+            if self._statement:
+                self._watcher.note_line_after(self._statement, frame.f_lineno)
+            self._statement = statement
+            self._effects = (
+                self._watcher.begin(statement, frame, self.is_lasting) if statement else []
+            )
+        return self
