@@ -68,7 +68,7 @@ def _table(found: RateTest) -> list[str]:
 
 
 def to_json(found: RateTest) -> dict[str, Any]:
-    if not found.rows:
+    if not found.cell:
         return {}
     fields = [
         {

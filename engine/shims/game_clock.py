@@ -3,11 +3,11 @@
 import time
 from _thread import get_ident
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ..display.pacing import LONGEST_LAG
 from .answers import Answers
 from .clocks import MS, SECOND, Zone
+from .forced_rate import ForcedRate
 from .threads.scheduler import Scheduler
 
 _WORK = MS  # the time charged for a headless frame's work, so that `get_rawtime` is never 0
@@ -20,14 +20,6 @@ _FREE_READS, _READ_COST = 5000, 100
 _NOTICED_LAG, _LONGEST_JUMP = 10 * MS, 2**32
 _ZONE_STEP = 900  # seconds: no zone changes its clocks in between
 _LONGEST_LIMITER = 50 * MS  # a longer wait is a pause, and not the wait for the next frame
-
-
-@dataclass(slots=True)
-class ForcedRate:
-    """What a script did in this frame, while the frames' own dt overrides the rate that it sets."""
-
-    has_waited: bool = False
-    has_read: bool = False
 
 
 class GameClock:

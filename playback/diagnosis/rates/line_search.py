@@ -106,9 +106,9 @@ class _Search(Stepper):
 
     def _judge_window(self, track: Sequence[Effect], evidence: _Evidence) -> list[Fault]:
         last, faults = track[-1], list[Fault]()
-        if last.statement.odds is not None:
+        if last.statement.toss:
             evidence.windows += 1
-            return [Fault.CHANCE] * all(each.is_like(last) for each in track)
+            return [Fault.CHANCE] * all(x.is_like(last) and not self._uses_dt(x) for x in track)
         if any(len(each.added) != len(last.added) for each in track):
             return []
         is_sum = last.statement.is_update and not last.statement.wraps
@@ -123,8 +123,7 @@ class _Search(Stepper):
 
     def _judge_one_off(self, effect: Effect, evidence: _Evidence) -> list[Fault]:
         """Finds a jump that is multiplied by dt, and not a step that is undone at a wall."""
-        lengths = [scale * dt for dt in {*self._dts} for scale in (1, 1000)]
-        if not any(math.isclose(x, dt) for x in effect.factors for dt in lengths):
+        if not self._uses_dt(effect):
             return []
         for index, added in enumerate(effect.added):
             families = self._written(effect, index, evidence, True)
@@ -132,6 +131,10 @@ class _Search(Stepper):
                 evidence.families |= large
                 return [Fault.ONE_OFF]
         return []
+
+    def _uses_dt(self, effect: Effect) -> bool:
+        lengths = self._dts[0], self._dts[BLOCK]
+        return any(math.isclose(x, dt, rel_tol=1e-4) for x in effect.factors for dt in lengths)
 
     def _written(self, effect: Effect, index: int, evidence: _Evidence, is_bad: bool) -> set[str]:
         """The families of differing fields that now hold this number, and so are its variable."""
@@ -155,7 +158,7 @@ class _Search(Stepper):
             fed = (x.families for other, x in self._evidence.items() if other.is_fed_by(statement))
             if fault := evidence.fault:
                 families = frozenset(evidence.families or set().union(*fed))
-                if families or (fault is Fault.CHANCE and self._watcher.has_come_true(statement)):
+                if families or (fault is Fault.CHANCE and statement in self._watcher.come_true):
                     # A plain copy passes on the error of the line that made its value.
                     rank = fault is Fault.CHANCE, not statement.is_update, evidence.turn
                     ranked.append((rank, Culprit(evidence.place, fault, families)))

@@ -13,6 +13,7 @@ from ....engine import UsageError
 from ....engine.crash import Crash
 from ....engine.input.inputs import Controls
 from ....engine.rules import LEGACY
+from ....engine.shims.outside.channels import NETWORK
 from ....engine.wording import count, some
 from ....statediff import Difference
 from ...file.recording import Recording
@@ -84,6 +85,9 @@ def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
     render = "offscreen" if given.drawn else "no"
     settings = replace(lab.settings, frames=None, compare=False, render=render)  # type: ignore[arg-type]
     _check_kind(settings)
+    if _has_peers(settings):
+        note = "what came over the network fits only the recorded frames"
+        return RateTest((ConditionRow(_ROW, "skipped", note),), asked=asked)
     cell = float(grid.cell_seconds(rates))
     cells, known_crash = _read_cells(lab.settings, cell)
     lab.announce(f"playing at {grid.listed(rates)} frames a second")
@@ -108,13 +112,21 @@ def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
 
 def _check_kind(settings: Settings) -> None:
     abilities = settings.game.abilities
-    if not (abilities.can_step or abilities.has_game_time):
-        raise UsageError(f"{settings.game.name} is given no dt to vary.\nLeave -rates out.")
+    if abilities.is_environment:
+        raise UsageError(
+            f"{settings.game.name} is an environment, which has no dt to vary.\nLeave -rates out."
+        )
     if abilities.has_game_time and settings.rules == LEGACY:
         raise UsageError(
             "-rates cannot set the clock of a script that an earlier release recorded.\n"
             "Record it again, or check a monkey run."
         )
+
+
+def _has_peers(settings: Settings) -> bool:
+    assert settings.playback
+    with contextlib.closing(Recording(settings.playback)) as recording:
+        return any(exchange.shim == NETWORK.name for exchange in recording.exchanges)
 
 
 def _read_cells(settings: Settings, cell: float) -> tuple[tuple[Controls, ...], Crash | None]:

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from ....engine.input.inputs import Controls
 from ....engine.run import Frame, Listener, Source
 from ....engine.shims.clocks import SECOND
-from ....engine.shims.game_clock import ForcedRate, GameClock
+from ....engine.shims.forced_rate import ForcedRate
 from ...run.driver import Answer, OverlayDriver, RunContext
 from . import fields
 from .fields import Samples
+
+if TYPE_CHECKING:
+    from ....engine.shims.game_clock import GameClock
 
 _MOST_FLIPS = 4  # that a script may make for each of its waits
 _BYTES = 1 << 20  # of snapshots, after which only half as many are read
@@ -22,7 +25,7 @@ class Stepper(Listener):
     def __init__(self, context: RunContext, cells: Sequence[Controls], dts: Sequence[float]):
         self._cells, self._dts = cells, dts
         scheduler = context.host.exchanges.scheduler
-        self._clock = cast(GameClock, scheduler.clock) if scheduler else None
+        self._clock = cast("GameClock", scheduler.clock) if scheduler else None
         self._did, self._since_wait = ForcedRate(), _MOST_FLIPS
         self._is_step_over, self._began, self._dt = True, 0, 0.0
         if self._clock:

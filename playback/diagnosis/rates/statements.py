@@ -3,7 +3,7 @@
 import ast
 import linecache
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeGuard
@@ -15,6 +15,16 @@ _PURE_CALLS = {"int", "float", "round", "abs", "min", "max", "exp", "pow", "sqrt
 _REPEATS = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
+@dataclass(frozen=True, slots=True)
+class Toss:
+    """An `if` that draws a random number."""
+
+    #: The variables that may set its odds, and what else must be true for it to count.
+    odds: tuple[Expression, ...]
+    guards: tuple[Expression, ...]
+    body_line: int
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Statement:
     file: str
@@ -22,18 +32,16 @@ class Statement:
     #: The class that it is in, if any.
     scope: str
     #: What it assigns to, or the object whose `method` it calls.
-    targets: tuple[Expression, ...]
-    method: str
+    targets: tuple[Expression, ...] = ()
+    method: str = ""
     #: The source of the variables that it reads.
-    reads: frozenset[str]
+    reads: frozenset[str] = frozenset()
     #: Whether a target's new value is made from its old one; and whether it takes a remainder.
-    is_update: bool
-    wraps: bool
-    #: If its value is a product, the variables that it multiplies.
-    factors: tuple[Expression, ...]
-    #: For an `if` that tosses a coin, the variables that may set its odds, and its body's line.
-    odds: tuple[Expression, ...] | None = None
-    body_line: int = 0
+    is_update: bool = False
+    wraps: bool = False
+    #: The variables that it multiplies, if its value is a product. For a toss, those of its body.
+    factors: tuple[Expression, ...] = ()
+    toss: Toss | None = None
 
     def is_fed_by(self, other: "Statement") -> bool:
         is_near = (self.file, self.scope) == (other.file, other.scope)
@@ -46,7 +54,7 @@ def by_line(file: str) -> dict[int, Statement]:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse("".join(linecache.getlines(file)))
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError):
         return {}
     found: dict[int, Statement] = {}
     for node, scope in _walk(tree, ""):
@@ -79,13 +87,13 @@ def _change(file: str, node: ast.stmt, scope: str) -> Statement | None:
             written = [receiver]
         case _:
             return None
-    targets = tuple(Expression(each, scope) for each in written if _is_variable(each))
+    targets = _expressions(filter(_is_variable, written), scope)
     if not (targets and value):
         return None
     reads = frozenset(ast.unparse(each) for each in ast.walk(value) if _is_variable(each))
     is_update = isinstance(node, ast.AugAssign) or any(each.text in reads for each in targets)
     wraps = any(isinstance(each, ast.Mod) for each in ast.walk(node)) or "math.fmod" in reads
-    factors = tuple(Expression(each, scope) for each in _factors(value) if each is not value)
+    factors = _expressions((each for each in _factors(value) if each is not value), scope)
     return Statement(file, node.lineno, scope, targets, method, reads, is_update, wraps, factors)
 
 
@@ -108,11 +116,28 @@ def _factors(node: ast.expr) -> Iterator[ast.expr]:
 
 def _toss(file: str, node: ast.If, scope: str) -> Statement | None:
     """With an `else`, it chooses how something is, and not how often something happens."""
-    calls = [each for each in ast.walk(node.test) if isinstance(each, ast.Call)]
-    called = {ast.unparse(call.func).rpartition(".")[2] for call in calls}
+    called = _called(node.test)
     has_else = node.orelse and not isinstance(node.orelse[0], ast.If)
     if has_else or called.isdisjoint(_DRAWS) or called - _DRAWS - _PURE_CALLS:
         return None
-    odds = tuple(Expression(each, scope) for each in ast.walk(node.test) if _is_variable(each))
-    body = node.body[0].lineno
-    return Statement(file, node.lineno, scope, (), "", frozenset(), False, False, (), odds, body)
+    match node.test:
+        case ast.BoolOp(ast.And(), parts):
+            guards = [part for part in parts if _called(part).isdisjoint(_DRAWS)]
+        case ast.BoolOp():
+            return None
+        case _:
+            parts, guards = [node.test], []
+    odds = (x for part in parts if part not in guards for x in ast.walk(part) if _is_variable(x))
+    products = (x for line in node.body for x in ast.walk(line) if isinstance(x, ast.BinOp))
+    toss = Toss(_expressions(odds, scope), _expressions(guards, scope), node.body[0].lineno)
+    factors = _expressions((x for product in products for x in _factors(product)), scope)
+    return Statement(file, node.lineno, scope, factors=factors, toss=toss)
+
+
+def _called(node: ast.expr) -> set[str]:
+    calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
+    return {ast.unparse(call.func).rpartition(".")[2] for call in calls}
+
+
+def _expressions(nodes: Iterable[ast.expr], scope: str) -> tuple[Expression, ...]:
+    return tuple(Expression(node, scope) for node in nodes)

@@ -4,14 +4,14 @@ import ast
 import contextlib
 import re
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import islice
 from numbers import Real
 from types import CodeType, FrameType
 from typing import Any
 
-_MOST_ITEMS = 6
+_MOST_ITEMS, _LARGEST = 6, 1e100
 _PRIVATE = re.compile(r"\b(__\w*[^\W_]_?)\b")
 _BODY = ("position", "velocity", "angle", "angular_velocity")
 _RECT_PLACES = re.compile(r"[xy]|center[xy]?|(mid|top|bottom)?(left|right|top|bottom)")
@@ -67,6 +67,11 @@ class Variable:
             return numbers_in(self.value())
         return ()
 
+    def is_true(self) -> bool:
+        with contextlib.suppress(Exception):
+            return bool(self.value())
+        return False
+
     def _evaluate(self, expression: Expression) -> Any:
         try:
             known = self._frame.f_locals if self._frame else self._bound
@@ -97,17 +102,18 @@ def has_hidden_writes(value: object) -> bool:
 def numbers_in(value: Any, depth: int = 2) -> tuple[float, ...]:
     """A number, the place of a Rect, the motion of a body, or the first items of a sequence."""
     if type(value) in (float, int):
-        return (value,)
+        return (value,) if abs(value) < _LARGEST else ()
     if not depth or value is None or type(value) in (bool, str):
         return ()
     if isinstance(value, Real):
         return (float(value),)
+    items: Iterable[Any]
     if isinstance(value, list | tuple) or _is_a(value, "pygame", "Vector2", "Vector3"):
         items = islice(value, _MOST_ITEMS)
     elif _is_a(value, "numpy", "ndarray"):
         items = value.flat[:_MOST_ITEMS].tolist()
     elif _is_a(value, "pymunk", "Body"):
-        items = islice((getattr(value, name) for name in _BODY), None)
+        items = (getattr(value, name) for name in _BODY)
     else:
         return (
             *numbers_in(getattr(value, "x", None), 0),
@@ -118,5 +124,6 @@ def numbers_in(value: Any, depth: int = 2) -> tuple[float, ...]:
 
 def first_bodies(space: Any) -> tuple[float, ...]:
     """The numbers of the first bodies of a space that are in motion."""
-    moving = (body for body in space.bodies if any(body.velocity) or body.angular_velocity)
+    bodies = getattr(space, "bodies", ())
+    moving = (body for body in bodies if any(body.velocity) or body.angular_velocity)
     return tuple(number for body in islice(moving, _MOST_ITEMS) for number in numbers_in(body))

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from operator import add, sub
 from types import FrameType
@@ -11,10 +11,10 @@ from typing import Any
 from ....engine.crash import Owns
 from ..tracing.places import Place, place_of
 from .statements import Statement, by_line
-from .variables import Variable, first_bodies, has_hidden_writes, is_rect, is_space
+from .variables import Expression, Variable, first_bodies, has_hidden_writes, is_rect, is_space
 
 # For one statement: in one frame, and in the whole run.
-_MOST_VARIABLES, _MOST_RUNS, _MOST_IN_ALL = 4, 48, 20_000
+_MOST_VARIABLES, _MOST_RUNS, _MOST_CHANGES = 4, 48, 5000
 
 _Numbers = tuple[float, ...]
 
@@ -49,8 +49,9 @@ class Watcher:
         self._owns = owns
         self._effects: dict[Hashable, Effect] = {}
         self._runs, self._variables = Counter[Statement](), Counter[Statement]()
-        self._runs_in_all = Counter[Statement]()
-        self._come_true: set[Statement] = set()
+        self._changes = Counter[Statement]()
+        #: The tosses whose body has run.
+        self.come_true: set[Statement] = set()
         self._space_times: dict[Hashable, float] = {}
 
     def start(self) -> None:
@@ -72,28 +73,25 @@ class Watcher:
         # A sum over only some of a statement's runs would not follow dt.
         cut = {statement for statement, runs in self._runs.items() if runs > _MOST_RUNS}
         found = {k: x for k, x in self._effects.items() if x.runs == 1 or x.statement not in cut}
+        self._changes.update(x.statement for x in found.values() if any(x.added))
         self._effects = {}
         self._runs.clear()
         self._variables.clear()
         return found
 
-    def has_come_true(self, toss: Statement) -> bool:
-        return toss in self._come_true or toss.body_line == toss.line
-
     def note_line_after(self, statement: Statement, line: int) -> None:
-        if line == statement.body_line:
-            self._come_true.add(statement)
+        if statement.toss and statement.toss.body_line in (line, statement.line):
+            self.come_true.add(statement)
 
     def begin(self, statement: Statement, frame: FrameType, is_lasting: bool) -> list[Effect]:
         self._runs[statement] += 1
-        if self._runs[statement] == 1 and self._runs_in_all[statement] > _MOST_IN_ALL:
-            self._runs[statement] += _MOST_RUNS
-        if self._runs[statement] > _MOST_RUNS:
+        if self._runs[statement] > _MOST_RUNS or self._changes[statement] > _MOST_CHANGES:
             return []
-        self._runs_in_all[statement] += 1
-        if statement.odds is not None:
-            odds = tuple(x for each in statement.odds for x in Variable(each, frame).numbers())
-            return [Effect(statement, _place(statement, frame), None, odds)]
+        if toss := statement.toss:
+            if not all(Variable(guard, frame).is_true() for guard in toss.guards):
+                return []
+            odds, factors = _read(toss.odds, frame), _read(statement.factors, frame)
+            return [Effect(statement, _place(statement, frame), None, odds, factors=factors)]
         effects = []
         for target in statement.targets:
             if not target.is_name or is_lasting or statement.is_update:
@@ -114,24 +112,30 @@ class Watcher:
         if not (numbers := variable.numbers()):
             return []
         effect = Effect(statement, _place(statement, frame), variable, numbers)
-        if self._runs_in_all[statement] <= _MOST_RUNS:
-            factors = (Variable(each, frame).numbers() for each in statement.factors)
-            effect.factors = tuple(each[0] for each in factors if len(each) == 1)
+        if self._changes[statement] <= _MOST_RUNS:  # a one-off is rare
+            effect.factors = _read(statement.factors, frame)
         return [effect]
 
     def end(self, effect: Effect) -> None:
         variable, added = effect.variable, _Numbers()
         if variable and effect.is_space:
-            added = (variable.value().current_time_step,)
+            added = (getattr(variable.value(), "current_time_step", 0.0),)
             self._space_times[variable.key] = effect.before[0] + added[0]
         elif variable:
             if len(after := variable.numbers()) != len(effect.before):
                 return
             added = tuple(map(sub, after, effect.before))
         first = self._effects.setdefault((effect.statement, variable and variable.key), effect)
-        self._variables[effect.statement] += first is effect
+        # An object at rest must not use up the place of one that moves.
+        self._variables[effect.statement] += first is effect and (
+            any(added) or not effect.statement.is_update
+        )
         first.added = added if first is effect else tuple(map(add, first.added, added))
-        first.before, first.runs = first.before[: len(first.added) or None], first.runs + 1
+        first.runs += 1
+
+
+def _read(expressions: Iterable[Expression], frame: FrameType) -> _Numbers:
+    return tuple(number for each in expressions for number in Variable(each, frame).numbers())
 
 
 def _place(statement: Statement, frame: FrameType) -> Place:

@@ -266,3 +266,28 @@ class Ends(Glide):
 class Crashes(Glide):
     def slow_down(self, dt):
         self.speed *= 0.05 ** (1 / (1 / dt) + 0 / int(dt * 100))
+
+
+class Tosses(Rain):
+    """Chances that are taken once for each event, or whose outcome is scaled by dt."""
+
+    clock = 0.0
+
+    def update(self, inputs, dt):
+        super().update(inputs, dt)
+        self.clock += dt
+        is_due = self.clock > 0.1
+        if is_due and self.rng.random() < 0.5:
+            self.add()
+        self.clock -= 0.1 * is_due
+        if self.rng.random() < 0.3:
+            self.x += 40 * dt
+
+
+class LastOfMany(Glide):
+    def __init__(self, setup):
+        self.things = [{"x": 0.0, "speed": 2.0 * (number == 19)} for number in range(20)]
+
+    def update(self, inputs, dt):
+        for thing in self.things:
+            thing["x"] += thing["speed"]  # fault
