@@ -26,6 +26,9 @@ def lines(found: Cause) -> Iterator[str]:
         else:
             yield f"  it comes from {origin.what}, at {_place(origin.at)}"
             yield f"      {_source(origin.at)}"
+        for line in _shown(origin.library):
+            yield f"    through {_place(line)}"
+            yield f"      {_source(line)}"
     yield from _listed(
         "earlier lines that wrote it on that frame, any of which may differ", found.writers
     )
@@ -37,6 +40,12 @@ def lines(found: Cause) -> Iterator[str]:
     for number, sentence in enumerate(found.evidence):
         yield f"  {title if not number else ' ' * len(title)} {sentence}"
     yield f"  cure: {found.advice}"
+
+
+def _shown(library: tuple[SourceLine, ...]) -> list[SourceLine]:
+    """From the game's call inwards. A long way there loses its middle."""
+    inner, outer = library[: _MOST_CALLERS - 1], library[_MOST_CALLERS - 1 :]
+    return [*outer[-1:], *reversed(inner)]
 
 
 def _place(line: SourceLine) -> str:
@@ -93,4 +102,11 @@ def to_json(found: Cause) -> dict[str, Any]:
 
 
 def _remarks(remarks: tuple[Remark, ...]) -> tuple[dict[str, Any], ...]:
-    return tuple({"what": remark.what, **asdict(remark.at)} for remark in remarks)
+    return tuple(
+        {
+            "what": remark.what,
+            **asdict(remark.at),
+            **present(package=remark.package, library=tuple(map(asdict, remark.library))),
+        }
+        for remark in remarks
+    )

@@ -5,16 +5,26 @@ import sys
 from dataclasses import dataclass
 from types import FrameType
 
-from ...engine import in_place, patches, shims
+from ...engine import hosts, in_place, patches, shims
 from ...engine.crash import Owns
-from ...engine.hosts import class_loop
+from ...engine.loading import importer
 from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.patches import Patches
 from ...engine.run import Listener, Step
 from ...engine.shims.files.disk import FileUse
+from .tracing.libraries import LibraryLine, package_of
 from .tracing.places import Place, place_of
 
 _SHIMS = (f"{shims.__name__}.", patches.__name__, in_place.__name__, f"{__package__}.conditions.")
+_HOSTS, _IMPORTER = f"{hosts.__name__}.", importer.__name__
+#: A package may make a generator as it is imported, or behind a decorator.
+_LEAD_INTO_LIBRARIES = (
+    "importlib",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+    "functools",
+    "contextlib",
+)
 #: The standard modules through which a game reaches files and folders.
 FILE_MODULES = (
     *("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil", "codecs"),
@@ -29,6 +39,8 @@ class Use:
     kind: str
     place: Place
     file: FileUse | None = None
+    #: The lines of installed packages through which `place` made the call, the innermost first.
+    library: tuple[LibraryLine, ...] = ()
 
 
 class Uses(Listener):
@@ -67,24 +79,32 @@ class CallSiteRecorder(Patches):
         self, frame: FrameType | None, through: tuple[str, ...] = (), file: FileUse | None = None
     ) -> bool:
         """Notes a use, and returns True, if the call in `frame` was made for the game."""
-        frame = self._caller(frame, self.through + through)
-        if frame is not None:
-            place = place_of(frame)
-            self._uses.add(Use(self._kind, place, file))
+        place, library = self._caller(frame, self.through + through)
+        if place:
+            self._uses.add(Use(self._kind, place, file, tuple(library)))
             self.is_chosen = self._only in (None, place)
-        return frame is not None
+        return place is not None
 
-    def _caller(self, frame: FrameType | None, through: tuple[str, ...]) -> FrameType | None:
-        """The game's innermost frame, or the library's if the game inherits `update` from one."""
-        library = None
+    def _caller(
+        self, frame: FrameType | None, through: tuple[str, ...]
+    ) -> tuple[Place | None, list[LibraryLine]]:
+        """The game's innermost line, and the lines of libraries that it called.
+
+        If the host itself called the library, whose class is the game, it is that one's innermost.
+        """
+        library: list[LibraryLine] = []
         while frame and not self.owns(frame.f_code.co_filename):
             module = str(frame.f_globals.get("__name__"))
-            if module.startswith(TOOL_PACKAGES) and not module.startswith(_SHIMS):
-                return library if module == class_loop.__name__ else None
-            if module.partition(".")[0] in sys.stdlib_module_names:
-                if module.partition(".")[0] not in through:
-                    return None
-            elif not module.startswith(TOOL_PACKAGES):
-                library = library or frame
+            top = module.partition(".")[0]
+            if module.startswith(_HOSTS) and library:
+                return library[0].place, library
+            if module.startswith(TOOL_PACKAGES):
+                if not module.startswith(_SHIMS) and not (library and module == _IMPORTER):
+                    return None, []
+            elif top in sys.stdlib_module_names:
+                if top not in through and not (library and top in _LEAD_INTO_LIBRARIES):
+                    return None, []
+            elif package := package_of(frame):
+                library.append(LibraryLine(package, place_of(frame)))
             frame = frame.f_back
-        return frame
+        return (place_of(frame) if frame else None), library

@@ -13,6 +13,10 @@ class SourceLine:
     function: str
     source: str
 
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line, self.function)
+
     @classmethod
     def at(cls, place: Place) -> "SourceLine":
         return cls(shown_path(place.file), place.line, place.function, place.text)
@@ -24,6 +28,12 @@ class Remark:
 
     what: str
     at: SourceLine
+    #: The lines of installed packages that lead from there to the source, which is the first.
+    library: tuple[SourceLine, ...] = ()
+    #: The package that the source is in.
+    package: str | None = None
+    #: The expression that is meant, if it is a set.
+    subject: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,38 +2,40 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from ...statediff.graph import Text
-from ...statediff.labels import literal
 from .causes import Cause, Remark, SourceLine, Write
-from .conditions import draw_changes_state
 from .conditions.kind import CauseKind
+from .cures import Clues, cure_for
 from .experiments.experiment import ExperimentPlan
 from .experiments.lab import Lab
 from .failures import ReplayFailure
+from .origins import origins_of
 from .run_conditions import RunConditions
 from .tracing import blame as blaming
 from .tracing.blame import Blame
-from .tracing.loose import plain_name
 from .tracing.places import Place
 from .tracing.trace import Moment, Trace, TraceRequest
 
 _MOST_PASSES, _LOOKS_A_PASS = 5, 100
-_MOST_FIELDS, _MOST_REMARKS, _LONGEST_VALUE = 5, 12, 40
+_MOST_FIELDS, _MOST_REMARKS = 5, 12
 _FUNCTION = re.compile(r"[\w.]+\(\)(#\d+)?")
 
 
-def trace(lab: Lab, failure: ReplayFailure, *ways: RunConditions) -> Blame | None:
+def trace(
+    lab: Lab, failure: ReplayFailure, *ways: RunConditions, into: Iterable[str] = ()
+) -> Blame | None:
     """Traces the failing frame in one run, or in two to compare.
 
     A long frame is only sampled, so it is run again to sample the suspect steps more closely.
+    It traces inside the packages `into`, and those of an -into that the recording lacks.
     """
     lab.announce(f"tracing frame {failure.frame}")
     functions = frozenset(call[0] for name in failure.fields if (call := _FUNCTION.match(name)))
+    packages = frozenset({*into, *lab.settings.unrecorded_into})
     found, frames, windows = None, failure.frame or 1, list[range | None]([None] * len(ways))
     for _ in range(_MOST_PASSES):
-        requests = (TraceRequest(failure.frame, window, functions) for window in windows)
+        requests = (TraceRequest(failure.frame, window, functions, packages) for window in windows)
         plans = [
             ExperimentPlan(way, frames=frames, compare=False, trace=request, skips_capture=True)
             for way, request in zip(ways, requests, strict=True)
@@ -78,39 +80,29 @@ def describe(
     evidence: list[str],
 ) -> Cause:
     write = _write_of(blame, failure) if blame else None
-    is_in_draw, drawn_at = bool(write and write.is_in_draw), None
-    if blame and not (sources or is_in_draw) and (variable := blaming.variable_behind(blame)):
-        sources = [Remark(_variable(variable), SourceLine.at(variable.read_at))]
-        if variable.drawn_at and kind is draw_changes_state.KIND:
-            drawn_at = SourceLine.at(variable.drawn_at.stack[0])
-            sources.append(Remark(f"draw(), which changes {variable.name}", drawn_at))
-    if blame and blame.branch and not is_in_draw:
-        choice = Remark("a choice that the two runs make differently", SourceLine.at(blame.branch))
-        sources = [*sources, choice]
-    at = drawn_at or (
-        write.stack[0] if write else failure.crash or (sources[0].at if sources else None)
+    origins = origins_of(kind, blame, sources)
+    remarks = [*origins.remarks]
+    if blame and blame.branch and not (origins.shared or blame.write.is_in_draw):
+        remarks.append(
+            Remark("a choice that the two runs make differently", SourceLine.at(blame.branch))
+        )
+    at = (origins.culprit and SourceLine.at(origins.culprit)) or (
+        write.stack[0] if write else failure.crash or (remarks[0].at if remarks else None)
     )
     is_in_step = bool(write and write.is_in_step)
     return Cause(
         kind=kind.name,
         meaning=kind.meaning,
-        advice=(is_in_step and kind.advice_in_step) or kind.advice,
+        advice=cure_for(kind, Clues(blame, origins)),
         file=at.file if at else None,
         line=at.line if at else None,
         write=write,
-        origins=tuple(sources),
+        origins=tuple(remarks),
         writers=_writers(blame, write) if blame and write else (),
         draws=_draws(blame, [*write.fields, *failure.fields[:3]]) if blame and write else (),
         touches=_touches(blame) if blame and is_in_step else (),
         evidence=tuple(evidence),
     )
-
-
-def _variable(variable: blaming.Variable) -> str:
-    found = variable.difference
-    sides = (s if type(s) is Text else literal(s) or "" for s in (found.recorded, found.replayed))
-    values = " in one run and ".join(side[:_LONGEST_VALUE] for side in sides)
-    return f"{plain_name(found.field)}, which is not compared, and is {values} in the other"
 
 
 def _write_of(blame: Blame, failure: ReplayFailure) -> Write | None:

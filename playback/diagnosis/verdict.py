@@ -7,15 +7,16 @@ from dataclasses import replace
 from ..file.recording import Recording
 from ..file.values import Values
 from .cause_search import CauseSearch, Proof
-from .causes import Cause, Remark, SourceLine
-from .conditions import KINDS, VARIED, address_order, outside_file, threads
+from .causes import Cause
+from .conditions import KINDS, VARIED, address_order, threads
 from .experiments.lab import Lab
 from .failures import Likeness, ReplayFailure
 from .locating import describe, trace
+from .origins import set_order, use_of
 from .provocation import ConditionRow
-from .recording_changes import blame_changes, file_read
+from .recording_changes import blame_changes
+from .sources import sources_of
 from .tracing.blame import Blame, set_behind
-from .tracing.trace import SeenSet
 
 
 def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
@@ -50,7 +51,8 @@ def _proven(search: CauseSearch, proof: Proof) -> Cause:
     if kind is not address_order.KIND and blame and _has_unheld_addresses(blame):
         return _unproven(search, agree=False, blame=blame, failure=failure)
     blame = blame or trace(search.lab, failure, proof.way)
-    return describe(kind, failure, blame, [*_sources(search, proof, blame)], evidence)
+    kind = address_order.kind_under(proof.way) if kind is address_order.KIND else kind
+    return describe(kind, failure, blame, sources_of(kind, search, proof, blame), evidence)
 
 
 def _repeats_baseline(search: CauseSearch, blame: Blame, failure: ReplayFailure) -> bool:
@@ -66,20 +68,6 @@ def _has_unheld_addresses(blame: Blame) -> bool:
     if seen is None or seen.order is None:
         return False
     return seen.hashed_by == {"address"} and seen.step >= blame.before.step - 1
-
-
-def _sources(search: CauseSearch, proof: Proof, blame: Blame | None) -> Iterator[Remark]:
-    kind = proof.condition.cause
-    if kind is outside_file.KIND:
-        yield from file_read(search)
-    elif blame and (seen := set_behind(blame, kind.reorders_sets)):
-        yield _set_order(seen)
-    elif kind.source and (site := search.site(proof)):
-        yield Remark(kind.source, SourceLine.at(site))
-
-
-def _set_order(seen: SeenSet) -> Remark:
-    return Remark(f"the order of the set {seen.text}", SourceLine.at(seen.place))
 
 
 def _unproven(
@@ -98,12 +86,12 @@ def _unproven(
     evidence = [*_tried(search, agree)]
     if blame and (seen := set_behind(blame, {"address"})):
         why = "that set's members are hashed by addresses, which cannot be held for their type"
-        return describe(address_order.KIND, failure, blame, [_set_order(seen)], [why])
+        return describe(address_order.KIND, failure, blame, [set_order(seen)], [why])
     started = search.uses(threads.KIND)
     is_in_thread = bool(blame and blame.write.spot and blame.write.spot.is_in_thread)
     is_unheld = threads.KIND.name in search.baseline.findings.unheld
     if baseline_divergence and started and (is_in_thread or is_unheld):
-        source = Remark(threads.KIND.source, SourceLine.at(started[0].place))
+        source = use_of(threads.KIND.source, started[0], lab.settings.unrecorded_into)
         why = "the game's threads could not be held still, and all else was"
         blame = blame or trace(lab, failure, still)
         return describe(threads.KIND, failure, blame, [source], [evidence[0], why])

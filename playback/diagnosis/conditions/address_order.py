@@ -9,7 +9,7 @@ import gc
 import random
 import sys
 import weakref
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import replace
 from types import FunctionType, MethodType
@@ -24,7 +24,9 @@ from ..call_sites import CallSiteRecorder
 from ..run_conditions import STILL, RunConditions
 from .kind import CauseKind, ConditionShim, EarlierRun, Ways
 
-_REVERSED = 1
+_REVERSED, _REUSED = 1, 5
+_MOST_SWEPT = 32
+_ONLY_OURS = 2  # references: one in our table, and the argument of `getrefcount`
 _BITS = 40
 _LIBRARIES = ("pygame", "pymunk", "concurrent")
 _HASH_SLOT, _HASH_WORD = 59, 15  # tp_hash's number for `PyType_GetSlot`, and its word in a type
@@ -43,11 +45,13 @@ class _Serials:
     def number(self, thing: object, family: str = "") -> int:
         address = _real_id(thing)
         if address not in self._known:
-            # Each family counts alone, so what one class does cannot move another's numbers.
-            self._counts[family] += 1
-            serial = xxhash.xxh32_intdigest(family.encode()) + self._counts[family]
-            self._known[address] = self._arranged(serial), self._watch(thing, address)
+            self._known[address] = self._next(family), self._watch(thing, address)
         return self._known[address][0]
+
+    def _next(self, family: str) -> int:
+        # Each family counts alone, so what one class does cannot move another's numbers.
+        self._counts[family] += 1
+        return self._arranged(xxhash.xxh32_intdigest(family.encode()) + self._counts[family])
 
     def _arranged(self, serial: int) -> int:
         if self._setting > _REVERSED:
@@ -63,9 +67,44 @@ class _Serials:
             return None if hasattr(thing, "__del__") else thing
 
 
+class _ReusedSerials(_Serials):
+    """Gives a new object the number of the one that died last, as an allocator may."""
+
+    def __init__(self) -> None:
+        super().__init__(STILL)
+        self._free: list[int] = []
+        #: The addresses of the latest objects that are kept alive here.
+        self._kept: deque[int] = deque(maxlen=_MOST_SWEPT)
+
+    def _next(self, family: str) -> int:
+        for address in [*self._kept]:
+            entry = self._known.get(address)
+            if entry and sys.getrefcount(entry[1]) <= _ONLY_OURS:
+                self._release(address)
+        return self._free.pop() if self._free else super()._next(family)
+
+    def _release(self, address: int) -> None:
+        if address in self._kept:
+            self._kept.remove(address)
+        if entry := self._known.pop(address, None):
+            self._free.append(entry[0])
+
+    def _watch(self, thing: object, address: int) -> object:
+        # In a cycle `__del__` runs after weak references die, and may still need the old number.
+        if hasattr(type(thing), "__del__"):
+            return super()._watch(thing, address)
+        try:
+            return weakref.ref(thing, lambda _: self._release(address))
+        except TypeError:
+            self._kept.append(address)
+            return thing
+
+
 class _Addresses(ConditionShim):
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
-        hashes, ids, owns = _Serials(setting), _Serials(setting), call_sites.owns
+        is_reused, owns = setting == _REUSED, call_sites.owns
+        setting = STILL if is_reused else setting
+        hashes, ids = _Serials(setting), _ReusedSerials() if is_reused else _Serials(setting)
         unvaried = _Serials(STILL)
 
         def held_hash(thing: object) -> int:
@@ -155,7 +194,8 @@ class _Heap:
 
 def _ways(given: RunConditions, _: EarlierRun) -> Ways:
     """Forked runs share their libraries' addresses, so the last way gets a new process."""
-    *ways, last = (given.with_settings({KIND.name: way}) for way in (_REVERSED, STILL, 2, 3, 4))
+    settings = (_REVERSED, STILL, 2, 3, _REUSED, 4)
+    *ways, last = (given.with_settings({KIND.name: way}) for way in settings)
     return [*ways, replace(last, is_fresh=given.setting(KIND.name) == STILL)]
 
 
@@ -175,3 +215,16 @@ KIND: CauseKind = CauseKind(
     source="an object's address",
     reorders_sets=frozenset({"serial", "address"}),
 )
+_REUSE = replace(
+    KIND,
+    meaning="the state depends on whether a new object takes the address of a dead one",
+    advice="An id() is unique only while its object lives. Use the object itself as the key, or a "
+    "number from a counter, or delete the entry when the object goes.",
+    source="an id() that outlives its object",
+    reorders_sets=frozenset(),
+)
+
+
+def kind_under(way: RunConditions) -> CauseKind:
+    """The kind, in the words that fit the way in which addresses were varied."""
+    return _REUSE if way.setting(KIND.name) == _REUSED else KIND

@@ -34,6 +34,10 @@ class Blame:
     #: The line after which the two runs went different ways, if they did before the write.
     branch: Place | None = None
 
+    @property
+    def traces(self) -> list[Trace]:
+        return [self.trace, *filter(None, [self.other])]
+
     def lines_before(self) -> Iterator[Place]:
         """The line of the write, and then the lines that ran before it, the latest first."""
         yield from self.write.spot.stack[:1] if self.write.spot else ()
@@ -198,6 +202,13 @@ class Variable:
     read_at: Place
     #: Where `draw` last changed it, if it did on this frame.
     drawn_at: Spot | None
+    #: The word by which the source knows it.
+    word: str
+
+    @property
+    def is_cache(self) -> bool:
+        """Whether it is what `functools.cache` holds for a function."""
+        return "<cache>" in self.difference.field
 
 
 def variable_behind(blame: Blame) -> Variable | None:
@@ -213,12 +224,12 @@ def variable_behind(blame: Blame) -> Variable | None:
         # A function's own name stands for its defaults and its cache.
         for word in sorted((names(place) | {place.function.rpartition(".")[2]}) & by_word.keys()):
             name, found = by_word[word]
-            return Variable(name, found, place, _drawn_at(blame, name))
+            return Variable(name, found, place, _drawn_at(blame, name), word)
     return None
 
 
 def _drawn_at(blame: Blame, name: str) -> Spot | None:
-    for trace in filter(None, (blame.trace, blame.other)):
+    for trace in blame.traces:
         for before, after in [*pairwise(trace.loose)][: -_MOST_DRAW_WRITES - 1 : -1]:
             changed = before.differences(after, _MOST_DIFFERENCES)
             if any(re.match(rf"{re.escape(name)}(?!\w)", plain_name(c.field)) for c in changed):

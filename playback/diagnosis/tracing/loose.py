@@ -4,6 +4,7 @@ import contextlib
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
 
 from ....engine.host import Host
 from ....engine.hosts.script.state import ScriptState
@@ -26,22 +27,28 @@ class LooseState:
 
     def __init__(self, code: OwnCode, patches: Patches) -> None:
         self._state, self._variables = ScriptState(code, patches, "__main__"), LastVariables()
-        self._owns = code.owns
+        self._code, self._stack = code, patches.stack
         self._state.install()
 
     def capture(
-        self, ignored: Sequence[str], outside: OutsideState
+        self, ignored: Sequence[str], outside: OutsideState, packages: Iterable[str] = ()
     ) -> Callable[[object], Snapshot]:
-        """Returns a function that snapshots a state with all that the modules and classes hold."""
+        """Returns a function that snapshots a state with all that the modules and classes hold.
+
+        The modules of these installed `packages` count too, if they have been imported.
+        """
+        code = _imported(self._code, {*packages})
+        states = self._state, ScriptState(code, Patches(self._stack, code.owns), "__main__")
 
         def extras() -> dict[str, object]:
             return {**outside.variables(), f".{_LABEL}": self._variables}
 
-        capture = Capture(ignore=ignored, extras=extras, owns=self._owns)
+        capture = Capture(ignore=ignored, extras=extras, owns=code.owns)
 
         def look(state: object) -> Snapshot:
-            with contextlib.closing(self._state):
-                self._variables.update(self._state.gather(None))
+            for each in states if code.loaded else states[:1]:
+                with contextlib.closing(each):
+                    self._variables.update(each.gather(None))
             return capture(state)
 
         return look
@@ -49,6 +56,20 @@ class LooseState:
     @property
     def namespaces(self) -> tuple[str, ...]:
         return tuple(label[1:] for label in self._variables)
+
+
+def _imported(own: OwnCode, packages: set[str]) -> OwnCode:
+    """Code that owns these packages too, and lists as loaded only their modules."""
+    specs = (getattr(sys.modules.get(name), "__spec__", None) for name in sorted(packages))
+    code = OwnCode(own.folder, [spec for spec in specs if spec and spec.name not in own.loaded])
+    code.packages += own.packages
+    code.loaded = {
+        name: module
+        for name, module in sorted(sys.modules.items())
+        if name.partition(".")[0] in packages and type(module) is ModuleType
+        if name not in own.loaded
+    }
+    return code
 
 
 def plain_name(field: str) -> str:

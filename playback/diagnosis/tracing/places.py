@@ -3,18 +3,13 @@
 import ast
 import linecache
 import re
-import sys
-import sysconfig
 import warnings
 from collections import defaultdict
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from ....engine.crash import Owns
-from ....engine.host import Host
-from ....engine.loading.own_files import INSTALLED, TOOL_FOLDERS
 from ....statediff.insides import frame_locals
 
 _PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
@@ -60,40 +55,22 @@ def assigns(place: Place) -> bool:
 
 
 @cache
-def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
+def tree_of(file: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse("".join(linecache.getlines(file)))
+            return ast.parse("".join(linecache.getlines(file)))
     except (SyntaxError, ValueError):
-        return {}
+        return ast.Module([], [])
+
+
+@cache
+def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
     found = defaultdict(list)
-    for parent in ast.walk(tree):
+    for parent in ast.walk(tree_of(file)):
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, ast.expr):
                 found[node.lineno].append((node, parent))
     return found
-
-
-_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
-
-
-def traced_files(host: Host) -> Owns:
-    """Accepts the game's files, packages that it inherits from, and any that is not installed."""
-    modules = (sys.modules.get(base.__module__) for base in host.bases)
-    files = [Path(file).resolve() for each in modules if (file := getattr(each, "__file__", None))]
-    packages = [file if file.parent.name in INSTALLED else file.parent for file in files]
-
-    @cache
-    def is_traced(file: str) -> bool:
-        if host.code.owns(file) or file.startswith("<"):
-            return host.code.owns(file)
-        path = Path(file).resolve()
-        if any(map(path.is_relative_to, TOOL_FOLDERS)):
-            return False
-        is_library = path.is_relative_to(_PYTHON) or not {*INSTALLED}.isdisjoint(path.parts)
-        return path.suffix == ".py" and (not is_library or any(map(path.is_relative_to, packages)))
-
-    return is_traced
 
 
 @cache

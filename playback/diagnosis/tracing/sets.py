@@ -1,40 +1,35 @@
 """Looks at the sets that a line is about to use. It runs none of the game's code to find them."""
 
 import ast
-import builtins
 import enum
 import inspect
 import weakref
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import islice
-from types import FrameType, MemberDescriptorType, MethodType
+from types import FrameType, MethodType
 from typing import Any
 
 import xxhash
 
-from ....statediff.insides import frame_locals
 from ....statediff.labels import ATOMS
 from .places import Place, expressions
 from .trace import SeenSet
+from .values import UNKNOWN, scope_in, value_of
 
 SETS = (set, frozenset, weakref.WeakSet)
 _MEMBERS_SEEN = 50
 _READS = (ast.Name, ast.Attribute, ast.Subscript)
 _GIVES_MEMBERS = ("pop", "copy", "union", "intersection", "difference", "symmetric_difference")
 _CONTAINERS = (list, tuple, dict, *SETS)
-_UNKNOWN = object()
 _ON_HEAP = 1 << 9  # the flag of a type that was made by a class statement
 
 
 def sets_used(step: int, place: Place, frame: FrameType) -> Iterator[SeenSet]:
     if candidates := _candidates(place):
-        is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
-        local_names = frame_locals(frame) if is_function else {}
-        scope = ChainMap(local_names, frame.f_globals, vars(builtins))
+        scope = scope_in(frame)
         for node in candidates:
-            if isinstance(found := _value(node, scope), SETS):
+            if isinstance(found := value_of(node, scope), SETS):
                 yield seen(step, place, ast.unparse(node), found)
             elif (members := _future_members(node, scope)) is not None:
                 yield SeenSet(step, place, ast.unparse(node), None, _hashed_by(members))
@@ -67,47 +62,23 @@ def _may_show_order(node: ast.expr, parent: ast.AST) -> bool:
     return not (is_test or isinstance(parent, ast.Compare | ast.UnaryOp))
 
 
-def _value(node: ast.expr, scope: Mapping[str, Any]) -> Any:
-    if isinstance(node, ast.Constant):
-        return node.value
-    if isinstance(node, ast.Name):
-        return scope.get(node.id, _UNKNOWN)
-    if isinstance(node, ast.Attribute):
-        holder = _value(node.value, scope)
-        found = inspect.getattr_static(holder, node.attr, _UNKNOWN)
-        if type(found) is MemberDescriptorType and not isinstance(holder, type):
-            return getattr(holder, node.attr, _UNKNOWN)
-        return found
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
-        lookup = ast.Subscript(node.func.value, node.args[0])
-        return _value(lookup, scope) if node.func.attr in ("get", "setdefault", "pop") else _UNKNOWN
-    if isinstance(node, ast.Subscript):
-        holder, key = _value(node.value, scope), _value(node.slice, scope)
-        is_plain_key = type(key) in (*ATOMS, tuple) or isinstance(key, enum.Enum)
-        if isinstance(holder, dict) and is_plain_key:
-            return dict.get(holder, key, _UNKNOWN)
-        if type(holder) in (list, tuple) and type(key) is int and -len(holder) <= key < len(holder):
-            return holder[key]
-    return _UNKNOWN
-
-
 def _future_members(node: ast.expr, scope: Mapping[str, Any]) -> list[Any] | None:
     """Returns what is known of the members, if this expression builds a set."""
     if isinstance(node, ast.Set):
-        return [_value(member, scope) for member in node.elts]
+        return [value_of(member, scope) for member in node.elts]
     if isinstance(node, ast.SetComp):
-        return [_UNKNOWN]
+        return [UNKNOWN]
     if isinstance(node, ast.Call) and node.args:
-        maker, given = _value(node.func, scope), _value(node.args[0], scope)
+        maker, given = value_of(node.func, scope), value_of(node.args[0], scope)
         if maker is set or maker is frozenset:
-            return [*islice(given, _MEMBERS_SEEN)] if type(given) in _CONTAINERS else [_UNKNOWN]
+            return [*islice(given, _MEMBERS_SEEN)] if type(given) in _CONTAINERS else [UNKNOWN]
     return None
 
 
 def _hashed_by(members: Any) -> frozenset[str]:
     found: set[str] = set()
     for member in members:
-        if member is _UNKNOWN:
+        if member is UNKNOWN:
             found |= {"hash-seed", "serial"}
         elif isinstance(member, tuple | frozenset):
             found |= _hashed_by(member)

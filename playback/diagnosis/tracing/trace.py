@@ -19,6 +19,8 @@ class TraceRequest:
     window: range | None = None
     #: A script's functions whose variables count, as `main()`. The rest come and go.
     functions: frozenset[str] = frozenset()
+    #: Installed packages to trace as well. That does not make their globals state.
+    packages: frozenset[str] = frozenset()
 
 
 class Spot(NamedTuple):
@@ -81,6 +83,16 @@ class Touch:
     is_in_callback: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """Something that threads change, and a line that does so."""
+
+    text: str
+    place: Place
+    is_generator: bool
+    threads: frozenset[int] = frozenset()
+
+
 @dataclass(slots=True)
 class Trace:
     moments: list[Moment]
@@ -90,6 +102,13 @@ class Trace:
     namespaces: tuple[str, ...] = ()
     #: The lines that ran, by step.
     lines: dict[int, Place] = field(default_factory=dict)
+    #: Each line of the frame, and of the `draw` before it, followed by its callers.
+    stacks: dict[Place, tuple[Place, ...]] = field(default_factory=dict)
+    draw_stacks: dict[Place, tuple[Place, ...]] = field(default_factory=dict)
+    #: The installed packages that were traced, and by file those that ran untraced.
+    packages: frozenset[str] = frozenset()
+    libraries: dict[str, str] = field(default_factory=dict)
+    shared: list[Shared] = field(default_factory=list)
     sets: list[SeenSet] = field(default_factory=list)
     touches: dict[Touch, None] = field(default_factory=dict)
     #: The frame's hash, as a recording would have it. None if the frame did not finish.

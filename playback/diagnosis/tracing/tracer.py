@@ -18,8 +18,10 @@ from ....statediff import Snapshot
 from ....statediff.namespaces import Variables
 from ...run.driver import new_capture
 from . import places, sets
+from .libraries import package_of, traced_files, traced_packages
 from .loose import LooseState
-from .places import Place, assigns, place_of, traced_files
+from .places import Place, assigns, place_of
+from .sharing import SharedThings
 from .trace import UPDATE, Moment, Spot, Touch, Trace, TraceRequest
 
 _MOST_LINES = 1_000_000
@@ -44,6 +46,7 @@ def _no_collection() -> Iterator[None]:
 
 class Tracer(Listener):
     _active: ClassVar["Tracer | None"] = None
+    _has_threads: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -55,15 +58,18 @@ class Tracer(Listener):
     ) -> None:
         self._request, self._host, self._ignored = request, host, ignored
         self._loose, self._run_capture = loose, capture
-        self._owns, self._main = traced_files(host), get_ident()
+        self._owns, self._main = traced_files(host, request.packages), get_ident()
+        packages = traced_packages(host, request.packages)
         self._lock, self._step = allocate_lock(), 0
         self._spots: dict[int, Spot | None] = {}
         self._last_spot: Spot | None = None
         self._visits: Counter[Place] = Counter()
         self._timeline = _Sampler(self._look, request.window)
-        self._look_at_all = loose.capture((), host.outside) if loose else None
+        self._look_at_all = loose.capture((), host.outside, packages) if loose else None
         self._loose_timeline = _Sampler(self._look_at_loose, None)
-        self._trace = Trace(self._timeline.moments, self._loose_timeline.moments)
+        self._trace = Trace(self._timeline.moments, self._loose_timeline.moments, packages=packages)
+        self._shared = SharedThings()
+        self._thread_visits: Counter[tuple[threading.Thread, Place]] = Counter()
 
     @classmethod
     def reach_later_threads(cls) -> None:
@@ -72,6 +78,7 @@ class Tracer(Listener):
 
     @classmethod
     def _on_thread_event(cls, frame: FrameType, event: str, value: Any) -> Any:
+        cls._has_threads = True
         if cls._active:
             return cls._active._on_event(frame, event, value)
         return cls._on_thread_event
@@ -127,6 +134,7 @@ class Tracer(Listener):
     def finish(self) -> Trace:
         self._stop()
         self._trace.namespaces = self._loose.namespaces if self._loose else ()
+        self._trace.shared = self._shared.found()
         return self._trace
 
     def _without_locals(self, state: object) -> object:
@@ -150,7 +158,11 @@ class Tracer(Listener):
         caller, is_own = frame.f_back, self._owns(frame.f_code.co_filename)
         is_called = caller is not None and self._owns(caller.f_code.co_filename)
         is_step = places.is_step(frame.f_code)
-        if Tracer._active is not self or not (is_own or is_called or is_step):
+        if Tracer._active is not self:
+            return None
+        if not is_own and self._spots.get(get_ident()) and (package := package_of(frame)):
+            self._trace.libraries[frame.f_code.co_filename] = package
+        if not (is_own or is_called or is_step):
             return None
         with self._lock, _no_collection():
             if is_own or is_step:
@@ -180,6 +192,10 @@ class Tracer(Listener):
         self._spots[thread], self._last_spot = now, spot or self._last_spot
         if event == "line" and now and not now.is_in_step:
             self._note_line(now.stack[0], frame, is_due)
+            stacks = self._trace.draw_stacks if step < UPDATE else self._trace.stacks
+            stacks[now.stack[0]] = now.stack
+            if Tracer._has_threads:
+                self._note_sharing(now.stack[0], frame)
 
     def _likeliest(self, spot: Spot | None) -> Spot | None:
         """While threads race, a change may be the work of another one that is in mid-line."""
@@ -213,6 +229,13 @@ class Tracer(Listener):
             # What a trace function raises is raised in the game, and another thread may be at work.
             with contextlib.suppress(Exception):
                 self._trace.sets += sets.sets_used(self._step, place, frame)
+
+    def _note_sharing(self, place: Place, frame: FrameType) -> None:
+        thread = threading.current_thread()  # a later thread may get the same ident
+        self._thread_visits[thread, place] += 1
+        if self._thread_visits[thread, place] <= _SET_VISITS:
+            with contextlib.suppress(Exception):
+                self._shared.note(place, frame, thread, get_ident() == self._main)
 
     def _note_touch(self, frame: FrameType) -> None:
         spot = self._spots.get(get_ident())

@@ -48,7 +48,7 @@ def load(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     # This file is not installed either, and would be traced with the game.
-    monkeypatch.setattr(f"{Tracer.__module__}.traced_files", lambda host: host.code.owns)
+    monkeypatch.setattr(f"{Tracer.__module__}.traced_files", lambda host, _: host.code.owns)
 
     def write(update, draw="pass"):
         update, draw = (textwrap.indent(textwrap.dedent(x), " " * 8) for x in (update, draw))

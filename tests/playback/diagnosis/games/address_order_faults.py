@@ -50,3 +50,23 @@ class AddsInACallback(Game):
 
     def tick(self, dt):
         self.space.step(dt)  # fault
+
+
+class CacheById(Game):
+    ignore = ["costs"]
+
+    def start(self):
+        self.costs = {}
+
+    def strike(self):
+        for number in range(5):
+            cost = self.costs.setdefault(id(Unit(number)), number)  # origin
+            self.value += cost  # fault
+
+
+class SeenLists(Game):
+    def strike(self):
+        seen = set()
+        for number in range(5):
+            seen.add(id([number]))  # origin
+        self.value = len(seen)  # fault

@@ -1,3 +1,4 @@
+import functools
 import random
 
 from base import Game
@@ -32,3 +33,49 @@ class ThroughAGlobal(Game):
 
     def strike(self):
         self.value = camera["x"]
+
+
+class LazyAttribute(Game):
+    _reach = None
+
+    def reach(self):
+        if self._reach is None:
+            self._reach = self.frame
+        return self._reach
+
+    def draw(self, surface):
+        surface.scroll(self.reach(), 0)  # fault
+
+
+class CachedProperty(Game):
+    ignore = ["span"]
+
+    @functools.cached_property
+    def span(self):
+        return self.frame
+
+    def bar(self):
+        return self.span
+
+    def draw(self, surface):
+        surface.scroll(self.bar(), 0)  # fault
+
+    def strike(self):
+        self.value = self.span
+
+
+@functools.cache
+def zoom():
+    return camera["x"]
+
+
+class CachedLongBefore(Game):
+    def tick(self, dt):
+        camera["x"] = self.frame
+
+    def draw(self, surface):
+        if self.frame == 3:
+            surface.scroll(zoom(), 0)  # fault
+
+    def strike(self):
+        self.value = zoom()

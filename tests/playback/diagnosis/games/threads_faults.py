@@ -39,3 +39,18 @@ class LongLivedWorker(Game):
 
     def strike(self):
         self.asks.put(1)
+
+
+class OneGenerator(Game):
+    def roll(self, rolls, number):
+        roll = self.rng.random()  # fault
+        rolls[number] = roll
+
+    def strike(self):
+        rolls = [0, 0]
+        workers = [threading.Thread(target=self.roll, args=(rolls, n)) for n in range(2)]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+        self.value = rolls
