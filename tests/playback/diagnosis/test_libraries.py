@@ -14,6 +14,9 @@ PACKAGE = """
         return _now()
     def roll():
         return _dice.random()
+    def noise():
+        import numpy
+        return numpy.random.default_rng().random()  # unseeded-random
     def first(words):
         unique = set(words)
         return list(unique)  # hash-order
@@ -29,25 +32,26 @@ GAME = """
         def update(self, inputs, dt):
             self.value = tools.{}
 """
-CALLS = {
-    "wall-clock": "stamp()",
-    "hash-order": "first('abcdefgh')",
-    "leftover-state": "serial()",
-    "unseeded-random": "roll()",
-}
+CASES = [
+    ("hash-order", "first('abcdefgh')"),
+    ("wall-clock", "stamp()"),
+    ("leftover-state", "serial()"),
+    ("unseeded-random", "roll()"),
+    ("unseeded-random", "noise()"),
+]
 
 
-def install(sim, kind):
+def install(sim, call):
     sim.write("env/site-packages/tools/__init__.py", PACKAGE)
-    sim.write("game.py", GAME.format(CALLS[kind]))
+    sim.write("game.py", GAME.format(call))
     sim.environment["PYTHONPATH"] = str(sim.path / "env/site-packages")
 
 
-@pytest.mark.parametrize("kind", CALLS)
+@pytest.mark.parametrize(("kind", "call"), CASES)
 @pytest.mark.slow
 @pytest.mark.sampled(1)
-def test_the_librarys_lines_that_lead_to_the_source_are_shown(sim, kind):
-    install(sim, kind)
+def test_the_librarys_lines_that_lead_to_the_source_are_shown(sim, kind, call):
+    install(sim, call)
     skip = "-skip=" + ",".join({condition.kind for condition in CONDITIONS} - {kind})
     cause = sim.json("check", "-game=game.py:Game", "-frames=3", skip, code=1)["cause"]
     origin = cause["origins"][0]
@@ -56,11 +60,11 @@ def test_the_librarys_lines_that_lead_to_the_source_are_shown(sim, kind):
     assert "-into=tools" in cause["advice"]
 
 
-@pytest.mark.parametrize("kind", CALLS)
+@pytest.mark.parametrize(("kind", "call"), CASES)
 @pytest.mark.slow
 @pytest.mark.sampled(1)
-def test_explain_traces_into_a_package_that_the_recording_was_made_without(sim, kind):
-    install(sim, kind)
+def test_explain_traces_into_a_package_that_the_recording_was_made_without(sim, kind, call):
+    install(sim, call)
     sim.record("-game=game.py:Game", frames=3)
     cause = sim.json("explain", "run", "-game=game.py:Game", "-into=tools", code=1)["cause"]
     origin = cause["origins"][0]

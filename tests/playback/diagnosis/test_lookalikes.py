@@ -52,7 +52,9 @@ ENDS = {
 def test_filled_arrays_and_ids_of_living_objects_raise_no_alarm(sim, game):
     sim.write("main.py", STRIKE + ENDS[game])
     others = {each.kind for each in CONDITIONS} - {"uninitialised-memory", "address-order"}
-    rows = sim.json("check", f"-game={game}", "-frames=3", f"-skip={','.join(others)}")["conditions"]
+    rows = sim.json("check", f"-game={game}", "-frames=3", f"-skip={','.join(others)}")[
+        "conditions"
+    ]
     (row,) = (row for row in rows if row["name"] == "empty arrays")
     assert row["result"] == "passed" and not row.get("note")
 
