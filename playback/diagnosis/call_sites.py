@@ -12,8 +12,7 @@ from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.patches import Patches
 from ...engine.run import Listener, Step
 from ...engine.shims.files.disk import FileUse
-from .tracing.libraries import LibraryLine, package_of
-from .tracing.places import Place, place_of
+from .tracing.places import LibraryLine, Place, package_of, place_of
 
 _SHIMS = (f"{shims.__name__}.", patches.__name__, in_place.__name__, f"{__package__}.conditions.")
 _HOSTS, _IMPORTER = f"{hosts.__name__}.", importer.__name__

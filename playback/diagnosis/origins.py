@@ -11,9 +11,8 @@ from .conditions import draw_changes_state, threads
 from .conditions.kind import CauseKind
 from .tracing.blame import Blame, Variable, set_behind, variable_behind
 from .tracing.draw_calls import FilledCache, cache_behind, draw_line_using
-from .tracing.libraries import LibraryLine
 from .tracing.loose import plain_name
-from .tracing.places import Place
+from .tracing.places import LibraryLine, Place, is_installed
 from .tracing.sharing import shared_behind
 from .tracing.trace import SeenSet, Shared
 
@@ -42,7 +41,7 @@ def origins_of(kind: CauseKind, blame: Blame | None, sources: Sequence[Remark]) 
     variable = None if sources or blame.write.is_in_draw else variable_behind(blame)
     remarks = (_read_of(variable),) if variable else tuple(sources)
     if kind.name != draw_changes_state.KIND.name:
-        return Origins(remarks, variable=variable)
+        return Origins(remarks, _inside_package(blame, remarks), variable)
     if cache := cache_behind(blame, variable):
         remark = Remark(f"draw(), which fills the cache {cache.name}", SourceLine.at(cache.call))
         return Origins((*remarks, remark), cache.call, variable, cache=cache)
@@ -50,6 +49,14 @@ def origins_of(kind: CauseKind, blame: Blame | None, sources: Sequence[Remark]) 
         remark = Remark(f"draw(), which changes {variable.name}", SourceLine.at(line))
         return Origins((*remarks, remark), line, variable)
     return Origins(remarks, variable=variable)
+
+
+def _inside_package(blame: Blame, remarks: Sequence[Remark]) -> Place | None:
+    """A line that only stores what a traced package gave it is not the one to fix."""
+    spot = blame.write.spot
+    if remarks and spot and is_installed(remarks[0].at.file):
+        return None if is_installed(spot.stack[0].file) else remarks[0].at.place
+    return None
 
 
 def _changed_in_draw(blame: Blame, variable: Variable) -> Place | None:

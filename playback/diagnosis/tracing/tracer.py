@@ -18,9 +18,8 @@ from ....statediff import Snapshot
 from ....statediff.namespaces import Variables
 from ...run.driver import new_capture
 from . import places, sets
-from .libraries import package_of, traced_files, traced_packages
 from .loose import LooseState
-from .places import Place, assigns, place_of
+from .places import Place, assigns, package_of, place_of, traced_files, traced_packages
 from .sharing import SharedThings
 from .trace import UPDATE, Moment, Spot, Touch, Trace, TraceRequest
 
