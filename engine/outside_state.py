@@ -1,5 +1,7 @@
 """State that the game's own objects need not lead to: global generators and libraries' globals."""
 
+from collections.abc import Callable
+
 from .generators import GlobalGenerators
 from .loading.importer import OwnCode
 from .loading.library_state import LibraryState
@@ -12,6 +14,8 @@ class OutsideState:
         self.format, self.generators, self._libraries = format, generators, LibraryState(code)
         self.look = self._libraries.look if format > 1 else lambda _: None
         self.has_generators = True
+        #: Gives the part of the state that the host's `deciding_fields` name, if it has any.
+        self.outputs: Callable[[], object] | None = None
 
     def variables(self) -> dict[str, object]:
         """By their labels."""

@@ -51,6 +51,7 @@ _THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a
 class ClassHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options, self._seed = options, options.seed
+        self._is_environment = spec.abilities.is_environment
         self.exchanges = ExchangeLog(options.outside, options.warn, None)
         generators = GlobalGenerators(options.seed, stack)
         game, self.code = self._load(spec, stack)
@@ -96,7 +97,8 @@ class ClassHost:
             is_in_child=options.is_in_child,
         )
         install_outside(patches, self.exchanges, code, options.is_in_child)
-        if not patches.is_legacy:
+        # An environment is often a library, whose unseeded generators must not be hidden.
+        if not (patches.is_legacy or self._is_environment):
             record_library_secrets(patches, self.exchanges)
         if options.disk.folder or options.is_replay:
             # Always the current rules: their `atexit` shim looks real to any snapshot.

@@ -22,9 +22,13 @@ _ENVIRONMENT = "<env>"
 _ENVIRONMENT_NAME = re.compile(r"[\w.-]+(/[\w.-]+)?")
 
 
+def is_environment(class_name: str) -> bool:
+    return class_name.startswith(_ENVIRONMENT)
+
+
 def game_flag(name: str, class_name: str) -> str:
     """The flag that names a game, from the two names that a recording has too."""
-    return f"-{'env' if class_name.startswith(_ENVIRONMENT) else 'game'}={name}"
+    return f"-{'env' if is_environment(class_name) else 'game'}={name}"
 
 
 @dataclass(frozen=True, slots=True)

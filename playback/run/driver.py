@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -14,6 +15,7 @@ from ...statediff import Difference, Snapshot
 from ..file.recording import Recording
 from ..model.documents import Ending
 from .heartbeat import Heartbeat
+from .output_hashes import hash_field
 
 if TYPE_CHECKING:
     from ...statediff.capture import Capture
@@ -38,14 +40,21 @@ def new_capture(
     from ...statediff.capture import capture_for  # which `sim -help` must not wait for
 
     folders += tuple(package.path.parent for package in host.code.packages)
-    return capture_for(
-        host.outside.format,
+    outside = host.outside
+    make = partial(
+        capture_for,
+        outside.format,
         ignore=ignored,
-        extras=(lambda: host.outside.variables() | dict(more)) if more else host.outside.variables,
         places=places(host.folder, folders),
         paths=host.code.paths,
         owns=host.code.owns,
     )
+    if more:
+        return make(extras=lambda: outside.variables() | dict(more))
+    if outputs := outside.outputs:
+        capture = make()
+        return make(extras=lambda: outside.variables() | hash_field(capture(outputs())))
+    return make(extras=outside.variables)
 
 
 @dataclass(frozen=True, slots=True)

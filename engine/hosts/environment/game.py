@@ -56,7 +56,10 @@ class Environment:
         self._episodes = episodes_of(env)
 
     def state(self) -> Variables:
-        return self._state.beside(self._episodes.outputs) if self._episodes else Variables()
+        return self._state.whole(self._episodes.outputs) if self._episodes else Variables()
+
+    def outputs(self) -> Variables:
+        return self._state.deciding(self._episodes.outputs) if self._episodes else Variables()
 
     def render(self) -> Any:
         env = self.episodes.env

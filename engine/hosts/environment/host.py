@@ -32,6 +32,7 @@ class EnvironmentHost(ClassHost):
         self.bases = tuple(type(name, (), {"__module__": name}) for name in packages)
         # An environment that draws on them is at fault only if that shows in its state.
         self.outside.has_generators = False
+        self.outside.outputs = self._environment.outputs
         self._generators_at: tuple[int, dict[str, object]] | None = None
 
     def _load(self, spec: GameSpec, stack: contextlib.ExitStack) -> tuple[type, OwnCode]:

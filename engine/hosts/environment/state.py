@@ -9,8 +9,9 @@ from ....statediff.registry import registered
 from .episodes import Outputs
 from .frameworks import SPACES, is_standard, layers, loaded
 
+_GENERATORS = ("_np_random", "np_random")
 #: What a learner sees, and the generator that `reset(seed=...)` must have set.
-DECIDING_FIELDS = (*Outputs._fields, "env._np_random", "env.np_random")
+DECIDING_FIELDS = (*Outputs._fields, *(f"env.{name}" for name in _GENERATORS))
 
 _NOT_STATE = {
     *("spec", "_cached_spec", "_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"),
@@ -38,9 +39,19 @@ class EnvironmentState:
             registered[kind] = readers[kind]
             stack.callback(registered.pop, kind, None)
 
-    def beside(self, outputs: Outputs) -> Variables:
-        shown = outputs._replace(info=_without_real_time(outputs.info, _INFO_DEPTH))
-        return Variables({f".{name}": x for name, x in shown._asdict().items()} | self._objects)
+    def whole(self, outputs: Outputs) -> Variables:
+        return Variables(_labelled(outputs) | self._objects)
+
+    def deciding(self, outputs: Outputs) -> Variables:
+        """Only the fields of `DECIDING_FIELDS`."""
+        own = vars(self._objects[".env"])
+        generators = {f".env.{name}": own.get(name) for name in _GENERATORS}
+        return Variables(_labelled(outputs) | generators)
+
+
+def _labelled(outputs: Outputs) -> dict[str, object]:
+    shown = outputs._replace(info=_without_real_time(outputs.info, _INFO_DEPTH))
+    return {f".{name}": value for name, value in shown._asdict().items()}
 
 
 def _attributes(layer: Any) -> dict[str, Any]:
