@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...engine.crash import Owns
 from ...engine.input.inputs import Controls
+from ...engine.loading.spec import is_environment
 from ...engine.messages import Message
 from ...engine.run import Frame
 from ...engine.shims.outside.recorded import SENT_FIELD
@@ -21,6 +22,7 @@ from ..file.recording import Recording, damaged
 from ..file.redaction import redacted_message
 from ..file.values import Values
 from ..model.results import Divergence, LibraryFields
+from .output_hashes import OUTPUT_HASH, output_hash
 
 if TYPE_CHECKING:
     from ..file.slim.matching import Match
@@ -65,6 +67,8 @@ class FrameComparer:
         deciding: Callable[[bool], Sequence[str]] = lambda _: (),
     ) -> None:
         """`deciding` is the host's `deciding_fields`."""
+        self._is_environment = is_environment(recording.header.game_class)
+        ignore = (*ignore, *[OUTPUT_HASH] * self._is_environment)
         self._deciding = partial(deciding, recording.header.drawn)
         self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
         self._values = Values(recording)
@@ -101,8 +105,7 @@ class FrameComparer:
         found = Comparison(0, ())
         if frame.snapshot.hash != recorded.hash:
             try:
-                deciding = self._deciding()
-                if not deciding or self._states(recorded, frame, 1, deciding):
+                if not self._differs_harmlessly(recorded, frame):
                     found = self._states(recorded, frame, limit, self._only)
                 if found.count > limit and any(map(self._is_excused, found.differences)):
                     # The rest may be excused too.
@@ -124,12 +127,23 @@ class FrameComparer:
     ) -> tuple[LibraryFields, ...]:
         from .library_fields import find  # which a match never needs
 
+        if self._is_environment:  # whose state is a library's as often as not
+            return ()
+
         def compare_ignoring(more: Sequence[str]) -> Comparison:
             wider = copy.copy(self)
             wider._ignore = (*self._ignore, *more)
             return wider.compare(recorded, frame)
 
         return find(found, compare_ignoring, frame.snapshot.data, self._ignore, owns)
+
+    def _differs_harmlessly(self, recorded: RecordedFrame, frame: Frame) -> bool:
+        if not (deciding := self._deciding()):
+            return False
+        theirs = self.recorded(recorded, frame)
+        if theirs and (found := output_hash(theirs)) and found == output_hash(frame.snapshot):
+            return True
+        return not self._states(recorded, frame, 1, deciding)
 
     def _states(
         self, recorded: RecordedFrame, frame: Frame, limit: int, only: Sequence[str]
