@@ -3,18 +3,22 @@
 import ast
 import linecache
 import re
-import sys
 import sysconfig
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path, PurePath
 from types import CodeType, FrameType
 from typing import NamedTuple
 
+from ....engine import UsageError
 from ....engine.crash import Owns
 from ....engine.host import Host
 from ....engine.loading.own_files import INSTALLED, TOOL_FOLDERS
+from ....engine.loading.packages import check_name
+from ....engine.shims.callers import module_name
 from ....statediff.insides import frame_locals
 
 _PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
@@ -60,14 +64,18 @@ def assigns(place: Place) -> bool:
 
 
 @cache
-def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
+def tree_of(file: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse("".join(linecache.getlines(file)))
+            return ast.parse("".join(linecache.getlines(file)))
     except (SyntaxError, ValueError):
-        return {}
+        return ast.Module([], [])
+
+
+@cache
+def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
     found = defaultdict(list)
-    for parent in ast.walk(tree):
+    for parent in ast.walk(tree_of(file)):
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, ast.expr):
                 found[node.lineno].append((node, parent))
@@ -77,23 +85,53 @@ def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
 _PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
 
 
-def traced_files(host: Host) -> Owns:
-    """Accepts the game's files, packages that it inherits from, and any that is not installed."""
-    modules = (sys.modules.get(base.__module__) for base in host.bases)
-    files = [Path(file).resolve() for each in modules if (file := getattr(each, "__file__", None))]
-    packages = [file if file.parent.name in INSTALLED else file.parent for file in files]
+class LibraryLine(NamedTuple):
+    package: str
+    place: Place
+
+
+def package_of(frame: FrameType) -> str | None:
+    """For a frame that is not the game's. None if -into could not go there, as with numpy."""
+    return traceable_package(module_name(frame))
+
+
+@cache
+def traceable_package(module: str) -> str | None:
+    package = module.partition(".")[0]
+    try:
+        check_name(package)
+    except UsageError:
+        return None
+    return None if package == "None" else package
+
+
+def traced_packages(host: Host, asked: Iterable[str] = ()) -> frozenset[str]:
+    """Those that were asked for, and those that the game's class is from or inherits from."""
+    inherited = (traceable_package(base.__module__) for base in host.bases)
+    return frozenset({*asked, *filter(None, inherited)})
+
+
+def traced_files(host: Host, asked: Iterable[str] = ()) -> Owns:
+    """Accepts the game's files, those of `traced_packages`, and any that is not installed."""
+    packages = traced_packages(host, asked)
 
     @cache
     def is_traced(file: str) -> bool:
         if host.code.owns(file) or file.startswith("<"):
             return host.code.owns(file)
         path = Path(file).resolve()
-        if any(map(path.is_relative_to, TOOL_FOLDERS)):
+        if path.suffix != ".py" or any(map(path.is_relative_to, TOOL_FOLDERS)):
             return False
-        is_library = path.is_relative_to(_PYTHON) or not {*INSTALLED}.isdisjoint(path.parts)
-        return path.suffix == ".py" and (not is_library or any(map(path.is_relative_to, packages)))
+        for folder, inner in reversed([*pairwise(path.parts)]):
+            if folder in INSTALLED:
+                return inner.removesuffix(".py") in packages
+        return not path.is_relative_to(_PYTHON)
 
     return is_traced
+
+
+def is_installed(file: str) -> bool:
+    return not {*INSTALLED}.isdisjoint(PurePath(file).parts)
 
 
 @cache
