@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -19,7 +19,9 @@ from .watcher import Effect, Watcher
 
 # Of the windows in which a statement is at work. Noise can look like a fault in one or two.
 _LEAST_SHARE = 0.2
-_MOST_LOOKS = 4  # at the state, for the fields that one statement writes
+_MOST_LOOKS = 8  # at the state, for the fields that one statement writes
+_STEP_SIZES = 2.5  # a bounce may undo a step, and take another
+_LEAST_EVENTS = 3  # for a statement to count as paced by a counter
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,16 +58,21 @@ class _Evidence:
     place: Place
     #: Its turn in a frame in which it was at fault.
     turn: float = math.inf
+    #: The frames in which it ran, and whether two of them were in a row.
+    frames: int = 0
+    has_repeated: bool = False
+    #: The windows in which it was at work, and what was wrong in them.
     windows: int = 0
     faults: Counter[Fault] = field(default_factory=Counter)
+    proved: Fault | None = None
+    #: The families of differing fields that it writes, and how often they were looked for.
     families: set[str] = field(default_factory=set)
-    looks: Counter[bool] = field(default_factory=Counter)
-    has_repeated: bool = False
+    looks: int = 0
 
     @property
     def fault(self) -> Fault | None:
-        if not self.faults or self.faults.total() < _LEAST_SHARE * self.windows:
-            return None
+        if self.proved or not self.faults or self.faults.total() < _LEAST_SHARE * self.windows:
+            return self.proved
         fault = self.faults.most_common(1)[0][0]
         return None if fault is Fault.ONE_OFF and self.has_repeated else fault
 
@@ -84,68 +91,93 @@ class _Search(Stepper):
         #: Each variable's effects on the last frames, with no frame missing.
         self._tracks: dict[Hashable, deque[Effect]] = {}
         self._evidence: dict[Statement, _Evidence] = {}
+        self._suspects: set[Statement] = set()
+        self._families_by_value: Callable[[], dict[float, set[str]]] = dict
 
     def end_step(self, frame: Frame) -> None:
-        effects, self._fields = self._watcher.take(), cache(partial(self._by_value, frame))
-        self._watcher.start()
+        effects = self._watcher.take()
+        self._families_by_value = cache(partial(self._read_families, frame))
         self._tracks = {key: self._tracks.get(key) or deque(maxlen=WINDOW) for key in effects}
         for turn, (key, effect) in enumerate(effects.items()):
-            track = self._tracks[key]
-            track.append(effect)
+            self._tracks[key].append(effect)
             if effect.statement not in self._evidence:
                 self._evidence[effect.statement] = _Evidence(effect.place)
             evidence = self._evidence[effect.statement]
-            evidence.has_repeated |= len(track) > 1
-            if self.steps % CYCLE == 0 and len(track) == WINDOW:
-                faults = self._judge_window(track, evidence)
-            else:
-                faults = [] if evidence.has_repeated else self._judge_one_off(effect, evidence)
-            if faults:
-                evidence.faults.update(faults)
+            if self._judge(self._tracks[key], evidence):
+                self._suspects.add(effect.statement)
                 evidence.turn = min(evidence.turn, turn)
+        self._watcher.start()
 
-    def _judge_window(self, track: Sequence[Effect], evidence: _Evidence) -> list[Fault]:
-        last, faults = track[-1], list[Fault]()
-        if last.statement.toss:
+    def _judge(self, track: deque[Effect], evidence: _Evidence) -> bool:
+        """Adds to the evidence, and returns whether it found a fault."""
+        evidence.frames += 1
+        evidence.has_repeated |= len(track) > 1
+        if not evidence.has_repeated:
+            return self._judge_event(track[-1], evidence)
+        if self.steps % CYCLE or len(track) < CYCLE:
+            return False
+        if track[-1].statement.toss:
+            return self._judge_toss(track, evidence)
+        if any(len(each.added) != len(track[-1].added) for each in track):
+            return False
+        found = [self._judge_number(track, at, evidence) for at in range(len(track[-1].added))]
+        return any(found)
+
+    def _judge_toss(self, track: deque[Effect], evidence: _Evidence) -> bool:
+        if len(track) < WINDOW:
+            return False
+        evidence.windows += 1
+        is_fixed = all(each.is_like(track[-1]) and not self._uses_dt(each) for each in track)
+        evidence.faults.update([Fault.CHANCE] * is_fixed)
+        return is_fixed
+
+    def _judge_number(self, track: deque[Effect], index: int, evidence: _Evidence) -> bool:
+        last, statement = track[-1], track[-1].statement
+        changes = [Change(each.before[index], each.added[index]) for each in track]
+        fault = proved = scaling.judge_exactly(changes[-CYCLE:])
+        if len(changes) == WINDOW and scaling.is_active(changes):
+            is_sum = statement.is_update and not statement.wraps
+            fault = proved or scaling.judge(changes, self._ratio, is_sum)
             evidence.windows += 1
-            return [Fault.CHANCE] * all(x.is_like(last) and not self._uses_dt(x) for x in track)
-        if any(len(each.added) != len(last.added) for each in track):
-            return []
-        is_sum = last.statement.is_update and not last.statement.wraps
-        for index in range(len(last.added)):
-            changes = [Change(each.before[index], each.added[index]) for each in track]
-            if scaling.is_active(changes):
-                fault = scaling.judge(changes, self._ratio, is_sum)
-                evidence.windows += 1
-                evidence.families |= self._written(last, index, evidence, bool(fault))
-                faults += [Fault.FIXED_STEP if last.is_space else fault] if fault else []
-        return faults
+        if fault:
+            fault = Fault.FIXED_STEP if last.is_space else fault
+            evidence.faults[fault] += 1
+            evidence.proved = fault if proved else evidence.proved
+        if fault or (last.added[index] and any(map(statement.is_fed_by, self._suspects))):
+            evidence.families |= self._written(last, index, evidence)
+        return bool(fault)
 
-    def _judge_one_off(self, effect: Effect, evidence: _Evidence) -> list[Fault]:
+    def _judge_event(self, effect: Effect, evidence: _Evidence) -> bool:
         """Finds a jump that is multiplied by dt, and not a step that is undone at a wall."""
-        if not self._uses_dt(effect):
-            return []
-        for index, added in enumerate(effect.added):
-            families = self._written(effect, index, evidence, True)
-            if large := {each for each in families if abs(added) > self._least[each]}:
-                evidence.families |= large
-                return [Fault.ONE_OFF]
-        return []
+        uses_dt, is_large = self._uses_dt(effect), False
+        if uses_dt or any(map(effect.statement.is_set_off_by, self._suspects)):
+            for index, added in enumerate(effect.added):
+                families = self._written(effect, index, evidence) if added else set()
+                evidence.families |= families
+                if uses_dt and any(abs(added) > self._least[each] for each in families):
+                    is_large |= not self._is_like_a_step(added)
+        evidence.faults.update([Fault.ONE_OFF] * is_large)
+        return is_large
+
+    def _is_like_a_step(self, added: float) -> bool:
+        """Whether a statement that runs on every frame has made a change of about this size."""
+        steps = (x for track in self._tracks.values() if len(track) > 1 for x in track[-1].added)
+        return any(abs(added) / _STEP_SIZES < abs(x) < abs(added) * _STEP_SIZES for x in steps)
 
     def _uses_dt(self, effect: Effect) -> bool:
         lengths = self._dts[0], self._dts[BLOCK]
         return any(math.isclose(x, dt, rel_tol=1e-4) for x in effect.factors for dt in lengths)
 
-    def _written(self, effect: Effect, index: int, evidence: _Evidence, is_bad: bool) -> set[str]:
+    def _written(self, effect: Effect, index: int, evidence: _Evidence) -> set[str]:
         """The families of differing fields that now hold this number, and so are its variable."""
-        if evidence.looks[is_bad] >= _MOST_LOOKS * len(effect.added):
+        evidence.looks += 1
+        # Reading a state is slow. Later looks are ever rarer, but may find other objects.
+        if evidence.looks > _MOST_LOOKS and evidence.looks.bit_count() > 1:
             return set()
-        evidence.looks[is_bad] += 1
-        return {
-            name for value in effect.values_now(index) for name in self._fields().get(value, ())
-        }
+        values = effect.values_now(index)
+        return {name for value in values for name in self._families_by_value().get(value, ())}
 
-    def _by_value(self, frame: Frame) -> dict[float, set[str]]:
+    def _read_families(self, frame: Frame) -> dict[float, set[str]]:
         found = defaultdict(set)
         for name, value in fields.read(frame.snapshot, self._ignored).numbers.items():
             if value and (family := fields.family(name)) in self._least:
@@ -155,11 +187,19 @@ class _Search(Stepper):
     def culprits(self) -> list[Culprit]:
         ranked = []
         for statement, evidence in self._evidence.items():
-            fed = (x.families for other, x in self._evidence.items() if other.is_fed_by(statement))
-            if fault := evidence.fault:
-                families = frozenset(evidence.families or set().union(*fed))
-                if families or (fault is Fault.CHANCE and statement in self._watcher.come_true):
-                    # A plain copy passes on the error of the line that made its value.
-                    rank = fault is Fault.CHANCE, not statement.is_update, evidence.turn
-                    ranked.append((rank, Culprit(evidence.place, fault, families)))
+            if not (fault := evidence.fault):
+                continue
+            families = frozenset(evidence.families or self._reached_by(statement))
+            if families or (fault is Fault.CHANCE and statement in self._watcher.come_true):
+                # A plain copy passes on the error of the line that made its value.
+                rank = fault is Fault.CHANCE, not statement.is_update, evidence.turn
+                ranked.append((rank, Culprit(evidence.place, fault, families)))
         return [culprit for _, culprit in sorted(ranked, key=lambda each: each[0])]
+
+    def _reached_by(self, statement: Statement) -> Iterator[str]:
+        """For a variable that is not compared: the fields that it feeds or paces."""
+        for other, evidence in self._evidence.items():
+            is_event = evidence.frames >= _LEAST_EVENTS and not evidence.has_repeated
+            is_paced = is_event and other.is_update and other.is_set_off_by(statement)
+            if is_paced or other.is_fed_by(statement):
+                yield from evidence.families

@@ -5,6 +5,7 @@ frame and large in a long one, whatever chance, collisions and the error of the 
 the game until then. A script may use the dt of the frame before, so the first of three is not used.
 """
 
+import math
 from collections.abc import Sequence
 from enum import Enum
 from itertools import pairwise
@@ -48,6 +49,17 @@ def frame_lengths(rates: Sequence[float]) -> tuple[float, ...]:
 def is_active(changes: Sequence[Change]) -> bool:
     """Whether it changed the number in every block of long frames."""
     return all(abs(each.added) > NOISE for each in changes[BLOCK - 1 :: CYCLE])
+
+
+def judge_exactly(changes: Sequence[Change]) -> Fault | None:
+    """One cycle proves a fault if each change is the same multiple of the last, whatever dt is."""
+    if not _has_one_sign([each.added for each in changes]):
+        return None
+    is_alone = all(math.isclose(b.before - a.before, a.added) for a, b in pairwise(changes))
+    multiples = [b.added / a.added for a, b in pairwise(changes)]
+    if not (is_alone and max(multiples) - min(multiples) < NOISE):
+        return None
+    return Fault.DAMPS if _is_fixed_factor(changes) else Fault.NO_DT
 
 
 def judge(changes: Sequence[Change], ratio: float, is_sum: bool) -> Fault | None:

@@ -4,7 +4,7 @@ import ast
 import linecache
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeGuard
 
@@ -42,10 +42,18 @@ class Statement:
     #: The variables that it multiplies, if its value is a product. For a toss, those of its body.
     factors: tuple[Expression, ...] = ()
     toss: Toss | None = None
+    #: The source of the variables that the `if`s around it read.
+    conditions: frozenset[str] = frozenset()
 
     def is_fed_by(self, other: "Statement") -> bool:
+        return self._is_among(other, self.reads)
+
+    def is_set_off_by(self, other: "Statement") -> bool:
+        return self._is_among(other, self.conditions)
+
+    def _is_among(self, other: "Statement", variables: frozenset[str]) -> bool:
         is_near = (self.file, self.scope) == (other.file, other.scope)
-        return is_near and any(target.text in self.reads for target in other.targets)
+        return is_near and any(target.text in variables for target in other.targets)
 
 
 @cache
@@ -57,23 +65,30 @@ def by_line(file: str) -> dict[int, Statement]:
     except (SyntaxError, ValueError, RecursionError):
         return {}
     found: dict[int, Statement] = {}
-    for node, scope in _walk(tree, ""):
+    for node, scope, conditions in _walk(tree, "", frozenset()):
         if isinstance(node, ast.If):
             statement, end = _toss(file, node, scope), node.test.end_lineno
         else:
             statement, end = _change(file, node, scope), node.end_lineno
         if statement:
+            statement = replace(statement, conditions=conditions)
             for line in range(node.lineno, (end or node.lineno) + 1):
                 found.setdefault(line, statement)
     return found
 
 
-def _walk(parent: ast.AST, scope: str) -> Iterator[tuple[ast.stmt, str]]:
+def _walk(
+    parent: ast.AST, scope: str, conditions: frozenset[str]
+) -> Iterator[tuple[ast.stmt, str, frozenset[str]]]:
+    if isinstance(parent, ast.ClassDef):
+        scope = parent.name
+    elif isinstance(parent, ast.If):
+        conditions |= _reads(parent.test)
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.stmt):
-            yield node, scope
+            yield node, scope, conditions
         if not isinstance(node, ast.expr):
-            yield from _walk(node, node.name if isinstance(node, ast.ClassDef) else scope)
+            yield from _walk(node, scope, conditions)
 
 
 def _change(file: str, node: ast.stmt, scope: str) -> Statement | None:
@@ -90,11 +105,15 @@ def _change(file: str, node: ast.stmt, scope: str) -> Statement | None:
     targets = _expressions(filter(_is_variable, written), scope)
     if not (targets and value):
         return None
-    reads = frozenset(ast.unparse(each) for each in ast.walk(value) if _is_variable(each))
+    reads = _reads(value)
     is_update = isinstance(node, ast.AugAssign) or any(each.text in reads for each in targets)
     wraps = any(isinstance(each, ast.Mod) for each in ast.walk(node)) or "math.fmod" in reads
     factors = _expressions((each for each in _factors(value) if each is not value), scope)
     return Statement(file, node.lineno, scope, targets, method, reads, is_update, wraps, factors)
+
+
+def _reads(node: ast.expr) -> frozenset[str]:
+    return frozenset(ast.unparse(each) for each in ast.walk(node) if _is_variable(each))
 
 
 def _is_variable(node: ast.AST) -> TypeGuard[ast.expr]:

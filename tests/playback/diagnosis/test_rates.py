@@ -88,6 +88,9 @@ def script(folder, end, drag="speed *= 0.05**dt"):
         ("LastOfMany", "Multiply a speed"),
         ("JumpByDt", "Leave dt out"),
         ("Twice", "dt once"),
+        ("EveryTenth", "Multiply a speed"),
+        ("QuickLerp", "share of the way"),
+        ("ShortDash", "Multiply a speed"),
     ],
 )
 @pytest.mark.sampled(3)
@@ -98,7 +101,8 @@ def test_the_line_that_misuses_dt_is_named_with_its_own_cure(play, game, advice)
 
 
 @pytest.mark.parametrize(
-    "game", ["Meters", "Glide", "Accumulates", "Carries", "Tosses", "Pile", "Stands", "Rain"]
+    "game",
+    ["Meters", "Glide", "Accumulates", "Carries", "Tosses", "Pile", "Bounces", "Stands", "Rain"],
 )
 @pytest.mark.sampled(2)
 def test_a_healthy_game_passes(play, game):
@@ -111,7 +115,7 @@ def test_a_fault_within_the_tolerance_passes(play):
 
 
 def test_a_steady_drift_fails_though_no_line_is_found(play):
-    found = play("EveryTenth")
+    found = play("Untraceable")
     assert (found.cause.kind, found.cause.line, found.gaps[0].field) == ("frame-rate", None, "x")
 
 

@@ -252,9 +252,24 @@ class EveryTenth(Glide):
     frames = 0
 
     def update(self, inputs, dt):
-        self.frames += 1
+        self.frames += 1  # fault
         if self.frames % 10 == 0:
             self.x += 5.0
+
+
+class Untraceable(Glide):
+    def update(self, inputs, dt):
+        vars(self).update(x=self.x + 5)
+
+
+class QuickLerp(Glide):
+    def update(self, inputs, dt):
+        self.x += (100 - self.x) * 0.3  # fault
+
+
+class ShortDash(Glide):
+    def update(self, inputs, dt):
+        self.x = min(self.x + 5, 60.0)  # fault
 
 
 class Ends(Glide):
@@ -291,3 +306,16 @@ class LastOfMany(Glide):
     def update(self, inputs, dt):
         for thing in self.things:
             thing["x"] += thing["speed"]  # fault
+
+
+class Bounces(Glide):
+    """It takes back the step that crossed a wall, which is a large part of its range."""
+
+    def __init__(self, setup):
+        self.x, self.speed = 50.0, 700.0
+
+    def update(self, inputs, dt):
+        self.x += self.speed * dt
+        if not 0 < self.x < 100:
+            self.x -= self.speed * dt
+            self.speed *= -1
