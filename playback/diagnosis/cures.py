@@ -86,7 +86,7 @@ def _sort_of(clues: Clues) -> ast.Call | None:
                 continue
             operand = call.func if word(call) == "sort" or not call.args else call.args[-1]
             is_here = call.lineno <= place.line
-            is_source = subject in ast.unparse(operand) or subject == "{...}"
+            is_source = subject.removesuffix("()") in ast.unparse(operand) or subject == "{...}"
             if (is_here and is_source) or (not is_here and names & words(operand)):
                 return call
     return None

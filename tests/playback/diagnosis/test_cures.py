@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from simreplay.playback.diagnosis.causes import Remark, SourceLine
-from simreplay.playback.diagnosis.conditions import KINDS
+from simreplay.playback.diagnosis.conditions import CONDITIONS, KINDS
 from simreplay.playback.diagnosis.cures import Clues, cure_for
 from simreplay.playback.diagnosis.origins import Origins
 from simreplay.playback.diagnosis.tracing.places import Place
@@ -42,3 +42,12 @@ def test_the_cure_fits_the_source(tmp_path, kind, source, subject, words):
     origin = Remark("", SourceLine.at(Place(str(file), 1, "")), subject=subject)
     cure = cure_for(KINDS[kind], Clues(None, Origins((origin,))))
     assert words in cure and cure != KINDS[kind].advice if words else cure == KINDS[kind].advice
+
+
+@pytest.mark.slow
+def test_joined_threads_are_told_what_they_share_and_not_to_wait(planted):
+    skip = "-skip=" + ",".join({condition.kind for condition in CONDITIONS} - {"threads"})
+    game = "-game=threads_faults.py:OneGenerator"
+    cause = planted.json("check", game, "-frames=12", skip, code=1)["cause"]
+    assert cause["origins"][0]["what"] == "self.rng, which 2 threads draw from"
+    assert "generator of its own" in cause["advice"] and "Wait" not in cause["advice"]
