@@ -46,10 +46,12 @@ class Emitter:
     __slots__ = ("_send",)
 
     def __init__(self, send: Callable[[Message], None] | None = None) -> None:
-        self._send = send
+        self._send = send or (_loading[-1].forward if _loading else None)
 
     def __call__(self, type: str, entity: str | None = None, associated: str | None = None) -> None:
-        message = Message(_name(type) or "", _name(entity), _name(associated))
+        self.forward(Message(_name(type) or "", _name(entity), _name(associated)))
+
+    def forward(self, message: Message) -> None:
         if self._send:
             self._send(message)
 
@@ -78,6 +80,7 @@ def _name(value: object) -> str | None:
 
 
 _current: list[Emitter] = []
+_loading: list[Emitter] = []
 
 
 def emit(type: str, entity: str | None = None, associated: str | None = None) -> None:
@@ -95,6 +98,16 @@ def sent_through(emitter: Emitter) -> Iterator[None]:
         _current.pop()
 
 
+@contextlib.contextmanager
+def reconnected_to(emitter: Emitter) -> Iterator[None]:
+    """An emitter that is unpickled within this sends to `emitter`. Any other is silent."""
+    _loading.append(emitter)
+    try:
+        yield
+    finally:
+        _loading.pop()
+
+
 class MessageContext:
     """Adds the entities' types and the player's position to messages, for gameplay tests.
 
@@ -102,7 +115,7 @@ class MessageContext:
     """
 
     def __init__(self, game: Any, messages: list[Message]) -> None:
-        self._game, self._messages = game, messages
+        self.game, self._messages = game, messages
         self._types: dict[str, str] = {}
         self._position = self._read_entities()
         self._placed = dict(self._types)
@@ -128,7 +141,7 @@ class MessageContext:
     def _read_entities(self) -> tuple[float, float] | None:
         position, self._is_reading = None, True
         try:
-            for entity in type(self._game).entities(self._game):
+            for entity in type(self.game).entities(self.game):
                 kind = self._types[_text(entity["name"])] = _text(entity["type"])
                 if kind == "Player":
                     x, y = map(float, entity["position"])

@@ -1,17 +1,22 @@
-"""Two peers play one game in lockstep over loopback, and compare hashes on every tick.
+"""Two peers play one game over loopback, in lockstep or with rollback, and compare hashes.
 
 python lockstep.py               # they stay in step
 python lockstep.py --desync 120  # peer b gets its sums wrong on that tick
 sim diff peer-a peer-b           # names the tick and the field
 python lockstep.py --replay peer-b
+python lockstep.py --rollback 8           # each plays 8 ticks ahead of the other's moves
+python lockstep.py --rollback 8 --forget  # peer b's load leaves the dice out
+sim check -game=lockstep.py:Solo -restore=save,load  # finds such a fault with no second peer
 """
 
 import argparse
+import copy
 import json
 import multiprocessing
 import random
 import socket
 import sys
+from collections import deque
 from dataclasses import dataclass, field
 
 from simreplay.playback import DivergedError, LoopPlayback, LoopRecorder
@@ -39,46 +44,96 @@ class World:
             ship.y += moves[name][1] * 0.1
             ship.gold += self.dice.random() < 0.05
 
+    def save(self) -> dict[str, object]:
+        return copy.deepcopy(vars(self))
 
-def play(me: str, line: socket.socket, ticks: int, desync: int | None) -> None:
-    world, hands = World(), random.Random(me)
+    def load(self, saved: dict[str, object]) -> None:
+        vars(self).update(copy.deepcopy(saved))
+
+
+class Solo(World):
+    """The same world as a class game, for `sim check`."""
+
+    controls = ("left", "right")
+
+    def __init__(self, setup) -> None:
+        super().__init__()
+
+    def update(self, inputs, dt: float) -> None:
+        super().update({"a": [inputs.held("right") - inputs.held("left"), 0], "b": [0, 1]})
+
+
+class Guesser:
+    """Plays ahead on a guess of the other peer's moves, and rolls back when the real ones come."""
+
+    def __init__(self, forgets: bool) -> None:
+        self.world, self._forgets = World(), forgets
+        #: Our moves for the ticks that are not yet confirmed, and the last tick that is.
+        self._unconfirmed: list[Moves] = []
+        self._saved = self.world.save()
+        self._last: Moves = {"a": [0, 0], "b": [0, 0]}
+
+    def guess(self, move: Moves) -> None:
+        self._unconfirmed.append(move)
+        self.world.update(self._last | move)
+
+    def confirm(self, theirs: Moves, recorder: LoopRecorder, desync: int | None) -> str:
+        """Returns the hash of the confirmed tick. Only confirmed ticks are recorded."""
+        self._last = dict(sorted((self._unconfirmed.pop(0) | theirs).items()))
+        dice = self.world.dice
+        self.world.load(self._saved)
+        if self._forgets:
+            self.world.dice = dice
+        recorder.begin_frame(self._last)
+        self.world.update(self._last)
+        if self.world.tick == desync:
+            self.world.ships["a"].gold += 1
+        digest, self._saved = recorder.end_frame(self.world), self.world.save()
+        for move in self._unconfirmed:
+            self.world.update(self._last | move)
+        return digest
+
+
+def play(me: str, line: socket.socket, given: argparse.Namespace) -> None:
+    peer, hands = Guesser(given.forget and me == "b"), random.Random(me)
+    desync = given.desync if me == "b" else None
     line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with line, line.makefile() as wire, LoopRecorder(f"peer-{me}", world) as recorder:
+    with line, line.makefile() as wire, LoopRecorder(f"peer-{me}", peer.world) as recorder:
 
         def exchange(ours: object) -> object:
             line.sendall(f"{json.dumps(ours)}\n".encode())
             return json.loads(wire.readline())
 
-        for _ in range(ticks):
-            move = {me: [hands.randint(-1, 1), hands.randint(-1, 1)]}
-            moves = dict(sorted((move | exchange(move)).items()))
-            recorder.begin_frame(moves)
-            world.update(moves)
-            if world.tick == desync:
-                world.ships["a"].gold += 1
-            ours = recorder.end_frame(world)
-            if (theirs := exchange(ours)) != ours:
-                break
+        on_the_way = deque()  # the other peer's moves, held back as a slow network would
+        for tick in range(given.ticks + given.rollback):
+            if tick < given.ticks:
+                move = {me: [hands.randint(-1, 1), hands.randint(-1, 1)]}
+                on_the_way.append(exchange(move))
+                peer.guess(move)
+            if tick >= given.rollback:
+                ours = peer.confirm(on_the_way.popleft(), recorder, desync)
+                if (theirs := exchange(ours)) != ours:
+                    break
     if ours != theirs:
-        say(f"peer {me}: desync on tick {world.tick}: {ours} here, {theirs} there")
+        say(f"peer {me}: desync on tick {recorder.frame}: {ours} here, {theirs} there")
         sys.exit(1)
-    say(f"peer {me}: in step for {ticks} ticks, hash {ours}")
+    say(f"peer {me}: in step for {given.ticks} ticks, hash {ours}")
 
 
 def say(line: str) -> None:
     sys.stdout.write(f"{line}\n")  # in one piece, since both peers speak at once
 
 
-def join(port: int, ticks: int, desync: int | None) -> None:
-    play("b", socket.create_connection(("127.0.0.1", port)), ticks, desync)
+def join(port: int, given: argparse.Namespace) -> None:
+    play("b", socket.create_connection(("127.0.0.1", port)), given)
 
 
-def host(ticks: int, desync: int | None) -> None:
+def host(given: argparse.Namespace) -> None:
     with socket.create_server(("127.0.0.1", 0)) as server:
-        arguments = server.getsockname()[1], ticks, desync
+        arguments = server.getsockname()[1], given
         peer = multiprocessing.get_context("spawn").Process(target=join, args=arguments)
         peer.start()
-        play("a", server.accept()[0], ticks, None)
+        play("a", server.accept()[0], given)
 
 
 def replay(name: str) -> None:
@@ -98,8 +153,11 @@ if __name__ == "__main__":
     parser.add_argument("--ticks", type=int, default=300)
     parser.add_argument("--desync", type=int, metavar="TICK")
     parser.add_argument("--replay", metavar="NAME")
+    parser.add_argument("--rollback", type=int, default=0, metavar="TICKS")
+    parser.add_argument("--forget", action="store_true")
     given = parser.parse_args()
+    given.ticks, given.rollback = max(1, given.ticks), max(0, given.rollback)
     if given.replay:
         replay(given.replay)
     else:
-        host(max(1, given.ticks), given.desync)
+        host(given)

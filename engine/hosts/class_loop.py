@@ -44,6 +44,17 @@ class ClassLoop:
         self._swallowed: list[BaseException] = []
         self._exited = self.is_done = False
         self.game: object = None
+        #: Set it to False to go on after `game.done`, as a rollback may.
+        self.stops_when_done = True
+        self._context: MessageContext | None = None
+
+    def adopt(self, game: object) -> None:
+        """Plays this object from now on. Call it between frames."""
+        self.game, self._update = game, bound(game, "update")
+        self._state = self._contract.has_state and bound(game, "state")
+        self._draw = self._contract.has_draw and bound(game, "draw")
+        if self._context:
+            self._context.game = game
 
     def state(self) -> object:
         return bound(self.game, "state")() if self._contract.has_state else self.game
@@ -69,30 +80,29 @@ class ClassLoop:
             raise UsageError(
                 "The game called sys.exit() during set-up, so there is nothing to run."
             )
-        update, state = bound(game, "update"), self._contract.has_state and bound(game, "state")
-        draw = self._contract.has_draw and bound(game, "draw")
-        context = self._contract.has_entities and MessageContext(game, run.messages)
-        if context:
-            stack.enter_context(run.emit.diverted(context.send))
+        self.adopt(game)
+        if self._contract.has_entities:
+            self._context = MessageContext(game, run.messages)
+            stack.enter_context(run.emit.diverted(self._context.send))
         while True:
-            if context and run.messages:
-                context.end_frame()
+            if self._context and run.messages:
+                self._context.end_frame()
             self._collector.pause(run.frame)
             self._outside.look(run.frame)
-            run.end_frame(call(state) if state else game)
+            run.end_frame(call(self._state) if self._state else self.game)
             self._exchanges.end_frame()
-            if draw and surface:
+            if self._draw and surface:
                 for _ in range(draws(run.frame)):
                     if not self._exited and (target := surface()) is not None:
-                        call(draw, target)
-            if self._exited or call(is_done, game):
+                        call(self._draw, target)
+            if self._exited or (self.stops_when_done and call(is_done, self.game)):
                 self.is_done = True
                 return
             yield
             step = run.begin_frame()
             if step is None:
                 return
-            call(update, step.inputs, step.dt)
+            call(self._update, step.inputs, step.dt)
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         try:

@@ -100,3 +100,14 @@ def test_lockstep_peers_notice_a_desync_by_hash_and_diff_names_it(sim):
     assert found["differences"][0]["field"] == "ships['a'].gold"
     assert run("--replay=peer-a").returncode == 0
     assert "frame 120" in run("--replay=peer-b").stderr
+
+
+def test_peers_that_roll_back_agree_with_lockstep_unless_a_load_forgets_something(sim):
+    def run(*flags):
+        command = [sys.executable, LOCKSTEP, "--ticks=30", *flags]
+        return sorted(subprocess.run(command, capture_output=True, text=True).stdout.splitlines())
+
+    assert "in step" in (in_step := run("--rollback=8"))[0] and in_step == run()
+    assert "desync on tick 1:" in run("--rollback=8", "--forget")[0]
+    found = sim.json("diff", "peer-a", "peer-b", code=1)["divergence"]
+    assert "dice" in [each["field"] for each in found["differences"]]

@@ -28,6 +28,7 @@ from ...shims.game_clock import GameClock
 from ...shims.outside.log import ExchangeLog
 from ...shims.threads.scheduler import Scheduler
 from . import monkey
+from .bookmarks import Bookmarks
 from .click_readers import ClickReaders
 from .install import OutsideWorld
 from .loop import ScriptLoop
@@ -106,6 +107,11 @@ class ScriptHost:
 
     def picture(self) -> pygame.Surface | None:
         return self._loop.picture() if self._loop else None
+
+    def bookmarks(self) -> Bookmarks:
+        """Call it once the script is running."""
+        assert self._loop
+        return self._loop.bookmarks()
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         return headless.to_screen(x, y)

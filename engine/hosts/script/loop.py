@@ -24,6 +24,7 @@ from ...shims import timing
 from ...shims.shutdown import THREADS_GRACE, Shutdown
 from ...tool_work import ToolWork, this_thread
 from ..class_loop import swallowed_errors
+from .bookmarks import Bookmarks
 from .install import LoopHooks, OutsideWorld, install_shims
 from .main_module import run_as_main
 from .other_libraries import OtherLibraries
@@ -154,6 +155,9 @@ class ScriptLoop:
         if self._options.pixels:
             state[".<pixels>"] = self._picture_hash()
         return state
+
+    def bookmarks(self) -> Bookmarks:
+        return Bookmarks(self._outside.clock, self._input, self._timers)
 
     def picture(self) -> pygame.Surface | None:
         return self._display.picture()
