@@ -3,7 +3,7 @@
 import contextlib
 import pickle
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -169,9 +169,9 @@ class LateJoin(SyncRun):
 
 class _Loose(LooseState):
     def capture(
-        self, ignored: Sequence[str], outside: OutsideState
+        self, ignored: Sequence[str], outside: OutsideState, packages: Iterable[str] = ()
     ) -> Callable[[object], Snapshot]:
-        return super().capture((*ignored, _ANY_VERTICES), outside)
+        return super().capture((*ignored, _ANY_VERTICES), outside, packages)
 
 
 class _Tracing(Listener):

@@ -44,7 +44,7 @@ def _scratch(scope: ast.AST) -> set[str]:
     outside = [node for node in _within(scope) if node not in inside]
     arguments = {node.arg for node in outside if isinstance(node, ast.arg)}
     found = _names(inside, ast.Store) - _names(outside, ast.Store) - arguments
-    return found.union(*map(_set_before_use, filter(_is_frame_loop, loops)))
+    return found.union(*map(_set_before_use, filter(_is_frame_loop, working)))
 
 
 def _names(nodes: Iterable[ast.AST], use: type) -> set[str]:

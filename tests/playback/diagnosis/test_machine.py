@@ -97,8 +97,14 @@ def test_a_game_that_would_only_stop_without_sound_passes(sim):
 
 
 FAULTS = {
-    "language": ("_ = gettext.translation('game', 'locales', fallback=True).gettext", "len(_('A'))"),
-    "screen size": ("wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)", "wide.get_width()"),
+    "language": (
+        "_ = gettext.translation('game', 'locales', fallback=True).gettext",
+        "len(_('A'))",
+    ),
+    "screen size": (
+        "wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)",
+        "wide.get_width()",
+    ),
     "time zone": ("pass", "datetime.datetime.now().hour"),
     "number of cores": ("pass", "multiprocessing.cpu_count()"),
     "no sound device": ("pass", "pygame.mixer.get_init() and random.random()"),
