@@ -65,6 +65,12 @@ class Machine:
         )
 
 
+def offset_name(ahead: int) -> str:
+    """Such as "UTC+05:45", for a zone that is this many seconds ahead."""
+    hours, minutes = divmod(abs(ahead) // 60, 60)
+    return f"UTC{'-' if ahead < 0 else '+'}{hours:02}:{minutes:02}"
+
+
 def _is_name(text: str) -> bool:
     return bool(_NAME.fullmatch(text)) and not _PATH.search(text)
 

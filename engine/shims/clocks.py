@@ -32,12 +32,6 @@ class Zone(NamedTuple):
     is_dst: int = 0
 
 
-def offset_name(ahead: int) -> str:
-    """Such as "UTC+05:45", for a zone that is this many seconds ahead."""
-    hours, minutes = divmod(abs(ahead) // 60, 60)
-    return f"UTC{'-' if ahead < 0 else '+'}{hours:02}:{minutes:02}"
-
-
 class ClockSource(Protocol):
     @property
     def epoch(self) -> float:

@@ -5,46 +5,18 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from types import FrameType
-from typing import Any, NamedTuple
-
-import xxhash
+from typing import Any
 
 from ..input.machine import VARIABLES
+from ..input.variables import VariableRead, fingerprint
 from ..patches import Patches
 from ..tool_work import this_thread
 
-#: The fingerprint of a variable that is not set.
-UNSET = "unset"
-# A salt cannot stop anyone from trying likely values, so a fingerprint is too short to single one
-# out. These are numbers of hexadecimal digits.
-_DIGITS, _DIGITS_TO_SHARE = 4, 2
 #: A replay supplies the language and the hash seed, and takes any user's folders for the same.
 _FOLDERS = "HOME USERPROFILE APPDATA LOCALAPPDATA XDG_DATA_HOME XDG_STATE_HOME XDG_CONFIG_HOME"
 _UNWATCHED = frozenset((*VARIABLES, *_FOLDERS.split(), "PYTHONHASHSEED"))
 _READERS = ("getenv", "getenvb", "get", "__contains__", "setdefault", "pop")
 _READERS_MODULES = ("os", "collections.abc")
-
-
-class VariableRead(NamedTuple):
-    name: str
-    file: str
-    line: int
-    function: str
-
-
-def fingerprint(name: str, value: str | bytes | None, seed: int) -> str:
-    """The salt is the run's seed, so that two runs of one seed can be compared."""
-    if value is None:
-        return UNSET
-    return xxhash.xxh3_64_hexdigest(os.fsencode(f"{name}=") + os.fsencode(value), seed)[:_DIGITS]
-
-
-def to_share(mark: str) -> str:
-    return mark if mark == UNSET else mark[:_DIGITS_TO_SHARE]
-
-
-def are_alike(one: str, other: str) -> bool:
-    return one.startswith(other) or other.startswith(one)
 
 
 class VariableWatch:

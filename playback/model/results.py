@@ -6,7 +6,7 @@ from typing import Literal
 
 from ...engine.crash import Crash
 from ...engine.maths import Math
-from ...engine.shims.variables import VariableRead
+from ...engine.input.variables import VariableRead
 from ...statediff import Difference
 from ...statediff.difference import Suspect, Uncompared
 from .documents import Ending

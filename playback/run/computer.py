@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from ...engine.input import events
 from ...engine.input.events import InputEvent
 from ...engine.loading.importer import OwnCode
-from ...engine.shims.clocks import offset_name
+from ...engine.input.machine import offset_name
 from ...engine.tool_work import shims
 
 CORES, ZONE, SCREEN = "cores", "zone", "screen"
@@ -39,7 +39,7 @@ def this_computer(code: OwnCode, is_input: bool = False) -> dict[str, str]:
 
 def in_input(given: Iterable[InputEvent]) -> dict[str, str]:
     """The facts among the events of a script's first frame."""
-    fields, facts = {kind: dict(values) for kind, values in given}, {}
+    fields, facts = {kind: dict(values) for kind, values in given}, dict[str, str]()
     if started := fields.get(events.STARTED):
         facts[SCREEN] = f"{started['w']}x{started['h']}"
         facts[ZONE] = offset_name(int(fields.get(events.ZONE, {}).get("ahead", 0)))

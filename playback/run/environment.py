@@ -16,7 +16,8 @@ from ...engine.host import Host
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import portable
-from ...engine.shims.variables import UNSET, VariableRead, VariableWatch, are_alike
+from ...engine.input.variables import UNSET, VariableRead, are_alike
+from ...engine.shims.variables import VariableWatch
 from ...engine.tool_work import shims
 from ...engine.wording import some
 from ..file.recording import Recording

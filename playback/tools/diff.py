@@ -10,7 +10,7 @@ from typing import Literal
 from ...engine import UsageError
 from ...engine.input import plain_data
 from ...engine.run import Frame
-from ...engine.shims.variables import UNSET
+from ...engine.input.variables import UNSET
 from ...engine.wording import some
 from ...statediff import Comparison, Difference, diff
 from ...statediff.compare.cover import Cover

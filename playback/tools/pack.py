@@ -10,7 +10,7 @@ from pathlib import Path
 from ...engine import UsageError
 from ...engine.crash import Crash
 from ...engine.input.inputs import Controls
-from ...engine.shims.variables import to_share
+from ...engine.input.variables import to_share
 from ...engine.wording import shown_path, some
 from ..file.destination import exported
 from ..file.exchanges import PRIVATE, described, exchange_payload, read_exchange, traffic

@@ -8,6 +8,7 @@ import pygame
 from ...input import events as kinds
 from ...input.inputs import Controls
 from ...patches import Patches
+from ...tool_work import shims
 from ..answers import Answers
 from ..game_clock import GameClock
 from . import controllers
@@ -50,7 +51,8 @@ class Input:
 
     def _reset_queue_if_unused(self) -> None:
         """SDL drops its queue when the last of these three is shut."""
-        has_mixer = pygame.mixer and pygame.mixer.get_init()
+        with shims(on=False):
+            has_mixer = pygame.mixer and pygame.mixer.get_init()
         if not (pygame.display.get_init() or self._joysticks.is_started or has_mixer):
             self._queue.reset()
 

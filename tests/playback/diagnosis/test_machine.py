@@ -88,8 +88,11 @@ def test_a_game_may_keep_and_show_what_its_machine_tells_it(sim, write):
     assert [(row["result"], row.get("note")) for row in found.values()] == [("passed", None)] * 5
 
 
-def test_a_game_that_would_only_stop_without_sound_passes(sim):
+def test_a_game_that_would_only_stop_without_sound_or_a_catalog_passes(sim):
+    write_catalog(sim, "Score", "Punkte")
+    sim.environment["LANGUAGE"] = "de"
     start = """
+        gettext.translation("game", "locales")
         if not pygame.mixer.get_init():
             pygame.mixer.init()
         me.length = pygame.mixer.Sound(buffer=bytes(4000)).get_length()"""

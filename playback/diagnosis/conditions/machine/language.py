@@ -9,11 +9,13 @@ import sys
 import unicodedata
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .....engine.host import Options
 from .....engine.in_place import original
 from .....engine.input.machine import CATEGORIES, VARIABLES, this_machine
+from .....engine.patches import when_imported
 from .....engine.shims import overrides
 from .....statediff import Difference
 from .....statediff.graph import Text
@@ -91,6 +93,8 @@ class _Speaker(MachineShim):
         )
         call_sites.set(overrides, has_other_language=lambda: self._ask() and self.is_varied)
         self._watch_variables()
+        if self.is_varied:
+            call_sites.stack.enter_context(when_imported("gettext", self._lend_catalog))
 
     def is_answer(self, value: object) -> bool:
         return is_nothing(value)
@@ -116,10 +120,27 @@ class _Speaker(MachineShim):
 
         self.call_sites.set(kind, __getitem__=get)
 
+    def _lend_catalog(self) -> None:
+        """A game that would only stop for want of this language's catalog gets one that it has."""
+        gettext = sys.modules["gettext"]
+        real = gettext.find
+
+        def find(domain: Any, localedir: Any = None, languages: Any = None, all: Any = False) -> Any:
+            found, caller = real(domain, localedir, languages, all), sys._getframe(1)
+            if found or languages or caller.f_code is not gettext.translation.__code__:
+                return found
+            return found if caller.f_locals["fallback"] else _catalogs(domain, localedir)[:1]
+
+        self.call_sites.set(gettext, find=find)
+
     def _collate(self, real: Any, imitation: Any, /, *texts: str) -> Any:
         self._ask()
         is_lacking = locale.setlocale(locale.LC_COLLATE) != self._real_setlocale(locale.LC_COLLATE)
         return (imitation if self.is_varied and is_lacking else real)(*texts)
+
+
+def _catalogs(domain: str, folder: Any) -> list[str]:
+    return sorted(map(str, Path(folder).glob(f"*/LC_MESSAGES/{domain}.mo"))) if folder else []
 
 
 def _sort_key(text: str) -> str:

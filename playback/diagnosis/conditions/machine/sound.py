@@ -4,6 +4,7 @@ A game that would only stop has not desynced. It gets the device back at the cal
 stopped it, so that the replay can go on to test the other conditions.
 """
 
+import re
 import sys
 import traceback
 from functools import partial
@@ -26,7 +27,7 @@ _MUSIC = (
 )
 _NO_DEVICE, _NOT_STARTED = "No such audio device", "mixer not initialized"
 _BY_NAME, _ANY_ERROR = ("error",), ("error", "RuntimeError", "Exception", "BaseException", "")
-_SOUNDS = ("<Sound>", "<Channel>")
+_SOUND = re.compile(r"<(Sound|Channel)\b")
 
 
 class _NoSound(MachineShim):
@@ -41,7 +42,7 @@ class _NoSound(MachineShim):
 
     def is_output(self, difference: Difference) -> bool:
         sides = difference.recorded, difference.replayed
-        return any(type(side) is Text and side in _SOUNDS for side in sides)
+        return any(type(side) is Text and _SOUND.match(side) for side in sides)
 
     def _install_in_mixer(self) -> None:
         mixer = sys.modules["pygame.mixer"]

@@ -6,8 +6,9 @@ from functools import partial
 from types import ModuleType
 
 from .....engine.in_place import original
+from .....engine.input.machine import offset_name
 from .....engine.shims import clocks, overrides
-from .....engine.shims.clocks import Zone, offset_name
+from .....engine.shims.clocks import Zone
 from .....statediff import Difference
 from ...call_sites import CallSiteRecorder
 from .row import IF_ONLY_SHOWN, MachineShim, is_made_of, machine_kind
