@@ -17,6 +17,8 @@ from .outside.channels import SECRETS, Channel
 from .outside.log import ExchangeLog
 
 _WRAPPERS = ("random", "secrets", "uuid", "numpy", __name__)
+#: numpy's compiled code has no frame, so the library's seems to ask for the entropy itself.
+_SEEDS_NUMPY = frozenset({"default_rng", "RandomState", "SeedSequence", "PCG64", "MT19937"})
 _urandom = original(os.urandom)
 
 
@@ -91,6 +93,8 @@ def record_library_secrets(patches: Patches, log: ExchangeLog) -> None:
         is_library = library not in (*sys.stdlib_module_names, "numpy", "simreplay")
         if this_thread.are_shims_off or not (caller and is_library) or patches.is_own_frame(caller):
             return bytes(real(size))
+        if real is not _urandom and not _SEEDS_NUMPY.isdisjoint(caller.f_code.co_names):
+            return bytes(real(size))  # `sim check` varies it, since it is no secret
         call = _secret(library, size)
         found = log.call(call) if log.is_live else log.recorded_result(call)
         return bytes(found if found and len(found) == size else _urandom(size))
