@@ -4,7 +4,6 @@ A shim asks here whenever the script asks it. The check replaces these, and None
 """
 
 
-
 def zone() -> tuple[int, str, int] | None:
     """The fields of a `clocks.Zone`."""
     return None

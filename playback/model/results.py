@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...engine.crash import Crash
-from ...engine.maths import Math
 from ...engine.input.variables import VariableRead
+from ...engine.maths import Math
 from ...statediff import Difference
 from ...statediff.difference import Suspect, Uncompared
 from .documents import Ending

@@ -13,10 +13,10 @@ from pathlib import Path
 from types import ModuleType
 
 from ...engine.host import Host
+from ...engine.input.variables import UNSET, VariableRead, are_alike
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import portable
-from ...engine.input.variables import UNSET, VariableRead, are_alike
 from ...engine.shims.variables import VariableWatch
 from ...engine.tool_work import shims
 from ...engine.wording import some

@@ -9,8 +9,8 @@ from typing import Literal
 
 from ...engine import UsageError
 from ...engine.input import plain_data
-from ...engine.run import Frame
 from ...engine.input.variables import UNSET
+from ...engine.run import Frame
 from ...engine.wording import some
 from ...statediff import Comparison, Difference, diff
 from ...statediff.compare.cover import Cover

@@ -93,15 +93,20 @@ def test_a_game_that_would_only_stop_without_sound_or_a_catalog_passes(sim):
     sim.environment["LANGUAGE"] = "de"
     start = """
         gettext.translation("game", "locales")
-        if not pygame.mixer.get_init():
-            pygame.mixer.init()
+        me.lives = 3 if pygame.mixer.get_init() else 5
         me.length = pygame.mixer.Sound(buffer=bytes(4000)).get_length()"""
-    check(sim, write_class(sim, start, "me.is_on = bool(pygame.mixer.get_init())"))
+    check(sim, write_class(sim, start, "me.lives += 1"))
 
 
 FAULTS = {
-    "language": ("_ = gettext.translation('game', 'locales', fallback=True).gettext", "len(_('A'))"),
-    "screen size": ("wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)", "wide.get_width()"),
+    "language": (
+        "_ = gettext.translation('game', 'locales', fallback=True).gettext",
+        "len(_('A'))",
+    ),
+    "screen size": (
+        "wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)",
+        "wide.get_width()",
+    ),
     "time zone": ("pass", "datetime.datetime.now().hour"),
     "number of cores": ("pass", "multiprocessing.cpu_count()"),
     "no sound device": ("pass", "pygame.mixer.get_init() and random.random()"),

@@ -125,7 +125,9 @@ class _Speaker(MachineShim):
         gettext = sys.modules["gettext"]
         real = gettext.find
 
-        def find(domain: Any, localedir: Any = None, languages: Any = None, all: Any = False) -> Any:
+        def find(
+            domain: Any, localedir: Any = None, languages: Any = None, all: Any = False
+        ) -> Any:
             found, caller = real(domain, localedir, languages, all), sys._getframe(1)
             if found or languages or caller.f_code is not gettext.translation.__code__:
                 return found

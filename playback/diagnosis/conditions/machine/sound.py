@@ -13,6 +13,7 @@ from typing import Any
 
 from .....engine.in_place import original
 from .....engine.patches import when_imported
+from .....engine.run import Step
 from .....statediff import Difference
 from .....statediff.graph import Text
 from ...call_sites import CallSiteRecorder
@@ -33,9 +34,18 @@ _SOUND = re.compile(r"<(Sound|Channel)\b")
 class _NoSound(MachineShim):
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
         super().__init__(call_sites, setting)
-        self._has_device = False
+        self._has_device = self._is_void = False
         call_sites.stack.enter_context(when_imported("pygame.mixer", self._install_in_mixer))
         call_sites.stack.enter_context(when_imported("pygame.mixer_music", self._install_in_music))
+
+    def excuses(self, difference: Difference) -> bool:
+        # It went without sound, and then got the device back: no player's game comes this far.
+        self._is_void = self.is_varied and self.was_asked and self._has_device
+        return self._is_void or super().excuses(difference)
+
+    def before(self, step: Step) -> None:
+        if self._is_void:
+            raise KeyboardInterrupt  # which ends a replay without failing it
 
     def is_answer(self, value: object) -> bool:
         return is_nothing(value)
