@@ -4,6 +4,7 @@ A game that would only stop has not desynced. It gets the device back at the cal
 stopped it, so that the replay can go on to test the other conditions.
 """
 
+import re
 import sys
 import traceback
 from functools import partial
@@ -12,6 +13,7 @@ from typing import Any
 
 from .....engine.in_place import original
 from .....engine.patches import when_imported
+from .....engine.run import Step
 from .....statediff import Difference
 from .....statediff.graph import Text
 from ...call_sites import CallSiteRecorder
@@ -26,22 +28,31 @@ _MUSIC = (
 )
 _NO_DEVICE, _NOT_STARTED = "No such audio device", "mixer not initialized"
 _BY_NAME, _ANY_ERROR = ("error",), ("error", "RuntimeError", "Exception", "BaseException", "")
-_SOUNDS = ("<Sound>", "<Channel>")
+_SOUND = re.compile(r"<(Sound|Channel)\b")
 
 
 class _NoSound(MachineShim):
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
         super().__init__(call_sites, setting)
-        self._has_device = False
+        self._has_device = self._is_void = False
         call_sites.stack.enter_context(when_imported("pygame.mixer", self._install_in_mixer))
         call_sites.stack.enter_context(when_imported("pygame.mixer_music", self._install_in_music))
+
+    def excuses(self, difference: Difference) -> bool:
+        # It went without sound, and then got the device back: no player's game comes this far.
+        self._is_void = self.is_varied and self.was_asked and self._has_device
+        return self._is_void or super().excuses(difference)
+
+    def before(self, step: Step) -> None:
+        if self._is_void:
+            raise KeyboardInterrupt  # which ends a replay without failing it
 
     def is_answer(self, value: object) -> bool:
         return is_nothing(value)
 
     def is_output(self, difference: Difference) -> bool:
         sides = difference.recorded, difference.replayed
-        return any(type(side) is Text and side in _SOUNDS for side in sides)
+        return any(type(side) is Text and _SOUND.match(side) for side in sides)
 
     def _install_in_mixer(self) -> None:
         mixer = sys.modules["pygame.mixer"]
