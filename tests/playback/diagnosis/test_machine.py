@@ -88,17 +88,25 @@ def test_a_game_may_keep_and_show_what_its_machine_tells_it(sim, write):
     assert [(row["result"], row.get("note")) for row in found.values()] == [("passed", None)] * 5
 
 
-def test_a_game_that_would_only_stop_without_sound_passes(sim):
+def test_a_game_that_would_only_stop_without_sound_or_a_catalog_passes(sim):
+    write_catalog(sim, "Score", "Punkte")
+    sim.environment["LANGUAGE"] = "de"
     start = """
-        if not pygame.mixer.get_init():
-            pygame.mixer.init()
+        gettext.translation("game", "locales")
+        me.lives = 3 if pygame.mixer.get_init() else 5
         me.length = pygame.mixer.Sound(buffer=bytes(4000)).get_length()"""
-    check(sim, write_class(sim, start, "me.is_on = bool(pygame.mixer.get_init())"))
+    check(sim, write_class(sim, start, "me.lives += 1"))
 
 
 FAULTS = {
-    "language": ("_ = gettext.translation('game', 'locales', fallback=True).gettext", "len(_('A'))"),
-    "screen size": ("wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)", "wide.get_width()"),
+    "language": (
+        "_ = gettext.translation('game', 'locales', fallback=True).gettext",
+        "len(_('A'))",
+    ),
+    "screen size": (
+        "wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)",
+        "wide.get_width()",
+    ),
     "time zone": ("pass", "datetime.datetime.now().hour"),
     "number of cores": ("pass", "multiprocessing.cpu_count()"),
     "no sound device": ("pass", "pygame.mixer.get_init() and random.random()"),
