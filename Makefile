@@ -42,7 +42,7 @@ test-ce:
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
 	.venv-ce/bin/pytest -q -n auto --dist worksteal tests/statediff tests/engine/hosts/script tests/engine/shims \
-	  tests/engine/input tests/engine/maths $(addprefix --ignore=tests/engine/shims/,files test_network.py test_programs.py test_threads.py)
+	  tests/engine/input tests/engine/maths tests/playback/diagnosis/restoring $(addprefix --ignore=tests/engine/shims/,files test_network.py test_programs.py test_threads.py)
 	.venv-ce/bin/pytest -q -n auto --cases=all tests/engine/shims/test_pygame_suite.py
 
 # The C extensions under AddressSanitizer and UBSan, built into a copy of the package. It needs GCC.

@@ -26,13 +26,13 @@ def asked(table: dict[str, Any], flags: dict[str, Any]) -> RateOptions:
     """Pops its flags. They override `table`, which is [tool.sim.check]."""
     from ..playback.diagnosis.rates.rate_test import DEFAULT_TOLERANCE, RateOptions
 
-    text, tolerance = flags.pop("rates"), flags.pop("tolerance")
+    text, tolerance = flags.pop("rates", None), flags.pop("tolerance", None)
     rates = table.get("rates", ()) if text is None else _rates(text)
     if tolerance is None:
         tolerance = table.get("tolerance", DEFAULT_TOLERANCE)
     elif not rates:
         raise UsageError("-tolerance is for -rates. Add -rates=30,60,144, or leave it out.")
-    return RateOptions(tuple(sorted({*map(float, rates)})), tolerance)
+    return RateOptions(tuple(sorted({*map(float, rates)})), float(tolerance))
 
 
 def _rates(text: str) -> list[float]:

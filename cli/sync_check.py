@@ -24,7 +24,7 @@ def asked(table: dict[str, Any], flags: dict[str, Any]) -> SyncOptions:
     """Pops its flags. They override `table`, which is [tool.sim.check]."""
     from ..playback.diagnosis.restoring.sync_test import SyncOptions
 
-    restore, rollback = flags.pop("restore"), flags.pop("rollback")
+    restore, rollback = flags.pop("restore", None), flags.pop("rollback", None)
     restore = table.get("restore") if restore is None else restore
     if rollback is not None and restore is None:
         raise UsageError("-rollback needs a way to save the game. Pass -restore too.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from ...engine.errors import UsageError
 from ...engine.wording import count, duration, shown_path
 from ...playback.model.paths import recording_path
-from .. import exit_codes, options
+from .. import exit_codes, options, rates_check, sync_check
 from ..config import Config, find_config
 from ..flags import FLOAT, INT, TIME, flag
 from ..terminal import print_result, print_text
@@ -69,7 +70,11 @@ def _request(config: Config, flags: dict[str, Any]) -> NightRequest:
     base, arguments = config.base, options.script_arguments()
     copied = ("seed", "seeds", "frames", "restarts", "restart_frames", "bots", "jobs", "scheduler")
     return NightRequest(
-        target=options.job_target(config, arguments, given, {}),
+        target=replace(
+            options.job_target(config, arguments, given, {}),
+            sync=sync_check.asked(config.check, {}),
+            rates=rates_check.asked(config.check, {}),
+        ),
         out=options.out_path(flags["out"], base / table["out"] if "out" in table else "report"),
         golden=config.golden_folder(),
         tests=tuple(map(shown_path, config.gameplay_tests())),

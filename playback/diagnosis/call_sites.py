@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import FrameType
 
@@ -63,10 +64,15 @@ class CallSiteRecorder(Patches):
     """
 
     def __init__(
-        self, stack: contextlib.ExitStack, owns: Owns, kind: str, uses: Uses, only: Place | None
+        self,
+        stack: contextlib.ExitStack,
+        owns: Owns,
+        kind: str,
+        uses: Uses,
+        is_varied: Callable[[Place], bool],
     ) -> None:
         super().__init__(stack, owns)
-        self._kind, self._uses, self._only = kind, uses, only
+        self._kind, self._uses, self._is_varied = kind, uses, is_varied
         self.through: tuple[str, ...] = ()
         #: Whether the game's latest call came from a line that is to be varied.
         self.is_chosen = True
@@ -81,7 +87,7 @@ class CallSiteRecorder(Patches):
         place, library = self._caller(frame, self.through + through)
         if place:
             self._uses.add(Use(self._kind, place, file, tuple(library)))
-            self.is_chosen = self._only in (None, place)
+            self.is_chosen = self._is_varied(place)
         return place is not None
 
     def _caller(

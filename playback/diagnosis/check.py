@@ -16,12 +16,13 @@ from ..model.settings import Settings
 from ..run.preparation import prepare
 from ..run.quit_keys import avoiding_quit_keys
 from .causes import Cause
+from .conditions import CONDITIONS
 from .experiments.experiment import ExperimentPlan
 from .experiments.lab import ExperimentOutcome, Lab, opened
 from .failures import is_crash_in_draw
-from .provocation import ConditionRow, first_failure, provoke, replay_unchanged
+from .provocation import UNCHANGED, ConditionRow, first_failure, provoke, replay_unchanged
 from .rates.rate_test import RateOptions, RateTest, rate_test
-from .restoring.sync_test import SyncOptions, SyncTest, sync_test
+from .restoring.sync_test import SyncOptions, SyncTest, check_restore, sync_test
 from .run_conditions import RunConditions
 from .verdict import diagnose
 
@@ -55,7 +56,10 @@ class Checked:
 
     @property
     def first_failure(self) -> ConditionRow | None:
-        return first_failure(self.rows)
+        """Real junk in memory moves under any change, so the cause's own row goes before others."""
+        kind = self.cause and self.cause.kind
+        own = {UNCHANGED, *(each.name for each in CONDITIONS if each.kind == kind)}
+        return first_failure(sorted(self.rows, key=lambda row: row.name not in own))
 
     @property
     def result(self) -> Literal["passed", "failed", "crashed", "hung"]:
@@ -77,6 +81,7 @@ def check(settings: Settings, asked: CheckOptions, on_status: StatusCallback) ->
             destination.check_apart(settings.playback, out)
             stack.enter_context(destination.claimed(out))
         lab = stack.enter_context(opened(settings, on_status))
+        check_restore(lab, asked.sync)
         if not settings.monkey:
             assert settings.playback
             drawn = read_header(settings.playback).drawn

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from .causes import Cause, Remark, SourceLine
-from .conditions import draw_changes_state, leftover_state, unseeded_random, wall_clock
+from .conditions import KINDS, draw_changes_state, leftover_state, unseeded_random, wall_clock
 
 _ADVICE = {
     unseeded_random.KIND.name: "Let the seed of reset() reach every generator: call "
@@ -14,11 +14,14 @@ _ADVICE = {
     "of its own.",
     wall_clock.KIND.name: "Count steps, and keep real clocks out of the state.",
 }
+_OF_CLASS_GAMES = re.compile(r"setup\.rng|__init__|update\(|draw\(|\bdt\b")
 _RESET_WITH_NO_SEED = re.compile(r"\.reset\((options=\w+)?\)")
 
 
 def for_environment(cause: Cause) -> Cause:
-    cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
+    is_general = any(cause.advice == kind.advice for kind in KINDS.values())
+    if is_general or _OF_CLASS_GAMES.search(cause.advice):
+        cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
     if cause.kind != unseeded_random.KIND.name or not (at := _dropped_seed(cause)):
         return cause
     return replace(

@@ -49,10 +49,13 @@ def _proven(search: CauseSearch, proof: Proof) -> Cause:
     if blame and not _repeats_baseline(search, blame, failure):
         search.baseline_divergence = failure
         return _unproven(search, agree=False)
+    changed = proof.condition.name_of(proof.way) or proof.condition.name
     evidence = [
         "with everything held still, two replays agree",
-        f"with only this changed, they diverge on frame {failure.frame}: {proof.condition.name}",
+        f"with only this changed, they diverge on frame {failure.frame}: {changed}",
     ]
+    unlike = search.baseline.findings.changes.computer if kind.source else ()
+    evidence += (f"changed since the recording: {x}" for x in unlike if x.startswith(kind.source))
     # Any change shifts memory, and so moves the few objects whose addresses cannot be held.
     if kind is not address_order.KIND and blame and _has_unheld_addresses(blame):
         return _unproven(search, agree=False, blame=blame, failure=failure)

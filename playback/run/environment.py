@@ -80,8 +80,8 @@ def loaded_libraries(code: OwnCode) -> set[str]:
 def into_warnings(settings: Settings, ended: OwnCode | None) -> list[str]:
     """`ended` is the game's code, once the run is over."""
     found = [
-        f"The recording was made without -into={name}, so that is left out here. "
-        "To include it, record again or run sim update."
+        f"The recording was made without -into={name}, so its variables are not compared here. "
+        "To compare them, record again or run sim update."
         for name in settings.unrecorded_into
     ]
     if ended and not settings.playback:

@@ -10,6 +10,8 @@ import xxhash
 from ...engine.loading.spec import GameSpec
 from ...engine.maths import Math
 from ...engine.monkey import Steering
+from ...playback.diagnosis.rates.rate_test import RateOptions
+from ...playback.diagnosis.restoring.sync_test import SyncOptions
 from ...playback.model.settings import Settings
 from ..bots.report import Report
 from ..bots.settings import Limits
@@ -30,6 +32,8 @@ class Target:
     never: tuple[str, ...] = ()
     #: The causes whose conditions are left out.
     skip: tuple[str, ...] = ()
+    sync: SyncOptions = field(default_factory=SyncOptions)
+    rates: RateOptions = field(default_factory=RateOptions)
     #: In seconds: for a frame, for one step of a job, and for shrinking a failure.
     timeout: float
     job_timeout: float

@@ -55,8 +55,8 @@ _NOT_VARIED = (
     CauseKind(
         name="unknown",
         meaning="no experiment showed why",
-        advice="Look for input that sim cannot hold still, such as the environment or a "
-        "worker process.",
+        advice="Look for input that sim cannot hold still, such as a worker process or "
+        "a C library's clock.",
     ),
 )
 KINDS = {kind.key: kind for kind in (*VARIED, *_NOT_VARIED)}

@@ -119,7 +119,7 @@ class Experiment(Driver[Observations]):
 
         def call_sites(kind: CauseKind) -> CallSiteRecorder:
             is_varied = partial(self._is_varied, kind.key)
-            return _CallSites(
+            return CallSiteRecorder(
                 stack, lambda file: code[0].owns(file), kind.key, self._uses, is_varied
             )
 
@@ -143,7 +143,7 @@ class Experiment(Driver[Observations]):
             on_code=on_code,
         )
 
-    def _is_varied(self, key: str, place: Place | None) -> bool:
+    def _is_varied(self, key: str, place: Place) -> bool:
         given = self._plan.conditions
         is_due = not given.varies_after or self._uses.frame > given.varies_after
         return is_due and key not in given.dormant and given.only in (None, place)
@@ -237,18 +237,6 @@ class Experiment(Driver[Observations]):
             other_levels=other_levels(context),
             costs=self._meter.costs if self._meter else Costs(),
         )
-
-
-class _CallSites(CallSiteRecorder):
-    def __init__(self, stack, owns, kind, uses, is_varied) -> None:  # type: ignore
-        super().__init__(stack, owns, kind, uses, None)
-        self._is_varied = is_varied
-
-    def note(self, frame, through=(), file=None):  # type: ignore
-        found = super().note(frame, through, file)
-        if found:
-            self.is_chosen = self._is_varied(next(reversed(self._uses.found)).place)
-        return found
 
 
 class _Meter(Listener):

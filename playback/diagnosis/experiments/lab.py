@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ....engine import UsageError
 from ....engine.abilities import Abilities
+from ....engine.wording import some
 from ...file.temporary import no_room, temporary_folder
 from ...model.results import Result, StatusCallback
 from ...model.settings import Settings
@@ -24,6 +25,7 @@ from ...process.spawn import cores
 from ...process.supervisor import ChildProcess, Launched
 from ...process.warm import WarmProcesses
 from ...run.driver import Answer, Driver, OverlayDriver
+from ..conditions import CONDITIONS
 from ..run_conditions import RunConditions
 from .branching import Trunk, can_branch
 from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
@@ -191,9 +193,9 @@ class Lab:
         driver = self._driver(plan, folder, settings.game.abilities)
         try:
             launched = self._launch(settings, driver, given.is_fresh)
-        except UsageError:
+        except UsageError as error:
             if plan.inputs is None:  # only input that we made up is allowed to be refused
-                raise
+                raise _under(given, error) from None
             launched = Launched(Result("ok", settings.game.name, ending="error"), None)
         result, findings = launched.result, launched.answer or Observations()
         if result.crash_outcome == "survived" and findings.changes.can_alter_play:
@@ -205,6 +207,15 @@ class Lab:
         if not (plan.records or plan.leaves_files):
             outcome.discard()
         return outcome
+
+
+def _under(given: RunConditions, error: UsageError) -> UsageError:
+    """A game may fail to load only on the machine that a replay has made up."""
+    named = {name: each.kind for each in CONDITIONS if (name := each.name_of(given))}
+    if named:
+        skip = ",".join(dict.fromkeys(named.values()))
+        error.args = (f"{error}\nThat was with {some([*named])}, which -skip={skip} leaves out.",)
+    return error
 
 
 @contextlib.contextmanager

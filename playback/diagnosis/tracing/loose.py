@@ -31,7 +31,7 @@ class LooseState:
         self._state.install()
 
     def capture(
-        self, ignored: Sequence[str], outside: OutsideState, packages: Iterable[str] = ()
+        self, ignored: Sequence[str], outside: OutsideState | None, packages: Iterable[str] = ()
     ) -> Callable[[object], Snapshot]:
         """Returns a function that snapshots a state with all that the modules and classes hold.
 
@@ -41,7 +41,7 @@ class LooseState:
         states = self._state, ScriptState(code, Patches(self._stack, code.owns), "__main__")
 
         def extras() -> dict[str, object]:
-            return {**outside.variables(), f".{_LABEL}": self._variables}
+            return {**(outside.variables() if outside else {}), f".{_LABEL}": self._variables}
 
         capture = Capture(ignore=ignored, extras=extras, owns=code.owns)
 
@@ -97,6 +97,7 @@ class LooseWatcher:
         self._changed: dict[str, None] = {}
         self._frame = 0
         self._last: Snapshot | None = None
+        self._capture_loose, self._loose_hash = loose.capture(context.ignored, None), 0
         self._look(None)
 
     def capture(self, state: object) -> Snapshot:
@@ -113,8 +114,10 @@ class LooseWatcher:
 
     def _look(self, state: object) -> None:
         with contextlib.suppress(StateError):
+            # To compare is slow, so first see whether anything has changed besides the state.
+            before, self._loose_hash = self._loose_hash, self._capture_loose(None).hash
             now = self._capture_all(state)
-            if self._last and self._last.hash != now.hash:
+            if self._last and before != self._loose_hash:
                 found = compare(now.data, self._last.data, limit=_MOST_DIFFERENCES).differences
                 names = (variable_of(each.field, self._loose.namespaces) for each in found)
                 self._changed |= dict.fromkeys(filter(None, names))

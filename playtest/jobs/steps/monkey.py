@@ -10,6 +10,8 @@ from ....playback.diagnosis.conditions import CONDITIONS
 from ....playback.diagnosis.experiments import lab as labs
 from ....playback.diagnosis.experiments.experiment import ExperimentPlan
 from ....playback.diagnosis.provocation import UNCHANGED
+from ....playback.diagnosis.rates.rate_test import RateOptions
+from ....playback.diagnosis.restoring.sync_test import SyncOptions
 from ....playback.diagnosis.run_conditions import RunConditions
 from ....playback.file.recording import Recording
 from ....playback.model.results import Result
@@ -130,7 +132,8 @@ def _slow(
 def check_step(task: Task, folder: Path) -> Reply:
     """Replays a run under `sim check`'s conditions, up to any crash, which is already reported."""
     settings = replace(playback_settings(task, folder), frames=task.job.frames)
-    found = check(settings, CheckOptions(task.target.skip), no_progress)
+    target = task.target
+    found = check(settings, CheckOptions(target.skip, target.sync, target.rates), no_progress)
     row = found.first_failure
     outcome = Outcome(frames_played=found.replays * found.run.frames)
     if not (row and row.failed):
@@ -138,6 +141,7 @@ def check_step(task: Task, folder: Path) -> Reply:
     if row.name == UNCHANGED and row.failed.divergence and row.failed.foreign:
         return golden_reply(judge_foreign(settings, row.failed, folder), settings)
     failure = of_replay(row.failed, found.cause, None if row.name == UNCHANGED else row.name)
+    failure = replace(failure, needs_job=row.under is None)  # no plain replay shows it
     return Reply(replace(outcome, status="failed", failures=(failure,)))
 
 
@@ -153,6 +157,8 @@ def canary_step(task: Task, folder: Path) -> Reply:
         cwd=None,
         keys=None,
         frame_budget=None,
+        sync=SyncOptions(),
+        rates=RateOptions(),
         skip=tuple(condition.kind for condition in CONDITIONS),
     )
     job = Job(kind="monkey", seed=1, frames=_CANARY_FRAME + 3)

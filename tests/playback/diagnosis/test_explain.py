@@ -4,8 +4,6 @@ from pathlib import Path
 import pygame
 import pytest
 
-from simreplay.playback.diagnosis.conditions import KINDS
-
 
 def explain(sim, *flags, **environment):
     before = sim.recording.read_bytes()
@@ -41,7 +39,8 @@ def test_a_report_reads_as_line_stack_source_evidence_and_cure(sim):
         "      dice = random.Random()",
         "  evidence: with everything held still, two replays agree",
         "            with only this changed, they diverge on frame 5: fresh generators",
-        f"  cure: {KINDS['unseeded-random'].advice}",
+        "  cure: The run's seed does not reach this Random(). Pass it a number drawn from a "
+        "seeded generator, and never None.",
     ]
 
 
