@@ -51,7 +51,6 @@ class GameClock:
         if self._is_free_thread():
             return self._free_time()
         self._reads += 1
-        self.note_read()
         if self.on_lag and self._real_start is not None:
             behind = round((time.perf_counter() - self._real_start) * SECOND) - self.now
             if behind > _NOTICED_LAG:
@@ -62,6 +61,11 @@ class GameClock:
         if self._reads > _FREE_READS:
             self.advance_to(self.now + _READ_COST)
         return self.now
+
+    def read_for_game(self) -> int:
+        """A read that gives the game the time, unlike one that the mixer makes."""
+        self.note_read()
+        return self.read()
 
     def note_read(self) -> None:
         if self.forced:

@@ -152,7 +152,8 @@ class _CallersClock:
         return self._clock.epoch
 
     def read(self) -> int:
-        return self._clock.read_for_library() if self._callers.library else self._clock.read()
+        clock = self._clock
+        return clock.read_for_library() if self._callers.library else clock.read_for_game()
 
 
 def install(
@@ -186,7 +187,7 @@ def install(
     for module in pygame, pygame.time:
         patches.set(module, Clock=virtual)
     started = [0]
-    patches.set_checked(pygame.time, get_ticks=lambda: (clock.read() - started[-1]) // MS)
+    patches.set_checked(pygame.time, get_ticks=lambda: (clock.read_for_game() - started[-1]) // MS)
     if not is_legacy:
         patches.after(pygame, "quit", lambda: started.append(clock.now))
     patches.set_checked(pygame.time, without_waiting, wait=wait, delay=wait)

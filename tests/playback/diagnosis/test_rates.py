@@ -41,6 +41,8 @@ LOOPS = {
     "tick before flip": f"dt = clock.tick(60) / 1000; {FLIP}",
     "two flips": f"{FLIP}; pygame.display.update(); dt = clock.tick(60) / 1000",
     "get_time": f"{FLIP}; clock.tick(50); dt = clock.get_time() / 1000",
+    "get_ticks": f"{FLIP}; clock.tick(); now = pygame.time.get_ticks(); "
+    "dt, last = max(0, now - last) / 1000, now",
     "sleep": f"{FLIP}; time.sleep(0.016); dt, last = time.time() - last, time.time()",
 }
 
@@ -93,7 +95,7 @@ def script(folder, end, drag="speed *= 0.05**dt"):
         ("ShortDash", "Multiply a speed"),
     ],
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(4)
 def test_the_line_that_misuses_dt_is_named_with_its_own_cure(play, game, advice):
     cause = play(game).cause
     assert cause.kind == "frame-rate" and advice in cause.advice
@@ -104,7 +106,7 @@ def test_the_line_that_misuses_dt_is_named_with_its_own_cure(play, game, advice)
     "game",
     ["Meters", "Glide", "Accumulates", "Carries", "Tosses", "Pile", "Bounces", "Stands", "Rain"],
 )
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(3)
 def test_a_healthy_game_passes(play, game):
     found = play(game)
     assert found.rows[0].result == "passed" and not found.cause
@@ -128,7 +130,8 @@ def test_an_end_at_one_rate_is_noted_and_a_crash_fails(play):
 
 
 @pytest.mark.parametrize("loop", LOOPS)
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(5)
+@pytest.mark.slow
 def test_a_script_is_played_at_each_rate_however_it_gets_its_dt(play, tmp_path, loop):
     assert play(script(tmp_path, LOOPS[loop]), frames=100).rows[0].result == "passed"
     cause = play(script(tmp_path, LOOPS[loop], "speed *= 0.95"), frames=100).cause
@@ -137,7 +140,7 @@ def test_a_script_is_played_at_each_rate_however_it_gets_its_dt(play, tmp_path, 
 
 def test_a_script_that_has_no_dt_is_refused(play, tmp_path):
     with pytest.raises(UsageError, match=r"(?s)has no dt.*Leave -rates out"):
-        play(script(tmp_path, f"{FLIP}; clock.tick(60)"))
+        play(script(tmp_path, f"{FLIP}; clock.tick(60); pygame.mixer.get_busy()"))
 
 
 @pytest.mark.slow
