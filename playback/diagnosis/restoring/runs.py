@@ -169,7 +169,7 @@ class LateJoin(SyncRun):
 
 class _Loose(LooseState):
     def capture(
-        self, ignored: Sequence[str], outside: OutsideState, packages: Iterable[str] = ()
+        self, ignored: Sequence[str], outside: OutsideState | None, packages: Iterable[str] = ()
     ) -> Callable[[object], Snapshot]:
         return super().capture((*ignored, _ANY_VERTICES), outside, packages)
 
