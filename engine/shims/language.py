@@ -8,13 +8,14 @@ import json
 import locale
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..in_place import original
 from ..input.machine import CATEGORIES, VARIABLES, Machine
 from ..patches import Patches
 from ..tool_work import this_thread
+from . import overrides
 
 _ENCODING = re.compile(r"(utf|cp|iso|ansi|us|ascii|latin|koi|euc|gb|big|shift|tis)[\w.-]*", re.I)
 
@@ -30,6 +31,19 @@ def install(patches: Patches, machine: Machine, has_overlay: bool) -> None:
         )
     if has_overlay and _is_encoding(machine.encoding) and _is_encoding(machine.locale_encoding):
         _install_text(patches, machine, machine.is_windows != (os.name == "nt"))
+
+
+def install_preferences(
+    patches: Patches, system: Any, machine: Machine, recorded: Callable[[Any, object], Any]
+) -> None:
+    """For pygame-ce's `system` module. `recorded` is a script's `Answers.shim`."""
+    default = preferred_locales(machine)
+    ask = recorded(original(system.get_pref_locales), default)
+
+    def get_pref_locales() -> Any:
+        return preferred_locales(machine) if overrides.has_other_language() else ask()
+
+    patches.set_checked(system, None, get_pref_locales=get_pref_locales)
 
 
 def preferred_locales(machine: Machine) -> list[dict[str, str | None]]:

@@ -7,11 +7,10 @@ from typing import NamedTuple, NoReturn
 import pygame
 
 from ...host import Options
-from ...in_place import original
 from ...loading.importer import OwnCode
 from ...patches import Patches
 from ...seeds import derive
-from ...shims import ids, language, overrides, randomness, sprite_groups, timing, unrecorded
+from ...shims import ids, language, randomness, sprite_groups, timing, unrecorded
 from ...shims.answers import Answers
 from ...shims.callers import AnyCaller
 from ...shims.devices.audio import Mixer
@@ -78,13 +77,7 @@ def install_shims(
         if options.is_other_machine:
             language.install(patches, machine, has_overlay=bool(options.disk.folder))
         if system := getattr(pygame, "system", None):
-            default = language.preferred_locales(machine)
-            recorded = answers.shim(original(system.get_pref_locales), default)
-            patches.set_checked(
-                system,
-                None,
-                get_pref_locales=lambda: default if overrides.has_other_language() else recorded(),
-            )
+            language.install_preferences(patches, system, machine, answers.shim)
     unrecorded.install(patches, options.warn)
     # Keep this last: the file shims wrap those of the mixer.
     files = Files(

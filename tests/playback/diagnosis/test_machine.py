@@ -6,6 +6,7 @@ import struct
 import textwrap
 import zipfile
 
+import pygame
 import pytest
 
 from simreplay.playback.diagnosis.conditions import CONDITIONS
@@ -123,6 +124,14 @@ def test_a_script_fails_the_one_row_and_the_line_that_asked_is_named(sim, row):
     assert [name for name, each in rows(found).items() if each["result"] == "failed"] == [row]
     assert found["cause"]["kind"] == "machine"
     assert found["cause"]["origins"][0]["source"] in (start, f"value = {value}")
+
+
+@pytest.mark.skipif(not hasattr(pygame, "system"), reason="only pygame-ce has get_pref_locales")
+@pytest.mark.slow
+def test_the_preferred_locales_follow_the_language(sim):
+    line = "value = [x['language'] for x in pygame.system.get_pref_locales()].count('de')"
+    cause = check(sim, write_script(sim, "", line), code=1)["cause"]
+    assert (cause["kind"], cause["origins"][0]["source"]) == ("machine", line)
 
 
 @pytest.mark.parametrize(
