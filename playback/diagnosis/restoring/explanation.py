@@ -56,7 +56,7 @@ def cause_of(finding: Finding, observed: Observed, blame: Blame | None) -> Cause
     shared = some(finding.shared, 3)
     evidence, advice = (words.format(field=field, shared=shared) for words in _WORDS[fault])
     if finding.crash and fault is Fault.LATER:
-        evidence = "the game crashes only if it has been loaded"
+        evidence = "that happens only if the game is saved and loaded"
     if field in _GLOBAL_GENERATORS and fault is Fault.LEFT_OUT:
         advice = _GENERATOR_ADVICE
     kind = physics_cache.KIND if fault is Fault.PHYSICS else save_restore.KIND

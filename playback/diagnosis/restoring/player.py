@@ -107,12 +107,12 @@ class Player(Listener):
             self.played += 1
             self.on_frame(number)
             yield given
-            self._context.heartbeat.beat(busy=True)  # a save or a load may hang
             self._check_frame()
 
     def play_until_it_can_save(self) -> Source:
         """A script may define its functions, or its variables, only after its menu."""
         while not self._loop:
+            self._context.heartbeat.beat(busy=True)
             try:
                 self.saver.save(self.run.frame)
                 self.run.messages.clear()
@@ -172,6 +172,7 @@ class Player(Listener):
         return tuple(f"data{'.' * field[:1].isidentifier()}{field}" for field in fields)
 
     def snapshot(self) -> Snapshot:
+        self._context.heartbeat.beat(busy=True)  # a save or a load comes next, and may hang
         try:
             with shims(on=True), self._host.state_now(sys._getframe()) as state, shims(on=False):
                 return self._context.capture(state)

@@ -84,15 +84,15 @@ def check_restore(lab: Lab, asked: SyncOptions) -> None:
     game = lab.settings.game
     if asked.restore is None or asked.restore in (PICKLE, COPY):
         return
-    if game.abilities.can_step:
-        lab.launch([(replace(lab.settings, render="no", compare=False), Probe(asked.restore))])
+    if not game.abilities.compares_modules:
+        lab.launch([(replace(lab.settings, render="no"), Probe(asked.restore))])
     elif game.path and not lab.settings.into:
         check_spelling(asked.restore.split(","), game.path)
 
 
 def _check_kind_of_game(settings: Settings, asked: SyncOptions) -> None:
     game = settings.game
-    if asked.restore in (PICKLE, COPY) and not game.abilities.can_step:
+    if asked.restore in (PICKLE, COPY) and game.abilities.compares_modules:
         raise UsageError(
             f"-restore={asked.restore} needs a game object, and {game.name} is a script.\n"
             "Name two of its functions, as in -restore=save,load."
