@@ -1,6 +1,8 @@
 """`check_env`: runs `sim check -env` from one line of a test."""
 
 import contextlib
+import io
+import marshal
 import os
 import pickle
 import re
@@ -9,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import CodeType
 
 from ..engine.errors import UsageError
 from ..engine.loading.own_files import INSTALLED
@@ -90,6 +93,20 @@ def _is_installed(file: str) -> bool:
     return not {*INSTALLED}.isdisjoint(Path(file).parts)
 
 
+def _dumps(maker: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: object) -> object:
+            """cloudpickle drops the file's name from code, and a report could name no line."""
+            if isinstance(thing, CodeType):
+                return marshal.loads, (marshal.dumps(thing),)
+            return super().reducer_override(thing)
+
+    Pickler(stream := io.BytesIO()).dump(maker)
+    return stream.getvalue()
+
+
 def _pickled(maker: object, folder: Path) -> str:
     """For a lambda, a closure or a local class. Gymnasium brings cloudpickle with it."""
     home = sys.modules.get(str(getattr(getattr(maker, "func", maker), "__module__", "")))
@@ -101,7 +118,7 @@ def _pickled(maker: object, folder: Path) -> str:
             if home and not _is_installed(getattr(home, "__file__", None) or ""):
                 cloudpickle.register_pickle_by_value(home)
                 stack.callback(cloudpickle.unregister_pickle_by_value, home)
-            data = cloudpickle.dumps(maker)
+            data = _dumps(maker)
     except (ImportError, pickle.PicklingError, TypeError, AttributeError) as error:
         raise UsageError(
             f"make_env cannot be sent to another process: {error}.\n"

@@ -14,11 +14,13 @@ _ADVICE = {
     "of its own.",
     wall_clock.KIND.name: "Count steps, and keep real clocks out of the state.",
 }
+#: Gymnasium's base classes, seeding and checks, which only do as they are told.
+_FRAMEWORK = re.compile(r"-packages.gym(nasium)?.(core\.py|utils|spaces|wrappers.common\.py)")
 _RESET_WITH_NO_SEED = re.compile(r"\.reset\((options=\w+)?\)")
 
 
 def for_environment(cause: Cause) -> Cause:
-    cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
+    cause = replace(_without_framework(cause), advice=_ADVICE.get(cause.kind, cause.advice))
     if cause.kind != unseeded_random.KIND.name or not (at := _dropped_seed(cause)):
         return cause
     return replace(
@@ -28,6 +30,15 @@ def for_environment(cause: Cause) -> Cause:
         origins=(Remark("a reset that is not given the seed", at), *cause.origins),
         advice="Pass the seed on: reset(seed=seed, options=options).",
     )
+
+
+def _without_framework(cause: Cause) -> Cause:
+    write = cause.write
+    if not (write and (stack := tuple(x for x in write.stack if not _FRAMEWORK.search(x.file)))):
+        return cause
+    if (cause.file, cause.line) == (write.stack[0].file, write.stack[0].line):
+        cause = replace(cause, file=stack[0].file, line=stack[0].line)
+    return replace(cause, write=replace(write, stack=stack))
 
 
 def _dropped_seed(cause: Cause) -> SourceLine | None:

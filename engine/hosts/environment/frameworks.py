@@ -1,13 +1,18 @@
 """What is known of Gymnasium and PettingZoo. Classes are told by name, so neither is imported."""
 
+import dis
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from types import CodeType
 from typing import Any
+
+from ....statediff.origins import nested_code
 
 _PACKAGES = ("gymnasium", "gym", "pettingzoo")
 _LINKS = ("env", "aec_env")  # from a wrapper to what it wraps
 #: Each kind of environment's base class, and the space's, by a module that has it.
-ROOTS = (
+_ROOTS = (
     *(("gymnasium", "Env"), ("gym", "Env")),
     *(("pettingzoo", "AECEnv"), ("pettingzoo", "ParallelEnv")),
 )
@@ -37,16 +42,16 @@ def layers(env: Any) -> list[Any]:
     return [env] if wrapped is None else [env, *layers(wrapped)]
 
 
-def environment_packages() -> Iterator[str]:
-    """The modules that define environments, and the packages that have registered some."""
-    kinds = loaded(ROOTS)
+def environment_packages(own_code: Iterable[CodeType]) -> Iterator[str]:
+    """The packages that an environment may come from, found before one has been made."""
+    kinds = loaded(_ROOTS)
     for kind in kinds:
         kinds += type.__subclasses__(kind)
-    yield from (kind.__module__ for kind in kinds if not is_standard(kind))
-    yield "pettingzoo"
+    modules = [*_PACKAGES, *(kind.__module__ for kind in kinds)]
     for framework in ("gymnasium", "gym"):
-        # Not the framework's top package, or a fault of the user's would be blamed on its seeding.
-        yield f"{framework}.envs"
-        for spec in getattr(sys.modules.get(f"{framework}.envs"), "registry", {}).values():
-            package = str(spec.entry_point).partition(":")[0].partition(".")[0]
-            yield from [package] * (package != framework)
+        registry = getattr(sys.modules.get(f"{framework}.envs"), "registry", {})
+        modules += (x.entry_point for x in registry.values() if isinstance(x.entry_point, str))
+    # A function may import its package only when it is called.
+    steps = (x for top in own_code for code in nested_code(top) for x in dis.get_instructions(code))
+    modules += (x.argval for x in steps if x.opname == "IMPORT_NAME" and x.argval not in sys.modules)
+    return (re.split("[.:]", module)[0] for module in modules)

@@ -28,7 +28,7 @@ class EnvironmentHost(ClassHost):
         super().__init__(spec, options, stack)
         # The environment's class is not known until it is made, which a trace must already see.
         # So a class stands for each package that it may come from.
-        packages = dict.fromkeys(environment_packages())
+        packages = dict.fromkeys(environment_packages(self.code.compiled))
         self.bases = tuple(type(name, (), {"__module__": name}) for name in packages)
         # An environment that draws on them is at fault only if that shows in its state.
         self.outside.has_generators = False
