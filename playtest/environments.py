@@ -23,7 +23,7 @@ _SIM = "import sys; from simreplay.cli import main; sys.exit(main())"
 _LOADER = """import pathlib, pickle
 make_env = pickle.loads(pathlib.Path(__file__).with_suffix(".pickle").read_bytes())
 """
-_BAD_INPUT, _FAILURES = 2, (1, 3)  # exit codes
+_BAD_INPUT = 2  # an exit code
 _ABOUT_THE_RECORDING = ("The run is kept in ", "next: ")
 
 
@@ -56,7 +56,7 @@ def check_env(
         message = re.split(r"(?m)^Error: ", ran.stderr, maxsplit=1)[-1]
         raise UsageError(message.strip().replace(env, name or "make_env"))
     if ran.returncode:
-        lines = (ran.stdout if ran.returncode in _FAILURES else ran.stderr).splitlines()
+        lines = (ran.stdout or ran.stderr).splitlines()
         report = [line for line in lines if not line.startswith(_ABOUT_THE_RECORDING)]
         report += [f"next: {command_line(['sim', 'check', f'-env={env}', *flags])}"] * bool(name)
         raise AssertionError("\n".join(report).replace(env, name or "make_env"))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from .causes import Cause, Remark, SourceLine
-from .conditions import draw_changes_state, leftover_state, unseeded_random, wall_clock
+from .conditions import KINDS, draw_changes_state, leftover_state, unseeded_random, wall_clock
 
 _ADVICE = {
     unseeded_random.KIND.name: "Let the seed of reset() reach every generator: call "
@@ -16,11 +16,15 @@ _ADVICE = {
 }
 #: Gymnasium's base classes, seeding and checks, which only do as they are told.
 _FRAMEWORK = re.compile(r"-packages.gym(nasium)?.(core\.py|utils|spaces|wrappers.common\.py)")
+_OF_CLASS_GAMES = re.compile(r"setup\.rng|__init__|update\(|draw\(|\bdt\b")
 _RESET_WITH_NO_SEED = re.compile(r"\.reset\((options=\w+)?\)")
 
 
 def for_environment(cause: Cause) -> Cause:
-    cause = replace(_without_framework(cause), advice=_ADVICE.get(cause.kind, cause.advice))
+    cause = _without_framework(cause)
+    is_general = any(cause.advice == kind.advice for kind in KINDS.values())
+    if is_general or _OF_CLASS_GAMES.search(cause.advice):
+        cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
     if cause.kind != unseeded_random.KIND.name or not (at := _dropped_seed(cause)):
         return cause
     return replace(

@@ -13,10 +13,11 @@ from pathlib import Path
 from types import ModuleType
 
 from ...engine.host import Host
+from ...engine.input.variables import UNSET, VariableRead, are_alike
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import portable
-from ...engine.shims.variables import UNSET, VariableRead, VariableWatch, are_alike
+from ...engine.shims.variables import VariableWatch
 from ...engine.tool_work import shims
 from ...engine.wording import some
 from ..file.recording import Recording
@@ -79,8 +80,8 @@ def loaded_libraries(code: OwnCode) -> set[str]:
 def into_warnings(settings: Settings, ended: OwnCode | None) -> list[str]:
     """`ended` is the game's code, once the run is over."""
     found = [
-        f"The recording was made without -into={name}, so that is left out here. "
-        "To include it, record again or run sim update."
+        f"The recording was made without -into={name}, so its variables are not compared here. "
+        "To compare them, record again or run sim update."
         for name in settings.unrecorded_into
     ]
     if ended and not settings.playback:

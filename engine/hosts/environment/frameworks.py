@@ -53,5 +53,7 @@ def environment_packages(own_code: Iterable[CodeType]) -> Iterator[str]:
         modules += (x.entry_point for x in registry.values() if isinstance(x.entry_point, str))
     # A function may import its package only when it is called.
     steps = (x for top in own_code for code in nested_code(top) for x in dis.get_instructions(code))
-    modules += (x.argval for x in steps if x.opname == "IMPORT_NAME" and x.argval not in sys.modules)
+    modules += (
+        x.argval for x in steps if x.opname == "IMPORT_NAME" and x.argval not in sys.modules
+    )
     return (re.split("[.:]", module)[0] for module in modules)

@@ -6,6 +6,7 @@ import struct
 import textwrap
 import zipfile
 
+import pygame
 import pytest
 
 from simreplay.playback.diagnosis.conditions import CONDITIONS
@@ -88,17 +89,25 @@ def test_a_game_may_keep_and_show_what_its_machine_tells_it(sim, write):
     assert [(row["result"], row.get("note")) for row in found.values()] == [("passed", None)] * 5
 
 
-def test_a_game_that_would_only_stop_without_sound_passes(sim):
+def test_a_game_that_would_only_stop_without_sound_or_a_catalog_passes(sim):
+    write_catalog(sim, "Score", "Punkte")
+    sim.environment["LANGUAGE"] = "de"
     start = """
-        if not pygame.mixer.get_init():
-            pygame.mixer.init()
+        gettext.translation("game", "locales")
+        me.lives = 3 if pygame.mixer.get_init() else 5
         me.length = pygame.mixer.Sound(buffer=bytes(4000)).get_length()"""
-    check(sim, write_class(sim, start, "me.is_on = bool(pygame.mixer.get_init())"))
+    check(sim, write_class(sim, start, "me.lives += 1"))
 
 
 FAULTS = {
-    "language": ("_ = gettext.translation('game', 'locales', fallback=True).gettext", "len(_('A'))"),
-    "screen size": ("wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)", "wide.get_width()"),
+    "language": (
+        "_ = gettext.translation('game', 'locales', fallback=True).gettext",
+        "len(_('A'))",
+    ),
+    "screen size": (
+        "wide = pygame.display.set_mode((0, 0), pygame.FULLSCREEN)",
+        "wide.get_width()",
+    ),
     "time zone": ("pass", "datetime.datetime.now().hour"),
     "number of cores": ("pass", "multiprocessing.cpu_count()"),
     "no sound device": ("pass", "pygame.mixer.get_init() and random.random()"),
@@ -115,6 +124,14 @@ def test_a_script_fails_the_one_row_and_the_line_that_asked_is_named(sim, row):
     assert [name for name, each in rows(found).items() if each["result"] == "failed"] == [row]
     assert found["cause"]["kind"] == "machine"
     assert found["cause"]["origins"][0]["source"] in (start, f"value = {value}")
+
+
+@pytest.mark.skipif(not hasattr(pygame, "system"), reason="only pygame-ce has get_pref_locales")
+@pytest.mark.slow
+def test_the_preferred_locales_follow_the_language(sim):
+    line = "value = [x['language'] for x in pygame.system.get_pref_locales()].count('de')"
+    cause = check(sim, write_script(sim, "", line), code=1)["cause"]
+    assert (cause["kind"], cause["origins"][0]["source"]) == ("machine", line)
 
 
 @pytest.mark.parametrize(

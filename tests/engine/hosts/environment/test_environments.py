@@ -132,7 +132,7 @@ def test_the_key_env_names_the_environment_but_not_beside_a_game(sim):
     ],
 )
 @pytest.mark.slow
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_a_check_names_the_cause_and_the_line(sim, name, cause):
     flags = f"-env=envs.py:{name}", "-frames=5", f"-skip={','.join(all_but(cause))}"
     found = sim.json("check", *flags, code=1)["cause"]
