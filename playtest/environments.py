@@ -1,6 +1,8 @@
 """`check_env`: runs `sim check -env` from one line of a test."""
 
 import contextlib
+import io
+import marshal
 import os
 import pickle
 import re
@@ -9,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import CodeType
 
 from ..engine.errors import UsageError
 from ..engine.loading.own_files import INSTALLED
@@ -20,7 +23,7 @@ _SIM = "import sys; from simreplay.cli import main; sys.exit(main())"
 _LOADER = """import pathlib, pickle
 make_env = pickle.loads(pathlib.Path(__file__).with_suffix(".pickle").read_bytes())
 """
-_BAD_INPUT, _FAILURES = 2, (1, 3)  # exit codes
+_BAD_INPUT = 2  # an exit code
 _ABOUT_THE_RECORDING = ("The run is kept in ", "next: ")
 
 
@@ -53,7 +56,7 @@ def check_env(
         message = re.split(r"(?m)^Error: ", ran.stderr, maxsplit=1)[-1]
         raise UsageError(message.strip().replace(env, name or "make_env"))
     if ran.returncode:
-        lines = (ran.stdout if ran.returncode in _FAILURES else ran.stderr).splitlines()
+        lines = (ran.stdout or ran.stderr).splitlines()
         report = [line for line in lines if not line.startswith(_ABOUT_THE_RECORDING)]
         report += [f"next: {command_line(['sim', 'check', f'-env={env}', *flags])}"] * bool(name)
         raise AssertionError("\n".join(report).replace(env, name or "make_env"))
@@ -90,6 +93,20 @@ def _is_installed(file: str) -> bool:
     return not {*INSTALLED}.isdisjoint(Path(file).parts)
 
 
+def _dumps(maker: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: object) -> object:
+            """cloudpickle drops the file's name from code, and a report could name no line."""
+            if isinstance(thing, CodeType):
+                return marshal.loads, (marshal.dumps(thing),)
+            return super().reducer_override(thing)
+
+    Pickler(stream := io.BytesIO()).dump(maker)
+    return stream.getvalue()
+
+
 def _pickled(maker: object, folder: Path) -> str:
     """For a lambda, a closure or a local class. Gymnasium brings cloudpickle with it."""
     home = sys.modules.get(str(getattr(getattr(maker, "func", maker), "__module__", "")))
@@ -101,7 +118,7 @@ def _pickled(maker: object, folder: Path) -> str:
             if home and not _is_installed(getattr(home, "__file__", None) or ""):
                 cloudpickle.register_pickle_by_value(home)
                 stack.callback(cloudpickle.unregister_pickle_by_value, home)
-            data = cloudpickle.dumps(maker)
+            data = _dumps(maker)
     except (ImportError, pickle.PicklingError, TypeError, AttributeError) as error:
         raise UsageError(
             f"make_env cannot be sent to another process: {error}.\n"

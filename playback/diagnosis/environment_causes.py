@@ -14,11 +14,14 @@ _ADVICE = {
     "of its own.",
     wall_clock.KIND.name: "Count steps, and keep real clocks out of the state.",
 }
+#: Gymnasium's base classes, seeding and checks, which only do as they are told.
+_FRAMEWORK = re.compile(r"-packages.gym(nasium)?.(core\.py|utils|spaces|wrappers.common\.py)")
 _OF_CLASS_GAMES = re.compile(r"setup\.rng|__init__|update\(|draw\(|\bdt\b")
 _RESET_WITH_NO_SEED = re.compile(r"\.reset\((options=\w+)?\)")
 
 
 def for_environment(cause: Cause) -> Cause:
+    cause = _without_framework(cause)
     is_general = any(cause.advice == kind.advice for kind in KINDS.values())
     if is_general or _OF_CLASS_GAMES.search(cause.advice):
         cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
@@ -31,6 +34,15 @@ def for_environment(cause: Cause) -> Cause:
         origins=(Remark("a reset that is not given the seed", at), *cause.origins),
         advice="Pass the seed on: reset(seed=seed, options=options).",
     )
+
+
+def _without_framework(cause: Cause) -> Cause:
+    write = cause.write
+    if not (write and (stack := tuple(x for x in write.stack if not _FRAMEWORK.search(x.file)))):
+        return cause
+    if (cause.file, cause.line) == (write.stack[0].file, write.stack[0].line):
+        cause = replace(cause, file=stack[0].file, line=stack[0].line)
+    return replace(cause, write=replace(write, stack=stack))
 
 
 def _dropped_seed(cause: Cause) -> SourceLine | None:
