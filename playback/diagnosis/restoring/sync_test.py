@@ -84,7 +84,7 @@ def check_restore(lab: Lab, asked: SyncOptions) -> None:
     game = lab.settings.game
     if asked.restore is None or asked.restore in (PICKLE, COPY):
         return
-    if not game.abilities.compares_modules:
+    if game.abilities.can_step:
         lab.launch([(replace(lab.settings, render="no"), Probe(asked.restore))])
     elif game.path and not lab.settings.into:
         check_spelling(asked.restore.split(","), game.path)
@@ -92,6 +92,10 @@ def check_restore(lab: Lab, asked: SyncOptions) -> None:
 
 def _check_kind_of_game(settings: Settings, asked: SyncOptions) -> None:
     game = settings.game
+    if asked.restore and not (game.abilities.can_step or game.abilities.compares_modules):
+        raise UsageError(
+            "-restore works on class games and scripts, and not on an environment. Leave it out."
+        )
     if asked.restore in (PICKLE, COPY) and game.abilities.compares_modules:
         raise UsageError(
             f"-restore={asked.restore} needs a game object, and {game.name} is a script.\n"
