@@ -40,7 +40,9 @@ class Stack:
 class Chain(Stack):
     def __init__(self, setup):
         super().__init__(setup)
-        self.space.add(pymunk.SlideJoint(self.space.static_body, self.top, (60, -90), (0, 0), 0, 61))
+        self.space.add(
+            pymunk.SlideJoint(self.space.static_body, self.top, (60, -90), (0, 0), 0, 61)
+        )
 
 
 class Cured(Chain):
