@@ -4,6 +4,7 @@ import copy
 import json
 import pickle
 import random
+import time
 from pathlib import Path
 
 
@@ -66,6 +67,10 @@ class Duel:
 
     def save_a_lambda(self):
         return self.save() | {"hooks": [lambda: 0]}
+
+    def load_for_ever(self, data):
+        while True:
+            time.sleep(0.1)
 
     def load_json(self, data):
         json.loads(data)

@@ -71,6 +71,7 @@ def test_a_wrong_save_is_named_with_its_field(sim, flags, game, restore, fault, 
     assert field in [each["field"] for each in found["divergence"]["differences"]]
 
 
+@pytest.mark.slow
 def test_a_field_that_differs_long_after_the_load_has_its_line_and_its_origin(sim, flags):
     text, _ = sim.run(*flags("saved_games.py:SlowFuse", "pickle"), "-rollback=3", code=1)
     assert "DESYNC at frame 15, after a rollback" in text and "# fault" in text
@@ -118,9 +119,15 @@ def test_a_slim_recording_can_be_checked_and_a_load_that_keeps_the_save_is_point
         (SCRIPT, "save,score", "no function 'score'"),
     ],
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(9)
 def test_a_save_or_load_that_does_not_work_is_refused(sim, flags, game, restore, words):
     assert words in sim.refusal(*flags(game, restore))
+
+
+@pytest.mark.slow
+def test_a_load_that_never_returns_is_reported(sim, flags):
+    found = sim.json(*flags(DUEL, "save,load_for_ever"), "-frames=2", "-timeout=1", code=1)
+    assert found["crash"]["type"] == "Hang"
 
 
 def test_a_plain_check_suggests_the_flag(sim, flags):
