@@ -166,6 +166,7 @@ def test_a_desync_reads_as_frame_fields_input_and_next_step(sim):
         "   (off by 2.22e-16, 1 ulp)",
         "  input on that frame   none",
         "  game game.py:Game, seed 7",
+        "  changed since the recording: the environment variable FAULT: not set then, set now",
         "next: sim explain run",
     ]
 

@@ -62,7 +62,7 @@ def test_native_maths_is_blamed_by_function_and_line(sim, other):
 
 
 def test_unlike_maths_is_not_blamed_for_a_field_that_it_does_not_move(sim, other):
-    update = "self.speed = int(os.environ.get('SPEED', 1))\n        self.glow"
+    update = "self.speed = int(os.environ.copy().get('SPEED', 1))\n        self.glow"
     sim.write("waves.py", WAVES.replace("self.glow =", f"{update} =").replace("500", "1"))
     sim.record(GAME, frames=3, SPEED="2", **other)
     assert sim.json("explain", "run", GAME, code=1)["cause"]["kind"] == "unknown"

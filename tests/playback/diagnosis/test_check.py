@@ -3,7 +3,7 @@ import pytest
 
 from simreplay.playback.diagnosis.conditions import CONDITIONS
 
-ALL_BUT_DRAWING = "-skip=" + ",".join(c.kind for c in CONDITIONS if c.name != "drawing")
+ALL_BUT_DRAWING = "-skip=" + ",".join(c.kind for c in CONDITIONS if c.kind != "draw-changes-state")
 
 
 @pytest.mark.slow

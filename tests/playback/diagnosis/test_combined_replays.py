@@ -55,7 +55,7 @@ def test_a_fault_that_needs_two_conditions_has_a_row_of_its_own(sim):
 @pytest.mark.parametrize(
     "draw",
     [
-        "surface.fill('red' if self.frame == 5 else 'black'); self.x = surface.get_at((1, 1)).r",
+        "surface.fill('red' if self.frame == 5 else 'black'); self.x += surface.get_at((1, 1)).r",
         "self.x += self.frame == 5 and surface.fill('red').width",
     ],
 )

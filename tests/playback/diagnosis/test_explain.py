@@ -235,7 +235,7 @@ def test_a_changed_library_is_named_with_its_versions(sim, form):
 @pytest.mark.parametrize(
     ("line", "tried"),
     [
-        ("self.x = fault * 100", "two fresh replays agree"),
+        ("self.x = len(os.environ.copy().get('SPEED', ''))", "two fresh replays agree"),
         ("self.x = os.getpid()", "two replays still diverge on frame 1"),
     ],
 )
@@ -243,7 +243,7 @@ def test_a_changed_library_is_named_with_its_versions(sim, form):
 def test_with_no_evidence_the_cause_is_unknown_and_what_was_tried_is_said(sim, line, tried):
     sim.game(line)
     sim.record()
-    cause = explain(sim, FAULT="9")
+    cause = explain(sim, SPEED="9")
     assert (cause["kind"], cause["write"]["source"]) == ("unknown", line)
     assert tried in cause["evidence"][0]
 
