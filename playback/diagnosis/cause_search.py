@@ -85,7 +85,7 @@ class CauseSearch:
             self._vary_from_start()
 
     def _vary_near_failure(self) -> bool:
-        """Varies only the last frames, for the kinds that allow it. True if that shows the cause."""
+        """Varies only the last frames, for the kinds that allow it. True if it finds the cause."""
         frame, failed, under = self.seen.frame, self._failed, self.under
         kinds = [x for x in VARIED if x.varies_by_line and not x.skip_reason(failed.abilities)]
         late = [c for c in CONDITIONS if c.cause in kinds and c.cause.may_differ(failed)]

@@ -1,4 +1,4 @@
-"""Chooses a cure from what the trace and the source show, so that none is what the game does.
+"""Fits the cure to the trace and the source, so that it never advises what the game does already.
 
 A rule returns None if it does not apply. If none applies, the kind's own `advice` stands.
 """
@@ -13,8 +13,8 @@ from .conditions.kind import CauseKind
 from .origins import Origins
 from .tracing import syntax
 from .tracing.blame import Blame, generators, written
-from .tracing.places import Place, tree_of
-from .tracing.syntax import word, words
+from .tracing.places import Place
+from .tracing.syntax import tree_of, word, words
 
 _SORTS = ("sorted", "sort", "min", "max", "nsmallest", "nlargest")
 _WAITS = ("result", "wait", "as_completed", "shutdown", "ThreadPoolExecutor", "ThreadPool")
@@ -136,9 +136,9 @@ def _clock_as_seed(clues: Clues) -> str | None:
 
 def _has_game_time(clues: Clues) -> str | None:
     for node in clues.nodes():
-        is_sum = isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add)
-        if is_sum and isinstance(node, ast.AugAssign) and ast.unparse(node.value) == "dt":
-            return f"Read the game's own time, {ast.unparse(node.target)}, in place of that clock."
+        match node:
+            case ast.AugAssign(total, ast.Add(), ast.Name("dt")):
+                return f"Read the game's own time, {ast.unparse(total)}, in place of that clock."
     return None
 
 

@@ -21,7 +21,7 @@ from .failures import ReplayFailure, failure_of
 from .run_conditions import RunConditions
 
 UNCHANGED, TOGETHER = "unchanged", "several at once"
-_EXACT_WAYS = 3
+_EXACT_WAYS = 3  # the first replays, which get no extra drawing and no earlier game
 _MARGIN = 300  # frames past a failure, since one condition alone may take longer to show
 
 
@@ -156,8 +156,8 @@ class _Trials:
     def _groups(self) -> list[_Group]:
         """Puts each way that is left in the first group that has room for it.
 
-        Draws and earlier games make objects and roll dice, which would spoil the first ways of other
-        conditions, such as an exact reversal. So they take the last group that has room.
+        Drawing and earlier games make objects and roll dice, which would spoil the first ways of
+        other conditions, such as an exact reversal. So they take the last group that has room.
         """
         groups: list[_Group] = []
         left = [(condition, way) for condition, ways in self._left.items() for way in ways]
@@ -173,9 +173,9 @@ class _Trials:
         return bool(way.earlier or way.has_fast_display or way.drawn > self._given.drawn)
 
     def _add(
-        self, condition: Condition, way: RunConditions, groups: list[_Group], open_: list[_Group]
+        self, condition: Condition, way: RunConditions, groups: list[_Group], allowed: list[_Group]
     ) -> None:
-        if (group := next((x for x in open_ if self._fits(condition, way, x)), None)) is None:
+        if (group := next((x for x in allowed if self._fits(condition, way, x)), None)) is None:
             groups.append(group := {})
         group[condition] = way
 

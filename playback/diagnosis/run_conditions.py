@@ -29,7 +29,7 @@ class RunConditions:
     has_fast_display: bool = False
     #: Whether most frames are drawn with the surface clipped, which is quicker.
     may_clip: bool = False
-    #: Settings by the key of a kind of cause. A kind that has none is left alone, as in a plain playback.
+    #: Settings by a kind of cause's key. A kind with none is left alone, as in a plain playback.
     settings: frozenset[tuple[str, int]] = frozenset()
     earlier: tuple[EarlierGame, ...] = ()
     #: The overlay that an earlier run left, to start from.
@@ -38,7 +38,7 @@ class RunConditions:
     only: Place | None = None
     #: Up to this frame the run is not compared, and kinds that `varies_by_line` are held still.
     varies_after: int = 0
-    #: The keys of those that stay so. A checkpoint has their shims ready, for a fork to wake.
+    #: The keys of the kinds that stay still after it too. A fork of a checkpoint may vary them.
     dormant: frozenset[str] = frozenset()
     #: Whether the run needs a new process, with its libraries at new addresses, and not a fork.
     is_fresh: bool = False

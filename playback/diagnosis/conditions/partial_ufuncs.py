@@ -15,8 +15,7 @@ from typing import Any
 from ....engine.patches import when_imported
 from ....engine.tool_work import shims
 from ....statediff.origins import nested_code
-from ..tracing.places import tree_of
-from ..tracing.syntax import calls_in
+from ..tracing.syntax import calls_in, tree_of
 
 #: Fills an array with junk, if the call in this frame was made for the game.
 Spoil = Callable[[Any, FrameType], None]

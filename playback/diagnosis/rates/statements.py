@@ -1,13 +1,12 @@
 """What each statement of the game's source may change, and what it reads."""
 
 import ast
-import linecache
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeGuard
 
+from ..tracing.syntax import tree_of
 from .variables import Expression
 
 _DRAWS = {"random", "randint", "randrange", "uniform", "choice", "rand", "integers", "getrandbits"}
@@ -59,13 +58,8 @@ class Statement:
 @cache
 def by_line(file: str) -> dict[int, Statement]:
     """A statement is listed under every line that it spans."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse("".join(linecache.getlines(file)))
-    except (SyntaxError, ValueError, RecursionError):
-        return {}
     found: dict[int, Statement] = {}
-    for node, scope, conditions in _walk(tree, "", frozenset()):
+    for node, scope, conditions in _walk(tree_of(file), "", frozenset()):
         if isinstance(node, ast.If):
             statement, end = _toss(file, node, scope), node.test.end_lineno
         else:

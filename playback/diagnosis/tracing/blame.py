@@ -15,7 +15,8 @@ from ....statediff.graph import Role
 from ....statediff.ignore import Patterns
 from ....statediff.naming import name_nodes, name_of
 from .loose import plain_name, variable_of
-from .places import Place, names
+from .places import Place
+from .syntax import names
 from .trace import UPDATE, Moment, SeenSet, Spot, Trace
 
 _MOST_COMPARISONS, _MOST_DIFFERENCES = 600, 2000

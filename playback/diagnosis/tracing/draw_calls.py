@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from . import syntax
 from .blame import Blame, Variable, written
-from .places import Place, names
+from .places import Place
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ def cache_behind(blame: Blame, variable: Variable | None) -> FilledCache | None:
     if not (blame.write.is_in_draw and (spot := blame.write.spot)):
         return None
     fields = " ".join(written(blame))
-    named = (name for name in sorted(names(spot.stack[0])) if name in fields)
+    named = (name for name in sorted(syntax.names(spot.stack[0])) if name in fields)
     found = next((name for name in named if _is_cache(name, files)), None)
     return FilledCache(found, spot.stack[-1]) if found else None
 
@@ -65,7 +65,7 @@ def _tests_unset(test: ast.expr, name: str) -> bool:
 def draw_line_using(blame: Blame, name: str) -> Place | None:
     """The line of `draw` that uses a name, itself or through the functions that it calls."""
     stacks = [stack for trace in blame.traces for stack in trace.draw_stacks.values()]
-    ran = next((stack[-1] for stack in stacks if name in names(stack[0])), None)
+    ran = next((stack[-1] for stack in stacks if name in syntax.names(stack[0])), None)
     if ran or not stacks:
         return ran
     draw, files = stacks[0][-1], {line.file for t in blame.traces for line in t.lines.values()}

@@ -1,11 +1,8 @@
-"""Lines of the game's source: what is on them, which are traced, and what they do to pymunk."""
+"""Lines of the game's source: which are traced, and what they do to pymunk."""
 
-import ast
 import linecache
 import re
 import sysconfig
-import warnings
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
@@ -24,6 +21,7 @@ from ....statediff.insides import frame_locals
 _PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
 _ONLY_READS = re.compile(r"query|_to_|^velocity_at|^_?get|^__(?!init)|debug_draw|^each_|^step$")
 _CHANGES_WITHOUT_ARGUMENTS = ("activate", "activate_bodies", "sleep", "reindex_static")
+_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
 
 
 class Place(NamedTuple):
@@ -43,48 +41,6 @@ def place_of(frame: FrameType) -> Place:
     return Place(code.co_filename, frame.f_lineno or code.co_firstlineno, ".".join(parts))
 
 
-def expressions(place: Place) -> list[tuple[ast.expr, ast.AST]]:
-    """The expressions that start on this line, each with its parent node."""
-    return _by_line(place.file).get(place.line, [])
-
-
-def names(place: Place) -> set[str]:
-    """The names of the variables and attributes that a line mentions."""
-    nodes = [node for node, _ in expressions(place)]
-    found = {node.id for node in nodes if isinstance(node, ast.Name)}
-    return found | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-
-
-def assigns(place: Place) -> bool:
-    """Whether it sets an attribute or an item."""
-    targets = (
-        node for node, _ in expressions(place) if isinstance(node, ast.Attribute | ast.Subscript)
-    )
-    return any(not isinstance(node.ctx, ast.Load) for node in targets)
-
-
-@cache
-def tree_of(file: str) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse("".join(linecache.getlines(file)))
-    except (SyntaxError, ValueError):
-        return ast.Module([], [])
-
-
-@cache
-def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
-    found = defaultdict(list)
-    for parent in ast.walk(tree_of(file)):
-        for node in ast.iter_child_nodes(parent):
-            if isinstance(node, ast.expr):
-                found[node.lineno].append((node, parent))
-    return found
-
-
-_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
-
-
 class LibraryLine(NamedTuple):
     package: str
     place: Place
@@ -92,11 +48,11 @@ class LibraryLine(NamedTuple):
 
 def package_of(frame: FrameType) -> str | None:
     """For a frame that is not the game's. None if -into could not go there, as with numpy."""
-    return traceable_package(module_name(frame))
+    return _traceable_package(module_name(frame))
 
 
 @cache
-def traceable_package(module: str) -> str | None:
+def _traceable_package(module: str) -> str | None:
     package = module.partition(".")[0]
     try:
         check_name(package)
@@ -107,7 +63,7 @@ def traceable_package(module: str) -> str | None:
 
 def traced_packages(host: Host, asked: Iterable[str] = ()) -> frozenset[str]:
     """Those that were asked for, and those that the game's class is from or inherits from."""
-    inherited = (traceable_package(base.__module__) for base in host.bases)
+    inherited = (_traceable_package(base.__module__) for base in host.bases)
     return frozenset({*asked, *filter(None, inherited)})
 
 

@@ -13,7 +13,8 @@ from typing import Any
 import xxhash
 
 from ....statediff.labels import ATOMS
-from .places import Place, expressions
+from .places import Place
+from .syntax import expressions
 from .trace import SeenSet
 from .values import UNKNOWN, scope_in, value_of
 

@@ -9,7 +9,8 @@ from types import BuiltinMethodType, FrameType, MethodType, ModuleType
 from typing import Any
 
 from .blame import Blame
-from .places import Place, expressions, names
+from .places import Place
+from .syntax import expressions, names
 from .trace import Shared
 from .values import UNKNOWN, scope_in, value_of
 

@@ -1,11 +1,59 @@
-"""Questions about the source around a line."""
+"""Parses the game's source, and lists the names, calls and functions on or around a line."""
 
 import ast
+import linecache
+import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
-from .places import Place, expressions, tree_of
+from .places import Place
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def parsed(source: str | bytes) -> ast.Module:
+    """Source that is not valid counts as empty."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
+
+
+@cache
+def tree_of(file: str) -> ast.Module:
+    return parsed("".join(linecache.getlines(file)))
+
+
+def expressions(place: Place) -> list[tuple[ast.expr, ast.AST]]:
+    """The expressions that start on this line, each with its parent node."""
+    return _by_line(place.file).get(place.line, [])
+
+
+def names(place: Place) -> set[str]:
+    """The names of the variables and attributes that a line mentions."""
+    nodes = [node for node, _ in expressions(place)]
+    found = {node.id for node in nodes if isinstance(node, ast.Name)}
+    return found | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def assigns(place: Place) -> bool:
+    """Whether it sets an attribute or an item."""
+    targets = (
+        node for node, _ in expressions(place) if isinstance(node, ast.Attribute | ast.Subscript)
+    )
+    return any(not isinstance(node.ctx, ast.Load) for node in targets)
+
+
+@cache
+def _by_line(file: str) -> dict[int, list[tuple[ast.expr, ast.AST]]]:
+    found = defaultdict(list)
+    for parent in ast.walk(tree_of(file)):
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.expr):
+                found[node.lineno].append((node, parent))
+    return found
 
 
 def word(node: ast.AST) -> str:

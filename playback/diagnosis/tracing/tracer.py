@@ -19,8 +19,9 @@ from ....statediff.namespaces import Variables
 from ...run.driver import new_capture
 from . import places, sets
 from .loose import LooseState
-from .places import Place, assigns, package_of, place_of, traced_files, traced_packages
+from .places import Place, package_of, place_of, traced_files, traced_packages
 from .sharing import SharedThings
+from .syntax import assigns
 from .trace import UPDATE, Moment, Spot, Touch, Trace, TraceRequest
 
 _MOST_LINES = 1_000_000

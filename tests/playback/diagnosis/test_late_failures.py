@@ -33,7 +33,8 @@ def test_only_a_game_that_a_fork_would_disturb_is_played_again(sim, monkeypatch,
     more = {
         "reads a file": "self.trail.append(SOURCE.read(1))",
         "writes a file": "if self.frame == 1050: open('log.txt', 'a').close()",
-        "has a thread": "if self.frame == 1: import _thread; _thread.start_new_thread(HELD.acquire, ())",
+        "has a thread": "if self.frame == 1: import _thread; "
+        "_thread.start_new_thread(HELD.acquire, ())",
     }.get(form, "")
     sim.write("bytes.txt", "abcdefg" * 200)
     sim.game(f"{FAULT}    {more}")

@@ -1,22 +1,12 @@
 """Reads the game's source for the texts that it lists, and for the errors that it handles."""
 
 import ast
-import linecache
-import warnings
 from collections.abc import Iterable
 from functools import cache
 
+from ...tracing.syntax import parsed, tree_of, words
+
 _EXITS = ("sys.exit", "exit", "quit", "os._exit")
-
-
-@cache
-def _parsed(source: str | bytes) -> ast.AST:
-    """Source that is not valid counts as empty."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError):
-        return ast.parse("")
 
 
 def are_listed_together(one: str, other: str, sources: Iterable[bytes]) -> bool:
@@ -26,7 +16,7 @@ def are_listed_together(one: str, other: str, sources: Iterable[bytes]) -> bool:
 
 @cache
 def _lists(source: bytes) -> list[set[object]]:
-    nodes = [*ast.walk(_parsed(source))]
+    nodes = [*ast.walk(parsed(source))]
     lists: list[Iterable[ast.expr | None]] = [
         *(node.elts for node in nodes if isinstance(node, ast.List | ast.Tuple | ast.Set)),
         *(node.keys for node in nodes if isinstance(node, ast.Dict)),
@@ -39,10 +29,10 @@ def catches(file: str, line: int, errors: Iterable[str]) -> bool:
     for node in reversed(_statements_around(file, line)):
         if isinstance(node, ast.Try) and _holds(node.body, line):
             for handler in node.handlers:
-                if not {*errors}.isdisjoint(_names(handler.type) if handler.type else [""]):
+                if not {*errors}.isdisjoint(words(handler.type) if handler.type else [""]):
                     return not _gives_up(handler.body)
         elif isinstance(node, ast.With) and _holds(node.body, line):
-            names = {name for item in node.items for name in _names(item)}
+            names = {name for item in node.items for name in words(item)}
             if "suppress" in names and not names.isdisjoint(errors):
                 return True
     return False
@@ -61,7 +51,7 @@ def insists(file: str, line: int) -> bool:
 def _statements_around(file: str, line: int) -> list[ast.stmt]:
     """Those of the line's own function. The outermost is first."""
     found: list[ast.stmt] = []
-    for node in ast.walk(_parsed("".join(linecache.getlines(file)))):
+    for node in ast.walk(tree_of(file)):
         if isinstance(node, ast.stmt) and _holds([node], line):
             found = [] if isinstance(node, ast.FunctionDef) else [*found, node]
     return found
@@ -69,11 +59,6 @@ def _statements_around(file: str, line: int) -> list[ast.stmt]:
 
 def _holds(body: list[ast.stmt], line: int) -> bool:
     return body[0].lineno <= line <= (body[-1].end_lineno or 0)
-
-
-def _names(tree: ast.AST) -> list[str]:
-    named = (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
-    return [node.id if isinstance(node, ast.Name) else node.attr for node in named]
 
 
 def _gives_up(body: list[ast.stmt]) -> bool:
