@@ -14,7 +14,7 @@ from pathlib import Path
 from types import CodeType
 
 from ..engine.errors import UsageError
-from ..engine.loading.own_files import INSTALLED
+from ..engine.loading.own_files import is_installed
 from ..engine.wording import shown_path
 from ..playback.model.command_lines import command_line
 from ..playback.model.settings import as_patterns
@@ -86,11 +86,7 @@ def _name_of(maker: object) -> str | None:
         or vars(module).get(name) is not maker
     ):
         return None
-    return f"{module.__name__ if _is_installed(file) else shown_path(file)}:{name}"
-
-
-def _is_installed(file: str) -> bool:
-    return not {*INSTALLED}.isdisjoint(Path(file).parts)
+    return f"{module.__name__ if is_installed(file) else shown_path(file)}:{name}"
 
 
 def _dumps(maker: object) -> bytes:
@@ -115,7 +111,7 @@ def _pickled(maker: object, folder: Path) -> str:
 
         with contextlib.ExitStack() as stack:
             # pytest may have imported the test's module under a name that nobody else can.
-            if home and not _is_installed(getattr(home, "__file__", None) or ""):
+            if home and not is_installed(getattr(home, "__file__", None) or ""):
                 cloudpickle.register_pickle_by_value(home)
                 stack.callback(cloudpickle.unregister_pickle_by_value, home)
             data = _dumps(maker)

@@ -27,7 +27,7 @@ from . import packages
 from .fingerprints import fingerprint, logic_fingerprint
 from .loop_steps import THREAD_NAMES, counting_steps
 from .name_clashes import ALWAYS_LOADED, NameClashes
-from .own_files import INSTALLED, name_in_package, name_within, owns
+from .own_files import is_installed, name_in_package, name_within, owns
 from .spec import GameSpec
 from .user_folders import user_folders
 
@@ -229,7 +229,7 @@ def own_folder(spec: GameSpec) -> Path:
         return _module_and_folders(spec)[1][-1]
     folder = _package_folder(spec)
     # The package may be Gymnasium itself, so an installed one counts only with -into.
-    return spec.base if spec.environment and {*INSTALLED} & {*folder.parts} else folder
+    return spec.base if spec.environment and is_installed(folder) else folder
 
 
 def _module_and_folders(spec: GameSpec) -> tuple[str, list[Path]]:
@@ -275,7 +275,7 @@ def _import(spec: GameSpec, name: str, code: OwnCode) -> ModuleType:
 
 
 def import_error(spec: GameSpec, error: BaseException, code: OwnCode) -> UsageError:
-    package, flag = spec.module.partition(".")[0], spec.flag.partition("=")[0]
+    package, flag = spec.module.partition(".")[0], "-env" if spec.environment else "-game"
     if not isinstance(error, ModuleNotFoundError):
         advice = "Fix that, and run it again."
     elif f"{spec.module}.".startswith(f"{error.name}."):

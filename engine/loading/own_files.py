@@ -24,6 +24,10 @@ class Package(NamedTuple):
     path: Path
 
 
+def is_installed(path: Path | str) -> bool:
+    return any(part in INSTALLED for part in Path(path).parts)
+
+
 def name_in_package(packages: Sequence[Package], file: str) -> str | None:
     """Returns a name such as `esper/__init__.py`, which is the same wherever it is installed."""
     for name, root in () if file.startswith("<") else packages:

@@ -117,10 +117,6 @@ class GameSpec:
         return self.class_name.partition(_ENVIRONMENT)[2]
 
     @property
-    def flag(self) -> str:
-        return game_flag(self.name, self.class_name)
-
-    @property
     def abilities(self) -> Abilities:
         return SCRIPT if self.is_script else ENVIRONMENT if self.environment else CLASS_GAME
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from ...engine.loading.own_files import is_installed
 from ...statediff.graph import Text
 from ...statediff.labels import literal
 from .call_sites import Use
@@ -12,7 +13,7 @@ from .conditions.kind import CauseKind
 from .tracing.blame import Blame, Variable, set_behind, variable_behind
 from .tracing.draw_calls import FilledCache, cache_behind, draw_line_using
 from .tracing.loose import plain_name
-from .tracing.places import LibraryLine, Place, is_installed
+from .tracing.places import LibraryLine, Place
 from .tracing.sharing import shared_behind
 from .tracing.trace import SeenSet, Shared
 

@@ -23,12 +23,12 @@ _OUR_THREADS = 2  # the game's, and the one that watches it
 _POLL = 0.1
 
 
-def can_fork_game() -> bool:
+def _can_fork_game() -> bool:
     """Call it in the game's process. A fork would lose any thread that the game has started."""
     return can_fork() and len(sys._current_frames()) <= _OUR_THREADS
 
 
-def fork_game() -> int:
+def _fork_game() -> int:
     """As `os.fork`, but the fork keeps the global generator, and shares no open file."""
     state, places = random.getstate(), _places_in_files()
     if not (process := os.fork()):
@@ -77,17 +77,17 @@ class Branch:
 
 def leave_checkpoint(address: ConnectionAddress, seconds: float) -> Branch | None:
     """Returns None in this process, and a `Branch` in each fork. One may take so many `seconds`."""
-    if not can_fork_game():
+    if not _can_fork_game():
         return None
     with address.connect() as connection:
         connection.recv()
-        if checkpoint := fork_game():
+        if checkpoint := _fork_game():
             connection.send(checkpoint)
             return None
         try:
             while True:
                 request = connection.recv()
-                if not (branch := fork_game()):
+                if not (branch := _fork_game()):
                     end_with_parent()
                     signal.signal(signal.SIGALRM, signal.SIG_DFL)
                     signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -45,8 +45,7 @@ class Recorder(Listener):
             self._writer = writer = Writer(self._path, self._header(), self._sync)
             while self._early:
                 writer.exchange(self._early.pop(0))
-        while self._notes:
-            writer.note(self._notes.pop(0))
+        self._write_notes(writer)
         writer.state(frame.snapshot, frame.messages)
         if frame.number == self._set_up_frames:
             writer.create(self._keeps_previous)
@@ -74,6 +73,9 @@ class Recorder(Listener):
     def close(self, ending: Ending, crash: Crash | None) -> None:
         writer, self._writer = self._writer, None
         if writer:
-            while self._notes:
-                writer.note(self._notes.pop(0))
+            self._write_notes(writer)
             writer.close(crash, End(ending))
+
+    def _write_notes(self, writer: Writer) -> None:
+        while self._notes:
+            writer.note(self._notes.pop(0))

@@ -86,10 +86,6 @@ def traced_files(host: Host, asked: Iterable[str] = ()) -> Owns:
     return is_traced
 
 
-def is_installed(file: str) -> bool:
-    return not {*INSTALLED}.isdisjoint(PurePath(file).parts)
-
-
 @cache
 def _is_in_pymunk(code: CodeType) -> bool:
     return PurePath(code.co_filename).parent.name == "pymunk"
