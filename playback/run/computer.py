@@ -12,6 +12,7 @@ from ...engine.loading.importer import OwnCode
 from ...engine.tool_work import shims
 
 CORES, ZONE, SCREEN = "cores", "zone", "screen"
+#: Each is also the `source` of a row of `sim check`, by which `sim explain` matches the two.
 TITLES = {CORES: "the number of cores", ZONE: "the time zone", SCREEN: "the size of the screen"}
 #: A game can depend on a fact only if its code has one of these names.
 _ASKED_BY = {

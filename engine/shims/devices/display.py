@@ -29,7 +29,7 @@ _QUERIES = {
     "get_current_refresh_rate": 60,
     "get_desktop_refresh_rates": [60],
 }
-_DESKTOP_LISTS = ("get_desktop_sizes", "list_modes")
+DESKTOP_LISTS = ("get_desktop_sizes", "list_modes")
 #: Settings that only a real window honours: module, name after `set_`, and initial value.
 _SWITCHES = (
     ("event", "grab", False),
@@ -166,7 +166,7 @@ class Display:
     def _ask(self, real: Any, compute: Any, default: Any, *given: Any, **options: Any) -> Any:
         default = compute(*given, **options) if compute else default
         answer = self._answers.shim(real, default)(*given, **options)
-        if real.__name__ in _DESKTOP_LISTS and (desktop := overrides.desktop()):
+        if real.__name__ in DESKTOP_LISTS and (desktop := overrides.desktop()):
             return [desktop]
         return answer
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .....engine.in_place import original
 from .....engine.shims.callers import module_name, past_shims
+from ....run.computer import CORES, TITLES
 from ...call_sites import CallSiteRecorder
 from .row import MachineShim, is_made_of, machine_kind
 
@@ -53,6 +54,6 @@ KIND = machine_kind(
     advice="Split the work, and seed its parts, by a fixed number. "
     "Let the cores decide only how many parts run at once.",
     install=_Cores,
-    source="the number of cores",
+    source=TITLES[CORES],
     varies_by_line=True,
 )

@@ -55,15 +55,16 @@ _CONVENTIONS = {
 _TRANSLATOR = re.compile(r"<.*Translations\b.*>")
 
 
-def _speaking(options: Options, setting: int) -> Options:
-    """Has the host replay this language, as it would a recording's."""
+def _with_language(options: Options, setting: int) -> Options:
+    """Gives the host this language, in the way that a recording's is given."""
     if setting == STILL:
         return options
     language = _LANGUAGES[setting - 1]
-    name, point, separator = f"{language.locale}.UTF-8", *language[3:5]
+    name = f"{language.locale}.UTF-8"
     conventions = _CONVENTIONS | {"currency_symbol": language.currency_symbol}
     for prefix in "", "mon_":
-        conventions |= {f"{prefix}decimal_point": point, f"{prefix}thousands_sep": separator}
+        conventions[f"{prefix}decimal_point"] = language.decimal_point
+        conventions[f"{prefix}thousands_sep"] = language.thousands_sep
     # Python starts with only LC_CTYPE set.
     first = {x: name if x == "LC_CTYPE" else "C" for x in CATEGORIES.values() if x != "LC_ALL"}
     machine = replace(
@@ -77,7 +78,7 @@ def _speaking(options: Options, setting: int) -> Options:
     return replace(options, machine=machine, is_other_machine=True)
 
 
-class _Speaker(MachineShim):
+class _OtherLanguage(MachineShim):
     """Notes where the game asks for the language, and sorts texts as a locale does."""
 
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
@@ -85,16 +86,18 @@ class _Speaker(MachineShim):
         call_sites.through = ("os", "collections", "gettext", "locale")
         self._real_setlocale = original(_locale.setlocale)
         for name in "setlocale", "localeconv":
-            call_sites.after(_locale, name, lambda *_: self._ask())
+            call_sites.after(_locale, name, lambda *_: self.note_question())
         call_sites.set_checked(
             _locale,
             strxfrm=partial(self._collate, original(_locale.strxfrm), _sort_key),
             strcoll=partial(self._collate, original(_locale.strcoll), _compare),
         )
-        call_sites.set(overrides, has_other_language=lambda: self._ask() and self.is_varied)
+        call_sites.set(
+            overrides, has_other_language=lambda: self.note_question() and self.is_varied
+        )
         self._watch_variables()
         if self.is_varied:
-            call_sites.stack.enter_context(when_imported("gettext", self._lend_catalog))
+            call_sites.stack.enter_context(when_imported("gettext", self._install_fallback_catalog))
 
     def is_answer(self, value: object) -> bool:
         return is_nothing(value)
@@ -104,24 +107,19 @@ class _Speaker(MachineShim):
         is_translator = any(type(x) is Text and _TRANSLATOR.fullmatch(x) for x in sides)
         return is_translator or self.is_wording(difference)
 
-    def _ask(self) -> bool:
-        is_games = self.call_sites.note(sys._getframe())
-        self.was_asked |= is_games
-        return is_games
-
     def _watch_variables(self) -> None:
         kind: Any = type(os.environ)
         real = kind.__getitem__
 
         def get(environment: Any, name: Any) -> Any:
             if type(name) is str and name in VARIABLES:
-                self._ask()
+                self.note_question()
             return real(environment, name)
 
         self.call_sites.set(kind, __getitem__=get)
 
-    def _lend_catalog(self) -> None:
-        """A game that would only stop for want of this language's catalog gets one that it has."""
+    def _install_fallback_catalog(self) -> None:
+        """If a missing catalog would stop the game, it gets that of another language."""
         gettext = sys.modules["gettext"]
         real = gettext.find
 
@@ -136,7 +134,7 @@ class _Speaker(MachineShim):
         self.call_sites.set(gettext, find=find)
 
     def _collate(self, real: Any, imitation: Any, /, *texts: str) -> Any:
-        self._ask()
+        self.note_question()
         is_lacking = locale.setlocale(locale.LC_COLLATE) != self._real_setlocale(locale.LC_COLLATE)
         return (imitation if self.is_varied and is_lacking else real)(*texts)
 
@@ -161,7 +159,7 @@ KIND = machine_kind(
     [f"the language set to {language.title}" for language in _LANGUAGES],
     advice="Sort, look up and parse by ids and plain numbers, and translate or format only what "
     f"you show. {IF_ONLY_SHOWN}",
-    install=_Speaker,
-    hook_options=_speaking,
+    install=_OtherLanguage,
+    hook_options=_with_language,
     source="the language or the locale",
 )

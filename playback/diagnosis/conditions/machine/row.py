@@ -4,12 +4,13 @@ A game may keep what its machine told it. It has a fault when something else fol
 """
 
 import re
+import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from .....engine.host import Host
 from .....statediff import Difference, Snapshot
-from .....statediff.graph import Text
+from .....statediff.graph import ABSENT, Text
 from ...call_sites import CallSiteRecorder
 from ...run_conditions import STILL
 from ..kind import CauseKind, ConditionShim
@@ -17,7 +18,6 @@ from .source import are_listed_together
 
 NAME, MEANING = "machine", "the state depends on the player's machine"
 IF_ONLY_SHOWN = "If the field is only drawn, ignore it."
-ABSENT = "<absent>"
 _PRECEDENCE = 35  # above the clocks, since a game that reads the date depends on the zone as well
 _NUMBERS = re.compile(r"\(\d+(, \d+)*\)")
 
@@ -58,6 +58,12 @@ class MachineShim(ConditionShim):
 
         return count
 
+    def note_question(self) -> bool:
+        """Notes the line that is asking the machine. Returns False if it is not the game's."""
+        is_games = self.call_sites.note(sys._getframe())
+        self.was_asked |= is_games
+        return is_games
+
     def excuses(self, difference: Difference) -> bool:
         if not (self.is_varied and self.was_asked):
             return False
@@ -76,7 +82,7 @@ class MachineShim(ConditionShim):
         return False
 
     def is_wording(self, difference: Difference) -> bool:
-        """Whether a text has changed, come or gone. A choice between the game's names has not."""
+        """Whether a text has changed, come or gone, and is not a choice from a list of names."""
         one, other = difference.recorded, difference.replayed
         if difference.change == "reordered":
             return False

@@ -8,6 +8,7 @@ from .....engine.loading.own_files import TOOL_PACKAGES
 from .....engine.patches import when_imported
 from .....engine.shims import overrides
 from .....engine.shims.callers import past_shims
+from ....run.computer import SCREEN, TITLES
 from ...call_sites import CallSiteRecorder
 from .row import IF_ONLY_SHOWN, MachineShim, is_made_of, machine_kind
 
@@ -27,16 +28,13 @@ class _Screen(MachineShim):
         return is_made_of(value, self._size or ())
 
     def _ask(self) -> tuple[int, int] | None:
-        if not self.call_sites.note(sys._getframe()):
-            return None
-        self.was_asked = True
-        return self._size
+        return self._size if self.note_question() else None
 
     def _install_in_pygame(self) -> None:
         """For a class game. A script's own shims lie over these, and ask `overrides`."""
         import pygame
 
-        from .....engine.shims.devices.display import DisplayInfo, is_zero
+        from .....engine.shims.devices.display import DESKTOP_LISTS, DisplayInfo, is_zero
 
         display, call_sites = pygame.display, self.call_sites
         real_info, real_set_mode = original(display.Info), original(display.set_mode)
@@ -63,9 +61,7 @@ class _Screen(MachineShim):
 
             return sizes
 
-        lists = {
-            x: listing(original(vars(display)[x])) for x in ("get_desktop_sizes", "list_modes")
-        }
+        lists = {name: listing(original(vars(display)[name])) for name in DESKTOP_LISTS}
         call_sites.set_checked(display, None, Info=info, set_mode=set_mode, **lists)
 
 
@@ -75,5 +71,5 @@ KIND = machine_kind(
     advice="Give the world a fixed size, and scale it to the screen as you draw, as "
     f"pygame.SCALED does. {IF_ONLY_SHOWN}",
     install=_Screen,
-    source="the size of the screen",
+    source=TITLES[SCREEN],
 )

@@ -1,6 +1,5 @@
 """Puts the game's local time far to the east and to the west."""
 
-import sys
 import time
 from functools import partial
 from types import ModuleType
@@ -10,6 +9,7 @@ from .....engine.input.machine import offset_name
 from .....engine.shims import clocks, overrides
 from .....engine.shims.clocks import Zone
 from .....statediff import Difference
+from ....run.computer import TITLES, ZONE
 from ...call_sites import CallSiteRecorder
 from .row import IF_ONLY_SHOWN, MachineShim, is_made_of, machine_kind
 
@@ -44,7 +44,7 @@ class _TimeZone(MachineShim):
         return self.is_wording(difference)
 
     def _ask(self) -> Zone | None:
-        self.was_asked |= self.call_sites.note(sys._getframe())
+        self.note_question()
         return self._zone
 
     def _watch_constants(self) -> None:
@@ -59,9 +59,7 @@ class _TimeZone(MachineShim):
         time.__class__ = type("module", (ModuleType,), members | {"__module__": "builtins"})
 
     def _constant(self, name: str, varied: object, module: ModuleType) -> object:
-        is_asked = self.call_sites.note(sys._getframe())
-        self.was_asked |= is_asked
-        return varied if is_asked and self.is_varied else vars(module)[name]
+        return varied if self.note_question() and self.is_varied else vars(module)[name]
 
 
 def _set_constant(name: str, module: ModuleType, value: object) -> None:
@@ -74,5 +72,5 @@ KIND = machine_kind(
     advice="Work in UTC, as with time.gmtime or datetime.fromtimestamp(seconds, datetime.UTC), "
     f"and use local time only to show it. {IF_ONLY_SHOWN}",
     install=_TimeZone,
-    source="the time zone",
+    source=TITLES[ZONE],
 )
