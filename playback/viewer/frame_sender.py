@@ -41,12 +41,8 @@ class FrameSender(OverlayDriver[None], Listener):
 
     def play(self, context: RunContext) -> bool:
         assert context.recording
-        self._context, self._comparer = (
-            context,
-            FrameComparer(
-                context.recording, context.ignored, deciding=context.host.deciding_fields
-            ),
-        )
+        self._context, deciding = context, context.host.deciding_fields
+        self._comparer = FrameComparer(context.recording, context.ignored, deciding=deciding)
         self._recorded = iter(context.recording if self._takeover is None else ())
         self._run = context.new_run(self._source(), [*context.listeners, self])
         try:

@@ -45,7 +45,9 @@ class Trunk(Experiment):
         assert plan.playback and context.recording
         self._plan, host = plan, context.host
         recording = Recording(plan.playback, plan.frames)
-        comparer = FrameComparer(recording, context.ignored, self.is_caused_by_driver)
+        comparer = FrameComparer(
+            recording, context.ignored, self.is_caused_by_driver, deciding=host.deciding_fields
+        )
         self._verifier = Verifier(
             recording,
             comparer if plan.compare else None,
