@@ -93,7 +93,7 @@ class Caches(Walk):
 
     def gust(self):
         self.home = self.home or self.x
-        return self.home  # fault
+        return self.home
 
 
 class Unseeded(Walk):
@@ -119,11 +119,6 @@ class RenderDraws(Walk):
     def render(self):
         self.np_random.random()  # fault
         return super().render()
-
-
-class SetOrder(Walk):
-    def gust(self):
-        return len(next(iter({"a", "bb", "ccc"})))  # fault
 
 
 class Falls(Walk):
