@@ -1,4 +1,4 @@
-"""Lets a driver set a script's frame rate. It must not import pygame, as `GameClock` does."""
+"""Lets a driver set a script's frame rate. It is apart from `GameClock`, which imports pygame."""
 
 from dataclasses import dataclass
 

@@ -13,9 +13,9 @@ from ...run.driver import RunContext
 from ..tracing.places import Place, traced_files
 from . import fields, scaling
 from .runs import GridDriver, Stepper
-from .scaling import BLOCK, CYCLE, WINDOW, Change, Fault
+from .scaling import BLOCK, CYCLE, WINDOW, Change, DtFault
 from .statements import Statement
-from .watcher import Effect, Watcher
+from .watcher import Effect, StatementWatcher
 
 # Of the windows in which a statement is at work. Noise can look like a fault in one or two.
 _LEAST_SHARE = 0.2
@@ -27,7 +27,7 @@ _LEAST_EVENTS = 3  # for a statement to count as paced by a counter
 @dataclass(frozen=True, slots=True)
 class Culprit:
     place: Place
-    fault: Fault
+    fault: DtFault
     #: The families of differing fields that it writes or feeds. Empty if it may change any.
     families: frozenset[str]
 
@@ -63,18 +63,18 @@ class _Evidence:
     has_repeated: bool = False
     #: The windows in which it was at work, and what was wrong in them.
     windows: int = 0
-    faults: Counter[Fault] = field(default_factory=Counter)
-    proved: Fault | None = None
+    faults: Counter[DtFault] = field(default_factory=Counter)
+    proved: DtFault | None = None
     #: The families of differing fields that it writes, and how often they were looked for.
     families: set[str] = field(default_factory=set)
     looks: int = 0
 
     @property
-    def fault(self) -> Fault | None:
+    def fault(self) -> DtFault | None:
         if self.proved or not self.faults or self.faults.total() < _LEAST_SHARE * self.windows:
             return self.proved
         fault = self.faults.most_common(1)[0][0]
-        return None if fault is Fault.ONE_OFF and self.has_repeated else fault
+        return None if fault is DtFault.ONE_OFF and self.has_repeated else fault
 
 
 class _Search(Stepper):
@@ -87,7 +87,7 @@ class _Search(Stepper):
     ) -> None:
         super().__init__(context, cells, dts)
         self._ignored, self._least, self._ratio = context.ignored, least, dts[0] / dts[BLOCK]
-        self._watcher = Watcher(traced_files(context.host))
+        self._watcher = StatementWatcher(traced_files(context.host))
         #: Each variable's effects on the last frames, with no frame missing.
         self._tracks: dict[Hashable, deque[Effect]] = {}
         self._evidence: dict[Statement, _Evidence] = {}
@@ -116,19 +116,19 @@ class _Search(Stepper):
             return self._judge_event(track[-1], evidence)
         if self.steps % CYCLE or len(track) < CYCLE:
             return False
-        if track[-1].statement.toss:
-            return self._judge_toss(track, evidence)
+        if track[-1].statement.branch:
+            return self._judge_random_branch(track, evidence)
         if any(len(each.added) != len(track[-1].added) for each in track):
             return False
         found = [self._judge_number(track, at, evidence) for at in range(len(track[-1].added))]
         return any(found)
 
-    def _judge_toss(self, track: deque[Effect], evidence: _Evidence) -> bool:
+    def _judge_random_branch(self, track: deque[Effect], evidence: _Evidence) -> bool:
         if len(track) < WINDOW:
             return False
         evidence.windows += 1
         is_fixed = all(each.is_like(track[-1]) and not self._uses_dt(each) for each in track)
-        evidence.faults.update([Fault.CHANCE] * is_fixed)
+        evidence.faults.update([DtFault.CHANCE] * is_fixed)
         return is_fixed
 
     def _judge_number(self, track: deque[Effect], index: int, evidence: _Evidence) -> bool:
@@ -140,7 +140,7 @@ class _Search(Stepper):
             fault = proved or scaling.judge(changes, self._ratio, is_sum)
             evidence.windows += 1
         if fault:
-            fault = Fault.FIXED_STEP if last.is_space else fault
+            fault = DtFault.FIXED_STEP if last.is_space else fault
             evidence.faults[fault] += 1
             evidence.proved = fault if proved else evidence.proved
         if fault or (last.added[index] and any(map(statement.is_fed_by, self._suspects))):
@@ -156,7 +156,7 @@ class _Search(Stepper):
                 evidence.families |= families
                 if uses_dt and any(abs(added) > self._least[each] for each in families):
                     is_large |= not self._is_like_a_step(added)
-        evidence.faults.update([Fault.ONE_OFF] * is_large)
+        evidence.faults.update([DtFault.ONE_OFF] * is_large)
         return is_large
 
     def _is_like_a_step(self, added: float) -> bool:
@@ -190,9 +190,9 @@ class _Search(Stepper):
             if not (fault := evidence.fault):
                 continue
             families = frozenset(evidence.families or self._reached_by(statement))
-            if families or (fault is Fault.CHANCE and statement in self._watcher.come_true):
+            if families or (fault is DtFault.CHANCE and statement in self._watcher.taken_branches):
                 # A plain copy passes on the error of the line that made its value.
-                rank = fault is Fault.CHANCE, not statement.is_update, evidence.turn
+                rank = fault is DtFault.CHANCE, not statement.is_update, evidence.turn
                 ranked.append((rank, Culprit(evidence.place, fault, families)))
         return [culprit for _, culprit in sorted(ranked, key=lambda each: each[0])]
 

@@ -1,6 +1,6 @@
-"""Plays the same presses at several frame rates, and compares.
+"""`sim check -rates`: finds the fields that differ between rates, and decides on a cause.
 
-Chance and collisions make healthy games drift apart too. So a field that differs fails the check
+Randomness and collisions make healthy games drift apart too. So a field that differs fails the check
 only with a line that misuses dt, or if nothing but the rate can explain it.
 """
 
@@ -27,8 +27,8 @@ from ..run_conditions import RunConditions
 from . import grid
 from .fields import Gap, family, gaps
 from .line_search import Culprit, LineSearch
-from .runs import Played, RateRun
-from .scaling import Fault
+from .runs import RateReadings, RateRun
+from .scaling import DtFault
 
 DEFAULT_TOLERANCE = 0.1
 
@@ -36,14 +36,14 @@ _ROW = "frame rate"
 _LEAST_CELLS, _LEAST_TIMED_STEPS = 3, 5
 _MOST_GAPS, _MOST_CULPRITS, _MOST_NAMED = 50, 8, 3
 _CURES = {
-    Fault.NO_DT: "Multiply a speed by dt. For a fixed share of the way on each frame, such as "
+    DtFault.NO_DT: "Multiply a speed by dt. For a fixed share of the way on each frame, such as "
     "0.1, use 1 - 0.9 ** (dt * 60).",
-    Fault.DAMPS: "Raise the factor to the power of dt, as in 0.95 ** (dt * 60).",
-    Fault.TWICE: "Multiply by dt once: a speed by dt, and an acceleration by dt.",
-    Fault.TRUNCATES: "Keep the place in a float or a Vector2, and copy it to the Rect.",
-    Fault.FIXED_STEP: "Add dt to an accumulator, and take as many fixed steps as it holds.",
-    Fault.CHANCE: "Multiply a chance a second by dt, as in random() < 1.2 * dt.",
-    Fault.ONE_OFF: "Leave dt out of a jump or a blow. It belongs to what acts on every frame.",
+    DtFault.DAMPS: "Raise the factor to the power of dt, as in 0.95 ** (dt * 60).",
+    DtFault.TWICE: "Multiply by dt once: a speed by dt, and an acceleration by dt.",
+    DtFault.TRUNCATES: "Keep the place in a float or a Vector2, and copy it to the Rect.",
+    DtFault.FIXED_STEP: "Add dt to an accumulator, and take as many fixed steps as it holds.",
+    DtFault.CHANCE: "Multiply a chance a second by dt, as in random() < 1.2 * dt.",
+    DtFault.ONE_OFF: "Leave dt out of a jump or a blow. It belongs to what acts on every frame.",
 }
 
 
@@ -82,9 +82,10 @@ def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
     """The lab's recording is known to replay under `given`."""
     if not (rates := asked.rates):
         return RateTest()
-    render = "offscreen" if given.drawn else "no"
-    settings = replace(lab.settings, frames=None, compare=False, render=render)  # type: ignore[arg-type]
-    _check_kind(settings)
+    settings = replace(
+        lab.settings, frames=None, compare=False, render="offscreen" if given.drawn else "no"
+    )
+    _check_kind_of_game(settings)
     if _has_peers(settings):
         note = "what came over the network fits only the recorded frames"
         return RateTest((ConditionRow(_ROW, "skipped", note),), asked=asked)
@@ -92,7 +93,7 @@ def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
     cells, known_crash = _read_cells(lab.settings, cell)
     lab.announce(f"playing at {grid.listed(rates)} frames a second")
     runs = lab.launch([(settings, RateRun(cells, [1 / x] * round(x * cell))) for x in rates])
-    played = {rate: run.answer or Played() for rate, run in zip(rates, runs, strict=True)}
+    played = {rate: run.answer or RateReadings() for rate, run in zip(rates, runs, strict=True)}
     results = {rate: run.result for rate, run in zip(rates, runs, strict=True)}
     if settings.game.abilities.has_game_time:
         _check_clock(settings.game.name, played)
@@ -110,7 +111,7 @@ def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
     return replace(found, rows=(_row(found, results, len(explained)),))
 
 
-def _check_kind(settings: Settings) -> None:
+def _check_kind_of_game(settings: Settings) -> None:
     abilities = settings.game.abilities
     if abilities.is_environment:
         raise UsageError(
@@ -142,7 +143,7 @@ def _read_cells(settings: Settings, cell: float) -> tuple[tuple[Controls, ...], 
     return cells, crash
 
 
-def _check_clock(name: str, played: dict[float, Played]) -> None:
+def _check_clock(name: str, played: dict[float, RateReadings]) -> None:
     rate, fastest = [*played.items()][-1]
     if fastest.steps < 2 * _LEAST_TIMED_STEPS:
         return
@@ -176,8 +177,8 @@ def _explained(apart: list[Gap], culprits: list[Culprit]) -> list[Gap]:
     return sorted(apart, key=lambda gap: family(gap.field) not in culprits[0].families)
 
 
-def _only_by_rate(apart: list[Gap], played: dict[float, Played]) -> list[Gap]:
-    """With no chance in the game, a steady drift that nothing came before has no other cause."""
+def _only_by_rate(apart: list[Gap], played: dict[float, RateReadings]) -> list[Gap]:
+    """With no randomness in the game, a steady drift that nothing came before has no other cause."""
     if any(each.has_drawn_random for each in played.values()):
         return []
     return apart if all(gap.is_steady for gap in apart) else []

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ....engine.shims.game_clock import GameClock
 
 _MOST_FLIPS = 4  # that a script may make for each of its waits
-_BYTES = 1 << 20  # of snapshots, after which only half as many are read
+_BYTES_TO_HALVE = 1 << 20  # of snapshots: each time that this is read, half as many are sampled
 
 
 class Stepper(Listener):
@@ -26,10 +26,10 @@ class Stepper(Listener):
         self._cells, self._dts = cells, dts
         scheduler = context.host.exchanges.scheduler
         self._clock = cast("GameClock", scheduler.clock) if scheduler else None
-        self._did, self._since_wait = ForcedRate(), _MOST_FLIPS
+        self._forced, self._since_wait = ForcedRate(), _MOST_FLIPS
         self._is_step_over, self._began, self._dt = True, 0, 0.0
         if self._clock:
-            self._clock.forced = self._did
+            self._clock.forced = self._forced
         #: The steps that have been played; those in which a script read a clock; and those that
         #: it made longer than they were to be.
         self.steps = self.timed_steps = self.long_steps = 0
@@ -44,14 +44,14 @@ class Stepper(Listener):
                     yield held, 0.0
 
     def after(self, frame: Frame) -> None:
-        self._since_wait = 0 if self._did.has_waited else self._since_wait + 1
-        self._did.has_waited, self._is_step_over = False, not 0 < self._since_wait < _MOST_FLIPS
+        self._since_wait = 0 if self._forced.has_waited else self._since_wait + 1
+        self._forced.has_waited, self._is_step_over = False, not 0 < self._since_wait < _MOST_FLIPS
         if not self._is_step_over:
             return
         if self._clock:
-            self.timed_steps += self._did.has_read
+            self.timed_steps += self._forced.has_read
             self.long_steps += self._clock.now - self._began > 1.2 * self._dt * SECOND
-            self._began, self._did.has_read = self._clock.now, False
+            self._began, self._forced.has_read = self._clock.now, False
         self.end_step(frame)
 
     def end_step(self, frame: Frame) -> None:
@@ -69,7 +69,7 @@ class GridDriver(OverlayDriver[Answer]):
 
 
 @dataclass(slots=True)
-class Played:
+class RateReadings:
     samples: Samples = field(default_factory=dict)
     has_drawn_random: bool = False
     #: As in `Stepper`.
@@ -78,22 +78,25 @@ class Played:
     long_steps: int = 0
 
 
-class RateRun(GridDriver[Played]):
+class RateRun(GridDriver[RateReadings]):
     def play(self, context: RunContext) -> bool:
         sampler = _Sampler(context, self.cells, self.dts)
         try:
             return self.play_steps(context, sampler)
         finally:
-            counts = sampler.steps, sampler.timed_steps, sampler.long_steps
-            context.answer(Played(sampler.samples, len(sampler.generators) > 1, *counts))
+            context.answer(sampler.readings())
 
 
 class _Sampler(Stepper):
     def __init__(self, context: RunContext, cells: Sequence[Controls], dts: Sequence[float]):
         super().__init__(context, cells, dts)
         self._ignored, self._stride, self._spent = context.ignored, 1, 0
-        self.samples: Samples = {}
-        self.generators: set[tuple[str, ...]] = set()
+        self._samples: Samples = {}
+        self._generators: set[tuple[str, ...]] = set()
+
+    def readings(self) -> RateReadings:
+        has_drawn = len(self._generators) > 1
+        return RateReadings(self._samples, has_drawn, self.steps, self.timed_steps, self.long_steps)
 
     def end_step(self, frame: Frame) -> None:
         cell, rest = divmod(self.steps, len(self._dts))
@@ -101,9 +104,9 @@ class _Sampler(Stepper):
             return
         reading = fields.read(frame.snapshot, self._ignored)
         for name, value in reading.numbers.items():
-            self.samples.setdefault(name, {})[cell] = value
+            self._samples.setdefault(name, {})[cell] = value
         if cell:  # a script has yet to be set up at cell 0
-            self.generators.add(reading.generators)
+            self._generators.add(reading.generators)
         self._spent += frame.snapshot.size
-        if self._spent > _BYTES:
+        if self._spent > _BYTES_TO_HALVE:
             self._stride, self._spent = 2 * self._stride, 0

@@ -1,7 +1,7 @@
 """Judges whether what a statement does in a frame is in proportion to that frame's dt.
 
 The frames are three long ones and three short ones, in turn. A healthy change is small in a short
-frame and large in a long one, whatever chance, collisions and the error of the steps have made of
+frame and large in a long one, whatever randomness, collisions and the error of the steps have made of
 the game until then. A script may use the dt of the frame before, so the first of three is not used.
 """
 
@@ -22,7 +22,7 @@ _LEFT_ABOVE, _LEFT_BELOW = 0.47, -1.2
 _LEAST_NET, _LEAST_TRUNCATION = 0.25, 0.05
 
 
-class Fault(Enum):
+class DtFault(Enum):
     NO_DT = "changes a value by about as much in a short frame as in a long one"
     DAMPS = "scales a value by a fixed factor on every frame, whatever dt is"
     TWICE = "changes a value by dt squared"
@@ -51,7 +51,7 @@ def is_active(changes: Sequence[Change]) -> bool:
     return all(abs(each.added) > NOISE for each in changes[BLOCK - 1 :: CYCLE])
 
 
-def judge_exactly(changes: Sequence[Change]) -> Fault | None:
+def judge_exactly(changes: Sequence[Change]) -> DtFault | None:
     """One cycle proves a fault if each change is the same multiple of the last, whatever dt is."""
     if not _has_one_sign([each.added for each in changes]):
         return None
@@ -59,10 +59,10 @@ def judge_exactly(changes: Sequence[Change]) -> Fault | None:
     multiples = [b.added / a.added for a, b in pairwise(changes)]
     if not (is_alone and max(multiples) - min(multiples) < NOISE):
         return None
-    return Fault.DAMPS if _is_fixed_factor(changes) else Fault.NO_DT
+    return DtFault.DAMPS if _is_fixed_factor(changes) else DtFault.NO_DT
 
 
-def judge(changes: Sequence[Change], ratio: float, is_sum: bool) -> Fault | None:
+def judge(changes: Sequence[Change], ratio: float, is_sum: bool) -> DtFault | None:
     """`changes` is one window, and `ratio` the long dt over the short.
 
     `is_sum` says that the statement builds on the old value, and does not wrap it round.
@@ -72,7 +72,7 @@ def judge(changes: Sequence[Change], ratio: float, is_sum: bool) -> Fault | None
     net = [b.before - a.before for a, b in pairwise(changes)][BLOCK - 2 :: BLOCK]
     is_whole = all(type(each.added) is int for each in changes)
     if is_sum and is_whole and net == added and _truncates(changes, ratio):
-        return Fault.TRUNCATES
+        return DtFault.TRUNCATES
     steps = [each.added for number, each in enumerate(changes) if number % BLOCK]
     if not (_has_one_sign(steps) or (is_sum and _has_one_sign_by_length(steps))):
         return None
@@ -84,10 +84,10 @@ def judge(changes: Sequence[Change], ratio: float, is_sum: bool) -> Fault | None
     if not (is_kept and _has_one_sign(left)):
         return None
     if all(share > _LEFT_ABOVE + is_whole / 4 for share in shares):
-        return Fault.DAMPS if _is_fixed_factor(changes) else Fault.NO_DT
+        return DtFault.DAMPS if _is_fixed_factor(changes) else DtFault.NO_DT
     if all(share < _LEFT_BELOW for share in shares) and not is_whole:
         is_square = all(share < 0.7 * -ratio for share in shares) and _has_one_sign(steps)
-        return Fault.TWICE if is_square else Fault.NO_DT
+        return DtFault.TWICE if is_square else DtFault.NO_DT
     return None
 
 

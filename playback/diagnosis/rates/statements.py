@@ -15,7 +15,7 @@ _REPEATS = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorEx
 
 
 @dataclass(frozen=True, slots=True)
-class Toss:
+class RandomBranch:
     """An `if` that draws a random number."""
 
     #: The variables that may set its odds, and what else must be true for it to count.
@@ -38,9 +38,9 @@ class Statement:
     #: Whether a target's new value is made from its old one; and whether it takes a remainder.
     is_update: bool = False
     wraps: bool = False
-    #: The variables that it multiplies, if its value is a product. For a toss, those of its body.
+    #: The variables that it multiplies, if its value is a product. For an `if`, those of its body.
     factors: tuple[Expression, ...] = ()
-    toss: Toss | None = None
+    branch: RandomBranch | None = None
     #: The source of the variables that the `if`s around it read.
     conditions: frozenset[str] = frozenset()
 
@@ -61,7 +61,7 @@ def by_line(file: str) -> dict[int, Statement]:
     found: dict[int, Statement] = {}
     for node, scope, conditions in _walk(tree_of(file), "", frozenset()):
         if isinstance(node, ast.If):
-            statement, end = _toss(file, node, scope), node.test.end_lineno
+            statement, end = _random_branch(file, node, scope), node.test.end_lineno
         else:
             statement, end = _change(file, node, scope), node.end_lineno
         if statement:
@@ -127,7 +127,7 @@ def _factors(node: ast.expr) -> Iterator[ast.expr]:
             yield node
 
 
-def _toss(file: str, node: ast.If, scope: str) -> Statement | None:
+def _random_branch(file: str, node: ast.If, scope: str) -> Statement | None:
     """With an `else`, it chooses how something is, and not how often something happens."""
     called = _called(node.test)
     has_else = node.orelse and not isinstance(node.orelse[0], ast.If)
@@ -142,9 +142,11 @@ def _toss(file: str, node: ast.If, scope: str) -> Statement | None:
             parts, guards = [node.test], []
     odds = (x for part in parts if part not in guards for x in ast.walk(part) if _is_variable(x))
     products = (x for line in node.body for x in ast.walk(line) if isinstance(x, ast.BinOp))
-    toss = Toss(_expressions(odds, scope), _expressions(guards, scope), node.body[0].lineno)
+    branch = RandomBranch(
+        _expressions(odds, scope), _expressions(guards, scope), node.body[0].lineno
+    )
     factors = _expressions((x for product in products for x in _factors(product)), scope)
-    return Statement(file, node.lineno, scope, factors=factors, toss=toss)
+    return Statement(file, node.lineno, scope, factors=factors, branch=branch)
 
 
 def _called(node: ast.expr) -> set[str]:

@@ -41,7 +41,7 @@ class Expression:
         return Expression(node.value, self._scope) if is_place else None  # type: ignore[attr-defined]
 
 
-class Variable:
+class BoundVariable:
     """An expression with its names bound, so that it can be read again later in the frame."""
 
     def __init__(self, expression: Expression, frame: FrameType) -> None:

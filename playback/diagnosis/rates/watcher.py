@@ -11,7 +11,7 @@ from typing import Any
 from ....engine.crash import Owns
 from ..tracing.places import Place, place_of
 from .statements import Statement, by_line
-from .variables import Expression, Variable, first_bodies, has_hidden_writes, is_rect, is_space
+from .variables import BoundVariable, Expression, first_bodies, has_hidden_writes, is_rect, is_space
 
 # For one statement: in one frame, and in the whole run.
 _MOST_VARIABLES, _MOST_RUNS, _MOST_CHANGES = 4, 48, 5000
@@ -25,7 +25,7 @@ class Effect:
 
     statement: Statement
     place: Place
-    variable: Variable | None
+    variable: BoundVariable | None
     before: _Numbers
     added: _Numbers = ()
     factors: _Numbers = ()
@@ -44,14 +44,14 @@ class Effect:
         return tuple(x for x in self.variable.numbers()[index:][:1] if is_place or type(x) is float)
 
 
-class Watcher:
+class StatementWatcher:
     def __init__(self, owns: Owns) -> None:
         self._owns = owns
         self._effects: dict[Hashable, Effect] = {}
         self._runs, self._variables = Counter[Statement](), Counter[Statement]()
         self._changes = Counter[Statement]()
-        #: The tosses whose body has run.
-        self.come_true: set[Statement] = set()
+        #: The random branches whose body has run.
+        self.taken_branches: set[Statement] = set()
         self._space_times: dict[Hashable, float] = {}
 
     def start(self) -> None:
@@ -80,26 +80,26 @@ class Watcher:
         return found
 
     def note_line_after(self, statement: Statement, line: int) -> None:
-        if statement.toss and statement.toss.body_line in (line, statement.line):
-            self.come_true.add(statement)
+        if statement.branch and statement.branch.body_line in (line, statement.line):
+            self.taken_branches.add(statement)
 
     def begin(self, statement: Statement, frame: FrameType, is_lasting: bool) -> list[Effect]:
         self._runs[statement] += 1
         if self._runs[statement] > _MOST_RUNS or self._changes[statement] > _MOST_CHANGES:
             return []
-        if toss := statement.toss:
-            if not all(Variable(guard, frame).is_true() for guard in toss.guards):
+        if branch := statement.branch:
+            if not all(BoundVariable(guard, frame).is_true() for guard in branch.guards):
                 return []
-            odds, factors = _read(toss.odds, frame), _read(statement.factors, frame)
+            odds, factors = _read(branch.odds, frame), _read(statement.factors, frame)
             return [Effect(statement, _place(statement, frame), None, odds, factors=factors)]
         effects = []
         for target in statement.targets:
             if not target.is_name or is_lasting or statement.is_update:
-                effects += self._begin_change(statement, Variable(target, frame), frame)
+                effects += self._begin_change(statement, BoundVariable(target, frame), frame)
         return effects
 
     def _begin_change(
-        self, statement: Statement, variable: Variable, frame: FrameType
+        self, statement: Statement, variable: BoundVariable, frame: FrameType
     ) -> list[Effect]:
         is_new = (statement, variable.key) not in self._effects
         if is_new and self._variables[statement] >= _MOST_VARIABLES:
@@ -135,7 +135,7 @@ class Watcher:
 
 
 def _read(expressions: Iterable[Expression], frame: FrameType) -> _Numbers:
-    return tuple(number for each in expressions for number in Variable(each, frame).numbers())
+    return tuple(number for each in expressions for number in BoundVariable(each, frame).numbers())
 
 
 def _place(statement: Statement, frame: FrameType) -> Place:
@@ -145,7 +145,7 @@ def _place(statement: Statement, frame: FrameType) -> Place:
 class _Call:
     """The trace function of one call of a function."""
 
-    def __init__(self, watcher: Watcher, frame: FrameType) -> None:
+    def __init__(self, watcher: StatementWatcher, frame: FrameType) -> None:
         self._watcher, self._statements = watcher, by_line(frame.f_code.co_filename)
         self._statement: Statement | None = None
         self._effects: list[Effect] = []
