@@ -1,10 +1,12 @@
 """Blames a divergence on what has changed since the recording was made."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...engine.shims.files.disk import FileUse
 from ..model.results import Result
-from ..run.environment import variable_title
+from ..run.environment import Changes, variable_title
 from .cause_search import CauseSearch
 from .causes import Cause, Remark, SourceLine
 from .conditions import KINDS, outside_file, platform_math
@@ -19,7 +21,7 @@ _OTHER_SYSTEM = (
     "Look at that line for what the game takes from its system: a library that only one side has, "
     "a font, a file outside its folder, or sys.platform."
 )
-_VARIABLE = CauseKind(
+_ENVIRONMENT_VARIABLE = CauseKind(
     name=machine_rows.NAME,
     meaning="the state depends on an environment variable, which a replay does not restore",
     advice="Set it as it was for the recording. To have it recorded, pass it as an argument or "
@@ -48,47 +50,53 @@ def blame_changes(search: CauseSearch, failed: Result) -> Cause | None:
     if not candidates:
         return None
     blame = trace(search.lab, search.seen, replace(search.under, is_fresh=False))
-    is_physics = bool(blame and blame.write.spot and blame.write.spot.is_in_step)
-    sources = file_read(search) if files else []
-    # Beside another change, it is blamed only if the frame that failed asked.
+    # Beside another change, the machine is blamed only if the frame that failed asked it.
     near = _nearest(asked, blame)
     if asked and not functions and (candidates == 1 or (near and not changes.code)):
         kind, what, place = near or asked[0]
         sources = [Remark(what, SourceLine.at(place))]
-    elif functions:
-        kind = platform_math.kind_for(functions)
-    elif changes.code and not (
-        is_physics and any(c.startswith("pymunk") for c in changes.libraries)
-    ):
-        kind = KINDS["code-changed"]
-    elif files and not changes.libraries:
-        kind = outside_file.KIND
     else:
-        kind = KINDS["library-changed"]
-        if all(each.startswith("the platform") for each in machine):
-            kind = replace(kind, advice=_OTHER_SYSTEM)
-    unlisted = sorted({file.name for file in files} - {*changes.data})
-    listed = [
-        *(failed.changes or changes.sentences()),
-        *map("whether {} is there".format, unlisted),
-    ]
-    evidence = ["two fresh replays agree with each other, and not with the recording"]
-    evidence += (f"changed since the recording: {change}" for change in listed)
-    evidence += (
-        f"with only the last bit of {x} changed, the same fields differ" for x in functions
-    )
-    if changes.layout:
-        evidence.append(f"only comments or layout changed in: {', '.join(changes.layout)}")
+        kind = platform_math.kind_for(functions) if functions else _kind(changes, files, blame)
+        sources = file_read(search) if files else []
+    evidence = [*_evidence(failed, changes, files, functions)]
     if candidates > 1 or len({each.what for each in asked}) > 1:
         evidence.append("any of these may be to blame: undo them one at a time to tell")
     cause = describe(kind, search.seen, blame, sources, evidence)
     return replace(cause, functions=tuple(functions))
 
 
+def _kind(changes: Changes, files: Sequence[FileUse], blame: Blame | None) -> CauseKind:
+    """Chooses between the code, a file and a library."""
+    is_physics = bool(blame and blame.write.spot and blame.write.spot.is_in_step)
+    is_pymunk = is_physics and any(each.startswith("pymunk") for each in changes.libraries)
+    if changes.code and not is_pymunk:
+        return KINDS["code-changed"]
+    if files and not changes.libraries:
+        return outside_file.KIND
+    machine = changes.machine(bool(changes.code or files))
+    if all(each.startswith("the platform") for each in machine):
+        return replace(KINDS["library-changed"], advice=_OTHER_SYSTEM)
+    return KINDS["library-changed"]
+
+
+def _evidence(
+    failed: Result, changes: Changes, files: Sequence[FileUse], functions: Sequence[str]
+) -> Iterator[str]:
+    yield "two fresh replays agree with each other, and not with the recording"
+    for change in failed.changes or changes.sentences():
+        yield f"changed since the recording: {change}"
+    for name in sorted({file.name for file in files} - {*changes.data}):
+        yield f"changed since the recording: whether {name} is there"
+    for function in functions:
+        yield f"with only the last bit of {function} changed, the same fields differ"
+    if changes.layout:
+        yield f"only comments or layout changed in: {', '.join(changes.layout)}"
+
+
 def _asked_of_machine(search: CauseSearch, failed: Result) -> list[_Question]:
     """The game's questions whose answers have changed. Of each sort the latest is first."""
     found = [
-        _Question(_VARIABLE, variable_title(read.name), Place(*read[1:]))
+        _Question(_ENVIRONMENT_VARIABLE, variable_title(read.name), Place(*read[1:]))
         for read in failed.variable_reads
     ]
     first_used = search.baseline.findings.uses
