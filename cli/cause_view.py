@@ -43,7 +43,7 @@ def lines(found: Cause) -> Iterator[str]:
 
 
 def _shown(library: tuple[SourceLine, ...]) -> list[SourceLine]:
-    """From the game's call inwards. A long way there loses its middle."""
+    """The lines from the game's call inwards. A long list loses its middle."""
     inner, outer = library[: _MOST_CALLERS - 1], library[_MOST_CALLERS - 1 :]
     return [*outer[-1:], *reversed(inner)]
 

@@ -110,4 +110,5 @@ def rectangle(text: str) -> tuple[int, int, int, int]:
 
 
 def together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Combines several flags into one decorator."""
     return lambda command: reduce(lambda so_far, each: each(so_far), reversed(flags), command)

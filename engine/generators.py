@@ -25,7 +25,7 @@ class GlobalGenerators:
     def __init__(self, seed: int, stack: contextlib.ExitStack) -> None:
         self._seed, self._stack = seed, stack
         self._numpy: Any = None
-        #: Is added to each later seed, by a check that varies these generators.
+        #: Added to each later seed. `sim check` sets it to vary these generators.
         self.offset = 0
         self._has_left_seed: Callable[[], bool] = bool
         stack.callback(random.setstate, random.getstate())

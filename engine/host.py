@@ -131,7 +131,7 @@ class Host(Protocol):
         """Yields the state in mid-frame. `frame` is the game thread's innermost stack frame."""
 
     def deciding_fields(self, was_drawn: bool) -> Sequence[str]:
-        """If there are any, a frame diverges only when one of these differs from a recording's."""
+        """A frame diverges only if one of these fields differs. Empty means any field."""
 
     def starting_with(
         self, seed: int, level: str | None

@@ -13,6 +13,7 @@ class OutsideState:
     def __init__(self, code: OwnCode, generators: GlobalGenerators, format: int) -> None:
         self.format, self.generators, self._libraries = format, generators, LibraryState(code)
         self.look = self._libraries.look if format > 1 else lambda _: None
+        #: Whether the global generators count as state.
         self.has_generators = True
         #: Gives the part of the state that the host's `deciding_fields` name, if it has any.
         self.outputs: Callable[[], object] | None = None

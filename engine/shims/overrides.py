@@ -1,6 +1,6 @@
-"""Where `sim check` gives a script another machine than the recorded one.
+"""Hooks through which `sim check` gives a script another machine than the recorded one.
 
-A shim asks here whenever the script asks it. The check replaces these, and None means no change.
+A shim calls one whenever the script asks. The check replaces them, and None means no change.
 """
 
 

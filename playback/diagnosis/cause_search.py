@@ -53,7 +53,7 @@ class CauseSearch:
         shimmed = (kind for kind in VARIED if kind.install or kind.hook_disk)
         held = {kind.key: STILL for kind in shimmed if not kind.is_held_by_playback}
         drawn = header.drawn and under.drawn
-        self._still = RunConditions(hash_seed=lab.hash_seed, drawn=drawn).with_settings(held)
+        self._held_still = RunConditions(hash_seed=lab.hash_seed, drawn=drawn).with_settings(held)
         self._failed = FailedReplay(under, seen.frame, header, lab.settings.game.abilities)
         self.cleared: list[Condition] = []
         self.unused: list[Condition] = []
@@ -89,14 +89,18 @@ class CauseSearch:
         frame, failed, under = self.seen.frame, self._failed, self.under
         kinds = [x for x in VARIED if x.varies_by_line and not x.skip_reason(failed.abilities)]
         late = [c for c in CONDITIONS if c.cause in kinds and c.cause.may_differ(failed)]
-        ways = {c.cause.key: (c, c.ways(self._still, EarlierRun(frame))[0]) for c in late[::-1]}
+        # Reversed, so that a kind's first condition is the one that stays.
+        ways = {
+            c.cause.key: (c, c.ways(self._held_still, EarlierRun(frame))[0]) for c in late[::-1]
+        }
         is_other_kind = dict(under.settings).keys() - ways.keys() or under.earlier
         if frame < _LATE or is_other_kind or under.hash_seed != self.lab.hash_seed:
             return False
         start = frame - _LAST_FRAMES
-        still = replace(self._still, varies_after=start, dormant=frozenset(ways))
+        # The baseline has every kind's setting, but dormant. Each variation wakes one kind.
+        still = replace(self._held_still, varies_after=start, dormant=frozenset(ways))
         for _, way in ways.values():
-            still = still.with_changes(way.changes_from(self._still))
+            still = still.with_changes(way.changes_from(self._held_still))
         batch = []
         if under.drawn != failed.header.drawn:
             still = replace(still, drawn=True, draws_from=frame)
@@ -120,7 +124,7 @@ class CauseSearch:
         self._collect_proofs(batch, outcomes[controls:])
 
     def _vary_from_start(self) -> None:
-        self._begin(ExperimentPlan(self._still, frames=self._horizon))
+        self._begin(ExperimentPlan(self._held_still, frames=self._horizon))
         if not self.baseline.recording.exists():  # it died while setting up
             return
         suspects = self._suspects()

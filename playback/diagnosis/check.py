@@ -56,7 +56,7 @@ class Checked:
 
     @property
     def first_failure(self) -> ConditionRow | None:
-        """Real junk in memory moves under any change, so the cause's own row goes before others."""
+        """Prefers the cause's own row, since a fault such as an empty array can fail any row."""
         kind = self.cause and self.cause.kind
         own = {UNCHANGED, *(each.name for each in CONDITIONS if each.kind == kind)}
         return first_failure(sorted(self.rows, key=lambda row: row.name not in own))

@@ -138,6 +138,7 @@ class FrameComparer:
         return find(found, compare_ignoring, frame.snapshot.data, self._ignore, owns)
 
     def _differs_harmlessly(self, recorded: RecordedFrame, frame: Frame) -> bool:
+        """Whether the host has deciding fields, and all of them match."""
         if not (deciding := self._deciding()):
             return False
         theirs = self.recorded(recorded, frame)

@@ -131,5 +131,6 @@ class Condition:
         return [given.with_settings({self.cause.key: setting}) for setting in ways]
 
     def name_of(self, way: RunConditions) -> str | None:
+        """What a report calls this way, if the kind has `way_names`."""
         setting = way.setting(self.cause.key)
         return None if setting is None else self.cause.way_names.get(setting)

@@ -27,7 +27,10 @@ def can_branch(plan: ExperimentPlan, trunk: RunConditions) -> bool:
 
 
 class Trunk(Experiment):
-    """A branch answers only if it ends cleanly. A crash is left to a run of its own to describe."""
+    """Leaves a checkpoint at `varies_after`. In each fork of that, it plays the requested plan.
+
+    A fork answers only if it ends cleanly. After a crash the lab makes a whole run instead.
+    """
 
     def __init__(
         self, plan: ExperimentPlan, folder: Path, abilities: Abilities, address: ConnectionAddress

@@ -1,4 +1,4 @@
-"""Plays other games before a run, so that they leave behind whatever they do."""
+"""Plays other games before a run, in its process, so that their leftover state reaches it."""
 
 import contextlib
 from collections.abc import Iterable, Sequence

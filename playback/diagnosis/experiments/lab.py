@@ -195,7 +195,7 @@ class Lab:
             launched = self._launch(settings, driver, given.is_fresh)
         except UsageError as error:
             if plan.inputs is None:  # only input that we made up is allowed to be refused
-                raise _under(given, error) from None
+                raise _naming_conditions(given, error) from None
             launched = Launched(Result("ok", settings.game.name, ending="error"), None)
         result, findings = launched.result, launched.answer or Observations()
         if result.crash_outcome == "survived" and findings.changes.can_alter_play:
@@ -209,8 +209,8 @@ class Lab:
         return outcome
 
 
-def _under(given: RunConditions, error: UsageError) -> UsageError:
-    """A game may fail to load only on the machine that a replay has made up."""
+def _naming_conditions(given: RunConditions, error: UsageError) -> UsageError:
+    """Adds the varied conditions to the message, since the game may load without them."""
     named = {name: each.kind for each in CONDITIONS if (name := each.name_of(given))}
     if named:
         skip = ",".join(dict.fromkeys(named.values()))

@@ -69,13 +69,15 @@ def draw_line_using(blame: Blame, name: str) -> Place | None:
     if ran or not stacks:
         return ran
     draw, files = stacks[0][-1], {line.file for t in blame.traces for line in t.lines.values()}
-    users = _users(name, [function for file in files for function in syntax.functions_in(file)])
+    users = _functions_using(
+        name, [function for file in files for function in syntax.functions_in(file)]
+    )
     nodes = (node for node in ast.walk(syntax.scope_of(draw)) if isinstance(node, ast.expr))
     line = min((node.lineno for node in nodes if syntax.word(node) in users), default=None)
     return draw._replace(line=line) if line else None
 
 
-def _users(name: str, functions: list[syntax.Function]) -> set[str]:
+def _functions_using(name: str, functions: list[syntax.Function]) -> set[str]:
     found, mentions = {name}, [(each.name, syntax.words(each)) for each in functions]
     while more := {user for user, used in mentions if used & found} - found - {"__init__"}:
         found |= more

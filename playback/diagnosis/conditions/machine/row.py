@@ -1,4 +1,4 @@
-"""What the rows share: their kind of cause, and which differences are no fault.
+"""The kind of cause that the machine's rows share, and the differences that they excuse.
 
 A game may keep what its machine told it. It has a fault when something else follows from that.
 """

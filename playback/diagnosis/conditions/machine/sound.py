@@ -1,6 +1,6 @@
 """Takes away the sound device, from a game that is written to do without one.
 
-A game that would only stop has not desynced. It gets the device back at the call that would have
+A game that stops without one has not desynced. It gets the device back at the call that would have
 stopped it, so that the replay can go on to test the other conditions.
 """
 
@@ -34,17 +34,17 @@ _SOUND = re.compile(r"<(Sound|Channel)\b")
 class _NoSound(MachineShim):
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
         super().__init__(call_sites, setting)
-        self._has_device = self._is_void = False
+        self._has_device = self._must_end = False
         call_sites.stack.enter_context(when_imported("pygame.mixer", self._install_in_mixer))
         call_sites.stack.enter_context(when_imported("pygame.mixer_music", self._install_in_music))
 
     def excuses(self, difference: Difference) -> bool:
         # It went without sound, and then got the device back: no player's game comes this far.
-        self._is_void = self.is_varied and self.was_asked and self._has_device
-        return self._is_void or super().excuses(difference)
+        self._must_end = self.is_varied and self.was_asked and self._has_device
+        return self._must_end or super().excuses(difference)
 
     def before(self, step: Step) -> None:
-        if self._is_void:
+        if self._must_end:
             raise KeyboardInterrupt  # which ends a replay without failing it
 
     def is_answer(self, value: object) -> bool:
