@@ -1,7 +1,7 @@
 """`sim check -rates`: finds the fields that differ between rates, and decides on a cause.
 
-Randomness and collisions make healthy games drift apart too. So a field that differs fails the check
-only with a line that misuses dt, or if nothing but the rate can explain it.
+Randomness and collisions make healthy games drift apart too. So a field that differs fails the
+check only with a line that misuses dt, or if nothing but the rate can explain it.
 """
 
 import contextlib
@@ -178,7 +178,7 @@ def _explained(apart: list[Gap], culprits: list[Culprit]) -> list[Gap]:
 
 
 def _only_by_rate(apart: list[Gap], played: dict[float, RateReadings]) -> list[Gap]:
-    """With no randomness in the game, a steady drift that nothing came before has no other cause."""
+    """In a game that draws no random number, only the rate explains drifts that are all steady."""
     if any(each.has_drawn_random for each in played.values()):
         return []
     return apart if all(gap.is_steady for gap in apart) else []

@@ -1,8 +1,8 @@
 """Judges whether what a statement does in a frame is in proportion to that frame's dt.
 
 The frames are three long ones and three short ones, in turn. A healthy change is small in a short
-frame and large in a long one, whatever randomness, collisions and the error of the steps have made of
-the game until then. A script may use the dt of the frame before, so the first of three is not used.
+frame and large in a long one, however far the game has drifted until then.
+A script may use the dt of the frame before, so the first of three is not used.
 """
 
 import math
