@@ -154,6 +154,7 @@ def canary_step(task: Task, folder: Path) -> Reply:
     target = replace(
         task.target,
         game=f"{folder / 'canary.py'}:Canary",
+        is_environment=False,
         cwd=None,
         keys=None,
         frame_budget=None,
