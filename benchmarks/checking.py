@@ -15,8 +15,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from finding import PLANTED
+PLANTED = """
+import random
+from simreplay.sample_game.game import Platformer
 
+class Nudge(Platformer):
+    def update(self, inputs, dt):
+        if round(self.time * 60) == 8999:
+            self.player.body.velocity += random.Random().random(), 0
+        super().update(inputs, dt)
+
+class DrawRolls(Platformer):
+    def draw(self, surface):
+        super().draw(surface)
+        if round(self.time * 60) == 8999:
+            self.rng.random()
+"""
 PR_SET_CHILD_SUBREAPER = 36
 RECORD = "-frames=10000", "-monkey", "-record=run", "-seed=1"
 #: Each with the command that prepares it, the one that is timed, and the exit code of that.

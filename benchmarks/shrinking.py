@@ -1,6 +1,6 @@
-"""What `sim explain` and `sim shrink` cost on the sample game, with faults planted in it.
+"""What `sim shrink` costs on the sample game, with a fault planted in it.
 
-    python benchmarks/finding.py
+    python benchmarks/shrinking.py
 
 Each figure is of a whole command, start-up included.
 """
@@ -14,20 +14,7 @@ from pathlib import Path
 
 SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]
 PLANTED = """
-import random
 from simreplay.sample_game.game import Platformer
-
-class Nudge(Platformer):
-    def update(self, inputs, dt):
-        if round(self.time * 60) == 8999:
-            self.player.body.velocity += random.Random().random(), 0
-        super().update(inputs, dt)
-
-class DrawRolls(Platformer):
-    def draw(self, surface):
-        super().draw(surface)
-        if round(self.time * 60) == 8999:
-            self.rng.random()
 
 class DeadBat(Platformer):
     def kill(self, enemy, by):
@@ -48,12 +35,6 @@ def main() -> None:
     record = "-frames=10000", "-monkey", "-record=run"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "planted.py").write_text(PLANTED)
-        for game, render in (("Nudge", "no"), ("DrawRolls", "offscreen")):
-            sim(folder, game, *record, "-seed=1", f"-render={render}")
-            played, plain = sim(folder, game, "-playback=run")
-            found, spent = sim(folder, game, "explain", "run")
-            what = f"{found['cause']['kind']} on frame {played['divergence']['frame']}"
-            print(f"explain {what}: {spent:.1f} s, {spent / plain:.1f} times a playback")
         for seed in (2, 4):
             sim(folder, "DeadBat", *record, f"-seed={seed}", "-render=no")
             found, spent = sim(folder, "DeadBat", "shrink", "run", "-record=small")
