@@ -38,7 +38,7 @@ test-windows: windows
 test-ce:
 	$(PYTHON) -m venv .venv-ce
 	.venv-ce/bin/pip install --quiet pygame-ce pymunk==6.11.1 mpmath pytest pytest-xdist 'setuptools>=82'
-	.venv-ce/bin/pip install --quiet click numpy pillow psutil pymunk xxhash zstandard
+	.venv-ce/bin/pip install --quiet click coverage numpy pillow psutil pymunk xxhash zstandard
 	.venv-ce/bin/pip install --quiet --no-deps --editable .
 	.venv-ce/bin/python -c 'import pygame, pymunk; assert pygame.IS_CE and pymunk.version < "7"'
 	.venv-ce/bin/pytest -q -n auto --dist worksteal tests/statediff tests/engine/hosts/script tests/engine/shims \

@@ -53,6 +53,13 @@ _COMMANDS: dict[str, _Keys] = {
         "tolerance": (lambda v: type(v) in (int, float) and v > 0, "a share above 0, such as 0.1"),
     },
     "shrink": {"budget": (duration, A_DURATION)},
+    "explore": {
+        "out": (is_text, "the path of a folder"),
+        "budget": (duration, A_DURATION),
+        **dict.fromkeys(("jobs", "failures"), _ABOVE_ZERO),
+        "until": (is_text, 'an expression, such as "level.number == 3"'),
+        "assert": (_is_names, 'a list of expressions, such as ["player.health >= 0"]'),
+    },
     "bot": {
         "goal": (is_text, 'a message, such as "EXIT" or "TOUCHED:Switch1"'),
         **dict.fromkeys(("budget", "max-seconds", "lookahead"), (duration, A_DURATION)),
@@ -99,6 +106,7 @@ class Config:
     math: Math | None = None
     check: dict[str, Any] = field(default_factory=dict)
     shrink: dict[str, Any] = field(default_factory=dict)
+    explore: dict[str, Any] = field(default_factory=dict)
     nightly: dict[str, Any] = field(default_factory=dict)
     bot: dict[str, Any] = field(default_factory=dict)
 

@@ -41,6 +41,14 @@ def crash(crash: Crash) -> Iterator[str]:
     yield from (f"  {line}" for line in crash.traceback.splitlines())
 
 
+def steps(actions: Sequence[object], most: int) -> Iterator[str]:
+    yield from (f"  {action}" for action in actions[:most])
+    if len(actions) > most:
+        yield f"  and {len(actions) - most} more steps, which -json lists"
+    if not actions:
+        yield "  It needs no input at all."
+
+
 def divergence(found: Divergence, total: int | None) -> Iterator[str]:
     yield f"DESYNC at frame {found.frame} of {total} ({found.seconds:.2f} s)"
     yield from differences(found)

@@ -15,7 +15,7 @@ ANSWERS = {
 }
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 #: The Python argument of each flag that cannot use its own name.
-_ARGUMENTS = {"break": "break_at", "from": "first", "json": "as_json"}
+_ARGUMENTS = {"assert": "assertions", "break": "break_at", "from": "first", "json": "as_json"}
 A_DURATION = "a time above 0, such as 90, 90s, 5m or 1h"
 
 

@@ -1,13 +1,17 @@
 """A run's result as JSON. Keys that do not apply are left out."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..engine.crash import Crash
 from ..playback.model.results import Divergence, Result, Spread
 from ..statediff import Difference
 from ..statediff.labels import literal
+
+if TYPE_CHECKING:
+    from ..playback.diagnosis.shrinking.edits import Action
 
 _WIDEST_INT_BITS = 2000
 
@@ -57,6 +61,10 @@ def divergence(found: Divergence | None) -> dict[str, Any] | None:
 
 def crash(found: Crash | None) -> dict[str, Any] | None:
     return present(**asdict(found) | {"traceback": found.traceback or None}) if found else None
+
+
+def steps(actions: Iterable["Action"]) -> list[dict[str, Any]]:
+    return [present(**asdict(action) | {"name": action.name or None}) for action in actions]
 
 
 def _spread(row: Spread) -> dict[str, Any]:

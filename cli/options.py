@@ -21,6 +21,7 @@ from .flags import FLOAT, INT, TIME, NumberType, duration, flag, key_list, recta
 
 if TYPE_CHECKING:
     from ..playtest.bots.settings import Limits
+    from ..playtest.explore.in_game.expressions import Expression
     from ..playtest.jobs.values import Target
 
 _JOB_TIMEOUT, _SHRINK_BUDGET, _MEMORY = 1800.0, 30.0, 2000
@@ -59,6 +60,11 @@ level_and_seed = together(
     flag("level", "LEVEL", "Default: the game's first."),
     flag("seed", "N", "Default: a new one, which is printed.", type=INT),
 )
+steering = together(
+    flag("keys", "A,B", "What the monkey presses. Default: what the game declares or mentions."),
+    flag("never", "A,B", "What the monkey must not press."),
+    flag("mouse-area", "X,Y,W,H", "Where the monkey keeps the mouse."),
+)
 new_run = together(
     level_and_seed,
     flag(
@@ -67,9 +73,7 @@ new_run = together(
         "Default 1/60, or a script's own rate. With real, dt is measured.",
         type=NumberType(float, "real"),
     ),
-    flag("keys", "A,B", "What the monkey presses. Default: what the game declares or mentions."),
-    flag("never", "A,B", "What the monkey must not press."),
-    flag("mouse-area", "X,Y,W,H", "Where the monkey keeps the mouse."),
+    steering,
     flag("pixels", None, "Compare each frame's picture too, in a script."),
 )
 workers = together(
@@ -96,6 +100,17 @@ def limits(table: dict[str, Any], flags: dict[str, Any]) -> Limits:
             read = float if name == "grid" else duration
             found[key] = read(table[name]) if given is None else given
     return Limits(**found)
+
+
+def expressions(
+    config: Config, assertions: Iterable[str] = (), until: str | None = None
+) -> tuple[Expression, ...]:
+    """Adds the assertions of [tool.sim.explore] to these."""
+    from ..playtest.explore.in_game.expressions import Expression
+
+    texts = dict.fromkeys([*config.explore.get("assert", ()), *assertions])
+    goal = [] if until is None else [Expression("until", until)]
+    return (*(Expression("assert", text) for text in texts), *goal)
 
 
 def out_path(

@@ -18,7 +18,7 @@ from ..playback.process.spawn import SHOWN, TO_STDERR, Output
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 #: By the first word of a line.
 _COLOURS = {
-    **dict.fromkeys(("MATCH", "PASSED", "PASS", "SHRUNK", "UPDATED"), "green"),
+    **dict.fromkeys(("MATCH", "PASSED", "PASS", "REACHED", "SHRUNK", "UPDATED"), "green"),
     **dict.fromkeys(("CHANGED", "DESYNC", "FAILED", "CRASH", "HANG", "Error:"), "red"),
     **dict.fromkeys(("FAILED_UNREACHABLE", "FAILED_STUCK", "FAILED_TIMEOUT"), "red"),
     **dict.fromkeys(("CAUSE", "Warning:"), "yellow"),

@@ -110,6 +110,10 @@ class Host(Protocol):
     has_picture: bool
 
     @property
+    def size(self) -> tuple[int, int]:
+        """Of the screen, in pixels."""
+
+    @property
     def is_closed(self) -> bool: ...
 
     def monkey(self, steering: Steering) -> Source: ...
@@ -118,6 +122,12 @@ class Host(Protocol):
 
     def steered(self, controls: Iterator[Controls]) -> Source:
         """Pairs these controls with the dt that a headless run would use."""
+
+    def controls(self) -> Sequence[str]:
+        """The buttons and sticks that the game declares, or that its code so far mentions."""
+
+    def as_played(self, controls: Iterator[Controls]) -> Source:
+        """As `steered`, and adds the events that come with a run's start and with typing."""
 
     def replayed(self, source: Source) -> Source: ...
 

@@ -2,10 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import resources
 
 _EMPTY = ("img", "meta")
+_PLOT_WIDTH, _PLOT_HEIGHT = 300, 70
 # XML cannot represent these characters, and a terminal would act on them.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
@@ -17,6 +18,7 @@ class Html(str):
 
 
 Content = str | Iterable["Content"] | None
+Series = Sequence[Sequence[float]]
 
 
 def printable(text: str) -> str:
@@ -47,6 +49,41 @@ def badge(word: str) -> Html:
 def header(result: str, above: Content, title: str, facts: Iterable[Content]) -> Html:
     about = tag("ul.about", (tag("li", each) for each in facts))
     return tag(f"header.{result}", tag("p.above", above), tag("h1", title), about)
+
+
+def command_block(command: str) -> Html:
+    """It breaks only between words."""
+    return tag("pre.command", ([tag("span", word), " "] for word in command.split(" ")))
+
+
+def line_plot(
+    title: str,
+    extent: str,
+    across: str,
+    lines: Series,
+    scale: tuple[float, float],
+    limit: float | None = None,
+) -> Html:
+    """The first line stands out. `scale` has the values at the bottom and at the top."""
+
+    def line(values: Sequence[float], style: str) -> Html:
+        (bottom, top), step = scale, _PLOT_WIDTH / (len(values) - 1)
+        heights = (_PLOT_HEIGHT * (top - value) / (top - bottom) for value in values)
+        points = (f"{n * step:.1f},{y:.1f}" for n, y in enumerate(heights))
+        return tag(f"polyline.{style}", points=" ".join(points))
+
+    picture = tag(
+        "svg",
+        (line(each, "other") for each in lines[1:]),
+        line(lines[0], "peak"),
+        line([limit, limit], "limit") if limit else None,
+        viewBox=f"0 0 {_PLOT_WIDTH} {_PLOT_HEIGHT}",
+        preserveAspectRatio="none",
+        role="img",
+        aria_label=f"{title}, {extent}",
+    )
+    caption = tag("figcaption", tag("b", title), f" {extent}")
+    return tag("figure.plot", caption, picture, tag("small", across))
 
 
 def document(title: str, body: Html, images: str) -> str:

@@ -19,6 +19,7 @@ COMMANDS = (
     "check",
     "explain",
     "shrink",
+    "explore",
     "pack",
     "diff",
     "view",

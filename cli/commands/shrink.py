@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ...engine.errors import UsageError
@@ -15,7 +14,6 @@ from ..json_view import present
 from ..terminal import print_result, status_line
 
 if TYPE_CHECKING:
-    from ...playback.diagnosis.shrinking.edits import Action
     from ...playback.diagnosis.shrinking.shrink import Shrunk
 
 _MOST_STEPS = 60
@@ -52,31 +50,12 @@ def to_text(found: Shrunk, game_flags: list[str]) -> str:
         f"  Inputs tried: {found.tries}.{_STOPS[found.stop]}",
         text_view.game_line(run),
     ]
-    for step in found.steps[:_MOST_STEPS]:
-        lines.append(f"  frame {step.frame:<5} {step.seconds:6.2f} s   {_action(step)}")
-    if len(found.steps) > _MOST_STEPS:
-        lines.append(f"  and {len(found.steps) - _MOST_STEPS} more steps, which -json lists")
-    if not found.steps:
-        lines.append("  It needs no input at all.")
+    lines += failure_text.steps(found.steps, _MOST_STEPS)
     lines += failure_text.failure(run, found.condition)
     if run.crash and not found.condition:
         flags = [*game_flags, f"-break={frames[1]}"]
         return "\n".join([*lines, *text_view.next_command(run, None, flags)])
     return "\n".join([*lines, *text_view.next_command(run, "explain", game_flags)])
-
-
-def _action(action: Action) -> str:
-    if action.kind == "hold" and action.frames is None:
-        return f"press {action.name}, and keep it down"
-    if action.kind == "hold":
-        held = f"hold {action.name} for {action.frames} frames"
-        return f"tap {action.name}" if action.frames == 1 else held
-    if action.kind == "action":
-        times = f" for {action.frames} frames" * (action.frames != 1)
-        return f"take the action {action.value!r:.200}{times}"
-    if action.kind == "event":
-        return f"send {action.name} {action.value or ''}".rstrip()
-    return f"move {action.name or 'the mouse'} to {action.value}"
 
 
 def to_json(found: Shrunk) -> dict[str, Any]:
@@ -94,7 +73,7 @@ def to_json(found: Shrunk) -> dict[str, Any]:
         seed=run.seed,
         before={"frames": found.frames[0], "presses": found.presses[0]},
         after={"frames": found.frames[1], "presses": found.presses[1]},
-        steps=[present(**asdict(step) | {"name": step.name or None}) for step in found.steps],
+        steps=json_view.steps(found.steps),
         tries=found.tries,
         stop=found.stop,
     )

@@ -138,9 +138,12 @@ class ClassHost:
     def is_closed(self) -> bool:
         return self._window is not None and self._window.closed
 
+    def controls(self) -> Sequence[str]:
+        declared = self._contract.controls()
+        return DEFAULT_CONTROLS if declared is None else declared
+
     def monkey(self, steering: Steering) -> Source:
-        controls = self._contract.controls() if steering.keys is None else steering.keys
-        controls = DEFAULT_CONTROLS if controls is None else controls
+        controls = self.controls() if steering.keys is None else steering.keys
         return self._live(monkey(controls, self.size, self._options.seed, steering))
 
     def person(self) -> Source:
@@ -156,6 +159,8 @@ class ClassHost:
 
     def steered(self, controls: Iterator[Controls]) -> Source:
         return zip(controls, repeat(self.timestep))
+
+    as_played = steered
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         convert = getattr(self._contract.game, "screen_position", None)

@@ -44,6 +44,11 @@ def input_event(kind: str, **fields: Any) -> InputEvent:
     return kind, tuple(sorted(fields.items()))
 
 
+def plugging_in(joystick: int) -> InputEvent:
+    """For the made-up joystick that generated input uses."""
+    return input_event(PLUGGED, joy=joystick, name="Monkey", axes=6, buttons=16, hats=1)
+
+
 def is_plain(value: object) -> bool:
     if type(value) is float:
         return math.isfinite(value)

@@ -25,9 +25,11 @@ from ..errors import UsageError, nearest
 from ..tool_work import shims
 from . import packages
 from .fingerprints import fingerprint, logic_fingerprint
-from .loop_steps import THREAD_NAMES, counting_steps
+from .line_marks import LineMarks
+from .loop_steps import THREAD_NAMES, step_edits
 from .name_clashes import ALWAYS_LOADED, NameClashes
 from .own_files import is_installed, name_in_package, name_within, owns
+from .recompiling import Edit, recompiled
 from .spec import GameSpec
 from .user_folders import user_folders
 
@@ -55,6 +57,8 @@ class OwnCode:
         self.owns: Owns = cache(self._owns)
         #: Whether loops are compiled to count their steps.
         self.counts_steps = False
+        #: If it is set, each line is compiled to note there that it has run.
+        self.line_marks: LineMarks | None = None
         self._names: set[str] = set()
         self._named_modules = 0
 
@@ -76,6 +80,10 @@ class OwnCode:
         """Whether this module or an earlier one names threads. Call it for each as it is loaded."""
         self._note_names(module)
         return not self._names.isdisjoint(THREAD_NAMES)
+
+    def edits_for(self, module: CodeType, source: bytes) -> list[Edit]:
+        marks = [self.line_marks.edit(module.co_filename, source)] if self.line_marks else []
+        return marks + (step_edits(source, self.has_threads(module)) if self.counts_steps else [])
 
     def _note_names(self, module: CodeType) -> None:
         used = (name for code in (module, *nested_code(module)) for name in code.co_names)
@@ -156,8 +164,7 @@ class OwnLoader(SourceFileLoader):
         compiled = compile(source, self.path, "exec", dont_inherit=True)
         if self._code.owns(self.path):
             self._code.note(self.path, source, compiled)
-            if self._code.counts_steps:
-                compiled = counting_steps(compiled, source, self._code.has_threads(compiled))
+            compiled = recompiled(compiled, source, self._code.edits_for(compiled, source))
         return self._code.add_code(self.path, compiled)
 
 

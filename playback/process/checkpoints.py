@@ -15,23 +15,29 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
+from ...engine.shims.threads.scheduler import kept_in_fork
 from .connection import ChildConnection, ConnectionAddress
 from .forks import can_fork
 from .interrupts import end_with_parent
 
-_OUR_THREADS = 2  # the game's, and the one that watches it
 _POLL = 0.1
+_ANSWERED = 97  # a branch's exit code. Not 0, with which the game itself may end the process.
+#: In a branch, its connection to the caller.
+_own_connection: list[Connection] = []
 
 
 def _can_fork_game() -> bool:
     """Call it in the game's process. A fork would lose any thread that the game has started."""
-    return can_fork() and len(sys._current_frames()) <= _OUR_THREADS
+    our_threads = 1 if _own_connection else 2  # a branch lacks the one that watches the game
+    return can_fork() and len(sys._current_frames()) <= our_threads
 
 
 def _fork_game() -> int:
     """As `os.fork`, but the fork keeps the global generator, and shares no open file."""
     state, places = random.getstate(), _places_in_files()
-    if not (process := os.fork()):
+    with kept_in_fork():
+        process = os.fork()
+    if not process:
         random.setstate(state)
         for descriptor, place in places.items():
             _reopen(descriptor, place)
@@ -66,17 +72,19 @@ class Branch:
     """A fork of a checkpoint, and what it was asked to do."""
 
     request: Any
-    _connection: Connection
 
     def end(self, answer: object) -> NoReturn:
         try:
-            self._connection.send(answer)
+            _own_connection[0].send(answer)
         finally:
-            os._exit(0)
+            os._exit(_ANSWERED)
 
 
 def leave_checkpoint(address: ConnectionAddress, seconds: float) -> Branch | None:
-    """Returns None in this process, and a `Branch` in each fork. One may take so many `seconds`."""
+    """Returns None in this process, and a `Branch` in each fork. One may take so many `seconds`.
+
+    A branch may leave checkpoints of its own.
+    """
     if not _can_fork_game():
         return None
     with address.connect() as connection:
@@ -85,14 +93,17 @@ def leave_checkpoint(address: ConnectionAddress, seconds: float) -> Branch | Non
             connection.send(checkpoint)
             return None
         try:
+            while _own_connection:
+                _own_connection.pop().close()
             while True:
                 request = connection.recv()
                 if not (branch := _fork_game()):
                     end_with_parent()
                     signal.signal(signal.SIGALRM, signal.SIG_DFL)
                     signal.setitimer(signal.ITIMER_REAL, seconds)
-                    return Branch(request, Connection(os.dup(connection.fileno())))
-                if os.waitpid(branch, 0)[1]:
+                    _own_connection.append(Connection(os.dup(connection.fileno())))
+                    return Branch(request)
+                if os.waitstatus_to_exitcode(os.waitpid(branch, 0)[1]) != _ANSWERED:
                     connection.send(None)
         except BaseException:  # above all, the caller's end has closed
             os._exit(0)
@@ -104,12 +115,19 @@ class Checkpoint:
     def __init__(self) -> None:
         self._answers = queue.SimpleQueue[Any]()
         self._connection = ChildConnection(lambda: None, self._answers.put)
-        self.address, self._process = self._connection.address, 0
+        self.address, self.process = self._connection.address, 0
+
+    def is_there(self) -> bool:
+        """Whether the run left one. It waits for the news, if that is on its way."""
+        while self._connection.has_connected and self._connection.is_open and not self.process:
+            with contextlib.suppress(queue.Empty):
+                self.process = self._answers.get(timeout=_POLL)
+        return self._is_alive()
 
     def _is_alive(self) -> bool:
-        if not self._process and not self._answers.empty():
-            self._process = self._answers.get()
-        return bool(self._process) and self._connection.is_open
+        if not self.process and not self._answers.empty():
+            self.process = self._answers.get()
+        return bool(self.process) and self._connection.is_open
 
     def ask(self, request: object, while_waiting: Callable[[], None]) -> Any:
         """Returns the branch's answer. None if it failed, or if the run left no checkpoint."""
@@ -124,5 +142,8 @@ class Checkpoint:
     def close(self) -> None:
         if self._is_alive():
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._process, signal.SIGKILL)
+                os.kill(self.process, signal.SIGKILL)
         self._connection.close()
+        if self.process:
+            with contextlib.suppress(ChildProcessError):  # it is ours only after `adopt_orphans`
+                os.waitpid(self.process, 0)

@@ -47,10 +47,11 @@ _DEBUGGERS = ("bdb.py", "pydevd.py")
 
 class _Parent(Caller):
     def __init__(self, mailbox: Mailbox) -> None:
-        self.scratch, self._mailbox = mailbox.folder, mailbox
+        self.scratch, self._mailbox, self._process = mailbox.folder, mailbox, os.getpid()
 
     def take_facts(self, facts: RunFacts, is_own: Owns) -> None:
-        self._mailbox.post(ChildReport(facts, is_own))
+        if os.getpid() == self._process:  # a fork may outlive the mailbox
+            self._mailbox.post(ChildReport(facts, is_own))
 
     def take_answer(self, answer: Any) -> None:
         store(self._mailbox.answer, answer)

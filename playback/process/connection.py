@@ -42,6 +42,10 @@ class ChildConnection:
         """False once the child's end has closed."""
         return self._receiver.is_alive()
 
+    @property
+    def has_connected(self) -> bool:
+        return self._connection is not None
+
     def send(self, message: object) -> None:
         """A message is dropped if the child has not connected yet, or has ended."""
         with self._sending, contextlib.suppress(OSError):

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 #: Windows sends SIGBREAK for Ctrl-Break, and when the console is closed.
 STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, *filter(None, [getattr(signal, "SIGBREAK", None)])]
 
@@ -39,6 +39,16 @@ def on_interrupt(handler: Callable[[], None], on_hangup: bool = False) -> Iterat
 def end_with_parent() -> None:
     """On Linux, asks the kernel to kill this process when its parent dies."""
     if sys.platform == "linux":
-        import ctypes
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+def adopt_orphans() -> None:
+    """On Linux, makes this process the parent of checkpoints, which a container may never reap."""
+    if sys.platform == "linux":
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def _prctl(option: int, value: int) -> None:
+    import ctypes
+
+    ctypes.CDLL(None).prctl(option, int(value), 0, 0, 0)

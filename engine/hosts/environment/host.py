@@ -57,6 +57,9 @@ class EnvironmentHost(ClassHost):
                 self.code.libraries.append(package)  # so that the recording has its version
         return env
 
+    def controls(self) -> Sequence[str]:
+        return ()
+
     def monkey(self, steering: Steering) -> Source:
         seed = steering.seed or self._options.seed
         return self._live(monkey(lambda: self._environment.episodes, seed))

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from types import FrameType
 
 import pygame
@@ -76,6 +76,22 @@ class ScriptHost:
             yield from monkey.play(sources, steering, seed, self._click_readers)
 
         return self.replayed(self.steered(controls()))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return monkey.screen_size()
+
+    def controls(self) -> list[str]:
+        sources = self.code.sources.values()
+        return [*monkey.mentioned(sources), *monkey.joystick_controls(sources)]
+
+    def as_played(self, controls: Iterator[Controls]) -> Source:
+        def with_start() -> Iterator[Controls]:
+            for first in islice(controls, 1):
+                yield first._replace(events=monkey.start(Steering()).events + first.events)
+            yield from monkey.with_text(controls)
+
+        return self.steered(with_start())
 
     def deciding_fields(self, was_drawn: bool) -> tuple[str, ...]:
         return ()

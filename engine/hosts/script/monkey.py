@@ -7,6 +7,7 @@ from itertools import islice
 import pygame
 
 from ...input import events, keys
+from ...input.events import input_event
 from ...input.inputs import Controls
 from ...monkey import Steering, monkey
 from ...shims.devices.display import DEFAULT_DESKTOP
@@ -20,7 +21,11 @@ _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _ANY_KEY = ("space", "return", "left", "right", "up", "down")
 _CLICKS = ("mouse1", "mouse3")
 _EPOCH = 1_700_000_000.0
-_JOYSTICK = {"name": "Monkey", "axes": 6, "buttons": 16, "hats": 1}
+_JOYSTICK = re.compile(rb"JOY(AXIS|BUTTON|HAT)|\.get_(axis|hat)\(")
+_JOYSTICK_CONTROLS = (
+    *(f"joy0.{kind}{number}" for kind in ("axis", "button") for number in range(4)),
+    *(f"joy0.hat0.{side}" for side in ("left", "right", "up", "down")),
+)
 
 
 def mentioned(sources: Iterable[bytes]) -> list[str]:
@@ -35,12 +40,16 @@ def mentioned(sources: Iterable[bytes]) -> list[str]:
     return sorted(found)
 
 
+def joystick_controls(sources: Iterable[bytes]) -> tuple[str, ...]:
+    return _JOYSTICK_CONTROLS if any(map(_JOYSTICK.search, sources)) else ()
+
+
 def start(steering: Steering) -> Controls:
     """Returns frame 1's input. It presses nothing, since the script's imports are not known yet."""
     width, height = DEFAULT_DESKTOP
-    setup = [events.input_event(events.STARTED, epoch=_EPOCH, w=width, h=height)]
+    setup = [input_event(events.STARTED, epoch=_EPOCH, w=width, h=height)]
     for number in sorted({int(name[3]) for name in steering.keys or () if name.startswith("joy")}):
-        setup.append(events.input_event(events.PLUGGED, joy=number, **_JOYSTICK))
+        setup.append(events.plugging_in(number))
     return Controls(events=tuple(setup))
 
 
@@ -61,14 +70,25 @@ def play(
     yield from frames
 
 
-def _play(controls: Sequence[str], steering: Steering, seed: int) -> Iterator[Controls]:
+def screen_size() -> tuple[int, int]:
     surface = pygame.display.get_surface()
-    size = surface.get_size() if surface else (640, 480)
+    return surface.get_size() if surface else (640, 480)
+
+
+def _play(controls: Sequence[str], steering: Steering, seed: int) -> Iterator[Controls]:
     moves_mouse = steering.area is not None or any(name.startswith("mouse") for name in controls)
+    frames = monkey(controls, screen_size(), seed, steering)
+    yield from with_text(frames if moves_mouse else (x._replace(mouse=(0, 0)) for x in frames))
+
+
+def with_text(frames: Iterable[Controls]) -> Iterator[Controls]:
+    """Adds the text that each press types."""
     held: frozenset[str] = frozenset()
-    for now in monkey(controls, size, seed, steering):
+    for now in frames:
+        if now.held is held:
+            yield now
+            continue
         pressed = [key for key in sorted(now.held - held) if not key.startswith(("mouse", "joy"))]
         texts = filter(str.isprintable, (typed(name, now.held) for name in pressed))
-        typing = tuple(events.input_event("TEXTINPUT", text=text) for text in texts if text)
         held = now.held
-        yield Controls(now.held, now.axes, now.mouse if moves_mouse else (0, 0), typing)
+        yield now._replace(events=tuple(input_event("TEXTINPUT", text=x) for x in texts if x))

@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from _thread import LockType, allocate_lock, get_ident
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -107,6 +107,16 @@ def _forget_in_fork() -> None:
     for scheduler in active:
         scheduler.tasks, scheduler.free, scheduler.is_stopped = {}, {}, True
         scheduler.on_turn(None)
+
+
+@contextlib.contextmanager
+def kept_in_fork() -> Iterator[None]:
+    """For a fork of the tool's own, which goes on as the game. The game must have no thread."""
+    held, active[:] = [*active], []
+    try:
+        yield
+    finally:
+        active[:] = held
 
 
 if hasattr(os, "register_at_fork"):

@@ -218,6 +218,22 @@ class Action:
     #: The mouse's place, a stick's value, an event's fields, or an environment's action.
     value: object = None
 
+    def __str__(self) -> str:
+        return f"frame {self.frame:<5} {self.seconds:6.2f} s   {self._words()}"
+
+    def _words(self) -> str:
+        if self.kind == "hold" and self.frames is None:
+            return f"press {self.name}, and keep it down"
+        if self.kind == "hold":
+            held = f"hold {self.name} for {self.frames} frames"
+            return f"tap {self.name}" if self.frames == 1 else held
+        if self.kind == "action":
+            times = f" for {self.frames} frames" * (self.frames != 1)
+            return f"take the action {self.value!r:.200}{times}"
+        if self.kind == "event":
+            return f"send {self.name} {self.value or ''}".rstrip()
+        return f"move {self.name or 'the mouse'} to {self.value}"
+
 
 def steps(inputs: Inputs) -> tuple[Action, ...]:
     times = [round(t, 6) for t in accumulate((dt for _, dt in inputs), initial=0.0)]

@@ -2,12 +2,12 @@
 
 import base64
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from ....engine.wording import duration
-from ...markup import Html, badge, document, header, tag
+from ...markup import Html, Series, badge, command_block, document, header, line_plot, tag
 from ..summary import Bug, LevelRow, Night
 from . import words
 
@@ -75,7 +75,7 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
             tag("div", parts),
             _image(folder, bug.files.get("frame.png"), "Where it fails"),
         ),
-        tag("pre.command", ([tag("span", word), " "] for word in bug.command.split(" "))),
+        command_block(bug.command),
         tag("p.links", links, (tag("span", note) for note in bug.notes)),
         id=f"failure-{number}",
     )
@@ -117,9 +117,6 @@ def _plots(night: Night, level: str) -> Html | None:
     return tag("div.level", tag("h3", level), tag("div.plots", found)) if any(found) else None
 
 
-Series = Sequence[Sequence[float]]
-
-_WIDTH, _HEIGHT = 300, 70
 _MAX_LINES = 8
 _MIN_SPAN = 4.0  # MB, so that noise does not fill a plot
 _RUN = "from a run's first frame to its last"
@@ -132,7 +129,7 @@ def time_plot(series: Series, budget: float | None) -> Html | None:
     peak = max(lines[0])
     limit = budget if budget and budget < 3 * peak else None
     words = "Frame time", f"at most {peak:,.{1 if peak >= 1 else 2}f} ms", _RUN
-    return _plot(*words, lines, (0, 1.1 * max(peak, limit or 0) or 1), limit)
+    return line_plot(*words, lines, (0, 1.1 * max(peak, limit or 0) or 1), limit)
 
 
 def memory_plot(series: Series, across: str = _RUN) -> Html | None:
@@ -142,36 +139,8 @@ def memory_plot(series: Series, across: str = _RUN) -> Html | None:
     low, high = min(map(min, lines)), max(lines[0])
     span = max(high - low, _MIN_SPAN)
     words = "Memory", f"{low:,.1f} to {high:,.1f} MB", across
-    return _plot(*words, lines, (low - span / 10, low + 1.1 * span))
+    return line_plot(*words, lines, (low - span / 10, low + 1.1 * span))
 
 
 def _highest(series: Series) -> Series:
     return sorted((line for line in series if line[1:]), key=max, reverse=True)[:_MAX_LINES]
-
-
-def _plot(
-    title: str,
-    extent: str,
-    across: str,
-    lines: Series,
-    scale: tuple[float, float],
-    limit: float | None = None,
-) -> Html:
-    def line(values: Sequence[float], style: str) -> Html:
-        (bottom, top), step = scale, _WIDTH / (len(values) - 1)
-        heights = (_HEIGHT * (top - value) / (top - bottom) for value in values)
-        points = (f"{n * step:.1f},{y:.1f}" for n, y in enumerate(heights))
-        return tag(f"polyline.{style}", points=" ".join(points))
-
-    picture = tag(
-        "svg",
-        (line(each, "other") for each in lines[1:]),
-        line(lines[0], "peak"),
-        line([limit, limit], "limit") if limit else None,
-        viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
-        preserveAspectRatio="none",
-        role="img",
-        aria_label=f"{title}, {extent}",
-    )
-    caption = tag("figcaption", tag("b", title), f" {extent}")
-    return tag("figure.plot", caption, picture, tag("small", across))

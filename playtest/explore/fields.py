@@ -1,0 +1,270 @@
+"""Learns which fields matter, from how they change with input and without it."""
+
+import enum
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .in_game.reading import Route, Value, label
+from .in_game.watching import Look
+
+Place = tuple[int, ...]
+
+_MOST_FIELDS = 4000
+#: How many are watched in a rollout: of those that matter, those in doubt, and the rest.
+_WATCHED = 120, 50, 15
+_SOON = 100  # frames: a field that often changes again within so many is a busy one
+_FEWEST_CHANGES, _FEWEST_IDLE_LOOKS = 5, 12
+_FEW_VALUES = 12
+_MOST_POSITIONS, _FEWEST_PLACES = 3, 6
+_JUMP = 3  # places: a position that moves farther between two looks was put there
+#: The names of a position's first axis, each with that of its second.
+_AXES = {"x": "y", "X": "Y", "col": "row", "column": "row", "left": "top", "i": "j"}
+
+
+class Kind(enum.Enum):
+    #: It changes now and then: a stage, a key in the bag, a score.
+    SLOW = enum.auto()
+    #: It changes often, and rests when the input does: a position, the choice in a menu.
+    ANSWERING = enum.auto()
+    #: It changes with no input, and comes back: an enemy's place, the time since a start.
+    RESTLESS = enum.auto()
+    #: It changes often, and has not yet been seen without input.
+    UNKNOWN = enum.auto()
+    #: A clock, a copy of the mouse's place, or a counter of deaths.
+    USELESS = enum.auto()
+
+
+@dataclass(slots=True, eq=False)
+class Field:
+    route: Route
+    kind: Kind = Kind.SLOW
+    #: The value that it was first seen to leave.
+    base: Value | None = None
+    values: set[Value] = field(default_factory=set)
+    #: These count only the rollouts in which it changed.
+    looks: int = 0
+    idle_looks: int = 0
+    changes: int = 0
+    idle_changes: int = 0
+    soon_changes: int = 0
+    #: The rest are of its changes from one number to another.
+    rises: int = 0
+    falls: int = 0
+    echoes: int = 0
+    log_steps: float = 0.0
+    low: float = math.inf
+    high: float = -math.inf
+    #: By button: how many more rises than falls came while it was down, and how many of both.
+    drift: Counter[str] = field(default_factory=Counter)
+    moves: Counter[str] = field(default_factory=Counter)
+    #: How often it changed as the position jumped, and from where: by value left and place reached.
+    jumps: int = 0
+    jumped_from: defaultdict[Hashable, set[Place]] = field(default_factory=lambda: defaultdict(set))
+    #: Its usual step, fixed once it is used for places or buckets.
+    unit: float = 0.0
+
+    @property
+    def has_few_values(self) -> bool:
+        return len(self.values) <= _FEW_VALUES
+
+    @property
+    def is_number(self) -> bool:
+        return 2 * (self.rises + self.falls) > self.changes
+
+    @property
+    def is_one_way(self) -> bool:
+        return self.is_number and not (self.rises and self.falls)
+
+    @property
+    def step(self) -> float:
+        return 2.0 ** round(self.log_steps / max(1, self.rises + self.falls))
+
+    def bucket(self, value: Value) -> Value:
+        """Numbers are told apart less finely the larger they are."""
+        if isinstance(value, str) or (type(value) is int and self.has_few_values):
+            return value
+        self.unit = self.unit or self.step
+        return int(math.copysign(5 * math.log2(1 + abs(value) / self.unit), value))
+
+    def note_change(self, old: Value, new: Value, look: Look, is_soon: bool) -> None:
+        self.changes += 1
+        self.idle_changes += look.is_idle
+        self.soon_changes += is_soon
+        self.base = old if self.base is None else self.base
+        if self.has_few_values:
+            self.values.update((old, new))
+        if isinstance(old, str) or isinstance(new, str):
+            return
+        self.rises += new > old
+        self.falls += new < old
+        self.echoes += new in look.mouse
+        self.log_steps += math.log2(abs(new - old) or 1)
+        self.low, self.high = min(self.low, new), max(self.high, new)
+        if self.kind is not Kind.RESTLESS:
+            for name in look.pressed:
+                self.drift[name] += 1 if new > old else -1
+                self.moves[name] += 1
+
+    def classify(self) -> None:
+        is_busy = self.changes >= _FEWEST_CHANGES and self.soon_changes > 0.4 * self.changes
+        if self._counts_deaths() or (not self.has_few_values and self.echoes > 0.6 * self.changes):
+            self.kind = Kind.USELESS
+        elif not is_busy:
+            self.kind = Kind.SLOW
+        elif self.idle_looks < _FEWEST_IDLE_LOOKS:
+            self.kind = Kind.UNKNOWN
+        elif self.idle_changes / self.idle_looks < 0.35 * self.changes / self.looks:
+            self.kind = Kind.ANSWERING
+        else:
+            self.kind = Kind.USELESS if self.is_one_way else Kind.RESTLESS
+
+    def _counts_deaths(self) -> bool:
+        """A death leads from anywhere to one place. The way to the next room or level does not."""
+        is_from_anywhere = any(len(places) > 2 for places in self.jumped_from.values())
+        return is_from_anywhere and self.is_number and self.jumps > 0.6 * self.changes
+
+    def steering(self) -> float:
+        """From 0 to 1: how surely one button raises it, and another lowers it."""
+        shares = [self.drift[name] / (moves + 4) for name, moves in self.moves.items()]
+        return max(0.0, min(max(shares, default=0), -min(shares, default=0)))
+
+
+class Position(NamedTuple):
+    """One or two fields that say where the player is."""
+
+    axes: tuple[Route, ...]
+    unit: float
+
+    def place(self, values: dict[Route, Value]) -> Place | None:
+        try:
+            return tuple([int(values[axis] // self.unit) for axis in self.axes])  # type: ignore[operator]
+        except (KeyError, TypeError, OverflowError):
+            return None
+
+    def __str__(self) -> str:
+        return " and ".join(map(label, self.axes))
+
+
+class Fields:
+    """All the fields that have been seen to change."""
+
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
+        self.known: dict[Route, Field] = {}
+        #: The likeliest is first.
+        self.positions: list[Position] = []
+        self._rollouts = 0
+
+    def add(self, route: Route) -> bool:
+        """Returns whether it is new."""
+        if route in self.known or len(self.known) >= _MOST_FIELDS:
+            return False
+        self.known[route] = Field(route)
+        return True
+
+    def has_doubts(self) -> bool:
+        return any(each.kind is Kind.UNKNOWN for each in self.known.values())
+
+    def to_watch(self) -> tuple[Route, ...]:
+        groups: tuple[list[Route], ...] = [], [], []
+        for route, each in self.known.items():
+            is_in_doubt = each.kind is Kind.UNKNOWN or not each.changes
+            is_range = each.kind is Kind.RESTLESS and each.is_number and len(groups[0]) < 30
+            matters = each.kind in (Kind.SLOW, Kind.ANSWERING) or is_range
+            groups[1 if is_in_doubt else 0 if matters else 2].append(route)
+        # The first to have changed are always watched, or a state's cell would vary by rollout.
+        chosen = [axis for position in self.positions for axis in position.axes]
+        chosen += groups[0][: _WATCHED[0]]
+        groups[2].extend(groups[0][_WATCHED[0] :])
+        for routes, most in zip(groups[1:], _WATCHED[1:], strict=True):
+            chosen += self._rng.sample(routes, min(most, len(routes)))
+        return tuple(dict.fromkeys(chosen))
+
+    def learn(self, looks: Sequence[Look]) -> None:
+        values: dict[Route, Value] = {}
+        changed_at: dict[Field, int] = {}
+        position, place = next(iter(self.positions), None), None
+        for look in looks:
+            changes = [
+                (self.known[route], values[route], new)
+                for route, new in look.changes.items()
+                if new is not None and route in values and route in self.known
+            ]
+            apply(values, look)
+            was, place = place, position and position.place(values)
+            for each, old, new in changes:
+                each.note_change(old, new, look, look.frame - changed_at.get(each, -_SOON) < _SOON)
+                changed_at[each] = look.frame
+                if (
+                    was
+                    and place
+                    and each.kind is not Kind.RESTLESS
+                    and math.dist(was, place) > _JUMP
+                ):
+                    self._note_jump(each, old, was, place)
+        idle_looks = sum(look.is_idle for look in looks)
+        for each in changed_at:
+            each.looks += len(looks)
+            each.idle_looks += idle_looks
+            each.classify()
+        self._rollouts += 1
+        if self._rollouts < 40 or self._rollouts % 10 == 0:
+            self._find_positions()
+
+    def _note_jump(self, each: Field, old: Value, was: Place, place: Place) -> None:
+        each.jumps += 1
+        if each.soon_changes < 0.4 * each.changes and len(each.jumped_from) < 100:
+            places = each.jumped_from[old, coarse(place, 4)]
+            places.update([coarse(was, 2 * _JUMP)] * (len(places) < 4))
+
+    def _find_positions(self) -> None:
+        scores: dict[tuple[Route, ...], tuple[float, float]] = {}
+        current = {position.axes: position.unit for position in self.positions}
+        for each in self.known.values():
+            if each.kind is not Kind.ANSWERING or not each.is_number or each.is_one_way:
+                continue
+            if (extent := (each.high - each.low) / each.step + 1) < _FEWEST_PLACES:
+                continue
+            axes = self._with_partner(each.route)
+            score = math.log(extent) * (0.2 + each.steering()) * len(axes)
+            if each.steering() > 0.3 or len(axes) > 1:
+                found = score * (1.2 if axes in current else 1), current.get(axes, each.step)
+                scores[axes] = max(found, scores.get(axes, found))
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_POSITIONS]
+        self.positions = [Position(axes, scores[axes][1]) for axes in best]
+
+    def _with_partner(self, route: Route) -> tuple[Route, ...]:
+        for first, second in _pairs_with(route[-1]):
+            axes = (*route[:-1], first), (*route[:-1], second)
+            if all(axis in self.known for axis in axes):
+                return axes
+        return (route,)
+
+
+def _pairs_with(step: object) -> Iterable[tuple[object, object]]:
+    """The pairs of axes that a field with this last step may belong to."""
+    if step in ((0,), (1,)):
+        yield (0,), (1,)
+    name = step[0] if type(step) is tuple else step
+    for pair in _AXES.items() if isinstance(name, str) else ():
+        for axis in pair:
+            assert isinstance(name, str)
+            found = [tuple(name.removesuffix(axis) + x for x in pair)] * name.endswith(axis)
+            found += [tuple(x + name.removeprefix(axis) for x in pair)] * name.startswith(axis)
+            yield from (((a,), (b,)) if type(step) is tuple else (a, b) for a, b in found)
+
+
+def coarse(place: Place, size: int) -> Place:
+    return tuple([number // size for number in place])
+
+
+def apply(values: dict[Route, Value], look: Look) -> None:
+    for route, value in look.changes.items():
+        if value is None:
+            del values[route]
+        else:
+            values[route] = value

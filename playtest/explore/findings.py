@@ -1,0 +1,164 @@
+"""Confirms what a rollout ran into, and later shrinks it and packs it."""
+
+import contextlib
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path as FilePath
+
+import xxhash
+
+from ...engine import UsageError
+from ...playback.diagnosis.experiments.experiment import Inputs
+from ...playback.diagnosis.failures import crash_mark
+from ...playback.diagnosis.shrinking.edits import Action, steps
+from ...playback.diagnosis.shrinking.search import EditSearch
+from ...playback.file.recording import Recording
+from ...playback.model.results import Result
+from ...playback.tools.pack import pack
+from .folder import OutFolder
+from .in_game.rollout import Report, Request
+from .paths import Path, Spot, frames_of, moves_of
+from .runner import Runner
+from .values import Finding
+
+_LONGEST_TITLE = 200
+_PICTURE_WIDTH = 640
+
+
+def mark_of(report: Report) -> str | None:
+    """Two reports with the same mark are one finding."""
+    if report.breach:
+        return f"{report.breach.kind} {report.breach.subject}"
+    return crash_mark(report.crash) if report.crash else None
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmed:
+    mark: str
+    finding: Finding
+    #: Its last frame.
+    spot: Spot
+    #: What its rollout was asked to check and to draw.
+    request: Request
+
+
+class NotReplayedError(Exception):
+    """A recording of the game did not play back as it was made."""
+
+    def __init__(self, recording: FilePath, playback: Result) -> None:
+        self.recording, self.playback = recording, playback
+
+
+def record_and_replay(runner: Runner, spot: Spot, request: Request, timeout: float) -> Report:
+    """Records the way to a spot as `runner.recording`, and plays that back, each in a new process.
+
+    The playback's frames may take `timeout` seconds.
+    """
+    report = runner.record(spot, request)
+    if report.error or not runner.recording.exists():
+        return report
+    played = runner.play_back(timeout)
+    if report.crash and report.crash.is_hang and not played.crash and not played.divergence:
+        return replace(report, crash=None)  # the frame was only slow
+    is_same = played.crash_outcome == "same" if report.crash else played.result == "match"
+    if played.divergence or not is_same:
+        raise NotReplayedError(runner.recording, played)
+    return report
+
+
+def confirm(
+    runner: Runner, spot: Spot, request: Request, timeout: float, out: OutFolder
+) -> Confirmed | None:
+    """Writes the recording of whatever this input runs into in a new process, if anything."""
+    request = Request(
+        expressions=request.expressions, is_drawn=request.is_drawn, timeout=request.timeout
+    )
+    report = record_and_replay(runner, spot, request, timeout)
+    if not ((mark := mark_of(report)) and runner.recording.exists()):
+        return None
+    spot = Spot(Path(None, report.moves, spot.path.has_joystick), report.frame)
+    finding = _finding(report, runner.recording)
+    kept = out.keep_recording(runner.recording, _file_name(finding.kind, mark))
+    return Confirmed(mark, replace(finding, recording=kept), spot, request)
+
+
+def _file_name(kind: str, mark: str) -> str:
+    return f"{kind}-{xxhash.xxh32_hexdigest(ascii(mark).encode())[:6]}"
+
+
+def _finding(report: Report, recording: FilePath) -> Finding:
+    found = Finding(
+        kind="crash",
+        title="",
+        frame=report.frame,
+        recording=recording,
+        steps=_steps(report, recording),
+        first_frames=report.frame,
+    )
+    if breach := report.breach:
+        words = {"assert": "is broken", "until": "is reached", "nan": "is not finite"}[breach.kind]
+        title = f"{breach.subject} {words}"
+        return replace(found, kind=breach.kind, title=title, details=breach.details)
+    assert report.crash
+    if report.crash.is_hang:
+        return replace(found, kind="hang", title="A frame never ends", crash=report.crash)
+    title = f"{report.crash.type}: {report.crash.message}".removesuffix(": ")
+    return replace(found, title=title.splitlines()[0][:_LONGEST_TITLE], crash=report.crash)
+
+
+def _steps(report: Report, path: FilePath) -> tuple[Action, ...]:
+    """The moves with the recording's times, and without the text that its keys type."""
+    with contextlib.closing(Recording(path)) as recording:
+        dts = [frame.input[1] for frame in recording if frame.input]
+    return steps(tuple(zip(frames_of(report.moves), dts, strict=False)))
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+def shrunk(runner: Runner, found: Confirmed, seconds: float, out: OutFolder) -> Confirmed:
+    """Returns it as it is, unless a simpler input was found and confirmed."""
+    deadline, set_up = time.monotonic() + seconds, runner.set_up_frames
+    start = Spot(found.spot.path, set_up)
+    expressions = [x for x in found.request.expressions if f"{x.kind} {x.text}" == found.mark]
+    request = replace(found.request, expressions=(*expressions,))
+
+    def needed(inputs: Inputs) -> Inputs | None:
+        if time.monotonic() > deadline:
+            raise _OutOfTimeError
+        report = runner.run(start, replace(request, moves=(*moves_of(x for x, _ in inputs),)))
+        return inputs[: report.frame - set_up] if mark_of(report) == found.mark else None
+
+    inputs = tuple((controls, 0.0) for controls in frames_of(found.spot.moves(set_up)))
+    search = EditSearch(inputs, lambda candidates: [*map(needed, candidates)], 1)
+    with contextlib.suppress(_OutOfTimeError):
+        search.run()
+    if search.best == inputs:
+        return found
+    path = start.then((*moves_of(controls for controls, _ in search.best),))
+    spot = Spot(path, set_up + len(search.best))
+    with contextlib.suppress(NotReplayedError):
+        # That the hang outlasts the user's time-out has been shown once, which is enough.
+        timeout = request.timeout if found.finding.kind == "hang" else runner.settings.timeout
+        report = record_and_replay(runner, spot, request, timeout)
+        if mark_of(report) == found.mark:
+            out.replace_recording(runner.recording, found.finding.recording)
+            finding = _finding(report, found.finding.recording)
+            finding = replace(finding, first_frames=found.spot.frame, seconds=found.finding.seconds)
+            return replace(found, finding=finding, spot=spot)
+    return found
+
+
+def packed(finding: Finding, runner: Runner, has_picture: bool) -> Finding:
+    from ...playback.viewer.video import still
+
+    if finding.kind != "until":
+        pack(finding.recording, path := finding.recording.with_suffix(".zip"))
+        finding = replace(finding, pack=path)
+    with contextlib.suppress(UsageError):  # as for a game that draws nothing
+        settings = replace(runner.settings, playback=finding.recording, hash_seed=None)
+        last = max(0, finding.frame - bool(finding.crash))
+        picture = still(settings, last, _PICTURE_WIDTH) if has_picture else b""
+        finding = replace(finding, picture=picture)
+    return finding

@@ -1,0 +1,120 @@
+"""The folder that a search writes to, and the inputs that it keeps there for the next one."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...engine import UsageError
+from ...engine.wording import shown_path
+from ...playback.file import destination
+from ...playback.file.input_changes import InputChanges
+from ...playback.file.system import try_lock
+from ...playback.model.documents import dump, load
+from ...playback.model.settings import Settings
+from .paths import Moves
+
+INPUTS, PAGE, COVERAGE = "inputs.json", "index.html", ".coverage"
+
+#: Marks the folder as a search's, and is locked while one runs.
+_MARK = ".explored"
+_LONGEST_MOVE = 1_000_000  # frames
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    game: str
+    level: str | None
+    arguments: tuple[str, ...]
+    seed: int
+    #: How many searches there have been, so that the next makes other choices.
+    searches: int
+    #: Each move is a number of frames, a space, and the changes of input as a recording has them.
+    inputs: tuple[tuple[str, ...], ...]
+
+    def is_of(self, settings: Settings) -> bool:
+        ours = settings.game.stem, settings.level, settings.arguments or ()
+        return (self.game, self.level, self.arguments) == ours
+
+    def moves(self) -> list[Moves]:
+        """Raises ValueError."""
+        return [_read(each) for each in self.inputs]
+
+
+def _read(texts: Iterable[str]) -> Moves:
+    changes, parts = InputChanges(1.0), (text.partition(" ") for text in texts)
+    moves = tuple((changes.read(text.encode())[0], int(frames)) for frames, _, text in parts)
+    if not all(0 < frames <= _LONGEST_MOVE for _, frames in moves):
+        raise ValueError("a move has no length")
+    return moves
+
+
+def _written(moves: Moves) -> tuple[str, ...]:
+    changes = InputChanges(1.0)
+    return tuple(f"{frames} {changes.write(x, 1.0).decode()}".strip() for x, frames in moves)
+
+
+class OutFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Locks it against other searches. Refuses one with files of its names that none made."""
+        name, mark = shown_path(self.path), self.path / _MARK
+        try:
+            theirs = [x for x in (INPUTS, PAGE, COVERAGE) if (self.path / x).exists()]
+            if theirs and not mark.exists():
+                raise UsageError(
+                    f"{name} holds {theirs[0]}, which sim explore did not make. "
+                    "Give -out another folder."
+                )
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = mark.open("ab")
+        except OSError as error:
+            raise destination.write_error(self.path, error, flag="-out") from None
+        with lock:
+            if not try_lock(lock.fileno()):
+                raise UsageError(
+                    f"Another search is writing {name}. "
+                    "Wait for it to end, or give -out another folder."
+                )
+            yield
+
+    def stored(self, settings: Settings) -> Stored | None:
+        path = self.path / INPUTS
+        try:
+            stored = load(Stored, path.read_bytes())
+            stored.moves()
+            replace(settings, seed=stored.seed)  # which checks it
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, UsageError) as error:
+            raise UsageError(
+                f"The kept inputs in {shown_path(path)} cannot be read: {error}\n"
+                "Delete that file to start afresh, or give -out another folder."
+            ) from None
+        if not stored.is_of(settings):
+            what = " ".join(filter(None, (stored.game, stored.level, *stored.arguments)))
+            raise UsageError(
+                f"{shown_path(self.path)} holds the search of another game or level, {what:.100}.\n"
+                "Give -out another folder."
+            )
+        return stored
+
+    def store(self, settings: Settings, searches: int, inputs: Iterable[Moves]) -> None:
+        game, arguments, seed = settings.game.stem, settings.arguments or (), settings.seed or 0
+        stored = Stored(game, settings.level, arguments, seed, searches, (*map(_written, inputs),))
+        self.write(INPUTS, dump(stored))
+
+    def write(self, name: str, contents: bytes) -> None:
+        destination.export(contents, self.path / name)
+
+    def replace_recording(self, source: Path, path: Path) -> None:
+        destination.export(source.read_bytes(), path)
+
+    def keep_recording(self, source: Path, name: str) -> Path:
+        """One that has that name already is kept beside it."""
+        with destination.claimed(path := self.path / f"{name}.simrec"):
+            destination.copy(source, path)
+        return path

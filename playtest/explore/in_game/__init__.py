@@ -1,0 +1,1 @@
+"""The part of the search that runs in the game's process."""

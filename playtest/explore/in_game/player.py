@@ -1,0 +1,220 @@
+"""Makes up input like a player's. Each rollout has one style, and a few keys of its own."""
+
+import math
+import random
+import string
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import cycle, islice
+from typing import Protocol
+
+from ....engine.input import keys
+from ....engine.input.inputs import NO_ACTION, Controls
+from ....engine.monkey import Steering, monkey
+from ..paths import Move, Moves, cut, length, moves_of
+from .aiming import Box
+
+Point = tuple[int, int]
+
+#: After so many frames with no input, what still changes does so by itself.
+SETTLING = 24
+
+_REST = (2 * SETTLING, 6 * SETTLING)
+_BURST = (10, 120)
+_NEAR = 24  # pixels
+_WORDS = (string.ascii_lowercase, string.ascii_lowercase + string.digits, string.digits)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    seed: int
+    frames: int
+    #: A key of `STYLES`.
+    style: str
+    #: How likely each button and stick is to be used.
+    weights: Mapping[str, float]
+    #: The keys that text may be typed with.
+    letters: str = ""
+    #: The last moves before the rollout.
+    recent: Moves = ()
+    #: Places where a click reached new code, and where one ended the game.
+    good_clicks: tuple[Point, ...] = ()
+    bad_clicks: tuple[Point, ...] = ()
+    area: Box | None = None
+    #: Whether it stops for a while, to show what changes with no input.
+    rests: bool = False
+
+
+class Senses(Protocol):
+    @property
+    def size(self) -> Point: ...
+
+    def look_for_targets(self) -> None:
+        """Has `targets` brought up to date when this frame ends."""
+
+    def targets(self) -> tuple[list[list[Box]], list[Box]]:
+        """The groups of boxes in the state, and those in the picture."""
+
+    def actions(self, seed: int) -> Iterator[Controls]:
+        """Random actions for an environment."""
+
+
+class Player:
+    def __init__(self, plan: Plan, senses: Senses) -> None:
+        self._plan, self._senses, self._rng = plan, senses, random.Random(plan.seed)
+        self._last = plan.recent[-1][0] if plan.recent else Controls()
+        self._mouse = self._last.mouse
+        self._buttons = {k: v for k, v in plan.weights.items() if k.startswith("mouse")}
+        self._keys = {k: v for k, v in plan.weights.items() if k not in self._buttons}
+
+    def moves(self) -> Iterator[Move]:
+        plan, rng = self._plan, self._rng
+        rest = self._between(*_REST) * plan.rests
+        before = rng.randrange(plan.frames + 1) if rest else plan.frames
+        if plan.recent and not self._last.events and rng.random() < 0.5:
+            yield self._last, self._between(1, 24)  # or a jump would always be cut short
+        yield from cut(STYLES[plan.style](self), 0, before)
+        if rest:
+            yield self._holding(()), rest
+            yield from cut(STYLES[plan.style](self), 0, plan.frames - before)
+
+    def _between(self, least: int, most: int) -> int:
+        """On a log scale, so that small numbers are common."""
+        return round(least * math.pow(most / least, self._rng.random()))
+
+    def _some(self, weights: Mapping[str, float], number: int) -> list[str]:
+        order = sorted(weights, key=lambda name: self._rng.expovariate(weights[name]))
+        return order[:number]
+
+    def _holding(self, names: Iterable[str], tilt: Mapping[str, float] | None = None) -> Controls:
+        held = frozenset(name for name in names if not keys.is_axis(name))
+        axes = tuple(sorted((x, tilt[x]) for x in names if x not in held)) if tilt else ()
+        return Controls(held, axes, self._mouse, data=self._last.data and NO_ACTION)
+
+    def _tilts(self, names: Iterable[str]) -> dict[str, float]:
+        rng = self._rng
+        return {x: rng.choice((-1.0, 1.0, round(rng.uniform(-1, 1), 2) or 1.0)) for x in names}
+
+    def holds(self) -> Iterator[Move]:
+        """Keeps one key down for most of the time, and joins others to it."""
+        rng = self._rng
+        names = self._some(self._keys, rng.randint(2, 5))
+        shares = [rng.uniform(0.7, 1), *(rng.choice((0.1, 0.3, 0.6)) for _ in names)]
+        tempo, tilt = self._between(8, 60), self._tilts(names)
+        while True:
+            held = [x for x, share in zip(names, shares, strict=False) if rng.random() < share]
+            yield self._holding(held, tilt), self._between(2, tempo)
+
+    def taps(self) -> Iterator[Move]:
+        rng, names = self._rng, self._some(self._keys, self._between(2, 16))
+        down, up = rng.choice((1, 2, 2, 3, 16)), self._between(1, 16)
+        while names:
+            tilt = self._tilts(name := [rng.choice(names)])
+            for _ in range(self._between(1, 5)):
+                yield self._holding(name, tilt), self._between(1 + down // 2, down)
+                yield self._holding(()), self._between(1, up)
+        yield from self.waiting()
+
+    def clicks(self) -> Iterator[Move]:
+        rng, pause = self._rng, self._between(2, 20)
+        while self._buttons:
+            self._senses.look_for_targets()
+            yield self._holding(()), self._between(1, pause)
+            if rng.random() < 0.85:
+                self._mouse = self._aim()
+                yield self._holding(()), 2  # a widget may have to be hovered over first
+            button = self._some(self._buttons, 1)
+            yield self._holding(button), 2
+            if rng.random() < 0.12:
+                yield from self._drag(button)
+            yield self._holding(()), 2
+        yield from self.taps()
+
+    def _drag(self, button: list[str]) -> Iterator[Move]:
+        (x, y), (to_x, to_y), trip = self._mouse, self._aim(), self._between(2, 12)
+        for done in range(1, trip + 1):
+            self._mouse = x + (to_x - x) * done // trip, y + (to_y - y) * done // trip
+            yield self._holding(button), 1
+        yield self._holding(button), self._between(1, 30)
+
+    def _aim(self) -> Point:
+        left, top, width, height = area = self._plan.area or (0, 0, *self._senses.size)
+        for _ in range(20):
+            x, y = point = self._point(area)
+            is_bad = any(math.dist(point, bad) < _NEAR for bad in self._plan.bad_clicks)
+            if left <= x < left + width and top <= y < top + height and not is_bad:
+                return point
+        return self._point_in(area)
+
+    def _point(self, area: Box) -> Point:
+        rng, (in_state, in_picture) = self._rng, self._senses.targets()
+        roll = rng.random()
+        if roll < 0.1 and self._plan.good_clicks:
+            return rng.choice(self._plan.good_clicks)
+        if roll < 0.6 and in_state:
+            # A group counts for more as it grows, but less than its boxes would one by one.
+            group = rng.choices(in_state, [math.sqrt(len(each)) for each in in_state])[0]
+            return self._point_in(rng.choice(group))
+        if roll < 0.9 and in_picture:
+            sizes = [math.pow(width * height, 0.25) for _, _, width, height in in_picture]
+            return self._point_in(rng.choices(in_picture, sizes)[0])
+        return self._point_in(area)
+
+    def _point_in(self, box: Box) -> Point:
+        x, y, width, height = box
+        across, down = self._rng.uniform(0.1, 0.9), self._rng.uniform(0.1, 0.9)
+        return x + int(across * width), y + int(down * height)
+
+    def typing(self) -> Iterator[Move]:
+        rng, allowed = self._rng, self._plan.letters
+        while allowed:
+            if self._buttons and rng.random() < 0.5:
+                yield from islice(self.clicks(), 4)
+            letters = [x for x in rng.choice(_WORDS) if x in allowed] or [*allowed]
+            word = rng.choices(letters, k=self._between(2, 16))
+            more = [x for x in ("space", "backspace", "tab") if rng.random() < 0.1]
+            enter = ["return"] * (rng.random() < 0.8)
+            for name in word + [x for x in more + enter if x in self._keys]:
+                yield self._holding([name]), 1
+                yield self._holding(()), 1
+        yield from self.taps()
+
+    def repeats(self) -> Iterator[Move]:
+        """Does again and again what led here."""
+        total = length(self._plan.recent)
+        part = [*cut(self._plan.recent, total - self._between(4, max(4, total)), total)]
+        yield from cycle([move for move in part if not move[0].events])
+        yield from self.waiting()
+
+    def waiting(self) -> Iterator[Move]:
+        while True:
+            yield self._holding(()), _REST[1]
+
+    def mashing(self) -> Iterator[Move]:
+        """The monkey's way: every control by itself, with the mouse on the move."""
+        weights = self._plan.weights
+        names = self._some(weights, self._rng.randint(len(weights) // 2, len(weights)))
+        steering = Steering(area=self._plan.area)
+        frames = monkey(names, self._senses.size, self._rng.getrandbits(32), steering)
+        while True:
+            still = (x if self._buttons else x._replace(mouse=self._mouse) for x in frames)
+            yield from moves_of(islice(still, _BURST[1]))
+
+    def mixed(self) -> Iterator[Move]:
+        styles = [Player.holds, Player.taps, *[Player.clicks] * bool(self._buttons)]
+        while True:
+            yield from cut(self._rng.choice(styles)(self), 0, self._between(*_BURST))
+
+    def actions(self) -> Iterator[Move]:
+        longest = self._between(1, 60)
+        for controls in self._senses.actions(self._rng.getrandbits(32) + 1):
+            yield controls, self._between(1, longest)
+
+
+STYLES: dict[str, Callable[[Player], Iterator[Move]]] = {
+    each.__name__: each
+    for each in (
+        *(Player.holds, Player.taps, Player.clicks, Player.typing, Player.repeats),
+        *(Player.waiting, Player.mashing, Player.mixed, Player.actions),
+    )
+}

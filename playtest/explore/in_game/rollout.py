@@ -1,0 +1,321 @@
+"""One rollout: it goes back to a spot, plays on from there, and writes down what it saw.
+
+It runs in a new process, or in a fork of a checkpoint that an earlier rollout left.
+"""
+
+import contextlib
+import faulthandler
+import os
+import pickle
+import shutil
+import signal
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
+from pathlib import Path
+from time import perf_counter
+from typing import IO, Any, NamedTuple
+
+from ....engine import UsageError
+from ....engine.crash import Crash, GameCrashedError
+from ....engine.host import Options
+from ....engine.input.inputs import Controls
+from ....engine.loading.importer import OwnCode
+from ....engine.loading.line_marks import LineMarks
+from ....engine.loading.own_files import OwnFiles
+from ....engine.run import Listener, Step
+from ....engine.tool_work import ToolWork
+from ....playback.process.checkpoints import Branch, leave_checkpoint
+from ....playback.process.connection import ConnectionAddress
+from ....playback.run.driver import Driver, RunContext, new_capture, no_capture
+from ....statediff import Snapshot
+from ....statediff.compare.survey import SnapshotSurvey
+from ....statediff.labels import any_index
+from ..paths import Move, Moves, frames_of, length
+from .expressions import Expression, Missing
+from .player import Plan, Player
+from .reading import Reader, Route
+from .watching import LOOK_EVERY, Sights, Watcher
+
+
+class CheckpointRequest(NamedTuple):
+    address: ConnectionAddress
+    #: Where it keeps its copy of the overlay.
+    folder: Path
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    #: The moves to the spot, from the checkpoint or from the start of the game.
+    lead: Moves = ()
+    #: Asks for a checkpoint at the spot.
+    checkpoint: CheckpointRequest | None = None
+    #: From the spot on it plays these moves, and then the plan's, for at most so many seconds.
+    moves: Moves = ()
+    plan: Plan | None = None
+    seconds: float = float("inf")
+    #: The fields to report. With None it reports no sights at all.
+    watched: tuple[Route, ...] | None = None
+    expressions: tuple[Expression, ...] = ()
+    #: For a class game: whether the frames from the spot on are drawn.
+    is_drawn: bool = False
+    wants_picture: bool = False
+    #: The report has the game's controls only if more modules than this are loaded.
+    known_modules: int = sys.maxsize
+    #: In seconds, the longest that a frame may take.
+    timeout: float
+
+
+class Breach(NamedTuple):
+    """A frame on which an assertion is broken, a goal is reached, or a body's motion is NaN."""
+
+    kind: str
+    #: The expression, or the field.
+    subject: str
+    frame: int
+    details: str
+
+
+@dataclass(slots=True)
+class Report:
+    #: The last frame that was begun.
+    frame: int = 0
+    #: The moves from the spot on.
+    moves: Moves = ()
+    sights: Sights = field(default_factory=Sights)
+    crash: Crash | None = None
+    breach: Breach | None = None
+    has_quit: bool = False
+    error: UsageError | None = None
+    #: For each expression that was tried: None if it had a value, else what it last missed.
+    missing: dict[Expression, Missing | None] = field(default_factory=dict)
+    #: How many modules are loaded, and the controls that they mention.
+    controls: tuple[int, tuple[str, ...]] | None = None
+    is_own: OwnFiles | None = None
+    #: The time that the frames from the spot on took.
+    seconds: float = 0.0
+
+
+class JobFiles(NamedTuple):
+    """The files of the one rollout that a job runs at a time."""
+
+    folder: Path
+
+    @property
+    def overlay(self) -> Path:
+        return self.folder / "overlay"
+
+    @property
+    def log(self) -> Path:
+        """Each move before it is played, and at last the report. It outlives an abort."""
+        return self.folder / "log"
+
+    @property
+    def stack(self) -> Path:
+        return self.folder / "stack"
+
+
+class Rollout(Driver[None], Listener):
+    """If its settings ask for a recording, it makes that with the game's code as it is."""
+
+    has_fresh_input = False
+    has_temporary_recording = True
+
+    def __init__(self, request: Request, files: JobFiles, is_recorded: bool) -> None:
+        self._request, self._files, self._is_recorded = request, files, is_recorded
+        self._branch: Branch | None = None
+        self._log: IO[bytes] | None = None
+        self._stack: IO[bytes] | None = None
+        self._watcher: Watcher | None = None
+        self._report, self._is_past_lead, self._last_frame, self._began = Report(), False, 0, 0.0
+
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        def on_code(code: OwnCode) -> None:
+            code.line_marks = None if self._is_recorded else LineMarks(stack)
+
+        files = self._files
+        return replace(
+            options,
+            disk=replace(options.disk, folder=files.overlay, spared=files.folder.parent),
+            draws=options.draws if self._is_recorded else self._draws,
+            needs_picture=not self._is_recorded,
+            on_code=on_code,
+        )
+
+    def _draws(self, frame: int) -> int:
+        return self._is_past_lead and self._request.is_drawn
+
+    def play(self, context: RunContext) -> bool:
+        host, self._context = context.host, context
+        with ToolWork():
+            self._reader, self._capture = Reader(host.code.owns), new_capture(host, context.ignored)
+            self._log = self._files.log.open("wb", buffering=0)
+        self._is_past_lead = not (self._request.lead or self._request.checkpoint)
+        listeners = context.listeners if self._is_recorded else [context.heartbeat, host.collector]
+        self._run = context.new_run(host.as_played(self._frames()), [*listeners, self], self._look)
+        try:
+            has_quit = self._report.has_quit = context.play(self._run, self._finish)
+        except GameCrashedError as error:
+            self._report.crash = error.crash
+            raise
+        except UsageError as error:
+            self._report.error = UsageError(str(error))
+            raise
+        finally:
+            self._finish()
+        return has_quit
+
+    def _frames(self) -> Iterator[Controls]:
+        while True:
+            yield from frames_of(self._request.lead)
+            if not (branch := self._leave_checkpoint()):
+                break
+            self._become(branch)
+        request, self._is_past_lead, self._began = self._request, True, perf_counter()
+        moves: Iterator[Move] = iter(request.moves)
+        self._last_frame = self._run.frame + length(request.moves)
+        if request.watched is not None:
+            self._watcher = Watcher(self._context.host, self._reader, request.watched)
+            if request.plan:
+                self._last_frame += request.plan.frames
+                moves = chain(moves, Player(request.plan, self._watcher).moves())
+        for controls in chain.from_iterable(map(self._begin_move, moves)):
+            if self._report.breach or self._run.frame >= self._last_frame:
+                break
+            if perf_counter() - self._began > request.seconds:
+                self._last_frame = self._run.frame + 1
+            yield controls
+        if self._branch:
+            self._finish()
+
+    def _begin_move(self, move: Move) -> Iterator[Controls]:
+        self._write(move)
+        if self._watcher:
+            self._watcher.note_move(move[0], self._run.frame, move[1])
+        return repeat(*move)
+
+    def _leave_checkpoint(self) -> Branch | None:
+        """Returns None in this process, and a branch in each fork of the checkpoint."""
+        wanted, overlay = self._request.checkpoint, self._files.overlay
+        if not wanted or _is_updating_file_in(overlay):
+            return None
+        _copy_folder(overlay, wanted.folder)
+        if branch := leave_checkpoint(wanted.address, self._request.timeout):
+            _copy_folder(wanted.folder, overlay)
+        return branch
+
+    def _become(self, branch: Branch) -> None:
+        self._branch, self._request, self._report = branch, branch.request, Report()
+        self._log = self._files.log.open("wb", buffering=0)
+        self._stack = self._files.stack.open("wb", buffering=0)
+        faulthandler.enable(self._stack, all_threads=False)
+        faulthandler.unregister(signal.SIGALRM)
+        faulthandler.register(signal.SIGALRM, self._stack, all_threads=False, chain=True)
+
+    def before(self, step: Step) -> None:
+        if self._branch:  # which has no supervisor
+            signal.setitimer(signal.ITIMER_REAL, self._request.timeout)
+
+    def _look(self, state: object) -> Snapshot:
+        snapshot = (self._context.capture if self._is_recorded else no_capture)(state)
+        frame = self._run.frame
+        if (state is None and not frame) or self._report.breach:
+            return snapshot
+        if not self._is_past_lead:
+            if (
+                self._request.checkpoint
+                and not self._branch
+                and frame == length(self._request.lead)
+            ):
+                self._warm_up(state)
+            return snapshot
+        self._report.breach = self._breach(state, frame)
+        if watcher := self._watcher:
+            watcher.after(state, frame, frame == self._last_frame or bool(self._report.breach))
+            if self._request.wants_picture and len(watcher.sights.looks) == 2:
+                self._request = replace(self._request, wants_picture=False)
+                watcher.take_picture(frame)
+        return snapshot
+
+    def _warm_up(self, state: object) -> None:
+        """Does once what each fork would have to."""
+        for _, things in self._reader.walk(state, 5000):
+            self._reader.value(things)
+        self._not_finite(state, 0)
+
+    def _breach(self, state: object, frame: int) -> Breach | None:
+        missing = self._report.missing
+        for expression in self._request.expressions:
+            found = expression.is_met(state, frame)
+            if found is True:
+                missing[expression] = None
+                return Breach(expression.kind, expression.text, frame, expression.values(state))
+            if missing.get(expression, True):
+                missing[expression] = found or None
+        is_due = not self._watcher or frame % LOOK_EVERY == 0
+        return self._not_finite(state, frame) if is_due else None
+
+    def _not_finite(self, state: object, frame: int) -> Breach | None:
+        if "pymunk" not in sys.modules:
+            return None
+        snapshot = self._capture(state)
+        found = self._capture.found_not_finite and SnapshotSurvey(snapshot.data).first_not_finite()
+        return (
+            Breach("nan", any_index(found[0]), frame, "{} is {}".format(*found)) if found else None
+        )
+
+    def _finish(self) -> None:
+        if self._log:
+            with ToolWork():
+                self._write(self._completed_report())
+                self._log.close()
+                self._log = None
+        if self._branch:
+            self._branch.end(True)
+
+    def _completed_report(self) -> Report:
+        report, host = self._report, self._context.host
+        if self._branch:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        report.frame, report.seconds = self._run.frame, self._began and perf_counter() - self._began
+        report.is_own = OwnFiles(host.code.folder, host.code.packages)
+        if self._watcher:
+            report.sights = self._watcher.finish(report.frame)
+        if len(host.code.sources) > self._request.known_modules:
+            report.controls = len(host.code.sources), tuple(host.controls())
+        return report
+
+    def _write(self, entry: Move | Report) -> None:
+        assert self._log
+        self._log.write(pickle.dumps(entry))
+
+
+def read_log(files: JobFiles) -> tuple[Moves, Report | None]:
+    """The report is None if the process died."""
+    entries: list[Any] = []
+    with (
+        contextlib.suppress(OSError, EOFError, pickle.UnpicklingError),
+        files.log.open("rb") as log,
+    ):
+        while True:
+            entries.append(pickle.load(log))
+    report = entries.pop() if entries and isinstance(entries[-1], Report) else None
+    return tuple(entries), report
+
+
+def _copy_folder(source: Path, copy: Path) -> None:
+    shutil.rmtree(copy, ignore_errors=True)
+    shutil.copytree(source, copy, symlinks=True)
+
+
+def _is_updating_file_in(folder: Path) -> bool:
+    """Whether the game has a file open to read and write, as a database. A fork cannot keep it."""
+    import fcntl
+
+    for name in os.listdir("/proc/self/fd"):
+        with contextlib.suppress(OSError):  # the listing's own descriptor is closed by now
+            is_updated = fcntl.fcntl(int(name), fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDWR
+            if is_updated and Path(os.readlink(f"/proc/self/fd/{name}")).is_relative_to(folder):
+                return True
+    return False

@@ -1,0 +1,136 @@
+"""Looks at the game every few frames, for new code and for changes in its fields."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import NamedTuple
+
+from ....engine.host import Host
+from ....engine.input.inputs import NO_ACTION, Controls
+from ....engine.monkey import Steering
+from . import aiming
+from .aiming import Box
+from .player import SETTLING, Point
+from .reading import Reader, Route, Value, Wanted
+
+LOOK_EVERY = 4  # frames
+
+_WALK_BUDGET = 5000  # things to read
+_MOST_CHANGED = 200
+_PAUSE = 8  # times as long as a walk of the whole state took, before the next
+
+
+class Look(NamedTuple):
+    frame: int
+    #: The watched fields that have changed since the last look. None for one that has gone.
+    changes: dict[Route, Value | None]
+    #: From `LineMarks.changed`.
+    marks: list[tuple[str, bytes]]
+    #: The buttons that were down since the last look. A stick or an action counts as one.
+    pressed: frozenset[str]
+    mouse: Point
+    #: Whether there has been no input for a while.
+    is_idle: bool
+
+
+@dataclass(slots=True)
+class Sights:
+    looks: list[Look] = field(default_factory=list)
+    #: The fields that are not watched and have changed, each with a frame by which it had.
+    changed: dict[Route, int] = field(default_factory=dict)
+    #: A bitmap file of the screen, and its frame.
+    picture: tuple[bytes, int] | None = None
+
+
+def pressed_in(controls: Controls) -> frozenset[str]:
+    """Names a stick with its direction, as in `joy0.axis0+`."""
+    if controls.data not in ("", NO_ACTION):
+        return frozenset([controls.data if len(controls.data) < 20 else "action"])
+    return controls.held.union(name + "+-"[tilt < 0] for name, tilt in controls.axes)
+
+
+class Watcher:
+    """Watches one rollout. It is also what the player sees the game with."""
+
+    def __init__(self, host: Host, reader: Reader, watched: tuple[Route, ...]) -> None:
+        self._host, self._reader, self._wanted = host, reader, Wanted(watched)
+        self.sights, self._watched = Sights(), {*watched}
+        self._values: dict[Route, Value] = {}
+        self._all_values: dict[Route, Value] = {}
+        self._pressed, self._controls, self._idle_from = frozenset[str](), Controls(), 0
+        self._walk_at = self._aim_at = 0.0
+        self._wants_targets = False
+        self._targets: tuple[list[list[Box]], list[Box]] = [], []
+
+    def note_move(self, controls: Controls, frame: int, frames: int) -> None:
+        """Call it when a move begins, after that frame."""
+        if (pressed := pressed_in(controls)) or controls.mouse != self._controls.mouse:
+            self._idle_from = frame + (frames if pressed else 1) + SETTLING
+        self._idle_from = self._idle_from or frame + SETTLING
+        self._pressed, self._controls = self._pressed | pressed, controls
+
+    def after(self, state: object, frame: int, is_last: bool) -> None:
+        if self._wants_targets and perf_counter() > self._aim_at:
+            self._find_targets(state)
+        looks = self.sights.looks
+        if looks and frame % LOOK_EVERY and not is_last:
+            return
+        before, now = self._values, self._reader.read(state, self._wanted)
+        changes: dict[Route, Value | None] = dict(now.items() - before.items())
+        changes.update(dict.fromkeys(before.keys() - now.keys()))
+        self._add_look(frame, changes)
+        self._values = now
+        if is_last or perf_counter() > self._walk_at:
+            self._walk(state, frame)
+
+    def _add_look(self, frame: int, changes: dict[Route, Value | None]) -> None:
+        assert self._host.code.line_marks
+        marks, mouse = self._host.code.line_marks.changed(), self._controls.mouse
+        look = Look(frame, changes, marks, self._pressed, mouse, frame > self._idle_from)
+        self.sights.looks.append(look)
+        self._pressed = pressed_in(self._controls)
+
+    def finish(self, frame: int) -> Sights:
+        """Adds the code that ran after the last look, as in `draw` or before a crash."""
+        self._add_look(frame, {})
+        return self.sights
+
+    def _walk(self, state: object, frame: int) -> None:
+        began, reader, before = perf_counter(), self._reader, self._all_values
+        now = {route: reader.value(found) for route, found in reader.walk(state, _WALK_BUDGET)}
+        changed = [x for x, _ in now.items() - before.items() if x in before] if before else []
+        changed = [x for x in changed if x not in self._watched and x not in self.sights.changed]
+        room = max(0, min(len(changed), _MOST_CHANGED - len(self.sights.changed)))
+        self.sights.changed |= dict.fromkeys(random.Random(frame).sample(changed, room), frame)
+        self._all_values, self._walk_at = now, _after_pause(began, _PAUSE)
+
+    def take_picture(self, frame: int) -> None:
+        if (picture := self._host.picture()) is not None:
+            self.sights.picture = aiming.thumbnail(picture), frame
+
+    # ---- The player's senses.
+
+    @property
+    def size(self) -> Point:
+        return self._host.size
+
+    def look_for_targets(self) -> None:
+        self._wants_targets = True
+
+    def targets(self) -> tuple[list[list[Box]], list[Box]]:
+        return self._targets
+
+    def _find_targets(self, state: object) -> None:
+        began, picture = perf_counter(), self._host.picture()
+        in_picture = [] if picture is None else aiming.boxes_in_picture(picture)
+        self._targets = aiming.boxes_in_state(self._reader, state, self.size), in_picture
+        self._wants_targets, self._aim_at = False, _after_pause(began, 1)
+
+    def actions(self, seed: int) -> Iterator[Controls]:
+        return (controls for controls, _ in self._host.monkey(Steering(seed=seed)))
+
+
+def _after_pause(began: float, times: float) -> float:
+    now = perf_counter()
+    return now + times * (now - began)

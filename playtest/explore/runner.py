@@ -1,0 +1,195 @@
+"""Runs one job's rollouts: from a checkpoint on the way to the spot, or else from the start."""
+
+import contextlib
+import itertools
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path as FilePath
+
+from ...engine import UsageError
+from ...engine.crash import Owns
+from ...playback.file.temporary import no_room
+from ...playback.model.results import Result
+from ...playback.model.settings import Settings
+from ...playback.process import death
+from ...playback.process.checkpoints import Checkpoint
+from ...playback.process.forks import can_fork
+from ...playback.process.launch import launch
+from ...playback.process.spawn import Server, memory_of
+from ...playback.process.supervisor import ChildProcess
+from .in_game.rollout import CheckpointRequest, JobFiles, Report, Request, Rollout, read_log
+from .paths import Path, Spot, cut, length
+
+_WORTH_A_CHECKPOINT = 0.015  # seconds of replay
+_FEWEST_CHECKPOINTS, _MOST_CHECKPOINTS = 3, 100
+
+
+@dataclass(slots=True, eq=False)
+class _Saved:
+    spot: Spot
+    checkpoint: Checkpoint
+    folder: FilePath
+    #: The seconds that it saves, and that plus the worth of the last one dropped before its use.
+    cost: float
+    worth: float = 0.0
+
+
+class Runner:
+    """`poll` is called often during a rollout, and may raise to end it."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        folder: FilePath,
+        server: Server | None,
+        memory: int,
+        poll: Callable[[], None],
+    ) -> None:
+        self.settings, self._files, self._server = settings, JobFiles(folder), server
+        self._memory, self._poll, self._numbers = memory, poll, itertools.count()
+        self._saved: dict[Path, list[_Saved]] = {}
+        self._dropped_worth = 0.0
+        self.recording = folder / "run.simrec"
+        self.set_up_frames = settings.game.abilities.set_up_frames
+        self._is_own: Owns = lambda _: False
+        #: A fork would send again what the game has sent.
+        self.may_fork = can_fork() and not settings.live
+        #: Whether the last rollout was in a fork.
+        self.has_forked = False
+        #: How many frames it has played, and running means of a frame's time and of going back.
+        self.frames, self.frame_seconds, self.return_seconds = 0, 0.001, 0.0
+        folder.mkdir()
+
+    def run(self, spot: Spot, request: Request) -> Report:
+        """Goes back to the spot, and does what is asked from there."""
+        began, saved = time.monotonic(), self._nearest(spot) if self.may_fork else None
+        lead = spot.moves(saved.spot.frame if saved else 0)
+        is_far = not saved or length(lead) * self.frame_seconds > _WORTH_A_CHECKPOINT
+        new = self._new_checkpoint(spot) if self.may_fork and is_far else None
+        wanted = CheckpointRequest(new.checkpoint.address, new.folder) if new else None
+        request = replace(request, lead=lead, checkpoint=wanted)
+        try:
+            report = self._in_fork(saved, request, spot) if saved else self._launched(request, spot)
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            if new:
+                self._keep(new)
+        spent, played = time.monotonic() - began, max(0, report.frame - spot.frame)
+        if new:
+            new.cost = spent - report.seconds
+            new.worth = self._dropped_worth + new.cost
+        self.frames += played + length(lead)
+        if played and report.seconds:
+            self.frame_seconds += 0.2 * (report.seconds / played - self.frame_seconds)
+        self.return_seconds += 0.1 * (spent - report.seconds - self.return_seconds)
+        return report
+
+    def record(self, end: Spot, request: Request) -> Report:
+        """Makes `recording` from the start in a new process, with the game's code as it is."""
+        self.recording.unlink(missing_ok=True)
+        request = replace(request, moves=end.moves())
+        return self._launched(request, Spot(end.path, 0), self.recording)
+
+    def play_back(self, timeout: float) -> Result:
+        """A plain playback of `recording`."""
+        settings = replace(
+            self.settings, playback=self.recording, timeout=timeout, live=False, hash_seed=None
+        )
+        child = ChildProcess(progress=lambda *_: self._poll(), within=self._files.folder)
+        return launch(settings, None, child).result
+
+    def _nearest(self, spot: Spot) -> _Saved | None:
+        for path, last in spot.ancestry():
+            if earlier := [each for each in self._saved.get(path, ()) if each.spot.frame <= last]:
+                found = max(earlier, key=lambda each: each.spot.frame)
+                found.worth = self._dropped_worth + found.cost
+                return found
+        return None
+
+    def _in_fork(self, saved: _Saved, request: Request, spot: Spot) -> Report:
+        self.has_forked = True
+        self._files.log.unlink(missing_ok=True)
+        saved.checkpoint.ask(request, self._poll)
+        if not saved.checkpoint.is_there():  # as when the system ran out of memory
+            self._drop(saved)
+            return Report(frame=spot.frame)
+        report, is_whole = self._report(spot)
+        if not is_whole:
+            dump, frame = self._files.stack.read_text("utf-8", "replace"), report.frame
+            if dump and not death.crash_from_dump(frame, dump, self._is_own):
+                report.crash = death.hang(request.timeout, frame, dump, self._is_own)
+            else:
+                report.crash = death.death(frame, 1, dump, self._is_own)
+        return report
+
+    def _launched(self, request: Request, spot: Spot, record: FilePath | None = None) -> Report:
+        self.has_forked, files = False, self._files
+        shutil.rmtree(files.overlay, ignore_errors=True)
+        files.log.unlink(missing_ok=True)
+        is_drawn = self.settings.game.abilities.can_skip_drawing and (
+            request.is_drawn or not record
+        )
+        settings = replace(self.settings, record=record, timeout=request.timeout)
+        settings = replace(settings, render="offscreen" if is_drawn else "no")
+        server = None if record else self._server
+        child = ChildProcess(progress=lambda *_: self._poll(), within=files.folder, server=server)
+        try:
+            result = launch(settings, Rollout(request, files, bool(record)), child).result
+        except UsageError:
+            if (report := self._report(spot)[0]).error:
+                return report
+            raise
+        report = self._report(spot)[0]
+        if result.crash:
+            report.crash, report.frame = result.crash, result.crash.frame
+            report.moves = (*cut(report.moves, 0, report.frame - spot.frame),)
+        return report
+
+    def _report(self, spot: Spot) -> tuple[Report, bool]:
+        """Returns also whether the rollout lived to write one. If not, it has only the moves."""
+        moves, report = read_log(self._files)
+        if report is None:
+            return Report(spot.frame + length(moves), moves), False
+        self._is_own = report.is_own or self._is_own
+        report.moves = (*cut(moves, 0, report.frame - spot.frame),)
+        return report, True
+
+    def _new_checkpoint(self, spot: Spot) -> _Saved:
+        folder = self._files.folder / f"checkpoint-{next(self._numbers)}"
+        try:
+            return _Saved(spot, Checkpoint(), folder, 0.0)
+        except OSError as error:
+            raise no_room(error) from None
+
+    def _keep(self, new: _Saved) -> None:
+        if not new.checkpoint.is_there():
+            return _close(new)
+        everyone = [each for saved in self._saved.values() for each in saved]
+        # Forks share most of their memory, so this is far more than they take.
+        fitting = self._memory // max(1, memory_of(new.checkpoint.process))
+        most = min(_MOST_CHECKPOINTS, max(_FEWEST_CHECKPOINTS, fitting))
+        spare = [each for each in everyone if each.spot.path.start]
+        for each in sorted(spare, key=lambda each: each.worth)[: max(0, len(everyone) + 1 - most)]:
+            self._dropped_worth = each.worth
+            self._drop(each)
+        self._saved.setdefault(new.spot.path, []).append(new)
+
+    def _drop(self, saved: _Saved) -> None:
+        self._saved[saved.spot.path].remove(saved)
+        if not self._saved[saved.spot.path]:
+            del self._saved[saved.spot.path]
+        _close(saved)
+
+    def close(self) -> None:
+        """Drops every checkpoint. It can still be used."""
+        for each in [each for saved in self._saved.values() for each in saved]:
+            self._drop(each)
+
+
+def _close(saved: _Saved) -> None:
+    with contextlib.closing(saved.checkpoint):
+        shutil.rmtree(saved.folder, ignore_errors=True)

@@ -1,0 +1,165 @@
+"""The search: it picks a spot, plans a rollout from there, and learns from what that saw."""
+
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, takewhile
+
+from ...engine.input.events import plugging_in
+from ...engine.input.inputs import Controls
+from ...engine.seeds import derive
+from ...playback.model.settings import Settings
+from .archive import Archive, Pick
+from .fields import Fields
+from .habits import Habits
+from .in_game.rollout import Report, Request
+from .paths import Moves, Path, Spot, length
+from .reach import CodeReach, Screens
+from .values import PlaceMap
+
+_FRAMES = 30, 300  # of most rollouts
+_LONG_FRAMES, _LONG_SHARE = (600, 4000), 0.04
+_LONGEST_ROLLOUT = 4.0  # seconds
+_BACK = 4, 240  # frames: how far before its cell a rollout may start, since that may be doomed
+_DRAWING_SHARE = 0.15  # of the time
+_MOST_KEPT = 100  # inputs
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    spot: Spot
+    request: Request
+    pick: Pick | None = None
+
+
+class Search:
+    """It runs no game, and only one thread may use it at a time."""
+
+    def __init__(self, settings: Settings, number: int, stored: list[Moves]) -> None:
+        self._abilities = settings.game.abilities
+        self._rng = rng = random.Random(derive(settings.seed or 0, f"explore {number}"))
+        self.start = self._start(has_joystick=False)
+        self.fields, self.habits = Fields(rng), Habits(self._abilities, settings.steering, rng)
+        self.archive = Archive(self.start, self.fields, rng)
+        self.code, self.screens = CodeReach(), Screens()
+        self._stored, self._replayed = stored[::-1], list[Path]()
+        #: How many stored inputs have been played, and how many of them led to something.
+        self.resumed = [0, 0]
+        self._has_joystick_start = False
+        self._seconds = {"drawn": 0.0, "all": 0.0}
+        self._rollouts = 0
+
+    def _start(self, has_joystick: bool) -> Spot:
+        first = Controls(events=(plugging_in(0),) * has_joystick)
+        frames = self._abilities.set_up_frames
+        return Spot(Path(None, ((first, frames),) * bool(frames), has_joystick), frames)
+
+    def first_task(self, request: Request) -> Task:
+        """It presses nothing, since the game's controls are not known yet."""
+        plan = replace(self.habits.plan(self.start, "", 60, False), style="waiting")
+        request = replace(request, plan=plan, watched=(), known_modules=-1, wants_picture=True)
+        return Task(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
+
+    def next_task(self, request: Request, least_frames: int, may_resume: bool) -> Task:
+        """Fills in the request. `least_frames` take as long as it does to go back to a spot."""
+        request = replace(
+            request, watched=self.fields.to_watch(), known_modules=self.habits.known_modules
+        )
+        if self._stored and may_resume:
+            return self._stored_task(self._stored.pop(), request)
+        rng, pick = self._rng, self.archive.pick()
+        cell, spot = pick.cell, pick.cell.spot
+        if cell.picks > 1 and rng.random() < 0.5:
+            spot = spot.earlier(_between(*_BACK, rng))
+        span = _LONG_FRAMES if rng.random() < _LONG_SHARE else _FRAMES
+        frames = max(_between(*span, rng), least_frames)
+        rests = rng.random() < (0.5 if self.fields.has_doubts() and self._rollouts < 200 else 0.12)
+        plan = self.habits.plan(spot, cell.style, frames, rests)
+        is_drawn = self._abilities.can_skip_drawing and (
+            self._seconds["drawn"] < _DRAWING_SHARE * self._seconds["all"]
+        )
+        is_new = cell.picks == 1 and (pick.group == "code" or rng.random() < 0.2)
+        request = replace(
+            request,
+            plan=plan,
+            seconds=_LONGEST_ROLLOUT / 10 if is_drawn else _LONGEST_ROLLOUT,
+            is_drawn=is_drawn,
+            wants_picture=is_drawn or (is_new and not self._abilities.can_skip_drawing),
+        )
+        return Task(spot, request, pick)
+
+    def _stored_task(self, moves: Moves, request: Request) -> Task:
+        """Starts where it leaves the stored inputs that have been played."""
+        spot = self._start(bool(moves and moves[0][0].events))
+        spot = self.start if spot.path.moves == self.start.path.moves else spot
+        whole = Spot(Path(None, moves), length(moves))
+        for path in self._replayed:
+            end = Spot(path, path.first_frame + length(path.moves))
+            pairs = takewhile(
+                lambda pair: pair[0] == pair[1], zip(end.moves(), moves, strict=False)
+            )
+            shared = length(move for move, _ in pairs)
+            if shared > spot.frame:
+                spot = end.earlier(end.frame - shared)
+        return Task(spot, replace(request, moves=whole.moves(spot.frame)))
+
+    def learn(self, task: Task, report: Report, seconds: float, now: float) -> None:
+        """`seconds` is what the rollout took, and `now` the time since the search began."""
+        self._rollouts += 1
+        self._seconds["all"] += seconds
+        self._seconds["drawn"] += seconds * task.request.is_drawn
+        self._learn_controls(report)
+        sights, path = report.sights, task.spot.then(report.moves)
+        new_code = [look.frame for look in sights.looks if self.code.add(look.marks)]
+        if sights.picture:
+            self.screens.add(*sights.picture, now)
+        has_ended = report.crash or report.has_quit or report.error
+        last = report.frame - bool(has_ended)
+        sights.looks[:] = (x for x in sights.looks if task.spot.frame < x.frame <= last)
+        sights.changed = {route: min(frame, last) for route, frame in sights.changed.items()}
+        new_code = [frame for frame in new_code if task.spot.frame < frame <= last]
+        style = task.request.plan.style if task.request.plan else ""
+        self.fields.learn(sights.looks)
+        found = self.archive.add(path, style, sights, new_code)
+        self.habits.learn(style, sights.looks, found, new_code)
+        self.habits.learn_quitting(report.moves, report.has_quit)
+        if task.pick:
+            self.archive.reward(task.pick, bool(found))
+        elif not task.request.plan:
+            self._replayed.append(path)
+            self.resumed[0] += 1
+            self.resumed[1] += not has_ended or bool(report.crash)
+
+    def _learn_controls(self, report: Report) -> None:
+        if report.controls and report.controls[0] > self.habits.known_modules:
+            self.habits.known_modules, self.habits.controls = report.controls
+        is_wanted = self.habits.has_joystick and not self._abilities.declares_controls
+        if is_wanted and not self._has_joystick_start:
+            self._has_joystick_start = True
+            self.archive.add_start(self._start(has_joystick=True))
+
+    def deepest(self) -> Iterator[Spot]:
+        """Leaves out each spot that is on the way to an earlier one."""
+        covered: dict[Path, int] = {}
+        for spot in self.archive.deepest():
+            if spot.frame > covered.get(spot.path, 0) and spot.path.start:
+                for path, last in spot.ancestry():
+                    covered[path] = max(last, covered.get(path, 0))
+                yield spot
+
+    def inputs_to_keep(self) -> list[Moves]:
+        """Those that there was no time to play again are kept too."""
+        found = [spot.moves() for spot in islice(self.deepest(), _MOST_KEPT)]
+        return found + self._stored[::-1][: _MOST_KEPT // 2]
+
+    def map(self) -> PlaceMap | None:
+        if not (found := self.archive.places()):
+            return None
+        position, cells = found
+        places = {place: x.spot.frame for place, x in cells.items() if type(place) is tuple}
+        return PlaceMap(str(position), position.unit, places)
+
+
+def _between(least: int, most: int, rng: random.Random) -> int:
+    return round(least * math.pow(most / least, rng.random()))
