@@ -3,7 +3,7 @@
 import math
 import sys
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -60,8 +60,8 @@ def fingerprint(function: str) -> str:
     return xxhash.xxh32_hexdigest(results.tobytes())
 
 
-def combined(functions: Iterable[str]) -> str:
-    return xxhash.xxh3_64_hexdigest("".join(map(fingerprint, functions)).encode())
+def combined(functions: Iterable[str], fingerprint_of: Callable[[str], str] = fingerprint) -> str:
+    return xxhash.xxh3_64_hexdigest("".join(map(fingerprint_of, functions)).encode())
 
 
 @cache

@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from ..tool_work import shims
 from . import Math
-from .fingerprints import PORTABLE_FINGERPRINT, REACHED, combined
+from .fingerprints import PORTABLE_FINGERPRINT, REACHED, combined, fingerprint
 
 #: The compiled modules that call maths functions, by package.
 _MODULES = {
@@ -41,6 +41,16 @@ class UnavailableError(Exception):
 
 def current() -> Math:
     return "portable" if _native else "native"
+
+
+def current_fingerprint(function: str) -> str:
+    """Computes it once in a process for the native function, and once for the portable one."""
+    return _cached_fingerprint(function, current())
+
+
+@cache
+def _cached_fingerprint(function: str, _: Math) -> str:
+    return fingerprint(function)
 
 
 class portable_math:
@@ -105,7 +115,7 @@ def _install() -> None:
     swap, functions = _extension().swap, _extension().functions()
     for slot, name in _slots().items():
         _native[slot] = swap(slot, functions[name][0])
-    if combined(REACHED) != PORTABLE_FINGERPRINT:
+    if combined(REACHED, current_fingerprint) != PORTABLE_FINGERPRINT:
         raise UnavailableError("it does not give the right results in this Python")
 
 

@@ -1,10 +1,9 @@
 """This run's maths functions, beside those of its recording."""
 
 from collections.abc import Container
-from functools import cache
 
 from ...engine.loading.importer import OwnCode
-from ...engine.maths import Math, fingerprints, portable
+from ...engine.maths import fingerprints, portable
 from ..file.recording import Recording
 from ..model.settings import Settings
 
@@ -20,12 +19,7 @@ def math_warnings(settings: Settings) -> list[str]:
 
 def math_fingerprints(libraries: Container[str] = ("math",)) -> dict[str, str]:
     wanted = (name for name in fingerprints.ALL if fingerprints.path_of(name)[0] in libraries)
-    return {name: _fingerprint(name, portable.current()) for name in wanted}
-
-
-@cache
-def _fingerprint(function: str, _: Math) -> str:
-    return fingerprints.fingerprint(function)
+    return {name: portable.current_fingerprint(name) for name in wanted}
 
 
 def unlike_maths(recording: Recording, code: OwnCode, libraries: set[str]) -> tuple[str, ...]:
