@@ -85,10 +85,8 @@ class Inspector(Listener):
             self._list_uncompared()
         if not frame.number:
             self._files_noted = len(code.files)  # they are in the header
-        elif len(code.files) != self._files_noted:
+        if frame.number < 2 or len(code.files) != self._files_noted:
             self.note_files()
-            self._note_maths()
-        if frame.number < 2:
             self._note_maths()
         if len(code.libraries) != self._libraries_noted:
             self._libraries_noted = len(code.libraries)
