@@ -17,6 +17,7 @@ from .outside.channels import SECRETS, Channel
 from .outside.log import ExchangeLog
 
 _WRAPPERS = ("random", "secrets", "uuid", "numpy", __name__)
+_HAVE_NO_SECRETS = frozenset({*sys.stdlib_module_names, "numpy", "simreplay"})
 #: numpy's compiled code has no frame, so the library's seems to ask for the entropy itself.
 _SEEDS_NUMPY = frozenset({"default_rng", "RandomState", "SeedSequence", "PCG64", "MT19937"})
 _urandom = original(os.urandom)
@@ -90,7 +91,7 @@ def record_library_secrets(patches: Patches, log: ExchangeLog) -> None:
     def urandom(size: int, /) -> bytes:
         caller = patches.caller(sys._getframe().f_back, ("random", "secrets"))
         library = module_name(caller).partition(".")[0]
-        is_library = library not in (*sys.stdlib_module_names, "numpy", "simreplay")
+        is_library = library not in _HAVE_NO_SECRETS
         if this_thread.are_shims_off or not (caller and is_library) or patches.is_own_frame(caller):
             return bytes(real(size))
         if real is not _urandom and not _SEEDS_NUMPY.isdisjoint(caller.f_code.co_names):

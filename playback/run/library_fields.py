@@ -94,7 +94,8 @@ class _Classes:
 
 
 def _is_plain(kind: type) -> bool:
-    return str(kind.__module__).partition(".")[0] in {*sys.stdlib_module_names, "numpy"}
+    package = str(kind.__module__).partition(".")[0]
+    return package in sys.stdlib_module_names or package == "numpy"
 
 
 def _variables(kind: type) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from .windows import IS_WINDOWS, folded, is_name
 #: A file's bytes, or None if there was no such file.
 Contents = bytes | None
 _OnSave = Callable[[str, Contents], None]
+_NOT_LIBRARIES = frozenset({*sys.stdlib_module_names, "simreplay"})
 
 #: The fingerprint of a file that the game tried to read, and did not find.
 ABSENT = "absent"
@@ -226,7 +227,7 @@ class Saves:
         entry = None
         while frame and not self._owns(frame.f_code.co_filename):
             package = module_name(frame).partition(".")[0]
-            if package not in (*sys.stdlib_module_names, "simreplay"):
+            if package not in _NOT_LIBRARIES:
                 entry = frame
             frame = frame.f_back
         if entry is None:
