@@ -87,6 +87,11 @@ class Options:
     on_code: Callable[[OwnCode], None] = lambda _: None
 
     @property
+    def other_machine(self) -> Machine | None:
+        """The machine to imitate. None if the game is to see this one."""
+        return self.machine if self.is_other_machine else None
+
+    @property
     def is_in_child(self) -> bool:
         return self.scratch is not None
 

@@ -84,8 +84,7 @@ class ClassHost:
         options = self._options
         options.on_code(code)
         patches = Patches(stack, code.owns, options.rules)
-        if options.machine and options.is_other_machine:
-            language.install(patches, options.machine, has_overlay=bool(options.disk.folder))
+        language.install(patches, options.other_machine, options.disk)
         reads = Reads(code, options.machine)
         Files(
             patches,

@@ -16,12 +16,15 @@ from ..input.machine import CATEGORIES, VARIABLES, Machine
 from ..patches import Patches
 from ..tool_work import this_thread
 from . import overrides
+from .files.disk import Disk
 
 _ENCODING = re.compile(r"(utf|cp|iso|ansi|us|ascii|latin|koi|euc|gb|big|shift|tis)[\w.-]*", re.I)
 
 
-def install(patches: Patches, machine: Machine, has_overlay: bool) -> None:
+def install(patches: Patches, machine: Machine | None, disk: Disk) -> None:
     """Without an overlay, text files are left alone: the user's own would be rewritten wrongly."""
+    if machine is None:
+        return
     patches.stack.callback(_set_variables, dict(os.environ))
     _set_variables(machine.variables)
     _Locales(patches, machine)
@@ -29,7 +32,7 @@ def install(patches: Patches, machine: Machine, has_overlay: bool) -> None:
         patches.set_checked(
             locale, _check_any_locale, getdefaultlocale=lambda envvars=(): machine.default_locale
         )
-    if has_overlay and _is_encoding(machine.encoding) and _is_encoding(machine.locale_encoding):
+    if disk.folder and _is_encoding(machine.encoding) and _is_encoding(machine.locale_encoding):
         _install_text(patches, machine, machine.is_windows != (os.name == "nt"))
 
 

@@ -73,11 +73,9 @@ def install_shims(
     if pygame.mixer:
         Music(patches, clock, queue.post, lambda path: files.read_unnoted(path), has_window)
         Mixer(patches, clock, queue.post)
-    if machine := options.machine:
-        if options.is_other_machine:
-            language.install(patches, machine, has_overlay=bool(options.disk.folder))
-        if system := getattr(pygame, "system", None):
-            language.install_preferences(patches, system, machine, answers.shim)
+    language.install(patches, options.other_machine, options.disk)
+    if options.machine and (system := getattr(pygame, "system", None)):
+        language.install_preferences(patches, system, options.machine, answers.shim)
     unrecorded.install(patches, options.warn)
     # Keep this last: the file shims wrap those of the mixer.
     files = Files(
