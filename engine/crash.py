@@ -122,6 +122,11 @@ def innermost_own(frame: FrameType | None, owns: Owns) -> FrameType | None:
     return frame
 
 
+def describe_error(error: BaseException, owns: Owns) -> str:
+    """Returns the error's type and text for a message, followed by `describe_place`."""
+    return f"{type(error).__name__}: {error}{describe_place(error, owns)}"
+
+
 def describe_place(error: BaseException, owns: Owns) -> str:
     """Returns a line for a message that says where in the game's code the error was raised."""
     own = [place for place in traceback.extract_tb(error.__traceback__) if owns(place.filename)]

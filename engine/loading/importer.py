@@ -20,7 +20,7 @@ from typing import Any
 
 from ...statediff.origins import nested_code, without_source
 from ...statediff.relocation import KnownPaths
-from ..crash import Owns, describe_place
+from ..crash import Owns, describe_error
 from ..errors import UsageError, nearest
 from ..tool_work import shims
 from . import packages
@@ -283,7 +283,7 @@ def import_error(spec: GameSpec, error: BaseException, code: OwnCode) -> UsageEr
         advice += " If it is a library, install it." * bool(spec.environment)
     else:
         advice = f"Install {error.name} where sim is installed ({os.path.dirname(sys.executable)})."
-    cause = f"{type(error).__name__}: {error}{describe_place(error, code.owns)}"
+    cause = describe_error(error, code.owns)
     return UsageError(f"{spec.name} cannot be imported: {cause}\n{advice}")
 
 

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from ...engine import UsageError
-from ...engine.crash import describe_place
+from ...engine.crash import describe_error
 
 Point = tuple[float, float]
 #: The player's position on each frame, or None while there is no player.
@@ -144,8 +144,8 @@ class EntityReader:
 
 
 def raised_error(method: str, error: Exception) -> UsageError:
-    place = describe_place(error, lambda file: file != __file__)
-    return EntitiesError(f"{method} raised {type(error).__name__}: {error}{place}")
+    described = describe_error(error, lambda file: file != __file__)
+    return EntitiesError(f"{method} raised {described}")
 
 
 def _is_value(state: object) -> bool:

@@ -10,7 +10,7 @@ from functools import partial, reduce
 from types import ModuleType
 from typing import Any
 
-from ...crash import describe_place
+from ...crash import describe_error
 from ...errors import UsageError, nearest
 from ...loading.importer import OwnCode
 from ...loading.spec import GameSpec
@@ -39,7 +39,7 @@ def make(maker: Callable[[], Any], spec: GameSpec, code: OwnCode) -> Any:
     try:
         env = maker()
     except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}{describe_place(error, code.owns)}"
+        cause = describe_error(error, code.owns)
         raise UsageError(
             f"{spec.name} cannot be made: {cause}\nFix that. If it needs arguments, pass "
             "-env=FILE.py:NAME for a function that gives them."

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ....engine import UsageError
-from ....engine.crash import Owns, describe_place
+from ....engine.crash import Owns, describe_error
 from ....engine.errors import nearest
 from ....engine.host import Host
 from ....engine.hosts.class_game import ClassHost
@@ -158,7 +158,7 @@ class Saver:
         return f"sim calls `data = {save}()`, and later `{load}(data)`."
 
     def _described(self, error: BaseException) -> str:
-        return f"{type(error).__name__}: {error}{describe_place(error, self._owns)}"
+        return describe_error(error, self._owns)
 
     def _why_not(
         self, way: Callable[[Any], object], top: object, name: str, error: Exception
