@@ -256,7 +256,7 @@ def _written_in_draw(clues: Clues) -> str | None:
 def _serves_drawing_alone(blame: Blame, field: str) -> bool:
     lines = [line for trace in blame.traces for line in trace.draw_stacks]
     drawing = {"__init__", *(line.function.rpartition(".")[2] for line in lines)}
-    files = {line.file for trace in blame.traces for line in trace.lines.values()}
+    files = blame.files
     parts = {*re.findall(r"[^\W\d]\w*", field)}
     users = [
         {function.name for file in files for function in _readers(file, part)} for part in parts

@@ -39,6 +39,11 @@ class Blame:
     def traces(self) -> list[Trace]:
         return [self.trace, *filter(None, [self.other])]
 
+    @property
+    def files(self) -> set[str]:
+        """The source files of the lines that ran in either trace."""
+        return {line.file for trace in self.traces for line in trace.lines.values()}
+
     def lines_before(self) -> Iterator[Place]:
         """The line of the write, and then the lines that ran before it, the latest first."""
         yield from self.write.spot.stack[:1] if self.write.spot else ()

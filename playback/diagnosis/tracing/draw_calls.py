@@ -16,22 +16,25 @@ class FilledCache:
 
 
 def cache_behind(blame: Blame, variable: Variable | None) -> FilledCache | None:
-    files = {line.file for trace in blame.traces for line in trace.lines.values()}
+    functions = _functions(blame)
     if variable:
         name = variable.word
-        is_cache = variable.is_cache or _is_cache(name, files)
+        is_cache = variable.is_cache or _is_cache(name, functions)
         call = draw_line_using(blame, name) if is_cache else None
         return FilledCache(name, call) if call else None
     if not (blame.write.is_in_draw and (spot := blame.write.spot)):
         return None
     fields = " ".join(written(blame))
     named = (name for name in sorted(syntax.names(spot.stack[0])) if name in fields)
-    found = next((name for name in named if _is_cache(name, files)), None)
+    found = next((name for name in named if _is_cache(name, functions)), None)
     return FilledCache(found, spot.stack[-1]) if found else None
 
 
-def _is_cache(name: str, files: set[str]) -> bool:
-    functions = (function for file in files for function in syntax.functions_in(file))
+def _functions(blame: Blame) -> list[syntax.Function]:
+    return [function for file in blame.files for function in syntax.functions_in(file)]
+
+
+def _is_cache(name: str, functions: list[syntax.Function]) -> bool:
     return any(
         syntax.is_cached(function) if function.name == name else _fills_lazily(function, name)
         for function in functions
@@ -68,10 +71,7 @@ def draw_line_using(blame: Blame, name: str) -> Place | None:
     ran = next((stack[-1] for stack in stacks if name in syntax.names(stack[0])), None)
     if ran or not stacks:
         return ran
-    draw, files = stacks[0][-1], {line.file for t in blame.traces for line in t.lines.values()}
-    users = _functions_using(
-        name, [function for file in files for function in syntax.functions_in(file)]
-    )
+    draw, users = stacks[0][-1], _functions_using(name, _functions(blame))
     nodes = (node for node in ast.walk(syntax.scope_of(draw)) if isinstance(node, ast.expr))
     line = min((node.lineno for node in nodes if syntax.word(node) in users), default=None)
     return draw._replace(line=line) if line else None
