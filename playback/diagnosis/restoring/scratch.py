@@ -6,13 +6,14 @@ If one of them does matter, that shows in the other variables a few frames later
 import ast
 from collections.abc import Iterable, Iterator
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+from ..tracing.syntax import Function, parsed
+
 _Loop = ast.While | ast.For | ast.AsyncFor
 
 
 def scratch_variables(source: bytes, module: str) -> list[str]:
     """Returns their fields, as `main.event` and `Game.run().keys`."""
-    tree = ast.parse(source)
+    tree = parsed(source)
     shared = {name for x in ast.walk(tree) if isinstance(x, ast.Global) for name in x.names}
     found = [f"{module}.{name}" for name in sorted(_scratch(tree) - shared)]
     for path, function in _functions(tree, ""):
@@ -22,9 +23,9 @@ def scratch_variables(source: bytes, module: str) -> list[str]:
 
 def _functions(scope: ast.AST, prefix: str) -> Iterator[tuple[str, ast.AST]]:
     for node in _within(scope):
-        if isinstance(node, _Function):
+        if isinstance(node, Function):
             yield prefix + node.name, node
-        if isinstance(node, _Function | ast.ClassDef):
+        if isinstance(node, Function | ast.ClassDef):
             yield from _functions(node, f"{prefix}{node.name}.")
 
 
@@ -32,7 +33,7 @@ def _within(scope: ast.AST) -> Iterator[ast.AST]:
     """Leaves out the insides of nested functions and classes."""
     for node in ast.iter_child_nodes(scope):
         yield node
-        if not isinstance(node, _Function | ast.ClassDef | ast.Lambda):
+        if not isinstance(node, Function | ast.ClassDef | ast.Lambda):
             yield from _within(node)
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from ....engine.errors import UsageError, nearest
+from ..tracing.syntax import parsed
 from .saving import COPY, PICKLE
 
 _SAVE = re.compile(
@@ -24,10 +25,7 @@ def suggested_restore(files: Iterable[Path], class_name: str) -> str | None:
     sources = [*_sources(files)]
     if not any(map(_MAY_DEFINE.search, sources)):
         return None
-    nodes: list[ast.stmt] = []
-    for source in sources:
-        with contextlib.suppress(SyntaxError, ValueError):
-            nodes += ast.parse(source).body
+    nodes = [node for source in sources for node in parsed(source).body]
     if class_name:
         nodes = [*_members(nodes, class_name.rpartition(".")[2])]
     functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
