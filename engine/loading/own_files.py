@@ -13,7 +13,8 @@ _PACKAGES = ("cli", "engine", "playback", "playtest", "statediff")
 #: The tool's packages, by module name and by folder. The sample game is not among them.
 TOOL_PACKAGES = tuple(f"{__name__.partition('.')[0]}.{name}" for name in _PACKAGES)
 TOOL_FOLDERS = tuple(Path(__file__).resolve().parents[2] / name for name in _PACKAGES)
-_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
+#: The standard library's folder.
+PYTHON_FOLDER = Path(sysconfig.get_path("stdlib")).resolve()
 
 
 class Package(NamedTuple):
@@ -48,7 +49,7 @@ def owns(folder: Path, file: str, packages: Sequence[Package] = ()) -> bool:
     path = os.path.realpath(file)
     if any(_relative(path, tool) for tool in TOOL_FOLDERS):
         return False
-    in_python = _relative(path, _PYTHON) and not _relative(str(folder), _PYTHON)
+    in_python = _relative(path, PYTHON_FOLDER) and not _relative(str(folder), PYTHON_FOLDER)
     parts = name.split("/") if _relative(path, folder) else path.split(os.sep)
     return not in_python and not any(part in INSTALLED for part in parts)
 

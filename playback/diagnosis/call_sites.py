@@ -12,6 +12,7 @@ from ...engine.loading import importer
 from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.patches import Patches
 from ...engine.run import Listener, Step
+from ...engine.shims.callers import module_name
 from ...engine.shims.files.disk import FileUse
 from .tracing.places import LibraryLine, Place, package_of, place_of
 
@@ -99,7 +100,7 @@ class CallSiteRecorder(Patches):
         """
         library: list[LibraryLine] = []
         while frame and not self.owns(frame.f_code.co_filename):
-            module = str(frame.f_globals.get("__name__"))
+            module = module_name(frame)
             top = module.partition(".")[0]
             if module.startswith(_HOSTS) and library:
                 return library[0].place, library

@@ -2,7 +2,6 @@
 
 import linecache
 import re
-import sysconfig
 from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from ....engine import UsageError
 from ....engine.crash import Owns
 from ....engine.host import Host
-from ....engine.loading.own_files import INSTALLED, TOOL_FOLDERS
+from ....engine.loading.own_files import INSTALLED, PYTHON_FOLDER, TOOL_FOLDERS
 from ....engine.loading.packages import check_name
 from ....engine.shims.callers import module_name
 from ....statediff.insides import frame_locals
@@ -21,7 +20,6 @@ from ....statediff.insides import frame_locals
 _PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
 _ONLY_READS = re.compile(r"query|_to_|^velocity_at|^_?get|^__(?!init)|debug_draw|^each_|^step$")
 _CHANGES_WITHOUT_ARGUMENTS = ("activate", "activate_bodies", "sleep", "reindex_static")
-_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
 
 
 class Place(NamedTuple):
@@ -81,7 +79,7 @@ def traced_files(host: Host, asked: Iterable[str] = ()) -> Owns:
         for folder, inner in reversed([*pairwise(path.parts)]):
             if folder in INSTALLED:
                 return inner.removesuffix(".py") in packages
-        return not path.is_relative_to(_PYTHON)
+        return not path.is_relative_to(PYTHON_FOLDER)
 
     return is_traced
 
