@@ -10,7 +10,7 @@ import pygame
 import pytest
 
 from simreplay.playback.diagnosis.conditions import CONDITIONS
-from simreplay.playback.diagnosis.conditions.machine.source import catches, insists
+from simreplay.playback.diagnosis.conditions.machine.source import catches, may_end_game
 from simreplay.playback.file.recording import Recording
 
 ONLY_MACHINE = "-skip=" + ",".join({each.kind for each in CONDITIONS} - {"machine"})
@@ -151,9 +151,9 @@ def test_a_handler_counts_only_if_the_game_goes_on(tmp_path, handler, goes_on):
     assert not catches(str(tmp_path / "game.py"), 4, ["error"])
 
 
-def test_a_test_that_ends_the_game_insists(tmp_path):
+def test_a_line_whose_test_can_end_the_game_is_told_from_one_that_cannot(tmp_path):
     (tmp_path / "game.py").write_text("if not on():\n    sys.exit()\nif on():\n    play()\n")
-    assert [insists(str(tmp_path / "game.py"), line) for line in (1, 3)] == [True, False]
+    assert [may_end_game(str(tmp_path / "game.py"), line) for line in (1, 3)] == [True, False]
 
 
 READS = """

@@ -21,7 +21,7 @@ from .....statediff import Difference
 from .....statediff.graph import Text
 from ...call_sites import CallSiteRecorder
 from ...run_conditions import STILL
-from .row import IF_ONLY_SHOWN, MachineShim, is_nothing, machine_kind
+from .row import IF_ONLY_SHOWN, MachineShim, is_none_or_absent, machine_kind
 
 
 class _Language(NamedTuple):
@@ -86,26 +86,24 @@ class _OtherLanguage(MachineShim):
         call_sites.through = ("os", "collections", "gettext", "locale")
         self._real_setlocale = original(_locale.setlocale)
         for name in "setlocale", "localeconv":
-            call_sites.after(_locale, name, lambda *_: self.note_question())
+            call_sites.after(_locale, name, lambda *_: self.note_call())
         call_sites.set_checked(
             _locale,
             strxfrm=partial(self._collate, original(_locale.strxfrm), _sort_key),
             strcoll=partial(self._collate, original(_locale.strcoll), _compare),
         )
-        call_sites.set(
-            overrides, has_other_language=lambda: self.note_question() and self.is_varied
-        )
+        call_sites.set(overrides, has_other_language=lambda: self.note_call() and self.is_varied)
         self._watch_variables()
         if self.is_varied:
             call_sites.stack.enter_context(when_imported("gettext", self._install_fallback_catalog))
 
     def is_answer(self, value: object) -> bool:
-        return is_nothing(value)
+        return is_none_or_absent(value)
 
     def is_output(self, difference: Difference) -> bool:
         sides = difference.recorded, difference.replayed
         is_translator = any(type(x) is Text and _TRANSLATOR.fullmatch(x) for x in sides)
-        return is_translator or self.is_wording(difference)
+        return is_translator or self.is_changed_text(difference)
 
     def _watch_variables(self) -> None:
         kind: Any = type(os.environ)
@@ -113,7 +111,7 @@ class _OtherLanguage(MachineShim):
 
         def get(environment: Any, name: Any) -> Any:
             if type(name) is str and name in VARIABLES:
-                self.note_question()
+                self.note_call()
             return real(environment, name)
 
         self.call_sites.set(kind, __getitem__=get)
@@ -134,7 +132,7 @@ class _OtherLanguage(MachineShim):
         self.call_sites.set(gettext, find=find)
 
     def _collate(self, real: Any, imitation: Any, /, *texts: str) -> Any:
-        self.note_question()
+        self.note_call()
         is_lacking = locale.setlocale(locale.LC_COLLATE) != self._real_setlocale(locale.LC_COLLATE)
         return (imitation if self.is_varied and is_lacking else real)(*texts)
 

@@ -38,7 +38,10 @@ def machine_kind(row: str, ways: Sequence[str], **more: Any) -> CauseKind:
 
 
 class MachineShim(ConditionShim):
-    """Excuses nothing until the game has asked, and nothing at the setting `STILL`."""
+    """Varies one fact about the machine, and excuses the fields that only store or show it.
+
+    It excuses nothing until the game has asked for that fact, and nothing at the setting `STILL`.
+    """
 
     def __init__(self, call_sites: CallSiteRecorder, setting: int) -> None:
         self.call_sites, self.is_varied, self.was_asked = call_sites, setting != STILL, False
@@ -58,7 +61,7 @@ class MachineShim(ConditionShim):
 
         return count
 
-    def note_question(self) -> bool:
+    def note_call(self) -> bool:
         """Notes the line that is asking the machine. Returns False if it is not the game's."""
         is_games = self.call_sites.note(sys._getframe())
         self.was_asked |= is_games
@@ -81,17 +84,17 @@ class MachineShim(ConditionShim):
         """Whether the field holds something to show or to play, which may differ on any frame."""
         return False
 
-    def is_wording(self, difference: Difference) -> bool:
+    def is_changed_text(self, difference: Difference) -> bool:
         """Whether a text has changed, come or gone, and is not a choice from a list of names."""
         one, other = difference.recorded, difference.replayed
         if difference.change == "reordered":
             return False
         if type(one) is str and type(other) is str:
             return not are_listed_together(one, other, self._sources)
-        return any(type(a) is str and is_nothing(b) for a, b in ((one, other), (other, one)))
+        return any(type(a) is str and is_none_or_absent(b) for a, b in ((one, other), (other, one)))
 
 
-def is_nothing(value: object) -> bool:
+def is_none_or_absent(value: object) -> bool:
     return value is None or (type(value) is Text and value == ABSENT)
 
 

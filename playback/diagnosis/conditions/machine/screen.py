@@ -28,7 +28,7 @@ class _Screen(MachineShim):
         return is_made_of(value, self._size or ())
 
     def _ask(self) -> tuple[int, int] | None:
-        return self._size if self.note_question() else None
+        return self._size if self.note_call() else None
 
     def _install_in_pygame(self) -> None:
         """For a class game. A script's own shims lie over these, and ask `overrides`."""

@@ -17,8 +17,8 @@ from .....engine.run import Step
 from .....statediff import Difference
 from .....statediff.graph import Text
 from ...call_sites import CallSiteRecorder
-from .row import MachineShim, is_nothing, machine_kind
-from .source import catches, insists
+from .row import MachineShim, is_none_or_absent, machine_kind
+from .source import catches, may_end_game
 
 #: The functions that raise if the mixer could not start.
 _MIXER = "get_num_channels set_num_channels set_reserved find_channel fadeout stop pause unpause"
@@ -48,7 +48,7 @@ class _NoSound(MachineShim):
             raise KeyboardInterrupt  # which ends a replay without failing it
 
     def is_answer(self, value: object) -> bool:
-        return is_nothing(value)
+        return is_none_or_absent(value)
 
     def is_output(self, difference: Difference) -> bool:
         sides = difference.recorded, difference.replayed
@@ -75,13 +75,13 @@ class _NoSound(MachineShim):
 
     def _get_init(self, real: Any) -> Any:
         if frames := self._callers():
-            self._has_device = insists(frames[0].f_code.co_filename, frames[0].f_lineno)
-        return None if frames and self._is_missed() else real()
+            self._has_device = may_end_game(frames[0].f_code.co_filename, frames[0].f_lineno)
+        return None if frames and self._should_fail() else real()
 
     def _call(self, real: Any, message: str, /, *arguments: Any, **options: Any) -> Any:
         if frames := self._callers():
             self._has_device = not _is_handled(frames)
-            if self._is_missed():
+            if self._should_fail():
                 raise sys.modules["pygame"].error(message)
         return real(*arguments, **options)
 
@@ -93,7 +93,7 @@ class _NoSound(MachineShim):
         frames = (each for each, _ in traceback.walk_stack(frame))
         return [each for each in frames if self.call_sites.owns(each.f_code.co_filename)]
 
-    def _is_missed(self) -> bool:
+    def _should_fail(self) -> bool:
         self.was_asked |= not self._has_device
         return self.is_varied and not self._has_device
 

@@ -27,41 +27,41 @@ def _lists(source: bytes) -> list[set[object]]:
 def catches(file: str, line: int, errors: Iterable[str]) -> bool:
     """Whether the game goes on if this line raises one of these. A bare `except` is ""."""
     for node in reversed(_statements_around(file, line)):
-        if isinstance(node, ast.Try) and _holds(node.body, line):
+        if isinstance(node, ast.Try) and _spans(node.body, line):
             for handler in node.handlers:
                 if not {*errors}.isdisjoint(words(handler.type) if handler.type else [""]):
-                    return not _gives_up(handler.body)
-        elif isinstance(node, ast.With) and _holds(node.body, line):
+                    return not _exits_or_raises(handler.body)
+        elif isinstance(node, ast.With) and _spans(node.body, line):
             names = {name for item in node.items for name in words(item)}
             if "suppress" in names and not names.isdisjoint(errors):
                 return True
     return False
 
 
-def insists(file: str, line: int) -> bool:
+def may_end_game(file: str, line: int) -> bool:
     """Whether this line is an `assert`, or the test of an `if` that may end the game."""
     for node in _statements_around(file, line)[-1:]:
         if isinstance(node, ast.If):
-            return _gives_up(node.body) or _gives_up(node.orelse)
+            return _exits_or_raises(node.body) or _exits_or_raises(node.orelse)
         return isinstance(node, ast.Assert)
     return False
 
 
 @cache
 def _statements_around(file: str, line: int) -> list[ast.stmt]:
-    """Those of the line's own function. The outermost is first."""
+    """Returns the statements that enclose a line within its function, the outermost first."""
     found: list[ast.stmt] = []
     for node in ast.walk(tree_of(file)):
-        if isinstance(node, ast.stmt) and _holds([node], line):
+        if isinstance(node, ast.stmt) and _spans([node], line):
             found = [] if isinstance(node, ast.FunctionDef) else [*found, node]
     return found
 
 
-def _holds(body: list[ast.stmt], line: int) -> bool:
+def _spans(body: list[ast.stmt], line: int) -> bool:
     return body[0].lineno <= line <= (body[-1].end_lineno or 0)
 
 
-def _gives_up(body: list[ast.stmt]) -> bool:
+def _exits_or_raises(body: list[ast.stmt]) -> bool:
     calls = (x.value for x in body if isinstance(x, ast.Expr) and isinstance(x.value, ast.Call))
     exits = any(ast.unparse(call.func) in _EXITS for call in calls)
     return exits or any(isinstance(node, ast.Raise) for node in body)

@@ -41,10 +41,10 @@ class _TimeZone(MachineShim):
         return is_made_of(value, [ahead, -ahead])
 
     def is_output(self, difference: Difference) -> bool:
-        return self.is_wording(difference)
+        return self.is_changed_text(difference)
 
     def _ask(self) -> Zone | None:
-        self.note_question()
+        self.note_call()
         return self._zone
 
     def _watch_constants(self) -> None:
@@ -59,7 +59,7 @@ class _TimeZone(MachineShim):
         time.__class__ = type("module", (ModuleType,), members | {"__module__": "builtins"})
 
     def _constant(self, name: str, varied: object, module: ModuleType) -> object:
-        return varied if self.note_question() and self.is_varied else vars(module)[name]
+        return varied if self.note_call() and self.is_varied else vars(module)[name]
 
 
 def _set_constant(name: str, module: ModuleType, value: object) -> None:
