@@ -9,7 +9,7 @@ import xxhash
 UNSET = "unset"
 # A salt cannot stop anyone from trying likely values, so a fingerprint is too short to single one
 # out. These are numbers of hexadecimal digits.
-_DIGITS, _DIGITS_TO_SHARE = 4, 2
+_DIGITS, _DIGITS_IN_PACK = 4, 2
 
 
 class VariableRead(NamedTuple):
@@ -26,9 +26,11 @@ def fingerprint(name: str, value: str | bytes | None, seed: int) -> str:
     return xxhash.xxh3_64_hexdigest(os.fsencode(f"{name}=") + os.fsencode(value), seed)[:_DIGITS]
 
 
-def to_share(mark: str) -> str:
-    return mark if mark == UNSET else mark[:_DIGITS_TO_SHARE]
+def shortened(whole: str) -> str:
+    """Cuts a fingerprint down for a pack, which strangers may read."""
+    return whole if whole == UNSET else whole[:_DIGITS_IN_PACK]
 
 
-def are_alike(one: str, other: str) -> bool:
+def fingerprints_match(one: str, other: str) -> bool:
+    """Either may have been shortened."""
     return one.startswith(other) or other.startswith(one)

@@ -25,11 +25,11 @@ _ASKED_BY = {
 }
 
 
-def this_computer(code: OwnCode, is_input: bool = False) -> dict[str, str]:
-    """With `is_input`, the time zone and the screen are left out: a script's input has them."""
+def this_computer(code: OwnCode, only_cores: bool = False) -> dict[str, str]:
+    """A script needs `only_cores`, since its recorded input has the time zone and the screen."""
     with shims(on=False):
         facts = {CORES: _cores()}
-        if is_input:
+        if only_cores:
             return facts
         facts[ZONE] = offset_name(-time.timezone)
         display = sys.modules.get("pygame.display")
@@ -55,6 +55,6 @@ def _cores() -> str:
 
 def unlike_computer(recorded: Mapping[str, str], code: OwnCode) -> dict[str, tuple[str, str]]:
     """The facts that differ, and that the game may ask for, each as it was and as it is."""
-    now = this_computer(code, is_input=ZONE not in recorded) if recorded else {}
+    now = this_computer(code, only_cores=ZONE not in recorded) if recorded else {}
     unlike = (fact for fact in now if recorded.get(fact, now[fact]) != now[fact])
     return {x: (recorded[x], now[x]) for x in unlike if code.names_any(*_ASKED_BY[x])}

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ...engine.host import Host
-from ...engine.input.variables import UNSET, VariableRead, are_alike
+from ...engine.input.variables import UNSET, VariableRead, fingerprints_match
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import portable
@@ -184,7 +184,7 @@ def header(
         math=settings.math or "native",
         math_fingerprints=math_fingerprints() if settings.record else {},
         created=now(),
-        computer=this_computer(code, is_input=game.abilities.has_game_time)
+        computer=this_computer(code, only_cores=game.abilities.has_game_time)
         if settings.record
         else {},
     )
@@ -288,7 +288,7 @@ def unlike_variables(first: dict[str, str], second: dict[str, str]) -> dict[str,
     """Takes two runs' fingerprints, and says how each variable that both read differs."""
     found = {}
     for name, other in [*second.items()]:
-        if not are_alike(one := first.get(name, other), other):
+        if not fingerprints_match(one := first.get(name, other), other):
             was, now = ("not set" if mark == UNSET else "set" for mark in (one, other))
             found[name] = ("one value", "another") if was == now else (was, now)
     return found

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...engine import UsageError
 from ...engine.crash import Crash
 from ...engine.input.inputs import Controls
-from ...engine.input.variables import to_share
+from ...engine.input.variables import shortened
 from ...engine.wording import shown_path, some
 from ..file.destination import exported
 from ..file.exchanges import PRIVATE, described, exchange_payload, read_exchange, traffic
@@ -191,7 +191,7 @@ class _Redacted:
                 for item in recording.uncompared.values()
             ),
             versions=recording.libraries,
-            variables={name: to_share(mark) for name, mark in recording.variables.items()},
+            variables={name: shortened(mark) for name, mark in recording.variables.items()},
             math_fingerprints={
                 name: x
                 for name, x in recording.math_fingerprints.items()
