@@ -30,15 +30,15 @@ def _can_fork_game() -> bool:
 
 def _fork_game() -> int:
     """As `os.fork`, but the fork keeps the global generator, and shares no open file."""
-    state, places = random.getstate(), _places_in_files()
+    state, offsets = random.getstate(), _file_offsets()
     if not (process := os.fork()):
         random.setstate(state)
-        for descriptor, place in places.items():
-            _reopen(descriptor, place)
+        for descriptor, offset in offsets.items():
+            _reopen(descriptor, offset)
     return process
 
 
-def _places_in_files() -> dict[int, int]:
+def _file_offsets() -> dict[int, int]:
     found = {}
     for descriptor in map(int, os.listdir("/proc/self/fd")):
         with contextlib.suppress(OSError):  # the listing's own descriptor is closed by now
@@ -47,14 +47,14 @@ def _places_in_files() -> dict[int, int]:
     return found
 
 
-def _reopen(descriptor: int, place: int) -> None:
-    """Or one process's reads would move another's. What the fork writes there goes nowhere."""
+def _reopen(descriptor: int, offset: int) -> None:
+    """Gives the fork its own file offset, since forks share one. Its writes are discarded."""
     import fcntl
 
     is_read_only = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
     if is_read_only:
         own = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
-        os.lseek(own, place, os.SEEK_SET)
+        os.lseek(own, offset, os.SEEK_SET)
     else:
         own = os.open(os.devnull, os.O_RDWR)
     os.dup2(own, descriptor, os.get_inheritable(descriptor))
@@ -76,7 +76,7 @@ class Branch:
 
 
 def leave_checkpoint(address: ConnectionAddress, seconds: float) -> Branch | None:
-    """Returns None in this process, and a `Branch` in each fork. One may take so many `seconds`."""
+    """Returns None in this process, and a `Branch` in each fork. A fork dies after `seconds`."""
     if not _can_fork_game():
         return None
     with address.connect() as connection:
