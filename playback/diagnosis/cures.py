@@ -76,7 +76,7 @@ def _in_package(kind: CauseKind, package: str) -> str:
 # ---- Orders.
 
 
-def _sort_of(clues: Clues) -> ast.Call | None:
+def _sorting_call(clues: Clues) -> ast.Call | None:
     """The call that sorts the set or the listing, if the game has one."""
     for place in clues.lines[:1]:
         subject = next((each.subject for each in clues.origins.remarks[:1]), "")
@@ -92,8 +92,8 @@ def _sort_of(clues: Clues) -> ast.Call | None:
     return None
 
 
-def _ties(clues: Clues) -> str | None:
-    if not (call := _sort_of(clues)):
+def _sort_leaves_ties(clues: Clues) -> str | None:
+    if not (call := _sorting_call(clues)):
         return None
     if any(keyword.arg == "key" for keyword in call.keywords):
         return (
@@ -106,18 +106,18 @@ def _ties(clues: Clues) -> str | None:
     )
 
 
-def _kept_hash(clues: Clues) -> str | None:
+def _stored_hash(clues: Clues) -> str | None:
     cure = "Replace hash() with a function that no process salts, as zlib.crc32(text.encode())."
     return cure if "hash" in clues.calls else None
 
 
-def _own_number(clues: Clues) -> str | None:
+def _stored_address(clues: Clues) -> str | None:
     if any(each.subject for each in clues.origins.remarks) or not clues.origins.remarks:
         return None
     return "Number the objects with a counter as they are made, and use that, not their addresses."
 
 
-def _walk(clues: Clues) -> str | None:
+def _unsorted_walk(clues: Clues) -> str | None:
     if "walk" not in clues.calls:
         return None
     return (
@@ -175,7 +175,7 @@ def _is_wait(call: ast.Call) -> bool:
     return is_join or is_map or (word(call) in _WAITS and "time" not in words(call.func))
 
 
-def _shared(clues: Clues) -> str | None:
+def _shared_by_threads(clues: Clues) -> str | None:
     if not (shared := clues.origins.shared):
         return None
     if shared.is_generator:
@@ -350,12 +350,12 @@ def _finalizer_or_weak(clues: Clues) -> str | None:
 
 #: For each kind of cause, the rules in the order in which they are tried.
 _RULES: dict[str, tuple[Callable[[Clues], str | None], ...]] = {
-    "hash-order": (_kept_hash, _ties),
-    "address-order": (_own_number, _ties),
-    "file-order": (_walk, _ties),
+    "hash-order": (_stored_hash, _sort_leaves_ties),
+    "address-order": (_stored_address, _sort_leaves_ties),
+    "file-order": (_unsorted_walk, _sort_leaves_ties),
     "wall-clock": (_clock_as_seed, _has_game_time),
     "unseeded-random": (_fresh_entropy, _beside_a_seeded_generator),
-    "threads": (_shared, _waits_already),
+    "threads": (_shared_by_threads, _waits_already),
     "draw-changes-state": (_cache_in_draw, _read_by_update, _written_in_draw),
     "leftover-state": (_stale_cache, _default_argument, _shared_between_games),
     "uninitialised-memory": (_partial_ufunc,),

@@ -45,7 +45,7 @@ class LibraryLine(NamedTuple):
 
 
 def package_of(frame: FrameType) -> str | None:
-    """For a frame that is not the game's. None if -into could not go there, as with numpy."""
+    """Returns a library frame's package, or None if -into cannot trace it, as with numpy."""
     return _traceable_package(module_name(frame))
 
 
@@ -60,7 +60,7 @@ def _traceable_package(module: str) -> str | None:
 
 
 def traced_packages(host: Host, asked: Iterable[str] = ()) -> frozenset[str]:
-    """Those that were asked for, and those that the game's class is from or inherits from."""
+    """Returns the `asked` packages, and those of the game's class and its base classes."""
     inherited = (_traceable_package(base.__module__) for base in host.bases)
     return frozenset({*asked, *filter(None, inherited)})
 

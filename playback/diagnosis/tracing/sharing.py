@@ -23,11 +23,11 @@ _GENERATORS = ("Generator", "RandomState")
 _LINES_BACK = 300
 
 
-class SharedThings:
+class SharedObjects:
     def __init__(self) -> None:
         #: By the address of an object, and the attribute of it that is meant.
         self._things: dict[tuple[int, str], Shared] = {}
-        # Or a thread's own list could take the address of an earlier thread's.
+        # Keeps each object alive, so that a later thread's own list cannot take its address.
         self._alive: dict[int, object] = {}
 
     def note(self, place: Place, frame: FrameType, thread: object, is_main: bool) -> None:

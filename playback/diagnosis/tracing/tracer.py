@@ -20,7 +20,7 @@ from ...run.driver import new_capture
 from . import places, sets
 from .loose import LooseState
 from .places import Place, package_of, place_of, traced_files, traced_packages
-from .sharing import SharedThings
+from .sharing import SharedObjects
 from .syntax import assigns
 from .trace import UPDATE, Moment, Spot, Touch, Trace, TraceRequest
 
@@ -68,7 +68,7 @@ class Tracer(Listener):
         self._look_at_all = loose.capture((), host.outside, packages) if loose else None
         self._loose_timeline = _Sampler(self._look_at_loose, None)
         self._trace = Trace(self._timeline.moments, self._loose_timeline.moments, packages=packages)
-        self._shared = SharedThings()
+        self._shared = SharedObjects()
         self._thread_visits: Counter[tuple[threading.Thread, Place]] = Counter()
 
     @classmethod
