@@ -29,7 +29,7 @@ _BYTES_A_FRAME = 200_000  # of a snapshot: a larger world is saved on fewer fram
 
 @dataclass(kw_only=True)
 class SyncRun(OverlayDriver[Observed]):
-    """By itself it plays the recording straight through."""
+    """Plays the recording straight through. A subclass saves and loads in its `scenario`."""
 
     borrows_input = True
 
@@ -57,7 +57,7 @@ class SyncRun(OverlayDriver[Observed]):
             patches = Patches(stack, code.owns)
             stack.enter_context(when_imported("pymunk", lambda: self._physics.install(patches)))
             if self.traced and not self.first:  # a script's modules are part of its state
-                self._loose = _Loose(code, patches)
+                self._loose = _LooseWithoutVertices(code, patches)
 
         return replace(options, on_code=on_code)
 
@@ -83,9 +83,9 @@ class SyncRun(OverlayDriver[Observed]):
     def _source(self, player: Player) -> Source:
         with contextlib.suppress(StopError):
             yield from player.play_to(self.first)
-            yield from self.script(player)
+            yield from self.scenario(player)
 
-    def script(self, player: Player) -> Source:
+    def scenario(self, player: Player) -> Source:
         yield from player.play_to(player.last)
 
 
@@ -112,7 +112,7 @@ class Original(SyncRun):
     shares: tuple[float, ...]
     folder: Path
 
-    def script(self, player: Player) -> Source:
+    def scenario(self, player: Player) -> Source:
         yield from player.play_until_it_can_save()
         start = max(1, player.run.frame)
         frames = {start + int(share * (player.last - start)) for share in self.shares}
@@ -137,7 +137,7 @@ class Rollback(SyncRun):
 
     depth: int
 
-    def script(self, player: Player) -> Source:
+    def scenario(self, player: Player) -> Source:
         yield from player.play_until_it_can_save()
         while player.run.frame < player.last:
             save = player.save()
@@ -155,7 +155,7 @@ class Rollback(SyncRun):
 class LateJoin(SyncRun):
     sent: SentSave
 
-    def script(self, player: Player) -> Source:
+    def scenario(self, player: Player) -> Source:
         sent = self.sent
         while player.stack() != sent.stack:  # a script must first get past its menu
             if player.run.frame >= min(sent.frame, player.last):
@@ -167,7 +167,7 @@ class LateJoin(SyncRun):
         yield from player.play_to(player.last)
 
 
-class _Loose(LooseState):
+class _LooseWithoutVertices(LooseState):
     def capture(
         self, ignored: Sequence[str], outside: OutsideState | None, packages: Iterable[str] = ()
     ) -> Callable[[object], Snapshot]:
