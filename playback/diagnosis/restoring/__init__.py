@@ -1,1 +1,1 @@
-"""The sync test: saves the game, loads it, and compares."""
+"""`sim check -restore`: rollback and late join, and the cause of what they find."""

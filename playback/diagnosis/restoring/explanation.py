@@ -16,7 +16,7 @@ _GENERATOR_ADVICE = (
     "the global generator too, and set it in the load."
 )
 #: For each fault: its evidence, and its cure if that is not the kind's own.
-_WORDS = {
+_EVIDENCE_AND_CURE = {
     Fault.LEFT_OUT: (
         "{field} was left out: after the load it is as it was before the load",
         "Save {field}, and set it in the load. If play never depends on it, ignore it.",
@@ -45,16 +45,18 @@ _WORDS = {
 }
 
 
-def failure_of(finding: Finding) -> ReplayFailure:
+def _as_failure(finding: Finding) -> ReplayFailure:
     differences = finding.divergence.differences if finding.divergence else ()
     return ReplayFailure(finding.frame, tuple(each.field for each in differences), finding.crash)
 
 
 def cause_of(finding: Finding, observed: Observed, blame: Blame | None) -> Cause:
-    failure, fault = failure_of(finding), finding.fault
+    failure, fault = _as_failure(finding), finding.fault
     field = failure.fields[0] if failure.fields else ""
     shared = some(finding.shared, 3)
-    evidence, advice = (words.format(field=field, shared=shared) for words in _WORDS[fault])
+    evidence, advice = (
+        words.format(field=field, shared=shared) for words in _EVIDENCE_AND_CURE[fault]
+    )
     if finding.crash and fault is Fault.LATER:
         evidence = "that happens only if the game is saved and loaded"
     if field in _GLOBAL_GENERATORS and fault is Fault.LEFT_OUT:
