@@ -150,7 +150,7 @@ class _Search(Stepper):
     def _judge_event(self, effect: Effect, evidence: _Evidence) -> bool:
         """Finds a jump that is multiplied by dt, and not a step that is undone at a wall."""
         uses_dt, is_large = self._uses_dt(effect), False
-        if uses_dt or any(map(effect.statement.is_set_off_by, self._suspects)):
+        if uses_dt or any(map(effect.statement.is_guarded_by, self._suspects)):
             for index, added in enumerate(effect.added):
                 families = self._written(effect, index, evidence) if added else set()
                 evidence.families |= families
@@ -200,6 +200,6 @@ class _Search(Stepper):
         """For a variable that is not compared: the fields that it feeds or paces."""
         for other, evidence in self._evidence.items():
             is_event = evidence.frames >= _LEAST_EVENTS and not evidence.has_repeated
-            is_paced = is_event and other.is_update and other.is_set_off_by(statement)
+            is_paced = is_event and other.is_update and other.is_guarded_by(statement)
             if is_paced or other.is_fed_by(statement):
                 yield from evidence.families

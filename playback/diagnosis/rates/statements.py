@@ -45,9 +45,11 @@ class Statement:
     conditions: frozenset[str] = frozenset()
 
     def is_fed_by(self, other: "Statement") -> bool:
+        """Whether this statement reads a variable that `other` sets."""
         return self._is_among(other, self.reads)
 
-    def is_set_off_by(self, other: "Statement") -> bool:
+    def is_guarded_by(self, other: "Statement") -> bool:
+        """Whether an `if` around this statement reads a variable that `other` sets."""
         return self._is_among(other, self.conditions)
 
     def _is_among(self, other: "Statement", variables: frozenset[str]) -> bool:
