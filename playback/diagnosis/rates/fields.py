@@ -61,7 +61,7 @@ def _elements(array: Numbers) -> Iterator[tuple[str, float]]:
 
 
 def family(field: str) -> str:
-    """The same for one field of all the members of a list, which may come and go."""
+    """Replaces each index in a field's name with a wildcard, since list members come and go."""
     return _ITEM.sub(ANY_ITEM, field)
 
 
