@@ -62,14 +62,14 @@ def as_action(data: Any, space: Any, mask: Any = None) -> Any:
 
 
 def seeded_copy(space: Any, seed: int) -> Any:
-    """A space has a generator of its own, which the environment may be using."""
+    """Seeds a copy, since the environment may be using the space's own generator."""
     made = copy.deepcopy(space)
     made.seed(seed)
     return made
 
 
 def legal_actions(space: Any, mask: Any) -> list[int]:
-    """Empty if the mask does not apply."""
+    """Returns the actions that a discrete space's mask allows, or [] if it has no such mask."""
     if mask is None or "Discrete" not in standard_names(space) or np.shape(mask) != (space.n,):
         return []
     return [int(getattr(space, "start", 0) + index) for index in np.flatnonzero(mask)]

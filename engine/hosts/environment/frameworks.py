@@ -1,4 +1,4 @@
-"""What is known of Gymnasium and PettingZoo. Classes are told by name, so neither is imported."""
+"""Recognises Gymnasium's and PettingZoo's classes by name, so that neither is imported."""
 
 import dis
 import re
@@ -29,7 +29,7 @@ def standard_names(thing: object) -> list[str]:
 
 
 def loaded(classes: tuple[tuple[str, str], ...]) -> list[type]:
-    """Those of these classes whose module has been imported."""
+    """Looks up each (module, name), and leaves it out if the module has not been imported."""
     found = (getattr(sys.modules.get(module), name, None) for module, name in classes)
     return [kind for kind in found if isinstance(kind, type)]
 
