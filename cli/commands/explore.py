@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from ...engine.wording import count, duration, shown_path
@@ -35,6 +36,7 @@ def run(as_json: bool, **flags: Any) -> int:
     from ...playtest.explore.exploring import explore
     from ...playtest.explore.values import DEFAULT_BUDGET, ExploreOptions
 
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     config = find_config()
     own = {name: flags.pop(name) for name in ("out", "budget", "until", "failures", "jobs")}
     given = config.explore | {name: value for name, value in own.items() if value is not None}

@@ -1,179 +1,155 @@
 """Keeps one spot for each kind of state that was reached, and chooses where to play on from.
 
-A cell is one kind of state: some new code, a place, a field's value, or a value at a place.
+A cell is one kind of state: some new code, a place, a field's value, the values of all fields
+together, or one of those at a place.
 """
 
-import bisect
-import math
 import random
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from .fields import Field, Fields, Kind, Place, Position, apply, coarse
 from .in_game.reading import Route, Value
 from .in_game.watching import Look, Sights
 from .paths import Path, Spot
+from .pools import Cell, Pool, near_end
 
-T = TypeVar("T")
-
-#: How often each group of cells is gone back to, before what it yields is counted.
-_SHARES = {"code": 2.0, "places": 5.0, "progress": 3.0, "values": 3.0, "states": 1.5, "ranges": 1.0}
-_LEAST_YIELD = 0.1
-_MOST_VALUES, _MOST_STATES, _MOST_PLACES = 200, 5000, 20_000
-_MOST_LAYERED = 300_000  # the places of all values together
+#: How often each group of pools is gone back to, while its pools are growing.
+_SHARES = {"code": 2.0, "places": 5.0, "progress": 4.0, "values": 3.0, "states": 2.0, "ranges": 1.0}
+_FOLLOW_UP_SHARE, _FOLLOW_UPS = 0.4, 3  # how often, and how many times, a discovery is played on from
+_DOOMED = 40  # frames before a death, in which it may be too late to avoid it
+_MOST_VALUES, _MOST_STATES = 1000, 5000
+_MOST_LAYERED = 300_000  # the places of all values and states together
 _MOST_LAYERS = 24  # on one look
-_SHORTER = 0.9  # a path replaces a cell's if it is no longer than this share of it
-_STALE = 6  # picks, after which a path that is a little longer may replace it too
+_SOME_NUMBER = "a number"
 
 
-@dataclass(slots=True, eq=False)
-class Cell:
-    spot: Spot
-    #: The style of the rollout that got there.
-    style: str
-    #: How far it is from the first of its pool, in that pool's own measure.
-    distance: float
-    picks: int = 0
-    #: For a value: the places that were reached with it.
-    places: "Pool | None" = None
-
-
-@dataclass(slots=True, eq=False)
-class Pool:
-    """Cells that can be compared with each other."""
-
-    cells: dict[Hashable, Cell] = field(default_factory=dict)
-    oldest_first: list[Cell] = field(default_factory=list)
-    nearest_first: list[Cell] = field(default_factory=list)
-    picks: int = 0
-    #: How many of those picks led to a discovery.
-    yields: int = 0
-
-    def offer(self, key: Hashable, spot: Spot, style: str, distance: float, most: int) -> bool:
-        """Returns whether the cell is new."""
-        if cell := self.cells.get(key):
-            is_stale = cell.picks > _STALE and spot.frame * _SHORTER < cell.spot.frame
-            if spot.frame < _SHORTER * cell.spot.frame or (is_stale and cell.picks % _STALE == 1):
-                cell.spot, cell.style = spot, style
-            return False
-        if len(self.cells) >= most:
-            return False
-        cell = self.cells[key] = Cell(spot, style, distance)
-        self.oldest_first.append(cell)
-        bisect.insort(self.nearest_first, cell, key=attrgetter("distance"))
-        return True
-
-    def offer_place(self, place: Place, spot: Spot, style: str) -> bool:
-        first = place if place in self.cells else next(iter(self.cells), place)
-        distance = math.dist(first, place)  # type: ignore[arg-type]
-        return self.offer(place, spot, style, distance, _MOST_PLACES)
-
-    def pick(self, rng: random.Random) -> Cell:
-        """The least tried of a few, which are likely to be new, or to be far."""
-        cells = rng.choice((self.oldest_first, self.nearest_first))
-        cell = min((_near_end(cells, rng) for _ in range(3)), key=attrgetter("picks"))
-        cell.picks += 1
-        self.picks += 1
-        return cell
-
-
-def _near_end(things: Sequence[T], rng: random.Random) -> T:
-    """The nth from the end has a chance of about 1/n."""
-    return things[-int((len(things) + 1) ** rng.random())]
-
-
-@dataclass(frozen=True, slots=True)
-class Pick:
-    group: str
-    pool: Pool
-    cell: Cell
+class Yield(NamedTuple):
+    #: The frames of a rollout's discoveries: new code, regions, and values of slow fields.
+    discoveries: list[int]
+    #: How many different states it went through, new or not.
+    variety: int
 
 
 class Archive:
     def __init__(self, start: Spot, fields: Fields, rng: random.Random) -> None:
         self._fields, self._rng = fields, rng
-        self._code, self._progress, self._states = Pool(), Pool(), Pool()
+        self._code, self._progress, self._states = Pool(), Pool(_MOST_STATES), Pool(_MOST_STATES)
         self._places: dict[Position, Pool] = {}
         self._values: dict[Field, Pool] = {}
-        self._yields = dict.fromkeys(_SHARES, 0.5)
-        self._layered = 0
+        #: The position whose places are kept for each value too, and how many those are.
         self._layers_of: Position | None = None
+        self._layered = 0
+        self._regions: set[object] = set()
+        self._discoveries: list[Cell] = []
         self.add_start(start)
 
     def add_start(self, spot: Spot) -> None:
-        self._code.offer(len(self._code.cells), spot, "", spot.frame, math.inf)  # type: ignore[arg-type]
+        self._code.offer(len(self._code.cells), spot, "", spot.frame)
 
-    def add(self, path: Path, style: str, sights: Sights, new_code: Sequence[int]) -> list[int]:
-        """Takes a rollout, and the frames on which it ran new code.
-
-        Returns the frames of its discoveries: new code, places, and values of slow fields.
-        """
-        found = [*new_code]
-        for frame in new_code:
-            self._code.offer(len(self._code.cells), Spot(path, frame), style, frame, _MOST_PLACES)
+    def add(
+        self, path: Path, style: str, sights: Sights, new_code: Sequence[int], deaths: Sequence[int]
+    ) -> Yield:
+        """Takes a rollout, and the frames on which it ran new code, and the player died."""
         self._follow_positions()
-        state = _State(self._fields)
+        found, state, states = dict[int, Cell](), _State(self._fields), set[object]()
         for look in sights.looks:
-            if self._add_look(state, look, Spot(path, look.frame), style):
-                found.append(look.frame)
+            spot = Spot(path, look.frame)
+            if death := next((x for x in deaths if 0 < x - look.frame <= _DOOMED), 0):
+                spot = spot.earlier(look.frame - death + _DOOMED)
+            if cell := self._add_look(state, look, spot, style):
+                found[look.frame] = cell
+            states.add((state.whole, state.place))
+        for frame in new_code:
+            if cell := self._code.offer(len(self._code.cells), Spot(path, frame), style, frame):
+                found[frame] = cell
         for route, frame in sights.changed.items():
             if self._fields.add(route):
-                pool = self._values.setdefault(self._fields.known[route], Pool())
-                pool.offer(None, Spot(path, frame), style, 0, _MOST_VALUES)
-        return found
+                self._pool_of(self._fields.known[route]).offer(None, Spot(path, frame), style, 0)
+        self._discoveries = [*self._discoveries[-20:], *([found[max(found)]] if found else ())]
+        return Yield([*found], len(states))
+
+    def _pool_of(self, each: Field) -> Pool:
+        return self._values.get(each) or self._values.setdefault(each, Pool(_MOST_VALUES))
 
     def _follow_positions(self) -> None:
         positions = self._fields.positions
-        self._places = {each: self._places.get(each) or Pool() for each in positions}
+        self._places = {each: self._places.get(each) or self._rescaled(each) for each in positions}
         is_other = bool(positions) and self._layers_of not in positions
         if is_other or self._layered > _MOST_LAYERED:
             self._layers_of, self._layered = positions[0] if positions else None, 0
             for pool in (self._progress, *self._values.values()):
-                for cell in pool.oldest_first:
+                for cell in pool.cells.values():
                     cell.places = None
 
-    def _add_look(self, state: "_State", look: Look, spot: Spot, style: str) -> bool:
-        is_new = False
+    def _rescaled(self, position: Position) -> Pool:
+        """The places that were found with another unit, if any."""
+        found = Pool()
+        for old, pool in self._places.items():
+            for place, cell in pool.cells.items() if old.axes == position.axes else ():
+                scaled = (int(number * old.unit // position.unit) for number in place)
+                found.offer_place((*scaled,), cell.spot, cell.style)
+        return found
+
+    def _add_look(self, state: "_State", look: Look, spot: Spot, style: str) -> Cell | None:
+        """Returns a new cell, if it is a discovery."""
+        found = None
         for each, bucket in state.update(look):
-            pool = self._values.setdefault(each, Pool())
-            is_number = not isinstance(bucket, str) and not isinstance(each.base, str | None)
-            distance = abs(bucket - each.bucket(each.base)) if is_number else spot.frame  # type: ignore
-            is_first = pool.offer(bucket, spot, style, distance, _MOST_VALUES)
-            is_new |= is_first and each.kind is Kind.SLOW and each.has_few_values
+            distance = spot.frame if isinstance(bucket, str) else each.distance(bucket)
+            cell = self._pool_of(each).offer(bucket, spot, style, distance)
+            found = cell if cell and _group_of(each) == "values" and each.has_few_values else found
         if state.has_changed:
-            self._progress.offer(state.progress, spot, style, len(state.progress), _MOST_STATES)
-            self._states.offer(hash(state.whole), spot, style, len(state.whole), _MOST_STATES)
+            for pool, key in (self._states, state.whole), (self._progress, state.progress):
+                cell = pool.offer(key, spot, style, _distance(key))
+                found = cell if cell and cell is pool.farthest else found
         for position, pool in self._places.items():
             if (place := position.place(state.values)) is not None:
-                is_new |= pool.offer_place(place, spot, style) and position == self._layers_of
+                cell = pool.offer_place(place, spot, style)
                 if position == self._layers_of:
-                    self._add_layers(state, coarse(place, 1 + (position.unit > 1)), spot, style)
+                    scale = 1 if position.unit == 1 else 3  # a unit of 1 is most likely a tile
+                    found = self._add_layers(state, coarse(place, scale), spot, style) or found
+                    found = cell if cell and self._is_new_region(coarse(place, scale)) else found
+        return found
+
+    def _is_new_region(self, region: object) -> bool:
+        is_new = region not in self._regions
+        self._regions.add(region)
         return is_new
 
-    def _add_layers(self, state: "_State", place: Place, spot: Spot, style: str) -> None:
-        """With a key in the bag, each place is worth another visit."""
-        if place == state.place and not state.has_changed:
-            return
-        state.place = place
-        layers = [self._progress.cells.get(state.progress)]
-        layers += (self._values[each].cells.get(x) for each, x in state.layers[-_MOST_LAYERS:])
-        for cell in filter(None, layers):
-            cell.places = cell.places or Pool()
-            self._layered += cell.places.offer_place(place, spot, style)
+    def _add_layers(self, state: "_State", place: Place, spot: Spot, style: str) -> Cell | None:
+        """With a key in the bag, each place is worth another visit.
 
-    def pick(self) -> Pick:
-        rng, groups = self._rng, self._groups()
-        weights = [_SHARES[name] * (_LEAST_YIELD + self._yields[name]) for name in groups]
-        group = rng.choices([*groups], weights)[0]
-        pools = groups[group]
-        few = [pools[0] if group == "places" else _near_end(pools, rng), rng.choice(pools)]
-        pool = min(few, key=lambda each: each.picks / (1 + each.yields) / len(each.cells) ** 0.5)
-        cell = pool.pick(rng)
-        if cell.places and rng.random() < 0.8:
-            cell = cell.places.pick(rng)
-        return Pick(group, pool, cell)
+        Returns a cell if no state that has made as much progress was at the place before.
+        """
+        if place == state.place and not state.has_changed:
+            return None
+        state.place, progress, new = place, self._progress.cells.get(state.progress), None
+        layers = (self._values[each].cells.get(x) for each, x in state.layers[-_MOST_LAYERS:])
+        for layer in filter(None, (*layers, progress)):
+            layer.places = layer.places or Pool()
+            new = layer.places.offer_place(place, spot, style)
+            self._layered += bool(new)
+        is_best = progress and progress.distance >= self._progress.farthest.distance > 0
+        return new if is_best and self._is_new_region((progress.distance, place)) else None  # type: ignore[union-attr]
+
+    def pick(self) -> Cell:
+        rng, discoveries = self._rng, self._discoveries
+        while discoveries and discoveries[-1].picks >= _FOLLOW_UPS:
+            discoveries.pop()
+        if discoveries and rng.random() < _FOLLOW_UP_SHARE:
+            discoveries[-1].picks += 1
+            return discoveries[-1]
+        groups = self._groups()
+        pools = [self._candidate(group, pools) for group, pools in groups.items()]
+        weights = [_SHARES[group] * pool.promise for group, pool in zip(groups, pools, strict=True)]
+        return rng.choices(pools, weights)[0].pick(rng)
+
+    def _candidate(self, group: str, pools: list[Pool]) -> Pool:
+        """The most promising of a few of a group's pools, or of the places of their cells."""
+        rng = self._rng
+        few = [pools[0] if group == "places" else near_end(pools, rng), rng.choice(pools)]
+        few += filter(None, [pool.sample(rng).places for pool in few])
+        return max(few, key=lambda pool: pool.promise * rng.uniform(0.5, 1))
 
     def _groups(self) -> dict[str, list[Pool]]:
         groups = {name: list[Pool]() for name in _SHARES}
@@ -185,30 +161,31 @@ class Archive:
         filled = {name: [x for x in pools if x.cells] for name, pools in groups.items()}
         return {name: pools for name, pools in filled.items() if pools}
 
-    def reward(self, pick: Pick, has_yielded: bool) -> None:
-        pick.pool.yields += has_yielded
-        self._yields[pick.group] += 0.05 * (has_yielded - self._yields[pick.group])
-
-    def places(self) -> tuple[Position, dict[Hashable, Cell]] | None:
+    def places(self) -> tuple[Position, dict[Place, Cell]] | None:
         """The likeliest position, and the cell of each place."""
         found = ((position, pool.cells) for position, pool in self._places.items() if pool.cells)
         return next(found, None)
 
     def deepest(self) -> Iterator[Spot]:
         """Yields the spots that are most worth keeping, the best first."""
-        ends = [*self._places.values(), self._progress, self._states]
-        yield from (pool.nearest_first[-1].spot for pool in ends[:1] if pool.cells)
-        yield self._code.oldest_first[-1].spot
-        yield from (pool.nearest_first[-1].spot for pool in ends[1:] if pool.cells)
-        yield from (cell.spot for cell in reversed(self._code.oldest_first))
-        slow = (pool for each, pool in self._values.items() if _group_of(each) == "values")
-        yield from (pool.nearest_first[-1].spot for pool in slow if pool.cells)
+        ends = [x.farthest for x in (*self._places.values(), self._progress, self._states) if x.cells]
+        code = [*reversed(self._code.cells.values())]
+        slow = (x for each, x in self._values.items() if _group_of(each) == "values" and x.cells)
+        cells = *ends[:1], code[0], *ends[1:], *code, *(pool.farthest for pool in slow)
+        return (cell.spot for cell in cells)
 
 
 def _group_of(each: Field) -> str | None:
     if each.kind is Kind.SLOW or (each.kind is Kind.ANSWERING and each.has_few_values):
         return "values"
     return "ranges" if each.kind in (Kind.ANSWERING, Kind.RESTLESS) and each.is_number else None
+
+
+_Values = frozenset[tuple[Field, Value]]
+
+
+def _distance(values: _Values) -> float:
+    return sum(1 if isinstance(x, str) else each.distance(x) ** 0.5 for each, x in values)
 
 
 class _State:
@@ -222,9 +199,9 @@ class _State:
         self._moved: dict[Field, Value] = {}
         self.has_changed = False
         self.place: Place | None = None
-        #: The slow ones; those of them that are no scores or time stamps; and all that have states.
+        #: Those, with the slow ones last; all that are states; and the slow ones among these.
         self.layers: list[tuple[Field, Value]] = []
-        self.progress = self.whole = frozenset[tuple[Field, Value]]()
+        self.progress = self.whole = _Values()
 
     def update(self, look: Look) -> list[tuple[Field, Value]]:
         """Returns the fields that matter and have changed, each with its bucket."""
@@ -241,8 +218,15 @@ class _State:
                     self._moved[each] = bucket
         self.has_changed = self._moved != before
         if self.has_changed:
-            moved = self._moved.items()
-            self.layers = [(each, x) for each, x in moved if each.kind is Kind.SLOW]
-            self.whole = frozenset(x for x in moved if x[0].has_few_values or not x[0].is_number)
-            self.progress = self.whole.intersection(self.layers)
+            self.layers = sorted(self._moved.items(), key=lambda item: item[0].kind is Kind.SLOW)
+            self.whole = _Values(filter(None, map(_as_state, self._moved.items())))
+            self.progress = _Values(x for x in self.whole if x[0].kind is Kind.SLOW)
         return found
+
+
+def _as_state(item: tuple[Field, Value]) -> tuple[Field, Value] | None:
+    """A score or a time stamp would make every state new. Only whether it is set counts."""
+    each, bucket = item
+    if each.has_few_values or isinstance(bucket, str):
+        return item
+    return (each, _SOME_NUMBER) if isinstance(each.base, str) else None

@@ -20,7 +20,9 @@ _SOON = 100  # frames: a field that often changes again within so many is a busy
 _FEWEST_CHANGES, _FEWEST_IDLE_LOOKS = 5, 12
 _FEW_VALUES = 12
 _MOST_POSITIONS, _FEWEST_PLACES = 3, 6
-_JUMP = 3  # places: a position that moves farther between two looks was put there
+_STEERED = 0.3
+_FEWEST_SOURCES = 3
+_JUMP = 4  # places: a position that moves farther between two looks was put there
 #: The names of a position's first axis, each with that of its second.
 _AXES = {"x": "y", "X": "Y", "col": "row", "column": "row", "left": "top", "i": "j"}
 
@@ -38,6 +40,9 @@ class Kind(enum.Enum):
     USELESS = enum.auto()
 
 
+_MATTERING = Kind.SLOW, Kind.ANSWERING
+
+
 @dataclass(slots=True, eq=False)
 class Field:
     route: Route
@@ -51,19 +56,18 @@ class Field:
     changes: int = 0
     idle_changes: int = 0
     soon_changes: int = 0
+    death_changes: int = 0
     #: The rest are of its changes from one number to another.
     rises: int = 0
     falls: int = 0
     echoes: int = 0
-    log_steps: float = 0.0
+    #: How many steps were of each size, as a power of two.
+    steps: Counter[int] = field(default_factory=Counter)
     low: float = math.inf
     high: float = -math.inf
     #: By button: how many more rises than falls came while it was down, and how many of both.
     drift: Counter[str] = field(default_factory=Counter)
     moves: Counter[str] = field(default_factory=Counter)
-    #: How often it changed as the position jumped, and from where: by value left and place reached.
-    jumps: int = 0
-    jumped_from: defaultdict[Hashable, set[Place]] = field(default_factory=lambda: defaultdict(set))
     #: Its usual step, fixed once it is used for places or buckets.
     unit: float = 0.0
 
@@ -81,14 +85,26 @@ class Field:
 
     @property
     def step(self) -> float:
-        return 2.0 ** round(self.log_steps / max(1, self.rises + self.falls))
+        """The size of a step at full speed, as a power of two."""
+        left = 0.7 * self.steps.total()
+        for power in sorted(self.steps):
+            if (left := left - self.steps[power]) < 0:
+                return 2.0**power
+        return 1.0
 
     def bucket(self, value: Value) -> Value:
-        """Numbers are told apart less finely the larger they are."""
+        """Most numbers are told apart less finely the larger they are."""
         if isinstance(value, str) or (type(value) is int and self.has_few_values):
             return value
         self.unit = self.unit or self.step
+        if self.kind is Kind.RESTLESS and min(self.rises, self.falls) < 0.1 * self.changes:
+            return int(value // (4 * self.unit))  # such as the way flown since the last fall
         return int(math.copysign(5 * math.log2(1 + abs(value) / self.unit), value))
+
+    def distance(self, bucket: float) -> float:
+        """How many buckets that one is from its first value's."""
+        first = self.bucket(0 if self.base is None or isinstance(self.base, str) else self.base)
+        return abs(bucket - float(first))
 
     def note_change(self, old: Value, new: Value, look: Look, is_soon: bool) -> None:
         self.changes += 1
@@ -102,7 +118,7 @@ class Field:
         self.rises += new > old
         self.falls += new < old
         self.echoes += new in look.mouse
-        self.log_steps += math.log2(abs(new - old) or 1)
+        self.steps[round(math.log2(abs(new - old) or 1))] += 1
         self.low, self.high = min(self.low, new), max(self.high, new)
         if self.kind is not Kind.RESTLESS:
             for name in look.pressed:
@@ -123,13 +139,17 @@ class Field:
             self.kind = Kind.USELESS if self.is_one_way else Kind.RESTLESS
 
     def _counts_deaths(self) -> bool:
-        """A death leads from anywhere to one place. The way to the next room or level does not."""
-        is_from_anywhere = any(len(places) > 2 for places in self.jumped_from.values())
-        return is_from_anywhere and self.is_number and self.jumps > 0.6 * self.changes
+        """Not so what a death puts back, such as the level, since that also changes in play."""
+        is_counter = self.is_number and min(self.rises, self.falls) <= 0.4 * self.changes
+        return is_counter and self.death_changes > max(2, 0.6 * self.changes)
+
+    def drift_shares(self) -> dict[str, float]:
+        """By button, from -1 if it always lowers the field to 1 if it always raises it."""
+        return {name: self.drift[name] / (moves + 4) for name, moves in self.moves.items()}
 
     def steering(self) -> float:
         """From 0 to 1: how surely one button raises it, and another lowers it."""
-        shares = [self.drift[name] / (moves + 4) for name, moves in self.moves.items()]
+        shares = self.drift_shares().values()
         return max(0.0, min(max(shares, default=0), -min(shares, default=0)))
 
 
@@ -149,6 +169,15 @@ class Position(NamedTuple):
         return " and ".join(map(label, self.axes))
 
 
+class Events(NamedTuple):
+    """Frames of a rollout."""
+
+    #: The position jumped to a place that it jumps to from anywhere.
+    deaths: list[int]
+    #: A field that matters began to change, or to change the other way.
+    turns: set[int]
+
+
 class Fields:
     """All the fields that have been seen to change."""
 
@@ -157,6 +186,8 @@ class Fields:
         self.known: dict[Route, Field] = {}
         #: The likeliest is first.
         self.positions: list[Position] = []
+        #: For each region that the position has jumped to, some that it jumped from.
+        self._jumps: dict[Place, set[Place]] = {}
         self._rollouts = 0
 
     def add(self, route: Route) -> bool:
@@ -166,6 +197,15 @@ class Fields:
         self.known[route] = Field(route)
         return True
 
+    def direction_keys(self) -> tuple[str, ...]:
+        """The buttons that most surely move the likeliest position, one for each way."""
+        found = []
+        for each in (self.known[axis] for x in self.positions[:1] for axis in x.axes):
+            if shares := each.drift_shares():
+                ends = max(shares, key=shares.__getitem__), min(shares, key=shares.__getitem__)
+                found += (name for name in ends if abs(shares[name]) > _STEERED)
+        return tuple(dict.fromkeys(found))
+
     def has_doubts(self) -> bool:
         return any(each.kind is Kind.UNKNOWN for each in self.known.values())
 
@@ -174,7 +214,7 @@ class Fields:
         for route, each in self.known.items():
             is_in_doubt = each.kind is Kind.UNKNOWN or not each.changes
             is_range = each.kind is Kind.RESTLESS and each.is_number and len(groups[0]) < 30
-            matters = each.kind in (Kind.SLOW, Kind.ANSWERING) or is_range
+            matters = each.kind in _MATTERING or is_range
             groups[1 if is_in_doubt else 0 if matters else 2].append(route)
         # The first to have changed are always watched, or a state's cell would vary by rollout.
         chosen = [axis for position in self.positions for axis in position.axes]
@@ -184,7 +224,8 @@ class Fields:
             chosen += self._rng.sample(routes, min(most, len(routes)))
         return tuple(dict.fromkeys(chosen))
 
-    def learn(self, looks: Sequence[Look]) -> None:
+    def learn(self, looks: Sequence[Look]) -> Events:
+        events, trends = Events([], set()), set[tuple[Field, object]]()
         values: dict[Route, Value] = {}
         changed_at: dict[Field, int] = {}
         position, place = next(iter(self.positions), None), None
@@ -196,16 +237,14 @@ class Fields:
             ]
             apply(values, look)
             was, place = place, position and position.place(values)
+            has_died = was and place and math.dist(was, place) > _JUMP and self._is_death(was, place)
+            events.deaths.extend([look.frame] * bool(has_died))
+            earlier, trends = trends, {_trend(*x) for x in changes if x[0].kind in _MATTERING}
+            events.turns.update([look.frame] * (not trends <= earlier))
             for each, old, new in changes:
                 each.note_change(old, new, look, look.frame - changed_at.get(each, -_SOON) < _SOON)
                 changed_at[each] = look.frame
-                if (
-                    was
-                    and place
-                    and each.kind is not Kind.RESTLESS
-                    and math.dist(was, place) > _JUMP
-                ):
-                    self._note_jump(each, old, was, place)
+                each.death_changes += bool(has_died)
         idle_looks = sum(look.is_idle for look in looks)
         for each in changed_at:
             each.looks += len(looks)
@@ -214,12 +253,13 @@ class Fields:
         self._rollouts += 1
         if self._rollouts < 40 or self._rollouts % 10 == 0:
             self._find_positions()
+        return events
 
-    def _note_jump(self, each: Field, old: Value, was: Place, place: Place) -> None:
-        each.jumps += 1
-        if each.soon_changes < 0.4 * each.changes and len(each.jumped_from) < 100:
-            places = each.jumped_from[old, coarse(place, 4)]
-            places.update([coarse(was, 2 * _JUMP)] * (len(places) < 4))
+    def _is_death(self, was: Place, place: Place) -> bool:
+        """A death leads from anywhere to one place. The way to the next room or level does not."""
+        sources = self._jumps.setdefault(coarse(place, _JUMP), set())
+        sources.update([coarse(was, 2 * _JUMP)] * (len(sources) < _FEWEST_SOURCES))
+        return len(sources) == _FEWEST_SOURCES
 
     def _find_positions(self) -> None:
         scores: dict[tuple[Route, ...], tuple[float, float]] = {}
@@ -227,12 +267,14 @@ class Fields:
         for each in self.known.values():
             if each.kind is not Kind.ANSWERING or not each.is_number or each.is_one_way:
                 continue
-            if (extent := (each.high - each.low) / each.step + 1) < _FEWEST_PLACES:
+            extent, axes = (each.high - each.low) / each.step + 1, self._with_partner(each.route)
+            if extent * len(axes) < _FEWEST_PLACES:
                 continue
-            axes = self._with_partner(each.route)
             score = math.log(extent) * (0.2 + each.steering()) * len(axes)
-            if each.steering() > 0.3 or len(axes) > 1:
-                found = score * (1.2 if axes in current else 1), current.get(axes, each.step)
+            if each.steering() > _STEERED or len(axes) > 1:
+                step = max(self.known[axis].step for axis in axes)
+                unit = current[axes] if step / 4 < current.get(axes, 0) < step * 2 else step
+                found = score * (1.2 if axes in current else 1), unit
                 scores[axes] = max(found, scores.get(axes, found))
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_POSITIONS]
         self.positions = [Position(axes, scores[axes][1]) for axes in best]
@@ -243,6 +285,10 @@ class Fields:
             if all(axis in self.known for axis in axes):
                 return axes
         return (route,)
+
+
+def _trend(each: Field, old: Value, new: Value) -> tuple[Field, object]:
+    return each, new if isinstance(old, str) or isinstance(new, str) else new > old
 
 
 def _pairs_with(step: object) -> Iterable[tuple[object, object]]:

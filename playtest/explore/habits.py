@@ -3,12 +3,13 @@
 import random
 import string
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import pairwise
 
 from ...engine.abilities import Abilities
 from ...engine.input.inputs import Controls
 from ...engine.monkey import Steering
+from .archive import Yield
 from .fields import coarse
 from .in_game.player import Plan, Point
 from .in_game.watching import Look
@@ -23,6 +24,8 @@ _STYLES = {
     **{"holds": 3.0, "taps": 3.0, "clicks": 3.0, "mixed": 2.0},
     **{"typing": 0.7, "repeats": 0.7, "mashing": 0.7, "waiting": 0.3},
 }
+#: A control that is among a game's own if it reads the mouse, or text.
+_NEEDS = {"clicks": "mouse1", "typing": "t"}
 _ENVIRONMENT_STYLES = {"actions": 4.0, "repeats": 1.0, "waiting": 0.2}
 _RARE = {"mouse3": 0.2, **dict.fromkeys((*_WHEEL, *_TEXT_KEYS), 0.05), "escape": 0.3}
 _UNNAMED = 0.3  # the weight of a usual key that the game's code does not name
@@ -34,6 +37,29 @@ _LEAST_QUITS = 3
 _CLICK_AREA = 16  # pixels
 
 
+class _Rates:
+    """How often something comes of each of several things, of late."""
+
+    def __init__(self, usual: float, trust: float) -> None:
+        """Each starts at the usual rate of them all, as if it had been tried `trust` times."""
+        self._trust, self._all = trust, (usual * trust, trust)
+        self._counts: dict[str, tuple[float, float]] = {}
+
+    def add(self, name: str, successes: float, tries: float = 1) -> None:
+        before = self._counts.get(name, (0, 0))
+        self._counts[name] = before[0] + successes, before[1] + tries
+        self._all = self._all[0] + successes, self._all[1] + tries
+
+    def fade(self) -> None:
+        self._counts = {x: (_FADING * a, _FADING * b) for x, (a, b) in self._counts.items()}
+        self._all = _FADING * self._all[0] + 1e-4, _FADING * self._all[1] + 1e-3
+
+    def lift(self, name: str) -> float:
+        """Its rate, over the usual one."""
+        (successes, tries), usual = self._counts.get(name, (0, 0)), self._all[0] / self._all[1]
+        return (successes / usual + self._trust) / (tries + self._trust)
+
+
 class Habits:
     def __init__(self, abilities: Abilities, steering: Steering, rng: random.Random) -> None:
         self._abilities, self._steering, self._rng = abilities, steering, rng
@@ -41,9 +67,10 @@ class Habits:
         self.controls: tuple[str, ...] = ()
         self.known_modules = -1
         self._styles = _ENVIRONMENT_STYLES if abilities.is_environment else _STYLES
-        self._yields = dict.fromkeys(self._styles, 0.5)
-        self._uses: dict[str, float] = {}
-        self._credits: dict[str, float] = {}
+        #: By style: the discoveries of a rollout, and the states that it goes through in a frame.
+        self._yields, self._varieties = _Rates(0.15, 6), _Rates(0.05, 200)
+        #: By button: the discoveries while it is down, and how often a press has an effect.
+        self._credits, self._effects = _Rates(0.01, 100), _Rates(0.3, 4)
         self._presses, self._quits = Counter[object](), Counter[object]()
         self._good_clicks = deque[Point](maxlen=40)
 
@@ -52,12 +79,16 @@ class Habits:
         names = self.controls if self._steering.keys is None else self._steering.keys
         return any(name.startswith("joy") for name in names)
 
-    def plan(self, spot: Spot, style: str, frames: int, rests: bool) -> Plan:
+    def plan(self, spot: Spot, style: str, frames: int, rests: bool, directions: tuple[str, ...]) -> Plan:
         """`style` is the one that got to the spot."""
         rng, weights = self._rng, self._weights(spot)
-        if style not in self._styles or rng.random() < 0.6:
-            shares = [share * (0.1 + self._yields[name]) for name, share in self._styles.items()]
-            style = rng.choices([*self._styles], shares)[0]
+        recent = spot.moves(max(0, spot.frame - _RECENT))
+        if style not in self._styles or style == "mashing" or rng.random() < 0.55:
+            style = rng.choices([*self._styles], [self._share(x, weights) for x in self._styles])[0]
+        if rng.random() < 0.6:  # what led here is likely to lead on
+            for controls, held_for in recent:
+                for name in controls.held & weights.keys():
+                    weights[name] *= 1 + 3 * held_for / _RECENT
         is_free = self._steering.keys is None and not self._abilities.declares_controls
         letters = (x for x in string.ascii_lowercase + string.digits if is_free or x in weights)
         return Plan(
@@ -66,12 +97,22 @@ class Habits:
             style=style,
             weights=weights,
             letters="".join(x for x in letters if self._may_press(x) and not self._does_quit(x)),
-            recent=spot.moves(max(0, spot.frame - _RECENT)),
+            directions=tuple(name for name in directions if name in weights),
+            recent=recent,
             good_clicks=(*self._good_clicks,),
             bad_clicks=(*self._quitting_places(),) if rng.random() < 0.95 else (),
             area=self._steering.area,
             rests=rests,
         )
+
+    def _share(self, style: str, weights: dict[str, float]) -> float:
+        """A style that the game's code shows no sign of reading is seldom used, until it yields."""
+        if style == "clicks" and not any(name.startswith("mouse") for name in weights):
+            return 0.0
+        needed = _NEEDS.get(style)
+        is_read = not needed or needed in (self._steering.keys or self.controls)
+        lift = self._yields.lift(style) * self._varieties.lift(style) ** 1.5
+        return self._styles[style] * (0.05 + min(4, lift)) * (1 if is_read else 0.3)
 
     def _may_press(self, name: str) -> bool:
         return name not in self._steering.never
@@ -82,30 +123,35 @@ class Habits:
         if given is None and not self._abilities.declares_controls:
             unnamed = dict.fromkeys(_USUAL, _UNNAMED) | dict.fromkeys(_WHEEL + _TEXT_KEYS, 1.0)
             names = {name: x * _RARE.get(name, 1) for name, x in (unnamed | names).items()}
-        usual = (sum(self._credits.values()) + 1) / (sum(self._uses.values()) + 50)
         can_use_joystick = spot.path.has_joystick or self._abilities.declares_controls
         found = {}
         for name, weight in names.items():
             if self._may_press(name) and (can_use_joystick or not name.startswith("joy")):
-                rate = (self._credits.get(name, 0) + 30 * usual) / (self._uses.get(name, 0) + 30)
+                lift = min(3, self._credits.lift(name)) * min(2, self._effects.lift(name)) ** 2
                 quitting = self._quits[name] / (self._presses[name] + 1)
-                found[name] = weight * (0.2 + (rate / usual) ** 2) * max(0.01, 1 - quitting) ** 3
+                found[name] = weight * (0.08 + lift) * max(0.01, 1 - quitting) ** 3
         return found
 
-    def learn(
-        self, style: str, looks: Sequence[Look], found: Sequence[int], new_code: Sequence[int]
+    def learn_style(self, style: str, looks: Sequence[Look], found: Yield) -> None:
+        if looks:
+            # The first moments may belong to the input before the rollout.
+            self._yields.add(style, max(found.discoveries, default=0) > looks[0].frame + _CREDITED)
+            self._varieties.add(style, found.variety - 1, looks[-1].frame - looks[0].frame)
+        for rates in (self._yields, self._varieties, self._credits, self._effects):
+            rates.fade()
+
+    def learn_buttons(
+        self, looks: Sequence[Look], found: Sequence[int], new_code: Sequence[int], turns: Set[int]
     ) -> None:
-        """`found` has the frames of a rollout's discoveries, and `new_code` of some of them."""
-        if style in self._yields:
-            self._yields[style] += 0.05 * (bool(found) - self._yields[style])
-        for counts in (self._uses, self._credits):
-            counts.update({name: _FADING * number for name, number in counts.items()})
+        """Takes the frames of a rollout's discoveries, of its new code, and of `Events.turns`."""
         credited = {frame - before for frame in found for before in range(_CREDITED)}
         clicked = {frame - before for frame in new_code for before in range(_CREDITED)}
-        for look in looks:
-            for name in (x.rstrip("+-") if x.startswith("joy") else x for x in look.pressed):
-                self._uses[name] = self._uses.get(name, 0) + 1
-                self._credits[name] = self._credits.get(name, 0) + (look.frame in credited)
+        for look, following in pairwise(looks):
+            for name in map(_control, look.pressed):
+                self._credits.add(name, look.frame in credited)
+            if len(look.presses) == 1:  # a click may act when it ends, and a key a frame late
+                is_late = following.frame in turns and not following.presses
+                self._effects.add(_control(*look.presses), look.frame in turns or is_late)
             if look.frame in clicked and "mouse1" in look.pressed:
                 self._good_clicks.append(look.mouse)
 
@@ -132,6 +178,11 @@ class Habits:
 
     def quitting_keys(self) -> tuple[str, ...]:
         return tuple(sorted(x for x in self._quits if type(x) is str and self._does_quit(x)))
+
+
+def _control(pressed: str) -> str:
+    """Without a stick's direction."""
+    return pressed.rstrip("+-") if pressed.startswith("joy") else pressed
 
 
 def _causes(names: frozenset[str], mouse: Point) -> list[object]:

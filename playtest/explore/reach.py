@@ -117,14 +117,16 @@ class Screens:
         self._least = _LEAST_DIFFERENCE
         self._kept: list[tuple[Image.Image, Screen]] = []
 
-    def add(self, bitmap: bytes, frame: int, seconds: float) -> None:
+    def add(self, bitmap: bytes, frame: int, seconds: float) -> bool:
+        """Returns whether it is unlike the others."""
         picture = Image.open(io.BytesIO(bitmap)).convert("RGB")
-        if self._is_new(sketch := picture.resize(_SKETCH, Image.Resampling.BOX)):
+        if is_new := self._is_new(sketch := picture.resize(_SKETCH, Image.Resampling.BOX)):
             picture.save(file := io.BytesIO(), "JPEG", quality=80)
             self._kept.append((sketch, Screen(file.getvalue(), frame, seconds)))
         while len(self._kept) > _MOST_SCREENS:
             self._least, before, self._kept = self._least * 1.2, self._kept, []
             self._kept.extend(each for each in before if self._is_new(each[0]))
+        return is_new
 
     def _is_new(self, sketch: Image.Image) -> bool:
         differences = (ImageChops.difference(sketch, other) for other, _ in self._kept)

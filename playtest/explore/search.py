@@ -10,7 +10,7 @@ from ...engine.input.events import plugging_in
 from ...engine.input.inputs import Controls
 from ...engine.seeds import derive
 from ...playback.model.settings import Settings
-from .archive import Archive, Pick
+from .archive import Archive
 from .fields import Fields
 from .habits import Habits
 from .in_game.rollout import Report, Request
@@ -18,10 +18,10 @@ from .paths import Moves, Path, Spot, length
 from .reach import CodeReach, Screens
 from .values import PlaceMap
 
-_FRAMES = 30, 300  # of most rollouts
-_LONG_FRAMES, _LONG_SHARE = (600, 4000), 0.04
+_FRAMES = 30, 200  # of most rollouts
+_LONG_FRAMES, _LONG_SHARE = (400, 3000), 0.025
 _LONGEST_ROLLOUT = 4.0  # seconds
-_BACK = 4, 240  # frames: how far before its cell a rollout may start, since that may be doomed
+_BACK = 8, 160  # frames: how far before its cell a rollout may start, since that may be doomed
 _DRAWING_SHARE = 0.15  # of the time
 _MOST_KEPT = 100  # inputs
 
@@ -30,7 +30,6 @@ _MOST_KEPT = 100  # inputs
 class Task:
     spot: Spot
     request: Request
-    pick: Pick | None = None
 
 
 class Search:
@@ -48,7 +47,7 @@ class Search:
         self.resumed = [0, 0]
         self._has_joystick_start = False
         self._seconds = {"drawn": 0.0, "all": 0.0}
-        self._rollouts = 0
+        self._rollouts = self._stale_pictures = 0
 
     def _start(self, has_joystick: bool) -> Spot:
         first = Controls(events=(plugging_in(0),) * has_joystick)
@@ -57,7 +56,7 @@ class Search:
 
     def first_task(self, request: Request) -> Task:
         """It presses nothing, since the game's controls are not known yet."""
-        plan = replace(self.habits.plan(self.start, "", 60, False), style="waiting")
+        plan = replace(self.habits.plan(self.start, "", 60, False, ()), style="waiting")
         request = replace(request, plan=plan, watched=(), known_modules=-1, wants_picture=True)
         return Task(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
 
@@ -68,18 +67,18 @@ class Search:
         )
         if self._stored and may_resume:
             return self._stored_task(self._stored.pop(), request)
-        rng, pick = self._rng, self.archive.pick()
-        cell, spot = pick.cell, pick.cell.spot
-        if cell.picks > 1 and rng.random() < 0.5:
+        rng, cell = self._rng, self.archive.pick()
+        spot = cell.spot
+        if rng.random() < min(0.45, 0.15 * cell.picks):
             spot = spot.earlier(_between(*_BACK, rng))
         span = _LONG_FRAMES if rng.random() < _LONG_SHARE else _FRAMES
         frames = max(_between(*span, rng), least_frames)
         rests = rng.random() < (0.5 if self.fields.has_doubts() and self._rollouts < 200 else 0.12)
-        plan = self.habits.plan(spot, cell.style, frames, rests)
+        plan = self.habits.plan(spot, cell.style, frames, rests, self.fields.direction_keys())
         is_drawn = self._abilities.can_skip_drawing and (
             self._seconds["drawn"] < _DRAWING_SHARE * self._seconds["all"]
         )
-        is_new = cell.picks == 1 and (pick.group == "code" or rng.random() < 0.2)
+        is_new = cell.picks == 1 and rng.random() < 20 / (20 + self._stale_pictures)
         request = replace(
             request,
             plan=plan,
@@ -87,7 +86,7 @@ class Search:
             is_drawn=is_drawn,
             wants_picture=is_drawn or (is_new and not self._abilities.can_skip_drawing),
         )
-        return Task(spot, request, pick)
+        return Task(spot, request)
 
     def _stored_task(self, moves: Moves, request: Request) -> Task:
         """Starts where it leaves the stored inputs that have been played."""
@@ -113,20 +112,20 @@ class Search:
         sights, path = report.sights, task.spot.then(report.moves)
         new_code = [look.frame for look in sights.looks if self.code.add(look.marks)]
         if sights.picture:
-            self.screens.add(*sights.picture, now)
+            is_new = self.screens.add(*sights.picture, now)
+            self._stale_pictures = 0 if is_new else self._stale_pictures + 1
         has_ended = report.crash or report.has_quit or report.error
         last = report.frame - bool(has_ended)
         sights.looks[:] = (x for x in sights.looks if task.spot.frame < x.frame <= last)
         sights.changed = {route: min(frame, last) for route, frame in sights.changed.items()}
         new_code = [frame for frame in new_code if task.spot.frame < frame <= last]
         style = task.request.plan.style if task.request.plan else ""
-        self.fields.learn(sights.looks)
-        found = self.archive.add(path, style, sights, new_code)
-        self.habits.learn(style, sights.looks, found, new_code)
+        events = self.fields.learn(sights.looks)
+        found = self.archive.add(path, style, sights, new_code, events.deaths)
+        self.habits.learn_style(style, sights.looks, found)
+        self.habits.learn_buttons(sights.looks, found.discoveries, new_code, events.turns)
         self.habits.learn_quitting(report.moves, report.has_quit)
-        if task.pick:
-            self.archive.reward(task.pick, bool(found))
-        elif not task.request.plan:
+        if not task.request.plan:
             self._replayed.append(path)
             self.resumed[0] += 1
             self.resumed[1] += not has_ended or bool(report.crash)

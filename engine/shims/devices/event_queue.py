@@ -70,6 +70,8 @@ class EventQueue:
     ) -> None:
         self._clock, self._on_poll, self._next_frame = clock, on_poll, next_frame
         self._events: deque[Any] = deque()
+        #: Has the type of every event in the queue. A game that asks for one type lets it fill up.
+        self._queued_types: set[int] = set()
         # The blocked types or, if `_blocks_all` is set, the allowed ones.
         self._listed: set[int] = set()
         self._blocks_all = self._is_legacy = False
@@ -88,6 +90,7 @@ class EventQueue:
         is_taken = not self.get_blocked(event.type) and len(self._events) < _CAPACITY
         if is_taken:
             self._events.append(event)
+            self._queued_types.add(event.type)
         return is_taken
 
     def pump(self) -> None:
@@ -97,12 +100,14 @@ class EventQueue:
         if pump:
             self._on_poll()
         wanted = None if eventtype is None else _types(eventtype)
+        if wanted is not None and self._queued_types.isdisjoint(wanted):
+            return []
         unwanted = [] if exclude is None else _types(exclude)
         taken, left = list[Any](), deque[Any]()
         for event in self._events:
             is_wanted = (wanted is None or event.type in wanted) and event.type not in unwanted
             (taken.append if is_wanted else left.append)(event)
-        self._events = left
+        self._events, self._queued_types = left, {event.type for event in left}
         if wanted and not self._is_legacy:  # pygame returns them grouped by type
             taken.sort(key=lambda event: wanted.index(event.type))
         return taken

@@ -21,7 +21,7 @@ from .disk import Access, Disk, RealDisk, is_device, kind_of, path_of, real_path
 from .saves import Saves, lock
 from .windows import IS_WINDOWS, JUNCTION, folded, in_case_of, usable, with_prefix, without_prefix
 
-_TAKEN = "taken"
+_TAKEN, _FILES = "taken", "files"
 _MOST_LINKS = 40
 _STDLIB = sysconfig.get_path("stdlib")
 _OPENINGS = (Access.UPDATE, Access.WRITE, Access.OVERWRITE)
@@ -31,6 +31,21 @@ def take_over(folder: Path, paths: Iterable[str]) -> None:
     """Marks these paths as taken by an overlay. Any that it lacks then appear not to exist."""
     folder.mkdir(parents=True, exist_ok=True)
     _append_to_log(folder / _TAKEN, paths)
+
+
+def copy_changes(source: Path, copy: Path) -> None:
+    """Gives an overlay's folder the changes that another holds, in place of its own."""
+    if (source / _FILES).exists() or (copy / _FILES).exists() or not copy.exists():
+        shutil.rmtree(copy / _FILES, ignore_errors=True)
+        copy.mkdir(exist_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copytree(source / _FILES, copy / _FILES, symlinks=True)
+    if (taken := (source / _TAKEN).read_bytes()) != _log_of(copy):
+        (copy / _TAKEN).write_bytes(taken)
+
+
+def _log_of(folder: Path) -> bytes | None:
+    return (folder / _TAKEN).read_bytes() if (folder / _TAKEN).exists() else None
 
 
 def _append_to_log(file: Path, entries: Iterable[str | list[str]]) -> None:
@@ -71,7 +86,7 @@ class Overlay(RealDisk):
         assert disk.folder
         super().__init__(disk, saves)
         folder = Path(real_path(str(disk.folder), True))
-        self._scratch, self._log = str(folder / "files"), folder / _TAKEN
+        self._scratch, self._log = str(folder / _FILES), folder / _TAKEN
         self._decoys = _Decoys(folder / "decoys")
         #: This and the next two hold `folded` paths.
         self._taken: set[str] = set()

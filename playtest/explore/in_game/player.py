@@ -33,6 +33,8 @@ class Plan:
     style: str
     #: How likely each button and stick is to be used.
     weights: Mapping[str, float]
+    #: Those that move the player.
+    directions: tuple[str, ...] = ()
     #: The keys that text may be typed with.
     letters: str = ""
     #: The last moves before the rollout.
@@ -71,7 +73,7 @@ class Player:
         plan, rng = self._plan, self._rng
         rest = self._between(*_REST) * plan.rests
         before = rng.randrange(plan.frames + 1) if rest else plan.frames
-        if plan.recent and not self._last.events and rng.random() < 0.5:
+        if plan.recent and not self._last.events and rng.random() < 0.4:
             yield self._last, self._between(1, 24)  # or a jump would always be cut short
         yield from cut(STYLES[plan.style](self), 0, before)
         if rest:
@@ -98,21 +100,28 @@ class Player:
     def holds(self) -> Iterator[Move]:
         """Keeps one key down for most of the time, and joins others to it."""
         rng = self._rng
-        names = self._some(self._keys, rng.randint(2, 5))
-        shares = [rng.uniform(0.7, 1), *(rng.choice((0.1, 0.3, 0.6)) for _ in names)]
+        names = self._some(self._keys, rng.choice((1, 2, 2, 2, 3, 3, 4, 6)))
+        ways = {name: self._keys[name] for name in self._plan.directions if name in self._keys}
+        if ways and rng.random() < 0.75:  # its opposite would only undo it
+            way = self._some(ways, rng.choice((1, 1, 2)) if len(ways) > 3 else 1)
+            others = {name: x for name, x in self._keys.items() if name not in ways}
+            names = way + self._some(others, rng.choice((0, 1, 1, 2, 2, 3)))
+        shares = [rng.choice((0.8, 1, 1)), *(rng.choice((0.3, 0.5, 0.8)) for _ in names)]
         tempo, tilt = self._between(8, 60), self._tilts(names)
-        while True:
+        for _ in range(self._between(4, 60)):
             held = [x for x, share in zip(names, shares, strict=False) if rng.random() < share]
             yield self._holding(held, tilt), self._between(2, tempo)
+        yield from self.holds()
 
     def taps(self) -> Iterator[Move]:
-        rng, names = self._rng, self._some(self._keys, self._between(2, 16))
-        down, up = rng.choice((1, 2, 2, 3, 16)), self._between(1, 16)
+        rng, names = self._rng, self._some(self._keys, self._between(2, 12))
+        down, up = rng.choice((1, 1, 2, 3, 16)), rng.choice((1, 1, 2, 3, 6, 16, 50))
+        repeats = rng.choice((1, 3, 6))
         while names:
-            tilt = self._tilts(name := [rng.choice(names)])
-            for _ in range(self._between(1, 5)):
+            tilt = self._tilts(name := rng.choices(names, [self._keys[x] ** 0.7 for x in names]))
+            for _ in range(self._between(1, repeats)):
                 yield self._holding(name, tilt), self._between(1 + down // 2, down)
-                yield self._holding(()), self._between(1, up)
+                yield self._holding(()), self._between(1 + up // 4, up)
         yield from self.waiting()
 
     def clicks(self) -> Iterator[Move]:
@@ -201,9 +210,11 @@ class Player:
             yield from moves_of(islice(still, _BURST[1]))
 
     def mixed(self) -> Iterator[Move]:
-        styles = [Player.holds, Player.taps, *[Player.clicks] * bool(self._buttons)]
+        styles = Player.holds, Player.taps, Player.clicks
+        keys_weight = max(self._keys.values(), default=0.0) + 1e-9
+        weights = keys_weight, keys_weight, 2 * max(self._buttons.values(), default=0.0)
         while True:
-            yield from cut(self._rng.choice(styles)(self), 0, self._between(*_BURST))
+            yield from cut(self._rng.choices(styles, weights)[0](self), 0, self._between(*_BURST))
 
     def actions(self) -> Iterator[Move]:
         longest = self._between(1, 60)

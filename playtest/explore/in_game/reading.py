@@ -9,13 +9,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from ....engine.crash import Owns
 from ....statediff.insides import dict_getter, filled_slots, slots_of
 from ....statediff.labels import literal
 from ....statediff.namespaces import Namespace, Variables, is_own_class
+from ....statediff.origins import disguised
 
 #: A step is an attribute's name, a key or an index in a tuple of its own, or `EACH`.
 Route = tuple[Any, ...]
@@ -190,7 +191,7 @@ def _shape(kind: type, owns: Owns) -> Shape:
         return named._replace(attributes=lambda space: space.variables)
     if issubclass(kind, Variables):
         return named._replace(attributes=lambda variables: variables)
-    if (name in _INPUT_TYPES and not is_own_class(kind, owns)) or kind is ModuleType:
+    if (name in _INPUT_TYPES and not is_own_class(kind, owns)) or kind in disguised:
         return named
     if issubclass(kind, tuple) and (names := getattr(kind, "_fields", None)):
         return named._replace(attributes=lambda x: dict(zip(names, x, strict=False)))

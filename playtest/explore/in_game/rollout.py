@@ -7,9 +7,9 @@ import contextlib
 import faulthandler
 import os
 import pickle
-import shutil
 import signal
 import sys
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
@@ -18,16 +18,18 @@ from time import perf_counter
 from typing import IO, Any, NamedTuple
 
 from ....engine import UsageError
-from ....engine.crash import Crash, GameCrashedError
+from ....engine.crash import Crash, GameCrashedError, crash_from, raised_by_game
 from ....engine.host import Options
 from ....engine.input.inputs import Controls
 from ....engine.loading.importer import OwnCode
 from ....engine.loading.line_marks import LineMarks
 from ....engine.loading.own_files import OwnFiles
 from ....engine.run import Listener, Step
+from ....engine.shims.files.overlay import copy_changes
 from ....engine.tool_work import ToolWork
 from ....playback.process.checkpoints import Branch, leave_checkpoint
 from ....playback.process.connection import ConnectionAddress
+from ....playback.process.death import TOOL_FAILED
 from ....playback.run.driver import Driver, RunContext, new_capture, no_capture
 from ....statediff import Snapshot
 from ....statediff.compare.survey import SnapshotSurvey
@@ -162,6 +164,12 @@ class Rollout(Driver[None], Listener):
         except UsageError as error:
             self._report.error = UsageError(str(error))
             raise
+        except Exception as error:  # a branch has no session to do this for it
+            if raised_by_game(error, host.code.owns):
+                self._report.crash = crash_from(error, self._run.frame, host.code.owns)
+            else:
+                self._report.error = UsageError(f"{TOOL_FAILED}\n{traceback.format_exc()}")
+            raise
         finally:
             self._finish()
         return has_quit
@@ -200,9 +208,9 @@ class Rollout(Driver[None], Listener):
         wanted, overlay = self._request.checkpoint, self._files.overlay
         if not wanted or _is_updating_file_in(overlay):
             return None
-        _copy_folder(overlay, wanted.folder)
+        copy_changes(overlay, wanted.folder)
         if branch := leave_checkpoint(wanted.address, self._request.timeout):
-            _copy_folder(wanted.folder, overlay)
+            copy_changes(wanted.folder, overlay)
         return branch
 
     def _become(self, branch: Branch) -> None:
@@ -302,11 +310,6 @@ def read_log(files: JobFiles) -> tuple[Moves, Report | None]:
             entries.append(pickle.load(log))
     report = entries.pop() if entries and isinstance(entries[-1], Report) else None
     return tuple(entries), report
-
-
-def _copy_folder(source: Path, copy: Path) -> None:
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(source, copy, symlinks=True)
 
 
 def _is_updating_file_in(folder: Path) -> bool:

@@ -29,6 +29,8 @@ class Look(NamedTuple):
     marks: list[tuple[str, bytes]]
     #: The buttons that were down since the last look. A stick or an action counts as one.
     pressed: frozenset[str]
+    #: Those that went down on this frame.
+    presses: frozenset[str]
     mouse: Point
     #: Whether there has been no input for a while.
     is_idle: bool
@@ -60,7 +62,7 @@ class Watcher:
         self._all_values: dict[Route, Value] = {}
         self._pressed, self._controls, self._idle_from = frozenset[str](), Controls(), 0
         self._walk_at = self._aim_at = 0.0
-        self._wants_targets = False
+        self._wants_targets, self._presses = False, frozenset[str]()
         self._targets: tuple[list[list[Box]], list[Box]] = [], []
 
     def note_move(self, controls: Controls, frame: int, frames: int) -> None:
@@ -68,13 +70,15 @@ class Watcher:
         if (pressed := pressed_in(controls)) or controls.mouse != self._controls.mouse:
             self._idle_from = frame + (frames if pressed else 1) + SETTLING
         self._idle_from = self._idle_from or frame + SETTLING
+        # What a press did may be undone by the next, before the next regular look.
+        self._presses = pressed - pressed_in(self._controls)
         self._pressed, self._controls = self._pressed | pressed, controls
 
     def after(self, state: object, frame: int, is_last: bool) -> None:
         if self._wants_targets and perf_counter() > self._aim_at:
             self._find_targets(state)
         looks = self.sights.looks
-        if looks and frame % LOOK_EVERY and not is_last:
+        if looks and frame - looks[-1].frame < LOOK_EVERY and not (is_last or self._presses):
             return
         before, now = self._values, self._reader.read(state, self._wanted)
         changes: dict[Route, Value | None] = dict(now.items() - before.items())
@@ -87,9 +91,10 @@ class Watcher:
     def _add_look(self, frame: int, changes: dict[Route, Value | None]) -> None:
         assert self._host.code.line_marks
         marks, mouse = self._host.code.line_marks.changed(), self._controls.mouse
-        look = Look(frame, changes, marks, self._pressed, mouse, frame > self._idle_from)
+        is_idle = frame > self._idle_from
+        look = Look(frame, changes, marks, self._pressed, self._presses, mouse, is_idle)
         self.sights.looks.append(look)
-        self._pressed = pressed_in(self._controls)
+        self._pressed, self._presses = pressed_in(self._controls), frozenset()
 
     def finish(self, frame: int) -> Sights:
         """Adds the code that ran after the last look, as in `draw` or before a crash."""

@@ -1,0 +1,89 @@
+"""A pool holds cells that can be compared with each other, and prefers its rare and far ones."""
+
+import bisect
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from .fields import Place
+from .paths import Path, Spot
+
+T = TypeVar("T")
+
+_MOST_CELLS = 20_000
+_SHORTER = 0.9  # a path replaces a cell's if it is no longer than this share of it
+_STALE = 6  # picks, after which a path that is a little longer may replace it too
+_SAMPLES = 3
+
+
+@dataclass(slots=True, eq=False)
+class Cell:
+    spot: Spot
+    #: The style of the rollout that got there.
+    style: str
+    #: How far it is from the first of its pool, in that pool's own measure.
+    distance: float
+    picks: int = 0
+    visits: int = 0
+    #: For a value or a state: the places that were reached with it.
+    places: "Pool | None" = None
+
+
+class Pool:
+    __slots__ = ("_grown_by", "_most", "_nearest_first", "_oldest_first", "_vain_picks", "cells")
+
+    def __init__(self, most: int = _MOST_CELLS) -> None:
+        self.cells: dict[Any, Cell] = {}
+        self._oldest_first: list[Cell] = []
+        self._nearest_first: list[Cell] = []
+        self._most, self._vain_picks = most, 0.0
+        self._grown_by: Path | None = None
+
+    def offer(self, key: object, spot: Spot, style: str, distance: float) -> Cell | None:
+        """Returns the cell if it is new."""
+        if cell := self.cells.get(key):
+            cell.visits += 1
+            is_stale = cell.picks > _STALE and cell.picks % _STALE == 1
+            if spot.frame < cell.spot.frame * (1 / _SHORTER if is_stale else _SHORTER):
+                cell.spot, cell.style = spot, style
+            return None
+        if len(self.cells) >= self._most:
+            return None
+        cell = self.cells[key] = Cell(spot, style, distance)
+        self._oldest_first.append(cell)
+        bisect.insort(self._nearest_first, cell, key=attrgetter("distance"))
+        if spot.path is not self._grown_by:
+            self._grown_by, self._vain_picks = spot.path, self._vain_picks / 2
+        return cell
+
+    def offer_place(self, place: Place, spot: Spot, style: str) -> Cell | None:
+        return self.offer(place, spot, style, math.dist(next(iter(self.cells), place), place))
+
+    @property
+    def farthest(self) -> Cell:
+        return self._nearest_first[-1]
+
+    @property
+    def promise(self) -> float:
+        """From 1 down, as it is picked and does not grow. A large pool takes longer to try out."""
+        return float((1 + self._vain_picks / (2 + len(self.cells) ** 0.5)) ** -1.5)
+
+    def sample(self, rng: random.Random) -> Cell:
+        """A cell that is likely to be new, or to be far."""
+        return near_end(self._nearest_first if rng.random() < 0.6 else self._oldest_first, rng)
+
+    def pick(self, rng: random.Random) -> Cell:
+        """The least tried of a few samples."""
+        few = (self.sample(rng) for _ in range(_SAMPLES))
+        cell = min(few, key=lambda each: each.picks + each.visits**0.5)
+        cell.picks += 1
+        self._vain_picks += 1
+        return cell
+
+
+def near_end(things: Sequence[T], rng: random.Random) -> T:
+    """The nth from the end has a chance of about 1/n."""
+    return things[-int((len(things) + 1) ** rng.random())]
