@@ -9,11 +9,21 @@ from ..failures import ReplayFailure
 from ..locating import describe
 from ..tracing.blame import Blame
 from .findings import Fault, Finding, Observed
+from .saving import COPY
 
 _GLOBAL_GENERATORS = "random", "numpy.random"
 _GENERATOR_ADVICE = (
     "Draw from a generator that is saved with the game, such as setup.rng. Or save the state of "
     "the global generator too, and set it in the load."
+)
+_CLOSURE_ADVICE = (
+    "A lambda or a nested function is never copied, so it keeps the old game's objects. Use a "
+    "bound method, such as self.hit, or functools.partial."
+)
+_UNCOPIED_ADVICE = (
+    "A deep copy still shares a function's default arguments, a built-in's method such as "
+    "items.append, a weak reference, and whatever __deepcopy__ passes on. Hold that object in a "
+    "plain attribute, and let __deepcopy__ copy it."
 )
 #: For each fault: its evidence, and its cure if that is not the kind's own.
 _EVIDENCE_AND_CURE = {
@@ -50,7 +60,7 @@ def _as_failure(finding: Finding) -> ReplayFailure:
     return ReplayFailure(finding.frame, tuple(each.field for each in differences), finding.crash)
 
 
-def cause_of(finding: Finding, observed: Observed, blame: Blame | None) -> Cause:
+def cause_of(finding: Finding, observed: Observed, blame: Blame | None, restore: str) -> Cause:
     failure, fault = _as_failure(finding), finding.fault
     field = failure.fields[0] if failure.fields else ""
     shared = some(finding.shared, 3)
@@ -61,6 +71,10 @@ def cause_of(finding: Finding, observed: Observed, blame: Blame | None) -> Cause
         evidence = "that happens only if the game is saved and loaded"
     if field in _GLOBAL_GENERATORS and fault is Fault.LEFT_OUT:
         advice = _GENERATOR_ADVICE
+    elif fault is Fault.SHARED and "<closure>" in finding.shared[0]:
+        advice = _CLOSURE_ADVICE
+    elif fault is Fault.SHARED and restore == COPY:
+        advice = _UNCOPIED_ADVICE
     kind = physics_cache.KIND if fault is Fault.PHYSICS else save_restore.KIND
     cause = describe(kind, failure, blame, [], [evidence])
     cause = replace(cause, advice=advice or cause.advice)

@@ -49,6 +49,8 @@ class SentSave:
     """All that a late joiner gets from the original."""
 
     frame: int
+    #: The first frame on which the save, and the names that it uses, were defined.
+    defined_at: int
     data: bytes
     #: The state that it must have once it has loaded.
     snapshot: bytes

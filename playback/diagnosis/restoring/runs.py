@@ -1,6 +1,7 @@
 """The runs of the sync test: the original, a rollback, and a player who joins late."""
 
 import contextlib
+import filecmp
 import pickle
 import shutil
 from collections.abc import Callable, Iterable, Sequence
@@ -114,21 +115,24 @@ class Original(SyncRun):
 
     def scenario(self, player: Player) -> Source:
         yield from player.play_until_it_can_save()
-        start = max(1, player.run.frame)
+        defined_at = player.run.frame
+        start = max(1, defined_at)
         frames = {start + int(share * (player.last - start)) for share in self.shares}
         for frame in sorted(frame for frame in frames if frame < player.last):
             yield from player.play_to(frame)
-            player.observed.saves.append(self._sent(player.save(), player.saver))
+            player.observed.saves.append(self._sent(player.save(), player.saver, defined_at))
         yield from player.play_to(player.last)
 
-    def _sent(self, save: Save, saver: Saver) -> SentSave:
+    def _sent(self, save: Save, saver: Saver, defined_at: int) -> SentSave:
         data, files = saver.packed(save.data, save.frame), self.folder / str(save.frame)
         if self._overlay.is_dir():
             shutil.copytree(self._overlay, files, symlinks=True, dirs_exist_ok=True)
         bookmark = b""
         with contextlib.suppress(Exception):  # the script has posted an event that holds anything
             bookmark = pickle.dumps(save.bookmark)
-        return SentSave(save.frame, data, save.snapshot.data, save.stack, bookmark, files)
+        return SentSave(
+            save.frame, defined_at, data, save.snapshot.data, save.stack, bookmark, files
+        )
 
 
 @dataclass(kw_only=True)
@@ -153,18 +157,32 @@ class Rollback(SyncRun):
 
 @dataclass(kw_only=True)
 class LateJoin(SyncRun):
+    """It never saves, since that could replace the file that it is to load."""
+
     sent: SentSave
 
     def scenario(self, player: Player) -> Source:
         sent = self.sent
+        yield from player.play_to(sent.defined_at)
         while player.stack() != sent.stack:  # a script must first get past its menu
             if player.run.frame >= min(sent.frame, player.last):
                 return
             yield from player.play_to(player.run.frame + 1)
-        yield from player.play_until_it_can_save()
+        self._put_files_back()
         data, bookmark = player.saver.unpacked(sent.data, sent.frame), pickle.loads(sent.bookmark)
         player.load(Save(sent.frame, data, Snapshot.of(sent.snapshot), None, sent.stack, bookmark))
         yield from player.play_to(player.last)
+
+    def _put_files_back(self) -> None:
+        """Undoes an autosave of the first frames. It writes in place, as a file may be open."""
+        overlay = self._overlay.resolve()
+        for sent in self.sent.files.glob("*/**/*"):  # the overlay's own log is at the top
+            own = overlay / sent.relative_to(self.sent.files)
+            if sent.is_symlink() or not sent.is_file() or own.resolve() != own:
+                continue  # a link may lead to the user's real files
+            if not (own.is_file() and filecmp.cmp(sent, own, shallow=False)):
+                own.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(sent, own)
 
 
 class _LooseWithoutVertices(LooseState):

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import os
 import pickle
 import sys
 import traceback
@@ -66,14 +67,23 @@ class Saver:
 
     def load(self, data: Any, frame: int) -> None:
         if self._names:
-            takes_data = _accepts(self._function(self._names[1]), 1)
-            if data is not None and not takes_data:
-                raise self._unfit(self._names[1], "takes no argument, though the save returns data")
-            loaded = self._call(self._names[1], frame, *[data] * takes_data)
+            loaded = self._call(self._names[1], frame, *self._load_arguments(data))
         else:
             loaded = self.unpickled(data, frame) if self._restore == PICKLE else data
         if self._loop and isinstance(loaded, type(self._game)):
             self._loop.adopt(loaded)
+
+    def _load_arguments(self, data: object) -> tuple[object, ...]:
+        """A save that writes a file may return nothing, its success, a size or the path."""
+        load = self._function(self._names[1])
+        if _accepts(load, 0) and isinstance(data, bool | None):
+            return ()
+        if _accepts(load, 1):
+            return (data,)
+        with shims(on=True):
+            if isinstance(data, int | os.PathLike) or (type(data) is str and os.path.exists(data)):
+                return ()
+        raise self._unfit(self._names[1], "takes no argument, though the save returns data")
 
     def packed(self, data: Any, frame: int) -> bytes:
         """The saved data, for another process."""
@@ -155,7 +165,10 @@ class Saver:
 
     def _contract(self) -> str:
         save, load = (f"{'game.' * bool(self._loop)}{name}" for name in self._names)
-        return f"sim calls `data = {save}()`, and later `{load}(data)`."
+        return (
+            f"sim calls `data = {save}()`, and later `{load}(data)`, or `{load}()` if the save "
+            "only writes a file."
+        )
 
     def _described(self, error: BaseException) -> str:
         return describe_error(error, self._owns)

@@ -194,7 +194,9 @@ class _Tester:
         failed = next(filter(None, map(worst.get, names)), None)
         if not (failed and (finding := failed.observed.finding)):
             return SyncTest(rows, scratch=observed.scratch, kept=observed.kept)
-        cause = cause_of(finding, failed.observed, self._blame(failed.run, finding))
+        cause = cause_of(
+            finding, failed.observed, self._blame(failed.run, finding), self._plain.restore
+        )
         return SyncTest(rows, cause, finding, observed.scratch)
 
     def _row(self, name: str, ran: list[_Ran], worst: _Ran | None) -> ConditionRow:

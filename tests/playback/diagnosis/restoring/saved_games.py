@@ -46,8 +46,12 @@ class Duel:
     def write(self):
         Path("slot.sav").write_bytes(pickle.dumps(vars(self)))
 
-    def read(self):
-        vars(self).update(pickle.loads(Path("slot.sav").read_bytes()))
+    def write_and_confirm(self):
+        self.write()
+        return True
+
+    def read(self, path="slot.sav"):
+        vars(self).update(pickle.loads(Path(path).read_bytes()))
 
     def load_no_flash(self, data):
         self.load(data | {"flash": self.flash})
@@ -87,6 +91,18 @@ class Ends(Duel):
 
     def load_not_done(self, data):
         self.load(data | {"done": self.done})
+
+
+class Autosaves(Duel):
+    def __init__(self, setup):
+        super().__init__(setup)
+        self.write()
+
+
+class Closes(Duel):
+    def __init__(self, setup):
+        super().__init__(setup)
+        self.on_hit = lambda: self.hits
 
 
 class GlobalDice(Duel):

@@ -1,5 +1,7 @@
 import copy
+import pickle
 import random
+from pathlib import Path
 
 import pygame
 
@@ -16,6 +18,14 @@ def save():
 def load(data):
     global shots, score, presses, dice
     shots, score, presses, dice = copy.deepcopy(data)
+
+
+def write():
+    Path("slot.sav").write_bytes(pickle.dumps(save()))
+
+
+def read():
+    load(pickle.loads(Path("slot.sav").read_bytes()))
 
 
 def load_no_score(data):

@@ -38,6 +38,8 @@ def rows(found):
         (DUEL, "save,from_data"),
         (DUEL, "write,read"),
         (SCRIPT, "save,load"),
+        (SCRIPT, "write,read"),
+        ("saved_games.py:Autosaves", "write_and_confirm,read"),
         ("saved_games.py:Ends", "save,load"),
     ],
 )
@@ -76,6 +78,11 @@ def test_a_field_that_differs_long_after_the_load_has_its_line_and_its_origin(si
     text, _ = sim.run(*flags("saved_games.py:SlowFuse", "pickle"), "-rollback=3", code=1)
     assert "DESYNC at frame 15, after a rollback" in text and "# fault" in text
     assert "it comes from fuse, which is not compared" in text
+
+
+def test_a_deep_copy_that_shares_an_object_is_not_told_to_copy_deeply(sim, flags):
+    text, _ = sim.run(*flags("saved_games.py:Closes", "copy"), code=1)
+    assert "Use a bound method" in text and "deepcopy" not in text
 
 
 @pytest.mark.slow
