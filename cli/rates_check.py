@@ -87,6 +87,7 @@ def to_json(found: RateTest) -> dict[str, Any]:
             grid=found.cell,
             fields=fields,
             drifting=found.drifting,
+            counters=found.counters,
             crashed_at=[rate for rate, _ in found.crashes],
         )
     }

@@ -1,10 +1,10 @@
-"""Picks the floats and the places of Rects out of a snapshot, and compares them between rates."""
+"""Picks the numbers out of a snapshot, and compares them between rates."""
 
 import math
 import re
 import struct
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 from ....statediff import Snapshot
@@ -20,32 +20,41 @@ Samples = dict[str, dict[int, float]]
 NOISE = 1e-6
 _RECT = [".x", ".y", ".width", ".height"]
 _MOST_ELEMENTS = 256  # of one array
-_ARRAY_CODES = {"f2": "e", "f4": "f", "f8": "d"}
+_ARRAY_CODES = {"f2": "e", "f4": "f", "f8": "d", "i2": "h", "i4": "i", "i8": "q"}
+_LARGEST = 2**53  # a larger integer is a hash or a mask
 _ITEM = re.compile(r"\[[\d, #]+\]|\{#\d+\}")
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    #: Floats and the places of Rects; and the other integers, of which many only count frames.
     numbers: dict[str, float]
+    integers: dict[str, float]
     #: The states of the random generators.
     generators: tuple[str, ...]
 
 
 def read(snapshot: Snapshot, ignored: tuple[str, ...]) -> Reading:
-    numbers, generators = {}, []
+    found, generators = Reading({}, {}, ()), []
     for node in name_nodes(decode(snapshot.data), Patterns(ignored)):
         if Role.RANDOM in node.roles.values():
             generators.append(repr(node.fields))
-        else:
-            numbers.update({name_of(node, label): value for label, value in _numbers(node)})
-    finite = {name: x for name, x in numbers.items() if math.isfinite(x) and "<timers>" not in name}
-    return Reading(finite, tuple(generators))
+            continue
+        places = _RECT[:2] if [*node.fields][:4] == _RECT else []
+        for label, value in _numbers(node):
+            if "<timers>" in (name := name_of(node, label)):
+                continue
+            if type(value) is float or label in places:
+                if math.isfinite(value):
+                    found.numbers[name] = value
+            elif abs(value) < _LARGEST:
+                found.integers[name] = value
+    return replace(found, generators=tuple(generators))
 
 
 def _numbers(node: Node) -> Iterator[tuple[str, float]]:
-    is_rect = [*node.fields][:4] == _RECT
     for label, cell in fields_of(node):
-        if type(cell) is float or (is_rect and type(cell) is int and label in _RECT[:2]):
+        if type(cell) is float or type(cell) is int:
             yield label, cell
     if node.numbers:
         yield from _elements(node.numbers)
@@ -108,9 +117,11 @@ def _gap(field: str, series: dict[float, dict[int, float]], tolerance: float) ->
         return None
     widest = max(apart, key=spreads.__getitem__)
     by_rate = dict(zip(series, rows[widest], strict=True))
-    if _measures_the_rate(by_rate) or _measures_the_rate({r: series[r][cells[-1]] for r in series}):
+    at_end, is_steady = {r: series[r][cells[-1]] for r in series}, _is_steady([*rows.values()])
+    # What grows by 1 a frame also equals the rate, after one second.
+    if not is_steady and (_measures_the_rate(by_rate) or _measures_the_rate(at_end)):
         return None
-    return Gap(field, apart[0], widest, by_rate, low, high, _is_steady([*rows.values()]))
+    return Gap(field, apart[0], widest, by_rate, low, high, is_steady)
 
 
 def _measures_the_rate(values: dict[float, float]) -> bool:

@@ -44,6 +44,12 @@ _CURES = {
     DtFault.FIXED_STEP: "Add dt to an accumulator, and take as many fixed steps as it holds.",
     DtFault.CHANCE: "Multiply a chance a second by dt, as in random() < 1.2 * dt.",
     DtFault.ONE_OFF: "Leave dt out of a jump or a blow. It belongs to what acts on every frame.",
+    DtFault.CAPPED: "Raise the cap above the longest frame that you support, or split a long dt "
+    "into several steps.",
+    DtFault.DROPS_REST: "Keep the rest: while the timer holds a period, take that off and act, as "
+    "in while timer >= period: timer -= period.",
+    DtFault.FALLS_BEHIND: "Change the `if` around this line to `while`, and take one period off "
+    "each time.",
 }
 
 
@@ -74,6 +80,8 @@ class RateTest:
     #: The fields that the cause explains, and those that differ for no reason that was found.
     gaps: tuple[Gap, ...] = ()
     drifting: tuple[str, ...] = ()
+    #: The plain integers that differ, and were not seen to be places.
+    counters: tuple[str, ...] = ()
     #: The crashes that the recording does not have, by rate.
     crashes: tuple[tuple[float, Crash], ...] = ()
 
@@ -85,20 +93,27 @@ def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
     settings = replace(
         lab.settings, frames=None, compare=False, render="offscreen" if given.drawn else "no"
     )
-    _check_kind_of_game(settings)
+    check_kind_of_game(settings, asked)
     if _has_peers(settings):
         note = "what came over the network fits only the recorded frames"
         return RateTest((ConditionRow(_ROW, "skipped", note),), asked=asked)
     cell = float(grid.cell_seconds(rates))
     cells, known_crash = _read_cells(lab.settings, cell)
     lab.announce(f"playing at {grid.listed(rates)} frames a second")
-    runs = lab.launch([(settings, RateRun(cells, [1 / x] * round(x * cell))) for x in rates])
+    drivers = (RateRun(cells, [1 / x] * round(x * cell), given.files) for x in rates)
+    runs = lab.launch([(settings, driver) for driver in drivers])
     played = {rate: run.answer or RateReadings() for rate, run in zip(rates, runs, strict=True)}
     results = {rate: run.result for rate, run in zip(rates, runs, strict=True)}
     if settings.game.abilities.has_game_time:
         _check_clock(settings.game.name, played)
     apart = gaps({rate: each.samples for rate, each in played.items()}, asked.tolerance)
-    culprits = _find_lines(lab, settings, cells, asked, apart) if apart else []
+    integers = gaps({rate: each.integers for rate, each in played.items()}, asked.tolerance)
+    culprits = _find_lines(lab, settings, given, cells, asked, [*apart, *integers])
+    places = {name for each in culprits for name in each.families}
+    apart += [gap for gap in integers if family(gap.field) in places]
+    culprits = culprits if apart else []
+    compared = {*places, *(family(name) for each in played.values() for name in each.samples)}
+    counters = (family(gap.field) for gap in integers if family(gap.field) not in compared)
     explained = _explained(apart, culprits) or _only_by_rate(apart, played)
     found = RateTest(
         cause=_cause(culprits, explained[0]) if explained else None,
@@ -106,12 +121,24 @@ def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
         cell=cell,
         gaps=tuple(explained[:_MOST_GAPS]),
         drifting=tuple(dict.fromkeys(family(gap.field) for gap in apart if not explained)),
+        counters=tuple(dict.fromkeys(counters)),
         crashes=_new_crashes(results, known_crash),
     )
-    return replace(found, rows=(_row(found, results, len(explained)),))
+    row = _row(found, results, len(explained))
+    if row.result == "passed" and not (apart or integers or any(map(_moves, played.values()))):
+        row = replace(row, result="skipped", note="no number changed, so nothing could be compared")
+    return replace(found, rows=(row,))
 
 
-def _check_kind_of_game(settings: Settings) -> None:
+def _moves(played: RateReadings) -> bool:
+    series = (*played.samples.values(), *played.integers.values())
+    return any(len({*each.values()}) > 1 for each in series)
+
+
+def check_kind_of_game(settings: Settings, asked: RateOptions) -> None:
+    """Refuses a `-rates` that does not fit the game. It needs no recording."""
+    if not asked.rates:
+        return
     abilities = settings.game.abilities
     if abilities.is_environment:
         raise UsageError(
@@ -162,12 +189,20 @@ def _check_clock(name: str, played: dict[float, RateReadings]) -> None:
 
 
 def _find_lines(
-    lab: Lab, settings: Settings, cells: Sequence[Controls], asked: RateOptions, apart: list[Gap]
+    lab: Lab,
+    settings: Settings,
+    given: RunConditions,
+    cells: Sequence[Controls],
+    asked: RateOptions,
+    apart: list[Gap],
 ) -> list[Culprit]:
+    if not apart:
+        return []
     lab.announce("looking for a line that ignores dt")
     least = {family(gap.field): asked.tolerance * (gap.high - gap.low) for gap in apart}
     patient = replace(settings, timeout=10 * settings.timeout)
-    return lab.launch([(patient, LineSearch(cells, asked.rates, least))])[0].answer or []
+    search = LineSearch(cells, given.files, asked.rates, asked.tolerance, least)
+    return lab.launch([(patient, search)])[0].answer or []
 
 
 def _explained(apart: list[Gap], culprits: list[Culprit]) -> list[Gap]:
@@ -236,4 +271,7 @@ def _notes(found: RateTest, results: dict[float, Result]) -> list[str]:
         names = some(found.drifting, _MOST_NAMED)
         drift = f"{count(len(found.drifting), 'field')} drifted apart ({names})"
         notes.append(f"{drift}, but no line was seen to misuse dt")
+    if found.counters:
+        names = some(found.counters, _MOST_NAMED)
+        notes.append(f"integers that differ by rate were taken for counters ({names})")
     return notes

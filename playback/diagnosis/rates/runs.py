@@ -1,9 +1,13 @@
 """Plays the controls of a grid's cells with frames of given lengths."""
 
+import contextlib
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from ....engine.host import Options
 from ....engine.input.inputs import Controls
 from ....engine.run import Frame, Listener, Source
 from ....engine.shims.clocks import SECOND
@@ -61,8 +65,16 @@ class Stepper(Listener):
 class GridDriver(OverlayDriver[Answer]):
     borrows_input = True
 
-    def __init__(self, cells: Sequence[Controls], dts: Sequence[float]) -> None:
-        self.cells, self.dts = cells, dts
+    def __init__(self, cells: Sequence[Controls], dts: Sequence[float], files: Path | None) -> None:
+        """`files` is the overlay to start from."""
+        self.cells, self.dts, self._files = cells, dts, files
+
+    def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
+        options = super().options(options, stack)
+        assert options.disk.folder
+        if self._files and self._files.is_dir():
+            shutil.copytree(self._files, options.disk.folder, symlinks=True)
+        return options
 
     def play_steps(self, context: RunContext, stepper: Stepper) -> bool:
         return context.play(context.new_run(stepper.source(), [*context.listeners, stepper]))
@@ -71,6 +83,7 @@ class GridDriver(OverlayDriver[Answer]):
 @dataclass(slots=True)
 class RateReadings:
     samples: Samples = field(default_factory=dict)
+    integers: Samples = field(default_factory=dict)
     has_drawn_random: bool = False
     #: As in `Stepper`.
     steps: int = 0
@@ -92,11 +105,13 @@ class _Sampler(Stepper):
         super().__init__(context, cells, dts)
         self._ignored, self._stride, self._spent = context.ignored, 1, 0
         self._samples: Samples = {}
+        self._integers: Samples = {}
         self._generators: set[tuple[str, ...]] = set()
 
     def readings(self) -> RateReadings:
         has_drawn = len(self._generators) > 1
-        return RateReadings(self._samples, has_drawn, self.steps, self.timed_steps, self.long_steps)
+        steps = self.steps, self.timed_steps, self.long_steps
+        return RateReadings(self._samples, self._integers, has_drawn, *steps)
 
     def end_step(self, frame: Frame) -> None:
         cell, rest = divmod(self.steps, len(self._dts))
@@ -105,6 +120,8 @@ class _Sampler(Stepper):
         reading = fields.read(frame.snapshot, self._ignored)
         for name, value in reading.numbers.items():
             self._samples.setdefault(name, {})[cell] = value
+        for name, value in reading.integers.items():
+            self._integers.setdefault(name, {})[cell] = value
         if cell:  # a script has yet to be set up at cell 0
             self._generators.add(reading.generators)
         self._spent += frame.snapshot.size

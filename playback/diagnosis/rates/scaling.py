@@ -30,6 +30,9 @@ class DtFault(Enum):
     FIXED_STEP = "steps the space by the same time on every frame, whatever dt is"
     CHANCE = "takes the same chance on every frame, so it comes true more often at a higher rate"
     ONE_OFF = "scales a change that happens once by the dt of that frame"
+    CAPPED = "caps dt, so the game runs slowly at a low rate"
+    DROPS_REST = "resets a timer, and drops the time by which it ran over"
+    FALLS_BEHIND = "takes one step at most from an accumulator, though a long frame holds more"
 
 
 class Change(NamedTuple):
@@ -108,7 +111,7 @@ def _has_one_sign_by_length(steps: Sequence[float]) -> bool:
 
 def _is_fixed_factor(changes: Sequence[Change]) -> bool:
     factors = [each.added / each.before for each in changes if each.before]
-    return len(factors) == len(changes) and max(factors) - min(factors) < NOISE
+    return len(factors) == len(changes) and math.isclose(max(factors), min(factors), rel_tol=1e-4)
 
 
 def _truncates(changes: Sequence[Change], ratio: float) -> bool:

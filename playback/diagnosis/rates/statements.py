@@ -1,6 +1,7 @@
 """What each statement of the game's source may change, and what it reads."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,6 +13,16 @@ from .variables import Expression
 _DRAWS = {"random", "randint", "randrange", "uniform", "choice", "rand", "integers", "getrandbits"}
 _PURE_CALLS = {"int", "float", "round", "abs", "min", "max", "exp", "pow", "sqrt", "len"}
 _REPEATS = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_INPUT = re.compile(r"\.(held|pressed|axis)$|\bK_\w+")
+_PLACE = re.compile(r"(\w*_)?([xy]|pos|position)")
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    """An `if` that compares a variable with `limit`, and sets that variable in its body."""
+
+    limit: Expression
+    lines: range
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +54,15 @@ class Statement:
     branch: RandomBranch | None = None
     #: The source of the variables that the `if`s around it read.
     conditions: frozenset[str] = frozenset()
+    threshold: Threshold | None = None
+    #: What it may cap a value at: the arguments of `min`, or the limit that it sets a variable to.
+    bounds: tuple[Expression, ...] = ()
+    #: Whether something is drawn at its target, or that is named as a coordinate.
+    sets_place: bool = False
+
+    @property
+    def reads_input(self) -> bool:
+        return any(map(_INPUT.search, self.reads | self.conditions))
 
     def is_fed_by(self, other: "Statement") -> bool:
         """Whether this statement reads a variable that `other` sets."""
@@ -58,33 +78,101 @@ class Statement:
 
 
 @cache
-def by_line(file: str) -> dict[int, Statement]:
-    """A statement is listed under every line that it spans."""
-    found: dict[int, Statement] = {}
-    for node, scope, conditions in _walk(tree_of(file), "", frozenset()):
+def by_line(file: str) -> dict[int, tuple[Statement, ...]]:
+    """A statement is listed under every line that it spans, beside any others on that line."""
+    found: dict[int, tuple[Statement, ...]] = {}
+    tree = tree_of(file)
+    drawn_at = {_last_name(x) for call in ast.walk(tree) for x in _drawn_at(call)}
+    for node, scope, ifs in _walk(tree, "", ()):
         if isinstance(node, ast.If):
             statement, end = _random_branch(file, node, scope), node.test.end_lineno
         else:
             statement, end = _change(file, node, scope), node.end_lineno
-        if statement:
-            statement = replace(statement, conditions=conditions)
-            for line in range(node.lineno, (end or node.lineno) + 1):
-                found.setdefault(line, statement)
+        if not statement:
+            continue
+        names = [_last_name(each.node) for each in statement.targets]
+        statement = replace(
+            _with_threshold(statement, node, ifs),
+            conditions=frozenset[str]().union(*(_reads(each.test) for each in ifs)),
+            sets_place=any(name in drawn_at or _PLACE.fullmatch(name) for name in names),
+        )
+        for line in range(node.lineno, (end or node.lineno) + 1):
+            if not any(each.branch for each in found.get(line, ())):
+                found[line] = (*found.get(line, ()), statement)
+    return found
+
+
+@cache
+def thresholds_by_line(file: str) -> dict[int, frozenset[Statement]]:
+    """For each line, the statements whose threshold is an `if` around it."""
+    found: dict[int, frozenset[Statement]] = {}
+    for statement in {each for some in by_line(file).values() for each in some}:
+        for line in statement.threshold.lines if statement.threshold else ():
+            found[line] = found.get(line, frozenset()) | {statement}
     return found
 
 
 def _walk(
-    parent: ast.AST, scope: str, conditions: frozenset[str]
-) -> Iterator[tuple[ast.stmt, str, frozenset[str]]]:
+    parent: ast.AST, scope: str, ifs: tuple[ast.If, ...]
+) -> Iterator[tuple[ast.stmt, str, tuple[ast.If, ...]]]:
     if isinstance(parent, ast.ClassDef):
         scope = parent.name
     elif isinstance(parent, ast.If):
-        conditions |= _reads(parent.test)
+        ifs = (*ifs, parent)
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.stmt):
-            yield node, scope, conditions
+            yield node, scope, ifs
         if not isinstance(node, ast.expr):
-            yield from _walk(node, scope, conditions)
+            yield from _walk(node, scope, ifs)
+
+
+def _with_threshold(statement: Statement, node: ast.stmt, ifs: tuple[ast.If, ...]) -> Statement:
+    if len(statement.targets) != 1 or statement.method or not ifs or node not in ifs[-1].body:
+        return statement
+    body = ifs[-1].body
+    for test in ast.walk(ifs[-1].test):
+        sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else []
+        others = [x for x in sides if ast.unparse(x) != statement.targets[0].text]
+        if len(sides) == 2 and len(others) == 1 and _has_no_call(others[0]):
+            limit = Expression(others[0], statement.scope)
+            if isinstance(node, ast.Assign) and ast.unparse(node.value) == limit.text:
+                return replace(statement, bounds=(limit,))
+            lines = range(body[0].lineno, (body[-1].end_lineno or 0) + 1)
+            return replace(statement, threshold=Threshold(limit, lines))
+    return statement
+
+
+def _drawn_at(node: ast.AST) -> Iterator[ast.expr]:
+    """The variables that say where a `blit` or a function of `pygame.draw` draws."""
+    called = ast.unparse(node.func).split(".") if isinstance(node, ast.Call) else []
+    if isinstance(node, ast.Call) and (called[-1] == "blit" or called[-2:-1] == ["draw"]):
+        for place in node.args[1 if called[-1] == "blit" else 2 :][:1]:
+            yield from _coordinates(place)
+
+
+def _coordinates(node: ast.expr) -> Iterator[ast.expr]:
+    match node:
+        case ast.Tuple(parts) | ast.List(parts):
+            pass
+        case ast.Call(name, parts) if _last_name(name) in ("Rect", "Vector2", "int", "round"):
+            pass
+        case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+            parts = [left, right]
+        case _:
+            parts = []
+            yield from filter(_is_variable, [node])
+    for part in parts[:2]:
+        yield from _coordinates(part)
+
+
+def _last_name(node: ast.expr) -> str:
+    """It is `pos` for `self.pos[0]`, `player.pos` and `thing["pos"]`."""
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name) | ast.Subscript(_, ast.Constant(str(name))):
+            return name
+        case ast.Subscript(inner):
+            return _last_name(inner)
+    return ""
 
 
 def _change(file: str, node: ast.stmt, scope: str) -> Statement | None:
@@ -105,7 +193,11 @@ def _change(file: str, node: ast.stmt, scope: str) -> Statement | None:
     is_update = isinstance(node, ast.AugAssign) or any(each.text in reads for each in targets)
     wraps = any(isinstance(each, ast.Mod) for each in ast.walk(node)) or "math.fmod" in reads
     factors = _expressions((each for each in _factors(value) if each is not value), scope)
-    return Statement(file, node.lineno, scope, targets, method, reads, is_update, wraps, factors)
+    mins = (x for x in ast.walk(value) if isinstance(x, ast.Call) and _last_name(x.func) == "min")
+    bounds = _expressions((x for call in mins for x in call.args if _has_no_call(x)), scope)
+    return Statement(
+        file, node.lineno, scope, targets, method, reads, is_update, wraps, factors, bounds=bounds
+    )
 
 
 def _reads(node: ast.expr) -> frozenset[str]:
@@ -114,9 +206,12 @@ def _reads(node: ast.expr) -> frozenset[str]:
 
 def _is_variable(node: ast.AST) -> TypeGuard[ast.expr]:
     """Whether it names something, and can be evaluated with no call."""
-    is_named = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-    acts = (ast.Call, ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom, *_REPEATS)
-    return is_named and not any(isinstance(each, acts) for each in ast.walk(node))
+    return isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and _has_no_call(node)
+
+
+def _has_no_call(node: ast.AST) -> bool:
+    acts = (ast.Call, ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom, ast.Starred, *_REPEATS)
+    return not any(isinstance(each, acts) for each in ast.walk(node))
 
 
 def _factors(node: ast.expr) -> Iterator[ast.expr]:

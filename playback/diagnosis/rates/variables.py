@@ -21,7 +21,7 @@ class Expression:
     """Source that names a variable, such as `self.rect.x`."""
 
     def __init__(self, node: ast.expr, scope: str) -> None:
-        self._node, self._scope, self.text = node, scope, ast.unparse(node)
+        self.node, self._scope, self.text = node, scope, ast.unparse(node)
         self.is_name = isinstance(node, ast.Name)
 
     @cached_property
@@ -31,12 +31,12 @@ class Expression:
 
     @cached_property
     def names(self) -> list[str]:
-        return [each.id for each in ast.walk(self._node) if isinstance(each, ast.Name)]
+        return [each.id for each in ast.walk(self.node) if isinstance(each, ast.Name)]
 
     @cached_property
     def rect(self) -> "Expression | None":
         """What holds it, if that may be a Rect. Setting `centerx` changes the field `x`."""
-        node = self._node
+        node = self.node
         is_place = isinstance(node, ast.Attribute) and _RECT_PLACES.fullmatch(node.attr)
         return Expression(node.value, self._scope) if is_place else None  # type: ignore[attr-defined]
 

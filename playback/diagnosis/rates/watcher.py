@@ -3,14 +3,14 @@
 import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import add, sub
 from types import FrameType
 from typing import Any
 
 from ....engine.crash import Owns
 from ..tracing.places import Place, place_of
-from .statements import Statement, by_line
+from .statements import Statement, by_line, thresholds_by_line
 from .variables import BoundVariable, Expression, first_bodies, has_hidden_writes, is_rect, is_space
 
 # For one statement: in one frame, and in the whole run.
@@ -31,17 +31,37 @@ class Effect:
     factors: _Numbers = ()
     is_space: bool = False
     runs: int = 0
+    #: The limit of the statement's own threshold, and the statements whose threshold it ran under.
+    limit: _Numbers = ()
+    under: frozenset[Statement] = frozenset()
 
     def is_like(self, other: "Effect") -> bool:
         return (self.before, self.runs) == (other.before, other.runs)
 
-    def values_now(self, index: int) -> _Numbers:
+    def values_now(self, index: int, is_place: bool) -> _Numbers:
         """The values by which its fields can be known. A counter may equal any Rect's place."""
         assert self.variable
         if self.is_space:
             return first_bodies(self.variable.value())
-        is_place = is_rect(self.variable.value())
+        is_place |= is_rect(self.variable.value())
         return tuple(x for x in self.variable.numbers()[index:][:1] if is_place or type(x) is float)
+
+    def moves_integer_place(self, index: int) -> bool:
+        """Whether it moves a plain integer that is a place, and not a count of frames."""
+        assert self.variable
+        if self.is_space or type(self.added[index]) is not int or is_rect(self.variable.value()):
+            return False
+        is_steered = self.statement.reads_input and abs(self.added[index]) > self.runs
+        return self.statement.sets_place or is_steered
+
+
+@dataclass(slots=True)
+class Bounded:
+    """What a statement with bounds has seen: the values of those, and of its targets."""
+
+    place: Place
+    bounds: set[float] = field(default_factory=set)
+    targets: set[float] = field(default_factory=set)
 
 
 class StatementWatcher:
@@ -52,6 +72,7 @@ class StatementWatcher:
         self._changes = Counter[Statement]()
         #: The random branches whose body has run.
         self.taken_branches: set[Statement] = set()
+        self.bounded: dict[Statement, Bounded] = {}
         self._space_times: dict[Hashable, float] = {}
 
     def start(self) -> None:
@@ -87,6 +108,8 @@ class StatementWatcher:
         self._runs[statement] += 1
         if self._runs[statement] > _MOST_RUNS or self._changes[statement] > _MOST_CHANGES:
             return []
+        if statement.bounds:
+            self._note_bounds(statement, frame)
         if branch := statement.branch:
             if not all(BoundVariable(guard, frame).is_true() for guard in branch.guards):
                 return []
@@ -97,6 +120,13 @@ class StatementWatcher:
             if not target.is_name or is_lasting or statement.is_update:
                 effects += self._begin_change(statement, BoundVariable(target, frame), frame)
         return effects
+
+    def _note_bounds(self, statement: Statement, frame: FrameType) -> None:
+        seen = self.bounded.setdefault(statement, Bounded(_place(statement, frame)))
+        if len(seen.bounds) < _MOST_RUNS:
+            seen.bounds.update(_read(statement.bounds, frame))
+        if len(seen.targets) < _MOST_RUNS:
+            seen.targets.update(_read(statement.targets, frame))
 
     def _begin_change(
         self, statement: Statement, variable: BoundVariable, frame: FrameType
@@ -114,6 +144,8 @@ class StatementWatcher:
         effect = Effect(statement, _place(statement, frame), variable, numbers)
         if self._changes[statement] <= _MOST_RUNS:  # a one-off is rare
             effect.factors = _read(statement.factors, frame)
+        if statement.threshold:
+            effect.limit = _read([statement.threshold.limit], frame)
         return [effect]
 
     def end(self, effect: Effect) -> None:
@@ -147,22 +179,33 @@ class _Call:
 
     def __init__(self, watcher: StatementWatcher, frame: FrameType) -> None:
         self._watcher, self._statements = watcher, by_line(frame.f_code.co_filename)
-        self._statement: Statement | None = None
-        self._effects: list[Effect] = []
+        self._running: dict[Statement, list[Effect]] = {}
+        self._thresholds = thresholds_by_line(frame.f_code.co_filename)
+        self._called_under = frozenset[Statement]()
+        caller = frame.f_back
+        while caller and not isinstance(caller.f_trace, _Call):
+            caller = caller.f_back
+        if caller and isinstance(caller.f_trace, _Call):
+            self._called_under = caller.f_trace.under(caller)
         self.is_lasting = False
         # A comprehension or a lambda is part of a statement that its caller is running.
         if frame.f_code.co_name.startswith("<") and frame.f_code.co_name != "<module>":
             self._statements = {}
 
+    def under(self, frame: FrameType) -> frozenset[Statement]:
+        return self._called_under.union(self._thresholds.get(frame.f_lineno, ()))
+
     def __call__(self, frame: FrameType, event: str, value: Any) -> "_Call":
-        statement = self._statements.get(frame.f_lineno) if event == "line" else None
-        if statement is not self._statement:
-            for effect in self._effects if event != "exception" else ():
+        """Python reports lines, so the statements of one line begin and end together."""
+        statements = self._statements.get(frame.f_lineno, ()) if event == "line" else ()
+        for statement in [each for each in self._running if each not in statements]:
+            effects = self._running.pop(statement)
+            for effect in effects if event != "exception" else ():
                 self._watcher.end(effect)
-            if self._statement:
-                self._watcher.note_line_after(self._statement, frame.f_lineno)
-            self._statement = statement
-            self._effects = (
-                self._watcher.begin(statement, frame, self.is_lasting) if statement else []
-            )
+            self._watcher.note_line_after(statement, frame.f_lineno)
+        for statement in statements:
+            if statement not in self._running:
+                self._running[statement] = self._watcher.begin(statement, frame, self.is_lasting)
+                for effect in self._running[statement]:
+                    effect.under = self.under(frame)
         return self

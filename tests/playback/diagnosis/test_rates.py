@@ -93,6 +93,14 @@ def script(folder, end, drag="speed *= 0.05**dt"):
         ("EveryTenth", "Multiply a speed"),
         ("QuickLerp", "share of the way"),
         ("ShortDash", "Multiply a speed"),
+        ("SharesLine", "Multiply a speed"),
+        ("SteersInteger", "Multiply a speed"),
+        ("DrawnAtInteger", "Multiply a speed"),
+        ("TicksOnce", "to `while`"),
+        ("ResetsTimer", "Keep the rest"),
+        ("CountsDown", "Keep the rest"),
+        ("CapsDt", "Raise the cap"),
+        ("CapsDtByIf", "Raise the cap"),
     ],
 )
 @pytest.mark.sampled(4)
@@ -104,12 +112,31 @@ def test_the_line_that_misuses_dt_is_named_with_its_own_cure(play, game, advice)
 
 @pytest.mark.parametrize(
     "game",
-    ["Meters", "Glide", "Accumulates", "Carries", "Tosses", "Pile", "Bounces", "Stands", "Rain"],
+    [
+        "Meters",
+        "Glide",
+        "Accumulates",
+        "Carries",
+        "Tosses",
+        "Pile",
+        "Bounces",
+        "Stands",
+        "Rain",
+        "Ticks",
+        "SplitsDt",
+        "Settles",
+    ],
 )
 @pytest.mark.sampled(3)
 def test_a_healthy_game_passes(play, game):
-    found = play(game)
+    found = play(game, frames=100 if game == "Settles" else 60)
     assert found.rows[0].result == "passed" and not found.cause
+
+
+def test_a_pass_says_what_was_not_compared(play):
+    found = play("Counts")
+    assert found.rows[0].result == "passed" and {*found.counters} == {"frames", "held"}
+    assert play("Idle").rows[0].result == "skipped"
 
 
 def test_a_fault_within_the_tolerance_passes(play):

@@ -319,3 +319,104 @@ class Bounces(Glide):
         if not 0 < self.x < 100:
             self.x -= self.speed * dt
             self.speed *= -1
+
+
+class Settles(Glide):
+    """At rest it makes a small bounce in each long frame."""
+
+    def update(self, inputs, dt):
+        self.speed += 900 * dt
+        self.x += self.speed * dt
+        if self.x > 50:
+            self.x, self.speed = 50.0, self.speed * -0.8
+
+
+class SharesLine(Glide):
+    def update(self, inputs, dt):
+        self.speed = 100.0; self.x += self.speed / 60  # fmt: skip # noqa: E702 # fault
+
+
+class Idle(Glide):
+    def update(self, inputs, dt):
+        pass
+
+
+class Counts(Glide):
+    frames = held = across = 0
+
+    def update(self, inputs, dt):
+        self.frames += 1
+        self.held += inputs.held("right")
+
+
+class SteersInteger(Counts):
+    def update(self, inputs, dt):
+        super().update(inputs, dt)
+        self.across += 2 + 5 * inputs.held("right")  # fault
+
+
+class DrawnAtInteger(Counts):
+    def update(self, inputs, dt):
+        self.across += 1  # fault
+
+    def draw(self, screen):
+        pygame.draw.circle(screen, "red", (self.across, 9), 4)
+
+
+class Ticks(Glide):
+    timer = 0.0
+
+    def update(self, inputs, dt):
+        self.timer += min(dt, 0.25)
+        for _ in range(9):
+            if self.timer >= 1 / 60:
+                self.timer -= 1 / 60
+                self.tick()
+
+    def tick(self):
+        self.x += 3
+
+
+class TicksOnce(Ticks):
+    def update(self, inputs, dt):
+        self.timer += dt
+        if self.timer >= 1 / 60:
+            self.timer -= 1 / 60  # fault
+            self.tick()
+
+
+class ResetsTimer(Ticks):
+    def update(self, inputs, dt):
+        self.timer += dt
+        if self.timer >= 1 / 60:
+            self.timer = 0.0  # fault
+            self.x += 3
+
+
+class CountsDown(Ticks):
+    def update(self, inputs, dt):
+        self.timer -= dt * 1000
+        if self.timer <= 0:
+            self.tick()
+            self.timer = 45  # fault
+
+
+class CapsDt(Glide):
+    def update(self, inputs, dt):
+        step = min(dt, 1 / 45)  # fault
+        super().update(inputs, step)
+
+
+class CapsDtByIf(Glide):
+    def update(self, inputs, dt):
+        if dt > 1 / 60:
+            dt = 1 / 60  # fault
+        self.x += 100 * dt
+
+
+class SplitsDt(Rain):
+    def update(self, inputs, dt):
+        while dt > 1e-9:
+            step = min(dt, 1 / 100)
+            super().update(inputs, step)
+            dt -= step
