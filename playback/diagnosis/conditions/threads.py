@@ -1,5 +1,6 @@
 """Makes the game's threads take turns, early or late, or lets them race."""
 
+import queue
 import sys
 import threading
 import time
@@ -17,7 +18,8 @@ from ..call_sites import CallSiteRecorder
 from ..run_conditions import STILL
 from .kind import CauseKind, ConditionShim
 
-_EARLY, _LATE, _RACING = STILL, 1, 2
+# Late jobs need a setting of their own: jobs that also sleep are reversed twice, and end in order.
+_EARLY, _LATE, _RACING, _LATE_JOBS = STILL, 1, 2, 3
 
 
 class _Clock:
@@ -29,6 +31,46 @@ class _Clock:
         self.now = max(self.now, moment)
 
     jump_to = pass_to
+
+
+class _LateJobs:
+    """A late thread that takes a job from a queue lets the others take theirs, and run, first.
+
+    Otherwise one worker of a pool would do every job in order, whichever worker ran first.
+    """
+
+    def __init__(self, call_sites: CallSiteRecorder, turns: scheduler.Scheduler) -> None:
+        self._turns, self._holding = turns, set[scheduler.Task]()
+        for kind in queue.SimpleQueue, queue.Queue:
+            call_sites.set(kind, get=self._holding_back(vars(kind)["get"]))
+
+    def _holding_back(self, real: Any) -> Any:
+        def get(jobs: Any, block: bool = True, timeout: float | None = None) -> Any:
+            job = real(jobs, block, timeout)
+            if (task := self._turns.current()) and task.is_late:
+                self._hold(task)
+            return job
+
+        return get
+
+    def _hold(self, task: scheduler.Task) -> None:
+        """Passes no game time. Each other thread gets one turn, so a busy one cannot starve it."""
+        turns = self._turns
+        others = [(x, x.wait) for x in turns.waiting if x.is_late and x not in self._holding]
+
+        def is_last() -> bool:
+            waits = (wait for x, wait in others if x.wait is wait and x in turns.waiting)
+            return not any(
+                turns.seconds_until(wait.due) == 0 or (wait.is_ready and wait.is_ready())
+                for wait in waits
+            )
+
+        with shims(on=False):
+            if is_last():
+                return
+        self._holding.add(task)
+        turns.wait(scheduler.Wait(is_last))
+        self._holding.remove(task)
 
 
 class _Threads(ConditionShim):
@@ -45,7 +87,9 @@ class _Threads(ConditionShim):
         else:
             self._scheduler = self._new_scheduler()
         if self._scheduler:
-            self._scheduler.is_late = setting == _LATE
+            self._scheduler.is_late = setting in (_LATE, _LATE_JOBS)
+            if setting == _LATE_JOBS:
+                _LateJobs(call_sites, self._scheduler)
         if setting != _RACING:
             call_sites.stack.enter_context(when_imported("pymunk", self._use_one_solver_thread))
         real = threading.Thread.start
@@ -107,7 +151,7 @@ KIND = CauseKind(
     meaning="the state depends on when threads happen to run",
     advice="Wait for the threads on a fixed frame, and take their results in a fixed order.",
     advice_in_step="Leave space.threads at 1.",
-    conditions={"thread switching": [_LATE, _EARLY, _RACING, _RACING, _RACING]},
+    conditions={"thread switching": [_LATE, _LATE_JOBS, _EARLY, _RACING, _RACING, _RACING]},
     precedence=40,
     needs_use=True,
     install=_Threads,

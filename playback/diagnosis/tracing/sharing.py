@@ -4,8 +4,9 @@ import ast
 import random
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import islice
-from types import BuiltinMethodType, FrameType, MethodType, ModuleType
+from types import BuiltinMethodType, CodeType, FrameType, MethodType, ModuleType
 from typing import Any
 
 from .blame import Blame
@@ -53,7 +54,7 @@ def _is_generator(thing: object) -> bool:
 def _changed(place: Place, frame: FrameType) -> Iterator[tuple[object, str, str]]:
     """Yields each object that a line is about to change, the part that it changes, and its name."""
     scope = scope_in(frame)
-    for node, _ in expressions(place):
+    for node in _run_by(frame.f_code, place):
         found: tuple[object, str, str] | None = None
         if isinstance(node, ast.Call):
             found = _changed_by_call(node, scope)
@@ -61,6 +62,16 @@ def _changed(place: Place, frame: FrameType) -> Iterator[tuple[object, str, str]
             found = _changed_by_store(node, scope, frame)
         if found and found[0] is not UNKNOWN:
             yield found
+
+
+@cache
+def _run_by(code: CodeType, place: Place) -> list[ast.expr]:
+    """A lambda shares its line with the code that makes it, and another thread may run each."""
+    spans = {(start, end) for line, _, start, end in code.co_positions() if line == place.line}
+    nodes = (node for node, _ in expressions(place))
+    return [
+        x for x in nodes if (x.col_offset, x.end_col_offset) in spans or x.end_lineno != x.lineno
+    ]
 
 
 def _changed_by_call(call: ast.Call, scope: Mapping[str, Any]) -> tuple[object, str, str] | None:

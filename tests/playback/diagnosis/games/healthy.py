@@ -84,6 +84,8 @@ class ThreadsInLockstep(Game):
 
     def strike(self):
         futures.wait([self.pool.submit(self.add, number) for number in range(4)])
+        with futures.ThreadPoolExecutor(1) as alone:
+            self.rolls = [*alone.map(lambda _: self.rng.random(), range(4))]
 
 
 class PhysicsAndSprites(Game):

@@ -54,3 +54,42 @@ class OneGenerator(Game):
         for worker in workers:
             worker.join()
         self.value = rolls
+
+
+class PoolWithOneGenerator(Game):
+    def strike(self):
+        with futures.ThreadPoolExecutor(4) as pool:
+            self.value = [*pool.map(lambda _: self.rng.random(), range(4))]  # fault
+
+
+class WorkersOnOneQueue(Game):
+    ignore = ["asks"]
+
+    def start(self):
+        self.asks, self.value = queue.Queue(), []
+        for _ in range(2):
+            threading.Thread(target=self.work, daemon=True).start()
+
+    def work(self):
+        while True:
+            number = self.asks.get()
+            self.value.append(number)  # fault
+            self.asks.task_done()
+
+    def strike(self):
+        for number in range(5):
+            self.asks.put(number)
+        self.asks.join()
+
+
+class LambdaOnTheMakersLine(Game):
+    def roll(self, number):
+        self.value.insert(number, self.rng.random())  # fault
+
+    def strike(self):
+        self.value = []
+        workers = [threading.Thread(target=lambda n=n: self.roll(n)) for n in range(3)]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
