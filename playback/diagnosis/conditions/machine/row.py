@@ -14,7 +14,7 @@ from .....statediff.graph import ABSENT, Text
 from ...call_sites import CallSiteRecorder
 from ...run_conditions import STILL
 from ..kind import CauseKind, ConditionShim
-from .source import are_listed_together
+from .source import are_listed_together, is_literal
 
 NAME, MEANING = "machine", "the state depends on the player's machine"
 IF_ONLY_SHOWN = "If the field is only drawn, ignore it."
@@ -92,6 +92,11 @@ class MachineShim(ConditionShim):
         if type(one) is str and type(other) is str:
             return not are_listed_together(one, other, self._sources)
         return any(type(a) is str and is_none_or_absent(b) for a, b in ((one, other), (other, one)))
+
+    def is_between_literals(self, difference: Difference) -> bool:
+        """Whether each text in it is written out in the source, so that the game chose it."""
+        texts = (x for x in (difference.recorded, difference.replayed) if type(x) is str)
+        return all(is_literal(text, self._sources) for text in texts)
 
 
 def is_none_or_absent(value: object) -> bool:

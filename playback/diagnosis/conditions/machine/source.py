@@ -14,6 +14,15 @@ def are_listed_together(one: str, other: str, sources: Iterable[bytes]) -> bool:
     return any(one in texts and other in texts for each in sources for texts in _lists(each))
 
 
+def is_literal(text: str, sources: Iterable[bytes]) -> bool:
+    return any(text in _literals(each) for each in sources)
+
+
+@cache
+def _literals(source: bytes) -> set[object]:
+    return {node.value for node in ast.walk(parsed(source)) if isinstance(node, ast.Constant)}
+
+
 @cache
 def _lists(source: bytes) -> list[set[object]]:
     nodes = [*ast.walk(parsed(source))]

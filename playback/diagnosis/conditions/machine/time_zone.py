@@ -41,7 +41,8 @@ class _TimeZone(MachineShim):
         return is_made_of(value, [ahead, -ahead])
 
     def is_output(self, difference: Difference) -> bool:
-        return self.is_changed_text(difference)
+        """A formatted time is never a literal, though a translation may be."""
+        return self.is_changed_text(difference) and not self.is_between_literals(difference)
 
     def _ask(self) -> Zone | None:
         self.note_call()

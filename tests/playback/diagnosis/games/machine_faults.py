@@ -42,6 +42,12 @@ class DayOfTheMatch(Game):
         self.level = day % 3  # fault
 
 
+class OpeningHours(Game):
+    def strike(self):
+        hour = time.localtime(1_700_049_600).tm_hour  # origin
+        self.shop = "open" if 8 <= hour < 20 else "closed"  # fault
+
+
 class OffsetOfTheZone(Game):
     def strike(self):
         hours = time.timezone // 3600  # origin
