@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from .causes import Cause, Remark, SourceLine
 from .conditions import KINDS, draw_changes_state, leftover_state, unseeded_random, wall_clock
+from .tracing.places import FRAMEWORK
 
 _ADVICE = {
     unseeded_random.KIND.name: "Let the seed of reset() reach every generator: call "
@@ -14,8 +15,8 @@ _ADVICE = {
     "of its own.",
     wall_clock.KIND.name: "Count steps, and keep real clocks out of the state.",
 }
-#: Gymnasium's base classes, seeding and checks, which only do as they are told.
-_FRAMEWORK = re.compile(r"-packages.gym(nasium)?.(core\.py|utils|spaces|wrappers.common\.py)")
+_SPACES = re.compile(r"-packages.gym(nasium)?.spaces")
+_SAMPLED = re.compile(r"([\w.]+(?:\[[^]]*\]|\([^()]*\))?)\.sample\(")
 _OF_CLASS_GAMES = re.compile(r"setup\.rng|__init__|update\(|draw\(|\bdt\b")
 _RESET_WITH_NO_SEED = re.compile(r"\.reset\((options=\w+)?\)")
 
@@ -25,7 +26,14 @@ def for_environment(cause: Cause) -> Cause:
     is_general = any(cause.advice == kind.advice for kind in KINDS.values())
     if is_general or _OF_CLASS_GAMES.search(cause.advice):
         cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
-    if cause.kind != unseeded_random.KIND.name or not (at := _dropped_seed(cause)):
+    if cause.kind != unseeded_random.KIND.name:
+        return cause
+    library = cause.origins[0].library if cause.origins else ()
+    if library and all(FRAMEWORK.search(line.file) for line in library):
+        if _SPACES.search(library[-1].file):
+            return _unseeded_space(cause)
+        cause = replace(cause, advice=_ADVICE[cause.kind])
+    if not (at := _dropped_seed(cause)):
         return cause
     return replace(
         cause,
@@ -36,9 +44,22 @@ def for_environment(cause: Cause) -> Cause:
     )
 
 
+def _unseeded_space(cause: Cause) -> Cause:
+    at = cause.origins[0].at
+    space = found[1] if (found := _SAMPLED.search(at.source)) else "space"
+    return replace(
+        cause,
+        file=at.file,
+        line=at.line,
+        origins=(Remark("a space's own generator", at), *cause.origins[1:]),
+        advice="The seed of reset() does not reach a space. After super().reset(seed=seed), call "
+        f"{space}.seed(int(self.np_random.integers(2**31))).",
+    )
+
+
 def _without_framework(cause: Cause) -> Cause:
     write = cause.write
-    if not (write and (stack := tuple(x for x in write.stack if not _FRAMEWORK.search(x.file)))):
+    if not (write and (stack := tuple(x for x in write.stack if not FRAMEWORK.search(x.file)))):
         return cause
     if (cause.file, cause.line) == (write.stack[0].file, write.stack[0].line):
         cause = replace(cause, file=stack[0].file, line=stack[0].line)

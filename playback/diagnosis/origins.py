@@ -13,7 +13,7 @@ from .conditions.kind import CauseKind
 from .tracing.blame import Blame, Variable, set_behind, variable_behind
 from .tracing.draw_calls import FilledCache, cache_behind, draw_line_using
 from .tracing.loose import plain_name
-from .tracing.places import LibraryLine, Place
+from .tracing.places import FRAMEWORK, LibraryLine, Place
 from .tracing.sharing import shared_behind
 from .tracing.trace import SeenSet, Shared
 
@@ -83,7 +83,7 @@ def set_order(seen: SeenSet) -> Remark:
 def use_of(what: str, use: Use, traced: Collection[str]) -> Remark:
     """Points at the innermost line that is the game's, or is in one of the `traced` packages."""
     for depth, (package, place) in enumerate(use.library):
-        if package in traced:
+        if package in traced and not FRAMEWORK.search(place.file):
             return _through(what, place, use.library[:depth])
     has_caller = use.place not in (line.place for line in use.library)
     return _through(what, use.place, use.library if has_caller else ())

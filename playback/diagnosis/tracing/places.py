@@ -20,6 +20,8 @@ from ....statediff.insides import frame_locals
 _PHYSICS_FILES = ("space.py", "body.py", "shapes.py", "constraints.py", "arbiter.py")
 _ONLY_READS = re.compile(r"query|_to_|^velocity_at|^_?get|^__(?!init)|debug_draw|^each_|^step$")
 _CHANGES_WITHOUT_ARGUMENTS = ("activate", "activate_bodies", "sleep", "reindex_static")
+#: Gymnasium's base classes, spaces, seeding and checks, which only do as they are told.
+FRAMEWORK = re.compile(r"-packages.gym(nasium)?.(core\.py|utils|spaces|wrappers.common\.py)")
 
 
 class Place(NamedTuple):

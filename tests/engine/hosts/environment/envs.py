@@ -109,6 +109,21 @@ class DropsSeed(gymnasium.Wrapper):
         return self.env.reset()  # fault
 
 
+class Samples(Walk):
+    def gust(self):
+        push = self.action_space.sample()  # fault
+        return int(push)
+
+
+class SeedsSpace(Samples):
+    """Healthy: it follows the cure."""
+
+    def reset(self, *, seed=None, options=None):
+        first = super().reset(seed=seed)
+        self.action_space.seed(int(self.np_random.integers(2**31)))
+        return first
+
+
 class Timed(Walk):
     def gust(self):
         self.when = time.time()  # fault

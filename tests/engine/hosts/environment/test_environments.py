@@ -53,6 +53,7 @@ class Used(Driver):
     "env",
     [
         *(f"envs.py:{name}" for name in ("Walk", "Walk-v0", "wrapped", "SeedsGlobals", "Race")),
+        "envs.py:SeedsSpace",
         *("envs.py:Old", "CartPole-v1", "Blackjack-v1", "LunarLander-v3", "classic/tictactoe-v3"),
     ],
 )
@@ -127,6 +128,7 @@ def test_the_key_env_names_the_environment_but_not_beside_a_game(sim):
         ("Forgets", "leftover-state"),
         ("DropsSeed", "unseeded-random"),
         ("Unseeded", "unseeded-random"),
+        ("Samples", "unseeded-random"),
         ("Timed", "wall-clock"),
         ("RenderDraws", "draw-changes-state"),
     ],
@@ -138,6 +140,7 @@ def test_a_check_names_the_cause_and_the_line(sim, name, cause):
     found = sim.json("check", *flags, code=1)["cause"]
     assert found["kind"] == cause
     assert ENVS.read_text().splitlines()[found["line"] - 1].endswith("# fault")
+    assert ("self.action_space.seed(" in found["advice"]) == (name == "Samples")
 
 
 @pytest.mark.slow
