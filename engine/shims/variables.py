@@ -18,6 +18,9 @@ _UNWATCHED = frozenset((*VARIABLES, *_FOLDERS.split(), "PYTHONHASHSEED"))
 _READERS = ("getenv", "getenvb", "get", "__contains__", "setdefault", "pop")
 _READERS_MODULES = ("os", "collections.abc")
 
+#: Called with the game's frame that copies or lists all the variables, which hides what it reads.
+on_listed: Callable[[FrameType], None] | None = None
+
 
 class VariableWatch:
     """`on_first_read` is called with a variable's name and fingerprint, in any thread."""
@@ -56,6 +59,13 @@ class VariableWatch:
             while frame and frame.f_globals.get("__name__") in _READERS_MODULES:
                 frame = frame.f_back
             self._listed_at = frame and (frame.f_code, frame.f_lasti)
+            if (
+                on_listed
+                and frame
+                and not this_thread.are_shims_off
+                and patches.is_own_frame(frame)
+            ):
+                on_listed(frame)
             names: Iterator[Any] = real_iterate(environment)
             return names
 

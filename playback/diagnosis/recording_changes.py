@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ...engine.shims.files.disk import FileUse
 from ..model.results import Result
 from ..run.environment import Changes, variable_title
-from .cause_search import CauseSearch
+from .cause_search import CauseSearch, Proof
 from .causes import Cause, Remark, SourceLine
-from .conditions import KINDS, outside_file, platform_math
+from .conditions import KINDS, draw_changes_state, hash_order, outside_file, platform_math
 from .conditions import machine as machine_rows
 from .conditions.kind import CauseKind
 from .locating import describe, trace
@@ -35,6 +35,21 @@ class _Question(NamedTuple):
     kind: CauseKind
     what: str
     place: Place
+
+
+def outweighs(search: CauseSearch, failed: Result, proof: Proof) -> bool:
+    """Whether something is known to have changed since the recording, and the proof's kind is not.
+
+    A proof shows only that the game is sensitive to its kind, which may be as it was recorded.
+    """
+    kind, changes = proof.condition.cause, search.baseline.findings.changes
+    files, asked = search.changed_files(), _asked_of_machine(search, failed)
+    # These two are tried only if they differ from the recording's.
+    differing = [draw_changes_state.KIND, hash_order.KIND, *(each.kind for each in asked)]
+    if kind in differing or (files and kind is outside_file.KIND):
+        return False
+    # On another platform anything may differ, such as the order of a folder.
+    return bool(changes.code or files or asked or (changes.foreign and not changes.platform))
 
 
 def blame_changes(search: CauseSearch, failed: Result) -> Cause | None:

@@ -4,20 +4,24 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...engine.wording import some
 from ..file.recording import Recording
 from ..file.values import Values
 from .cause_search import CauseSearch, Proof
-from .causes import Cause
+from .causes import Cause, SourceLine
 from .conditions import KINDS, VARIED, address_order, threads
+from .conditions.kind import CauseKind
 from .environment_causes import for_environment
 from .experiments.lab import Lab
 from .failures import Likeness, ReplayFailure
 from .locating import describe, trace
 from .origins import set_order, use_of
 from .provocation import ConditionRow
-from .recording_changes import blame_changes
+from .recording_changes import blame_changes, outweighs
 from .sources import sources_of
 from .tracing.blame import Blame, set_behind
+
+_LINES_NAMED = 3
 
 
 def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
@@ -34,9 +38,13 @@ def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
         search.vary()
         proof = search.best
         # If it took a changed condition to fail, then edited code cannot be to blame.
-        is_settled = row.condition or (proof and proof.likeness is Likeness.BOTH)
+        is_alike = proof and proof.likeness is Likeness.BOTH
+        is_settled = row.condition or (proof and is_alike and not outweighs(search, failed, proof))
         agree = not is_settled and search.do_fresh_replays_agree()
         if agree and (cause := blame_changes(search, failed)):
+            if proof and is_alike:
+                also = f"not known to have changed, but with a like effect: {proof.condition.name}"
+                cause = replace(cause, evidence=(*cause.evidence, also))
             return cause, None
         if proof and (proof.likeness or not agree):
             return _proven(search, proof), proof
@@ -111,7 +119,23 @@ def _unproven(
     if spot and spot.is_in_step and spot.stack[0] in (use.place for use in started):
         why = "that space has two solver threads, which race, though not in every run"
         return describe(threads.KIND, failure, blame, [], [why])
-    return describe(KINDS["unknown"], failure, blame, [], evidence)
+    return describe(_unknown(search) if agree else KINDS["unknown"], failure, blame, [], evidence)
+
+
+def _unknown(search: CauseSearch) -> CauseKind:
+    """For replays that agree with each other, which an unwatched variable would explain."""
+    kind, listings = KINDS["unknown"], search.baseline.findings.listings
+    lines = [SourceLine.at(x) for x, frame in listings.items() if frame <= search.seen.frame]
+    if not lines:
+        return kind
+    where = some([f"{at.file}:{at.line}" for at in lines], _LINES_NAMED)
+    otherwise = kind.advice[0].lower() + kind.advice[1:]
+    return replace(
+        kind,
+        advice=f"The game copies or lists the environment at {where}, which hides the variables "
+        "that it reads. Set them as they were for the recording. To have a changed one named, read "
+        f"each with os.getenv and record again. If none has changed, {otherwise}",
+    )
 
 
 def _tried(search: CauseSearch, agree: bool) -> Iterator[str]:

@@ -12,6 +12,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
+from types import FrameType
 
 from ....engine.abilities import Abilities
 from ....engine.host import Options
@@ -19,6 +20,7 @@ from ....engine.input.inputs import Controls
 from ....engine.loading.importer import OwnCode
 from ....engine.patches import Patches
 from ....engine.run import Listener, Source, Step
+from ....engine.shims import variables
 from ....engine.shims.files.disk import Disk
 from ....statediff import Difference, Snapshot
 from ....statediff.graph import Text
@@ -32,7 +34,7 @@ from ..conditions.draw_changes_state import times_to_draw
 from ..conditions.kind import CauseKind, ConditionShim
 from ..run_conditions import RunConditions
 from ..tracing.loose import LooseState, LooseWatcher
-from ..tracing.places import Place
+from ..tracing.places import Place, place_of
 from ..tracing.trace import Trace, TraceRequest
 from ..tracing.tracer import Tracer
 from .earlier_games import other_levels, play_earlier
@@ -56,6 +58,8 @@ class Costs:
 class Observations:
     #: Each with the frame on which it first happened. The most recent is last.
     uses: dict[Use, int] = field(default_factory=dict)
+    #: The lines that copied or listed the environment variables, each with its first frame.
+    listings: dict[Place, int] = field(default_factory=dict)
     trace: Trace | None = None
     #: The variables of classes and modules that changed, and are not compared.
     loose: tuple[str, ...] = ()
@@ -108,6 +112,7 @@ class Experiment(Driver[Observations]):
         self._uses, self.has_fresh_input = Uses(), plan.is_first_run
         self._shims: dict[str, ConditionShim] = {}
         self._excusing = frozenset[str]()
+        self._listings: dict[Place, int] = {}
         self._loose: LooseState | None = None
         self._meter: _Meter | None = None
         self._watcher: LooseWatcher | None = None
@@ -126,6 +131,7 @@ class Experiment(Driver[Observations]):
         def on_code(own: OwnCode) -> None:
             code.append(own)
             self._install(call_sites)
+            Patches(stack, own.owns).set(variables, on_listed=self._note_listing)
             wants_loose = self._plan.lists_loose or self._plan.trace or given.varies_after
             if wants_loose and not self._abilities.compares_modules:
                 self._loose = LooseState(own, Patches(stack, own.owns))
@@ -142,6 +148,9 @@ class Experiment(Driver[Observations]):
             draws=lambda frame: times_to_draw(self._plan.conditions, code[0], frame),
             on_code=on_code,
         )
+
+    def _note_listing(self, frame: FrameType) -> None:
+        self._listings.setdefault(place_of(frame), self._uses.frame)
 
     def _is_varied(self, key: str, place: Place) -> bool:
         given = self._plan.conditions
@@ -226,6 +235,7 @@ class Experiment(Driver[Observations]):
         return Observations(
             trace=self._tracer.finish() if self._tracer else None,
             uses=self._uses.found.copy(),
+            listings=self._listings.copy(),
             loose=self._watcher.finish(context.host) if self._watcher else (),
             files=frozenset(code.files),
             changes=changes(recording, code, with_maths=self._plan.records)

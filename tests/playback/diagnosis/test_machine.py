@@ -185,6 +185,23 @@ def test_a_changed_variable_is_named_with_its_line_and_its_value_is_not_stored(s
     ]
 
 
+@pytest.mark.parametrize(
+    ("source", "kind", "words"),
+    [
+        ("os.cpu_count() + int(os.environ", "machine", "Set it as it was"),
+        ("int(os.environ.copy()", "unknown", "copies or lists the environment at game.py:6"),
+    ],
+)
+@pytest.mark.slow
+@pytest.mark.sampled(1)
+def test_a_changed_variable_is_not_taken_for_something_else(sim, source, kind, words):
+    line = f"me.x = {source}.get('BOOST', 0))"
+    game = "-game=" + write_class(sim, "me.x = 0", line)
+    sim.record(game, frames=3)
+    cause = sim.json("explain", "run", game, code=1, BOOST="5")["cause"]
+    assert cause["kind"] == kind and words in cause["advice"]
+
+
 @pytest.mark.posix("TZ")
 def test_diff_names_the_language_the_zone_and_a_variable(sim):
     sim.game(READS)
