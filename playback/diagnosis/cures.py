@@ -20,6 +20,7 @@ _SORTS = ("sorted", "sort", "min", "max", "nsmallest", "nlargest")
 _WAITS = ("result", "wait", "as_completed", "shutdown", "ThreadPoolExecutor", "ThreadPool")
 _COPIES = ("copy", "list", "dict", "set")
 _GENERATORS = ("Random", "default_rng", "RandomState", "SeedSequence", "PCG64", "MT19937")
+_EMPTY_ARRAYS = ("empty", "empty_like", "ndarray", "masked_all", "masked_all_like")
 #: What a game can do about a fault in a library, short of changing it.
 _WORKAROUNDS = {
     "wall-clock": "hand it the game's time",
@@ -331,6 +332,20 @@ def _partial_ufunc(clues: Clues) -> str | None:
     return None
 
 
+def _kept_array(clues: Clues) -> str | None:
+    """The line that makes the array is also the one that puts it in the state."""
+    lines = clues.lines
+    if len(lines) < 2 or lines[0][1:] != lines[1][1:]:
+        return None
+    for node, parent in syntax.expressions(lines[1]):
+        if isinstance(parent, ast.Assign | ast.AnnAssign) and word(node) in _EMPTY_ARRAYS:
+            return (
+                "The array is kept in the state, so all of it is compared, even a part that the "
+                "game never reads. Make it with numpy.zeros or numpy.full, or list it in `ignore`."
+            )
+    return None
+
+
 # ---- Garbage.
 
 
@@ -358,6 +373,6 @@ _RULES: dict[str, tuple[Callable[[Clues], str | None], ...]] = {
     "threads": (_shared_by_threads, _waits_already),
     "draw-changes-state": (_cache_in_draw, _read_by_update, _written_in_draw),
     "leftover-state": (_stale_cache, _default_argument, _shared_between_games),
-    "uninitialised-memory": (_partial_ufunc,),
+    "uninitialised-memory": (_partial_ufunc, _kept_array),
     "gc-timing": (_finalizer_or_weak,),
 }

@@ -1,6 +1,7 @@
 """Finds the call in `draw` that fills a cache, on the traced frame or on an earlier one."""
 
 import ast
+import re
 from dataclasses import dataclass
 
 from . import syntax
@@ -24,8 +25,8 @@ def cache_behind(blame: Blame, variable: Variable | None) -> FilledCache | None:
         return FilledCache(name, call) if call else None
     if not (blame.write.is_in_draw and (spot := blame.write.spot)):
         return None
-    fields = " ".join(written(blame))
-    named = (name for name in sorted(syntax.names(spot.stack[0])) if name in fields)
+    parts = {part for field in written(blame) for part in re.findall(r"\w+", field)}
+    named = sorted(syntax.names(spot.stack[0]) & parts)
     found = next((name for name in named if _is_cache(name, functions)), None)
     return FilledCache(found, spot.stack[-1]) if found else None
 
@@ -62,7 +63,7 @@ def _sets(node: ast.AST, name: str) -> bool:
 
 def _tests_unset(test: ast.expr, name: str) -> bool:
     text = ast.unparse(test)
-    return name in text and ("is None" in text or "not " in text)
+    return name in re.findall(r"\w+", text) and ("is None" in text or "not " in text)
 
 
 def draw_line_using(blame: Blame, name: str) -> Place | None:

@@ -135,6 +135,10 @@ def test_a_class_games_fault_is_named_with_its_line_and_its_source(planted, file
     own_lines = file.read_text().splitlines()[node.lineno : node.end_lineno]
     if node.name == "MadeOnImport" or any(line.endswith("# origin") for line in own_lines):
         assert cause["origins"][0]["source"].endswith("# origin"), cause
+    if kind == "uninitialised-memory":
+        assert ("kept in the state" in cause["advice"]) == (
+            node.name in ("AddedTo", "BareConstructor")
+        )
     assert sorted(planted.path.iterdir()) == sorted([*before, planted.path / "recordings"])
 
 
@@ -152,8 +156,8 @@ def test_a_scripts_fault_is_named_with_its_line(planted, kind, form):
 def test_a_healthy_class_game_raises_no_alarm(planted, name):
     skip = "hash-order" * (name != "SetsAndGarbage")  # each of its replays is a new process
     found = planted.json("check", f"-game=healthy.py:{name}", "-frames=15", f"-skip={skip}")
-    passed = [row["result"] for row in found["conditions"]].count("passed")
-    assert passed == 1 + len(CONDITIONS) - bool(skip)
+    others = {row["name"] for row in found["conditions"] if row["result"] != "passed"}
+    assert others == {"other levels first", "global generators", *["hash seed"] * bool(skip)}
     expected = ["healthy.FRAMES_SEEN", "healthy.SetsAndGarbage.made"] * (name == "SetsAndGarbage")
     assert found.get("loose_state", []) == expected
     assert not {"recordings", "log.txt"} & {path.name for path in planted.path.iterdir()}
@@ -173,7 +177,11 @@ def test_a_healthy_script_passes_and_its_skipped_conditions_are_listed(planted):
     skipped = {row["name"] for row in rows if row["result"] == "skipped" and row["note"]}
     assert skipped == {
         "drawing",
+        "fast display",
         "second run",
+        "other seeds first",
+        "other levels first",
+        "global generators",
         "shifted clock",
         "slowed clock",
         "files left behind",
