@@ -92,13 +92,8 @@ class _Threads(ConditionShim):
                 _LateJobs(call_sites, self._scheduler)
         if setting != _RACING:
             call_sites.stack.enter_context(when_imported("pymunk", self._use_one_solver_thread))
-        real = threading.Thread.start
-
-        def start(thread: Any) -> None:
-            call_sites.note(sys._getframe())
-            real(thread)
-
-        call_sites.set(threading.Thread, start=start)
+        # A wrapper of this module's would hide from `Waits` that `multiprocessing` is the caller.
+        call_sites.after(threading.Thread, "start", lambda *_: call_sites.note(sys._getframe()))
 
     def _new_scheduler(self) -> scheduler.Scheduler:
         made, real_sleep = (

@@ -2,6 +2,7 @@ import queue
 import threading
 import time
 from concurrent import futures
+from multiprocessing.pool import ThreadPool
 
 from base import Game
 
@@ -60,6 +61,12 @@ class PoolWithOneGenerator(Game):
     def strike(self):
         with futures.ThreadPoolExecutor(4) as pool:
             self.value = [*pool.map(lambda _: self.rng.random(), range(4))]  # fault
+
+
+class ThreadPoolOfMultiprocessing(Game):
+    def strike(self):
+        with ThreadPool(3) as pool:
+            self.value = pool.map(lambda _: self.rng.random(), range(4))  # fault
 
 
 class WorkersOnOneQueue(Game):
