@@ -9,7 +9,7 @@ from ..model.results import Result
 from ..run.environment import Changes, variable_title
 from .cause_search import CauseSearch, Proof
 from .causes import Cause, Remark, SourceLine
-from .conditions import KINDS, draw_changes_state, hash_order, outside_file, platform_math
+from .conditions import KINDS, outside_file, platform_math
 from .conditions import machine as machine_rows
 from .conditions.kind import CauseKind
 from .locating import describe, trace
@@ -17,6 +17,8 @@ from .tracing.blame import Blame
 from .tracing.places import Place
 
 _LARGEST_ROUNDING = 1e-9
+#: The first two differ in every replay, and the others are tried only if they differ.
+_KNOWN_TO_DIFFER = ("wall-clock", "unseeded-random", "draw-changes-state", "hash-order")
 _OTHER_SYSTEM = (
     "Look at that line for what the game takes from its system: a library that only one side has, "
     "a font, a file outside its folder, or sys.platform."
@@ -44,9 +46,8 @@ def outweighs(search: CauseSearch, failed: Result, proof: Proof) -> bool:
     """
     kind, changes = proof.condition.cause, search.baseline.findings.changes
     files, asked = search.changed_files(), _asked_of_machine(search, failed)
-    # These two are tried only if they differ from the recording's.
-    differing = [draw_changes_state.KIND, hash_order.KIND, *(each.kind for each in asked)]
-    if kind in differing or (files and kind is outside_file.KIND):
+    is_asked = kind in (each.kind for each in asked)
+    if kind.name in _KNOWN_TO_DIFFER or is_asked or (files and kind is outside_file.KIND):
         return False
     # On another platform anything may differ, such as the order of a folder.
     return bool(changes.code or files or asked or (changes.foreign and not changes.platform))
