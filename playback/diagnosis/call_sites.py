@@ -99,11 +99,12 @@ class CallSiteRecorder(Patches):
         If the host itself called the library, whose class is the game, it is that one's innermost.
         """
         library: list[LibraryLine] = []
+        shipped: Place | None = None  # in a game that comes with this package, as a base class
         while frame and not self.owns(frame.f_code.co_filename):
             module = module_name(frame)
             top = module.partition(".")[0]
-            if module.startswith(_HOSTS) and library:
-                return library[0].place, library
+            if module.startswith(_HOSTS) and (library or shipped):
+                return shipped or library[0].place, library
             if module.startswith(TOOL_PACKAGES):
                 if not module.startswith(_SHIMS) and not (library and module == _IMPORTER):
                     return None, []
@@ -112,5 +113,7 @@ class CallSiteRecorder(Patches):
                     return None, []
             elif package := package_of(frame):
                 library.append(LibraryLine(package, place_of(frame)))
+            elif top == __name__.partition(".")[0]:
+                shipped = shipped or place_of(frame)
             frame = frame.f_back
         return (place_of(frame) if frame else None), library
