@@ -4,8 +4,11 @@ A cell is one kind of state: some new code, a place, a field's value, the values
 together, or one of those at a place.
 """
 
+import math
 import random
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from operator import ne
 from typing import NamedTuple
 
 from .fields import Field, Fields, Kind, Place, Position, apply, coarse
@@ -16,11 +19,15 @@ from .pools import Cell, Pool, near_end
 
 #: How often each group of pools is gone back to, while its pools are growing.
 _SHARES = {"code": 2.0, "places": 5.0, "progress": 4.0, "values": 3.0, "states": 2.0, "ranges": 1.0}
-_FOLLOW_UP_SHARE, _FOLLOW_UPS = 0.4, 3  # how often, and how many times, a discovery is played on from
+_FOLLOW_UP_SHARE, _FOLLOW_UPS = (
+    0.4,
+    3,
+)  # how often, and how many times, a discovery is played on from
 _DOOMED = 40  # frames before a death, in which it may be too late to avoid it
 _MOST_VALUES, _MOST_STATES = 1000, 5000
 _MOST_LAYERED = 300_000  # the places of all values and states together
 _MOST_LAYERS = 24  # on one look
+_LONGEST_FALL = 8  # places
 _SOME_NUMBER = "a number"
 
 
@@ -103,7 +110,7 @@ class Archive:
                 cell = pool.offer(key, spot, style, _distance(key))
                 found = cell if cell and cell is pool.farthest else found
         for position, pool in self._places.items():
-            if (place := position.place(state.values)) is not None:
+            if (place := state.controlled_place(position)) is not None:
                 cell = pool.offer_place(place, spot, style)
                 if position == self._layers_of:
                     scale = 1 if position.unit == 1 else 3  # a unit of 1 is most likely a tile
@@ -168,7 +175,9 @@ class Archive:
 
     def deepest(self) -> Iterator[Spot]:
         """Yields the spots that are most worth keeping, the best first."""
-        ends = [x.farthest for x in (*self._places.values(), self._progress, self._states) if x.cells]
+        ends = [
+            x.farthest for x in (*self._places.values(), self._progress, self._states) if x.cells
+        ]
         code = [*reversed(self._code.cells.values())]
         slow = (x for each, x in self._values.items() if _group_of(each) == "values" and x.cells)
         cells = *ends[:1], code[0], *ends[1:], *code, *(pool.farthest for pool in slow)
@@ -198,10 +207,22 @@ class _State:
         #: The bucket of each slow or answering field that is not at its first value.
         self._moved: dict[Field, Value] = {}
         self.has_changed = False
+        self._steered = {each: fields.steered_axes(each) for each in fields.positions}
+        #: Each position's place when it last moved along a steered axis.
+        self._steered_at: dict[Position, Place] = {}
         self.place: Place | None = None
         #: Those, with the slow ones last; all that are states; and the slow ones among these.
         self.layers: list[tuple[Field, Value]] = []
         self.progress = self.whole = _Values()
+
+    def controlled_place(self, position: Position) -> Place | None:
+        """None once the player has long been carried along, as in a fall off the screen."""
+        if (place := position.place(self.values)) is None:
+            return None
+        last = self._steered_at.setdefault(position, place)
+        if any(compress(map(ne, last, place), self._steered[position])):
+            last = self._steered_at[position] = place
+        return place if math.dist(last, place) <= _LONGEST_FALL else None
 
     def update(self, look: Look) -> list[tuple[Field, Value]]:
         """Returns the fields that matter and have changed, each with its bucket."""

@@ -3,8 +3,8 @@
 import enum
 import math
 import random
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -206,6 +206,11 @@ class Fields:
                 found += (name for name in ends if abs(shares[name]) > _STEERED)
         return tuple(dict.fromkeys(found))
 
+    def steered_axes(self, position: Position) -> list[bool]:
+        """In a side view, only the one across. If none seems to be, all count as steered."""
+        found = [self.known[axis].steering() > _STEERED for axis in position.axes]
+        return found if any(found) else [True] * len(found)
+
     def has_doubts(self) -> bool:
         return any(each.kind is Kind.UNKNOWN for each in self.known.values())
 
@@ -237,7 +242,9 @@ class Fields:
             ]
             apply(values, look)
             was, place = place, position and position.place(values)
-            has_died = was and place and math.dist(was, place) > _JUMP and self._is_death(was, place)
+            has_died = (
+                was and place and math.dist(was, place) > _JUMP and self._is_death(was, place)
+            )
             events.deaths.extend([look.frame] * bool(has_died))
             earlier, trends = trends, {_trend(*x) for x in changes if x[0].kind in _MATTERING}
             events.turns.update([look.frame] * (not trends <= earlier))

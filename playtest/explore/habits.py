@@ -79,7 +79,9 @@ class Habits:
         names = self.controls if self._steering.keys is None else self._steering.keys
         return any(name.startswith("joy") for name in names)
 
-    def plan(self, spot: Spot, style: str, frames: int, rests: bool, directions: tuple[str, ...]) -> Plan:
+    def plan(
+        self, spot: Spot, style: str, frames: int, rests: bool, directions: tuple[str, ...]
+    ) -> Plan:
         """`style` is the one that got to the spot."""
         rng, weights = self._rng, self._weights(spot)
         recent = spot.moves(max(0, spot.frame - _RECENT))
@@ -127,7 +129,9 @@ class Habits:
         found = {}
         for name, weight in names.items():
             if self._may_press(name) and (can_use_joystick or not name.startswith("joy")):
-                lift = min(3, self._credits.lift(name)) * min(2, self._effects.lift(name)) ** 2
+                lift = (
+                    min(3, self._credits.lift(name)) * min(1, 1.3 * self._effects.lift(name)) ** 2
+                )
                 quitting = self._quits[name] / (self._presses[name] + 1)
                 found[name] = weight * (0.08 + lift) * max(0.01, 1 - quitting) ** 3
         return found

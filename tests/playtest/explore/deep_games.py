@@ -48,7 +48,9 @@ class Manor:
         is_at_door = abs(x - 160) < 20 or abs(y - 120) < 20
         is_open = self.is_gate_open or {self.room, beyond} != {0, 3}
         doors = self.DOORS - {(3, 6)} | {(0, 3)}
-        if beyond == self.room or (is_at_door and is_open and (*sorted([self.room, beyond]),) in doors):
+        if beyond == self.room or (
+            is_at_door and is_open and (*sorted([self.room, beyond]),) in doors
+        ):
             self.room, self.x, self.y = beyond, x % 320, y % 240
         if self.room == 3 and self.x < 60 and self.y > 180 and inputs.pressed("space"):
             self.is_gate_open = True
@@ -69,7 +71,9 @@ class Crates:
         if not (step := pressed_step(inputs)):
             return
         near, far = ((self.player[0] + n * step[0], self.player[1] + n * step[1]) for n in (1, 2))
-        if self._is_wall(near) or (near in self.crates and (self._is_wall(far) or far in self.crates)):
+        if self._is_wall(near) or (
+            near in self.crates and (self._is_wall(far) or far in self.crates)
+        ):
             return
         self.crates = [far if crate == near else crate for crate in self.crates]
         self.player, self.moves = near, self.moves + 1
