@@ -19,10 +19,8 @@ from .pools import Cell, Pool, near_end
 
 #: How often each group of pools is gone back to, while its pools are growing.
 _SHARES = {"code": 2.0, "places": 5.0, "progress": 4.0, "values": 3.0, "states": 2.0, "ranges": 1.0}
-_FOLLOW_UP_SHARE, _FOLLOW_UPS = (
-    0.4,
-    3,
-)  # how often, and how many times, a discovery is played on from
+#: How often the latest discovery is played on from, and how many times each is.
+_FOLLOW_UP_SHARE, _FOLLOW_UPS = 0.4, 3
 _DOOMED = 40  # frames before a death, in which it may be too late to avoid it
 _MOST_VALUES, _MOST_STATES = 1000, 5000
 _MOST_LAYERED = 300_000  # the places of all values and states together

@@ -3,7 +3,7 @@
 import enum
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,11 +16,13 @@ Place = tuple[int, ...]
 _MOST_FIELDS = 4000
 #: How many are watched in a rollout: of those that matter, those in doubt, and the rest.
 _WATCHED = 120, 50, 15
+_SECOND_CHANCE = 0.15  # the share of rollouts that watch some of the rest
 _SOON = 100  # frames: a field that often changes again within so many is a busy one
 _FEWEST_CHANGES, _FEWEST_IDLE_LOOKS = 5, 12
 _FEW_VALUES = 12
 _MOST_POSITIONS, _FEWEST_PLACES = 3, 6
-_STEERED = 0.3
+_STEERED, _SURELY_STEERED = 0.3, 0.6
+_MOST_STEPS = 5000  # across its range
 _FEWEST_SOURCES = 3
 _JUMP = 4  # places: a position that moves farther between two looks was put there
 #: The names of a position's first axis, each with that of its second.
@@ -54,7 +56,9 @@ class Field:
     looks: int = 0
     idle_looks: int = 0
     changes: int = 0
-    idle_changes: int = 0
+    #: As `changes`, but a step that is smaller than usual counts for less.
+    motion: float = 0.0
+    idle_motion: float = 0.0
     soon_changes: int = 0
     death_changes: int = 0
     #: The rest are of its changes from one number to another.
@@ -66,8 +70,12 @@ class Field:
     low: float = math.inf
     high: float = -math.inf
     #: By button: how many more rises than falls came while it was down, and how many of both.
-    drift: Counter[str] = field(default_factory=Counter)
-    moves: Counter[str] = field(default_factory=Counter)
+    drift: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    moves: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    #: Some values that it has come to rest at. A position has many, and a speed only zero.
+    rests: set[Value] = field(default_factory=set)
+    #: The size of a step at full speed, as a power of two.
+    step: float = 1e-9
     #: Its usual step, fixed once it is used for places or buckets.
     unit: float = 0.0
 
@@ -82,15 +90,6 @@ class Field:
     @property
     def is_one_way(self) -> bool:
         return self.is_number and not (self.rises and self.falls)
-
-    @property
-    def step(self) -> float:
-        """The size of a step at full speed, as a power of two."""
-        left = 0.7 * self.steps.total()
-        for power in sorted(self.steps):
-            if (left := left - self.steps[power]) < 0:
-                return 2.0**power
-        return 1.0
 
     def bucket(self, value: Value) -> Value:
         """Most numbers are told apart less finely the larger they are."""
@@ -108,32 +107,43 @@ class Field:
 
     def note_change(self, old: Value, new: Value, look: Look, is_soon: bool) -> None:
         self.changes += 1
-        self.idle_changes += look.is_idle
         self.soon_changes += is_soon
         self.base = old if self.base is None else self.base
         if self.has_few_values:
             self.values.update((old, new))
-        if isinstance(old, str) or isinstance(new, str):
-            return
-        self.rises += new > old
-        self.falls += new < old
-        self.echoes += new in look.mouse
-        self.steps[round(math.log2(abs(new - old) or 1))] += 1
-        self.low, self.high = min(self.low, new), max(self.high, new)
-        if self.kind is not Kind.RESTLESS:
+        size = 1.0
+        if not (isinstance(old, str) or isinstance(new, str)):
+            self.rises += new > old
+            self.falls += new < old
+            self.echoes += new in look.mouse
+            self.low, self.high = min(self.low, new), max(self.high, new)
+            self.steps[round(math.log2(abs(new - old) or 1))] += 1
+            size = min(1.0, 2 * abs(new - old) / self.step)  # a body at rest still trembles
             for name in look.pressed:
-                self.drift[name] += 1 if new > old else -1
-                self.moves[name] += 1
+                self.drift[name] += size if new > old else -size
+                self.moves[name] += size
+        self.motion += size
+        self.idle_motion += size * look.is_idle
+
+    def _usual_step(self) -> float:
+        """Leaves out what is tiny beside its range."""
+        least = math.log2((self.high - self.low) / _MOST_STEPS or 1) if self.steps else 0
+        powers = sorted(power for power in self.steps if power >= least) or sorted(self.steps)
+        left = 0.7 * sum(self.steps[power] for power in powers)
+        return next((2.0**power for power in powers if (left := left - self.steps[power]) < 0), 1.0)
 
     def classify(self) -> None:
+        self.step = self._usual_step()
         is_busy = self.changes >= _FEWEST_CHANGES and self.soon_changes > 0.4 * self.changes
         if self._counts_deaths() or (not self.has_few_values and self.echoes > 0.6 * self.changes):
             self.kind = Kind.USELESS
         elif not is_busy:
             self.kind = Kind.SLOW
+        elif self.steering() > _SURELY_STEERED:
+            self.kind = Kind.ANSWERING
         elif self.idle_looks < _FEWEST_IDLE_LOOKS:
             self.kind = Kind.UNKNOWN
-        elif self.idle_changes / self.idle_looks < 0.35 * self.changes / self.looks:
+        elif self.idle_motion / self.idle_looks < 0.35 * self.motion / self.looks:
             self.kind = Kind.ANSWERING
         else:
             self.kind = Kind.USELESS if self.is_one_way else Kind.RESTLESS
@@ -199,7 +209,7 @@ class Fields:
 
     def direction_keys(self) -> tuple[str, ...]:
         """The buttons that most surely move the likeliest position, one for each way."""
-        found = []
+        found: list[str] = []
         for each in (self.known[axis] for x in self.positions[:1] for axis in x.axes):
             if shares := each.drift_shares():
                 ends = max(shares, key=shares.__getitem__), min(shares, key=shares.__getitem__)
@@ -225,6 +235,8 @@ class Fields:
         chosen = [axis for position in self.positions for axis in position.axes]
         chosen += groups[0][: _WATCHED[0]]
         groups[2].extend(groups[0][_WATCHED[0] :])
+        if self._rng.random() > _SECOND_CHANCE:
+            groups[2].clear()
         for routes, most in zip(groups[1:], _WATCHED[1:], strict=True):
             chosen += self._rng.sample(routes, min(most, len(routes)))
         return tuple(dict.fromkeys(chosen))
@@ -232,8 +244,10 @@ class Fields:
     def learn(self, looks: Sequence[Look]) -> Events:
         events, trends = Events([], set()), set[tuple[Field, object]]()
         values: dict[Route, Value] = {}
+        at_rest: dict[Route, Value] = {}
         changed_at: dict[Field, int] = {}
-        position, place = next(iter(self.positions), None), None
+        position = next(iter(self.positions), None)
+        place: Place | None = None
         for look in looks:
             changes = [
                 (self.known[route], values[route], new)
@@ -241,7 +255,7 @@ class Fields:
                 if new is not None and route in values and route in self.known
             ]
             apply(values, look)
-            was, place = place, position and position.place(values)
+            was, place = place, position.place(values) if position else None
             has_died = (
                 was and place and math.dist(was, place) > _JUMP and self._is_death(was, place)
             )
@@ -252,8 +266,11 @@ class Fields:
                 each.note_change(old, new, look, look.frame - changed_at.get(each, -_SOON) < _SOON)
                 changed_at[each] = look.frame
                 each.death_changes += bool(has_died)
+            at_rest = values.copy() if look.is_idle else at_rest
         idle_looks = sum(look.is_idle for look in looks)
         for each in changed_at:
+            if (rest := at_rest.get(each.route)) is not None and len(each.rests) < _FEW_VALUES:
+                each.rests.add(rest if isinstance(rest, str) else round(rest / each.step))
             each.looks += len(looks)
             each.idle_looks += idle_looks
             each.classify()
@@ -277,13 +294,14 @@ class Fields:
             extent, axes = (each.high - each.low) / each.step + 1, self._with_partner(each.route)
             if extent * len(axes) < _FEWEST_PLACES:
                 continue
-            score = math.log(extent) * (0.2 + each.steering()) * len(axes)
+            score = math.log(extent) * (0.2 + each.steering()) * len(axes) * (2 + len(each.rests))
             if each.steering() > _STEERED or len(axes) > 1:
                 step = max(self.known[axis].step for axis in axes)
                 unit = current[axes] if step / 4 < current.get(axes, 0) < step * 2 else step
                 found = score * (1.2 if axes in current else 1), unit
                 scores[axes] = max(found, scores.get(axes, found))
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_POSITIONS]
+        best = [axes for axes in best if 2 * scores[axes][0] > scores[best[0]][0]]
         self.positions = [Position(axes, scores[axes][1]) for axes in best]
 
     def _with_partner(self, route: Route) -> tuple[Route, ...]:

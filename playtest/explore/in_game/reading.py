@@ -89,7 +89,7 @@ class Reader:
             if shape.attributes:
                 attributes = shape.attributes(thing)
                 for name in self._names(thing) if isinstance(thing, Namespace) else attributes:
-                    if type(name) is str and name in attributes:
+                    if type(name) is str and name in attributes and "_Sprite__" not in name:
                         parts[name].append(attributes[name])
             if not (shape.items and (items := shape.items(thing))):
                 continue
@@ -126,26 +126,20 @@ class Reader:
         for node, things in waiting:
             if node.route:
                 found[node.route] = self.value(things)
+            if not node.below:
+                continue
+            shapes = [(thing, self.shape(thing)) for thing in things]
+            attributes = [x.attributes(thing) for thing, x in shapes if x.attributes]
+            items = [x.items(thing) for thing, x in shapes if x.items]
             for step, below in node.below.items():
-                if parts := self._follow(things, step):
-                    waiting.append((below, parts))
-        return found
-
-    def _follow(self, things: list[Any], step: Any) -> list[Any]:
-        found: list[Any] = []
-        for thing in things:
-            _, attributes, items, _ = self.shape(thing)
-            try:
                 if type(step) is tuple:
-                    held = items(thing) if items else ()
-                    if not isinstance(held, dict) or step[0] in held:  # or a default would be made
-                        found.append(held[step[0]])
+                    parts = [each[step[0]] for each in items if _has_item(each, step[0])]
                 elif step == EACH:
-                    found += _each(items(thing)) if items else ()
-                elif attributes:
-                    found.append(attributes(thing)[step])
-            except (LookupError, TypeError):
-                pass
+                    parts = [item for each in items for item in _each(each)]
+                else:
+                    parts = [each[step] for each in attributes if step in each]
+                if parts:
+                    waiting.append((below, parts))
         return found
 
 
@@ -164,6 +158,10 @@ class Wanted:
 
 def _each(items: Sequence[Any] | dict[Any, Any]) -> Iterable[Any]:
     return islice(dict.values(items), _MOST_ITEMS) if isinstance(items, dict) else items
+
+
+def _has_item(items: Sequence[Any] | dict[Any, Any], key: Any) -> bool:
+    return key in items if isinstance(items, dict) else type(key) is int and key < len(items)
 
 
 def _number(value: Any) -> Value:
@@ -246,8 +244,8 @@ def _group(base: Any, named: Shape) -> Shape:
 
 def _sprite(sprite: Any) -> dict[str, Any]:
     """pygame-ce keeps the rect behind a property."""
-    own = vars(sprite)
-    return {name.removeprefix("_Sprite__"): own[name] for name in own if name != "_Sprite__g"}
+    own: dict[str, Any] = vars(sprite)
+    return own | {"rect": own["_Sprite__rect"]} if "_Sprite__rect" in own else own
 
 
 def _leaf(value: Callable[[Any], Value]) -> Callable[[Any, Shape], Shape]:
