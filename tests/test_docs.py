@@ -58,10 +58,12 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page, request):
             assert started.stdout.readline()
         for command in re.findall(r"^sim (.*)", text, re.MULTILINE) if language == "sh" else ():
             is_endless = not re.search(
-                "^(bot|levels|test) |info|explain|update|pack|diff|video|-playback|-record|-frames",
+                "^(bot|levels|test|explore) |info|explain|update|pack|diff|video"
+                "|-playback|-record|-frames",
                 command,
             )
             command = re.sub(r"-frames=\d{4,}", "-frames=200", command)
+            command = command.replace("-budget=5m", "-budget=4")
             words = shlex.split(command, comments=True) + ["-frames=5"] * is_endless
             stated = re.search(r"# exit (\d)", command)
             diverges = "buggy" in command and bool(re.search("explain|-playback", command))

@@ -83,7 +83,9 @@ def confirm(
 
 
 def _file_name(kind: str, mark: str) -> str:
-    return f"{kind}-{xxhash.xxh32_hexdigest(ascii(mark).encode())[:6]}"
+    return (
+        "goal" if kind == "until" else f"{kind}-{xxhash.xxh32_hexdigest(ascii(mark).encode())[:6]}"
+    )
 
 
 def _finding(report: Report, recording: FilePath) -> Finding:

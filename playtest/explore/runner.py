@@ -124,6 +124,8 @@ class Runner:
                 report.crash = death.hang(request.timeout, frame, dump, self._is_own)
             else:
                 report.crash = death.death(frame, 1, dump, self._is_own)
+        elif (most := self.settings.memory) and report.memory > most and not report.crash:
+            report.crash = death.out_of_memory(most, report.frame, "", self._is_own)
         return report
 
     def _launched(self, request: Request, spot: Spot, record: FilePath | None = None) -> Report:

@@ -97,6 +97,8 @@ class Report:
     is_own: OwnFiles | None = None
     #: The time that the frames from the spot on took.
     seconds: float = 0.0
+    #: In a fork, the most that the process has held, in MB.
+    memory: float = 0.0
 
 
 class JobFiles(NamedTuple):
@@ -285,7 +287,10 @@ class Rollout(Driver[None], Listener):
     def _completed_report(self) -> Report:
         report, host = self._report, self._context.host
         if self._branch:
+            import resource
+
             signal.setitimer(signal.ITIMER_REAL, 0)
+            report.memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
         report.frame, report.seconds = self._run.frame, self._began and perf_counter() - self._began
         report.is_own = OwnFiles(host.code.folder, host.code.packages)
         if self._watcher:

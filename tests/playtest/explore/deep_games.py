@@ -1,7 +1,4 @@
-"""Class games of several kinds, each with a crash that random input does not reach.
-
-`benchmarks/exploring.py` plays them too.
-"""
+"""Class games of several kinds, each with a crash that random input does not reach."""
 
 import random
 
