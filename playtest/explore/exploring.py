@@ -18,6 +18,7 @@ from ...engine import UsageError
 from ...engine.loading.importer import own_folder
 from ...engine.loading.own_files import project_files
 from ...engine.loading.spec import game_flag
+from ...engine.shims.outside.backstop import PROGRAM_REFUSED
 from ...engine.wording import count, duration, shown_path
 from ...playback.file.temporary import temporary_folder
 from ...playback.model.command_lines import command_line
@@ -45,7 +46,8 @@ _FIRST_TIMEOUT = 2.0  # seconds for a frame. It grows if a frame turns out to be
 _RESUMING_SHARE = 0.5  # of the budget
 _SHRINKING_SHARE, _SHRINKING_SECONDS = 0.2, (5.0, 45.0)  # of the budget, and its bounds
 _MEMORY_SHARE, _MOST_MEMORY = 0.25, 4_000_000_000  # for checkpoints: of what is free, and bytes
-_TRIAL_FRAMES = 200
+_TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3  # the run that shows whether the game replays
+_MOST_WARNINGS = 20
 _MOST_TRIES = 2  # to confirm one mark
 _MOST_FALSE_ALARMS = 3  # from forks, after which none is used
 
@@ -119,7 +121,7 @@ class _Exploring:
     def run(self) -> Exploration:
         try:
             self._in_parallel([self._begin], "starting")
-            self._in_parallel([self._work] * len(self._runners))
+            self._in_parallel([self._check_replay, *[self._work] * len(self._runners)])
         finally:
             if self._history:
                 self._store()
@@ -190,22 +192,24 @@ class _Exploring:
         return Request(expressions=(*left,), timeout=self._timeout)
 
     def _begin(self, runner: Runner) -> None:
-        """Makes sure that the game starts, and that it replays."""
+        """Makes sure that the game starts."""
         request = replace(self._request(), timeout=self._settings.timeout)
         report = self._roll_out(runner, self._search.first_task(request))
         self._note_history()
         if report.frame <= self._search.start.frame and report.crash:
+            why = (report.crash.traceback or report.crash.message).rstrip(), *report.warnings
             raise UsageError(
-                f"The game fails as it starts, so there is nothing to explore:\n"
-                f"{report.crash.traceback or report.crash.message}".rstrip()
+                "\n".join(["The game fails as it starts, so there is nothing to explore:", *why])
             )
         self._timeout = min(self._settings.timeout, max(self._timeout, self._seconds / 2))
+
+    def _check_replay(self, runner: Runner) -> None:
         with self._lock:
-            task = self._search.next_task(self._request(), _TRIAL_FRAMES, may_resume=False)
+            task = self._search.next_task(self._request(), runner.return_cost, may_resume=False)
         assert task.request.plan
         style = "actions" if self._settings.game.abilities.is_environment else "mashing"
         plan = replace(task.request.plan, style=style, frames=_TRIAL_FRAMES)
-        task = Task(self._search.start, replace(task.request, plan=plan, is_drawn=False))
+        task = Task(self._search.start, replace(task.request, plan=plan, is_drawn=False, seconds=_TRIAL_SECONDS))
         report = self._roll_out(runner, task)
         end = Spot(task.spot.then(report.moves), task.spot.frame + length(report.moves))
         try:
@@ -234,9 +238,8 @@ class _Exploring:
         while not self._is_done():
             self._poll()
             may_resume = self._seconds < _RESUMING_SHARE * self._options.budget
-            least = int(runner.return_seconds / runner.frame_seconds)
             with self._lock:
-                task = self._search.next_task(self._request(), least, may_resume)
+                task = self._search.next_task(self._request(), runner.return_cost, may_resume)
             self._roll_out(runner, task)
         self._is_over = True
 
@@ -248,6 +251,10 @@ class _Exploring:
         with self._lock:
             self._search.learn(task, report, time.monotonic() - began, self._seconds)
             self._note_missing(report)
+            for warning in report.warnings:
+                self._warnings.setdefault(re.sub(r"\d+", "", warning), warning)
+            if report.crash and str(PROGRAM_REFUSED) in report.crash.message:
+                return report  # no fault of the game's, and a warning has said so
             mark = mark_of(report)
             is_new = mark and mark not in self._confirmed and self._tries[mark] < _MOST_TRIES
             if not (mark and is_new):
@@ -337,7 +344,7 @@ class _Exploring:
             deepest=deepest,
             resumed=(search.resumed[0], search.resumed[1]),
             quitting_keys=search.habits.quitting_keys(),
-            warnings=(*self._warnings.values(),),
+            warnings=(*islice(self._warnings.values(), _MOST_WARNINGS),),
             is_interrupted=bool(self._interrupts),
         )
         self._store()

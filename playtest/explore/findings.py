@@ -58,6 +58,9 @@ def record_and_replay(runner: Runner, spot: Spot, request: Request, timeout: flo
     if report.error or not runner.recording.exists():
         return report
     played = runner.play_back(timeout)
+    # A game that lists `sys.modules`, say, can tell a search's process from a plain one.
+    if played.divergence and runner.record_again(request.timeout).hash == report.hash:
+        played = runner.play_back(timeout)
     if report.crash and report.crash.is_hang and not played.crash and not played.divergence:
         return replace(report, crash=None)  # the frame was only slow
     is_same = played.crash_outcome == "same" if report.crash else played.result == "match"

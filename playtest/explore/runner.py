@@ -4,9 +4,10 @@ import contextlib
 import itertools
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path as FilePath
+from typing import Any
 
 from ...engine import UsageError
 from ...engine.crash import Owns
@@ -54,19 +55,21 @@ class Runner:
         self.recording = folder / "run.simrec"
         self.set_up_frames = settings.game.abilities.set_up_frames
         self._is_own: Owns = lambda _: False
-        #: A fork would send again what the game has sent.
-        self.may_fork = can_fork() and not settings.live
+        self.may_fork = can_fork()
         #: Whether the last rollout was in a fork.
         self.has_forked = False
-        #: How many frames it has played, and running means of a frame's time and of going back.
-        self.frames, self.frame_seconds, self.return_seconds = 0, 0.001, 0.0
+        self.frames = 0
+        #: Running means: of a frame's time, and of going back to a spot with and without a fork.
+        self._frame_seconds, self._return_seconds = 0.001, {True: 0.01, False: 1.0}
         folder.mkdir()
 
     def run(self, spot: Spot, request: Request) -> Report:
         """Goes back to the spot, and does what is asked from there."""
-        began, saved = time.monotonic(), self._nearest(spot) if self.may_fork else None
+        began = time.monotonic()
+        if saved := next(self._on_the_way(spot), None) if self.may_fork else None:
+            saved.worth = self._dropped_worth + saved.cost
         lead = spot.moves(saved.spot.frame if saved else 0)
-        is_far = not saved or length(lead) * self.frame_seconds > _WORTH_A_CHECKPOINT
+        is_far = not saved or length(lead) * self._frame_seconds > _WORTH_A_CHECKPOINT
         new = self._new_checkpoint(spot) if self.may_fork and is_far else None
         wanted = CheckpointRequest(new.checkpoint.address, new.folder) if new else None
         request = replace(request, lead=lead, checkpoint=wanted)
@@ -84,9 +87,15 @@ class Runner:
             new.worth = self._dropped_worth + new.cost
         self.frames += played + length(lead)
         if played and report.seconds:
-            self.frame_seconds += 0.2 * (report.seconds / played - self.frame_seconds)
-        self.return_seconds += 0.1 * (spent - report.seconds - self.return_seconds)
+            self._frame_seconds += 0.2 * (report.seconds / played - self._frame_seconds)
+        mean = self._return_seconds[bool(saved)]
+        self._return_seconds[bool(saved)] += 0.2 * (spent - report.seconds - mean)
         return report
+
+    def return_cost(self, spot: Spot) -> int:
+        """About how many frames could be played in the time that it takes to go back there."""
+        can_fork_there = self.may_fork and any(self._on_the_way(spot))
+        return int(self._return_seconds[can_fork_there] / self._frame_seconds)
 
     def record(self, end: Spot, request: Request) -> Report:
         """Makes `recording` from the start in a new process, with the game's code as it is."""
@@ -96,19 +105,24 @@ class Runner:
 
     def play_back(self, timeout: float) -> Result:
         """A plain playback of `recording`."""
-        settings = replace(
-            self.settings, playback=self.recording, timeout=timeout, live=False, hash_seed=None
-        )
-        child = ChildProcess(progress=lambda *_: self._poll(), within=self._files.folder)
-        return launch(settings, None, child).result
+        return self._plain_run(playback=self.recording, timeout=timeout, live=False)
 
-    def _nearest(self, spot: Spot) -> _Saved | None:
+    def record_again(self, timeout: float) -> Result:
+        """Replaces `recording` with one that a plain run makes of its input."""
+        source = self.recording.replace(self.recording.with_name("source.simrec"))
+        return self._plain_run(
+            playback=source, record=self.recording, compare=False, timeout=timeout, live=False
+        )
+
+    def _plain_run(self, **settings: Any) -> Result:
+        child = ChildProcess(progress=lambda *_: self._poll(), within=self._files.folder)
+        return launch(replace(self.settings, hash_seed=None, **settings), None, child).result
+
+    def _on_the_way(self, spot: Spot) -> Iterator[_Saved]:
+        """Yields the checkpoints that the spot can be reached from, the nearest first."""
         for path, last in spot.ancestry():
-            if earlier := [each for each in self._saved.get(path, ()) if each.spot.frame <= last]:
-                found = max(earlier, key=lambda each: each.spot.frame)
-                found.worth = self._dropped_worth + found.cost
-                return found
-        return None
+            earlier = (each for each in self._saved.get(path, ()) if each.spot.frame <= last)
+            yield from sorted(earlier, key=lambda each: -each.spot.frame)
 
     def _in_fork(self, saved: _Saved, request: Request, spot: Spot) -> Report:
         self.has_forked = True
@@ -146,6 +160,7 @@ class Runner:
                 return report
             raise
         report = self._report(spot)[0]
+        report.hash = result.hash
         if result.crash:
             report.crash, report.frame = result.crash, result.crash.frame
             report.moves = (*cut(report.moves, 0, report.frame - spot.frame),)
@@ -174,7 +189,7 @@ class Runner:
         # Forks share most of their memory, so this is far more than they take.
         fitting = self._memory // max(1, memory_of(new.checkpoint.process))
         most = min(_MOST_CHECKPOINTS, max(_FEWEST_CHECKPOINTS, fitting))
-        spare = [each for each in everyone if each.spot.path.start]
+        spare = [each for each in everyone if each.spot.path.start]  # not the start of the game
         for each in sorted(spare, key=lambda each: each.worth)[: max(0, len(everyone) + 1 - most)]:
             self._dropped_worth = each.worth
             self._drop(each)

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
@@ -15,6 +15,7 @@ from .fields import Fields
 from .habits import Habits
 from .in_game.rollout import Report, Request
 from .paths import Moves, Path, Spot, length
+from .pools import Cell
 from .reach import CodeReach, Screens
 from .values import PlaceMap
 
@@ -23,6 +24,7 @@ _LONG_FRAMES, _LONG_SHARE = (400, 3000), 0.025
 _LONGEST_ROLLOUT = 4.0  # seconds
 _BACK = 8, 160  # frames: how far before its cell a rollout may start, since that may be doomed
 _DRAWING_SHARE = 0.15  # of the time
+_MOST_PICKS = 20  # for one rollout
 _MOST_KEPT = 100  # inputs
 
 
@@ -45,7 +47,7 @@ class Search:
         self._stored, self._replayed = stored[::-1], list[Path]()
         #: How many stored inputs have been played, and how many of them led to something.
         self.resumed = [0, 0]
-        self._has_joystick_start = False
+        self._has_joystick_start, self._least_cost = False, math.inf
         self._seconds = {"drawn": 0.0, "all": 0.0}
         self._rollouts = self._stale_pictures = 0
 
@@ -60,20 +62,24 @@ class Search:
         request = replace(request, plan=plan, watched=(), known_modules=-1, wants_picture=True)
         return Task(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
 
-    def next_task(self, request: Request, least_frames: int, may_resume: bool) -> Task:
-        """Fills in the request. `least_frames` take as long as it does to go back to a spot."""
+    def next_task(self, request: Request, cost: Callable[[Spot], int], may_resume: bool) -> Task:
+        """Fills in the request. `cost` gives the frames' worth of time to go back to a spot."""
         request = replace(
             request, watched=self.fields.to_watch(), known_modules=self.habits.known_modules
         )
         if self._stored and may_resume:
             return self._stored_task(self._stored.pop(), request)
-        rng, cell = self._rng, self.archive.pick()
-        spot = cell.spot
-        if rng.random() < min(0.45, 0.15 * cell.picks):
-            spot = spot.earlier(_between(*_BACK, rng))
+        rng = self._rng
+        cell, spot = self._pick()
+        # Where only some spots have a checkpoint on their way, those are preferred.
+        for _ in range(_MOST_PICKS):
+            self._least_cost = min(1.05 * self._least_cost + 1, cost(spot))
+            if rng.random() < 3 * self._least_cost / (cost(spot) + 1):
+                break
+            cell, spot = self._pick()
         span = _LONG_FRAMES if rng.random() < _LONG_SHARE else _FRAMES
-        frames = max(_between(*span, rng), least_frames)
-        rests = rng.random() < (0.5 if self.fields.has_doubts() and self._rollouts < 200 else 0.12)
+        frames = max(_between(*span, rng), cost(spot))
+        rests = rng.random() < (0.3 if self.fields.has_doubts() and self._rollouts < 100 else 0.08)
         plan = self.habits.plan(spot, cell.style, frames, rests, self.fields.direction_keys())
         is_drawn = self._abilities.can_skip_drawing and (
             self._seconds["drawn"] < _DRAWING_SHARE * self._seconds["all"]
@@ -82,11 +88,17 @@ class Search:
         request = replace(
             request,
             plan=plan,
-            seconds=_LONGEST_ROLLOUT / 10 if is_drawn else _LONGEST_ROLLOUT,
+            seconds=_LONGEST_ROLLOUT / (10 if is_drawn and frames > cost(spot) else 1),
             is_drawn=is_drawn,
             wants_picture=is_drawn or (is_new and not self._abilities.can_skip_drawing),
         )
         return Task(spot, request)
+
+    def _pick(self) -> tuple[Cell, Spot]:
+        cell = self.archive.pick()
+        if self._rng.random() < min(0.45, 0.15 * cell.picks):
+            return cell, cell.spot.earlier(_between(*_BACK, self._rng))
+        return cell, cell.spot
 
     def _stored_task(self, moves: Moves, request: Request) -> Task:
         """Starts where it leaves the stored inputs that have been played."""

@@ -19,7 +19,7 @@ Point = tuple[int, int]
 #: After so many frames with no input, what still changes does so by itself.
 SETTLING = 24
 
-_REST = (2 * SETTLING, 6 * SETTLING)
+_REST = (2 * SETTLING, 4 * SETTLING)
 _BURST = (10, 120)
 _NEAR = 24  # pixels
 _WORDS = (string.ascii_lowercase, string.ascii_lowercase + string.digits, string.digits)

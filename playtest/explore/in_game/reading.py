@@ -65,7 +65,10 @@ class Reader:
         return found
 
     def walk(self, state: object, budget: int) -> Iterator[tuple[Route, list[Any]]]:
-        """Yields each route with what it leads to, shortest first, up to about so many things."""
+        """Yields each route with what it leads to, shortest first, up to about so many things.
+
+        It goes no further into a thing that the caller removes from that list.
+        """
         order, seen = count(), set[int]()
         waiting: list[tuple[int, int, Route, list[Any]]] = [(0, next(order), (), [state])]
         held = []  # so that no id is used twice
@@ -76,8 +79,9 @@ class Reader:
             seen.update(map(id, fresh))
             for step, found in self._parts(fresh, EACH in route).items():
                 budget -= len(found)
+                shape = self.shape(found[0])
                 yield (*route, step), found
-                if (shape := self.shape(found[0])).attributes or shape.items:
+                if shape.attributes or shape.items:
                     is_later = shape.is_library or type(step) is not str or step.isupper()
                     later = depth + 1 + _LATER * (is_later and step != EACH)
                     heapq.heappush(waiting, (later, next(order), (*route, step), found))

@@ -26,6 +26,7 @@ from ....engine.loading.line_marks import LineMarks
 from ....engine.loading.own_files import OwnFiles
 from ....engine.run import Listener, Step
 from ....engine.shims.files.overlay import copy_changes
+from ....engine.shims.outside.channels import STANDARD_INPUT
 from ....engine.tool_work import ToolWork
 from ....playback.process.checkpoints import Branch, leave_checkpoint
 from ....playback.process.connection import ConnectionAddress
@@ -94,6 +95,9 @@ class Report:
     missing: dict[Expression, Missing | None] = field(default_factory=dict)
     #: How many modules are loaded, and the controls that they mention.
     controls: tuple[int, tuple[str, ...]] | None = None
+    #: Of the last frame, if the rollout was recorded.
+    hash: str | None = None
+    warnings: list[str] = field(default_factory=list)
     is_own: OwnFiles | None = None
     #: The time that the frames from the spot on took.
     seconds: float = 0.0
@@ -138,13 +142,18 @@ class Rollout(Driver[None], Listener):
         def on_code(code: OwnCode) -> None:
             code.line_marks = None if self._is_recorded else LineMarks(stack)
 
-        files = self._files
+        def warn(warning: str) -> None:
+            self._report.warnings.append(warning)
+            options.warn(warning)
+
+        files, self._is_live = self._files, options.outside.is_live
         return replace(
             options,
             disk=replace(options.disk, folder=files.overlay, spared=files.folder.parent),
             draws=options.draws if self._is_recorded else self._draws,
             needs_picture=not self._is_recorded,
             on_code=on_code,
+            warn=warn,
         )
 
     def _draws(self, frame: int) -> int:
@@ -208,7 +217,10 @@ class Rollout(Driver[None], Listener):
     def _leave_checkpoint(self) -> Branch | None:
         """Returns None in this process, and a branch in each fork of the checkpoint."""
         wanted, overlay = self._request.checkpoint, self._files.overlay
-        if not wanted or _is_updating_file_in(overlay):
+        # Forks would share a real connection.
+        channels = self._context.host.exchanges.channels.open() if self._is_live else ()
+        is_connected = any(channel.shim is not STANDARD_INPUT for channel in channels)
+        if not wanted or is_connected or _is_updating_file_in(overlay):
             return None
         copy_changes(overlay, wanted.folder)
         if branch := leave_checkpoint(wanted.address, self._request.timeout):
