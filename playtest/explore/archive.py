@@ -41,6 +41,7 @@ class Archive:
         self._fields, self._rng = fields, rng
         self._code, self._progress, self._states = Pool(), Pool(_MOST_STATES), Pool(_MOST_STATES)
         self._places: dict[Position, Pool] = {}
+        self._all_places: dict[tuple[Route, ...], tuple[float, Pool]] = {}
         self._values: dict[Field, Pool] = {}
         #: The position whose places are kept for each value too, and how many those are.
         self._layers_of: Position | None = None
@@ -79,7 +80,7 @@ class Archive:
 
     def _follow_positions(self) -> None:
         positions = self._fields.positions
-        self._places = {each: self._places.get(each) or self._rescaled(each) for each in positions}
+        self._places = {each: self._places_of(each) for each in positions}
         is_other = bool(positions) and self._layers_of not in positions
         if is_other or self._layered > _MOST_LAYERED:
             self._layers_of, self._layered = positions[0] if positions else None, 0
@@ -87,14 +88,16 @@ class Archive:
                 for cell in pool.cells.values():
                     cell.places = None
 
-    def _rescaled(self, position: Position) -> Pool:
-        """The places that were found with another unit, if any."""
-        found = Pool()
-        for old, pool in self._places.items():
-            for place, cell in pool.cells.items() if old.axes == position.axes else ():
-                scaled = (int(number * old.unit // position.unit) for number in place)
-                found.offer_place((*scaled,), cell.spot, cell.style)
-        return found
+    def _places_of(self, position: Position) -> Pool:
+        """Keeps the places that were found with another unit, or before it fell from favour."""
+        unit, pool = self._all_places.get(position.axes) or (position.unit, Pool())
+        if unit != position.unit:
+            cells, pool = pool.cells, Pool()
+            for place, cell in cells.items():
+                scaled = (int(number * unit // position.unit) for number in place)
+                pool.offer_place((*scaled,), cell.spot, cell.style)
+        self._all_places[position.axes] = position.unit, pool
+        return pool
 
     def _add_look(self, state: "_State", look: Look, spot: Spot, style: str) -> Cell | None:
         """Returns a new cell, if it is a discovery."""
@@ -206,21 +209,22 @@ class _State:
         self._moved: dict[Field, Value] = {}
         self.has_changed = False
         self._steered = {each: fields.steered_axes(each) for each in fields.positions}
-        #: Each position's place when it last moved along a steered axis.
-        self._steered_at: dict[Position, Place] = {}
+        #: Each position's place when it last moved along a steered axis, and whether it has.
+        self._steered_at: dict[Position, tuple[Place, bool]] = {}
         self.place: Place | None = None
         #: Those, with the slow ones last; all that are states; and the slow ones among these.
         self.layers: list[tuple[Field, Value]] = []
         self.progress = self.whole = _Values()
 
     def controlled_place(self, position: Position) -> Place | None:
-        """None once the player has long been carried along, as in a fall off the screen."""
-        if (place := position.place(self.values)) is None:
-            return None
-        last = self._steered_at.setdefault(position, place)
-        if any(compress(map(ne, last, place), self._steered[position])):
-            last = self._steered_at[position] = place
-        return place if math.dist(last, place) <= _LONGEST_FALL else None
+        """None while the player is only carried along, as in a fall off the screen."""
+        place, steered = position.place(self.values), self._steered[position]
+        if place is None or all(steered):
+            return place
+        last, has_moved = self._steered_at.setdefault(position, (place, False))
+        if any(compress(map(ne, last, place), steered)):
+            last, has_moved = self._steered_at[position] = place, True
+        return place if has_moved and math.dist(last, place) <= _LONGEST_FALL else None
 
     def update(self, look: Look) -> list[tuple[Field, Value]]:
         """Returns the fields that matter and have changed, each with its bucket."""

@@ -209,7 +209,10 @@ class _Exploring:
         assert task.request.plan
         style = "actions" if self._settings.game.abilities.is_environment else "mashing"
         plan = replace(task.request.plan, style=style, frames=_TRIAL_FRAMES)
-        task = Task(self._search.start, replace(task.request, plan=plan, is_drawn=False, seconds=_TRIAL_SECONDS))
+        task = Task(
+            self._search.start,
+            replace(task.request, plan=plan, is_drawn=False, seconds=_TRIAL_SECONDS),
+        )
         report = self._roll_out(runner, task)
         end = Spot(task.spot.then(report.moves), task.spot.frame + length(report.moves))
         try:

@@ -218,8 +218,8 @@ class Fields:
 
     def steered_axes(self, position: Position) -> list[bool]:
         """In a side view, only the one across. If none seems to be, all count as steered."""
-        found = [self.known[axis].steering() > _STEERED for axis in position.axes]
-        return found if any(found) else [True] * len(found)
+        found = [self.known[axis].steering() for axis in position.axes]
+        return [max(found) < _STEERED or each > 0.7 * max(found) for each in found]
 
     def has_doubts(self) -> bool:
         return any(each.kind is Kind.UNKNOWN for each in self.known.values())
@@ -289,7 +289,12 @@ class Fields:
         scores: dict[tuple[Route, ...], tuple[float, float]] = {}
         current = {position.axes: position.unit for position in self.positions}
         for each in self.known.values():
-            if each.kind is not Kind.ANSWERING or not each.is_number or each.is_one_way:
+            is_known = any(each.route in axes for axes in current) and each.steering() > _STEERED
+            if (
+                not (is_known or each.kind is Kind.ANSWERING)
+                or not each.is_number
+                or each.is_one_way
+            ):
                 continue
             extent, axes = (each.high - each.low) / each.step + 1, self._with_partner(each.route)
             if extent * len(axes) < _FEWEST_PLACES:

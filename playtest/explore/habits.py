@@ -22,11 +22,11 @@ _TEXT_KEYS = ("backspace", "tab")
 #: How often each is used, before what it yields is counted.
 _STYLES = {
     **{"holds": 3.0, "taps": 3.0, "clicks": 3.0, "mixed": 2.0},
-    **{"typing": 0.7, "repeats": 0.7, "mashing": 0.7, "waiting": 0.3},
+    **{"typing": 0.7, "repeats": 0.7, "mashing": 0.7},
 }
 #: A control that is among a game's own if it reads the mouse, or text.
 _NEEDS = {"clicks": "mouse1", "typing": "t"}
-_ENVIRONMENT_STYLES = {"actions": 4.0, "repeats": 1.0, "waiting": 0.2}
+_ENVIRONMENT_STYLES = {"actions": 4.0, "repeats": 1.0}
 _RARE = {"mouse3": 0.2, **dict.fromkeys((*_WHEEL, *_TEXT_KEYS), 0.05), "escape": 0.3}
 _UNNAMED = 0.3  # the weight of a usual key that the game's code does not name
 _RECENT = 120  # frames
@@ -80,7 +80,7 @@ class Habits:
         return any(name.startswith("joy") for name in names)
 
     def plan(
-        self, spot: Spot, style: str, frames: int, rests: bool, directions: tuple[str, ...]
+        self, spot: Spot, style: str, frames: int, rest: int, directions: tuple[str, ...]
     ) -> Plan:
         """`style` is the one that got to the spot."""
         rng, weights = self._rng, self._weights(spot)
@@ -95,7 +95,7 @@ class Habits:
         letters = (x for x in string.ascii_lowercase + string.digits if is_free or x in weights)
         return Plan(
             seed=rng.getrandbits(48),
-            frames=frames,
+            frames=frames + rest,
             style=style,
             weights=weights,
             letters="".join(x for x in letters if self._may_press(x) and not self._does_quit(x)),
@@ -104,7 +104,7 @@ class Habits:
             good_clicks=(*self._good_clicks,),
             bad_clicks=(*self._quitting_places(),) if rng.random() < 0.95 else (),
             area=self._steering.area,
-            rests=rests,
+            rest=rest,
         )
 
     def _share(self, style: str, weights: dict[str, float]) -> float:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path as FilePath
 from typing import Any
 
+import psutil
+
 from ...engine import UsageError
 from ...engine.crash import Owns
 from ...playback.file.temporary import no_room
@@ -18,7 +20,7 @@ from ...playback.process import death
 from ...playback.process.checkpoints import Checkpoint
 from ...playback.process.forks import can_fork
 from ...playback.process.launch import launch
-from ...playback.process.spawn import Server, memory_of
+from ...playback.process.spawn import Server
 from ...playback.process.supervisor import ChildProcess
 from .in_game.rollout import CheckpointRequest, JobFiles, Report, Request, Rollout, read_log
 from .paths import Path, Spot, cut, length
@@ -35,6 +37,8 @@ class _Saved:
     #: The seconds that it saves, and that plus the worth of the last one dropped before its use.
     cost: float
     worth: float = 0.0
+    #: In bytes, what it shared with no other process when it was new.
+    memory: int = 0
 
 
 class Runner:
@@ -185,13 +189,17 @@ class Runner:
     def _keep(self, new: _Saved) -> None:
         if not new.checkpoint.is_there():
             return _close(new)
+        with contextlib.suppress(psutil.Error):
+            new.memory = psutil.Process(new.checkpoint.process).memory_full_info().uss
         everyone = [each for saved in self._saved.values() for each in saved]
-        # Forks share most of their memory, so this is far more than they take.
-        fitting = self._memory // max(1, memory_of(new.checkpoint.process))
-        most = min(_MOST_CHECKPOINTS, max(_FEWEST_CHECKPOINTS, fitting))
-        spare = [each for each in everyone if each.spot.path.start]  # not the start of the game
-        for each in sorted(spare, key=lambda each: each.worth)[: max(0, len(everyone) + 1 - most)]:
-            self._dropped_worth = each.worth
+        number, memory = len(everyone), sum(each.memory for each in (new, *everyone))
+        spare = (each for each in everyone if each.spot.path.start)  # not the start of the game
+        for each in sorted(spare, key=lambda each: each.worth):
+            if number < _FEWEST_CHECKPOINTS or (
+                number < _MOST_CHECKPOINTS and memory < self._memory
+            ):
+                break
+            number, memory, self._dropped_worth = number - 1, memory - each.memory, each.worth
             self._drop(each)
         self._saved.setdefault(new.spot.path, []).append(new)
 

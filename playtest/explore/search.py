@@ -13,6 +13,7 @@ from ...playback.model.settings import Settings
 from .archive import Archive
 from .fields import Fields
 from .habits import Habits
+from .in_game.player import SETTLING
 from .in_game.rollout import Report, Request
 from .paths import Moves, Path, Spot, length
 from .pools import Cell
@@ -20,7 +21,8 @@ from .reach import CodeReach, Screens
 from .values import PlaceMap
 
 _FRAMES = 30, 200  # of most rollouts
-_LONG_FRAMES, _LONG_SHARE = (400, 3000), 0.025
+_LONG_FRAMES, _LONG_SHARE = (400, 2000), 0.02
+_REST, _LONG_REST, _LONG_REST_SHARE = (2 * SETTLING, 4 * SETTLING), (120, 900), 0.06
 _LONGEST_ROLLOUT = 4.0  # seconds
 _BACK = 8, 160  # frames: how far before its cell a rollout may start, since that may be doomed
 _DRAWING_SHARE = 0.15  # of the time
@@ -58,7 +60,7 @@ class Search:
 
     def first_task(self, request: Request) -> Task:
         """It presses nothing, since the game's controls are not known yet."""
-        plan = replace(self.habits.plan(self.start, "", 60, False, ()), style="waiting")
+        plan = replace(self.habits.plan(self.start, "", 60, 0, ()), style="waiting")
         request = replace(request, plan=plan, watched=(), known_modules=-1, wants_picture=True)
         return Task(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
 
@@ -79,8 +81,9 @@ class Search:
             cell, spot = self._pick()
         span = _LONG_FRAMES if rng.random() < _LONG_SHARE else _FRAMES
         frames = max(_between(*span, rng), cost(spot))
-        rests = rng.random() < (0.3 if self.fields.has_doubts() and self._rollouts < 100 else 0.08)
-        plan = self.habits.plan(spot, cell.style, frames, rests, self.fields.direction_keys())
+        plan = self.habits.plan(
+            spot, cell.style, frames, self._rest(), self.fields.direction_keys()
+        )
         is_drawn = self._abilities.can_skip_drawing and (
             self._seconds["drawn"] < _DRAWING_SHARE * self._seconds["all"]
         )
@@ -93,6 +96,12 @@ class Search:
             wants_picture=is_drawn or (is_new and not self._abilities.can_skip_drawing),
         )
         return Task(spot, request)
+
+    def _rest(self) -> int:
+        rng, is_in_doubt = self._rng, self._rollouts < 100 and self.fields.has_doubts()
+        if rng.random() < _LONG_REST_SHARE:
+            return _between(*_LONG_REST, rng)
+        return _between(*_REST, rng) * (rng.random() < (0.3 if is_in_doubt else 0.05))
 
     def _pick(self) -> tuple[Cell, Spot]:
         cell = self.archive.pick()

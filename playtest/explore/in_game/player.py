@@ -19,7 +19,6 @@ Point = tuple[int, int]
 #: After so many frames with no input, what still changes does so by itself.
 SETTLING = 24
 
-_REST = (2 * SETTLING, 4 * SETTLING)
 _BURST = (10, 120)
 _NEAR = 24  # pixels
 _WORDS = (string.ascii_lowercase, string.ascii_lowercase + string.digits, string.digits)
@@ -43,8 +42,9 @@ class Plan:
     good_clicks: tuple[Point, ...] = ()
     bad_clicks: tuple[Point, ...] = ()
     area: Box | None = None
-    #: Whether it stops for a while, to show what changes with no input.
-    rests: bool = False
+    #: How many of the frames it waits for. That shows what changes with no input, and lets a
+    #: timer run out.
+    rest: int = 0
 
 
 class Senses(Protocol):
@@ -71,8 +71,9 @@ class Player:
 
     def moves(self) -> Iterator[Move]:
         plan, rng = self._plan, self._rng
-        rest = self._between(*_REST) * plan.rests
-        before = rng.randrange(plan.frames + 1) if rest else plan.frames
+        rest, before = plan.rest, plan.frames
+        if rest:
+            before = rng.choice((0, rng.randrange(plan.frames - rest + 1)))
         if plan.recent and not self._last.events and rng.random() < 0.4:
             yield self._last, self._between(1, 24)  # or a jump would always be cut short
         yield from cut(STYLES[plan.style](self), 0, before)
@@ -197,7 +198,7 @@ class Player:
 
     def waiting(self) -> Iterator[Move]:
         while True:
-            yield self._holding(()), _REST[1]
+            yield self._holding(()), _BURST[1]
 
     def mashing(self) -> Iterator[Move]:
         """The monkey's way: every control by itself, with the mouse on the move."""
