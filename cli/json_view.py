@@ -75,6 +75,12 @@ def _spread(row: Spread) -> dict[str, Any]:
     )
 
 
+def _coverage(found: Result) -> dict[str, int] | None:
+    if found.unreached is None:
+        return None
+    return {"reached": found.functions - len(found.unreached), "total": found.functions}
+
+
 def result(found: Result) -> dict[str, Any]:
     return present(
         result=found.result,
@@ -101,6 +107,7 @@ def result(found: Result) -> dict[str, Any]:
         unread_saves=found.unread_saves,
         changed_files=found.changed_files,
         avoided=found.avoided,
+        coverage=_coverage(found),
         unreached=None if found.unreached is None else [*found.unreached],
         ignored=found.ignored,
         uncompared=tuple(map(asdict, found.uncompared)),

@@ -110,6 +110,9 @@ def caveats(found: Result) -> Iterator[str]:
     if found.avoided:
         yield f"  the monkey kept off what made the game quit: {', '.join(found.avoided)}"
     if found.unreached is not None:
+        total, reached = found.functions, found.functions - len(found.unreached)
+        share = f" ({reached / total:.0%})" if total else ""
+        yield f"  reached {reached:,} of {count(total, 'function')}{share}"
         yield f"  never reached: {count(len(found.unreached), 'function')}"
         yield from (f"    {function}" for function in found.unreached)
     if found.ignored:

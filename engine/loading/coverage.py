@@ -41,13 +41,19 @@ class Coverage:
         with undo:
             yield
 
-    def unreached(self) -> tuple[str, ...]:
-        found = sorted(
-            (shown_path(code.co_filename), code.co_firstlineno, code.co_qualname)
+    def functions(self) -> list[CodeType]:
+        return [
+            code
             for module in self._code.compiled
             for code in nested_code(module)
             if code.co_flags & inspect.CO_OPTIMIZED
             and not code.co_name.startswith(("<", "__annotate"))
-            and id(code) not in self._reached
+        ]
+
+    def unreached(self) -> tuple[str, ...]:
+        found = sorted(
+            (shown_path(code.co_filename), code.co_firstlineno, code.co_qualname)
+            for code in self.functions()
+            if id(code) not in self._reached
         )
         return tuple(f"{file}:{line} {name}" for file, line, name in found)

@@ -80,8 +80,9 @@ class Result:
     ignored: tuple[str, ...] = ()
     uncompared: tuple[Uncompared, ...] = ()
     warnings: tuple[str, ...] = ()
-    #: With coverage, the game's functions that were never called.
+    #: With coverage, the game's functions that were never called, and how many it has in all.
     unreached: tuple[str, ...] | None = None
+    functions: int = 0
     #: The keys and clicks that the monkey avoids, since they make the script quit.
     avoided: tuple[str, ...] = ()
     #: The last buttons to change, each with the mouse's place.

@@ -43,6 +43,7 @@ class RunFacts:
     uncompared: tuple[Uncompared, ...] = ()
     warnings: tuple[str, ...] = ()
     unreached: tuple[str, ...] | None = None
+    functions: int = 0
     suspects: tuple[tuple[str, tuple[int, int]], ...] = ()
     has_reached_out: bool = False
     saves: tuple[str, ...] = ()
@@ -81,6 +82,7 @@ def conclude(facts: RunFacts, heartbeat: Heartbeat, ending: Ending, crash: Crash
         uncompared=facts.uncompared,
         warnings=facts.warnings,
         unreached=facts.unreached,
+        functions=facts.functions,
         suspects=facts.suspects,
         has_reached_out=facts.has_reached_out,
         recorded_frames=replay.recorded_frames,

@@ -427,6 +427,7 @@ class Session:
             uncompared=tuple(inspector.uncompared.values()) if inspector else (),
             warnings=tuple(dict.fromkeys(warnings)),
             unreached=self._coverage.unreached() if is_over and self._coverage else None,
+            functions=len(self._coverage.functions()) if is_over and self._coverage else 0,
             suspects=self._last_presses.suspects() if is_over and self._last_presses else (),
             has_reached_out=bool(inspector and self._host.exchanges.live.has_reached_out),
             unread_saves=tuple(n for n in saves if saves[n] is not None and n and n[-1] != "/"),
