@@ -71,6 +71,7 @@ _COMMANDS: dict[str, _Keys] = {
         **dict.fromkeys(("frames", "restart-frames", "memory", "jobs"), _ABOVE_ZERO),
         **dict.fromkeys(("seeds", "restarts", "bots"), _WHOLE),
         **dict.fromkeys(("budget", "job-timeout", "shrink-budget"), (duration, A_DURATION)),
+        "explore": (duration, A_DURATION),
         **dict.fromkeys(("out", "golden"), (is_text, "the path of a folder")),
         "frame-budget": (lambda v: type(v) in (int, float) and v > 0, "milliseconds above 0"),
         "scheduler": (is_text, 'an address, such as "tcp://127.0.0.1:8786"'),

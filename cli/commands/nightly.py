@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ...playtest.nightly.summary import Night
 
 #: The kinds of failure whose details are printed.
-_DETAILED_KINDS = ("error", "canary", "bot", "test")
+_DETAILED_KINDS = ("error", "canary", "bot", "test", "assert", "nan")
 
 
 @flag("out", "FOLDER", "Where the reports go. Default: report.")
@@ -35,6 +35,7 @@ _DETAILED_KINDS = ("error", "canary", "bot", "test")
 @flag("restarts", "N", "Of each level in one process. Default 100.", type=INT)
 @flag("restart-frames", "N", "Of each of those. Default 100.", type=INT)
 @flag("bots", "N", "Bot runs for each level. Default 1, if it has moves.", type=INT)
+@flag("explore", "TIME", "Search each level for this long, as sim explore does.", type=TIME)
 @flag("frame-budget", "MS", "Fail on slower frames, and list them.", type=FLOAT)
 @flag("skip", "CAUSE,CAUSE", "Leave out sim check's conditions for these.")
 @flag("resume", None, "Go on with a night that was cut short.")
@@ -69,11 +70,14 @@ def _request(config: Config, flags: dict[str, Any]) -> NightRequest:
     given = table | {key: value for key, value in flags.items() if value is not None}
     base, arguments = config.base, options.script_arguments()
     copied = ("seed", "seeds", "frames", "restarts", "restart_frames", "bots", "jobs", "scheduler")
+    explore = options.seconds(given.get("explore"))
     return NightRequest(
         target=replace(
             options.job_target(config, arguments, given, {}),
             sync=sync_check.asked(config.check, {}),
             rates=rates_check.asked(config.check, {}),
+            explore=explore,
+            assertions=tuple(each.text for each in options.expressions(config)) if explore else (),
         ),
         out=options.out_path(flags["out"], base / table["out"] if "out" in table else "report"),
         golden=config.golden_folder(),
@@ -117,6 +121,7 @@ class _Log:
             *[f"bots on {count(len(plan.bot_levels), 'level')}"]
             * bool(plan.bots and plan.bot_levels),
             *[f"{plan.restarts} restarts"] * bool(plan.restarts),
+            *[f"{count(len(plan.explored), 'level')} to explore"] * bool(plan.explored),
         ]
         resumed = f"\n  going on after {count(done, 'finished job')}, as it was begun" * bool(done)
         self._print(f"Nightly of {plan.target.game}: {', '.join(parts)}{resumed}")
@@ -146,7 +151,8 @@ def to_text(found: Night) -> str:
         lines += (f"    {each}" for each in (f"in: {words.jobs(bug)}", *facts, *more, bug.command))
     lines += (f"  fixed: {known.title}" for known in found.fixed)
     for row in found.rows:
+        notes = words.notes(row) if row.kind == "explore" else row.notes
         lead = row.status if row.status == "not comparable" else row.kind
-        lines += (f"  {lead} {row.name}: {note}" for note in row.notes[:1])
+        lines += (f"  {lead} {row.name}: {note}" for note in notes[:1])
     lines += ["  Pass -resume to go on."] * (not found.is_finished)
     return "\n".join([*lines, f"report: {found.folder}/index.html"])

@@ -12,7 +12,7 @@ from ...engine.wording import shown_path
 from ...playback.process.spawn import cores
 from ..gameplay.test_file import parse_test
 from .local import Local, run_task
-from .values import Job, Level, Outcome, Reply, Target, Task, failed
+from .values import TO_CHECK, Job, Level, Outcome, Reply, Target, Task, failed
 
 
 class Runner(Protocol):
@@ -57,13 +57,35 @@ def _monkey(job: Job, target: Target, runner: Runner) -> Reply:
 def _joined(first: Outcome, second: Outcome) -> Outcome:
     return replace(
         first,
-        status="failed" if first.failures else second.status,
+        status=second.status if first.status == "passed" else first.status,
         failures=first.failures + second.failures,
         frames_played=first.frames_played + second.frames_played,
         seconds=round(first.seconds + second.seconds, 3),
         notes=tuple(dict.fromkeys(first.notes + second.notes)),
         workers=first.workers + second.workers,
     )
+
+
+def search(task: Task, runner: Runner) -> Reply:
+    """Explores a level, and checks the runs that this hands on. One that fails is kept."""
+    made = runner.run(task)
+    outcome, kept = made.outcome, made.kept
+    files = {name: data for name, data in made.files.items() if not name.startswith(TO_CHECK)}
+    for name in sorted(made.files.keys() - files):
+        check = Task("check", task.job, task.target, made.files[name])
+        checked = runner.run(check, avoid=made.outcome.workers).outcome
+        known = [(each.title, each.marks) for each in outcome.failures]
+        new = [each for each in checked.failures if (each.title, each.marks) not in known]
+        if new and kept is not None:
+            kept = kept | {name: made.files[name]}
+        own = tuple(replace(each, files={"recording": name.removeprefix(TO_CHECK)}) for each in new)
+        outcome = _joined(outcome, replace(checked, failures=own))
+    if any(each.kind == "desync" for each in outcome.failures):  # which is why a search gives up
+        rest = (
+            each for each in outcome.failures if each not in made.outcome.failures or each.files
+        )
+        outcome = replace(outcome, failures=tuple(rest))
+    return Reply(outcome, files, kept)
 
 
 def _one_step(job: Job, target: Target, runner: Runner) -> Reply:

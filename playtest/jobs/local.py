@@ -18,6 +18,7 @@ _STEP_MODULES = {
     **dict.fromkeys(("record", "check", "canary"), ".steps.monkey"),
     **dict.fromkeys(("bot", "level", "test"), ".steps.bots"),
     "golden": ".steps.golden",
+    "explore": ".steps.explore",
     "restarts": ".steps.restarts",
     "artifacts": ".steps.artifacts",
     "probe": ".probe",
@@ -26,6 +27,7 @@ _STEP_MODULES = {
 
 def run_task(task: Task, stop: threading.Event | None = None) -> Reply:
     started, seconds = time.monotonic(), task.target.job_timeout
+    seconds += (task.target.explore or 0) * (task.step == "explore")
     try:
         reply = call_in_worker(partial(_perform, task), seconds, stop)
     except TimeoutError:

@@ -17,6 +17,8 @@ from ..bots.report import Report
 from ..bots.settings import Limits
 
 Status = Literal["passed", "failed", "not comparable", "skipped"]
+#: Begins the name of each run that a search hands on to `sim check`, among its files.
+TO_CHECK = "check-"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,6 +49,9 @@ class Target:
     #: For bots. With no goal it is EXIT, on the levels that have an exit.
     goal: str | None = None
     limits: Limits = field(default_factory=Limits)
+    #: For explore jobs: the seconds of each search, and what must hold on every frame.
+    explore: float | None = None
+    assertions: tuple[str, ...] = ()
 
     def spec(self) -> GameSpec:
         return (GameSpec.parse_environment if self.is_environment else GameSpec.parse)(self.game)
@@ -73,8 +78,8 @@ class Job:
 
     @property
     def name(self) -> str:
-        """The name is unique within a night."""
-        seed = None if self.seed is None else f"seed {self.seed}"
+        """The name is unique within a night. A search keeps its name from night to night."""
+        seed = None if self.seed is None or self.kind == "explore" else f"seed {self.seed}"
         return " ".join(filter(None, (self.kind, self.level.name, self.recording, seed)))
 
 
@@ -87,7 +92,8 @@ class FailurePlace:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
-    #: desync, crash, hang, memory, leak, slow, time, error, canary, level, bot or test.
+    #: desync, crash, hang, memory, leak, slow, time, error, canary, level, bot, test,
+    #: assert or nan.
     kind: str
     title: str
     #: Failures that share a mark are one bug. `weak_marks` are used if there are no `marks`.
@@ -107,6 +113,21 @@ class Failure:
     condition: str | None = None
     #: Whether reproducing it takes the whole job, because no recording shows it.
     needs_job: bool = False
+    #: What a person does to get there.
+    steps: tuple[str, ...] = ()
+    #: Its own `recording`, `bug.zip` and `frame.png`, each with its name in the reply's `files`.
+    files: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """What a search reached, of how many."""
+
+    seed: int
+    functions: tuple[int, ...]
+    lines: tuple[int, ...]
+    #: How many of last night's inputs still led to something.
+    resumed: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -125,6 +146,7 @@ class Outcome:
     memory: tuple[float, ...] = ()
     workers: tuple[str, ...] = ()
     bot: Report | None = None
+    reach: Reach | None = None
     #: Whether this is a gameplay test that names no game, and so used the night's.
     borrows_game: bool = False
 
@@ -138,8 +160,10 @@ class Task:
     target: Target
     recording: bytes | None = field(default=None, repr=False)
     failure: Failure | None = None
-    #: The contents of a gameplay test's file.
+    #: The contents of a gameplay test's file, or the folder that a search's files will be put in.
     text: str | None = None
+    #: What the job's reply of last night asked to keep.
+    kept: dict[str, bytes] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +171,8 @@ class Reply:
     outcome: Outcome
     #: By name. `recording` is the run that was made, or that shows the failures.
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
+    #: What the job needs on the next night. None leaves what was kept before.
+    kept: dict[str, bytes] | None = field(default=None, repr=False)
 
 
 def file_name(name: str) -> str:

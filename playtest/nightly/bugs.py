@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..jobs.values import Failure
-from .ledger import Done
+from .ledger import Done, search_folder
 
 
 class FailureCase(NamedTuple):
@@ -23,12 +23,24 @@ class FailureCase(NamedTuple):
         return self.done.job.name, self.number
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, bool, int, str]:
+    def files(self) -> dict[str, str]:
+        """The paths in the night's folder of what its job has left."""
+        done, folder = self.done, search_folder(self.done.job)
+        shared = {"recording": done.recording, "frame.png": done.picture}
+        own = {name: f"{folder}/{file}" for name, file in self.failure.files.items()}
+        return {name: path for name, path in shared.items() if path} | own
+
+    @property
+    def is_packed(self) -> bool:
+        return "bug.zip" in self.failure.files
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, bool, bool, int, str]:
         """Sorts first the best case to show: it has a cause, and a plain playback shows it soon."""
-        failure, lacks_file = self.failure, self.done.recording is None
+        failure, lacks_file = self.failure, "recording" not in self.files
         is_plain = failure.condition is None
-        frame = failure.frame or 0
-        return not failure.marks, failure.needs_job, lacks_file, not is_plain, frame, self.key[0]
+        lacks = not failure.marks, failure.needs_job, lacks_file, not is_plain, not self.is_packed
+        return *lacks, failure.frame or 0, self.key[0]
 
 
 @dataclass(slots=True)

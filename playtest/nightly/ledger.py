@@ -12,12 +12,18 @@ from ...engine.wording import shown_path
 from ...playback.file.destination import write_error
 from ...playback.file.system import try_lock
 from ...playback.model.documents import dump, load
-from ..jobs.values import Job, Outcome, file_name
+from ..jobs.values import TO_CHECK, Job, Outcome, file_name
 from .plan import NightPlan
 
 LEDGER, FAILURES, MAPS, PREVIOUS = "night.jsonl", "failures", "maps", "previous"
+#: The files of each search; and what a search starts from, which stays from night to night.
+EXPLORED, KEPT = "explored", "explore-inputs"
 REPORTS = ("index.html", "junit.xml", "results.json", "summary.md")
-_OUTPUTS = (*REPORTS, FAILURES, MAPS)
+_OUTPUTS = (*REPORTS, FAILURES, MAPS, EXPLORED)
+
+
+def search_folder(job: Job) -> str:
+    return f"{EXPLORED}/{file_name(job.name)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +69,7 @@ class Ledger:
         """Locks the folder against other nights. Refuses a folder with files that no night made."""
         with contextlib.ExitStack() as stack:
             with self._writing():
-                theirs = [name for name in (*_OUTPUTS, PREVIOUS) if (self.folder / name).exists()]
+                theirs = [x for x in (*_OUTPUTS, PREVIOUS, KEPT) if (self.folder / x).exists()]
                 if theirs and not self._path.exists():
                     raise UsageError(
                         f"{shown_path(self.folder)} holds {theirs[0]}, which no night made. "
@@ -130,6 +136,23 @@ class Ledger:
 
     def keep_map(self, job: Job, data: bytes) -> str:
         return self.write(f"{MAPS}/{file_name(job.name)}.png", data)
+
+    def carried(self, job: Job) -> dict[str, bytes]:
+        """Returns what the job kept on its last night."""
+        found = {}
+        for path in (self.folder / KEPT / file_name(job.name)).glob("[!.]*"):
+            with contextlib.suppress(OSError):
+                found[path.name] = path.read_bytes()
+        return found
+
+    def carry(self, job: Job, files: dict[str, bytes]) -> None:
+        folder = f"{KEPT}/{file_name(job.name)}"
+        for name, data in files.items():
+            self.write(f"{folder}/{name}", data)
+        with self._writing():
+            for path in (self.folder / folder).glob(f"{TO_CHECK}*.simrec"):
+                if path.name not in files:
+                    path.unlink()
 
     def write(self, name: str, data: bytes) -> str:
         path = self.folder / name

@@ -14,11 +14,11 @@ from ...engine import UsageError
 from ...engine.wording import shown_path
 from ...playback.process.interrupts import on_interrupt
 from ...playback.process.worker import StoppedError
-from ..jobs.kinds import Runner, perform, runner_for
+from ..jobs.kinds import Runner, perform, runner_for, search
 from ..jobs.probe import differing_files, fingerprints
 from ..jobs.values import Job, Reply, Task
 from .bugs import FailureCase, grouped
-from .ledger import REPORTS, Done, FailureArtifacts, Ledger, LedgerLine
+from .ledger import REPORTS, Done, FailureArtifacts, Ledger, LedgerLine, search_folder
 from .plan import NightPlan, NightRequest, make_plan
 from .reports.ci import junit, summary
 from .reports.data import as_data
@@ -142,12 +142,18 @@ class _Night:
                 yield job
 
     def _next(self, jobs: Iterator[Job], runner: Runner) -> _Work | None:
-        target = self._plan.target
         if self._needing_artifacts:
             case = self._needing_artifacts.pop(0)
             return lambda: partial(self._store_artifacts, case, runner.run(self._task(case)))
         job = next(jobs, None)
-        return (lambda: partial(self._store, job, perform(job, target, runner))) if job else None
+        return (lambda: partial(self._store, job, self._perform(job, runner))) if job else None
+
+    def _perform(self, job: Job, runner: Runner) -> Reply:
+        target, ledger = self._plan.target, self._ledger
+        if job.kind != "explore":
+            return perform(job, target, runner)
+        home = shown_path(ledger.folder / search_folder(job))
+        return search(Task("explore", job, target, text=home, kept=ledger.carried(job)), runner)
 
     def _do(self, work: _Work) -> None:
         try:
@@ -160,6 +166,10 @@ class _Night:
 
     def _store(self, job: Job, reply: Reply) -> None:
         done = Done(job, reply.outcome)
+        if reply.kept is not None:
+            self._ledger.carry(job, reply.kept)
+        for name, data in reply.files.items() if job.kind == "explore" else ():
+            self._ledger.write(f"{search_folder(job)}/{name}", data)
         if "map.png" in reply.files:
             done = replace(done, picture=self._ledger.keep_map(job, reply.files["map.png"]))
         if done.outcome.failures:
@@ -180,14 +190,15 @@ class _Night:
             best = group.cases[0]
             requested = [case.rank[:3] for case in group.cases if case.key in self._requested]
             is_better = not requested or best.rank[:3] < min(requested)
-            if is_better and best.done.recording and best.failure.frame is not None:
+            can_pack = "recording" in best.files and best.failure.frame is not None
+            if is_better and can_pack and not best.is_packed:
                 self._requested.add(best.key)
                 self._needing_artifacts.append(best)
 
     def _task(self, case: FailureCase) -> Task:
         done, is_desync = case.done, case.failure.kind == "desync"
         frames = done.outcome.frames if is_desync and done.job.kind == "monkey" else None
-        recording = (self._ledger.folder / (done.recording or "")).read_bytes()
+        recording = (self._ledger.folder / case.files["recording"]).read_bytes()
         job = Job(kind="artifacts", frames=frames or None)
         return Task("artifacts", job, self._plan.target, recording, case.failure)
 

@@ -1,5 +1,6 @@
 """Plans a night's jobs. The plan is stored, so that an interrupted night can be resumed."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from ...engine import UsageError, seeds
 from ...engine.errors import nearest
 from ...engine.seeds import MAX_SEED
 from ...engine.wording import shown_path
+from ...playback.file.recording import read_header
 from ...playback.model.settings import check_whole
 from ...playback.run import environment
 from ...playback.tools.golden import golden_in
@@ -49,6 +51,7 @@ class NightPlan:
     #: The number of bot runs on each of `bot_levels`.
     bots: int = 0
     bot_levels: tuple[Level, ...] = ()
+    explored: tuple[Level, ...] = ()
     #: Hashes of all the game's source, and of the `data` files that it was seen to read.
     fingerprints: dict[str, str] = field(default_factory=dict)
     data: tuple[str, ...] = ()
@@ -69,7 +72,8 @@ class NightPlan:
             for level in self.bot_levels
             for number in range(self.bots)
         ]
-        jobs = [Job(kind="canary"), *first, *golden, *bots, *restarts]
+        searches = [Job(kind="explore", level=level, seed=self.seed) for level in self.explored]
+        jobs = [Job(kind="canary"), *first, *searches, *golden, *bots, *restarts]
         names = {job.name for job in jobs}
         return jobs + [job for job in self.rechecks() if job.name not in names]
 
@@ -152,6 +156,7 @@ def make_plan(request: NightRequest) -> NightPlan:
         levels=levels,
         bots=1 if request.bots is None else request.bots,
         bot_levels=_bot_levels(request, found, levels),
+        explored=_explored(levels, abilities.has_levels) if target.explore else (),
         seed=seeds.new_seed() if request.seed is None else request.seed,
         seeds=SEEDS if request.seeds is None and not request.budget else request.seeds,
         budget=request.budget,
@@ -181,6 +186,18 @@ def _chosen(request: NightRequest, has_levels: bool) -> tuple[Level, ...]:
     names = chain(*([name] if name in known else expanded([name]) for name in request.only))
     chosen = (known.get(name, Level(name)) for name in names)
     return tuple(dict.fromkeys(chosen)) or tuple(known.values())
+
+
+def _explored(levels: tuple[Level, ...], has_levels: bool) -> tuple[Level, ...]:
+    """A search finds its own way through the menus, so levels that start alike are one."""
+    starts: dict[object, Level] = {}
+    for level in sorted(levels, key=lambda each: each.playback is not None):
+        with contextlib.suppress(UsageError):  # which the level's monkey job reports
+            if level.playback:
+                header = read_header(Path(level.playback))
+                level = Level(header.level) if has_levels else Level(level.name, header.arguments)
+            starts.setdefault(level.name if has_levels else level.arguments, level)
+    return tuple(starts.values())
 
 
 def _bot_levels(

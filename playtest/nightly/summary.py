@@ -10,7 +10,7 @@ from ...playback.model.settings import DEFAULT_TIMEOUT
 from ..bots.settings import Limits
 from ..jobs.values import Failure, Job, Status, Target
 from .bugs import FailureCase, FailureGroup, grouped
-from .ledger import Done, FailureArtifacts, Ledger
+from .ledger import Done, FailureArtifacts, Ledger, search_folder
 from .plan import KnownBug, NightPlan
 
 
@@ -143,11 +143,9 @@ def _bug(
     group: FailureGroup,
     artifacts: dict[tuple[str, int], FailureArtifacts],
 ) -> Bug:
-    case = next((case for case in group.cases if case.key in artifacts), group.cases[0])
+    case = next((x for x in group.cases if x.is_packed or x.key in artifacts), group.cases[0])
     saved = artifacts.get(case.key)
-    files = {"recording": case.done.recording} if case.done.recording else {}
-    files |= {"frame.png": case.done.picture} if case.done.picture else {}
-    files |= saved.files if saved else {}
+    files = case.files | (saved.files if saved else {})
     before = {mark for known in plan.known or () for mark in known.marks}
     return Bug(
         failure=case.failure,
@@ -180,14 +178,26 @@ def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, s
         return ["sim", "test", job.recording or "", *[game] * case.done.outcome.borrows_game]
     file = files.get("bug.zip") or files.get("recording")
     path = f"{folder}/{file}" if file else job.recording
-    if path and failure.kind != "slow" and (job.recording or not failure.needs_job):
+    is_breach = failure.kind in ("assert", "nan")  # which fails no playback
+    if (
+        path
+        and failure.kind != "slow"
+        and not is_breach
+        and (job.recording or not failure.needs_job)
+    ):
         return ["sim", *(["explain", path] if failure.condition else [f"-playback={path}"]), *flags]
-    flags += [f"-level={job.level.name}"] * (job.level.name is not None)
-    flags += [f"-seed={job.seed}"] * (job.seed is not None)
+    has_level = job.level.name is not None and (not is_breach or target.spec().abilities.has_levels)
+    flags += [f"-level={job.level.name}"] * has_level
+    flags += [f"-seed={job.seed}"] * (job.seed is not None and not is_breach)
     if job.kind == "bot":
         return ["sim", "bot", *flags, *_bot_flags(target)]
     flags += [f"-keys={','.join(target.keys or ())}"] * (target.keys is not None)
     flags += [f"-never={','.join(target.never)}"] * bool(target.never)
+    if is_breach:  # A search begins with the inputs of the last one's findings.
+        found = sum(bool(each.steps) for each in case.done.outcome.failures)
+        flags += f"-out={folder}/{search_folder(job)}", f"-failures={found}"
+        return ["sim", "explore", *flags, *["--"] * bool(job.level.arguments), *job.level.arguments]
+    flags += [f"-explore={target.explore or 0:g}"] * (job.kind == "explore")
     flags += [f"-seeds={int(job.kind == 'monkey')}", f"-restarts={job.restarts or 0}"]
     flags += ["-bots=0"] * bool(plan.bot_levels)
     flags += [f"-{'restart-' * bool(job.restarts)}frames={job.frames}"] * bool(job.frames)

@@ -7,7 +7,7 @@ from ....engine.wording import duration
 from ....playback.tools.markdown import block, cell, code
 from ...markup import printable
 from ..ledger import Done
-from ..summary import Bug, Night
+from ..summary import Bug, LevelRow, Night
 from . import words
 
 
@@ -49,6 +49,9 @@ def _case(night: Night, done: Done) -> Element:
         SubElement(case, "skipped", message=printable(f"Not comparable: {' '.join(outcome.notes)}"))
     elif outcome.status == "skipped":
         SubElement(case, "skipped", message=printable(" ".join(outcome.notes)))
+    if outcome.reach:
+        row = LevelRow(job.kind, job.name, (done,))
+        SubElement(case, "system-out").text = printable("\n".join(words.notes(row)))
     return case
 
 
@@ -70,6 +73,11 @@ def summary(night: Night) -> str:
         ]
         heads = [f"| {head} | {' | '.join(words.COLUMNS)} |", "|---" * 5 + "|"]
         parts += [f"## {title}", "\n".join(heads + rows)] * bool(rows)
+        parts += (
+            f"{code(row.name)} {words.notes(row)[0]}: [its page]({link})."
+            for row in night.rows
+            if row.kind == kind and (link := words.search_page(row.shown))
+        )
     return "\n\n".join(parts) + "\n"
 
 

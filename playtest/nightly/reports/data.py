@@ -7,6 +7,7 @@ from ...bots.views import data as bot_data
 from ...bots.views import non_empty
 from ..ledger import Done
 from ..summary import Bug, LevelRow, Night
+from .words import search_page
 
 
 def as_data(night: Night) -> dict[str, Any]:
@@ -47,6 +48,7 @@ def _bug(bug: Bug) -> dict[str, Any]:
         origin=failure.origin and asdict(failure.origin),
         table=[dict(zip(head, row, strict=True)) for row in rows] or None,
         details=failure.details,
+        steps=failure.steps,
         new=bug.is_new,
         jobs=[job.name for job in bug.jobs],
         command=bug.command,
@@ -71,12 +73,12 @@ def _row(row: LevelRow) -> dict[str, Any]:
 
 
 def _job(done: Done, failures: list[int] | None) -> dict[str, Any]:
-    job, outcome = done.job, done.outcome
+    job, outcome, reach = done.job, done.outcome, done.outcome.reach
     return non_empty(
         name=job.name,
         kind=job.kind,
         level=job.level.name,
-        seed=job.seed,
+        seed=reach.seed if reach else job.seed,
         status=outcome.status,
         frames=outcome.frames,
         seconds=outcome.seconds,
@@ -85,4 +87,11 @@ def _job(done: Done, failures: list[int] | None) -> dict[str, Any]:
         workers=outcome.workers,
         bot=outcome.bot and bot_data(outcome.bot),
         picture=done.picture,
+        coverage=reach and _tally(*reach.functions) | {"lines": _tally(*reach.lines)},
+        resumed=reach and reach.resumed,
+        report=search_page(done),
     )
+
+
+def _tally(reached: int, total: int) -> dict[str, Any]:
+    return {"reached": reached, "total": total}

@@ -12,6 +12,7 @@ from ..summary import Bug, LevelRow, Night
 from . import words
 
 _LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "whole recording"}
+_FEW_STEPS = 12
 
 
 def page(night: Night, folder: Path) -> str:
@@ -63,10 +64,15 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
     cells = [tag("tr", (tag("td", each) for each in row)) for row in rows]
     table = tag("table.values", tag("tr", (tag("th", each) for each in head)), cells)
     present = (name for name in _LINKS if name in bug.files)
-    links = (tag("a", _LINKS[name], href=quote(bug.files[name])) for name in present)
-    is_open = "" if failure.kind in ("bot", "test") else None
+    names = _LINKS | ({"recording": "shrunk recording"} if failure.steps else {})
+    links = (tag("a", names[name], href=quote(bug.files[name])) for name in present)
+    is_open = "" if failure.kind in ("bot", "test", "assert", "nan") else None
     details = tag("details", tag("summary", "Details"), tag("pre", failure.details), open=is_open)
-    parts = tag("dl", terms), table if rows else None, details if failure.details else None
+    listed = tag("pre", "\n".join(failure.steps))
+    is_short = len(failure.steps) <= _FEW_STEPS
+    steps = tag("details", tag("summary", "Steps"), listed, open="" if is_short else None)
+    parts = [tag("dl", terms), table if rows else None, steps if failure.steps else None]
+    parts += [details] * bool(failure.details)
     return tag(
         "article.failure",
         tag("h3", badge(failure.kind), badge("new") if bug.is_new else None, failure.title),
@@ -95,9 +101,11 @@ def _row(night: Night, row: LevelRow) -> Html:
         for number, bug in enumerate(night.bugs, 1)
         if not jobs.isdisjoint(bug.jobs)
     )
+    search = words.search_page(row.shown)
+    name = tag("a", row.name, href=quote(search)) if search else row.name
     return tag(
         "tr",
-        tag("td", row.name, (tag("small", note) for note in words.notes(row)[:3])),
+        tag("td", name, (tag("small", note) for note in words.notes(row)[:3])),
         tag("td", f"{row.passed}/{len(row.results)}"),
         tag("td", badge(row.status), links),
         tag("td", f"{row.frames:,}"),

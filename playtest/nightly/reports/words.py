@@ -1,13 +1,16 @@
 """The wording that all the reports share."""
 
-from ....engine.wording import duration, some
+from ....engine.wording import count, duration, some
 from ...bots.views import figures
+from ...explore.folder import PAGE
 from ...jobs.values import Failure
+from ..ledger import Done, search_folder
 from ..summary import Bug, LevelRow, Night
 
 #: For each kind of row: its table's title, and the header of its first column.
 TABLES = {
     "monkey": ("Levels", "level"),
+    "explore": ("Searches", "level"),
     "golden": ("Golden recordings", "recording"),
     "test": ("Gameplay tests", "test"),
     "bot": ("Bots", "level"),
@@ -42,10 +45,21 @@ def jobs(bug: Bug) -> str:
 
 
 def notes(row: LevelRow) -> list[str]:
-    report = row.shown.outcome.bot
+    report, reach = row.shown.outcome.bot, row.shown.outcome.reach
+    if reach:
+        functions, lines = (
+            f"{part:,} of {total:,} {what} ({part / max(1, total):.0%})"
+            for what, (part, total) in (("functions", reach.functions), ("lines", reach.lines))
+        )
+        resumed = f", from {count(reach.resumed, 'kept input')}" * bool(reach.resumed)
+        return [f"reached {functions} and {lines} on seed {reach.seed}{resumed}", *row.notes]
     if report is None:
         return row.notes
     return [f"{report.status} after {report.seconds:.1f} s: {next(figures(report))}", *row.notes]
+
+
+def search_page(done: Done) -> str | None:
+    return f"{search_folder(done.job)}/{PAGE}" if done.outcome.reach else None
 
 
 def facts(failure: Failure) -> dict[str, str]:
@@ -69,4 +83,4 @@ def table(failure: Failure) -> list[str]:
 def failure_lines(failure: Failure) -> list[str]:
     """Returns everything but the failure's title, as lines of text."""
     named = (f"{name}: {text}" for name, text in facts(failure).items())
-    return [*table(failure), *named, *failure.details.splitlines()]
+    return [*table(failure), *named, *failure.details.splitlines(), *failure.steps]
