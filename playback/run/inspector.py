@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from ...engine.host import Host
-from ...engine.run import Frame, Listener
+from ...engine.run import Frame, Listener, Step
 from ...statediff import Snapshot
 from ...statediff.capture import Capture
 from ...statediff.compare.survey import SnapshotSurvey
@@ -16,6 +16,7 @@ from ..model.command_lines import command_line
 from ..model.documents import Note
 from ..model.settings import Settings
 from .environment import library_versions, loaded_libraries
+from .idling import Idling
 from .maths import math_fingerprints
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
@@ -49,6 +50,8 @@ class Inspector(Listener):
         self._list_at = 0
         self._largest = Snapshot.of(b"")
         self._samples: list[int] | None = [] if settings.monkey else None
+        has_menus = not self._abilities.is_environment
+        self._idling = Idling() if settings.monkey and has_menus else None
         is_steered = settings.monkey or not (settings.playback or settings.is_played_by_person)
         self._suggests_timestep = (
             self._abilities.has_game_time and is_steered and not settings.forces_timestep
@@ -67,9 +70,15 @@ class Inspector(Listener):
         self._capturing += _TIME_EVERY * (time.perf_counter() - start)
         return snapshot
 
+    def before(self, step: Step) -> None:
+        if self._idling:
+            self._idling.before(step)
+
     def after(self, frame: Frame) -> None:
         capture, code = self._capture, self._host.code
         self._frames = frame.number
+        if self._idling:
+            self._idling.after(frame)
         if frame.number % _SAMPLE_EVERY == 0 or frame.number == 1:
             self._sample(frame)
         if self._is_finite and capture.found_not_finite:
@@ -153,10 +162,15 @@ class Inspector(Listener):
     def _check_alive(self) -> None:
         """Warns if the state has stopped changing, as when the monkey is stuck in a menu."""
         late = (self._samples or [])[len(self._samples or []) // 2 :]
-        if len(late) >= _FEWEST_SAMPLES and len(set(late)) <= len(late) // 5:
+        if len(late) < _FEWEST_SAMPLES:
+            return
+        is_still = len(set(late)) <= len(late) // 5
+        if is_still or (self._idling and self._idling.is_idle(self._frames // 2)):
             self.warn(
-                f"The state stopped changing: nothing new in the last {_SAMPLE_EVERY * len(late)} "
-                "frames or more. The monkey may be stuck in a menu: see -coverage and -keys."
+                f"The state stopped changing{', but for timers and animation' * (not is_still)}: "
+                f"nothing new in the last {_SAMPLE_EVERY * len(late)} frames or more. "
+                "The monkey may be stuck in a menu: see -coverage and -keys, or find a way through "
+                "with sim explore -until=EXPRESSION."
             )
 
     def _name_cost(self, share: float) -> None:

@@ -56,7 +56,35 @@ def test_a_monkey_stuck_in_a_menu_is_not_hidden_by_the_match(sim, script):
     script(MENU)
     result = sim.record("-never=f5", "-coverage", frames=600)
     assert result["unreached"] == ["game/main.py:5 play"]
+    assert result["coverage"] == {"reached": 1, "total": 2}
     assert "stopped changing" in sim.json("-playback=run")["warnings"][-1]
+
+
+BUSY = """
+    import random
+    snow = [[n, 3 * n] for n in range(30)]
+    choice, height, speed, place = 0, 0.0, 0.0, (0, 0)
+"""
+SCENERY = """
+        blinks, shown = frame // 20 % 2 == 0, f"{pygame.time.get_ticks() // 1000} s"
+        for flake in snow:
+            flake[:] = (flake[0], flake[1] + 1) if flake[1] < 99 else (random.random(), 0)
+        left = any(e.key == pygame.K_LEFT for e in pygame.event.get(pygame.KEYDOWN))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("answer", "is_stuck"),
+    [
+        ("choice = (choice + left) % 3", True),
+        ("speed = -9 if left else speed + 0.5; height += speed", False),
+        ("place = (place[0] + pygame.key.get_pressed()[pygame.K_LEFT], 0)", False),
+    ],
+)
+def test_timers_and_snow_do_not_hide_a_menu_or_make_one_of_a_game(sim, script, answer, is_stuck):
+    script(BUSY, f"{SCENERY}        {answer}")
+    assert ("sim explore -until" in str(sim.record(frames=900).get("warnings"))) == is_stuck
 
 
 @pytest.mark.slow
