@@ -3,6 +3,7 @@ import random
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -10,10 +11,15 @@ import junitparser
 import psutil
 import pytest
 
+from simreplay.engine.loading.spec import SAMPLE, GameSpec
 from simreplay.playback import record
-from simreplay.playtest.jobs.values import Failure, Job, Outcome
+from simreplay.playback.model.settings import Settings
+from simreplay.playtest.explore.folder import INPUTS, OutFolder
+from simreplay.playtest.jobs.steps.explore import _restore
+from simreplay.playtest.jobs.values import Failure, Job, Level, Outcome
 from simreplay.playtest.nightly.bugs import grouped
 from simreplay.playtest.nightly.ledger import Done
+from simreplay.playtest.nightly.plan import _explored
 
 SICK = r"""
 import random
@@ -218,6 +224,43 @@ def test_a_scripts_levels_are_its_arguments_and_ways_through_its_menus(sim, nigh
         ("boss", 44),
     ]
     assert len(found["failures"]) == 1
+
+
+@pytest.mark.slow
+def test_a_search_goes_on_from_night_to_night_and_shares_a_bug_with_the_monkey(sim, night):
+    night("assert self.frame < 9", settings='[tool.sim.explore]\nassert = ["frame < 4"]\n')
+    flags = "nightly", "-explore=6", "-restarts=0", "-shrink-budget=0.1"
+    first = sim.json(*flags, "-seed=5", code=1)
+    bugs = {bug["kind"]: bug for bug in first["failures"]}
+    assert bugs["crash"]["jobs"] == ["explore", "monkey seed 5"] and len(first["failures"]) == 2
+    for kind, code in ("crash", 3), ("assert", 3):
+        files = (Path("report", bugs[kind][name]) for name in ("recording", "pack"))
+        assert bugs[kind]["steps"] and all(map(Path.is_file, files))
+        assert bugs[kind]["title"].partition(":")[0] in str(
+            sim.json(*shlex.split(bugs[kind]["command"])[1:], code=code)
+        )
+    night(settings='[tool.sim.explore]\nassert = ["frame < 10**9"]\n')
+    second = sim.json(*flags, "-seed=6", "-seeds=0")
+    (job,) = (job for job in second["jobs"] if job["kind"] == "explore")
+    assert (len(second["fixed"]), job["seed"]) == (2, 5) and job["resumed"]
+    assert job["coverage"]["reached"] and Path("report", job["report"]).is_file()
+
+
+@pytest.mark.parametrize("inputs", [b"{", b'{"game": "other"}', None])
+def test_kept_inputs_that_cannot_be_used_are_dropped(tmp_path, inputs):
+    out, settings = OutFolder(tmp_path), Settings(game=GameSpec.parse(SAMPLE))
+    if inputs is None:
+        out.store(replace(settings, level="other"), 1, [])
+        inputs = (tmp_path / INPUTS).read_bytes()
+        (tmp_path / INPUTS).unlink()
+    assert not _restore(inputs, out, settings) and not out.stored(settings)
+
+
+def test_a_script_is_explored_once_for_each_set_of_arguments():
+    way = str(Path(__file__).parents[2] / "released/format-1/script.simrec")
+    levels = Level("boss", playback=way), Level("hard", ("-h",)), Level("easy"), Level("x", ("-h",))
+    assert _explored(levels, has_levels=False) == levels[1:3]
+    assert _explored(levels[:1], has_levels=False) == (Level("boss"),)
 
 
 @pytest.mark.parametrize(
