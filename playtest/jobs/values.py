@@ -126,7 +126,8 @@ class Reach:
     seed: int
     functions: tuple[int, ...]
     lines: tuple[int, ...]
-    #: How many of last night's inputs still led to something.
+    #: How many of last night's inputs it played, and how many of those still led to something.
+    taken: int
     resumed: int
 
 

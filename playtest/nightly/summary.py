@@ -113,7 +113,7 @@ def summarize(ledger: Ledger) -> Night:
     groups, folder = grouped(results), shown_path(ledger.folder)
     seen = {mark for group in groups for mark in group.marks | group.weak_marks}
     gone = [known for known in plan.known or () if seen.isdisjoint(known.marks)]
-    tried = {each.job.name for each in results}
+    tried = {each.job.name for each in results if _has_rechecked(each, plan)}
     return Night(
         plan=plan,
         folder=folder,
@@ -126,6 +126,12 @@ def summarize(ledger: Ledger) -> Night:
         is_finished=ledger.is_finished,
         warnings=tuple(dict.fromkeys(line.warning for line in ledger.lines if line.warning)),
     )
+
+
+def _has_rechecked(done: Done, plan: NightPlan) -> bool:
+    """A search plays the inputs of last night's findings first, if it has them and the time."""
+    reach, due = done.outcome.reach, (x for x in plan.known or () if x.job.name == done.job.name)
+    return done.job.kind != "explore" or (reach is not None and reach.taken >= len([*due]))
 
 
 def _rows(plan: NightPlan, results: list[Done]) -> Iterator[LevelRow]:

@@ -62,7 +62,7 @@ def explore_step(task: Task, folder: Path) -> Reply:
             frames=found.frames,
             frames_played=found.frames,
             notes=(*notes, *map(moved, found.warnings)),
-            reach=Reach(found.seed, (*found.functions,), (*found.lines,), found.resumed[1]),
+            reach=Reach(found.seed, (*found.functions,), (*found.lines,), *found.resumed),
         )
         page = moved((out / PAGE).read_text("utf-8"), escape=True)
         (out / PAGE).write_text(page, "utf-8")

@@ -240,7 +240,7 @@ def test_a_search_goes_on_from_night_to_night_and_shares_a_bug_with_the_monkey(s
             sim.json(*shlex.split(bugs[kind]["command"])[1:], code=code)
         )
     night(settings='[tool.sim.explore]\nassert = ["frame < 10**9"]\n')
-    second = sim.json(*flags, "-seed=6", "-seeds=0")
+    second = sim.json(*flags, "-seed=6", "-seeds=0", "-explore=8")
     (job,) = (job for job in second["jobs"] if job["kind"] == "explore")
     assert (len(second["fixed"]), job["seed"]) == (2, 5) and job["resumed"]
     assert job["coverage"]["reached"] and Path("report", job["report"]).is_file()

@@ -89,7 +89,11 @@ def test_timers_and_snow_do_not_hide_a_menu_or_make_one_of_a_game(sim, script, a
 
 @pytest.mark.slow
 def test_a_recorded_way_through_the_menu_hands_over_to_the_monkey(sim, script):
-    script(MENU, "assert not pygame.key.get_pressed()[pygame.K_F5] or frame < 300")
+    play = """
+        assert not pygame.key.get_pressed()[pygame.K_F5] or frame < 300
+        pressed[0] += pygame.key.get_pressed()[pygame.K_LEFT]
+    """
+    script(MENU, play)
     sim.json("-record=intro", "-frames=200", "-monkey", "-render=no", "-keys=f5", "-seed=1")
     result = sim.json(
         "-playback=intro", "-monkey", "-record=run", "-frames=900", "-never=f5", "-coverage"
