@@ -1,5 +1,6 @@
 """Watches each frame for what to warn of, such as state that is not compared or never changes."""
 
+import dis
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -50,7 +51,7 @@ class Inspector(Listener):
         self._list_at = 0
         self._largest = Snapshot.of(b"")
         self._samples: list[int] | None = [] if settings.monkey else None
-        has_menus = not self._abilities.is_environment
+        has_menus = not (self._abilities.is_environment or _ignores_input(host.bases))
         self._idling = Idling() if settings.monkey and has_menus else None
         is_steered = settings.monkey or not (settings.playback or settings.is_played_by_person)
         self._suggests_timestep = (
@@ -200,6 +201,15 @@ class Inspector(Listener):
         if warning not in self.warnings:
             self.warnings.append(warning)
             self._on_note(Note(warnings=(warning,)))
+
+
+def _ignores_input(bases: Sequence[type]) -> bool:
+    """Whether it is a class game whose `update` never names its inputs, and so waits for none."""
+    code = getattr(getattr(bases[0], "update", None), "__code__", None) if bases else None
+    if code is None or code.co_argcount < 3:
+        return False
+    used = (each.argval for each in dis.get_instructions(code))
+    return not any(code.co_varnames[1] in (x if type(x) is tuple else (x,)) for x in used)
 
 
 def _hash_without_events(snapshot: Snapshot) -> int:

@@ -87,6 +87,13 @@ def test_timers_and_snow_do_not_hide_a_menu_or_make_one_of_a_game(sim, script, a
     assert ("sim explore -until" in str(sim.record(frames=900).get("warnings"))) == is_stuck
 
 
+@pytest.mark.parametrize("reads", ["", "inputs.held('left')"])
+def test_a_class_game_that_reads_no_input_is_in_no_menu(sim, reads):
+    update = f"def update(self, inputs, dt): self.n += 1; {reads}"
+    sim.write("idle.py", f"class G:\n def __init__(self, setup): self.n = 0\n {update}")
+    assert ("stuck" in str(sim.record("-game=idle.py:G", frames=400))) == bool(reads)
+
+
 @pytest.mark.slow
 def test_a_recorded_way_through_the_menu_hands_over_to_the_monkey(sim, script):
     play = """
