@@ -1,11 +1,12 @@
 """Watches each frame for what to warn of, such as state that is not compared or never changes."""
 
+import dis
 import re
 import time
 from collections.abc import Callable, Sequence
 
 from ...engine.host import Host
-from ...engine.run import Frame, Listener
+from ...engine.run import Frame, Listener, Step
 from ...statediff import Snapshot
 from ...statediff.capture import Capture
 from ...statediff.compare.survey import SnapshotSurvey
@@ -16,6 +17,7 @@ from ..model.command_lines import command_line
 from ..model.documents import Note
 from ..model.settings import Settings
 from .environment import library_versions, loaded_libraries
+from .idling import Idling
 from .maths import math_fingerprints
 
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
@@ -49,6 +51,8 @@ class Inspector(Listener):
         self._list_at = 0
         self._largest = Snapshot.of(b"")
         self._samples: list[int] | None = [] if settings.monkey else None
+        has_menus = not (self._abilities.is_environment or _ignores_input(host.bases))
+        self._idling = Idling() if settings.monkey and has_menus else None
         is_steered = settings.monkey or not (settings.playback or settings.is_played_by_person)
         self._suggests_timestep = (
             self._abilities.has_game_time and is_steered and not settings.forces_timestep
@@ -67,9 +71,15 @@ class Inspector(Listener):
         self._capturing += _TIME_EVERY * (time.perf_counter() - start)
         return snapshot
 
+    def before(self, step: Step) -> None:
+        if self._idling:
+            self._idling.before(step)
+
     def after(self, frame: Frame) -> None:
         capture, code = self._capture, self._host.code
         self._frames = frame.number
+        if self._idling:
+            self._idling.after(frame)
         if frame.number % _SAMPLE_EVERY == 0 or frame.number == 1:
             self._sample(frame)
         if self._is_finite and capture.found_not_finite:
@@ -153,10 +163,15 @@ class Inspector(Listener):
     def _check_alive(self) -> None:
         """Warns if the state has stopped changing, as when the monkey is stuck in a menu."""
         late = (self._samples or [])[len(self._samples or []) // 2 :]
-        if len(late) >= _FEWEST_SAMPLES and len(set(late)) <= len(late) // 5:
+        if len(late) < _FEWEST_SAMPLES:
+            return
+        is_still = len(set(late)) <= len(late) // 5
+        if is_still or (self._idling and self._idling.is_idle(self._frames // 2)):
             self.warn(
-                f"The state stopped changing: nothing new in the last {_SAMPLE_EVERY * len(late)} "
-                "frames or more. The monkey may be stuck in a menu: see -coverage and -keys."
+                f"The state stopped changing{', but for timers and animation' * (not is_still)}: "
+                f"nothing new in the last {_SAMPLE_EVERY * len(late)} frames or more. "
+                "The monkey may be stuck in a menu: see -coverage and -keys, or find a way through "
+                "with sim explore -until=EXPRESSION."
             )
 
     def _name_cost(self, share: float) -> None:
@@ -186,6 +201,15 @@ class Inspector(Listener):
         if warning not in self.warnings:
             self.warnings.append(warning)
             self._on_note(Note(warnings=(warning,)))
+
+
+def _ignores_input(bases: Sequence[type]) -> bool:
+    """Whether it is a class game whose `update` never names its inputs, and so waits for none."""
+    code = getattr(getattr(bases[0], "update", None), "__code__", None) if bases else None
+    if code is None or code.co_argcount < 3:
+        return False
+    used = (each.argval for each in dis.get_instructions(code))
+    return not any(code.co_varnames[1] in (x if type(x) is tuple else (x,)) for x in used)
 
 
 def _hash_without_events(snapshot: Snapshot) -> int:

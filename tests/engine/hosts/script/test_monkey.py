@@ -56,12 +56,51 @@ def test_a_monkey_stuck_in_a_menu_is_not_hidden_by_the_match(sim, script):
     script(MENU)
     result = sim.record("-never=f5", "-coverage", frames=600)
     assert result["unreached"] == ["game/main.py:5 play"]
+    assert result["coverage"] == {"reached": 1, "total": 2}
     assert "stopped changing" in sim.json("-playback=run")["warnings"][-1]
+
+
+BUSY = """
+    import random
+    snow = [[n, 3 * n] for n in range(30)]
+    choice, height, speed, place = 0, 0.0, 0.0, (0, 0)
+"""
+SCENERY = """
+        blinks, shown = frame // 20 % 2 == 0, f"{pygame.time.get_ticks() // 1000} s"
+        for flake in snow:
+            flake[:] = (flake[0], flake[1] + 1) if flake[1] < 99 else (random.random(), 0)
+        left = any(e.key == pygame.K_LEFT for e in pygame.event.get(pygame.KEYDOWN))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("answer", "is_stuck"),
+    [
+        ("choice = (choice + left) % 3", True),
+        ("speed = -9 if left else speed + 0.5; height += speed", False),
+        ("place = (place[0] + pygame.key.get_pressed()[pygame.K_LEFT], 0)", False),
+    ],
+)
+def test_timers_and_snow_do_not_hide_a_menu_or_make_one_of_a_game(sim, script, answer, is_stuck):
+    script(BUSY, f"{SCENERY}        {answer}")
+    assert ("sim explore -until" in str(sim.record(frames=900).get("warnings"))) == is_stuck
+
+
+@pytest.mark.parametrize("reads", ["", "inputs.held('left')"])
+def test_a_class_game_that_reads_no_input_is_in_no_menu(sim, reads):
+    update = f"def update(self, inputs, dt): self.n += 1; {reads}"
+    sim.write("idle.py", f"class G:\n def __init__(self, setup): self.n = 0\n {update}")
+    assert ("stuck" in str(sim.record("-game=idle.py:G", frames=400))) == bool(reads)
 
 
 @pytest.mark.slow
 def test_a_recorded_way_through_the_menu_hands_over_to_the_monkey(sim, script):
-    script(MENU, "assert not pygame.key.get_pressed()[pygame.K_F5] or frame < 300")
+    play = """
+        assert not pygame.key.get_pressed()[pygame.K_F5] or frame < 300
+        pressed[0] += pygame.key.get_pressed()[pygame.K_LEFT]
+    """
+    script(MENU, play)
     sim.json("-record=intro", "-frames=200", "-monkey", "-render=no", "-keys=f5", "-seed=1")
     result = sim.json(
         "-playback=intro", "-monkey", "-record=run", "-frames=900", "-never=f5", "-coverage"
