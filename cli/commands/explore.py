@@ -60,10 +60,9 @@ def to_text(found: Exploration, game_flags: list[str]) -> str:
 
     word = {"ok": "PASSED", "interrupted": "INTERRUPTED"}.get(found.result, "FAILED")
     level, (taken, replayed) = f", level {found.level}" * (found.level is not None), found.resumed
-    said = headline(found)
+    spent = f"{found.frames:,} frames in {duration(found.seconds)}"
     lines = [
-        f"{word} after {found.frames:,} frames in {duration(found.seconds)}: "
-        + (said if found.options.until else said[0].lower() + said[1:]),
+        f"{word} after {spent}: {headline(found)}",
         f"  game {found.game}{level}, seed {found.seed}",
         f"  reached: functions {found.functions}, lines {found.lines}",
     ]

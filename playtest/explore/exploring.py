@@ -31,7 +31,7 @@ from ...playback.process.warm import WarmProcesses
 from ...playback.run.preparation import prepare
 from . import findings
 from .findings import Confirmed, NotReplayedError, mark_of
-from .folder import COVERAGE, PAGE, OutFolder
+from .folder import COVERAGE, PAGE, KeptInput, OutFolder
 from .in_game.expressions import Expression, Missing
 from .in_game.rollout import Report, Request, Rollout
 from .page import page
@@ -45,7 +45,7 @@ _STORE_EVERY = 30.0  # seconds
 _FIRST_TIMEOUT = 2.0  # seconds for a frame. It grows if a frame turns out to be only slow.
 _RESUMING_SHARE = 0.5  # of the budget
 _SHRINKING_SHARE, _SHRINKING_SECONDS = 0.2, (5.0, 45.0)  # of the budget, and its bounds
-_MEMORY_SHARE, _MOST_MEMORY = 0.25, 4_000_000_000  # for checkpoints: of what is free, and bytes
+_MEMORY_SHARE, _MOST_MEMORY = 0.25, 2e9  # for checkpoints: of what is free, and bytes a job
 _TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3  # the run that shows whether the game replays
 _MOST_WARNINGS = 20
 _MOST_TRIES = 2  # to confirm one mark
@@ -77,7 +77,7 @@ class _Exploring:
         seed = stored.seed if stored and settings.seed is None else settings.seed
         self._settings = settings = prepare(replace(settings, seed=seed, writes="scratch"))
         self._number = stored.searches + 1 if stored else 1
-        self._search = Search(settings, self._number, stored.moves() if stored else [])
+        self._search = Search(settings, self._number, stored.kept() if stored else [])
         self._lock = threading.Lock()
         self._timeout = min(settings.timeout, _FIRST_TIMEOUT)
         self._confirmed: dict[str, Confirmed] = {}
@@ -97,7 +97,9 @@ class _Exploring:
         preloaded = (Rollout.__module__, *settings.game.abilities.libraries)
         server = (ForkServer if can_fork() else WarmProcesses)(settings.hash_seed or 0, preloaded)
         stack.callback(server.close)
-        memory = int(min(_MEMORY_SHARE * psutil.virtual_memory().available, _MOST_MEMORY)) // jobs
+        # A night runs a search on every core.
+        free = _MEMORY_SHARE * psutil.virtual_memory().available
+        memory = int(min(free / max(jobs, psutil.cpu_count() or 1), _MOST_MEMORY))
         self._runners = [
             Runner(settings, self._folder / str(number), server, memory, self._poll)
             for number in range(jobs)
@@ -179,7 +181,8 @@ class _Exploring:
             self._history.append((round(self._seconds, 1), *reached))  # type: ignore[arg-type]
 
     def _store(self) -> None:
-        found = [each.spot.moves() for each in [*self._confirmed.values()]]
+        confirmed = [*self._confirmed.values()]
+        found = [KeptInput(x.spot.moves(), True, x.request.is_drawn) for x in confirmed]
         self._out.store(self._settings, self._number, found + self._search.inputs_to_keep())
         self._stored_at = time.monotonic()
 

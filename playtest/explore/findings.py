@@ -101,8 +101,9 @@ def _finding(report: Report, recording: FilePath) -> Finding:
         first_frames=report.frame,
     )
     if breach := report.breach:
-        words = {"assert": "is broken", "until": "is reached", "nan": "is not finite"}[breach.kind]
-        title = f"{breach.subject} {words}"
+        title = breach.subject + {"assert": " is broken", "nan": " is not finite"}.get(
+            breach.kind, ""
+        )
         return replace(found, kind=breach.kind, title=title, details=breach.details)
     assert report.crash
     if report.crash.is_hang:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...engine import UsageError
 from ...engine.wording import shown_path
@@ -21,6 +22,21 @@ _MARK = ".explored"
 _LONGEST_MOVE = 1_000_000  # frames
 
 
+class KeptInput(NamedTuple):
+    moves: Moves
+    #: Whether it led to a failure or the goal; and for a class game, whether that was drawn.
+    is_finding: bool = False
+    is_drawn: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _StoredInput:
+    #: Each is a number of frames, a space, and the changes of input as a recording has them.
+    moves: tuple[str, ...]
+    is_finding: bool
+    is_drawn: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Stored:
     game: str
@@ -29,16 +45,15 @@ class Stored:
     seed: int
     #: How many searches there have been, so that the next makes other choices.
     searches: int
-    #: Each move is a number of frames, a space, and the changes of input as a recording has them.
-    inputs: tuple[tuple[str, ...], ...]
+    inputs: tuple[_StoredInput, ...]
 
     def is_of(self, settings: Settings) -> bool:
         ours = settings.game.stem, settings.level, settings.arguments or ()
         return (self.game, self.level, self.arguments) == ours
 
-    def moves(self) -> list[Moves]:
+    def kept(self) -> list[KeptInput]:
         """Raises ValueError."""
-        return [_read(each) for each in self.inputs]
+        return [KeptInput(_read(x.moves), x.is_finding, x.is_drawn) for x in self.inputs]
 
 
 def _read(texts: Iterable[str]) -> Moves:
@@ -85,7 +100,7 @@ class OutFolder:
         path = self.path / INPUTS
         try:
             stored = load(Stored, path.read_bytes())
-            stored.moves()
+            stored.kept()
             replace(settings, seed=stored.seed)  # which checks it
         except FileNotFoundError:
             return None
@@ -102,10 +117,10 @@ class OutFolder:
             )
         return stored
 
-    def store(self, settings: Settings, searches: int, inputs: Iterable[Moves]) -> None:
+    def store(self, settings: Settings, searches: int, inputs: Iterable[KeptInput]) -> None:
         game, arguments, seed = settings.game.stem, settings.arguments or (), settings.seed or 0
-        stored = Stored(game, settings.level, arguments, seed, searches, (*map(_written, inputs),))
-        self.write(INPUTS, dump(stored))
+        written = tuple(_StoredInput(_written(x.moves), x.is_finding, x.is_drawn) for x in inputs)
+        self.write(INPUTS, dump(Stored(game, settings.level, arguments, seed, searches, written)))
 
     def write(self, name: str, contents: bytes) -> None:
         destination.export(contents, self.path / name)

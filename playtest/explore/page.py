@@ -18,8 +18,8 @@ _LARGEST_PLACE = 28  # pixels
 def headline(found: Exploration) -> str:
     parts = [count(len(found.failures), "failure")] * bool(found.failures)
     if until := found.options.until:
-        parts.append(f"{until.text} {'is' if found.reached else 'was not'} reached")
-    return "; ".join(parts) or "No failure was found"
+        parts.append(f"{'reached' if found.reached else 'did not reach'} {until.text}")
+    return "; ".join(parts) or "no failure was found"
 
 
 def page(found: Exploration, game_flag: str) -> str:
@@ -34,8 +34,9 @@ def page(found: Exploration, game_flag: str) -> str:
     style = {"ok": "passed", "interrupted": "unsure"}.get(found.result, "failed")
     warnings = (tag("p.warning", each) for each in found.warnings)
     main = tag("main", warnings, _sections(found, game_flag))
-    body = tag("body", header(style, above, headline(found), facts), main)
-    return document(f"{headline(found)} · {found.game}", body, "data:")
+    title = headline(found)[0].upper() + headline(found)[1:]
+    body = tag("body", header(style, above, title, facts), main)
+    return document(f"{title} · {found.game}", body, "data:")
 
 
 def _sections(found: Exploration, game_flag: str) -> Iterator[Html]:

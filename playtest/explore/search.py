@@ -12,10 +12,11 @@ from ...engine.seeds import derive
 from ...playback.model.settings import Settings
 from .archive import Archive
 from .fields import Fields
+from .folder import KeptInput
 from .habits import Habits
 from .in_game.player import SETTLING
 from .in_game.rollout import Report, Request
-from .paths import Moves, Path, Spot, length
+from .paths import Path, Spot, length
 from .pools import Cell
 from .reach import CodeReach, Screens
 from .values import PlaceMap
@@ -39,7 +40,7 @@ class Task:
 class Search:
     """It runs no game, and only one thread may use it at a time."""
 
-    def __init__(self, settings: Settings, number: int, stored: list[Moves]) -> None:
+    def __init__(self, settings: Settings, number: int, stored: list[KeptInput]) -> None:
         self._abilities = settings.game.abilities
         self._rng = rng = random.Random(derive(settings.seed or 0, f"explore {number}"))
         self.start = self._start(has_joystick=False)
@@ -69,7 +70,7 @@ class Search:
         request = replace(
             request, watched=self.fields.to_watch(), known_modules=self.habits.known_modules
         )
-        if self._stored and may_resume:
+        if self._stored and (may_resume or self._stored[-1].is_finding):
             return self._stored_task(self._stored.pop(), request)
         rng = self._rng
         cell, spot = self._pick()
@@ -109,12 +110,13 @@ class Search:
             return cell, cell.spot.earlier(_between(*_BACK, self._rng))
         return cell, cell.spot
 
-    def _stored_task(self, moves: Moves, request: Request) -> Task:
+    def _stored_task(self, kept: KeptInput, request: Request) -> Task:
         """Starts where it leaves the stored inputs that have been played."""
+        moves, request = kept.moves, replace(request, is_drawn=kept.is_drawn)
         spot = self._start(bool(moves and moves[0][0].events))
         spot = self.start if spot.path.moves == self.start.path.moves else spot
         whole = Spot(Path(None, moves), length(moves))
-        for path in self._replayed:
+        for path in () if kept.is_finding else self._replayed:
             end = Spot(path, path.first_frame + length(path.moves))
             pairs = takewhile(
                 lambda pair: pair[0] == pair[1], zip(end.moves(), moves, strict=False)
@@ -168,10 +170,11 @@ class Search:
                     covered[path] = max(last, covered.get(path, 0))
                 yield spot
 
-    def inputs_to_keep(self) -> list[Moves]:
-        """Those that there was no time to play again are kept too."""
-        found = [spot.moves() for spot in islice(self.deepest(), _MOST_KEPT)]
-        return found + self._stored[::-1][: _MOST_KEPT // 2]
+    def inputs_to_keep(self) -> list[KeptInput]:
+        """Those that there was no time to play again are kept too. Findings come first."""
+        found = [KeptInput(spot.moves()) for spot in islice(self.deepest(), _MOST_KEPT)]
+        found += self._stored[::-1][: _MOST_KEPT // 2]
+        return sorted(found, key=lambda each: not each.is_finding)
 
     def map(self) -> PlaceMap | None:
         if not (found := self.archive.places()):

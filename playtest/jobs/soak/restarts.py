@@ -54,6 +54,7 @@ class Restarts(OverlayDriver[SoakResult], Listener):
         frames, levels = len(self._frames), other_levels(self._context)
         games = other_games(seed, frames, levels) + other_games(seed + 1, frames, ())
         play_earlier(self._context, games)
+        self._result = replace(self._result, runs=len(games))
 
     def _play_once(self, is_compared: bool) -> None:
         context = self._context
