@@ -46,7 +46,6 @@ _FIRST_TIMEOUT = 2.0  # seconds for a frame. It grows if a frame turns out to be
 _RESUMING_SHARE = 0.5  # of the budget
 _SHRINKING_SHARE, _SHRINKING_SECONDS = 0.2, (5.0, 45.0)  # of the budget, and its bounds
 _MEMORY_SHARE, _MOST_MEMORY = 0.25, 2e9  # for checkpoints: of what is free, and bytes a job
-_TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3  # the run that shows whether the game replays
 _MOST_WARNINGS = 20
 _MOST_TRIES = 2  # to confirm one mark
 _MOST_FALSE_ALARMS = 3  # from forks, after which none is used
@@ -208,14 +207,7 @@ class _Exploring:
 
     def _check_replay(self, runner: Runner) -> None:
         with self._lock:
-            task = self._search.next_task(self._request(), runner.return_cost, may_resume=False)
-        assert task.request.plan
-        style = "actions" if self._settings.game.abilities.is_environment else "mashing"
-        plan = replace(task.request.plan, style=style, frames=_TRIAL_FRAMES)
-        task = Task(
-            self._search.start,
-            replace(task.request, plan=plan, is_drawn=False, seconds=_TRIAL_SECONDS),
-        )
+            task = self._search.trial_task(self._request())
         report = self._roll_out(runner, task)
         end = Spot(task.spot.then(report.moves), task.spot.frame + length(report.moves))
         try:

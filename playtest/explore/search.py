@@ -27,6 +27,7 @@ _REST, _LONG_REST, _LONG_REST_SHARE = (2 * SETTLING, 4 * SETTLING), (120, 900), 
 _LONGEST_ROLLOUT = 4.0  # seconds
 _BACK = 8, 160  # frames: how far before its cell a rollout may start, since that may be doomed
 _DRAWING_SHARE = 0.15  # of the time
+_TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3
 _MOST_PICKS = 20  # for one rollout
 _MOST_KEPT = 100  # inputs
 
@@ -64,6 +65,12 @@ class Search:
         plan = replace(self.habits.plan(self.start, "", 60, 0, ()), style="waiting")
         request = replace(request, plan=plan, watched=(), known_modules=-1, wants_picture=True)
         return Task(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
+
+    def trial_task(self, request: Request) -> Task:
+        """A short run of every control, to show whether the game replays."""
+        plan = self.habits.plan(self.start, "", _TRIAL_FRAMES, 0, ())
+        plan = replace(plan, style="actions" if self._abilities.is_environment else "mashing")
+        return Task(self.start, replace(request, plan=plan, watched=(), seconds=_TRIAL_SECONDS))
 
     def next_task(self, request: Request, cost: Callable[[Spot], int], may_resume: bool) -> Task:
         """Fills in the request. `cost` gives the frames' worth of time to go back to a spot."""
