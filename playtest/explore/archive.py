@@ -6,7 +6,7 @@ together, or one of those at a place.
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from operator import ne
 from typing import NamedTuple
@@ -15,12 +15,17 @@ from .fields import Field, Fields, Kind, Place, Position, apply, coarse
 from .in_game.reading import Route, Value
 from .in_game.watching import Look, Sights
 from .paths import Path, Spot
-from .pools import Cell, Pool, near_end
+from .pools import Cell, CodePool, Pool, near_end
+from .reach import CodeReach
+
+#: By frame, what `CodeReach.add` has returned.
+NewCode = Mapping[int, Mapping[str, int]]
 
 #: How often each group of pools is gone back to, while its pools are growing.
-_SHARES = {"code": 2.0, "places": 5.0, "progress": 4.0, "values": 3.0, "states": 2.0, "ranges": 1.0}
+_SHARES = {"code": 5.0, "places": 5.0, "progress": 4.0, "values": 3.0, "states": 2.0, "ranges": 1.0}
 #: How often the latest discovery is played on from, and how many times each is.
 _FOLLOW_UP_SHARE, _FOLLOW_UPS = 0.4, 3
+_EARLY, _EARLY_TRUST = 30, 4  # picks, and how much more new code counts at first
 _DOOMED = 40  # frames before a death, in which it may be too late to avoid it
 _MOST_VALUES, _MOST_STATES = 1000, 5000
 _MOST_LAYERED = 300_000  # the places of all values and states together
@@ -37,24 +42,25 @@ class Yield(NamedTuple):
 
 
 class Archive:
-    def __init__(self, start: Spot, fields: Fields, rng: random.Random) -> None:
+    def __init__(self, start: Spot, fields: Fields, code: CodeReach, rng: random.Random) -> None:
         self._fields, self._rng = fields, rng
-        self._code, self._progress, self._states = Pool(), Pool(_MOST_STATES), Pool(_MOST_STATES)
+        self._code = CodePool(code.left_in)
+        self._progress, self._states = Pool(_MOST_STATES), Pool(_MOST_STATES)
         self._places: dict[Position, Pool] = {}
         self._all_places: dict[tuple[Route, ...], tuple[float, Pool]] = {}
         self._values: dict[Field, Pool] = {}
         #: The position whose places are kept for each value too, and how many those are.
         self._layers_of: Position | None = None
-        self._layered = 0
+        self._layered = self._picks = 0
         self._regions: set[object] = set()
         self._discoveries: list[Cell] = []
         self.add_start(start)
 
     def add_start(self, spot: Spot) -> None:
-        self._code.offer(len(self._code.cells), spot, "", spot.frame)
+        self._code.add(spot, "", {})
 
     def add(
-        self, path: Path, style: str, sights: Sights, new_code: Sequence[int], deaths: Sequence[int]
+        self, path: Path, style: str, sights: Sights, new_code: NewCode, deaths: Sequence[int]
     ) -> Yield:
         """Takes a rollout, and the frames on which it ran new code, and the player died."""
         self._follow_positions()
@@ -66,13 +72,15 @@ class Archive:
             if cell := self._add_look(state, look, spot, style):
                 found[look.frame] = cell
             states.add((state.whole, state.place))
-        for frame in new_code:
-            if cell := self._code.offer(len(self._code.cells), Spot(path, frame), style, frame):
+        for frame, marks in new_code.items():
+            if cell := self._code.add(Spot(path, frame), style, marks):
                 found[frame] = cell
         for route, frame in sights.changed.items():
             if self._fields.add(route):
                 self._pool_of(self._fields.known[route]).offer(None, Spot(path, frame), style, 0)
-        self._discoveries = [*self._discoveries[-20:], *([found[max(found)]] if found else ())]
+        # New code is the surest sign of progress.
+        best = max(found, key=lambda frame: (frame in new_code, frame), default=None)
+        self._discoveries = self._discoveries[-20:] + ([] if best is None else [found[best]])
         return Yield([*found], len(states))
 
     def _pool_of(self, each: Field) -> Pool:
@@ -149,7 +157,11 @@ class Archive:
             return discoveries[-1]
         groups = self._groups()
         pools = [self._candidate(group, pools) for group, pools in groups.items()]
-        weights = [_SHARES[group] * pool.promise for group, pool in zip(groups, pools, strict=True)]
+        # Until the fields have been sorted, most of their cells are an animation's.
+        self._picks += 1
+        trust = {"code": 1 + _EARLY_TRUST * _EARLY / (_EARLY + self._picks)}
+        shares = (_SHARES[group] * trust.get(group, 1) for group in groups)
+        weights = [share * pool.promise for share, pool in zip(shares, pools, strict=True)]
         return rng.choices(pools, weights)[0].pick(rng)
 
     def _candidate(self, group: str, pools: list[Pool]) -> Pool:

@@ -22,6 +22,7 @@ _FEWEST_CHANGES, _FEWEST_IDLE_LOOKS = 5, 12
 _FEW_VALUES = 12
 _MOST_POSITIONS, _FEWEST_PLACES = 3, 6
 _STEERED, _SURELY_STEERED = 0.3, 0.6
+_MOST_MOVES = 3  # that count for a button in one rollout
 _MOST_STEPS = 5000  # across its range
 _FEWEST_SOURCES = 3
 _JUMP = 4  # places: a position that moves farther between two looks was put there
@@ -72,6 +73,8 @@ class Field:
     #: By button: how many more rises than falls came while it was down, and how many of both.
     drift: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     moves: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    #: The same two, in the rollout under way.
+    _drifting: dict[str, tuple[float, float]] = field(default_factory=dict)
     #: Some values that it has come to rest at. A position has many, and a speed only zero.
     rests: set[Value] = field(default_factory=set)
     #: The size of a step at full speed, as a power of two.
@@ -115,13 +118,13 @@ class Field:
         if not (isinstance(old, str) or isinstance(new, str)):
             self.rises += new > old
             self.falls += new < old
-            self.echoes += new in look.mouse
+            self.echoes += new in look.mouse or new - old in look.mouse_motion
             self.low, self.high = min(self.low, new), max(self.high, new)
             self.steps[round(math.log2(abs(new - old) or 1))] += 1
             size = min(1.0, 2 * abs(new - old) / self.step)  # a body at rest still trembles
             for name in look.pressed:
-                self.drift[name] += size if new > old else -size
-                self.moves[name] += size
+                drift, moves = self._drifting.get(name, (0.0, 0.0))
+                self._drifting[name] = drift + (size if new > old else -size), moves + size
         self.motion += size
         self.idle_motion += size * look.is_idle
 
@@ -133,6 +136,13 @@ class Field:
         return next((2.0**power for power in powers if (left := left - self.steps[power]) < 0), 1.0)
 
     def classify(self) -> None:
+        """Call it after each rollout in which it has changed."""
+        # What swings by itself may keep one way for a whole hold, but not in many rollouts.
+        while self._drifting:
+            name, (drift, moves) = self._drifting.popitem()
+            share = min(1.0, _MOST_MOVES / (moves or 1))
+            self.drift[name] += share * drift
+            self.moves[name] += share * moves
         self.step = self._usual_step()
         is_busy = self.changes >= _FEWEST_CHANGES and self.soon_changes > 0.4 * self.changes
         if self._counts_deaths() or (not self.has_few_values and self.echoes > 0.6 * self.changes):
@@ -155,7 +165,7 @@ class Field:
 
     def drift_shares(self) -> dict[str, float]:
         """By button, from -1 if it always lowers the field to 1 if it always raises it."""
-        return {name: self.drift[name] / (moves + 4) for name, moves in self.moves.items()}
+        return {name: self.drift[name] / (moves + 3) for name, moves in self.moves.items()}
 
     def steering(self) -> float:
         """From 0 to 1: how surely one button raises it, and another lowers it."""

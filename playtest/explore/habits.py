@@ -29,6 +29,7 @@ _NEEDS = {"clicks": "mouse1", "typing": "t"}
 _ENVIRONMENT_STYLES = {"actions": 4.0, "repeats": 1.0}
 _RARE = {"mouse3": 0.2, **dict.fromkeys((*_WHEEL, *_TEXT_KEYS), 0.05), "escape": 0.3}
 _UNNAMED = 0.3  # the weight of a usual key that the game's code does not name
+_EARLY = 25  # rollouts
 _RECENT = 120  # frames
 _BLAMED = 4  # frames: a script may draw again before it ends
 _CREDITED = 12  # frames
@@ -65,7 +66,7 @@ class Habits:
         self._abilities, self._steering, self._rng = abilities, steering, rng
         #: What the game declares or mentions, and how many of its modules that comes from.
         self.controls: tuple[str, ...] = ()
-        self.known_modules = -1
+        self.known_modules, self._plans = -1, 0
         self._styles = _ENVIRONMENT_STYLES if abilities.is_environment else _STYLES
         #: By style: the discoveries of a rollout, and the states that it goes through in a frame.
         self._yields, self._varieties = _Rates(0.15, 6), _Rates(0.05, 200)
@@ -85,7 +86,11 @@ class Habits:
         """`style` is the one that got to the spot."""
         rng, weights = self._rng, self._weights(spot)
         recent = spot.moves(max(0, spot.frame - _RECENT))
-        if style not in self._styles or style == "mashing" or rng.random() < 0.55:
+        # In a slow game there are few rollouts, and each must try a bit of everything.
+        self._plans += 1
+        if "mixed" in self._styles and rng.random() < _EARLY / (_EARLY + self._plans):
+            style = "mixed"
+        elif style not in self._styles or style == "mashing" or rng.random() < 0.55:
             style = rng.choices([*self._styles], [self._share(x, weights) for x in self._styles])[0]
         if rng.random() < 0.6:  # what led here is likely to lead on
             for controls, held_for in recent:

@@ -3,7 +3,7 @@
 import bisect
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ T = TypeVar("T")
 _MOST_CELLS = 20_000
 _SHORTER = 0.9  # a path replaces a cell's if it is no longer than this share of it
 _STALE = 6  # picks, after which a path that is a little longer may replace it too
-_SAMPLES = 3
+_SAMPLES, _CODE_SAMPLES = 3, 20
 
 
 @dataclass(slots=True, eq=False)
@@ -82,6 +82,34 @@ class Pool:
         cell.picks += 1
         self._vain_picks += 1
         return cell
+
+
+class CodePool(Pool):
+    """Prefers the spots where much new code ran, in files of which much has yet to run."""
+
+    __slots__ = ("_files", "_left_in")
+
+    def __init__(self, left_in: Callable[[str], int]) -> None:
+        super().__init__()
+        self._left_in, self._files = left_in, dict[Cell, Mapping[str, int]]()
+
+    def add(self, spot: Spot, style: str, new_marks: Mapping[str, int]) -> Cell | None:
+        """`new_marks` is from `CodeReach.add`."""
+        if cell := self.offer(len(self.cells), spot, style, spot.frame):
+            self._files[cell] = new_marks
+        return cell
+
+    def pick(self, rng: random.Random) -> Cell:
+        few = [*{self.sample(rng): 0 for _ in range(_CODE_SAMPLES)}]
+        cell = rng.choices(few, [*map(self._weight, few)])[0]
+        cell.picks += 1
+        self._vain_picks += 1
+        return cell
+
+    def _weight(self, cell: Cell) -> float:
+        files = self._files[cell]
+        left = sum(map(self._left_in, files))
+        return float(((10 + left) * (3 + sum(files.values()))) ** 0.5 / (1 + cell.picks))
 
 
 def near_end(things: Sequence[T], rng: random.Random) -> T:

@@ -47,14 +47,19 @@ class CodeReach:
         self._files: dict[str, _File] = {}
         self._tallies: tuple[Tally, Tally] | None = None
 
-    def add(self, marked: Iterable[tuple[str, bytes]]) -> bool:
-        """Returns whether any of the code is new."""
-        is_new = False
+    def add(self, marked: Iterable[tuple[str, bytes]]) -> dict[str, int]:
+        """Returns how many of each file's marks are new, if any are."""
+        found = {}
         for name, marks in marked:
             file = self._files.get(name) or self._files.setdefault(name, _read(name))
             if new := int.from_bytes(marks, "little") & ~file.marks:
-                file.marks, self._tallies, is_new = file.marks | new, None, True
-        return is_new
+                file.marks, self._tallies, found[name] = file.marks | new, None, new.bit_count()
+        return found
+
+    def left_in(self, name: str) -> int:
+        """About how much of a file has not run."""
+        file = self._files[name]
+        return max(0, len(file.statements) + len(file.functions) - file.marks.bit_count())
 
     def tallies(self) -> tuple[Tally, Tally]:
         """Of functions, and of lines."""

@@ -46,8 +46,8 @@ class Search:
         self._rng = rng = random.Random(derive(settings.seed or 0, f"explore {number}"))
         self.start = self._start(has_joystick=False)
         self.fields, self.habits = Fields(rng), Habits(self._abilities, settings.steering, rng)
-        self.archive = Archive(self.start, self.fields, rng)
         self.code, self.screens = CodeReach(), Screens()
+        self.archive = Archive(self.start, self.fields, self.code, rng)
         self._stored, self._replayed = stored[::-1], list[Path]()
         #: How many stored inputs have been played, and how many of them led to something.
         self.resumed = [0, 0]
@@ -140,7 +140,7 @@ class Search:
         self._seconds["drawn"] += seconds * task.request.is_drawn
         self._learn_controls(report)
         sights, path = report.sights, task.spot.then(report.moves)
-        new_code = [look.frame for look in sights.looks if self.code.add(look.marks)]
+        new_code = {look.frame: new for look in sights.looks if (new := self.code.add(look.marks))}
         if sights.picture:
             is_new = self.screens.add(*sights.picture, now)
             self._stale_pictures = 0 if is_new else self._stale_pictures + 1
@@ -148,12 +148,14 @@ class Search:
         last = report.frame - bool(has_ended)
         sights.looks[:] = (x for x in sights.looks if task.spot.frame < x.frame <= last)
         sights.changed = {route: min(frame, last) for route, frame in sights.changed.items()}
-        new_code = [frame for frame in new_code if task.spot.frame < frame <= last]
+        # The code of the game's start says nothing of where to go on from.
+        first = task.spot.frame + (self._rollouts == 1)
+        new_code = {frame: new for frame, new in new_code.items() if first < frame <= last}
         style = task.request.plan.style if task.request.plan else ""
         events = self.fields.learn(sights.looks)
         found = self.archive.add(path, style, sights, new_code, events.deaths)
         self.habits.learn_style(style, sights.looks, found)
-        self.habits.learn_buttons(sights.looks, found.discoveries, new_code, events.turns)
+        self.habits.learn_buttons(sights.looks, found.discoveries, [*new_code], events.turns)
         self.habits.learn_quitting(report.moves, report.has_quit)
         if not task.request.plan:
             self._replayed.append(path)

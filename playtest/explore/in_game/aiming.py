@@ -1,6 +1,8 @@
 """Finds what a player might click: the rectangles in the state, and the shapes in the picture."""
 
 import io
+from collections.abc import Iterable
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from .reading import SIDES, Reader
@@ -22,15 +24,31 @@ _THUMBNAIL_WIDTH = 320
 
 def boxes_in_state(reader: Reader, state: object, size: tuple[int, int]) -> list[list[Box]]:
     """Groups them by field, so that a hundred tiles are no likelier than one button."""
-    groups, seen = [], set[Box]()
+    groups, scales = list[list[Box]](), {1.0}
     for _, things in reader.walk(state, _BUDGET):
         if read := reader.shape(things[0]).attributes:
             boxes = (_box(read(x)) for x in things if type(x) is type(things[0]))
-            found = [box for box in boxes if box and box not in seen and _is_target(box, size)]
-            seen.update(found)
-            groups += [found] * bool(found)
+            groups += filter(None, [[*filter(None, boxes)]])
+        elif type(things[0]).__name__ == "Surface" and len(scales) == 1:
+            scales.add(_scale_to(size, things[0]))
         things[:] = (thing for thing in things if not _is_hidden(reader, thing))
-    return groups
+    seen, found = set[Box](), []
+    for scale, group in product(scales, groups):
+        scaled = (_whole(scale * side for side in box) for box in group)
+        targets = [box for box in scaled if box not in seen and _is_target(box, size)]
+        seen.update(targets)
+        found += [targets] * bool(targets)
+    return found
+
+
+def _scale_to(size: tuple[int, int], surface: Any) -> float:
+    """A game may draw on a surface that has the screen's shape, and then stretch that to fit."""
+    try:
+        width, height = surface.get_size()
+    except RuntimeError:  # a display that was closed
+        return 1.0
+    has_shape = width >= size[0] / 8 and abs(width * size[1] - height * size[0]) < size[0]
+    return float(size[0] / width) if has_shape else 1.0
 
 
 def _box(attributes: Any) -> Box | None:
@@ -39,6 +57,10 @@ def _box(attributes: Any) -> Box | None:
     sides = [attributes.get(name, attributes.get(name[0])) for name in SIDES]
     if not all(type(side) in (int, float) and abs(side) < 1e6 for side in sides):
         return None
+    return _whole(sides)
+
+
+def _whole(sides: Iterable[float]) -> Box:
     x, y, width, height = map(int, sides)
     return x, y, width, height
 

@@ -19,7 +19,7 @@ Point = tuple[int, int]
 #: After so many frames with no input, what still changes does so by itself.
 SETTLING = 24
 
-_BURST = (10, 120)
+_BURST = (10, 80)
 _NEAR = 24  # pixels
 _WORDS = (string.ascii_lowercase, string.ascii_lowercase + string.digits, string.digits)
 
@@ -65,7 +65,7 @@ class Player:
     def __init__(self, plan: Plan, senses: Senses) -> None:
         self._plan, self._senses, self._rng = plan, senses, random.Random(plan.seed)
         self._last = plan.recent[-1][0] if plan.recent else Controls()
-        self._mouse = self._last.mouse
+        self._mouse, self._aimed = self._last.mouse, list[Point]()
         self._buttons = {k: v for k, v in plan.weights.items() if k.startswith("mouse")}
         self._keys = {k: v for k, v in plan.weights.items() if k not in self._buttons}
 
@@ -126,18 +126,19 @@ class Player:
         yield from self.waiting()
 
     def clicks(self) -> Iterator[Move]:
-        rng, pause = self._rng, self._between(2, 20)
+        rng = self._rng
+        beat, pause = rng.choice(((1, 1), (1, 4), (2, 4), (2, 20)))
         while self._buttons:
             self._senses.look_for_targets()
             yield self._holding(()), self._between(1, pause)
-            if rng.random() < 0.85:
+            if rng.random() < 0.9:
                 self._mouse = self._aim()
-                yield self._holding(()), 2  # a widget may have to be hovered over first
+                yield self._holding(()), beat  # a widget may have to be hovered over first
             button = self._some(self._buttons, 1)
-            yield self._holding(button), 2
-            if rng.random() < 0.12:
+            yield self._holding(button), beat
+            if rng.random() < 0.1:
                 yield from self._drag(button)
-            yield self._holding(()), 2
+            yield self._holding(()), beat
         yield from self.taps()
 
     def _drag(self, button: list[str]) -> Iterator[Move]:
@@ -152,7 +153,10 @@ class Player:
         for _ in range(20):
             x, y = point = self._point(area)
             is_bad = any(math.dist(point, bad) < _NEAR for bad in self._plan.bad_clicks)
+            is_again = any(math.dist(point, x) < _NEAR for x in self._aimed[-8:])
+            is_bad = is_bad or (is_again and self._rng.random() < 0.7)
             if left <= x < left + width and top <= y < top + height and not is_bad:
+                self._aimed.append(point)
                 return point
         return self._point_in(area)
 
@@ -213,7 +217,7 @@ class Player:
     def mixed(self) -> Iterator[Move]:
         styles = Player.holds, Player.taps, Player.clicks
         keys_weight = max(self._keys.values(), default=0.0) + 1e-9
-        weights = keys_weight, keys_weight, 2 * max(self._buttons.values(), default=0.0)
+        weights = keys_weight, keys_weight, 3 * max(self._buttons.values(), default=0.0)
         while True:
             yield from cut(self._rng.choices(styles, weights)[0](self), 0, self._between(*_BURST))
 

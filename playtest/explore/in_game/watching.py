@@ -32,6 +32,7 @@ class Look(NamedTuple):
     #: Those that went down on this frame.
     presses: frozenset[str]
     mouse: Point
+    mouse_motion: Point
     #: Whether there has been no input for a while.
     is_idle: bool
 
@@ -91,8 +92,9 @@ class Watcher:
     def _add_look(self, frame: int, changes: dict[Route, Value | None]) -> None:
         assert self._host.code.line_marks
         marks, mouse = self._host.code.line_marks.changed(), self._controls.mouse
-        is_idle = frame > self._idle_from
-        look = Look(frame, changes, marks, self._pressed, self._presses, mouse, is_idle)
+        was = self.sights.looks[-1].mouse if self.sights.looks else mouse
+        motion, is_idle = (mouse[0] - was[0], mouse[1] - was[1]), frame > self._idle_from
+        look = Look(frame, changes, marks, self._pressed, self._presses, mouse, motion, is_idle)
         self.sights.looks.append(look)
         self._pressed, self._presses = pressed_in(self._controls), frozenset()
 

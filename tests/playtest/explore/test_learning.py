@@ -29,7 +29,7 @@ def rollout(rng):
             values |= {"x": 0, "deaths": values["deaths"] + 1}
         changes = {(name,): value for name, value in values.items() - before.items()}
         before, pressed = values.copy(), frozenset([key] * bool(key))
-        yield Look(4 * look, changes, [], pressed, frozenset(), mouse, look % 40 > 31)
+        yield Look(4 * look, changes, [], pressed, frozenset(), mouse, (0, 0), look % 40 > 31)
 
 
 def test_fields_are_sorted_by_how_they_answer_to_input():
