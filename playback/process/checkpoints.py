@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, NoReturn
 
 from ...engine.shims.threads.scheduler import kept_in_fork
@@ -53,12 +54,21 @@ def _file_offsets() -> dict[int, int]:
     return found
 
 
-def _reopen(descriptor: int, offset: int) -> None:
-    """Gives the fork its own file offset, since forks share one. Its writes are discarded."""
+def _access_mode(descriptor: int) -> int:
     import fcntl
 
-    is_read_only = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
-    if is_read_only:
+    return fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE
+
+
+def is_updating_file_in(folder: Path) -> bool:
+    """Whether the game has a file open to read and write, as a database. A fork cannot keep it."""
+    updated = (each for each in _file_offsets() if _access_mode(each) == os.O_RDWR)
+    return any(Path(f"/proc/self/fd/{x}").readlink().is_relative_to(folder) for x in updated)
+
+
+def _reopen(descriptor: int, offset: int) -> None:
+    """Gives the fork its own file offset, since forks share one. Its writes are discarded."""
+    if _access_mode(descriptor) == os.O_RDONLY:
         own = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
         os.lseek(own, offset, os.SEEK_SET)
     else:
@@ -89,10 +99,11 @@ def leave_checkpoint(address: ConnectionAddress, seconds: float) -> Branch | Non
         return None
     with address.connect() as connection:
         connection.recv()
-        if checkpoint := _fork_game():
-            connection.send(checkpoint)
+        if _fork_game():
             return None
         try:
+            # Sent from here: the game may be killed just after the fork, and the caller waits.
+            connection.send(os.getpid())
             while _own_connection:
                 _own_connection.pop().close()
             while True:
@@ -122,25 +133,22 @@ class Checkpoint:
         while self._connection.has_connected and self._connection.is_open and not self.process:
             with contextlib.suppress(queue.Empty):
                 self.process = self._answers.get(timeout=_POLL)
-        return self._is_alive()
-
-    def _is_alive(self) -> bool:
         if not self.process and not self._answers.empty():
             self.process = self._answers.get()
         return bool(self.process) and self._connection.is_open
 
     def ask(self, request: object, while_waiting: Callable[[], None]) -> Any:
         """Returns the branch's answer. None if it failed, or if the run left no checkpoint."""
-        if self._is_alive():
+        if self.is_there():
             self._connection.send(request)
-        while self._is_alive():
+        while self.is_there():
             with contextlib.suppress(queue.Empty):
                 return self._answers.get(timeout=_POLL)
             while_waiting()
         return None
 
     def close(self) -> None:
-        if self._is_alive():
+        if self.is_there():
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self.process, signal.SIGKILL)
         self._connection.close()

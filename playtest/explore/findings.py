@@ -14,8 +14,10 @@ from ...playback.diagnosis.shrinking.edits import Action, steps
 from ...playback.diagnosis.shrinking.search import EditSearch
 from ...playback.file.recording import Recording
 from ...playback.model.results import Result
+from ...playback.model.settings import Settings
 from ...playback.tools.pack import pack
 from .folder import OutFolder
+from .in_game.expressions import Expression
 from .in_game.rollout import Report, Request
 from .paths import Path, Spot, frames_of, moves_of
 from .runner import Runner
@@ -40,6 +42,15 @@ class Confirmed:
     spot: Spot
     #: What its rollout was asked to check and to draw.
     request: Request
+
+    @property
+    def file_name(self) -> str:
+        """Without a suffix. It is the same in every search."""
+        kind, digest = self.finding.kind, xxhash.xxh32_hexdigest(ascii(self.mark).encode())
+        return "goal" if kind == "until" else f"{kind}-{digest[:6]}"
+
+    def is_of(self, expression: Expression) -> bool:
+        return self.mark == f"{expression.kind} {expression.text}"
 
 
 class NotReplayedError(Exception):
@@ -69,10 +80,8 @@ def record_and_replay(runner: Runner, spot: Spot, request: Request, timeout: flo
     return report
 
 
-def confirm(
-    runner: Runner, spot: Spot, request: Request, timeout: float, out: OutFolder
-) -> Confirmed | None:
-    """Writes the recording of whatever this input runs into in a new process, if anything."""
+def confirm(runner: Runner, spot: Spot, request: Request, timeout: float) -> Confirmed | None:
+    """Returns what this input runs into in a new process, recorded as `runner.recording`."""
     request = Request(
         expressions=request.expressions, is_drawn=request.is_drawn, timeout=request.timeout
     )
@@ -80,15 +89,7 @@ def confirm(
     if not ((mark := mark_of(report)) and runner.recording.exists()):
         return None
     spot = Spot(Path(None, report.moves, spot.path.has_joystick), report.frame)
-    finding = _finding(report, runner.recording)
-    kept = out.keep_recording(runner.recording, _file_name(finding.kind, mark))
-    return Confirmed(mark, replace(finding, recording=kept), spot, request)
-
-
-def _file_name(kind: str, mark: str) -> str:
-    return (
-        "goal" if kind == "until" else f"{kind}-{xxhash.xxh32_hexdigest(ascii(mark).encode())[:6]}"
-    )
+    return Confirmed(mark, _finding(report, runner.recording), spot, request)
 
 
 def _finding(report: Report, recording: FilePath) -> Finding:
@@ -125,25 +126,24 @@ class _OutOfTimeError(Exception):
 
 def shrunk(runner: Runner, found: Confirmed, seconds: float, out: OutFolder) -> Confirmed:
     """Returns it as it is, unless a simpler input was found and confirmed."""
-    deadline, set_up = time.monotonic() + seconds, runner.set_up_frames
+    deadline, set_up = time.monotonic() + seconds, runner.settings.game.abilities.set_up_frames
     start = Spot(found.spot.path, set_up)
-    expressions = [x for x in found.request.expressions if f"{x.kind} {x.text}" == found.mark]
+    expressions = [x for x in found.request.expressions if found.is_of(x)]
     request = replace(found.request, expressions=(*expressions,))
 
-    def needed(inputs: Inputs) -> Inputs | None:
+    def failing_part(inputs: Inputs) -> Inputs | None:
         if time.monotonic() > deadline:
             raise _OutOfTimeError
         report = runner.run(start, replace(request, moves=(*moves_of(x for x, _ in inputs),)))
         return inputs[: report.frame - set_up] if mark_of(report) == found.mark else None
 
     inputs = tuple((controls, 0.0) for controls in frames_of(found.spot.moves(set_up)))
-    search = EditSearch(inputs, lambda candidates: [*map(needed, candidates)], 1)
+    search = EditSearch(inputs, lambda candidates: [*map(failing_part, candidates)], 1)
     with contextlib.suppress(_OutOfTimeError):
         search.run()
     if search.best == inputs:
         return found
-    path = start.then((*moves_of(controls for controls, _ in search.best),))
-    spot = Spot(path, set_up + len(search.best))
+    spot = start.after((*moves_of(controls for controls, _ in search.best),))
     with contextlib.suppress(NotReplayedError):
         # That the hang outlasts the user's time-out has been shown once, which is enough.
         timeout = request.timeout if found.finding.kind == "hang" else runner.settings.timeout
@@ -156,14 +156,15 @@ def shrunk(runner: Runner, found: Confirmed, seconds: float, out: OutFolder) -> 
     return found
 
 
-def packed(finding: Finding, runner: Runner, has_picture: bool) -> Finding:
+def packed(finding: Finding, settings: Settings, has_picture: bool) -> Finding:
+    """Writes a failure's pack, and adds a picture of its last frame."""
     from ...playback.viewer.video import still
 
     if finding.kind != "until":
         pack(finding.recording, path := finding.recording.with_suffix(".zip"))
         finding = replace(finding, pack=path)
     with contextlib.suppress(UsageError):  # as for a game that draws nothing
-        settings = replace(runner.settings, playback=finding.recording, hash_seed=None)
+        settings = replace(settings, playback=finding.recording, hash_seed=None)
         last = max(0, finding.frame - bool(finding.crash))
         picture = still(settings, last, _PICTURE_WIDTH) if has_picture else b""
         finding = replace(finding, picture=picture)

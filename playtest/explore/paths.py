@@ -86,3 +86,7 @@ class Spot(NamedTuple):
 
     def then(self, moves: Moves) -> Path:
         return Path(self, moves, self.path.has_joystick)
+
+    def after(self, moves: Moves) -> Spot:
+        """The spot at which these moves end, when they are played from here."""
+        return Spot(self.then(moves), self.frame + length(moves))

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path as FilePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -26,17 +26,25 @@ from .in_game.rollout import CheckpointRequest, JobFiles, Report, Request, Rollo
 from .paths import Path, Spot, cut, length
 
 _WORTH_A_CHECKPOINT = 0.015  # seconds of replay
-_FEWEST_CHECKPOINTS, _MOST_CHECKPOINTS = 3, 100
+_FEWEST_CHECKPOINTS = 3
+
+
+class CheckpointLimits(NamedTuple):
+    number: int
+    #: In bytes, of all together.
+    memory: int
 
 
 @dataclass(slots=True, eq=False)
-class _Saved:
+class _KeptCheckpoint:
     spot: Spot
     checkpoint: Checkpoint
     folder: FilePath
-    #: The seconds that it saves, and that plus the worth of the last one dropped before its use.
-    cost: float
-    worth: float = 0.0
+    #: The seconds of replay that each use of it saves.
+    seconds_saved: float = 0.0
+    #: The lowest is dropped first. Each use sets it to `seconds_saved` plus the priority of the
+    #: last one dropped, so that one which is no longer used falls behind.
+    priority: float = 0.0
     #: In bytes, what it shared with no other process when it was new.
     memory: int = 0
 
@@ -49,19 +57,18 @@ class Runner:
         settings: Settings,
         folder: FilePath,
         server: Server | None,
-        memory: int,
+        limits: CheckpointLimits,
         poll: Callable[[], None],
     ) -> None:
         self.settings, self._files, self._server = settings, JobFiles(folder), server
-        self._memory, self._poll, self._numbers = memory, poll, itertools.count()
-        self._saved: dict[Path, list[_Saved]] = {}
-        self._dropped_worth = 0.0
+        self._limits, self._poll, self._numbers = limits, poll, itertools.count()
+        self._saved: dict[Path, list[_KeptCheckpoint]] = {}
+        self._dropped_priority = 0.0
         self.recording = folder / "run.simrec"
-        self.set_up_frames = settings.game.abilities.set_up_frames
         self._is_own: Owns = lambda _: False
         self.may_fork = can_fork()
         #: Whether the last rollout was in a fork.
-        self.has_forked = False
+        self.was_in_fork = False
         self.frames = 0
         #: Running means: of a frame's time, and of going back to a spot with and without a fork.
         self._frame_seconds, self._return_seconds = 0.001, {True: 0.01, False: 1.0}
@@ -70,15 +77,20 @@ class Runner:
     def run(self, spot: Spot, request: Request) -> Report:
         """Goes back to the spot, and does what is asked from there."""
         began = time.monotonic()
-        if saved := next(self._on_the_way(spot), None) if self.may_fork else None:
-            saved.worth = self._dropped_worth + saved.cost
-        lead = spot.moves(saved.spot.frame if saved else 0)
-        is_far = not saved or length(lead) * self._frame_seconds > _WORTH_A_CHECKPOINT
+        saved = next(self._on_the_way(spot), None) if self.may_fork else None
+        if saved:
+            saved.priority = self._dropped_priority + saved.seconds_saved
+        to_spot = spot.moves(saved.spot.frame if saved else 0)
+        is_far = not saved or length(to_spot) * self._frame_seconds > _WORTH_A_CHECKPOINT
         new = self._new_checkpoint(spot) if self.may_fork and is_far else None
         wanted = CheckpointRequest(new.checkpoint.address, new.folder) if new else None
-        request = replace(request, lead=lead, checkpoint=wanted)
+        request = replace(request, moves_to_spot=to_spot, checkpoint=wanted)
         try:
-            report = self._in_fork(saved, request, spot) if saved else self._launched(request, spot)
+            report = (
+                self._in_fork(saved, request, spot)
+                if saved
+                else self._in_new_process(request, spot)
+            )
         except BaseException:
             self.close()
             raise
@@ -87,9 +99,9 @@ class Runner:
                 self._keep(new)
         spent, played = time.monotonic() - began, max(0, report.frame - spot.frame)
         if new:
-            new.cost = spent - report.seconds
-            new.worth = self._dropped_worth + new.cost
-        self.frames += played + length(lead)
+            new.seconds_saved = spent - report.seconds
+            new.priority = self._dropped_priority + new.seconds_saved
+        self.frames += played + length(to_spot)
         if played and report.seconds:
             self._frame_seconds += 0.2 * (report.seconds / played - self._frame_seconds)
         mean = self._return_seconds[bool(saved)]
@@ -105,7 +117,7 @@ class Runner:
         """Makes `recording` from the start in a new process, with the game's code as it is."""
         self.recording.unlink(missing_ok=True)
         request = replace(request, moves=end.moves())
-        return self._launched(request, Spot(end.path, 0), self.recording)
+        return self._in_new_process(request, Spot(end.path, 0), self.recording)
 
     def play_back(self, timeout: float) -> Result:
         """A plain playback of `recording`."""
@@ -122,14 +134,14 @@ class Runner:
         child = ChildProcess(progress=lambda *_: self._poll(), within=self._files.folder)
         return launch(replace(self.settings, hash_seed=None, **settings), None, child).result
 
-    def _on_the_way(self, spot: Spot) -> Iterator[_Saved]:
+    def _on_the_way(self, spot: Spot) -> Iterator[_KeptCheckpoint]:
         """Yields the checkpoints that the spot can be reached from, the nearest first."""
         for path, last in spot.ancestry():
             earlier = (each for each in self._saved.get(path, ()) if each.spot.frame <= last)
             yield from sorted(earlier, key=lambda each: -each.spot.frame)
 
-    def _in_fork(self, saved: _Saved, request: Request, spot: Spot) -> Report:
-        self.has_forked = True
+    def _in_fork(self, saved: _KeptCheckpoint, request: Request, spot: Spot) -> Report:
+        self.was_in_fork = True
         self._files.log.unlink(missing_ok=True)
         saved.checkpoint.ask(request, self._poll)
         if not saved.checkpoint.is_there():  # as when the system ran out of memory
@@ -146,8 +158,10 @@ class Runner:
             report.crash = death.out_of_memory(most, report.frame, "", self._is_own)
         return report
 
-    def _launched(self, request: Request, spot: Spot, record: FilePath | None = None) -> Report:
-        self.has_forked, files = False, self._files
+    def _in_new_process(
+        self, request: Request, spot: Spot, record: FilePath | None = None
+    ) -> Report:
+        self.was_in_fork, files = False, self._files
         shutil.rmtree(files.overlay, ignore_errors=True)
         files.log.unlink(missing_ok=True)
         is_drawn = self.settings.game.abilities.can_skip_drawing and (
@@ -179,14 +193,14 @@ class Runner:
         report.moves = (*cut(moves, 0, report.frame - spot.frame),)
         return report, True
 
-    def _new_checkpoint(self, spot: Spot) -> _Saved:
+    def _new_checkpoint(self, spot: Spot) -> _KeptCheckpoint:
         folder = self._files.folder / f"checkpoint-{next(self._numbers)}"
         try:
-            return _Saved(spot, Checkpoint(), folder, 0.0)
+            return _KeptCheckpoint(spot, Checkpoint(), folder)
         except OSError as error:
             raise no_room(error) from None
 
-    def _keep(self, new: _Saved) -> None:
+    def _keep(self, new: _KeptCheckpoint) -> None:
         if not new.checkpoint.is_there():
             return _close(new)
         with contextlib.suppress(psutil.Error):
@@ -194,16 +208,16 @@ class Runner:
         everyone = [each for saved in self._saved.values() for each in saved]
         number, memory = len(everyone), sum(each.memory for each in (new, *everyone))
         spare = (each for each in everyone if each.spot.path.start)  # not the start of the game
-        for each in sorted(spare, key=lambda each: each.worth):
+        for each in sorted(spare, key=lambda each: each.priority):
             if number < _FEWEST_CHECKPOINTS or (
-                number < _MOST_CHECKPOINTS and memory < self._memory
+                number < self._limits.number and memory < self._limits.memory
             ):
                 break
-            number, memory, self._dropped_worth = number - 1, memory - each.memory, each.worth
+            number, memory, self._dropped_priority = number - 1, memory - each.memory, each.priority
             self._drop(each)
         self._saved.setdefault(new.spot.path, []).append(new)
 
-    def _drop(self, saved: _Saved) -> None:
+    def _drop(self, saved: _KeptCheckpoint) -> None:
         self._saved[saved.spot.path].remove(saved)
         if not self._saved[saved.spot.path]:
             del self._saved[saved.spot.path]
@@ -215,6 +229,6 @@ class Runner:
             self._drop(each)
 
 
-def _close(saved: _Saved) -> None:
+def _close(saved: _KeptCheckpoint) -> None:
     with contextlib.closing(saved.checkpoint):
         shutil.rmtree(saved.folder, ignore_errors=True)

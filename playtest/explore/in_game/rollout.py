@@ -5,7 +5,6 @@ It runs in a new process, or in a fork of a checkpoint that an earlier rollout l
 
 import contextlib
 import faulthandler
-import os
 import pickle
 import signal
 import sys
@@ -28,7 +27,7 @@ from ....engine.run import Listener, Step
 from ....engine.shims.files.overlay import copy_changes
 from ....engine.shims.outside.channels import STANDARD_INPUT
 from ....engine.tool_work import ToolWork
-from ....playback.process.checkpoints import Branch, leave_checkpoint
+from ....playback.process.checkpoints import Branch, is_updating_file_in, leave_checkpoint
 from ....playback.process.connection import ConnectionAddress
 from ....playback.process.death import TOOL_FAILED
 from ....playback.run.driver import Driver, RunContext, new_capture, no_capture
@@ -51,7 +50,7 @@ class CheckpointRequest(NamedTuple):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     #: The moves to the spot, from the checkpoint or from the start of the game.
-    lead: Moves = ()
+    moves_to_spot: Moves = ()
     #: Asks for a checkpoint at the spot.
     checkpoint: CheckpointRequest | None = None
     #: From the spot on it plays these moves, and then the plan's, for at most so many seconds.
@@ -136,7 +135,7 @@ class Rollout(Driver[None], Listener):
         self._log: IO[bytes] | None = None
         self._stack: IO[bytes] | None = None
         self._watcher: Watcher | None = None
-        self._report, self._is_past_lead, self._last_frame, self._began = Report(), False, 0, 0.0
+        self._report, self._is_past_spot, self._last_frame, self._began = Report(), False, 0, 0.0
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         def on_code(code: OwnCode) -> None:
@@ -157,16 +156,18 @@ class Rollout(Driver[None], Listener):
         )
 
     def _draws(self, frame: int) -> int:
-        return self._is_past_lead and self._request.is_drawn
+        return self._is_past_spot and self._request.is_drawn
 
     def play(self, context: RunContext) -> bool:
         host, self._context = context.host, context
         with ToolWork():
             self._reader, self._capture = Reader(host.code.owns), new_capture(host, context.ignored)
             self._log = self._files.log.open("wb", buffering=0)
-        self._is_past_lead = not (self._request.lead or self._request.checkpoint)
+        self._is_past_spot = not (self._request.moves_to_spot or self._request.checkpoint)
         listeners = context.listeners if self._is_recorded else [context.heartbeat, host.collector]
-        self._run = context.new_run(host.as_played(self._frames()), [*listeners, self], self._look)
+        self._run = context.new_run(
+            host.as_played(self._frames()), [*listeners, self], self._capture_and_check
+        )
         try:
             has_quit = self._report.has_quit = context.play(self._run, self._finish)
         except GameCrashedError as error:
@@ -187,11 +188,11 @@ class Rollout(Driver[None], Listener):
 
     def _frames(self) -> Iterator[Controls]:
         while True:
-            yield from frames_of(self._request.lead)
+            yield from frames_of(self._request.moves_to_spot)
             if not (branch := self._leave_checkpoint()):
                 break
-            self._become(branch)
-        request, self._is_past_lead, self._began = self._request, True, perf_counter()
+            self._become_branch(branch)
+        request, self._is_past_spot, self._began = self._request, True, perf_counter()
         moves: Iterator[Move] = iter(request.moves)
         self._last_frame = self._run.frame + length(request.moves)
         if request.watched is not None:
@@ -220,14 +221,14 @@ class Rollout(Driver[None], Listener):
         # Forks would share a real connection.
         channels = self._context.host.exchanges.channels.open() if self._is_live else ()
         is_connected = any(channel.shim is not STANDARD_INPUT for channel in channels)
-        if not wanted or is_connected or _is_updating_file_in(overlay):
+        if not wanted or is_connected or is_updating_file_in(overlay):
             return None
         copy_changes(overlay, wanted.folder)
         if branch := leave_checkpoint(wanted.address, self._request.timeout):
             copy_changes(wanted.folder, overlay)
         return branch
 
-    def _become(self, branch: Branch) -> None:
+    def _become_branch(self, branch: Branch) -> None:
         self._branch, self._request, self._report = branch, branch.request, Report()
         self._log = self._files.log.open("wb", buffering=0)
         self._stack = self._files.stack.open("wb", buffering=0)
@@ -239,16 +240,17 @@ class Rollout(Driver[None], Listener):
         if self._branch:  # which has no supervisor
             signal.setitimer(signal.ITIMER_REAL, self._request.timeout)
 
-    def _look(self, state: object) -> Snapshot:
+    def _capture_and_check(self, state: object) -> Snapshot:
+        """The run calls it after each frame."""
         snapshot = (self._context.capture if self._is_recorded else no_capture)(state)
         frame = self._run.frame
         if (state is None and not frame) or self._report.breach:
             return snapshot
-        if not self._is_past_lead:
+        if not self._is_past_spot:
             if (
                 self._request.checkpoint
                 and not self._branch
-                and frame == length(self._request.lead)
+                and frame == length(self._request.moves_to_spot)
             ):
                 self._warm_up(state)
             return snapshot
@@ -327,15 +329,3 @@ def read_log(files: JobFiles) -> tuple[Moves, Report | None]:
             entries.append(pickle.load(log))
     report = entries.pop() if entries and isinstance(entries[-1], Report) else None
     return tuple(entries), report
-
-
-def _is_updating_file_in(folder: Path) -> bool:
-    """Whether the game has a file open to read and write, as a database. A fork cannot keep it."""
-    import fcntl
-
-    for name in os.listdir("/proc/self/fd"):
-        with contextlib.suppress(OSError):  # the listing's own descriptor is closed by now
-            is_updated = fcntl.fcntl(int(name), fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDWR
-            if is_updated and Path(os.readlink(f"/proc/self/fd/{name}")).is_relative_to(folder):
-                return True
-    return False

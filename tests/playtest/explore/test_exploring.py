@@ -132,6 +132,8 @@ def test_with_no_fork_it_goes_back_by_replay(sim):
     sim.game()
     found = explore(sim, "-until=x == 9", "-budget=20", SIMREPLAY_PLAIN="1")
     assert sim.json(f"-playback={found['reached']}")["frames"] == found["goal"]["frame"]
+    again = explore(sim, "-until=x == 9", "-budget=20")  # which starts from that finding
+    assert again["reached"] == found["reached"]
 
 
 def test_an_environment_is_explored(sim):
