@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..engine.crash import Crash
-from ..engine.wording import count
+from ..engine.wording import count, step_lines
 from ..playback.model.command_lines import command_line
 from ..playback.model.results import Divergence, Result, Spread
 from ..statediff import Difference
@@ -42,11 +42,7 @@ def crash(crash: Crash) -> Iterator[str]:
 
 
 def steps(actions: Sequence[object], most: int) -> Iterator[str]:
-    yield from (f"  {action}" for action in actions[:most])
-    if len(actions) > most:
-        yield f"  and {len(actions) - most} more steps, which -json lists"
-    if not actions:
-        yield "  It needs no input at all."
+    return (f"  {line}" for line in step_lines(actions, most, ", which -json lists"))
 
 
 def divergence(found: Divergence, total: int | None) -> Iterator[str]:

@@ -15,6 +15,12 @@ def some(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + f" and {more} more" * (more > 0)
 
 
+def step_lines(steps: Sequence[object], most: int, about_the_rest: str = "") -> list[str]:
+    """The steps that a person takes to get to a failure."""
+    lines, more = [*map(str, steps[:most])] or ["It needs no input at all."], len(steps) - most
+    return lines + [f"and {count(more, 'more step')}{about_the_rest}"] * (more > 0)
+
+
 _starts: list[Path] = []
 
 

@@ -1,5 +1,6 @@
 """Builds HTML from elements. Any text that is not an element is escaped."""
 
+import base64
 import html
 import re
 from collections.abc import Iterable, Sequence
@@ -7,6 +8,7 @@ from importlib import resources
 
 _EMPTY = ("img", "meta")
 _PLOT_WIDTH, _PLOT_HEIGHT = 300, 70
+_FEW_STEPS = 12
 # XML cannot represent these characters, and a terminal would act on them.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
@@ -54,6 +56,18 @@ def header(result: str, above: Content, title: str, facts: Iterable[Content]) ->
 def command_block(command: str) -> Html:
     """It breaks only between words."""
     return tag("pre.command", ([tag("span", word), " "] for word in command.split(" ")))
+
+
+def steps_block(lines: Sequence[str]) -> Html:
+    """A long list is folded."""
+    is_open = "" if len(lines) <= _FEW_STEPS else None
+    return tag("details", tag("summary", "Steps"), tag("pre", "\n".join(lines)), open=is_open)
+
+
+def image(data: bytes, kind: str, description: str) -> Html | None:
+    """Puts the file's contents, of a kind such as png, in the page itself."""
+    source = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    return tag("img", src=source, alt=description) if data else None
 
 
 def line_plot(

@@ -54,7 +54,7 @@ def marked_lines(marks: bytes, kind: int) -> list[int]:
 def markable(tree: ast.AST) -> Iterator[ast.stmt]:
     """Yields the statements that get a mark."""
     for node, name in _blocks(tree):
-        yield from getattr(node, name)[_heading(node, name) :]
+        yield from getattr(node, name)[_unmarked_count(node, name) :]
 
 
 def _blocks(tree: ast.AST) -> list[tuple[Any, str]]:
@@ -66,7 +66,7 @@ def _blocks(tree: ast.AST) -> list[tuple[Any, str]]:
     ]
 
 
-def _heading(node: Any, name: str) -> int:
+def _unmarked_count(node: Any, name: str) -> int:
     """Counts the statements that must stay first: a docstring, and imports from `__future__`."""
     if name != "body" or not isinstance(node, ast.Module | ast.ClassDef | FUNCTIONS):
         return 0
@@ -76,7 +76,7 @@ def _heading(node: Any, name: str) -> int:
 
 def _add_marks(file: int, tree: ast.Module) -> None:
     for node, name in _blocks(tree):
-        block, kept = getattr(node, name), _heading(node, name)
+        block, kept = getattr(node, name), _unmarked_count(node, name)
         marked = block[:kept]
         if isinstance(node, FUNCTIONS):
             marked.append(_mark(file, node.lineno, FUNCTION, block[min(kept, len(block) - 1)]))

@@ -3,7 +3,7 @@
 import contextlib
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, TypeGuard
 
@@ -91,6 +91,33 @@ def _release(lock: Path, descriptor: int) -> None:
             lock.unlink()
     else:
         os.close(descriptor)
+
+
+@contextlib.contextmanager
+def claimed_folder(lock: Path, outputs: Iterable[str], run: str) -> Iterator[BinaryIO]:
+    """Locks the folder of -out by this file in it, and yields that, open to read and append.
+
+    A folder that has one of `outputs` and not the file is the user's own, and is refused.
+    `run` is the word for what writes there.
+    """
+    folder, name = lock.parent, shown_path(lock.parent)
+    try:
+        theirs = [each for each in outputs if (folder / each).exists()]
+        if theirs and not lock.exists():
+            raise UsageError(
+                f"{name} holds {theirs[0]}, which no {run} made. Give -out another folder."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        file = lock.open("a+b", buffering=0)
+    except OSError as error:
+        raise write_error(folder, error, flag="-out") from None
+    with file:
+        file.seek(0)  # Windows locks from the file's position
+        if not try_lock(file.fileno()):
+            raise UsageError(
+                f"Another {run} is writing {name}. Wait for it to end, or give -out another folder."
+            )
+        yield file
 
 
 def _check_replaceable(path: Path) -> None:

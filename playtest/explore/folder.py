@@ -1,7 +1,7 @@
 """The folder that a search writes to, and the inputs that it keeps there for the next one."""
 
-import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from ...engine import UsageError
 from ...engine.wording import shown_path
 from ...playback.file import destination
 from ...playback.file.input_changes import InputChanges
-from ...playback.file.system import try_lock
 from ...playback.model.documents import dump, load
 from ...playback.model.settings import Settings
 from .paths import Moves
@@ -18,7 +17,7 @@ from .paths import Moves
 INPUTS, PAGE, COVERAGE = "inputs.json", "index.html", ".coverage"
 
 #: Marks the folder as a search's, and is locked while one runs.
-_MARK = ".explored"
+_LOCK = ".explored"
 _LONGEST_MOVE = 1_000_000  # frames
 
 
@@ -53,10 +52,10 @@ class Stored:
 
     def kept(self) -> list[KeptInput]:
         """Raises ValueError."""
-        return [KeptInput(_read(x.moves), x.is_finding, x.is_drawn) for x in self.inputs]
+        return [KeptInput(_parse_moves(x.moves), x.is_finding, x.is_drawn) for x in self.inputs]
 
 
-def _read(texts: Iterable[str]) -> Moves:
+def _parse_moves(texts: Iterable[str]) -> Moves:
     changes, parts = InputChanges(1.0), (text.partition(" ") for text in texts)
     moves = tuple((changes.read(text.encode())[0], int(frames)) for frames, _, text in parts)
     if not all(0 < frames <= _LONGEST_MOVE for _, frames in moves):
@@ -64,7 +63,7 @@ def _read(texts: Iterable[str]) -> Moves:
     return moves
 
 
-def _written(moves: Moves) -> tuple[str, ...]:
+def _format_moves(moves: Moves) -> tuple[str, ...]:
     changes = InputChanges(1.0)
     return tuple(f"{frames} {changes.write(x, 1.0).decode()}".strip() for x, frames in moves)
 
@@ -73,28 +72,9 @@ class OutFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    @contextlib.contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self) -> AbstractContextManager[object]:
         """Locks it against other searches. Refuses one with files of its names that none made."""
-        name, mark = shown_path(self.path), self.path / _MARK
-        try:
-            theirs = [x for x in (INPUTS, PAGE, COVERAGE) if (self.path / x).exists()]
-            if theirs and not mark.exists():
-                raise UsageError(
-                    f"{name} holds {theirs[0]}, which sim explore did not make. "
-                    "Give -out another folder."
-                )
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = mark.open("ab")
-        except OSError as error:
-            raise destination.write_error(self.path, error, flag="-out") from None
-        with lock:
-            if not try_lock(lock.fileno()):
-                raise UsageError(
-                    f"Another search is writing {name}. "
-                    "Wait for it to end, or give -out another folder."
-                )
-            yield
+        return destination.claimed_folder(self.path / _LOCK, (INPUTS, PAGE, COVERAGE), "search")
 
     def stored(self, settings: Settings) -> Stored | None:
         path = self.path / INPUTS
@@ -119,7 +99,9 @@ class OutFolder:
 
     def store(self, settings: Settings, searches: int, inputs: Iterable[KeptInput]) -> None:
         game, arguments, seed = settings.game.stem, settings.arguments or (), settings.seed or 0
-        written = tuple(_StoredInput(_written(x.moves), x.is_finding, x.is_drawn) for x in inputs)
+        written = tuple(
+            _StoredInput(_format_moves(x.moves), x.is_finding, x.is_drawn) for x in inputs
+        )
         self.write(INPUTS, dump(Stored(game, settings.level, arguments, seed, searches, written)))
 
     def write(self, name: str, contents: bytes) -> None:

@@ -1,16 +1,24 @@
 """The page of a search. It has no script and loads nothing, so it works from a file."""
 
-import base64
 from collections.abc import Iterator
 from urllib.parse import quote
 
 from ...engine.wording import count, duration, shown_path
 from ...playback.model.command_lines import command_line
-from ..markup import Html, badge, command_block, document, header, line_plot, tag
+from ..markup import (
+    Html,
+    badge,
+    command_block,
+    document,
+    header,
+    image,
+    line_plot,
+    steps_block,
+    tag,
+)
 from .values import Exploration, Finding, PlaceMap
 
 _POINTS = 120  # in a plot
-_MOST_STEPS = 200
 _TALLEST_MAP = 560  # pixels
 _LARGEST_PLACE = 28  # pixels
 
@@ -53,7 +61,7 @@ def _sections(found: Exploration, game_flag: str) -> Iterator[Html]:
         cards = (
             tag(
                 "article",
-                _image(each.jpeg, "jpeg", f"The screen on frame {each.frame}"),
+                image(each.jpeg, "jpeg", f"The screen on frame {each.frame}"),
                 tag("div", tag("small", f"frame {each.frame:,}, after {duration(each.seconds)}")),
             )
             for each in found.screens
@@ -62,11 +70,6 @@ def _sections(found: Exploration, game_flag: str) -> Iterator[Html]:
         yield tag("section", tag("h2", "Distinct screens"), sheet, id="screens")
     if found.unreached:
         yield tag("section", tag("h2", "Never reached"), _unreached(found), id="unreached")
-
-
-def _image(data: bytes, kind: str, words: str) -> Html | None:
-    source = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-    return tag("img", src=source, alt=words) if data else None
 
 
 def _finding(finding: Finding, game_flag: str) -> Html:
@@ -78,13 +81,9 @@ def _finding(finding: Finding, game_flag: str) -> Html:
         "values": finding.details,
     }
     terms = ((tag("dt", name), tag("dd", text)) for name, text in facts.items() if text)
-    steps = [*map(str, finding.steps[:_MOST_STEPS])] or ["It needs no input at all."]
-    more = len(finding.steps) - _MOST_STEPS
-    steps += [f"and {count(more, 'more step')}"] * (more > 0)
-    is_open = "" if len(steps) <= 12 else None
     parts = (
         tag("dl", terms),
-        tag("details", tag("summary", "Steps"), tag("pre", "\n".join(steps)), open=is_open),
+        steps_block(finding.step_lines()),
         tag("details", tag("summary", "Traceback"), tag("pre", crash.traceback)) if crash else None,
     )
     files = {"recording": finding.recording, "pack": finding.pack}
@@ -92,7 +91,7 @@ def _finding(finding: Finding, game_flag: str) -> Html:
     return tag(
         "article.failure",
         tag("h3", None if finding.kind == "until" else badge(finding.kind), finding.title),
-        tag("div.beside", tag("div", parts), _image(finding.picture, "png", "Its last frame")),
+        tag("div.beside", tag("div", parts), image(finding.picture, "png", "Its last frame")),
         command_block(command_line(["sim", "view", shown_path(finding.recording), game_flag])),
         tag("p.links", links),
     )
@@ -113,7 +112,7 @@ def _plots(found: Exploration) -> Iterator[Html]:
 def _map(found: PlaceMap) -> Html:
     points = {(*place, 0)[:2]: frame for place, frame in found.places.items()}
     (left, right), (top, bottom) = ((min(axis), max(axis)) for axis in zip(*points, strict=True))
-    width, height, last = right - left + 1, bottom - top + 1, max(points.values())
+    width, height, last = right - left + 1, bottom - top + 1, max(1, *points.values())
     squares = (
         tag("rect", x=x, y=y, width=1, height=1, fill=f"hsl({220 - 190 * frame // last} 75% 52%)")
         for (x, y), frame in points.items()

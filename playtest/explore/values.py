@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...engine.crash import Crash
+from ...engine.wording import step_lines
 from ...playback.diagnosis.shrinking.edits import Action
 from ...playback.model.settings import check_whole
 from .in_game.expressions import Expression
 from .reach import Screen, Tally
 
 DEFAULT_BUDGET = 300.0  # seconds
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,6 +54,9 @@ class Finding:
     pack: Path | None = None
     #: A PNG file of the last frame that was drawn.
     picture: bytes = field(default=b"", repr=False)
+
+    def step_lines(self) -> list[str]:
+        return step_lines(self.steps, _MOST_STEPS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -161,8 +161,10 @@ class Task:
     target: Target
     recording: bytes | None = field(default=None, repr=False)
     failure: Failure | None = None
-    #: The contents of a gameplay test's file, or the folder that a search's files will be put in.
+    #: The contents of a gameplay test's file.
     text: str | None = None
+    #: Where the night will put a search's files.
+    final_folder: str | None = None
     #: What the job's reply of last night asked to keep.
     kept: dict[str, bytes] = field(default_factory=dict, repr=False)
 

@@ -7,10 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...engine import UsageError
-from ...engine.wording import shown_path
-from ...playback.file.destination import write_error
-from ...playback.file.system import try_lock
+from ...playback.file.destination import claimed_folder, write_error
 from ...playback.model.documents import dump, load
 from ..jobs.values import TO_CHECK, Job, Outcome, file_name
 from .plan import NightPlan
@@ -67,22 +64,7 @@ class Ledger:
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
         """Locks the folder against other nights. Refuses a folder with files that no night made."""
-        with contextlib.ExitStack() as stack:
-            with self._writing():
-                theirs = [x for x in (*_OUTPUTS, PREVIOUS, KEPT) if (self.folder / x).exists()]
-                if theirs and not self._path.exists():
-                    raise UsageError(
-                        f"{shown_path(self.folder)} holds {theirs[0]}, which no night made. "
-                        "Give -out another folder."
-                    )
-                self.folder.mkdir(parents=True, exist_ok=True)
-                self._file = stack.enter_context(self._path.open("a+b", buffering=0))
-            self._file.seek(0)
-            if not try_lock(self._file.fileno()):
-                raise UsageError(
-                    f"Another night is writing {shown_path(self.folder)}. "
-                    "Wait for it to end, or give -out another folder."
-                )
+        with claimed_folder(self._path, (*_OUTPUTS, PREVIOUS, KEPT), "night") as self._file:
             self._read()
             yield
 

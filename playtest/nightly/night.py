@@ -153,7 +153,9 @@ class _Night:
         if job.kind != "explore":
             return perform(job, target, runner)
         home = shown_path(ledger.folder / search_folder(job))
-        return search(Task("explore", job, target, text=home, kept=ledger.carried(job)), runner)
+        return search(
+            Task("explore", job, target, final_folder=home, kept=ledger.carried(job)), runner
+        )
 
     def _do(self, work: _Work) -> None:
         try:

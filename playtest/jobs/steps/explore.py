@@ -2,7 +2,7 @@
 
 import contextlib
 import html
-import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +30,6 @@ from ..values import (
 from .failures import of_crash
 
 _DEEPEST = 3
-_MOST_STEPS = 200
 _AFRESH = "The kept inputs were damaged or another game's, so the search began afresh."
 
 
@@ -43,16 +42,17 @@ def explore_step(task: Task, folder: Path) -> Reply:
         out=out, budget=target.explore or 0, jobs=1, expressions=assertions, deepest=_DEEPEST
     )
 
-    def moved(text: str, escape: bool = False) -> str:
+    def with_final_paths(text: str, escape: bool = False) -> str:
         """Names the files by where the night will put them."""
-        home = f"{command_line([task.text or '.'])}/"
-        return text.replace(f"{shown_path(out)}/", html.escape(home) if escape else home)
+        home = f"{command_line([task.final_folder or '.'])}/"
+        here = rf"{re.escape(shown_path(out))}[/\\]"
+        return re.sub(here, lambda _: html.escape(home) if escape else home, text)
 
     try:
         seed = None if is_resumed else task.job.seed
         found = explore(replace(settings, seed=seed), options, no_progress)
     except UsageError as error:
-        said = moved(str(error)).replace("-budget=", "-explore=")
+        said = with_final_paths(str(error)).replace("-budget=", "-explore=")
         outcome = failed("error", *said.split("\n", 1)).outcome
     else:
         notes = [_AFRESH] * (INPUTS in task.kept and not is_resumed)
@@ -61,10 +61,10 @@ def explore_step(task: Task, folder: Path) -> Reply:
             failures=tuple(map(_failure, found.failures)),
             frames=found.frames,
             frames_played=found.frames,
-            notes=(*notes, *map(moved, found.warnings)),
+            notes=(*notes, *map(with_final_paths, found.warnings)),
             reach=Reach(found.seed, (*found.functions,), (*found.lines,), *found.resumed),
         )
-        page = moved((out / PAGE).read_text("utf-8"), escape=True)
+        page = with_final_paths((out / PAGE).read_text("utf-8"), escape=True)
         (out / PAGE).write_text(page, "utf-8")
     for number, name in enumerate(sorted(task.kept.keys() - {INPUTS})):
         _record_again(task.kept[name], folder, out / f"last-night-{number}.simrec", settings)
@@ -85,7 +85,7 @@ def _restore(inputs: bytes | None, out: OutFolder, settings: Settings) -> bool:
         out.write(INPUTS, inputs)
         with contextlib.suppress(UsageError):
             return out.stored(settings) is not None
-        os.remove(out.path / INPUTS)
+        (out.path / INPUTS).unlink()
     return False
 
 
@@ -102,8 +102,6 @@ def _failure(finding: Finding) -> Failure:
     if picture:
         picture.write_bytes(finding.picture)
     paths = {"recording": finding.recording, "bug.zip": finding.pack, "frame.png": picture}
-    steps = [*map(str, finding.steps[:_MOST_STEPS])] or ["It needs no input at all."]
-    steps += [f"and {len(finding.steps) - _MOST_STEPS} more"] * (len(finding.steps) > _MOST_STEPS)
     breach = Failure(
         kind=finding.kind,
         title=finding.title,
@@ -113,6 +111,6 @@ def _failure(finding: Finding) -> Failure:
     )
     return replace(
         of_crash(finding.crash) if finding.crash else breach,
-        steps=tuple(steps),
+        steps=tuple(finding.step_lines()),
         files={name: path.name for name, path in paths.items() if path},
     )

@@ -1,18 +1,27 @@
 """index.html. It has no script and loads nothing, so it works from a file or an attachment."""
 
-import base64
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from ....engine.wording import duration
-from ...markup import Html, Series, badge, command_block, document, header, line_plot, tag
+from ...markup import (
+    Html,
+    Series,
+    badge,
+    command_block,
+    document,
+    header,
+    image,
+    line_plot,
+    steps_block,
+    tag,
+)
 from ..summary import Bug, LevelRow, Night
 from . import words
 
 _LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "whole recording"}
-_FEW_STEPS = 12
 
 
 def page(night: Night, folder: Path) -> str:
@@ -68,10 +77,8 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
     links = (tag("a", names[name], href=quote(bug.files[name])) for name in present)
     is_open = "" if failure.kind in ("bot", "test", "assert", "nan") else None
     details = tag("details", tag("summary", "Details"), tag("pre", failure.details), open=is_open)
-    listed = tag("pre", "\n".join(failure.steps))
-    is_short = len(failure.steps) <= _FEW_STEPS
-    steps = tag("details", tag("summary", "Steps"), listed, open="" if is_short else None)
-    parts = [tag("dl", terms), table if rows else None, steps if failure.steps else None]
+    steps = steps_block(failure.steps) if failure.steps else None
+    parts = [tag("dl", terms), table if rows else None, steps]
     parts += [details] * bool(failure.details)
     return tag(
         "article.failure",
@@ -89,8 +96,7 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
 
 def _image(folder: Path, name: str | None, words: str) -> Html | None:
     with contextlib.suppress(OSError):
-        data = name and base64.b64encode((folder / name).read_bytes()).decode()
-        return tag("img", src=f"data:image/png;base64,{data}", alt=words) if data else None
+        return image((folder / name).read_bytes(), "png", words) if name else None
     return None
 
 

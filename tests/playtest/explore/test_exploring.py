@@ -181,7 +181,7 @@ def test_a_failure_that_does_not_replay_is_not_reported(sim):
         (["-assert=trial != []"], "no field 'trial' was there. Did you mean 'trail'?"),
         (["-until=1 / (frame - 5) > 9"], "raised ZeroDivisionError on frame 5"),
         (["-budget=0.01"], "ran out before the game had started"),
-        (["-out=."], "holds index.html, which sim explore did not make"),
+        (["-out=."], "holds index.html, which no search made"),
         (["-jobs=0"], "-jobs must be"),
     ],
 )
