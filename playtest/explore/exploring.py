@@ -33,7 +33,6 @@ from .values import Exploration, ExploreOptions
 _STORE_EVERY = 30.0  # seconds
 _RESUMING_SHARE = 0.5  # of the budget
 _SHRINKING_SHARE, _SHRINKING_SECONDS = 0.2, (5.0, 45.0)  # of the budget, and its bounds
-_TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3  # the run that shows whether the game replays
 _MOST_WARNINGS = 20
 
 
@@ -145,13 +144,8 @@ class _Exploring:
 
     def _check_replay(self, runner: Runner) -> None:
         """Makes sure that a short run of random input plays back as it was recorded."""
-        search = self._search
-        style = "actions" if self._settings.game.abilities.is_environment else "mashing"
         with self._lock:
-            plan = replace(search.habits.plan(search.start, "", _TRIAL_FRAMES, 0, ()), style=style)
-            watched, modules = search.fields.to_watch(), search.habits.known_modules
-        request = replace(self._request(), plan=plan, watched=watched, known_modules=modules)
-        task = Task(search.start, replace(request, seconds=_TRIAL_SECONDS))
+            task = self._search.trial_task(self._request())
         report, timeout = self._roll_out(runner, task), self._settings.timeout
         if report.crash or self._is_done():
             return
