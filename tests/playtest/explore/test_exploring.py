@@ -132,6 +132,8 @@ def test_with_no_fork_it_goes_back_by_replay(sim):
     sim.game()
     found = explore(sim, "-until=x == 9", "-budget=20", SIMREPLAY_PLAIN="1")
     assert sim.json(f"-playback={found['reached']}")["frames"] == found["goal"]["frame"]
+    again = explore(sim, "-until=x == 9", "-budget=20")  # which starts from that finding
+    assert again["reached"] == found["reached"]
 
 
 def test_an_environment_is_explored(sim):
@@ -179,7 +181,7 @@ def test_a_failure_that_does_not_replay_is_not_reported(sim):
         (["-assert=trial != []"], "no field 'trial' was there. Did you mean 'trail'?"),
         (["-until=1 / (frame - 5) > 9"], "raised ZeroDivisionError on frame 5"),
         (["-budget=0.01"], "ran out before the game had started"),
-        (["-out=."], "holds index.html, which sim explore did not make"),
+        (["-out=."], "holds index.html, which no search made"),
         (["-jobs=0"], "-jobs must be"),
     ],
 )
