@@ -11,10 +11,10 @@ from itertools import compress
 from operator import ne
 from typing import NamedTuple
 
-from .fields import Field, Fields, Kind, Place, Position, apply, coarse
+from .fields import Field, Fields, Kind, Place, Position, apply_changes, coarse
 from .in_game.reading import Route, Value
 from .in_game.watching import Look, Sights
-from .paths import Path, Spot
+from .paths import InputPath, Spot
 from .pools import Cell, CodePool, Pool, near_end
 from .reach import CodeReach
 
@@ -34,7 +34,7 @@ _LONGEST_FALL = 8  # places
 _SOME_NUMBER = "a number"
 
 
-class Yield(NamedTuple):
+class RolloutGain(NamedTuple):
     #: The frames of a rollout's discoveries: new code, regions, and values of slow fields.
     discoveries: list[int]
     #: How many different states it went through, new or not.
@@ -60,8 +60,8 @@ class Archive:
         self._code.add(spot, "", {})
 
     def add(
-        self, path: Path, style: str, sights: Sights, new_code: NewCode, deaths: Sequence[int]
-    ) -> Yield:
+        self, path: InputPath, style: str, sights: Sights, new_code: NewCode, deaths: Sequence[int]
+    ) -> RolloutGain:
         """Takes a rollout, and the frames on which it ran new code, and the player died."""
         self._follow_positions()
         found, state, states = dict[int, Cell](), _State(self._fields), set[object]()
@@ -81,7 +81,7 @@ class Archive:
         # New code is the surest sign of progress.
         best = max(found, key=lambda frame: (frame in new_code, frame), default=None)
         self._discoveries = self._discoveries[-20:] + ([] if best is None else [found[best]])
-        return Yield([*found], len(states))
+        return RolloutGain([*found], len(states))
 
     def _pool_of(self, each: Field) -> Pool:
         return self._values.get(each) or self._values.setdefault(each, Pool(_MOST_VALUES))
@@ -145,8 +145,9 @@ class Archive:
             layer.places = layer.places or Pool()
             new = layer.places.offer_place(place, spot, style)
             self._layered += bool(new)
-        is_best = progress and progress.distance >= self._progress.farthest.distance > 0
-        return new if is_best and self._is_new_region((progress.distance, place)) else None  # type: ignore[union-attr]
+        if not progress or not 0 < self._progress.farthest.distance <= progress.distance:
+            return None
+        return new if self._is_new_region((progress.distance, place)) else None
 
     def pick(self) -> Cell:
         rng, discoveries = self._rng, self._discoveries
@@ -198,9 +199,13 @@ class Archive:
 
 
 def _group_of(each: Field) -> str | None:
-    if each.kind is Kind.SLOW or (each.kind is Kind.ANSWERING and each.has_few_values):
+    if each.kind is Kind.SLOW or (each.kind is Kind.FOLLOWS_INPUT and each.has_few_values):
         return "values"
-    return "ranges" if each.kind in (Kind.ANSWERING, Kind.RESTLESS) and each.is_number else None
+    return (
+        "ranges"
+        if each.kind in (Kind.FOLLOWS_INPUT, Kind.MOVES_BY_ITSELF) and each.is_number
+        else None
+    )
 
 
 _Values = frozenset[tuple[Field, Value]]
@@ -240,7 +245,7 @@ class _State:
 
     def update(self, look: Look) -> list[tuple[Field, Value]]:
         """Returns the fields that matter and have changed, each with its bucket."""
-        apply(self.values, look)
+        apply_changes(self.values, look)
         found, before = [], self._moved.copy()
         for route, value in look.changes.items():
             each = self._known.get(route)

@@ -15,7 +15,7 @@ from .findings import Confirmed, NotReplayedError
 from .folder import OutFolder
 from .in_game.rollout import Report
 from .runner import Runner
-from .search import Task
+from .search import RolloutTask
 
 _FIRST_TIMEOUT = 2.0  # seconds
 _MOST_TRIES = 2  # to confirm one mark
@@ -44,7 +44,7 @@ class Confirmer:
     def raise_timeout(self, seconds: float) -> None:
         self.timeout = min(self._settings.timeout, max(self.timeout, seconds))
 
-    def examine(self, runner: Runner, task: Task, report: Report, seconds: float) -> None:
+    def examine(self, runner: Runner, task: RolloutTask, report: Report, seconds: float) -> None:
         """Takes the runner's last rollout, and the time since the search began."""
         mark = findings.mark_of(report)
         # A refused program is no fault of the game's, and a warning has said so.
@@ -77,12 +77,11 @@ class Confirmer:
 
     def _note_false_alarm(self, mark: str, report: Report, forked_by: Runner | None) -> None:
         if report.crash and report.crash.is_hang and self.timeout < self._settings.timeout:
-            self.raise_timeout(3 * self.timeout)
-        else:
-            self.warnings[mark] = (
-                f"A run ended in {mark}, and the same input in a new process did not. "
-                "The game may not be deterministic: see sim check."
-            )
+            return self.raise_timeout(3 * self.timeout)
+        self.warnings[mark] = (
+            f"A run ended in {mark}, and the same input in a new process did not. "
+            "The game may not be deterministic: see sim check."
+        )
         if forked_by:
             forked_by.close()
             with self._lock:

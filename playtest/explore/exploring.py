@@ -27,11 +27,13 @@ from .page import page
 from .parallel import ParallelRunners
 from .paths import Spot
 from .runner import Runner
-from .search import Search, Task
+from .search import RolloutTask, Search
 from .values import Exploration, ExploreOptions
 
 _STORE_EVERY = 30.0  # seconds
 _RESUMING_SHARE = 0.5  # of the budget
+#: If a start takes more of the budget, whether the game replays is checked after the search.
+_CHECKING_SHARE = 0.02
 _SHRINKING_SHARE, _SHRINKING_SECONDS = 0.2, (5.0, 45.0)  # of the budget, and its bounds
 _MOST_WARNINGS = 20
 
@@ -63,6 +65,7 @@ class _Exploring:
         self._missing = MissingFields(settings.game)
         self._warnings: dict[str, str] = {}
         self._history: list[tuple[float, int, int]] = []
+        self._does_replay = False
         deadline = self._began + options.budget
         self._parallel = ParallelRunners(settings, options.jobs or cores(), deadline, stack)
         self._confirmer = Confirmer(settings, self._out, self._parallel.runners)
@@ -76,7 +79,8 @@ class _Exploring:
         try:
             parallel.run([self._begin], partial(self._show, "starting"))
             searches = [self._search_until_done] * len(parallel.runners)
-            parallel.run([self._check_replay, *searches], self._tick)
+            is_cheap = self._seconds < _CHECKING_SHARE * self._options.budget * len(searches)
+            parallel.run([self._check_replay] * is_cheap + searches, self._tick)
         finally:
             if self._history:
                 self._store(self._confirmer.confirmed())
@@ -89,10 +93,13 @@ class _Exploring:
             )
         self._note_history()
         parallel.deadline = math.inf
+        seconds, frames = self._seconds, parallel.frames
+        if not (self._does_replay or self._confirmer.confirmed()):
+            parallel.run([self._check_replay], partial(self._show, "checking that it replays"))
         missing = self._missing.messages()
         if missing and not (self._confirmer.confirmed() or parallel.is_interrupted):
             raise UsageError(missing[0])
-        return self._finish([*self._confirmer.warnings.values(), *missing])
+        return self._finish([*self._confirmer.warnings.values(), *missing], seconds, frames)
 
     def _show(self, status: str) -> None:
         self._on_status(status, 0, 0)
@@ -157,6 +164,7 @@ class _Exploring:
                 f"The game does not replay, so no input would lead to the same place twice.\n"
                 f"{self._confirmer.keep_not_replayed(error)}"
             ) from None
+        self._does_replay = True
 
     def _is_done(self) -> bool:
         kinds = [each.finding.kind for each in self._confirmer.confirmed()]
@@ -171,7 +179,7 @@ class _Exploring:
             self._roll_out(runner, task)
         self._parallel.stop()
 
-    def _roll_out(self, runner: Runner, task: Task) -> Report:
+    def _roll_out(self, runner: Runner, task: RolloutTask) -> Report:
         began = time.monotonic()
         report = runner.run(task.spot, task.request)
         if report.error:
@@ -187,9 +195,8 @@ class _Exploring:
 
     # ---- The end.
 
-    def _finish(self, warnings: list[str]) -> Exploration:
+    def _finish(self, warnings: list[str], seconds: float, frames: int) -> Exploration:
         search, settings, parallel = self._search, self._settings, self._parallel
-        seconds, frames = self._seconds, parallel.frames
         confirmed, deepest = self._shrink_and_record()
         has_pictures = bool(search.screens.distinct()) and not parallel.is_interrupted
         found = [findings.packed(each.finding, settings, has_pictures) for each in confirmed]
@@ -210,7 +217,7 @@ class _Exploring:
             screens=search.screens.distinct(),
             map=search.map(),
             deepest=deepest,
-            resumed=(search.resumed[0], search.resumed[1]),
+            resumed=(search.stored_played, search.stored_alive),
             quitting_keys=search.habits.quitting_keys(),
             # The game's own come last, so that many of those do not crowd out a lost finding.
             warnings=(*warnings, *self._warnings.values())[:_MOST_WARNINGS],

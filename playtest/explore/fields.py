@@ -34,16 +34,16 @@ class Kind(enum.Enum):
     #: It changes now and then: a stage, a key in the bag, a score.
     SLOW = enum.auto()
     #: It changes often, and rests when the input does: a position, the choice in a menu.
-    ANSWERING = enum.auto()
+    FOLLOWS_INPUT = enum.auto()
     #: It changes with no input, and comes back: an enemy's place, the time since a start.
-    RESTLESS = enum.auto()
+    MOVES_BY_ITSELF = enum.auto()
     #: It changes often, and has not yet been seen without input.
     UNKNOWN = enum.auto()
     #: A clock, a copy of the mouse's place, or a counter of deaths.
     USELESS = enum.auto()
 
 
-_MATTERING = Kind.SLOW, Kind.ANSWERING
+_MATTERING = Kind.SLOW, Kind.FOLLOWS_INPUT
 
 
 @dataclass(slots=True, eq=False)
@@ -65,14 +65,14 @@ class Field:
     #: The rest are of its changes from one number to another.
     rises: int = 0
     falls: int = 0
-    echoes: int = 0
+    mouse_matches: int = 0
     #: How many steps were of each size, as a power of two.
     steps: Counter[int] = field(default_factory=Counter)
     low: float = math.inf
     high: float = -math.inf
     #: By button: how many more rises than falls came while it was down, and how many of both.
     drift: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    moves: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    changes_by_button: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     #: The same two, in the rollout under way.
     _drifting: dict[str, tuple[float, float]] = field(default_factory=dict)
     #: Some values that it has come to rest at. A position has many, and a speed only zero.
@@ -99,7 +99,7 @@ class Field:
         if isinstance(value, str) or (type(value) is int and self.has_few_values):
             return value
         self.unit = self.unit or self.step
-        if self.kind is Kind.RESTLESS and min(self.rises, self.falls) < 0.1 * self.changes:
+        if self.kind is Kind.MOVES_BY_ITSELF and min(self.rises, self.falls) < 0.1 * self.changes:
             return int(value // (4 * self.unit))  # such as the way flown since the last fall
         return int(math.copysign(5 * math.log2(1 + abs(value) / self.unit), value))
 
@@ -118,7 +118,7 @@ class Field:
         if not (isinstance(old, str) or isinstance(new, str)):
             self.rises += new > old
             self.falls += new < old
-            self.echoes += new in look.mouse or new - old in look.mouse_motion
+            self.mouse_matches += new in look.mouse or new - old in look.mouse_motion
             self.low, self.high = min(self.low, new), max(self.high, new)
             self.steps[round(math.log2(abs(new - old) or 1))] += 1
             size = min(1.0, 2 * abs(new - old) / self.step)  # a body at rest still trembles
@@ -142,21 +142,23 @@ class Field:
             name, (drift, moves) = self._drifting.popitem()
             share = min(1.0, _MOST_MOVES / (moves or 1))
             self.drift[name] += share * drift
-            self.moves[name] += share * moves
+            self.changes_by_button[name] += share * moves
         self.step = self._usual_step()
         is_busy = self.changes >= _FEWEST_CHANGES and self.soon_changes > 0.4 * self.changes
-        if self._counts_deaths() or (not self.has_few_values and self.echoes > 0.6 * self.changes):
+        if self._counts_deaths() or (
+            not self.has_few_values and self.mouse_matches > 0.6 * self.changes
+        ):
             self.kind = Kind.USELESS
         elif not is_busy:
             self.kind = Kind.SLOW
         elif self.steering() > _SURELY_STEERED:
-            self.kind = Kind.ANSWERING
+            self.kind = Kind.FOLLOWS_INPUT
         elif self.idle_looks < _FEWEST_IDLE_LOOKS:
             self.kind = Kind.UNKNOWN
         elif self.idle_motion / self.idle_looks < 0.35 * self.motion / self.looks:
-            self.kind = Kind.ANSWERING
+            self.kind = Kind.FOLLOWS_INPUT
         else:
-            self.kind = Kind.USELESS if self.is_one_way else Kind.RESTLESS
+            self.kind = Kind.USELESS if self.is_one_way else Kind.MOVES_BY_ITSELF
 
     def _counts_deaths(self) -> bool:
         """Not so what a death puts back, such as the level, since that also changes in play."""
@@ -165,7 +167,9 @@ class Field:
 
     def drift_shares(self) -> dict[str, float]:
         """By button, from -1 if it always lowers the field to 1 if it always raises it."""
-        return {name: self.drift[name] / (moves + 3) for name, moves in self.moves.items()}
+        return {
+            name: self.drift[name] / (moves + 3) for name, moves in self.changes_by_button.items()
+        }
 
     def steering(self) -> float:
         """From 0 to 1: how surely one button raises it, and another lowers it."""
@@ -180,16 +184,15 @@ class Position(NamedTuple):
     unit: float
 
     def place(self, values: dict[Route, Value]) -> Place | None:
-        try:
-            return tuple([int(values[axis] // self.unit) for axis in self.axes])  # type: ignore[operator]
-        except (KeyError, TypeError, OverflowError):
-            return None
+        found = [values.get(axis) for axis in self.axes]
+        place = tuple([int(x // self.unit) for x in found if isinstance(x, int | float)])
+        return place if len(place) == len(found) else None
 
     def __str__(self) -> str:
         return " and ".join(map(label, self.axes))
 
 
-class Events(NamedTuple):
+class DeathsAndTurns(NamedTuple):
     """Frames of a rollout."""
 
     #: The position jumped to a place that it jumps to from anywhere.
@@ -238,7 +241,7 @@ class Fields:
         groups: tuple[list[Route], ...] = [], [], []
         for route, each in self.known.items():
             is_in_doubt = each.kind is Kind.UNKNOWN or not each.changes
-            is_range = each.kind is Kind.RESTLESS and each.is_number and len(groups[0]) < 30
+            is_range = each.kind is Kind.MOVES_BY_ITSELF and each.is_number and len(groups[0]) < 30
             matters = each.kind in _MATTERING or is_range
             groups[1 if is_in_doubt else 0 if matters else 2].append(route)
         # The first to have changed are always watched, or a state's cell would vary by rollout.
@@ -251,8 +254,8 @@ class Fields:
             chosen += self._rng.sample(routes, min(most, len(routes)))
         return tuple(dict.fromkeys(chosen))
 
-    def learn(self, looks: Sequence[Look]) -> Events:
-        events, trends = Events([], set()), set[tuple[Field, object]]()
+    def learn(self, looks: Sequence[Look]) -> DeathsAndTurns:
+        events, trends = DeathsAndTurns([], set()), set[tuple[Field, object]]()
         values: dict[Route, Value] = {}
         at_rest: dict[Route, Value] = {}
         changed_at: dict[Field, int] = {}
@@ -264,7 +267,7 @@ class Fields:
                 for route, new in look.changes.items()
                 if new is not None and route in values and route in self.known
             ]
-            apply(values, look)
+            apply_changes(values, look)
             was, place = place, position.place(values) if position else None
             has_died = (
                 was and place and math.dist(was, place) > _JUMP and self._is_death(was, place)
@@ -301,7 +304,7 @@ class Fields:
         for each in self.known.values():
             is_known = any(each.route in axes for axes in current) and each.steering() > _STEERED
             if (
-                not (is_known or each.kind is Kind.ANSWERING)
+                not (is_known or each.kind is Kind.FOLLOWS_INPUT)
                 or not each.is_number
                 or each.is_one_way
             ):
@@ -348,7 +351,7 @@ def coarse(place: Place, size: int) -> Place:
     return tuple([number // size for number in place])
 
 
-def apply(values: dict[Route, Value], look: Look) -> None:
+def apply_changes(values: dict[Route, Value], look: Look) -> None:
     for route, value in look.changes.items():
         if value is None:
             del values[route]

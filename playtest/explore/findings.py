@@ -3,7 +3,7 @@
 import contextlib
 import time
 from dataclasses import dataclass, replace
-from pathlib import Path as FilePath
+from pathlib import Path
 
 import xxhash
 
@@ -19,7 +19,7 @@ from ...playback.tools.pack import pack
 from .folder import OutFolder
 from .in_game.expressions import Expression
 from .in_game.rollout import Report, Request
-from .paths import Path, Spot, frames_of, moves_of
+from .paths import InputPath, Spot, frames_of, moves_of
 from .runner import Runner
 from .values import Finding
 
@@ -56,7 +56,7 @@ class Confirmed:
 class NotReplayedError(Exception):
     """A recording of the game did not play back as it was made."""
 
-    def __init__(self, recording: FilePath, playback: Result) -> None:
+    def __init__(self, recording: Path, playback: Result) -> None:
         self.recording, self.playback = recording, playback
 
 
@@ -88,11 +88,11 @@ def confirm(runner: Runner, spot: Spot, request: Request, timeout: float) -> Con
     report = record_and_replay(runner, spot, request, timeout)
     if not ((mark := mark_of(report)) and runner.recording.exists()):
         return None
-    spot = Spot(Path(None, report.moves, spot.path.has_joystick), report.frame)
+    spot = Spot(InputPath(None, report.moves, spot.path.has_joystick), report.frame)
     return Confirmed(mark, _finding(report, runner.recording), spot, request)
 
 
-def _finding(report: Report, recording: FilePath) -> Finding:
+def _finding(report: Report, recording: Path) -> Finding:
     found = Finding(
         kind="crash",
         title="",
@@ -113,7 +113,7 @@ def _finding(report: Report, recording: FilePath) -> Finding:
     return replace(found, title=title.splitlines()[0][:_LONGEST_TITLE], crash=report.crash)
 
 
-def _steps(report: Report, path: FilePath) -> tuple[Action, ...]:
+def _steps(report: Report, path: Path) -> tuple[Action, ...]:
     """The moves with the recording's times, and without the text that its keys type."""
     with contextlib.closing(Recording(path)) as recording:
         dts = [frame.input[1] for frame in recording if frame.input]

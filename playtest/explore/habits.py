@@ -9,7 +9,7 @@ from itertools import pairwise
 from ...engine.abilities import Abilities
 from ...engine.input.inputs import Controls
 from ...engine.monkey import Steering
-from .archive import Yield
+from .archive import RolloutGain
 from .fields import coarse
 from .in_game.player import Plan, Point
 from .in_game.watching import Look
@@ -55,7 +55,7 @@ class _Rates:
         self._counts = {x: (_FADING * a, _FADING * b) for x, (a, b) in self._counts.items()}
         self._all = _FADING * self._all[0] + 1e-4, _FADING * self._all[1] + 1e-3
 
-    def lift(self, name: str) -> float:
+    def relative_rate(self, name: str) -> float:
         """Its rate, over the usual one."""
         (successes, tries), usual = self._counts.get(name, (0, 0)), self._all[0] / self._all[1]
         return (successes / usual + self._trust) / (tries + self._trust)
@@ -118,7 +118,7 @@ class Habits:
             return 0.0
         needed = _NEEDS.get(style)
         is_read = not needed or needed in (self._steering.keys or self.controls)
-        lift = self._yields.lift(style) * self._varieties.lift(style) ** 1.5
+        lift = self._yields.relative_rate(style) * self._varieties.relative_rate(style) ** 1.5
         return self._styles[style] * (0.05 + min(4, lift)) * (1 if is_read else 0.3)
 
     def _may_press(self, name: str) -> bool:
@@ -135,13 +135,14 @@ class Habits:
         for name, weight in names.items():
             if self._may_press(name) and (can_use_joystick or not name.startswith("joy")):
                 lift = (
-                    min(3, self._credits.lift(name)) * min(1, 1.3 * self._effects.lift(name)) ** 2
+                    min(3, self._credits.relative_rate(name))
+                    * min(1, 1.3 * self._effects.relative_rate(name)) ** 2
                 )
                 quitting = self._quits[name] / (self._presses[name] + 1)
                 found[name] = weight * (0.08 + lift) * max(0.01, 1 - quitting) ** 3
         return found
 
-    def learn_style(self, style: str, looks: Sequence[Look], found: Yield) -> None:
+    def learn_style(self, style: str, looks: Sequence[Look], found: RolloutGain) -> None:
         if looks:
             # The first moments may belong to the input before the rollout.
             self._yields.add(style, max(found.discoveries, default=0) > looks[0].frame + _CREDITED)
@@ -152,7 +153,7 @@ class Habits:
     def learn_buttons(
         self, looks: Sequence[Look], found: Sequence[int], new_code: Sequence[int], turns: Set[int]
     ) -> None:
-        """Takes the frames of a rollout's discoveries, of its new code, and of `Events.turns`."""
+        """Takes the frames of a rollout's discoveries, of its new code, and of `DeathsAndTurns.turns`."""
         credited = {frame - before for frame in found for before in range(_CREDITED)}
         clicked = {frame - before for frame in new_code for before in range(_CREDITED)}
         for look, following in pairwise(looks):

@@ -38,7 +38,7 @@ def cut(moves: Iterable[Move], start: int, end: int) -> Iterator[Move]:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Path:
+class InputPath:
     """The moves of one rollout."""
 
     #: Where they begin. None for the start of the game.
@@ -55,7 +55,7 @@ class Path:
 class Spot(NamedTuple):
     """The moment on a path after so many frames of the game."""
 
-    path: Path
+    path: InputPath
     frame: int
 
     def ancestry(self) -> Iterator[Spot]:
@@ -84,8 +84,8 @@ class Spot(NamedTuple):
                 break
         return (*chain.from_iterable(reversed(parts)),)
 
-    def then(self, moves: Moves) -> Path:
-        return Path(self, moves, self.path.has_joystick)
+    def then(self, moves: Moves) -> InputPath:
+        return InputPath(self, moves, self.path.has_joystick)
 
     def after(self, moves: Moves) -> Spot:
         """The spot at which these moves end, when they are played from here."""

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from .fields import Place
-from .paths import Path, Spot
+from .paths import InputPath, Spot
 
 T = TypeVar("T")
 
@@ -33,14 +33,21 @@ class Cell:
 
 
 class Pool:
-    __slots__ = ("_grown_by", "_most", "_nearest_first", "_oldest_first", "_vain_picks", "cells")
+    __slots__ = (
+        "_grown_by",
+        "_most",
+        "_nearest_first",
+        "_oldest_first",
+        "_picks_without_growth",
+        "cells",
+    )
 
     def __init__(self, most: int = _MOST_CELLS) -> None:
         self.cells: dict[Any, Cell] = {}
         self._oldest_first: list[Cell] = []
         self._nearest_first: list[Cell] = []
-        self._most, self._vain_picks = most, 0.0
-        self._grown_by: Path | None = None
+        self._most, self._picks_without_growth = most, 0.0
+        self._grown_by: InputPath | None = None
 
     def offer(self, key: object, spot: Spot, style: str, distance: float) -> Cell | None:
         """Returns the cell if it is new."""
@@ -56,7 +63,7 @@ class Pool:
         self._oldest_first.append(cell)
         bisect.insort(self._nearest_first, cell, key=attrgetter("distance"))
         if spot.path is not self._grown_by:
-            self._grown_by, self._vain_picks = spot.path, self._vain_picks / 2
+            self._grown_by, self._picks_without_growth = spot.path, self._picks_without_growth / 2
         return cell
 
     def offer_place(self, place: Place, spot: Spot, style: str) -> Cell | None:
@@ -69,7 +76,7 @@ class Pool:
     @property
     def promise(self) -> float:
         """From 1 down, as it is picked and does not grow. A large pool takes longer to try out."""
-        return float((1 + self._vain_picks / (2 + len(self.cells) ** 0.5)) ** -1.5)
+        return float((1 + self._picks_without_growth / (2 + len(self.cells) ** 0.5)) ** -1.5)
 
     def sample(self, rng: random.Random) -> Cell:
         """A cell that is likely to be new, or to be far."""
@@ -80,7 +87,7 @@ class Pool:
         few = (self.sample(rng) for _ in range(_SAMPLES))
         cell = min(few, key=lambda each: each.picks + each.visits**0.5)
         cell.picks += 1
-        self._vain_picks += 1
+        self._picks_without_growth += 1
         return cell
 
 
@@ -103,7 +110,7 @@ class CodePool(Pool):
         few = [*{self.sample(rng): 0 for _ in range(_CODE_SAMPLES)}]
         cell = rng.choices(few, [*map(self._weight, few)])[0]
         cell.picks += 1
-        self._vain_picks += 1
+        self._picks_without_growth += 1
         return cell
 
     def _weight(self, cell: Cell) -> float:

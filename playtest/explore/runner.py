@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path as FilePath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
@@ -23,7 +23,7 @@ from ...playback.process.launch import launch
 from ...playback.process.spawn import Server
 from ...playback.process.supervisor import ChildProcess
 from .in_game.rollout import CheckpointRequest, JobFiles, Report, Request, Rollout, read_log
-from .paths import Path, Spot, cut, length
+from .paths import InputPath, Spot, cut, length
 
 _WORTH_A_CHECKPOINT = 0.015  # seconds of replay
 _FEWEST_CHECKPOINTS = 3
@@ -39,7 +39,7 @@ class CheckpointLimits(NamedTuple):
 class _KeptCheckpoint:
     spot: Spot
     checkpoint: Checkpoint
-    folder: FilePath
+    folder: Path
     #: The seconds of replay that each use of it saves.
     seconds_saved: float = 0.0
     #: The lowest is dropped first. Each use sets it to `seconds_saved` plus the priority of the
@@ -55,14 +55,14 @@ class Runner:
     def __init__(
         self,
         settings: Settings,
-        folder: FilePath,
+        folder: Path,
         server: Server | None,
         limits: CheckpointLimits,
         poll: Callable[[], None],
     ) -> None:
         self.settings, self._files, self._server = settings, JobFiles(folder), server
         self._limits, self._poll, self._numbers = limits, poll, itertools.count()
-        self._saved: dict[Path, list[_KeptCheckpoint]] = {}
+        self._saved: dict[InputPath, list[_KeptCheckpoint]] = {}
         self._dropped_priority = 0.0
         self.recording = folder / "run.simrec"
         self._is_own: Owns = lambda _: False
@@ -158,9 +158,7 @@ class Runner:
             report.crash = death.out_of_memory(most, report.frame, "", self._is_own)
         return report
 
-    def _in_new_process(
-        self, request: Request, spot: Spot, record: FilePath | None = None
-    ) -> Report:
+    def _in_new_process(self, request: Request, spot: Spot, record: Path | None = None) -> Report:
         self.was_in_fork, files = False, self._files
         shutil.rmtree(files.overlay, ignore_errors=True)
         files.log.unlink(missing_ok=True)

@@ -14,9 +14,9 @@ from .archive import Archive
 from .fields import Fields
 from .folder import KeptInput
 from .habits import Habits
-from .in_game.player import SETTLING
+from .in_game.player import SETTLING, log_uniform
 from .in_game.rollout import Report, Request
-from .paths import Path, Spot, length
+from .paths import InputPath, Spot, length
 from .pools import Cell
 from .reach import CodeReach, Screens
 from .values import PlaceMap
@@ -33,7 +33,7 @@ _MOST_KEPT = 100  # inputs
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class RolloutTask:
     spot: Spot
     request: Request
 
@@ -48,31 +48,35 @@ class Search:
         self.fields, self.habits = Fields(rng), Habits(self._abilities, settings.steering, rng)
         self.code, self.screens = CodeReach(), Screens()
         self.archive = Archive(self.start, self.fields, self.code, rng)
-        self._stored, self._replayed = stored[::-1], list[Path]()
-        #: How many stored inputs have been played, and how many of them led to something.
-        self.resumed = [0, 0]
+        self._stored, self._replayed = stored[::-1], list[InputPath]()
+        #: How many stored inputs have been played, and how many of them to their end or a failure.
+        self.stored_played = self.stored_alive = 0
         self._has_joystick_start, self._least_cost = False, math.inf
-        self._seconds = {"drawn": 0.0, "all": 0.0}
+        self._seconds = self._drawn_seconds = 0.0
         self._rollouts = self._stale_pictures = 0
 
     def _start(self, has_joystick: bool) -> Spot:
         first = Controls(events=(plugging_in(0),) * has_joystick)
         frames = self._abilities.set_up_frames
-        return Spot(Path(None, ((first, frames),) * bool(frames), has_joystick), frames)
+        return Spot(InputPath(None, ((first, frames),) * bool(frames), has_joystick), frames)
 
-    def first_task(self, request: Request) -> Task:
+    def first_task(self, request: Request) -> RolloutTask:
         """It presses nothing, since the game's controls are not known yet."""
         plan = replace(self.habits.plan(self.start, "", 60, 0, ()), style="waiting")
         request = replace(request, plan=plan, watched=(), known_modules=-1, wants_picture=True)
-        return Task(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
+        return RolloutTask(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
 
-    def trial_task(self, request: Request) -> Task:
+    def trial_task(self, request: Request) -> RolloutTask:
         """A short run of every control, to show whether the game replays."""
         plan = self.habits.plan(self.start, "", _TRIAL_FRAMES, 0, ())
         plan = replace(plan, style="actions" if self._abilities.is_environment else "mashing")
-        return Task(self.start, replace(request, plan=plan, watched=(), seconds=_TRIAL_SECONDS))
+        return RolloutTask(
+            self.start, replace(request, plan=plan, watched=(), seconds=_TRIAL_SECONDS)
+        )
 
-    def next_task(self, request: Request, cost: Callable[[Spot], int], may_resume: bool) -> Task:
+    def next_task(
+        self, request: Request, cost: Callable[[Spot], int], may_resume: bool
+    ) -> RolloutTask:
         """Fills in the request. `cost` gives the frames' worth of time to go back to a spot."""
         request = replace(
             request, watched=self.fields.to_watch(), known_modules=self.habits.known_modules
@@ -88,12 +92,12 @@ class Search:
                 break
             cell, spot = self._pick()
         span = _LONG_FRAMES if rng.random() < _LONG_SHARE else _FRAMES
-        frames = max(_between(*span, rng), cost(spot))
+        frames = max(log_uniform(*span, rng), cost(spot))
         plan = self.habits.plan(
             spot, cell.style, frames, self._rest(), self.fields.direction_keys()
         )
         is_drawn = self._abilities.can_skip_drawing and (
-            self._seconds["drawn"] < _DRAWING_SHARE * self._seconds["all"]
+            self._drawn_seconds < _DRAWING_SHARE * self._seconds
         )
         is_new = cell.picks == 1 and rng.random() < 20 / (20 + self._stale_pictures)
         request = replace(
@@ -103,26 +107,26 @@ class Search:
             is_drawn=is_drawn,
             wants_picture=is_drawn or (is_new and not self._abilities.can_skip_drawing),
         )
-        return Task(spot, request)
+        return RolloutTask(spot, request)
 
     def _rest(self) -> int:
         rng, is_in_doubt = self._rng, self._rollouts < 100 and self.fields.has_doubts()
         if rng.random() < _LONG_REST_SHARE:
-            return _between(*_LONG_REST, rng)
-        return _between(*_REST, rng) * (rng.random() < (0.3 if is_in_doubt else 0.05))
+            return log_uniform(*_LONG_REST, rng)
+        return log_uniform(*_REST, rng) * (rng.random() < (0.3 if is_in_doubt else 0.05))
 
     def _pick(self) -> tuple[Cell, Spot]:
         cell = self.archive.pick()
         if self._rng.random() < min(0.45, 0.15 * cell.picks):
-            return cell, cell.spot.earlier(_between(*_BACK, self._rng))
+            return cell, cell.spot.earlier(log_uniform(*_BACK, self._rng))
         return cell, cell.spot
 
-    def _stored_task(self, kept: KeptInput, request: Request) -> Task:
+    def _stored_task(self, kept: KeptInput, request: Request) -> RolloutTask:
         """Starts where it leaves the stored inputs that have been played."""
         moves, request = kept.moves, replace(request, is_drawn=kept.is_drawn)
         spot = self._start(bool(moves and moves[0][0].events))
         spot = self.start if spot.path.moves == self.start.path.moves else spot
-        whole = Spot(Path(None, moves), length(moves))
+        whole = Spot(InputPath(None, moves), length(moves))
         for path in () if kept.is_finding else self._replayed:
             end = Spot(path, path.first_frame + length(path.moves))
             pairs = takewhile(
@@ -131,13 +135,13 @@ class Search:
             shared = length(move for move, _ in pairs)
             if shared > spot.frame:
                 spot = end.earlier(end.frame - shared)
-        return Task(spot, replace(request, moves=whole.moves(spot.frame)))
+        return RolloutTask(spot, replace(request, moves=whole.moves(spot.frame)))
 
-    def learn(self, task: Task, report: Report, seconds: float, now: float) -> None:
+    def learn(self, task: RolloutTask, report: Report, seconds: float, now: float) -> None:
         """`seconds` is what the rollout took, and `now` the time since the search began."""
         self._rollouts += 1
-        self._seconds["all"] += seconds
-        self._seconds["drawn"] += seconds * task.request.is_drawn
+        self._seconds += seconds
+        self._drawn_seconds += seconds * task.request.is_drawn
         self._learn_controls(report)
         sights, path = report.sights, task.spot.then(report.moves)
         new_code = {look.frame: new for look in sights.looks if (new := self.code.add(look.marks))}
@@ -159,8 +163,8 @@ class Search:
         self.habits.learn_quitting(report.moves, report.has_quit)
         if not task.request.plan:
             self._replayed.append(path)
-            self.resumed[0] += 1
-            self.resumed[1] += not has_ended or bool(report.crash)
+            self.stored_played += 1
+            self.stored_alive += not has_ended or bool(report.crash)
 
     def _learn_controls(self, report: Report) -> None:
         if report.controls and report.controls[0] > self.habits.known_modules:
@@ -172,7 +176,7 @@ class Search:
 
     def deepest(self) -> Iterator[Spot]:
         """Leaves out each spot that is on the way to an earlier one."""
-        covered: dict[Path, int] = {}
+        covered: dict[InputPath, int] = {}
         for spot in self.archive.deepest():
             if spot.frame > covered.get(spot.path, 0) and spot.path.start:
                 for path, last in spot.ancestry():
@@ -191,7 +195,3 @@ class Search:
         position, cells = found
         places = {place: x.spot.frame for place, x in cells.items() if type(place) is tuple}
         return PlaceMap(str(position), position.unit, places)
-
-
-def _between(least: int, most: int, rng: random.Random) -> int:
-    return round(least * math.pow(most / least, rng.random()))

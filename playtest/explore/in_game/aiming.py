@@ -26,7 +26,7 @@ def boxes_in_state(reader: Reader, state: object, size: tuple[int, int]) -> list
     """Groups them by field, so that a hundred tiles are no likelier than one button."""
     groups, scales = list[list[Box]](), {1.0}
     for _, things in reader.walk(state, _BUDGET):
-        if read := reader.shape(things[0]).attributes:
+        if read := reader.type_reader(things[0]).attributes:
             boxes = (_box(read(x)) for x in things if type(x) is type(things[0]))
             groups += filter(None, [[*filter(None, boxes)]])
         elif type(things[0]).__name__ == "Surface" and len(scales) == 1:
@@ -66,7 +66,7 @@ def _whole(sides: Iterable[float]) -> Box:
 
 
 def _is_hidden(reader: Reader, thing: object) -> bool:
-    attributes = read(thing) if (read := reader.shape(thing).attributes) else {}
+    attributes = read(thing) if (read := reader.type_reader(thing).attributes) else {}
     flags = (attributes.get(name) for name in _HIDDEN_IF_FALSE)
     return any(type(flag) in (bool, int) and not flag for flag in flags)
 

@@ -61,6 +61,11 @@ class Senses(Protocol):
         """Random actions for an environment."""
 
 
+def log_uniform(least: int, most: int, rng: random.Random) -> int:
+    """Small numbers are common."""
+    return round(least * math.pow(most / least, rng.random()))
+
+
 class Player:
     def __init__(self, plan: Plan, senses: Senses) -> None:
         self._plan, self._senses, self._rng = plan, senses, random.Random(plan.seed)
@@ -82,8 +87,7 @@ class Player:
             yield from cut(STYLES[plan.style](self), 0, plan.frames - before)
 
     def _between(self, least: int, most: int) -> int:
-        """On a log scale, so that small numbers are common."""
-        return round(least * math.pow(most / least, self._rng.random()))
+        return log_uniform(least, most, self._rng)
 
     def _some(self, weights: Mapping[str, float], number: int) -> list[str]:
         order = sorted(weights, key=lambda name: self._rng.expovariate(weights[name]))
@@ -99,6 +103,10 @@ class Player:
         return {x: rng.choice((-1.0, 1.0, round(rng.uniform(-1, 1), 2) or 1.0)) for x in names}
 
     def holds(self) -> Iterator[Move]:
+        while True:
+            yield from self._one_hold()
+
+    def _one_hold(self) -> Iterator[Move]:
         """Keeps one key down for most of the time, and joins others to it."""
         rng = self._rng
         names = self._some(self._keys, rng.choice((1, 2, 2, 2, 3, 3, 4, 6)))
@@ -112,7 +120,6 @@ class Player:
         for _ in range(self._between(4, 60)):
             held = [x for x, share in zip(names, shares, strict=False) if rng.random() < share]
             yield self._holding(held, tilt), self._between(2, tempo)
-        yield from self.holds()
 
     def taps(self) -> Iterator[Move]:
         rng, names = self._rng, self._some(self._keys, self._between(2, 12))

@@ -35,7 +35,7 @@ _NOTHING: Mapping[str, Any] = {}
 SIDES = ("x", "y", "width", "height")
 
 
-class Shape(NamedTuple):
+class TypeReader(NamedTuple):
     """How the objects of one type are read."""
 
     value: Callable[[Any], Value]
@@ -56,12 +56,12 @@ def label(route: Route) -> str:
 class Reader:
     def __init__(self, owns: Owns) -> None:
         self._owns = owns
-        self._shapes: dict[type, Shape] = {}
+        self._type_readers: dict[type, TypeReader] = {}
         self._state_names: dict[type, tuple[int, list[str]]] = {}
 
-    def shape(self, thing: object) -> Shape:
-        if (found := self._shapes.get(kind := type(thing))) is None:
-            found = self._shapes[kind] = _shape(kind, self._owns)
+    def type_reader(self, thing: object) -> TypeReader:
+        if (found := self._type_readers.get(kind := type(thing))) is None:
+            found = self._type_readers[kind] = _type_reader(kind, self._owns)
         return found
 
     def walk(self, state: object, budget: int) -> Iterator[tuple[Route, list[Any]]]:
@@ -79,7 +79,7 @@ class Reader:
             seen.update(map(id, fresh))
             for step, found in self._parts(fresh, EACH in route).items():
                 budget -= len(found)
-                shape = self.shape(found[0])
+                shape = self.type_reader(found[0])
                 yield (*route, step), found
                 if shape.attributes or shape.items:
                     is_later = shape.is_library or type(step) is not str or step.isupper()
@@ -89,7 +89,7 @@ class Reader:
     def _parts(self, things: list[Any], is_within_each: bool) -> dict[Any, list[Any]]:
         parts = defaultdict[Any, list[Any]](list)
         for thing in things:
-            shape = self.shape(thing)
+            shape = self.type_reader(thing)
             if shape.attributes:
                 attributes = shape.attributes(thing)
                 for name in self._names(thing) if isinstance(thing, Namespace) else attributes:
@@ -121,10 +121,10 @@ class Reader:
 
     def value(self, things: list[Any]) -> Value:
         if len(things) == 1:
-            return self.shape(things[0]).value(things[0])
-        return f"#{hash(tuple([self.shape(x).value(x) for x in things]))}"
+            return self.type_reader(things[0]).value(things[0])
+        return f"#{hash(tuple([self.type_reader(x).value(x) for x in things]))}"
 
-    def read(self, state: object, wanted: "Wanted") -> dict[Route, Value]:
+    def read(self, state: object, wanted: "RouteTree") -> dict[Route, Value]:
         """Reads only these fields. One that is not there is left out."""
         found, waiting = {}, [(wanted, [state])]
         for node, things in waiting:
@@ -132,7 +132,7 @@ class Reader:
                 found[node.route] = self.value(things)
             if not node.below:
                 continue
-            shapes = [(thing, self.shape(thing)) for thing in things]
+            shapes = [(thing, self.type_reader(thing)) for thing in things]
             attributes = [x.attributes(thing) for thing, x in shapes if x.attributes]
             items = [x.items(thing) for thing, x in shapes if x.items]
             for step, below in node.below.items():
@@ -147,16 +147,16 @@ class Reader:
         return found
 
 
-class Wanted:
+class RouteTree:
     """A set of routes, as a tree."""
 
     def __init__(self, routes: Iterable[Route] = ()) -> None:
         self.route: Route = ()
-        self.below: dict[Any, Wanted] = {}
+        self.below: dict[Any, RouteTree] = {}
         for route in routes:
             node = self
             for step in route:
-                node = node.below.get(step) or node.below.setdefault(step, Wanted())
+                node = node.below.get(step) or node.below.setdefault(step, RouteTree())
             node.route = route
 
 
@@ -183,12 +183,12 @@ def _array_items(array: Any) -> Sequence[Any]:
     return array.ravel().tolist() if is_small else ()
 
 
-def _shape(kind: type, owns: Owns) -> Shape:
+def _type_reader(kind: type, owns: Owns) -> TypeReader:
     name, package = kind.__name__, str(kind.__module__).partition(".")[0]
     bases = {f"{str(x.__module__).partition('.')[0]}.{x.__name__}": x for x in kind.__mro__}
-    named = Shape(lambda _: name)
+    named = TypeReader(lambda _: name)
     if issubclass(kind, enum.Enum):
-        return Shape(lambda member: str(member._name_))
+        return TypeReader(lambda member: str(member._name_))
     if issubclass(kind, Namespace):
         return named._replace(attributes=lambda space: space.variables)
     if issubclass(kind, Variables):
@@ -198,8 +198,8 @@ def _shape(kind: type, owns: Owns) -> Shape:
     if issubclass(kind, tuple) and (names := getattr(kind, "_fields", None)):
         return named._replace(attributes=lambda x: dict(zip(names, x, strict=False)))
     own = _attributes(kind)
-    if (known := next((x for x in bases if x in _SHAPES), None)) is not None:
-        shape = _SHAPES[known](bases[known], named)
+    if (known := next((x for x in bases if x in _TYPE_READERS), None)) is not None:
+        shape = _TYPE_READERS[known](bases[known], named)
         if (read := shape.attributes) and own and read is not _sprite:
             return shape._replace(attributes=lambda x: {**_public(own(x)), **read(x)})
         return shape._replace(attributes=read or own) if is_own_class(kind, owns) else shape
@@ -221,24 +221,24 @@ def _public(attributes: Mapping[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in attributes.items() if k[:1] != "_" and "sprite" not in k}
 
 
-def _numbers(names: Sequence[str]) -> Callable[[Any, Shape], Shape]:
+def _numbers(names: Sequence[str]) -> Callable[[Any, TypeReader], TypeReader]:
     return lambda base, named: named._replace(
         attributes=lambda x: dict(zip(names, base.__getitem__(x, slice(None)), strict=False))
     )
 
 
-def _properties(*names: str) -> Callable[[Any, Shape], Shape]:
+def _properties(*names: str) -> Callable[[Any, TypeReader], TypeReader]:
     def read(base: Any, thing: Any) -> dict[str, Any]:
         return {name: getattr(base, name).fget(thing) for name in names}
 
     return lambda base, named: named._replace(attributes=lambda thing: read(base, thing))
 
 
-def _sequence(base: Any, _: Shape) -> Shape:
-    return Shape(base.__len__, items=lambda x: [*islice(base.__iter__(x), _MOST_ITEMS)])
+def _sequence(base: Any, _: TypeReader) -> TypeReader:
+    return TypeReader(base.__len__, items=lambda x: [*islice(base.__iter__(x), _MOST_ITEMS)])
 
 
-def _group(base: Any, named: Shape) -> Shape:
+def _group(base: Any, named: TypeReader) -> TypeReader:
     def sprites(group: Any) -> dict[str, Any]:
         single = vars(group).get("_GroupSingle__sprite")
         return {"sprites()": [single] if single else [*vars(group).get("spritedict", ())]}
@@ -252,12 +252,12 @@ def _sprite(sprite: Any) -> dict[str, Any]:
     return own | {"rect": own["_Sprite__rect"]} if "_Sprite__rect" in own else own
 
 
-def _leaf(value: Callable[[Any], Value]) -> Callable[[Any, Shape], Shape]:
-    return lambda *_: Shape(value)
+def _leaf(value: Callable[[Any], Value]) -> Callable[[Any, TypeReader], TypeReader]:
+    return lambda *_: TypeReader(value)
 
 
-#: By a base class's package and name. Each takes that class, and the shape that only names a type.
-_SHAPES: dict[str, Callable[[Any, Shape], Shape]] = {
+#: By a base class's package and name. Each takes that class, and the reader that only names a type.
+_TYPE_READERS: dict[str, Callable[[Any, TypeReader], TypeReader]] = {
     "builtins.bool": _leaf(str),
     "builtins.int": _leaf(lambda number: int.__int__(number) if abs(number) < 2**63 else "huge"),
     "builtins.float": _leaf(_number),
@@ -266,10 +266,10 @@ _SHAPES: dict[str, Callable[[Any, Shape], Shape]] = {
     "builtins.function": _leaf(lambda function: function.__name__),
     "builtins.method": _leaf(lambda method: getattr(method, "__name__", "")),
     **dict.fromkeys(("builtins.list", "builtins.tuple", "collections.deque"), _sequence),
-    "builtins.dict": lambda *_: Shape(dict.__len__, items=lambda entries: entries),
+    "builtins.dict": lambda *_: TypeReader(dict.__len__, items=lambda entries: entries),
     **dict.fromkeys(
         ("builtins.set", "builtins.frozenset"),
-        lambda base, _: Shape(base.__len__, items=lambda x: _members(base.__iter__(x))),
+        lambda base, _: TypeReader(base.__len__, items=lambda x: _members(base.__iter__(x))),
     ),
     "numpy.ndarray": lambda _, named: named._replace(items=_array_items),
     "numpy.integer": _leaf(int),

@@ -12,7 +12,7 @@ from ....engine.monkey import Steering
 from . import aiming
 from .aiming import Box
 from .player import SETTLING, Point
-from .reading import Reader, Route, Value, Wanted
+from .reading import Reader, Route, RouteTree, Value
 
 LOOK_EVERY = 4  # frames
 
@@ -57,7 +57,7 @@ class Watcher:
     """Watches one rollout. It is also what the player sees the game with."""
 
     def __init__(self, host: Host, reader: Reader, watched: tuple[Route, ...]) -> None:
-        self._host, self._reader, self._wanted = host, reader, Wanted(watched)
+        self._host, self._reader, self._wanted = host, reader, RouteTree(watched)
         self.sights, self._watched = Sights(), {*watched}
         self._values: dict[Route, Value] = {}
         self._all_values: dict[Route, Value] = {}

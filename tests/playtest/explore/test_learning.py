@@ -10,9 +10,9 @@ from simreplay.engine.input.inputs import Controls
 from simreplay.engine.loading.line_marks import FUNCTION, LINE, LineMarks, marked_lines
 from simreplay.engine.loading.recompiling import recompiled
 from simreplay.playtest.explore.fields import Fields, Kind
-from simreplay.playtest.explore.in_game.reading import Reader, Wanted, label
+from simreplay.playtest.explore.in_game.reading import Reader, RouteTree, label
 from simreplay.playtest.explore.in_game.watching import Look
-from simreplay.playtest.explore.paths import Path, Spot, frames_of
+from simreplay.playtest.explore.paths import InputPath, Spot, frames_of
 
 
 def rollout(rng):
@@ -39,9 +39,9 @@ def test_fields_are_sorted_by_how_they_answer_to_input():
     for _ in range(60):
         fields.learn([*rollout(rng)])
     assert {route[0]: each.kind for route, each in fields.known.items()} == {
-        **dict.fromkeys(("x", "speed"), Kind.ANSWERING),
+        **dict.fromkeys(("x", "speed"), Kind.FOLLOWS_INPUT),
         **dict.fromkeys(("clock", "deaths", "pointer"), Kind.USELESS),
-        "snow": Kind.RESTLESS,
+        "snow": Kind.MOVES_BY_ITSELF,
         "has_key": Kind.SLOW,
     }
     assert [str(each) for each in fields.positions] == ["x"]
@@ -58,7 +58,9 @@ def test_reading_runs_none_of_the_games_code_and_changes_nothing():
 
     reader, game = Reader(lambda file: True), Game()
     routes = {label(route): route for route, _ in reader.walk(game, 100)}
-    wanted = Wanted([routes["bag['key'][0]"], routes["boxes[*]['x']"], ("bag", ("gone",)), ("no",)])
+    wanted = RouteTree(
+        [routes["bag['key'][0]"], routes["boxes[*]['x']"], ("bag", ("gone",)), ("no",)]
+    )
     before = reader.read(game, wanted)
     game.boxes[1]["x"] = 3
     changed = reader.read(game, wanted).items() - before.items()
@@ -68,7 +70,7 @@ def test_reading_runs_none_of_the_games_code_and_changes_nothing():
 
 def test_a_spot_has_the_moves_of_all_the_paths_on_its_way():
     a, b, c = (Controls(frozenset(name)) for name in "abc")
-    first = Spot(Path(None, ((a, 1),)), 1).then(((a, 2), (b, 5)))
+    first = Spot(InputPath(None, ((a, 1),)), 1).then(((a, 2), (b, 5)))
     spot = Spot(Spot(first, 5).then(((c, 9),)), 8)
     assert [*frames_of(spot.moves())] == [a, a, a, b, b, c, c, c]
     assert [*frames_of(spot.moves(4))] == [b, c, c, c]
