@@ -85,8 +85,11 @@ def _finding(finding: Finding, game_flags: list[str]) -> Iterator[str]:
     else:
         word = "REACHED" if finding.kind == "until" else "FAILED"
         yield f"{word} at frame {finding.frame}: {finding.title}"
-        yield from [f"  {finding.details}"] * bool(finding.details)
+    yield from (f"  {line}" for line in finding.details.splitlines())
     yield from failure_text.steps(finding.steps, _MOST_STEPS)
+    if finding.crash and not finding.is_simplest:
+        words = ["sim", "shrink", shown_path(finding.recording), *game_flags, "-record=small"]
+        yield f"  Shrinking was cut short. To go on: {command_line(words)}"
     yield from (f"  pack: {shown_path(path)}" for path in [finding.pack] if path)
     yield f"  next: {command_line(['sim', 'view', shown_path(finding.recording), *game_flags])}"
 
@@ -126,6 +129,6 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         recording=shown_path(finding.recording),
         pack=finding.pack and shown_path(finding.pack),
         crash=json_view.crash(finding.crash),
-        values=finding.details or None,
+        details=finding.details or None,
         steps=json_view.steps(finding.steps),
     )

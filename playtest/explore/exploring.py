@@ -96,10 +96,11 @@ class _Exploring:
         seconds, frames = self._seconds, parallel.frames
         if not (self._does_replay or self._confirmer.confirmed()):
             parallel.run([self._check_replay], partial(self._show, "checking that it replays"))
-        missing = self._missing.messages()
+        missing = self._missing.errors()
         if missing and not (self._confirmer.confirmed() or parallel.is_interrupted):
             raise UsageError(missing[0])
-        return self._finish([*self._confirmer.warnings.values(), *missing], seconds, frames)
+        warnings = [*self._confirmer.warnings.values(), *missing, *self._missing.warnings()]
+        return self._finish(warnings, seconds, frames)
 
     def _show(self, status: str) -> None:
         self._on_status(status, 0, 0)
@@ -186,7 +187,7 @@ class _Exploring:
             raise report.error
         with self._lock:
             self._search.learn(task, report, time.monotonic() - began, self._seconds)
-            self._missing.add(report.missing)
+            self._missing.add(report.evaluations)
             for warning in report.warnings:
                 self._warnings.setdefault(re.sub(r"\d+", "", warning), warning)
         with self._parallel.past_deadline():
@@ -214,6 +215,7 @@ class _Exploring:
             lines=lines,
             history=(*self._history, (seconds, functions.reached, lines.reached)),
             unreached=search.code.unreached(),
+            unreached_lines=search.code.unreached_lines(),
             screens=search.screens.distinct(),
             map=search.map(),
             deepest=deepest,
@@ -223,6 +225,8 @@ class _Exploring:
             warnings=(*warnings, *self._warnings.values())[:_MOST_WARNINGS],
             is_interrupted=parallel.is_interrupted,
         )
+        if self._options.until and not exploration.reached:
+            self._out.set_aside(findings.GOAL)
         self._store(confirmed)
         self._out.write(COVERAGE, search.code.coverage_data(parallel.folder))
         flag = game_flag(settings.game.name, settings.game.class_name)

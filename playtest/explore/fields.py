@@ -23,6 +23,7 @@ _FEW_VALUES = 12
 _MOST_POSITIONS, _FEWEST_PLACES = 3, 6
 _STEERED, _SURELY_STEERED = 0.3, 0.6
 _MOST_MOVES = 3  # that count for a button in one rollout
+_SMALL_BOARD = 24  # tiles, each of which is a place however fast the player is
 _MOST_STEPS = 5000  # across its range
 _FEWEST_SOURCES = 3
 _JUMP = 4  # places: a position that moves farther between two looks was put there
@@ -278,7 +279,7 @@ class Fields:
             for each, old, new in changes:
                 each.note_change(old, new, look, look.frame - changed_at.get(each, -_SOON) < _SOON)
                 changed_at[each] = look.frame
-                each.death_changes += bool(has_died)
+                each.death_changes += bool(has_died) and new != each.base
             at_rest = values.copy() if look.is_idle else at_rest
         idle_looks = sum(look.is_idle for look in looks)
         for each in changed_at:
@@ -315,6 +316,8 @@ class Fields:
             score = math.log(extent) * (0.2 + each.steering()) * len(axes) * (2 + len(each.rests))
             if each.steering() > _STEERED or len(axes) > 1:
                 step = max(self.known[axis].step for axis in axes)
+                if type(each.high) is int and each.high - each.low < _SMALL_BOARD:
+                    step = 1.0
                 unit = current[axes] if step / 4 < current.get(axes, 0) < step * 2 else step
                 found = score * (1.2 if axes in current else 1), unit
                 scores[axes] = max(found, scores.get(axes, found))

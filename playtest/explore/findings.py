@@ -23,8 +23,16 @@ from .paths import InputPath, Spot, frames_of, moves_of
 from .runner import Runner
 from .values import Finding
 
+GOAL = "goal"  # its recording's name
+
 _LONGEST_TITLE = 200
 _PICTURE_WIDTH = 640
+_TITLES = {
+    **{"assert": "{} is broken", "until": "{}", "nan": "{} is not finite"},
+    "thread": "A thread died of {}",
+}
+_REFUSED = "sim had kept the game from the network or a program, which may be the cause. See -live."
+_SHRINKING_TIMEOUT = 0.3  # seconds that each try of a hang waits
 
 
 def mark_of(report: Report) -> str | None:
@@ -47,7 +55,7 @@ class Confirmed:
     def file_name(self) -> str:
         """Without a suffix. It is the same in every search."""
         kind, digest = self.finding.kind, xxhash.xxh32_hexdigest(ascii(self.mark).encode())
-        return "goal" if kind == "until" else f"{kind}-{digest[:6]}"
+        return GOAL if kind == "until" else f"{kind}-{digest[:6]}"
 
     def is_of(self, expression: Expression) -> bool:
         return self.mark == f"{expression.kind} {expression.text}"
@@ -102,15 +110,15 @@ def _finding(report: Report, recording: Path) -> Finding:
         first_frames=report.frame,
     )
     if breach := report.breach:
-        title = breach.subject + {"assert": " is broken", "nan": " is not finite"}.get(
-            breach.kind, ""
-        )
+        title = _TITLES[breach.kind].format(breach.subject)
         return replace(found, kind=breach.kind, title=title, details=breach.details)
     assert report.crash
     if report.crash.is_hang:
         return replace(found, kind="hang", title="A frame never ends", crash=report.crash)
     title = f"{report.crash.type}: {report.crash.message}".removesuffix(": ")
-    return replace(found, title=title.splitlines()[0][:_LONGEST_TITLE], crash=report.crash)
+    title, was_refused = title.splitlines()[0], any("-live" in each for each in report.warnings)
+    details = _REFUSED * was_refused
+    return replace(found, title=title[:_LONGEST_TITLE], crash=report.crash, details=details)
 
 
 def _steps(report: Report, path: Path) -> tuple[Action, ...]:
@@ -129,18 +137,21 @@ def shrunk(runner: Runner, found: Confirmed, seconds: float, out: OutFolder) -> 
     deadline, set_up = time.monotonic() + seconds, runner.settings.game.abilities.set_up_frames
     start = Spot(found.spot.path, set_up)
     expressions = [x for x in found.request.expressions if found.is_of(x)]
-    request = replace(found.request, expressions=(*expressions,))
+    request = trial = replace(found.request, expressions=(*expressions,))
+    if found.finding.kind == "hang":
+        trial = replace(request, timeout=min(request.timeout, _SHRINKING_TIMEOUT))
 
     def failing_part(inputs: Inputs) -> Inputs | None:
         if time.monotonic() > deadline:
             raise _OutOfTimeError
-        report = runner.run(start, replace(request, moves=(*moves_of(x for x, _ in inputs),)))
+        report = runner.run(start, replace(trial, moves=(*moves_of(x for x, _ in inputs),)))
         return inputs[: report.frame - set_up] if mark_of(report) == found.mark else None
 
     inputs = tuple((controls, 0.0) for controls in frames_of(found.spot.moves(set_up)))
     search = EditSearch(inputs, lambda candidates: [*map(failing_part, candidates)], 1)
     with contextlib.suppress(_OutOfTimeError):
         search.run()
+        found = replace(found, finding=replace(found.finding, is_simplest=True))
     if search.best == inputs:
         return found
     spot = start.after((*moves_of(controls for controls, _ in search.best),))
@@ -150,8 +161,12 @@ def shrunk(runner: Runner, found: Confirmed, seconds: float, out: OutFolder) -> 
         report = record_and_replay(runner, spot, request, timeout)
         if mark_of(report) == found.mark:
             out.replace_recording(runner.recording, found.finding.recording)
-            finding = _finding(report, found.finding.recording)
-            finding = replace(finding, first_frames=found.spot.frame, seconds=found.finding.seconds)
+            finding = replace(
+                _finding(report, found.finding.recording),
+                first_frames=found.spot.frame,
+                seconds=found.finding.seconds,
+                is_simplest=found.finding.is_simplest,
+            )
             return replace(found, finding=finding, spot=spot)
     return found
 

@@ -1,5 +1,6 @@
 """The folder that a search writes to, and the inputs that it keeps there for the next one."""
 
+import contextlib
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -47,7 +48,7 @@ class Stored:
     inputs: tuple[_StoredInput, ...]
 
     def is_of(self, settings: Settings) -> bool:
-        ours = settings.game.stem, settings.level, settings.arguments or ()
+        ours = settings.game.name, settings.level, settings.arguments or ()
         return (self.game, self.level, self.arguments) == ours
 
     def kept(self) -> list[KeptInput]:
@@ -98,7 +99,7 @@ class OutFolder:
         return stored
 
     def store(self, settings: Settings, searches: int, inputs: Iterable[KeptInput]) -> None:
-        game, arguments, seed = settings.game.stem, settings.arguments or (), settings.seed or 0
+        game, arguments, seed = settings.game.name, settings.arguments or (), settings.seed or 0
         written = tuple(
             _StoredInput(_format_moves(x.moves), x.is_finding, x.is_drawn) for x in inputs
         )
@@ -109,6 +110,11 @@ class OutFolder:
 
     def replace_recording(self, source: Path, path: Path) -> None:
         destination.export(source.read_bytes(), path)
+
+    def set_aside(self, name: str) -> None:
+        """Or an earlier search's recording would pass for this one's."""
+        with contextlib.suppress(FileNotFoundError):
+            (self.path / f"{name}.simrec").replace(self.path / f"{name}.previous.simrec")
 
     def keep_recording(self, source: Path, name: str) -> Path:
         """One that has that name already is kept beside it."""

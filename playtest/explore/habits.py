@@ -22,7 +22,7 @@ _TEXT_KEYS = ("backspace", "tab")
 #: How often each is used, before what it yields is counted.
 _STYLES = {
     **{"holds": 3.0, "taps": 3.0, "clicks": 3.0, "mixed": 2.0},
-    **{"typing": 0.7, "repeats": 0.7, "mashing": 0.7},
+    **{"typing": 1.5, "repeats": 0.7, "mashing": 0.7},
 }
 #: A control that is among a game's own if it reads the mouse, or text.
 _NEEDS = {"clicks": "mouse1", "typing": "t"}
@@ -90,7 +90,7 @@ class Habits:
         self._plans += 1
         if "mixed" in self._styles and rng.random() < _EARLY / (_EARLY + self._plans):
             style = "mixed"
-        elif style not in self._styles or style == "mashing" or rng.random() < 0.55:
+        elif style not in self._styles or style in ("mashing", "mixed") or rng.random() < 0.55:
             style = rng.choices([*self._styles], [self._share(x, weights) for x in self._styles])[0]
         if rng.random() < 0.6:  # what led here is likely to lead on
             for controls, held_for in recent:
@@ -153,7 +153,7 @@ class Habits:
     def learn_buttons(
         self, looks: Sequence[Look], found: Sequence[int], new_code: Sequence[int], turns: Set[int]
     ) -> None:
-        """Takes the frames of a rollout's discoveries, of its new code, and of `DeathsAndTurns.turns`."""
+        """Takes the frames of a rollout's discoveries, its new code, and its fields' turns."""
         credited = {frame - before for frame in found for before in range(_CREDITED)}
         clicked = {frame - before for frame in new_code for before in range(_CREDITED)}
         for look, following in pairwise(looks):

@@ -68,7 +68,7 @@ def _sections(found: Exploration, game_flag: str) -> Iterator[Html]:
         )
         sheet = tag("div.sheet", cards, style="--card-width: 200px")
         yield tag("section", tag("h2", "Distinct screens"), sheet, id="screens")
-    if found.unreached:
+    if found.unreached or found.unreached_lines:
         yield tag("section", tag("h2", "Never reached"), _unreached(found), id="unreached")
 
 
@@ -78,7 +78,7 @@ def _finding(finding: Finding, game_flag: str) -> Html:
         "frame": f"{finding.frame:,}" + shrunk * (finding.first_frames > finding.frame),
         "found": f"after {duration(finding.seconds)}",
         "line": crash and crash.file and f"{crash.file}:{crash.line}, in {crash.function}",
-        "values": finding.details,
+        "details": finding.details,
     }
     terms = ((tag("dt", name), tag("dd", text)) for name, text in facts.items() if text)
     parts = (
@@ -135,14 +135,20 @@ def _map(found: PlaceMap) -> Html:
 
 
 def _unreached(found: Exploration) -> Html:
-    files = sorted(found.unreached.items(), key=lambda item: -len(item[1]))
-    lists = (
-        tag(
-            "details",
-            tag("summary", tag("code", file), f": {count(len(functions), 'function')}"),
-            tag("pre", "\n".join(f"{line:>5}  {name}" for line, name in functions)),
-            open="" if len(files) <= 3 else None,
-        )
-        for file, functions in files
+    names = sorted(
+        {*found.unreached, *found.unreached_lines},
+        key=lambda file: (-len(found.unreached.get(file, ())), file),
     )
-    return tag("div.level", lists)
+
+    def listing(file: str) -> Html:
+        functions, lines = found.unreached.get(file, ()), found.unreached_lines.get(file, ())
+        title = f": {count(len(functions), 'function')}, and {count(len(lines), 'other line')}"
+        return tag(
+            "details",
+            tag("summary", tag("code", file), title),
+            tag("pre", "\n".join(f"{line:>5}  {name}" for line, name in functions)),
+            tag("pre", "lines " + ", ".join(map(str, lines))) if lines else None,
+            open="" if len(names) <= 3 else None,
+        )
+
+    return tag("div.level", map(listing, names))

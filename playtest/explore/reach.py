@@ -3,8 +3,9 @@
 import ast
 import contextlib
 import io
+import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from ...engine.loading.line_marks import FUNCTION, LINE, markable, marked_lines
 from ...engine.loading.recompiling import FUNCTIONS, statements
 from ...engine.wording import shown_path
 
+_TYPABLE = re.compile("[A-Za-z0-9][A-Za-z0-9 ]{0,23}")
 _MOST_SCREENS = 48
 _SKETCH = 24, 18  # pixels
 _LEAST_DIFFERENCE = 5.0  # of 255, as a mean over a sketch
@@ -25,7 +27,8 @@ class Tally(NamedTuple):
     total: int
 
     def __str__(self) -> str:
-        return f"{self.reached:,} of {self.total:,} ({self.reached / max(1, self.total):.0%})"
+        share = f" ({self.reached / self.total:.0%})" if self.total else ""
+        return f"{self.reached:,} of {self.total:,}{share}"
 
 
 @dataclass(slots=True)
@@ -33,6 +36,10 @@ class _File:
     statements: set[int] = field(default_factory=set)
     #: Names by line.
     functions: dict[int, str] = field(default_factory=dict)
+    #: The line of the function that each statement is in, if it is in one.
+    owners: dict[int, int] = field(default_factory=dict)
+    #: The texts and numbers that the code compares with, or looks up, each with its line.
+    words: list[tuple[str, int]] = field(default_factory=list)
     #: The marks of all rollouts together, as one number.
     marks: int = 0
 
@@ -46,6 +53,7 @@ class CodeReach:
     def __init__(self) -> None:
         self._files: dict[str, _File] = {}
         self._tallies: tuple[Tally, Tally] | None = None
+        self._words: list[str] | None = None
 
     def add(self, marked: Iterable[tuple[str, bytes]]) -> dict[str, int]:
         """Returns how many of each file's marks are new, if any are."""
@@ -53,7 +61,8 @@ class CodeReach:
         for name, marks in marked:
             file = self._files.get(name) or self._files.setdefault(name, _read(name))
             if new := int.from_bytes(marks, "little") & ~file.marks:
-                file.marks, self._tallies, found[name] = file.marks | new, None, new.bit_count()
+                file.marks, found[name] = file.marks | new, new.bit_count()
+                self._tallies = self._words = None
         return found
 
     def left_in(self, name: str) -> int:
@@ -78,6 +87,22 @@ class CodeReach:
                 found[shown_path(name)] = tuple((line, file.functions[line]) for line in lines)
         return found
 
+    def unreached_lines(self) -> dict[str, tuple[int, ...]]:
+        """Leaves out those of the functions that never ran."""
+        found = {}
+        for name, file in sorted(self._files.items()):
+            entered, left = {0, *file.lines(FUNCTION)}, file.statements - {*file.lines(LINE)}
+            if lines := sorted(line for line in left if file.owners.get(line, 0) in entered):
+                found[shown_path(name)] = tuple(lines)
+        return found
+
+    def words(self) -> list[str]:
+        """What may be worth typing: what the code that has run compares its input with."""
+        if self._words is None:
+            ran = ((file.words, {*file.lines(LINE)}) for file in self._files.values() if file.words)
+            self._words = [*{word: 0 for words, lines in ran for word, at in words if at in lines}]
+        return self._words
+
     def coverage_data(self, folder: Path) -> bytes:
         """As coverage.py's data file, which is made in this folder."""
         from coverage import CoverageData
@@ -99,13 +124,27 @@ def _read(name: str) -> _File:
         warnings.simplefilter("ignore")
         tree = ast.parse(Path(name).read_bytes())
         classes = (node for node in statements(tree) if isinstance(node, ast.ClassDef))
-        owners = {member: f"{node.name}." for node in classes for member in node.body}
-        functions = (node for node in statements(tree) if isinstance(node, FUNCTIONS))
+        prefixes = {member: f"{node.name}." for node in classes for member in node.body}
+        functions = [node for node in statements(tree) if isinstance(node, FUNCTIONS)]
         return _File(
             {statement.lineno for statement in markable(tree)},
-            {node.lineno: owners.get(node, "") + node.name for node in functions},
+            {node.lineno: prefixes.get(node, "") + node.name for node in functions},
+            {inner.lineno: node.lineno for node in functions for inner in markable(node)},
+            [(word, each.lineno) for each in markable(tree) for word in _words_in(each)],
         )
     return _File()
+
+
+def _words_in(statement: ast.stmt) -> Iterator[str]:
+    """From its own line or lines, and not from the statements within it."""
+    heads = [getattr(statement, name, None) for name in ("test", "value")]
+    heads += (case.pattern for case in getattr(statement, "cases", ()))
+    for node in (inner for head in heads if head for inner in ast.walk(head)):
+        if isinstance(node, ast.Compare | ast.MatchValue | ast.Dict):
+            parts = filter(None, node.keys) if isinstance(node, ast.Dict) else ast.walk(node)
+            values = (x.value for x in parts if isinstance(x, ast.Constant))
+            texts = (str(x) for x in values if type(x) is str or (type(x) is int and x > 9))
+            yield from filter(_TYPABLE.fullmatch, texts)
 
 
 class Screen(NamedTuple):

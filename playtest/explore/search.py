@@ -28,6 +28,7 @@ _LONGEST_ROLLOUT = 4.0  # seconds
 _BACK = 8, 160  # frames: how far before its cell a rollout may start, since that may be doomed
 _DRAWING_SHARE = 0.15  # of the time
 _TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3
+_MOST_WORDS = 30  # for one rollout
 _MOST_PICKS = 20  # for one rollout
 _MOST_KEPT = 100  # inputs
 
@@ -96,6 +97,9 @@ class Search:
         plan = self.habits.plan(
             spot, cell.style, frames, self._rest(), self.fields.direction_keys()
         )
+        if plan.style == "typing":
+            words = self.code.words()
+            plan = replace(plan, words=(*rng.sample(words, min(len(words), _MOST_WORDS)),))
         is_drawn = self._abilities.can_skip_drawing and (
             self._drawn_seconds < _DRAWING_SHARE * self._seconds
         )

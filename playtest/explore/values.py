@@ -39,18 +39,20 @@ class ExploreOptions:
 class Finding:
     """A failure, or the way to the goal. A plain playback of its recording has shown it."""
 
-    #: crash, hang, nan, assert or until.
+    #: crash, hang, thread, nan, assert or until.
     kind: str
     title: str
     frame: int
     recording: Path
     crash: Crash | None = None
-    #: The values of the fields, for an expression or a NaN.
+    #: The values of the fields, a thread's traceback, or a note on a crash.
     details: str = ""
     steps: tuple[Action, ...] = ()
     #: Its frames before shrinking, and the search's seconds when it was found.
     first_frames: int = 0
     seconds: float = 0.0
+    #: Whether shrinking ran until no edit helped.
+    is_simplest: bool = False
     pack: Path | None = None
     #: A PNG file of the last frame that was drawn.
     picture: bytes = field(default=b"", repr=False)
@@ -85,6 +87,8 @@ class Exploration:
     history: tuple[tuple[float, int, int], ...]
     #: The line and name of each function that never ran, by file.
     unreached: dict[str, tuple[tuple[int, str], ...]]
+    #: The lines that never ran in the functions that did, or outside any, by file.
+    unreached_lines: dict[str, tuple[int, ...]]
     screens: tuple[Screen, ...] = field(repr=False)
     map: PlaceMap | None = field(repr=False)
     deepest: tuple[Path, ...]

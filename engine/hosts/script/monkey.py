@@ -23,7 +23,8 @@ _CLICKS = ("mouse1", "mouse3")
 _EPOCH = 1_700_000_000.0
 _JOYSTICK = re.compile(rb"JOY(AXIS|BUTTON|HAT)|\.get_(axis|hat)\(")
 _JOYSTICK_CONTROLS = (
-    *(f"joy0.{kind}{number}" for kind in ("axis", "button") for number in range(4)),
+    *(f"joy0.axis{number}" for number in range(6)),
+    *(f"joy0.button{number}" for number in range(12)),
     *(f"joy0.hat0.{side}" for side in ("left", "right", "up", "down")),
 )
 

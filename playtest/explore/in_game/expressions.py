@@ -3,17 +3,20 @@
 import ast
 import builtins
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
 from ....engine.errors import UsageError, nearest
 from ....statediff.namespaces import Namespace, Variables
+from .reading import CLOSURE, closure_of
 
 _FUNCTIONS = "abs all any bool float int isinstance len max min range round sorted str sum type"
 _KNOWN = {name: vars(builtins)[name] for name in _FUNCTIONS.split()} | {"math": math}
+_CLOSURE = "_closure_"
+_KNOWN[_CLOSURE] = lambda function: SimpleNamespace(**closure_of(function))
 _STATE = "state"  # reports name the parts of a state that is a list `state()[0]` and so on
 _LONGEST_VALUE = 80
 
@@ -26,6 +29,15 @@ class Missing(NamedTuple):
     nearest: str
 
 
+@dataclass(slots=True)
+class Evaluations:
+    """On how many frames an expression was tried, and skipped, and what it last missed."""
+
+    frames: int = 0
+    skipped: int = 0
+    missing: Missing | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Expression:
     kind: Literal["assert", "until"]
@@ -33,7 +45,7 @@ class Expression:
 
     def __post_init__(self) -> None:
         try:
-            tree = ast.parse(self.text.strip(), mode="eval")
+            tree = _parsed(self.text)
             _compiled(self.text)
         except (SyntaxError, ValueError, RecursionError) as error:
             why = error.msg if isinstance(error, SyntaxError) else str(error)
@@ -64,7 +76,7 @@ class Expression:
     def values(self, state: object) -> str:
         """Says what the sides of its comparisons are, as in `player.health is -1`."""
         found = []
-        for node in ast.walk(ast.parse(self.text.strip(), mode="eval")):
+        for node in ast.walk(_parsed(self.text)):
             for side in (node.left, *node.comparators) if isinstance(node, ast.Compare) else ():
                 text = ast.unparse(side)
                 try:
@@ -72,18 +84,32 @@ class Expression:
                 except Exception:  # as for a comprehension's own variable
                     continue
                 if _free_names(text) and isinstance(value, int | float | str):
+                    text = text.replace(_CLOSURE, CLOSURE)
                     found.append(f"{text} is {value!r:.{_LONGEST_VALUE}}")
         return ", ".join(dict.fromkeys(found))
 
 
+def _parsed(text: str) -> ast.Expression:
+    """A report's `step.<closure>.score` is no Python, so it is read as `step._closure_.score`."""
+    return ast.parse(text.strip().replace(f".{CLOSURE}", f".{_CLOSURE}"), mode="eval")
+
+
+class _ClosureCalls(ast.NodeTransformer):
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        call = ast.Call(ast.Name(_CLOSURE, ast.Load()), [node.value], [])
+        return call if node.attr == _CLOSURE else node
+
+
 @cache
 def _compiled(text: str) -> CodeType:
-    return compile(text.strip(), "<expression>", "eval")
+    tree = ast.fix_missing_locations(_ClosureCalls().visit(_parsed(text)))
+    return compile(tree, "<expression>", "eval")
 
 
 @cache
 def _free_names(text: str) -> frozenset[str]:
-    names = [x for x in ast.walk(ast.parse(text.strip(), mode="eval")) if isinstance(x, ast.Name)]
+    names = [x for x in ast.walk(_parsed(text)) if isinstance(x, ast.Name)]
     bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
     return frozenset(name.id for name in names) - bound
 
@@ -164,6 +190,9 @@ class _Scope:
         for variables in map(_variables, _holders(state)):
             if first in variables and _is_data(variables[first]):
                 return getattr(variables[first], name) if self.__label else variables[name]
+        for closure in () if self.__label else _closures(state):
+            if name in closure:
+                return closure[name]
         raise AttributeError(name=name, obj=self)
 
     def __dir__(self) -> Iterable[str]:
@@ -178,6 +207,11 @@ def _holders(state: Variables) -> list[object]:
     """The running functions, innermost first, and then the modules."""
     functions = [each for each in state.values() if isinstance(each, Variables)]
     return [*reversed(functions), *(each for each in state.values() if isinstance(each, Namespace))]
+
+
+def _closures(state: Variables) -> Iterator[Mapping[str, Any]]:
+    values = (value for holder in _holders(state) for value in _variables(holder).values())
+    return (closure_of(value) for value in values if type(value) is FunctionType)
 
 
 def _is_data(value: object) -> bool:

@@ -12,7 +12,7 @@ from ....engine.input import keys
 from ....engine.input.inputs import NO_ACTION, Controls
 from ....engine.monkey import Steering, monkey
 from ..paths import Move, Moves, cut, length, moves_of
-from .aiming import Box
+from .aiming import Box, Targets
 
 Point = tuple[int, int]
 
@@ -21,7 +21,7 @@ SETTLING = 24
 
 _BURST = (10, 80)
 _NEAR = 24  # pixels
-_WORDS = (string.ascii_lowercase, string.ascii_lowercase + string.digits, string.digits)
+_ALPHABETS = (string.ascii_lowercase, string.ascii_lowercase + string.digits, string.digits)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +36,8 @@ class Plan:
     directions: tuple[str, ...] = ()
     #: The keys that text may be typed with.
     letters: str = ""
+    #: Texts that the game may be waiting for.
+    words: tuple[str, ...] = ()
     #: The last moves before the rollout.
     recent: Moves = ()
     #: Places where a click reached new code, and where one ended the game.
@@ -54,8 +56,7 @@ class Senses(Protocol):
     def look_for_targets(self) -> None:
         """Has `targets` brought up to date when this frame ends."""
 
-    def targets(self) -> tuple[list[list[Box]], list[Box]]:
-        """The groups of boxes in the state, and those in the picture."""
+    def targets(self) -> Targets: ...
 
     def actions(self, seed: int) -> Iterator[Controls]:
         """Random actions for an environment."""
@@ -71,6 +72,7 @@ class Player:
         self._plan, self._senses, self._rng = plan, senses, random.Random(plan.seed)
         self._last = plan.recent[-1][0] if plan.recent else Controls()
         self._mouse, self._aimed = self._last.mouse, list[Point]()
+        self._dropped_at: Point | None = None
         self._buttons = {k: v for k, v in plan.weights.items() if k.startswith("mouse")}
         self._keys = {k: v for k, v in plan.weights.items() if k not in self._buttons}
 
@@ -135,6 +137,7 @@ class Player:
     def clicks(self) -> Iterator[Move]:
         rng = self._rng
         beat, pause = rng.choice(((1, 1), (1, 4), (2, 4), (2, 20)))
+        dragging = rng.choice((0.03, 0.03, 0.03, 0.15, 0.9))
         while self._buttons:
             self._senses.look_for_targets()
             yield self._holding(()), self._between(1, pause)
@@ -143,17 +146,19 @@ class Player:
                 yield self._holding(()), beat  # a widget may have to be hovered over first
             button = self._some(self._buttons, 1)
             yield self._holding(button), beat
-            if rng.random() < 0.1:
+            if rng.random() < dragging:
                 yield from self._drag(button)
             yield self._holding(()), beat
         yield from self.taps()
 
     def _drag(self, button: list[str]) -> Iterator[Move]:
-        (x, y), (to_x, to_y), trip = self._mouse, self._aim(), self._between(2, 12)
+        if not self._dropped_at or self._rng.random() < 0.5:  # things often go to one place
+            self._dropped_at = self._aim()
+        (x, y), (to_x, to_y), trip = self._mouse, self._dropped_at, self._between(1, 6)
         for done in range(1, trip + 1):
             self._mouse = x + (to_x - x) * done // trip, y + (to_y - y) * done // trip
             yield self._holding(button), 1
-        yield self._holding(button), self._between(1, 30)
+        yield self._holding(button), self._between(1, 12)
 
     def _aim(self) -> Point:
         left, top, width, height = area = self._plan.area or (0, 0, *self._senses.size)
@@ -168,18 +173,11 @@ class Player:
         return self._point_in(area)
 
     def _point(self, area: Box) -> Point:
-        rng, (in_state, in_picture) = self._rng, self._senses.targets()
-        roll = rng.random()
-        if roll < 0.1 and self._plan.good_clicks:
+        rng, targets = self._rng, self._senses.targets()
+        if (roll := rng.random()) < 0.08 and self._plan.good_clicks:
             return rng.choice(self._plan.good_clicks)
-        if roll < 0.6 and in_state:
-            # A group counts for more as it grows, but less than its boxes would one by one.
-            group = rng.choices(in_state, [math.sqrt(len(each)) for each in in_state])[0]
-            return self._point_in(rng.choice(group))
-        if roll < 0.9 and in_picture:
-            sizes = [math.pow(width * height, 0.25) for _, _, width, height in in_picture]
-            return self._point_in(rng.choices(in_picture, sizes)[0])
-        return self._point_in(area)
+        is_aimed = roll < 0.88 and targets
+        return self._point_in(rng.choices([*targets], [*targets.values()])[0] if is_aimed else area)
 
     def _point_in(self, box: Box) -> Point:
         x, y, width, height = box
@@ -188,16 +186,25 @@ class Player:
 
     def typing(self) -> Iterator[Move]:
         rng, allowed = self._rng, self._plan.letters
+        clicking = 0.5 * min(1, self._buttons.get("mouse1", 0))
         while allowed:
-            if self._buttons and rng.random() < 0.5:
+            if rng.random() < clicking:
                 yield from islice(self.clicks(), 4)
-            letters = [x for x in rng.choice(_WORDS) if x in allowed] or [*allowed]
-            word = rng.choices(letters, k=self._between(2, 16))
-            more = [x for x in ("space", "backspace", "tab") if rng.random() < 0.1]
-            enter = ["return"] * (rng.random() < 0.8)
-            for name in word + [x for x in more + enter if x in self._keys]:
-                yield self._holding([name]), 1
-                yield self._holding(()), 1
+            if self._plan.words and rng.random() < 0.7:
+                text = " ".join(rng.choices(self._plan.words, k=rng.choice((1, 1, 1, 1, 2))))
+            else:
+                letters = [x for x in rng.choice(_ALPHABETS) if x in allowed] or [*allowed]
+                text = "".join(rng.choices(letters, k=self._between(2, 16)))
+            chords = [["return"]] * (rng.random() < 0.15)  # which sends what was typed before
+            chords += (
+                [x.lower(), *["left shift"] * x.isupper()] if x != " " else ["space"] for x in text
+            )
+            chords += ([x] for x in ("space", "backspace", "tab") if rng.random() < 0.06)
+            chords += [["return"]] * (rng.random() < 0.9)
+            for chord in chords:
+                if chord[0] in self._keys or chord[0] in allowed:
+                    yield self._holding(chord), 1
+                    yield self._holding(()), 1
         yield from self.taps()
 
     def repeats(self) -> Iterator[Move]:

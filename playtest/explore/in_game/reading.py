@@ -3,13 +3,15 @@
 To decode a snapshot takes many frames' time, and the search needs only a few fields, often.
 """
 
+import contextlib
 import enum
 import heapq
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import count, islice
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from ....engine.crash import Owns
@@ -25,6 +27,8 @@ Value = int | float | str
 
 #: Leads to every item of a list at once, so that a board or a swarm is one field.
 EACH = "[*]"
+#: Leads from a function to the variables that it closes over.
+CLOSURE = "<closure>"
 
 _MOST_ITEMS, _MOST_KEYS, _LONGEST_TEXT = 200, 64, 80
 _MOST_NUMBERS = 8  # a sequence that is no longer has a field for each, as a point or a velocity
@@ -189,6 +193,8 @@ def _type_reader(kind: type, owns: Owns) -> TypeReader:
     named = TypeReader(lambda _: name)
     if issubclass(kind, enum.Enum):
         return TypeReader(lambda member: str(member._name_))
+    if kind is FunctionType:
+        return TypeReader(lambda function: function.__name__, partial(_function_parts, owns))
     if issubclass(kind, Namespace):
         return named._replace(attributes=lambda space: space.variables)
     if issubclass(kind, Variables):
@@ -207,6 +213,19 @@ def _type_reader(kind: type, owns: Owns) -> TypeReader:
         return named._replace(attributes=own)
     is_plumbing = package in sys.stdlib_module_names or package == __name__.partition(".")[0]
     return named if is_plumbing else named._replace(attributes=own, is_library=True)
+
+
+def closure_of(function: Any) -> dict[str, Any]:
+    found = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # it has no value yet
+            found[name] = cell.cell_contents
+    return found
+
+
+def _function_parts(owns: Owns, function: Any) -> Mapping[str, Any]:
+    is_own = function.__closure__ and owns(function.__code__.co_filename)
+    return {f"{CLOSURE}.{k}": v for k, v in closure_of(function).items()} if is_own else _NOTHING
 
 
 def _attributes(kind: type) -> Callable[[Any], Mapping[str, Any]] | None:
@@ -263,7 +282,6 @@ _TYPE_READERS: dict[str, Callable[[Any, TypeReader], TypeReader]] = {
     "builtins.float": _leaf(_number),
     "builtins.str": _leaf(lambda text: str.__str__(text)[:_LONGEST_TEXT]),
     "builtins.type": _leaf(lambda kind: kind.__name__),
-    "builtins.function": _leaf(lambda function: function.__name__),
     "builtins.method": _leaf(lambda method: getattr(method, "__name__", "")),
     **dict.fromkeys(("builtins.list", "builtins.tuple", "collections.deque"), _sequence),
     "builtins.dict": lambda *_: TypeReader(dict.__len__, items=lambda entries: entries),

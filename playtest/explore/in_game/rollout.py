@@ -8,6 +8,7 @@ import faulthandler
 import pickle
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -35,7 +36,7 @@ from ....statediff import Snapshot
 from ....statediff.compare.survey import SnapshotSurvey
 from ....statediff.labels import any_index
 from ..paths import Move, Moves, frames_of, length
-from .expressions import Expression, Missing
+from .expressions import Evaluations, Expression, Missing
 from .player import Plan, Player
 from .reading import Reader, Route
 from .watching import LOOK_EVERY, Sights, Watcher
@@ -70,10 +71,10 @@ class Request:
 
 
 class Breach(NamedTuple):
-    """A frame on which an assertion is broken, a goal is reached, or a body's motion is NaN."""
+    """A frame that breaks an assertion, reaches the goal, makes a NaN or ends a thread badly."""
 
     kind: str
-    #: The expression, or the field.
+    #: The expression, the field, or the error and its line.
     subject: str
     frame: int
     details: str
@@ -90,8 +91,7 @@ class Report:
     breach: Breach | None = None
     has_quit: bool = False
     error: UsageError | None = None
-    #: For each expression that was tried: None if it had a value, else what it last missed.
-    missing: dict[Expression, Missing | None] = field(default_factory=dict)
+    evaluations: dict[Expression, Evaluations] = field(default_factory=dict)
     #: How many modules are loaded, and the controls that they mention.
     controls: tuple[int, tuple[str, ...]] | None = None
     #: Of the last frame, if the rollout was recorded.
@@ -135,6 +135,7 @@ class Rollout(Driver[None], Listener):
         self._log: IO[bytes] | None = None
         self._stack: IO[bytes] | None = None
         self._watcher: Watcher | None = None
+        self._thread_crashes: list[Crash] = []
         self._report, self._is_past_spot, self._last_frame, self._began = Report(), False, 0, 0.0
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
@@ -145,6 +146,15 @@ class Rollout(Driver[None], Listener):
             self._report.warnings.append(warning)
             options.warn(warning)
 
+        def on_thread_error(failed: Any) -> None:
+            """Python would print it and go on, and nobody sees what a rollout prints."""
+            if failed.exc_value and not isinstance(failed.exc_value, SystemExit):
+                with ToolWork():
+                    owns = self._context.host.code.owns
+                    self._thread_crashes.append(crash_from(failed.exc_value, 0, owns))
+
+        stack.callback(setattr, threading, "excepthook", threading.excepthook)
+        threading.excepthook = on_thread_error
         files, self._is_live = self._files, options.outside.is_live
         return replace(
             options,
@@ -269,14 +279,17 @@ class Rollout(Driver[None], Listener):
         self._not_finite(state, 0)
 
     def _breach(self, state: object, frame: int) -> Breach | None:
-        missing = self._report.missing
         for expression in self._request.expressions:
-            found = expression.is_met(state, frame)
-            if found is True:
-                missing[expression] = None
+            tried = self._report.evaluations.setdefault(expression, Evaluations())
+            tried.frames += 1
+            if isinstance(found := expression.is_met(state, frame), Missing):
+                tried.skipped, tried.missing = tried.skipped + 1, found
+            elif found:
                 return Breach(expression.kind, expression.text, frame, expression.values(state))
-            if missing.get(expression, True):
-                missing[expression] = found or None
+        if self._thread_crashes:
+            crash = self._thread_crashes[0]
+            where = f"{crash.type} at {crash.file}:{crash.line}"
+            return Breach("thread", where, frame, crash.traceback.rstrip())
         is_due = not self._watcher or frame % LOOK_EVERY == 0
         return self._not_finite(state, frame) if is_due else None
 

@@ -10,7 +10,7 @@ from ....engine.host import Host
 from ....engine.input.inputs import NO_ACTION, Controls
 from ....engine.monkey import Steering
 from . import aiming
-from .aiming import Box
+from .aiming import Targets
 from .player import SETTLING, Point
 from .reading import Reader, Route, RouteTree, Value
 
@@ -64,7 +64,7 @@ class Watcher:
         self._pressed, self._controls, self._idle_from = frozenset[str](), Controls(), 0
         self._walk_at = self._aim_at = 0.0
         self._wants_targets, self._presses = False, frozenset[str]()
-        self._targets: tuple[list[list[Box]], list[Box]] = [], []
+        self._targets: Targets = {}
 
     def note_move(self, controls: Controls, frame: int, frames: int) -> None:
         """Call it when a move begins, after that frame."""
@@ -125,13 +125,12 @@ class Watcher:
     def look_for_targets(self) -> None:
         self._wants_targets = True
 
-    def targets(self) -> tuple[list[list[Box]], list[Box]]:
+    def targets(self) -> Targets:
         return self._targets
 
     def _find_targets(self, state: object) -> None:
         began, picture = perf_counter(), self._host.picture()
-        in_picture = [] if picture is None else aiming.boxes_in_picture(picture)
-        self._targets = aiming.boxes_in_state(self._reader, state, self.size), in_picture
+        self._targets = aiming.find_targets(self._reader, state, self.size, picture)
         self._wants_targets, self._aim_at = False, _after_pause(began, 1)
 
     def actions(self, seed: int) -> Iterator[Controls]:

@@ -62,7 +62,8 @@ FAR = "if self.x > 12:\n    {}"
 
 
 def explore(sim, *flags, code=0, **environment):
-    return sim.json("explore", "-seed=1", "-budget=90", "-jobs=1", *flags, code=code, **environment)
+    """A search ends as soon as it succeeds, but a longer budget lets it shrink for longer."""
+    return sim.json("explore", "-seed=1", "-budget=50", "-jobs=1", *flags, code=code, **environment)
 
 
 def quest(sim):
@@ -74,7 +75,7 @@ def quest(sim):
 @pytest.mark.posix("fork")
 def test_a_crash_behind_typing_a_small_button_and_a_walk_is_found_and_handed_back(sim):
     game = quest(sim)
-    found = explore(sim, game, "-failures=1", "-budget=20", "-jobs=2", code=3)
+    found = explore(sim, game, "-failures=1", "-jobs=2", code=3)
     (failure,) = found["failures"]
     assert failure["title"] == "KeyError: '<b>no castle</b>'"
     assert any(step.get("name") == "right" for step in failure["steps"])
@@ -97,7 +98,7 @@ def test_a_goal_in_a_script_is_a_way_through_the_menus_that_the_next_search_star
     game = quest(sim)
     found = explore(sim, game, "-until=level.player.x > 100", "-budget=25")
     assert sim.json(game, f"-playback={found['reached']}")["result"] == "match"
-    assert found["goal"]["values"].startswith("level.player.x is 10")
+    assert found["goal"]["details"].startswith("level.player.x is 10")
     again = explore(sim, game, "-until=play().level.player.x > 50", "-budget=25")
     assert again["resumed"] == 1 and again["frames"] < found["frames"]
 
@@ -110,12 +111,19 @@ def test_a_goal_in_a_script_is_a_way_through_the_menus_that_the_next_search_star
         ("os.abort()", [], 3, "crash", "SIGABRT"),
         ("os._exit(0)", [], 3, "crash", "Exit"),
         ("self.body.velocity = float('nan'), 0", [], 1, "nan", "body.velocity.x is not finite"),
+        (
+            "t = __import__('threading').Thread(target=lambda: 1 / 0); t.start(); t.join()",
+            [],
+            1,
+            "thread",
+            "A thread died of Zero",
+        ),
         ("self.is_bad = True", [], 3, "crash", "ZeroDivisionError"),
     ],
-    ids=["assertion", "hang", "abort", "exit", "nan", "draw"],
+    ids=["assertion", "hang", "abort", "exit", "nan", "thread", "draw"],
 )
 @pytest.mark.posix("fork")
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_each_kind_of_failure_is_confirmed_and_shrunk(sim, fault, flags, code, kind, title):
     start = "if self.frame == 1:\n    import pymunk; self.body = pymunk.Body(1, 1)\n"
     draw = "is_bad, size = False, (32, 32)\ndef draw(self, surface):\n    1 / (not self.is_bad)"
@@ -136,6 +144,7 @@ def test_with_no_fork_it_goes_back_by_replay(sim):
     assert again["reached"] == found["reached"]
 
 
+@pytest.mark.slow
 def test_an_environment_is_explored(sim):
     pytest.importorskip("gymnasium")
     found = explore(sim, "-env=FrozenLake-v1", "-until=reward > 0", "-budget=25")
@@ -166,6 +175,39 @@ def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(sim):
     assert not psutil.wait_procs(children, timeout=20)[1]
 
 
+PROMPT = """
+import pygame
+def make():
+    room = "hall"
+    def obey(command):
+        nonlocal room
+        if command == "go North":
+            room = "cave"
+    return obey
+pygame.init()
+pygame.display.set_mode((64, 64))
+obey, text = make(), ""
+while True:
+    pygame.display.flip()
+    if (event := pygame.event.wait()).type == pygame.KEYDOWN:
+        if event.key == pygame.K_RETURN:
+            obey(text)
+        text = "" if event.key == pygame.K_RETURN else text + event.unicode
+"""
+
+
+@pytest.mark.posix("fork")
+@pytest.mark.slow
+def test_it_types_what_the_code_compares_with_and_a_goal_may_be_in_a_closure(sim):
+    sim.write("main.py", PROMPT)
+    until = "-until=main.obey.<closure>.room == 'cave' and room != 'hall'"
+    found = explore(sim, "-game=main.py", until, "-budget=25")
+    assert found["goal"]["details"] == "main.obey.<closure>.room is 'cave', room is 'cave'"
+    assert "another game" in sim.refusal("explore")
+    explore(sim, "-game=main.py", "-until=room == 'attic'", "-budget=3", code=1)
+    assert [path.name for path in sim.path.glob("found/goal*")] == ["goal.previous.simrec"]
+
+
 def test_a_failure_that_does_not_replay_is_not_reported(sim):
     """Only a process that is being searched has the marks."""
     sim.game(FAR.format("assert '__simreplay_lines__' not in __builtins__"))
@@ -179,12 +221,14 @@ def test_a_failure_that_does_not_replay_is_not_reported(sim):
         (["-assert=x >"], "is not a Python expression"),
         (["-until=(x := 3)"], "use =="),
         (["-assert=trial != []"], "no field 'trial' was there. Did you mean 'trail'?"),
+        (["-assert=frame < 9 or rng.gem"], "no field 'gem'"),
         (["-until=1 / (frame - 5) > 9"], "raised ZeroDivisionError on frame 5"),
         (["-budget=0.01"], "ran out before the game had started"),
         (["-out=."], "holds index.html, which no search made"),
         (["-jobs=0"], "-jobs must be"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_bad_input_gets_its_cause(sim, flags, words):
     sim.game()
     sim.write("index.html", "mine")
