@@ -1,11 +1,11 @@
 """How much of a game the monkey and `sim explore` each reach, in the same time on one core.
 
-    python benchmarks/exploring.py [--seconds 60] [--never A,B] GAME...
+    python benchmarks/exploring.py [--seconds 60] [--never A,B] [--live] GAME...
     python benchmarks/exploring.py --cores GAME
 
 The monkey plays runs of 10,000 frames on seeds 1, 2 and so on, keeps off the keys that quit, and
 compares nothing. Both count functions by the same marks. `--cores` gives the frames that a search
-plays on two cores, over those on one.
+plays on two cores, over those on one. It needs Linux or Windows, to hold a process to its cores.
 """
 
 import argparse
@@ -32,7 +32,6 @@ from simreplay.playback.run.quit_keys import avoiding_quit_keys
 from simreplay.playtest.explore.reach import CodeReach
 
 SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]
-CORES = psutil.Process().cpu_affinity()
 
 
 class MarkedMonkey(OverlayDriver):
@@ -57,12 +56,14 @@ class MarkedMonkey(OverlayDriver):
             answer()
 
 
-def monkey(game: str, seconds: float, never: str) -> tuple[int, int]:
+def monkey(game: str, given: argparse.Namespace) -> tuple[int, int]:
     import exploring  # by this name, so that the game's process finds the driver
 
-    deadline, reach = time.monotonic() + seconds, CodeReach()
-    steering = Steering(never=tuple(filter(None, never.split(","))))
-    settings = Settings(game=GameSpec.parse(game), frames=10_000, monkey=True, steering=steering)
+    deadline, reach = time.monotonic() + given.seconds, CodeReach()
+    steering = Steering(never=tuple(filter(None, given.never.split(","))))
+    settings = Settings(
+        game=GameSpec.parse(game), frames=10_000, monkey=True, steering=steering, live=given.live
+    )
 
     def run(each: Settings):
         with tempfile.TemporaryDirectory() as folder:
@@ -76,10 +77,11 @@ def monkey(game: str, seconds: float, never: str) -> tuple[int, int]:
     return reach.tallies()[0]
 
 
-def explore(game: str, seconds: float, never: str = "", jobs: int = 1, out: str = "") -> dict:
+def explore(game: str, given: argparse.Namespace, jobs: int) -> dict:
     with tempfile.TemporaryDirectory() as folder:
-        flags = f"-game={game}", f"-budget={seconds}", f"-jobs={jobs}", f"-never={never}"
-        command = [*SIM, "explore", *flags, "-seed=1", f"-out={out or folder}", "-json"]
+        flags = f"-game={game}", f"-budget={given.seconds}", f"-jobs={jobs}", "-seed=1", "-json"
+        more = f"-never={given.never}", f"-live={given.live}", f"-out={given.out or folder}"
+        command = [*SIM, "explore", *flags, *more]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
     assert ran.stdout, ran.stderr
     return json.loads(ran.stdout)
@@ -91,19 +93,20 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--never", default="")
     parser.add_argument("--out", default="", help="keep the search's folder there")
+    parser.add_argument("--live", action="store_true")
     parser.add_argument("--cores", action="store_true")
-    given = parser.parse_args()
+    given, cores = parser.parse_args(), psutil.Process().cpu_affinity()
     paths = [str(Path(__file__).resolve().parent), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     for game in given.games:
-        psutil.Process().cpu_affinity(CORES[:1])
-        found = explore(game, given.seconds, given.never, out=given.out)
+        psutil.Process().cpu_affinity(cores[:1])
+        found = explore(game, given, 1)
         if given.cores:
-            psutil.Process().cpu_affinity(CORES[:2])
-            both = explore(game, given.seconds, given.never, jobs=2)
+            psutil.Process().cpu_affinity(cores[:2])
+            both = explore(game, given, 2)
             print(f"{game}: {both['frames'] / found['frames']:.2f} times the frames")
             continue
-        reached, total = monkey(game, given.seconds, given.never)
+        reached, total = monkey(game, given)
         ours, total = found["coverage"]["reached"], max(total, found["coverage"]["total"])
         shares = (f"{number} ({number / max(1, total):.0%})" for number in (reached, ours))
         print(f"| {game} | {total} | {' | '.join(shares)} | {len(found['failures'])} |")

@@ -26,6 +26,7 @@ _SHARES = {"code": 5.0, "places": 5.0, "progress": 4.0, "values": 3.0, "states":
 #: How often the latest discovery is played on from, and how many times each is.
 _FOLLOW_UP_SHARE, _FOLLOW_UPS = 0.4, 3
 _EARLY, _EARLY_TRUST = 30, 4  # picks, and how much more new code counts at first
+_SORT_OUT_EVERY = 25  # picks
 _DOOMED = 40  # frames before a death, in which it may be too late to avoid it
 _MOST_VALUES, _MOST_STATES = 1000, 5000
 _MOST_LAYERED = 300_000  # the places of all values and states together
@@ -64,6 +65,8 @@ class Archive:
     ) -> RolloutGain:
         """Takes a rollout, and the frames on which it ran new code, and the player died."""
         self._follow_positions()
+        if self._picks % _SORT_OUT_EVERY == 0:
+            self._drop_outdated()
         found, state, states = dict[int, Cell](), _State(self._fields), set[object]()
         for look in sights.looks:
             spot = Spot(path, look.frame)
@@ -95,6 +98,15 @@ class Archive:
             for pool in (self._progress, *self._values.values()):
                 for cell in pool.cells.values():
                     cell.places = None
+
+    def _drop_outdated(self) -> None:
+        """A state may have been told apart by a field that has since turned out not to matter."""
+        axes = {axis for position in self._places for axis in position.axes}
+        known = (each for each in self._values if each.route not in axes)
+        states = {each for each in known if _group_of(each) == "values"}
+        slow = {each for each in states if each.kind is Kind.SLOW}
+        self._states.keep(lambda key: all(each in states for each, _ in key))
+        self._progress.keep(lambda key: all(each in slow for each, _ in key))
 
     def _places_of(self, position: Position) -> Pool:
         """Keeps the places that were found with another unit, or before it fell from favour."""

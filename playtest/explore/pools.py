@@ -66,6 +66,12 @@ class Pool:
             self._grown_by, self._picks_without_growth = spot.path, self._picks_without_growth / 2
         return cell
 
+    def keep(self, is_wanted: Callable[[Any], bool]) -> None:
+        """Drops the cells whose keys are not wanted."""
+        self.cells = {key: cell for key, cell in self.cells.items() if is_wanted(key)}
+        self._oldest_first = [*self.cells.values()]
+        self._nearest_first = sorted(self._oldest_first, key=attrgetter("distance"))
+
     def offer_place(self, place: Place, spot: Spot, style: str) -> Cell | None:
         return self.offer(place, spot, style, math.dist(next(iter(self.cells), place), place))
 
