@@ -329,8 +329,12 @@ asyncio.run(main())
 def test_a_server_with_no_picture_records_its_clients(sim, kind):
     start = "import socket\ndoor, heard = socket.create_server(('127.0.0.1', 0)), []\nprint(door.getsockname()[1], flush=True)"
     sim.write("server.py", start + SERVERS[kind])
-    process = sim.start("-game=server.py", "-record=run", "-render=no", "-frames=90")
-    address = "127.0.0.1", int(process.stdout.readline())
+    # In a pipe that nobody reads, a long error would block `sim`, and this test with it.
+    flags = "-game=server.py", "-record=run", "-render=no", "-frames=90"
+    process = sim.start(*flags, popen={"stderr": subprocess.STDOUT})
+    port = process.stdout.readline()
+    assert port.strip().isdecimal(), port + process.stdout.read()
+    address = "127.0.0.1", int(port)
     with socket.create_connection(address) as one, socket.create_connection(address) as other:
         for client, word in (one, b"a"), (other, b"b"), (one, b"c"):
             client.sendall(word)
