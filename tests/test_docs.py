@@ -115,11 +115,12 @@ def test_a_command_and_a_condition_each_take_the_file_and_the_line_that_contribu
         text = (copy / table_file).read_text().replace(f"\n{table} = (", f"\n{table} = ({line}")
         (copy / table_file).write_text(text)
     sim.environment["PYTHONPATH"] = str(copy.parent)
-    sim.game("self.workers = os.getpid()")
+    sim.game()
     sim.record(frames=90)
     assert sim.json("frames", "run", "-least=100", code=1)["frames"] == 90
     held = sim.json("presses", "run")
     assert held["result"] == "match" and 0 < held["held"] < 90
+    sim.game("self.workers = os.getpid()")
     cause = sim.json("check", "-frames=5", code=1)["cause"]
     assert cause["kind"] == "process-id" and "getpid" in cause["write"]["source"]
 

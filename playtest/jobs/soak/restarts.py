@@ -29,7 +29,8 @@ class SoakResult:
 class Restarts(OverlayDriver[SoakResult], Listener):
     """Sends its result before each run, so that the result survives an abort."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, plays_others: bool = True) -> None:
+        self._plays_others = plays_others
         self._count, self._result, self._meter = count, SoakResult(), MemoryMeter(count)
 
     def play(self, context: RunContext) -> bool:
@@ -40,7 +41,8 @@ class Restarts(OverlayDriver[SoakResult], Listener):
             context.recording, context.ignored, deciding=context.host.deciding_fields
         )
         try:
-            self._play_others(context.recording.header.seed)
+            if self._plays_others:
+                self._play_others(context.recording.header.seed)
             for _ in range(self._count):
                 self._play_once(is_compared=not self._result.divergence)
                 self._meter.sample()

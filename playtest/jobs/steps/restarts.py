@@ -33,8 +33,10 @@ def restarts_step(task: Task, folder: Path) -> Reply:
 
 
 def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], SoakResult]:
-    child = ChildProcess(within=folder)
-    launched = launch(replace(settings, compare=False), Restarts(count), child)
+    child, uncompared = ChildProcess(within=folder), replace(settings, compare=False)
+    launched = launch(uncompared, Restarts(count), child)
+    if launched.result.crash and not launched.answer:  # another level hung or aborted first
+        launched = launch(uncompared, Restarts(count, plays_others=False), child)
     run, soak, failures = launched.result, launched.answer or SoakResult(), []
     if run.crash:
         failure = of_crash(run.crash)

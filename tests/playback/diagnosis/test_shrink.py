@@ -80,7 +80,10 @@ def test_with_no_fork_processes_are_used_again_and_the_result_is_the_same(sim, f
 
 @pytest.mark.parametrize(
     ("fault", "condition"),
-    [("__import__('time').time()", None), ("len(self.seen.append(0) or self.seen)", "second run")],
+    [
+        ("__import__('time').time()", None),
+        ("len(self.seen.append(0) or self.seen)", "other seeds first"),
+    ],
 )
 @pytest.mark.slow
 def test_a_divergence_shrinks_to_the_same_field(sim, fault, condition):
