@@ -89,12 +89,15 @@ class Pool:
         return near_end(self._nearest_first if rng.random() < 0.6 else self._oldest_first, rng)
 
     def pick(self, rng: random.Random) -> Cell:
-        """The least tried of a few samples."""
-        few = (self.sample(rng) for _ in range(_SAMPLES))
-        cell = min(few, key=lambda each: each.picks + each.visits**0.5)
+        cell = self._choose(rng)
         cell.picks += 1
         self._picks_without_growth += 1
         return cell
+
+    def _choose(self, rng: random.Random) -> Cell:
+        """The least tried of a few samples."""
+        few = (self.sample(rng) for _ in range(_SAMPLES))
+        return min(few, key=lambda each: each.picks + each.visits**0.5)
 
 
 class CodePool(Pool):
@@ -112,12 +115,9 @@ class CodePool(Pool):
             self._files[cell] = new_marks
         return cell
 
-    def pick(self, rng: random.Random) -> Cell:
+    def _choose(self, rng: random.Random) -> Cell:
         few = [*{self.sample(rng): 0 for _ in range(_CODE_SAMPLES)}]
-        cell = rng.choices(few, [*map(self._weight, few)])[0]
-        cell.picks += 1
-        self._picks_without_growth += 1
-        return cell
+        return rng.choices(few, [*map(self._weight, few)])[0]
 
     def _weight(self, cell: Cell) -> float:
         files = self._files[cell]

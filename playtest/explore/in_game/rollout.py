@@ -39,7 +39,7 @@ from ..paths import Move, Moves, frames_of, length
 from .expressions import Evaluations, Expression, Missing
 from .player import Plan, Player
 from .reading import Reader, Route
-from .watching import LOOK_EVERY, Sights, Watcher
+from .watching import LOOK_EVERY, WALK_BUDGET, Sights, Watcher
 
 
 class CheckpointRequest(NamedTuple):
@@ -274,7 +274,7 @@ class Rollout(Driver[None], Listener):
 
     def _warm_up(self, state: object) -> None:
         """Does once what each fork would have to."""
-        for _, things in self._reader.walk(state, 5000):
+        for _, things in self._reader.walk(state, WALK_BUDGET):
             self._reader.value(things)
         self._not_finite(state, 0)
 

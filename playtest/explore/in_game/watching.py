@@ -15,8 +15,8 @@ from .player import SETTLING, Point
 from .reading import Reader, Route, RouteTree, Value
 
 LOOK_EVERY = 4  # frames
+WALK_BUDGET = 5000  # things to read
 
-_WALK_BUDGET = 5000  # things to read
 _MOST_CHANGED = 200
 _PAUSE = 8  # times as long as a walk of the whole state took, before the next
 
@@ -105,7 +105,7 @@ class Watcher:
 
     def _walk(self, state: object, frame: int) -> None:
         began, reader, before = perf_counter(), self._reader, self._all_values
-        now = {route: reader.value(found) for route, found in reader.walk(state, _WALK_BUDGET)}
+        now = {route: reader.value(found) for route, found in reader.walk(state, WALK_BUDGET)}
         changed = [x for x, _ in now.items() - before.items() if x in before] if before else []
         changed = [x for x in changed if x not in self._watched and x not in self.sights.changed]
         room = max(0, min(len(changed), _MOST_CHANGED - len(self.sights.changed)))
