@@ -104,6 +104,7 @@ def result(found: Result) -> dict[str, Any]:
         changes=found.changes,
         spread=tuple(map(_spread, found.spread)),
         saves=found.saves,
+        stale_saves=found.stale_saves,
         unread_saves=found.unread_saves,
         changed_files=found.changed_files,
         avoided=found.avoided,

@@ -97,6 +97,9 @@ def _details(found: Result) -> Iterator[str]:
         yield "  If those fields serve only drawing, add them to the game's `ignore`."
     if found.saves:
         yield f"  save files, read as the recording found them: {some(found.saves, _SAVES_NAMED)}"
+    if found.stale_saves:
+        names = some(found.stale_saves, _FILES_NAMED)
+        yield f"  these now differ on the disk, which this replay did not read: {names}"
     if found.unread_saves:
         names = some(found.unread_saves, _FILES_NAMED)
         yield f"  save files in the recording that this replay never asked for: {names}"

@@ -45,7 +45,7 @@ class GlobalGenerators:
 
     def _seed_numpy(self) -> None:
         self._numpy.seed(derive(self._seed, "numpy") % 2**32)
-        self._has_left_seed = _has_moved(self._numpy)
+        self._has_left_seed = has_moved(self._numpy)
 
     def states(self) -> dict[str, object]:
         """Values that tell whether each has been drawn from, by the labels of `variables`."""
@@ -62,7 +62,7 @@ class GlobalGenerators:
         return {".random": _RANDOM}
 
 
-def _has_moved(generator: Any) -> Callable[[], bool]:
+def has_moved(generator: Any) -> Callable[[], bool]:
     """Returns a quick test of whether a RandomState's words are no longer as they are now."""
     source = generator._bit_generator
     if type(source).__name__ != "MT19937":

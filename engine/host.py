@@ -72,6 +72,8 @@ class Options:
     is_other_machine: bool = False
     #: The save files stored in the recording. None means that the file did not exist.
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
+    #: Those of them that are read from the disk all the same.
+    unstored: tuple[str, ...] = ()
     on_save: Callable[[str, bytes | None], None] = lambda *_: None
     #: Called to record input that a script reads in the middle of a frame.
     on_late_input: Callable[[InputEvent], None] = lambda _: None

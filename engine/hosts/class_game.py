@@ -137,8 +137,11 @@ class ClassHost:
     def is_closed(self) -> bool:
         return self._window is not None and self._window.closed
 
+    def declared_controls(self) -> Sequence[str] | None:
+        return self._contract.controls()
+
     def controls(self) -> Sequence[str]:
-        declared = self._contract.controls()
+        declared = self.declared_controls()
         return DEFAULT_CONTROLS if declared is None else declared
 
     def monkey(self, steering: Steering) -> Source:

@@ -12,6 +12,15 @@ BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
+def parsed(source: str | bytes) -> ast.Module:
+    """Source that is not valid counts as empty."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
+
+
 def recompiled(
     code: CodeType, source: bytes, edits: Sequence[Edit], optimize: int = -1
 ) -> CodeType:

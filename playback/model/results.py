@@ -94,6 +94,10 @@ class Result:
     recorded_frames: int | None = None
     #: The save files that were read as the recording found them.
     saves: tuple[str, ...] = ()
+    #: Those that now differ on the disk; and of these, the ones in the game's folder that the game
+    #: does not write.
+    stale_saves: tuple[str, ...] = ()
+    stale_assets: tuple[str, ...] = ()
     #: Those that the recording holds, and the game did not ask for.
     unread_saves: tuple[str, ...] = ()
     #: The real files that a class game wrote, made or removed.

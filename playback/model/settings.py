@@ -70,6 +70,8 @@ class Settings:
     keep_going: bool = False
     #: Whether the game's writes go to the overlay. By default that depends on the kind of run.
     writes: Writes | None = None
+    #: The files that a replay reads as they are now, although the recording stores them.
+    unstored: tuple[str, ...] = ()
     #: Whether even a replay reaches the network, and starts the game's programs.
     live: bool = False
     #: Whose `sin`, `pow` and so on the game gets. A replay takes it from its recording.

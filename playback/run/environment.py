@@ -91,6 +91,14 @@ def into_warnings(settings: Settings, ended: OwnCode | None) -> list[str]:
     return found
 
 
+def unstored_warnings(settings: Settings) -> list[str]:
+    return [
+        f"{name} has changed, and the game does not write it, so a test reads it as it is now. "
+        "A plain playback reads the recording's copy."
+        for name in settings.unstored
+    ]
+
+
 def library_versions(code: OwnCode) -> dict[str, str]:
     """The versions of the further libraries that the game has imported."""
     names = (name for name in code.libraries if name in sys.modules and name not in _LIBRARIES)
@@ -245,6 +253,7 @@ def changes(
     build: str | None = None,
     with_maths: bool = True,
     variables: VariableWatch | None = None,
+    unstored: tuple[str, ...] = (),
 ) -> Changes:
     """Only files that this run has loaded are looked at: a recording chooses no path to read."""
     recorded, files = recording.header, code.files
@@ -270,7 +279,7 @@ def changes(
     return Changes(
         code=tuple(name for name in edited if name in code.sources and name not in alike),
         layout=tuple(name for name in edited if name in alike),
-        data=tuple(name for name in edited if name not in code.sources),
+        data=(*(name for name in edited if name not in code.sources), *unstored),
         commit=tuple(commit),
         libraries=_then_and_now(pairs),
         platform=_then_and_now({"the platform": (recorded.platform, this_platform())}),

@@ -47,6 +47,8 @@ class RunFacts:
     suspects: tuple[tuple[str, tuple[int, int]], ...] = ()
     has_reached_out: bool = False
     saves: tuple[str, ...] = ()
+    stale_saves: tuple[str, ...] = ()
+    stale_assets: tuple[str, ...] = ()
     unread_saves: tuple[str, ...] = ()
     changed_files: tuple[str, ...] = ()
     recorded_drawn: bool | None = None
@@ -87,6 +89,8 @@ def conclude(facts: RunFacts, heartbeat: Heartbeat, ending: Ending, crash: Crash
         has_reached_out=facts.has_reached_out,
         recorded_frames=replay.recorded_frames,
         saves=facts.saves,
+        stale_saves=facts.stale_saves,
+        stale_assets=facts.stale_assets,
         unread_saves=facts.unread_saves,
         changed_files=facts.changed_files,
         recorded_drawn=facts.recorded_drawn,

@@ -145,6 +145,7 @@ class Session:
         self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
         self._warnings += environment.speed_warnings(settings.format)
         self._warnings += math_warnings(settings)
+        self._warnings += environment.unstored_warnings(settings)
         if why_not := stack.enter_context(portable.chosen(settings.math or "native")):
             self._warnings.append(why_not)
             self._settings = settings = replace(settings, math="native")
@@ -221,6 +222,7 @@ class Session:
             machine=self._machine,
             is_other_machine=bool(recording) and self._machine != this_machine(),
             saves=recording.saves if recording else {},
+            unstored=settings.unstored,
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
             on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,
             sleep=self._heartbeat.sleep,
@@ -407,7 +409,11 @@ class Session:
         warnings += [_NO_HASH_SEED] * bool(settings.record and self._hash_seed is None)
         warnings += environment.into_warnings(settings, self._host.code if is_over else None)
         replay, file = self._replay_facts(), FileFacts()
-        saves = recording.saves if recording else {}
+        saves = (
+            {n: x for n, x in recording.saves.items() if n not in settings.unstored}
+            if recording
+            else {}
+        )
         if replay:
             file = (
                 self._played._replace(truncated=False) if has_recorded and is_over else self._played
@@ -456,6 +462,7 @@ class Session:
                 self._header.build,
                 with_maths=bool(verifier.divergence or recording.crash),
                 variables=self._variables,
+                unstored=self._settings.unstored,
             ),
             verifier.spread(),
         )

@@ -41,11 +41,17 @@ class WriteLog:
         self._before: dict[str, tuple[str, tuple[int, ...] | None]] = {}
         self._warnings: list[str] = []
         self._served: dict[str, None] = {}
+        #: The saves that now differ on the disk, and whether each seems to be an asset.
+        self._stale: dict[str, bool] = {}
 
     def watching(self, disk: Disk, is_replay: bool) -> Disk:
         on_file = self._on_file if is_replay and not disk.folder else disk.on_file
         return replace(
-            disk, on_file=on_file, on_served=self._on_served, on_warning=self._on_warning
+            disk,
+            on_file=on_file,
+            on_served=self._on_served,
+            on_stale=self._on_stale,
+            on_warning=self._on_warning,
         )
 
     def added_to(self, facts: RunFacts, is_final: bool = False) -> RunFacts:
@@ -61,6 +67,8 @@ class WriteLog:
             changed_files=tuple(sorted(changed)),
             warnings=warnings,
             saves=tuple(self._served),
+            stale_saves=tuple(self._stale),
+            stale_assets=tuple(name for name, is_asset in self._stale.items() if is_asset),
             unread_saves=tuple(name for name in facts.unread_saves if name not in self._served),
         )
 
@@ -73,6 +81,11 @@ class WriteLog:
         if name not in self._served:
             self._served[name] = None
             self._notify(len(self._served))
+
+    def _on_stale(self, name: str, is_asset: bool) -> None:
+        if self._stale.get(name) != is_asset:
+            self._stale[name] = is_asset
+            self._notify(len(self._stale))
 
     def _on_warning(self, warning: str) -> None:
         if warning not in self._warnings and len(self._warnings) < _MOST_SENT:

@@ -1,6 +1,8 @@
 """Replays a golden recording, which is one that is kept as a test."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +29,8 @@ class GoldenResult:
     note: str | None = None
     #: The new recording of the same input, if it was that one that failed.
     fresh: bytes | None = None
+    #: The files that were read as they are now.
+    unstored: tuple[str, ...] = ()
 
 
 def is_golden(path: Path) -> bool:
@@ -43,6 +47,20 @@ def run_with_overlay(settings: Settings, folder: Path) -> Result:
     return launch(settings, OverlayDriver(), ChildProcess(within=folder)).result
 
 
+def on_current_assets(
+    settings: Settings, play: Callable[[Settings], Result]
+) -> tuple[Settings, Result]:
+    """Plays a recording as a test must: with no old copy of a file that the game does not write.
+
+    Only a run shows which those are, so it may play again. Returns the last run and its settings.
+    """
+    run = play(settings)
+    new = [name for name in run.stale_assets if name not in settings.unstored]
+    if not new:
+        return settings, run
+    return on_current_assets(replace(settings, unstored=(*settings.unstored, *new)), play)
+
+
 def as_recorded(settings: Settings) -> Settings:
     assert settings.playback
     return replace(settings, render="offscreen" if read_header(settings.playback).drawn else "no")
@@ -56,9 +74,9 @@ def record_again(settings: Settings, path: Path, slim: bool = False) -> Result:
 
 
 def replay_golden(settings: Settings) -> GoldenResult:
-    settings = as_recorded(settings)
     with temporary_folder() as folder:
-        run = run_with_overlay(settings, folder)
+        play = partial(run_with_overlay, folder=folder)
+        settings, run = on_current_assets(as_recorded(settings), play)
         if run.crash:
             return GoldenResult("failed", replace(run, divergence=None) if run.foreign else run)
         if (crash := run.recorded_crash) and run.crash_outcome == "survived":
@@ -71,7 +89,11 @@ def replay_golden(settings: Settings) -> GoldenResult:
             return GoldenResult("passed", run)
         if not run.divergence:
             raise UsageError(f"The playback of {run.recording} was stopped before its end.")
-        return judge_foreign(settings, run, folder) if run.foreign else GoldenResult("failed", run)
+        return (
+            judge_foreign(settings, run, folder)
+            if run.foreign
+            else GoldenResult("failed", run, unstored=settings.unstored)
+        )
 
 
 def judge_foreign(settings: Settings, diverged: Result, folder: Path) -> GoldenResult:

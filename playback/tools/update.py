@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from ...engine import UsageError
@@ -20,7 +21,7 @@ from ..file.values import Values
 from ..model.results import Divergence, StatusCallback
 from ..model.settings import Settings
 from ..run.comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_messages
-from .golden import as_recorded, record_again, run_with_overlay
+from .golden import as_recorded, on_current_assets, record_again, run_with_overlay
 
 #: `changed` needs force. `unsteady` does not match itself, and `survives` was a crash.
 Status = Literal["unchanged", "updated", "changed", "survives", "crashed", "unsteady", "error"]
@@ -55,7 +56,7 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
     name = shown_path(path)
     with temporary_folder() as folder, contextlib.closing(Recording(path)) as old:
         on_status(f"replaying {name}", 0, 0)
-        run = run_with_overlay(settings, folder)
+        settings, run = on_current_assets(settings, partial(run_with_overlay, folder=folder))
         if run.crash or run.crash_outcome == "survived":
             crash = run.crash or run.recorded_crash
             return Updated(name, "crashed" if run.crash else "survives", crash=crash)

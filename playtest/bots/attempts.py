@@ -41,7 +41,7 @@ class Attempt:
     run: Result
     findings: Findings
     recording: bytes | None
-    #: The result of replaying the recording, if the run passed.
+    #: The result of replaying the recording, unless the run crashed or was stopped.
     replay: Result | None = None
 
     @property
@@ -50,14 +50,19 @@ class Attempt:
         return self.findings.report.status if self.findings.report else None
 
     @property
+    def does_replay(self) -> bool:
+        return self.replay is None or self.replay.result == "match"
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         found = self.findings.report.warnings if self.findings.report else ()
-        if self.replay is None or self.replay.result == "match":
+        if self.replay is None or self.does_replay:
             return found
         diverged = self.replay.divergence
         field = f", at {diverged.differences[0].field}" if diverged and diverged.differences else ""
         where = f"frame {diverged.frame if diverged else self.replay.frames + 1}{field}"
-        note = f"The bot's recording does not replay ({where}), so it is no proof. See sim check."
+        loss = "it is no proof" if self.status == "PASS" else "it may not show this failure"
+        note = f"The run's recording does not replay ({where}), so {loss}. See sim check."
         return *found, note
 
 
@@ -94,9 +99,19 @@ def attempt(
             run = launch(settings, BotDriver(task=request, fatal_trial=run.checkpoint), child)
         recording = path.read_bytes() if path.exists() else None
         made = Attempt(run.result, run.answer or Findings(), recording)
-        if made.status != "PASS":
-            return made
-    return replace(made, replay=replay_bytes(recording or b"", request.settings))
+    return with_replay(made, request.settings)
+
+
+def with_replay(made: Attempt, settings: Settings) -> Attempt:
+    """Replays the recording. Copies of a game that does not replay prove nothing about it."""
+    if not (made.recording and (report := made.findings.report)):
+        return made
+    made = replace(made, replay=replay_bytes(made.recording, settings))
+    if report.status == "FAILED_UNREACHABLE" and not made.does_replay:
+        reason = "The bot found no way, and has no proof, since the game does not replay."
+        standing = report.standing and replace(report.standing, cause="stuck")
+        report = replace(report, status="FAILED_STUCK", reason=reason, standing=standing)
+    return replace(made, findings=replace(made.findings, report=report))
 
 
 def replay_bytes(recording: bytes, settings: Settings) -> Result:

@@ -1,12 +1,14 @@
 """Reads and checks a game's `entities()`. docs/bots.md lists the types that a bot knows."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
+from time import perf_counter
 from typing import Any, NamedTuple
 
 from ...engine import UsageError
 from ...engine.crash import describe_error
+from ...engine.messages import Message
 
 Point = tuple[float, float]
 #: The player's position on each frame, or None while there is no player.
@@ -24,6 +26,7 @@ DIED, HURT = "DIED", "HURT"
 _KEYS = ("name", "type", "position", "state")
 _EXAMPLE = '{"name": "hero", "type": "Player", "position": (x, y)}'
 _PLAIN = {type(None), str, int, bool, float}
+_MOST_KNOWN = 50_000  # entities
 
 
 class EntitiesError(UsageError):
@@ -44,10 +47,19 @@ class Scene(NamedTuple):
     entities: dict[str, Entity]
 
 
+def is_death(message: Message, player: str | None) -> bool:
+    """A death that names nobody is the player's. So is every one, if the player has no name."""
+    return message.type == DIED and (player is None or message.entity in (player, None))
+
+
 class EntityReader:
     def __init__(self, game: type) -> None:
         self._name = game.__name__
         self._entities: Callable[[Any], Any] = getattr(game, "entities", None)  # type: ignore[assignment]
+        #: Entities that have been checked. Scenes share them, which saves time and memory.
+        self._known: dict[tuple[Any, ...], Entity] = {}
+        #: The time spent in `read`.
+        self.seconds = 0.0
         if not callable(self._entities):
             raise EntitiesError(
                 f"{self._name} has no entities method, so a bot cannot see it. Add:\n"
@@ -55,7 +67,8 @@ class EntityReader:
             )
 
     def read(self, game: object) -> Scene:
-        player, entities = None, dict[str, Entity]()
+        player, began = None, perf_counter()
+        entities: dict[str, Entity] = {}
         for given in self._listed(game):
             entity = self._entity(given)
             if entity.type != PLAYER:
@@ -71,6 +84,7 @@ class EntityReader:
                 )
             else:
                 player = entity
+        self.seconds += perf_counter() - began
         return Scene(player, entities)
 
     def player(self, game: object) -> Entity | None:
@@ -91,7 +105,7 @@ class EntityReader:
     def _listed(self, game: object) -> Iterator[Any]:
         try:
             listed = self._entities(game)
-            if isinstance(listed, Iterable) and not isinstance(listed, Mapping):
+            if hasattr(listed, "__iter__") and not hasattr(listed, "keys"):
                 yield from listed
                 return
         except Exception as error:
@@ -102,20 +116,16 @@ class EntityReader:
 
     def _entity(self, given: Any) -> Entity:
         try:
-            name, kind, (x, y) = given["name"], given["type"], given["position"]
-            state = given.get("state")
-            if (
-                type(name) is type(kind) is str
-                and type(state) in _PLAIN
-                and len(given) == 3 + ("state" in given)
-                and math.isfinite(x + y)
-            ):
-                return Entity(name, kind, (float(x), float(y)), state)
+            key = given["name"], given["type"], *given["position"], given.get("state"), len(given)
+            if entity := self._known.get(key):
+                return entity
         except (LookupError, TypeError, ValueError, AttributeError):
-            pass
-        return self._unusual(given)
+            return self._checked(given)
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        return self._known.setdefault(key, self._checked(given))
 
-    def _unusual(self, given: Any) -> Entity:
+    def _checked(self, given: Any) -> Entity:
         def wrong(what: str) -> UsageError:
             return EntitiesError(f"{self._name}.entities() gave {given!r:.120}: {what}")
 

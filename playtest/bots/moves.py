@@ -31,6 +31,8 @@ class Move(NamedTuple):
 JUMP, ATTACK, USE = "jump", "attack", "use"
 #: The kind of a wait that ends as soon as the aim's phase changes.
 AWAIT = "await"
+#: The kind of input that is none of the game's moves.
+GIVEN = "given"
 
 
 def idle(frames: int, kind: str = "wait") -> Move:
@@ -39,6 +41,8 @@ def idle(frames: int, kind: str = "wait") -> Move:
 
 #: Every bot has this move. In a search it lasts until something changes.
 WAIT = idle(4)
+TICK = idle(1)
+EXPLORED = Move("(other input)", (), GIVEN)
 
 
 def read_moves(game: type) -> tuple[Move, ...]:

@@ -7,7 +7,7 @@ from .entities import Point
 from .measures import Measures
 
 Status = Literal["PASS", "FAILED_UNREACHABLE", "FAILED_STUCK", "FAILED_TIMEOUT"]
-StuckCause = Literal["entity gone", "unreachable", "out of time", "stuck"]
+StuckCause = Literal["entity gone", "unreachable", "out of time", "stuck", "died"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,10 @@ class Planning:
     #: The size of the first search's graph.
     nodes: int
     layers: int
+    #: Trials a second, the share of the time that each part took, and the size of a copy.
+    rate: int = 0
+    shares: dict[str, float] = field(default_factory=dict)
+    copy_bytes: int = 0
 
 
 @dataclass(frozen=True, slots=True)

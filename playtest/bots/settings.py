@@ -8,6 +8,8 @@ from ...engine.messages import Message
 from .entities import Entity, Scene
 
 BUDGET, LOOKAHEAD, MAX_SECONDS = 120.0, 300.0, 600.0
+#: As a goal's type, with a type of entity in place of a name.
+ALL_GONE = "ALL_GONE"
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...engine.wording import count, some
 from .entities import shown
-from .report import Report, WanderReport
+from .report import Planning, Report, WanderReport
 
 
 def non_empty(**keys: Any) -> dict[str, Any]:
@@ -73,6 +73,20 @@ def figures(report: Report) -> Iterator[str]:
         graph = f"{count(plan.nodes, 'node')} in {count(plan.layers, 'layer')}, "
         work = f"{count(plan.trials, 'trial')}, {graph * bool(plan.nodes)}grid {plan.grid:g}"
         yield f"planned for {plan.seconds:.1f} s: {work}"
+        if report.status != "PASS" and plan.shares:
+            yield _speed(plan)
+
+
+def _speed(plan: Planning) -> str:
+    titles = {
+        "update": "in update()",
+        "copying": f"copying the game and its modules' data ({plan.copy_bytes / 1e3:,.1f} kB)",
+        "entities": "in entities()",
+        "search": "in the search itself",
+    }
+    shares = sorted(plan.shares.items(), key=lambda item: -item[1])
+    parts = ", ".join(f"{share:.0%} {titles[name]}" for name, share in shares if share >= 0.05)
+    return f"{plan.rate:,} trials a second, with the time spent {parts}"
 
 
 def _tour_figures(tour: WanderReport, share: float) -> Iterator[str]:

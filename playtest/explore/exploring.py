@@ -61,7 +61,13 @@ class _Exploring:
         self._search_number = stored.searches + 1 if stored else 1
         #: For the four that follow.
         self._lock = threading.Lock()
-        self._search = Search(settings, self._search_number, stored.kept() if stored else [])
+        self._search = Search(
+            settings.game.abilities,
+            settings.steering,
+            settings.seed or 0,
+            self._search_number,
+            stored.kept() if stored else [],
+        )
         self._missing = MissingFields(settings.game)
         self._warnings: dict[str, str] = {}
         self._history: list[tuple[float, int, int]] = []

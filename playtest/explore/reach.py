@@ -4,7 +4,6 @@ import ast
 import contextlib
 import io
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from PIL import Image, ImageChops, ImageStat
 
 from ...engine.loading.line_marks import FUNCTION, LINE, markable, marked_lines
-from ...engine.loading.recompiling import FUNCTIONS, statements
+from ...engine.loading.recompiling import FUNCTIONS, parsed, statements
 from ...engine.wording import shown_path
 
 _TYPABLE = re.compile("[A-Za-z0-9][A-Za-z0-9 ]{0,23}")
@@ -120,9 +119,8 @@ def _tally(files: Iterable[tuple[Iterable[int], list[int]]]) -> Tally:
 
 def _read(name: str) -> _File:
     """A module that the game itself has written is in no folder of ours, and counts as empty."""
-    with contextlib.suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        tree = ast.parse(Path(name).read_bytes())
+    with contextlib.suppress(OSError):
+        tree = parsed(Path(name).read_bytes())
         classes = (node for node in statements(tree) if isinstance(node, ast.ClassDef))
         prefixes = {member: f"{node.name}." for node in classes for member in node.body}
         functions = [node for node in statements(tree) if isinstance(node, FUNCTIONS)]

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
+from ...engine.abilities import Abilities
 from ...engine.input.events import plugging_in
 from ...engine.input.inputs import Controls
+from ...engine.monkey import Steering
 from ...engine.seeds import derive
-from ...playback.model.settings import Settings
 from .archive import Archive
 from .fields import Fields
 from .folder import KeptInput
@@ -42,11 +43,18 @@ class RolloutTask:
 class Search:
     """It runs no game, and only one thread may use it at a time."""
 
-    def __init__(self, settings: Settings, number: int, stored: list[KeptInput]) -> None:
-        self._abilities = settings.game.abilities
-        self._rng = rng = random.Random(derive(settings.seed or 0, f"explore {number}"))
+    def __init__(
+        self,
+        abilities: Abilities,
+        steering: Steering,
+        seed: int,
+        number: int,
+        stored: list[KeptInput],
+    ) -> None:
+        self._abilities = abilities
+        self._rng = rng = random.Random(derive(seed, f"explore {number}"))
         self.start = self._start(has_joystick=False)
-        self.fields, self.habits = Fields(rng), Habits(self._abilities, settings.steering, rng)
+        self.fields, self.habits = Fields(rng), Habits(abilities, steering, rng)
         self.code, self.screens = CodeReach(), Screens()
         self.archive = Archive(self.start, self.fields, self.code, rng)
         self._stored, self._replayed = stored[::-1], list[InputPath]()
@@ -141,8 +149,8 @@ class Search:
                 spot = end.earlier(end.frame - shared)
         return RolloutTask(spot, replace(request, moves=whole.moves(spot.frame)))
 
-    def learn(self, task: RolloutTask, report: Report, seconds: float, now: float) -> None:
-        """`seconds` is what the rollout took, and `now` the time since the search began."""
+    def learn(self, task: RolloutTask, report: Report, seconds: float, now: float) -> InputPath:
+        """Returns the rollout's path. It took `seconds`, and the search has run for `now`."""
         self._rollouts += 1
         self._seconds += seconds
         self._drawn_seconds += seconds * task.request.is_drawn
@@ -169,6 +177,7 @@ class Search:
             self._replayed.append(path)
             self.stored_played += 1
             self.stored_alive += not has_ended or bool(report.crash)
+        return path
 
     def _learn_controls(self, report: Report) -> None:
         if report.controls and report.controls[0] > self.habits.known_modules:

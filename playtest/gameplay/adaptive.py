@@ -7,20 +7,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ...engine.messages import Message
 from ..bots.acting.behaviours import PlayResult, conclude, out_of_time
 from ..bots.acting.bot import Bot
 from ..bots.acting.commands import BotCommands
 from ..bots.acting.controller import OutOfTimeError
 from ..bots.acting.mission import Ending, Mission
-from ..bots.moves import Move
+from ..bots.entities import is_death
+from ..bots.moves import GIVEN, Move
 from ..bots.planning.graph import Graph, GraphNode
 from ..bots.planning.progress import distance
 from ..bots.planning.search import Search, StopReason
+from ..bots.planning.solver import Guided
 from ..bots.planning.trials import Trials
 from ..bots.report import NetStatus, Segment, StuckCause
 from ..errors import error_location
 from .guide import NetAim, NetProgress
-from .net import Net, Transition, check_entities, gone, is_new, objective
+from .net import Net, Transition, check_entities, death_reason, gone, is_new, objective
 from .playthrough import Playthrough
 
 _CAUSES: dict[str, StuckCause] = {
@@ -33,16 +36,14 @@ _CAUSES: dict[str, StuckCause] = {
 class Fallback:
     """Hybrid mode: when a search stalls, tries the recorded input and searches on from there."""
 
-    def __init__(
-        self, search: Search, guide: NetAim, play: Playthrough, moves: tuple[Move, ...]
-    ) -> None:
-        self._keys = {key for move in moves for press in move.presses for key in press.held}
+    def __init__(self, search: Search, guide: NetAim, play: Playthrough) -> None:
+        self._keys = search.keys
         self._search, self._guide, self._play = search, guide, play
         self._tried: set[tuple[GraphNode, int]] = set()
 
-    def run(self, is_spent: Callable[[], bool]) -> StopReason:
+    def run(self, is_spent: Callable[[], bool], *, pause_at: float) -> StopReason:
         search = self._search
-        while True:
+        while search.count < pause_at:
             before, count = self._deepest(), search.count
             why = search.run(is_spent, count + _STALLED_TRIALS)
             if why == "found" or is_spent():
@@ -51,7 +52,8 @@ class Fallback:
             if is_stalled and self._fall_back(is_spent):
                 continue
             if why != "spent" or search.count == count:
-                return search.run(is_spent)
+                return search.run(is_spent, pause_at=pause_at)
+        return "spent"
 
     def _deepest(self) -> GraphNode:
         return max(self._search.graph.nodes, key=lambda node: self._guide.depth(node.played.phase))
@@ -122,14 +124,11 @@ class _Mission(Mission):
         super().__init__(bot, guide, fights=False)
         self._guide, self._fallback, self._wants_speed = guide, fallback, wants_speed
 
-    def look_for(self, trials: Trials) -> tuple[Search, StopReason]:
+    def new_search(self, trials: Trials) -> tuple[Search, Guided]:
         bot, trials.graph.wants_speed = self.bot, self._wants_speed
         left = (bot.controller.last_frame or 0) - bot.controller.frame
         search = bot.search(trials, left, is_deadline=True)
-        if self._fallback:
-            fallback = Fallback(search, self._guide, self._fallback, bot.moves)
-            return search, fallback.run(bot.is_spent)
-        return search, search.run(bot.is_spent)
+        return search, Fallback(search, self._guide, self._fallback) if self._fallback else search
 
 
 def _marking(node: GraphNode) -> int:
@@ -151,16 +150,14 @@ class AdaptiveTest:
         guide, made = NetAim(net, self.recorded, bot), list[tuple[int, GraphNode]]()
         bot.on_move = lambda node: made.append((bot.controller.frame, node))
         bot.begin(guide)
-        if lost := gone(net.transitions, commands.spelling.names(None)):
-            ending = Ending("FAILED_UNREACHABLE", f"{lost.goal.entity} is no longer in the level.")
-            standing = NetStatus(net.fired(_marking(bot.here)), lost.number, "entity gone")
-            return PlayResult(ending, {"progress": 0.0, "standing": standing})
         try:
             ending = self._attempt(commands, guide)
         except OutOfTimeError:
             ending = out_of_time(commands)
         if ending.status == "PASS":
             standing = NetStatus(net.fired(net.whole), legs=self._legs(made))
+            if died := self._forbidden_death(made, guide.player):  # on a move planned as safe
+                return died
             return PlayResult(ending, {"progress": 1.0, "standing": standing})
         standing, ending = self._stuck_objective(commands, guide, ending)
         progress = round(len(standing.achieved) / len(net.transitions), 2)
@@ -168,6 +165,20 @@ class AdaptiveTest:
         # After `conclude`, since the walk to the nearest point is part of the last segment.
         found.details["standing"] = replace(standing, legs=self._legs(made))
         return found
+
+    def _forbidden_death(self, made: list[tuple[int, GraphNode]], player: str) -> PlayResult | None:
+        deaths, marking = list[Message](), 0
+        for frame, node in made:
+            deaths += (each for each in node.played.messages if is_death(each, player))
+            if death := self.net.forbidden_death(deaths):
+                stuck = next(self.net.enabled(marking)).number
+                standing = NetStatus(self.net.fired(marking), stuck, "died", self._legs(made))
+                details = {"progress": self.net.share(marking), "standing": standing}
+                return PlayResult(
+                    Ending("FAILED_STUCK", death_reason(death, frame, self.net)), details
+                )
+            marking = _marking(node)
+        return None
 
     def _attempt(self, commands: BotCommands, guide: NetAim) -> Ending:
         bot, names = commands.bot, commands.spelling.names(None)
@@ -177,7 +188,10 @@ class AdaptiveTest:
         def attempt() -> Ending:
             began, ending = bot.controller.frame, self._mission(commands, guide, wants_speed=False)
             can_retry = bot.controller.frame == began and not bot.is_spent()
-            if ending.status == "FAILED_TIMEOUT" and can_retry:
+            if ending.status == "FAILED_UNREACHABLE" and (self.net.deaths or self.net.new_deaths):
+                guide.may_die = True
+                ending = self._mission(commands, guide, wants_speed=False)
+            elif ending.status == "FAILED_TIMEOUT" and can_retry:
                 # The first path found may not be the quickest, so search again for speed.
                 ending = self._mission(commands, guide, wants_speed=True)
             if ending.status != "PASS":
@@ -189,8 +203,7 @@ class AdaptiveTest:
     def _mission(self, commands: BotCommands, guide: NetAim, wants_speed: bool) -> Ending:
         guide.start = commands.bot.here.played.phase
         fallback = self.recorded if self.is_hybrid else None
-        commands.mission = _Mission(commands.bot, guide, fallback, wants_speed)
-        return commands.mission.run()
+        return commands.run_again(_Mission(commands.bot, guide, fallback, wants_speed))
 
     def _check(
         self, commands: BotCommands, graph: Graph | None, suspects: list[Transition]
@@ -203,21 +216,28 @@ class AdaptiveTest:
     def _stuck_objective(
         self, commands: BotCommands, guide: NetAim, ending: Ending
     ) -> tuple[NetStatus, Ending]:
-        graph: Graph | None = ending.search.graph if ending.search else None
+        search = commands.mission and commands.mission.fullest
+        graph = search.graph if search and ending.search else None
         # A plan that failed for real got further than the real game, so do not count it.
         nodes = graph.nodes if graph and ending.status != "FAILED_STUCK" else [commands.bot.here]
         best = max(nodes, key=lambda n: (_marking(n).bit_count(), guide.depth(n.played.phase)))
         stuck = guide.focus(best.played.phase)
         assert stuck
         standing = NetStatus(self.net.fired(_marking(best)), stuck.number, _CAUSES[ending.status])
+        was_entity = stuck.event and stuck.event.message.setting.entity_type
+        names = commands.spelling.names(graph)
+        if lost := gone(self.net.transitions, names):
+            ending = replace(
+                ending, reason=f"{lost.goal.entity} is no longer in the level. {ending.reason}"
+            )
+            return replace(standing, stuck=lost.number, cause="entity gone"), ending
         if ending.status != "FAILED_UNREACHABLE":
             return standing, ending
         is_repeat = any(self.net.transitions[n].goal == stuck.goal for n in standing.achieved)
         if graph and any(map(stuck.goal.matches, graph.messages)) and not is_repeat:
             hint = "It can be sent only before its turn: if that will do, set ordered = false."
             return standing, replace(ending, reason=f"{hint} {ending.reason}")
-        was_entity = stuck.event and stuck.event.message.setting.entity_type
-        if was_entity and stuck.goal.entity not in commands.spelling.names(graph):
+        if was_entity and stuck.goal.entity not in names:
             return replace(standing, cause="entity gone"), ending
         return standing, ending
 
@@ -231,7 +251,7 @@ class AdaptiveTest:
         return tuple(legs)
 
 
-RECORDED = Move("(recorded input)", (), "recorded")
+RECORDED = Move("(recorded input)", (), GIVEN)
 
 _STALLED_TRIALS = 600  # trials that achieve nothing more
 _STARTS = 6  # nodes from which each span of input is tried

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from ...engine.messages import Message
 from ..bots.acting.bot import Bot
-from ..bots.entities import ENEMY, Entity, Point, Scene
+from ..bots.entities import ENEMY, Entity, Point, Scene, is_death
 from ..bots.moves import ATTACK, AWAIT, Move, idle
 from ..bots.planning.aims import Aim
 from ..bots.settings import Goal
@@ -26,6 +26,8 @@ class NetProgress(NamedTuple):
     marking: int
     #: Counts the messages about the objectives' entities that the recording does not have.
     surprises: int = 0
+    #: The player's deaths, if the bot may plan with any.
+    deaths: tuple[Message, ...] = ()
 
 
 class NetAim(Aim):
@@ -35,6 +37,9 @@ class NetAim(Aim):
     def __init__(self, net: Net, play: Playthrough, bot: Bot) -> None:
         self.net, self._play, self._bot = net, play, bot
         self.start = NetProgress(net.fire(0, bot.controller.messages)[0])
+        self.player = bot.here.played.player.name
+        #: Whether a plan may lead through the deaths that the test allows.
+        self.may_die = False
         self._named = {each.goal.entity for each in net.transitions} - {None, net.player}
         wanted = {id(each.event) for each in net.transitions}
         self._usual = {event.message for event in play.events if id(event) not in wanted}
@@ -45,10 +50,20 @@ class NetAim(Aim):
         self._reserved = {move: _NOT_HERE for acts, _ in self._moves for move in acts}
 
     def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
-        marking, surprises = cast(NetProgress, phase)
+        marking, surprises, deaths = cast(NetProgress, phase)
+        died = tuple(m for m in messages if is_death(m, self.player))
+        if died and not (self.may_die and self.net.forbidden_death(deaths + died) is None):
+            is_asked = not any(m in self.net.fire(marking, messages)[1] for m in died)
+            # Not even what came on the same frame counts.
+            messages = messages if is_asked else ()
+        deaths += died * self.may_die
         marking, left = self.net.fire(marking, messages)
         surprises += any(self._is_surprise(marking, message) for message in left)
-        return NetProgress(marking, min(surprises, _MAX_SURPRISES))
+        return NetProgress(marking, min(surprises, _MAX_SURPRISES), deaths)
+
+    def is_fatal(self, phase: Hashable) -> bool:
+        deaths = cast(NetProgress, phase).deaths
+        return not self.may_die or self.net.forbidden_death(deaths) is not None
 
     def _is_surprise(self, marking: int, message: Message) -> bool:
         if message.entity not in self._named or message in self._usual:
@@ -72,8 +87,8 @@ class NetAim(Aim):
         return isinstance(phase, NetProgress) and phase.marking == self.net.whole
 
     def depth(self, phase: Hashable) -> int:
-        marking, surprises = cast(NetProgress, phase)
-        return marking.bit_count() - 2 * surprises
+        marking, surprises, deaths = cast(NetProgress, phase)
+        return marking.bit_count() - 2 * (surprises + len(deaths))
 
     def focus(self, phase: Hashable) -> Transition | None:
         return next(iter(self._enabled(cast(NetProgress, phase).marking)), None)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from ...engine.messages import Message
 from ...playback.file.frames import TimedMessage
 from ..bots.acting.misspelling import no_entity
+from ..bots.entities import DIED, is_death
 from ..bots.settings import Goal
 from .playthrough import Playthrough
 
@@ -36,6 +37,17 @@ class Transition:
 class Net:
     transitions: tuple[Transition, ...]
     player: str | None
+    #: The player's deaths in the recording, and how many others the test allows.
+    deaths: tuple[Message, ...] = ()
+    new_deaths: int = 0
+
+    def forbidden_death(self, deaths: Sequence[Message]) -> Message | None:
+        """Takes the player's deaths in a run, and returns the first that is one too many."""
+        known = [death.associated for death in self.deaths]
+        new = []
+        for death in deaths:
+            known.remove(death.associated) if death.associated in known else new.append(death)
+        return next(iter(new[self.new_deaths :]), None)
 
     @property
     def whole(self) -> int:
@@ -62,6 +74,9 @@ class Net:
     def fired(self, marking: int) -> tuple[int, ...]:
         return tuple(each.number for each in self.transitions if marking >> each.number & 1)
 
+    def share(self, marking: int) -> float:
+        return round(marking.bit_count() / len(self.transitions), 2)
+
     def achieved(self, marking: int) -> tuple[str, ...]:
         return tuple(str(self.transitions[number].goal) for number in self.fired(marking))
 
@@ -71,7 +86,11 @@ def _vagueness(goal: Goal) -> tuple[bool, bool]:
 
 
 def build_net(
-    goals: Sequence[Goal], events: Sequence[TimedMessage], play: Playthrough, is_ordered: bool
+    goals: Sequence[Goal],
+    events: Sequence[TimedMessage],
+    play: Playthrough,
+    is_ordered: bool,
+    new_deaths: int = 0,
 ) -> Net:
     """Each goal takes its timing from one of `events`, if any matches."""
     player, causes = play.player, _causes(play)
@@ -94,7 +113,12 @@ def build_net(
         began = max((e.seconds for n in needs if (e := transitions[n].event)), default=0.0)
         seconds = round(max(0.0, event.seconds - began), 3) if event else None
         transitions.append(Transition(number, goal, actor, needs, seconds, event, cause))
-    return Net(tuple(transitions), player)
+    deaths = tuple(e.message for e in play.events if is_death(e.message, player))
+    # A death that is asked for is allowed.
+    new_deaths += sum(
+        t.goal.type == DIED and t.goal.entity in (player, None) and not t.event for t in transitions
+    )
+    return Net(tuple(transitions), player, deaths, new_deaths)
 
 
 def _causes(play: Playthrough) -> dict[int, TimedMessage]:
@@ -149,6 +173,13 @@ def is_new(
 def check_entities(goal: Goal, play: Playthrough, names: Sequence[str]) -> None:
     if unknown := _unknown(goal, play, names):
         raise no_entity(unknown[0], names, sorted(filter(None, play.names)))
+
+
+def death_reason(death: Message, frame: int, net: Net) -> str:
+    return (
+        f"{death} on frame {frame} is a death that the recording did not have. "
+        f"To allow it, set new_deaths = {net.new_deaths + 1}."
+    )
 
 
 def objective(test: str, transition: Transition) -> str:

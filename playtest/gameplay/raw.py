@@ -11,12 +11,12 @@ from ...engine.input.inputs import Controls
 from ...engine.messages import Message
 from ...engine.run import Frame, Listener, Source, Step
 from ...playback.run.driver import OverlayDriver, RunContext
-from ..bots.clone.copies import Copier
-from ..bots.entities import EntityReader, Scene, Trail
+from ..bots.drawing.terrain import Terrain
+from ..bots.entities import EntityReader, Scene, Trail, is_death
 from ..bots.planning.grid import Grid
 from ..bots.report import Findings, NetStatus, Report, Segment, Status, StuckCause
 from ..errors import error_location
-from .net import Net, Transition, check_entities, gone, objective
+from .net import Net, Transition, check_entities, death_reason, gone, objective
 from .playthrough import Playthrough
 
 #: How many seconds later than in the recording a message may come.
@@ -50,6 +50,9 @@ class _ObjectiveChecker(Listener):
         #: The enabled transition that is due soonest, and the one that is past due.
         self._next: Transition | None = None
         self._overdue: Transition | None = None
+        #: The player's deaths, and the first that the test does not allow.
+        self._deaths: list[Message] = []
+        self._death: Message | None = None
         self._messages: dict[Message, None] = {}
         self._reader: EntityReader | None = None
         self._first: Scene | None = None
@@ -67,6 +70,12 @@ class _ObjectiveChecker(Listener):
 
     def after(self, frame: Frame) -> None:
         self._frame = frame.number
+        if frame.messages and self._next:
+            self._deaths += (m for m in frame.messages if is_death(m, self._player()))
+            self._death = self._net.forbidden_death(self._deaths)
+        if self._death:
+            self._overdue = self._next
+            return
         if frame.messages:
             self._marking = self._net.fire(self._marking, frame.messages)[0]
             self._messages |= dict.fromkeys(frame.messages)
@@ -75,6 +84,10 @@ class _ObjectiveChecker(Listener):
         if self._next and self._seconds >= self._due(self._next) - 1e-9:
             self._overdue = self._next
         self._track_player()
+
+    def _player(self) -> str | None:
+        first = self._first
+        return first.player.name if first and first.player else self._net.player
 
     def _due(self, transition: Transition) -> float:
         was = transition.event.seconds if transition.event else self._driver.recorded.seconds
@@ -86,7 +99,8 @@ class _ObjectiveChecker(Listener):
         if isinstance(host, ClassHost) and (self._reader or not self._frame):
             with contextlib.suppress(UsageError):
                 reader, self._reader = self._reader or EntityReader(host.kind), None
-                self._first = self._first or reader.read(host.game)
+                if self._first is None:
+                    self._first, self._terrain = reader.read(host.game), Terrain(host)
                 player = reader.player(host.game)
                 self._trail.append(player and player.position)
                 self._reader = reader
@@ -101,12 +115,13 @@ class _ObjectiveChecker(Listener):
         report = Report(
             status="PASS",
             task=self._driver.name,
-            progress=round(len(fired) / len(net.transitions), 2),
+            progress=net.share(self._marking),
             seconds=round(self._seconds, 3),
             standing=standing,
         )
         if stuck:
-            self._check_names()
+            if not self._death:
+                self._check_names()
             report = self._failed(report, standing, stuck)
         self._context.answer(Findings(report, self._picture(report) if stuck else None))
 
@@ -137,9 +152,12 @@ class _ObjectiveChecker(Listener):
         is_repeat = any(self._net.transitions[n].goal == stuck.goal for n in standing.achieved)
         if any(map(stuck.goal.matches, self._messages)) and not is_repeat:
             reason = f"It was sent only before its turn. {reason}"
-        if self._first and gone([stuck], self._names()):
-            status, standing = "FAILED_UNREACHABLE", replace(standing, cause="entity gone")
-            reason = f"{stuck.goal.entity} is no longer in the level."
+        if self._death:
+            status, standing = "FAILED_STUCK", replace(standing, cause="died")
+            reason = death_reason(self._death, self._frame, self._net)
+        elif self._first and gone([stuck], self._names()):
+            standing = replace(standing, cause="entity gone")
+            reason = f"{stuck.goal.entity} is no longer in the level. {reason}"
         at = next(filter(None, reversed(self._trail)), None)
         return replace(report, status=status, reason=reason, standing=standing, stuck_at=at)
 
@@ -147,15 +165,12 @@ class _ObjectiveChecker(Listener):
         host, first = self._context.host, self._first
         if not (isinstance(host, ClassHost) and first and first.player):
             return None
-        from ..bots.drawing.chart import chart, of_spaces
+        from ..bots.drawing.chart import chart, plain_backdrop
 
         points = [
             *filter(None, self._trail),
             *(entity.position for entity in first.entities.values()),
         ]
         extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
-        copier = Copier(host.code.owns)
-        with contextlib.suppress(Exception):  # the copy is only a way to find pymunk's spaces
-            copier.dump(host.game)
         grid = Grid((extent or 1.0) / _CELLS, first, first.player.position)
-        return chart(grid, self._trail, of_spaces(copier.spaces), None, report, host.level)
+        return chart(grid, self._trail, plain_backdrop(self._terrain), None, report, host.level)

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from ...engine import UsageError, seeds
 from ...engine.wording import shown_path
 from ...playback.file.temporary import temporary_folder
+from ...playback.model.results import Result
 from ...playback.model.settings import Settings
 from ...playback.process.launch import launch
 from ...playback.process.spawn import HIDDEN, Output
 from ...playback.process.supervisor import ChildProcess
 from ...playback.run.preparation import check_game, settings_from_header
-from ..bots.attempts import Attempt, BotRequest, attempt
+from ...playback.tools.golden import on_current_assets
+from ..bots.attempts import Attempt, BotRequest, attempt, with_replay
 from ..bots.driver import NoBotError
 from ..bots.report import Findings, NetStatus
 from ..bots.settings import Goal, Limits
@@ -103,7 +105,7 @@ def net_of(test: GameplayTest, recorded: Playthrough) -> Net:
         raise UsageError("the recording has no achievements to use as objectives. List some.")
     if len(goals) > MAX_OBJECTIVES:
         raise UsageError(f"there are over {MAX_OBJECTIVES:,} objectives. List those that matter.")
-    return build_net(goals, events, recorded, test.ordered)
+    return build_net(goals, events, recorded, test.ordered, test.new_deaths)
 
 
 def run_test(prepared: Prepared, output: Output = HIDDEN) -> Tested:
@@ -123,6 +125,8 @@ def run_test(prepared: Prepared, output: Output = HIDDEN) -> Tested:
         with contextlib.suppress(UsageError):
             if (whole := _raw(prepared, output)).attempt.status == "PASS":
                 return replace(whole, notes=("The bot failed, and the recorded input passed.",))
+            if whole.standing.cause == "died" and (report := whole.attempt.findings.report):
+                return replace(found, notes=(f"With the recorded input, {report.reason}",))
     return found
 
 
@@ -163,18 +167,24 @@ def _raw_attempt(prepared: Prepared, output: Output) -> Attempt:
     test, recorded, seconds = prepared.test, prepared.recorded, prepared.limits.max_seconds
     header = recorded.header
     assert header and seconds
-    settings = settings_from_header(header, prepared.settings)
-    with temporary_folder() as folder:
-        driver = RawDriver(name=test.name, net=prepared.net, recorded=recorded, max_seconds=seconds)
-        settings = replace(
-            settings,
-            level=prepared.settings.level,
-            playback=test.recording,
-            compare=False,
-            record=(path := folder / "raw.simrec"),
-            render="offscreen" if header.drawn else "no",
-        )
-        run = launch(settings, driver, ChildProcess(output=output, within=folder))
-        found = None if run.result.crash else run.answer
-        recording = path.read_bytes() if path.exists() else None
-        return Attempt(run.result, found or Findings(), recording)
+    settings = replace(
+        settings_from_header(header, prepared.settings),
+        level=prepared.settings.level,
+        playback=test.recording,
+        compare=False,
+        render="offscreen" if header.drawn else "no",
+    )
+    driver = RawDriver(name=test.name, net=prepared.net, recorded=recorded, max_seconds=seconds)
+    made: list[Attempt] = []
+
+    def play(settings: Settings) -> Result:
+        with temporary_folder() as folder:
+            settings = replace(settings, record=(path := folder / "raw.simrec"))
+            run = launch(settings, driver, ChildProcess(output=output, within=folder))
+            found = None if run.result.crash else run.answer
+            recording = path.read_bytes() if path.exists() else None
+        made.append(Attempt(run.result, found or Findings(), recording))
+        return run.result
+
+    on_current_assets(settings, play)
+    return made[-1] if made[-1].status == "PASS" else with_replay(made[-1], prepared.settings)

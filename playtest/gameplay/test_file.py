@@ -44,6 +44,8 @@ class GameplayTest:
     max_seconds: float | None = None
     attempts: int = 1
     ordered: bool = True
+    #: How many deaths it allows beside the recording's.
+    new_deaths: int = 0
     objectives: tuple[Goal, ...] | None = None
 
     @property
@@ -64,6 +66,7 @@ KEYS: _Keys = {
     "max_seconds": (_is_seconds, "a number above 0"),
     "attempts": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
     "ordered": (lambda value: type(value) is bool, "true or false"),
+    "new_deaths": (lambda value: type(value) is int and value >= 0, "a whole number, 0 or more"),
     "objectives": (
         lambda value: type(value) is list and all(type(each) is dict for each in value),
         'a list such as [{ type = "TOUCHED", entity = "Switch1" }, { type = "EXIT" }]',

@@ -54,7 +54,7 @@ def install_shims(
     scheduler = clock.scheduler
     callers = AnyCaller(patches.stack, patches.owns, scheduler.has_game_time) if scheduler else None
     sprite_groups.install(patches)
-    saves = Saves(code, options.saves, options.on_save, options.machine)
+    saves = Saves(code, options.saves, options.on_save, options.machine, options.unstored)
     saves.warn = options.warn
     if options.shipped:
         saves.widen(options.shipped.folders, options.shipped.is_save)

@@ -65,6 +65,9 @@ class Disk:
     on_file: Callable[[FileUse], None] = lambda _: None
     #: Called with a recording's name for a save file, when the game has asked for that file.
     on_served: Callable[[str], None] = lambda _: None
+    #: Called with that name if the file now differs, and whether it seems to be an asset: one in
+    #: the game's folder that the game does not write. It is called again if the game then does.
+    on_stale: Callable[[str, bool], None] = lambda *_: None
     on_warning: Callable[[str], None] = lambda _: None
 
 
@@ -125,7 +128,7 @@ class RealDisk:
 
     def __init__(self, disk: Disk, saves: Saves) -> None:
         self._saves, self._on_file, self._warn = saves, disk.on_file, disk.on_warning
-        saves.on_served = disk.on_served
+        saves.on_served, saves.on_stale = disk.on_served, disk.on_stale
         spared = (real_path(str(each), True) for each in (disk.folder, disk.spared) if each)
         self._spared = tuple(f"{folder}{os.sep}" for folder in spared)
         self._databases: set[str] = set()

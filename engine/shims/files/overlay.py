@@ -296,6 +296,7 @@ class Overlay(RealDisk):
             with lock, ToolWork():
                 if self._is_taken(path):
                     return
+                saves.note_restored(path)
                 with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
                     if contents is not None or os.path.isdir(os.path.dirname(path)):
                         mirror.parent.mkdir(parents=True, exist_ok=True)

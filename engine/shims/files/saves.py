@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from _thread import RLock
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path, PurePath
 from types import FrameType
 
@@ -16,6 +16,7 @@ from ...loading.fingerprints import fingerprint
 from ...loading.importer import OwnCode
 from ...loading.own_files import home_folder, is_general
 from ...loading.user_folders import name_on_any_system
+from ...loading.written_names import is_written
 from ...tool_work import ToolWork
 from ..callers import module_name
 from .windows import IS_WINDOWS, folded, is_name
@@ -93,7 +94,8 @@ class Saves:
     Any other file is an asset. It is fingerprinted and not stored, so that a replay reads an edited
     level, and diverges. Call it with the shims off.
 
-    `machine` is the one on which the recording was made, and None under rules 1.
+    `machine` is the one on which the recording was made, and None under rules 1. The files
+    named in `unstored` are read as they are now, whatever the recording says of them.
     """
 
     def __init__(
@@ -102,7 +104,9 @@ class Saves:
         stored: Mapping[str, Contents],
         on_save: _OnSave,
         machine: Machine | None,
+        unstored: Collection[str] = (),
     ) -> None:
+        stored = {key: contents for key, contents in stored.items() if key not in unstored}
         self._folder = f"{code.folder}{os.sep}"
         self._start = os.path.join(Path.cwd().resolve(), "")
         self._roots = [(self._folder, "")]
@@ -118,6 +122,9 @@ class Saves:
         self._process, self._owns, self._spells = os.getpid(), code.owns, code.spells
         self.warn: Callable[[str], None] = lambda _: None
         self.on_served: Callable[[str], None] = lambda _: None
+        self.on_stale: Callable[[str, bool], None] = lambda *_: None
+        self._stale: set[str] = set()
+        self._unstored, self._sources = unstored, code.sources
         #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
         self._folders: dict[str, set[str]] = {}
         for key in (key for key, contents in stored.items() if contents is not None):
@@ -170,6 +177,8 @@ class Saves:
     def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
         """Stores a save file or fingerprints an asset. `actual` is where the file really is."""
         key = self.key(path)
+        if is_write and key in self._stale:
+            self.on_stale(self.as_recorded(key), False)
         if folded(key) in self._seen:
             return
         if is_read or not is_write:
@@ -253,6 +262,20 @@ class Saves:
                     self._on_save(self.as_recorded(key), b"")
                 self._removed += (folded(key),) * (is_removed and bool(key))
 
+    def note_restored(self, path: str) -> None:
+        """Reports a file that the replay finds otherwise than it is on the disk."""
+        key, now = self.key(path), None
+        if os.path.isfile(path):
+            with contextlib.suppress(OSError), open(path, "rb") as file:
+                now = file.read(LARGEST_SAVE + 1)
+        if now != self.stored.get(key):
+            self._stale.add(key)
+            is_in_folder = not (key.startswith("~/") or os.path.isabs(key))
+            is_asset = is_in_folder and not is_written(
+                os.path.basename(path), self._sources.values()
+            )
+            self.on_stale(self.as_recorded(key), is_asset)
+
     def _note_served(self, key: str) -> None:
         if key in self.stored:
             self.on_served(self.as_recorded(key))
@@ -285,7 +308,7 @@ class Saves:
         key = self.key(path)
         is_listed = f"{key.rpartition('/')[0]}/" in self.stored and key not in self.stored
         is_storable = os.path.isfile(path) and os.path.getsize(path) <= LARGEST_SAVE
-        return is_listed and is_storable and not MEDIA.search(key)
+        return is_listed and is_storable and not (MEDIA.search(key) or key in self._unstored)
 
     def note_asset(self, path: str, actual: str) -> None:
         key = self.key(path)

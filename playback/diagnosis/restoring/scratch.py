@@ -6,7 +6,8 @@ If one of them does matter, that shows in the other variables a few frames later
 import ast
 from collections.abc import Iterable, Iterator
 
-from ..tracing.syntax import Function, parsed
+from ....engine.loading.recompiling import parsed
+from ..tracing.syntax import Function
 
 _Loop = ast.While | ast.For | ast.AsyncFor
 

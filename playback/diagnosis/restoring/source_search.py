@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from ....engine.errors import UsageError, nearest
-from ..tracing.syntax import parsed
+from ....engine.loading.recompiling import parsed
 from .saving import COPY, PICKLE
 
 _SAVE = re.compile(

@@ -2,23 +2,14 @@
 
 import ast
 import linecache
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from ....engine.loading.recompiling import parsed
 from .places import Place
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-def parsed(source: str | bytes) -> ast.Module:
-    """Source that is not valid counts as empty."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return ast.Module([], [])
 
 
 @cache

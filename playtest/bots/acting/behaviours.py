@@ -14,6 +14,7 @@ from ..planning.search import Search, difficulty, risk
 from ..report import Planning, Report
 from ..settings import EXIT, MAX_SECONDS, Goal
 from . import following
+from .bot import PARTS, Bot
 from .commands import PASSED, BotCommands
 from .controller import OutOfTimeError
 from .following import Follower
@@ -53,19 +54,21 @@ def conclude(commands: BotCommands, ending: Ending, **extra: Any) -> PlayResult:
     if ending.status == "PASS" or not (mission and mission.first):
         return PlayResult(ending, {"progress": float(ending.status == "PASS")} | extra)
     aim, best, details = mission.aim, bot.here, dict[str, Any]()
-    if ending.search:
-        graph = ending.search.graph
+    search = mission.fullest or ending.search
+    if search:
+        graph = search.graph
         best = nearest_node(aim, graph)
         ending = ending.with_hint(describe_deaths(aim, graph, best))
         details["nearest"] = nearest(aim, best)
         details["never_reached"] = never_reached(graph)
+    if search and search.trials.began == bot.controller.frame:
         bot.listener.on_plan(graph, best.path())
         route = PlannedRoute(bot, aim, best.path())
         with contextlib.suppress(OutOfTimeError):
             while route.advance() and not bot.here.played.end:
                 pass
     covered = progress(aim, mission.first.trials.root, best)
-    return PlayResult(ending, details | {"progress": covered} | extra, ending.search)
+    return PlayResult(ending, details | {"progress": covered} | extra, search)
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +164,23 @@ class RunScript:
         return PlayResult(PASSED, {"progress": 1.0})
 
 
+def _planning(bot: Bot, graph: Graph | None) -> Planning:
+    nodes, layers = (len(graph.nodes), graph.count_layers()) if graph else (0, 0)
+    seconds = max(bot.planning, sum(bot.parts), 1e-9)
+    parts = dict(zip(PARTS, bot.parts, strict=True)) | {"search": seconds - sum(bot.parts)}
+    return Planning(
+        seconds=round(bot.planning, 3),
+        grid=bot.grid.size,
+        trials=bot.trials,
+        plans=bot.plans,
+        nodes=nodes,
+        layers=layers,
+        rate=round(bot.trials / seconds),
+        shares={name: round(part / seconds, 2) for name, part in parts.items()},
+        copy_bytes=bot.simulator.size,
+    )
+
+
 def perform(
     behaviour: Behaviour, commands: BotCommands, costs: Sequence[float]
 ) -> tuple[Report, Graph | None]:
@@ -173,8 +193,6 @@ def perform(
         name for name, entity in bot.grid.first.entities.items() if bot.grid.is_pickup(entity)
     }
     places = itertools.groupby(filter(None, bot.trail), bot.grid.place)
-    nodes, layers = (len(graph.nodes), graph.count_layers()) if graph else (0, 0)
-    planning = Planning(round(bot.planning, 3), bot.grid.size, bot.trials, bot.plans, nodes, layers)
     report = Report(
         status=found.ending.status,
         task=str(behaviour),
@@ -187,7 +205,7 @@ def perform(
         pickups_present=len(pickups),
         path=tuple((round(x, 2), round(y, 2)) for _, points in places for x, y in [next(points)]),
         stuck_at=None if found.ending.status == "PASS" else bot.here.at,
-        planning=planning,
+        planning=_planning(bot, graph),
         warnings=tuple(bot.warnings),
         **found.details,
     )

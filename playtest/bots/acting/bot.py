@@ -12,7 +12,7 @@ from ....engine.input.inputs import Controls
 from ..clone.simulator import Simulator, StaleError
 from ..clone.uncopyable import copy_error
 from ..entities import EntityReader, Scene, Trail
-from ..moves import Move, read_moves
+from ..moves import EXPLORED, TICK, Move, read_moves
 from ..planning.aims import Aim
 from ..planning.graph import Graph, GraphNode, InputSpan, MoveResult
 from ..planning.grid import Cell, Grid
@@ -24,6 +24,8 @@ from ..settings import BUDGET, Limits
 from .controller import BotController, OutOfTimeError
 
 T = TypeVar("T")
+
+PARTS = "update", "copying", "entities"
 
 _MAX_ABSENCE = 10.0  # seconds
 _MAX_FALSE_CRASHES = 3
@@ -53,6 +55,8 @@ class Bot:
         #: Wall-clock seconds spent planning, and the numbers of trials and of searches.
         self.planning, self.trials, self.plans = 0.0, 0, 0
         self._planning_since: float | None = None
+        #: Of those seconds, how many went to each of `PARTS`.
+        self.parts = [0.0] * len(PARTS)
         self.made = Counter[str]()
         #: Called after each move on the real game.
         self.on_move: Callable[[GraphNode], None] = lambda _: None
@@ -118,10 +122,12 @@ class Bot:
     def simulate(self, aim: Aim, plan: Callable[[Trials], T]) -> T:
         """Calls `plan` with trials that start from the real game, and returns its result."""
         while True:
-            found = None
+            found, before = None, (self.planning, self.trials, self.parts)
             try:
-                with contextlib.suppress(StaleError), self._timed(), self._trials(aim) as trials:
+                with self._timed(), self._trials(aim) as trials:
                     return plan(trials)
+            except StaleError:  # the budget is given back, or too little might be left
+                self.planning, self.trials, self.parts = before
             except FoundCrashError as error:
                 found = error
             # Outside the handler, or the real game's traceback would be chained to the trial's.
@@ -131,21 +137,28 @@ class Bot:
     @contextlib.contextmanager
     def _timed(self) -> Iterator[None]:
         self._planning_since = started = time.perf_counter()
+        before = self._part_clocks()
         try:
             yield
         finally:
             self.planning += time.perf_counter() - started
             self._planning_since = None
+            times = zip(self.parts, self._part_clocks(), before, strict=True)
+            self.parts = [so_far + now - was for so_far, now, was in times]
+
+    def _part_clocks(self) -> tuple[float, ...]:
+        return self.simulator.updating, self.simulator.copying, self.reader.seconds
 
     @contextlib.contextmanager
     def untimed(self) -> Iterator[None]:
         """Does not count the trials inside, which are for the report and not for the plan."""
-        started, trials = time.perf_counter(), self.trials
+        started, trials, before = time.perf_counter(), self.trials, self._part_clocks()
         try:
             yield
         finally:
             self.planning -= time.perf_counter() - started
-            self.trials = trials
+            times = zip(self.parts, self._part_clocks(), before, strict=True)
+            self.trials, self.parts = trials, [so_far - now + was for so_far, now, was in times]
 
     @contextlib.contextmanager
     def _trials(self, aim: Aim) -> Iterator[Trials]:
@@ -161,6 +174,7 @@ class Bot:
             root = graph.node(None, None, now, self.here)
             root.frozen = frozen
             trials = Trials(self.simulator, self.reader, graph, aim, root, before_trial)
+            trials.began = self.controller.frame
             with contextlib.closing(trials):
                 yield trials
 
@@ -202,7 +216,7 @@ class Bot:
     ) -> GraphNode:
         player = MovePlayer(self.controller, self.reader, aim, self.here.played, self.controller.dt)
         player.is_over = self.controller.is_done
-        if move:
+        if move and not (move in (TICK, EXPLORED) and move == self.here.move):
             self.made[move.name] += 1
         try:
             play(player)

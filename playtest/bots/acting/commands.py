@@ -8,9 +8,9 @@ from ....engine.errors import nearest
 from ....engine.input.inputs import Controls
 from ..entities import Point, shown
 from ..moves import Move
-from ..planning.aims import Aim, ToReach, ToSend
+from ..planning.aims import Aim, ToClear, ToReach, ToSend
 from ..planning.search import Search
-from ..settings import Goal
+from ..settings import ALL_GONE, Goal
 from .bot import Bot
 from .mission import Ending, Mission
 from .misspelling import SpellCheck
@@ -37,26 +37,37 @@ class BotCommands:
         self.mission: Mission | None = None
         self._expected = 0
 
-    def aim_at(self, goal: Goal) -> ToSend:
-        return ToSend(goal, self.bot.here.played.scene, self.bot.grid.step)
+    def aim_at(self, goal: Goal) -> Aim:
+        scene = self.bot.here.played.scene
+        if goal.type != ALL_GONE or not self.spelling.is_suspect_type(ALL_GONE):
+            return ToSend(goal, scene, self.bot.grid.step)
+        return ToClear(self.spelling.entity_type(goal), scene)
 
     def achieve(self, goal: Goal, on_first: Callable[[Search], None] = lambda _: None) -> Ending:
-        spelling = self.spelling
+        spelling, self.mission = self.spelling, None
+        is_message = isinstance(self.aim_at(goal), ToSend)
 
         def attempt() -> Ending:
-            self.mission = Mission(self.bot, self.aim_at(goal))
-            self.mission.on_first = on_first
-            ending = self.mission.run()
-            if ending.search:
+            mission = Mission(self.bot, self.aim_at(goal))
+            mission.on_first = on_first
+            ending = self.run_again(mission)
+            if ending.search and is_message:
                 spelling.check(goal, ending.search.graph)
             return ending
 
+        if not is_message:
+            return attempt()
         ending = self.with_typo_check(
             attempt, spelling.is_suspect_type(goal.type) or spelling.is_suspect_entity(goal.entity)
         )
         if ending.status == "PASS":
             self._warn_if_not_players(goal)
         return ending.with_hint(spelling.hint(goal, ending.search.graph) if ending.search else "")
+
+    def run_again(self, mission: Mission) -> Ending:
+        """Runs another mission for the last one's aim, and keeps what that had to show."""
+        mission.fullest, self.mission = self.mission.fullest if self.mission else None, mission
+        return mission.run()
 
     def with_typo_check(self, attempt: Callable[[], Ending], is_suspect: bool) -> Ending:
         """Runs `attempt`, at first on a short budget if a name may be misspelt.
@@ -81,7 +92,7 @@ class BotCommands:
     def go_to(self, where: Where, within: float | None = None) -> Ending:
         bot = self.bot
         if self._distance(where) == math.inf:
-            return Ending("FAILED_UNREACHABLE", f"{_named(where)} is gone.")
+            return Ending("FAILED_STUCK", f"{_named(where)} is gone.")
         aim = ToReach(where, within or ARRIVED * bot.grid.step, bot.here.played.player.name)
         self.mission = Mission(bot, aim, fights=False)
         return self.mission.run()

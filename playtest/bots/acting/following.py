@@ -67,7 +67,7 @@ class Follower:
         while self._name in bot.here.played.scene.entities:
             if controller.is_done or self._is_met():
                 break
-            self._commands.mission = Mission(bot, aim, fights=False)
+            self._commands.mission = Mission(bot, aim, fights=False, proves=False)
             ending = self._commands.mission.run()
             # The entity may be out of reach only for a moment, so try again.
             failures = 0 if ending.status == "PASS" else failures + 1

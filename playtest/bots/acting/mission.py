@@ -6,15 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ....engine.wording import count
 from ..entities import ENEMY, OBSTACLE
 from ..moves import ATTACK, Move
 from ..planning.aims import Aim
 from ..planning.graph import GraphNode
-from ..planning.progress import distance
+from ..planning.progress import distance, nearest_node
 from ..planning.search import Search, StopReason
+from ..planning.solver import Guided, Solver
 from ..planning.trials import Trials
 from ..report import Status
+from . import reasons
 from .bot import Bot
 from .route import PlannedRoute
 
@@ -22,7 +23,6 @@ _FIGHTING_RANGE = 2.0  # steps
 _MAX_HITS = 12  # on one enemy
 _MAX_STALLS = 12  # plans in a row that bring the goal no nearer
 _MAX_DEATHS = 3
-_MANY_STATES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +37,14 @@ class Ending:
 
 
 class Mission:
-    def __init__(self, bot: Bot, aim: Aim, fights: bool = True) -> None:
-        self.bot, self.aim, self._fights = bot, aim, fights
+    def __init__(self, bot: Bot, aim: Aim, fights: bool = True, proves: bool = True) -> None:
+        """Without `proves` it gives up when the guided search does, or after `max_trials`."""
+        self.bot, self.aim, self._fights, self._proves = bot, aim, fights, proves
         #: The first search, which starts where the mission did, and the latest one.
         self.first: Search | None = None
         self._search: Search | None = None
-        self._why: StopReason = "horizon"
+        #: Of the searches that failed, the one that has most to show.
+        self.fullest: Search | None = None
         self._route = PlannedRoute(bot, aim, [])
         self._hits = Counter[str]()
         self._best, self._stalls, self._deaths = (0, 0, -math.inf), 0, 0
@@ -82,20 +84,16 @@ class Mission:
 
     def _plan(self) -> Ending | None:
         bot = self.bot
-        search, self._why = bot.simulate(self.aim, self._search_once)
+        solver, why = bot.simulate(self.aim, self._search_once)
+        search = solver.search
         self._search, self.first = search, self.first or search
         path = search.found.path() if search.found else []
         self._route = PlannedRoute(bot, self.aim, path)
         bot.listener.on_plan(search.graph, path)
-        if self._why == "spent":
-            return Ending("FAILED_TIMEOUT", _spent_reason(bot, search), search)
-        if self._why == "late":
-            return Ending("FAILED_TIMEOUT", "The bot found no way that is quick enough.", search)
-        if self._why == "exhausted" and bot.controller.frame == self._began:
-            return Ending("FAILED_UNREACHABLE", _exhausted_reason(search), search)
-        if self._why == "exhausted":
-            # A dead end here does not prove that the level is impossible from its start.
-            return Ending("FAILED_STUCK", "The bot has walked into a dead end.", search)
+        if self._proves and not search.found:
+            self.fullest = max(filter(None, (search, self.fullest)), key=self._fullness)
+        if why not in ("found", "horizon"):
+            return Ending(*self._verdict(solver, why), search)
         progress = self._progress(bot.here)
         self._stalls = 0 if progress > self._best else self._stalls + 1
         self._best = max(self._best, progress)
@@ -104,15 +102,41 @@ class Mission:
             return Ending("FAILED_STUCK", f"Of the last {_MAX_STALLS} plans, {cause}.", search)
         return None
 
-    def _search_once(self, trials: Trials) -> tuple[Search, StopReason]:
-        search, why = self.look_for(trials)
+    def _verdict(self, solver: Solver, why: StopReason) -> tuple[Status, str]:
+        bot = self.bot
+        if why == "late":
+            return "FAILED_TIMEOUT", "The bot found no way that is quick enough."
+        if why != "exhausted":
+            limit = f"The budget of {bot.budget:g} s" if bot.is_spent() else "The room for states"
+            return "FAILED_TIMEOUT", reasons.not_settled(solver, limit)
+        if solver.proof is None:
+            return "FAILED_STUCK", "The bot found no way there."
+        if solver.proof.is_erratic:
+            return "FAILED_STUCK", (
+                "The bot found no way, and has no proof: equal copies of the game went different "
+                "ways on the same move. See sim check."
+            )
+        if bot.controller.frame != self._began:
+            # A dead end here does not prove that the level is impossible from its start.
+            return "FAILED_STUCK", "The bot has walked into a dead end."
+        return "FAILED_UNREACHABLE", reasons.no_way(solver, self._began)
+
+    def _fullness(self, search: Search) -> tuple[int, float, int]:
+        depth, _, nearness = self._progress(nearest_node(self.aim, search.graph))
+        return depth, nearness, len(search.graph.nodes)
+
+    def _search_once(self, trials: Trials) -> tuple[Solver, StopReason]:
+        bot, (search, guided) = self.bot, self.new_search(trials)
+        solver = Solver(search, bot.controller.host, bot.is_spent)
+        why = solver.run(guided) if self._proves else search.run(bot.is_spent, self.max_trials)
+        search.tries.clear()
         if self.first is None:
             self.on_first(search)
-        return search, why
+        return solver, why
 
-    def look_for(self, trials: Trials) -> tuple[Search, StopReason]:
-        search = self.bot.search(trials)
-        return search, search.run(self.bot.is_spent, self.max_trials)
+    def new_search(self, trials: Trials) -> tuple[Search, Guided]:
+        """Returns a search, and what is to run it."""
+        return (search := self.bot.search(trials)), search
 
     def _progress(self, node: GraphNode) -> tuple[int, int, float]:
         far = distance(self.aim, node)
@@ -181,24 +205,6 @@ class Mission:
         been = self.bot.visited()
         far = {*self._search.horizon} if self._search else ()
         return self._go(lambda n: 1 + len({x.place for x in n.path()} - been) if n in far else 0)
-
-
-def _exhausted_reason(search: Search) -> str:
-    layers = search.graph.count_layers()
-    size = f"{len(search.graph.nodes):,} nodes in {count(layers, 'layer')}"
-    at_random = f"{search.at_random:,} more at random"
-    return f"No way leads there: every move was tried from all {size}, and {at_random}."
-
-
-def _spent_reason(bot: Bot, search: Search) -> str:
-    graph = search.graph
-    spent = f"The budget of {bot.budget:g} s" if bot.is_spent() else "The graph's node limit"
-    reason = f"{spent} was spent, with {len(graph.nodes):,} nodes found and moves left to try."
-    states = Counter(name for name, _ in {item for n in graph.nodes for item in n.reading.layer})
-    for name, number in states.most_common(1):
-        if number > _MANY_STATES:
-            return f"{reason} {name} took {number} states, and each is a layer: give it fewer."
-    return reason + " Raise -budget."
 
 
 PRIORITIES: tuple[Callable[[Mission], bool], ...] = (

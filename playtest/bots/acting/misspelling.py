@@ -66,8 +66,24 @@ class SpellCheck:
         if name not in (names := self.names(graph)) and (is_needed or self.is_suspect_entity(name)):
             raise no_entity(name, names)
 
+    def entity_type(self, goal: Goal) -> str:
+        """Returns the type that an ALL_GONE goal names. Raises if the level has never had one."""
+        scenes = self._bot.grid.first, self._bot.here.played.scene
+        types = sorted({entity.type for scene in scenes for entity in scene.entities.values()})
+        if goal.entity is None or goal.entity not in types:
+            has = f" Its types are: {some(types)}." * bool(types)
+            if goal.entity is None:
+                raise UsageError(f"{goal.type} needs a type of entity: {goal.type}:Pickup.{has}")
+            like = nearest(goal.entity, types)
+            raise UsageError(f"This level has no entity of type {goal.entity!r}.{like}{has}")
+        return goal.entity
+
     def hint(self, goal: Goal, graph: Graph) -> str:
-        """Lists the entity's messages, for a valid type and entity that may never go together."""
+        """Says if the goal has no entity, or which other messages its entity was seen in."""
+        scenes = {id(node.played.scene.entities): node.played.scene for node in graph.nodes}
+        if not any(map(goal.about, scenes.values())):
+            what = f"named {goal.entity}" if goal.entity else f"of type {goal.type.capitalize()}"
+            return f"The level lists no entity {what}, so the bot had nothing to head for."
         types = sorted({m.type for m in self._messages(graph) if m.entity == goal.entity})
         return f"{goal.entity} was seen only in {some(types)}." if goal.entity and types else ""
 

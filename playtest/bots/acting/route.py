@@ -147,6 +147,9 @@ class _ToRejoin(Aim):
     def is_met(self, phase: Hashable) -> bool:
         return isinstance(phase, _Joined) or self._aim.is_met(phase)
 
+    def is_fatal(self, phase: Hashable) -> bool:
+        return self._aim.is_fatal(phase)
+
     def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
         yield self._nodes[0].at
 

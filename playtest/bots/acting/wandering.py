@@ -95,7 +95,9 @@ class Wanderer:
             barred = {place for area in self._areas[opened:] for place in area.places} - free
             barred -= {bot.here.place}
             while (wanted := places - barred - bot.visited()) and not bot.controller.is_done:
-                mission = Mission(bot, _ToVisit(self._goal, bot.grid, wanted, barred), False)
+                mission = Mission(
+                    bot, _ToVisit(self._goal, bot.grid, wanted, barred), fights=False, proves=False
+                )
                 mission.max_trials = max(_MIN_TRIALS, self.search.count)
                 if bot.is_spent() or mission.run().status != "PASS":
                     break

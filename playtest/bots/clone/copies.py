@@ -30,7 +30,9 @@ _shared: list[list[object]] = []
 class Frozen(NamedTuple):
     data: bytes
     #: The copy of a game that defines __deepcopy__. It is then left out of `data`.
-    game: object = None
+    game: object
+    #: Its states of the global generators.
+    generators: Any
 
 
 def _share(number: int) -> object:
@@ -68,6 +70,7 @@ class Copier:
         self._objects: list[object] = []
         self._numbers: dict[int, int] = {}
         self.templates: dict[types.CodeType, types.FunctionType] = {}
+        self.reducers: dict[type, Callable[[_Pickler, Any], Any]] = {}
         self.share(vars(random)["_inst"])
         if "numpy.random" in sys.modules:
             self.share(vars(sys.modules["numpy.random"].mtrand)["_rand"])
@@ -83,9 +86,9 @@ class Copier:
     def is_shared(self, value: object) -> bool:
         return id(value) in self._numbers
 
-    def freeze(self, game: object, rest: object = None) -> Frozen:
+    def freeze(self, game: object, rest: object = None, generators: Any = None) -> Frozen:
         own = copy.deepcopy(game) if hasattr(type(game), "__deepcopy__") else None
-        return Frozen(self.dump((game if own is None else None, rest)), own)
+        return Frozen(self.dump((game if own is None else None, rest)), own, generators)
 
     def thaw(self, frozen: Frozen) -> tuple[Any, Any]:
         game, rest = self.load(frozen.data)
@@ -127,32 +130,29 @@ class _Pickler(pickle.Pickler):
         self._copier = copier
         #: Calls that complete an object. They are pickled last, so they may refer back to it.
         self.later: list[tuple[Any, ...]] = []
-        self._reducers: dict[type, Callable[[Any], Any] | None] = {}
 
     def reducer_override(self, value: Any) -> Any:
-        kind = type(value)
-        if kind not in self._reducers:
-            self._reducers[kind] = self._find_reducer(kind)
-        reducer = self._reducers[kind]
-        if reducer is None:
-            is_shared = self._copier.is_shared(value)
-            return self._copier.share(value) if is_shared else NotImplemented
-        return reducer(value)
+        reducers, kind = self._copier.reducers, type(value)
+        reducer = reducers.get(kind) or reducers.setdefault(kind, self._find_reducer(kind))
+        return reducer(self, value)
 
-    def _find_reducer(self, kind: type) -> Callable[[Any], Any] | None:
+    def _find_reducer(self, kind: type) -> Callable[["_Pickler", Any], Any]:
         copier = self._copier
         if issubclass(kind, _SHARED) or kind.__name__ == "_lru_cache_wrapper":
-            return copier.share
-        if reducer := _BY_TYPE.get(kind):
-            return types.MethodType(reducer, self)
+            return lambda _, value: copier.share(value)
+        if kind in _BY_TYPE:
+            return _BY_TYPE[kind]
         if pymunk_copies.handles(kind):
-            return lambda value: pymunk_copies.reduce(value, self.later, copier.spaces)
+            return lambda pickler, value: pymunk_copies.reduce(value, pickler.later, copier.spaces)
         if reducer := pygame_copies.reducer(kind, copier.share, copier.images):
-            return reducer
+            return lambda _, value: reducer(value)
         file = getattr(sys.modules.get(kind.__module__), "__file__", None)
         if file and hasattr(kind, "__deepcopy__") and copier.owns(file):
-            return self._unless_it_shares_itself
-        return None
+            return _Pickler._unless_it_shares_itself
+        return _Pickler._unless_shared
+
+    def _unless_shared(self, value: Any) -> Any:
+        return self._copier.share(value) if self._copier.is_shared(value) else NotImplemented
 
     def _unless_it_shares_itself(self, value: Any) -> Any:
         is_shared = self._copier.is_shared(value) or value.__deepcopy__({}) is value

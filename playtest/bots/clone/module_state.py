@@ -4,21 +4,32 @@ import contextlib
 import random
 import sys
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
+from itertools import chain, islice
 from operator import is_
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy.random
 
+from ....engine.generators import has_moved
+from ....statediff.capture.readers.random_types import state_text
 from .copies import Copier
 
+_RANDOM, _NUMPY = vars(random)["_inst"], vars(numpy.random.mtrand)["_rand"]
 _FIXED = (str, bytes, int, float, complex, range, type(None), type, Enum, types.ModuleType)
 
-#: By the index of a module or class, its names that may differ from the real game's.
-Bindings = dict[int, dict[str, Any]]
 #: The type and attributes of each event in pygame's queue.
 Events = list[tuple[int, dict[str, Any]]]
+
+
+class Generators(NamedTuple):
+    """The states of the global generators. Copies share it for as long as they draw nothing."""
+
+    plain: Any
+    #: Stands for `plain`, and is many times quicker to read.
+    mark: Any
+    numpy: Any
 
 
 class _Gone:
@@ -26,10 +37,14 @@ class _Gone:
 
 
 def _bind(owner: object, name: str, value: object) -> None:
-    if value is _Gone:
-        delattr(owner, name)
-    else:
+    if value is not _Gone:
         setattr(owner, name, value)
+    elif name in vars(owner):
+        delattr(owner, name)
+
+
+def _mark() -> object:
+    return state_text(_RANDOM), _RANDOM.gauss_next
 
 
 def _queue() -> Any:
@@ -63,18 +78,22 @@ class ModuleState:
     def __init__(self, modules: Iterable[types.ModuleType], copier: Copier) -> None:
         self._modules, self._copier = modules, copier
         self._owners: list[Any] = []
-        self._real: list[dict[str, Any]] = []
-        self._changing: list[tuple[int, str]] = []
+        #: What each module or class held when it was last looked at.
+        self._last: list[dict[str, Any]] = []
+        #: The real game's value of each name that a trial may change, by its owner's index.
+        self._real: dict[tuple[int, str], Any] = {}
         self._copyable: dict[tuple[int, str], bool] = {}
+        self._generators = Generators(None, None, None)
+        self._has_numpy_moved: Callable[[], bool] = lambda: True
 
     @contextlib.contextmanager
     def isolated(self) -> Iterator[None]:
         self._scan()
-        rng_states, events = self._rng_states(), _posted()
+        generators, events = self.generators(), _posted()
         try:
             yield
         finally:
-            self.restore(({}, rng_states, events))
+            self.restore(([], events), generators)
 
     def _scan(self) -> None:
         for module in self._modules:
@@ -83,56 +102,71 @@ class ModuleState:
                 is_own = owner is module or (is_class and owner.__module__ == module.__name__)
                 if is_own and not any(owner is known for known in self._owners):
                     self._owners.append(owner)
-        self._real = [dict(vars(owner)) for owner in self._owners]
-        self._changing = [
-            (number, name)
-            for number, names in enumerate(self._real)
+        self._last = [dict(vars(owner)) for owner in self._owners]
+        self._real = {
+            (number, name): value
+            for number, names in enumerate(self._last)
             for name, value in names.items()
             if name[:2] != "__" and _can_change(value) and self._is_copyable(number, name)
-        ]
+        }
+        self._has_numpy_moved = lambda: True
 
     def _is_copyable(self, number: int, name: str) -> bool:
         """A value that cannot be copied, such as a lock or a window, is shared with trials."""
         if (number, name) not in self._copyable:
-            value = self._real[number][name]
+            value = self._last[number][name]
             is_hint = type(value).__module__.startswith(("typing", "__future__", "types", "_abc"))
             self._copyable[number, name] = not is_hint and self._copier.can_copy(value)
         return self._copyable[number, name]
 
-    def save(self) -> tuple[Bindings, Any, Events]:
-        found: Bindings = {}
-        for number, name in self._changing:
-            if (value := vars(self._owners[number]).get(name, _Gone)) is not _Gone:
-                found.setdefault(number, {})[name] = value
-        for number, names in self._rebound():
-            found.setdefault(number, {}).update(names)
-        return found, self._rng_states(), _posted()
+    def _note_rebound(self) -> None:
+        for number, last in enumerate(self._last):
+            now = vars(self._owners[number])
+            if len(now) != len(last) or not all(map(is_, now.values(), last.values())):
+                for name, value in (dict.fromkeys(last, _Gone) | now).items():
+                    # Importing a submodule adds a name to its package, which must not be undone.
+                    is_kept = name[:2] == "__" or isinstance(value, types.ModuleType)
+                    if value is not last.get(name, _Gone) and not is_kept:
+                        self._real.setdefault((number, name), last.get(name, _Gone))
+                self._last[number] = dict(now)
 
-    def restore(self, taken: tuple[Bindings, Any, Events]) -> None:
-        bindings, (plain, numpys), events = taken
+    def save(self) -> tuple[list[Any], Events]:
+        self._note_rebound()
+        return [self._last[number].get(name, _Gone) for number, name in self._real], _posted()
+
+    def variables(self) -> dict[str, object]:
+        """Returns what `save` does, by the labels that a snapshot takes."""
+        values, events = self.save()
+        labels = (f".{self._owners[number].__name__}.{name}" for number, name in self._real)
+        return dict(zip(labels, values, strict=True)) | {".pygame.event.get()": events}
+
+    def generators(self) -> Generators:
+        last = self._generators
+        if (mark := _mark()) != last.mark:
+            last = last._replace(plain=random.getstate(), mark=mark)
+        if self._has_numpy_moved():
+            last = last._replace(numpy=numpy.random.get_state(legacy=False))
+            self._watch_numpy(last.numpy)
+        self._generators = last
+        return last
+
+    def _watch_numpy(self, state: Any) -> None:
+        """To take a Gaussian that it has kept does not move the generator's words."""
+        self._has_numpy_moved = (lambda: True) if state["has_gauss"] else has_moved(_NUMPY)
+
+    def restore(self, saved: tuple[list[Any], Events], generators: Generators) -> None:
+        """A name that was first rebound after `save` gets the real game's value."""
+        values, events = saved
         _post(events)
-        for number, names in self._rebound():
-            for name in names:
-                _bind(self._owners[number], name, self._real[number].get(name, _Gone))
-        for number, names in bindings.items():
-            for name, value in names.items():
+        self._note_rebound()
+        later = islice(self._real.values(), len(values), None)
+        for (number, name), value in zip(self._real, chain(values, later), strict=True):
+            if (last := self._last[number]).get(name, _Gone) is not value:
                 _bind(self._owners[number], name, value)
-        random.setstate(plain)
-        numpy.random.set_state(numpys)
-
-    def _rebound(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, (owner, real) in enumerate(zip(self._owners, self._real, strict=True)):
-            now = vars(owner)
-            if len(now) != len(real) or not all(map(is_, now.values(), real.values())):
-                # Importing a submodule adds a name to its package, which must not be undone.
-                changed = {
-                    name: value
-                    for name, value in (dict.fromkeys(real, _Gone) | now).items()
-                    if value is not real.get(name, _Gone)
-                    and not (name[:2] == "__" or isinstance(value, types.ModuleType))
-                }
-                yield number, changed
-
-    @staticmethod
-    def _rng_states() -> Any:
-        return random.getstate(), numpy.random.get_state(legacy=False)
+                last[name] = value
+        if _mark() != generators.mark:
+            random.setstate(generators.plain)
+        if generators.numpy is not self._generators.numpy or self._has_numpy_moved():
+            numpy.random.set_state(generators.numpy)
+            self._watch_numpy(generators.numpy)
+        self._generators = generators

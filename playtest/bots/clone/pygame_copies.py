@@ -40,12 +40,12 @@ class SharedImages:
 
     def refresh(self) -> None:
         """Accepts the changes that the real game has made to the images."""
-        for image in self._changed():
+        for image in self.changed():
             self._watched[id(image)] = image, image.copy(), _checksum(image)
 
     def restore(self) -> bool:
         """Undoes the trials' changes. Returns True if there were any: the trials are then stale."""
-        changed = self._changed()
+        changed = self.changed()
         for image in changed:
             before = self._watched.pop(id(image))[1]
             if hasattr(image, "get_buffer"):
@@ -56,7 +56,7 @@ class SharedImages:
             self._changing.add((type(image), image.get_size()))
         return bool(changed)
 
-    def _changed(self) -> list[Any]:
+    def changed(self) -> list[Any]:
         return [
             image for image, _, checksum in self._watched.values() if _checksum(image) != checksum
         ]

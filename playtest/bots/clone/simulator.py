@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
+from time import perf_counter
 from typing import Any, TypeVar
 
 from ....engine import UsageError
@@ -13,6 +14,7 @@ from ....engine.hosts.class_loop import bound, is_done, swallowed_errors
 from ....engine.input.inputs import Controls, Inputs
 from ....engine.messages import Emitter, Message
 from ....playback.run.driver import new_capture
+from ....statediff import Snapshot
 from ....statediff.compare.comparison import compare
 from .copies import Copier, Frozen
 from .module_state import ModuleState
@@ -44,12 +46,14 @@ class GameCopy:
         """Plays one frame and returns its messages. The game's exceptions propagate."""
         simulator = self._simulator
         inputs, self.controls = Inputs(controls, self.controls.held), controls
+        began = perf_counter()
         try:
             self._update(inputs, simulator.dt)
         except SystemExit as error:
             if error.code:
                 raise RuntimeError(f"sys.exit({error.code!r})") from None
             self.is_done = True
+        simulator.updating += perf_counter() - began
         if simulator.swallowed:
             raise simulator.swallowed.pop()
         self.is_done = self.is_done or is_done(self.game)
@@ -71,6 +75,20 @@ class Simulator:
         self._module_state = ModuleState(modules, self.copier)
         self._capture = new_capture(host, ignored)
         self._restored = 0
+        #: The seconds spent in the copies' `update` and on copying, and the last copy's bytes.
+        self.updating, self.copying, self.size = 0.0, 0.0, 0
+
+    def capturer(self, ignored: tuple[str, ...]) -> Callable[[GameCopy], Snapshot]:
+        """Returns a function that takes a snapshot of all that the last copy holds."""
+        more: dict[str, object] = {".held": None}
+        capture = new_capture(self._host, self._ignored + ignored, more)
+
+        def take(world: GameCopy) -> Snapshot:
+            more.update(self._module_state.variables())
+            more[".held"] = world.controls.held
+            return capture(world.game)
+
+        return take
 
     @contextlib.contextmanager
     def unchanged(self, message: str) -> Iterator[None]:
@@ -84,6 +102,7 @@ class Simulator:
     def sandbox(self) -> Iterator[Frozen]:
         """Yields a frozen copy of the real game. Copies may be played only inside this block."""
         self.copier.images.refresh()
+        self._restored = 0
         with self.unchanged(_LEAK), contextlib.ExitStack() as stack:
             nowhere = stack.enter_context(open(os.devnull, "w", errors="ignore"))
             stack.enter_context(contextlib.redirect_stdout(nowhere))
@@ -98,20 +117,27 @@ class Simulator:
             raise StaleError
 
     def freeze(self, game: object) -> Frozen:
+        began, outside = perf_counter(), self._module_state
+        parts = game, outside.save(), outside.generators()
         try:
-            return self.copier.freeze(game, self._module_state.save())
+            frozen = self.copier.freeze(*parts)
         except Exception as error:
             share_ignored(game, self.copier, self._ignored, error)
-        return self._guarded(game, lambda: self.copier.freeze(game, self._module_state.save()))
+            frozen = self._guarded(game, lambda: self.copier.freeze(*parts))
+        self.copying, self.size = self.copying + perf_counter() - began, len(frozen.data)
+        return frozen
 
     def restore(self, frozen: Frozen, controls: Controls) -> GameCopy:
-        self._restored += 1
-        if self._restored % _COLLECT_EVERY == 0:  # automatic collection is off during a run
-            gc.collect(1 if self._restored % _COLLECT_EVERY**2 == 0 else 0)
-        game, module_state = self._guarded(self._host.game, lambda: self.copier.thaw(frozen))
-        self._module_state.restore(module_state)
+        began, self._restored = perf_counter(), self._restored + 1
+        if (count := self._restored) % _COLLECT_EVERY == 0:  # automatic collection is off
+            gc.collect(1 if count % _COLLECT_EVERY**2 == 0 else 0)
+            if count.bit_count() == 1 and self.copier.images.changed():
+                raise StaleError
+        game, saved = self._guarded(self._host.game, lambda: self.copier.thaw(frozen))
+        self._module_state.restore(saved, frozen.generators)
         self.sent.clear()
         self.swallowed.clear()
+        self.copying += perf_counter() - began
         return GameCopy(game, controls, self)
 
     def _guarded(self, game: object, action: Callable[[], T]) -> T:

@@ -44,11 +44,11 @@ def _faults(
     waiting, seen = deque([("", game, Patterns(ignored).root)]), {id(game)}
     while waiting and len(seen) < _MAX_LOOKED_AT:
         name, value, scope = waiting.popleft()
-        parts = [*_parts(value)]
-        if name and not (parts and _reduces(value)) and not copier.can_copy(value):
+        inner = [*parts(value)]
+        if name and not (inner and _reduces(value)) and not copier.can_copy(value):
             yield name.removeprefix("."), value, scope.ignored
             continue
-        for label, part in parts:
+        for label, part in inner:
             if id(part) not in seen and not isinstance(part, str | int | float):
                 seen.add(id(part))
                 waiting.append((name + label, part, scope if scope.ignored else scope.step(label)))
@@ -61,7 +61,8 @@ def _reduces(value: object) -> bool:
         return False
 
 
-def _parts(value: object) -> Iterator[tuple[str, object]]:
+def parts(value: object) -> Iterator[tuple[str, object]]:
+    """Yields the label and the value of each thing that a copy of this would hold."""
     if isinstance(value, type | types.ModuleType) or type(value).__module__.startswith("pymunk"):
         return
     if isinstance(value, Mapping):

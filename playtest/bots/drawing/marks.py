@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import pygame
 from pygame import Surface
 
+from ....engine.wording import some
 from ....playback.viewer.canvas import INK, PAPER, Colour, text
 from .. import entities as types
 from ..entities import Entity, Point
@@ -12,25 +13,23 @@ from ..planning.graph import Graph
 
 Project = Callable[[Point], Point]
 
-PATH, START, STUCK, GROUND = (255, 255, 255), (95, 212, 141), (255, 96, 110), (72, 79, 104)
-LAYERS = (
-    (110, 168, 254),
-    (255, 176, 80),
-    (120, 224, 160),
-    (222, 140, 255),
-    (96, 240, 255),
-    (255, 140, 170),
-)
-_COLOURS = {
-    types.ENEMY: STUCK,
-    types.HAZARD: (255, 128, 64),
-    types.PICKUP: (255, 210, 100),
-    types.DOOR: (205, 150, 95),
-    types.OBSTACLE: (205, 150, 95),
-    types.PLATFORM: (170, 178, 204),
-    types.OBJECTIVE: (222, 140, 255),
+# No two of these that can be on one map are alike.
+PATH, START, STUCK = (255, 255, 255), (95, 212, 141), (255, 70, 70)
+GROUND, REACHED = (80, 86, 112), (30, 62, 66)
+#: The last is for all later layers too.
+LAYERS = ((110, 168, 254), (200, 130, 255), (0, 160, 150), (255, 200, 170), (80, 80, 225))
+#: A tour's map has no layers.
+COLD, HOT, ONE_WAY = LAYERS[4], LAYERS[3], LAYERS[1]
+ENTITIES = {
+    types.ENEMY: (255, 105, 190),
+    types.HAZARD: (255, 140, 40),
+    types.PICKUP: (255, 225, 80),
+    types.DOOR: (170, 115, 65),
+    types.OBSTACLE: (140, 165, 50),
+    types.PLATFORM: (170, 174, 186),
+    types.OBJECTIVE: (200, 255, 140),
+    "other": (90, 240, 240),
 }
-_OTHER = (96, 240, 255)
 _UNNAMED = (types.ENEMY, types.HAZARD, types.PICKUP, types.PLATFORM)
 _MAX_NAMES = 40
 _FARTHEST = 30_000  # pixels; pygame is very slow to draw a longer line
@@ -38,7 +37,24 @@ _FARTHEST = 30_000  # pixels; pygame is very slow to draw a longer line
 
 def layer_colours(graph: Graph) -> dict[int, Colour]:
     layers = dict.fromkeys(node.layer for node in graph.nodes)
-    return {layer: LAYERS[number % len(LAYERS)] for number, layer in enumerate(layers)}
+    return {layer: LAYERS[min(number, len(LAYERS) - 1)] for number, layer in enumerate(layers)}
+
+
+def layer_key(graph: Graph) -> list[tuple[Colour, str]]:
+    layers = graph.count_layers()
+    if layers == 1:
+        return [(LAYERS[0], "graph")]
+    names = [f"layer {number}" for number in range(1, layers + 1)]
+    if layers > len(LAYERS):
+        names[len(LAYERS) - 1] = f"layers {len(LAYERS)} to {layers}"
+    return [*zip(LAYERS, names, strict=False)]
+
+
+def entity_key(entities: Iterable[Entity]) -> list[tuple[Colour, str]]:
+    kinds = {each.type for each in entities} - {types.WALL, types.SHOT}
+    key = [(colour, kind) for kind, colour in ENTITIES.items() if kind in kinds]
+    others = sorted(kinds - ENTITIES.keys())
+    return key + [(ENTITIES["other"], some(others, 3))] * bool(others)
 
 
 def line(surface: Surface, colour: tuple[int, ...], points: Iterable[Point], width: int) -> None:
@@ -79,7 +95,7 @@ def draw_entities(
     """`step` is in pixels."""
     radius = max(3 * unit, min(7 * unit, step / 3))
     for entity in entities:
-        (x, y), colour = project(entity.position), _COLOURS.get(entity.type, _OTHER)
+        (x, y), colour = project(entity.position), ENTITIES.get(entity.type, ENTITIES["other"])
         if abs(x) + abs(y) > _FARTHEST or entity.type == types.SHOT:
             continue
         if entity.type == types.WALL:

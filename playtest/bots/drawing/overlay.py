@@ -12,7 +12,7 @@ from ..planning.graph import Graph, GraphNode
 from . import marks
 
 _EVERY = 0.1  # seconds between redraws while the bot plans
-_LAYERS_SHOWN = 6
+_LAYERS_SHOWN = len(marks.LAYERS)
 
 
 class GraphOverlay:

@@ -5,4 +5,5 @@ step    the unit of distance: about as far as one walking move goes
 cell    a square of the grid, half a step wide; a place is a square one step wide
 layer   the lasting state of the level, such as which doors are open
 spot    a layer and a place
+state   in a proof, all that `entities()` tells; a node tells less, to keep the graph small
 """

@@ -23,6 +23,8 @@ class Aim:
     detours_after = 8  # trials
     #: Whether the aim is met only where the player can stop and survive.
     settles = False
+    #: Whether the scene of any frame may meet it, and not only that at the end of a move.
+    watches_frames = False
 
     def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
         """Returns the phase after these messages, or None if the aim can no longer be met."""
@@ -35,6 +37,10 @@ class Aim:
     def is_met(self, phase: Hashable) -> bool:
         return phase is MET
 
+    def is_fatal(self, phase: Hashable) -> bool:
+        """Returns whether the death that led to this phase is a dead end."""
+        return True
+
     def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
         return iter(())
 
@@ -45,6 +51,10 @@ class Aim:
     def depth(self, phase: Hashable) -> int:
         """Returns how many parts of the aim are done."""
         return 0
+
+    def share(self, phase: Hashable) -> float | None:
+        """Returns the fraction that is done, if the aim has a better measure than distance."""
+        return None
 
     def offers(self, phase: Hashable, scene: Scene) -> Mapping[Move, float]:
         """Returns the moves that the aim recommends here, each with its cost in steps."""
@@ -90,6 +100,36 @@ class ToSend(Aim):
 
     def is_final_target(self, entity: Entity) -> bool:
         return self.goal.is_about(entity) or super().is_final_target(entity)
+
+
+class ToClear(Aim):
+    """Met when no entity of a type is left. The phase counts those that have gone."""
+
+    is_final = watches_frames = True
+
+    def __init__(self, kind: str, scene: Scene) -> None:
+        self._kind = kind
+        self.total = len(self._left(scene))
+
+    def _left(self, scene: Scene) -> list[Entity]:
+        return [entity for entity in scene.entities.values() if entity.type == self._kind]
+
+    def on_scene(self, phase: Hashable, scene: Scene) -> Hashable | None:
+        if scene.player is None:  # a screen between lives or levels may list nothing at all
+            return phase
+        return self.total - left if (left := len(self._left(scene))) else MET
+
+    def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
+        return (entity.position for entity in self._left(scene))
+
+    def depth(self, phase: Hashable) -> int:
+        return phase if isinstance(phase, int) else self.total
+
+    def share(self, phase: Hashable) -> float | None:
+        return max(0, self.depth(phase)) / (self.total or 1)
+
+    def is_final_target(self, entity: Entity) -> bool:
+        return entity.type == self._kind or super().is_final_target(entity)
 
 
 class ToReach(Aim):

@@ -51,8 +51,10 @@ class Forecast:
         return bool(shift) and self._visited[child.spot] == 1
 
     def worth_trying(self, node: GraphNode, moves: tuple[Move, ...]) -> list[Move]:
-        """Filters the moves. Waits, and actions with no target, are tried once in each spot."""
-        if node.reading.detail or node.spot not in self._opened:
+        """Where all is still, a wait or an action with no target is tried once in each spot."""
+        reading, before = node.reading, node.parent and node.parent.reading
+        has_pushed = reading.detail and not (before and before.detail == reading.detail)
+        if reading.is_lively or has_pushed or node.spot not in self._opened:
             self._opened.add(node.spot)
             return [*moves]
         kinds = "walk", JUMP, *self._nearby_of(node).in_reach

@@ -34,7 +34,6 @@ class MoveResult:
     #: The player as last seen.
     player: Entity
     end: End | None = None
-    error: BaseException | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -91,6 +90,8 @@ class Graph:
         self.nodes: list[GraphNode] = []
         #: The number of each layer, in the order in which they were found.
         self.layers: dict[Hashable, int] = {}
+        #: Those that have a node.
+        self.spots: set[Spot] = set()
         self.edges: dict[Spot, set[Spot]] = {}
         #: Where the player has stood still.
         self.rests: set[Spot] = set()
@@ -161,6 +162,7 @@ class Graph:
         node.is_variant = bool(known) and not like
         known.append((score, node.hurts, node.frame))
         self.nodes.append(node)
+        self.spots.add(node.spot)
         return True
 
     def join(self, start: GraphNode, end: GraphNode) -> None:
@@ -175,7 +177,7 @@ class Graph:
 
     def count_layers(self) -> int:
         """Counts the layers that have a node. `layers` also has those of dead ends."""
-        return len({node.layer for node in self.nodes})
+        return len({layer for layer, _ in self.spots})
 
     def places(self) -> Iterator[Cell]:
         return iter(dict.fromkeys(node.place for node in self.nodes))

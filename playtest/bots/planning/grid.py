@@ -26,6 +26,8 @@ class LayerReading:
     gone: int
     #: Whether timing matters here, because a nearby platform or hazard changes.
     is_dynamic: bool
+    #: Whether it is that, or an enemy is near.
+    is_lively: bool
 
 
 @dataclass(slots=True)
@@ -89,7 +91,7 @@ class Grid:
                     layer.append((name, entity.state))
                 if was and kind != types.WALL and was.position != entity.position:
                     detail.append((name, self.place(entity.position)))
-        if enemy[0] < _NEAR_ENEMY * step:
+        if has_enemy := enemy[0] < _NEAR_ENEMY * step:
             detail.append(enemy[1])
         gone = 0
         if present < len(first):
@@ -98,4 +100,6 @@ class Grid:
                     gone += first[name].type != types.SHOT
                 elif name not in self.animated:
                     layer.append((name, "gone"))
-        return LayerReading(frozenset(layer), tuple(detail), gone, is_dynamic)
+        return LayerReading(
+            frozenset(layer), tuple(detail), gone, is_dynamic, is_dynamic or has_enemy
+        )

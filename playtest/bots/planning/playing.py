@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, Protocol
 
 from ....engine.input.inputs import Controls
 from ....engine.messages import Message
-from ..entities import AIRBORNE, DIED, Entity, EntityReader, Scene
+from ..entities import AIRBORNE, Entity, EntityReader, Scene, is_death
 from ..moves import AWAIT, WAIT, Move
 from .aims import Aim
 from .graph import End, GraphNode, InputSpan, MoveResult
@@ -14,6 +15,8 @@ from .grid import Grid
 
 #: Limits in seconds of game time: on a fall, on the player's absence, and on a wait.
 _MAX_FALL, _MAX_ABSENCE, _MAX_WAIT = 5.0, 2.0, 6.0
+#: A proof waits this long for the player, who may be in a cutscene.
+_PATIENT_ABSENCE = 30.0
 _MAX_REPEATS = 6
 _NOTHING = Controls()
 
@@ -41,7 +44,7 @@ class MovePlayer:
         self._span: list[tuple[Controls, int]] = []
         self._messages: list[Message] = []
         self._end: End | None = None
-        self._frames, self.is_over = 0, False
+        self._frames, self.is_over, self.is_patient = 0, False, False
 
     def hold(self, controls: Controls, frames: int) -> None:
         world, span, done = self._world, self._span, 0
@@ -50,6 +53,8 @@ class MovePlayer:
                 done += 1
                 if (sent := world.step(controls)) or world.is_done:
                     self._on_messages(sent)
+                if self._aim.watches_frames:
+                    self._on_frame()
         finally:
             if done:
                 self._frames, self._scene = self._frames + done, None
@@ -66,11 +71,16 @@ class MovePlayer:
             self._phase = phase
         if aim.is_met(phase) and (aim.is_final or self._world.is_done):
             self.is_over = True
-        elif any((m.type, m.entity) == (DIED, self._player.name) for m in sent):
+        elif aim.is_fatal(phase) and any(is_death(m, self._player.name) for m in sent):
             self._end = "died"
         elif self._world.is_done:
             self._end = "done"
         self.is_over |= self._end is not None
+
+    def _on_frame(self) -> None:
+        phase = self._aim.on_scene(self._phase, self._reader.read(self._world.game))
+        if self._aim.is_met(phase) and self._end != "died":
+            self._phase, self._end, self.is_over = phase, None, True
 
     def replay(self, span: InputSpan) -> None:
         for controls, frames in span:
@@ -80,14 +90,12 @@ class MovePlayer:
         """Plays the move, and then more frames until the player is listed and on the ground."""
         for held, frames in move.presses:
             self.hold(controls := Controls(held), frames)
-        began = self._frames
+        began, longest = self._frames, _PATIENT_ABSENCE if self.is_patient else _MAX_ABSENCE
         while not self.is_over:
-            player, waited = (
-                self._reader.player(self._world.game),
-                (self._frames - began) * self._dt,
-            )
+            waited = (self._frames - began) * self._dt
+            player = self._reader.player(self._world.game) if waited else self.scene().player
             self._player = player or self._player
-            if player is None and waited > _MAX_ABSENCE:
+            if player is None and waited > longest:
                 self._end, self.is_over = "gone", True
             elif player and (player.state != AIRBORNE or waited > _MAX_FALL):
                 return
@@ -109,12 +117,12 @@ class MovePlayer:
         """Waits until the player's place, the layer or the detail has changed."""
         while not self.is_over and self._frames * self._dt < _MAX_WAIT:
             self.hold(_NOTHING, max(WAIT.frames, self._frames // 8))
-            scene = self._read_scene()
+            scene = self.scene()
             at, was = self._player.position, start.reading
             now = grid.read(scene, at)
             if (grid.place(at), now.layer, now.detail) != (start.place, was.layer, was.detail):
                 break
-        if self._player.state == AIRBORNE or self._read_scene().player is None:
+        if self._player.state == AIRBORNE or self.scene().player is None:
             self.make(WAIT)
 
     def _leave_cell(self, move: Move, grid: Grid, start: GraphNode) -> None:
@@ -128,21 +136,18 @@ class MovePlayer:
                 return
             before = at
 
-    def _read_scene(self) -> Scene:
+    def scene(self) -> Scene:
         self._scene = self._scene or self._reader.read(self._world.game)
         self._player = self._scene.player or self._player
         return self._scene
 
     def played(self) -> MoveResult:
-        scene, phase, end = self._read_scene(), self._phase, self._end
+        scene, phase, end = self.scene(), self._phase, self._end
         if not end and not self._aim.is_met(phase):
             seen = self._aim.on_scene(phase, scene)
             phase, end = (phase, "failed") if seen is None else (seen, None)
         span, messages = tuple(self._span), tuple(self._messages)
         return MoveResult(span, self._frames, scene, phase, messages, self._player, end)
 
-    def crashed(self, error: Exception, start: MoveResult) -> MoveResult:
-        span, frames = tuple(self._span), self._frames
-        return MoveResult(
-            span, frames, start.scene, start.phase, (), start.player, "crashed", error
-        )
+    def crashed(self, start: MoveResult) -> MoveResult:
+        return replace(start, span=tuple(self._span), frames=self._frames, end="crashed")

@@ -38,7 +38,9 @@ def nearest(aim: Aim, node: GraphNode) -> Nearest:
 
 
 def progress(aim: Aim, start: GraphNode, best: GraphNode) -> float:
-    """Returns the fraction of the straight line that was covered. It is always below 1."""
+    """Returns the aim's share, or that of the straight line covered. It is always below 1."""
+    if (share := aim.share(best.played.phase)) is not None:
+        return round(min(0.99, share), 2)
     whole, left = distance(aim, start), distance(aim, best)
     return round(min(0.99, max(0.0, 1 - left / whole)), 2) if 0 < whole < math.inf else 0.0
 

@@ -1,4 +1,4 @@
-"""Weighted A* over moves that have yet to be tried.
+"""The guided search: weighted A* over moves that have yet to be tried.
 
 A trial is expensive, so a queue holds each node's most promising move and not its successors.
 Straight-line distance is a poor guide in a level, so a place costs more each time it is tried,
@@ -17,19 +17,20 @@ from typing import Literal
 from ..entities import ENEMY, HURT, OBSTACLE, Point
 from ..moves import ATTACK, JUMP, USE, WAIT, Move, idle
 from .forecast import Forecast
-from .graph import GraphNode, Spot
+from .graph import GraphNode
 from .progress import distance
 from .survey import MoveSurvey
 from .trials import Trials
 
 #: Why a search stopped. At the `horizon`, all that is left lies beyond the look-ahead.
-StopReason = Literal["found", "exhausted", "horizon", "late", "spent"]
+StopReason = Literal["found", "exhausted", "horizon", "late", "spent", "full"]
 
-MAX_NODES = 300_000
+_MAX_NODES = 300_000
 # Costs, in steps.
 _TIME_WEIGHT, _DAMAGE, _HIT, _DEPTH, _SLACK = 0.15, 8.0, 10.0, 50.0, 1.0
 _TURN = 24  # trials in one queue's turn, as long as each finds something new
 _PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
+_EXACT_TRIALS, _MOST_MISSES = 2000, 4
 _SETTLE = idle(45)
 _RISK_SAMPLES = 12
 
@@ -61,7 +62,9 @@ class Search:
         self._is_deadline = is_deadline
         self._time_weight = 1.0 if trials.graph.wants_speed else _TIME_WEIGHT
         self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
-        self._moves, self._speed, self._lookahead = (*moves, WAIT), survey.speed, lookahead
+        self.moves, self._speed, self._lookahead = moves, survey.speed, lookahead
+        #: Those that some move presses.
+        self.keys = {key for move in moves for press in move.presses for key in press.held}
         self._grid, self._order = self.graph.grid, itertools.count()
         self._forecast = Forecast(self._grid, survey)
         self._queues = [_Queue(self._goal), _Queue(self._novelty, 60, revisit_weight=6.0)]
@@ -71,6 +74,13 @@ class Search:
         self._queues.append(_Queue(self._distance_only, 1500, revisit_weight=3.0))
         self._open: list[GraphNode] = []
         self.count = self.at_random = 0
+        #: The node of every trial, for a proof to go on from.
+        self.tries: list[GraphNode] = []
+        #: Whether it has run out of moves to try, and then of luck with random ones.
+        self.is_exhausted = self._is_out_of_luck = False
+        #: Whether the aim was met, but only after the deadline.
+        self.has_missed_deadline = False
+        self._horizon_at = math.inf
         self.found: GraphNode | None = None
         #: Nodes past the look-ahead.
         self.horizon: list[GraphNode] = []
@@ -117,52 +127,65 @@ class Search:
         targets, bonus = self._goal(node)
         return left or targets, bonus + _DEPTH * node.score
 
-    def run(self, is_spent: Callable[[], bool], most: float = math.inf) -> StopReason:
-        horizon_at = math.inf
+    def run(
+        self, is_spent: Callable[[], bool], most: float = math.inf, pause_at: float = math.inf
+    ) -> StopReason:
+        """Both limits count trials. Unlike `most`, a pause changes nothing in the search."""
         while self.found is None:
             waiting = (queue for queue in self._queues if queue.delay <= self.count)
             has_tried = [self._turn(queue, is_spent) for queue in waiting]
             if self.found:
                 break
             if self.horizon and not self._is_deadline:
-                horizon_at = min(horizon_at, self.count)
-            if not any(has_tried) and all(queue.delay <= self.count for queue in self._queues):
+                self._horizon_at = min(self._horizon_at, self.count)
+            self.is_exhausted = not any(has_tried) and len(has_tried) == len(self._queues)
+            if self.is_exhausted:
                 # Blame the deadline only for a spot that was not also reached in time.
-                spots = self._spots() if self._is_deadline else set()
+                spots = self.graph.spots if self._is_deadline else set()
                 if any(node.spot not in spots for node in self.horizon):
                     return "late" if self._is_deadline else "horizon"
-                if not self._search_randomly(is_spent, most):
+                if self._is_out_of_luck or not self._search_randomly(is_spent, most):
+                    self._is_out_of_luck |= most == math.inf
                     return "spent" if is_spent() else "exhausted"
-            if self.count > horizon_at + _PAST_HORIZON:
+            if self.count > self._horizon_at + _PAST_HORIZON:
                 return "horizon"
-            if is_spent() or self.count >= most or len(self.graph.nodes) > MAX_NODES:
+            if len(self.graph.nodes) > _MAX_NODES:
+                return "full"
+            if is_spent() or self.count >= min(most, pause_at):
                 return "spent"
             if not any(has_tried):
                 for queue in self._queues:
                     queue.delay = 0
         return "found"
 
-    def _spots(self) -> set[Spot]:
-        return {node.spot for node in self.graph.nodes}
-
     def _search_randomly(self, is_spent: Callable[[], bool], most: float) -> bool:
         """Runs the random search. Returns True if it reached a new spot."""
-        spots = self._spots()
         allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
-        nodes = random_search(self.trials, self._moves[:-1], self._lookahead)
-        for node in itertools.islice(nodes, max(0, int(allowed))):
+        for node in itertools.islice(self.random_nodes(), max(0, int(allowed))):
             self.at_random += 1
-            is_new = node.spot not in spots or self._aim.is_met(node.played.phase)
-            if is_new and not node.played.end and node.frame <= self._lookahead:
-                for each in node.path():  # so that the graph stays in one piece
-                    if each.parent:
-                        self.graph.join(each.parent, each)
-                if self.add(node) or self.found:
-                    return True
+            if node.frame <= self._lookahead and not node.played.end and self.adopt(node):
+                return True
             frames += node.played.frames
             if is_spent() or frames > _RANDOM_FRAMES:
                 break
         return False
+
+    def random_nodes(self) -> Iterator[GraphNode]:
+        return _random_search(self.trials, self.moves, self._lookahead)
+
+    def adopt(self, node: GraphNode) -> bool:
+        """Takes another search's node, if it is in a new spot or meets the aim."""
+        self.graph.messages.update(node.played.messages)
+        is_met = self._aim.is_met(node.played.phase)
+        is_news = is_met or (node.spot not in self.graph.spots and node.frame <= self._lookahead)
+        if node.played.end or self.found or not is_news:
+            return False
+        step = node
+        while step.parent:  # so that the graph stays in one piece
+            self.graph.join(step.parent, step)
+            step = step.parent
+        self.has_missed_deadline |= is_met and self._is_deadline and node.frame > self._lookahead
+        return self.add(node) or self.found is not None
 
     def _turn(self, queue: _Queue, is_spent: Callable[[], bool]) -> bool:
         """Gives the queue its turn. Returns False if it had nothing left to try."""
@@ -174,6 +197,7 @@ class Search:
             node.tries += 1
             self.count += 1
             child = self.trials.try_move(node, move)
+            self.tries.append(child)
             is_fresh = self._forecast.learn(node, move, child)
             if not (self.add(child) and is_fresh) or is_spent():
                 break
@@ -195,7 +219,7 @@ class Search:
             if node.is_variant and node.parent and node.hits > node.parent.hits:
                 node.is_variant = not self._is_hunting(node)
             node.offers = self._aim.offers(node.played.phase, node.played.scene)
-            moves = self._forecast.worth_trying(node, self._moves)
+            moves = self._forecast.worth_trying(node, (*self.moves, WAIT))
             node.untried = [*dict.fromkeys([*node.offers, *moves])]
             self._open.append(node)
         return is_new
@@ -216,14 +240,19 @@ class Search:
                 cost = past + best(node, target, queue.revisit_weight).cost
                 heapq.heappush(heap, (cost, -next(self._order), node, target, past))
         queue.taken = len(self._open)
-        while heap:
+        for misses in itertools.count():
+            if not heap:
+                break
             was, order, node, target, past = heap[0]
             if not node.untried or (node.is_variant and self.graph.is_outdone(node)):
                 heapq.heappop(heap)
                 continue
             cost, move = best(node, target, queue.revisit_weight)
             # Costs seldom fall, so an entry whose cost has barely risen is still about the best.
-            if past + cost <= was + _SLACK:
+            # In a large graph too many have risen to find the very best.
+            if past + cost <= was + _SLACK or (
+                misses > _MOST_MISSES and self.count > _EXACT_TRIALS
+            ):
                 return node, move
             heapq.heapreplace(heap, (past + cost, order, node, target, past))
         return None
@@ -259,12 +288,13 @@ _RANDOM_RUNS, _REPEATS = 12, (1, 1, 1, 2, 3, 6, 16)
 _NEAREST = 12  # places
 
 
-def random_search(trials: Trials, moves: tuple[Move, ...], lookahead: float) -> Iterator[GraphNode]:
+def _random_search(
+    trials: Trials, moves: tuple[Move, ...], lookahead: float
+) -> Iterator[GraphNode]:
     """Yields the nodes of long waits and random moves for ever, without adding them to the graph.
 
-    This is the last resort before a goal is called unreachable. A game has state that `entities()`
-    does not list: a countdown, a speed, a heading, a wall's health. A move that changes only that
-    seems to lead nowhere, so the main search never repeats it.
+    A game has state that `entities()` does not list: a countdown, a speed, a wall's health. A move
+    that changes only that seems to lead nowhere, so the main search never repeats it.
     """
     rng, graph = random.Random(len(trials.graph.nodes)), trials.graph
     spots = [*{node.spot: node for node in reversed(graph.nodes)}.values()]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from ....engine import UsageError
 from ..clone.copies import Frozen
-from ..clone.simulator import GameCopy, Simulator
-from ..entities import EntitiesError, EntityReader
+from ..clone.simulator import GameCopy, Simulator, StaleError
+from ..entities import EntitiesError, EntityReader, Scene
 from ..moves import Move
 from .aims import Aim
 from .graph import Graph, GraphNode, InputSpan, MoveResult
@@ -38,51 +38,74 @@ class Trials:
     ) -> None:
         """`root` has a frozen copy. `before_trial` returns True if the trial is known to kill."""
         self._simulator, self._reader, self._before_trial = simulator, reader, before_trial
-        self.graph, self.aim, self.root = graph, aim, root
+        self.graph, self.aim, self.root, self.capturer = graph, aim, root, simulator.capturer
+        #: The real game's frame at the root.
+        self.began = 0
         self._live: tuple[GraphNode, GameCopy] | None = None
         self._cached = OrderedDict[GraphNode, Frozen]()
         self._bytes = 0
 
-    def try_move(self, start: GraphNode, move: Move) -> GraphNode:
-        return self._try(start, move, lambda player: player.try_out(move, self.graph.grid, start))
+    def try_move(self, start: GraphNode, move: Move, is_patient: bool = False) -> GraphNode:
+        def play(player: MovePlayer) -> None:
+            player.is_patient = is_patient
+            player.try_out(move, self.graph.grid, start)
+
+        return self.try_with(start, move, play)
 
     def try_once(self, start: GraphNode, move: Move) -> GraphNode:
-        return self._try(start, move, lambda player: player.make(move))
+        return self.try_with(start, move, lambda player: player.make(move))
 
     def try_input(self, start: GraphNode, move: Move | None, span: InputSpan) -> GraphNode:
-        return self._try(start, move, lambda player: player.replay(span))
+        return self.try_with(start, move, lambda player: player.replay(span))
+
+    def try_with(
+        self, start: GraphNode, move: Move | None, play: Callable[[MovePlayer], None]
+    ) -> GraphNode:
+        return self.node(start, move, *self._try(start, move, play))
+
+    def play(self, start: GraphNode, move: Move) -> tuple[MoveResult, GameCopy]:
+        """Tries the move for a proof, which needs a node only if the state is new."""
+
+        def play(player: MovePlayer) -> None:
+            player.is_patient = True
+            player.make(move)
+
+        return self._try(start, move, play)
+
+    def node(
+        self, start: GraphNode, move: Move | None, played: MoveResult, world: GameCopy
+    ) -> GraphNode:
+        """Builds the node of the last trial."""
+        if played.scene.entities == start.played.scene.entities:  # share the dict, to save memory
+            played.scene = Scene(played.scene.player, start.played.scene.entities)
+        self._live = self.graph.node(start, move, played), world
+        return self._live[0]
+
+    def live_game(self) -> object:
+        """Returns the last trial's copy of the game, to be read."""
+        assert self._live
+        return self._live[1].game
 
     def _try(
         self, start: GraphNode, move: Move | None, play: Callable[[MovePlayer], None]
-    ) -> GraphNode:
+    ) -> tuple[MoveResult, GameCopy]:
         if self._before_trial():
             raise FoundCrashError(start.path(), move, None)
         try:
             world = self.world_at(start)
-        except UsageError:
+        except (UsageError, StaleError):
             raise
         except Exception as error:
             raise FoundCrashError(start.path(), None, error) from None
-        node = self.graph.node(start, move, self._play(world, start, play))
-        if node.played.error:
-            raise FoundCrashError(node.path(), None, node.played.error)
-        self._live = node, world
-        return node
-
-    def _play(
-        self, world: GameCopy, start: GraphNode, play: Callable[[MovePlayer], None]
-    ) -> MoveResult:
         player = MovePlayer(world, self._reader, self.aim, start.played, self._simulator.dt)
         try:
             play(player)
-            played = player.played()
+            return player.played(), world
         except EntitiesError:
             raise
         except Exception as error:
-            return player.crashed(error, start.played)
-        if played.scene.entities == start.played.scene.entities:  # share the dict, to save memory
-            played.scene = played.scene._replace(entities=start.played.scene.entities)
-        return played
+            node = self.graph.node(start, move, player.crashed(start.played))
+            raise FoundCrashError(node.path(), None, error) from None
 
     def world_at(self, node: GraphNode) -> GameCopy:
         """Returns a copy of the game in the node's state, which the caller may play."""
@@ -93,7 +116,7 @@ class Trials:
             base = base.parent
         if live and live[0] is node:
             if node.frame - base.frame >= _FRAMES_PER_COPY:
-                self._cache(node, live[1])
+                self.keep_copy(node, live[1])
             return live[1]
         del live
         assert base.frozen
@@ -103,10 +126,10 @@ class Trials:
                 for _ in range(frames):
                     world.step(controls)
         if chain:
-            self._cache(node, world)
+            self.keep_copy(node, world)
         return world
 
-    def _cache(self, node: GraphNode, world: GameCopy) -> None:
+    def keep_copy(self, node: GraphNode, world: GameCopy) -> None:
         node.frozen = self._cached[node] = self._simulator.freeze(world.game)
         self._bytes += len(node.frozen.data)
         while self._bytes > _MAX_BYTES and len(self._cached) > 1:

@@ -1,5 +1,6 @@
 """Looks at the game every few frames, for new code and for changes in its fields."""
 
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -56,7 +57,11 @@ def pressed_in(controls: Controls) -> frozenset[str]:
 class Watcher:
     """Watches one rollout. It is also what the player sees the game with."""
 
-    def __init__(self, host: Host, reader: Reader, watched: tuple[Route, ...]) -> None:
+    def __init__(
+        self, host: Host, reader: Reader, watched: tuple[Route, ...], is_timed: bool = True
+    ) -> None:
+        """Without `is_timed` it reads the whole state only at the ends, and so always the same."""
+        self._pause = _PAUSE if is_timed else math.inf
         self._host, self._reader, self._wanted = host, reader, RouteTree(watched)
         self.sights, self._watched = Sights(), {*watched}
         self._values: dict[Route, Value] = {}
@@ -90,8 +95,8 @@ class Watcher:
             self._walk(state, frame)
 
     def _add_look(self, frame: int, changes: dict[Route, Value | None]) -> None:
-        assert self._host.code.line_marks
-        marks, mouse = self._host.code.line_marks.changed(), self._controls.mouse
+        line_marks, mouse = self._host.code.line_marks, self._controls.mouse
+        marks = line_marks.changed() if line_marks else []
         was = self.sights.looks[-1].mouse if self.sights.looks else mouse
         motion, is_idle = (mouse[0] - was[0], mouse[1] - was[1]), frame > self._idle_from
         look = Look(frame, changes, marks, self._pressed, self._presses, mouse, motion, is_idle)
@@ -110,7 +115,7 @@ class Watcher:
         changed = [x for x in changed if x not in self._watched and x not in self.sights.changed]
         room = max(0, min(len(changed), _MOST_CHANGED - len(self.sights.changed)))
         self.sights.changed |= dict.fromkeys(random.Random(frame).sample(changed, room), frame)
-        self._all_values, self._walk_at = now, _after_pause(began, _PAUSE)
+        self._all_values, self._walk_at = now, _after_pause(began, self._pause)
 
     def take_picture(self, frame: int) -> None:
         if (picture := self._host.picture()) is not None:
@@ -131,7 +136,7 @@ class Watcher:
     def _find_targets(self, state: object) -> None:
         began, picture = perf_counter(), self._host.picture()
         self._targets = aiming.find_targets(self._reader, state, self.size, picture)
-        self._wants_targets, self._aim_at = False, _after_pause(began, 1)
+        self._wants_targets, self._aim_at = False, _after_pause(began, self._pause / _PAUSE)
 
     def actions(self, seed: int) -> Iterator[Controls]:
         return (controls for controls, _ in self._host.monkey(Steering(seed=seed)))

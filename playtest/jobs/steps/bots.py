@@ -54,8 +54,8 @@ def reply_for(made: Attempt, failures: list[Failure]) -> Reply:
         status="failed" if failures else "passed",
         failures=tuple(failures),
         frames=frames,
-        frames_played=frames * (1 if failures else 2),
-        notes=found.report.warnings if found.report else (),
+        frames_played=frames * (2 if made.replay else 1),
+        notes=made.warnings,
         bot=found.report and replace(found.report, path=()),
     )
     return Reply(outcome, {name: data for name, data in files.items() if data})

@@ -31,6 +31,7 @@ def golden_reply(golden: GoldenResult, settings: Settings) -> Reply:
     assert path
     if golden.fresh:
         path.write_bytes(golden.fresh)
+    settings = replace(settings, unstored=golden.unstored)
     failure = of_crash(run.crash) if run.crash else explained(settings, run)
     if failure.marks == ("code-changed",):
         failure = replace(failure, advice=_IF_MEANT)

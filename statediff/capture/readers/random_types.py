@@ -37,7 +37,8 @@ def _choose() -> Callable[[random.Random], str]:
     return _text_from_memory if is_right else _plain_text
 
 
+state_text = _choose()
 READERS = {
-    random.Random: Reader((itself(_choose(), Role.RANDOM, only_itself),)),
+    random.Random: Reader((itself(state_text, Role.RANDOM, only_itself),)),
     random.SystemRandom: opaque(),
 }

@@ -35,6 +35,8 @@ def test_a_crash_that_a_trial_finds_is_recorded_on_the_real_game(sim, maze, faul
 def test_a_recording_that_does_not_replay_is_warned_of(sim, maze):
     maze("def start(self): self.luck = os.urandom(4)")
     assert "does not replay (frame 0, at luck)" in sim.json("bot", "-level=PX")["warnings"][-1]
+    failed = sim.json("bot", "-level=P#X", code=1)
+    assert failed["status"] == "FAILED_STUCK" and "may not show" in failed["warnings"][-1]
 
 
 def test_the_heat_map_finds_the_slow_place(sim, maze):

@@ -175,3 +175,10 @@ def test_a_recording_that_is_missing_or_has_no_messages_is_refused(maze, record,
     record("P..X", "right")
     with pytest.raises(UsageError, match="has no messages"):
         prepared()
+
+
+def test_an_entity_that_now_appears_later_is_not_gone(vault, maze, adapt):
+    maze("""
+        def entities(self): return [x for x in super().entities() if x["name"] != "X" or "B" in self.opened]
+    """)
+    assert adapt(FIRST).status == "PASS"

@@ -144,3 +144,75 @@ def _locked_in(sim):
 @pytest.mark.sampled(2)
 def test_the_sample_with_a_switch_behind_its_door_fails_and_with_swapped_plates_passes(sim, case):
     case(sim)
+
+
+SPIKES = """
+    def start(self): self.spiked = {}
+    def tick(self, inputs):
+        if self.at == (1, 0) and self.spiked:
+            self.emit("DIED", "me", self.spiked)
+            self.at, self.spiked = (2, 0), None
+"""
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("mode", ["hybrid", "raw", "adaptive"])
+def test_a_death_that_the_recording_did_not_have_fails_unless_it_is_allowed(
+    sim, maze, record, mode
+):
+    maze(SPIKES.format(None))
+    record("P..X", "right right right")
+    maze(SPIKES.format("'spikes'"))
+    sim.write("new.toml", f'{TEST}mode = "{mode}"')
+    sim.write("allowed.toml", f'{TEST}mode = "{mode}"\nnew_deaths = 1')
+    new, allowed = sim.json("test", "new.toml", "allowed.toml", code=1)["tests"]
+    assert (new["result"], allowed["result"]) == ("failed", "passed")
+    assert "spikes" in new["reason"] + "".join(new.get("notes", ()))
+
+
+def test_the_recordings_own_death_is_allowed_and_one_of_another_cause_is_not(sim, maze, record):
+    maze(SPIKES.format("'spikes'"))
+    record("P..X", "right right")
+    sim.write("case.toml", f'{TEST}mode = "raw"\nobjectives = [{{ type = "EXIT" }}]')
+    assert sim.json("test", "case.toml")["status"] == "PASS"
+    maze(SPIKES.format("'lava'"))
+    assert sim.json("test", "case.toml", code=1)["tests"][0]["why"] == "died"
+
+
+WALKER = """
+import pygame
+from simreplay.engine import emit
+pygame.init()
+pygame.display.set_mode((8, 8))
+row, best, x = open("progression/1.txt").read(), int(open("high_score.txt").read()), 0
+while row[x] != "E":
+    x += row[x + 1] != "#"
+    pygame.display.flip()
+emit("EXIT", "Exit", "Hero")
+pygame.display.flip()
+if x > best:
+    open("high_score.txt", "w").write(str(x))
+"""
+
+
+def test_a_test_reads_a_level_as_it_is_now_and_a_save_as_it_was(sim):
+    sim.write("walker.py", WALKER)
+    sim.write(
+        "pyproject.toml",
+        '[tool.sim]\ngame = "walker.py"\n[tool.pytest.ini_options]\nsim_recordings = ["recordings/golden"]',
+    )
+    sim.write("progression/1.txt", "P...E")
+    sim.write("high_score.txt", "50")
+    sim.write("case.toml", 'recording = "recordings/golden/run.simrec"\nmode = "raw"')
+    sim.json("-record=recordings/golden/run.simrec", "-render=no", "-frames=20")
+    sim.write("high_score.txt", "60")
+    assert sim.json("update")["recordings"][0]["status"] == "unchanged"
+    sim.write("progression/1.txt", "P..#E")
+    played = sim.json("-playback=recordings/golden/run.simrec")
+    assert (played["result"], played["stale_saves"]) == (
+        "match",
+        ["progression/1.txt", "high_score.txt"],
+    )
+    assert "progression/1.txt has changed" in sim.json("test", code=1)["tests"][0]["warnings"][0]
+    ran = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
+    assert "2 failed" in ran.stdout and "high_score.txt has changed" not in ran.stdout

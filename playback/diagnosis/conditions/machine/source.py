@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterable
 from functools import cache
 
-from ...tracing.syntax import parsed, tree_of, words
+from .....engine.loading.recompiling import parsed
+from ...tracing.syntax import tree_of, words
 
 _EXITS = ("sys.exit", "exit", "quit", "os._exit")
 

@@ -75,9 +75,10 @@ def test_an_exit_that_needs_every_coin_is_not_called_unreachable(maze, play):
     assert (report.status, report.pickups_taken, report.pickups_present) == ("PASS", 6, 6)
 
 
-def test_coins_make_no_layers(maze, play):
-    report = play("P$$$$#X/$$$$$##/$$$$$##/$$$$$##")
-    assert (report.status, report.planning.layers) == ("FAILED_UNREACHABLE", 1)
+def test_coins_make_no_layers_and_too_many_leave_a_proof_unfinished(maze, play):
+    report = play("P$$$$#X/$$$$$##/$$$$$##/$$$$$##", budget=3)
+    assert (report.status, report.planning.layers) == ("FAILED_TIMEOUT", 1)
+    assert "left to try" not in report.reason
 
 
 def test_a_crate_is_pushed_to_where_it_is_needed(maze, play):
@@ -262,3 +263,13 @@ def test_a_game_or_goal_that_does_not_fit_is_told_what_to_add(maze, play, member
     maze(members)
     with pytest.raises(UsageError, match=f"(?s){words}"):
         play("Pa.X", goal)
+
+
+def test_a_goal_may_be_that_all_of_a_type_are_gone(maze, play, driver):
+    maze('def tick(self, inputs): self.done = "$" not in self.tiles.values()')
+    report = play("$.P.$/..$..", "ALL_GONE:Pickup")
+    assert (report.status, report.pickups_taken, driver.done) == ("PASS", 3, True)
+    report = play("$P$$#$", "ALL_GONE:Pickup")
+    assert (report.status, report.progress) == ("FAILED_UNREACHABLE", 0.75)
+    with pytest.raises(UsageError, match=r"no entity of type 'Pickups'. Did you mean 'Pickup'"):
+        play("P$", "ALL_GONE:Pickups")

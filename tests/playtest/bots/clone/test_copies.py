@@ -94,7 +94,7 @@ def test_globals_class_attributes_and_the_rng_are_restored_after_trials(copier):
     exec("SCORE, SEEN, OLD = 0, [], 1\nclass Enemy: count = 0", vars(module))
     state, seen, rng = ModuleState([module], copier), module.SEEN, random.getstate()
     with state.isolated():
-        state.restore(copier.load(copier.dump(state.save())))
+        state.restore(copier.load(copier.dump(state.save())), state.generators())
         module.SEEN.append(random.random())
         module.SCORE = module.NEW = module.Enemy.count = 5
         del module.OLD

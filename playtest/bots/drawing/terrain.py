@@ -1,0 +1,160 @@
+"""Finds a level's terrain in the game's state: pymunk's static shapes, Rects, or tiles."""
+
+import contextlib
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ....engine.hosts.class_game import ClassHost
+from ....statediff.origins import nested_code
+from ..clone.copies import Copier
+from ..clone.uncopyable import parts
+from ..entities import Point
+
+#: Its corners, and the radius around them.
+Shape = tuple[list[Point], float]
+#: The kind of tile in each cell.
+_Tiles = dict[Any, Any]
+
+_MOST_THINGS, _MOST_GRIDS, _MOST_POINTS = 100_000, 40, 300
+_LEAST_TILES = 6
+_LARGEST_TILE = 256
+_SHARE_ASTRAY = 0.05  # of the points: a fall leaves the grid, and an enemy may fly
+
+
+class _Grid(NamedTuple):
+    tiles: _Tiles
+    counts: Counter[Any]
+
+
+class _Fit(NamedTuple):
+    """The likeliest has most points on rare tiles, such as the start, and fewest on solid ones."""
+
+    score: tuple[int, ...]
+    tiles: _Tiles
+    solid: set[Any]
+    side: int
+    #: Whether positions count whole tiles, and so stand for their middles.
+    is_whole: bool
+
+    def shapes(self) -> list[Shape]:
+        side, shift = self.side, self.side / 2 * self.is_whole
+        cells = (cell for cell, kind in self.tiles.items() if kind in self.solid)
+        return [_box(x * side - shift, y * side - shift, side, side) for x, y in cells]
+
+
+class Terrain:
+    def __init__(self, host: ClassHost) -> None:
+        """Reads the level as it is now."""
+        copier = Copier(host.code.owns)
+        with contextlib.suppress(Exception):  # the copy is only a way to find pymunk's spaces
+            copier.dump(host.game)
+        spaces, owners = copier.spaces, [*type(host.game).__mro__, *host.code.loaded.values()]
+        roots = [host.game, *(x for each in owners for n, x in vars(each).items() if n[:2] != "__")]
+        numbers = (
+            x for top in host.code.compiled for code in nested_code(top) for x in code.co_consts
+        )
+        static = (s for space in spaces for s in space.shapes if s.body.body_type == s.body.STATIC)
+        self._shapes = [_outline(shape) for shape in static if not shape.sensor]
+        self.is_upside_down = any(space.gravity.y < 0 for space in spaces)
+        things = [] if self._shapes else [*islice(_things(roots), _MOST_THINGS)]
+        rects = (x for x in things if type(x).__name__ in ("Rect", "FRect"))
+        self._rects = [*dict.fromkeys((x.x, x.y, x.w, x.h) for x in rects if x)]
+        self._grids = [*islice(filter(None, map(_tiles, things)), _MOST_GRIDS)]
+        named = (part for thing in things for label, part in parts(thing) if label[0] == ".")
+        sides = {x for x in (*numbers, *roots, *named) if type(x) is int and 1 < x <= _LARGEST_TILE}
+        self._sides = sorted({1, *sides})
+
+    def shapes(self, visited: list[Point], entities: list[Point]) -> list[Shape]:
+        """What the player has been inside, or an entity is in, is no terrain."""
+        if self._shapes:
+            return self._shapes
+        visited = visited[:: len(visited) // _MOST_POINTS + 1]
+        rects = [x for x in self._rects if not (_holds(x, visited, 1) or _holds(x, entities, 0))]
+        lefts, xs = [rect[0] for rect in rects], [x for x, _ in visited + entities]
+        if (
+            len(rects) >= _LEAST_TILES
+            and 2 * (max(lefts) - min(lefts)) > max(xs) - min(xs) > rects[0][2]
+        ):
+            return [_box(*rect) for rect in rects]
+        fits = (
+            _fit(grid, side, visited + entities) for grid in self._grids for side in self._sides
+        )
+        best = max(filter(None, fits), key=lambda fit: fit.score, default=None)
+        return best.shapes() if best else []
+
+
+def _holds(rect: tuple[float, ...], points: list[Point], edge: float) -> bool:
+    left, top, width, height = rect
+    return any(
+        edge <= x - left < width - edge and edge <= y - top < height - edge for x, y in points
+    )
+
+
+def _things(roots: Iterable[object]) -> Iterator[Any]:
+    waiting = deque(roots)
+    seen = {*map(id, waiting)}
+    while waiting:
+        yield (thing := waiting.popleft())
+        inside = [part for _, part in parts(thing)]
+        inside += thing if isinstance(thing, dict) else ()  # a Group keeps its sprites as keys
+        for part in inside:
+            if id(part) not in seen:
+                seen.add(id(part))
+                waiting.append(part)
+
+
+def _is_cell(key: object) -> bool:
+    return type(key) is tuple and [*map(type, key)] == [int, int]
+
+
+def _tiles(thing: Any) -> _Grid | None:
+    """Reads rows of text or of values, or a dict or a set of cells."""
+    thing = thing.tolist() if type(thing).__name__ == "ndarray" else thing
+    thing = thing.strip("\n").splitlines() if type(thing) is str else thing
+    if isinstance(thing, Mapping | set | frozenset) and thing and all(map(_is_cell, thing)):
+        tiles = {cell: thing[cell] if isinstance(thing, Mapping) else True for cell in thing}
+    elif isinstance(thing, list | tuple) and all(isinstance(x, Sequence) for x in thing):
+        tiles = {(x, y): tile for y, row in enumerate(thing) for x, tile in enumerate(row)}
+    else:
+        return None
+    kinds = {cell: x if isinstance(x, str | int | None) else type(x) for cell, x in tiles.items()}
+    if len(kinds) < _LEAST_TILES:
+        return None
+    columns, rows = (range(min(0, *axis), max(axis) + 1) for axis in zip(*kinds, strict=True))
+    if len(rows) < 2 or len(columns) * len(rows) > _MOST_THINGS:
+        return None
+    whole = {(x, y): kinds.get((x, y)) for x in columns for y in rows}
+    return _Grid(whole, Counter(whole.values()))
+
+
+def _fit(grid: _Grid, side: int, points: list[Point]) -> _Fit | None:
+    """Tries tiles of this side. The common kinds that hardly any point is on are then solid."""
+    tiles, counts = grid
+    is_whole = all(x % side == y % side == 0 for x, y in points)
+    cells = [((x // side, y // side), (x // side, (y - side / 100) // side)) for x, y in points]
+    cells = [(cell, above) for cell, above in cells if cell in tiles]
+    # A point on the edge between two tiles may be a foot or a head, and says nothing.
+    under = Counter(tiles[a] for a, b in cells if is_whole or tiles[a] == tiles.get(b, tiles[a]))
+    common = {kind for kind, number in counts.items() if number >= _LEAST_TILES}
+    solid = {kind for kind in common if under[kind] < _SHARE_ASTRAY * under.total()}
+    if not solid or len(cells) < (1 - 2 * _SHARE_ASTRAY) * len(points):
+        return None
+    markers, astray = len(under.keys() - common), sum(under[kind] for kind in solid)
+    is_open = counts.most_common(1)[0][0] not in solid
+    return _Fit(
+        (markers, -astray, is_open, len(tiles), len(cells), -side), tiles, solid, side, is_whole
+    )
+
+
+def _box(x: float, y: float, width: float, height: float) -> Shape:
+    return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)], 0.0
+
+
+def _outline(shape: Any) -> Shape:
+    if hasattr(shape, "get_vertices"):
+        corners = shape.get_vertices()
+    else:
+        corners = [shape.a, shape.b] if hasattr(shape, "a") else [shape.offset]
+    return [(x, y) for x, y in map(shape.body.local_to_world, corners)], shape.radius
