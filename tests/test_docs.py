@@ -35,10 +35,11 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page, request):
     sim.write("pong.py", PONG)
     for language, text in blocks(page):
         if language == "python":
-            if "display.flip" in text:
-                sim.write("client.py" if "client.py" in text else "shipped.py", text)
-                continue
             named = re.search(r"# in (\w+\.py)", text)
+            if "display.flip" in text:
+                usual = "client.py" if "client.py" in text else "shipped.py"
+                sim.write(named[1] if named else usual, text)
+                continue
             sim.write(
                 named[1] if named else "pong.py" if "class Pong" in text else "snippet.py", text
             )

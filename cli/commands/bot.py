@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ...playtest.bots.attempts import Attempt, Attempts
 
 
-@flag("goal", "TYPE[:ENTITY]", "Play until this message is sent. Default: EXIT.")
+@flag("goal", "TYPE[:ENTITY]", "Play until this message (default EXIT), or ALL_GONE:TYPE.")
 @flag("follow", "ENTITY", "Keep near this entity.")
 @flag("wander", None, "Walk all that can be reached, and find one-way areas.")
 @flag("script", "FILE", "Do what this file says.")

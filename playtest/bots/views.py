@@ -6,7 +6,7 @@ from typing import Any
 
 from ...engine.wording import count, some
 from .entities import shown
-from .report import Planning, Report, WanderReport
+from .report import Report, WanderReport
 
 
 def non_empty(**keys: Any) -> dict[str, Any]:
@@ -73,11 +73,13 @@ def figures(report: Report) -> Iterator[str]:
         graph = f"{count(plan.nodes, 'node')} in {count(plan.layers, 'layer')}, "
         work = f"{count(plan.trials, 'trial')}, {graph * bool(plan.nodes)}grid {plan.grid:g}"
         yield f"planned for {plan.seconds:.1f} s: {work}"
-        if report.status != "PASS" and plan.shares:
-            yield _speed(plan)
+    yield from speed(report)
 
 
-def _speed(plan: Planning) -> str:
+def speed(report: Report) -> Iterator[str]:
+    """After a failure, yields how quick the trials were and what their time went to."""
+    if report.status == "PASS" or not (plan := report.planning) or not plan.shares:
+        return
     titles = {
         "update": "in update()",
         "copying": f"copying the game and its modules' data ({plan.copy_bytes / 1e3:,.1f} kB)",
@@ -86,7 +88,7 @@ def _speed(plan: Planning) -> str:
     }
     shares = sorted(plan.shares.items(), key=lambda item: -item[1])
     parts = ", ".join(f"{share:.0%} {titles[name]}" for name, share in shares if share >= 0.05)
-    return f"{plan.rate:,} trials a second, with the time spent {parts}"
+    yield f"{plan.rate:,} trials a second, with the time spent {parts}"
 
 
 def _tour_figures(tour: WanderReport, share: float) -> Iterator[str]:

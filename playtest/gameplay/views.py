@@ -53,6 +53,7 @@ def details(tested: Tested) -> Iterator[str]:
     if standing.stuck is not None:
         yield f"objective {standing.stuck + 1}, {stuck_on(tested)}: {standing.cause}"
         yield from bots.failure_lines(report)
+        yield from bots.speed(report)
     for leg in standing.legs if tested.test.mode == "hybrid" else ():
         achieved = f": {some(leg.achieved, 4)}" * bool(leg.achieved)
         yield f"frames {leg.first} to {leg.last} by the {leg.by}{achieved}"
