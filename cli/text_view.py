@@ -97,9 +97,6 @@ def _details(found: Result) -> Iterator[str]:
         yield "  If those fields serve only drawing, add them to the game's `ignore`."
     if found.saves:
         yield f"  save files, read as the recording found them: {some(found.saves, _SAVES_NAMED)}"
-    if found.stale_saves:
-        names = some(found.stale_saves, _FILES_NAMED)
-        yield f"  these now differ on the disk, which this replay did not read: {names}"
     if found.unread_saves:
         names = some(found.unread_saves, _FILES_NAMED)
         yield f"  save files in the recording that this replay never asked for: {names}"
@@ -107,6 +104,9 @@ def _details(found: Result) -> Iterator[str]:
 
 def caveats(found: Result) -> Iterator[str]:
     """Yields a line for each thing that a run left out, and for each warning."""
+    if found.stale_saves:
+        names = some(found.stale_saves, _FILES_NAMED)
+        yield f"  these now differ on the disk, and the recording's copies were read: {names}"
     if found.changed_files:
         names = some(found.changed_files, _FILES_NAMED)
         yield f"  this playback changed real files: {names}. -writes=scratch prevents that."

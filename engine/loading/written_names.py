@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from .recompiling import FUNCTIONS, parsed
 
-_WRITING_MODE = re.compile(r"[rbt]*[wax+][bt+]*")
+_WRITING_MODE = re.compile(r"[bt]*[wax][bt+]*")
 #: A pattern with no letter of its own before the suffix would match a level as well as a save.
 _HAS_STEM = re.compile(r"[^.]*[^\W\d_]")
 
@@ -16,22 +16,46 @@ _HAS_STEM = re.compile(r"[^.]*[^\W\d_]")
 _Assigned = dict[str, list[ast.expr]]
 
 
-def is_written(name: str, sources: Iterable[bytes]) -> bool:
-    """Whether some call opens a path for writing that is built of a text ending in this name."""
-    return any(fnmatchcase(name, pattern) for pattern in _patterns(tuple(sources)))
+def is_written(path: str, sources: Iterable[bytes]) -> bool:
+    """Whether some call writes to a path that spells this file's name, and no other folder."""
+    *folders, name = path.split("/")
+
+    def is_part(pattern: str) -> bool:
+        return any(fnmatchcase(each, pattern) for each in (*folders, name))
+
+    return any(
+        any(fnmatchcase(name, pattern) for pattern in parts) and all(map(is_part, parts))
+        for parts in _spelt_parts(tuple(sources))
+    )
 
 
 @lru_cache(maxsize=1)
-def _patterns(sources: tuple[bytes, ...]) -> list[str]:
-    nodes = (node for source in sources for node in ast.walk(parsed(source)))
+def _spelt_parts(sources: tuple[bytes, ...]) -> list[list[str]]:
+    """Returns, for each path that is written, patterns for the names in it."""
+    nodes = [node for source in sources for node in ast.walk(parsed(source))]
     scopes = [node for node in nodes if isinstance(node, ast.Module | FUNCTIONS)]
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
     shared: _Assigned = {}
-    own = [_note_assignments(scope, shared) for scope in scopes]
-    paths = (
-        (x, local) for scope, local in zip(scopes, own, strict=True) for x in _written_paths(scope)
-    )
-    texts = (text for path, local in paths for text in _texts(path, local, shared, set()))
-    return [*filter(_HAS_STEM.match, (re.split(r"[/\\]", text)[-1] for text in texts))]
+    own = {scope: _note_assignments(scope, shared) for scope in scopes}
+    found = []
+    for scope, path in ((each, x) for each in scopes for x in _written_paths(each)):
+        for given in _arguments(scope, calls):
+            texts = _texts(path, own[scope] | given, shared, set())
+            names = (name for text in texts for name in re.split(r"[/\\]", text))
+            found.append([*filter(_HAS_STEM.match, names)])
+    return found
+
+
+def _arguments(scope: ast.AST, calls: list[ast.Call]) -> Iterator[_Assigned]:
+    """Yields nothing known, and then what each call of this function gives to its parameters."""
+    yield {}
+    if isinstance(scope, FUNCTIONS):
+        names = [each.arg for each in scope.args.args if each.arg not in ("self", "cls")]
+        defaults = dict(zip(names[::-1], scope.args.defaults[::-1], strict=False))
+        for call in (each for each in calls if _name(each.func) == scope.name):
+            given = defaults | dict(zip(names, call.args, strict=False))
+            given |= {each.arg: each.value for each in call.keywords if each.arg}
+            yield {name: [value] for name, value in given.items()}
 
 
 def _note_assignments(scope: ast.AST, shared: _Assigned) -> _Assigned:
@@ -65,6 +89,8 @@ def _written_paths(scope: ast.AST) -> Iterator[ast.expr]:
             yield from given[:is_opening]
             if isinstance(call.func, ast.Attribute):
                 yield call.func.value
+        elif ast.unparse(call.func) in ("os.replace", "os.rename", "shutil.move"):
+            yield from given[1:2]
 
 
 def _texts(node: ast.AST, local: _Assigned, shared: _Assigned, seen: set[int]) -> Iterator[str]:
@@ -80,6 +106,7 @@ def _texts(node: ast.AST, local: _Assigned, shared: _Assigned, seen: set[int]) -
         yield re.sub(r"%\d*[sd]|\{[^}]*\}", "*", node.value)
     elif isinstance(node, ast.Name) and node.id in local:
         parts = local[node.id]
+        local = {name: values for name, values in local.items() if name != node.id}
     elif isinstance(node, ast.Name | ast.Attribute) and _name(node) in shared:
         parts, local = shared[_name(node)], {}
     for part in parts:

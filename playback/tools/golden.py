@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...engine import UsageError
+from ...engine.wording import some
 from ..file.recording import read_header
 from ..file.temporary import temporary_folder
 from ..model.paths import SUFFIX
@@ -86,7 +87,8 @@ def replay_golden(settings: Settings) -> GoldenResult:
                 "passed", run, f"it survives what was a {crash.type} on frame {crash.frame}"
             )
         if run.result == "match" and not crash:
-            return GoldenResult("passed", run)
+            stale = f"it read its own copies of {some(run.stale_saves)}, which now differ"
+            return GoldenResult("passed", run, stale if run.stale_saves else None)
         if not run.divergence:
             raise UsageError(f"The playback of {run.recording} was stopped before its end.")
         return (

@@ -41,8 +41,12 @@ def idle(frames: int, kind: str = "wait") -> Move:
 
 #: Every bot has this move. In a search it lasts until something changes.
 WAIT = idle(4)
-TICK = idle(1)
-EXPLORED = Move("(other input)", (), GIVEN)
+#: These three come in many small pieces, and a run of one counts as one move.
+PIECES = TICK, WATCH, EXPLORED = (
+    idle(1),
+    Move("(wait)", (), GIVEN),
+    Move("(other input)", (), GIVEN),
+)
 
 
 def read_moves(game: type) -> tuple[Move, ...]:

@@ -160,7 +160,7 @@ class AdaptiveTest:
                 return died
             return PlayResult(ending, {"progress": 1.0, "standing": standing})
         standing, ending = self._stuck_objective(commands, guide, ending)
-        progress = round(len(standing.achieved) / len(net.transitions), 2)
+        progress = net.share(sum(1 << number for number in standing.achieved))
         found = conclude(commands, ending, progress=progress)
         # After `conclude`, since the walk to the nearest point is part of the last segment.
         found.details["standing"] = replace(standing, legs=self._legs(made))
@@ -185,15 +185,21 @@ class AdaptiveTest:
         is_unknown, transitions = commands.spelling.is_suspect_type, self.net.transitions
         suspects = [t for t in transitions if is_new(t.goal, self.recorded, names, is_unknown)]
 
-        def attempt() -> Ending:
+        def search() -> Ending:
             began, ending = bot.controller.frame, self._mission(commands, guide, wants_speed=False)
             can_retry = bot.controller.frame == began and not bot.is_spent()
-            if ending.status == "FAILED_UNREACHABLE" and (self.net.deaths or self.net.new_deaths):
-                guide.may_die = True
-                ending = self._mission(commands, guide, wants_speed=False)
-            elif ending.status == "FAILED_TIMEOUT" and can_retry:
+            if ending.status == "FAILED_TIMEOUT" and can_retry:
                 # The first path found may not be the quickest, so search again for speed.
-                ending = self._mission(commands, guide, wants_speed=True)
+                return self._mission(commands, guide, wants_speed=True)
+            return ending
+
+        def attempt() -> Ending:
+            allows_deaths, guide.may_die = bool(self.net.deaths or self.net.new_deaths), False
+            with bot.budgeted(bot.budget / (1 + allows_deaths)):
+                ending = search()
+            if ending.status != "PASS" and allows_deaths and not bot.controller.is_done:
+                guide.may_die = True
+                ending = search()
             if ending.status != "PASS":
                 self._check(commands, ending.search.graph if ending.search else None, suspects)
             return ending
@@ -226,7 +232,10 @@ class AdaptiveTest:
         standing = NetStatus(self.net.fired(_marking(best)), stuck.number, _CAUSES[ending.status])
         was_entity = stuck.event and stuck.event.message.setting.entity_type
         names = commands.spelling.names(graph)
-        if lost := gone(self.net.transitions, names):
+        # Only a proof has seen every entity that the level can have.
+        if lost := gone(
+            self.net.transitions if ending.status == "FAILED_UNREACHABLE" else [stuck], names
+        ):
             ending = replace(
                 ending, reason=f"{lost.goal.entity} is no longer in the level. {ending.reason}"
             )
@@ -234,7 +243,7 @@ class AdaptiveTest:
         if ending.status != "FAILED_UNREACHABLE":
             return standing, ending
         is_repeat = any(self.net.transitions[n].goal == stuck.goal for n in standing.achieved)
-        if graph and any(map(stuck.goal.matches, graph.messages)) and not is_repeat:
+        if stuck.needs and graph and any(map(stuck.goal.matches, graph.messages)) and not is_repeat:
             hint = "It can be sent only before its turn: if that will do, set ordered = false."
             return standing, replace(ending, reason=f"{hint} {ending.reason}")
         if was_entity and stuck.goal.entity not in names:

@@ -65,7 +65,8 @@ class Playthrough:
         takings = {e.message.type for e in self.events if e.message.setting.entity_type == PICKUP}
         for event in reversed(self.events):
             message, setting = event.message, event.message.setting
-            if message.entity == player and message.type in (HURT, DIED):
+            is_own = message.entity == player or (message.type == DIED and not message.entity)
+            if is_own and message.type in (HURT, DIED):
                 redone |= later if message.type == DIED else set()
             elif setting.entity_type == ENEMY:
                 if message.associated == player and message.entity not in enemies:

@@ -56,6 +56,7 @@ class _ObjectiveChecker(Listener):
         self._messages: dict[Message, None] = {}
         self._reader: EntityReader | None = None
         self._first: Scene | None = None
+        self._terrain: Terrain | None = None
         self._trail: Trail = []
 
     def source(self, recorded: Source, idle: Source) -> Source:
@@ -163,7 +164,7 @@ class _ObjectiveChecker(Listener):
 
     def _picture(self, report: Report) -> bytes | None:
         host, first = self._context.host, self._first
-        if not (isinstance(host, ClassHost) and first and first.player):
+        if not (isinstance(host, ClassHost) and first and first.player and self._terrain):
             return None
         from ..bots.drawing.chart import chart, plain_backdrop
 

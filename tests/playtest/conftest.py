@@ -5,6 +5,7 @@ import pytest
 from simreplay.engine.loading.spec import GameSpec
 from simreplay.playback.model.settings import Settings
 from simreplay.playtest.bots.acting.behaviours import Achieve, perform
+from simreplay.playtest.bots.acting.bot import Bot
 from simreplay.playtest.bots.settings import Goal, Limits
 from simreplay.playtest.fixture import SimFixture
 
@@ -99,6 +100,12 @@ def play(driver):
         return perform(behaviour, driver.bot._commands, ())[0]
 
     return run
+
+
+@pytest.fixture
+def trials_for_budget(monkeypatch):
+    """Makes the budget a count of trials, so that a busy machine gives the same result."""
+    monkeypatch.setattr(Bot, "is_spent", lambda bot: bot.trials > bot.budget)
 
 
 QUICK = """

@@ -55,6 +55,7 @@ class Files:
         self._open_files = OpenFiles()
         #: Called before the game's own code opens or changes a file.
         self.on_use: Callable[[], None] = lambda: None
+        patches.stack.callback(saves.note_updates)
         outlasts = is_in_child and disk.folder
         lifetime = patches.outlasting_the_run() if outlasts else contextlib.nullcontext()
         with lifetime, shims(on=False):

@@ -17,7 +17,7 @@ from ...loading.importer import OwnCode
 from ...loading.own_files import home_folder, is_general
 from ...loading.user_folders import name_on_any_system
 from ...loading.written_names import is_written
-from ...tool_work import ToolWork
+from ...tool_work import ToolWork, shims
 from ..callers import module_name
 from .windows import IS_WINDOWS, folded, is_name
 
@@ -47,6 +47,13 @@ if hasattr(os, "register_at_fork"):
 
 def _leads_to(path: str, *folders: str) -> bool:
     return any(f"{folder}{os.sep}".startswith(f"{path}{os.sep}") for folder in folders)
+
+
+def _contents(path: str) -> Contents:
+    if os.path.isfile(path):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return file.read(LARGEST_SAVE + 1)
+    return None
 
 
 class _OtherNames:
@@ -124,6 +131,8 @@ class Saves:
         self.on_served: Callable[[str], None] = lambda _: None
         self.on_stale: Callable[[str, bool], None] = lambda *_: None
         self._stale: set[str] = set()
+        #: Where each of those is that was opened to be read and perhaps written, as with `r+`.
+        self._updated: dict[str, str] = {}
         self._unstored, self._sources = unstored, code.sources
         #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
         self._folders: dict[str, set[str]] = {}
@@ -178,7 +187,10 @@ class Saves:
         """Stores a save file or fingerprints an asset. `actual` is where the file really is."""
         key = self.key(path)
         if is_write and key in self._stale:
-            self.on_stale(self.as_recorded(key), False)
+            if is_read:
+                self._updated[key] = actual
+            else:
+                self.on_stale(self.as_recorded(key), False)
         if folded(key) in self._seen:
             return
         if is_read or not is_write:
@@ -264,17 +276,18 @@ class Saves:
 
     def note_restored(self, path: str) -> None:
         """Reports a file that the replay finds otherwise than it is on the disk."""
-        key, now = self.key(path), None
-        if os.path.isfile(path):
-            with contextlib.suppress(OSError), open(path, "rb") as file:
-                now = file.read(LARGEST_SAVE + 1)
-        if now != self.stored.get(key):
+        if _contents(path) != self.stored.get(key := self.key(path)):
             self._stale.add(key)
             is_in_folder = not (key.startswith("~/") or os.path.isabs(key))
-            is_asset = is_in_folder and not is_written(
-                os.path.basename(path), self._sources.values()
-            )
+            is_asset = is_in_folder and not is_written(key, self._sources.values())
             self.on_stale(self.as_recorded(key), is_asset)
+
+    def note_updates(self) -> None:
+        """Call it after the run, when it is known which of the files were really written."""
+        for key, actual in self._updated.items():
+            with shims(on=False):
+                if _contents(actual) != self.stored.get(key):
+                    self.on_stale(self.as_recorded(key), False)
 
     def _note_served(self, key: str) -> None:
         if key in self.stored:

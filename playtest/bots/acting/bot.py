@@ -12,7 +12,7 @@ from ....engine.input.inputs import Controls
 from ..clone.simulator import Simulator, StaleError
 from ..clone.uncopyable import copy_error
 from ..entities import EntityReader, Scene, Trail
-from ..moves import EXPLORED, TICK, Move, read_moves
+from ..moves import PIECES, Move, read_moves
 from ..planning.aims import Aim
 from ..planning.graph import Graph, GraphNode, InputSpan, MoveResult
 from ..planning.grid import Cell, Grid
@@ -216,7 +216,7 @@ class Bot:
     ) -> GraphNode:
         player = MovePlayer(self.controller, self.reader, aim, self.here.played, self.controller.dt)
         player.is_over = self.controller.is_done
-        if move and not (move in (TICK, EXPLORED) and move == self.here.move):
+        if move and not (move in PIECES and move == self.here.move):
             self.made[move.name] += 1
         try:
             play(player)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ....engine import UsageError
 from ....engine.errors import nearest
 from ....engine.input.inputs import Controls
-from ..entities import Point, shown
+from ..entities import Point, is_death, shown
 from ..moves import Move
 from ..planning.aims import Aim, ToClear, ToReach, ToSend
 from ..planning.search import Search
@@ -39,7 +39,7 @@ class BotCommands:
 
     def aim_at(self, goal: Goal) -> Aim:
         scene = self.bot.here.played.scene
-        if goal.type != ALL_GONE or not self.spelling.is_suspect_type(ALL_GONE):
+        if goal.type != ALL_GONE or ALL_GONE in self.spelling.emitted:
             return ToSend(goal, scene, self.bot.grid.step)
         return ToClear(self.spelling.entity_type(goal), scene)
 
@@ -61,12 +61,14 @@ class BotCommands:
             attempt, spelling.is_suspect_type(goal.type) or spelling.is_suspect_entity(goal.entity)
         )
         if ending.status == "PASS":
-            self._warn_if_not_players(goal)
+            self._warn_if_doubtful(goal)
         return ending.with_hint(spelling.hint(goal, ending.search.graph) if ending.search else "")
 
     def run_again(self, mission: Mission) -> Ending:
         """Runs another mission for the last one's aim, and keeps what that had to show."""
-        mission.fullest, self.mission = self.mission.fullest if self.mission else None, mission
+        if self.mission:
+            mission.fullest, mission.began = self.mission.fullest, self.mission.began
+        self.mission = mission
         return mission.run()
 
     def with_typo_check(self, attempt: Callable[[], Ending], is_suspect: bool) -> Ending:
@@ -83,11 +85,15 @@ class BotCommands:
                     return ending
         return attempt()
 
-    def _warn_if_not_players(self, goal: Goal) -> None:
+    def _warn_if_doubtful(self, goal: Goal) -> None:
         bot = self.bot
         sent = next(filter(goal.matches, reversed(bot.controller.messages)), None)
         if sent and sent.associated not in (None, bot.here.played.player.name, *bot.here.used):
             bot.warnings.append(f"The goal was met by {sent}, which may not be the player's doing.")
+        for death in (
+            m for m in bot.here.played.messages if is_death(m, bot.here.played.player.name)
+        ):
+            bot.warnings.append(f"The goal came on the same frame as {death}.")
 
     def go_to(self, where: Where, within: float | None = None) -> Ending:
         bot = self.bot

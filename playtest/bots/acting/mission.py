@@ -23,6 +23,7 @@ _FIGHTING_RANGE = 2.0  # steps
 _MAX_HITS = 12  # on one enemy
 _MAX_STALLS = 12  # plans in a row that bring the goal no nearer
 _MAX_DEATHS = 3
+_ERRATIC = "equal copies of the game went different ways on the same move. See sim check."
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +51,11 @@ class Mission:
         self._best, self._stalls, self._deaths = (0, 0, -math.inf), 0, 0
         #: Called with the first search, while its copies of the game can still be played.
         self.on_first: Callable[[Search], None] = lambda _: None
-        self.max_trials, self._began = math.inf, 0
+        self.max_trials, self.began = math.inf, bot.controller.frame
 
     def run(self) -> Ending:
         bot, aim = self.bot, self.aim
         bot.begin(aim)
-        self._began = bot.controller.frame
         while not aim.is_met(bot.here.played.phase):
             if ending := self._recover():
                 return ending
@@ -111,15 +111,12 @@ class Mission:
             return "FAILED_TIMEOUT", reasons.not_settled(solver, limit)
         if solver.proof is None:
             return "FAILED_STUCK", "The bot found no way there."
-        if solver.proof.is_erratic:
-            return "FAILED_STUCK", (
-                "The bot found no way, and has no proof: equal copies of the game went different "
-                "ways on the same move. See sim check."
-            )
-        if bot.controller.frame != self._began:
+        if doubt := _ERRATIC if solver.proof.is_erratic else self.aim.doubt:
+            return "FAILED_STUCK", f"The bot found no way, and has no proof: {doubt}"
+        if bot.controller.frame != self.began:
             # A dead end here does not prove that the level is impossible from its start.
             return "FAILED_STUCK", "The bot has walked into a dead end."
-        return "FAILED_UNREACHABLE", reasons.no_way(solver, self._began)
+        return "FAILED_UNREACHABLE", reasons.no_way(solver, self.began)
 
     def _fullness(self, search: Search) -> tuple[int, float, int]:
         depth, _, nearness = self._progress(nearest_node(self.aim, search.graph))
@@ -129,7 +126,7 @@ class Mission:
         bot, (search, guided) = self.bot, self.new_search(trials)
         solver = Solver(search, bot.controller.host, bot.is_spent)
         why = solver.run(guided) if self._proves else search.run(bot.is_spent, self.max_trials)
-        search.tries.clear()
+        search.tried_nodes.clear()
         if self.first is None:
             self.on_first(search)
         return solver, why

@@ -25,14 +25,14 @@ class SpellCheck:
         controller = bot.controller
         sources = [*controller.host.code.sources.values(), *_inherited(type(controller.game))]
         self._source = "\n".join(source.decode(errors="replace") for source in sources)
-        self._emitted = [*dict.fromkeys(_EMITTED.findall(self._source))]
+        self.emitted = [*dict.fromkeys(_EMITTED.findall(self._source))]
 
     def _is_written(self, name: str) -> bool:
         return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._source))
 
     def is_suspect_type(self, kind: str) -> bool:
-        is_other_case = kind.lower() in map(str.lower, self._emitted)
-        return kind not in self._emitted and (is_other_case or not self._is_written(kind))
+        is_other_case = kind.lower() in map(str.lower, self.emitted)
+        return kind not in self.emitted and (is_other_case or not self._is_written(kind))
 
     def is_suspect_entity(self, name: str | None) -> bool:
         return name is not None and name not in self.names(None) and not self._is_written(name)
@@ -50,7 +50,7 @@ class SpellCheck:
 
     def check(self, goal: Goal, graph: Graph | None) -> None:
         """Called after a failure. Raises if the goal has a suspect name that no trial has seen."""
-        types = [*dict.fromkeys([*(m.type for m in self._messages(graph)), *self._emitted])]
+        types = [*dict.fromkeys([*(m.type for m in self._messages(graph)), *self.emitted])]
         if self.is_suspect_type(goal.type) and goal.type not in types:
             known = f" It sends: {some(types)}." if types else " It sent no message at all."
             raise UsageError(

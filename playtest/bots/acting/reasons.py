@@ -17,10 +17,9 @@ def no_way(solver: Solver, frame: int) -> str:
     assert proof and explorer
     since = f" from frame {frame}" * bool(frame)
     alive = " without a death" * bool(solver.search.graph.deaths)
-    cells = f", in cells of {solver.search.graph.grid.size:g}" * proof.is_on_grid
     return (
         f"No way leads there{since}{alive}: every move was tried from all {proof.states:,} states"
-        f"{cells}, and {explorer.frames:,} frames of other input got no farther."
+        f"{proof.terms}, and {explorer.frames:,} frames of other input got no farther."
     )
 
 
@@ -28,13 +27,14 @@ def not_settled(solver: Solver, limit: str) -> str:
     """`limit` is the one that was reached, as "The budget of 5 s"."""
     search, proof = solver.search, solver.proof
     nodes = f"{len(search.graph.nodes):,} node{'s' * (len(search.graph.nodes) != 1)}"
-    if solver.explorer and proof and not proof.left:
+    if proof and solver.has_tried_all:
         stage = f"no move leads there from any of {proof.states:,} states, but other input may"
     elif search.is_exhausted:
         stage = f"a quick search of all its {nodes} found no way, which is no proof"
-        stage += f". A full one had found {proof.states:,} states" if proof and proof.states else ""
     else:
         stage = f"{nodes} were found, with moves left to try"
+    if proof and proof.states and not solver.has_tried_all:
+        stage += f". A full search had found {proof.states:,} states"
     return f"{limit} was spent: {stage}. {_layers_lead(search) or _proof_lead(proof)}"
 
 
@@ -51,10 +51,10 @@ def _proof_lead(proof: Proof | None) -> str:
         fields = some(proof.deciding, _FIELDS_NAMED)
         return (
             f"What a move does depends on more than entities() tells, so each value of {fields} "
-            "is searched. Let a counter wrap around, or raise -budget."
+            "is searched. Raise -budget; if one counts without end, let it wrap around."
         )
-    if proof and proof.is_on_grid and proof.states and not proof.cycle:
-        return "The level changes by itself and in no fixed cycle, so a proof would never end."
+    if proof and proof.states and not proof.cycle:
+        return "The level changes by itself and in no fixed cycle, so a proof may never end."
     if proof and (causes := [f"the entities of type {kind}" for kind in proof.busiest()]):
         period = proof.cycle.period if proof.cycle else 1
         causes += [f"a cycle of {count(period, 'frame')}"] * (period > 1)

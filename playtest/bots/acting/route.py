@@ -127,6 +127,7 @@ class _ToRejoin(Aim):
 
     def __init__(self, aim: Aim, nodes: list[GraphNode], grid: Grid) -> None:
         self._aim, self._nodes, self._grid, self.is_final = aim, nodes, grid, aim.is_final
+        self.watches_frames = aim.watches_frames
 
     def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
         return self._aim.on_messages(phase, messages)

@@ -133,7 +133,9 @@ class _Sheet:
         width, height = right - left, bottom - top
         # A long level is cut into strips, each below the last; a tall one, each beside the last.
         self._is_tall = height / _TALLEST > width / _WIDEST
-        zooms = [min(most, _zoom(width, height, n, self._is_tall)) for n in range(1, _MOST_STRIPS)]
+        zooms = [
+            min(most, _zoom(width, height, n, self._is_tall)) for n in range(1, _MOST_STRIPS + 1)
+        ]
         enough = min(max(zooms), _CLEAR_STEP / step) * (not self.is_pictured)
         self._strips, zoom = next((n, x) for n, x in enumerate(zooms, 1) if x >= enough)
         self._zoom = _UNIT * zoom

@@ -28,7 +28,8 @@ ENTITIES = {
     types.OBSTACLE: (140, 165, 50),
     types.PLATFORM: (170, 174, 186),
     types.OBJECTIVE: (200, 255, 140),
-    "other": (90, 240, 240),
+    "Exit": (0, 200, 255),
+    "other": (120, 240, 240),
 }
 _UNNAMED = (types.ENEMY, types.HAZARD, types.PICKUP, types.PLATFORM)
 _MAX_NAMES = 40
@@ -54,7 +55,7 @@ def entity_key(entities: Iterable[Entity]) -> list[tuple[Colour, str]]:
     kinds = {each.type for each in entities} - {types.WALL, types.SHOT}
     key = [(colour, kind) for kind, colour in ENTITIES.items() if kind in kinds]
     others = sorted(kinds - ENTITIES.keys())
-    return key + [(ENTITIES["other"], some(others, 3))] * bool(others)
+    return key + [(ENTITIES["other"], f"to try: {some(others, 3)}")] * bool(others)
 
 
 def line(surface: Surface, colour: tuple[int, ...], points: Iterable[Point], width: int) -> None:

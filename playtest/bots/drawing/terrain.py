@@ -58,12 +58,15 @@ class Terrain:
         static = (s for space in spaces for s in space.shapes if s.body.body_type == s.body.STATIC)
         self._shapes = [_outline(shape) for shape in static if not shape.sensor]
         self.is_upside_down = any(space.gravity.y < 0 for space in spaces)
-        things = [] if self._shapes else [*islice(_things(roots), _MOST_THINGS)]
+        things: list[Any] = []
+        with contextlib.suppress(Exception):  # the game's own properties may raise
+            things += () if self._shapes else islice(_things(roots), _MOST_THINGS)
         rects = (x for x in things if type(x).__name__ in ("Rect", "FRect"))
         self._rects = [*dict.fromkeys((x.x, x.y, x.w, x.h) for x in rects if x)]
         self._grids = [*islice(filter(None, map(_tiles, things)), _MOST_GRIDS)]
-        named = (part for thing in things for label, part in parts(thing) if label[0] == ".")
-        sides = {x for x in (*numbers, *roots, *named) if type(x) is int and 1 < x <= _LARGEST_TILE}
+        sides = {
+            x for x in (*numbers, *roots, *things) if type(x) is int and 1 < x <= _LARGEST_TILE
+        }
         self._sides = sorted({1, *sides})
 
     def shapes(self, visited: list[Point], entities: list[Point]) -> list[Shape]:
@@ -97,8 +100,10 @@ def _things(roots: Iterable[object]) -> Iterator[Any]:
     seen = {*map(id, waiting)}
     while waiting:
         yield (thing := waiting.popleft())
-        inside = [part for _, part in parts(thing)]
-        inside += thing if isinstance(thing, dict) else ()  # a Group keeps its sprites as keys
+        # A number in a list is a tile or a place, and only a named one may be a tile's side.
+        inside = [part for label, part in parts(thing) if label[0] == "." or type(part) is not int]
+        if isinstance(thing, dict):  # a Group keeps its sprites as keys
+            inside += (key for key in thing if type(key) is not int)
         for part in inside:
             if id(part) not in seen:
                 seen.add(id(part))
@@ -140,6 +145,10 @@ def _fit(grid: _Grid, side: int, points: list[Point]) -> _Fit | None:
     common = {kind for kind, number in counts.items() if number >= _LEAST_TILES}
     solid = {kind for kind in common if under[kind] < _SHARE_ASTRAY * under.total()}
     if not solid or len(cells) < (1 - 2 * _SHARE_ASTRAY) * len(points):
+        return None
+    last = max(tiles)
+    longer = last[1] > last[0]
+    if 2 * max(cell[longer] for cell, _ in cells) < last[longer]:  # the tiles must be smaller
         return None
     markers, astray = len(under.keys() - common), sum(under[kind] for kind in solid)
     is_open = counts.most_common(1)[0][0] not in solid

@@ -25,6 +25,8 @@ class Aim:
     settles = False
     #: Whether the scene of any frame may meet it, and not only that at the end of a move.
     watches_frames = False
+    #: Why a search that fails is no proof, once a trial has shown a reason.
+    doubt = ""
 
     def on_messages(self, phase: Hashable, messages: tuple[Message, ...]) -> Hashable | None:
         """Returns the phase after these messages, or None if the aim can no longer be met."""
@@ -115,9 +117,15 @@ class ToClear(Aim):
         return [entity for entity in scene.entities.values() if entity.type == self._kind]
 
     def on_scene(self, phase: Hashable, scene: Scene) -> Hashable | None:
+        left = len(self._left(scene))
+        if phase == self.total - 1 and (left > 1 or not (left or scene.player)):
+            self.doubt = (
+                f"with one {self._kind} left, new ones came or the player went, so it may have "
+                "gone unseen. Send a message for that, and make it the goal."
+            )
         if scene.player is None:  # a screen between lives or levels may list nothing at all
             return phase
-        return self.total - left if (left := len(self._left(scene))) else MET
+        return self.total - left if left else MET
 
     def targets(self, phase: Hashable, scene: Scene) -> Iterator[Point]:
         return (entity.position for entity in self._left(scene))

@@ -5,15 +5,16 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from ....engine.input.inputs import Controls
+from ....statediff import Difference
 from ....statediff.compare.comparison import compare
 from ..entities import Scene
-from ..moves import TICK, Move, idle
+from ..moves import TICK, WATCH, Move, idle
 from .graph import GraphNode
 from .playing import MovePlayer
-from .trials import Trials
+from .search import Search
 
 _PIECE = 120  # frames in a trial
-_LEAST_ROUNDS = 3
+_LEAST_ROUNDS, _LEAST_WATCHED = 3, 600  # of the cycle, and frames
 _MOST_CLOCKS, _PLACES_TO_WAIT = 100, 12
 _LAST_ITEM = re.compile(r"[\[{][^\[{]*$")
 
@@ -30,13 +31,18 @@ class Cycle(NamedTuple):
         return frame if frame < self.start else self.start + (frame - self.start) % self.period
 
 
+def pattern_for(change: Difference) -> str:
+    """Returns the field's name or, for an item that came or went, its collection's."""
+    return change.field if change.change == "changed" else _LAST_ITEM.sub("", change.field)
+
+
 class CycleFinder:
     def __init__(
-        self, trials: Trials, look: Callable[[Scene], Hashable], is_spent: Callable[[], bool]
+        self, search: Search, look: Callable[[Scene], Hashable], is_spent: Callable[[], bool]
     ) -> None:
-        """`look` reads the entities."""
-        self._trials, self._look, self._is_spent = trials, look, is_spent
-        self._capture = trials.capturer(())
+        """`look` reads the entities. The search is given whatever a wait brings about."""
+        self._search, self._trials, self._look = search, search.trials, look
+        self._is_spent, self._capture = is_spent, search.trials.capturer(())
 
     def find(self, frames: int) -> Cycle | None:
         """Waits so long at the start or, if the player does not survive there, somewhere else."""
@@ -47,11 +53,11 @@ class CycleFinder:
         places = {node.place: node for node in trials.graph.nodes if node.layer == root.layer}
         nodes, seen = [root], list[Hashable]()
         for start in root, *[*places.values()][:: len(places) // _PLACES_TO_WAIT + 1]:
-            if len(seen) < frames:
+            if len(seen) < frames and not self._search.found:
                 nodes, seen = max(
                     (nodes, seen), self._watch(start, frames), key=lambda x: len(x[1])
                 )
-        if not (period := _period(seen)):
+        if len(seen) < _LEAST_WATCHED or not (period := _period(seen)):
             return None
         unlike = (n + 1 for n in range(len(seen) - period) if seen[n] != seen[n + period])
         begins = nodes[0].frame + max(unlike, default=0)
@@ -70,7 +76,8 @@ class CycleFinder:
                 seen.append(self._look(player.scene()))
 
         while len(seen) <= frames and not self._is_spent():
-            node = self._trials.try_with(nodes[-1], TICK, wait)
+            node = self._trials.try_with(nodes[-1], WATCH, wait)
+            self._search.adopt(node)
             if node.played.end or self._trials.aim.is_met(node.played.phase):
                 return nodes, seen[:-_PIECE]
             nodes.append(node)
@@ -81,8 +88,7 @@ class CycleFinder:
         before = self._capture(self._trials.world_at(start)).data
         played, later = self._trials.play(start, wait)
         found = compare(before, self._capture(later).data, limit=_MOST_CLOCKS).differences
-        names = (x.field if x.change == "changed" else _LAST_ITEM.sub("", x.field) for x in found)
-        return None if played.end else tuple(dict.fromkeys(names))
+        return None if played.end else tuple(dict.fromkeys(map(pattern_for, found)))
 
 
 def _period(seen: list[Hashable]) -> int | None:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from ....engine.input.inputs import Controls
 from ....engine.messages import Message
 from ..entities import AIRBORNE, Entity, EntityReader, Scene, is_death
-from ..moves import AWAIT, WAIT, Move
+from ..moves import AWAIT, TICK, WAIT, Move
 from .aims import Aim
 from .graph import End, GraphNode, InputSpan, MoveResult
 from .grid import Grid
@@ -16,7 +16,7 @@ from .grid import Grid
 #: Limits in seconds of game time: on a fall, on the player's absence, and on a wait.
 _MAX_FALL, _MAX_ABSENCE, _MAX_WAIT = 5.0, 2.0, 6.0
 #: A proof waits this long for the player, who may be in a cutscene.
-_PATIENT_ABSENCE = 30.0
+_THOROUGH_ABSENCE = 30.0
 _MAX_REPEATS = 6
 _NOTHING = Controls()
 
@@ -44,7 +44,9 @@ class MovePlayer:
         self._span: list[tuple[Controls, int]] = []
         self._messages: list[Message] = []
         self._end: End | None = None
-        self._frames, self.is_over, self.is_patient = 0, False, False
+        self._frames, self.is_over = 0, False
+        #: Set for a proof, which may not guess that the player is gone or the aim is lost.
+        self.is_thorough = False
 
     def hold(self, controls: Controls, frames: int) -> None:
         world, span, done = self._world, self._span, 0
@@ -78,9 +80,10 @@ class MovePlayer:
         self.is_over |= self._end is not None
 
     def _on_frame(self) -> None:
-        phase = self._aim.on_scene(self._phase, self._reader.read(self._world.game))
-        if self._aim.is_met(phase) and self._end != "died":
-            self._phase, self._end, self.is_over = phase, None, True
+        if self._end != "died" and not self._aim.is_met(self._phase):
+            self._phase = self._aim.on_scene(self._phase, self._reader.read(self._world.game))
+            if self._aim.is_met(self._phase):
+                self._end, self.is_over = None, True
 
     def replay(self, span: InputSpan) -> None:
         for controls, frames in span:
@@ -90,7 +93,7 @@ class MovePlayer:
         """Plays the move, and then more frames until the player is listed and on the ground."""
         for held, frames in move.presses:
             self.hold(controls := Controls(held), frames)
-        began, longest = self._frames, _PATIENT_ABSENCE if self.is_patient else _MAX_ABSENCE
+        began, longest = self._frames, _THOROUGH_ABSENCE if self.is_thorough else _MAX_ABSENCE
         while not self.is_over:
             waited = (self._frames - began) * self._dt
             player = self._reader.player(self._world.game) if waited else self.scene().player
@@ -105,6 +108,8 @@ class MovePlayer:
         """Plays the move as an edge of the graph: a wait or a short move is extended."""
         if move is WAIT:
             self._wait(grid, start)
+        elif move is TICK:
+            self.make(move)
         elif move.kind == AWAIT:
             phase = start.played.phase
             while not self.is_over and self._frames < move.frames and self._phase == phase:
@@ -145,7 +150,8 @@ class MovePlayer:
         scene, phase, end = self.scene(), self._phase, self._end
         if not end and not self._aim.is_met(phase):
             seen = self._aim.on_scene(phase, scene)
-            phase, end = (phase, "failed") if seen is None else (seen, None)
+            end = "failed" if seen is None and not self.is_thorough else None
+            phase = phase if seen is None else seen
         span, messages = tuple(self._span), tuple(self._messages)
         return MoveResult(span, self._frames, scene, phase, messages, self._player, end)
 

@@ -1,37 +1,97 @@
 """Tries every move from every state, breadth first. Only this can show that there is no way.
 
-A state is all that `entities()` tells, at a phase of the level's cycle. That may not be all that
-matters, so a state that comes again with other hidden fields is a variant, and some variants are
-searched too. If one of them goes another way than its state did, all must be. If even equal
-fields go another way, the cycle was wrong, and the search starts again without it.
-
-Positions that are not round numbers never repeat. Such a game's states are cells of the grid, and
-it has no variants.
+A state is all that `entities()` tells, at a phase of the level's cycle.
 """
 
+import heapq
 import itertools
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
+from ....engine.wording import some
 from ....statediff.compare.comparison import compare
 from ....statediff.labels import any_index
-from ..entities import Entity, Point, Scene
+from ..entities import Entity, Scene
 from ..moves import GIVEN, TICK, WAIT, Move
+from .counters import find_counters, repeated
 from .cycle import Cycle, CycleFinder
 from .graph import GraphNode, MoveResult
+from .progress import distance
 from .search import Search, StopReason
 
 _MAX_STATES = 600_000
-_VARIANT_TRIALS = 10_000  # as long as no variant has gone another way
-#: After so many trials have led to known states, only one in so many is checked for a variant.
-_ALL_CHECKED, _CHECK_EVERY = 5000, 17
-_RANDOM_STATES = 2000
+_SHORT_WATCH, _LONG_WATCH = 1800, 36_000  # frames
+_RANDOM_STATES, _STATES_TO_REPEAT_IN = 2000, 200
+#: After so many trials have led to known states, the level counts as large. Then only one in so
+#: many is checked for a variant, and variants get only so many trials.
+_ALL_CHECKED, _CHECK_EVERY, _VARIANT_TRIALS = 5000, 17, 10_000
 _RETRIES = 8
-_SHORT_WATCH, _LONG_WATCH = 1800, 18_000  # frames
 _LEAST_WORK = 3  # frames that a trial counts for
 _DIGITS = 3  # a round number has no more after the point
+
+
+def is_continuous(search: Search) -> bool:
+    """Whether the player has been at positions that are not round numbers, and so never repeat."""
+    return any(abs(n - round(n, _DIGITS)) > 1e-9 for node in search.graph.nodes for n in node.at)
+
+
+class Proof:
+    """It gives `search` each node that is in a new spot, or meets the aim."""
+
+    #: The hidden fields that were seen to matter, and whether equal copies went different ways.
+    deciding: tuple[str, ...] = ()
+    is_erratic = False
+
+    def __init__(self, search: Search, is_spent: Callable[[], bool]) -> None:
+        self._search, self._trials, self._is_spent = search, search.trials, is_spent
+        self._first = frozenset(search.trials.root.played.scene.entities.values())
+        #: A number for each way in which the entities have been seen to differ from the first.
+        self._worlds: dict[frozenset[Entity], int] = {}
+        self._cycles = CycleFinder(search, self._world, is_spent)
+        self.cycle: Cycle | None = None
+        self._work = 0
+
+    @property
+    def states(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def terms(self) -> str:
+        """What it does not tell apart, as the end of a sentence."""
+        raise NotImplementedError
+
+    def _step(self) -> bool:
+        """Searches one state. Returns False if none is left."""
+        raise NotImplementedError
+
+    def run(self, frames: float = math.inf) -> StopReason:
+        """Returns "spent" after trials of about that many frames, and can then be run again."""
+        self._work, spots = 0, len(self._search.graph.spots)
+        was_exhausted = self._search.is_exhausted
+        while not (self._search.found or self._is_spent() or self._work >= frames):
+            if self._search.has_missed_deadline:
+                return "late"
+            if was_exhausted and len(self._search.graph.spots) > spots:
+                break  # the guided search has something to go on from
+            if self.states > _MAX_STATES:
+                return "full"
+            if self.is_erratic or not (self._step() or self._search.found):
+                return "exhausted"
+        return "found" if self._search.found else "spent"
+
+    def _changed(self, scene: Scene) -> frozenset[Entity]:
+        return self._first.symmetric_difference(scene.entities.values())
+
+    def _world(self, scene: Scene) -> int:
+        return self._worlds.setdefault(self._changed(scene), len(self._worlds))
+
+    def busiest(self) -> list[str]:
+        """Returns the types of entity that differ from the start in most states."""
+        types = Counter(kind for world in self._worlds for kind in {each.type for each in world})
+        return [kind for kind, number in types.most_common(2) if 2 * number > len(self._worlds)]
 
 
 @dataclass(slots=True)
@@ -44,158 +104,137 @@ class _State:
     outcomes: list[object] | None = None
 
 
-def _is_round(point: Point) -> bool:
-    return all(abs(n - round(n, _DIGITS)) < 1e-9 for n in point)
+class ExactProof(Proof):
+    """A state that comes again with other hidden fields is a variant, and is searched too.
 
+    Clocks and counters are left out of those fields, and a large level's variants are only
+    sampled. Both guesses are tested: if a move goes another way than it did in what was taken for
+    the same state, the search starts again without the guess.
+    """
 
-def is_continuous(search: Search) -> bool:
-    return not all(_is_round(node.at) for node in search.graph.nodes)
-
-
-class Proof:
     def __init__(self, search: Search, is_spent: Callable[[], bool]) -> None:
-        """It gives `search` each node that is in a new spot, or meets the aim."""
-        self._search, self._trials, self._is_spent = search, search.trials, is_spent
-        self._grid, root = search.graph.grid, search.trials.root
-        self.is_on_grid = is_continuous(search)
-        self._first = frozenset(root.played.scene.entities.values())
-        #: A number for each way in which the entities have been seen to differ from the first.
-        self._worlds: dict[frozenset[Entity], int] = {}
-        #: Hidden fields that were seen to matter, and whether equal copies went different ways.
-        self.deciding: tuple[str, ...] = ()
-        self.is_erratic = False
-        self._cycles = CycleFinder(self._trials, self._world, is_spent)
-        cycle = None if self.is_on_grid else self._cycles.find(_SHORT_WATCH)
-        self._has_watched_long = cycle is None
-        self._start(cycle or self._cycles.find(_LONG_WATCH))
+        super().__init__(search, is_spent)
+        self._moves, cycle = (*search.moves, TICK), self._cycles.find(_SHORT_WATCH)
+        self._has_watched_long, self.cycle = cycle is None, cycle or self._cycles.find(_LONG_WATCH)
+        self._counters = tuple(find_counters(self._trials, self._moves, self._clocks))
+        self._start(self.cycle, needs_variants=False)
 
-    def _start(self, cycle: Cycle | None, needs_variants: bool = False) -> None:
-        self.cycle, self._capture = cycle, self._trials.capturer(cycle.clocks if cycle else ())
-        is_still = self.is_on_grid and cycle and cycle.period == 1
-        self._moves = *self._search.moves, WAIT if is_still else TICK
+    @property
+    def _clocks(self) -> tuple[str, ...]:
+        return self.cycle.clocks if self.cycle else ()
+
+    def _start(self, cycle: Cycle | None, needs_variants: bool) -> None:
+        self.cycle, self._needs_variants = cycle, needs_variants or not cycle
+        self._counters *= bool(cycle)  # with no cycle, they are all that tells the time
+        self._capture = self._trials.capturer(self._clocks + self._counters)
         self._numbers: dict[Hashable, int] = {}
         self._firsts: dict[int, _State] = {}
         self._states: dict[tuple[int, int], _State] = {}
         self._waiting, self._variants = deque[_State](), deque[_State]()
-        self._needs_variants, self._variant_trials, self._repeats = needs_variants, 0, 0
-        self._random = itertools.islice(self._search.random_nodes(), _RANDOM_STATES)
-        self._taken = self._taken_tries = self._work = 0
-        self._tried: set[tuple[GraphNode | None, Move | None]] = set()
+        self._taken = self._variants_searched = self._repeats = 0
+        self._probes = self._nodes_to_probe()
 
     @property
     def states(self) -> int:
-        return len(self._states if self._needs_variants else self._firsts)
+        return len(self._firsts if self._is_sampled else self._states)
 
     @property
-    def left(self) -> int:
-        """How many states must still be searched."""
-        return len(self._waiting)
+    def terms(self) -> str:
+        if self._is_sampled:
+            return " that entities() tells apart"
+        left_out = self._clocks + self._counters
+        return f", leaving aside the values of {some(left_out, 3)}" * bool(left_out)
 
-    def run(self, frames: float = math.inf) -> StopReason:
-        """Returns "spent" after trials of about that many frames, and can then be run again."""
-        self._work = 0
-        while not (self._search.found or self._is_spent() or self._work >= frames):
-            if self._search.has_missed_deadline:
-                return "late"
-            if self.is_erratic:
-                return "exhausted"
-            self._take_searched()
-            if len(self._states) > _MAX_STATES:
-                return "full"
-            if self._waiting:
-                self._expand(self._waiting.popleft())
-            elif self._variants and self._variant_trials < _VARIANT_TRIALS:
-                self._variant_trials += len(self._moves)
-                is_deep = self._variant_trials // len(self._moves) % 2
-                self._expand(self._variants.pop() if is_deep else self._variants.popleft())
-            elif not (self._test_cycle() or self._test_at_random()):
-                return "exhausted"
-        return "found" if self._search.found else "spent"
+    @property
+    def _is_sampled(self) -> bool:
+        return self._repeats > _ALL_CHECKED
 
-    def _take_searched(self) -> None:
-        """Takes the nodes that moves do not lead to. On the grid it takes all, to save trials."""
-        nodes, tries = self._search.graph.nodes, self._search.tries
+    def _step(self) -> bool:
+        self._search.tried_nodes.clear()
+        nodes = self._search.graph.nodes
         new, self._taken = nodes[self._taken :], len(nodes)
-        if self.is_on_grid:
-            ended = [node for node in tries[self._taken_tries :] if node.played.end != "gone"]
-            self._tried.update((node.parent, node.move) for node in ended)
-            new, self._taken_tries = new + ended, len(tries)
-            if self._moves[-1] is WAIT and any(map(self._shows_timer, ended)):
-                self._start(None)
-                return self._take_searched()
         for node in new:
-            is_given = node.move is None or node.move.kind == GIVEN
-            if (is_given or self.is_on_grid) and not node.played.end:
+            if node.move is None or node.move.kind == GIVEN:  # moves lead to all the others
                 self._add(self._state_of(node))
-
-    def _shows_timer(self, node: GraphNode) -> bool:
-        """Whether the entities changed while the player stood still, outside of any cycle."""
-        start, cycle = node.parent, self.cycle
-        if not (start and cycle and node.move is WAIT and start.frame >= cycle.start):
-            return False
-        is_still = math.dist(start.at, node.at) < self._grid.size / 16
-        return is_still and self._world(start.played.scene) != self._world(node.played.scene)
+        most = _VARIANT_TRIALS / len(self._moves)
+        if self._waiting:
+            self._expand(self._waiting.popleft())
+        elif self._variants and not (self._is_sampled and self._variants_searched > most):
+            self._variants_searched += 1
+            is_deep = self._is_sampled and self._variants_searched % 2
+            self._expand(self._variants.pop() if is_deep else self._variants.popleft())
+        else:
+            return self._test_cycle() or self._probe()
+        return True
 
     def _test_cycle(self) -> bool:
-        """Watches for longer, once. Starts again and returns True if the cycle is another."""
+        """Watches for longer, once, and starts again if the cycle is another."""
         if self._has_watched_long or not (short := self.cycle):
             return False
         self._has_watched_long, cycle = True, self._cycles.find(_LONG_WATCH)
-        if is_other := not cycle or (cycle.start, cycle.period) != (short.start, short.period):
+        if not cycle or (cycle.start, cycle.period) != (short.start, short.period):
             self._start(cycle, self._needs_variants)
-        return is_other
+        return True
 
-    def _test_at_random(self) -> bool:
-        """Searches one more state that long waits and random moves lead to, if that may help."""
-        has_left_out = self._variants or self._repeats > _ALL_CHECKED
-        if self.is_on_grid or not (has_left_out or (self.cycle and self.cycle.clocks)):
+    def _nodes_to_probe(self) -> Iterator[GraphNode]:
+        """Yields where long repeats, long waits and random moves lead, if a guess was made."""
+        if self.terms:
+            nearest = partial(distance, self._trials.aim)
+            starts = (state.node for state in self._firsts.values())
+            starts_near = heapq.nsmallest(_STATES_TO_REPEAT_IN, starts, key=nearest)
+            yield from repeated(self._trials, starts_near, self._moves, self._clocks)
+            yield from itertools.islice(self._search.random_nodes(), _RANDOM_STATES)
+
+    def _probe(self) -> bool:
+        if (node := next(self._probes, None)) is None:
             return False
-        if node := next(self._random, None):
-            self._search.adopt(node)
-            if not (node.played.end or self._search.found):
-                state = self._state_of(node)
-                self._expand(state) if state.listed in self._firsts else self._add(state)
-        return node is not None
+        self._search.adopt(node)
+        if not (node.played.end or self._trials.aim.is_met(node.played.phase)):
+            state = self._state_of(node)
+            (self._expand if state.listed in self._firsts else self._add)(state)
+        return True
 
     def _state_of(self, node: GraphNode) -> _State:
-        hidden = 0 if self.is_on_grid else self._capture(self._trials.world_at(node)).hash
+        hidden = self._capture(self._trials.world_at(node)).hash
         return _State(node, self._listed(node.played, node.frame), hidden)
 
-    def _world(self, scene: Scene) -> int:
-        changed = self._first.symmetric_difference(scene.entities.values())
-        if self.is_on_grid and changed:
-            # One that has only stirred within its cell is there twice, and drops out.
-            cells = Counter(x._replace(position=self._grid.cell(x.position)) for x in changed)
-            changed = frozenset(each for each, times in cells.items() if times == 1)
-        return self._worlds.setdefault(changed, len(self._worlds))
-
     def _listed(self, played: MoveResult, frame: int) -> int:
-        (x, y), cycle = played.player.position, self.cycle
-        time = cycle.phase(frame) if cycle else frame * self.is_on_grid
-        if self.is_on_grid:
-            where: Hashable = self._grid.cell((x, y)), played.span[-1][0].held
-        else:
-            where = round(x, 2 * _DIGITS), round(y, 2 * _DIGITS)
-        key = where, played.player.state, self._world(played.scene), played.phase, time
+        _, _, (x, y), state = played.player
+        time = self.cycle.phase(frame) if self.cycle else 0
+        where = round(x, 2 * _DIGITS), round(y, 2 * _DIGITS)
+        key = where, state, self._world(played.scene), played.phase, time
         return self._numbers.setdefault(key, len(self._numbers))
 
     def _add(self, state: _State) -> None:
         first = self._firsts.setdefault(state.listed, state)
-        if self.is_on_grid and state.node.hurts < first.node.hurts:
-            first = self._firsts[state.listed] = self._states[state.listed, 0] = state
         if self._states.setdefault((state.listed, state.hidden), state) is state:
             is_needed = first is state or self._needs_variants
             (self._waiting if is_needed else self._variants).append(state)
 
     def _expand(self, state: _State) -> None:
-        if self.is_on_grid:
-            return self._expand_on_grid(state.node)
-        state.outcomes = self._outcomes(state.node)
-        self._compare(state)
+        """Searches the state, and refines all if it goes another way than one taken for it."""
+        state.outcomes, first = self._outcomes(state), self._firsts[state.listed]
+        same = self._states.get((state.listed, state.hidden), state)
+        is_unlike_same = same.outcomes not in (None, state.outcomes)
+        is_unlike_first = first.outcomes not in (None, state.outcomes) and not self._needs_variants
+        if not (is_unlike_same or is_unlike_first):
+            return
+        if any(self._outcomes(state) != state.outcomes for _ in range(_RETRIES)):
+            self.is_erratic = True
+        elif is_unlike_same:
+            self.deciding, cycle = self._counters or self._clocks, self._counters and self.cycle
+            self.is_erratic, self._counters = not self.deciding, ()
+            self._start(cycle or None, needs_variants=True)
+        else:
+            a, b = (self._capture(self._trials.world_at(x.node)).data for x in (first, state))
+            fields = (any_index(each.field) for each in compare(a, b).differences)
+            self.deciding = tuple(dict.fromkeys(x for x in fields if not x.startswith("held")))
+            self._start(self.cycle, needs_variants=True)
 
-    def _outcomes(self, start: GraphNode) -> list[object]:
+    def _outcomes(self, state: _State) -> list[object]:
         """Tries every move, and adds the states that are new."""
-        trials, outcomes = self._trials, list[object]()
+        trials, start, outcomes = self._trials, state.node, list[object]()
+        is_first = self._firsts[state.listed] is state
         for move in self._moves:
             played, world = trials.play(start, move)
             self._work += max(played.frames, _LEAST_WORK)
@@ -205,9 +244,9 @@ class Proof:
                 if not played.end:
                     self._search.adopt(trials.node(start, move, played, world))
                 continue
-            listed = self._listed(played, start.frame + played.frames)
-            outcomes.append(listed)
-            if not (is_needed := self._needs_variants or listed not in self._firsts):
+            outcomes.append(listed := self._listed(played, start.frame + played.frames))
+            is_needed = self._needs_variants or listed not in self._firsts
+            if is_first and not is_needed:
                 self._repeats += 1
                 if self._repeats > _ALL_CHECKED and self._repeats % _CHECK_EVERY:
                     continue
@@ -219,38 +258,74 @@ class Proof:
                 self._search.adopt(node)
         return outcomes
 
-    def _expand_on_grid(self, start: GraphNode) -> None:
-        for move in (move for move in self._moves if (start, move) not in self._tried):
-            if move is TICK:
-                node = self._trials.try_once(start, move)
-            else:
-                node = self._trials.try_move(start, move, is_patient=True)
-            self._search.adopt(node)
-            self._search.tries.append(node)
 
-    def _compare(self, state: _State) -> None:
-        """Refines the states if this one has gone another way than one that it was taken for."""
-        same, first = (
-            self._states.get((state.listed, state.hidden), state),
-            self._firsts[state.listed],
-        )
-        is_unlike_same = same.outcomes not in (None, state.outcomes)
-        is_unlike_first = first.outcomes not in (None, state.outcomes) and not self._needs_variants
-        if not (is_unlike_same or is_unlike_first):
-            return
-        if any(self._outcomes(state.node) != state.outcomes for _ in range(_RETRIES)):
-            self.is_erratic = True
-        elif is_unlike_same:
-            self.deciding = self.cycle.clocks if self.cycle else ()
-            self.is_erratic = not self.deciding
-            self._start(None, needs_variants=True)
-        else:
-            a, b = (self._capture(self._trials.world_at(x.node)).data for x in (first, state))
-            fields = (any_index(each.field) for each in compare(a, b).differences)
-            self.deciding = tuple(dict.fromkeys(x for x in fields if not x.startswith("held")))
-            self._start(self.cycle, needs_variants=True)
+class GridProof(Proof):
+    """For a continuous game, whose states are cells. It goes on from the guided search's trials."""
 
-    def busiest(self) -> list[str]:
-        """Returns the entities that differ from the start in the most states, by their types."""
-        types = Counter(kind for world in self._worlds for kind in {each.type for each in world})
-        return [kind for kind, number in types.most_common(2) if 2 * number > len(self._worlds)]
+    def __init__(self, search: Search, is_spent: Callable[[], bool]) -> None:
+        super().__init__(search, is_spent)
+        self._grid = search.graph.grid
+        self._start(self._cycles.find(_LONG_WATCH))
+
+    def _start(self, cycle: Cycle | None) -> None:
+        """With no cycle every frame is another state, and so it never ends."""
+        self.cycle, self._wait = cycle, WAIT if cycle and cycle.period == 1 else TICK
+        #: The least damage with which each state has been reached.
+        self._hurts: dict[Hashable, int] = {}
+        self._waiting, self._tried = deque[GraphNode](), set[tuple[GraphNode | None, Move | None]]()
+        self._taken = self._taken_tried = 0
+
+    @property
+    def states(self) -> int:
+        return len(self._hurts)
+
+    @property
+    def terms(self) -> str:
+        return f", in cells of {self._grid.size:g}"
+
+    def _changed(self, scene: Scene) -> frozenset[Entity]:
+        """One that has only stirred within its cell is there twice, and drops out."""
+        cell, changed = self._grid.cell, super()._changed(scene)
+        cells = Counter(each._replace(position=cell(each.position)) for each in changed)
+        return frozenset(each for each, times in cells.items() if times == 1)
+
+    def _step(self) -> bool:
+        search = self._search
+        tried = search.tried_nodes[self._taken_tried :]
+        if self.cycle and any(map(self._shows_timer, tried)):
+            self._start(None)
+            return True
+        self._tried.update((x.parent, x.move) for x in tried if x.played.end not in _GUESSED)
+        for node in search.graph.nodes[self._taken :] + tried:
+            self._add(node)
+        self._taken, self._taken_tried = len(search.graph.nodes), len(search.tried_nodes)
+        if not self._waiting:
+            return False
+        start = self._waiting.popleft()
+        for move in (x for x in (*search.moves, self._wait) if (start, x) not in self._tried):
+            search.tried_nodes.append(node := self._trials.try_move(start, move, is_thorough=True))
+            search.adopt(node)
+        return True
+
+    def _shows_timer(self, node: GraphNode) -> bool:
+        """Whether entities changed while the player stood still, and not as part of the cycle."""
+        start, cycle = node.parent, self.cycle
+        if not (start and cycle and node.move is WAIT and start.frame >= cycle.start):
+            return False
+        if node.played.end or math.dist(start.at, node.at) > self._grid.size / 16:
+            return False
+        if cycle.period > 1:
+            return start.reading.layer != node.reading.layer
+        return self._world(start.played.scene) != self._world(node.played.scene)
+
+    def _add(self, node: GraphNode) -> None:
+        played, time = node.played, self.cycle.phase(node.frame) if self.cycle else node.frame
+        player = self._grid.cell(node.at), node.controls.held, played.player.state
+        key = player, self._world(played.scene), played.phase, time
+        if not played.end and node.hurts < self._hurts.get(key, math.inf):
+            self._hurts[key] = node.hurts
+            self._waiting.append(node)
+
+
+#: A thorough trial may go on from these ends.
+_GUESSED = "gone", "failed"

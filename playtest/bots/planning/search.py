@@ -73,9 +73,9 @@ class Search:
         self._queues.append(_Queue(self._pickups, 600, takes_variants=True))
         self._queues.append(_Queue(self._distance_only, 1500, revisit_weight=3.0))
         self._open: list[GraphNode] = []
-        self.count = self.at_random = 0
+        self.count = 0
         #: The node of every trial, for a proof to go on from.
-        self.tries: list[GraphNode] = []
+        self.tried_nodes: list[GraphNode] = []
         #: Whether it has run out of moves to try, and then of luck with random ones.
         self.is_exhausted = self._is_out_of_luck = False
         #: Whether the aim was met, but only after the deadline.
@@ -162,7 +162,6 @@ class Search:
         """Runs the random search. Returns True if it reached a new spot."""
         allowed, frames = min(_RANDOM_TRIALS, most - self.count), 0
         for node in itertools.islice(self.random_nodes(), max(0, int(allowed))):
-            self.at_random += 1
             if node.frame <= self._lookahead and not node.played.end and self.adopt(node):
                 return True
             frames += node.played.frames
@@ -197,7 +196,7 @@ class Search:
             node.tries += 1
             self.count += 1
             child = self.trials.try_move(node, move)
-            self.tries.append(child)
+            self.tried_nodes.append(child)
             is_fresh = self._forecast.learn(node, move, child)
             if not (self.add(child) and is_fresh) or is_spent():
                 break

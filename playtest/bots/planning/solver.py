@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
 from ....engine.hosts.class_game import ClassHost
-from .proof import Proof, is_continuous
+from .proof import ExactProof, GridProof, Proof, is_continuous
 from .search import Search, StopReason
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ class Solver:
         self.search, self._host, self._is_spent = search, host, is_spent
         self.proof: Proof | None = None
         self.explorer: Explorer | None = None
+        #: Whether the proof had no state left when it last ran.
+        self.has_tried_all = False
 
     def run(self, guided: Guided) -> StopReason:
         """Returns "exhausted" only if all three are."""
@@ -49,11 +51,13 @@ class Solver:
 
     def _prove(self, frames: float) -> StopReason | None:
         """Returns None if the explorer has found new spots to search from."""
-        self.proof = self.proof or Proof(self.search, self._is_spent)
-        if not self.proof.is_on_grid:
-            self.search.tries.clear()
+        if self.proof is None:
+            kind = GridProof if is_continuous(self.search) else ExactProof
+            self.proof = kind(self.search, self._is_spent)
+        self.has_tried_all = False
         if (why := self.proof.run(frames)) != "exhausted":
             return why
+        self.has_tried_all = True
         from .exploring import Explorer  # which takes a while to import
 
         self.explorer = self.explorer or Explorer(self.search, self._host, self._is_spent)

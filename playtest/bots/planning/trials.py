@@ -45,9 +45,9 @@ class Trials:
         self._cached = OrderedDict[GraphNode, Frozen]()
         self._bytes = 0
 
-    def try_move(self, start: GraphNode, move: Move, is_patient: bool = False) -> GraphNode:
+    def try_move(self, start: GraphNode, move: Move, is_thorough: bool = False) -> GraphNode:
         def play(player: MovePlayer) -> None:
-            player.is_patient = is_patient
+            player.is_thorough = is_thorough
             player.try_out(move, self.graph.grid, start)
 
         return self.try_with(start, move, play)
@@ -67,7 +67,7 @@ class Trials:
         """Tries the move for a proof, which needs a node only if the state is new."""
 
         def play(player: MovePlayer) -> None:
-            player.is_patient = True
+            player.is_thorough = True
             player.make(move)
 
         return self._try(start, move, play)

@@ -61,7 +61,8 @@ class Watcher:
         self, host: Host, reader: Reader, watched: tuple[Route, ...], is_timed: bool = True
     ) -> None:
         """Without `is_timed` it reads the whole state only at the ends, and so always the same."""
-        self._pause = _PAUSE if is_timed else math.inf
+        self._walk_pause = _PAUSE if is_timed else math.inf
+        self._aim_pause = 1 if is_timed else math.inf
         self._host, self._reader, self._wanted = host, reader, RouteTree(watched)
         self.sights, self._watched = Sights(), {*watched}
         self._values: dict[Route, Value] = {}
@@ -115,7 +116,7 @@ class Watcher:
         changed = [x for x in changed if x not in self._watched and x not in self.sights.changed]
         room = max(0, min(len(changed), _MOST_CHANGED - len(self.sights.changed)))
         self.sights.changed |= dict.fromkeys(random.Random(frame).sample(changed, room), frame)
-        self._all_values, self._walk_at = now, _after_pause(began, self._pause)
+        self._all_values, self._walk_at = now, _after_pause(began, self._walk_pause)
 
     def take_picture(self, frame: int) -> None:
         if (picture := self._host.picture()) is not None:
@@ -136,7 +137,7 @@ class Watcher:
     def _find_targets(self, state: object) -> None:
         began, picture = perf_counter(), self._host.picture()
         self._targets = aiming.find_targets(self._reader, state, self.size, picture)
-        self._wants_targets, self._aim_at = False, _after_pause(began, self._pause / _PAUSE)
+        self._wants_targets, self._aim_at = False, _after_pause(began, self._aim_pause)
 
     def actions(self, seed: int) -> Iterator[Controls]:
         return (controls for controls, _ in self._host.monkey(Steering(seed=seed)))

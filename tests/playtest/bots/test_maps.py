@@ -1,11 +1,13 @@
 import io
 import itertools
 import math
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from simreplay.playtest.bots.drawing import marks
+from simreplay.playtest.bots.drawing.terrain import Terrain
 
 CORRIDOR = """
 import pygame
@@ -42,3 +44,13 @@ def test_no_two_things_on_a_map_have_like_colours():
     colours = marks.PATH, marks.START, marks.STUCK, marks.GROUND, marks.REACHED
     colours += *marks.LAYERS, *marks.ENTITIES.values()
     assert min(math.dist(*pair) for pair in itertools.combinations(colours, 2)) > 60
+
+
+def test_a_shaft_that_is_mostly_wall_is_not_taken_for_one_with_larger_tiles():
+    rows = ["#####", *["## ##"] * 118, "#####"]
+    code = SimpleNamespace(owns=lambda _: False, loaded={}, compiled=[])
+    terrain = Terrain(
+        SimpleNamespace(game=SimpleNamespace(rows=rows, tile=32, speed=120), code=code)
+    )
+    shapes = terrain.shapes([(80, 48 + 32 * y) for y in range(118)], [])
+    assert len(shapes) == "".join(rows).count("#") and shapes[0][0][2] == (32, 32)

@@ -182,3 +182,11 @@ def test_an_entity_that_now_appears_later_is_not_gone(vault, maze, adapt):
         def entities(self): return [x for x in super().entities() if x["name"] != "X" or "B" in self.opened]
     """)
     assert adapt(FIRST).status == "PASS"
+
+
+def test_a_death_that_no_trial_foresaw_fails_the_test(vault, maze, adapt, trials_for_budget):
+    maze("""
+        def start(self): self.real = id(self)
+        def tick(self, inputs): self.frame == 3 and self.real == id(self) and self.emit("DIED", "me")
+    """)
+    assert adapt(FIRST).standing.cause == "died"

@@ -184,7 +184,7 @@ import pygame
 from simreplay.engine import emit
 pygame.init()
 pygame.display.set_mode((8, 8))
-row, best, x = open("progression/1.txt").read(), int(open("high_score.txt").read()), 0
+row, best, x = open("progression/1.txt", "r+").read(), int(open("high_score.txt").read()), 0
 while row[x] != "E":
     x += row[x + 1] != "#"
     pygame.display.flip()

@@ -75,8 +75,8 @@ def test_an_exit_that_needs_every_coin_is_not_called_unreachable(maze, play):
     assert (report.status, report.pickups_taken, report.pickups_present) == ("PASS", 6, 6)
 
 
-def test_coins_make_no_layers_and_too_many_leave_a_proof_unfinished(maze, play):
-    report = play("P$$$$#X/$$$$$##/$$$$$##/$$$$$##", budget=3)
+def test_coins_make_no_layers_and_too_many_leave_a_proof_unfinished(maze, play, trials_for_budget):
+    report = play("P$$$$#X/$$$$$##/$$$$$##/$$$$$##", budget=12_000)
     assert (report.status, report.planning.layers) == ("FAILED_TIMEOUT", 1)
     assert "left to try" not in report.reason
 

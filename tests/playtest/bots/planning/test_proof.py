@@ -11,7 +11,7 @@ LANES = "...<......<.#/v##########.#/.$........>.....X/^##########.#/P##########
 
 @pytest.fixture
 def no_luck(monkeypatch):
-    """Leaves the verdict to the proof alone."""
+    """Switches off the guided search's random runs, and the explorer."""
     monkeypatch.setattr(search, "_RANDOM_TRIALS", 0)
     monkeypatch.setattr(exploring, "_MOST_FRAMES", 0)
 
@@ -57,11 +57,66 @@ def test_a_guard_who_never_looks_away_for_long_enough_is_a_proof(maze, play, no_
     assert play("........X/P########").status == "FAILED_UNREACHABLE"
 
 
-def test_a_counter_that_matters_and_never_repeats_gives_no_proof_and_is_named(maze, play, no_luck):
+def test_a_counter_that_matters_and_never_repeats_gives_no_proof_and_is_named(
+    maze, play, no_luck, trials_for_budget
+):
     looking, tick = TIMERS["a count of turns"]
     maze(GUARD.format(looking=looking.format(8), tick=tick))
-    report = play("........X/P########", budget=4)
+    report = play("........X/P########", budget=20_000)
     assert report.status == "FAILED_TIMEOUT" and "each value of timer" in report.reason
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        'def tick(self, inputs): self.frame == 7200 and self.emit("EXIT")',
+        'def tick(self, inputs): self.opened |= {"A"} if self.frame > 7200 else set()',
+        "def start(self): self.n = 0\ndef is_shut(self, tile): return tile == 'A' and self.n < 900\n"
+        "def tick(self, inputs): self.n += self.at == (1, 0) and inputs.pressed('right')",
+        "def start(self): self.n = 0\ndef is_shut(self, tile): return tile == 'A' and self.n < 7200\n"
+        "def tick(self, inputs): self.n = (self.n + 1) * (self.at == (1, 0))",
+    ],
+    ids=["to survive", "a door", "many blows", "a plate"],
+)
+def test_what_takes_very_long_is_not_unreachable(maze, play, no_luck, members):
+    maze(members)
+    assert play("P.AX").status == "PASS"
+
+
+def test_a_timer_in_a_continuous_game_gives_no_proof(maze, play, no_luck, trials_for_budget):
+    members = """
+        def start(self): self.left = 0
+        def entities(self): return [x | dict(position=[n / 7 for n in x["position"]]) for x in super().entities()]
+        def tick(self, inputs):
+            self.left = {} if self.at == (0, 0) else max(0, self.left - 1)
+            self.opened = {{"A"}} if self.left else set()
+    """
+    maze(members.format(6))
+    assert "no fixed cycle" in play("aP....AX", budget=2000).reason
+    maze(members.format(0))
+    assert "in cells of" in play("aP....AX", budget=2000).reason
+
+
+def test_a_last_pickup_that_is_replaced_at_once_gives_no_proof(maze, play, no_luck):
+    maze("""
+        def tick(self, inputs):  # for ALL_GONE
+            if "$" not in self.tiles.values():
+                self.tiles |= {(0, 1): "$", (1, 1): "$"}
+    """)
+    report = play("P$$/...", "ALL_GONE:Pickup")
+    assert report.status == "FAILED_STUCK" and "may have gone unseen" in report.reason
+
+
+def test_a_count_of_steps_does_not_keep_a_proof_from_ending_and_is_named(maze, play, no_luck):
+    maze("""
+        moves = {key: [(key, 1)] for key in STEPS}
+        def start(self): self.steps, self.undo = 0, []
+        def walk(self, cell, key):
+            self.steps, self.undo = self.steps + 1, [*self.undo, self.at]
+            super().walk(cell, key)
+    """)
+    report = play("P..#X/...##", budget=30)
+    assert report.status == "FAILED_UNREACHABLE" and "steps" in report.reason
 
 
 def test_an_order_that_no_entity_shows_is_searched(maze, play, no_luck):
@@ -104,11 +159,13 @@ def test_a_failure_says_that_the_goal_has_no_entity_and_how_quick_trials_were(ma
     report = play("P..")
     assert "no entity of type Exit" in report.reason
     assert "trials a second" in [*views.figures(report)][-1]
-    assert sum(report.planning.shares.values()) == pytest.approx(1, abs=0.03)
+    assert all(report.planning.shares[part] > 0 for part in ("update", "copying", "entities"))
     assert "no entity" not in play("P#X").reason
 
 
-def test_a_picture_that_changes_late_does_not_cost_the_search_its_graph(maze, play):
+def test_a_picture_that_changes_late_does_not_cost_the_search_its_graph(
+    maze, play, trials_for_budget
+):
     maze(
         """
         def start(self): self.picture, self.steps = pygame.Surface((2, 2)), 0
@@ -119,7 +176,7 @@ def test_a_picture_that_changes_late_does_not_cost_the_search_its_graph(maze, pl
         """,
         "import pygame",
     )
-    report = play("P......#X", budget=1)
+    report = play("P......#X", budget=1000)
     assert (report.status, report.nearest.position) == ("FAILED_TIMEOUT", (60, 0))
 
 

@@ -14,12 +14,13 @@ class Corridor:
     """Trials in a corridor from -30 to `wall`. A pit at `pit` kills."""
 
     def __init__(self, level, goal, wall=100, pit=None):
-        self.level, self.wall, self.pit = level, wall, pit
+        self.level, self.wall, self.pit, self.trials = level, wall, pit, 0
         self.graph, self.root, self.aim = level.graph, level.root, ToReach((goal, 0), 1)
         self.graph.nodes.clear()
         self.graph._best.clear()  # the search admits the root itself
 
     def try_move(self, start, move):
+        self.trials += 1
         x = max(-30, min(self.wall, start.at[0] + {LEFT: -10, RIGHT: 10}.get(move, 0)))
         node = self.level.node(start, x, move, end="died" if x == self.pit else None)
         node.played.phase = self.aim.on_scene(0, node.played.scene)
@@ -44,8 +45,8 @@ def test_a_clear_way_is_found_with_no_wasted_trial(sketch):
 
 @pytest.mark.parametrize("obstacle", [{"wall": 20}, {"pit": 30}])
 def test_exhausted_means_that_every_move_and_random_ones_were_tried(sketch, obstacle):
-    search = Corridor(sketch(), goal=50, **obstacle).search()
-    assert search.run(never) == "exhausted" and search.at_random > 100
+    search = (corridor := Corridor(sketch(), goal=50, **obstacle)).search()
+    assert search.run(never) == "exhausted" and corridor.trials > search.count + 100
     assert sorted(node.at[0] for node in search.graph.nodes) == [-30, -20, -10, 0, 10, 20]
     assert not any(node.untried for node in search.graph.nodes)
 
