@@ -57,15 +57,21 @@ def _source(line: SourceLine) -> str:
 
 
 def _write(write: Write) -> Iterator[str]:
+    yield from write_lines(write, "first written" if write.is_compared else "given its last value")
+    what = ", ".join(write.fields[:2]) + ", ..." * bool(write.fields[2:]) or "a differing value"
+    yield f"    which changes {what} on frame {write.frame}"
+    yield from caller_lines(write)
+
+
+def write_lines(write: Write, verb: str) -> Iterator[str]:
     where = " inside space.step," * write.is_in_step + " by a thread," * write.is_in_thread
     where = " in draw()," if write.is_in_draw else where
-    what = ", ".join(write.fields[:2]) + ", ..." * bool(write.fields[2:]) or "a differing value"
-    when = "first written" if write.is_compared else "given its last value"
-    yield f"  {when}{where} {'at' if write.is_exact else 'near'} {_place(write.stack[0])}"
+    yield f"  {verb}{where} {'at' if write.is_exact else 'near'} {_place(write.stack[0])}"
     yield f"      {_source(write.stack[0])}"
-    yield f"    which changes {what} on frame {write.frame}"
-    for caller in write.stack[1 : _MOST_CALLERS + 1]:
-        yield f"    called from {_place(caller)}"
+
+
+def caller_lines(write: Write) -> Iterator[str]:
+    return (f"    called from {_place(caller)}" for caller in write.stack[1 : _MOST_CALLERS + 1])
 
 
 def _listed(title: str, remarks: tuple[Remark, ...]) -> Iterator[str]:
@@ -75,29 +81,31 @@ def _listed(title: str, remarks: tuple[Remark, ...]) -> Iterator[str]:
 
 
 def to_json(found: Cause) -> dict[str, Any]:
-    write = found.write
     return present(
         kind=found.kind,
         file=found.file,
         line=found.line,
         advice=found.advice,
-        write=write
-        and present(
-            **asdict(write.stack[0]),
-            frame=write.frame,
-            fields=write.fields,
-            stack=[*map(asdict, write.stack)],
-            in_draw=write.is_in_draw or None,
-            in_step=write.is_in_step or None,
-            in_thread=write.is_in_thread or None,
-            approximate=not write.is_exact or None,
-        ),
+        write=found.write and write_json(found.write),
         origins=_remarks(found.origins),
         writers=_remarks(found.writers),
         draws=_remarks(found.draws),
         touches=_remarks(found.touches),
         functions=found.functions,
         evidence=found.evidence,
+    )
+
+
+def write_json(write: Write) -> dict[str, Any]:
+    return present(
+        **asdict(write.stack[0]),
+        frame=write.frame,
+        fields=write.fields,
+        stack=[*map(asdict, write.stack)],
+        in_draw=write.is_in_draw or None,
+        in_step=write.is_in_step or None,
+        in_thread=write.is_in_thread or None,
+        approximate=not write.is_exact or None,
     )
 
 

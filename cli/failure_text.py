@@ -8,7 +8,7 @@ from ..playback.model.command_lines import command_line
 from ..playback.model.results import Divergence, Result, Spread
 from ..statediff import Difference
 from ..statediff.graph import Text
-from ..statediff.labels import literal
+from ..statediff.labels import value_text
 
 _DIFFERENCES_SHOWN = 10
 _WIDEST_VALUE, _WIDEST_FIELD = 48, 70
@@ -93,10 +93,7 @@ def _row(found: Difference) -> tuple[str, str, str, str]:
     if found.ulps is not None:
         ulps = f"{found.ulps:,}" if found.ulps < 10**6 else f"{found.ulps:.1e}"
         note = f"(off by {found.distance:.3g}, {ulps} ulp)"
-    texts = [
-        repr(side) if type(side) is Text else literal(side) or ""
-        for side in (found.recorded, found.replayed)
-    ]
+    texts = [value_text(found.recorded), value_text(found.replayed)]
     # Long values are shown from just before the first character that differs.
     start = max(0, _common_length(*texts) - _WIDEST_VALUE // 3)
     recorded, replayed = (
@@ -106,6 +103,10 @@ def _row(found: Difference) -> tuple[str, str, str, str]:
     if len(field) > _WIDEST_FIELD:
         field = f"{field[: _WIDEST_FIELD // 2]}...{field[-_WIDEST_FIELD // 2 :]}"
     return field, recorded, replayed, note
+
+
+def short_value(value: object) -> str:
+    return str(value) if type(value) is Text else _excerpt(value_text(value), 0)
 
 
 def _common_length(first: str, second: str) -> int:

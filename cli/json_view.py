@@ -21,23 +21,23 @@ def present(**keys: Any) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None and value != ()}
 
 
-def _value(value: object) -> Any:
+def value(given: object) -> Any:
     """A value that JSON cannot hold becomes the text that Python would print."""
-    if isinstance(value, float) and not math.isfinite(value):
-        return repr(value)
-    if isinstance(value, int) and value.bit_length() > _WIDEST_INT_BITS:
-        return literal(value)
-    return repr(value) if isinstance(value, bytes | complex) else value
+    if isinstance(given, float) and not math.isfinite(given):
+        return repr(given)
+    if isinstance(given, int) and given.bit_length() > _WIDEST_INT_BITS:
+        return literal(given)
+    return repr(given) if isinstance(given, bytes | complex) else given
 
 
 def _difference(found: Difference) -> dict[str, Any]:
     return {
         "field": found.field,
-        "recorded": _value(found.recorded),
-        "replayed": _value(found.replayed),
+        "recorded": value(found.recorded),
+        "replayed": value(found.replayed),
         **present(
             change=None if found.change == "changed" else found.change,
-            distance=_value(found.distance),
+            distance=value(found.distance),
             ulps=found.ulps,
         ),
     }
@@ -68,7 +68,7 @@ def steps(actions: Iterable["Action"]) -> list[dict[str, Any]]:
 
 
 def _spread(row: Spread) -> dict[str, Any]:
-    largest = row.largest and {"field": row.largest[0], "error": _value(row.largest[1])}
+    largest = row.largest and {"field": row.largest[0], "error": value(row.largest[1])}
     complete = None if row.is_complete else False
     return present(
         frame=row.frame, count=row.count, fields=row.fields, largest=largest, complete=complete

@@ -12,6 +12,7 @@ __all__ = [
     "LoopRecorder",
     "Result",
     "diff",
+    "open_recording",
     "record",
     "record_play",
     "verify",
@@ -21,6 +22,7 @@ __all__ = [
 _HOMES = {
     "Crash": "..engine.crash",
     "diff": ".api",
+    "open_recording": ".api",
     "record": ".api",
     "verify": ".api",
     "record_play": ".flight.start",
@@ -33,7 +35,7 @@ _HOMES = {
 
 if TYPE_CHECKING:  # PyInstaller follows these too
     from ..engine.crash import Crash
-    from .api import diff, record, verify
+    from .api import diff, open_recording, record, verify
     from .flight.start import record_play
     from .model.results import Divergence, Result
     from .own_loop import DivergedError, LoopPlayback, LoopRecorder

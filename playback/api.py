@@ -1,15 +1,20 @@
 """The Python API. It runs in the caller's process, prints nothing, and returns values."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Self
 
 from ..engine import UsageError
 from ..engine.host import Render
 from ..engine.loading.spec import GameSpec
 from ..engine.maths import Math
+from ..engine.wording import shown_path
 from .model.paths import Name, recording_path
 from .model.results import Divergence, Result
 from .model.settings import Settings, Writes, as_patterns
 from .process.launch import InProcess, launch
+
+if TYPE_CHECKING:
+    from .tools.show import RecordedValues, Row
 
 
 def record(
@@ -84,6 +89,43 @@ def diff(first: Name, second: Name, *, ignore: Iterable[str] = ()) -> Divergence
         DiffScope(ignore=as_patterns(ignore)),
     )
     return compare_recordings(*paths, scope, any_games=True).divergence
+
+
+class OpenRecording:
+    """What `open_recording` returns. Close it, or use it in a `with` block."""
+
+    def __init__(self, values: "RecordedValues") -> None:
+        self._values = values
+        #: The number of its last frame. Frame 0 is the state after set-up.
+        self.frames = values.recording.frames
+
+    def rows(self, *patterns: str, first: int = 0, last: int | None = None) -> list["Row"]:
+        """Each frame, and a dict of the values of the fields that the patterns cover."""
+        shown = self._values.show(patterns, first, last)
+        return [row._replace(values=row.values.copy()) for row in shown.rows]
+
+    def close(self) -> None:
+        self._values.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def open_recording(name: Name, game: type | str | None = None) -> OpenRecording:
+    """Opens a recording to read its values. Only a slim one needs `game`, to replay it."""
+    from .tools.show import RecordedValues
+
+    path = recording_path(name)
+
+    def settings() -> Settings:
+        if game is None:
+            raise UsageError(f"{shown_path(path)} is slim, and holds no values. Pass its game too.")
+        return Settings(game=_spec(game), playback=path)
+
+    return OpenRecording(RecordedValues(path, settings))
 
 
 def _run(settings: Settings) -> Result:

@@ -2,17 +2,14 @@
 
 import base64
 import html
-import re
 from collections.abc import Iterable, Sequence
 from importlib import resources
+
+from ..engine.wording import printable
 
 _EMPTY = ("img", "meta")
 _PLOT_WIDTH, _PLOT_HEIGHT = 300, 70
 _FEW_STEPS = 12
-# XML cannot represent these characters, and a terminal would act on them.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
-)
 
 
 class Html(str):
@@ -21,10 +18,6 @@ class Html(str):
 
 Content = str | Iterable["Content"] | None
 Series = Sequence[Sequence[float]]
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _joined(content: Content) -> str:

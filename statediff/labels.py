@@ -23,6 +23,11 @@ def literal(value: object) -> str | None:
     return None
 
 
+def value_text(value: object) -> str:
+    """A decoded value as Python would print it. Words such as `<absent>` have no quotes."""
+    return literal(value) or repr(value)
+
+
 def tuple_literal(items: list[str | None]) -> str | None:
     known = [item for item in items if item is not None]
     if len(known) < len(items):

@@ -128,13 +128,19 @@ def _key_text(cell: Any, depth: int, room: Iterator[int]) -> str | None:
     return f"frozenset({text})" if text and cell.kind == "frozenset" else text
 
 
-def fields_of(node: Node) -> Iterator[tuple[str, Any]]:
-    """The label and value of all that a named node holds and that is not ignored, arrays apart."""
-    found = [*node.fields.items()]
+def all_fields(node: Node) -> Iterator[tuple[str, Any]]:
+    """The label and value of all that a node holds, arrays apart."""
+    yield from node.fields.items()
     for collection in node.collections:
-        found += ((item_label(node, collection, n), v) for n, v in enumerate(collection.values))
-        found += ((key_label(n), k) for n, k in enumerate(collection.keys) if type(k) is Node)
-    return ((label, cell) for label, cell in found if not is_ignored(node, label, cell))
+        yield from ((item_label(node, collection, n), v) for n, v in enumerate(collection.values))
+        yield from ((key_label(n), k) for n, k in enumerate(collection.keys) if type(k) is Node)
+
+
+def fields_of(node: Node) -> Iterator[tuple[str, Any]]:
+    """Those of a named node that are not ignored."""
+    return (
+        (label, cell) for label, cell in [*all_fields(node)] if not is_ignored(node, label, cell)
+    )
 
 
 def count_fields(node: Node) -> int:

@@ -22,6 +22,8 @@ COMMANDS = (
     "explore",
     "pack",
     "diff",
+    "show",
+    "why",
     "view",
     "video",
     "nightly",

@@ -1,6 +1,5 @@
 """Traces a frame, in two runs or in one, and builds a `Cause` from what the traces show."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -15,11 +14,10 @@ from .run_conditions import RunConditions
 from .tracing import blame as blaming
 from .tracing.blame import Blame
 from .tracing.places import Place
-from .tracing.trace import Moment, Trace, TraceRequest
+from .tracing.trace import Moment, Trace, TraceRequest, functions_of
 
 _MOST_PASSES, _LOOKS_A_PASS = 5, 100
 _MOST_FIELDS, _MOST_REMARKS = 5, 12
-_FUNCTION = re.compile(r"[\w.]+\(\)(#\d+)?")
 
 
 def trace(
@@ -31,7 +29,7 @@ def trace(
     It traces inside the packages `into`, and those of an -into that the recording lacks.
     """
     lab.announce(f"tracing frame {failure.frame}")
-    functions = frozenset(call[0] for name in failure.fields if (call := _FUNCTION.match(name)))
+    functions = functions_of(failure.fields)
     packages = frozenset({*into, *lab.settings.unrecorded_into})
     found, frames, windows = None, failure.frame or 1, list[range | None]([None] * len(ways))
     for _ in range(_MOST_PASSES):

@@ -1,4 +1,4 @@
-"""Loads the C extension that writes states. Without it, each of its functions has a plain twin."""
+"""Loads the C extension that writes and reads states. Each of its functions has a plain twin."""
 
 import contextlib
 from typing import Any

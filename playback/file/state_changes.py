@@ -36,6 +36,10 @@ changes: Callable[[list[bytes], list[bytes]], bytes] = (
 
 def apply(old: bytes, changes: bytes) -> bytes:
     """Raises ValueError."""
+    return (compiled and compiled.apply(old, changes, MAX_SNAPSHOT)) or plain_apply(old, changes)
+
+
+def plain_apply(old: bytes, changes: bytes) -> bytes:
     steps = _COUNT.unpack_from(changes.ljust(_COUNT.size, b"\xff"))[0]
     at = _COUNT.size + steps * _STEP.size
     if at > len(changes):

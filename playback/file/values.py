@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 import zstandard
 
+from ...engine import UsageError
 from ...statediff import Snapshot
-from .format import COMPRESSED, FULL, MAX_CHANGES, STATE_HEAD, Kind
+from .format import COMPRESSED, FULL, MAX_CHANGES, STATE, STATE_HEAD
 from .recording import Recording, damaged
 from .records import DamageError
 from .state_changes import apply
 
 # zstandard has no cap on its output, and this much input can make at most 32 MiB of it.
 _FEED = 1024
+_UNREADABLE = (DamageError, ValueError, StopIteration, zstandard.ZstdError)
 
 
 class Values:
@@ -32,14 +34,33 @@ class Values:
             snapshot = Snapshot.of(data)
             if snapshot.hash != recorded_hash:
                 raise DamageError("its values do not give its hash")
-        except (DamageError, ValueError, StopIteration, zstandard.ZstdError) as error:
-            problem = DamageError(f"frame {frame} cannot be read ({error})")
-            raise damaged(self._recording.file.name, problem) from None
+        except _UNREADABLE as error:
+            raise self._damaged(frame, error) from None
         return snapshot
 
-    def _advance(self, frame: int) -> None:
+    def stream(self, first: int, last: int) -> Iterator[bytes]:
+        """The bytes of these frames. Their records' checksums are checked, but not their hashes."""
+        frame, offset = self._full_frame(first)
+        states = self._read(offset)
+        try:
+            while frame <= last:
+                data = next(states)[1]
+                if frame >= first:
+                    yield data
+                frame += 1
+        except _UNREADABLE as error:
+            raise self._damaged(frame, error) from None
+
+    def _damaged(self, frame: int, error: Exception) -> UsageError:
+        problem = DamageError(f"frame {frame} cannot be read ({error})")
+        return damaged(self._recording.file.name, problem)
+
+    def _full_frame(self, frame: int) -> tuple[int, int]:
         full_frames = self._recording.full_frames
-        full, offset = full_frames[bisect_right(full_frames, frame, key=lambda f: f[0]) - 1]
+        return full_frames[bisect_right(full_frames, frame, key=lambda f: f[0]) - 1]
+
+    def _advance(self, frame: int) -> None:
+        full, offset = self._full_frame(frame)
         if self._frame < 0 or not full - 1 <= self._frame < frame:
             self._states, self._frame, self._last = self._read(offset), full - 1, {}
         while self._frame < frame:
@@ -50,7 +71,7 @@ class Values:
     def _read(self, offset: int) -> Iterator[tuple[int, bytes]]:
         data, stream = b"", zstandard.ZstdDecompressor().decompressobj()
         for kind, payload, _, _ in self._recording.file.records(offset):
-            if kind != Kind.STATE:
+            if kind != STATE:
                 continue
             recorded_hash, flags, size = STATE_HEAD.unpack_from(payload)
             if flags & FULL:

@@ -165,6 +165,24 @@ def check_patterns(name: str, patterns: tuple[str, ...]) -> None:
         raise UsageError(f"-{name} needs a field's name or a pattern, such as '*.sprite_cache'.")
 
 
+def check_frame(flag: str, frame: int, recording: str, last: int) -> None:
+    if type(frame) is not int or not 0 <= frame <= last:
+        raise UsageError(
+            f"-{flag}={frame} is outside {recording}, which has frames 0 to {last}. "
+            "Choose one of those."
+        )
+
+
+def frame_span(first: int | None, last: int | None, recording: str, end: int) -> tuple[int, int]:
+    """Checks -from and -to, and fills them in."""
+    first, last = 0 if first is None else first, end if last is None else last
+    check_frame("from", first, recording, end)
+    check_frame("to", last, recording, end)
+    if first > last:
+        raise UsageError(f"-from={first} is after -to={last}. Swap them.")
+    return first, last
+
+
 def check_timestep(value: object) -> None:
     _check_seconds("timestep", value, MAX_TIMESTEP)
 

@@ -51,13 +51,6 @@ class Timeline:
     def frame_at(self, seconds: float) -> int:
         return max(0, bisect_right(self.seconds, seconds + 1e-9) - 1)
 
-    def check(self, flag: str, frame: int) -> None:
-        if not 0 <= frame <= self.last:
-            raise UsageError(
-                f"-{flag}={frame} is outside {self.name}, which has frames 0 to {self.last}. "
-                "Choose one of those."
-            )
-
 
 class FrameCache:
     """A class game is drawn only for the last `behind` frames before the requested one.

@@ -16,7 +16,7 @@ from ...engine.crash import Crash
 from ...engine.wording import shown_path
 from ..file.destination import exported
 from ..model.results import Divergence, Progress
-from ..model.settings import Settings
+from ..model.settings import Settings, frame_span
 from . import bar, scene
 from .encoders import format_of
 from .frame_cache import FrameCache
@@ -64,7 +64,7 @@ def export(settings: Settings, path: Path, clip: Clip, progress: Progress) -> Vi
         contextlib.closing(FrameCache(settings, _BEHIND, _CACHE_BYTES)) as cache,
         exported(settings.playback, path) as draft,
     ):
-        first, asked = _range(cache, clip)
+        first, asked = frame_span(clip.first, clip.to, cache.timeline.name, cache.timeline.last)
         last = _scan(cache, first, asked, progress)
         # A script shows nothing before its first frame.
         sized = cache.wait_for(min(last, max(first, settings.game.abilities.set_up_frames)))
@@ -101,15 +101,6 @@ def _check(clip: Clip, fps: int, max_fps: int) -> None:
         raise UsageError(f"-speed must be from 1/100 to 1000, and is {clip.speed:g}.")
     if clip.width is not None and clip.width not in _WIDTHS:
         raise UsageError(f"-width must be from {_WIDTHS[0]} to {_WIDTHS[-1]}, and is {clip.width}.")
-
-
-def _range(cache: FrameCache, clip: Clip) -> tuple[int, int]:
-    first, last = clip.first or 0, cache.timeline.last if clip.to is None else clip.to
-    cache.timeline.check("from", first)
-    cache.timeline.check("to", last)
-    if first > last:
-        raise UsageError(f"-from={first} is after -to={last}. Swap them.")
-    return first, last
 
 
 def _scan(cache: FrameCache, first: int, last: int, progress: Progress) -> int:

@@ -12,7 +12,7 @@ from ...engine import UsageError
 from ...engine.display import window
 from ..file import destination
 from ..model.results import Divergence, Result
-from ..model.settings import Settings
+from ..model.settings import Settings, check_frame
 from ..process.interrupts import on_interrupt
 from .frame_cache import FrameCache
 from .playhead import ViewerPlayhead
@@ -41,7 +41,7 @@ class ViewResult:
 
 def view(settings: Settings, first: int, takeover: Path) -> ViewResult:
     with contextlib.closing(FrameCache(settings, _BEHIND)) as cache:
-        cache.timeline.check("from", first)
+        check_frame("from", first, cache.timeline.name, cache.timeline.last)
         destination.check_apart(settings.playback, takeover)
         try:
             window.check_display()

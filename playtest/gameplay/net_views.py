@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ...engine.wording import printable
 from ..bots.report import NetStatus
-from ..markup import printable
 from .net import PLAYER_ACTOR, Net, Transition
 
 _MAX_DRAWN = 150  # transitions

@@ -1,22 +1,19 @@
 """Grades as a table, a contact sheet, JSON and plain lines."""
 
 import contextlib
-import csv
-import io
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
 from ...engine.wording import duration, some
+from ...playback.tools.spreadsheet import spreadsheet
 from ..bots import views as bots
-from ..markup import Html, badge, document, header, printable, tag
+from ..markup import Html, badge, document, header, tag
 from .grades import RATINGS, Grade, Grades
 
 _MAX_CARDS = 2000  # for each result
 _NAMED = 20
-#: A spreadsheet takes a cell that begins with one of these for a formula.
-_FORMULA = tuple("=+-@")
 
 
 def _columns(grade: Grade) -> dict[str, object]:
@@ -37,23 +34,10 @@ def _columns(grade: Grade) -> dict[str, object]:
     return own | {f"game_{k}" if k in own else k: v for k, v in grade.measures.items()}
 
 
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = " ".join(printable(value).split())
-    return f"'{text}" if text.startswith(_FORMULA) else text
-
-
 def table(grades: Grades) -> bytes:
-    """Excel misreads accents with no byte-order mark, and may split unquoted text at a `;`."""
     rows = [*map(_columns, grades.levels)]
     heads = [*dict.fromkeys(key for row in rows for key in row)] or ["level", "result"]
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(map(_cell, heads))
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [_cell(row.get(head)) for head in heads] for row in rows
-    )
-    return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
+    return spreadsheet(heads, (map(row.get, heads) for row in rows))
 
 
 def tally(grades: Grades) -> str:

@@ -5,6 +5,9 @@ from .parts import Attribute, Memory, Part
 from .readings import Readings
 from .ties import Ties
 
+def probe(data: bytes, shapes: bytes, steps: bytes, /) -> tuple[bytes, list[bytes]] | None:
+    """Returns what the steps met on their way, and the values. None if a step leads nowhere."""
+
 class Walker:
     #: Set when a kind of field first leads to something opaque, until the caller clears it.
     found_opaque: bool

@@ -51,11 +51,11 @@ class _Atlas:
 
         for row in self._rows:
             if row.cells and is_inside(row.cells[0][0], row.cells[-1][1]):
-                found = (each for each in _fields(row) if is_inside(each.start, each.end))
+                found = (each for each in located(row) if is_inside(each.start, each.end))
                 yield from (each for each in found if is_kept(each.node, each.label))
 
 
-def _fields(row: RowPlace) -> Iterator[Located]:
+def located(row: RowPlace) -> Iterator[Located]:
     """A key goes by the name of its entry."""
     node, layout, held, cells = row.node, row.layout, row.collection, row.cells
     labels: Iterable[str] = layout.labels or [""] * len(cells)

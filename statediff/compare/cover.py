@@ -5,7 +5,6 @@ An object has a name for each way to it, so each pattern is walked through the w
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,10 +14,10 @@ from ..graph import Node
 from ..ignore import ANY_ITEM, UNKNOWN_LABEL, Patterns, Scope
 from ..labels import field_name
 from ..naming import fields_of, name_of
+from .values import number_in
 
 # With no bound, a `*` would take quadratic memory on a linked list. Forgetting only covers more.
 _MOST_PASSED = 32
-_ELEMENT = re.compile(r"\[\d{1,18}(, \d{1,18})*\]")
 _NO_VALUE = object()
 
 Place = tuple[Node, str]  # an object, and the label of one of its fields
@@ -162,7 +161,5 @@ def _cells(visit: _Visit) -> Iterator[tuple[str, Any]]:
     if node.numbers:
         shape = node.numbers.shape or (1,)
         yield ANY_ITEM, _NO_VALUE
-        for label in filter(_ELEMENT.fullmatch, visit.only.items):
-            index = [*map(int, label[1:-1].split(","))]
-            if len(index) == len(shape) and all(map(int.__lt__, index, shape)):
-                yield label, _NO_VALUE
+        named = (label for label in visit.only.items if number_in(shape, label) is not None)
+        yield from ((label, _NO_VALUE) for label in named)

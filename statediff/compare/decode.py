@@ -1,10 +1,12 @@
 """From a snapshot's bytes to a graph. It reads the rows in the order of the walk."""
 
+import contextlib
 import json
 import math
 import re
 import struct
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..errors import MAX_FIELDS, MAX_OBJECTS, SnapshotError
@@ -33,7 +35,7 @@ _MOST_PARTS = 32
 _FLOAT, _INT, _LINK = (struct.Struct(f"<{codes}").unpack_from for codes in ("d", "i", "II"))
 _CONSTANTS = {ord("N"): None, ord("T"): True, ord("F"): False, ord("X"): IGNORED}
 _TYPE_NAMES = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
-_BYTES = (Form.PACKED, Form.ARRAY, Form.BYTES, Form.TEXT)
+BYTES_FORMS = (Form.PACKED, Form.ARRAY, Form.BYTES, Form.TEXT)
 
 
 class Layout(NamedTuple):
@@ -53,6 +55,7 @@ class RowPlace(NamedTuple):
     """Where a row is: the offset of its head, and the start and end of each cell."""
 
     node: Node
+    part: int
     layout: Layout
     collection: Collection | None
     head: int
@@ -65,10 +68,34 @@ def decode(data: bytes, places: list[RowPlace] | None = None) -> Node:
         from ..format1.decode import decode as decode_format_1
 
         return decode_format_1(data)
-    try:
+    with checked():
         return _Decoder(data, places).read()
+
+
+@contextlib.contextmanager
+def checked() -> Iterator[None]:
+    """Whatever malformed bytes raise within this becomes a SnapshotError."""
+    try:
+        yield
     except (*_MALFORMED, RecursionError, StopIteration) as error:
         raise SnapshotError(f"it is malformed ({type(error).__name__})") from error
+
+
+def decode_cell(data: bytes) -> Any:
+    """One cell that is no link."""
+    cells: list[Any] = []
+    _CellReader(data).cells(0, 1, cells, None)
+    return cells[0]
+
+
+def layouts_in(segment: bytes) -> dict[tuple[int, int], Layout]:
+    """By key and id."""
+    found, at = {}, SEGMENT.size
+    while at < len(segment):
+        key, number, size = DEFINITION.unpack_from(segment, at)
+        at += DEFINITION.size + size
+        found[key, number] = _layout(segment[at - size : at])
+    return found
 
 
 def _of(kind: type, value: Any) -> Any:
@@ -116,130 +143,14 @@ class _Sheets:
             raise SnapshotError("a sheet has the wrong number of rows")
 
 
-class _Decoder:
-    def __init__(self, data: bytes, places: list[RowPlace] | None) -> None:
-        self._data, self._places = data, places
-        self._layouts: dict[tuple[int, int], Layout] = {}
-        self._sheets: dict[tuple[int, int, int], _Sheets] = defaultdict(_Sheets)
-        self._pages: deque[tuple[int, int]] = deque()
-        self._objects: dict[int, list[Node]] = defaultdict(list)
-        self._queue: deque[tuple[Node, int, int]] = deque()
-        #: Of the objects that the row being read leads to.
-        self._depth = self._links = 0
-        self._room, self._objects_left = MAX_FIELDS, MAX_OBJECTS
-        #: Each long str or bytes, which takes its node's place once every row is read.
-        self._atoms: dict[Node, str | bytes] = {}
-        at = 0
-        for segment in split(data):
-            tag, depth, index, key, size, rows = SEGMENT.unpack_from(segment)
-            if size != len(segment) or (tag == LAYOUTS) != (at == 0):
-                raise SnapshotError("it is cut into the wrong segments")
-            if tag == LAYOUTS:
-                self._read_layouts(segment)
-            elif tag == SHEET:
-                self._sheets[key, index, depth].segments.append((at, at + size, rows))
-            elif tag == PAGE:
-                self._pages.append((at + SEGMENT.size, at + size))
-            else:
-                raise SnapshotError("it has a segment of unknown kind")
-            at += size
+class _CellReader:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
 
-    def _read_layouts(self, segment: bytes) -> None:
-        at = SEGMENT.size
-        while at < len(segment):
-            key, number, size = DEFINITION.unpack_from(segment, at)
-            at += DEFINITION.size + size
-            self._layouts[key, number] = _layout(segment[at - size : at])
+    def _linked(self, key: int, number: int) -> Node:
+        raise SnapshotError("it has a link where a value belongs")
 
-    def read(self) -> Node:
-        top, queue = self._new_node(next(iter(self._sheets))[0]), self._queue
-        waiting: dict[Turn, list[tuple[Node, int, int, int]]] = defaultdict(list)
-        turns = {key: layout.turns for (key, _), layout in self._layouts.items()}
-        while queue or waiting:
-            while queue:
-                node, key, depth = queue.popleft()
-                for index, turn in enumerate(turns[key]):
-                    if turn:
-                        waiting[turn].append((node, key, index, depth))
-                    else:
-                        self._read_row(node, key, index, depth, turn)
-            turn = min(waiting, default=Turn.NOW)
-            for node, key, index, depth in waiting.pop(turn, ()):
-                self._read_row(node, key, index, depth, turn)
-        sheets_left = (
-            x.segments or x.head < x.heads_end or x.at < x.end for x in self._sheets.values()
-        )
-        if self._pages or any(sheets_left):
-            raise SnapshotError("it goes on past its last row")
-        if self._atoms:
-            self._put_atoms_in_place()
-        return top
-
-    def _new_node(self, key: int) -> Node:
-        self._objects_left -= 1
-        if self._objects_left < 0:
-            raise SnapshotError(f"it has more than {MAX_OBJECTS:,} objects")
-        node = Node("", False)
-        self._objects[key].append(node)
-        self._queue.append((node, key, self._depth))
-        return node
-
-    def _read_row(self, node: Node, key: int, index: int, depth: int, turn: Turn) -> None:
-        sheets, self._depth = self._sheets[key, index, depth], depth + (depth < DEEPEST)
-        if sheets.head == sheets.heads_end:
-            sheets.open_next()
-        number, count = HEAD.unpack_from(self._data, sheets.head)
-        layout, collection = self._layouts[key, number], None
-        node.kind, node.module, node.is_value = layout[:3]
-        form, is_bytes = layout.form, layout.form in _BYTES
-        self._room -= 1 + (len(layout.labels) if is_bytes else count)
-        if self._room < 0:
-            raise SnapshotError(f"it has more than {MAX_FIELDS:,} fields")
-        spans: list[tuple[int, int]] | None = None if self._places is None else []
-        if is_bytes:
-            _take_bytes(node, layout, self._bytes(sheets, count, spans))
-            if (node.kind, node.module) in (("str", ""), ("bytes", "")) and "" in node.fields:
-                self._atoms[node] = node.fields[""]
-        elif form is Form.OPAQUE:
-            node.opaque = layout.text
-        else:
-            start, links = sheets.at, self._links
-            collection = _take_cells(node, layout, self._row_cells(sheets, count, spans), turn)
-            if links == self._links and len(layout.turns) == 1 and count <= ROW_CELLS:
-                node.row = number, self._data[start : sheets.at]
-        if sheets.at > sheets.end:
-            raise SnapshotError("a row goes past the end of its sheet")
-        if self._places is not None:
-            self._places.append(RowPlace(node, layout, collection, sheets.head, spans or []))
-        sheets.head += HEAD.size
-
-    def _bytes(self, sheets: _Sheets, size: int, spans: list[tuple[int, int]] | None) -> bytes:
-        if size <= ROW_BYTES:
-            sheets.at += size
-            found = [(sheets.at - size, sheets.at)]
-        else:
-            found = [self._pages.popleft() for _ in range(0, size, PAGE_BYTES)]
-        if spans is not None:
-            spans += found
-        data = b"".join([self._data[start:end] for start, end in found])
-        if len(data) != size:
-            raise SnapshotError("a row has the wrong number of bytes")
-        return data
-
-    def _row_cells(
-        self, sheets: _Sheets, count: int, spans: list[tuple[int, int]] | None
-    ) -> list[Any]:
-        cells: list[Any] = []
-        if count <= ROW_CELLS:
-            sheets.at = self._cells(sheets.at, count, cells, spans)
-            return cells
-        for done in range(0, count, PAGE_CELLS):
-            start, end = self._pages.popleft()
-            if self._cells(start, min(PAGE_CELLS, count - done), cells, spans) != end:
-                raise SnapshotError("a page has the wrong number of cells")
-        return cells
-
-    def _cells(
+    def cells(
         self,
         at: int,
         count: int,
@@ -258,9 +169,7 @@ class _Decoder:
                 cells += _INT(data, at + 1)
                 at += 5
             elif tag == 0x40 and not depth:  # "@"
-                key, number = _LINK(data, at + 1)
-                self._links += 1
-                cells.append(self._objects[key][number - 1] if number else self._new_node(key))
+                cells.append(self._linked(*_LINK(data, at + 1)))
                 at += 9
             elif tag == 0x75:  # "u"
                 at += 3 + data[at + 1] + 256 * data[at + 2]
@@ -288,16 +197,137 @@ class _Decoder:
         if tag not in "(nL" or depth >= CELL_DEPTH + (tag == "L"):
             raise SnapshotError(f"it has a cell of unknown type {tag!r}")
         if tag != "(":
-            at = self._cells(at, 3, texts, None, CELL_DEPTH + 1)
+            at = self.cells(at, 3, texts, None, CELL_DEPTH + 1)
         kind, module, text = [_of(str, each) for each in texts] or ("tuple", "", "")
         cells.append(node := Node(kind, True, module=module))
         if tag == "L":
             node.fields[""], node.roles[""] = Text(text), Role.LABEL
             return at
         items: list[Any] = []
-        at = self._cells(at + 1, data[at], items, None, depth + 1)
+        at = self.cells(at + 1, data[at], items, None, depth + 1)
         _take_items(node, Form.ITEMS, "", text.split(), items, Turn.NOW)
         return at
+
+
+class _Decoder(_CellReader):
+    def __init__(self, data: bytes, places: list[RowPlace] | None) -> None:
+        self._data, self._places = data, places
+        self._layouts: dict[tuple[int, int], Layout] = {}
+        self._sheets: dict[tuple[int, int, int], _Sheets] = defaultdict(_Sheets)
+        self._pages: deque[tuple[int, int]] = deque()
+        self._objects: dict[int, list[Node]] = defaultdict(list)
+        self._queue: deque[tuple[Node, int, int]] = deque()
+        #: Of the objects that the row being read leads to.
+        self._depth = self._links = 0
+        self._room, self._objects_left = MAX_FIELDS, MAX_OBJECTS
+        #: Each long str or bytes, which takes its node's place once every row is read.
+        self._atoms: dict[Node, str | bytes] = {}
+        at = 0
+        for segment in split(data):
+            tag, depth, index, key, size, rows = SEGMENT.unpack_from(segment)
+            if size != len(segment) or (tag == LAYOUTS) != (at == 0):
+                raise SnapshotError("it is cut into the wrong segments")
+            if tag == LAYOUTS:
+                self._layouts = layouts_in(segment)
+            elif tag == SHEET:
+                self._sheets[key, index, depth].segments.append((at, at + size, rows))
+            elif tag == PAGE:
+                self._pages.append((at + SEGMENT.size, at + size))
+            else:
+                raise SnapshotError("it has a segment of unknown kind")
+            at += size
+
+    def read(self) -> Node:
+        top, queue = self._new_node(next(iter(self._sheets))[0]), self._queue
+        waiting: dict[Turn, list[tuple[Node, int, int, int]]] = defaultdict(list)
+        turns = {key: layout.turns for (key, _), layout in self._layouts.items()}
+        while queue or waiting:
+            while queue:
+                node, key, depth = queue.popleft()
+                for index, turn in enumerate(turns[key]):
+                    if turn:
+                        waiting[turn].append((node, key, index, depth))
+                    else:
+                        self._read_row(node, key, index, depth, turn)
+            turn = min(waiting, default=Turn.NOW)
+            for node, key, index, depth in waiting.pop(turn, ()):
+                self._read_row(node, key, index, depth, turn)
+        sheets_left = (
+            x.segments or x.head < x.heads_end or x.at < x.end for x in self._sheets.values()
+        )
+        if self._pages or any(sheets_left):
+            raise SnapshotError("it goes on past its last row")
+        if self._atoms:
+            self._put_atoms_in_place()
+        return top
+
+    def _linked(self, key: int, number: int) -> Node:
+        self._links += 1
+        return self._objects[key][number - 1] if number else self._new_node(key)
+
+    def _new_node(self, key: int) -> Node:
+        self._objects_left -= 1
+        if self._objects_left < 0:
+            raise SnapshotError(f"it has more than {MAX_OBJECTS:,} objects")
+        node = Node("", False)
+        self._objects[key].append(node)
+        self._queue.append((node, key, self._depth))
+        return node
+
+    def _read_row(self, node: Node, key: int, index: int, depth: int, turn: Turn) -> None:
+        sheets, self._depth = self._sheets[key, index, depth], depth + (depth < DEEPEST)
+        if sheets.head == sheets.heads_end:
+            sheets.open_next()
+        number, count = HEAD.unpack_from(self._data, sheets.head)
+        layout, collection = self._layouts[key, number], None
+        node.kind, node.module, node.is_value = layout[:3]
+        form, is_bytes = layout.form, layout.form in BYTES_FORMS
+        self._room -= 1 + (len(layout.labels) if is_bytes else count)
+        if self._room < 0:
+            raise SnapshotError(f"it has more than {MAX_FIELDS:,} fields")
+        spans: list[tuple[int, int]] | None = None if self._places is None else []
+        if is_bytes:
+            take_bytes(node, layout, self._bytes(sheets, count, spans))
+            if (node.kind, node.module) in (("str", ""), ("bytes", "")) and "" in node.fields:
+                self._atoms[node] = node.fields[""]
+        elif form is Form.OPAQUE:
+            node.opaque = layout.text
+        else:
+            start, links = sheets.at, self._links
+            collection = _take_cells(node, layout, self._row_cells(sheets, count, spans), turn)
+            if links == self._links and len(layout.turns) == 1 and count <= ROW_CELLS:
+                node.row = number, self._data[start : sheets.at]
+        if sheets.at > sheets.end:
+            raise SnapshotError("a row goes past the end of its sheet")
+        if self._places is not None:
+            self._places.append(RowPlace(node, index, layout, collection, sheets.head, spans or []))
+        sheets.head += HEAD.size
+
+    def _bytes(self, sheets: _Sheets, size: int, spans: list[tuple[int, int]] | None) -> bytes:
+        if size <= ROW_BYTES:
+            sheets.at += size
+            found = [(sheets.at - size, sheets.at)]
+        else:
+            found = [self._pages.popleft() for _ in range(0, size, PAGE_BYTES)]
+        if spans is not None:
+            spans += found
+        data = b"".join([self._data[start:end] for start, end in found])
+        if len(data) != size:
+            raise SnapshotError("a row has the wrong number of bytes")
+        return data
+
+    def _row_cells(
+        self, sheets: _Sheets, count: int, spans: list[tuple[int, int]] | None
+    ) -> list[Any]:
+        cells: list[Any] = []
+        if count <= ROW_CELLS:
+            sheets.at = self.cells(sheets.at, count, cells, spans)
+            return cells
+        for done in range(0, count, PAGE_CELLS):
+            start, end = self._pages.popleft()
+            if self.cells(start, min(PAGE_CELLS, count - done), cells, spans) != end:
+                raise SnapshotError("a page has the wrong number of cells")
+        return cells
 
     def _put_atoms_in_place(self) -> None:
         def placed(cell: Any) -> Any:
@@ -334,7 +364,7 @@ def _take_items(
     return node.collections[-1]
 
 
-def _take_bytes(node: Node, layout: Layout, data: bytes) -> None:
+def take_bytes(node: Node, layout: Layout, data: bytes) -> None:
     if layout.form is Form.PACKED:
         node.fields.update(zip(layout.labels, struct.unpack(f"<{layout.text}", data), strict=True))
         node.roles |= layout.roles

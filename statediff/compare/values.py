@@ -1,13 +1,15 @@
 """Compares plain values and arrays, bit for bit, except that NaN equals NaN."""
 
 import math
+import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..graph import Numbers
 
 _FLOAT_CODES = {2: "e", 4: "f", 8: "d"}
+_ELEMENT = re.compile(r"\[\d{1,18}(, \d{1,18})*\]")
 _BLOCK = 256  # items that are first compared at once
 
 
@@ -65,22 +67,50 @@ class ArrayComparison:
 
     def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
         for at in self._starts:
-            rest, place = at // self._size, list[int]()
-            for length in reversed(self._shape):
-                rest, index = divmod(rest, length)
-                place.insert(0, index)
-            yield str(place), self._item(self._a, at), self._item(self._b, at)
+            place = _place(self._shape, at // self._size)
+            yield place, self._item(self._a, at), self._item(self._b, at)
 
     def _item(self, data: bytes, at: int) -> Any:
-        order, kind, item = self._dtype[0], self._dtype[1:2], data[at : at + self._size]
-        order, half = ">" if order == ">" else "<", _FLOAT_CODES.get(self._size // 2)
-        if kind == "f" and self._size in _FLOAT_CODES:
-            return struct.unpack(order + _FLOAT_CODES[self._size], item)[0]
-        if kind == "c" and half:
-            return complex(*struct.unpack(order + 2 * half, item))
-        if kind in ("b", "i", "u", "m", "M"):
-            number = int.from_bytes(item, "big" if order == ">" else "little", signed=kind != "u")
-            return bool(number) if kind == "b" else number
-        if kind == "U":
-            return item.decode("utf-32-be" if order == ">" else "utf-32-le", "replace").rstrip("\0")
-        return item.rstrip(b"\0")
+        return _element(self._dtype, data[at : at + self._size])
+
+
+def elements(array: Numbers, labels: Iterable[str] | None, most: int) -> Iterator[tuple[str, Any]]:
+    """The label and value of each element that is among `labels`, or else of the first `most`."""
+    shape = array.shape or (1,)
+    count = math.prod(shape)
+    size = len(array.data) // count
+    numbers = range(min(count, most)) if labels is None else (number_in(shape, x) for x in labels)
+    for number in numbers:
+        if number is not None:
+            item = array.data[number * size : (number + 1) * size]
+            yield _place(shape, number), _element(array.dtype, item)
+
+
+def number_in(shape: tuple[int, ...], label: str) -> int | None:
+    """Which element of an array a label such as `[2, 5]` names, if any."""
+    index = [*map(int, label[1:-1].split(","))] if _ELEMENT.fullmatch(label) else []
+    if len(index) != len(shape) or not all(map(int.__lt__, index, shape)):
+        return None
+    return sum(at * math.prod(shape[axis + 1 :]) for axis, at in enumerate(index))
+
+
+def _place(shape: tuple[int, ...], number: int) -> str:
+    place = list[int]()
+    for length in reversed(shape):
+        number, index = divmod(number, length)
+        place.insert(0, index)
+    return str(place)
+
+
+def _element(dtype: str, item: bytes) -> Any:
+    order, kind = ">" if dtype[0] == ">" else "<", dtype[1:2]
+    if kind == "f" and len(item) in _FLOAT_CODES:
+        return struct.unpack(order + _FLOAT_CODES[len(item)], item)[0]
+    if kind == "c" and (half := _FLOAT_CODES.get(len(item) // 2)):
+        return complex(*struct.unpack(order + 2 * half, item))
+    if kind in ("b", "i", "u", "m", "M"):
+        number = int.from_bytes(item, "big" if order == ">" else "little", signed=kind != "u")
+        return bool(number) if kind == "b" else number
+    if kind == "U":
+        return item.decode("utf-32-be" if order == ">" else "utf-32-le", "replace").rstrip("\0")
+    return item.rstrip(b"\0")

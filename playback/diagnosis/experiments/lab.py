@@ -27,12 +27,12 @@ from ...process.warm import WarmProcesses
 from ...run.driver import Answer, Driver, OverlayDriver
 from ..conditions import CONDITIONS
 from ..run_conditions import RunConditions
+from ..tracing.tracer import TRACING_ALLOWANCE
 from .branching import Trunk, can_branch
 from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
 
 _RECORDING = "run.simrec"
 _POLL = 0.1
-_TRACING_ALLOWANCE = 10  # times the time-out
 
 
 class DeadlineError(Exception):
@@ -187,7 +187,7 @@ class Lab:
             frames=plan.frames or settings.frames,
             compare=plan.compare,
             render="offscreen" if given.drawn else "no",
-            timeout=settings.timeout * (_TRACING_ALLOWANCE if plan.trace else 1),
+            timeout=settings.timeout * (TRACING_ALLOWANCE if plan.trace else 1),
             hash_seed=given.hash_seed,
         )
         driver = self._driver(plan, folder, settings.game.abilities)

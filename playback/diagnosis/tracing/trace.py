@@ -1,6 +1,7 @@
 """What the tracer is asked for, and what it returns. A step is one traced line, call or return."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from .places import Place
 
 #: Steps are counted from here once the frame itself begins, so that a `draw` does not shift them.
 UPDATE = 1 << 40
+_FUNCTION = re.compile(r"[\w.]+\(\)(#\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,11 @@ class TraceRequest:
     functions: frozenset[str] = frozenset()
     #: Installed packages to trace as well. That does not make their globals state.
     packages: frozenset[str] = frozenset()
+
+
+def functions_of(fields: Iterable[str]) -> frozenset[str]:
+    """The running functions whose variables these fields are."""
+    return frozenset(call[0] for name in fields if (call := _FUNCTION.match(name)))
 
 
 class Spot(NamedTuple):

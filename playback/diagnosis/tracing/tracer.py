@@ -24,6 +24,8 @@ from .sharing import SharedObjects
 from .syntax import assigns
 from .trace import UPDATE, Moment, Spot, Touch, Trace, TraceRequest
 
+#: A traced frame may take this many times the time-out.
+TRACING_ALLOWANCE = 10
 _MOST_LINES = 1_000_000
 _MOST_SETS = 20_000
 _RACING = 1e-4  # seconds between thread switches
@@ -64,9 +66,9 @@ class Tracer(Listener):
         self._spots: dict[int, Spot | None] = {}
         self._last_spot: Spot | None = None
         self._visits: Counter[Place] = Counter()
-        self._timeline = _Sampler(self._look, request.window)
+        self._timeline = Sampler(self._look, request.window)
         self._look_at_all = loose.capture((), host.outside, packages) if loose else None
-        self._loose_timeline = _Sampler(self._look_at_loose, None)
+        self._loose_timeline = Sampler(self._look_at_loose, None)
         self._trace = Trace(self._timeline.moments, self._loose_timeline.moments, packages=packages)
         self._shared = SharedObjects()
         self._thread_visits: Counter[tuple[threading.Thread, Place]] = Counter()
@@ -243,7 +245,7 @@ class Tracer(Listener):
             self._trace.touches[Touch(spot.stack[0], act, spot.is_in_callback)] = None
 
 
-class _Sampler:
+class Sampler:
     """Takes snapshots at the steps that are due, and stores each that differs from the last."""
 
     def __init__(self, look: Callable[[FrameType], Snapshot], window: range | None) -> None:

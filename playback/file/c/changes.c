@@ -114,3 +114,31 @@ PyObject *segment_changes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     free(old);
     return packed;
 }
+
+/* None if the changes are malformed, which the plain twin then words. */
+PyObject *apply_changes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *old, *changes;
+    Py_ssize_t old_size, size, most;
+    if (!PyArg_ParseTuple(arguments, "y#y#n", &old, &old_size, &changes, &size, &most)) return NULL;
+    uint32_t count = UINT32_MAX;
+    if (size >= 4) memcpy(&count, changes, 4);
+    uint64_t first = 4 + (uint64_t)count * sizeof(Step), end = first, total = 0;
+    if (first > (uint64_t)size) Py_RETURN_NONE;
+    Step step;
+    for (size_t at = 4; at < first; at += sizeof step) {
+        memcpy(&step, changes + at, sizeof step);
+        end += step.added, total += (uint64_t)step.added + step.copied;
+        if ((uint64_t)step.from + step.copied > (uint64_t)old_size) Py_RETURN_NONE;
+    }
+    if (end > (uint64_t)size || total > (uint64_t)most) Py_RETURN_NONE;
+    PyObject *made = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)total);
+    if (!made) return NULL;
+    char *to = PyBytes_AS_STRING(made);
+    for (size_t at = 4, added = (size_t)first; at < first; at += sizeof step) {
+        memcpy(&step, changes + at, sizeof step);
+        memcpy(to, changes + added, step.added);
+        memcpy(to + step.added, old + step.from, step.copied);
+        added += step.added, to += (size_t)step.added + step.copied;
+    }
+    return made;
+}

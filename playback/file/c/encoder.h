@@ -1,4 +1,4 @@
-/* The per-frame work of writing a state: its changes, and its sketch's syndromes. */
+/* The per-frame work of writing and reading a state: its changes, and its sketch's syndromes. */
 #pragma once
 
 #include "../../../statediff/capture/c/containers.h"
@@ -15,4 +15,5 @@ Segment *all_segments(PyObject *list); /* to be freed */
 size_t partner(const Segment *old, size_t count, size_t expected, Segment new, bool are_aligned);
 
 PyObject *segment_changes(PyObject *module, PyObject *arguments);
+PyObject *apply_changes(PyObject *module, PyObject *arguments);
 extern PyTypeObject coder_type;

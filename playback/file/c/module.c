@@ -39,7 +39,9 @@ Segment *all_segments(PyObject *list) {
     return found;
 }
 
-static PyMethodDef functions[] = {{"changes", segment_changes, METH_VARARGS, NULL}, {0}};
+static PyMethodDef functions[] = {{"changes", segment_changes, METH_VARARGS, NULL},
+                                  {"apply", apply_changes, METH_VARARGS, NULL},
+                                  {0}};
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_encoder", .m_size = -1,
                              .m_methods = functions};
 

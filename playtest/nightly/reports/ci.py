@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ....engine.wording import duration
+from ....engine.wording import duration, printable
 from ....playback.tools.markdown import block, cell, code
-from ...markup import printable
 from ..ledger import Done
 from ..summary import Bug, LevelRow, Night
 from . import words

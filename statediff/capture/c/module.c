@@ -146,7 +146,9 @@ static PyTypeObject walker_type = {
         },
 };
 
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_walker", .m_size = -1};
+static PyMethodDef functions[] = {{"probe", probe_cells, METH_VARARGS, NULL}, {0}};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_walker", .m_size = -1,
+                             .m_methods = functions};
 
 PyMODINIT_FUNC PyInit__walker(void) {
     PyObject *made = PyModule_Create(&module);

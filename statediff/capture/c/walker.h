@@ -357,3 +357,7 @@ static inline void view_start(View *view) {
     view->cells = view->few;
     view->scopes = NULL;
 }
+
+/* ---- probe.c */
+
+PyObject *probe_cells(PyObject *module, PyObject *arguments);
