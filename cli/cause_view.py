@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 _LONGEST_SOURCE, _MOST_CALLERS = 110, 8
 
 
-def lines(found: Cause) -> Iterator[str]:
+def lines(found: Cause, is_traced: bool = True) -> Iterator[str]:
     yield f"CAUSE {found.kind}: {found.meaning}"
     if found.write:
         yield from _write(found.write)
-    elif not found.file:
+    elif is_traced and not found.file:
         yield "  no line of the replay was seen to write those fields on that frame"
     for origin in found.origins:
         if found.write and origin.at == found.write.stack[0]:

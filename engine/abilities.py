@@ -29,6 +29,8 @@ class Abilities:
     declares_controls: bool
     #: Whether it takes actions and no dt, and its own seed must set all of its randomness.
     is_environment: bool = False
+    #: Whether it is the step of a program's own loop, which seeded and shimmed nothing.
+    is_own_loop: bool = False
 
 
 CLASS_GAME = Abilities(
@@ -45,6 +47,7 @@ CLASS_GAME = Abilities(
     declares_controls=True,
 )
 ENVIRONMENT = replace(CLASS_GAME, has_levels=False, can_step=False, is_environment=True)
+OWN_LOOP_GAME = replace(CLASS_GAME, has_levels=False, can_step=False, is_own_loop=True)
 SCRIPT = Abilities(
     set_up_frames=1,  # its imports and its loading fall in frame 1
     least_fields=3,

@@ -15,7 +15,10 @@ Stack = Sequence[traceback.FrameSummary]
 
 _ENGINE = os.path.dirname(os.path.realpath(__file__))
 _HOSTS = os.path.join(_ENGINE, "hosts")
-_ENTRIES = [os.path.join(_HOSTS, "class_loop.py"), os.path.join(_HOSTS, "script", "main_module.py")]
+_ENTRIES = [
+    os.path.join(_HOSTS, *name.split("/"))
+    for name in ("class_loop.py", "own_loop.py", "script/main_module.py")
+]
 _COLLECTOR = os.path.join(_ENGINE, "garbage.py")
 _CAPTURE_CODE = (
     os.path.join(_ENGINE, "run.py"),

@@ -3,6 +3,7 @@
 python lockstep.py               # they stay in step
 python lockstep.py --desync 120  # peer b gets its sums wrong on that tick
 sim diff peer-a peer-b           # names the tick and the field
+sim explain peer-a peer-b -game=lockstep.py:World,World.update  # and the line and the cause
 python lockstep.py --replay peer-b
 python lockstep.py --rollback 8           # each plays 8 ticks ahead of the other's moves
 python lockstep.py --rollback 8 --forget  # peer b's load leaves the dice out

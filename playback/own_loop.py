@@ -16,6 +16,7 @@ from ..engine.input import plain_data
 from ..engine.input.inputs import Controls
 from ..engine.loading.fingerprints import fingerprint
 from ..engine.loading.own_files import name_within, owns, places
+from ..engine.loading.spec import OWN_LOOP
 from ..engine.loading.user_folders import user_folders
 from ..engine.rules import CURRENT
 from ..engine.run import Listener, Run, Source
@@ -25,7 +26,7 @@ from ..statediff.origins import at_home, pinned
 from ..statediff.relocation import KnownPaths
 from .file import destination
 from .file.recording import Recording
-from .model.documents import OWN_LOOP, Ending, Header, Note
+from .model.documents import Ending, Header, Note
 from .model.paths import Name, recording_path
 from .model.results import Divergence
 from .model.settings import as_patterns, check_patterns, check_timestep
@@ -262,7 +263,7 @@ class LoopPlayback(OwnLoop):
             if step is None:
                 return self.close()
             self._is_in_frame = True
-            yield plain_data.from_json(step.inputs.controls.data or "null")
+            yield step.inputs.controls.loop_input()
 
     def end_frame(self, state: object) -> str:
         """Call it after each update. Returns the frame's hash, or raises DivergedError."""

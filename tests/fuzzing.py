@@ -29,7 +29,7 @@ from simreplay.engine.loading.spec import GameSpec
 from simreplay.engine.shims.outside.outcomes import failure, outcome_of, result_of
 from simreplay.engine.shims.outside.recorded import RecordedExchanges
 from simreplay.playback import diff as diff_recordings
-from simreplay.playback import record, verify
+from simreplay.playback import open_recording, record, verify
 from simreplay.playback.file.exchanges import described, exchange_payload, read_exchange, traffic
 from simreplay.playback.file.format import (
     COMPRESSED,
@@ -60,9 +60,10 @@ from simreplay.playtest.bots.acting.script import read_script
 from simreplay.playtest.gameplay.test_file import read_test
 from simreplay.playtest.gameplay.updating import write_template
 from simreplay.sample_game.map_files import load_map
-from simreplay.statediff import Snapshot, diff, layout, snapshot
+from simreplay.statediff import Snapshot, StateError, diff, layout, snapshot
 from simreplay.statediff.capture import capture_for
-from simreplay.statediff.compare.decode import decode
+from simreplay.statediff.compare.decode import checked, decode
+from simreplay.statediff.compare.fields import FieldReader
 from simreplay.statediff.compare.segments import split
 from simreplay.statediff.compare.survey import SnapshotSurvey
 from simreplay.statediff.errors import SnapshotError
@@ -525,6 +526,10 @@ class Targets:
         )
         bad = Snapshot.of(mangle(rng, first.data))
         with _refusing(SnapshotError):
+            if rng.random() < 0.3:  # the plan of a sound frame meets the mangled one
+                reader = FieldReader([rng.choice(("*", "*.name", "*[0]"))])
+                with checked(), contextlib.suppress(StateError):
+                    reader.read(first.data), reader.read(bad.data)
             survey = SnapshotSurvey(bad.data)
             survey.count_fields(), survey.field_names(), survey.uncompared(weak=True)
             sides = rng.choice(((bad, first), (second, bad), (bad, second)))
@@ -554,9 +559,12 @@ class Targets:
         assert _story(path) == self._story, "damage unseen"
 
     def commands(self, rng):
-        """What `sim info`, `diff`, `pack` and `test -init` do with a forged file."""
+        """What `sim info`, `diff`, `pack`, `show` and `test -init` do with a forged file."""
         path = _written("in.simrec", forged(rng, rng.choice((self._rich, *self._records))))
-        match rng.randrange(4):
+        match rng.randrange(5):
+            case 4:
+                with open_recording(path) as recording:
+                    recording.rows("*")
             case 0:
                 found = read_info(path, with_fields=rng.random() < 0.5, with_trace=True)
                 info.to_text(found), json.dumps(info.to_json(found), allow_nan=False)

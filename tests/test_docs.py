@@ -59,7 +59,7 @@ def test_the_commands_and_snippets_of_a_page_work(sim, page, request):
             assert started.stdout.readline()
         for command in re.findall(r"^sim (.*)", text, re.MULTILINE) if language == "sh" else ():
             is_endless = not re.search(
-                "^(bot|levels|test|explore) |info|explain|update|pack|diff|video"
+                "^(bot|levels|test|explore) |info|explain|update|pack|diff|video|show|why"
                 "|-playback|-record|-frames",
                 command,
             )
@@ -113,7 +113,7 @@ def test_a_command_and_a_condition_each_take_the_file_and_the_line_that_contribu
     )
     for new_file, source, line, table, table_file in steps:
         (copy / new_file).write_text(source)
-        text = (copy / table_file).read_text().replace(f"\n{table} = (", f"\n{table} = ({line}")
+        text = re.sub(rf"\n{table} = [({{]", rf"\g<0>{line}", (copy / table_file).read_text())
         (copy / table_file).write_text(text)
     sim.environment["PYTHONPATH"] = str(copy.parent)
     sim.game()
@@ -126,7 +126,9 @@ def test_a_command_and_a_condition_each_take_the_file_and_the_line_that_contribu
     assert cause["kind"] == "process-id" and "getpid" in cause["write"]["source"]
 
 
-@pytest.mark.parametrize("page", [*PAGES, CONTRIBUTING], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, CONTRIBUTING, ROOT / "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_the_links_of_a_page_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

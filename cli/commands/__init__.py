@@ -12,26 +12,15 @@ import click
 
 from .. import options
 
-#: Each is the name of a module in this folder.
-COMMANDS = (
-    "info",
-    "demo",
-    "check",
-    "explain",
-    "shrink",
-    "explore",
-    "pack",
-    "diff",
-    "show",
-    "why",
-    "view",
-    "video",
-    "nightly",
-    "update",
-    "bot",
-    "levels",
-    "test",
-)
+#: By task, as the help lists them. Each is the name of a module in this folder.
+TASKS = {
+    "Start here": ("demo",),
+    "Replay a bug report": ("pack", "info", "view", "video", "show", "why", "bisect"),
+    "Find a desync": ("check", "explain", "diff"),
+    "Find a crash": ("explore", "shrink"),
+    "Keep a game working": ("nightly", "update", "test", "bot", "levels"),
+}
+COMMANDS = tuple(name for names in TASKS.values() for name in names)
 
 
 @cache
@@ -49,3 +38,9 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return load(cmd_name) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for task, names in TASKS.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), load(name).help or "") for name in names])

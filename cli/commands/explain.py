@@ -4,25 +4,55 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import click
+
+from ...playback.model.paths import recording_path
 from ...playback.model.settings import Settings
 from .. import cause_view, exit_codes, failure_text, json_view, options, text_view
 from ..flags import INT, flag
 from ..json_view import present
 from ..terminal import print_result, status_line
+from . import diff
 
 if TYPE_CHECKING:
-    from ...playback.diagnosis.explain import Explained
+    from ...playback.diagnosis.explain import Explained, ExplainedPair
 
 
 @options.game
 @flag("frames", "N", "Look no further than this.", type=INT)
 @options.recording
-def run(as_json: bool, **flags: Any) -> int:
-    """Name the source line and the cause of a recording's divergence."""
+@click.argument("other", required=False, metavar="[OTHER]")
+def run(other: str | None, as_json: bool, **flags: Any) -> int:
+    """Name the line and the cause of a recording's divergence, or of two peers' desync."""
     options.take_recording(flags)
-    found = find_cause(options.settings(arguments=options.script_arguments(), **flags))
+    settings = options.settings(arguments=options.script_arguments(), **flags)
+    if other is not None:
+        pair = _find_cause_of_pair(settings, other)
+        print_result(_pair_json(pair) if as_json else _pair_text(pair))
+        return exit_codes.DIVERGED
+    found = find_cause(settings)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
     return exit_codes.BY_RESULT[found.result]
+
+
+def _find_cause_of_pair(settings: Settings, other: str) -> ExplainedPair:
+    from ...playback.diagnosis.explain import explain_pair
+
+    with status_line() as show:
+        return explain_pair(settings, recording_path(other), show)
+
+
+def _pair_text(pair: ExplainedPair) -> str:
+    lines, explained = [diff.to_text(pair.compared)], pair.explained
+    if explained and not explained.condition:
+        lines.append(f"A replay leaves {explained.replay.recording} on that frame.")
+    return "\n".join([*lines, *cause_view.lines(pair.cause, is_traced=bool(explained))])
+
+
+def _pair_json(pair: ExplainedPair) -> dict[str, Any]:
+    replayed = pair.explained and pair.explained.replay.recording
+    cause = cause_view.to_json(pair.cause)
+    return diff.to_json(pair.compared) | present(recording=replayed, cause=cause)
 
 
 def find_cause(settings: Settings) -> Explained:

@@ -21,23 +21,14 @@ from . import LazyGroup
 
 _EXAMPLES = """\b
 Examples:
-  sim demo                                   record, match, catch and explain a desync
-  sim -record=mine                           play the sample game in a window
+  sim -game=main.py -record=run                    play it, and record that
   sim -game=main.py -frames=10000 -record=run -monkey -render=no
-  sim -game=main.py -playback=run            name the first field that differs
-  sim -game=pong.py:Pong -record=mine        a class game
-  sim check -game=main.py                    provoke what a plain replay hides
-  sim check -env=CartPole-v1                 the same, for an RL environment
-  sim explain run -game=main.py              the line and the cause of a desync
-  sim shrink run -game=main.py -record=few   the few presses that matter
-  sim pack run -out=bug.zip                  a small attachment for a bug report
-  sim view bug.zip -game=main.py             watch it, seek, and take over
-  sim diff mine theirs                       where two recordings diverge
-  sim nightly -game=main.py -out=report      every level, many seeds, one page
-  sim bot -goal=EXIT -out=map.png            can this level be finished?
-  sim levels -level='puzzle:1..50'           grade generated levels
-  sim test vault.toml                        achieve a recording's messages again
-  sim info run
+  sim -game=main.py -playback=run                  the first field that differs
+  sim view bug.zip -game=main.py                   watch a bug report, and take over
+  sim why run -game=main.py -field=main.lives      the line that set it
+  sim check -game=pong.py:Pong                     provoke a desync, in a class game
+  sim explore -game=main.py -out=found             search for crashes
+  sim nightly -game=main.py -out=report            every level, many seeds, one page
 
 Flags take one dash or two, and = or a space. A bare NAME is recordings/NAME.simrec.
 A script's own arguments go after --.

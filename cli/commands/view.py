@@ -17,10 +17,13 @@ if TYPE_CHECKING:
 
 @flag("from", "FRAME", "The frame to open at. Default 0.", type=INT)
 @flag("record", "OUT", "Where a takeover is recorded. Default: NAME-takeover.")
+@flag("field", "PATTERN", "Show these beside the picture. May be repeated.", multiple=True)
 @options.writes
 @options.game
 @options.recording
-def run(first: int | None, record: str | None, as_json: bool, **flags: Any) -> None:
+def run(
+    first: int | None, record: str | None, field: tuple[str, ...], as_json: bool, **flags: Any
+) -> None:
     """Watch a recording in a window: pause, step, seek, and take over."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from ...playback.viewer.viewer import view
@@ -28,7 +31,7 @@ def run(first: int | None, record: str | None, as_json: bool, **flags: Any) -> N
     name = options.take_recording(flags)
     takeover = record or f"{recording_path(name).stem.replace('.', '-')}-takeover"
     settings = options.settings(arguments=options.script_arguments(), **flags)
-    found = view(settings, first or 0, recording_path(takeover))
+    found = view(settings, first or 0, recording_path(takeover), field)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
 
 

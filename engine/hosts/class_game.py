@@ -51,7 +51,7 @@ _THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a
 class ClassHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options, self._seed = options, options.seed
-        self._is_environment = spec.abilities.is_environment
+        self._records_secrets = not (spec.abilities.is_environment or spec.loop)
         self.exchanges = ExchangeLog(options.outside, options.warn, None)
         generators = GlobalGenerators(options.seed, stack)
         game, self.code = self._load(spec, stack)
@@ -97,7 +97,7 @@ class ClassHost:
         )
         install_outside(patches, self.exchanges, code, options.is_in_child)
         # An environment is often a library, whose unseeded generators must not be hidden.
-        if not (patches.is_legacy or self._is_environment):
+        if self._records_secrets and not patches.is_legacy:
             record_library_secrets(patches, self.exchanges)
         if options.disk.folder or options.is_replay:
             # Always the current rules: their `atexit` shim looks real to any snapshot.

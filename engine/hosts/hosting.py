@@ -42,6 +42,10 @@ def hosted(spec: GameSpec, options: Options) -> Iterator[Host]:
             from .environment.host import EnvironmentHost
 
             yield EnvironmentHost(spec, options, stack)
+        elif spec.loop:
+            from .own_loop import OwnLoopHost
+
+            yield OwnLoopHost(spec, options, stack)
         else:
             from .class_game import ClassHost
 

@@ -25,10 +25,16 @@ class Controls(NamedTuple):
     data: str = ""
 
     def shown(self) -> tuple[str, ...]:
-        """The buttons that are held, the sticks that are off centre, and the action."""
+        """The buttons that are held, the sticks that are off centre, and any other input."""
         if (action := self.action()) is not None:
             return (f"action={action!r:.200}",)
+        if self.data not in ("", NO_ACTION):
+            return (f"{self.loop_input()!r:.200}",)
         return *sorted(self.held), *(f"{name}={value:g}" for name, value in self.axes)
+
+    def loop_input(self) -> Any:
+        """What an own loop gave to `begin_frame`."""
+        return plain_data.from_json(self.data or NO_ACTION)
 
     def action(self) -> Any:
         """An environment's action as plain data, or None."""

@@ -1,6 +1,7 @@
 """How a game is named: `file.py` or `package.module`, and for a class game `:Class` after it.
 
 An environment is named by its ID, or as a class game is, with a class, a function or an ID last.
+A program's own loop is named by two functions, as in `file.py:make,step`.
 """
 
 from __future__ import annotations
@@ -12,13 +13,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from types import CodeType
 
-from ..abilities import CLASS_GAME, ENVIRONMENT, SCRIPT, Abilities
+from ..abilities import CLASS_GAME, ENVIRONMENT, OWN_LOOP_GAME, SCRIPT, Abilities
 from ..errors import UsageError, nearest
 from ..wording import shown_path
 
 SAMPLE = "simreplay.sample_game.game:Platformer"
 #: Begins an environment's `class_name`, which is how its recordings are told from a game's.
 _ENVIRONMENT = "<env>"
+#: The `class_name` of an own loop. No class can have this name.
+OWN_LOOP = "<loop>"
 _ENVIRONMENT_NAME = re.compile(r"[\w.-]+(/[\w.-]+)?")
 
 
@@ -55,6 +58,9 @@ class GameSpec:
     bundle: Bundle | None = None
     #: The installed packages that count as its own code.
     into: tuple[str, ...] = ()
+    #: For an own loop: what makes the state and what steps it, and the program that recorded it.
+    loop: tuple[str, str] | None = None
+    program: str | None = None
 
     @classmethod
     def parse(cls, text: str, base: Path | None = None) -> GameSpec:
@@ -62,13 +68,15 @@ class GameSpec:
         where, _, class_name = text.strip().rpartition(":")
         if not where or class_name.endswith((".py", ".pyw")) or {"/", "\\"} & {*class_name}:
             where, class_name = text.strip(), ""
-        elif not all(part.isidentifier() for part in class_name.split(".")):
+        elif not all(map(str.isidentifier, class_name.replace(",", ".", 1).split("."))):
             where = ""
         if not where:
             raise UsageError(
                 f"-game={text} names no game. Pass -game=main.py or -game=FILE.py:Class."
             )
-        return cls._located(where, class_name, base, "-game")
+        found = cls._located(where, class_name, base, "-game")
+        make, _, step = class_name.partition(",")
+        return replace(found, class_name=OWN_LOOP, loop=(make, step)) if step else found
 
     @classmethod
     def parse_environment(cls, text: str, base: Path | None = None) -> GameSpec:
@@ -118,6 +126,8 @@ class GameSpec:
 
     @property
     def abilities(self) -> Abilities:
+        if self.loop:
+            return OWN_LOOP_GAME
         return SCRIPT if self.is_script else ENVIRONMENT if self.environment else CLASS_GAME
 
     @property
@@ -127,4 +137,4 @@ class GameSpec:
     @property
     def stem(self) -> str:
         """The name of the game's file, which stays the same when the file is edited or moved."""
-        return self.module.rpartition(".")[2]
+        return self.module.rpartition(".")[2] if self.program is None else self.program

@@ -1,12 +1,20 @@
 """`sim explain`: the line and the cause of a recording's divergence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from ...engine import UsageError
+from ...engine.wording import count
+from ..file.recording import read_header
+from ..file.temporary import temporary_folder
 from ..model.results import Result, StatusCallback, Verdict
 from ..model.settings import Settings
 from ..run.preparation import prepare
+from ..tools.diff import Compared, DiffScope, compare_recordings
+from ..tools.golden import run_with_overlay
 from . import provocation
 from .causes import Cause
+from .conditions import KINDS
 from .experiments.lab import opened
 from .failures import is_crash_in_draw
 from .verdict import diagnose
@@ -24,6 +32,58 @@ class Explained:
     @property
     def result(self) -> Verdict:
         return "diverged" if self.cause else self.replay.result
+
+
+@dataclass(frozen=True, slots=True)
+class ExplainedPair:
+    compared: Compared
+    cause: Cause
+    #: The replay that showed the cause. None if the input differs.
+    explained: Explained | None = None
+
+
+def explain_pair(settings: Settings, other: Path, on_status: StatusCallback) -> ExplainedPair:
+    """Explains why two recordings of the same input part, by the one that a replay leaves."""
+    assert settings.playback
+    scope = DiffScope(ignore=settings.ignore, frames=settings.frames)
+    compared = compare_recordings(settings.playback, other, scope, any_games=False)
+    found, names = compared.divergence, " and ".join(side.recording for side in compared.sides)
+    if found is None or compared.kind == "length":
+        raise UsageError(
+            f"There is nothing to explain: {names} match on {count(compared.frames, 'frame')}."
+        )
+    if compared.kind == "input":
+        return ExplainedPair(compared, _without_line("different-input", ()))
+    sides = [
+        replace(settings, playback=x, frames=found.frame or 1) for x in (settings.playback, other)
+    ]
+    headers = [read_header(path) for path in (settings.playback, other)]
+    if len({(header.seed, header.level, header.arguments) for header in headers}) > 1:
+        raise UsageError(
+            f"{names} do not start alike: {'; '.join(compared.changes)}.\n"
+            "Record both with the same seed, level and arguments."
+        )
+    on_status("replaying both", 0, 0)
+    with temporary_folder() as folder:
+        runs = [run_with_overlay(side, folder) for side in sides]
+    # An earlier divergence is one that both have, and so says nothing of why they part.
+    fails = [bool(run.divergence and run.divergence.frame == found.frame) for run in runs]
+    if not any(fails) and (early := runs[0].divergence):
+        raise UsageError(
+            f"{names} part on frame {found.frame}, but a replay leaves both on frame {early.frame}."
+            f"\nUse the code that they were recorded with, or run sim explain on one of them."
+        )
+    try:
+        explained = explain(sides[fails.index(True) if any(fails) else 0], on_status)
+    except provocation.NothingFailsError:
+        evidence = "each matches its own replay, under every condition", *compared.changes
+        return ExplainedPair(compared, _without_line("unknown", evidence))
+    return ExplainedPair(compared, explained.cause or _without_line("unknown", ()), explained)
+
+
+def _without_line(name: str, evidence: tuple[str, ...]) -> Cause:
+    kind = KINDS[name]
+    return Cause(kind=name, meaning=kind.meaning, advice=kind.advice, evidence=evidence)
 
 
 def explain(settings: Settings, on_status: StatusCallback) -> Explained:

@@ -89,10 +89,14 @@ def provoke_until_failure(
     return [row for row in trials.rows() if row.replays]
 
 
+class NothingFailsError(UsageError):
+    """A recording matches under every condition."""
+
+
 def nothing_fails(plain: Result, rows: list[ConditionRow], verb: str) -> UsageError:
     tried = ", ".join(row.name for row in rows[1:] if row.result == "passed")
     fixed = " The crash that it ends in no longer happens." * (plain.crash_outcome == "survived")
-    return UsageError(
+    return NothingFailsError(
         f"There is nothing to {verb}: {plain.recording} does not fail, and nothing in it diverges "
         f"under any condition.{fixed}\n"
         f"It matches unchanged, and with each of these changed: {tried}."

@@ -16,6 +16,7 @@ from .experiments.lab import Lab
 from .failures import Likeness, ReplayFailure
 from .locating import describe, trace
 from .origins import set_order, use_of
+from .own_loop_causes import for_own_loop
 from .provocation import ConditionRow
 from .recording_changes import blame_changes, outweighs
 from .sources import sources_of
@@ -26,11 +27,14 @@ _LINES_NAMED = 3
 
 def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
     """Returns the cause of a row that failed, and the experiment that showed it, if one did."""
-    cause, proof = _diagnose(lab, row)
-    return for_environment(cause) if lab.settings.game.abilities.is_environment else cause, proof
+    (cause, proof, is_steady), game = _diagnose(lab, row), lab.settings.game.abilities
+    if game.is_own_loop and row.under and row.failure:
+        cause = for_own_loop(cause, lab, row.under, row.failure, is_steady)
+    return for_environment(cause) if game.is_environment else cause, proof
 
 
-def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
+def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None, bool]:
+    """Also returns whether fresh replays were seen to agree with each other."""
     failed, under, seen = row.failed, row.under, row.failure
     assert failed and under and seen and lab.settings.playback
     with contextlib.closing(Recording(lab.settings.playback, lab.settings.frames)) as recording:
@@ -45,10 +49,10 @@ def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
             if proof and is_alike:
                 also = f"not known to have changed, but with a like effect: {proof.condition.name}"
                 cause = replace(cause, evidence=(*cause.evidence, also))
-            return cause, None
+            return cause, None, agree
         if proof and (proof.likeness or not agree):
-            return _proven(search, proof), proof
-        return _unproven(search, agree), None
+            return _proven(search, proof), proof, agree
+        return _unproven(search, agree), None, agree
 
 
 def _proven(search: CauseSearch, proof: Proof) -> Cause:

@@ -1,6 +1,7 @@
 """`sim why`: the lines that gave a field its value.
 
-The recording tells on which frames the field changed, and one replay traces just those.
+The recording tells on which frames the field changed, and one replay traces just those, and
+the frame that is asked about.
 """
 
 import contextlib
@@ -72,15 +73,17 @@ def why(
         on_status(f"reading {field}", 0, 0)
         shown = values.show([field], min(frame, settings.game.abilities.set_up_frames), frame)
         changed = [*dict.fromkeys(change.frame for change in changes(shown.rows))]
-        if not changed:
+        if len(shown.rows) == 1:
             raise _never_written(shown)
-        wanted = changed[-most:]
+        wanted = sorted({*changed[-most:], frame})  # on which writes may have cancelled out
         numbered = islice(enumerate(recording), wanted[0], wanted[-1] + 1)
         recorded = {number: each for number, each in numbered if number in wanted}
         is_drawn = recording.header.drawn
     on_status(f"replaying to frame {wanted[-1]:,}", 0, 0)
     traced = _trace(settings, field, shown, recorded, is_drawn)
     writes = [each for n in wanted for each in _writes(n, traced[n], recorded[n])][::-1]
+    if not writes:
+        raise _never_written(shown)
     unlike = next((n for n in wanted if traced[n].hash != recorded[n].hash), None)
     warning = (
         f"On frame {unlike} the replay has the recorded {field}, but differs in other fields. "
@@ -99,7 +102,7 @@ def why(
 
 def _never_written(shown: Shown) -> UsageError:
     frame, values = shown.rows[-1]
-    held = some([f"{name} is {value_text(values[name]):.60}" for name in shown.fields], 3)
+    held = some([f"{name} is {value_text(value):.60}" for name, value in values.items()], 3)
     return UsageError(
         f"Nothing changed it between set-up and frame {frame}: {held} throughout.\n"
         "Look in the code that builds the game, or ask about a later frame."

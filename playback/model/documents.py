@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, Literal, TypeVar
 
 from ...engine.input.machine import Machine
+from ...engine.loading.spec import OWN_LOOP
 from ...engine.maths import Math
 from ...engine.rules import LEGACY
 from ...engine.seeds import MAX_HASH_SEED, MAX_SEED
@@ -20,8 +21,6 @@ T = TypeVar("T")
 #: Why a run ended. `done` means that the game ended itself.
 Ending = Literal["frames", "done", "interrupted", "closed", "crashed", "error"]
 MAX_TIMESTEP = 3600.0
-#: The `game_class` of a recording that a user's own loop made. No class can have this name.
-OWN_LOOP = "<loop>"
 
 
 @dataclass(frozen=True, slots=True)

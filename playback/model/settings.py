@@ -129,6 +129,11 @@ class Settings:
             raise UsageError(
                 "-record would replace the recording that is played. Give it another name."
             )
+        if self.game.loop and (self.monkey or not self.playback):
+            raise UsageError(
+                f"{self.game.name} is an own loop, whose input only a recording can give.\n"
+                "Name one that its LoopRecorder made, and leave -monkey out."
+            )
         if self.game.is_script and self.level is not None:
             raise UsageError("A script has no -level. Pass its own arguments after --.")
         if self.game.environment and (self.level is not None or self.arguments or self.pixels):

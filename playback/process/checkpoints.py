@@ -10,7 +10,7 @@ import random
 import signal
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -90,10 +90,12 @@ class Branch:
             os._exit(_ANSWERED)
 
 
-def leave_checkpoint(address: ConnectionAddress, seconds: float) -> Branch | None:
+def leave_checkpoint(
+    address: ConnectionAddress, seconds: float, closing: Iterable[Connection] = ()
+) -> Branch | None:
     """Returns None in this process, and a `Branch` in each fork. A fork is killed after `seconds`.
 
-    A branch may leave checkpoints of its own.
+    A branch may leave checkpoints of its own. The checkpoint closes its copies of `closing`.
     """
     if not _can_fork_game():
         return None
@@ -104,8 +106,9 @@ def leave_checkpoint(address: ConnectionAddress, seconds: float) -> Branch | Non
         try:
             # Sent from here: the game may be killed just after the fork, and the caller waits.
             connection.send(os.getpid())
-            while _own_connection:
-                _own_connection.pop().close()
+            for inherited in (*closing, *_own_connection):
+                inherited.close()
+            _own_connection.clear()
             while True:
                 request = connection.recv()
                 if not (branch := _fork_game()):

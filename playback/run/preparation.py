@@ -73,6 +73,7 @@ def settings_from_header(header: Header, settings: Settings) -> Settings:
     math = asked_math if settings.converts else header.math
     return replace(
         settings,
+        game=replace(settings.game, program=header.game_stem if header.is_own_loop else None),
         level=header.level,
         seed=header.seed,
         timestep=header.timestep or "real",
@@ -97,11 +98,13 @@ def game_fingerprint(game: GameSpec) -> str | None:
 
 def check_game(game: GameSpec, header: Header, name: str) -> None:
     """The recording never chooses the code to run. It can only refuse the code that was chosen."""
-    if header.is_own_loop:
+    if header.is_own_loop and not game.loop:
         raise UsageError(
-            f"{name} was recorded by a program's own loop, which sim cannot drive.\n"
-            "Replay it there with LoopPlayback, or compare it with another by sim diff."
+            f"{name} was recorded by a program's own loop. Replay it there with LoopPlayback,\n"
+            "or say how to make its state and how to step it: -game=FILE.py:MAKE,STEP."
         )
+    if header.is_own_loop:  # whose state may be defined in any of the program's files
+        return
     is_same_file = game.stem == header.game_stem or (
         header.game_fingerprint is not None and game_fingerprint(game) == header.game_fingerprint
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...engine import UsageError
+from ...engine.shims.outside.recorded import SENT_FIELD
 from ...engine.wording import some
 from ..file.recording import read_header
 from ..file.temporary import temporary_folder
@@ -60,6 +61,12 @@ def on_current_assets(
     if not new:
         return settings, run
     return on_current_assets(replace(settings, unstored=(*settings.unstored, *new)), play)
+
+
+def sends_other(run: Result) -> bool:
+    """Whether it diverged in what it sent, which no recording of its state would show."""
+    differences = run.divergence.differences if run.divergence else ()
+    return any(each.field.startswith(SENT_FIELD) for each in differences)
 
 
 def as_recorded(settings: Settings) -> Settings:

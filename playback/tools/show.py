@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -69,12 +69,17 @@ class RecordedValues:
         for row, before in zip(rows, [None, *rows], strict=False):
             if before is None or row.values is not before.values:
                 names |= row.values
-        fields: list[str] = []
         for pattern in patterns:
-            if not (covered := _covered_by(pattern, names)):
+            if not _covered_by(pattern, names):
                 raise self._covers_nothing(pattern, first, last)
-            fields += sorted(covered, key=_with_numbers_in_order)
-        return Shown(recording.file.name, recording.header.game, (*dict.fromkeys(fields),), rows)
+        return Shown(recording.file.name, recording.header.game, in_order(patterns, names), rows)
+
+    def check(self, patterns: Sequence[str]) -> None:
+        """Refuses a pattern that covers nothing. It reads every frame only if it must."""
+        try:
+            self.show(patterns, middle := self.recording.frames // 2, middle)
+        except UsageError:
+            self.show(patterns, None, None)
 
     def _rows(self, patterns: Sequence[str], first: int, last: int) -> Iterator[Row]:
         read, states = FieldReader(patterns).read, Values(self._in_full(last)).stream(first, last)
@@ -120,6 +125,7 @@ class RecordedValues:
             with contextlib.suppress(SnapshotError):
                 names |= SnapshotSurvey(values[frame].data).field_names().keys()
         names |= {name[: step.start()] for name in names for step in re.finditer(r"[.\[]", name)}
+        names = {name for name in names if name.endswith(f".{pattern}")} or names
         is_all = (first, last) == (0, self.recording.frames)
         return UsageError(
             f"-field={pattern} covers no field{f' in frames {first} to {last}' * (not is_all)}."
@@ -137,6 +143,12 @@ def changes(rows: Iterable[Row]) -> Iterator[Change]:
                 if not same(old, new):
                     yield Change(frame, field, old, new)
         before = values
+
+
+def in_order(patterns: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
+    """Those of the first pattern come first, and `[2]` comes before `[10]`."""
+    groups = (sorted(_covered_by(each, names), key=_with_numbers_in_order) for each in patterns)
+    return (*dict.fromkeys(name for group in groups for name in group),)
 
 
 def _where_listed(recording: Recording) -> str:

@@ -7,21 +7,16 @@ from typing import Literal
 
 from ...engine import UsageError
 from ...engine.crash import Crash
-from ...engine.shims.outside.recorded import SENT_FIELD
 from ...engine.wording import shown_path
-from ...statediff import Comparison, Difference
-from ...statediff.compare.comparison import compare_graphs
-from ...statediff.compare.schema import Migration, Schema
 from ...statediff.errors import SnapshotError
 from ...statediff.layout import FORMAT
 from ..file import destination
 from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
-from ..file.values import Values
 from ..model.results import Divergence, StatusCallback
 from ..model.settings import Settings
-from ..run.comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_messages
-from .golden import as_recorded, on_current_assets, record_again, run_with_overlay
+from .golden import as_recorded, on_current_assets, record_again, run_with_overlay, sends_other
+from .value_changes import ValueComparison
 
 #: `changed` needs force. `unsteady` does not match itself, and `survives` was a crash.
 Status = Literal["unchanged", "updated", "changed", "survives", "crashed", "unsteady", "error"]
@@ -76,12 +71,10 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
         if settings.math not in (None, old.header.math):
             converted += (f"{old.header.math} maths to {settings.math}",)
         found = Updated(name, "updated", divergence=run.divergence, changes=run.changes + converted)
-        differences = run.divergence.differences if run.divergence else ()
-        sends_other = any(each.field.startswith(SENT_FIELD) for each in differences)
-        if not (is_same or old.header.slim or sends_other):
+        if not (is_same or old.header.slim or sends_other(run)):
             with contextlib.closing(Recording(fresh)) as new:
                 try:
-                    found = _with_field_changes(found, old, new, on_status)
+                    found = _with_field_changes(found, ValueComparison(old, new, on_status))
                 except SnapshotError as error:
                     raise damaged(name, error) from None
         if found.divergence and not force:
@@ -92,45 +85,11 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
         return found
 
 
-def _with_field_changes(
-    found: Updated, old: Recording, new: Recording, on_status: StatusCallback
-) -> Updated:
-    """Every frame is looked at twice: a field may appear late, and a value may change late."""
-    ignore, last = new.header.ignore, min(old.frames, new.frames)
-    schemas, values = (Schema(ignore), Schema(ignore)), (Values(old), Values(new))
-    for number in range(last + 1):
-        on_status(f"listing the fields of {found.recording}: frame {number:,} of {last:,}", 0, 0)
-        for schema, side in zip(schemas, values, strict=True):
-            schema.take(side[number].data)
-    migration = Migration(*schemas, ignore)
-    kinds = old.messages.keys() & new.messages.keys()
-    found = replace(
+def _with_field_changes(found: Updated, compared: ValueComparison) -> Updated:
+    return replace(
         found,
-        added=(
-            *migration.added,
-            *(f"emit({kind!r})" for kind in new.messages if kind not in kinds),
-        ),
-        removed=tuple(migration.removed),
-        renamed=tuple(migration.renamed),
+        added=compared.added,
+        removed=tuple(compared.migration.removed),
+        renamed=tuple(compared.migration.renamed),
+        divergence=compared.first_change(),
     )
-    compares_messages = not ignores_messages(ignore)
-    seconds = 0.0
-    for number, (ours, theirs) in zip(range(last + 1), zip(old, new, strict=False), strict=False):
-        on_status(f"comparing the values of {found.recording}: frame {number:,} of {last:,}", 0, 0)
-        seconds += ours.dt
-        changed = Comparison(0, ())
-        if ours.hash != theirs.hash:
-            graphs = migration.graphs(values[0][number].data, values[1][number].data)
-            changed = compare_graphs(*graphs, ignore, MOST_DIFFERENCES)
-        if compares_messages:
-            sent = tuple(message for message in theirs.messages if message.type in kinds)
-            changed = with_messages(changed, ours.messages, sent, MOST_DIFFERENCES)
-        if number == last and not changed and _ends(old) != _ends(new):
-            changed = Comparison(1, (Difference("done", _ends(old), _ends(new)),))
-        if changed:
-            return replace(found, divergence=divergence(number, seconds, changed, ours))
-    return replace(found, divergence=None)
-
-
-def _ends(recording: Recording) -> str:
-    return f"on frame {recording.frames}" if recording.ending == "done" else "never"

@@ -14,11 +14,14 @@ from ...engine.input.inputs import Controls
 from ..file.recording import Recording
 from ..model.results import Divergence, Result
 from ..model.settings import Settings
+from ..process.forks import can_fork
 from ..run.preparation import prepare
-from .replay_process import ReplayProcess, Reply
+from .frame_sender import ReplayJob
+from .replay_process import ForkEnded, Replay, ReplayFork, ReplayProcess, Reply
+from .seek_points import SeekPoints
 from .shots import FrameRange, Screenshot
 
-_AHEAD = 30  # frames
+_AHEAD, _BEHIND_A_FORK = 30, 15  # frames
 _MOST_BYTES = 400 << 20
 _SHOT_BYTES = 1000  # roughly, besides its picture and snapshots
 _NEVER = sys.maxsize
@@ -55,11 +58,18 @@ class Timeline:
 class FrameCache:
     """A class game is drawn only for the last `behind` frames before the requested one.
 
-    A second replay, the scan, plays the whole recording to find its divergence and its end.
+    A second replay, the scan, plays the whole recording to find its divergence and its end. Where
+    there is `fork` it leaves checkpoints, and once it has ended a replay starts from the nearest.
     """
 
-    def __init__(self, settings: Settings, behind: int, most_bytes: int = _MOST_BYTES) -> None:
-        self.settings = prepare(settings)
+    def __init__(
+        self,
+        settings: Settings,
+        behind: int,
+        most_bytes: int = _MOST_BYTES,
+        fields: tuple[str, ...] = (),
+    ) -> None:
+        self.settings, self.fields = prepare(settings), fields
         assert settings.playback
         self.timeline = Timeline(settings.playback)
         #: The last frame that the replay finishes, as far as is known.
@@ -70,14 +80,24 @@ class FrameCache:
         self.draws_all = False
         self._behind, self._free_bytes, self._most_bytes = behind, most_bytes, most_bytes
         self._shots: dict[int, Screenshot] = {}
-        self._replay: ReplayProcess | None = None
+        self._replay: Replay | None = None
+        self._points: SeekPoints | None = None
         self._scan: ReplayProcess | None = None
         self._latest, self._scan_until = -1, _NEVER
 
     def scan(self, until: int = _NEVER) -> None:
         self._scan_until = until
         settings = self.settings if until == _NEVER else replace(self.settings, frames=until or 1)
-        self._scan = ReplayProcess(settings, FrameRange(_NEVER, _NEVER), self.draws_all)
+        # With -live its forks would share real connections.
+        if until == _NEVER and can_fork() and not settings.live:
+            self._points = SeekPoints(self.timeline.last)
+        self._scan = ReplayProcess(
+            settings, FrameRange(_NEVER, _NEVER), self.job, None, self._points
+        )
+
+    @property
+    def job(self) -> ReplayJob:
+        return ReplayJob(self.draws_all, self.fields)
 
     @property
     def scan_position(self) -> int | None:
@@ -108,8 +128,11 @@ class FrameCache:
         return shot
 
     def _ask(self, frame: int, until: int) -> None:
-        first, replay = max(0, frame - self._behind), self._replay
-        if replay and frame >= replay.requested.first and frame > self._latest:
+        points, replay = None if self._scan else self._points, self._replay
+        first = max(0, frame - (min(self._behind, _BEHIND_A_FORK) if points else self._behind))
+        point = points and (points.before(first) or points.before(frame))
+        is_nearer = point and replay and point.frame > max(replay.reached, self._latest)
+        if replay and frame >= replay.requested.first and frame > self._latest and not is_nearer:
             # Ask for more than the last frame, so that the replay reports how it ends.
             replay.ask(
                 FrameRange(
@@ -118,7 +141,10 @@ class FrameCache:
             )
         else:
             self.stop_replay()
-            self._replay = ReplayProcess(self.settings, FrameRange(first, until), self.draws_all)
+            if point:
+                self._replay = ReplayFork(point, FrameRange(max(first, point.frame + 1), until))
+            else:
+                self._replay = ReplayProcess(self.settings, FrameRange(first, until), self.job)
 
     def receive(self, frame: int) -> None:
         """Reads what the replays have sent. If the cache is full, drops the farthest shots."""
@@ -127,12 +153,12 @@ class FrameCache:
                 self._scan = None
             self._handle(reply, self._scan_until)
         while self._replay and (reply := self._replay.next_reply()):
-            if isinstance(reply, Result):
+            if isinstance(reply, Result | ForkEnded):
                 self._replay = None
             self._handle(reply, _NEVER)
         if self._free_bytes < 0:
             for far in sorted(self._shots, key=lambda n: -abs(n - frame))[:-1]:
-                if self._free_bytes < self._most_bytes // 4:
+                if far and self._free_bytes < self._most_bytes // 4:  # no fork can show frame 0
                     self._free_bytes += _bytes_used(self._shots.pop(far))
 
     def _handle(self, reply: Reply, until: int) -> None:
@@ -144,10 +170,18 @@ class FrameCache:
             self._shots[reply.frame] = reply
         elif isinstance(reply, Divergence):
             self._diverge(reply)
+        elif isinstance(reply, ForkEnded):
+            if self._latest < self.last:  # this game does not survive a fork
+                self._drop_points()
         elif reply.crash or reply.frames < until:
             self.last, self.crash = min(self.last, reply.frames), reply.crash or self.crash
             if not reply.hash:  # the game died during set-up
                 self._shots[0] = Screenshot(0)
+
+    def _drop_points(self) -> None:
+        if self._points:
+            self._points.close()
+        self._points = None
 
     def _diverge(self, found: Divergence) -> None:
         skips_drawing = self.settings.game.abilities.can_skip_drawing and not self.draws_all
@@ -169,6 +203,7 @@ class FrameCache:
         if self._scan:
             self._scan.close()
         self._scan = None
+        self._drop_points()
 
 
 def _bytes_used(shot: Screenshot) -> int:

@@ -17,7 +17,7 @@ from .shots import Camera, Point, Screenshot
 DEFAULT_SIZE = (800, 500)
 
 _CLOSE_UP = (190, 150)
-_MARGIN = 8
+_MARGIN, _FIELD_HEIGHT = 8, 18
 _FIELDS_SHOWN, _LONGEST_VALUE = 2, 22
 _CACHED = 64  # shots, since decoding a snapshot is slow
 
@@ -44,6 +44,23 @@ def draw_picture(surface: Surface, area: Rect, shot: Screenshot) -> None:
     elif shot.frame >= 0:
         words = text("The game shows nothing on this frame.", FAINT)
         surface.blit(words, words.get_rect(center=area.center))
+
+
+def draw_fields(surface: Surface, area: Rect, shot: Screenshot) -> None:
+    """A value covers the end of its name, if there is no room for both."""
+    surface.fill(PANEL, area)
+    surface.set_clip(area)
+    rows, room = [*shot.fields], max(1, (area.height - _MARGIN) // _FIELD_HEIGHT)
+    if len(rows) > room:
+        rows[room - 1 :] = [("and more", "")]
+    for number, (name, value) in enumerate(rows):
+        top = area.top + _MARGIN + number * _FIELD_HEIGHT
+        surface.blit(text(name, FAINT, 18), (area.left + _MARGIN, top))
+        words = text(value[:_LONGEST_VALUE] + "..." * (len(value) > _LONGEST_VALUE), INK, 18)
+        place = words.get_rect(topright=(area.right - _MARGIN, top))
+        surface.fill(PANEL, place.inflate(2 * _MARGIN, 2))
+        surface.blit(words, place)
+    surface.set_clip(None)
 
 
 def _world_to_area(area: Rect, shot: Screenshot) -> Callable[[Point], Point] | None:

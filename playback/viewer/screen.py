@@ -17,7 +17,7 @@ from .takeover import Takeover
 _SETTLE = 0.1  # seconds after a step
 _DIFF_PAUSE = 5  # the wait between two diffs, as a multiple of the time that one took
 _HELP_HEIGHT = 24
-_LEAST_WIDTH = 860
+_LEAST_WIDTH, _FIELDS_WIDTH = 860, 320
 _HELP = (
     "space pause    left, right step (shift: 1 s)    up, down speed    "
     "[ ] marks    d desync    g ghosts    t take over    esc close"
@@ -34,7 +34,7 @@ class Screen:
     def __init__(self, cache: FrameCache, head: ViewerPlayhead) -> None:
         self._cache, self._head = cache, head
         self.bar = bar.Bar(cache, 0, cache.timeline.last)
-        self.notice = ""
+        self.notice, self._beside = "", _FIELDS_WIDTH * bool(cache.fields)
         self._shows_ghosts, self._is_sized = True, False
         #: When the next diff is due, and the lines from the last one.
         self._diff = 0.0, tuple[str, ...]()
@@ -55,16 +55,22 @@ class Screen:
 
     def _resize(self, size: tuple[int, int]) -> None:
         below = bar.HEIGHT + _HELP_HEIGHT
-        most = Rect((0, 0), pygame.display.get_desktop_sizes()[0]).inflate(-40, -80 - below)
+        most = Rect((0, 0), pygame.display.get_desktop_sizes()[0]).inflate(
+            -40 - self._beside, -80 - below
+        )
         wanted = Rect((0, 0), size)
         width, height = size if most.w >= wanted.w and most.h >= wanted.h else wanted.fit(most).size
         with environment(SDL_VIDEO_CENTERED="1"):
-            pygame.display.set_mode((max(width, _LEAST_WIDTH), height + below), pygame.RESIZABLE)
+            pygame.display.set_mode(
+                (max(width + self._beside, _LEAST_WIDTH), height + below), pygame.RESIZABLE
+            )
 
     def _areas(self) -> tuple[Rect, Rect, Rect]:
         """Returns the areas of the picture, the bar and the line of help."""
         width, height = _window().get_size()
-        picture = Rect(0, 0, width, max(1, height - bar.HEIGHT - _HELP_HEIGHT))
+        picture = Rect(
+            0, 0, max(1, width - self._beside), max(1, height - bar.HEIGHT - _HELP_HEIGHT)
+        )
         timeline = Rect(0, picture.bottom, width, bar.HEIGHT)
         return picture, timeline, Rect(0, timeline.bottom, width, _HELP_HEIGHT)
 
@@ -84,8 +90,15 @@ class Screen:
             self._draw_progress(cache.reached, area)
         elif self.notice:
             panel(screen, [text(self.notice)], midtop=(area.centerx, 12))
+        self._draw_fields(shot)
         frame = self._head.frame if dragged is None else dragged
         self._present(frame, cache.timeline.controls(frame).shown(), self._head.status, _HELP)
+
+    def _draw_fields(self, shot: Screenshot) -> None:
+        if self._beside:
+            picture = self._areas()[0]
+            area = Rect(picture.topright, (self._beside, picture.height))
+            scene.draw_fields(_window(), area, shot)
 
     def _differences(self) -> tuple[str, ...]:
         """A diff is slow, so during play it is refreshed only now and then."""
@@ -105,6 +118,7 @@ class Screen:
         elif not takeover.is_playing:
             panel(screen, [text("It is yours. Press a key to play on.", INK)], center=area.center)
         pygame.draw.rect(screen, WRONG, area, 3)
+        self._draw_fields(shot)
         status = "recording" if takeover.shot else "seeking"
         hint = f"esc ends it    {shown_path(takeover.path)}"
         self._present(shot.frame, takeover.held, status, hint, is_live=True)

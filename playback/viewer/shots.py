@@ -38,6 +38,8 @@ class Screenshot:
     comparison: Comparison | None = None
     #: The camera, or the error from the game's `screen_position`.
     camera: Camera | str = ""
+    #: The name and value of each field that was asked for.
+    fields: tuple[tuple[str, str], ...] = ()
 
 
 class FrameRange(NamedTuple):

@@ -11,6 +11,7 @@ from ...engine.input.devices import Devices
 from ..file import destination
 from ..model.results import Result
 from .frame_cache import FrameCache
+from .frame_sender import ReplayJob
 from .replay_process import ReplayProcess
 from .shots import FrameRange, Screenshot
 
@@ -32,8 +33,8 @@ class Takeover:
             cache.stop_replay()
             # The new recording is marked as drawn, so draw every frame if that may affect state.
             draws_all = cache.draws_all or cache.divergence is not None
-            requested = FrameRange(frame, frame)
-            self._replay = ReplayProcess(cache.settings, requested, draws_all, (frame, path))
+            requested, job = FrameRange(frame, frame), ReplayJob(draws_all, cache.fields, frame)
+            self._replay = ReplayProcess(cache.settings, requested, job, path)
             stack.callback(self._replay.close)
             self._stack = stack.pop_all()
 

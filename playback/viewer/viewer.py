@@ -14,6 +14,7 @@ from ..file import destination
 from ..model.results import Divergence, Result
 from ..model.settings import Settings, check_frame
 from ..process.interrupts import on_interrupt
+from ..tools.show import RecordedValues
 from .frame_cache import FrameCache
 from .playhead import ViewerPlayhead
 from .screen import Screen
@@ -39,10 +40,13 @@ class ViewResult:
     takeovers: tuple[Result, ...]
 
 
-def view(settings: Settings, first: int, takeover: Path) -> ViewResult:
-    with contextlib.closing(FrameCache(settings, _BEHIND)) as cache:
+def view(settings: Settings, first: int, takeover: Path, fields: tuple[str, ...]) -> ViewResult:
+    with contextlib.closing(FrameCache(settings, _BEHIND, fields=fields)) as cache:
         check_frame("from", first, cache.timeline.name, cache.timeline.last)
         destination.check_apart(settings.playback, takeover)
+        if fields and settings.playback and not cache.timeline.header.slim:
+            with contextlib.closing(RecordedValues(settings.playback, lambda: settings)) as values:
+                values.check(fields)
         try:
             window.check_display()
         except UsageError as error:

@@ -107,6 +107,8 @@ class Failure:
     place: FailurePlace | None = None
     #: Where the value that is written at `place` comes from.
     origin: FailurePlace | None = None
+    #: For a golden recording, the first commit that changes it: its id, and its subject.
+    commit: tuple[str, str] | None = None
     #: A traceback, or the evidence.
     details: str = ""
     #: The condition of `sim check` that it needs, if a plain playback does not show it.

@@ -5,7 +5,7 @@ run never has it and the new one always does: one that comes in the course of pl
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -18,6 +18,7 @@ from .decode import decode
 
 #: Every object of these has names of its own.
 _SCOPES = ("Variables", "LastVariables", "namespace")
+_CONTAINERS = ("list", "tuple", "dict", "set", "deque")
 
 #: A class's module and name or, for a scope, no module and its field's name.
 Owner = tuple[str, str]
@@ -27,6 +28,10 @@ Owner = tuple[str, str]
 class _Field:
     name: str
     first: str
+    #: The class of its first value, if that is an object.
+    kind: str | None
+    #: The value that it first changed to.
+    second: str | None = None
     #: How often it was met, and its value the last time.
     count: int = 0
     last: str = ""
@@ -36,8 +41,22 @@ class _Field:
 
     def take(self, value: str, frame: int) -> None:
         if self.count and value != self.last:
-            self.rhythm = hash((self.rhythm, frame))
+            self.rhythm, self.second = hash((self.rhythm, frame)), self.second or value
         self.count, self.last, self.digest = self.count + 1, value, hash((self.digest, value))
+
+
+#: A lost field and a gained one are the same field if one of these gives both the same key.
+#: One that only starts alike, or changes in step, counts too: a name must not hide a value.
+_Key = Callable[[_Field], object]
+_ALIKE: tuple[_Key, ...] = (attrgetter("digest"), attrgetter("first"), attrgetter("rhythm"))
+#: Many fields start at 0, and many change on every frame, so these ask for more.
+_VERY_ALIKE: tuple[_Key, ...] = (
+    attrgetter("digest"),
+    lambda field: field.kind and field.first,
+    lambda field: field.second and (field.first, field.second),
+    lambda field: field.rhythm and (field.first, field.rhythm),
+    lambda field: None if field.kind in _CONTAINERS else field.kind,
+)
 
 
 def _owned(data: bytes, ignore: Sequence[str]) -> Iterator[tuple[Owner, Node]]:
@@ -80,15 +99,22 @@ class Schema:
                 if label.startswith(".") and not is_ignored(node, label, cell):
                     value = _sketch(cell)
                     if label not in known:
-                        known[label] = _Field(any_index(name_of(node, label)), value)
+                        kind = cell.kind if type(cell) is Node else None
+                        known[label] = _Field(any_index(name_of(node, label)), value, kind)
                     known[label].take(value, self._frame)
 
 
 class Migration:
-    """What must be done to two runs' snapshots for only their values to differ."""
+    """What must be done to two runs' snapshots for only their values to differ.
 
-    def __init__(self, old: Schema, new: Schema, ignore: Sequence[str]) -> None:
-        self._ignore = ignore
+    With `is_lenient`, a field that only one run has is dropped even if it comes in the course of
+    play, and is slower to be taken for another's new name.
+    """
+
+    def __init__(
+        self, old: Schema, new: Schema, ignore: Sequence[str], is_lenient: bool = False
+    ) -> None:
+        self._ignore, self._is_lenient = ignore, is_lenient
         self.added: list[str] = []
         self.removed: list[str] = []
         self.renamed: list[tuple[str, str]] = []
@@ -107,8 +133,7 @@ class Migration:
         lost = {label: each for label, each in ours.items() if label not in theirs}
         gained = {label: each for label, each in theirs.items() if label not in ours}
         edits = self._edits[0][owner] = {}
-        # One that only starts alike, or changes in step, counts too: a name must not hide a value.
-        for key in map(attrgetter, ("digest", "first", "rhythm")):
+        for key in _VERY_ALIKE if self._is_lenient else _ALIKE:
             for label in [*lost]:
                 wanted = key(lost[label])
                 twins = (
@@ -117,10 +142,12 @@ class Migration:
                 if (twin := next(twins, None)) is not None:
                     edits[label] = twin
                     self.renamed.append((lost.pop(label).name, gained.pop(twin).name))
-        lost = {label: each for label, each in lost.items() if each.count == old.counts[owner]}
-        gained = {label: each for label, each in gained.items() if each.count == new.counts[other]}
-        edits |= dict.fromkeys(lost)
-        self._edits[1][other] = dict.fromkeys(gained)
+        if not self._is_lenient:
+            lost = {x: each for x, each in lost.items() if each.count == old.counts[owner]}
+            gained = {x: each for x, each in gained.items() if each.count == new.counts[other]}
+        # From both sides, since a schema of sampled frames may have missed it on the other.
+        self._edits[1][other] = dict.fromkeys([*lost, *gained])
+        edits |= self._edits[1][other]
         self.removed += (each.name for each in lost.values())
         self.added += (each.name for each in gained.values())
 

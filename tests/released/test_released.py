@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import json
 import shutil
+import subprocess
 import tomllib
 from pathlib import Path
 
@@ -88,8 +89,17 @@ def _keys(value, prefix=""):
     return {each for key, item in items for each in (prefix + key, *_keys(item, f"{prefix}{key}."))}
 
 
+def _commit_a_change():
+    commit = "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-am", "A change"
+    for words in ("init",), ("add", "hopper.py"), commit:
+        subprocess.run(["git", *words], capture_output=True, check=True)
+    game = Path("hopper.py")
+    game.write_bytes(game.read_bytes().replace(b"% 10", b"% 9"))
+    subprocess.run(["git", *commit], capture_output=True, check=True)
+
+
 @pytest.mark.parametrize("call", SURFACE["json"])
-def test_a_command_keeps_its_exit_code_and_json_keys(released, call, capfd, monkeypatch):
+def test_a_command_keeps_its_exit_code_and_json_keys(released, call, capfd, monkeypatch, need):
     """Those that play a recording of format 1 also show that it still replays."""
     code, *keys = SURFACE["json"][call].split()
     if "FAULT" in call:
@@ -97,6 +107,9 @@ def test_a_command_keeps_its_exit_code_and_json_keys(released, call, capfd, monk
     if call.startswith("view"):
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
         monkeypatch.setattr("pygame.event.get", lambda: [pygame.event.Event(pygame.QUIT)])
+    if call.startswith("bisect"):
+        need("git")
+        _commit_a_change()
     words = call.removeprefix("FAULT").replace("=ALL", f"={EVERY_CAUSE}").split()
     assert main([*words, "-json"]) == int(code)
     assert {*keys} <= _keys(json.loads(capfd.readouterr().out))

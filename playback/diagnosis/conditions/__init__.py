@@ -53,6 +53,18 @@ _NOT_VARIED = (
         advice="Install the recorded versions, or record again with these.",
     ),
     CauseKind(
+        name="outside-step",
+        meaning="the program changed the state, or something that the step reads, outside the step",
+        advice="Make each change inside the step, from input that every peer gets. After a "
+        "rollback, the load must restore all of the state.",
+    ),
+    CauseKind(
+        name="different-input",
+        meaning="the two were given different input",
+        advice="Look at how input is sent, ordered and merged. Give begin_frame only confirmed "
+        "input, in one order on every peer.",
+    ),
+    CauseKind(
         name="unknown",
         meaning="no experiment showed why",
         advice="Look for input that sim cannot hold still, such as a worker process or "

@@ -2,6 +2,7 @@
 
 import random
 
+from ....engine.abilities import Abilities
 from ....engine.host import Host
 from ..call_sites import CallSiteRecorder
 from .kind import CauseKind, ConditionShim, FailedReplay
@@ -21,8 +22,13 @@ class _OtherSeeds(ConditionShim):
 
 
 def _may_differ(failed: FailedReplay) -> bool:
-    """A used environment was made under another play's seeds."""
-    return failed.under.setting(KIND.name) is not None or bool(failed.under.earlier)
+    """A used environment was made under another play's seeds, and an own loop under any."""
+    is_varied = failed.under.setting(KIND.name) is not None or bool(failed.under.earlier)
+    return is_varied or failed.abilities.is_own_loop
+
+
+def _skip_reason(game: Abilities) -> str | None:
+    return None if game.is_environment or game.is_own_loop else "the run's seed sets them"
 
 
 KIND = CauseKind(
@@ -31,7 +37,7 @@ KIND = CauseKind(
     advice="Draw from self.np_random, in or after reset(), which seeds it.",
     conditions={"global generators": range(1, 9)},
     precedence=15,
-    skip_reason=lambda game: None if game.is_environment else "the run's seed sets them",
+    skip_reason=_skip_reason,
     install=_OtherSeeds,
     is_held_by_playback=True,
     may_differ=_may_differ,

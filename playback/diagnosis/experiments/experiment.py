@@ -66,6 +66,8 @@ class Observations:
     #: The game's files that were read, and what has changed since the recording was made.
     files: frozenset[str] = frozenset()
     changes: Changes = field(default_factory=Changes)
+    #: The paths of its source files.
+    sources: frozenset[str] = frozenset()
     #: The kinds of cause whose shims could not hold them still to the end.
     unheld: tuple[str, ...] = ()
     #: The keys of the kinds whose shims excused a difference.
@@ -238,6 +240,7 @@ class Experiment(Driver[Observations]):
             listings=self._listings.copy(),
             loose=self._watcher.finish(context.host) if self._watcher else (),
             files=frozenset(code.files),
+            sources=frozenset(module.co_filename for module in code.compiled),
             changes=changes(recording, code, with_maths=self._plan.records)
             if recording
             else Changes(),

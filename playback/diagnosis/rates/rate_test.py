@@ -140,9 +140,10 @@ def check_kind_of_game(settings: Settings, asked: RateOptions) -> None:
     if not asked.rates:
         return
     abilities = settings.game.abilities
-    if abilities.is_environment:
+    if abilities.is_environment or abilities.is_own_loop:
+        what = "an environment" if abilities.is_environment else "an own loop"
         raise UsageError(
-            f"{settings.game.name} is an environment, which has no dt to vary.\nLeave -rates out."
+            f"{settings.game.name} is {what}, which has no dt to vary.\nLeave -rates out."
         )
     if abilities.has_game_time and settings.rules == LEGACY:
         raise UsageError(

@@ -94,7 +94,8 @@ def _check_kind_of_game(settings: Settings, asked: SyncOptions) -> None:
     game = settings.game
     if asked.restore and not (game.abilities.can_step or game.abilities.compares_modules):
         raise UsageError(
-            "-restore works on class games and scripts, and not on an environment. Leave it out."
+            "-restore works on class games and scripts, and not on an environment or an own loop. "
+            "Leave it out."
         )
     if asked.restore in (PICKLE, COPY) and game.abilities.compares_modules:
         raise UsageError(

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from ....engine.input.events import PLUGGED, STARTED
 from ....engine.input.inputs import NO_ACTION, Controls
+from ....statediff.graph import Text
 from ..experiments.experiment import Inputs
 
 Edit = Callable[[], Inputs]
@@ -91,8 +92,9 @@ def _set(inputs: Inputs, name: str, start: int, end: int, is_held: bool) -> Inpu
 
 
 def _idle(controls: Controls) -> Controls:
-    events = _without_events(controls).events
-    return Controls(mouse=controls.mouse, events=events, data=controls.data and NO_ACTION)
+    """An own loop's input stays, since its step may not take None."""
+    data = controls.data if controls.action() is None else NO_ACTION
+    return Controls(mouse=controls.mouse, events=_without_events(controls).events, data=data)
 
 
 def _without_events(controls: Controls) -> Controls:
@@ -211,11 +213,12 @@ class Action:
     frame: int
     #: The game time at which that frame begins.
     seconds: float
-    kind: Literal["mouse", "stick", "hold", "event", "action"]
+    kind: Literal["mouse", "stick", "hold", "event", "action", "input"]
     name: str = ""
     #: How long a button is down, or an action is repeated. None if it is still down at the end.
     frames: int | None = None
-    #: The mouse's place, a stick's value, an event's fields, or an environment's action.
+    #: The mouse's place, a stick's value, an event's fields, an environment's action, or an own
+    #: loop's input as text.
     value: object = None
 
     def __str__(self) -> str:
@@ -227,9 +230,10 @@ class Action:
         if self.kind == "hold":
             held = f"hold {self.name} for {self.frames} frames"
             return f"tap {self.name}" if self.frames == 1 else held
-        if self.kind == "action":
+        if self.kind in ("action", "input"):
             times = f" for {self.frames} frames" * (self.frames != 1)
-            return f"take the action {self.value!r:.200}{times}"
+            verb = "take" if self.kind == "action" else "give"
+            return f"{verb} the {self.kind} {self.value!r:.200}{times}"
         if self.kind == "event":
             return f"send {self.name} {self.value or ''}".rstrip()
         return f"move {self.name or 'the mouse'} to {self.value}"
@@ -250,7 +254,12 @@ def steps(inputs: Inputs) -> tuple[Action, ...]:
         frames = end - start if end < len(inputs) else None
         found.append(Action(start + 1, times[start], "hold", name, frames))
     for at, length in _actions(inputs):
-        found.append(Action(at + 1, times[at], "action", "", length, inputs[at][0].action()))
+        if (action := inputs[at][0].action()) is not None:
+            found.append(Action(at + 1, times[at], "action", "", length, action))
+        else:
+            found.append(
+                Action(at + 1, times[at], "input", "", length, Text(*inputs[at][0].shown()))
+            )
     return tuple(sorted(found, key=lambda action: action.frame))
 
 

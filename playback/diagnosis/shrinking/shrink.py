@@ -158,6 +158,11 @@ def _same_field(lab: Lab, row: ConditionRow, recorded: RunConditions) -> Failure
         marks = proof.failure.marks
         mark = next((mark for mark in seen.marks if mark in marks), marks[0])
         return SameField(lab, mark, (proof.still, proof.way), recorded, row.under)
+    if cause.kind == "outside-step":
+        raise UsageError(
+            f"{row.failed.recording} cannot be shrunk: it diverges because of code outside the "
+            "step, which no replay runs.\nsim explain names the lines."
+        )
     if cause.kind in ("code-changed", "library-changed", "outside-file"):
         raise UsageError(
             f"{row.failed.recording} cannot be shrunk: it diverges because something has changed "

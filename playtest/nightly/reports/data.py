@@ -43,6 +43,7 @@ def _bug(bug: Bug) -> dict[str, Any]:
         frame=failure.frame,
         condition=failure.condition,
         cause=failure.cause and failure.cause.partition(":")[0],
+        commit=failure.commit and failure.commit[0],
         advice=failure.advice,
         **(asdict(failure.place) if failure.place else {}),
         origin=failure.origin and asdict(failure.origin),

@@ -67,6 +67,7 @@ def facts(failure: Failure) -> dict[str, str]:
     found = {
         "frame": None if failure.frame is None else str(failure.frame),
         "needs": failure.condition and f"one change from a plain playback: {failure.condition}",
+        "commit": failure.commit and f"{failure.commit[0][:12]} {failure.commit[1]}",
         "cause": failure.cause,
         "line": place and f"{place.file}:{place.line}: {place.source}",
         "from": origin and f"{origin.file}:{origin.line}: {origin.source}",

@@ -166,3 +166,38 @@ def test_the_viewer_steps_seeks_and_takes_over_by_real_keys(sim, screen):
     )
     assert hashes(takeover)[5] != hashes(sim.recording)[5]
     assert verify("game.py:Game", takeover).result == "match"
+
+
+SAVER = """
+import pathlib, pygame
+screen, frame, log = pygame.display.set_mode((20, 20)), 0, pathlib.Path("log.txt")
+while True:
+    frame += 1
+    log.write_text((log.read_text() if log.exists() else "") + "x")
+    size = len(log.read_text())
+    screen.fill((frame % 250, 0, 0))
+    pygame.display.flip()
+"""
+
+
+@pytest.mark.parametrize(("name", "field"), [("game.py:Game", "frame"), ("main.py", "main.frame")])
+@pytest.mark.posix("fork")
+@pytest.mark.slow
+def test_after_the_scan_a_seek_starts_from_a_checkpoint_and_gives_the_recorded_frame(
+    sim, name, field
+):
+    sim.write("main.py", SAVER)
+    sim.record(f"-game={name}", frames=600)
+    settings = Settings(game=GameSpec.parse(name), playback=sim.recording)
+    with contextlib.closing(FrameCache(settings, behind=3, fields=(field,))) as cache:
+        cache.scan()
+        sim.wait_until(lambda: cache.receive(0) or cache.scan_position is None)
+        (sim.path / name.partition(":")[0]).write_text("a new process could not start")
+        for frame in (500, 20, 600, 300, 299, 100):
+            shot = cache.wait_for(frame)
+            assert (shot.hash, shot.fields) == (
+                hashes(sim.recording)[frame],
+                ((field, str(frame)),),
+            )
+        assert cache.divergence is None
+    assert not (sim.path / "log.txt").exists()

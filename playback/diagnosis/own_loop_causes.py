@@ -1,0 +1,86 @@
+"""Fits a cause to a program's own loop, of which a replay runs only the step."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...engine.wording import shown_path
+from .causes import Cause, Remark, SourceLine
+from .conditions import KINDS, global_random
+from .experiments.experiment import ExperimentPlan
+from .experiments.lab import Lab
+from .failures import ReplayFailure
+from .run_conditions import RunConditions
+from .tracing.places import Place
+from .tracing.syntax import functions_in, scope_of, tree_of, word
+
+_MOST_LINES = 8
+_OF_CLASS_GAMES = re.compile(r"setup\.rng|\bdt\b|np_random")
+_KEEP_IN_STATE = (
+    "Keep a seeded random.Random, and a count of ticks, in the state, and use only those."
+)
+
+
+def for_own_loop(
+    cause: Cause, lab: Lab, under: RunConditions, seen: ReplayFailure, is_steady: bool
+) -> Cause:
+    """`is_steady` is whether fresh replays agree with each other."""
+    if cause.kind == global_random.KIND.name:
+        meaning = "the state depends on the global generators, which each process seeds differently"
+        cause = replace(cause, meaning=meaning)
+    if _OF_CLASS_GAMES.search(cause.advice):
+        cause = replace(cause, advice=_KEEP_IN_STATE)
+    if cause.kind != "unknown" or not is_steady or seen.crash:
+        return cause
+    lab.announce("looking for writes outside the step")
+    plan = ExperimentPlan(under, frames=seen.frame or 1, compare=False, skips_capture=True)
+    outcome = lab.run_one(plan, replace(lab.settings, coverage=True))
+    unreached = {each.rpartition(" ")[0] for each in outcome.result.unreached or ()}
+    lines = [SourceLine.at(x) for x in _stores(outcome.findings.sources, seen, unreached)]
+    kind, what = KINDS["outside-step"], "a line that sets it, and that the step never runs"
+    evidence = ["that line was found in the source, since a replay does not run it"] * bool(lines)
+    return Cause(
+        kind=kind.name,
+        meaning=kind.meaning,
+        advice=kind.advice,
+        file=lines[0].file if len(lines) == 1 else None if lines else cause.file,
+        line=lines[0].line if len(lines) == 1 else None if lines else cause.line,
+        write=None if lines else cause.write,
+        origins=tuple(Remark(what, line) for line in lines[:_MOST_LINES]),
+        evidence=(*cause.evidence, *evidence),
+    )
+
+
+def _stores(files: frozenset[str], seen: ReplayFailure, unreached: set[str]) -> list[Place]:
+    """The lines of unreached functions that set the field or, failing that, what holds it."""
+    stores = [each for file in sorted(files) for each in _stores_in(file, unreached)]
+    steps = [re.findall(r"[^\W\d]\w*", field) for field in seen.fields or seen.suspects]
+    for back in range(1, max(map(len, steps), default=0) + 1):
+        words = {each[-back] for each in steps if len(each) >= back}
+        if found := [place for name, place in stores if name in words]:
+            return [*dict.fromkeys(found)]
+    return []
+
+
+def _stores_in(file: str, unreached: set[str]) -> Iterator[tuple[str, Place]]:
+    starts = {f: min(x.lineno for x in (f, *f.decorator_list)) for f in functions_in(file)}
+    for node in ast.walk(tree_of(file)):
+        if name := _stored(node):
+            assert isinstance(node, ast.expr)
+            scope = scope_of(Place(file, node.lineno, ""))
+            if isinstance(scope, ast.Module):
+                yield name, Place(file, node.lineno, "")
+            elif f"{shown_path(file)}:{starts[scope]}" in unreached and scope.name != "__init__":
+                yield name, Place(file, node.lineno, scope.name)
+
+
+def _stored(node: ast.AST) -> str:
+    """The attribute or key that a node sets, or whose method it calls."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        node = node.func.value
+    elif isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+        return ""
+    if isinstance(node, ast.Subscript) and isinstance(getattr(node.slice, "value", None), str):
+        return str(getattr(node.slice, "value"))  # noqa: B009
+    return word(node) if isinstance(node, ast.Attribute | ast.Subscript) else ""

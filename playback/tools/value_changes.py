@@ -1,0 +1,81 @@
+"""Compares two recordings of one input whose games may have gained, lost or renamed fields."""
+
+from collections.abc import Iterable, Iterator
+
+from ...statediff import Comparison, Difference
+from ...statediff.compare.comparison import compare_graphs
+from ...statediff.compare.schema import Migration, Schema
+from ..file.frames import RecordedFrame
+from ..file.recording import Recording
+from ..file.values import Values
+from ..model.results import Divergence, StatusCallback
+from ..run.comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_messages
+
+_SAMPLES = 64  # frames
+
+
+class ValueComparison:
+    """Both must have values. See `Migration` for `is_lenient`, which also samples the frames."""
+
+    def __init__(
+        self, old: Recording, new: Recording, on_status: StatusCallback, is_lenient: bool = False
+    ) -> None:
+        self._old, self._new, self._on_status, self._is_lenient = old, new, on_status, is_lenient
+        self._ignore, self._last = new.header.ignore, min(old.frames, new.frames)
+        self._values = Values(old), Values(new)
+        self._schemas = Schema(self._ignore), Schema(self._ignore)
+        self._kinds = old.messages.keys() & new.messages.keys()
+        stride = self._last // _SAMPLES + 1 if is_lenient else 1
+        self._list_fields(sorted({*range(0, self._last, stride), min(1, self._last), self._last}))
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        kinds = (kind for kind in self._new.messages if kind not in self._kinds)
+        return *self.migration.added, *(f"emit({kind!r})" for kind in kinds)
+
+    def _list_fields(self, frames: Iterable[int]) -> None:
+        for number in frames:
+            self._announce("listing the fields", number)
+            for schema, side in zip(self._schemas, self._values, strict=True):
+                schema.take(side[number].data)
+        self.migration = Migration(*self._schemas, self._ignore, self._is_lenient)
+
+    def _announce(self, doing: str, number: int) -> None:
+        self._on_status(f"{doing}: frame {number:,} of {self._last:,}", 0, 0)
+
+    def first_change(self) -> Divergence | None:
+        return next(self._changes(1), None)
+
+    def has_change(self) -> bool:
+        """Looks at a few frames first, since most changes last."""
+        return any(self._changes(self._last // _SAMPLES + 1)) or any(self._changes(1))
+
+    def _changes(self, stride: int) -> Iterator[Divergence]:
+        old, new, seconds = self._old, self._new, 0.0
+        for number, ours, theirs in zip(range(self._last + 1), old, new, strict=False):
+            seconds += ours.dt
+            if number % stride:
+                continue
+            self._announce("comparing the values", number)
+            changed = self._compare(number, ours, theirs)
+            if changed and self._is_lenient:  # a field may have come since the last sample
+                self._list_fields([number])
+                changed = self._compare(number, ours, theirs)
+            if number == self._last and not changed and _ends(old) != _ends(new):
+                changed = Comparison(1, (Difference("done", _ends(old), _ends(new)),))
+            if changed:
+                yield divergence(number, seconds, changed, ours)
+
+    def _compare(self, number: int, ours: RecordedFrame, theirs: RecordedFrame) -> Comparison:
+        changed = Comparison(0, ())
+        if ours.hash != theirs.hash:
+            graphs = self.migration.graphs(*(side[number].data for side in self._values))
+            changed = compare_graphs(*graphs, self._ignore, MOST_DIFFERENCES)
+        if ignores_messages(self._ignore):
+            return changed
+        sent = tuple(message for message in theirs.messages if message.type in self._kinds)
+        return with_messages(changed, ours.messages, sent, MOST_DIFFERENCES)
+
+
+def _ends(recording: Recording) -> str:
+    return f"on frame {recording.frames}" if recording.ending == "done" else "never"
