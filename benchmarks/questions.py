@@ -61,12 +61,9 @@ def seek() -> None:
             started = time.perf_counter()
             cache.wait_for(frame)
             times.append(time.perf_counter() - started)
-    print(
-        f"\nThe viewer plays {cache.last:,} frames through in {scan:.1f} s, and keeps {used / 1e6:.0f} MB."
-    )
-    print(
-        f"Of {SEEKS} seeks the median takes {statistics.median(times):.2f} s, and the longest {max(times):.2f} s."
-    )
+    print(f"\nThe viewer plays {cache.last:,} frames in {scan:.1f} s, and keeps {used >> 20} MiB.")
+    median, longest = statistics.median(times), max(times)
+    print(f"Of {SEEKS} seeks the median takes {median:.2f} s, and the longest {longest:.2f} s.")
 
 
 def main() -> None:

@@ -37,7 +37,8 @@ game = together(
     flag(
         "game",
         "main.py",
-        "A script, FILE.py:Class, FILE.py:MAKE,STEP or a module. Default: [tool.sim], else the sample.",
+        "A script, FILE.py:Class, FILE.py:MAKE,STEP or a module. "
+        "Default: [tool.sim], else the sample.",
     ),
     flag("env", "ID", "In place of -game, an environment: its ID, MODULE:ID or FILE.py:NAME."),
     flag("cwd", "FOLDER", "Where to run the game. Default for a script: its own folder."),

@@ -30,6 +30,7 @@ Examples:
   sim explore -game=main.py -out=found             search for crashes
   sim nightly -game=main.py -out=report            every level, many seeds, one page
 
+\b
 Flags take one dash or two, and = or a space. A bare NAME is recordings/NAME.simrec.
 A script's own arguments go after --.
 Exit codes: 0 ran or matched, 1 diverged or failed, 2 bad call or file, 3 crashed or hung."""

@@ -69,9 +69,16 @@ static int list_segments(Probe *probe, size_t size) {
         length = number_at(head + 8, 4);
         if (length < SEGMENT_HEAD || length > size - at) return MALFORMED;
         if (rows > (length - SEGMENT_HEAD) / 8) return MALFORMED;
-        Piece piece = {body, body + 8 * rows, body + 8 * rows, at + length,
-                       number_at(head + 4, 4), number_at(head + 2, 2), head[1], 0};
-        if (head[0] != 'L') TRY(array_add(head[0] == 'S' ? &probe->sheets : &probe->pages, &piece, sizeof piece));
+        Piece piece = {body,
+                       body + 8 * rows,
+                       body + 8 * rows,
+                       at + length,
+                       number_at(head + 4, 4),
+                       number_at(head + 2, 2),
+                       head[1],
+                       0};
+        if (head[0] != 'L')
+            TRY(array_add(head[0] == 'S' ? &probe->sheets : &probe->pages, &piece, sizeof piece));
     }
     for (size_t at = COUNT(probe->sheets, Piece); at; at--) {
         Piece *sheet = ITEMS(probe->sheets, Piece) + at - 1;
@@ -93,19 +100,39 @@ static int skip_cell(const uint8_t *data, size_t *at, size_t end, int depth) {
     uint8_t tag = data[(*at)++];
     size_t size = 0, width = 0;
     switch (tag) {
-    case 'g': case 'q': case '@': size = 8; break;
-    case 'i': size = 4; break;
-    case 'y': size = 16; break;
-    case 'u': case 's': width = 2; break;
-    case 'l': width = 4; break;
-    case 'N': case 'T': case 'F': case 'X': break;
-    case '(': case 'n': case 'L':
+    case 'g':
+    case 'q':
+    case '@':
+        size = 8;
+        break;
+    case 'i':
+        size = 4;
+        break;
+    case 'y':
+        size = 16;
+        break;
+    case 'u':
+    case 's':
+        width = 2;
+        break;
+    case 'l':
+        width = 4;
+        break;
+    case 'N':
+    case 'T':
+    case 'F':
+    case 'X':
+        break;
+    case '(':
+    case 'n':
+    case 'L':
         for (int text = 0; tag != '(' && text < 3; text++) TRY(skip_cell(data, at, end, depth + 1));
         if (tag == 'L') break;
         if (*at >= end) return MALFORMED;
         for (int items = data[(*at)++]; items; items--) TRY(skip_cell(data, at, end, depth + 1));
         break;
-    default: return MALFORMED;
+    default:
+        return MALFORMED;
     }
     if (width > end - *at) return MALFORMED;
     if (width) size = number_at(data + *at, width), *at += width;
@@ -156,7 +183,8 @@ static int read_line(Probe *probe, uint32_t index, uint32_t part) {
         if (is_paged && probe->next_page == COUNT(probe->pages, Piece)) return MALFORMED;
         Piece *piece = is_paged ? ITEMS(probe->pages, Piece) + probe->next_page++ : sheet;
         count = Py_MIN(left, (size_t)(is_bytes ? PAGE_BYTES : PAGE_CELLS));
-        TRY(is_bytes ? read_bytes(probe, piece, count) : read_cells(probe, piece, count, thing.depth));
+        TRY(is_bytes ? read_bytes(probe, piece, count)
+                     : read_cells(probe, piece, count, thing.depth));
         if (!(left -= count)) break;
     }
     line.spans = COUNT(probe->spans, Span) - line.first;
@@ -170,7 +198,7 @@ static int advance(Probe *probe) {
         Array *turn = probe->later;
         while (turn < probe->later + TURNS && !turn->size) turn++;
         if (turn == probe->later + TURNS) return MALFORMED;
-        EACH(Later, later, *turn) TRY(read_line(probe, later->thing, later->part));
+        EACH (Later, later, *turn) TRY(read_line(probe, later->thing, later->part));
         return turn->size = 0, 0;
     }
     uint32_t index = (uint32_t)probe->next_thing++;
@@ -233,7 +261,8 @@ static int take_step(Probe *probe, const ProbeStep *steps, uint32_t index, uint3
     kind = step.use == USE_KIND && (kind == '(' || kind == 'n');
     TRY(PUSH(*signature, kind));
     if (step.use != USE_VALUE) return 0;
-    PyObject *value = PyBytes_FromStringAndSize((const char *)cell, (Py_ssize_t)(span.end - span.start));
+    PyObject *value =
+        PyBytes_FromStringAndSize((const char *)cell, (Py_ssize_t)(span.end - span.start));
     int failed = value ? PyList_Append(values, value) : -1;
     Py_XDECREF(value);
     return failed;
@@ -252,11 +281,14 @@ PyObject *probe_cells(PyObject *Py_UNUSED(module), PyObject *arguments) {
     bool is_read = targets && !list_segments(&probe, (size_t)PyBytes_GET_SIZE(data)) &&
                    !add_thing(&probe, ITEMS(probe.sheets, Piece)->key, 0);
     for (uint32_t at = 0; is_read && at < count; at++)
-        is_read = !take_step(&probe, (const void *)PyBytes_AS_STRING(steps), at, targets, &signature, values);
+        is_read = !take_step(&probe, (const void *)PyBytes_AS_STRING(steps), at, targets,
+                             &signature, values);
     if (is_read)
-        found = Py_BuildValue("y#O", signature.size ? signature.data : "", (Py_ssize_t)signature.size, values);
+        found = Py_BuildValue("y#O", signature.size ? signature.data : "",
+                              (Py_ssize_t)signature.size, values);
     else if (!PyErr_Occurred()) found = Py_NewRef(Py_None);
-    Array *arrays[] = {&probe.sheets, &probe.pages, &probe.things, &probe.lines, &probe.spans, &signature};
+    Array *arrays[] = {&probe.sheets, &probe.pages, &probe.things,
+                       &probe.lines,  &probe.spans, &signature};
     for (size_t at = 0; at < Py_ARRAY_LENGTH(arrays); at++) free(arrays[at]->data);
     for (size_t turn = 0; turn < TURNS; turn++) free(probe.later[turn].data);
     free(probe.open.slots);
