@@ -7,13 +7,14 @@ Linux, where this process can adopt, and so count, the checkpoints that outlive 
 """
 
 import contextlib
-import ctypes
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from simreplay.playback.process.interrupts import adopt_orphans
 
 PLANTED = """
 import random
@@ -31,7 +32,6 @@ class DrawRolls(Platformer):
         if round(self.time * 60) == 8999:
             self.rng.random()
 """
-PR_SET_CHILD_SUBREAPER = 36
 RECORD = "-frames=10000", "-monkey", "-record=run", "-seed=1"
 #: Each with the command that prepares it, the one that is timed, and the exit code of that.
 CASES = {
@@ -59,7 +59,7 @@ def processor_seconds(command: list[str], folder: str, code: int) -> float:
 
 
 def main() -> None:
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     sims = [*sys.argv[1:], str(Path(sys.executable).with_name("sim"))][:2]
     for name, (preparing, timed, code) in CASES.items():
         spent = []

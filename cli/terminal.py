@@ -57,12 +57,12 @@ def _echo(line: str, stream: TextIO) -> None:
         ) from None
 
 
-def print_result(value: str | dict[str, Any], is_long: bool = False) -> None:
-    """Prints a command's text, or its JSON object. A long one takes one line, which is faster."""
+def print_result(value: str | dict[str, Any], is_compact: bool = False) -> None:
+    """Prints a command's text, or its JSON object. Compact JSON is far quicker to write."""
     if isinstance(value, str):
         print_text(value)
     else:
-        _echo(json.dumps(value, indent=None if is_long else 2, allow_nan=False), sys.stdout)
+        _echo(json.dumps(value, indent=None if is_compact else 2, allow_nan=False), sys.stdout)
 
 
 def game_output(as_json: bool) -> Output:

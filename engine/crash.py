@@ -43,6 +43,12 @@ class Crash:
     traceback: str = ""
 
     @property
+    def title(self) -> str:
+        """One line, for a list of failures."""
+        whole = f"{self.type}: {self.message}".removesuffix(": ")
+        return "A frame never ends" if self.is_hang else whole.splitlines()[0]
+
+    @property
     def is_hang(self) -> bool:
         return self.type == HANG
 

@@ -11,7 +11,7 @@ from ..engine.wording import shown_path
 from .model.paths import Name, recording_path
 from .model.results import Divergence, Result
 from .model.settings import Settings, Writes, as_patterns
-from .process.launch import InProcess, launch
+from .process.launch import InProcess, finished, launch
 
 if TYPE_CHECKING:
     from .tools.show import RecordedValues, Row
@@ -129,10 +129,7 @@ def open_recording(name: Name, game: type | str | None = None) -> OpenRecording:
 
 
 def _run(settings: Settings) -> Result:
-    result = launch(settings, None, InProcess()).result
-    if result.ending == "interrupted":
-        raise KeyboardInterrupt  # the file is closed; now the caller's program should stop too
-    return result
+    return finished(launch(settings, None, InProcess()).result)
 
 
 def _spec(game: type | str) -> GameSpec:

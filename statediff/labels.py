@@ -51,5 +51,10 @@ def any_index(name: str) -> str:
     return _INDEX.sub("[*]", name)
 
 
+def words_in(name: str) -> list[str]:
+    """The attributes and keys in a field's name, as the game's source would spell them."""
+    return re.findall(r"[^\W\d]\w*", name)
+
+
 def field_name(labels: str) -> str:
     return labels[1:] if labels.startswith(".") else f"state(){labels}"

@@ -43,14 +43,14 @@ def _find_cause_of_pair(settings: Settings, other: str) -> ExplainedPair:
 
 
 def _pair_text(pair: ExplainedPair) -> str:
-    lines, explained = [diff.to_text(pair.compared)], pair.explained
-    if explained and not explained.condition:
-        lines.append(f"A replay leaves {explained.replay.recording} on that frame.")
-    return "\n".join([*lines, *cause_view.lines(pair.cause, is_traced=bool(explained))])
+    lines = [diff.to_text(pair.compared)]
+    if pair.diverging:
+        lines.append(f"A replay diverges from {' and from '.join(pair.diverging)} on that frame.")
+    return "\n".join([*lines, *cause_view.lines(pair.cause, is_traced=bool(pair.replay))])
 
 
 def _pair_json(pair: ExplainedPair) -> dict[str, Any]:
-    replayed = pair.explained and pair.explained.replay.recording
+    replayed = pair.replay and pair.replay.recording
     cause = cause_view.to_json(pair.cause)
     return diff.to_json(pair.compared) | present(recording=replayed, cause=cause)
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ...playtest.nightly.summary import Night
 
 #: The kinds of failure whose details are printed.
-_DETAILED_KINDS = ("error", "canary", "bot", "test", "assert", "nan")
+_DETAILED_KINDS = ("error", "canary", "bot", "test", "assert", "nan", "thread")
 
 
 @flag("out", "FOLDER", "Where the reports go. Default: report.")

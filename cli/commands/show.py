@@ -51,7 +51,7 @@ def run(
         shown = values.show(field, first, to)
     if path:
         _export(shown, source, path)
-    print_result(to_json(shown, path) if as_json else to_text(shown, path), is_long=not path)
+    print_result(to_json(shown, path) if as_json else to_text(shown, path), is_compact=not path)
 
 
 def _export(shown: Shown, source: Path, path: Path) -> None:
@@ -59,12 +59,17 @@ def _export(shown: Shown, source: Path, path: Path) -> None:
     from ...playback.tools.plot import plot
     from ...playback.tools.spreadsheet import spreadsheet
 
-    values = ((row.frame, map(row.values.get, shown.fields)) for row in shown.rows)
-    rows = ([frame, *map(json_view.value, cells)] for frame, cells in values)
+    rows = ([frame, *(_cell(values, x) for x in shown.fields)] for frame, values in shown.rows)
     is_plot = path.suffix.lower() == ".png"
     data = plot(shown) if is_plot else spreadsheet(["frame", *shown.fields], rows)
     with exported(source, path) as draft:
         draft.write_bytes(data)
+
+
+def _cell(values: dict[str, object], field: str) -> object:
+    """Only an absent field gets an empty cell."""
+    value = values.get(field, "")
+    return "None" if value is None else json_view.value(value)
 
 
 def to_text(shown: Shown, path: Path | None) -> str:

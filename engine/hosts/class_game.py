@@ -51,7 +51,7 @@ _THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a
 class ClassHost:
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options, self._seed = options, options.seed
-        self._records_secrets = not (spec.abilities.is_environment or spec.loop)
+        self._records_secrets = not (spec.abilities.is_environment or spec.abilities.is_own_loop)
         self.exchanges = ExchangeLog(options.outside, options.warn, None)
         generators = GlobalGenerators(options.seed, stack)
         game, self.code = self._load(spec, stack)

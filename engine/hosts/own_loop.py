@@ -42,7 +42,7 @@ class OwnLoopHost(ClassHost):
 
             def update(self, inputs: Inputs, dt: float) -> None:
                 returned = step(self.world, inputs.controls.loop_input())
-                if type(returned) is type(self.world):
+                if _is_new_state(returned, self.world):
                     self.world = returned
 
             def state(self) -> object:
@@ -57,6 +57,13 @@ class OwnLoopHost(ClassHost):
     @contextlib.contextmanager
     def state_now(self, frame: FrameType) -> Iterator[object]:
         yield self.game
+
+
+def _is_new_state(returned: object, state: object) -> bool:
+    """A step that changes a dict may return another, such as its events."""
+    if isinstance(returned, dict) and isinstance(state, dict) and state:
+        return not returned.keys().isdisjoint(state)
+    return type(returned) is type(state)
 
 
 def _function(

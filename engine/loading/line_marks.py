@@ -1,6 +1,6 @@
 """Compiles a game so that each statement notes that it has run.
 
-That costs a few percent, where tracing would make the game several times slower.
+That costs far less than tracing, which calls a function for every line.
 """
 
 import ast

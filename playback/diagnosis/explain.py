@@ -9,14 +9,15 @@ from ..file.recording import read_header
 from ..file.temporary import temporary_folder
 from ..model.results import Result, StatusCallback, Verdict
 from ..model.settings import Settings
+from ..process.launch import finished
 from ..run.preparation import prepare
 from ..tools.diff import Compared, DiffScope, compare_recordings
 from ..tools.golden import run_with_overlay
 from . import provocation
 from .causes import Cause
-from .conditions import KINDS
 from .experiments.lab import opened
 from .failures import is_crash_in_draw
+from .locating import bare_cause
 from .verdict import diagnose
 
 
@@ -38,12 +39,14 @@ class Explained:
 class ExplainedPair:
     compared: Compared
     cause: Cause
-    #: The replay that showed the cause. None if the input differs.
-    explained: Explained | None = None
+    #: The replay that showed the cause, if one did.
+    replay: Result | None = None
+    #: The recordings from which a plain replay diverges on the same frame.
+    diverging: tuple[str, ...] = ()
 
 
 def explain_pair(settings: Settings, other: Path, on_status: StatusCallback) -> ExplainedPair:
-    """Explains why two recordings of the same input part, by the one that a replay leaves."""
+    """Explains why two recordings of one input diverge, by the one that its replay fails."""
     assert settings.playback
     scope = DiffScope(ignore=settings.ignore, frames=settings.frames)
     compared = compare_recordings(settings.playback, other, scope, any_games=False)
@@ -52,8 +55,6 @@ def explain_pair(settings: Settings, other: Path, on_status: StatusCallback) -> 
         raise UsageError(
             f"There is nothing to explain: {names} match on {count(compared.frames, 'frame')}."
         )
-    if compared.kind == "input":
-        return ExplainedPair(compared, _without_line("different-input", ()))
     sides = [
         replace(settings, playback=x, frames=found.frame or 1) for x in (settings.playback, other)
     ]
@@ -63,27 +64,29 @@ def explain_pair(settings: Settings, other: Path, on_status: StatusCallback) -> 
             f"{names} do not start alike: {'; '.join(compared.changes)}.\n"
             "Record both with the same seed, level and arguments."
         )
+    if compared.kind == "input":
+        return ExplainedPair(compared, bare_cause("different-input", ()))
     on_status("replaying both", 0, 0)
     with temporary_folder() as folder:
-        runs = [run_with_overlay(side, folder) for side in sides]
-    # An earlier divergence is one that both have, and so says nothing of why they part.
+        runs = [finished(run_with_overlay(side, folder)) for side in sides]
+    # An earlier divergence is one that both have, and so says nothing of why they differ.
     fails = [bool(run.divergence and run.divergence.frame == found.frame) for run in runs]
     if not any(fails) and (early := runs[0].divergence):
         raise UsageError(
-            f"{names} part on frame {found.frame}, but a replay leaves both on frame {early.frame}."
+            f"{names} diverge on frame {found.frame}, but a replay does on frame {early.frame}."
             f"\nUse the code that they were recorded with, or run sim explain on one of them."
         )
     try:
         explained = explain(sides[fails.index(True) if any(fails) else 0], on_status)
     except provocation.NothingFailsError:
         evidence = "each matches its own replay, under every condition", *compared.changes
-        return ExplainedPair(compared, _without_line("unknown", evidence))
-    return ExplainedPair(compared, explained.cause or _without_line("unknown", ()), explained)
-
-
-def _without_line(name: str, evidence: tuple[str, ...]) -> Cause:
-    kind = KINDS[name]
-    return Cause(kind=name, meaning=kind.meaning, advice=kind.advice, evidence=evidence)
+        return ExplainedPair(compared, bare_cause("unknown", evidence))
+    diverging = (
+        *(side.recording for side, fail in zip(compared.sides, fails, strict=True) if fail),
+    )
+    crash = explained.replay.crash
+    cause = explained.cause or bare_cause("unknown", (f"a replay dies: {crash and crash.title}",))
+    return ExplainedPair(compared, cause, explained.replay, diverging)
 
 
 def explain(settings: Settings, on_status: StatusCallback) -> Explained:

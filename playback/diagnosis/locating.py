@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from .causes import Cause, Remark, SourceLine, Write
+from .conditions import KINDS
 from .conditions.kind import CauseKind
 from .cures import Clues, cure_for
 from .experiments.experiment import ExperimentPlan
@@ -68,6 +69,12 @@ def _windows(suspects: list[Moment]) -> list[range]:
     stride = 1 << (span // _LOOKS_A_PASS).bit_length()
     starts = (moment.since // stride * stride for moment in suspects)
     return [range(start, start + span + 2 * stride, stride) for start in starts]
+
+
+def bare_cause(name: str, evidence: tuple[str, ...]) -> Cause:
+    """A cause that no trace has given a line."""
+    kind = KINDS[name]
+    return Cause(kind=name, meaning=kind.meaning, advice=kind.advice, evidence=evidence)
 
 
 def describe(

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ...engine.loading.own_files import is_installed
-from ...statediff.graph import Text
-from ...statediff.labels import literal
+from ...statediff.labels import value_text
 from .call_sites import Use
 from .causes import Remark, SourceLine
 from .conditions import draw_changes_state, threads
@@ -71,7 +70,7 @@ def _read_of(variable: Variable) -> Remark:
 
 def _differing(variable: Variable) -> str:
     found = variable.difference
-    sides = (s if type(s) is Text else literal(s) or "" for s in (found.recorded, found.replayed))
+    sides = map(value_text, (found.recorded, found.replayed))
     values = " in one run and ".join(side[:_LONGEST_VALUE] for side in sides)
     return f"{plain_name(found.field)}, which is not compared, and is {values} in the other"
 

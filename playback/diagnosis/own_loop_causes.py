@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...engine.wording import shown_path
+from ...statediff.labels import words_in
 from .causes import Cause, Remark, SourceLine
-from .conditions import KINDS, global_random
+from .conditions import global_random
 from .experiments.experiment import ExperimentPlan
 from .experiments.lab import Lab
 from .failures import ReplayFailure
+from .locating import bare_cause
 from .run_conditions import RunConditions
 from .tracing.places import Place
 from .tracing.syntax import functions_in, scope_of, tree_of, word
@@ -38,24 +40,19 @@ def for_own_loop(
     outcome = lab.run_one(plan, replace(lab.settings, coverage=True))
     unreached = {each.rpartition(" ")[0] for each in outcome.result.unreached or ()}
     lines = [SourceLine.at(x) for x in _stores(outcome.findings.sources, seen, unreached)]
-    kind, what = KINDS["outside-step"], "a line that sets it, and that the step never runs"
+    what = "a line that sets it, and that the step never runs"
     evidence = ["that line was found in the source, since a replay does not run it"] * bool(lines)
-    return Cause(
-        kind=kind.name,
-        meaning=kind.meaning,
-        advice=kind.advice,
-        file=lines[0].file if len(lines) == 1 else None if lines else cause.file,
-        line=lines[0].line if len(lines) == 1 else None if lines else cause.line,
-        write=None if lines else cause.write,
-        origins=tuple(Remark(what, line) for line in lines[:_MOST_LINES]),
-        evidence=(*cause.evidence, *evidence),
-    )
+    found = bare_cause("outside-step", (*cause.evidence, *evidence))
+    if not lines:
+        return replace(found, file=cause.file, line=cause.line, write=cause.write)
+    found = replace(found, origins=tuple(Remark(what, line) for line in lines[:_MOST_LINES]))
+    return found if lines[1:] else replace(found, file=lines[0].file, line=lines[0].line)
 
 
 def _stores(files: frozenset[str], seen: ReplayFailure, unreached: set[str]) -> list[Place]:
     """The lines of unreached functions that set the field or, failing that, what holds it."""
     stores = [each for file in sorted(files) for each in _stores_in(file, unreached)]
-    steps = [re.findall(r"[^\W\d]\w*", field) for field in seen.fields or seen.suspects]
+    steps = [words_in(field) for field in seen.fields or seen.suspects]
     for back in range(1, max(map(len, steps), default=0) + 1):
         words = {each[-back] for each in steps if len(each) >= back}
         if found := [place for name, place in stores if name in words]:

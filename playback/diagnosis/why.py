@@ -5,7 +5,6 @@ the frame that is asked about.
 """
 
 import contextlib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
@@ -20,7 +19,7 @@ from ..file.frames import RecordedFrame
 from ..file.temporary import temporary_folder
 from ..model.results import Result, StatusCallback
 from ..model.settings import Settings, check_frame, check_whole
-from ..process.launch import launch
+from ..process.launch import finished, launch
 from ..process.supervisor import ChildProcess
 from ..run.driver import OverlayDriver, RunContext
 from ..run.preparation import prepare
@@ -81,7 +80,10 @@ def why(
         is_drawn = recording.header.drawn
     on_status(f"replaying to frame {wanted[-1]:,}", 0, 0)
     traced = _trace(settings, field, shown, recorded, is_drawn)
-    writes = [each for n in wanted for each in _writes(n, traced[n], recorded[n])][::-1]
+    writes: list[FieldWrite] = []
+    for number in wanted:
+        at = number - shown.rows[0].frame
+        writes[:0] = _writes(shown.rows[at - 1], traced[number], recorded[number])[::-1]
     if not writes:
         raise _never_written(shown)
     unlike = next((n for n in wanted if traced[n].hash != recorded[n].hash), None)
@@ -125,7 +127,7 @@ def _trace(
         unlike = [n for n in recorded if not _is_as_recorded(traced.get(n), shown.rows[n - first])]
         if not unlike:
             return traced
-    raise _not_as_recorded(launched.result, field, unlike[0])
+    raise _not_as_recorded(finished(launched.result), field, unlike[0])
 
 
 def _is_as_recorded(traced: _Traced | None, row: Row) -> bool:
@@ -133,8 +135,6 @@ def _is_as_recorded(traced: _Traced | None, row: Row) -> bool:
 
 
 def _not_as_recorded(run: Result, field: str, frame: int) -> UsageError:
-    if run.ending == "interrupted":
-        raise KeyboardInterrupt
     what = f"gives {field} another value on frame {frame}"
     if run.frames < frame:
         what = f"dies of {run.crash.type} on" if run.crash else "ends before"
@@ -145,8 +145,12 @@ def _not_as_recorded(run: Result, field: str, frame: int) -> UsageError:
     )
 
 
-def _writes(frame: int, traced: _Traced, recorded: RecordedFrame) -> Iterator[FieldWrite]:
+def _writes(last: Row, traced: _Traced, recorded: RecordedFrame) -> list[FieldWrite]:
+    """`last` is the frame before. A change that the trace did not see has no line."""
     held = (recorded.input[0] if recorded.input else Controls()).shown()
+    frame = last.frame + 1
+    unseen = changes([last, Row(frame, traced.readings[0].values)])
+    found = [FieldWrite(change, None, held) for change in unseen]
     for before, after in pairwise(traced.readings):
         moment, spot = after.moment, after.moment.spot
         write = spot and Write(
@@ -158,7 +162,8 @@ def _writes(frame: int, traced: _Traced, recorded: RecordedFrame) -> Iterator[Fi
             is_exact=moment.is_exact,
         )
         for change in changes([Row(frame, before.values), Row(frame, after.values)]):
-            yield FieldWrite(change, write, held)
+            found.append(FieldWrite(change, write, held))
+    return found
 
 
 class _Driver(OverlayDriver[dict[int, _Traced]], Listener):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from .head_start import game_variables
 from .spawn import HIDDEN, Child, new_python
+from .warm import WarmProcesses
 
 #: A child's process id, and later its exit status, are each sent as one of these.
 NUMBER = struct.Struct("q")
@@ -89,3 +90,7 @@ class _Forked:
 
     def kill(self) -> None:
         self.send_signal(signal.SIGKILL)
+
+
+def quickest_server(hash_seed: int, preloaded: tuple[str, ...]) -> ForkServer | WarmProcesses:
+    return (ForkServer if can_fork() else WarmProcesses)(hash_seed, preloaded)

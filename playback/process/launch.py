@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..file import destination
+from ..model.results import Result
 from ..model.settings import Settings
 from ..run.driver import Answer, Driver
 from ..run.heartbeat import Heartbeat
@@ -49,6 +50,13 @@ def launch(
             if result.avoided:
                 output.show_last()
             return Launched(result, None)
+
+
+def finished(result: Result) -> Result:
+    """Passes on a Ctrl-C that stopped the run, for a caller that must stop too."""
+    if result.ending == "interrupted":
+        raise KeyboardInterrupt
+    return result
 
 
 def _run(settings: Settings, driver: Driver[Any], isolation: Isolation) -> Launched[Any]:

@@ -34,7 +34,7 @@ _LIBRARIES = ("pygame", "pygame-ce", "pymunk", "numpy", "simreplay")
 _FILES_NAMED = 6
 _HASH_SEED = "the hash seed, and so the order of sets: run sim, with no -in-process, to set it"
 _FREE_HASH_SEED = "the hash seed, and so the order of sets: the recording's was not fixed"
-_COMMIT = re.compile(r"[0-9a-f]{40,}")
+COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @cache
@@ -148,7 +148,7 @@ def _plain_head(git: Path) -> str | None:
         head = (git / "HEAD").read_text("utf-8").strip()
         if head.startswith("ref: refs/heads/"):
             head = (git / head.removeprefix("ref: ")).read_text("utf-8").strip()
-        if _COMMIT.fullmatch(head) and "GIT_DIR" not in os.environ:
+        if COMMIT_ID.fullmatch(head) and "GIT_DIR" not in os.environ:
             return head
     return None
 
@@ -260,7 +260,7 @@ def changes(
     edited = sorted(name for name in files if recording.code.get(name, files[name]) != files[name])
     alike = {name for name, logic in code.logic.items() if recording.logic.get(name) == logic}
     commit = []
-    if recorded.build and _COMMIT.fullmatch(recorded.build) and build and recorded.build != build:
+    if recorded.build and COMMIT_ID.fullmatch(recorded.build) and build and recorded.build != build:
         commit.append(f"the git commit: {recorded.build[:12]} then, {build[:12]} now")
     loaded = loaded_libraries(code)
     is_portable = portable.current() == "portable"  # which the game itself may have asked for

@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...engine.run import Frame, Step
+from ...statediff.compare.skim import Cells, Value, skim
 from ...statediff.layout import SEGMENT
 from ...statediff.snapshots import is_format_1
-from .skim import Cells, Value, skim
 
 _SPAN = 4  # frames in a sample. A press is on the third.
 _SAMPLES, _FEWEST_SAMPLES, _PRESSES = 16, 12, 4  # the last is for each key

@@ -18,12 +18,13 @@ from ..file.recording import Recording, damaged, read_header
 from ..file.temporary import temporary_folder
 from ..model.results import Divergence, Result, StatusCallback
 from ..model.settings import Settings
-from ..process.launch import launch
+from ..process.launch import finished, launch
 from ..process.supervisor import ChildProcess
 from ..run.driver import OverlayDriver, RunContext
+from ..run.environment import COMMIT_ID
 from ..run.preparation import prepare
-from .golden import as_recorded, on_current_assets, sends_other
-from .history import COMMIT_ID, Checkout, Commit, Repository
+from .golden import as_recorded, diverged_in_sends, on_current_assets
+from .history import Checkout, Commit, Repository
 from .value_changes import ValueComparison
 
 Status = Literal["good", "bad", "skipped"]
@@ -103,7 +104,7 @@ def _named(repository: Repository, flag: str, revision: str) -> str:
 def _starts(
     repository: Repository, path: Path, original: Path | None, good: str | None, end: str
 ) -> list[str]:
-    """The commits that may be good. One that is recorded before its change is committed is not."""
+    """The commits to try as the good one. The header's is too early if edits were uncommitted."""
     if good is not None:
         if not repository.is_ancestor(start := _named(repository, "good", good), end):
             raise UsageError(f"-good={good} is no ancestor of {end[:12]}. Name an earlier commit.")
@@ -162,8 +163,8 @@ def _search(
             bad, suspects = tried, suspects & ancestors[tried.commit.id]
 
 
-class _WrongCodeError(UsageError):
-    """A run used code of the working tree, so no commit can be judged."""
+class _FatalError(UsageError):
+    """The fault is no commit's, so skipping one would not help."""
 
 
 class _Trials:
@@ -187,7 +188,7 @@ class _Trials:
         #: The recording with values. A slim one gets them from its first replay that matches.
         self._values = None if read_header(settings.playback).slim else settings.playback
         #: The last run that had other fields and the same values. One that matches it is good too.
-        self._twin: Tried | None = None
+        self._equivalent: Tried | None = None
         self.tried: dict[str, Tried] = {}
 
     def run(self, commit: Commit) -> Tried:
@@ -196,7 +197,7 @@ class _Trials:
             self._checkout.switch_to(commit.id)
             try:
                 self.tried[commit.id] = self._judge(commit)
-            except _WrongCodeError:
+            except _FatalError:
                 raise
             except UsageError as error:
                 reason = str(error).replace(str(self._checkout.top), ".")
@@ -205,14 +206,12 @@ class _Trials:
 
     def _play(self, settings: Settings) -> Result:
         launched = launch(settings, self._driver, ChildProcess(within=self._folder))
-        if launched.result.ending == "interrupted":
-            raise KeyboardInterrupt
         if launched.answer:
-            raise _WrongCodeError(
+            raise _FatalError(
                 f"The game imports {shown_path(launched.answer)} from your working tree, whatever "
                 "the commit.\nUninstall the editable package, and set PYTHONPATH to its folder."
             )
-        return launched.result
+        return finished(launched.result)
 
     def _record(self, settings: Settings) -> tuple[Path, Result]:
         path = self._folder / f"{next(self._numbers)}.simrec"
@@ -227,10 +226,12 @@ class _Trials:
             if not (self._values or self._new_crash(run)):
                 self._values = self._record(settings)[0]
             return self._by_crash(commit, run)
-        if sends_other(run) or not self._values:
+        if diverged_in_sends(run) or not self._values:
             return Tried(commit, "bad", run.divergence)
-        if self._twin and not self._play(replace(settings, playback=self._twin.fresh)).divergence:
-            return replace(self._twin, commit=commit)
+        if known := self._equivalent:
+            run = self._play(replace(settings, playback=known.fresh))
+            if not (run.divergence or self._new_crash(run)):
+                return replace(known, commit=commit)
         fresh, again = self._record(settings)
         by_crash = self._by_crash(commit, again)
         with self._compared(fresh) as compared:
@@ -238,7 +239,7 @@ class _Trials:
             if compared.has_change():
                 return Tried(commit, "bad", fresh=fresh, uncompared=uncompared)
         if by_crash.status == "good":
-            self._twin = by_crash = replace(by_crash, fresh=fresh, uncompared=uncompared)
+            self._equivalent = by_crash = replace(by_crash, fresh=fresh, uncompared=uncompared)
         return by_crash
 
     def _new_crash(self, run: Result) -> Crash | None:
@@ -266,7 +267,9 @@ class _Trials:
             try:
                 yield ValueComparison(old, new, self._on_status, is_lenient=True)
             except SnapshotError as error:
-                raise damaged(old.file.name, error) from None
+                raise _FatalError(damaged(old.file.name, error)) from None
+            except UsageError as error:
+                raise _FatalError(error) from None
 
     def with_divergence(self, tried: Tried) -> Tried:
         """The first frame that differs is slow to find, so only the answer gets it."""

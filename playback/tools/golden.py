@@ -63,7 +63,7 @@ def on_current_assets(
     return on_current_assets(replace(settings, unstored=(*settings.unstored, *new)), play)
 
 
-def sends_other(run: Result) -> bool:
+def diverged_in_sends(run: Result) -> bool:
     """Whether it diverged in what it sent, which no recording of its state would show."""
     differences = run.divergence.differences if run.divergence else ()
     return any(each.field.startswith(SENT_FIELD) for each in differences)

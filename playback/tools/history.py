@@ -2,15 +2,14 @@
 
 import contextlib
 import os
-import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.wording import shown_path
+from ..run.environment import COMMIT_ID
 
-COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 #: Each of these could run a program, or write within the user's repository.
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",

@@ -7,6 +7,7 @@ from itertools import groupby
 from PIL import Image, ImageDraw, ImageFont
 
 from ...engine import UsageError
+from ...statediff.graph import ABSENT
 from ...statediff.labels import value_text
 from .show import Shown
 
@@ -36,7 +37,7 @@ def plot(shown: Shown) -> bytes:
 
 def _panel(pen: ImageDraw.ImageDraw, shown: Shown, field: str, top: int) -> None:
     first, last = shown.rows[0].frame, shown.rows[-1].frame
-    heights, marks = _scaled([row.values.get(field, shown) for row in shown.rows], absent=shown)
+    heights, marks = _scaled([row.values.get(field, ABSENT) for row in shown.rows])
 
     def x(frame: float) -> int:
         return round(_LEFT + (_WIDTH - _LEFT - _RIGHT) * (frame - first) / (last - first or 1))
@@ -60,21 +61,20 @@ def _panel(pen: ImageDraw.ImageDraw, shown: Shown, field: str, top: int) -> None
             pen.line([point for point, _ in groupby(points)] + points[-1:], _LINE, 2)
 
 
-def _scaled(
-    values: list[object], absent: object
-) -> tuple[list[float | None], list[tuple[float, str]]]:
+def _scaled(values: list[object]) -> tuple[list[float | None], list[tuple[float, str]]]:
     """Returns each value's height from 0 to 1, or None for a gap, and the marks of the axis."""
     numbers = [_number(value) for value in values]
     if known := [number for number in numbers if number is not None]:
         low, high = min(known), max(known)
         if low == high:
             return [None if x is None else 0.5 for x in numbers], [(0.5, f"{low:g}")]
-        span, least = high / 2 - low / 2 or 1, all(number.is_integer() for number in known)
+        span = high / 2 - low / 2 or 1
+        least = 1 if all(number.is_integer() for number in known) else 0
         marks = [
             ((x / 2 - low / 2) / span, f"{x:.8g}") for x in _round_numbers(low, high, 5, least)
         ]
         return [None if x is None else (x / 2 - low / 2) / span for x in numbers], marks
-    texts = [None if value is absent else value_text(value) for value in values]
+    texts = [None if value is ABSENT else value_text(value) for value in values]
     levels = sorted({text for text in texts if text is not None})
     shares = {text: index / (len(levels) - 1 or 1) for index, text in enumerate(levels)}
     named = levels[:: len(levels) // _MOST_LEVELS + 1]

@@ -21,6 +21,7 @@ from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
 from ..file.values import Values
 from ..model.settings import Settings, check_patterns, frame_span
+from ..process.launch import finished
 from .golden import as_recorded, run_with_overlay
 
 
@@ -99,10 +100,11 @@ class RecordedValues:
         if self._replayed is None or self._replayed.frames < last:
             folder = self._stack.enter_context(temporary_folder())
             settings = replace(self._settings(), record=folder / "full.simrec", frames=last or 1)
-            run = run_with_overlay(as_recorded(settings), folder)
+            run = finished(run_with_overlay(as_recorded(settings), folder))
             reached = run.divergence.frame - 1 if run.divergence else run.frames
             if reached < last:
-                how = "diverges" if run.divergence else "ends"
+                how = f"dies of {run.crash.type}" if run.crash else "ends"
+                how = "diverges" if run.divergence else how
                 raise UsageError(
                     f"{self.recording.file.name} is slim, so its values come from a replay, and "
                     f"that {how} on frame {reached + 1}.\n"

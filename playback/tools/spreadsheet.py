@@ -24,5 +24,5 @@ def spreadsheet(heads: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = " ".join(printable(value).split())
-    return f"'{text}" if text.startswith(_FORMULA) else text
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA) or text[:1] == "\t" else text

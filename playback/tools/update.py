@@ -15,7 +15,13 @@ from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
 from ..model.results import Divergence, StatusCallback
 from ..model.settings import Settings
-from .golden import as_recorded, on_current_assets, record_again, run_with_overlay, sends_other
+from .golden import (
+    as_recorded,
+    diverged_in_sends,
+    on_current_assets,
+    record_again,
+    run_with_overlay,
+)
 from .value_changes import ValueComparison
 
 #: `changed` needs force. `unsteady` does not match itself, and `survives` was a crash.
@@ -71,7 +77,7 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
         if settings.math not in (None, old.header.math):
             converted += (f"{old.header.math} maths to {settings.math}",)
         found = Updated(name, "updated", divergence=run.divergence, changes=run.changes + converted)
-        if not (is_same or old.header.slim or sends_other(run)):
+        if not (is_same or old.header.slim or diverged_in_sends(run)):
             with contextlib.closing(Recording(fresh)) as new:
                 try:
                     found = _with_field_changes(found, ValueComparison(old, new, on_status))

@@ -25,7 +25,7 @@ from ..run.comparer import FrameComparer, divergence
 from ..run.driver import OverlayDriver, RunContext
 from ..run.session import ForkGuard
 from ..tools.show import in_order
-from .seek_points import Offer, Place
+from .seek_points import CheckpointOffer, CheckpointTarget
 from .shots import Camera, FrameRange, Screenshot
 
 _FAR = 10_000
@@ -89,7 +89,7 @@ class FrameSender(OverlayDriver[None], Listener):
             yield given
 
     def _between_frames(self) -> None:
-        """For a subclass."""
+        """Called when a frame has been drawn and sent, and the next has not begun."""
 
     def before(self, step: Step) -> None:
         self._dt, self._seconds = step.dt, self._seconds + step.dt
@@ -135,6 +135,8 @@ class FrameSender(OverlayDriver[None], Listener):
         except StateError as error:
             return ((str(error), ""),)
         names = in_order(self._job.fields, values)[:_MOST_FIELDS]
+        if not names:
+            return ((f"no field matches {self._job.fields[0]}", ""),)
         return tuple((name, value_text(values[name])[:_LONGEST_VALUE]) for name in names)
 
     def _picture(self) -> tuple[bytes, tuple[int, int]]:
@@ -192,8 +194,8 @@ class Scanner(FrameSender):
     def _leave_checkpoint(self, frame: int) -> None:
         if is_updating_file_in(self._overlay):
             return
-        self._line.send(Offer(frame))
-        place: Place | None = self._line.recv()
+        self._line.send(CheckpointOffer(frame))
+        place: CheckpointTarget | None = self._line.recv()
         if place is None:
             return
         copy_changes(self._overlay, place.folder)

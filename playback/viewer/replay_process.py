@@ -19,12 +19,12 @@ from ..process.launch import launch
 from ..process.supervisor import ChildProcess
 from ..process.worker import StoppedError
 from .frame_sender import FrameSender, ReplayJob, Scanner
-from .seek_points import Offer, Place, SeekPoint, SeekPoints
+from .seek_points import CheckpointOffer, CheckpointTarget, SeekPoint, SeekPoints
 from .shots import FrameRange, Screenshot
 
 
 class ForkEnded:
-    pass
+    """A checkpoint's fork has played to the end, or has died."""
 
 
 #: The last reply is a Result or a UsageError or, from a checkpoint's fork, `ForkEnded`.
@@ -65,7 +65,7 @@ class Replay:
             self.requested = requested
             self.send(requested)
 
-    def send(self, message: FrameRange | Controls | Place | None) -> None:
+    def send(self, message: FrameRange | Controls | CheckpointTarget | None) -> None:
         self._line.send(message)
 
     def next_reply(self, seconds: float = 0) -> Reply | None:
@@ -100,7 +100,7 @@ class ReplayProcess(Replay):
         self._watcher.start()
 
     def _receive(self, message: Any) -> None:
-        if self._points and isinstance(message, Offer):
+        if self._points and isinstance(message, CheckpointOffer):
             self.send(self._points.take(message))
         else:
             super()._receive(message)

@@ -16,13 +16,13 @@ _MOST = 160  # each is a process, which keeps the pages that the game has change
 _SPARED_MEMORY = 1 << 30  # bytes
 
 
-class Offer(NamedTuple):
+class CheckpointOffer(NamedTuple):
     """From the scan: it could leave a checkpoint after this frame."""
 
     frame: int
 
 
-class Place(NamedTuple):
+class CheckpointTarget(NamedTuple):
     """The answer: where the checkpoint is to connect, and to keep the files that the game wrote."""
 
     address: ConnectionAddress
@@ -44,12 +44,12 @@ class SeekPoints:
         self.spacing = frames // _MOST + 1
         self._points: list[SeekPoint] = []
 
-    def take(self, offer: Offer) -> Place | None:
+    def take(self, offer: CheckpointOffer) -> CheckpointTarget | None:
         if psutil.virtual_memory().available < _SPARED_MEMORY:
             return None
         checkpoint = self._stack.enter_context(contextlib.closing(Checkpoint()))
         self._points.append(SeekPoint(offer.frame, checkpoint))
-        return Place(checkpoint.address, self.folder / str(offer.frame))
+        return CheckpointTarget(checkpoint.address, self.folder / str(offer.frame))
 
     def before(self, frame: int) -> SeekPoint | None:
         """Call it once the scan has ended."""

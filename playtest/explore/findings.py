@@ -113,10 +113,10 @@ def _finding(report: Report, recording: Path) -> Finding:
         title = _TITLES[breach.kind].format(breach.subject)
         return replace(found, kind=breach.kind, title=title, details=breach.details)
     assert report.crash
+    title = report.crash.title
     if report.crash.is_hang:
-        return replace(found, kind="hang", title="A frame never ends", crash=report.crash)
-    title = f"{report.crash.type}: {report.crash.message}".removesuffix(": ")
-    title, was_refused = title.splitlines()[0], any("-live" in each for each in report.warnings)
+        return replace(found, kind="hang", title=title, crash=report.crash)
+    was_refused = any("-live" in each for each in report.warnings)
     details = _REFUSED * was_refused
     return replace(found, title=title[:_LONGEST_TITLE], crash=report.crash, details=details)
 

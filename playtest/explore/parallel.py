@@ -10,9 +10,8 @@ import psutil
 
 from ...playback.file.temporary import temporary_folder
 from ...playback.model.settings import Settings
-from ...playback.process.forks import ForkServer, can_fork
+from ...playback.process.forks import quickest_server
 from ...playback.process.interrupts import adopt_orphans, on_interrupt
-from ...playback.process.warm import WarmProcesses
 from .in_game.rollout import Rollout
 from .runner import CheckpointLimits, Runner
 
@@ -38,7 +37,7 @@ class ParallelRunners:
         adopt_orphans()
         self.folder = stack.enter_context(temporary_folder())
         preloaded = (Rollout.__module__, *settings.game.abilities.libraries)
-        server = (ForkServer if can_fork() else WarmProcesses)(settings.hash_seed or 0, preloaded)
+        server = quickest_server(settings.hash_seed or 0, preloaded)
         stack.callback(server.close)
         self.runners = [
             Runner(settings, self.folder / str(number), server, _limits(jobs), self.poll)

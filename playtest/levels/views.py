@@ -6,7 +6,7 @@ from typing import Any
 
 from PIL import Image
 
-from ...engine.wording import duration, some
+from ...engine.wording import duration, printable, some
 from ...playback.tools.spreadsheet import spreadsheet
 from ..bots import views as bots
 from ..markup import Html, badge, document, header, tag
@@ -37,7 +37,12 @@ def _columns(grade: Grade) -> dict[str, object]:
 def table(grades: Grades) -> bytes:
     rows = [*map(_columns, grades.levels)]
     heads = [*dict.fromkeys(key for row in rows for key in row)] or ["level", "result"]
-    return spreadsheet(heads, (map(row.get, heads) for row in rows))
+    cells = (map(_on_one_line, map(row.get, heads)) for row in rows)
+    return spreadsheet(map(_on_one_line, heads), cells)
+
+
+def _on_one_line(value: Any) -> Any:
+    return " ".join(printable(value).split()) if isinstance(value, str) else value
 
 
 def tally(grades: Grades) -> str:

@@ -5,7 +5,7 @@ from .parts import Attribute, Memory, Part
 from .readings import Readings
 from .ties import Ties
 
-def probe(data: bytes, shapes: bytes, steps: bytes, /) -> tuple[bytes, list[bytes]] | None:
+def probe(data: bytes, layouts: bytes, steps: bytes, /) -> tuple[bytes, list[bytes]] | None:
     """Returns what the steps met on their way, and the values. None if a step leads nowhere."""
 
 class Walker:

@@ -33,7 +33,7 @@ _MOST_VISITS, _LONGEST_NAME, _MOST_ANCESTORS = 1_000_000, 2000, 8
 _MOST_PLANS, _MOST_TABLES = 64, 1024
 
 # As in probe.c.
-_SHAPE, _STEP = struct.Struct("<5I32s"), struct.Struct("<4I")
+_LAYOUT, _STEP = struct.Struct("<5I32s"), struct.Struct("<4I")
 _ROW, _KIND, _KEY, _VALUE = range(4)
 _CELLS, _BYTES, _NOTHING = range(3)
 _TOP = 2**31 - 1
@@ -106,14 +106,14 @@ class FieldReader:
             self._tables.clear()
         if self._layouts not in self._tables:
             listed = sorted(layouts_in(self._layouts).items())
-            self._tables[self._layouts] = b"".join(self._shape(*ids, x) for ids, x in listed)
+            self._tables[self._layouts] = b"".join(self._packed(*ids, x) for ids, x in listed)
         self._table = self._tables[self._layouts]
 
-    def _shape(self, key: int, number: int, layout: Layout) -> bytes:
+    def _packed(self, key: int, number: int, layout: Layout) -> bytes:
         name = self._layout_numbers.setdefault(repr(layout), len(self._layout_numbers))
         form = layout.form
         holds = _BYTES if form in BYTES_FORMS else _NOTHING if form is Form.OPAQUE else _CELLS
-        return _SHAPE.pack(key, number, name, holds, len(layout.turns), bytes(layout.turns))
+        return _LAYOUT.pack(key, number, name, holds, len(layout.turns), bytes(layout.turns))
 
     def _decode(self, data: bytes) -> Fields:
         places: list[RowPlace] = []
@@ -156,7 +156,7 @@ def _covered(top: Node, roots: list[Scope]) -> tuple[Fields, list[_Visit]]:
 
 
 def _follows(visit: _Visit, cell: Node, label: str, seen: set[tuple[Node, Scope]]) -> bool:
-    """Below a match, a link counts only if it names its object, or `player` would be the world."""
+    """Below a match it follows only the link that names an object, and so not `player.game`."""
     scope, inner = visit.scope, visit.scope.step(label)
     if scope.ignored:
         is_item = visit.is_match and label.startswith(("[", "{"))

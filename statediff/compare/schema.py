@@ -19,6 +19,7 @@ from .decode import decode
 #: Every object of these has names of its own.
 _SCOPES = ("Variables", "LastVariables", "namespace")
 _CONTAINERS = ("list", "tuple", "dict", "set", "deque")
+_FLAGS = ("True", "False")
 
 #: A class's module and name or, for a scope, no module and its field's name.
 Owner = tuple[str, str]
@@ -30,8 +31,8 @@ class _Field:
     first: str
     #: The class of its first value, if that is an object.
     kind: str | None
-    #: The value that it first changed to.
-    second: str | None = None
+    #: The frame on which it first changed, and to what.
+    second: tuple[int, str] | None = None
     #: How often it was met, and its value the last time.
     count: int = 0
     last: str = ""
@@ -41,7 +42,7 @@ class _Field:
 
     def take(self, value: str, frame: int) -> None:
         if self.count and value != self.last:
-            self.rhythm, self.second = hash((self.rhythm, frame)), self.second or value
+            self.rhythm, self.second = hash((self.rhythm, frame)), self.second or (frame, value)
         self.count, self.last, self.digest = self.count + 1, value, hash((self.digest, value))
 
 
@@ -53,7 +54,7 @@ _ALIKE: tuple[_Key, ...] = (attrgetter("digest"), attrgetter("first"), attrgette
 _VERY_ALIKE: tuple[_Key, ...] = (
     attrgetter("digest"),
     lambda field: field.kind and field.first,
-    lambda field: field.second and (field.first, field.second),
+    lambda field: None if field.first in _FLAGS else field.second and (field.first, field.second),
     lambda field: field.rhythm and (field.first, field.rhythm),
     lambda field: None if field.kind in _CONTAINERS else field.kind,
 )
@@ -108,7 +109,7 @@ class Migration:
     """What must be done to two runs' snapshots for only their values to differ.
 
     With `is_lenient`, a field that only one run has is dropped even if it comes in the course of
-    play, and is slower to be taken for another's new name.
+    play, and two fields must be more alike to count as a renaming.
     """
 
     def __init__(

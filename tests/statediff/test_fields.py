@@ -61,6 +61,15 @@ def test_a_field_is_read_by_any_of_its_names_and_an_object_does_not_stand_for_th
     assert read(state, "*.hp") == {"me.hp": 7}
 
 
+def test_an_object_is_looked_into_as_soon_as_the_match_is_its_only_owner():
+    state = SimpleNamespace(ground=SimpleNamespace(ammo=3), me=SimpleNamespace())
+    state.me.gun, state.ground.next, reader = state.ground, None, FieldReader(["me"])
+    state.spare = SimpleNamespace(**vars(state.ground))  # so that the layouts stay the same
+    assert reader.read(snapshot(state).data) == {"me.gun": "<SimpleNamespace>"}
+    state.ground = None
+    assert reader.read(snapshot(state).data) == {"me.gun.ammo": 3, "me.gun.next": None}
+
+
 def test_an_array_gives_the_elements_that_are_asked_for_up_to_a_limit():
     state = {"grid": numpy.arange(40_000).reshape(200, 200), "long": "x" * 2000}
     assert read(state, "grid[199, 3]", "grid[200, 0]") == {"grid[199, 3]": 39_803}

@@ -18,7 +18,7 @@ from ...file.temporary import no_room, temporary_folder
 from ...model.results import Result, StatusCallback
 from ...model.settings import Settings
 from ...process.checkpoints import Checkpoint
-from ...process.forks import ForkServer, can_fork
+from ...process.forks import can_fork, quickest_server
 from ...process.interrupts import on_interrupt
 from ...process.launch import launch
 from ...process.spawn import cores
@@ -36,7 +36,7 @@ _POLL = 0.1
 
 
 class DeadlineError(Exception):
-    """The lab's deadline has passed."""
+    """The time for a search is up."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Lab:
         stack.enter_context(on_interrupt(self._interrupt, on_hangup=True))
         self.folder = stack.enter_context(temporary_folder())
         preloaded = (Experiment.__module__, *settings.game.abilities.libraries)
-        self._server = (ForkServer if can_fork() else WarmProcesses)(self.hash_seed, preloaded)
+        self._server = quickest_server(self.hash_seed, preloaded)
         stack.callback(self._server.close)
         stack.callback(self.drop_checkpoint)
         self._pool = stack.enter_context(concurrent.futures.ThreadPoolExecutor(cores()))

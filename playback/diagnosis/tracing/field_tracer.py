@@ -1,6 +1,5 @@
 """Traces a frame for the lines that change some chosen fields."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +8,7 @@ from types import FrameType
 from ....engine.host import Host
 from ....statediff import Snapshot
 from ....statediff.compare.fields import FieldReader, Fields
+from ....statediff.labels import words_in
 from .places import Place, place_of
 from .syntax import names
 from .trace import Moment, Spot, TraceRequest, functions_of
@@ -41,7 +41,7 @@ class FieldTracer(Tracer):
         super().__init__(
             TraceRequest(frame, None, functions_of(fields)), host, ignored, None, capture
         )
-        words = {word for field in fields for word in re.findall(r"[^\W\d]\w*", field)[-2:]}
+        words = {word for field in fields for word in words_in(field)[-2:]}
         self._names_field = cache(lambda place: not words.isdisjoint(names(place)))
         self._timeline = self._readings = _FieldSampler(self._look, FieldReader([pattern]))
         self._was_named = False

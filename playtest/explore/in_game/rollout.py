@@ -76,7 +76,6 @@ class Breach(NamedTuple):
     kind: str
     #: The expression, the field, or the error and its line.
     subject: str
-    frame: int
     details: str
 
 
@@ -285,11 +284,11 @@ class Rollout(Driver[None], Listener):
             if isinstance(found := expression.is_met(state, frame), Missing):
                 tried.skipped, tried.missing = tried.skipped + 1, found
             elif found:
-                return Breach(expression.kind, expression.text, frame, expression.values(state))
+                return Breach(expression.kind, expression.text, expression.values(state))
         if self._thread_crashes:
             crash = self._thread_crashes[0]
             where = f"{crash.type} at {crash.file}:{crash.line}"
-            return Breach("thread", where, frame, crash.traceback.rstrip())
+            return Breach("thread", where, crash.traceback.rstrip())
         is_due = not self._watcher or frame % LOOK_EVERY == 0
         return self._not_finite(state, frame) if is_due else None
 
@@ -298,9 +297,7 @@ class Rollout(Driver[None], Listener):
             return None
         snapshot = self._capture(state)
         found = self._capture.found_not_finite and SnapshotSurvey(snapshot.data).first_not_finite()
-        return (
-            Breach("nan", any_index(found[0]), frame, "{} is {}".format(*found)) if found else None
-        )
+        return Breach("nan", any_index(found[0]), "{} is {}".format(*found)) if found else None
 
     def _finish(self) -> None:
         if self._log:

@@ -15,8 +15,7 @@ from ....engine.wording import shown_path
 from ....playback.diagnosis.causes import Cause
 from ....playback.diagnosis.failures import failure_of
 from ....playback.model.results import Result
-from ....statediff.graph import Text
-from ....statediff.labels import literal
+from ....statediff.labels import value_text
 from ..values import Failure, FailurePlace
 
 _STACK = re.compile(r'  File "(.*)", line (\d+), in (.*)')
@@ -36,11 +35,11 @@ def mark(place: FailurePlace) -> str:
 
 def of_crash(crash: Crash) -> Failure:
     place = place_of(crash.file, crash.line) if crash.file and crash.line else None
-    title = f"{crash.type}: {crash.message}".removesuffix(": ").splitlines()[0][:_MAX_VALUE]
+    title = crash.title[:_MAX_VALUE]
     kind, where = "crash", f"{crash.function} {mark(place)}" if place else ""
     if crash.is_hang:
         place = _loop(crash) or place
-        kind, title, where = "hang", "A frame never ends", mark(place) if place else ""
+        kind, where = "hang", mark(place) if place else ""
     elif crash.type == OUT_OF_MEMORY:
         kind, where = "memory", ""
     return Failure(
@@ -115,4 +114,4 @@ def _with_cause(failure: Failure, cause: Cause) -> Failure:
 
 
 def _value(value: object) -> str:
-    return (repr(value) if type(value) is Text else literal(value) or "")[:_MAX_VALUE]
+    return value_text(value)[:_MAX_VALUE]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....engine import UsageError
+from ....playback.diagnosis.experiments.lab import DeadlineError
 from ....playback.diagnosis.explain import explain
 from ....playback.model.results import Result
 from ....playback.model.settings import Settings
@@ -34,11 +35,11 @@ def _with_commit(failure: Failure, task: Task, settings: Settings) -> Failure:
 
     def stop_if_late(*_: object) -> None:
         if time.monotonic() > deadline:
-            raise UsageError("There is no time left to bisect.")
+            raise DeadlineError
 
     try:
         found = bisect(settings, None, "HEAD", stop_if_late, Path(task.job.recording or ""))
-    except UsageError:  # above all, there is no history to search
+    except (DeadlineError, UsageError):  # above all, there is no history to search
         return failure
     if not found.culprit:
         return failure

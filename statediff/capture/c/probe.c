@@ -2,7 +2,8 @@
  * decoding of the whole is the specification. The bytes are a stranger's: every read is checked. */
 #include "walker.h"
 
-enum { MOST_PARTS = 32, MOST_OBJECTS = 1 << 24, MALFORMED = -1 };
+/* With more objects, rows or cells than this it gives up, and the decoder takes over. */
+enum { MOST_PARTS = 32, MOST_ITEMS = 1 << 22, MALFORMED = -1 };
 enum { NONE = INT32_MAX };
 
 /* As in compare/fields.py. */
@@ -11,7 +12,7 @@ typedef enum { USE_ROW, USE_KIND, USE_KEY, USE_VALUE } Use;
 typedef struct {
     uint32_t key, id, name, holds, parts;
     uint8_t turns[MOST_PARTS];
-} Shape;
+} ProbedLayout;
 typedef struct {
     uint32_t owner, part, cell, use; /* `owner` is the step that leads to the object, or NONE */
 } ProbeStep;
@@ -19,27 +20,27 @@ typedef struct {
 typedef struct {
     size_t head, heads_end, at, end;
     uint32_t key, part, depth, next; /* `next` is the one that goes on from it, plus 1 */
-} Piece;
+} ProbedSegment;
 typedef struct {
     size_t start, end;
     uint32_t target; /* of a link to a new object */
 } Span;
 typedef struct {
-    const Shape *shape; /* NULL until it is read */
+    const ProbedLayout *layout; /* NULL until it is read */
     size_t count, first, spans;
-} Line;
+} ProbedRow;
 typedef struct {
-    uint32_t key, depth, lines, parts, first_step;
-} Thing;
+    uint32_t key, depth, rows, parts, first_step;
+} ProbedObject;
 typedef struct {
-    uint32_t thing, part;
+    uint32_t object, part;
 } Later;
 
 typedef struct {
     const uint8_t *data;
-    const Shape *shapes;
-    size_t shape_count, next_thing, next_page;
-    Array sheets, pages, things, lines, spans, later[TURNS];
+    const ProbedLayout *layouts;
+    size_t layout_count, next_object, next_page;
+    Array sheets, pages, objects, rows, spans, later[TURNS];
     Table open; /* by key, and part and depth: the sheet being read, plus 1 */
 } Probe;
 
@@ -51,11 +52,12 @@ static uint32_t number_at(const uint8_t *at, size_t size) {
 }
 
 /* With no `id`, any layout of that key. */
-static const Shape *shape_of(const Probe *probe, uint32_t key, const uint32_t *id) {
-    for (size_t low = 0, high = probe->shape_count; low < high;) {
-        const Shape *shape = &probe->shapes[(low + high) / 2];
-        if (shape->key == key && (!id || shape->id == *id)) return shape;
-        if (shape->key < key || (shape->key == key && shape->id < *id)) low = (low + high) / 2 + 1;
+static const ProbedLayout *find_layout(const Probe *probe, uint32_t key, const uint32_t *id) {
+    for (size_t low = 0, high = probe->layout_count; low < high;) {
+        const ProbedLayout *layout = &probe->layouts[(low + high) / 2];
+        if (layout->key == key && (!id || layout->id == *id)) return layout;
+        if (layout->key < key || (layout->key == key && layout->id < *id))
+            low = (low + high) / 2 + 1;
         else high = (low + high) / 2;
     }
     return NULL;
@@ -69,19 +71,20 @@ static int list_segments(Probe *probe, size_t size) {
         length = number_at(head + 8, 4);
         if (length < SEGMENT_HEAD || length > size - at) return MALFORMED;
         if (rows > (length - SEGMENT_HEAD) / 8) return MALFORMED;
-        Piece piece = {body,
-                       body + 8 * rows,
-                       body + 8 * rows,
-                       at + length,
-                       number_at(head + 4, 4),
-                       number_at(head + 2, 2),
-                       head[1],
-                       0};
+        ProbedSegment segment = {body,
+                                 body + 8 * rows,
+                                 body + 8 * rows,
+                                 at + length,
+                                 number_at(head + 4, 4),
+                                 number_at(head + 2, 2),
+                                 head[1],
+                                 0};
         if (head[0] != 'L')
-            TRY(array_add(head[0] == 'S' ? &probe->sheets : &probe->pages, &piece, sizeof piece));
+            TRY(array_add(head[0] == 'S' ? &probe->sheets : &probe->pages, &segment,
+                          sizeof segment));
     }
-    for (size_t at = COUNT(probe->sheets, Piece); at; at--) {
-        Piece *sheet = ITEMS(probe->sheets, Piece) + at - 1;
+    for (size_t at = COUNT(probe->sheets, ProbedSegment); at; at--) {
+        ProbedSegment *sheet = ITEMS(probe->sheets, ProbedSegment) + at - 1;
         void *key = WORD(sheet->key), *place = WORD(sheet->part << 8 | sheet->depth);
         sheet->next = (uint32_t)(uintptr_t)table_get(&probe->open, key, place);
         TRY(table_set(&probe->open, key, place, WORD(at)));
@@ -89,9 +92,10 @@ static int list_segments(Probe *probe, size_t size) {
     return probe->sheets.size ? 0 : MALFORMED;
 }
 
-static int add_thing(Probe *probe, uint32_t key, uint32_t depth) {
-    Thing thing = {key, depth, NONE, 0, NONE};
-    return COUNT(probe->things, Thing) < MOST_OBJECTS ? PUSH(probe->things, thing) : MALFORMED;
+static int add_object(Probe *probe, uint32_t key, uint32_t depth) {
+    ProbedObject object = {key, depth, NONE, 0, NONE};
+    return COUNT(probe->objects, ProbedObject) < MOST_ITEMS ? PUSH(probe->objects, object)
+                                                            : MALFORMED;
 }
 
 /* Moves `at` past one cell. */
@@ -140,97 +144,100 @@ static int skip_cell(const uint8_t *data, size_t *at, size_t end, int depth) {
     return *at += size, 0;
 }
 
-static int read_cells(Probe *probe, Piece *piece, size_t count, uint32_t depth) {
+static int read_cells(Probe *probe, ProbedSegment *segment, size_t count, uint32_t depth) {
     for (; count; count--) {
-        Span span = {piece->at, 0, NONE};
-        TRY(skip_cell(probe->data, &piece->at, piece->end, 0));
+        Span span = {segment->at, 0, NONE};
+        if (COUNT(probe->spans, Span) > MOST_ITEMS) return MALFORMED;
+        TRY(skip_cell(probe->data, &segment->at, segment->end, 0));
         const uint8_t *cell = probe->data + span.start;
         if (*cell == '@' && !number_at(cell + 5, 4)) {
-            span.target = (uint32_t)COUNT(probe->things, Thing);
-            TRY(add_thing(probe, number_at(cell + 1, 4), depth + (depth < DEEPEST)));
+            span.target = (uint32_t)COUNT(probe->objects, ProbedObject);
+            TRY(add_object(probe, number_at(cell + 1, 4), depth + (depth < DEEPEST)));
         }
-        span.end = piece->at;
+        span.end = segment->at;
         TRY(PUSH(probe->spans, span));
     }
     return 0;
 }
 
-static int read_bytes(Probe *probe, Piece *piece, size_t count) {
-    if (count > piece->end - piece->at) return MALFORMED;
-    Span span = {piece->at, piece->at + count, NONE};
-    piece->at += count;
+static int read_bytes(Probe *probe, ProbedSegment *segment, size_t count) {
+    if (count > segment->end - segment->at) return MALFORMED;
+    Span span = {segment->at, segment->at + count, NONE};
+    segment->at += count;
     return PUSH(probe->spans, span);
 }
 
-static int read_line(Probe *probe, uint32_t index, uint32_t part) {
-    Thing thing = ITEMS(probe->things, Thing)[index];
-    Slot *open = table_slot(&probe->open, WORD(thing.key), WORD(part << 8 | thing.depth));
+static int read_row(Probe *probe, uint32_t index, uint32_t part) {
+    ProbedObject object = ITEMS(probe->objects, ProbedObject)[index];
+    Slot *open = table_slot(&probe->open, WORD(object.key), WORD(part << 8 | object.depth));
     if (!open->value) return MALFORMED;
-    Piece *sheet = ITEMS(probe->sheets, Piece) + (uintptr_t)open->value - 1;
+    ProbedSegment *sheet = ITEMS(probe->sheets, ProbedSegment) + (uintptr_t)open->value - 1;
     if (sheet->head == sheet->heads_end && sheet->next) {
         open->value = WORD(sheet->next);
-        sheet = ITEMS(probe->sheets, Piece) + sheet->next - 1;
+        sheet = ITEMS(probe->sheets, ProbedSegment) + sheet->next - 1;
     }
     if (sheet->head == sheet->heads_end) return MALFORMED;
     uint32_t id = number_at(probe->data + sheet->head, 4);
-    Line line = {shape_of(probe, thing.key, &id), number_at(probe->data + sheet->head + 4, 4),
-                 COUNT(probe->spans, Span), 0};
-    if (!line.shape) return MALFORMED;
+    ProbedRow row = {find_layout(probe, object.key, &id),
+                     number_at(probe->data + sheet->head + 4, 4), COUNT(probe->spans, Span), 0};
+    if (!row.layout) return MALFORMED;
     sheet->head += 8;
-    bool is_bytes = line.shape->holds == HOLDS_BYTES;
-    bool is_paged = line.count > (is_bytes ? ROW_BYTES : ROW_CELLS);
-    for (size_t left = line.count, count; line.shape->holds != HOLDS_NOTHING;) {
-        if (is_paged && probe->next_page == COUNT(probe->pages, Piece)) return MALFORMED;
-        Piece *piece = is_paged ? ITEMS(probe->pages, Piece) + probe->next_page++ : sheet;
+    bool is_bytes = row.layout->holds == HOLDS_BYTES;
+    bool is_paged = row.count > (is_bytes ? ROW_BYTES : ROW_CELLS);
+    for (size_t left = row.count, count; row.layout->holds != HOLDS_NOTHING;) {
+        if (is_paged && probe->next_page == COUNT(probe->pages, ProbedSegment)) return MALFORMED;
+        ProbedSegment *segment =
+            is_paged ? ITEMS(probe->pages, ProbedSegment) + probe->next_page++ : sheet;
         count = Py_MIN(left, (size_t)(is_bytes ? PAGE_BYTES : PAGE_CELLS));
-        TRY(is_bytes ? read_bytes(probe, piece, count)
-                     : read_cells(probe, piece, count, thing.depth));
+        TRY(is_bytes ? read_bytes(probe, segment, count)
+                     : read_cells(probe, segment, count, object.depth));
         if (!(left -= count)) break;
     }
-    line.spans = COUNT(probe->spans, Span) - line.first;
-    ITEMS(probe->lines, Line)[thing.lines + part] = line;
+    row.spans = COUNT(probe->spans, Span) - row.first;
+    ITEMS(probe->rows, ProbedRow)[object.rows + part] = row;
     return 0;
 }
 
 /* Reads the next object of the queue or, if there is none, the parts of the next turn. */
 static int advance(Probe *probe) {
-    if (probe->next_thing == COUNT(probe->things, Thing)) {
+    if (probe->next_object == COUNT(probe->objects, ProbedObject)) {
         Array *turn = probe->later;
         while (turn < probe->later + TURNS && !turn->size) turn++;
         if (turn == probe->later + TURNS) return MALFORMED;
-        EACH (Later, later, *turn) TRY(read_line(probe, later->thing, later->part));
+        EACH (Later, later, *turn) TRY(read_row(probe, later->object, later->part));
         return turn->size = 0, 0;
     }
-    uint32_t index = (uint32_t)probe->next_thing++;
-    Thing *thing = ITEMS(probe->things, Thing) + index;
-    const Shape *shape = shape_of(probe, thing->key, NULL);
-    if (!shape || shape->parts > MOST_PARTS) return MALFORMED;
-    thing->lines = (uint32_t)COUNT(probe->lines, Line), thing->parts = shape->parts;
-    Line unread = {0};
-    for (uint32_t part = 0; part < shape->parts; part++) TRY(PUSH(probe->lines, unread));
-    for (uint32_t part = 0; part < shape->parts; part++) {
+    uint32_t index = (uint32_t)probe->next_object++;
+    ProbedObject *object = ITEMS(probe->objects, ProbedObject) + index;
+    const ProbedLayout *layout = find_layout(probe, object->key, NULL);
+    if (!layout || layout->parts > MOST_PARTS) return MALFORMED;
+    if (COUNT(probe->rows, ProbedRow) > MOST_ITEMS) return MALFORMED;
+    object->rows = (uint32_t)COUNT(probe->rows, ProbedRow), object->parts = layout->parts;
+    ProbedRow unread = {0};
+    for (uint32_t part = 0; part < layout->parts; part++) TRY(PUSH(probe->rows, unread));
+    for (uint32_t part = 0; part < layout->parts; part++) {
         Later later = {index, part};
-        uint8_t turn = shape->turns[part];
+        uint8_t turn = layout->turns[part];
         if (turn >= TURNS) return MALFORMED;
-        TRY(turn ? PUSH(probe->later[turn], later) : read_line(probe, index, part));
+        TRY(turn ? PUSH(probe->later[turn], later) : read_row(probe, index, part));
     }
     return 0;
 }
 
 /* The walk goes only as far as the rows that are asked for. */
-static int line_of(Probe *probe, uint32_t index, uint32_t part, Line *line) {
-    while (probe->next_thing <= index) TRY(advance(probe));
-    Thing thing = ITEMS(probe->things, Thing)[index];
-    if (part >= thing.parts) return MALFORMED;
-    while (!(*line = ITEMS(probe->lines, Line)[thing.lines + part]).shape) TRY(advance(probe));
+static int row_of(Probe *probe, uint32_t index, uint32_t part, ProbedRow *row) {
+    while (probe->next_object <= index) TRY(advance(probe));
+    ProbedObject object = ITEMS(probe->objects, ProbedObject)[index];
+    if (part >= object.parts) return MALFORMED;
+    while (!(*row = ITEMS(probe->rows, ProbedRow)[object.rows + part]).layout) TRY(advance(probe));
     return 0;
 }
 
 static uint32_t target_of(const Probe *probe, Span span) {
     uint32_t key = number_at(probe->data + span.start + 1, 4);
     uint32_t left = number_at(probe->data + span.start + 5, 4);
-    for (uint32_t at = 0; left && at < COUNT(probe->things, Thing); at++)
-        if (ITEMS(probe->things, Thing)[at].key == key && !--left) return at;
+    for (uint32_t at = 0; left && at < COUNT(probe->objects, ProbedObject); at++)
+        if (ITEMS(probe->objects, ProbedObject)[at].key == key && !--left) return at;
     return span.target;
 }
 
@@ -238,24 +245,25 @@ static int take_step(Probe *probe, const ProbeStep *steps, uint32_t index, uint3
                      Array *signature, PyObject *values) {
     ProbeStep step = steps[index];
     uint32_t owner = step.owner == NONE ? 0 : step.owner < index ? targets[step.owner] : NONE;
-    Line line;
+    ProbedRow row;
     targets[index] = NONE;
     if (owner == NONE) return MALFORMED;
-    TRY(line_of(probe, owner, step.part, &line));
+    TRY(row_of(probe, owner, step.part, &row));
     if (step.use == USE_ROW) {
-        uint32_t head[] = {line.shape->name, (uint32_t)line.count};
+        uint32_t head[] = {row.layout->name, (uint32_t)row.count};
         return PUSH(*signature, head);
     }
-    if (step.cell >= line.spans) return MALFORMED;
-    Span span = ITEMS(probe->spans, Span)[line.first + step.cell];
+    if (step.cell >= row.spans) return MALFORMED;
+    Span span = ITEMS(probe->spans, Span)[row.first + step.cell];
     const uint8_t *cell = probe->data + span.start;
-    uint8_t kind = line.shape->holds == HOLDS_CELLS ? *cell : 0;
+    uint8_t kind = row.layout->holds == HOLDS_CELLS ? *cell : 0;
     if (kind == '@') {
         if ((targets[index] = target_of(probe, span)) == NONE) return MALFORMED;
-        Thing *thing = ITEMS(probe->things, Thing) + targets[index];
-        thing->first_step = Py_MIN(thing->first_step, index);
+        ProbedObject *object = ITEMS(probe->objects, ProbedObject) + targets[index];
+        object->first_step = Py_MIN(object->first_step, index);
         TRY(array_add(signature, cell, 5));
-        return PUSH(*signature, thing->first_step);
+        uint32_t link[] = {object->first_step, span.target != NONE}; /* a first link names it */
+        return PUSH(*signature, link);
     }
     if (step.use == USE_KEY) return array_add(signature, cell, span.end - span.start);
     kind = step.use == USE_KIND && (kind == '(' || kind == 'n');
@@ -269,17 +277,17 @@ static int take_step(Probe *probe, const ProbeStep *steps, uint32_t index, uint3
 }
 
 PyObject *probe_cells(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *data, *shapes, *steps, *found = NULL;
-    if (!PyArg_ParseTuple(arguments, "SSS", &data, &shapes, &steps)) return NULL;
+    PyObject *data, *layouts, *steps, *found = NULL;
+    if (!PyArg_ParseTuple(arguments, "SSS", &data, &layouts, &steps)) return NULL;
     Probe probe = {.data = (const uint8_t *)PyBytes_AS_STRING(data),
-                   .shapes = (const void *)PyBytes_AS_STRING(shapes),
-                   .shape_count = (size_t)PyBytes_GET_SIZE(shapes) / sizeof(Shape)};
+                   .layouts = (const void *)PyBytes_AS_STRING(layouts),
+                   .layout_count = (size_t)PyBytes_GET_SIZE(layouts) / sizeof(ProbedLayout)};
     size_t count = (size_t)PyBytes_GET_SIZE(steps) / sizeof(ProbeStep);
     Array signature = {0};
     PyObject *values = PyList_New(0);
     uint32_t *targets = values ? allocate((count + 1) * sizeof *targets) : NULL;
     bool is_read = targets && !list_segments(&probe, (size_t)PyBytes_GET_SIZE(data)) &&
-                   !add_thing(&probe, ITEMS(probe.sheets, Piece)->key, 0);
+                   !add_object(&probe, ITEMS(probe.sheets, ProbedSegment)->key, 0);
     for (uint32_t at = 0; is_read && at < count; at++)
         is_read = !take_step(&probe, (const void *)PyBytes_AS_STRING(steps), at, targets,
                              &signature, values);
@@ -287,8 +295,8 @@ PyObject *probe_cells(PyObject *Py_UNUSED(module), PyObject *arguments) {
         found = Py_BuildValue("y#O", signature.size ? signature.data : "",
                               (Py_ssize_t)signature.size, values);
     else if (!PyErr_Occurred()) found = Py_NewRef(Py_None);
-    Array *arrays[] = {&probe.sheets, &probe.pages, &probe.things,
-                       &probe.lines,  &probe.spans, &signature};
+    Array *arrays[] = {&probe.sheets, &probe.pages, &probe.objects,
+                       &probe.rows,   &probe.spans, &signature};
     for (size_t at = 0; at < Py_ARRAY_LENGTH(arrays); at++) free(arrays[at]->data);
     for (size_t turn = 0; turn < TURNS; turn++) free(probe.later[turn].data);
     free(probe.open.slots);

@@ -46,7 +46,7 @@ def play(sim, fault, name, hash_seed="1", extra="0"):
     ],
 )
 @pytest.mark.slow
-def test_two_peers_that_part_inside_the_step_get_its_line_and_cause(sim, fault, kind):
+def test_two_peers_that_diverge_inside_the_step_get_its_line_and_cause(sim, fault, kind):
     play(sim, fault, "a")
     play(sim, fault, "b", hash_seed="2")
     found = sim.json("explain", "a", "b", GAME, code=1)

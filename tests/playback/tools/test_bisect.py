@@ -78,10 +78,15 @@ def test_only_a_change_of_value_is_blamed_and_nothing_of_the_users_is_touched(si
 
 @pytest.mark.slow
 def test_a_commit_that_does_not_start_is_skipped_and_named_if_it_may_be_the_one(sim, history):
+    history.commit("self.frame += 1", "self.frame += 1; self.paused = self.frame > 2")
     sim.record(frames=60)
+    history.commit("self.paused = self.frame > 2", "self.seen = self.frame > 6")
+    for _ in range(3):
+        history.commit()
     broken = history.commit("class Game:", "import missing\nclass Game:")
     history.edit("import missing\n", "")
     crashing = history.commit("self.frame += 1", "self.frame += 1; assert self.frame < 9")
+    history.commit()
     history.commit("class Game:", "class Game")
     found = sim.json("bisect", "run", code=1)
     assert (found["commit"], found["doubtful"], found["crash"]["file"]) == (

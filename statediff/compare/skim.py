@@ -4,8 +4,8 @@ import json
 import struct
 from functools import lru_cache
 
-from ...statediff.graph import Form, Role
-from ...statediff.layout import DEFINITION, HEAD, ROW_BYTES, ROW_CELLS, SEGMENT, SHEET
+from ..graph import Form, Role
+from ..layout import DEFINITION, HEAD, ROW_BYTES, ROW_CELLS, SEGMENT, SHEET
 
 #: Bytes stand for something that was not read: an array, or a page.
 Value = float | str | bytes
