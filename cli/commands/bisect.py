@@ -12,7 +12,8 @@ from ..json_view import present
 from ..terminal import print_result, status_line
 
 if TYPE_CHECKING:
-    from ...playback.tools.bisect import Bisected, Tried
+    from ...playback.tools.bisect import Bisected
+    from ...playback.tools.commit_trials import Tried
 
 
 @flag("good", "REV", "A commit at which it matches. Default: the one that it was recorded at.")
@@ -39,7 +40,10 @@ def to_text(found: Bisected) -> str:
             f"MATCH at {found.last.commit}",
             "  Changes that are not committed were not tried.",
         ]
-    if uncompared := (found.culprit or found.last).uncompared:
+    shown = found.culprit or found.last
+    if renamed := [f"{old} to {new}" for old, new in shown.renamed]:
+        lines.append(f"  taken as renamed: {some(renamed)}")
+    if uncompared := (*shown.added, *shown.removed):
         lines.append(f"  added or removed, and so not compared: {some(uncompared)}")
     lines.append(
         f"  {count(found.commits, 'commit')} since {found.good}, "
@@ -68,7 +72,7 @@ def _culprit(found: Bisected, culprit: Tried) -> Iterator[str]:
 
 
 def to_json(found: Bisected) -> dict[str, Any]:
-    culprit = found.culprit
+    culprit, shown = found.culprit, found.culprit or found.last
     return present(
         result="diverged" if culprit else "match",
         game=found.game,
@@ -79,7 +83,9 @@ def to_json(found: Bisected) -> dict[str, Any]:
         divergence=culprit and json_view.divergence(culprit.divergence),
         crash=culprit and json_view.crash(culprit.crash),
         doubtful=tuple(commit.id for commit in found.doubtful),
-        uncompared_fields=(culprit or found.last).uncompared,
+        added=shown.added,
+        removed=shown.removed,
+        renamed=tuple({"from": old, "to": new} for old, new in shown.renamed),
         commits=found.commits,
         tried=[
             present(commit=each.commit.id, status=each.status, reason=each.reason or None)

@@ -17,7 +17,7 @@ from ...statediff.graph import ABSENT, Text
 from .. import json_view, options
 from ..failure_text import short_value
 from ..flags import INT, flag
-from ..terminal import print_result
+from ..terminal import print_result, progress_bar
 
 if TYPE_CHECKING:
     from ...playback.tools.show import Shown
@@ -47,7 +47,7 @@ def run(
     if path and path.suffix.lower() not in (".csv", ".png"):
         raise UsageError(f"-out must end in .csv or .png, and is {out!r}.")
     settings = partial(options.settings, arguments=options.script_arguments(), **flags)
-    with contextlib.closing(RecordedValues(source, settings)) as values:
+    with progress_bar() as bar, contextlib.closing(RecordedValues(source, settings, bar)) as values:
         shown = values.show(field, first, to)
     if path:
         _export(shown, source, path)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...engine.wording import shown_path
 from ...statediff.labels import words_in
 from .causes import Cause, Remark, SourceLine
-from .conditions import global_random
+from .conditions import global_random, leftover_state
 from .experiments.experiment import ExperimentPlan
 from .experiments.lab import Lab
 from .failures import ReplayFailure
@@ -31,6 +31,9 @@ def for_own_loop(
     if cause.kind == global_random.KIND.name:
         meaning = "the state depends on the global generators, which each process seeds differently"
         cause = replace(cause, meaning=meaning)
+    if cause.kind == leftover_state.KIND.name:
+        meaning = "the step reads a variable outside the state, which other code may have changed"
+        cause = replace(cause, meaning=meaning, advice="Move that variable into the state.")
     if _OF_CLASS_GAMES.search(cause.advice):
         cause = replace(cause, advice=_KEEP_IN_STATE)
     if cause.kind != "unknown" or not is_steady or seen.crash:

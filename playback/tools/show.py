@@ -20,9 +20,12 @@ from ...statediff.ignore import Patterns
 from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
 from ..file.values import Values
+from ..model.results import Progress
 from ..model.settings import Settings, check_patterns, frame_span
 from ..process.launch import finished
 from .golden import as_recorded, run_with_overlay
+
+_PROGRESS_EVERY = 64  # frames
 
 
 class Row(NamedTuple):
@@ -50,7 +53,10 @@ class Shown:
 class RecordedValues:
     """An open recording. `settings` is called only for a slim one, whose values need a replay."""
 
-    def __init__(self, path: Path, settings: Callable[[], Settings]) -> None:
+    def __init__(
+        self, path: Path, settings: Callable[[], Settings], progress: Progress = lambda *_: None
+    ) -> None:
+        self._progress = progress
         self._stack, self._settings = contextlib.ExitStack(), settings
         self.recording = self._stack.enter_context(contextlib.closing(Recording(path)))
         self._replayed: Recording | None = None
@@ -88,6 +94,8 @@ class RecordedValues:
             with checked():
                 for frame, data in enumerate(states, first):
                     yield Row(frame, read(data))
+                    if not frame % _PROGRESS_EVERY:
+                        self._progress(frame, last)
         except SnapshotError as error:
             raise damaged(self.recording.file.name, error) from None
         except StateError as error:

@@ -1,6 +1,6 @@
 """Compares two recordings of one input whose games may have gained, lost or renamed fields."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...statediff import Comparison, Difference
 from ...statediff.compare.comparison import compare_graphs
@@ -11,21 +11,31 @@ from ..file.values import Values
 from ..model.results import Divergence, StatusCallback
 from ..run.comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_messages
 
-_SAMPLES = 64  # frames
+_SAMPLES = 24  # frames
 
 
 class ValueComparison:
-    """Both must have values. See `Migration` for `is_lenient`, which also samples the frames."""
+    """Both must have values.
+
+    With `names`, which are known new names, it is lenient as `Migration` says, and lists the fields
+    of only a few frames. A frame with its hash in `unchanged` is known to have the same values.
+    """
 
     def __init__(
-        self, old: Recording, new: Recording, on_status: StatusCallback, is_lenient: bool = False
+        self,
+        old: Recording,
+        new: Recording,
+        on_status: StatusCallback,
+        names: Mapping[str, str] | None = None,
+        unchanged: Sequence[int | None] = (),
     ) -> None:
-        self._old, self._new, self._on_status, self._is_lenient = old, new, on_status, is_lenient
+        self._old, self._new, self._on_status = old, new, on_status
+        self._names, self._is_lenient, self._unchanged = names, names is not None, unchanged
         self._ignore, self._last = new.header.ignore, min(old.frames, new.frames)
         self._values = Values(old), Values(new)
         self._schemas = Schema(self._ignore), Schema(self._ignore)
         self._kinds = old.messages.keys() & new.messages.keys()
-        stride = self._last // _SAMPLES + 1 if is_lenient else 1
+        stride = self._last // _SAMPLES + 1 if self._is_lenient else 1
         self._list_fields(sorted({*range(0, self._last, stride), min(1, self._last), self._last}))
 
     @property
@@ -38,7 +48,7 @@ class ValueComparison:
             self._announce("listing the fields", number)
             for schema, side in zip(self._schemas, self._values, strict=True):
                 schema.take(side[number].data)
-        self.migration = Migration(*self._schemas, self._ignore, self._is_lenient)
+        self.migration = Migration(*self._schemas, self._ignore, self._names)
 
     def _announce(self, doing: str, number: int) -> None:
         self._on_status(f"{doing}: frame {number:,} of {self._last:,}", 0, 0)
@@ -46,15 +56,15 @@ class ValueComparison:
     def first_change(self) -> Divergence | None:
         return next(self._changes(1), None)
 
-    def has_change(self) -> bool:
-        """Looks at a few frames first, since most changes last."""
-        return any(self._changes(self._last // _SAMPLES + 1)) or any(self._changes(1))
+    def sampled_change(self) -> Divergence | None:
+        """Looks at only a few frames, which is enough for a change that lasts."""
+        return next(self._changes(self._last // _SAMPLES + 1), None)
 
     def _changes(self, stride: int) -> Iterator[Divergence]:
         old, new, seconds = self._old, self._new, 0.0
         for number, ours, theirs in zip(range(self._last + 1), old, new, strict=False):
             seconds += ours.dt
-            if number % stride:
+            if number % stride and number != self._last:
                 continue
             self._announce("comparing the values", number)
             changed = self._compare(number, ours, theirs)
@@ -68,7 +78,7 @@ class ValueComparison:
 
     def _compare(self, number: int, ours: RecordedFrame, theirs: RecordedFrame) -> Comparison:
         changed = Comparison(0, ())
-        if ours.hash != theirs.hash:
+        if theirs.hash not in (ours.hash, *self._unchanged[number : number + 1]):
             graphs = self.migration.graphs(*(side[number].data for side in self._values))
             changed = compare_graphs(*graphs, self._ignore, MOST_DIFFERENCES)
         if ignores_messages(self._ignore):

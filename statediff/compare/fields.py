@@ -139,6 +139,9 @@ def _covered(top: Node, roots: list[Scope]) -> tuple[Fields, list[_Visit]]:
         node, scope = visit.node, visit.scope
         cells = [*all_fields(node)]
         _add_rest(visit.name, node, scope, visit.is_match and not cells, found)
+        if visit.is_match and node.collections and not node.is_value:
+            count = sum(len(each.values) for each in node.collections)
+            found[field_name(visit.name)] = Text(f"<{node.kind} of {count}>")
         for label, cell in cells:
             if scope.ignored and label.startswith(".keys()["):  # an entry's name shows its key
                 continue

@@ -5,7 +5,7 @@ run never has it and the new one always does: one that comes in the course of pl
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -108,14 +108,21 @@ class Schema:
 class Migration:
     """What must be done to two runs' snapshots for only their values to differ.
 
-    With `is_lenient`, a field that only one run has is dropped even if it comes in the course of
-    play, and two fields must be more alike to count as a renaming.
+    With `names`, which has the new names that are known, it is lenient. Then a field that only one
+    run has is dropped even if it comes in the course of play, and two fields must be more alike to
+    count as a renaming.
     """
 
     def __init__(
-        self, old: Schema, new: Schema, ignore: Sequence[str], is_lenient: bool = False
+        self,
+        old: Schema,
+        new: Schema,
+        ignore: Sequence[str],
+        names: Mapping[str, str] | None = None,
     ) -> None:
-        self._ignore, self._is_lenient = ignore, is_lenient
+        self._ignore, self._is_lenient, self._keys = ignore, names is not None, _ALIKE
+        if names is not None:
+            self._keys = (lambda field: names.get(field.name, field.name), *_VERY_ALIKE)
         self.added: list[str] = []
         self.removed: list[str] = []
         self.renamed: list[tuple[str, str]] = []
@@ -134,7 +141,7 @@ class Migration:
         lost = {label: each for label, each in ours.items() if label not in theirs}
         gained = {label: each for label, each in theirs.items() if label not in ours}
         edits = self._edits[0][owner] = {}
-        for key in _VERY_ALIKE if self._is_lenient else _ALIKE:
+        for key in self._keys:
             for label in [*lost]:
                 wanted = key(lost[label])
                 twins = (

@@ -57,7 +57,7 @@ def test_a_field_is_read_by_any_of_its_names_and_an_object_does_not_stand_for_th
     state.me.game, state.teams = state, {"blue": [state.me]}
     assert read(state, "teams['blue'][0].hp") == {"teams['blue'][0].hp": 7}
     assert read(state, "me") == {"me.hp": 7, "me.game": "<SimpleNamespace>"}
-    assert read(state, "me.game.score", "empty") == {"me.game.score": 3, "empty": "<empty list>"}
+    assert read(state, "me.game.score", "empty") == {"me.game.score": 3, "empty": "<list of 0>"}
     assert read(state, "*.hp") == {"me.hp": 7}
 
 

@@ -121,13 +121,15 @@ class Tracer(Listener):
         self._timeline.restart_at(UPDATE)
 
     def capture(self, state: object) -> Snapshot:
-        if self._run.frame == self._request.frame:
-            self._stop()
-            with self._lock:
-                self._trace.hash = new_capture(self._host, self._ignored)(state).hash
-                last = self._spots.get(self._main) or self._last_spot
-                self._timeline.add(self._step + 1, last, self._capture(self._without_locals(state)))
-        return self._run_capture(state)
+        if self._run.frame != self._request.frame:
+            return self._run_capture(state)
+        self._stop()
+        snapshot = self._run_capture(state)  # before a script's variables are taken out of it
+        with self._lock:
+            self._trace.hash = new_capture(self._host, self._ignored)(state).hash
+            last = self._spots.get(self._main) or self._last_spot
+            self._timeline.add(self._step + 1, last, self._capture(self._without_locals(state)))
+        return snapshot
 
     def _stop(self) -> None:
         Tracer._active = None

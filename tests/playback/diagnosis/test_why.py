@@ -18,11 +18,14 @@ def pay(self):
 SCRIPT = """
 import pygame
 
+frames = []
+
 def main():
     pygame.display.set_mode((9, 9))
     ship, count = pygame.Rect(0, 0, 2, 2), 0
     while True:
         count += 1
+        frames.append(count)
         if count == 5:
             ship.move_ip(3, 0)  # moves
         pygame.display.flip()
@@ -66,9 +69,9 @@ def test_a_write_after_a_very_long_loop_is_still_exact(sim):
 def test_a_variable_of_a_scripts_function_is_followed_through_a_call_into_c(sim):
     sim.write("main.py", SCRIPT)
     sim.record("-game=main.py", frames=9)
-    assert writes(sim.json("why", "run", "-game=main.py", "-field=main().ship.x")) == [
-        (5, 0, 3, "moves")
-    ]
+    found = sim.json("why", "run", "-game=main.py", "-field=main().ship.x")
+    assert writes(found) == [(5, 0, 3, "moves")]
+    assert "warnings" not in sim.json("why", "run", "-game=main.py", "-field=main.frames")
 
 
 def test_it_refuses_what_it_cannot_answer(sim):

@@ -96,6 +96,23 @@ def test_a_commit_that_does_not_start_is_skipped_and_named_if_it_may_be_the_one(
     )
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("100, 0", "70, 0"),
+        ("self.frame += 1", "self.frame += 1; self.purse.unused = 0 + (self.frame == 1)"),
+    ],
+    ids=["beyond recognition", "between the samples"],
+)
+@pytest.mark.slow
+def test_a_change_after_a_renaming_is_found(sim, history, change):
+    sim.record(frames=60)
+    history.commit("gold", "coins")
+    culprit = history.commit(*change)
+    history.commit()
+    assert sim.json("bisect", "run", code=1)["commit"] == culprit
+
+
 @pytest.mark.slow
 def test_it_refuses_a_start_that_is_no_good(sim, history):
     sim.record(frames=20)

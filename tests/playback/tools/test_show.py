@@ -38,7 +38,7 @@ def test_json_csv_and_the_api_have_every_frame_with_no_game_at_hand(sim):
     ]
     with open_recording("run") as recording:
         assert [row._asdict() for row in recording.rows("purse")] == rows
-    sim.run("show", "run", "-field=purse", "-from=29", "-to=30", "-out=a/b.csv")
+    sim.run("show", "run", "-field=purse[*]", "-from=29", "-to=30", "-out=a/b.csv")
     assert [*csv.reader((sim.path / "a/b.csv").read_text().splitlines())] == [
         ["frame", "purse['gold']", "purse['note']"],
         ["29", "2", "'=1+1"],
