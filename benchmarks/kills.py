@@ -22,6 +22,7 @@ import psutil
 
 from simreplay.engine import UsageError
 from simreplay.playback import record, verify
+from simreplay.playback.file.recording import Recording
 
 SIM = [sys.executable, "-P", "-c", "import sys, simreplay.cli; sys.exit(simreplay.cli.main())"]
 FLAGS = ["-game=game.py:Game", "-record=run", "-monkey", "-render=no"]
@@ -118,6 +119,9 @@ def check(earlier, said):
             raise BrokenPromiseError("frames were played, and there is no recording")
         return "in start-up"
     try:
+        with contextlib.closing(Recording(RUN)) as recording:
+            if not recording.frames and recording.inputs >= begun():
+                return "in start-up"  # playback refuses it, since it has no frame to compare
         result = verify("game.py:Game", "run")
     except UsageError as error:
         raise BrokenPromiseError(str(error)) from None
