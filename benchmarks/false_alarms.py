@@ -69,7 +69,7 @@ while True:
             link.sendall(b"roll\\n")
     ship.y = heard[0] + pygame.key.get_pressed()[pygame.K_UP]
     pygame.display.flip()
-    dt = clock.tick(60)
+    dt = clock.tick(1000 if kind == "sockets" else 60)  # a connected game keeps real time
 """
 #: Each kind's share of the frames, and the frames of one run.
 KINDS = {
