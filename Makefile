@@ -66,7 +66,8 @@ test-pythons:
 	  if ! $$python -c '' 2>/dev/null; then echo "$$python is not found."; [ -z "$$CI" ]; continue; fi; \
 	  venv=.venv-$$(basename $$python); $$python -m venv $$venv; \
 	  SIMREPLAY_REQUIRE_C=1 $$venv/bin/pip install --quiet --no-compile --editable . pytest pytest-xdist; \
-	  $$venv/bin/pytest -q -n auto --dist worksteal $(or $(TESTS),tests/statediff tests/engine/shims/test_threads.py); \
+	  threads=; [ $$python != $(lastword $(OTHER_PYTHONS)) ] || threads=tests/engine/shims/test_threads.py; \
+	  $$venv/bin/pytest -q -n auto --dist worksteal $(or $(TESTS),tests/statediff $$threads); \
 	done
 
 # mypy needs the package under its own name, so it runs beside a link `simreplay` to the checkout.

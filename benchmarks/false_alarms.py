@@ -74,10 +74,10 @@ while True:
 #: Each kind's share of the frames, and the frames of one run.
 KINDS = {
     "the sample": (0.02, 20_000),
-    "class game": (0.83, 100_000),
+    "class game": (0.87, 100_000),
     "script": (0.05, 50_000),
     "threads": (0.05, 50_000),
-    "sockets": (0.05, 50_000),
+    "sockets": (0.01, 50_000),
 }
 
 

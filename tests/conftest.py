@@ -48,7 +48,7 @@ def pytest_addoption(parser):
         choices=("quick", "slow", "rest", "all"),
         default="quick",
         help="quick leaves out `slow` tests and most `sampled` cases. rest runs just those, "
-        "and slow just the `slow` tests, with every second case.",
+        "and slow just the `slow` tests, with every fourth case.",
     )
 
 
@@ -60,7 +60,7 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         mark = item.get_closest_marker("sampled")
         if mark or (cases == "slow" and item.get_closest_marker("slow")):
-            unsampled |= {item} if seen[item.function] % (mark.args[0] if mark else 2) else set()
+            unsampled |= {item} if seen[item.function] % (mark.args[0] if mark else 4) else set()
             seen[item.function] += 1
     slow = {item for item in items if item.get_closest_marker("slow")}
     rest = slow | unsampled

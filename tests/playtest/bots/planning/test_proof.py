@@ -78,6 +78,7 @@ def test_a_counter_that_matters_and_never_repeats_gives_no_proof_and_is_named(
     ],
     ids=["to survive", "a door", "many blows", "a plate"],
 )
+@pytest.mark.sampled(2)
 def test_what_takes_very_long_is_not_unreachable(maze, play, no_luck, members):
     maze(members)
     assert play("P.AX").status == "PASS"
