@@ -81,6 +81,7 @@ def _stored(node: ast.AST) -> str:
         node = node.func.value
     elif isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
         return ""
-    if isinstance(node, ast.Subscript) and isinstance(getattr(node.slice, "value", None), str):
-        return str(getattr(node.slice, "value"))  # noqa: B009
+    key = node.slice if isinstance(node, ast.Subscript) else None
+    if isinstance(key, ast.Constant) and isinstance(key.value, str):
+        return key.value
     return word(node) if isinstance(node, ast.Attribute | ast.Subscript) else ""

@@ -10,7 +10,6 @@ from itertools import islice, pairwise
 
 from ...engine import UsageError
 from ...engine.host import Options
-from ...engine.input.inputs import Controls
 from ...engine.run import Frame, Listener, Step
 from ...engine.wording import some
 from ...statediff import Snapshot
@@ -147,7 +146,7 @@ def _not_as_recorded(run: Result, field: str, frame: int) -> UsageError:
 
 def _writes(last: Row, traced: _Traced, recorded: RecordedFrame) -> list[FieldWrite]:
     """`last` is the frame before. A change that the trace did not see has no line."""
-    held = (recorded.input[0] if recorded.input else Controls()).shown()
+    held = recorded.shown_input
     frame = last.frame + 1
     unseen = changes([last, Row(frame, traced.readings[0].values)])
     found = [FieldWrite(change, None, held) for change in unseen]

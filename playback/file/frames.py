@@ -26,6 +26,10 @@ class RecordedFrame(NamedTuple):
     def dt(self) -> float:
         return self.input[1] if self.input else 0.0
 
+    @property
+    def shown_input(self) -> tuple[str, ...]:
+        return self.input[0].shown() if self.input else ()
+
 
 class FrameReader:
     """Takes a file's records in order. A payload of the wrong form raises ValueError."""

@@ -8,7 +8,6 @@ from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from ...engine.crash import Owns
-from ...engine.input.inputs import Controls
 from ...engine.loading.spec import is_environment
 from ...engine.messages import Message
 from ...engine.run import Frame
@@ -192,7 +191,7 @@ def _ignores(field: str, ignore: Sequence[str], only: Sequence[str]) -> bool:
 def divergence(
     frame: int, seconds: float, found: Comparison, recorded: RecordedFrame
 ) -> Divergence:
-    shown = (recorded.input[0] if recorded.input else Controls()).shown()
+    shown = recorded.shown_input
     return Divergence(
         frame, seconds, found.count, found.differences, shown, found.is_complete, found.suspects
     )

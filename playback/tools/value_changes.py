@@ -35,7 +35,8 @@ class ValueComparison:
         self._values = Values(old), Values(new)
         self._schemas = Schema(self._ignore), Schema(self._ignore)
         self._kinds = old.messages.keys() & new.messages.keys()
-        stride = self._last // _SAMPLES + 1 if self._is_lenient else 1
+        self._sample_every = self._last // _SAMPLES + 1
+        stride = self._sample_every if self._is_lenient else 1
         self._list_fields(sorted({*range(0, self._last, stride), min(1, self._last), self._last}))
 
     @property
@@ -58,7 +59,7 @@ class ValueComparison:
 
     def sampled_change(self) -> Divergence | None:
         """Looks at only a few frames, which is enough for a change that lasts."""
-        return next(self._changes(self._last // _SAMPLES + 1), None)
+        return next(self._changes(self._sample_every), None)
 
     def _changes(self, stride: int) -> Iterator[Divergence]:
         old, new, seconds = self._old, self._new, 0.0

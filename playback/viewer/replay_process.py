@@ -93,10 +93,12 @@ class ReplayProcess(Replay):
         self._points = points
         super().__init__(requested)
         self._settings = replace(settings, render="offscreen", compare=False, record=record)
-        self._driver = FrameSender(self._line.address, job)
-        if points:
-            folder, spacing = points.folder, points.spacing
-            self._driver = Scanner(self._line.address, job, folder, spacing, settings.timeout)
+        address = self._line.address
+        self._driver = (
+            Scanner(address, job, points.folder, points.spacing, settings.timeout)
+            if points
+            else FrameSender(address, job)
+        )
         self._watcher.start()
 
     def _receive(self, message: Any) -> None:
