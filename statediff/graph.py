@@ -24,6 +24,10 @@ class Form(IntEnum):
     TEXT = 9  # UTF-8
 
 
+#: These rows are bytes. The others are cells, or nothing.
+BYTES_FORMS = (Form.PACKED, Form.ARRAY, Form.BYTES, Form.TEXT)
+
+
 class Turn(IntEnum):
     """When a part is read. An object that several lead to is named by the earliest."""
 

@@ -24,6 +24,18 @@ _generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_vo
 )
 
 
+@contextlib.contextmanager
+def collector_off() -> Iterator[None]:
+    """A collection would run the game's finalizers."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def is_among(kind: type, kinds: Container[type]) -> bool:
     """For built-in `kinds`. Unlike `in`, it runs no `__eq__` or `__hash__` of a metaclass."""
     return type(kind) is type and kind in kinds

@@ -18,6 +18,8 @@ CELLS_PER_ITEM = 3
 LINK = struct.Struct("<cII")
 
 SHEET_ROWS = 1024
+#: Of one type.
+MOST_PARTS = 32
 #: Objects that are this many links from the top, or more, share their sheets.
 DEEPEST = 7
 #: A row with more than the first of these is cut into pages of the second.

@@ -1,6 +1,5 @@
 """The walk in plain Python. It defines the format: the compiled walker writes the same bytes."""
 
-import gc
 import math
 import struct
 from collections import Counter, deque
@@ -10,6 +9,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..ignore import Scope
+from ..insides import collector_off
 from ..layout import (
     COPIED_DEPTH,
     COPIED_ITEMS,
@@ -67,13 +67,8 @@ class PlainWalker:
     def walk(self, top: object) -> tuple[int, int, list[bytes]] | None:
         if 0 < self._most_layouts < self._readings.size:
             return None
-        collecting = gc.isenabled()
-        gc.disable()  # a collection in mid-walk would run the game's finalizers
-        try:
+        with collector_off():
             segments = self._walk(top)
-        finally:
-            if collecting:
-                gc.enable()
         self._walks += 1
         if self._walks <= 2:  # a script's world comes on its second frame
             self._most_layouts = 2 * self._readings.size + _SPARE

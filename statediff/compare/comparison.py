@@ -1,6 +1,5 @@
 """From two snapshots to their differences, likeliest origin first."""
 
-import gc
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
@@ -9,12 +8,13 @@ from typing import Any
 from ..difference import Comparison, Difference
 from ..graph import Node, Role, Text
 from ..ignore import Patterns
+from ..insides import collector_off
 from ..naming import key_text, name_nodes, name_of
 from .cover import Cover
 from .cover_pairing import CoverPairing
 from .decode import decode
-from .pairing import Finding, Pairing, folder
-from .values import apart, same
+from .pairing import Finding, Pairing, signatures_of
+from .values import float_distance, same
 
 _LONGEST_LITERAL = 60
 _LARGE, _FEW = 40_000, 50  # objects in both worlds, and differences
@@ -32,13 +32,8 @@ def compare(
     """Unlike `diff`, it does not list what is uncompared, and so costs nothing for equal bytes."""
     if recorded == replayed:
         return Comparison(0, ())
-    collecting = gc.isenabled()
-    gc.disable()  # it would take as long again, to find no garbage
-    try:
+    with collector_off():  # it would take as long again, to find no garbage
         return compare_graphs(decode(recorded), decode(replayed), ignore, limit, before, only)
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def compare_graphs(
@@ -52,7 +47,7 @@ def compare_graphs(
     """They must not have been named yet. With `only`, just what those patterns cover counts."""
     patterns = Patterns(ignore)
     named = [*name_nodes(first, patterns), *name_nodes(second, patterns)]
-    whole = cache(partial(folder, named))
+    whole = cache(partial(signatures_of, named))
     cover = Cover((first, second), only) if only else None
     pairing: Callable[[dict[Node, int], int, bool], Pairing] = Pairing
     if cover:
@@ -66,13 +61,13 @@ def compare_graphs(
         if len(best) > 1 and before is not None:
             moving = _moving_in_place(best.findings[:_LARGE], decode(before), first)
     else:
-        signatures = folder(named, cover.leads) if cover else whole()
+        signatures = signatures_of(named, cover.leads) if cover else whole()
         best = pairing(signatures, limit, False).run(first, second)
         if len(best) > 1:
             best = min(best, pairing(signatures, limit, True).run(first, second), key=len)
         if len(best) > 1 and before is not None:
             earlier = decode(before)
-            signatures = whole() | folder(name_nodes(earlier, patterns))
+            signatures = whole() | signatures_of(name_nodes(earlier, patterns))
             changes = Pairing(signatures, limit, collections_first=True).run(first, earlier)
             moving = {(finding.node, finding.label) for finding in changes.findings}
     ranked = sorted(best.findings, key=lambda f: _rank(f, (f.node, f.label) in moving))
@@ -138,7 +133,7 @@ def _difference(finding: Finding, name: str) -> Difference:
         recorded, replayed = (Text(f"<{node.module or '__main__'}.{node.kind}>") for node in sides)
     elif type(recorded) is Text and recorded == replayed:  # two objects that go by one name
         replayed = Text(f"{replayed}, but not the same one")
-    distance, ulps = apart(recorded, replayed, finding.float_size)
+    distance, ulps = float_distance(recorded, replayed, finding.float_size)
     return Difference(name, recorded, replayed, finding.change, distance, ulps)
 
 

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..errors import MAX_FIELDS, MAX_OBJECTS, SnapshotError
-from ..graph import IGNORED, Collection, Form, Node, Numbers, Role, Text, Turn
+from ..graph import BYTES_FORMS, IGNORED, Collection, Form, Node, Numbers, Role, Text, Turn
 from ..layout import (
     CELL_DEPTH,
     DEEPEST,
     DEFINITION,
     HEAD,
     LAYOUTS,
+    MOST_PARTS,
     NUMBER_CODES,
     PAGE,
     PAGE_BYTES,
@@ -31,11 +32,9 @@ from ..snapshots import is_format_1, split
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 _DTYPE = re.compile(r"[<>](b1|[iu][1248]|f[248]|c8|c16|([SU])([1-9][0-9]{0,8}))")
 _MOST_AXES = 32  # of an array, in any numpy
-_MOST_PARTS = 32
 _FLOAT, _INT, _LINK = (struct.Struct(f"<{codes}").unpack_from for codes in ("d", "i", "II"))
 _CONSTANTS = {ord("N"): None, ord("T"): True, ord("F"): False, ord("X"): IGNORED}
 _TYPE_NAMES = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
-BYTES_FORMS = (Form.PACKED, Form.ARRAY, Form.BYTES, Form.TEXT)
 
 
 class Layout(NamedTuple):
@@ -105,23 +104,26 @@ def _of(kind: type, value: Any) -> Any:
 
 
 def _layout(text: bytes) -> Layout:
-    told = json.loads(text)
-    form, numbers = Form(told["form"]), told.get("numbers", ())
-    labels = tuple(_of(str, x) for x in told.get("labels", [number[0] for number in numbers]))
-    roles = [number[2] for number in numbers] or [told.get("role", 0)] * len(labels)
-    if not 0 < len(told["turns"]) <= _MOST_PARTS:
+    definition = json.loads(text)
+    form, numbers = Form(definition["form"]), definition.get("numbers", ())
+    labels = tuple(_of(str, x) for x in definition.get("labels", [number[0] for number in numbers]))
+    roles = [number[2] for number in numbers] or [definition.get("role", 0)] * len(labels)
+    if not 0 < len(definition["turns"]) <= MOST_PARTS:
         raise SnapshotError("a type has the wrong number of parts")
     codes = "".join(NUMBER_CODES[NUMBER_CODES.index(number[1])] for number in numbers)
     return Layout(
-        _of(str, told["kind"]),
-        _of(str, told["module"]),
-        bool(told["value"]),
-        tuple(map(Turn, told["turns"])),
+        _of(str, definition["kind"]),
+        _of(str, definition["module"]),
+        bool(definition["value"]),
+        tuple(map(Turn, definition["turns"])),
         form,
         labels,
         {label: Role(role) for label, role in zip(labels, roles, strict=True) if role},
-        codes or _of(str, told.get("prefix") or told.get("dtype") or told.get("what", "")),
-        tuple(None if x is None else _of(int, x) for x in told.get("shape", ())),
+        codes
+        or _of(
+            str, definition.get("prefix") or definition.get("dtype") or definition.get("what", "")
+        ),
+        tuple(None if x is None else _of(int, x) for x in definition.get("shape", ())),
     )
 
 

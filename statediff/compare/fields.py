@@ -16,13 +16,14 @@ from typing import Any
 
 from ..capture.compiled import walker
 from ..errors import StateError
-from ..graph import IGNORED, Form, Node, Text
+from ..graph import BYTES_FORMS, IGNORED, Form, Node, Text
 from ..ignore import ANY_ITEM, UNKNOWN_LABEL, Patterns, Scope
 from ..labels import field_name
+from ..layout import MOST_PARTS
 from ..naming import all_fields, key_label, key_text, name_nodes
 from ..snapshots import is_format_1
 from .atlas import located
-from .decode import BYTES_FORMS, Layout, RowPlace, decode, decode_cell, layouts_in, take_bytes
+from .decode import Layout, RowPlace, decode, decode_cell, layouts_in, take_bytes
 from .values import elements
 
 #: By name. An object that is not looked into is given as text, such as `<Enemy>`.
@@ -33,7 +34,7 @@ _MOST_VISITS, _LONGEST_NAME, _MOST_ANCESTORS = 1_000_000, 2000, 8
 _MOST_PLANS, _MOST_TABLES = 64, 1024
 
 # As in probe.c.
-_LAYOUT, _STEP = struct.Struct("<5I32s"), struct.Struct("<4I")
+_LAYOUT, _STEP = struct.Struct(f"<5I{MOST_PARTS}s"), struct.Struct("<4I")
 _ROW, _KIND, _KEY, _VALUE = range(4)
 _CELLS, _BYTES, _NOTHING = range(3)
 _TOP = 2**31 - 1

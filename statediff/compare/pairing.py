@@ -41,7 +41,9 @@ class Finding:
         return self.node.roles.get(self.label, Role.PLAIN)
 
 
-def folder(named: list[Node], counts: Callable[[Node, str], bool] | None = None) -> dict[Node, int]:
+def signatures_of(
+    named: list[Node], counts: Callable[[Node, str], bool] | None = None
+) -> dict[Node, int]:
     """A hash of each node's own values and of those of the nodes named through it.
 
     Other links count by type alone: with them, one change would reach every object that points

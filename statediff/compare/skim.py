@@ -4,7 +4,7 @@ import json
 import struct
 from functools import lru_cache
 
-from ..graph import Form, Role
+from ..graph import BYTES_FORMS, Form, Role
 from ..layout import DEFINITION, HEAD, ROW_BYTES, ROW_CELLS, SEGMENT, SHEET
 
 #: Bytes stand for something that was not read: an array, or a page.
@@ -28,7 +28,7 @@ def skim(segment: bytes, layouts: bytes) -> Cells:
         number, count = HEAD.unpack_from(segment, SEGMENT.size + row * HEAD.size)
         form, codes, is_left_out = _layout(layouts, key, number)
         values: list[Value | None] = []
-        if form in (Form.PACKED, Form.ARRAY, Form.BYTES, Form.TEXT):
+        if form in BYTES_FORMS:
             data = segment[at : (at := at + count * (count <= ROW_BYTES))]
             values += struct.unpack(f"<{codes}", data) if codes and data else [data]
         elif form is not Form.OPAQUE and count <= ROW_CELLS:
@@ -41,11 +41,11 @@ def skim(segment: bytes, layouts: bytes) -> Cells:
 @lru_cache(maxsize=256)
 def _layout(layouts: bytes, key: int, number: int) -> tuple[Form, str, bool]:
     at = layouts.index(DEFINITION.pack(key, number, 0)[:-4], SEGMENT.size) + DEFINITION.size
-    told = json.loads(layouts[at : at + int.from_bytes(layouts[at - 4 : at], "little")])
-    numbers = told.get("numbers", ())
-    roles = told.get("role"), *(each[2] for each in numbers)
-    is_left_out = told["kind"] == "Event" or Role.RANDOM in roles
-    return Form(told["form"]), "".join(each[1] for each in numbers), is_left_out
+    definition = json.loads(layouts[at : at + int.from_bytes(layouts[at - 4 : at], "little")])
+    numbers = definition.get("numbers", ())
+    roles = definition.get("role"), *(each[2] for each in numbers)
+    is_left_out = definition["kind"] == "Event" or Role.RANDOM in roles
+    return Form(definition["form"]), "".join(each[1] for each in numbers), is_left_out
 
 
 def _read_cells(data: bytes, at: int, count: int, values: list[Value | None]) -> int:

@@ -27,7 +27,7 @@ def same(first: Any, second: Any) -> bool:
     )
 
 
-def apart(first: Any, second: Any, size: int = 8) -> tuple[float | None, int | None]:
+def float_distance(first: Any, second: Any, size: int = 8) -> tuple[float | None, int | None]:
     """The distance between two floats of `size` bytes, and how many such floats it spans."""
     if not all(type(value) is float and math.isfinite(value) for value in (first, second)):
         return None, None

@@ -3,7 +3,7 @@
 #include "walker.h"
 
 /* With more objects, rows or cells than this it gives up, and the decoder takes over. */
-enum { MOST_PARTS = 32, MOST_ITEMS = 1 << 22, MALFORMED = -1 };
+enum { MOST_ITEMS = 1 << 22, MALFORMED = -1 };
 enum { NONE = INT32_MAX };
 
 /* As in compare/fields.py. */

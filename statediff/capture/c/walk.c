@@ -179,8 +179,8 @@ static PyObject *snapshot(Walker *walker) {
            count = 1 + COUNT(walker->used_sheets, Sheet *) + COUNT(walker->used_pages, Page *);
     PyObject *segments = PyList_New((Py_ssize_t)count), *digests = NULL, *hash = NULL;
     if (!segments) return NULL;
-    PyObject_GC_UnTrack(
-        segments); /* hashing lets other threads run, and they must not find it half made */
+    /* Hashing lets other threads run, and they must not find it half made. */
+    PyObject_GC_UnTrack(segments);
     if (!add_segments(walker, segments, &size))
         digests = PyBytes_FromStringAndSize(walker->scratch.data, (Py_ssize_t)walker->scratch.size);
     if (digests) hash = PyObject_CallOneArg(walker->hash, digests);

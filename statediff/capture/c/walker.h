@@ -13,6 +13,7 @@
 enum {
     SEGMENT_HEAD = 16,
     SHEET_ROWS = 1024,
+    MOST_PARTS = 32,
     DEEPEST = 7,
     ROW_CELLS = 256,
     PAGE_CELLS = 1024,
