@@ -30,6 +30,7 @@ _FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
 _FEW_FIELDS = 5000
 _BRIEF = 0.004  # seconds a frame: less than at any rate that a screen shows
 _COSTLY = 0.0005  # seconds a frame, below which capturing gets no warning
+_NAMED_A_SECOND = 1_000_000  # bytes of small objects, the slowest kind
 
 
 class Inspector(Listener):
@@ -175,6 +176,14 @@ class Inspector(Listener):
             )
 
     def _name_cost(self, share: float) -> None:
+        """Its warnings are not noted in the recording, where they would be of another machine."""
+        if self._largest.size > self._capturing * _NAMED_A_SECOND:
+            # To name the field could take longer than all the comparing did.
+            self.warnings.append(
+                f"Comparing took {share:.0%} of the time. sim info -fields shows what the state "
+                "holds, and -ignore leaves out what play does not change."
+            )
+            return
         # What is ignored in one place may be held in another, so this goes on while it is large.
         patterns: list[str] = []
         survey = SnapshotSurvey(self._largest.data)
@@ -191,7 +200,6 @@ class Inspector(Listener):
             covered = patterns[-1].removeprefix("*")
             patterns[:-1] = [pattern for pattern in patterns[:-1] if not pattern.endswith(covered)]
             flags = command_line(f"-ignore={pattern}" for pattern in patterns)
-            # Not noted in the recording, where it would be a claim about some other machine.
             self.warnings.append(
                 f"Comparing took {share:.0%} of the time, and {patterns[-1]} is most of the state. "
                 f"If play does not change it, record with {flags}."
