@@ -30,7 +30,8 @@ class Shutdown:
     def __init__(self, patches: Patches, is_in_child: bool) -> None:
         """In a child process leftover threads are frozen. Otherwise they exit, freeing locks."""
         self._owns, self._is_in_child = patches.owns, is_in_child
-        self._callbacks: list[partial[Any]] = []
+        #: Each registered function and its call. `partial.func` differs if it is itself a partial.
+        self._callbacks: list[tuple[object, partial[Any]]] = []
         self._threads, self._handlers = set(threading.enumerate()), _log_handlers()
         self._alarms, self._processes = _alarm_handlers(), _processes()
         self._finalizers = set(_finalizers())
@@ -39,11 +40,11 @@ class Shutdown:
         )
 
     def _register(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-        self._callbacks.append(partial(function, *arguments, **options))
+        self._callbacks.append((function, partial(function, *arguments, **options)))
         return function
 
     def _unregister(self, function: Callable[..., Any]) -> None:
-        self._callbacks = [callback for callback in self._callbacks if callback.func != function]
+        self._callbacks = [(each, call) for each, call in self._callbacks if each != function]
 
     def run(self, modules: Iterable[ModuleType], grace: float | None = THREADS_GRACE) -> None:
         with ToolWork():
@@ -72,7 +73,7 @@ class Shutdown:
     def call_at_exit(self) -> None:
         while self._callbacks:
             with contextlib.suppress(BaseException):  # they cannot change how the game ended
-                self._callbacks.pop()()
+                self._callbacks.pop()[1]()
 
     def _stop_processes(self) -> None:
         """They would keep our pipes open. A pool goes first, or it waits for a killed worker."""

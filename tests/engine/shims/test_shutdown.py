@@ -16,6 +16,15 @@ def test_a_finalizer_finds_the_numbers_of_a_module_that_was_cleared_before_it(si
     assert "left: -1" in out and "Exception ignored" not in err
 
 
+def test_unregistering_an_exit_function_removes_that_one_and_no_other(sim, script):
+    script("""
+        import atexit, functools
+        atexit.unregister(atexit.register(functools.partial(print, "= cancelled")))
+        atexit.register(functools.partial(print, "= wanted")), atexit.unregister(print)""")
+    out, _ = sim.run("-frames=2", "-monkey", "-render=no")
+    assert "= wanted" in out and "= cancelled" not in out
+
+
 def test_a_run_ends_though_an_audio_callback_is_at_work(sim, script):
     script("""
         from pygame._sdl2 import INIT_AUDIO, audio, init_subsystem
