@@ -199,7 +199,7 @@ class Programs:
             raise subprocess.TimeoutExpired(program.args, timeout, output, errors)
         return output, errors
 
-    def _signal(self, call: Call, program: Any, *_: Any) -> None:
+    def _signal(self, call: Call, program: Any, *_: Any, **__: Any) -> None:
         if program.returncode is None:
             self._log.call(call._replace(is_harmless=True))
 

@@ -32,7 +32,7 @@ WAYS = {
     ),
     "kill": (
         "(p := subprocess.Popen(program('sleep(9)'), stdout=PIPE), "
-        "p.stdout.readline(), p.poll(), p.terminate(), p.wait(), p.pid)[1:]"
+        "p.stdout.readline(), p.poll(), p.send_signal(sig=15), p.terminate(), p.wait(), p.pid)[1:]"
     ),
     "group": (
         "(p := subprocess.Popen(ROLL + '; sleep 9', shell=True, stdout=PIPE, start_new_session=True), "
