@@ -80,7 +80,7 @@ def _is_ours(process: int) -> bool:
 
 
 def _stays_here(event: str, arguments: tuple[Any, ...]) -> bool:
-    """A pair of sockets, or one between the game's own processes."""
+    """Whether the call is on a socket pair, or on a socket between the game's own processes."""
     if event not in _SENDS:
         return False
     caller = sys._getframe(3)

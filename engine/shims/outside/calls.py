@@ -1,20 +1,42 @@
 """Describes a call that reaches outside: how to make it, and what to do if it cannot be made."""
 
+import os
+import select
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .channels import Channel
 
-#: The most that one read asks for.
+#: The most bytes that one read asks for.
 LARGEST_READ = 4 << 20
-#: Tells whether a call that can block would not do so now.
+#: Returns True if a call that can block would return at once.
 IsReady = Callable[[], bool]
 
 
 def never_ready() -> bool:
-    """For a call of which that cannot be told."""
+    """The `IsReady` for a call that may block at any time."""
     return False
+
+
+def is_ready(descriptor: Any, to_write: bool = False) -> bool:
+    """Whether a read or write would return or fail at once. The shims must be off."""
+    try:
+        return any(select.select([descriptor] * (not to_write), [descriptor] * to_write, [], 0))
+    except (OSError, ValueError):
+        return True
+
+
+def unless_blocked(real: Callable[[], Any], error: type[OSError] = BlockingIOError) -> Any:
+    """Makes a non-blocking call, and returns None in place of its "would block" error."""
+    try:
+        return real()
+    except error:
+        return None
+
+
+def os_error(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
 
 
 class Call(NamedTuple):
@@ -26,14 +48,15 @@ class Call(NamedTuple):
     fallback: object = None
     #: The type of a result, or a list with the type of each item of a tuple.
     returns: Any = object
+    #: The bytes that it sends, which a replay compares with the recording's.
     sent: bytes | None = None
     #: Gives the result of a send that the recording lacks, on a channel that it has.
     extra_send: Callable[[], object] | None = None
-    #: If it is not the channel's.
+    #: The address that it goes to, if that is not the channel's.
     to: str | None = None
     #: Finds the address in its result, if that has one.
     address_in: Callable[[Any], str] | None = None
-    #: Whether the fallback will do as well as a real result, and so needs no warning.
+    #: Whether the fallback is as good as a real result, and so needs no warning.
     is_harmless: bool = False
     #: Whether its result counts as bytes received.
     brings_data: bool = False

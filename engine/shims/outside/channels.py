@@ -33,7 +33,7 @@ class Channel:
 
 
 class Channels:
-    """Each belongs to an object of the game's, which it does not keep alive."""
+    """Maps the game's sockets, pipes and programs to channels, without keeping them alive."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -63,7 +63,7 @@ class Channels:
         return _descriptor(self._by_number.get(number))
 
     def open(self) -> list[Channel]:
-        """Those that have a descriptor, and the programs that have not been seen to end."""
+        """Returns the channels of open descriptors, and of programs not yet seen to end."""
         return [
             channel
             for owner, channel in [*self._channels.items()]

@@ -14,17 +14,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ...patches import Patches
-from .sockets import leave_out_handles
 
-_POLICIES = (
-    "WindowsProactorEventLoopPolicy",
-    "_WindowsProactorEventLoopPolicy",
-)  # until 3.14, and on
+#: Python 3.14 renamed the first to the second.
+_POLICIES = ("WindowsProactorEventLoopPolicy", "_WindowsProactorEventLoopPolicy")
 _proactor_events: Any = proactor_events
 
 
 def install(patches: Patches) -> None:
-    leave_out_handles(patches, asyncio.BaseTransport, lambda transport: transport.is_closing())
     module = sys.modules["asyncio.windows_events"]
     for each in asyncio, module:
         patches.set(each, ProactorEventLoop=_Loop, EventLoop=_Loop)
@@ -33,7 +29,7 @@ def install(patches: Patches) -> None:
 
 
 class _Threads:
-    """What asyncio's pipe transports use of a proactor."""
+    """Does with threads what asyncio's pipe transports ask of a proactor."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop

@@ -16,16 +16,19 @@ from ..threads.scheduler import Scheduler
 #: The game's own code starts a program through these.
 _STARTERS = (*SHIM_MODULES, "subprocess", "os", "asyncio", "webbrowser", "contextlib")
 _THREAD_STARTS = ("threading", "concurrent.futures.thread", "multiprocessing.pool")
-#: What calls a class game, whose `update` may be a library's.
+#: The module that calls a class game, whose `update` may be a library's.
 _CLASS_LOOP = f"{__name__.partition('.shims')[0]}.hosts.class_loop"
 
 
 class GameCalls:
-    def __init__(self, patches: Patches, scheduler: Scheduler | None) -> None:
+    def __init__(
+        self, patches: Patches, scheduler: Scheduler | None, owns_every_thread: bool = False
+    ) -> None:
+        """`owns_every_thread` is for a process that runs nothing but the game."""
         self._patches, self._scheduler = patches, scheduler
+        self._owns_every_thread = owns_every_thread
+        #: The threads that the game has started, if there is no scheduler to know them.
         self._threads = weakref.WeakSet[threading.Thread]()
-        #: Set in a process of the game's own, where any other thread is the game's too.
-        self.owns_every_thread = False
         real = threading.Thread.start
 
         def start(thread: threading.Thread) -> Any:
@@ -43,7 +46,7 @@ class GameCalls:
         scheduler, ident = self._scheduler, get_ident()
         if scheduler and (ident in scheduler.tasks or ident in scheduler.free):
             return True
-        if self.owns_every_thread and not self._patches.is_game_thread():
+        if self._owns_every_thread and not self._patches.is_game_thread():
             return True
         frame: FrameType | None = sys._getframe()
         is_in_own = False
@@ -58,7 +61,7 @@ class GameCalls:
         return any(thread.ident == ident and thread.is_alive() for thread in [*self._threads])
 
     def is_own_start(self) -> bool:
-        """Whether the game's own code starts this program. A library's looks up this machine."""
+        """Whether the game's own code starts this program. A library's only probes the machine."""
         if not (self.is_game() and (frame := self._patches.caller(sys._getframe(), _STARTERS))):
             return False
         # A pool may call `subprocess.run` for the game, with no frame of the game's above it.

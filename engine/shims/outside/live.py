@@ -6,7 +6,6 @@ import time
 from _thread import get_ident, start_new_thread
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 from ...tool_work import shims, this_thread
@@ -16,16 +15,16 @@ from .calls import Call, IsReady
 from .channels import STANDARD_INPUT, Channel, Channels
 from .outcomes import NOTHING, outcome_of
 
-#: For so much game time after a call on a channel that is still open, an answer may be on its way.
+#: An answer may be on its way for this much game time after a call on a channel that is still open.
 _AWAITED_FOR = 10 * SECOND
 
-#: Makes a block in which time does not count toward a hang.
+#: Returns a context manager inside which time does not count toward a hang.
 Waiting = Callable[[], contextlib.AbstractContextManager[None]]
 
 
 class Returned(NamedTuple):
     outcome: str
-    #: As in `Exchange`.
+    #: These two mean what they do in `Exchange`.
     turn: int = 0
     waited: int = 0
 
@@ -85,7 +84,7 @@ class LiveCalls:
         )
 
     def waiting(self, is_excused: bool = False) -> contextlib.AbstractContextManager[None]:
-        """A person may wait for as long as they like, and so may a prompt."""
+        """A wait in this block is no hang if it is excused, a person plays or a prompt is open."""
         is_excused = is_excused or self.is_person or bool(self._prompts)
         return self._waiting() if is_excused else contextlib.nullcontext()
 
@@ -110,7 +109,7 @@ class _BackgroundCall(_LiveArrival):
 
     def __init__(self, real: Callable[[], object]) -> None:
         self._done = threading.Lock()
-        self._finish: Callable[[], str] = str
+        self._outcome: str | BaseException = ""
         with shims(on=False):
             self._done.acquire()
             start_new_thread(self._run, (real,))
@@ -118,9 +117,9 @@ class _BackgroundCall(_LiveArrival):
     def _run(self, real: Callable[[], object]) -> None:
         this_thread.are_shims_off = True
         try:
-            self._finish = partial(str, outcome_of(real))
+            self._outcome = outcome_of(real)
         except BaseException as error:
-            self._finish = partial(_raise, error)
+            self._outcome = error
         self._done.release()
 
     def has_come(self) -> bool:
@@ -128,8 +127,6 @@ class _BackgroundCall(_LiveArrival):
 
     def outcome(self) -> str:
         with shims(on=False), self._done:
-            return self._finish()
-
-
-def _raise(error: BaseException) -> str:
-    raise error
+            if isinstance(self._outcome, BaseException):
+                raise self._outcome
+            return self._outcome

@@ -47,7 +47,7 @@ class ExchangeLog:
         )
         if scheduler:
             scheduler.never_late = {x.thread for x in options.recorded if x.shim != THREADS.name}
-        #: Called for a look that finds nothing, which counts as a step of its thread's.
+        #: Called for a poll that finds nothing, which counts as a step of its thread.
         self.on_step: Callable[[], None] = lambda: None
         #: Ends the run, in a way that the game cannot catch, if an exchange cannot be stored.
         self.end_run: Callable[[UsageError], NoReturn] | None = None
@@ -70,7 +70,7 @@ class ExchangeLog:
             self._polls.clear()
 
     def differences(self) -> list[Difference]:
-        """Where this frame's sends are not the recording's. Call it as the frame ends."""
+        """Compares this frame's sends with the recording's. Call it as the frame ends."""
         return [] if self.is_live else self.recorded.differences(self.progress.frame)
 
     @property
@@ -84,7 +84,7 @@ class ExchangeLog:
     # ---- For shims.
 
     def call(self, call: Call, is_ready: IsReady | None = None, takes_time: bool = True) -> Any:
-        """`is_ready` marks a call that can block."""
+        """Pass `is_ready` if the call can block. With `takes_time` its wait moves game time."""
         key = self._key(call)
         if self.is_live:
             returned = self.live.make(call, is_ready)
@@ -94,7 +94,7 @@ class ExchangeLog:
         return result_of(returned.outcome)
 
     def poll(self, call: Call, if_nothing: Exception | None = None) -> Any:
-        """For a call that does not wait. If it gives None, nothing has come or is recorded."""
+        """Makes a call that does not wait. None means that nothing has come, and is not stored."""
         key = self._key(call)
         self._polls[key] += key.thread != FREE_THREAD
         if self.is_live:
@@ -110,7 +110,7 @@ class ExchangeLog:
         return None
 
     def wait(self, call: Call, wait: Wait) -> Woken:
-        """Waits in turn, as `wait` says or until the real call would give something."""
+        """Lets other threads run until `wait` is over, or the real call would return something."""
         assert self.scheduler
         key, replayed = self._key(call), self._replayed
         recorded = None if self.is_live else self.recorded.next(key)

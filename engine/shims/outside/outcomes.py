@@ -47,7 +47,7 @@ def result_of(outcome: str) -> Any:
 
 
 def size_of(outcome: str) -> int:
-    """How many bytes or characters it brings."""
+    """Counts the bytes or characters in a result."""
     found: Any = plain_data.from_json(outcome) if is_result(outcome) else [None]
     parts = found[0] if type(found[0]) is tuple else found
     return sum(len(part) for part in parts if type(part) in (bytes, str))

@@ -4,7 +4,7 @@ import select
 import selectors
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -54,13 +54,9 @@ class Polls:
             return real(*groups, 0)  # which raises
 
         def look(seconds: float | None) -> Ready:
-            found = enumerate(real(*groups, seconds))
-            return [(_descriptor(each), 1 << at) for at, ready in found for each in ready]
+            return _with_masks(real(*groups, seconds))
 
-        watched = [
-            (_descriptor(each), 1 << at) for at, group in enumerate(groups) for each in group
-        ]
-        ready = {*self._wait(look, [x for x in watched if x[1] < 4], timeout)}
+        ready = {*self._wait(look, _with_masks(groups[:2]), timeout)}
         return tuple(
             [each for each in group if (_descriptor(each), 1 << at) in ready]
             for at, group in enumerate(groups)
@@ -100,7 +96,7 @@ class Polls:
         call = self._call(look, watched)
         if not (scheduler and scheduler.current()) or scheduler.is_deadlocked:
             return self._wait_freely(call, look, timeout)
-        # Through the seconds that asyncio's loop sees, so that its timer is then due for certain.
+        # Computed from the seconds that asyncio's loop sees, or rounding could wake it too early.
         start = (UPTIME + scheduler.clock.now) / SECOND
         due = None if timeout is None else int((start + timeout) * SECOND) + 1 - UPTIME
         wait = Wait(lambda: bool(self._inside(look)), due, is_on_descriptor=True)
@@ -116,32 +112,34 @@ class Polls:
                 return self._wait_freely(call, look, scheduler.seconds_until(due))
 
     def _call(self, look: Look, watched: Ready | None) -> Call | None:
-        """Asks which channels are ready. None if all that is watched is within the process."""
+        """Returns the call that asks which channels are ready, or None if none is watched."""
         if watched is None:
             channels = [each for each in self._channels.open() if each.number]
         else:
             channels = [channel for fd, _ in watched if (channel := self._channels.at(fd))]
         if not channels:
             return None
-        for channel in channels if self._log.is_live else ():
-            self._log.live.note_use(channel)
+        if self._log.is_live:
+            for channel in channels:
+                self._log.live.note_use(channel)
         shim = max((each.shim for each in channels), key=lambda shim: (shim.is_private, shim.name))
         # Once the recording is left they are all ready, so that the game finds them closed.
         fallback = self._outside(watched) if watched else [(x.number, _READABLE) for x in channels]
         return Call(Channel(shim), "select", lambda: self._outside(look(0)), fallback, list)
 
     def _inside(self, look: Look) -> Ready:
+        """Returns the ready descriptors that have no channel, and so are not recorded."""
         with shims(on=False):
             return sorted(each for each in look(0) if not self._channels.at(each[0]))
 
     def _outside(self, ready: Ready) -> Ready | None:
-        """With channels' numbers in place of descriptors."""
+        """Returns those that have a channel, with its number in place of the descriptor."""
         return [
             (each.number, mask) for fd, mask in ready if (each := self._channels.at(fd))
         ] or None
 
     def _wait_freely(self, call: Call | None, look: Look, timeout: float | None) -> Ready:
-        """In real time, as a class game waits."""
+        """Waits in real time, for a class game or a free thread."""
         if not call:
             with shims(on=False):
                 return look(timeout)
@@ -155,15 +153,19 @@ class Polls:
                 return self._inside(look)
 
     def _as_descriptors(self, found: Any) -> Ready:
-        pairs = (
-            each for each in found or () if type(each) is tuple and [*map(type, each)] == [int, int]
-        )
+        """Undoes `_outside`, and drops what a damaged recording holds in place of a pair."""
+        pairs = (x for x in found or () if type(x) is tuple and [*map(type, x)] == [int, int])
         ready = ((self._channels.descriptor_of(number), mask) for number, mask in pairs)
         return [each for each in ready if each[0] >= 0]
 
 
 def _descriptor(thing: Any) -> int:
     return thing if isinstance(thing, int) else thing.fileno()
+
+
+def _with_masks(groups: Iterable[Iterable[Any]]) -> Ready:
+    """Gives the descriptors in `select`'s three lists the masks 1, 2 and 4."""
+    return [(_descriptor(each), 1 << at) for at, group in enumerate(groups) for each in group]
 
 
 def _is_descriptor(thing: Any) -> bool:

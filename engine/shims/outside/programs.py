@@ -16,7 +16,7 @@ from ...in_place import original
 from ...patches import Patches, when_imported
 from ...tool_work import shims, this_thread
 from .backstop import PROGRAM_REFUSED
-from .calls import Call, never_ready
+from .calls import Call, never_ready, os_error
 from .channels import PROGRAMS, Channel
 from .game_calls import GameCalls
 from .log import ExchangeLog
@@ -41,31 +41,31 @@ class Programs:
         """`relocate` takes out of a text the paths that differ between machines."""
         self._patches, self._log, self._game_calls = patches, log, game_calls
         self._streams, self._relocate = streams, relocate
-        #: By the number that the game was given. In a replay that may be some other process's.
+        #: By the pid that the game was given. In a replay some other process may have that pid.
         self._by_pid: dict[int, Channel] = {}
-        #: The objects that wait for the real programs, and so set `returncode` at any moment.
-        self._real = weakref.WeakKeyDictionary[Any, Any]()
+        #: Each `Popen`'s hidden twin, which makes the real calls. A real wait sets `returncode` at
+        #: any moment, and the game must not see that.
+        self._twins = weakref.WeakKeyDictionary[Any, Any]()
         self._install_start()
         methods = {"poll": self._poll, "wait": self._wait, "communicate": self._communicate}
         methods |= dict.fromkeys(("send_signal", "terminate", "kill"), self._signal)
         for name, method in methods.items():
             patches.set(_Popen, **{name: self._shim(getattr(_Popen, name), method)})
-        by_pid: dict[str, Any] = dict.fromkeys(("kill", "killpg"), self._kill)
-        by_pid |= {"waitpid": self._waitpid, "getpgid": self._group_of, "getsid": self._group_of}
-        for name, shim in by_pid.items():
-            if hasattr(os, name):
-                patches.set(os, **{name: partial(shim, original(vars(os)[name]))})
+        self._replace_in_os("kill killpg", self._kill)
+        self._replace_in_os("waitpid", self._waitpid)
+        self._replace_in_os("getpgid getsid", self._group_of)
+        self._replace_in_os("system", self._run, game_calls.is_own_start, _NOT_FOUND)
+        self._replace_in_os("startfile", self._run, game_calls.is_own_start, PROGRAM_REFUSED)
+        self._replace_in_os("spawnv spawnve spawnvp spawnvpe", self._spawn)
         # asyncio then waits for a program with `waitpid`, in a thread.
         patches.set_for_game(os, ("asyncio",), pidfd_open=_refuse_pidfd)
-        for name, fallback in {"system": _NOT_FOUND, "startfile": PROGRAM_REFUSED}.items():
-            if hasattr(os, name):
-                run = partial(
-                    self._run, original(vars(os)[name]), game_calls.is_own_start, fallback
-                )
-                patches.set(os, **{name: run})
-        for name in filter(vars(os).__contains__, ("spawnv", "spawnve", "spawnvp", "spawnvpe")):
-            patches.set(os, **{name: partial(self._spawn, original(vars(os)[name]))})
         patches.stack.enter_context(when_imported("webbrowser", self._install_browser))
+
+    def _replace_in_os(self, names: str, shim: Callable[..., Any], *first: Any) -> None:
+        """`shim` is called with the real function, then `first`, then the game's arguments."""
+        for name in names.split():
+            if hasattr(os, name):
+                self._patches.set(os, **{name: partial(shim, original(vars(os)[name]), *first)})
 
     def _install_browser(self) -> None:
         module: Any = sys.modules["webbrowser"]
@@ -81,7 +81,7 @@ class Programs:
         line = " ".join(map(os.fsdecode, words))
         return self._relocate(line.replace(sys.executable, "python") if sys.executable else line)
 
-    def _started(
+    def _start_call(
         self, real: Callable[[], Any], words: Any, fallback: object, returns: type
     ) -> Call:
         command = self._command(words)
@@ -99,14 +99,14 @@ class Programs:
     ) -> Any:
         if not (given and isinstance(given[0], str | bytes | os.PathLike) and is_wanted()):
             return real(*given, **options)
-        call = self._started(partial(real, *given, **options), given[0], fallback, object)
+        call = self._start_call(partial(real, *given, **options), given[0], fallback, object)
         return self._log.call(call, never_ready, takes_time=False)
 
     def _spawn(self, real: Any, mode: int, file: Any, words: Any, *more: Any) -> Any:
         start = partial(real, mode, file, words, *more)
         if not self._game_calls.is_own_start():
             return start()
-        call = self._started(start, words, PROGRAM_REFUSED, int)
+        call = self._start_call(start, words, PROGRAM_REFUSED, int)
         if mode == os.P_WAIT:
             return self._log.call(call, never_ready, takes_time=False)
         self._by_pid[abs(pid := self._log.call(call))] = call.channel
@@ -123,8 +123,8 @@ class Programs:
                     if stream := getattr(program, name):
                         pipe = self._log.channels.new(PROGRAMS, channel.address)
                         setattr(program, name, self._streams.pipe(stream, pipe))
-                self._real[program] = real = object.__new__(_Popen)
-                vars(real).update(vars(program))
+                self._twins[program] = twin = object.__new__(_Popen)
+                vars(twin).update(vars(program))
                 program._child_created = False
 
         def execute_child(program: Any, words: Any, *more: Any) -> None:
@@ -136,7 +136,7 @@ class Programs:
                 execute(program, words, *more)
                 return int(program.pid)
 
-            call = self._started(start, words, PROGRAM_REFUSED, int)
+            call = self._start_call(start, words, PROGRAM_REFUSED, int)
             program.pid = self._log.call(call)
             if not self._log.is_live:
                 given = dict(zip(names, more, strict=True))
@@ -151,9 +151,9 @@ class Programs:
         def call(program: Any, /, *arguments: Any, **options: Any) -> Any:
             channel = None if this_thread.are_shims_off else self._log.channels.of(program)
             if not channel:
-                with shims(on=False):  # a library's wait for this machine, which takes no turns
+                with shims(on=False):  # a library's program, whose wait gives no thread a turn
                     return real(program, *arguments, **options)
-            twin = self._real[program]
+            twin = self._twins[program]
             vars(twin).update({name: getattr(program, name) for name in _STREAMS})
             ask = Call(channel, real.__name__, partial(real, twin, *arguments, **options))
             return method(ask, program, *arguments, **options)
@@ -176,9 +176,10 @@ class Programs:
         streams = program.stdout, program.stderr
         fallback = [empty if stream else None for stream in streams]
         found = self._finish(call._replace(sent=sent or None), program, timeout, fallback)
-        with shims(on=False):
-            for stream in filter(None, (program.stdin, *streams)) if not self._log.is_live else ():
-                stream.close()
+        if not self._log.is_live:
+            with shims(on=False):
+                for stream in filter(None, (program.stdin, *streams)):
+                    stream.close()
         return found
 
     def _finish(self, call: Call, program: Any, timeout: Any, fallback: Any) -> tuple[Any, ...]:
@@ -189,7 +190,7 @@ class Programs:
                 found: Any = call.real()
             except subprocess.TimeoutExpired as error:
                 return error.output, error.stderr, None
-            return *(found if fallback else (None, None)), self._real[program].returncode
+            return *(found if fallback else (None, None)), self._twins[program].returncode
 
         start, ended = self._log.now, (*(fallback or (None, None)), _KILLED)
         waiting = call._replace(real=real, fallback=ended, returns=_FINISHED, brings_data=True)
@@ -203,22 +204,24 @@ class Programs:
         if program.returncode is None:
             self._log.call(call._replace(is_harmless=True))
 
+    def _channel_of(self, pid: int) -> Channel | None:
+        return None if this_thread.are_shims_off else self._by_pid.get(pid)
+
     def _group_of(self, real: Any, pid: int, /) -> Any:
-        channel = None if this_thread.are_shims_off else self._by_pid.get(pid)
-        if not channel:
+        if not (channel := self._channel_of(pid)):
             return real(pid)
         ask = Call(channel, real.__name__, partial(real, pid), pid, int, is_harmless=True)
         self._by_pid[abs(group := self._log.call(ask))] = channel
         return group
 
     def _kill(self, real: Any, pid: int, signal: int, /) -> None:
-        channel = None if this_thread.are_shims_off else self._by_pid.get(abs(pid))
-        call = partial(real, pid, signal)
-        self._log.call(Call(channel, "os.kill", call, is_harmless=True)) if channel else call()
+        if channel := self._channel_of(abs(pid)):
+            self._log.call(Call(channel, "os.kill", partial(real, pid, signal), is_harmless=True))
+        else:
+            real(pid, signal)
 
     def _waitpid(self, real: Any, pid: int, options: int, /) -> Any:
-        channel = None if this_thread.are_shims_off else self._by_pid.get(pid)
-        if not channel:
+        if not (channel := self._channel_of(pid)):
             return real(pid, options)
         call = Call(channel, "waitpid", partial(real, pid, options), (pid, -_KILLED), [int, int])
         is_ready = None if options & getattr(os, "WNOHANG", 0) else never_ready
@@ -226,7 +229,7 @@ class Programs:
 
 
 def _program_name(command: str) -> str:
-    """Without the rest of a URL, or a variable that is set for it, since a pack shows this."""
+    """A pack shows this name, so it leaves out `NAME=value` words and a URL's path."""
     words = (word for word in command.split() if "://" in word or "=" not in word)
     if "://" not in (first := next(words, "")):
         return os.path.basename(first.partition("?")[0])
@@ -236,4 +239,4 @@ def _program_name(command: str) -> str:
 
 
 def _refuse_pidfd(*_: Any) -> int:
-    raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+    raise os_error(errno.ENOSYS)

@@ -1,4 +1,4 @@
-"""A recording's exchanges, as a replay takes them, and where what it sends is not what was sent."""
+"""Hands a replay its recording's exchanges, and compares what it sends with what was sent."""
 
 import os
 from collections import Counter
@@ -18,7 +18,7 @@ _BEFORE, _SHOWN = 16, 48  # bytes, around the first that differs
 
 
 class Key(NamedTuple):
-    """Exchanges that share one are replayed in their order."""
+    """Exchanges with the same key are replayed in their recorded order."""
 
     shim: str
     thread: int
@@ -26,7 +26,7 @@ class Key(NamedTuple):
     call: str
 
 
-def key_of(exchange: Exchange) -> Key:
+def _key_of(exchange: Exchange) -> Key:
     return Key(exchange.shim, exchange.thread, exchange.channel, exchange.call)
 
 
@@ -56,7 +56,7 @@ class RecordedExchanges:
                 steps = each.poll
                 self.cuts[each.frame, each.turn] = steps, each.waited
             else:
-                queue = self._queues.setdefault(key_of(each), [])
+                queue = self._queues.setdefault(_key_of(each), [])
                 if each.sent and each.thread != FREE_THREAD:
                     self._sends.append((each, len(queue)))
                 queue.append(each)
@@ -73,7 +73,7 @@ class RecordedExchanges:
         return queue[taken] if taken < len(queue) and os.getpid() == self._process else None
 
     def take(self, exchange: Exchange) -> str:
-        self.position.taken[key_of(exchange)] += 1
+        self.position.taken[_key_of(exchange)] += 1
         return exchange.outcome
 
     def compare(self, recorded: Exchange | None, address: str, sent: Sent) -> None:
@@ -93,15 +93,15 @@ class RecordedExchanges:
             self._differences.append(Difference(field, *sides))
 
     def differences(self, frame: int) -> list[Difference]:
-        """Those found since the last call, and what should have been sent by this frame's end."""
+        """Returns the wrong sends since the last call, and those missing at this frame's end."""
         position = self.position
         while position.checked < len(self._sends):
             each, place = self._sends[position.checked]
             if each.frame > frame:
                 break
             position.checked += 1
-            if position.taken[key_of(each)] <= place and each.sent:
-                position.taken[key_of(each)] = place + 1
+            if position.taken[_key_of(each)] <= place and each.sent:
+                position.taken[_key_of(each)] = place + 1
                 field, shown = f"{SENT_FIELD}[{each.address!r}]", _shown(each.sent, each.address)
                 self._differences.append(Difference(field, shown, _ABSENT, "removed"))
         found, self._differences = self._differences, []

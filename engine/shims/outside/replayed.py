@@ -79,8 +79,8 @@ class ReplayedCalls:
     def _take(self, call: Call, key: Key, recorded: Exchange) -> str:
         self._compare(call, recorded)
         outcome = self._recorded.take(recorded)
-        is_sound = not is_result(outcome) or call.can_return(result_of(outcome))
-        return outcome if is_sound else self._fallback(call, key)
+        is_valid = not is_result(outcome) or call.can_return(result_of(outcome))
+        return outcome if is_valid else self._fallback(call, key)
 
     def _compare(self, call: Call, recorded: Exchange | None) -> None:
         is_withheld = call.channel.shim.name in self._recorded.withheld
@@ -107,8 +107,9 @@ class ReplayedCalls:
         if not (self.progress.is_over or call.is_harmless):
             where = f" ({call.address})" * bool(call.address)
             self._warn(f"{cause} found {shim.when_closed}{where}. -live lets it reach outside.")
-        is_error = isinstance(fallback, Exception)
-        return failure(fallback) if is_error else outcome_of(lambda: fallback)  # type: ignore[arg-type]
+        if isinstance(fallback, Exception):
+            return failure(fallback)
+        return outcome_of(lambda: fallback)
 
 
 class RecordedArrival:

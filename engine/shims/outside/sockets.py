@@ -3,73 +3,46 @@
 import _socket
 import errno
 import os
-import select
 import socket
 import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ....statediff.registry import registered
 from ...in_place import original
 from ...patches import Patches
 from ...tool_work import shims, this_thread
 from ..callers import is_from_process_module
 from ..threads.scheduler import Wait
-from .calls import LARGEST_READ, Call, never_ready
+from .calls import LARGEST_READ, Call, is_ready, never_ready, os_error, unless_blocked
 from .channels import NETWORK, Channel
 from .game_calls import GameCalls
 from .log import ExchangeLog
 
 #: Above the tool's own descriptors, so that a socket has the same one in every run.
 _FIRST_DESCRIPTOR = 128
-_LARGEST_QUICK_SEND = 4096  # a socket that can be written takes so much without blocking
+_LARGEST_QUICK_SEND = 4096  # bytes that a writable socket takes without blocking
 _DONT_WAIT, _WAIT_ALL = (getattr(socket, name, 0) for name in ("MSG_DONTWAIT", "MSG_WAITALL"))
 
 
-def _error(number: int) -> OSError:
-    return OSError(number, os.strerror(number))
-
-
-_RESET, _REFUSED = _error(errno.ECONNRESET), _error(errno.ECONNREFUSED)
-#: The methods that never wait, with what each gives once the recording is left.
+_RESET, _REFUSED = os_error(errno.ECONNRESET), os_error(errno.ECONNREFUSED)
+#: The methods that never wait, each with its `Call.fallback`.
 _SETTINGS: dict[str, object] = {
     **dict.fromkeys(("bind", "listen", "shutdown", "setsockopt")),
     "getsockname": ("0.0.0.0", 0),
-    "getpeername": _error(errno.ENOTCONN),
+    "getpeername": os_error(errno.ENOTCONN),
     "getsockopt": 0,
 }
+#: The `Call.returns` of each method that receives.
 _RECEIVED = {"recv": bytes, "recvfrom": [bytes, object], "recvmsg": [bytes, list, int, object]}
 _LOOK_UPS = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo")
 
 
-def shown_address(address: Any) -> str:
+def _shown_address(address: Any) -> str:
     if isinstance(address, tuple) and len(address) > 1:
         host = address[0].decode(errors="replace") if type(address[0]) is bytes else address[0]
         return f"[{host}]:{address[1]}" if ":" in str(host) else f"{host}:{address[1]}"
     return os.fsdecode(address) if isinstance(address, str | bytes) else str(address)
-
-
-def is_ready(descriptor: Any, to_write: bool = False) -> bool:
-    """True also if the call would fail at once. The shims must be off."""
-    try:
-        return any(select.select([descriptor] * (not to_write), [descriptor] * to_write, [], 0))
-    except (OSError, ValueError):
-        return True
-
-
-def unless_blocked(real: Callable[[], Any], error: type[OSError] = BlockingIOError) -> Any:
-    try:
-        return real()
-    except error:
-        return None
-
-
-def leave_out_handles(patches: Patches, kind: type, read: Callable[[Any], object]) -> None:
-    """On Windows a socket's number differs in every run, so only this is compared of its holder."""
-    if kind not in registered:
-        registered[kind] = read
-        patches.stack.callback(registered.pop, kind)
 
 
 class Sockets:
@@ -140,14 +113,13 @@ class Sockets:
             if channel := self._channels.of(sock):
                 return method(name, channel, sock, *arguments, **options)
             if name.startswith("recv") and not is_from_process_module(sys._getframe()):
-                flags = arguments[1 if name in ("recv", "recvfrom") else 2 :][:1]
-                self._wait_for_thread(sock, sum(flags) or options.get("flags", 0))
+                self._wait_for_thread(sock, _flags(name, arguments) or options.get("flags", 0))
             return real(sock, *arguments, **options)
 
         return call
 
     def _wait_for_thread(self, sock: Any, flags: int) -> None:
-        """One of a pair of sockets stays within the process."""
+        """Lets the other threads run until a socket with no channel, one of a pair, has data."""
         scheduler, timeout = self._log.scheduler, sock.gettimeout()
         if not (scheduler and scheduler.is_needed()) or timeout == 0 or flags & _DONT_WAIT:
             return
@@ -159,11 +131,10 @@ class Sockets:
 
     def _read(self, call: Call, sock: Any, flags: int) -> Any:
         if sock.gettimeout() != 0 and not flags & _DONT_WAIT:
-            return self._log.call(
-                call, never_ready if flags & _WAIT_ALL else partial(is_ready, sock)
-            )
+            is_quick = never_ready if flags & _WAIT_ALL else partial(is_ready, sock)
+            return self._log.call(call, is_quick)
         call = call._replace(real=partial(unless_blocked, call.real))
-        return self._log.poll(call, if_nothing=_error(errno.EWOULDBLOCK))
+        return self._log.poll(call, if_nothing=os_error(errno.EWOULDBLOCK))
 
     def _receive(self, name: str, channel: Channel, sock: Any, size: int, /, *more: Any) -> Any:
         real = partial(getattr(_socket.socket, name), sock, min(size, LARGEST_READ), *more)
@@ -171,13 +142,13 @@ class Sockets:
         fallback, returns = b"" if is_stream else _RESET, _RECEIVED[name]
         call = Call(channel, name, real, fallback, returns, brings_data=True)
         if name == "recvfrom":
-            call = call._replace(address_in=lambda result: shown_address(result[1] or ""))
-        return self._read(call, sock, sum(more[name == "recvmsg" :][:1]))
+            call = call._replace(address_in=lambda result: _shown_address(result[1] or ""))
+        return self._read(call, sock, _flags(name, (size, *more)))
 
     def _receive_into(
         self, name: str, channel: Channel, sock: Any, buffer: Any, nbytes: int = 0, flags: int = 0
     ) -> Any:
-        """Through a copy, since a real call must not change the buffer during another's turn."""
+        """Reads into a copy, or the real call could change the buffer in another thread's turn."""
         with memoryview(buffer) as whole, whole.cast("B") as view:
             if view.readonly or not 0 <= nbytes <= len(view):
                 return getattr(_socket.socket, name)(sock, buffer, nbytes, flags)  # which raises
@@ -195,27 +166,25 @@ class Sockets:
             made.append(descriptor)
             return (address,)
 
-        call = Call(channel, "accept", real, _error(errno.ECONNABORTED), [object])
+        call = Call(channel, "accept", real, os_error(errno.ECONNABORTED), [object])
         (address,) = self._read(call, sock, 0)
         with shims(on=False):
             descriptor = made[0] if made else _socket.socket(sock.family, sock.type).detach()
         descriptor = _moved_up(descriptor)
-        self._passing = {descriptor: self._channels.new(NETWORK, shown_address(address))}
+        self._passing = {descriptor: self._channels.new(NETWORK, _shown_address(address))}
         return descriptor, address
 
     def _send(self, name: str, channel: Channel, sock: Any, data: Any, /, *more: Any) -> Any:
-        if name == "sendmsg":
-            given = [sent := b"".join(data)]
-        else:
-            given = sent = b"".join([data]) if _is_buffer(data) else None  # type: ignore[assignment]
-        real = partial(getattr(_socket.socket, name), sock, data if sent is None else given, *more)
-        if sent is None:
-            return real()  # which raises
+        send = getattr(_socket.socket, name)
+        if name != "sendmsg" and not _is_buffer(data):
+            return send(sock, data, *more)  # which raises
+        sent = b"".join(data if name == "sendmsg" else [data])
+        real = partial(send, sock, [sent] if name == "sendmsg" else sent, *more)
         has_address = more and (name == "sendto" or len(more) == 3)
         call = Call(channel, name, real, _RESET, type(None) if name == "sendall" else int, sent)
         call = call._replace(
             extra_send=lambda: None if name == "sendall" else len(sent),
-            to=shown_address(more[-1]) if has_address else None,
+            to=_shown_address(more[-1]) if has_address else None,
         )
         if sock.gettimeout() == 0:
             return self._log.call(call)
@@ -224,21 +193,19 @@ class Sockets:
         )
 
     def _connect(self, name: str, channel: Channel, sock: Any, address: Any, /) -> Any:
-        channel.address = shown_address(address)
+        channel.address = _shown_address(address)
         real = partial(getattr(_socket.socket, name), sock, address)
-        call = Call(
-            channel, name, real, _REFUSED if name == "connect" else _REFUSED.errno, sent=b""
-        )
+        fallback = _REFUSED if name == "connect" else _REFUSED.errno
+        call = Call(channel, name, real, fallback, sent=b"")
         return self._log.call(call, never_ready if sock.gettimeout() != 0 else None)
 
     def _set(self, name: str, channel: Channel, sock: Any, /, *arguments: Any) -> Any:
         if name == "bind" and arguments:
-            channel.address, self._log.channels.has_listened = shown_address(arguments[0]), True
+            channel.address, self._channels.has_listened = _shown_address(arguments[0]), True
         real = partial(getattr(_socket.socket, name), sock, *arguments)
         fallback = sock.type.value if arguments[1:] == (socket.SO_TYPE,) else _SETTINGS[name]
-        return self._log.call(
-            Call(channel, name, real, fallback, is_harmless=name != "getpeername")
-        )
+        call = Call(channel, name, real, fallback, is_harmless=name != "getpeername")
+        return self._log.call(call)
 
     def _look_up(self, real: Any, /, *arguments: Any, **options: Any) -> Any:
         ask = partial(real, *arguments, **options)
@@ -248,10 +215,15 @@ class Sockets:
         if not arguments:
             return self._log.call(Call(channel, real.__name__, ask, "localhost", is_harmless=True))
         fallback = socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-        address = shown_address(arguments[:2] if real.__name__ == "getaddrinfo" else arguments[0])
-        return self._log.call(
-            Call(channel, real.__name__, ask, fallback, sent=b"", to=address), never_ready
-        )
+        address = _shown_address(arguments[:2] if real.__name__ == "getaddrinfo" else arguments[0])
+        call = Call(channel, real.__name__, ask, fallback, sent=b"", to=address)
+        return self._log.call(call, never_ready)
+
+
+def _flags(name: str, arguments: tuple[Any, ...]) -> Any:
+    """Returns the flags among the positional arguments of a method that receives."""
+    position = 1 if name in ("recv", "recvfrom") else 2
+    return arguments[position] if position < len(arguments) else 0
 
 
 def _is_buffer(data: Any) -> bool:
@@ -263,9 +235,8 @@ def _is_buffer(data: Any) -> bool:
 
 
 def _is_between_processes(sock: Any) -> bool:
-    return sock.family == getattr(socket, "AF_UNIX", None) and is_from_process_module(
-        sys._getframe()
-    )
+    is_local = sock.family == getattr(socket, "AF_UNIX", None)
+    return is_local and is_from_process_module(sys._getframe())
 
 
 def _move_up(sock: Any) -> None:
@@ -277,13 +248,14 @@ def _move_up(sock: Any) -> None:
 
 
 def _moved_up(descriptor: int) -> int:
+    """Replaces a descriptor with the lowest free one from `_FIRST_DESCRIPTOR` on."""
     if os.name != "posix":
         return descriptor
     import fcntl
 
     try:
         moved: int = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _FIRST_DESCRIPTOR)
-    except OSError:  # the process may not have so many
+    except OSError:  # the process's limit on descriptors may be lower
         return descriptor
     os.close(descriptor)
     return moved

@@ -13,11 +13,10 @@ from ...in_place import original
 from ...patches import Patches, when_imported
 from ...tool_work import shims, this_thread
 from ..callers import module_name, past_shims
-from .calls import LARGEST_READ, Call, never_ready
+from .calls import LARGEST_READ, Call, is_ready, never_ready, os_error, unless_blocked
 from .channels import STANDARD_INPUT, Channel
 from .game_calls import GameCalls
 from .log import ExchangeLog
-from .sockets import is_ready, unless_blocked
 
 _END = EOFError("EOF when reading a line")
 
@@ -30,6 +29,7 @@ class Streams:
         patches.set(os, read=self.read, write=self.write)
         patches.set(builtins, input=partial(self._prompt, original(builtins.input)))
         patches.stack.enter_context(when_imported("getpass", self._install_getpass))
+        self._input: _Input | None = None
         if sys.stdin is not None:
             self._input = _Input(sys.stdin, self._ask)
             patches.set(sys, stdin=self._input)
@@ -59,7 +59,7 @@ class Streams:
         return self._log.call(call, never_ready, takes_time=False)
 
     def _prompt(self, real: Any, prompt: object = "", /) -> Any:
-        if sys.stdin is not getattr(self, "_input", None):  # the game has put another in its place
+        if sys.stdin is not self._input:  # the game has put another in its place
             return real(prompt)
         if not self._log.is_live and self._is_game_call():
             print(prompt, end="", flush=True)
@@ -74,26 +74,18 @@ class Streams:
         if _is_blocking(descriptor):
             is_quick = partial(is_ready, descriptor) if os.name == "posix" else never_ready
             return bytes(self._log.call(call, is_quick, takes_time=False)[:size])
-        blocked = BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
-        return bytes(
-            self._log.poll(call._replace(real=partial(unless_blocked, real)), blocked)[:size]
-        )
+        call = call._replace(real=partial(unless_blocked, real))
+        return bytes(self._log.poll(call, if_nothing=os_error(errno.EAGAIN))[:size])
 
     def write(self, descriptor: int, data: Any, /) -> int:
         channel = None if this_thread.are_shims_off else self._log.channels.at(descriptor)
         if not channel:
             return int(self._write(descriptor, data))
-        sent, fallback = (
-            bytes(memoryview(data)),
-            BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)),
-        )
+        sent = bytes(memoryview(data))
         real = partial(self._write, descriptor, sent)
-        call = Call(channel, "write", real, fallback, int, sent, sent.__len__)
-        return int(
-            self._log.call(
-                call, never_ready if _is_blocking(descriptor) else None, takes_time=False
-            )
-        )
+        call = Call(channel, "write", real, os_error(errno.EPIPE), int, sent, sent.__len__)
+        is_quick = never_ready if _is_blocking(descriptor) else None
+        return int(self._log.call(call, is_quick, takes_time=False))
 
     def pipe(self, stream: Any, channel: Channel) -> Any:
         """Returns a stream like this new one, whose reads and writes are recorded."""
@@ -142,7 +134,7 @@ class _Pipe(io.RawIOBase):
 
 
 class _Input:
-    """Stands for `sys.stdin`, or for its buffer."""
+    """Replaces `sys.stdin`, or its buffer."""
 
     def __init__(self, real: Any, ask: Callable[..., Any], nothing: str | bytes = "") -> None:
         self._real, self._ask, self._nothing = real, ask, nothing

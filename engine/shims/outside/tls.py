@@ -7,11 +7,10 @@ from typing import Any
 
 from ...patches import Patches
 from ...tool_work import this_thread
-from .calls import LARGEST_READ, Call, never_ready
+from .calls import LARGEST_READ, Call, IsReady, never_ready, unless_blocked
 from .channels import NETWORK, Channel
 from .game_calls import GameCalls
 from .log import ExchangeLog
-from .sockets import unless_blocked
 
 _WANTS_READ = "The operation did not complete (read)"
 _QUESTIONS = "pending getpeercert cipher shared_ciphers version compression selected_alpn_protocol"
@@ -42,7 +41,7 @@ def install(patches: Patches, log: ExchangeLog, game_calls: GameCalls) -> None:
 
         patches.set(kind, **{name: call})
 
-    def may_block(thing: Any) -> Callable[[], bool] | None:
+    def may_block(thing: Any) -> IsReady | None:
         is_socket = isinstance(thing.owner, ssl.SSLSocket)
         return never_ready if is_socket and thing.owner.gettimeout() != 0 else None
 
@@ -75,13 +74,10 @@ def install(patches: Patches, log: ExchangeLog, game_calls: GameCalls) -> None:
     def ask(fallback: object, call: Call, *_: Any) -> Any:
         return log.call(call._replace(fallback=fallback, is_harmless=True))
 
-    for name, shim in {
-        "read": read,
-        "write": write,
-        "do_handshake": handshake,
-        "shutdown": shutdown,
-    }.items():
-        replace(connection, name, shim)  # type: ignore[arg-type]
+    replace(connection, "read", read)
+    replace(connection, "write", write)
+    replace(connection, "do_handshake", handshake)
+    replace(connection, "shutdown", shutdown)
     for name in _QUESTIONS.split():
         replace(connection, name, partial(ask, 0 if name == "pending" else None))
     replace(buffer, "read", partial(ask, b""))
