@@ -12,8 +12,9 @@ from urllib.parse import unquote, urlsplit
 from ...in_place import original
 from ...patches import Patches
 from ...tool_work import shims, this_thread
-from .disk import Access, RealDisk
+from .disk import Access
 from .file_calls import is_tools_call, path_text
+from .real_disk import RealDisk
 
 _JOURNALS = ("-wal", "-journal")
 #: For each module behind `shelve`, the suffixes of the files that it may make.

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ...crash import Owns
 from ...tool_work import this_thread
+from ..callers import module_name
 from .disk import Access
 
 #: Given a call's arguments, returns what it does to the path and whether it follows a link.
@@ -18,7 +19,7 @@ Intent = Callable[..., tuple[Access, bool]]
 
 DELETES_ON_CLOSE = getattr(os, "O_TEMPORARY", 0)
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
-# For `CreateFile`: the rights that change nothing, its way to open what is there, and its flag.
+# For `CreateFile`: the access rights that change nothing, a creation disposition, and a flag.
 _READING_RIGHTS, _OPEN_EXISTING, _DELETE_ON_CLOSE = 0xA01200A9, 3, 0x04000000
 _IMPORTERS = ("importlib._bootstrap_external", "_frozen_importlib_external", "zipimport", "runpy")
 _TOOL = f"{__name__.partition('.')[0]}."
@@ -32,13 +33,10 @@ def path_text(argument: object) -> str | bytes | None:
     return text if text and not has_zero else None
 
 
-def _module(frame: FrameType | None) -> str:
-    return str(frame and frame.f_globals.get("__name__"))
-
-
 def is_import(caller: FrameType | None) -> bool:
     """Whether the import system is calling, other than for the game's use of `py_compile`."""
-    return _module(caller) in _IMPORTERS and _module(caller and caller.f_back) != "py_compile"
+    is_importer = module_name(caller) in _IMPORTERS
+    return is_importer and module_name(caller and caller.f_back) != "py_compile"
 
 
 def is_tools_call(caller: FrameType | None, owns: Owns) -> bool:
@@ -46,7 +44,7 @@ def is_tools_call(caller: FrameType | None, owns: Owns) -> bool:
     if not this_thread.are_shims_off:
         return False
     while caller:
-        if (module := _module(caller)).startswith(_TOOL) and module != _LEGACY_SHIMS:
+        if (module := module_name(caller)).startswith(_TOOL) and module != _LEGACY_SHIMS:
             return True
         if owns(caller.f_code.co_filename):
             return False
@@ -89,12 +87,13 @@ def _by_flags(path: Any = None, flags: Any = 0, *_: Any, **__: Any) -> tuple[Acc
         (os.O_CREAT | os.O_WRONLY | DELETES_ON_CLOSE, Access.WRITE),
         (os.O_RDWR, Access.UPDATE),
     )
-    return next((way for some, way in by_bits if bits & some), Access.READ), not bits & _NO_FOLLOW
+    access = next((access for mask, access in by_bits if bits & mask), Access.READ)
+    return access, not bits & _NO_FOLLOW
 
 
 def _by_rights(*arguments: Any) -> tuple[Access, bool]:
-    _, rights, _, _, way, flags = [*arguments, *[0] * 6][:6]
-    is_write = rights & ~_READING_RIGHTS or way != _OPEN_EXISTING or flags & _DELETE_ON_CLOSE
+    _, rights, _, _, creation, flags = [*arguments, *[0] * 6][:6]
+    is_write = rights & ~_READING_RIGHTS or creation != _OPEN_EXISTING or flags & _DELETE_ON_CLOSE
     return Access.WRITE if is_write else Access.READ, True
 
 

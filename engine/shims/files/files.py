@@ -17,18 +17,19 @@ from ...patches import FunctionShim, Patches, when_imported
 from ...tool_work import shims, this_thread
 from ..outside.log import ExchangeLog
 from . import backstop, databases, legacy
-from .disk import Access, Disk, RealDisk, errors_naming
+from .disk import Access, Disk, errors_naming
 from .file_calls import CALLS, Calls, PathArgument, is_import, is_tools_call, path_text
 from .listings import Listings
 from .open_files import OpenFiles
 from .overlay import Overlay
 from .path_texts import PathTexts
+from .real_disk import RealDisk
 from .saves import Saves
 from .times import STAT_CALLS, FileTimes
 from .windows import IS_WINDOWS
 
-#: These give a path, which may be in the scratch folder.
-_GIVE_PATHS = "getcwd getcwdb _getfullpathname _getfinalpathname"
+#: These return a path, which may be in the scratch folder.
+_RETURN_PATHS = "getcwd getcwdb _getfullpathname _getfinalpathname"
 _SUPPORTS = ("supports_dir_fd", "supports_effective_ids", "supports_fd", "supports_follow_symlinks")
 
 
@@ -65,7 +66,7 @@ class Files:
             self._disk = overlay(disk, saves) if disk.folder else RealDisk(disk, saves)
             # A class game on the real disk stores no saves, so its metadata calls need no shim.
             self._shims_metadata = is_script or disk.folder is not None
-            self._install(disk, is_script)
+            self._install(disk)
             if patches.is_legacy:
                 legacy.install(patches, is_script)
 
@@ -74,7 +75,7 @@ class Files:
         with shims(on=False), open(self._disk.resolve(path, Access.LOOK), "rb") as file:
             return file.read()
 
-    def _install(self, disk: Disk, is_script: bool) -> None:
+    def _install(self, disk: Disk) -> None:
         patches, stack = self._patches, self._patches.stack
         stack.callback(_rehash_supports)
         for calls in CALLS:
@@ -85,12 +86,12 @@ class Files:
         databases.install(patches, self._disk)
         if self._shims_metadata:
             # A script's listings are sorted, since the order on disk differs between machines.
-            order = (lambda names: disk.order(sorted(names))) if is_script else disk.order
+            order = (lambda names: disk.order(sorted(names))) if self._is_script else disk.order
             listings = Listings(patches, self._disk, order, partial(self._note_text, is_look=True))
             patches.set(os, listdir=listings.listdir, scandir=listings.scandir)
         if isinstance(self._disk, Overlay):
             system = sys.modules[os.name]
-            for name in filter(vars(system).__contains__, _GIVE_PATHS.split()):
+            for name in filter(vars(system).__contains__, _RETURN_PATHS.split()):
                 real = original(vars(system)[name])
                 patches.set(system, **{name: partial(_path_as_seen, real, self._disk)})
             stack.enter_context(when_imported("pygame.system", self._wrap_pref_path))
@@ -153,18 +154,15 @@ class Files:
         def call(*arguments: Any, **options: Any) -> Any:
             if this_thread.are_shims_off and is_look:  # harmless, and `owns` itself makes these
                 return real(*arguments, **options)
-            if is_tools_call(sys._getframe().f_back, owns):
+            caller = sys._getframe().f_back
+            if is_tools_call(caller, owns):
                 return real(*arguments, **options)
-            if (
-                not is_look
-                and (caller := sys._getframe().f_back)
-                and owns(caller.f_code.co_filename)
-            ):
+            if not is_look and caller and owns(caller.f_code.co_filename):
                 self.on_use()
             if is_file and (opener := options.get("opener", [*arguments[4:], None][0])) is not None:
                 return _open_by(opener, real, arguments, options)
             given: dict[Any, Any] = dict(enumerate(arguments)) | options
-            is_importing = is_import(sys._getframe().f_back)
+            is_importing = is_import(caller)
             #: Maps each redirected path to the argument that the game passed.
             asked: dict[Any, Any] = {}
             for path in paths:
@@ -211,6 +209,7 @@ class Files:
 
 
 def _is_base(kind: type) -> bool:
+    """Whether it is the library's own class, and not a shim's subclass of it."""
     return is_immutable(kind) or kind.__base__ is object
 
 

@@ -10,8 +10,9 @@ from typing import Any, Self
 from ...in_place import add_reference, original
 from ...patches import Patches
 from ...tool_work import shims, this_thread
-from .disk import Access, RealDisk, errors_naming
+from .disk import Access, errors_naming
 from .file_calls import is_import, path_text
+from .real_disk import RealDisk
 
 #: The first members of a `DirEntry` in C.
 _MEMBERS = ("name", "path", "stat", "lstat")

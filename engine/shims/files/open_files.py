@@ -13,7 +13,7 @@ from .overlay import Overlay
 
 
 class OpenFiles:
-    """If the game has the real file open, its copy is held open for the length of such a call."""
+    """If the game has the real file open, its copy is held open during a remove or a move."""
 
     def __init__(self) -> None:
         self._files = weakref.WeakSet[io.FileIO]()

@@ -17,7 +17,8 @@ from urllib.parse import quote, unquote
 
 from ...loading.own_files import INSTALLED
 from ...tool_work import ToolWork
-from .disk import Access, Disk, RealDisk, is_device, kind_of, path_of, real_path
+from .disk import Access, Disk, is_device, kind_of, path_of, real_path
+from .real_disk import RealDisk
 from .saves import Saves, lock
 from .windows import IS_WINDOWS, JUNCTION, folded, in_case_of, usable, with_prefix, without_prefix
 
@@ -34,7 +35,7 @@ def take_over(folder: Path, paths: Iterable[str]) -> None:
 
 
 def copy_changes(source: Path, copy: Path) -> None:
-    """Gives an overlay's folder the changes that another holds, in place of its own."""
+    """Replaces the changes in the overlay folder `copy` with those in `source`."""
     if (source / _FILES).exists() or (copy / _FILES).exists() or not copy.exists():
         shutil.rmtree(copy / _FILES, ignore_errors=True)
         copy.mkdir(exist_ok=True)
@@ -94,8 +95,10 @@ class Overlay(RealDisk):
         self._restored: set[str] = set()
         #: Folders that are not taken, but whose mode and times come from the overlay.
         self._altered: set[str] = set()
+        #: Whether a library's file is taken. Until one is, libraries are imported from the disk.
         self._has_library = False
         self._log.touch()
+        #: How many bytes of the log have been read.
         self._logged = 0
         self._read_log(is_this_run=False)
 
@@ -150,6 +153,7 @@ class Overlay(RealDisk):
         return seen if plain == actual else with_prefix(seen)
 
     def _mirror(self, path: str) -> str:
+        """Returns the place in the scratch folder for this absolute path."""
         drive, rest = os.path.splitdrive(path)
         return usable(self._scratch + (os.sep + quote(drive, safe="") if drive else "") + rest)
 
@@ -259,6 +263,7 @@ class Overlay(RealDisk):
         return self._mirror(path)
 
     def _take(self, path: str, kind: int | None) -> None:
+        """Copies what is at this path into the overlay, and logs the path as taken."""
         mirror, parent = self._mirror(path), os.path.dirname(path)
         with lock:
             if self._is_taken(path):  # by another thread
@@ -282,6 +287,7 @@ class Overlay(RealDisk):
             self._read_log()
 
     def _restore_parent(self, path: str) -> None:
+        """Restores a folder on the way to a file. `LegacyOverlay` overrides it."""
         self._restore(path)
 
     def _restore(self, path: str) -> None:

@@ -1,4 +1,4 @@
-"""Learns which texts are paths that another system spells otherwise, for the capture and saves."""
+"""Notes which strings are paths that another system spells differently, for captures and saves."""
 
 import os
 import sys

@@ -19,6 +19,7 @@ from ...loading.user_folders import name_on_any_system
 from ...loading.written_names import is_written
 from ...tool_work import ToolWork, shims
 from ..callers import module_name
+from .other_names import OtherNames
 from .windows import IS_WINDOWS, folded, is_name
 
 #: A file's bytes, or None if there was no such file.
@@ -32,7 +33,7 @@ LARGEST_SAVE = 4 << 20
 _LARGEST_ASSET = 64 << 20
 _DEEPEST = 64  # folders
 _MOST_PATHS = 16  # in a list that is passed to a library
-# Not "config" or "settings": were the game's tuning stored, an edit of it would still match.
+# Not "config" or "settings": if the game's tuning were stored, an edit of it would still match.
 _LIKE_A_SAVE = re.compile(r"save|\.sav|score|profile|progress", re.I)
 _CODE = re.compile(r"\.(py[cwd]?|so)$", re.I)
 MEDIA = re.compile(
@@ -46,6 +47,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _leads_to(path: str, *folders: str) -> bool:
+    """Whether the path is one of these folders, or above one."""
     return any(f"{folder}{os.sep}".startswith(f"{path}{os.sep}") for folder in folders)
 
 
@@ -54,45 +56,6 @@ def _contents(path: str) -> Contents:
         with contextlib.suppress(OSError), open(path, "rb") as file:
             return file.read(LARGEST_SAVE + 1)
     return None
-
-
-class _OtherNames:
-    """Finds a stored file or folder that the game asks for by another name, as on another system.
-
-    It adds the name to `stored` and `folders`. `same_file` is equal for the names of one file.
-    """
-
-    def __init__(
-        self,
-        stored: dict[str, Contents],
-        folders: dict[str, set[str]],
-        same_file: Callable[[str], str],
-    ) -> None:
-        self._stored, self._folders, self._same_file = stored, folders, same_file
-        self._alike: dict[str, list[str]] = {}
-        for key in (*stored, *(folders.keys() - stored.keys())):
-            self._alike.setdefault(same_file(key), []).append(key)
-        for users_folder in ("~", "~/"):  # that one was missing says nothing of another system's
-            self._alike.pop(users_folder, None)
-        self._asked: set[str] = set()
-        #: The recording's name for each that was added.
-        self.recorded: dict[str, str] = {}
-
-    def adopt(self, key: str) -> None:
-        if key in self._asked:
-            return
-        for name in (key, f"{key}/"):
-            alike = self._alike.get(self._same_file(name), ())
-            for other in alike:
-                if other in self._folders:
-                    self._folders[name] = self._folders.get(name, set()) | self._folders[other]
-            # A game that has one name in two of the user's folders asks for them in one order.
-            stored = [other for other in alike if other in self._stored]
-            if stored and name not in self._stored:
-                other = next((x for x in stored if x not in self._asked), stored[-1])
-                self._stored[name], self.recorded[name] = self._stored[other], other
-                self._asked.add(other)
-        self._asked.add(key)
 
 
 class Saves:
@@ -116,8 +79,10 @@ class Saves:
         stored = {key: contents for key, contents in stored.items() if key not in unstored}
         self._folder = f"{code.folder}{os.sep}"
         self._start = os.path.join(Path.cwd().resolve(), "")
+        #: The folders that a key is relative to, each with the prefix that such a key gets.
         self._roots = [(self._folder, "")]
-        self._roots += [(self._start, "")] * (not is_general(Path(self._start)))
+        if not is_general(Path(self._start)):
+            self._roots.append((self._start, ""))
         self._home = [(f"{Path(home).resolve()}{os.sep}", "~/")] if (home := home_folder()) else []
         self._user_folders = code.paths.user_folders if machine else {}
         self._is_foreign = bool(machine and machine.system != sys.platform)
@@ -130,8 +95,9 @@ class Saves:
         self.warn: Callable[[str], None] = lambda _: None
         self.on_served: Callable[[str], None] = lambda _: None
         self.on_stale: Callable[[str, bool], None] = lambda *_: None
+        #: The keys of the restored files that differ from those on the disk.
         self._stale: set[str] = set()
-        #: Where each of those is that was opened to be read and perhaps written, as with `r+`.
+        #: The real path of each stale file that was opened for update, as with `r+`.
         self._updated: dict[str, str] = {}
         self._unstored, self._sources = unstored, code.sources
         #: Maps each folder in the recording, with a trailing slash, to the names stored in it.
@@ -140,11 +106,11 @@ class Saves:
             names = key.split("/")
             for depth, name in enumerate(names[:_DEEPEST]):
                 self._folders.setdefault("/".join([*names[:depth], ""]), set()).add(name)
-        self._other_names: _OtherNames | None = None
+        self._other_names: OtherNames | None = None
         if stored and machine and (self._is_foreign or IS_WINDOWS):
             same_file = name_on_any_system if self._is_foreign else folded
-            self._other_names = _OtherNames(self.stored, self._folders, same_file)
-        self._is_save: Callable[[str, str], bool] = lambda *_: False
+            self._other_names = OtherNames(self.stored, self._folders, same_file)
+        self._is_shipped_save: Callable[[str, str], bool] = lambda *_: False
         self._seen: set[str] = set()
         #: The game's own folders in the user's home that it has listed, as a menu of slots does.
         self._listed: set[str] = set()
@@ -156,7 +122,7 @@ class Saves:
     def widen(self, folders: Iterable[Path], is_save: Callable[[str, str], bool]) -> None:
         """Adds folders and save files for a shipped game, which may be started from anywhere."""
         self._roots[1:1] = [(f"{each}{os.sep}", "") for each in folders if not is_general(each)]
-        self._is_save, self._relative = is_save, set()
+        self._is_shipped_save, self._relative = is_save, set()
 
     def note_relative(self, path: str) -> None:
         if self._relative is not None:
@@ -165,7 +131,7 @@ class Saves:
     def key(self, path: str) -> str:
         """Returns the file's name in a recording, which is the same on another machine."""
         key = self._name(path)
-        # That the tester had no `%APPDATA%/Hero` must not hide a checkout in `~/hero`.
+        # A missing `%APPDATA%/Hero` in the recording must not hide a checkout in `~/hero`.
         if self._other_names and not _leads_to(path, self._folder, self._start, sys.prefix):
             self._other_names.adopt(key)
         return key
@@ -197,36 +163,40 @@ class Saves:
             self._note_served(key)
         if not is_write and MEDIA.search(key) and key not in self.stored:
             if is_read:
-                self.note_asset(path, actual)
+                self._note_asset(path, actual)
             return
         if key.startswith("~/") and key not in self.stored and self._is_librarys_own(path):
             return  # such as `.netrc`, which holds passwords and must not travel with a bug report
-        is_outside = (
-            os.path.isabs(key) or "site-packages" in key or path.startswith(self._python_folders)
-        )
-        is_listed = f"{key.rpartition('/')[0]}/" in self._listed
-        is_named = not is_outside and (
-            is_listed or _LIKE_A_SAVE.search(key) or self._is_save(key, actual)
-        )
-        is_named = is_named or key in self.stored  # a recording made of a replay needs it too
-        is_at_home = key.startswith("~/") and not is_outside
-        is_at_home = is_at_home and (is_read or self._is_missing_at_home(path, actual))
-        if is_write or is_named or is_at_home:
-            is_there = os.path.isfile(actual)
-            # If it cannot be read, the game's own call will report that.
-            with lock, ToolWork(), contextlib.suppress(OSError):
-                if not self._is_first(key):
-                    return
-                if is_there and os.path.getsize(actual) > LARGEST_SAVE:
-                    self.warn(
-                        f"The save file {key} is over {LARGEST_SAVE >> 20} MiB, and is not stored. "
-                        "A replay reads it as it is then, and may differ."
-                    )
-                else:
-                    contents = Path(actual).read_bytes() if is_there else None
-                    self._on_save(self.as_recorded(key), contents)
+        if is_write or self._is_save_file(key, path, actual, is_read):
+            self._store(key, actual)
         elif is_read:
-            self.note_asset(path, actual)
+            self._note_asset(path, actual)
+
+    def _is_save_file(self, key: str, path: str, actual: str, is_read: bool) -> bool:
+        """Whether a file that the game has not written is a save all the same."""
+        if key in self.stored:  # a recording made of a replay needs it too
+            return True
+        if os.path.isabs(key) or "site-packages" in key or path.startswith(self._python_folders):
+            return False
+        is_listed = f"{key.rpartition('/')[0]}/" in self._listed
+        if is_listed or _LIKE_A_SAVE.search(key) or self._is_shipped_save(key, actual):
+            return True
+        return key.startswith("~/") and (is_read or self._is_missing_at_home(path, actual))
+
+    def _store(self, key: str, actual: str) -> None:
+        is_there = os.path.isfile(actual)
+        # If it cannot be read, the game's own call will report that.
+        with lock, ToolWork(), contextlib.suppress(OSError):
+            if not self._is_first(key):
+                return
+            if is_there and os.path.getsize(actual) > LARGEST_SAVE:
+                self.warn(
+                    f"The save file {key} is over {LARGEST_SAVE >> 20} MiB, and is not stored. "
+                    "A replay reads it as it is then, and may differ."
+                )
+            else:
+                contents = Path(actual).read_bytes() if is_there else None
+                self._on_save(self.as_recorded(key), contents)
 
     def _is_in_games_folder(self, key: str) -> bool:
         """Whether it is in a folder that the game names, and that is where programs keep data."""
@@ -272,10 +242,11 @@ class Saves:
             with lock, ToolWork():
                 if (is_removed or not os.path.isabs(key)) and self._is_first(key):
                     self._on_save(self.as_recorded(key), b"")
-                self._removed += (folded(key),) * (is_removed and bool(key))
+                if is_removed and key:
+                    self._removed += (folded(key),)
 
     def note_restored(self, path: str) -> None:
-        """Reports a file that the replay finds otherwise than it is on the disk."""
+        """Reports a restored file as stale if it differs from the one on the disk."""
         if _contents(path) != self.stored.get(key := self.key(path)):
             self._stale.add(key)
             is_in_folder = not (key.startswith("~/") or os.path.isabs(key))
@@ -294,7 +265,7 @@ class Saves:
             self.on_served(self.as_recorded(key))
 
     def as_recorded(self, key: str) -> str:
-        """A recording made of a replay keeps the first one's machine, and so these names too."""
+        """Returns the recording's own name for a key, which a recording of the replay keeps."""
         return self._other_names.recorded.get(key, key) if self._other_names else key
 
     def _is_first(self, key: str) -> bool:
@@ -323,7 +294,7 @@ class Saves:
         is_storable = os.path.isfile(path) and os.path.getsize(path) <= LARGEST_SAVE
         return is_listed and is_storable and not (MEDIA.search(key) or key in self._unstored)
 
-    def note_asset(self, path: str, actual: str) -> None:
+    def _note_asset(self, path: str, actual: str) -> None:
         key = self.key(path)
         is_in_python = path.startswith(self._python_folders) and not path.startswith(self._folder)
         if key in self._fingerprints or is_in_python or "site-packages" in key or _CODE.search(key):
@@ -343,4 +314,4 @@ class Reads(Saves):
 
     def note_file(self, path: str, actual: str, is_write: bool, is_read: bool) -> None:
         if is_read and os.path.isfile(actual) and innermost_own(sys._getframe(), self._owns):
-            self.note_asset(path, actual)
+            self._note_asset(path, actual)

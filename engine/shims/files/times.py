@@ -61,7 +61,7 @@ class FileTimes:
         return stat
 
     def _reads_times(self, caller: FrameType | None) -> bool:
-        """Most calls, such as `os.path.exists`, ask only what kind of file is there."""
+        """Whether the caller may use the times. Most, such as `os.path.exists`, do not."""
         while caller and (
             module_name(caller).startswith(SHIM_MODULES) or caller.f_code.co_name in STAT_CALLS
         ):
