@@ -1,4 +1,4 @@
-"""Finds for whom a shim was called: the game, a library, or something that needs the real thing."""
+"""Finds who called a shim: the game, a library, or a module that needs the real function."""
 
 import contextlib
 import threading

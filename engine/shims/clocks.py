@@ -46,7 +46,8 @@ class ClockSource(Protocol):
 
 def install(patches: Patches, clock: ClockSource) -> None:
     """`patches` decides which callers get these, and which the real clock."""
-    patches.set_for_game(time, CALLERS, dry_run, **readers(clock), **_by_clock_id(readers(clock)))
+    read = readers(clock)
+    patches.set_for_game(time, CALLERS, dry_run, **read, **_by_clock_id(read))
     install_local_time(patches, clock)
 
 

@@ -63,7 +63,7 @@ class GameClock:
         return self.now
 
     def read_for_game(self) -> int:
-        """A read that gives the game the time, unlike one that the mixer makes."""
+        """Reads the time and notes that the game sees it, which is not so for the mixer's reads."""
         self.note_read()
         return self.read()
 
@@ -79,7 +79,7 @@ class GameClock:
         return True
 
     def read_for_library(self) -> int:
-        """How often a library reads may depend on its caches, so that moves none of the jumps."""
+        """Is counted apart from the game's reads, since a library's may depend on its caches."""
         if self._is_free_thread():
             return self._free_time()
         self._libraries_reads += 1
@@ -107,9 +107,9 @@ class GameClock:
     def wait(self, duration: float) -> None:
         if self.scheduler and self._is_free_thread():
             time.sleep(max(0, duration) / SECOND)
-        elif duration <= _LONGEST_LIMITER and self.skips_limiter():
-            self.advance_to(self.now)
-        elif duration >= 1:
+            return
+        is_skipped = duration <= _LONGEST_LIMITER and self.skips_limiter()
+        if duration >= 1 and not is_skipped:
             self.keep_rate(self.now + round(duration))
         else:
             self.advance_to(self.now)
@@ -134,6 +134,7 @@ class GameClock:
             self.pass_to(moment)
 
     def pass_to(self, moment: int) -> None:
+        """Moves the clock without letting another thread run. It sleeps to keep pace."""
         if moment <= self.now:
             return
         before, self.now = self.now, moment
@@ -145,7 +146,7 @@ class GameClock:
             watcher()
 
     def jump_to(self, moment: int) -> None:
-        """For time that has already passed in the real world."""
+        """Moves the clock without sleeping, for time that has already passed in the real world."""
         self.now = max(self.now, moment)
         for watcher in self.watchers:
             watcher()

@@ -39,15 +39,14 @@ class StableHashes:
 
         def stable_hash(value: Any, /) -> int:
             found: int = real(value)
-            if (
-                type(value) is str
-                or (caller := sys._getframe(1)).f_code.co_name in _REAL_HASH_METHODS
-            ):
+            if type(value) is str:
+                return found
+            if (caller := sys._getframe(1)).f_code.co_name in _REAL_HASH_METHODS:
                 return found
             if this_thread.are_shims_off or not library_of(caller.f_globals, patches.owns):
                 return found
             has_address = real(self._without_addresses(value, str)) != found
-            # Then its texts too, since a shipped game's hash seed is not fixed.
+            # Its strings then get stable hashes too, since a shipped game has no fixed hash seed.
             return real(self._without_addresses(value, _text_hash)) if has_address else found
 
         # Not in place, which would make each look-up by an enum member several times slower.
@@ -60,12 +59,12 @@ class StableHashes:
             return text(value)
         if value is None:
             return _NONE
-        by: Any = type(value).__hash__
-        if by is object.__hash__ or type(value) is FunctionType:
+        hasher: Any = type(value).__hash__
+        if hasher is object.__hash__ or type(value) is FunctionType:
             return self._number(value)
-        if by is tuple.__hash__:
+        if hasher is tuple.__hash__:
             return (*map(inner, tuple.__iter__(value)),)
-        if by is frozenset.__hash__:
+        if hasher is frozenset.__hash__:
             return frozenset(map(inner, frozenset.__iter__(value)))
         if type(value) in (MethodType, BuiltinFunctionType):
             owner = self._number(value.__self__) if value.__self__ is not None else _NONE
@@ -77,7 +76,7 @@ class StableHashes:
         if address not in numbers:
             try:
                 reference = weakref.ref(thing, lambda _: numbers.pop(address, None))
-            except TypeError:  # we would not see it die, and the next one there would be the same
+            except TypeError:  # its number would pass to the next object at that address
                 return address
             numbers[address] = self._real((_NONE, next(self._counter))), reference
         return numbers[address][0]

@@ -69,7 +69,7 @@ def _replace_id(patches: Patches) -> None:
         if address not in known:
             try:
                 reference = weakref.ref(thing, lambda _: known.pop(address, None))
-            except TypeError:  # we would not see it die, and the next one there would be the same
+            except TypeError:  # its number would pass to the next object at that address
                 return address
             known[address] = _Address(address), reference
             known[address][0].number = next(counter)

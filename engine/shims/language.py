@@ -118,7 +118,7 @@ class _Locales:
         self._real, self._conventions = original(_locale.setlocale), original(_locale.localeconv)
         self._machine, self._now = machine, dict(machine.first_locales)
         recorded = machine.first_locales, machine.user_locales
-        #: What each name that the game may have been given stands for.
+        #: Maps each name that `setlocale` may have returned to its locale in each category.
         self._named = {x: dict.fromkeys(each, x) for each in recorded for x in each.values()}
         self._named |= {each["LC_ALL"]: each for each in recorded if "LC_ALL" in each}
         patches.stack.callback(self._real, locale.LC_ALL, self._real(locale.LC_ALL))
@@ -129,10 +129,10 @@ class _Locales:
         if (label := CATEGORIES.get(category)) not in self._now:
             return self._real(category, name)
         if name is not None:
-            self._change(category, self._meaning(category, name))
+            self._change(category, self._by_category(category, name))
         return self._now[label]
 
-    def _meaning(self, category: int, name: Any) -> Mapping[str, str]:
+    def _by_category(self, category: int, name: Any) -> Mapping[str, str]:
         if name == "" and not self._machine.user_locales:
             raise locale.Error("unsupported locale setting")
         known = self._machine.user_locales if name == "" else self._named.get(name)

@@ -61,7 +61,7 @@ class Shutdown:
             self._stop_threads()
             self._stop_processes()
             logging.shutdown([each for each in _log_handlers() if each not in self._handlers])
-        # pygame frees one by waiting for its callback, while it keeps that from running.
+        # Freeing an open device hangs: pygame waits for its callback, and keeps that from running.
         if devices := _open_audio_devices():
             _never_freed.extend(devices)
             return
@@ -76,7 +76,7 @@ class Shutdown:
                 self._callbacks.pop()[1]()
 
     def _stop_processes(self) -> None:
-        """They would keep our pipes open. A pool goes first, or it waits for a killed worker."""
+        """Workers would keep our pipes open. Pools stop first, or they wait for killed workers."""
         with ToolWork():
             finalizers = _finalizers()
             keys = (key for key in finalizers.keys() - self._finalizers if key[0] is not None)
@@ -125,7 +125,7 @@ def _finalizers() -> dict[tuple[Any, int], Callable[[], object]]:
 
 
 def _alarm_handlers() -> dict[int, object]:
-    """By their timers, of which Windows has none."""
+    """Maps each interval timer to its signal's handler. Windows has none."""
     names = _ALARMS.items() if hasattr(signal, "setitimer") else ()
     return {
         getattr(signal, timer): signal.getsignal(getattr(signal, name)) for timer, name in names

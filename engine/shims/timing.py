@@ -78,7 +78,7 @@ class Timers:
 
 
 def _runs_own_code(thing: Any, owns: Owns) -> bool:
-    """For a callback, or a coroutine and those that it awaits."""
+    """Whether a callback, or a coroutine or one that it awaits, is the game's own code."""
     while type(thing) is functools.partial:
         thing = thing.func
     codes = [getattr(thing, "__code__", None), *(code for _, code in await_chain(thing))]
@@ -90,7 +90,7 @@ def _check_timer(real: Any, event: Any, millis: Any, loops: Any = 0) -> None:
 
 
 def _drops_result(caller: FrameType) -> bool:
-    """Whether the call that it is making is a statement of its own."""
+    """Whether this frame discards the result of the call that it is making."""
     following = (dis.opname[code] for code in caller.f_code.co_code[caller.f_lasti + 2 :: 2])
     return next((name for name in following if name != "CACHE"), "") == "POP_TOP"
 
@@ -182,13 +182,13 @@ def install(
     virtual = _clock_class(clock, on_tick, None if is_legacy else real())
     patches.disguise(virtual, real)
     timers = Timers(clock, post, is_legacy)
-    for module in (pygame, *[pygame.display] * (not is_legacy)):
-        patches.after(module, "quit", timers.clear)
+    patches.after(pygame, "quit", timers.clear)
     for module in pygame, pygame.time:
         patches.set(module, Clock=virtual)
     started = [0]
     patches.set_checked(pygame.time, get_ticks=lambda: (clock.read_for_game() - started[-1]) // MS)
     if not is_legacy:
+        patches.after(pygame.display, "quit", timers.clear)
         patches.after(pygame, "quit", lambda: started.append(clock.now))
     patches.set_checked(pygame.time, without_waiting, wait=wait, delay=wait)
     patches.set_checked(pygame.time, _check_timer, set_timer=timers.set_timer)

@@ -11,8 +11,9 @@ from ..input.machine import VARIABLES
 from ..input.variables import VariableRead, fingerprint
 from ..patches import Patches
 from ..tool_work import this_thread
+from .callers import module_name
 
-#: A replay supplies the language and the hash seed, and takes any user's folders for the same.
+#: A replay supplies the language and the hash seed, and treats all users' folders as equal.
 _FOLDERS = "HOME USERPROFILE APPDATA LOCALAPPDATA XDG_DATA_HOME XDG_STATE_HOME XDG_CONFIG_HOME"
 _UNWATCHED = frozenset((*VARIABLES, *_FOLDERS.split(), "PYTHONHASHSEED"))
 _READERS = ("getenv", "getenvb", "get", "__contains__", "setdefault", "pop")
@@ -29,12 +30,12 @@ class VariableWatch:
         self._seed, self._on_first_read = seed, on_first_read
         self.fingerprints: dict[str, str] = {}
         self._reads: dict[tuple[str, str, int, str], None] = {}
-        #: The instruction that last went through all the variables, which is to read none of them.
+        #: The instruction that last listed all the variables. Its reads do not count.
         self._listed_at: tuple[object, int] | None = None
 
     @property
     def reads(self) -> list[VariableRead]:
-        """The latest is first."""
+        """Returns the reads, the latest first."""
         return [
             VariableRead(name, file, line, re.sub(r"\.?<\w+>", "", function))
             for name, file, line, function in reversed([*self._reads])
@@ -56,15 +57,11 @@ class VariableWatch:
 
         def iterate(environment: Any) -> Iterator[Any]:
             frame = sys._getframe().f_back
-            while frame and frame.f_globals.get("__name__") in _READERS_MODULES:
+            while frame and module_name(frame) in _READERS_MODULES:
                 frame = frame.f_back
             self._listed_at = frame and (frame.f_code, frame.f_lasti)
-            if (
-                on_listed
-                and frame
-                and not this_thread.are_shims_off
-                and patches.is_own_frame(frame)
-            ):
+            is_watched = not this_thread.are_shims_off
+            if on_listed and is_watched and frame and patches.is_own_frame(frame):
                 on_listed(frame)
             names: Iterator[Any] = real_iterate(environment)
             return names
@@ -83,10 +80,6 @@ class VariableWatch:
 
 
 def _past_readers(frame: FrameType | None) -> FrameType | None:
-    while (
-        frame
-        and frame.f_code.co_name in _READERS
-        and frame.f_globals.get("__name__") in _READERS_MODULES
-    ):
+    while frame and frame.f_code.co_name in _READERS and module_name(frame) in _READERS_MODULES:
         frame = frame.f_back
     return frame

@@ -70,7 +70,7 @@ class EventQueue:
     ) -> None:
         self._clock, self._on_poll, self._next_frame = clock, on_poll, next_frame
         self._events: deque[Any] = deque()
-        #: Has the type of every event in the queue. A game that asks for one type lets it fill up.
+        #: Includes every queued event's type, so that `get` need not search a full queue in vain.
         self._queued_types: set[int] = set()
         # The blocked types or, if `_blocks_all` is set, the allowed ones.
         self._listed: set[int] = set()
@@ -118,7 +118,7 @@ class EventQueue:
     def poll(self) -> Any:
         if not self._events:
             self._on_poll()
-        return self._events.popleft() if self._events else pygame.event.Event(pygame.NOEVENT)
+        return self._pop()
 
     def peek(self, eventtype: Any = None, pump: bool = True) -> Any:
         if pump and not self._events:
@@ -138,6 +138,9 @@ class EventQueue:
                 ends += [*clock.alarms(), *[deadline] * (timeout > 0)]
             clock.advance_to(min(ends))
             self._next_frame()
+        return self._pop()
+
+    def _pop(self) -> Any:
         return self._events.popleft() if self._events else pygame.event.Event(pygame.NOEVENT)
 
     def set_blocked(self, type: Any) -> None:

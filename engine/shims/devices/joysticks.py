@@ -13,7 +13,8 @@ from ...patches import Patches
 from ..answers import Answers
 from .event_queue import Post
 
-_COUNTS = {
+#: Methods that return a field of the event that plugged the joystick in.
+_FROM_PLUG_EVENT = {
     "get_name": "name",
     "get_numaxes": "axes",
     "get_numbuttons": "buttons",
@@ -49,8 +50,8 @@ class Joystick:
         return _hat(self._all.controls, f"{self._prefix}hat{hat}")
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name in _COUNTS:
-            return lambda: self._about.get(_COUNTS[name], 0)
+        if name in _FROM_PLUG_EVENT:
+            return lambda: self._about.get(_FROM_PLUG_EVENT[name], 0)
         if name in _QUERIES:
             return lambda *given, **options: self._all.ask(self._number, name, given, options)
         fixed = {"init": None, "quit": None, "get_init": True}

@@ -23,6 +23,7 @@ from .event_queue import Post
 Seconds = Callable[[], float]
 _Read = Callable[[str], bytes]
 
+#: Each of these functions is replaced by the method `Music._NAME`.
 _LEGACY_NAMES = ("load", "queue", "unload", "play", "stop", "pause", "unpause", "fadeout")
 _NAMES = (*_LEGACY_NAMES, "rewind", "set_pos")
 

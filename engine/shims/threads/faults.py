@@ -1,4 +1,4 @@
-"""Describes what the scheduler cannot repeat or go on from: a deadlock, and threads out of turn."""
+"""Detects and describes deadlocks, and threads that run outside the scheduler's turns."""
 
 import ctypes
 import sys
@@ -25,7 +25,7 @@ _clear, _delete = (
 
 
 class ThreadStates:
-    """Counts the times that a thread has entered Python anew, by the numbers that Python gives."""
+    """Counts the thread states that Python has made, which includes those of C's threads."""
 
     def __init__(self) -> None:
         self._first, self._probes = self._probe(), 0

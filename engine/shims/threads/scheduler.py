@@ -23,11 +23,13 @@ from .watch import WATCH_EVERY, TurnWatch
 #: Begins the name of a local variable in a thread other than the main one.
 THREAD_FIELD = "<thread>"
 
-_SERVING_FRAME = SECOND // 60
+#: The length of a frame that the main thread ends while it waits. See `frame_ender`.
+_WAITING_FRAME = SECOND // 60
+#: How long a late thread is held back once it is ready.
 _LATENESS = 50 * MS
 # Threads that only wake each other must still let time pass, so a frame's later turns take some.
 _FREE_TURNS, _TURN_COST = 200, 100
-#: For so long may other threads keep time moving while the main thread waits with no time-out.
+#: How long other threads may keep time moving while the main thread waits with no time-out.
 _LONGEST_WAIT = 600 * SECOND
 #: The same, once its locks are known to form a cycle, which only a third thread could break.
 _LONGEST_WAIT_IN_CYCLE = 2 * SECOND
@@ -41,7 +43,7 @@ class Clock(Protocol):
     now: int
 
     def pass_to(self, moment: int) -> None:
-        """Moves game time on, and takes real time over that if the run keeps pace."""
+        """Moves game time on, and sleeps for as long if the run keeps pace with real time."""
 
     def jump_to(self, moment: int) -> None: ...
 
@@ -74,7 +76,7 @@ class Wait:
     lock: object = None
     #: Whether another process could make it ready, so that it is never part of a deadlock.
     is_on_descriptor: bool = False
-    #: With late threads: when it was first seen that it could run.
+    #: For a late thread: the game time at which it was first found ready.
     ready_since: int | None = None
 
     def is_idle(self) -> bool:
@@ -191,7 +193,7 @@ class Scheduler:
         return Task(self._started, thread, is_late=is_late)
 
     def admit(self, task: Task) -> None:
-        """Called by the thread that has started it. The new one must call `enter`."""
+        """The starting thread calls this for a new task, whose own thread must call `enter`."""
         task.wait = Wait(due=self.clock.now)
         self.tasks[task.ident] = task
         self.waiting.append(task)
@@ -277,11 +279,11 @@ class Scheduler:
         return self.seconds_until(wait.due)
 
     def wait(self, wait: Wait) -> Woken:
-        """It may return early, so the caller must check for itself."""
+        """Gives up the turn. It may return early, so the caller must check its condition again."""
         if not (task := self.current()) or self.is_deadlocked:
             return Woken.RELEASED
         if task is self.main and (end_frame := self.frame_ender()):
-            due, frame_end = wait.due, self.clock.now + _SERVING_FRAME
+            due, frame_end = wait.due, self.clock.now + _WAITING_FRAME
             wait.due = frame_end if due is None else min(due, frame_end)
             woken, wait.due = self._switch(task, wait), due
             if woken is Woken.READY and self.clock.now >= frame_end:
@@ -379,17 +381,17 @@ class Scheduler:
         if self.is_main_in_cycle and (due is None or is_overlong):
             return self.main, Woken.RELEASED
         if any(arrival.is_live for arrival in arrivals) or self.has_free_work():
-            return self._wait_really(due)
+            return self._wait_in_real_time(due)
         if due is None or (is_overlong and self.main.wait.due is None):
             for task in sorted(self.waiting, key=lambda task: task is not self.main):
                 if task.wait.arrival and (due is None or task.wait.arrival.is_lost()):
                     return task, Woken.ARRIVED
             if due is None and any(wait.is_on_descriptor for wait in waits):
-                return self._wait_really(None)
+                return self._wait_in_real_time(None)
             has_taken_long = time.perf_counter() - self._main_began > _LONGEST_REAL_WAIT
             if not arrivals and (due is None or has_taken_long):
                 # A thread that C started, or a signal's handler, may yet end the wait.
-                return self._wait_really(None, _DEADLOCK_GRACE) or (self.main, Woken.RELEASED)
+                return self._wait_in_real_time(None, _DEADLOCK_GRACE) or (self.main, Woken.RELEASED)
         assert due is not None
         self.clock.pass_to(due)
         return None
@@ -399,7 +401,8 @@ class Scheduler:
         process = sys.modules.get("multiprocessing.process")
         return bool(self.free or (process and process.active_children()))
 
-    def _wait_really(self, due: int | None, most: float = 0.1) -> tuple[Task, Woken] | None:
+    def _wait_in_real_time(self, due: int | None, most: float = 0.1) -> tuple[Task, Woken] | None:
+        """Naps until a thread can run, `due` comes or, without one, `most` seconds pass."""
         began, nap = time.perf_counter(), _SHORTEST_NAP
         most = most if due is None else (due - self.clock.now - self.waited) / SECOND
         while not self._running and (left := began + most - time.perf_counter()) > 0:
@@ -430,7 +433,7 @@ class Scheduler:
             self.on_turn(task if len(self.tasks) > 1 else None)
 
     def _stuck_task(self, watch: TurnWatch, wait: Wait) -> Task | None:
-        """The running thread, if it has kept one with this wait from running for too long."""
+        """Returns the running thread if it has kept the one with this wait waiting too long."""
         running = self._running
         is_ready = wait.is_ready and (not wait.lock or wait.is_ready())
         is_in_our_code = bool(running and running.flags.get("are_shims_off"))

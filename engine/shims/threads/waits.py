@@ -39,7 +39,7 @@ class Waits:
         self._install_locks(_RLock, _is_free)
         self._install_simple_queue()
 
-    def until(self, wait: Wait) -> float | None:
+    def _until(self, wait: Wait) -> float | None:
         if wait.lock is not None and wait.due is None and (task := self._scheduler.current()):
             self.on_wait(task, wait.lock)
         return self._scheduler.wait_until(wait)
@@ -63,9 +63,7 @@ class Waits:
             return started
         thread = getattr(function, "__self__", None)
         thread = thread if isinstance(thread, threading.Thread) else None
-        is_for_processes = is_from_process_module(caller) and not _serves_thread_pool(
-            thread, caller
-        )
+        is_for_processes = is_from_process_module(caller) and not _in_thread_pool(thread, caller)
         is_free = is_for_processes or scheduler.is_stopped or not scheduler.current()
         task, call = scheduler.add(thread, is_free), [function]
 
@@ -99,13 +97,11 @@ class Waits:
             if task and is_running and joined is not task and real_is_alive(thread):
 
                 def has_ended() -> bool:
-                    return (
-                        scheduler.tasks.get(ident) is not joined
-                        if joined
-                        else not real_is_alive(thread)
-                    )
+                    if joined:
+                        return scheduler.tasks.get(ident) is not joined
+                    return not real_is_alive(thread)
 
-                timeout = self.until(Wait(has_ended, scheduler.due_after(timeout), lock=thread))
+                timeout = self._until(Wait(has_ended, scheduler.due_after(timeout), lock=thread))
             with shims(on=False):
                 real_join(thread, timeout)
 
@@ -132,7 +128,7 @@ class Waits:
                 is_taken = not is_wanted and real(lock, False)
                 due = None if is_taken or timeout < 0 else scheduler.due_after(timeout)
                 while not is_taken:
-                    left = self.until(Wait(partial(is_free, lock), due, lock=lock))
+                    left = self._until(Wait(partial(is_free, lock), due, lock=lock))
                     if scheduler.current() and not scheduler.is_deadlocked:
                         is_taken = real(lock, False)
                     else:
@@ -151,7 +147,7 @@ class Waits:
                 with shims(on=False):
                     is_held = not is_free(lock)
                 if is_held:
-                    self.until(Wait(partial(is_free, lock), lock=lock))
+                    self._until(Wait(partial(is_free, lock), lock=lock))
                 restore(lock, state)
 
             self._patches.set(kind, _acquire_restore=acquire_restore)
@@ -161,16 +157,18 @@ class Waits:
 
         def get(queue: Any, block: bool = True, timeout: float | None = None) -> Any:
             if block and queue.empty() and (timeout is None or timeout > 0):
-                timeout = self.until(
-                    Wait(lambda: not queue.empty(), self._scheduler.due_after(timeout))
-                )
+                due = self._scheduler.due_after(timeout)
+                timeout = self._until(Wait(lambda: not queue.empty(), due))
             return real(queue, block, timeout)
 
         self._patches.set(_queue.SimpleQueue, get=get)
 
 
-def _serves_thread_pool(thread: Any, caller: FrameType) -> bool:
-    """`ThreadPool` is in `multiprocessing`, but only the thread that tends it waits on a pipe."""
+def _in_thread_pool(thread: Any, caller: FrameType) -> bool:
+    """Whether it is a `multiprocessing` `ThreadPool`'s thread, which can take turns.
+
+    The one that tends the workers cannot, since it waits on a pipe.
+    """
     if type(thread).__module__ == "multiprocessing.dummy":
         return True
     starter = past_shims(caller, "threading")
@@ -187,7 +185,7 @@ def _is_free(lock: Any) -> bool:
 
 
 def _yield_once_started(thread: Any, scheduler: Scheduler) -> None:
-    """Or `Thread.start` would not return until the new thread waits."""
+    """Without this, `Thread.start` would not return _until the new thread waits."""
     started = thread._started
 
     def set_and_yield() -> None:

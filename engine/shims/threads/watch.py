@@ -4,7 +4,7 @@ import time
 
 WATCH_EVERY = 0.25  # real seconds
 
-# How many looks in a row find one turn stuck: for a thread, and for one that is given longer.
+# After this many looks in a row a turn is stuck: normally, and with `is_given_longer`.
 _BLOCKED_LOOKS, _BUSY_LOOKS = (4, 20), (40, 80)
 _BLOCKED_BELOW = 0.05 * WATCH_EVERY  # seconds of the processor's time from one look to the next
 
