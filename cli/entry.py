@@ -14,6 +14,7 @@ from . import exit_codes
 from .commands import COMMANDS, load
 from .commands.root import sim
 from .flags import ANSWERS, YesNo, flag_name
+from .guess import loose_flags
 from .terminal import print_result, print_text
 
 
@@ -100,8 +101,4 @@ def _split(arguments: list[str]) -> tuple[list[str], list[tuple[str, str | None]
 
 def _wants_json(arguments: list[str]) -> bool:
     """Works on arguments that could not be parsed, so that their error can be JSON too."""
-    for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
-        name, equals, value = argument.lstrip("-").partition("=")
-        if name == "json" and argument.startswith("-"):
-            return ANSWERS.get((value if equals else following).lower(), True)
-    return False
+    return ANSWERS.get(loose_flags(arguments).get("json", "no").lower(), True)

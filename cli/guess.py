@@ -31,7 +31,7 @@ current = Guess()
 
 
 def start(arguments: Sequence[str]) -> None:
-    flags = _flags(arguments)
+    flags = loose_flags(arguments)
     has_command = bool(arguments) and not arguments[0].startswith("-")
     if os.name != "posix" or has_command or _NO_CHILD & flags.keys():
         return
@@ -47,7 +47,8 @@ def start(arguments: Sequence[str]) -> None:
             current.child = WaitingChild(hash_seed, 2 if "json" in flags else None)
 
 
-def _flags(arguments: Sequence[str]) -> dict[str, str]:
+def loose_flags(arguments: Sequence[str]) -> dict[str, str]:
+    """Reads flags with no table of them. One without `=` gets the next word as its value."""
     found = {}
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         if argument == "--":

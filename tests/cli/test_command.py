@@ -85,6 +85,11 @@ def test_a_wrong_call_gets_one_message(refusal, arguments, message):
     assert message in refusal(*arguments.split())
 
 
+def test_an_error_with_no_arguments_at_all_gets_one_message(sim, refusal):
+    (sim.path / "pyproject.toml").write_text("[tool.sim]\ngame = 'missing.py'")
+    assert "There is no game file" in refusal()
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
