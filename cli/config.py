@@ -17,6 +17,10 @@ def _is_names(value: Any) -> bool:
     return type(value) is list and all(isinstance(name, str) and name.strip() for name in value)
 
 
+def _is_positive(value: Any) -> bool:
+    return type(value) in (int, float) and value > 0
+
+
 def _is_level_start(value: Any) -> bool:
     """A script gets to a level by its arguments, or by playing a recording."""
     return is_text(value) or (type(value) is list and all(type(word) is str for word in value))
@@ -25,6 +29,8 @@ def _is_level_start(value: Any) -> bool:
 _ABOVE_ZERO = lambda value: type(value) is int and value > 0, "a whole number above 0"
 _WHOLE = lambda value: type(value) is int and value >= 0, "a whole number, 0 or more"
 _CAUSES = _is_names, 'a list of causes, such as ["hash-order"]'
+_DURATION = duration, A_DURATION
+_FOLDER = is_text, "the path of a folder"
 
 #: For each key, a test of its value, and how the error describes a valid one.
 _Keys = dict[str, tuple[Callable[[Any], object], str]]
@@ -36,7 +42,7 @@ _KEYS: _Keys = {
     "into": (_is_names, 'a list of packages, such as ["esper"]'),
     "keys": (_is_names, 'a list of names, such as ["left", "space"]'),
     "never": (_is_names, 'a list of names, such as ["q"]'),
-    "timeout": (lambda v: type(v) in (int, float) and v > 0, "a number of seconds above 0"),
+    "timeout": (_is_positive, "a number of seconds above 0"),
     "math": (lambda value: value in get_args(Math), '"portable" or "native"'),
     "writes": (lambda value: value in ("scratch", "real"), '"scratch" or "real"'),
 }
@@ -50,30 +56,29 @@ _COMMANDS: dict[str, _Keys] = {
             lambda value: type(value) is list and all(type(x) in (int, float) for x in value),
             "a list of frame rates, such as [30, 60, 144]",
         ),
-        "tolerance": (lambda v: type(v) in (int, float) and v > 0, "a share above 0, such as 0.1"),
+        "tolerance": (_is_positive, "a share above 0, such as 0.1"),
     },
-    "shrink": {"budget": (duration, A_DURATION)},
+    "shrink": {"budget": _DURATION},
     "explore": {
-        "out": (is_text, "the path of a folder"),
-        "budget": (duration, A_DURATION),
+        "out": _FOLDER,
+        "budget": _DURATION,
         **dict.fromkeys(("jobs", "failures"), _ABOVE_ZERO),
         "until": (is_text, 'an expression, such as "level.number == 3"'),
         "assert": (_is_names, 'a list of expressions, such as ["player.health >= 0"]'),
     },
     "bot": {
         "goal": (is_text, 'a message, such as "EXIT" or "TOUCHED:Switch1"'),
-        **dict.fromkeys(("budget", "max-seconds", "lookahead"), (duration, A_DURATION)),
-        "grid": (lambda v: type(v) in (int, float) and v > 0, "a distance above 0"),
+        **dict.fromkeys(("budget", "max-seconds", "lookahead"), _DURATION),
+        "grid": (_is_positive, "a distance above 0"),
         "attempts": _ABOVE_ZERO,
         "levels": (_is_names, "a list of the levels that have the goal"),
     },
     "nightly": {
         **dict.fromkeys(("frames", "restart-frames", "memory", "jobs"), _ABOVE_ZERO),
         **dict.fromkeys(("seeds", "restarts", "bots"), _WHOLE),
-        **dict.fromkeys(("budget", "job-timeout", "shrink-budget"), (duration, A_DURATION)),
-        "explore": (duration, A_DURATION),
-        **dict.fromkeys(("out", "golden"), (is_text, "the path of a folder")),
-        "frame-budget": (lambda v: type(v) in (int, float) and v > 0, "milliseconds above 0"),
+        **dict.fromkeys(("budget", "job-timeout", "shrink-budget", "explore"), _DURATION),
+        **dict.fromkeys(("out", "golden"), _FOLDER),
+        "frame-budget": (_is_positive, "milliseconds above 0"),
         "scheduler": (is_text, 'an address, such as "tcp://127.0.0.1:8786"'),
         "skip": _CAUSES,
         "tests": (_is_names, "a list of folders"),

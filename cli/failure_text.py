@@ -48,10 +48,6 @@ def steps(actions: Sequence[object], most: int) -> Iterator[str]:
 def divergence(found: Divergence, total: int | None) -> Iterator[str]:
     yield f"DESYNC at frame {found.frame} of {total} ({found.seconds:.2f} s)"
     yield from differences(found)
-    yield from _libraries(found)
-
-
-def _libraries(found: Divergence) -> Iterator[str]:
     verb, action = ("differs", "pass") if found.is_complete else ("may differ", "record again with")
     for each in found.libraries:
         flags = command_line(f"-ignore={pattern}" for pattern in each.ignore)
@@ -76,6 +72,12 @@ def differences(
         yield from _suspects(found)
     if found.frame and with_input:
         yield f"  {_INPUT.ljust(widths[0])}   {', '.join(found.input) or 'none'}"
+
+
+def changed_values(found: Divergence, sides: tuple[str, str]) -> Iterator[str]:
+    """Yields how one version of a game differs from another, for `sim update` and `sim bisect`."""
+    yield f"  values first differ on frame {found.frame}:"
+    yield from (f"  {line}" for line in differences(found, sides))
 
 
 def _suspects(found: Divergence) -> Iterator[str]:

@@ -35,7 +35,7 @@ def start(arguments: Sequence[str]) -> None:
     has_command = bool(arguments) and not arguments[0].startswith("-")
     if os.name != "posix" or has_command or _NO_CHILD & flags.keys():
         return
-    with contextlib.suppress(OSError, ValueError):  # the run itself will meet it, and say so
+    with contextlib.suppress(OSError, ValueError):  # the run itself will report this error
         if "playback" in flags:
             hash_seed = _recorded_hash_seed(flags["playback"])
         elif "seed" in flags:

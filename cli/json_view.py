@@ -67,6 +67,10 @@ def steps(actions: Iterable["Action"]) -> list[dict[str, Any]]:
     return [present(**asdict(action) | {"name": action.name or None}) for action in actions]
 
 
+def renames(fields: Iterable[tuple[str, str]]) -> tuple[dict[str, str], ...]:
+    return tuple({"from": old, "to": new} for old, new in fields)
+
+
 def _spread(row: Spread) -> dict[str, Any]:
     largest = row.largest and {"field": row.largest[0], "error": value(row.largest[1])}
     complete = None if row.is_complete else False

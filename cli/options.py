@@ -168,8 +168,12 @@ def settings(
     math: Math | None = None,
     **flags: Any,
 ) -> Settings:
-    """Builds the settings from a command's flags, with [tool.sim] for those left out."""
+    """Builds the settings from a command's flags, with [tool.sim] for those left out.
+
+    The script's `arguments` are the words after `--`, unless the command passes its own.
+    """
     config = find_config()
+    flags.setdefault("arguments", script_arguments())
     if playback is not None and record is not None and not flags.get("monkey"):
         raise UsageError(
             "-playback with -record needs -monkey, to play on. Add it, or leave one out."
@@ -224,6 +228,7 @@ def game_flags(flags: dict[str, Any]) -> list[str]:
 
 
 def seconds(value: object) -> float | None:
+    """Takes a time from a flag, which is in seconds already, or from pyproject.toml."""
     return value if isinstance(value, float) else duration(value)
 
 
@@ -231,18 +236,18 @@ def job_target(
     config: Config,
     arguments: tuple[str, ...] | None,
     given: dict[str, Any],
-    for_bots: dict[str, Any],
+    bot_flags: dict[str, Any],
 ) -> Target:
     """Builds the game and limits for the jobs of `sim nightly` and `sim levels`.
 
-    `given` is the command's table with its flags on top. `for_bots` override [tool.sim.bot].
+    `given` is the command's table with its flags on top. `bot_flags` override [tool.sim.bot].
     """
     from ..playtest.bots.settings import Goal
     from ..playtest.jobs.values import Target
 
-    of_game: dict[str, Any] = {key: given.get(key) for key in _GAME_FLAGS}
-    found = settings(playback=None, arguments=arguments, **of_game)
-    goal = config.bot.get("goal") if for_bots.get("goal") is None else for_bots["goal"]
+    game_values: dict[str, Any] = {key: given.get(key) for key in _GAME_FLAGS}
+    found = settings(arguments=arguments, **game_values)
+    goal = config.bot.get("goal") if bot_flags.get("goal") is None else bot_flags["goal"]
     if goal is not None:
         Goal.parse(goal)
     return Target(
@@ -263,5 +268,5 @@ def job_target(
         math=found.math or ("portable" if given.get("scheduler") else None),
         frame_budget=float(given["frame_budget"]) if "frame_budget" in given else None,
         goal=goal,
-        limits=limits(config.bot, dict(for_bots)),
+        limits=limits(config.bot, dict(bot_flags)),
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ..engine.errors import UsageError
-from . import failure_text
+from . import failure_text, text_view
 from .flags import FLOAT, flag, together
 from .json_view import present
 
@@ -23,7 +23,7 @@ options = together(
 
 
 def asked(table: dict[str, Any], flags: dict[str, Any]) -> RateOptions:
-    """Pops its flags. They override `table`, which is [tool.sim.check]."""
+    """Pops -rates and -tolerance from `flags`. They override `table`, [tool.sim.check]."""
     from ..playback.diagnosis.rates.rate_test import DEFAULT_TOLERANCE, RateOptions
 
     text, tolerance = flags.pop("rates", None), flags.pop("tolerance", None)
@@ -60,10 +60,9 @@ def _table(found: RateTest) -> list[str]:
         values = (f"{value:.5g}" for value in gap.values.values())
         apart = f"{gap.share:.0%} of {gap.low:.5g} to {gap.high:.5g}"
         rows.append([gap.field, f"{gap.cell * found.cell:.2f} s", *values, apart])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         f"FRAME RATE changes these by more than {found.asked.tolerance * 100:g}% of their range",
-        *(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows),
+        *text_view.table(rows),
     ]
 
 

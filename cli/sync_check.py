@@ -21,7 +21,7 @@ options = together(
 
 
 def asked(table: dict[str, Any], flags: dict[str, Any]) -> SyncOptions:
-    """Pops its flags. They override `table`, which is [tool.sim.check]."""
+    """Pops -restore and -rollback from `flags`. They override `table`, [tool.sim.check]."""
     from ..playback.diagnosis.restoring.sync_test import SyncOptions
 
     restore, rollback = flags.pop("restore", None), flags.pop("rollback", None)
@@ -60,15 +60,13 @@ def _failure(found: Finding, row: str) -> list[str]:
 
     if not found.divergence:
         return [*failure_text.crash(found.crash)] if found.crash else []
+    sides = "original", "loaded"
     if found.fault is Fault.SAVE_CHANGES_GAME:
         what, sides = f"a save on frame {found.saved}", ("unsaved", "saved")
     elif row == ROLLBACK:
-        what, sides = (
-            f"a rollback from frame {found.loaded_at} to {found.saved}",
-            ("original", "loaded"),
-        )
+        what = f"a rollback from frame {found.loaded_at} to {found.saved}"
     else:
-        what, sides = f"a new game loaded the save of frame {found.saved}", ("original", "loaded")
+        what = f"a new game loaded the save of frame {found.saved}"
     is_later = found.frame != found.saved
     return [
         f"DESYNC at frame {found.frame}, {'' if is_later else 'straight '}after {what}",

@@ -70,6 +70,11 @@ def game_output(as_json: bool) -> Output:
     return TO_STDERR if as_json else SHOWN
 
 
+def hide_pygame_banner() -> None:
+    """Call it before importing pygame, whose greeting would spoil the output of -json."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+
 class _Bar:
     def __init__(self, is_shown: bool) -> None:
         self._is_shown = is_shown

@@ -1,6 +1,7 @@
 """A run's result as text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from ..engine.wording import count, some
 from ..playback.model.command_lines import command_line
@@ -8,6 +9,9 @@ from ..playback.model.paths import short_name
 from ..playback.model.results import Result
 from ..statediff.difference import Uncompared
 from .failure_text import crash, crash_summary, divergence, spread
+
+if TYPE_CHECKING:
+    from ..playtest.explore.values import Exploration
 
 _FILES_NAMED, _SAVES_NAMED = 10, 30
 ENDINGS = {
@@ -44,10 +48,15 @@ def next_command(found: Result, command: str | None, flags: list[str]) -> list[s
     own = [flag for flag in flags if flag.startswith(("-game=", "-env="))]
     rest = [flag for flag in flags if flag not in own]
     words = [command, name, *flags] if command else [*own, f"-playback={name}", *rest]
-    return [f"next: {command_line(['sim', *words])}"]
+    return [next_line(*words)]
 
 
-def game_line(found: Result) -> str:
+def next_line(*words: str) -> str:
+    """Suggests running `sim` with these arguments."""
+    return f"next: {command_line(['sim', *words])}"
+
+
+def game_line(found: "Result | Exploration") -> str:
     level = f", level {found.level}" * (found.level is not None)
     return f"  game {found.game}{level}, seed {found.seed}"
 
@@ -152,6 +161,12 @@ def warnings(texts: Iterable[str]) -> Iterator[str]:
 
 def uncompared(item: Uncompared) -> str:
     return f"{item.field} ({item.what}{f', {item.count} of them' * (item.count > 1)})"
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Returns indented lines, with each column aligned on the left."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows]
 
 
 def size_text(size: int) -> str:

@@ -25,7 +25,7 @@ def run(good: str | None, bad: str, as_json: bool, **flags: Any) -> int:
     from ...playback.tools.bisect import bisect
 
     options.take_recording(flags)
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     with status_line(logs=True) as show:
         found = bisect(settings, good, bad, show)
     print_result(to_json(found) if as_json else to_text(found))
@@ -64,9 +64,7 @@ def _culprit(found: Bisected, culprit: Tried) -> Iterator[str]:
         ids = some([each.id[:12] for each in found.doubtful])
         yield f"  or by one just before it that does not start: {ids}"
     if culprit.divergence:
-        yield f"  values first differ on frame {culprit.divergence.frame}:"
-        sides = "was", "now"
-        yield from (f"  {line}" for line in failure_text.differences(culprit.divergence, sides))
+        yield from failure_text.changed_values(culprit.divergence, ("was", "now"))
     elif culprit.crash:
         yield f"  it dies of {failure_text.crash_summary(culprit.crash)}"
 
@@ -85,7 +83,7 @@ def to_json(found: Bisected) -> dict[str, Any]:
         doubtful=tuple(commit.id for commit in found.doubtful),
         added=shown.added,
         removed=shown.removed,
-        renamed=tuple({"from": old, "to": new} for old, new in shown.renamed),
+        renamed=json_view.renames(shown.renamed),
         commits=found.commits,
         tried=[
             present(commit=each.commit.id, status=each.status, reason=each.reason or None)

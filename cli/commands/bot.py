@@ -39,8 +39,8 @@ def run(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
     table = find_config().bot
     limits = options.limits(table, flags)
     behaviour, level = _behaviour(table, *map(flags.pop, ("goal", "follow", "wander", "script")))
-    settings = options.settings(playback=None, **flags)
-    order = running.BotRequest(
+    settings = options.settings(arguments=None, **flags)
+    request = running.BotRequest(
         settings=replace(settings, level=settings.level or level, render=settings.render or "no"),
         behaviour=behaviour,
         limits=limits,
@@ -50,13 +50,12 @@ def run(as_json: bool, attempts: int | None, out: str | None, **flags: Any) -> i
     if out is not None and not out.lower().endswith(".png"):
         raise UsageError(f"-out names a picture, such as map.png, and not {out!r}.")
     with progress_bar() as show:
-        found = running.attempts(order, show, game_output(as_json))
+        found = running.attempts(request, show, game_output(as_json))
     if out and (picture := found.deciding.findings.picture):
         export(picture, Path(out).expanduser())
     else:
         out = None
-    repeat = options.game_flags(flags)
-    print_result(to_json(found, out) if as_json else to_text(found, out, repeat))
+    print_result(to_json(found, out) if as_json else to_text(found, out, options.game_flags(flags)))
     return exit_codes.BY_RESULT[verdict(found.deciding)]
 
 
@@ -108,8 +107,8 @@ def to_text(found: Attempts, picture: str | None, game_flags: list[str]) -> str:
 
     run, report = _run(found), found.deciding.findings.report
     if report is None:
-        keep = ["  Add -record=NAME to keep the input that does it."] * (not found.recording)
-        return "\n".join([text_view.result(run, game_flags), *keep * bool(run.crash)])
+        advice = "\n  Add -record=NAME to keep the input that does it."
+        return text_view.result(run, game_flags) + advice * bool(run.crash and not found.recording)
     tally = f", {found.passed}/{len(found.each)} attempts passed" * (len(found.each) > 1)
     how_far = "" if report.status == "PASS" else f", progress {report.progress:.0%}"
     others = [

@@ -54,7 +54,7 @@ def run(skip: str | None, as_json: bool, **flags: Any) -> int:
     asked = CheckOptions(
         kinds, sync_check.asked(config.check, flags), rates_check.asked(config.check, flags)
     )
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     with status_line() as show:
         found = check(settings, asked, show)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))

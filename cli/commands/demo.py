@@ -39,9 +39,9 @@ def run(as_json: bool) -> int:
     narrate("To play it yourself, run `sim -record=mine`. For your own game, pass -game.\n")
     # In a folder of its own, so that it overwrites nothing and runs from anywhere.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for number, (story, game, expected) in enumerate(_STEPS, start=1):
-            settings, flags = _call(GameSpec.parse(game), records=expected == "ok")
-            narrate(f"{number}. {story}\n$ sim {f'-game={game} ' * (game != SAMPLE)}{flags}")
+        for number, (narration, game, expected) in enumerate(_STEPS, start=1):
+            settings, flags = _step_settings(GameSpec.parse(game), records=expected == "ok")
+            narrate(f"{number}. {narration}\n$ sim {f'-game={game} ' * (game != SAMPLE)}{flags}")
             result = run_game(settings, as_json=as_json)
             steps.append(json_view.result(result))
             narrate(text_view.summary(result) + "\n")
@@ -64,7 +64,7 @@ def run(as_json: bool) -> int:
     return exit_codes.OK if has_passed else exit_codes.DIVERGED
 
 
-def _call(game: GameSpec, records: bool) -> tuple[Settings, str]:
+def _step_settings(game: GameSpec, records: bool) -> tuple[Settings, str]:
     """Returns a step's settings, and the flags that a user would type for them."""
     path = recording_path("demo")
     if not records:

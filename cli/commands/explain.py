@@ -24,22 +24,18 @@ if TYPE_CHECKING:
 @click.argument("other", required=False, metavar="[OTHER]")
 def run(other: str | None, as_json: bool, **flags: Any) -> int:
     """Name the line and the cause of a recording's divergence, or of two peers' desync."""
+    from ...playback.diagnosis.explain import explain_pair
+
     options.take_recording(flags)
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     if other is not None:
-        pair = _find_cause_of_pair(settings, other)
+        with status_line() as show:
+            pair = explain_pair(settings, recording_path(other), show)
         print_result(_pair_json(pair) if as_json else _pair_text(pair))
         return exit_codes.DIVERGED
     found = find_cause(settings)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
     return exit_codes.BY_RESULT[found.result]
-
-
-def _find_cause_of_pair(settings: Settings, other: str) -> ExplainedPair:
-    from ...playback.diagnosis.explain import explain_pair
-
-    with status_line() as show:
-        return explain_pair(settings, recording_path(other), show)
 
 
 def _pair_text(pair: ExplainedPair) -> str:

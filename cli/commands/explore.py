@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from ...engine.wording import count, duration, shown_path
@@ -11,7 +10,7 @@ from .. import exit_codes, failure_text, json_view, options, text_view
 from ..config import find_config
 from ..flags import FLOAT, INT, TIME, flag
 from ..json_view import present
-from ..terminal import print_result, status_line
+from ..terminal import hide_pygame_banner, print_result, status_line
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -36,7 +35,7 @@ def run(as_json: bool, **flags: Any) -> int:
     from ...playtest.explore.exploring import explore
     from ...playtest.explore.values import DEFAULT_BUDGET, ExploreOptions
 
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    hide_pygame_banner()
     config = find_config()
     own = {name: flags.pop(name) for name in ("out", "budget", "until", "failures", "jobs")}
     given = config.explore | {name: value for name, value in own.items() if value is not None}
@@ -47,7 +46,7 @@ def run(as_json: bool, **flags: Any) -> int:
         failures=given.get("failures"),
         expressions=options.expressions(config, flags.pop("assertions"), given.get("until")),
     )
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     with status_line(logs=True) as show:
         found = explore(settings, asked, show)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
@@ -59,11 +58,11 @@ def to_text(found: Exploration, game_flags: list[str]) -> str:
     from ...playtest.explore.page import headline
 
     word = {"ok": "PASSED", "interrupted": "INTERRUPTED"}.get(found.result, "FAILED")
-    level, (taken, replayed) = f", level {found.level}" * (found.level is not None), found.resumed
+    taken, replayed = found.resumed
     spent = f"{found.frames:,} frames in {duration(found.seconds)}"
     lines = [
         f"{word} after {spent}: {headline(found)}",
-        f"  game {found.game}{level}, seed {found.seed}",
+        text_view.game_line(found),
         f"  reached: functions {found.functions}, lines {found.lines}",
     ]
     if taken:
@@ -90,8 +89,9 @@ def _finding(finding: Finding, game_flags: list[str]) -> Iterator[str]:
     if finding.crash and not finding.is_simplest:
         words = ["sim", "shrink", shown_path(finding.recording), *game_flags, "-record=small"]
         yield f"  Shrinking was cut short. To go on: {command_line(words)}"
-    yield from (f"  pack: {shown_path(path)}" for path in [finding.pack] if path)
-    yield f"  next: {command_line(['sim', 'view', shown_path(finding.recording), *game_flags])}"
+    if finding.pack:
+        yield f"  pack: {shown_path(finding.pack)}"
+    yield "  " + text_view.next_line("view", shown_path(finding.recording), *game_flags)
 
 
 def to_json(found: Exploration) -> dict[str, Any]:

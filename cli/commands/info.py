@@ -82,8 +82,7 @@ def _message_table(events: tuple[TimedMessage, ...]) -> list[str]:
         rows.append(
             (str(event.frame), f"{event.seconds:.2f}", message.type, next(named), next(named), at)
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["", *(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)]
+    return ["", *text_view.table(rows)]
 
 
 def to_json(found: Info) -> dict[str, Any]:

@@ -66,7 +66,8 @@ def _request(config: Config, flags: dict[str, Any]) -> NightRequest:
         )
     table = {key.replace("-", "_"): value for key, value in config.nightly.items()}
     # -jobs overrides the file's scheduler, and -scheduler overrides the file's jobs.
-    table.pop("scheduler" if flags["jobs"] else "jobs" if flags["scheduler"] else "", None)
+    if flags["jobs"] or flags["scheduler"]:
+        table.pop("scheduler" if flags["jobs"] else "jobs", None)
     given = table | {key: value for key, value in flags.items() if value is not None}
     base, arguments = config.base, options.script_arguments()
     copied = ("seed", "seeds", "frames", "restarts", "restart_frames", "bots", "jobs", "scheduler")
@@ -102,7 +103,7 @@ def _levels(given: Any, base: Path, arguments: tuple[str, ...] | None) -> tuple[
         else Level(name, (*start, *(arguments or ())))
         for name, start in starts.items()
     ]
-    return tuple(levels or [Level(None, arguments)] if arguments else levels)
+    return (Level(None, arguments),) if arguments and not levels else tuple(levels)
 
 
 class _Log:

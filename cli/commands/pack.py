@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...engine.wording import count
-from ...playback.model.command_lines import command_line
 from ...playback.model.paths import recording_path
 from .. import options, text_view
 from ..flags import flag
@@ -37,7 +36,7 @@ def to_text(made: PackResult) -> str:
         "  Attach it to the bug report, and paste in the report.md that it holds.",
         *[f"  save files inside: {', '.join(made.saves)}"] * bool(made.saves),
         *text_view.warnings(made.warnings),
-        f"next: {command_line(['sim', 'info', made.pack])}",
+        text_view.next_line("info", made.pack),
     ]
     return "\n".join(lines)
 

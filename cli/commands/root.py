@@ -84,7 +84,7 @@ def sim(context: click.Context, /, as_json: bool, in_process: bool, **flags: Any
         guess.current.drop()
     if context.invoked_subcommand:
         return None
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     result = run_game(settings, in_process=in_process, as_json=as_json)
     repeat = options.game_flags(flags)
     print_result(json_view.result(result) if as_json else text_view.result(result, repeat))

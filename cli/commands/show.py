@@ -46,7 +46,7 @@ def run(
     path = None if out is None else options.out_path(out, "", "a file's name, such as health.csv")
     if path and path.suffix.lower() not in (".csv", ".png"):
         raise UsageError(f"-out must end in .csv or .png, and is {out!r}.")
-    settings = partial(options.settings, arguments=options.script_arguments(), **flags)
+    settings = partial(options.settings, **flags)
     with progress_bar() as bar, contextlib.closing(RecordedValues(source, settings, bar)) as values:
         shown = values.show(field, first, to)
     if path:

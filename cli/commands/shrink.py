@@ -36,14 +36,14 @@ def run(record: str | None, budget: float | None, as_json: bool, **flags: Any) -
     if record is None:
         raise UsageError("sim shrink needs a name for its result. Add -record=small.")
     budget = budget or duration(find_config().shrink.get("budget")) or DEFAULT_BUDGET
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     with status_line(logs=True) as show:
         found = shrink(settings, recording_path(record), budget, show)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
 
 
 def to_text(found: Shrunk, game_flags: list[str]) -> str:
-    run, (frames, presses) = found.run, (found.frames, found.presses)
+    run, frames, presses = found.run, found.frames, found.presses
     lines = [
         f"SHRUNK from {count(frames[0], 'frame')} to {frames[1]}, and from "
         f"{presses[0]} press{'es' * (presses[0] != 1)} to {presses[1]}, in {run.recording}",
@@ -53,9 +53,10 @@ def to_text(found: Shrunk, game_flags: list[str]) -> str:
     lines += failure_text.steps(found.steps, _MOST_STEPS)
     lines += failure_text.failure(run, found.condition)
     if run.crash and not found.condition:
-        flags = [*game_flags, f"-break={frames[1]}"]
-        return "\n".join([*lines, *text_view.next_command(run, None, flags)])
-    return "\n".join([*lines, *text_view.next_command(run, "explain", game_flags)])
+        lines += text_view.next_command(run, None, [*game_flags, f"-break={frames[1]}"])
+    else:
+        lines += text_view.next_command(run, "explain", game_flags)
+    return "\n".join(lines)
 
 
 def to_json(found: Shrunk) -> dict[str, Any]:

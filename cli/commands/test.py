@@ -10,7 +10,6 @@ import click
 
 from ...engine.errors import UsageError, nearest
 from ...engine.wording import count, shown_path
-from ...playback.model.command_lines import command_line
 from ...playback.model.paths import recording_path
 from ...playback.model.settings import check_whole
 from .. import exit_codes, json_view, options, text_view
@@ -45,8 +44,8 @@ def run(
     from ...playtest.gameplay.running import run_test
     from ...playtest.gameplay.updating import check_repairable, repair
 
-    is_repair, is_forced, out = map(flags.pop, ("update", "force", "out"))
-    if is_repair and flags["level"] is not None:
+    updates, is_forced, out = map(flags.pop, ("update", "force", "out"))
+    if updates and flags["level"] is not None:
         raise UsageError("-update would keep a run of another level. Set level in the file.")
     if init is not None:
         if files:
@@ -56,7 +55,7 @@ def run(
     tests, verdicts, results = _prepared(files, flags), [], []
     if net_path and len(tests) > 1:
         raise UsageError("-net writes one test's net. Name one file.")
-    for each in tests * is_repair:
+    for each in tests if updates else ():
         check_repairable(each.test)
     stems = [each.test.path.stem for each in tests]
     for number, (prepared, stem) in enumerate(zip(tests, stems, strict=True), 1):
@@ -65,7 +64,7 @@ def run(
         if tested.attempt.status != "PASS":
             name = stem + f"-{number}" * (stems.count(stem) > 1)
             written = views.keep_failure(tested, folder, name)
-        elif is_repair:
+        elif updates:
             written["updated"] = shown_path(repair(prepared, tested, is_forced))
         written |= {"net": views.export_net(tested, net_path)} if net_path else {}
         verdicts.append(bot.verdict(tested.attempt))
@@ -94,7 +93,7 @@ def _prepared(files: tuple[str, ...], flags: dict[str, Any]) -> list[Prepared]:
     if (mode := given["mode"]) not in (None, *MODES):
         raise UsageError(f"-mode takes {', '.join(MODES)}, and not {mode!r}.{nearest(mode, MODES)}")
     limits, has_game = options.limits(config.bot, flags), bool(flags["game"] or flags["env"])
-    settings = options.settings(playback=None, **flags)
+    settings = options.settings(arguments=None, **flags)
     given["game"] = settings.game if has_game else None
     paths = [] if files else config.gameplay_tests()
     for path in (Path(name).expanduser().absolute() for name in files):
@@ -111,7 +110,7 @@ def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> i
     from ...playtest.gameplay.updating import write_template
 
     game_flags = {key: flags[key] for key in ("game", "env", "cwd", "ignore", "timeout")}
-    game, recording = options.settings(playback=None, **game_flags).game, recording_path(name)
+    game, recording = options.settings(arguments=None, **game_flags).game, recording_path(name)
     path = Path(out or f"{recording.stem}.toml").expanduser()
     path = path / f"{recording.stem}.toml" if path.is_dir() else path
     objectives = write_template(recording, game, path)
@@ -120,9 +119,8 @@ def _init(name: str, out: str | None, flags: dict[str, Any], as_json: bool) -> i
             {"result": "ok", "game": game.name, "file": shown_path(path), "objectives": objectives}
         )
     else:
-        next_command = command_line(["sim", "test", shown_path(path)])
         print_text(f"Wrote {shown_path(path)}, with {count(objectives, 'objective')}")
-        print_text(f"next: {next_command}")
+        print_text(text_view.next_line("test", shown_path(path)))
     return exit_codes.OK
 
 

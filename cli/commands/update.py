@@ -42,13 +42,13 @@ def run(names: tuple[str, ...], force: bool, as_json: bool, **flags: Any) -> int
     """Record golden runs again from their inputs. By default, all in recordings/golden."""
     from ...playback.tools.update import update
 
-    settings = options.settings(playback=None, **flags)
-    each = [replace(settings, playback=path) for path in _recordings(names)]
+    settings = options.settings(arguments=None, **flags)
+    replays = [replace(settings, playback=path) for path in _recordings(names)]
     found = []
-    for one in each:
+    for replay in replays:
         with status_line() as show:
-            found.append(update(one, force, show))
-        if found[-1].message and len(each) == 1:
+            found.append(update(replay, force, show))
+        if found[-1].message and len(replays) == 1:
             raise UsageError(found[-1].message)
         if not as_json:
             print_text(to_text(found[-1]))
@@ -94,8 +94,7 @@ def to_text(found: Updated) -> str:
         lines += [f"  {word} {len(names) - _LISTED} more"] * (len(names) > _LISTED)
     if found.divergence:
         sides = ("first", "second") if found.status == "unsteady" else ("was", "now")
-        lines.append(f"  values first differ on frame {found.divergence.frame}:")
-        lines += (f"  {line}" for line in failure_text.differences(found.divergence, sides))
+        lines += failure_text.changed_values(found.divergence, sides)
     if found.crash:
         was = "it was" if found.status == "survives" else "it dies of"
         lines.append(f"  {was} {failure_text.crash_summary(found.crash)}")
@@ -110,7 +109,7 @@ def to_json(found: Updated) -> dict[str, Any]:
         message=found.message,
         added=found.added,
         removed=found.removed,
-        renamed=tuple({"from": old, "to": new} for old, new in found.renamed),
+        renamed=json_view.renames(found.renamed),
         divergence=json_view.divergence(found.divergence),
         crash=json_view.crash(found.crash),
         changes=found.changes,

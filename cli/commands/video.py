@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from ...engine.wording import count
@@ -11,7 +10,7 @@ from .. import options, text_view
 from ..failure_text import crash_summary
 from ..flags import FLOAT, INT, YesNo, flag
 from ..json_view import crash, divergence, present
-from ..terminal import print_result, progress_bar
+from ..terminal import hide_pygame_banner, print_result, progress_bar
 from ..text_view import size_text
 
 if TYPE_CHECKING:
@@ -29,14 +28,14 @@ if TYPE_CHECKING:
 @options.recording
 def run(out: str | None, as_json: bool, **flags: Any) -> None:
     """Write a range of frames as a GIF or an MP4, with no window."""
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    hide_pygame_banner()
     from ...playback.viewer.video import Clip, export
 
     name = options.take_recording(flags)
     clip = Clip(
         **{key: flags.pop(key) for key in ("first", "to", "fps", "speed", "width", "overlay")}
     )
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     stem = recording_path(name).stem
     path = options.out_path(out, f"{stem}.gif", "a file's name, such as bug.gif")
     with progress_bar() as show:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from ...playback.model.paths import recording_path
 from .. import options, text_view
 from ..flags import INT, flag
 from ..json_view import divergence, present
-from ..terminal import print_result
+from ..terminal import hide_pygame_banner, print_result
 
 if TYPE_CHECKING:
     from ...playback.viewer.viewer import ViewResult
@@ -25,12 +24,12 @@ def run(
     first: int | None, record: str | None, field: tuple[str, ...], as_json: bool, **flags: Any
 ) -> None:
     """Watch a recording in a window: pause, step, seek, and take over."""
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    hide_pygame_banner()
     from ...playback.viewer.viewer import view
 
     name = options.take_recording(flags)
     takeover = record or f"{recording_path(name).stem.replace('.', '-')}-takeover"
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     found = view(settings, first or 0, recording_path(takeover), field)
     print_result(to_json(found) if as_json else to_text(found, options.game_flags(flags)))
 

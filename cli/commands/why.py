@@ -29,7 +29,7 @@ def run(field: str | None, frame: int | None, count: int, as_json: bool, **flags
     name = options.take_recording(flags)
     if field is None:
         raise UsageError(f"sim why needs a field, as in: sim why {name} -field=player.health")
-    settings = options.settings(arguments=options.script_arguments(), **flags)
+    settings = options.settings(**flags)
     with status_line() as show:
         found = why(settings, field, frame, count, show)
     print_result(to_json(found) if as_json else to_text(found))
