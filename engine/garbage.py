@@ -17,15 +17,14 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from ..statediff.origins import nested_code
 from .in_place import original
-from .loading.importer import OwnCode
+from .loading.importer import OwnCode, names_used
 from .patches import Patches
 from .run import Listener, Step
 from .tool_work import ToolWork, shims
 
 _EVERY_FRAMES = (8, 64, 1024)  # frames between collections of each generation
-_EVERY_OBJECTS = (128, 1280, 12800)
+_EVERY_OBJECTS = (128, 1280, 12800)  # the same in objects made, where those are counted
 _THRESHOLDS_IN_SET_UP = (700, 10, 10)  # Python's own
 _HEAVY_FRAME = 1000  # allocations: no ordinary frame leaves so many behind
 _FINALIZER_NAMES = {"__del__", "weakref"}
@@ -83,8 +82,7 @@ class Collector(Listener):
             gc.set_threshold(*thresholds)
 
     def _look_for_finalizers(self, module: CodeType) -> None:
-        names = (name for code in (module, *nested_code(module)) for name in code.co_names)
-        if self._is_counting or _FINALIZER_NAMES.isdisjoint(names):
+        if self._is_counting or _FINALIZER_NAMES.isdisjoint(names_used(module)):
             return
         self._is_counting = True
         gc.set_threshold(0)

@@ -16,7 +16,7 @@ _MT19937_BYTES = 624 * 4 + 4
 
 
 class GlobalGenerators:
-    """Seeds those of `random` and numpy, and restores them when `stack` is closed.
+    """Seeds the generators of `random` and numpy, and restores them when `stack` is closed.
 
     numpy is slow to load, so its generator is seeded when it is imported. It is state once it has
     left its seed, since whether it has been imported can depend on whether there is a window.
@@ -27,7 +27,7 @@ class GlobalGenerators:
         self._numpy: Any = None
         #: Added to each later seed. `sim check` sets it to vary these generators.
         self.offset = 0
-        self._has_left_seed: Callable[[], bool] = bool
+        self._has_left_seed: Callable[[], bool] = lambda: False
         stack.callback(random.setstate, random.getstate())
         self.seed(seed)  # a module may draw as it is imported
         stack.enter_context(when_imported("numpy.random", self._take_numpy))
@@ -48,7 +48,7 @@ class GlobalGenerators:
         self._has_left_seed = has_moved(self._numpy)
 
     def states(self) -> dict[str, object]:
-        """Values that tell whether each has been drawn from, by the labels of `variables`."""
+        """Returns a comparable copy of each generator's state, labelled as in `variables`."""
         numpy = self._numpy and [
             bytes(x) if hasattr(x, "shape") else x for x in self._numpy.get_state()
         ]

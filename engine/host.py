@@ -72,7 +72,7 @@ class Options:
     is_other_machine: bool = False
     #: The save files stored in the recording. None means that the file did not exist.
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
-    #: Those of them that are read from the disk all the same.
+    #: The stored save files that are read from the disk instead.
     unstored: tuple[str, ...] = ()
     on_save: Callable[[str, bytes | None], None] = lambda *_: None
     #: Called to record input that a script reads in the middle of a frame.
@@ -118,7 +118,7 @@ class Host(Protocol):
 
     @property
     def size(self) -> tuple[int, int]:
-        """Of the screen, in pixels."""
+        """The screen's size in pixels."""
 
     @property
     def is_closed(self) -> bool: ...

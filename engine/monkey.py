@@ -79,9 +79,9 @@ def monkey(
 ) -> Iterator[Controls]:
     allowed = [name for name in controls if name not in steering.never]
     frames = _play(allowed, steering.area or (0, 0, *size), steering.seed or seed)
-    return (
-        (_avoid_clicks(now, steering.no_clicks) for now in frames) if steering.no_clicks else frames
-    )
+    if steering.no_clicks:
+        return (_avoid_clicks(now, steering.no_clicks) for now in frames)
+    return frames
 
 
 def _avoid_clicks(now: Controls, places: tuple[tuple[int, int], ...]) -> Controls:
@@ -104,9 +104,10 @@ def _play(
     for frame, mouse in enumerate(_mouse(StableRandom(seed, "mouse"), area), start=1):
         if due and due[0][0] <= frame:
             while due[0][0] <= frame:
-                _, values[due[0][2]], name = due[0]
-                wait, value = next(players[name])
-                heapq.heapreplace(due, (frame + wait, value, name))
+                _, value, name = due[0]
+                values[name] = value
+                wait, next_value = next(players[name])
+                heapq.heapreplace(due, (frame + wait, next_value, name))
             active = sorted(item for item in values.items() if item[1])
             held = frozenset(name for name, _ in active if not keys.is_axis(name))
             now = Controls(held, tuple(item for item in active if item[0] not in held), mouse)

@@ -19,6 +19,6 @@ class OutsideState:
         self.outputs: Callable[[], object] | None = None
 
     def variables(self) -> dict[str, object]:
-        """By their labels."""
+        """Returns the generators and the libraries' globals that are state, by their labels."""
         found = self.generators.variables(self.format) if self.has_generators else {}
         return found | self._libraries.variables() if self._libraries.has_found else found

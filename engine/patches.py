@@ -221,7 +221,7 @@ def _method(shim: Any, real: Any) -> _Method:
 
 
 class _AfterImport:
-    """It stays until the module has run, since a game may look for one that it imports later."""
+    """A finder that stays until the module has run: a game may find it now and import it later."""
 
     def __init__(self, name: str, then: Callable[[], None]) -> None:
         self._name, self._then, self._is_finding = name, then, False
@@ -245,7 +245,7 @@ class _AfterImport:
 
 
 class _LoaderThen:
-    """It gives way to the real loader, or the module would keep the whole run alive."""
+    """Calls `then` after a load. It puts the real loader back, or the run would be kept alive."""
 
     def __init__(self, spec: ModuleSpec, then: Callable[[], None]) -> None:
         self._spec, self._then = spec, then

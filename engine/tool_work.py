@@ -33,7 +33,7 @@ class ToolWork:
     __slots__ = ("_thread", "_was_in_tool", "_were_shims_off")
 
     def __enter__(self) -> None:
-        # Through its dict, since each look at a thread's own attribute must first find that.
+        # The thread's dict is fetched once, since each access to a thread-local looks it up.
         thread = self._thread = this_thread.__dict__
         self._was_in_tool, self._were_shims_off = thread["is_in_tool"], thread["are_shims_off"]
         if not self._was_in_tool:

@@ -1,1 +1,1 @@
-"""One host for each kind of game: a class game and a script."""
+"""One host for each kind of game: a class game, a script, an environment and an own loop."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ...statediff.insides import frame_locals
@@ -24,7 +24,7 @@ from ..generators import GlobalGenerators
 from ..host import DEFAULT_TIMESTEP, OnStuck, Options
 from ..in_place import original
 from ..input.inputs import Controls
-from ..loading.importer import OwnCode, imported
+from ..loading.importer import OwnCode, imported, imported_module
 from ..loading.spec import GameSpec
 from ..monkey import DEFAULT_CONTROLS, Steering, monkey
 from ..outside_state import OutsideState
@@ -49,9 +49,11 @@ _THREADS_GRACE = 0.1  # seconds; short, since every replay waits this long for a
 
 
 class ClassHost:
+    #: Whether the randomness that libraries take from the system is recorded.
+    records_secrets = True
+
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         self._options, self._seed = options, options.seed
-        self._records_secrets = not (spec.abilities.is_environment or spec.abilities.is_own_loop)
         self.exchanges = ExchangeLog(options.outside, options.warn, None)
         generators = GlobalGenerators(options.seed, stack)
         game, self.code = self._load(spec, stack)
@@ -80,6 +82,15 @@ class ClassHost:
         self.folder = Path(file).resolve().parent if file else code.folder
         return game, code
 
+    def _load_module(
+        self, spec: GameSpec, stack: contextlib.ExitStack
+    ) -> tuple[ModuleType | None, OwnCode]:
+        """Imports the game's module, and sets `folder`, for a subclass that makes the class."""
+        install = partial(self._install_shims, stack)
+        module, code = stack.enter_context(imported_module(spec, install))
+        self.folder = spec.path.parent if spec.path else code.folder
+        return module, code
+
     def _install_shims(self, stack: contextlib.ExitStack, code: OwnCode) -> None:
         options = self._options
         options.on_code(code)
@@ -96,8 +107,7 @@ class ClassHost:
             is_in_child=options.is_in_child,
         )
         install_outside(patches, self.exchanges, code, options.is_in_child)
-        # An environment is often a library, whose unseeded generators must not be hidden.
-        if self._records_secrets and not patches.is_legacy:
+        if self.records_secrets and not patches.is_legacy:
             record_library_secrets(patches, self.exchanges)
         if options.disk.folder or options.is_replay:
             # Always the current rules: their `atexit` shim looks real to any snapshot.
@@ -120,7 +130,7 @@ class ClassHost:
         if render == "yes":
             from ..display import window
 
-            self._window = window.Window(self.size, contract.game.__name__, self._options.vsync)
+            self._window = window.Window(self.size, self.kind.__name__, self._options.vsync)
             _allow_set_mode(patches, has_window=True)
         elif render == "offscreen" and contract.has_draw:
             _start_pygame(self.size, patches)
@@ -165,7 +175,7 @@ class ClassHost:
     as_played = steered
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
-        convert = getattr(self._contract.game, "screen_position", None)
+        convert = getattr(self.kind, "screen_position", None)
         return convert(self.game, x, y) if convert else headless.to_screen(x, y)
 
     def picture(self) -> "pygame.Surface | None":
@@ -180,7 +190,8 @@ class ClassHost:
 
     @contextlib.contextmanager
     def starting_with(self, seed: int, level: str | None) -> Iterator[None]:
-        usual, (self._seed, self.level) = (self._seed, self.level), (seed, level)
+        usual = self._seed, self.level
+        self._seed, self.level = seed, level
         try:
             yield
         finally:
@@ -224,7 +235,7 @@ class ClassHost:
         stack = [running for running, _ in traceback.walk_stack(frame)]
         inits = (each for each in reversed(stack) if each.f_code.co_name == "__init__")
         selves = (next(iter(frame_locals(each).values()), None) for each in inits)
-        yield next((one for one in selves if isinstance(one, self._contract.game)), None)
+        yield next((one for one in selves if isinstance(one, self.kind)), None)
 
 
 def _allow_set_mode(patches: Patches, has_window: bool) -> None:
@@ -233,7 +244,8 @@ def _allow_set_mode(patches: Patches, has_window: bool) -> None:
 
     from ..display.opengl import HiddenWindow
 
-    real, hidden = original(pygame.display.set_mode), None if has_window else HiddenWindow(patches)
+    real = original(pygame.display.set_mode)
+    hidden = None if has_window else HiddenWindow(patches)
 
     def set_mode(size: Any = (0, 0), flags: int = 0, *more: Any, **options: Any) -> Any:
         if hidden and flags & pygame.OPENGL:

@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from functools import reduce
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -12,12 +12,14 @@ from ..errors import UsageError, nearest
 from ..game import Setup
 from ..host import Options
 from ..input.inputs import Inputs
-from ..loading.importer import OwnCode, imported_module
+from ..loading.importer import OwnCode
 from ..loading.spec import GameSpec
 from .class_game import ClassHost
 
 
 class OwnLoopHost(ClassHost):
+    records_secrets = False  # a LoopRecorder records none
+
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         super().__init__(spec, options, stack)
         # A LoopRecorder captures the state that it is given, and nothing else.
@@ -25,10 +27,8 @@ class OwnLoopHost(ClassHost):
         self.bases = ()
 
     def _load(self, spec: GameSpec, stack: contextlib.ExitStack) -> tuple[type, OwnCode]:
-        install = partial(self._install_shims, stack)
-        module, code = stack.enter_context(imported_module(spec, install))
+        module, code = self._load_module(spec, stack)
         assert module and spec.loop
-        self.folder = spec.path.parent if spec.path else code.folder
         make = _function(spec, module, spec.loop[0], "no arguments", 0)
         step = _function(spec, module, spec.loop[1], "the state and one frame's input", 2)
         stack.enter_context(at_home(spec.stem))
@@ -60,7 +60,7 @@ class OwnLoopHost(ClassHost):
 
 
 def _is_new_state(returned: object, state: object) -> bool:
-    """A step that changes a dict may return another, such as its events."""
+    """Whether a step returned the next state. One that changes a dict may return its events."""
     if isinstance(returned, dict) and isinstance(state, dict) and state:
         return not returned.keys().isdisjoint(state)
     return type(returned) is type(state)
@@ -69,20 +69,19 @@ def _is_new_state(returned: object, state: object) -> bool:
 def _function(
     spec: GameSpec, module: ModuleType, name: str, takes: str, count: int
 ) -> Callable[..., Any]:
-    file = spec.name.rpartition(":")[0]
     try:
         found: Any = reduce(getattr, name.split("."), module)
     except AttributeError:
         classes = ((x, y) for x, y in vars(module).items() if isinstance(y, type))
         known = [*vars(module), *(f"{x}.{member}" for x, y in classes for member in vars(y))]
         like = nearest(name, known) or " Check the name in -game."
-        raise UsageError(f"{file} has no {name}.{like}") from None
+        raise UsageError(f"{spec.location} has no {name}.{like}") from None
     try:
         with contextlib.suppress(ValueError):  # a built-in may have no signature
             inspect.signature(found).bind(*[None] * count)
     except TypeError:
         raise UsageError(
-            f"{name} in {file} cannot be called with {takes}.\n"
+            f"{name} in {spec.location} cannot be called with {takes}.\n"
             "In -game=FILE.py:MAKE,STEP, sim calls MAKE() once and then STEP(state, input)."
         ) from None
     return found  # type: ignore[no-any-return]

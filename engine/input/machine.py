@@ -1,4 +1,4 @@
-"""What a recording keeps of its machine's language, and of its ways with files."""
+"""What a recording keeps of its machine's language, encodings and kind of system."""
 
 import contextlib
 import json
@@ -50,6 +50,7 @@ class Machine:
         """Games and `gettext` make paths of these names, which a recording must not choose."""
         names = [*self.first_locales.values(), *self.user_locales.values()]
         has_locales = all(map(_is_name, names))
+        has_default = all(_is_name(x or "") for x in self.default_locale)
         try:
             texts = [x for x in json.loads(self.conventions).values() if type(x) is str]
         except (ValueError, AttributeError, RecursionError):
@@ -57,8 +58,7 @@ class Machine:
         return replace(
             self,
             variables={name: x for name, x in self.variables.items() if _is_name(x)},
-            default_locale=self.default_locale
-            * all(_is_name(x or "") for x in self.default_locale),
+            default_locale=self.default_locale if has_default else (),
             first_locales=self.first_locales if has_locales else {},
             user_locales=self.user_locales if has_locales else {},
             conventions="{}" if any(map(_PATH.search, texts)) else self.conventions,

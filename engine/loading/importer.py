@@ -12,7 +12,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial, reduce
+from functools import cache, reduce
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -28,13 +28,18 @@ from .fingerprints import fingerprint, logic_fingerprint
 from .line_marks import LineMarks
 from .loop_steps import THREAD_NAMES, step_edits
 from .name_clashes import ALWAYS_LOADED, NameClashes
-from .own_files import is_installed, name_in_package, name_within, owns
+from .own_files import TOOL, is_installed, name_in_package, name_within, owns
 from .recompiling import Edit, recompiled
 from .spec import GameSpec
 from .user_folders import user_folders
 
-_TOOL = __name__.partition(".")[0]
-_HAVE_EXAMPLES = (_TOOL, "pygame", "pymunk")  # their examples count as games
+_HAVE_EXAMPLES = (TOOL, "pygame", "pymunk")  # their examples count as games
+
+
+def names_used(module: CodeType) -> set[str]:
+    """Returns the globals and attributes that a module names, and the packages that it imports."""
+    codes = module, *nested_code(module)
+    return {name.partition(".")[0] for code in codes for name in code.co_names}
 
 
 class OwnCode:
@@ -64,13 +69,12 @@ class OwnCode:
 
     def names_any(self, *names: str) -> bool:
         """Whether the code loaded so far uses one of these, as a variable or an attribute."""
-        for module in self.compiled[self._named_modules :]:
-            self._note_names(module)
+        self._names.update(*map(names_used, self.compiled[self._named_modules :]))
         self._named_modules = len(self.compiled)
         return not self._names.isdisjoint(names)
 
     def spells(self, name: str) -> bool:
-        """Whether a text in the code loaded so far has this name of a folder, in any case."""
+        """Whether a string in the code loaded so far names this folder, ignoring case."""
         codes = (code for module in self.compiled for code in (module, *nested_code(module)))
         texts = (x for code in codes for x in code.co_consts if type(x) is str)
         parts = (part for text in texts for part in text.replace("\\", "/").split("/"))
@@ -78,23 +82,19 @@ class OwnCode:
 
     def has_threads(self, module: CodeType) -> bool:
         """Whether this module or an earlier one names threads. Call it for each as it is loaded."""
-        self._note_names(module)
+        self._names.update(names_used(module))
         return not self._names.isdisjoint(THREAD_NAMES)
 
     def edits_for(self, module: CodeType, source: bytes) -> list[Edit]:
         marks = [self.line_marks.edit(module.co_filename, source)] if self.line_marks else []
         return marks + (step_edits(source, self.has_threads(module)) if self.counts_steps else [])
 
-    def _note_names(self, module: CodeType) -> None:
-        used = (name for code in (module, *nested_code(module)) for name in code.co_names)
-        self._names.update(name.partition(".")[0] for name in used)
-
     def _owns(self, file: str) -> bool:
         with shims(on=False):  # or the folders in its path would be noted as used by the game
             return owns(self.folder, file, self.packages)
 
     def without_packages(self) -> "OwnCode":
-        """The same code, to which the packages of -into are libraries."""
+        """Returns a view of this code in which the packages of -into count as libraries."""
         view = copy.copy(self)
         view.packages, view.owns = (), cache(view._owns)
         return view
@@ -227,8 +227,8 @@ def check_into(spec: GameSpec) -> None:
 
 
 def _into(spec: GameSpec) -> list[ModuleSpec]:
-    find = partial(packages.find, folders=_module_and_folders(spec)[1])
-    return [*filter(None, map(find, spec.into))]
+    folders = _module_and_folders(spec)[1]
+    return [found for name in spec.into if (found := packages.find(name, folders))]
 
 
 def own_folder(spec: GameSpec) -> Path:
@@ -252,7 +252,7 @@ def _module_and_folders(spec: GameSpec) -> tuple[str, list[Path]]:
 def _package_folder(spec: GameSpec) -> Path:
     """The game's own folder: where it was started or, if it is installed, its top package."""
     parts = spec.module.split(".")
-    if PathFinder.find_spec(parts[0], [str(spec.base)]) and parts[0] != _TOOL:
+    if PathFinder.find_spec(parts[0], [str(spec.base)]) and parts[0] != TOOL:
         return spec.base
     with contextlib.suppress(ImportError, ValueError):
         found = importlib.util.find_spec(".".join(parts[: 2 if parts[0] in _HAVE_EXAMPLES else 1]))
@@ -302,9 +302,7 @@ def _find_class(spec: GameSpec, module: ModuleType) -> type:
         games = [name for name in classes if hasattr(vars(module)[name], "update")]
         known = f" Its classes with an update method: {', '.join(games)}." if games else ""
         like = nearest(spec.class_name, classes) or known or " Check the name in -game."
-        raise UsageError(
-            f"{spec.name.rpartition(':')[0]} has no class {spec.class_name}.{like}"
-        ) from None
+        raise UsageError(f"{spec.location} has no class {spec.class_name}.{like}") from None
     if not isinstance(found, type):
         raise UsageError(f"{spec.name} is not a class. Name the class that has update(inputs, dt).")
     return found

@@ -14,16 +14,16 @@ from ...statediff.capture.readers import LIBRARIES
 from ...statediff.insides import class_dict, is_among
 from ...statediff.labels import ATOMS
 from ...statediff.namespaces import LastVariables, is_own_class
-from ...statediff.origins import nested_code
-from .importer import OwnCode
-from .own_files import TOOL_PACKAGES
+from .importer import OwnCode, names_used
+from .own_files import TOOL
 
 _CODE = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType, FrameType)
 _GROWING = (list, dict, set, deque, defaultdict, OrderedDict)
 _MOST_SEARCHED, _MOST_WATCHED = 1000, 8  # objects, for each global
 _FULL_SEARCH_EVERY = 512  # frames
+_ALWAYS_SEARCHED = 16  # changes of a global; after these, only at powers of two
 # Those with readers have no globals that hold a world, and are large to search.
-_NOT_SEARCHED = {*sys.stdlib_module_names, *LIBRARIES, TOOL_PACKAGES[0].partition(".")[0]}
+_NOT_SEARCHED = {*sys.stdlib_module_names, *LIBRARIES, TOOL}
 # A game may be defined in a test's file, and pytest's globals lead to every test and plugin.
 _NOT_SEARCHED |= {"pytest", "_pytest"}
 
@@ -48,6 +48,7 @@ class LibraryState:
         self.has_found = False
         self._seen: tuple[int, int] | None = None
         self._sizes: list[int] = []
+        self._name_count = 0
         self._watch([], [])
 
     def variables(self) -> dict[str, LastVariables]:
@@ -67,7 +68,8 @@ class LibraryState:
         has_new_names = sum(map(len, self._modules.values())) != self._name_count
         if has_new_names or frame % _FULL_SEARCH_EVERY == 0 or frame & (frame - 1) == 0:
             return self._search_all()
-        sizes, unset = [*map(len, self._containers)], [*map(dict.get, self._homes, self._names)]
+        sizes = [*map(len, self._containers)]
+        unset = [*map(dict.get, self._unset_dicts, self._unset_names)]
         if sizes != self._sizes or any(map(is_not, unset, repeat(None))):
             pairs = zip(self._holders, sizes, self._sizes, strict=True)
             changed = [each for each, now, was in pairs if now != was]
@@ -81,19 +83,18 @@ class LibraryState:
     def _search_changed(self, changed: dict[_Global, None]) -> None:
         """A cache changes all the time, so one that holds nothing is searched ever less often."""
         self._changes.update(changed.keys())
-        due = (
-            each
-            for each in changed
-            if (count := self._changes[each]) < 16 or not count & (count - 1)
-        )
-        if [each for each in due if each not in self._found and self._search(each) is None]:
+        found_before = len(self._found)
+        for each in changed:
+            count = self._changes[each]
+            if each not in self._found and (count < _ALWAYS_SEARCHED or count.bit_count() == 1):
+                self._search(each)
+        if len(self._found) > found_before:
             self._search_all()
 
     def _find_modules(self) -> bool:
         """Returns whether there are new ones, among the packages that the game's code names."""
-        for top in self._code.compiled[self._known_code :]:
-            names = (name for code in (top, *nested_code(top)) for name in code.co_names)
-            self._named |= {name.partition(".")[0] for name in names} - _NOT_SEARCHED
+        for compiled in self._code.compiled[self._known_code :]:
+            self._named |= names_used(compiled) - _NOT_SEARCHED
         self._named |= {*self._bound_packages()} - _NOT_SEARCHED
         self._known_code, count = len(self._code.compiled), len(self._modules)
         for name in sorted(
@@ -116,7 +117,7 @@ class LibraryState:
                     yield str(getattr(value, key, "")).partition(".")[0]
 
     def _is_own(self, kind: type) -> bool:
-        """A class from a module that is nowhere to be found is more likely a library's here."""
+        """Whether it is the game's class. One whose module is not loaded counts as a library's."""
         name = class_dict(kind).get("__module__")
         return is_own_class(kind, self._owns) and (name in sys.modules or name in self._code.loaded)
 
@@ -132,22 +133,24 @@ class LibraryState:
                 if value is None:
                     unset.append(each)
                 elif _may_hold_objects(value):
-                    containers += ((each, found) for found in self._search(each) or ())
+                    containers += ((each, found) for found in self._search(each))
         self._watch(unset, containers)
 
     def _watch(self, unset: list[_Global], containers: list[tuple[_Global, Any]]) -> None:
+        """`look` watches these globals that are None, and the sizes of these containers."""
         self._unset, self._changes = unset, Counter[_Global]()
-        self._homes, self._names = [self._modules[x.module] for x in unset], [x.name for x in unset]
+        self._unset_dicts = [self._modules[x.module] for x in unset]
+        self._unset_names = [x.name for x in unset]
         self._holders, self._containers = [x for x, _ in containers], [x for _, x in containers]
         self._sizes = [*map(len, self._containers)]
         self._name_count = sum(map(len, self._modules.values()))
 
-    def _search(self, each: _Global) -> list[Any] | None:
-        """Returns the nearest containers in a global, or None if it has been found to be state."""
+    def _search(self, each: _Global) -> list[Any]:
+        """Notes a global that is state. For any other, returns the nearest containers to watch."""
         reached = [*islice(_reached(self._value(*each)), _MOST_SEARCHED)]
         if any(map(self._is_own, {id(type(x)): type(x) for x in reached}.values())):
             self._found[each], self.has_found = None, True
-            return None
+            return []
         return [x for x in reached if is_among(type(x), _GROWING)][:_MOST_WATCHED]
 
 

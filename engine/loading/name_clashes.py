@@ -11,13 +11,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .own_files import TOOL_PACKAGES
+from .own_files import TOOL, TOOL_PACKAGES
 
-_TOOL = __name__.partition(".")[0]
 # Not the libraries that have readers: if the game has its own pymunk, that is the one to read.
 _DEPENDENCIES = {"PIL", "psutil", "xxhash", "zstandard"}
 #: The interpreter holds these before any script starts, so no game's file can take their place.
-ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", _TOOL}
+ALWAYS_LOADED = {"__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat", TOOL}
 
 
 def take_modules(names: Collection[str]) -> dict[str, ModuleType]:
@@ -28,15 +27,15 @@ def take_modules(names: Collection[str]) -> dict[str, ModuleType]:
 
 
 class NameClashes:
-    """Making one hides the modules that would shadow the game's. It is a finder for the tool's."""
+    """Hides loaded modules that would shadow the game's, and is the finder of the tool's own."""
 
     def __init__(self, folders: Sequence[Path], module: str) -> None:
         self._folders = [*map(str, folders)]
         own = {found.name for found in pkgutil.iter_modules(self._folders)}
         own -= {*ALWAYS_LOADED, *sys.builtin_module_names}
         self._names = own & {*sys.stdlib_module_names, *_DEPENDENCIES}
-        self._is_lifted = False
-        if module.startswith(f"{_TOOL}."):
+        self._is_loading_tool = False
+        if module.startswith(f"{TOOL}."):
             self._names, own = set(), {".".join(module.split(".")[:2])}
         self._ours = take_modules(self._names)
         self._others = take_modules(own)
@@ -45,7 +44,7 @@ class NameClashes:
         sys.modules.update(self._others | self._ours)
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if not self._names or self._is_lifted or not name.startswith(TOOL_PACKAGES):
+        if not self._names or self._is_loading_tool or not name.startswith(TOOL_PACKAGES):
             return None
         spec = PathFinder.find_spec(name, path)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader:
@@ -53,13 +52,13 @@ class NameClashes:
         return spec
 
     def run_without_game(self, loader: SourceFileLoader, module: ModuleType) -> None:
-        games, path, self._is_lifted = take_modules(self._names), sys.path.copy(), True
+        games, path, self._is_loading_tool = take_modules(self._names), sys.path.copy(), True
         sys.modules.update(self._ours)
         sys.path[:] = [folder for folder in path if folder not in self._folders]
         try:
             SourceFileLoader.exec_module(loader, module)
         finally:
-            self._ours, sys.path[:], self._is_lifted = take_modules(self._names), path, False
+            self._ours, sys.path[:], self._is_loading_tool = take_modules(self._names), path, False
             sys.modules.update(games)
 
 

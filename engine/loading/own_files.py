@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from ...statediff.relocation import HOME
 
+#: The name that the tool is installed under.
+TOOL = __name__.partition(".")[0]
 INSTALLED = ("site-packages", "dist-packages")
 _PACKAGES = ("cli", "engine", "playback", "playtest", "statediff")
 #: The tool's packages, by module name and by folder. The sample game is not among them.
-TOOL_PACKAGES = tuple(f"{__name__.partition('.')[0]}.{name}" for name in _PACKAGES)
+TOOL_PACKAGES = tuple(f"{TOOL}.{name}" for name in _PACKAGES)
 TOOL_FOLDERS = tuple(Path(__file__).resolve().parents[2] / name for name in _PACKAGES)
 #: The standard library's folder.
 PYTHON_FOLDER = Path(sysconfig.get_path("stdlib")).resolve()

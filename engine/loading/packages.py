@@ -12,9 +12,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 
 from ..errors import UsageError
-from .own_files import Package
+from .own_files import TOOL, Package
 
-_TOOL = __name__.partition(".")[0]
 _READ = "simreplay has its own shims and readers for it"
 _USED = "simreplay itself uses it while the game runs"
 #: Each would be loaded a second time, and the tool's own calls would change the game's state.
@@ -22,7 +21,7 @@ _REFUSED = {
     **dict.fromkeys(sys.stdlib_module_names, "it is part of the standard library"),
     **dict.fromkeys(("numpy", "pygame", "pymunk"), _READ),
     **dict.fromkeys(("PIL", "cffi", "psutil", "xxhash", "zstandard"), _USED),
-    _TOOL: "it is the recorder",
+    TOOL: "it is the recorder",
     "__main__": "it is no package",
 }
 
@@ -82,7 +81,7 @@ def unloaded(names: Sequence[str]) -> Iterator[None]:
 
 
 def _unload(names: Sequence[str]) -> dict[str, ModuleType]:
-    """A library that has imported one goes too, or it would go on using the other copy."""
+    """Also unloads each library that has imported one of them, or it would keep the old copy."""
     stale, modules = set[str](), sys.modules.copy()
     more = {*names}
     while more:

@@ -116,6 +116,11 @@ class GameSpec:
         return cls(name, game.__qualname__, module, path, path.parent if path else Path.cwd(), game)
 
     @property
+    def location(self) -> str:
+        """The file or the module, as `name` has it before the colon."""
+        return self.name.rpartition(":")[0]
+
+    @property
     def is_script(self) -> bool:
         return not self.class_name
 

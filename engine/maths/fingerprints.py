@@ -31,19 +31,17 @@ _SAMPLES, _VECTORS = 4096, 128
 FUNCTIONS = {name: getattr(math, name) for name in REACHED + UNREACHED}  # a game may replace them
 # `math.hypot` is Python's own, and the same everywhere. Complex numbers use the library's.
 FUNCTIONS["hypot"] = lambda x, y: abs(complex(x, y))
-_OF_FRACTIONS, _OF_TWO = (
-    ("asin", "acos", "atan", "atanh", "erf", "log2"),
-    ("atan2", "hypot", "arctan2", "pow", "power"),
-)
+_OF_FRACTIONS = ("asin", "acos", "atan", "atanh", "erf", "log2")
+_OF_TWO = ("atan2", "hypot", "arctan2", "pow", "power")
 
 
 def path_of(function: str) -> list[str]:
-    """Its library, any class, and its own name."""
+    """Splits a function's name into its library, its class if it has one, and the function."""
     return (function if "." in function else f"math.{function}").split(".")
 
 
 def fingerprint(function: str) -> str:
-    """The library of one of `OF_LIBRARIES` must have been imported."""
+    """Hashes a function's results on fixed arguments. Its library must have been imported."""
     library, *_, name = path_of(function)
     fractions, numbers = _arguments()
     first = fractions if name in _OF_FRACTIONS else numbers

@@ -11,12 +11,9 @@ from ....statediff.origins import nested_code
 
 _PACKAGES = ("gymnasium", "gym", "pettingzoo")
 _LINKS = ("env", "aec_env")  # from a wrapper to what it wraps
-#: Each kind of environment's base class, and the space's, by a module that has it.
-_ROOTS = (
-    *(("gymnasium", "Env"), ("gym", "Env")),
-    *(("pettingzoo", "AECEnv"), ("pettingzoo", "ParallelEnv")),
-)
-SPACES = (("gymnasium", "Space"), ("gym", "Space"))
+#: The base classes of environments, and of spaces.
+_BASES = ("gymnasium.Env", "gym.Env", "pettingzoo.AECEnv", "pettingzoo.ParallelEnv")
+SPACES = ("gymnasium.Space", "gym.Space")
 
 
 def is_standard(kind: type) -> bool:
@@ -28,9 +25,10 @@ def standard_names(thing: object) -> list[str]:
     return [base.__name__ for base in type(thing).__mro__ if is_standard(base)]
 
 
-def loaded(classes: tuple[tuple[str, str], ...]) -> list[type]:
-    """Looks up each (module, name), and leaves it out if the module has not been imported."""
-    found = (getattr(sys.modules.get(module), name, None) for module, name in classes)
+def loaded(classes: Iterable[str]) -> list[type]:
+    """Looks up each `module.Class`, and leaves it out if the module has not been imported."""
+    paths = (path.split(".") for path in classes)
+    found = (getattr(sys.modules.get(module), name, None) for module, name in paths)
     return [kind for kind in found if isinstance(kind, type)]
 
 
@@ -44,7 +42,7 @@ def layers(env: Any) -> list[Any]:
 
 def environment_packages(own_code: Iterable[CodeType]) -> Iterator[str]:
     """The packages that an environment may come from, found before one has been made."""
-    kinds = loaded(_ROOTS)
+    kinds = loaded(_BASES)
     for kind in kinds:
         kinds += type.__subclasses__(kind)
     modules = [*_PACKAGES, *(kind.__module__ for kind in kinds)]

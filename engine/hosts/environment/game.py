@@ -37,10 +37,11 @@ class Environment:
 
     def start(self, seed: int) -> None:
         self.is_used = self._episodes is not None
-        if not self.is_used:
+        if self.is_used:
+            for wrapper, name, value in self._statistics:
+                setattr(wrapper, name, copy.deepcopy(value))
+        else:
             self._open(self._make())
-        for wrapper, name, value in self._statistics if self.is_used else ():
-            setattr(wrapper, name, copy.deepcopy(value))
         self.episodes.outputs = Outputs()
         self.episodes.reset(seed)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ....statediff.origins import at_home
 from ...host import Options
-from ...loading.importer import OwnCode, imported_module
+from ...loading.importer import OwnCode
 from ...loading.spec import GameSpec
 from ...monkey import Steering
 from ...run import Source
@@ -24,22 +24,22 @@ _SEEDS = 2**32  # numpy's older generator takes no more
 
 
 class EnvironmentHost(ClassHost):
+    records_secrets = False  # it is often a library, whose unseeded generators must not be hidden
+
     def __init__(self, spec: GameSpec, options: Options, stack: contextlib.ExitStack) -> None:
         super().__init__(spec, options, stack)
         # The environment's class is not known until it is made, which a trace must already see.
         # So a class stands for each package that it may come from.
         packages = dict.fromkeys(environment_packages(self.code.compiled))
         self.bases = tuple(type(name, (), {"__module__": name}) for name in packages)
-        # An environment that draws on them is at fault only if that shows in its state.
+        # Drawing from a global generator is a fault only if it shows in the environment's state.
         self.outside.has_generators = False
         self.outside.outputs = self._environment.outputs
         self._generators_at: tuple[int, dict[str, object]] | None = None
 
     def _load(self, spec: GameSpec, stack: contextlib.ExitStack) -> tuple[type, OwnCode]:
-        install = partial(self._install_shims, stack)
-        module, code = stack.enter_context(imported_module(spec, install))
+        module, code = self._load_module(spec, stack)
         stack.enter_context(at_home(module.__name__ if module else ""))
-        self.folder = spec.path.parent if spec.path else code.folder
         maker = making.find_maker(spec, module)
         self._environment = Environment(partial(self._make, maker, spec), stack)
         members = {
@@ -69,7 +69,7 @@ class EnvironmentHost(ClassHost):
         return self._environment.state()
 
     def deciding_fields(self, was_drawn: bool) -> Sequence[str]:
-        """Healthy environments count their episodes, and keep what `render()` needs."""
+        """Narrows the comparison once a reuse or `render()` may have left harmless traces."""
         return DECIDING_FIELDS if self._environment.is_used or self.is_drawn or was_drawn else ()
 
     @contextlib.contextmanager

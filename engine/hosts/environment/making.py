@@ -21,7 +21,7 @@ _METHODS = ("reset", "step", "action_space")
 
 
 def find_maker(spec: GameSpec, module: ModuleType | None) -> Callable[[], Any]:
-    """The name is first looked for in the module, if there is one, and then among the IDs."""
+    """Returns what makes the environment: a name in the module, or else a registered ID."""
     name = spec.environment
     try:
         found: Any = reduce(getattr, name.split("."), module)
@@ -82,7 +82,7 @@ def _registered(spec: GameSpec, module: ModuleType | None) -> Callable[[], Any]:
             return partial(zoo.make, api, name, render_mode=PICTURE)
         known += registry if zoo else ()
     if module:
-        lead = f"{spec.name.rpartition(':')[0]} neither defines nor registers {name}."
+        lead = f"{spec.location} neither defines nor registers {name}."
         raise UsageError(lead + (nearest(name, known) or " Check the name in -env."))
     raise UsageError(
         f"No environment is registered as {name}.{nearest(name, known)}\n"
@@ -101,7 +101,7 @@ def _gymnasium(spec: GameSpec) -> ModuleType:
 
 
 def _entry_point(entry: Any) -> Any:
-    """None if it cannot be imported, which making the environment will then report."""
+    """Imports a registry's entry point. On failure it returns None, and `make` reports why."""
     if not isinstance(entry, str):
         return entry
     module, _, name = entry.partition(":")

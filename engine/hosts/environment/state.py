@@ -55,7 +55,7 @@ def _labelled(outputs: Outputs) -> dict[str, object]:
 
 
 def _attributes(layer: Any) -> dict[str, Any]:
-    """None is left out too, since it is what a surface is before the first `render()`."""
+    """Returns those that are state. None is not: a surface is None until the first `render()`."""
     slots = {name: getattr(layer, name, None) for name in slots_of(type(layer))}
     return {
         name: value

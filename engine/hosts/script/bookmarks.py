@@ -12,12 +12,12 @@ from ...shims.game_clock import GameClock
 from ...shims.timing import Timers
 
 _Attributes = dict[str, Any]
-_THREAD = "_thread"  # the clock's, which is another in each process
+_THREAD = "_thread"  # an attribute of the clock that differs between processes
 
 
 @dataclass(frozen=True, slots=True)
 class Bookmark:
-    """It can be pickled, unless an event that is waiting holds something that cannot."""
+    """The shims' data at one frame. It can be pickled if each queued event's fields can."""
 
     shims: tuple[_Attributes, ...]
     clocks: tuple[_Attributes, ...]
@@ -25,7 +25,7 @@ class Bookmark:
 
 @dataclass(frozen=True, slots=True)
 class _Event:
-    """pygame's own cannot be pickled."""
+    """A copy of a pygame event, which cannot itself be pickled."""
 
     type: int
     fields: _Attributes
@@ -36,7 +36,7 @@ class _NotDataError(Exception):
 
 
 class Bookmarks:
-    """Use it between frames."""
+    """Saves and restores the shims' data. Use it between frames."""
 
     def __init__(self, clock: GameClock, devices: Input, timers: Timers) -> None:
         own = vars(devices)
@@ -61,7 +61,7 @@ def _clocks() -> list[Any]:
 
 
 def _data_of(part: object) -> _Attributes:
-    """Leaves out the attributes that connect it to other parts."""
+    """Copies the attributes that are plain data, and not those that link it to other parts."""
     found = {}
     for name, value in vars(part).items():
         try:
@@ -73,7 +73,7 @@ def _data_of(part: object) -> _Attributes:
 
 
 def _copied(value: Any) -> Any:
-    """Also turns each of pygame's events into one of ours, and each of ours into pygame's."""
+    """Copies plain data deeply. A pygame event becomes an `_Event`, and the reverse."""
     kind = type(value)
     if kind is _Event:
         return pygame.event.Event(value.type, {**value.fields})

@@ -30,7 +30,7 @@ class ClickReaders:
         stack.callback(self._stop)
 
     def is_found(self, frame: int, has_events: bool) -> bool:
-        """Call it before each frame, until it returns true."""
+        """Whether such a function has run. Call it before each frame, until it returns True."""
         self._stop()
         if not self._is_found and self._is_due(frame, has_events) and self._may_be_loaded():
             running: FrameType | None = sys._getframe()

@@ -30,7 +30,7 @@ from ...shims.threads.scheduler import Scheduler
 from . import monkey
 from .bookmarks import Bookmarks
 from .click_readers import ClickReaders
-from .install import OutsideWorld
+from .install import ShimSources
 from .loop import ScriptLoop
 
 
@@ -146,6 +146,6 @@ class ScriptHost:
         raise NotImplementedError("A script runs once in a process.")
 
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
-        outside = OutsideWorld(self._clock, self._answers, self._person, self.exchanges)
-        self._loop = ScriptLoop(self._spec, self._options, self.code, outside, self, run, on_stuck)
+        sources = ShimSources(self._clock, self._answers, self._person, self.exchanges)
+        self._loop = ScriptLoop(self._spec, self._options, sources, self, run, on_stuck)
         return self._loop.play()

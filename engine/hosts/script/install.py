@@ -37,7 +37,7 @@ class LoopHooks(NamedTuple):
     refuse: Callable[[BaseException], NoReturn]
 
 
-class OutsideWorld(NamedTuple):
+class ShimSources(NamedTuple):
     """Where the shims get their values. `person` is None unless the run has a window."""
 
     clock: GameClock
@@ -47,10 +47,10 @@ class OutsideWorld(NamedTuple):
 
 
 def install_shims(
-    patches: Patches, options: Options, code: OwnCode, outside: OutsideWorld, hooks: LoopHooks
+    patches: Patches, options: Options, code: OwnCode, sources: ShimSources, hooks: LoopHooks
 ) -> tuple[Input, Display, timing.Timers]:
     """Each shim is one call here. A later shim wraps an earlier one of the same function."""
-    clock, answers, person, log = outside
+    clock, answers, person, log = sources
     scheduler = clock.scheduler
     callers = AnyCaller(patches.stack, patches.owns, scheduler.has_game_time) if scheduler else None
     sprite_groups.install(patches)

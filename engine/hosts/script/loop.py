@@ -16,7 +16,7 @@ from ...crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
 from ...errors import UsageError
 from ...host import Host, OnStuck, Options
 from ...input.events import InputEvent
-from ...loading.importer import OwnCode, import_error
+from ...loading.importer import import_error
 from ...loading.spec import GameSpec
 from ...patches import Patches
 from ...run import Run
@@ -25,7 +25,7 @@ from ...shims.shutdown import THREADS_GRACE, Shutdown
 from ...tool_work import ToolWork, this_thread
 from ..class_loop import swallowed_errors
 from .bookmarks import Bookmarks
-from .install import LoopHooks, OutsideWorld, install_shims
+from .install import LoopHooks, ShimSources, install_shims
 from .main_module import run_as_main
 from .other_libraries import OtherLibraries
 from .state import ScriptState
@@ -44,23 +44,24 @@ class ScriptLoop:
         self,
         spec: GameSpec,
         options: Options,
-        code: OwnCode,
-        outside: OutsideWorld,
+        sources: ShimSources,
         host: Host,
         run: Run,
         on_stuck: OnStuck,
     ) -> None:
-        self._spec, self._options, self._code, self._outside = spec, options, code, outside
+        self._spec, self._options, self._sources = spec, options, sources
+        self._code = code = host.code
         self._host, self.run, self._on_stuck = host, run, on_stuck
         self._patches = Patches(contextlib.ExitStack(), code.owns, options.rules)
         self._state = ScriptState(code, self._patches, spec.stem, options.format)
         self._ticks = self._polls = self._stop_attempts = 0
-        self._swallowed: list[BaseException] = []
+        #: What the script raised, and what pymunk's callbacks did and cffi would discard.
+        self._errors: list[BaseException] = []
         #: What ended the run: no more input, or an error that the script must not be able to catch.
         self._ending: BaseException | None = None
         self._is_capturing = True
         self._has_main_shown = self._has_other_shown = False
-        self._log, self._scheduler = outside.exchanges, outside.clock.scheduler
+        self._log, self._scheduler = sources.exchanges, sources.clock.scheduler
         self._threads: ScriptThreads | None = None
 
     def play(self) -> bool:
@@ -72,16 +73,16 @@ class ScriptLoop:
             try:
                 self._begin_frame()
                 if not self._patches.is_legacy:
-                    timing.set_zone_constants(self._patches, self._outside.answers)
+                    timing.set_zone_constants(self._patches, self._sources.answers)
                 run_as_main(self._spec, self._code, self._options.arguments, self._patches.stack)
             except BaseException as error:
-                self._swallowed.append(error)
+                self._errors.append(error)
             self._finish_exit()
             if shipped := self._options.shipped:
-                shipped.on_end(self._ending or next(iter(self._swallowed), None))
+                shipped.on_end(self._ending or next(iter(self._errors), None))
                 # Wait for its threads however long they take, and record what it saves on exit.
                 self._patches.stack.callback(self._shutdown.run, (), grace=None)
-            errors = [*self._swallowed]
+            errors = [*self._errors]
             # A thread may be halfway through a real save.
             waits = self._log.live.is_person and self._options.is_in_child
             grace = None if waits and all(map(is_clean_exit, errors)) else THREADS_GRACE
@@ -99,21 +100,21 @@ class ScriptLoop:
 
     def _finish_exit(self) -> None:
         """The last frame of a script that has ended by itself includes its threads and `atexit`."""
-        has_failed = not all(map(is_clean_exit, self._swallowed))
+        has_failed = not all(map(is_clean_exit, self._errors))
         if self._threads and not (self._ending or has_failed):
-            exits, self._swallowed[:] = [*self._swallowed], []
+            exits, self._errors[:] = [*self._errors], []
             try:
                 self._threads.join()
                 self._shutdown.call_at_exit()
             except BaseException as error:
-                self._swallowed.append(error)
-            self._swallowed += exits
-        self._log.progress.is_over |= bool(self._ending or self._swallowed)
+                self._errors.append(error)
+            self._errors += exits
+        self._log.progress.is_over |= bool(self._ending or self._errors)
 
     def _install_shims(self) -> None:
         enter = self._patches.stack.enter_context
         if not self._options.shipped:
-            enter(swallowed_errors(self._swallowed))
+            enter(swallowed_errors(self._errors))
         enter(messages.sent_through(self.run.emit))
         if not (self._options.shipped or self._patches.is_legacy):
             OtherLibraries(self._patches, self._code, self._end)
@@ -121,7 +122,7 @@ class ScriptLoop:
         self._shutdown = Shutdown(self._patches, self._options.is_in_child)
         hooks = LoopHooks(self._next_frame, self._on_shown, self._on_tick, self._on_poll, self._end)
         self._input, self._display, self._timers = install_shims(
-            self._patches, self._options, self._code, self._outside, hooks
+            self._patches, self._options, self._code, self._sources, hooks
         )
         self._log.end_run = self._end
         if self._scheduler:
@@ -157,7 +158,7 @@ class ScriptLoop:
         return state
 
     def bookmarks(self) -> Bookmarks:
-        return Bookmarks(self._outside.clock, self._input, self._timers)
+        return Bookmarks(self._sources.clock, self._input, self._timers)
 
     def picture(self) -> pygame.Surface | None:
         return self._display.picture()
@@ -186,20 +187,19 @@ class ScriptLoop:
             self._next_frame()
 
     def _on_shown(self) -> None:
-        if not (this_thread.is_in_tool or this_thread.are_shims_off):
+        if not _is_tools_call():
             is_main = self._patches.is_game_thread()
             self._has_main_shown |= is_main
             self._has_other_shown |= not is_main
         self._next_frame()
 
     def _next_frame(self) -> None:
-        is_tools_call = this_thread.is_in_tool or this_thread.are_shims_off
-        if is_tools_call or not self._patches.is_game_thread():
+        if _is_tools_call() or not self._patches.is_game_thread():
             return
         if self._ending:
             self._end(self._ending)
-        if self._swallowed:
-            self._end(self._crashed(self._swallowed[0]))
+        if self._errors:
+            self._end(self._crashed(self._errors[0]))
         try:
             self._end_frame()
             self._begin_frame()
@@ -239,7 +239,7 @@ class ScriptLoop:
             if step is None:
                 self._end(_RunOver())
             self._ticks = self._polls = 0
-            self._outside.clock.start_frame(step.dt)
+            self._sources.clock.start_frame(step.dt)
             self._input.apply(step.inputs.controls)
 
     def _crashed(self, error: BaseException) -> GameCrashedError:
@@ -247,8 +247,8 @@ class ScriptLoop:
 
     def _result(self) -> bool:
         """Returns whether the script ended itself, or raises what went wrong."""
-        error = self._swallowed[0] if self._swallowed else None
-        self._swallowed.clear()
+        error = self._errors[0] if self._errors else None
+        self._errors.clear()
         # Ignore whatever the script raised while we were stopping it.
         if self._ending is not None:
             if not isinstance(self._ending, _RunOver):
@@ -268,6 +268,10 @@ class ScriptLoop:
             )
         self._end_frame()
         return True
+
+
+def _is_tools_call() -> bool:
+    return this_thread.is_in_tool or this_thread.are_shims_off
 
 
 def _drop_locals(errors: list[BaseException]) -> None:

@@ -36,12 +36,12 @@ from ...patches import Patches
 from ...shims.threads.scheduler import THREAD_FIELD
 from .main_module import run_as_main
 
-_MOST_SPARE = 200
+_MOST_SPARE = 200  # containers that are kept for the locals of functions that have returned
 _STAR = ("*",)
 _MISSING = object()
 _ENTRY = run_as_main.__code__
 _dotted = cache(".{}".format)
-_MODULES_OWN = (
+_MODULE_INTERNALS = (
     "__all__",
     "__annotations__",
     "__builtins__",
@@ -49,8 +49,8 @@ _MODULES_OWN = (
     "__path__",
     "__warningregistry__",
 )
-_NAMED_TUPLES_OWN = ("_fields", "_field_defaults")
-_ENUMS_OWN = re.compile(r"_[a-z]\w*[a-z]_").fullmatch
+_NAMED_TUPLE_INTERNALS = ("_fields", "_field_defaults")
+_is_enum_internal = re.compile(r"_[a-z]\w*[a-z]_").fullmatch
 
 # Format 2 has a reader for these. This one is for format 1, which compared them only in scripts.
 registered[CACHED] = lambda function: {"<cache>": cached_results(function)}
@@ -99,7 +99,7 @@ class ScriptState:
                 known = labels[id(code)] = self._label(code), code
             if known[0]:
                 stack.append((prefix + known[0], frame))
-            elif code is _ENTRY:  # if the script called `record_play`, its first start is beyond
+            elif code is _ENTRY:  # under `record_play`, the script's first run lies further out
                 break
             frame = frame.f_back
         for name, frame in reversed(stack):
@@ -151,7 +151,7 @@ class ScriptState:
             for path, kind in self._classes_of(module).items():
                 self._add(f"{label}.{path}", class_dict(kind), self._is_class_variable)
                 for key, member in self._members(kind).items():
-                    self._add(f"{label}.{path}.{key}", vars(member), _is_members_own)
+                    self._add(f"{label}.{path}.{key}", vars(member), _is_member_state)
         if not self._is_format_1:
             self._add(".builtins", vars(builtins), lambda key, _: key not in self._built_in)
         for name in self._code.bare_packages():
@@ -203,18 +203,18 @@ class ScriptState:
         if self._is_format_1:
             inner = value.__func__ if type(value) in (staticmethod, classmethod) else value
             if type(inner) in (FunctionType, CACHED):
-                return not _is_pythons(key) and holds_variables(inner, self._owns)
-            return not (_is_pythons(key) or hasattr(type(inner), "__get__"))
+                return not _is_python_internal(key) and holds_variables(inner, self._owns)
+            return not (_is_python_internal(key) or hasattr(type(inner), "__get__"))
         is_member = issubclass(type(value), enum.Enum) and key in type(value).__members__
-        is_machinery = is_member or key in _NAMED_TUPLES_OWN or _ENUMS_OWN(str(key))
+        is_machinery = is_member or key in _NAMED_TUPLE_INTERNALS or _is_enum_internal(str(key))
         return not is_machinery and is_class_variable(key, value, self._owns)
 
     def _is_global(self, module: ModuleType, key: str, value: Any) -> bool:
         """Definitions and imports are code. A variable that holds a function is state."""
         kind = type(value)
-        if _is_pythons(key):
+        if _is_python_internal(key):
             is_mutable = is_among(kind, (list, dict, set)) or is_own_class(kind, self._owns)
-            return not self._is_format_1 and is_mutable and key not in _MODULES_OWN
+            return not self._is_format_1 and is_mutable and key not in _MODULE_INTERNALS
         if kind is FunctionType:
             is_own = self._owns(value.__code__.co_filename)
             return holds_variables(value, self._owns) or (value.__name__ != key and is_own)
@@ -251,19 +251,19 @@ def _starred(module: CodeType) -> list[str]:
 
 
 def _may_be_state(is_state: Callable[[str, Any], bool], key: str, value: Any) -> bool:
-    """An odd value is left to the capture, or its error would hide the rest of its module."""
+    """A value on which `is_state` raises counts as state, so the rest of its module is seen."""
     try:
         return is_state(key, value)
     except Exception:
         return True
 
 
-def _is_pythons(key: object) -> bool:
+def _is_python_internal(key: object) -> bool:
     return not isinstance(key, str) or key == "_abc_impl" or key[:2] == key[-2:] == "__"
 
 
-def _is_members_own(key: str, value: Any) -> bool:
+def _is_member_state(key: str, value: Any) -> bool:
     """An enum member's attributes, and its value if that can change."""
-    return not (_is_pythons(key) or _ENUMS_OWN(key)) or (
+    return not (_is_python_internal(key) or _is_enum_internal(key)) or (
         key == "_value_" and is_among(type(value), (list, dict, set))
     )

@@ -30,7 +30,7 @@ _LONGEST_MAIN_TURN = 5.0
 class StepCounter:
     def __init__(self, scheduler: Scheduler, log: ExchangeLog, stack: contextlib.ExitStack) -> None:
         self._scheduler, self._log = scheduler, log
-        #: The rest of a batch of steps. Its last to be taken is True.
+        #: The rest of a batch. Each step pops one item, and the last, True, calls `_check`.
         self._left: list[bool] = []
         self._task: Task | None = None
         self._has_run: set[int] = set()
@@ -47,7 +47,7 @@ class StepCounter:
         stack.callback(vars(builtins).update, {COUNT: None, CHECK: int})
 
     def step(self) -> None:
-        """For a step that may be slow, and so looks at the time at once."""
+        """Counts a step that may have been slow, and checks the time at once."""
         if self._task and self._scheduler.current() and self._left:
             self._given -= len(self._left) - 1
             self._left.clear()
@@ -58,7 +58,7 @@ class StepCounter:
         vars(builtins)[COUNT] = count if self._task else None
 
     def _count_in_turn(self) -> bool:
-        """It is slower, but keeps a free thread from taking the running thread's steps."""
+        """Counts a step only for the thread whose turn it is. It is slower than a bare `pop`."""
         return bool(self._task and self._task.ident == get_ident() and self._left.pop())
 
     def _start_turn(self, task: Task | None) -> None:

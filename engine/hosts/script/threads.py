@@ -44,21 +44,20 @@ class ScriptThreads:
         for player in (pygame.mixer.Channel, pygame.mixer.music) if pygame.mixer else ():
             for name in ("play", "queue"):
                 patches.after(player, name, self._count_sound)
-        scheduler.on_deadlock = lambda: self._on_deadlock([*scheduler.tasks.values()])
+        scheduler.on_deadlock = self._on_deadlock
         scheduler.on_stuck = lambda task: warn(faults.stuck(task, self._owns))
         scheduler.nap = self._nap
 
     def stacks(self) -> Iterator[tuple[int, FrameType]]:
         """The number and the innermost frame of each other thread that takes turns."""
         if len(tasks := self._scheduler.tasks) > 1:
-            frames, this = sys._current_frames(), self._scheduler.main
-            others = (task for task in [*tasks.values()] if task is not this)
-            yield from (
-                (task.number, frames[task.ident]) for task in others if task.ident in frames
-            )
+            frames = sys._current_frames()
+            for task in [*tasks.values()]:
+                if task is not self._scheduler.main and task.ident in frames:
+                    yield task.number, frames[task.ident]
 
     def join(self) -> None:
-        """Lets the threads that are no daemons finish, as Python does when a script has ended."""
+        """Lets the threads that are not daemons finish, as Python does when a script has ended."""
         scheduler = self._scheduler
 
         def are_done() -> bool:
@@ -98,8 +97,9 @@ class ScriptThreads:
                 self._warn(f"{crash.message}\n{crash.traceback.rstrip()}")
         self._scheduler.is_main_in_cycle |= is_fatal
 
-    def _on_deadlock(self, tasks: list[Task]) -> None:
+    def _on_deadlock(self) -> None:
         if self._end_run:
+            tasks = [*self._scheduler.tasks.values()]
             with ToolWork():
                 crash = faults.deadlock(self._log.progress.frame, tasks, self._owns)
             self._scheduler.release_all()
