@@ -26,7 +26,7 @@ from ..tools.golden import as_recorded
 from ..tools.show import Change, RecordedValues, Row, Shown, changes
 from .causes import SourceLine, Write
 from .tracing.field_tracer import FieldTracer, Reading
-from .tracing.tracer import TRACING_ALLOWANCE, Tracer
+from .tracing.tracer import TRACING_ALLOWANCE, Tracer, capturing_only
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,7 +171,6 @@ class _Driver(OverlayDriver[dict[int, _Traced]], Listener):
     def __init__(self, pattern: str, fields: tuple[str, ...], frames: frozenset[int]) -> None:
         self._pattern, self._fields, self._frames = pattern, fields, frames
         self._tracer: FieldTracer | None = None
-        self._snapshot: Snapshot | None = None
         self._traced: dict[int, _Traced] = {}
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
@@ -180,13 +179,12 @@ class _Driver(OverlayDriver[dict[int, _Traced]], Listener):
 
     def play(self, context: RunContext) -> bool:
         self._context = context
-        self._run = context.new_run(listeners=[*context.listeners, self], capture=self._capture)
+        capture = capturing_only(lambda: self._tracer is not None, self._capture)
+        self._run = context.new_run(listeners=[*context.listeners, self], capture=capture)
         return context.play(self._run)
 
     def _capture(self, state: object) -> Snapshot:
-        if self._tracer or not self._snapshot:
-            self._snapshot = (self._tracer or self._context).capture(state)
-        return self._snapshot
+        return (self._tracer or self._context).capture(state)
 
     def before(self, step: Step) -> None:
         if self._tracer:
@@ -208,4 +206,4 @@ class _Driver(OverlayDriver[dict[int, _Traced]], Listener):
                 context.capture,
             )
             self._tracer.follow(self._run)
-            self._tracer.after(frame)
+            self._tracer.start()

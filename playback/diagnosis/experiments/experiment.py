@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import sys
 from array import array
@@ -26,7 +25,7 @@ from ....statediff import Difference, Snapshot
 from ....statediff.graph import Text
 from ...file.recording import Recording
 from ...process.spawn import memory_of
-from ...run.driver import Driver, RunContext
+from ...run.driver import Driver, RunContext, new_capture
 from ...run.environment import Changes, changes
 from ..call_sites import CallSiteRecorder, Use, Uses
 from ..conditions import VARIED
@@ -36,7 +35,7 @@ from ..run_conditions import RunConditions
 from ..tracing.loose import LooseState, LooseWatcher
 from ..tracing.places import Place, place_of
 from ..tracing.trace import Trace, TraceRequest
-from ..tracing.tracer import Tracer
+from ..tracing.tracer import Tracer, capturing_only
 from .earlier_games import other_levels, play_earlier
 
 _Capture = Callable[[object], Snapshot]
@@ -92,7 +91,7 @@ class ExperimentPlan:
     #: Whether a later run will start from the files that this one leaves.
     leaves_files: bool = False
     trace: TraceRequest | None = None
-    #: Whether only the first frame is captured, for a run whose frames nobody compares.
+    #: Whether only the first frame and a traced one are captured, since nobody compares the rest.
     skips_capture: bool = False
     lists_loose: bool = False
     is_metered: bool = False
@@ -199,8 +198,10 @@ class Experiment(Driver[Observations]):
     def _connect(self, context: RunContext, plain: Sequence[Listener], capture: _Capture) -> None:
         """Gives the run these parts, and those that the plan asks for."""
         plan, listeners = self._plan, [self._uses, *plain, *self._shims.values()]
+        if plan.trace:  # its hash must equal a new recording's, which heeds every `ignore`
+            capture = new_capture(context.host, context.ignored)
         if plan.skips_capture or plan.conditions.varies_after:
-            capture = self._skipping(capture)
+            capture = capturing_only(self._is_frame_wanted, capture)
         if self._loose and plan.lists_loose:
             self._watcher = LooseWatcher(self._loose, context, capture)
             capture = self._watcher.capture
@@ -215,19 +216,11 @@ class Experiment(Driver[Observations]):
         if self._tracer:
             self._tracer.follow(self._run)
 
-    def _skipping(self, capture: _Capture) -> _Capture:
-        """Repeats the first snapshot on the frames that nobody compares."""
-        last = math.inf if self._plan.skips_capture else self._plan.conditions.varies_after
-        first: list[Snapshot] = []
-
-        def repeat(state: object) -> Snapshot:
-            if self._run.frame > last:
-                return capture(state)
-            if not first:
-                first.append(capture(state))
-            return first[0]
-
-        return repeat
+    def _is_frame_wanted(self) -> bool:
+        plan, frame = self._plan, self._run.frame
+        if plan.trace and frame == plan.trace.frame:
+            return True
+        return not plan.skips_capture and frame > plan.conditions.varies_after
 
     def _report(self, context: RunContext) -> None:
         context.answer(self._observations(context))

@@ -13,7 +13,7 @@ from ....engine.host import Options
 from ....engine.loading.importer import OwnCode
 from ....engine.outside_state import OutsideState
 from ....engine.patches import Patches, when_imported
-from ....engine.run import Frame, Listener, Source, Step
+from ....engine.run import Listener, Source, Step
 from ....statediff import Snapshot
 from ...run.driver import OverlayDriver, RunContext, no_capture
 from ..tracing.loose import LooseState
@@ -211,7 +211,7 @@ class _Tracing(Listener):
             request, host = TraceRequest(number), self._context.host
             self.tracer = Tracer(request, host, ignored, self._loose, self._capture)
             self.tracer.follow(self._player.run)
-            self.tracer.after(Frame(number - 1, no_capture(None), ()))
+            self.tracer.start()
             self._capture = self.tracer.capture
 
     def before(self, step: Step) -> None:

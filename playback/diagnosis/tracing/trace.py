@@ -118,5 +118,5 @@ class Trace:
     shared: list[Shared] = field(default_factory=list)
     sets: list[SeenSet] = field(default_factory=list)
     touches: dict[Touch, None] = field(default_factory=dict)
-    #: The frame's hash, as a recording would have it. None if the frame did not finish.
+    #: The frame's hash, from the run's capture. None if the frame did not finish.
     hash: int | None = None

@@ -34,6 +34,21 @@ _SET_VISITS = 20  # visits to each line on which sets are looked for, besides sa
 _SECONDS, _BYTES = 0.5, 8 << 20
 
 
+def capturing_only(
+    is_wanted: Callable[[], bool], capture: Callable[[object], Snapshot]
+) -> Callable[[object], Snapshot]:
+    """Captures the first frame and the wanted ones. Any other repeats the last snapshot."""
+    last: Snapshot | None = None
+
+    def capture_or_repeat(state: object) -> Snapshot:
+        nonlocal last
+        if last is None or is_wanted():
+            last = capture(state)
+        return last
+
+    return capture_or_repeat
+
+
 @contextlib.contextmanager
 def _no_collection() -> Iterator[None]:
     """A finalizer that ran inside the trace function would itself go untraced."""
@@ -93,18 +108,19 @@ class Tracer(Listener):
         }
         self._capture = new_capture(self._host, self._ignored, more)
         if not self._request.frame:
-            self._start()
+            self.start()
             self._begin_update()
 
     def after(self, frame: Frame) -> None:
         if frame.number == self._request.frame - 1:
-            self._start()
+            self.start()
 
     def before(self, step: Step) -> None:
         if step.frame == self._request.frame:
             self._begin_update()
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        """`after` calls this. Call it yourself if the frame before the traced one has ended."""
         Tracer._active = self
         frame: FrameType | None = sys._getframe()
         while frame := frame and frame.f_back:
@@ -126,7 +142,7 @@ class Tracer(Listener):
         self._stop()
         snapshot = self._run_capture(state)  # before a script's variables are taken out of it
         with self._lock:
-            self._trace.hash = new_capture(self._host, self._ignored)(state).hash
+            self._trace.hash = snapshot.hash
             last = self._spots.get(self._main) or self._last_spot
             self._timeline.add(self._step + 1, last, self._capture(self._without_locals(state)))
         return snapshot
