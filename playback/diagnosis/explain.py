@@ -1,21 +1,20 @@
 """`sim explain`: the line and the cause of a recording's divergence."""
 
+import contextlib
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 from ...engine import UsageError
 from ...engine.wording import count
 from ..file.recording import read_header
-from ..file.temporary import temporary_folder
 from ..model.results import Result, StatusCallback, Verdict
 from ..model.settings import Settings
-from ..process.launch import finished
 from ..run.preparation import prepare
 from ..tools.diff import Compared, DiffScope, compare_recordings
-from ..tools.golden import run_with_overlay
 from . import provocation
 from .causes import Cause
-from .experiments.lab import opened
+from .experiments.lab import Lab
 from .failures import is_crash_in_draw
 from .locating import bare_cause
 from .verdict import diagnose
@@ -55,9 +54,6 @@ def explain_pair(settings: Settings, other: Path, on_status: StatusCallback) -> 
         raise UsageError(
             f"There is nothing to explain: {names} match on {count(compared.frames, 'frame')}."
         )
-    sides = [
-        replace(settings, playback=x, frames=found.frame or 1) for x in (settings.playback, other)
-    ]
     headers = [read_header(path) for path in (settings.playback, other)]
     if len({(header.seed, header.level, header.arguments) for header in headers}) > 1:
         raise UsageError(
@@ -66,40 +62,56 @@ def explain_pair(settings: Settings, other: Path, on_status: StatusCallback) -> 
         )
     if compared.kind == "input":
         return ExplainedPair(compared, bare_cause("different-input", ()))
-    on_status("replaying both", 0, 0)
-    with temporary_folder() as folder:
-        runs = [finished(run_with_overlay(side, folder)) for side in sides]
-    # An earlier divergence is one that both have, and so says nothing of why they differ.
-    fails = [bool(run.divergence and run.divergence.frame == found.frame) for run in runs]
-    if not any(fails) and (early := runs[0].divergence):
-        raise UsageError(
-            f"{names} diverge on frame {found.frame}, but a replay does on frame {early.frame}."
-            f"\nUse the code that they were recorded with, or run sim explain on one of them."
-        )
-    try:
-        explained = explain(sides[fails.index(True) if any(fails) else 0], on_status)
-    except provocation.NothingFailsError:
-        evidence = "each matches its own replay, under every condition", *compared.changes
-        return ExplainedPair(compared, bare_cause("unknown", evidence))
-    diverging = (
-        *(side.recording for side, fail in zip(compared.sides, fails, strict=True) if fail),
-    )
+    settings = replace(settings, frames=found.frame or 1)
+    with contextlib.ExitStack() as first_stack, contextlib.ExitStack() as second_stack:
+        first = _Replayed(settings, first_stack, on_status)
+        second = _Replayed(replace(settings, playback=other), second_stack, on_status)
+        # An earlier divergence is one that both have, and so says nothing of why they differ.
+        fails = [side.diverges_on == found.frame for side in (first, second)]
+        if not any(fails) and first.diverges_on is not None:
+            raise UsageError(
+                f"{names} diverge on frame {found.frame}, but a replay does on frame "
+                f"{first.diverges_on}.\n"
+                "Use the code that they were recorded with, or run sim explain on one of them."
+            )
+        chosen = second if fails == [False, True] else first
+        if chosen is first:
+            second_stack.close()  # Ctrl-C goes to the last lab that is open
+        try:
+            explained = chosen.explain()
+        except provocation.NothingFailsError:
+            evidence = "each matches its own replay, under every condition", *compared.changes
+            return ExplainedPair(compared, bare_cause("unknown", evidence))
+    diverging = tuple(side.recording for side in compress(compared.sides, fails))
     crash = explained.replay.crash
     cause = explained.cause or bare_cause("unknown", (f"a replay dies: {crash and crash.title}",))
     return ExplainedPair(compared, cause, explained.replay, diverging)
 
 
 def explain(settings: Settings, on_status: StatusCallback) -> Explained:
-    settings = prepare(settings)
-    with opened(settings, on_status) as lab:
-        given = provocation.as_in_playback(lab)
-        unchanged = provocation.replay_unchanged(lab, given)
-        rows = provocation.provoke_until_failure(lab, given, unchanged)
-        plain, row = unchanged.result, provocation.first_failure(rows)
+    with contextlib.ExitStack() as stack:
+        return _Replayed(settings, stack, on_status).explain()
+
+
+class _Replayed:
+    """A recording that has been replayed unchanged, in a lab that `stack` closes."""
+
+    def __init__(
+        self, settings: Settings, stack: contextlib.ExitStack, on_status: StatusCallback
+    ) -> None:
+        self._lab = Lab(prepare(settings), stack, on_status)
+        self._given = provocation.as_in_playback(self._lab)
+        self._unchanged = provocation.replay_unchanged(self._lab, self._given)
+        divergence = self._unchanged.result.divergence
+        self.diverges_on = divergence.frame if divergence else None
+
+    def explain(self) -> Explained:
+        rows = provocation.provoke_until_failure(self._lab, self._given, self._unchanged)
+        plain, row = self._unchanged.result, provocation.first_failure(rows)
         if row is None and plain.crash:
             return Explained(plain)
         if row is None or row.failed is None:
             raise provocation.nothing_fails(plain, rows, "explain")
-        if is_crash_in_draw(row.failed, settings.game.abilities):
+        if is_crash_in_draw(row.failed, self._lab.settings.game.abilities):
             return Explained(row.failed, row.condition)
-        return Explained(row.failed, row.condition, diagnose(lab, row)[0])
+        return Explained(row.failed, row.condition, diagnose(self._lab, row)[0])
