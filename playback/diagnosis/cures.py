@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .conditions import KINDS
 from .conditions.kind import CauseKind
 from .origins import Origins
 from .tracing import syntax
@@ -61,13 +60,11 @@ def cure_for(kind: CauseKind, clues: Clues) -> str:
         return kind.advice_in_step
     if package := next((each.package for each in clues.origins.remarks[:1]), None):
         return _in_package(kind, package)
-    # A caller that has changed the advice knows better.
-    rules = _RULES.get(kind.name, ()) if kind is KINDS.get(kind.name) else ()
-    return next(filter(None, (rule(clues) for rule in rules)), kind.advice)
+    return next(filter(None, (rule(clues) for rule in _RULES.get(kind.key, ()))), kind.advice)
 
 
 def _in_package(kind: CauseKind, package: str) -> str:
-    workaround = _WORKAROUNDS.get(kind.name)
+    workaround = _WORKAROUNDS.get(kind.key)
     return (
         f"The source is inside the package {package}: pass -into={package} to trace it there. "
         f"Fix it in the package{f', or {workaround}, if it has a way' * bool(workaround)}."
@@ -238,16 +235,29 @@ def _read_by_update(clues: Clues) -> str | None:
     return f"The simulation reads {variable.name}, so change it in update() and not in draw()."
 
 
-def _written_in_draw(clues: Clues) -> str | None:
-    blame = clues.blame
+def _field_written_in_draw(blame: Blame | None) -> str | None:
+    """A generator if `draw` changed one, or else its first field, up to any index."""
     if not (blame and blame.write.is_in_draw and (fields := written(blame))):
         return None
     generator = next((field for field in fields if field in generators(blame.write)), None)
-    field = generator or re.split(r"[\[{]", fields[0])[0] or fields[0]
-    if _serves_drawing_alone(blame, field):
+    return generator or re.split(r"[\[{]", fields[0])[0] or fields[0]
+
+
+def _belongs_in_ignore(clues: Clues) -> str | None:
+    if clues.origins.cache or clues.origins.variable:
+        return None
+    if not (clues.blame and (field := _field_written_in_draw(clues.blame))):
+        return None
+    if _serves_drawing_alone(clues.blame, field):
         return f"List {field} in `ignore` if, as it seems, only drawing uses it."
-    if generator:
+    if field in generators(clues.blame.write):
         return f"{field} is the simulation's generator. On that line, use one that is in `ignore`."
+    return None
+
+
+def _written_in_draw(clues: Clues) -> str | None:
+    if not (field := _field_written_in_draw(clues.blame)):
+        return None
     return (
         f"draw() may run any number of times between updates. Change {field} in update(), "
         "and keep what draw() works out in local variables."
@@ -363,7 +373,7 @@ def _finalizer_or_weak(clues: Clues) -> str | None:
     )
 
 
-#: For each kind of cause, the rules in the order in which they are tried.
+#: By the key of a kind of cause, the rules in the order in which they are tried.
 _RULES: dict[str, tuple[Callable[[Clues], str | None], ...]] = {
     "hash-order": (_stored_hash, _sort_leaves_ties),
     "address-order": (_stored_address, _sort_leaves_ties),
@@ -371,7 +381,8 @@ _RULES: dict[str, tuple[Callable[[Clues], str | None], ...]] = {
     "wall-clock": (_clock_as_seed, _has_game_time),
     "unseeded-random": (_fresh_entropy, _beside_a_seeded_generator),
     "threads": (_shared_by_threads, _waits_already),
-    "draw-changes-state": (_cache_in_draw, _read_by_update, _written_in_draw),
+    "draw-changes-state": (_cache_in_draw, _read_by_update, _belongs_in_ignore, _written_in_draw),
+    "draw-changes-state environment": (_belongs_in_ignore,),  # it has no update() or draw()
     "leftover-state": (_stale_cache, _default_argument, _shared_between_games),
     "uninitialised-memory": (_partial_ufunc, _kept_array),
     "gc-timing": (_finalizer_or_weak,),

@@ -4,35 +4,42 @@ import re
 from dataclasses import replace
 
 from .causes import Cause, Remark, SourceLine
-from .conditions import KINDS, draw_changes_state, leftover_state, unseeded_random, wall_clock
+from .conditions import draw_changes_state, leftover_state, unseeded_random, wall_clock
 from .tracing.places import FRAMEWORK
 
-_ADVICE = {
-    unseeded_random.KIND.name: "Let the seed of reset() reach every generator: call "
-    "super().reset(seed=seed), pass it on in each wrapper, and draw from self.np_random.",
-    leftover_state.KIND.name: "Set the value again in reset().",
-    draw_changes_state.KIND.name: "Let render() only read the state, and give it a generator "
-    "of its own.",
-    wall_clock.KIND.name: "Count steps, and keep real clocks out of the state.",
+_UNSEEDED = replace(
+    unseeded_random.KIND,
+    advice="Let the seed of reset() reach every generator: call super().reset(seed=seed), pass it "
+    "on in each wrapper, and draw from self.np_random.",
+)
+#: The kinds whose own words are for a class game, each with the one that stands for it here.
+ENVIRONMENT_KINDS = {
+    unseeded_random.KIND: _UNSEEDED,
+    leftover_state.KIND: replace(leftover_state.KIND, advice="Set the value again in reset()."),
+    draw_changes_state.KIND: replace(
+        draw_changes_state.KIND,
+        variant="environment",
+        advice="Let render() only read the state, and give it a generator of its own.",
+    ),
+    wall_clock.KIND: replace(
+        wall_clock.KIND, advice="Count steps, and keep real clocks out of the state."
+    ),
 }
 _SPACES = re.compile(r"-packages.gym(nasium)?.spaces")
 _SAMPLED = re.compile(r"([\w.]+(?:\[[^]]*\]|\([^()]*\))?)\.sample\(")
-_OF_CLASS_GAMES = re.compile(r"setup\.rng|__init__|update\(|draw\(|\bdt\b")
 _RESET_WITH_NO_SEED = re.compile(r"\.reset\((options=\w+)?\)")
 
 
 def for_environment(cause: Cause) -> Cause:
+    """Points past Gymnasium's own lines, and at the place where a seed is lost."""
     cause = _without_framework(cause)
-    is_general = any(cause.advice == kind.advice for kind in KINDS.values())
-    if is_general or _OF_CLASS_GAMES.search(cause.advice):
-        cause = replace(cause, advice=_ADVICE.get(cause.kind, cause.advice))
-    if cause.kind != unseeded_random.KIND.name:
+    if cause.kind != _UNSEEDED.name:
         return cause
     library = cause.origins[0].library if cause.origins else ()
     if library and all(FRAMEWORK.search(line.file) for line in library):
         if _SPACES.search(library[-1].file):
             return _unseeded_space(cause)
-        cause = replace(cause, advice=_ADVICE[cause.kind])
+        cause = replace(cause, advice=_UNSEEDED.advice)
     if not (at := _dropped_seed(cause)):
         return cause
     return replace(

@@ -1,14 +1,13 @@
 """Fits a cause to a program's own loop, of which a replay runs only the step."""
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...engine.wording import shown_path
 from ...statediff.labels import words_in
 from .causes import Cause, Remark, SourceLine
-from .conditions import global_random, leftover_state
+from .conditions import global_random, leftover_state, unseeded_random, wall_clock
 from .experiments.experiment import ExperimentPlan
 from .experiments.lab import Lab
 from .failures import ReplayFailure
@@ -18,26 +17,29 @@ from .tracing.places import Place
 from .tracing.syntax import functions_in, scope_of, tree_of, word
 
 _MOST_LINES = 8
-_OF_CLASS_GAMES = re.compile(r"setup\.rng|\bdt\b|np_random")
 _KEEP_IN_STATE = (
     "Keep a seeded random.Random, and a count of ticks, in the state, and use only those."
 )
+#: The kinds whose own words are for another sort of game, each with the one that stands for it here.
+OWN_LOOP_KINDS = {
+    unseeded_random.KIND: replace(unseeded_random.KIND, advice=_KEEP_IN_STATE),
+    wall_clock.KIND: replace(wall_clock.KIND, advice=_KEEP_IN_STATE),
+    global_random.KIND: replace(
+        global_random.KIND,
+        meaning="the state depends on the global generators, which each process seeds differently",
+        advice=_KEEP_IN_STATE,
+    ),
+    leftover_state.KIND: replace(
+        leftover_state.KIND,
+        variant="own loop",
+        meaning="the step reads a variable outside the state, which other code may have changed",
+        advice="Move that variable into the state.",
+    ),
+}
 
 
-def for_own_loop(
-    cause: Cause, lab: Lab, under: RunConditions, seen: ReplayFailure, is_steady: bool
-) -> Cause:
-    """`is_steady` is whether fresh replays agree with each other."""
-    if cause.kind == global_random.KIND.name:
-        meaning = "the state depends on the global generators, which each process seeds differently"
-        cause = replace(cause, meaning=meaning)
-    if cause.kind == leftover_state.KIND.name:
-        meaning = "the step reads a variable outside the state, which other code may have changed"
-        cause = replace(cause, meaning=meaning, advice="Move that variable into the state.")
-    if _OF_CLASS_GAMES.search(cause.advice):
-        cause = replace(cause, advice=_KEEP_IN_STATE)
-    if cause.kind != "unknown" or not is_steady or seen.crash:
-        return cause
+def outside_step(cause: Cause, lab: Lab, under: RunConditions, seen: ReplayFailure) -> Cause:
+    """Replaces an unknown cause, if fresh replays agree with each other and not with the peer."""
     lab.announce("looking for writes outside the step")
     plan = ExperimentPlan(under, frames=seen.frame or 1, compare=False, skips_capture=True)
     outcome = lab.run_one(plan, replace(lab.settings, coverage=True))

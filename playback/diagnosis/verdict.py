@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...engine.abilities import Abilities
 from ...engine.wording import some
 from ..file.recording import Recording
 from ..file.values import Values
@@ -11,12 +12,12 @@ from .cause_search import CauseSearch, Proof
 from .causes import Cause, SourceLine
 from .conditions import KINDS, VARIED, address_order, threads
 from .conditions.kind import CauseKind
-from .environment_causes import for_environment
+from .environment_causes import ENVIRONMENT_KINDS, for_environment
 from .experiments.lab import Lab
 from .failures import Likeness, ReplayFailure
 from .locating import describe, trace
 from .origins import set_order, use_of
-from .own_loop_causes import for_own_loop
+from .own_loop_causes import OWN_LOOP_KINDS, outside_step
 from .provocation import ConditionRow
 from .recording_changes import blame_changes, outweighs
 from .sources import sources_of
@@ -27,14 +28,11 @@ _LINES_NAMED = 3
 
 def diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
     """Returns the cause of a row that failed, and the experiment that showed it, if one did."""
-    (cause, proof, is_steady), game = _diagnose(lab, row), lab.settings.game.abilities
-    if game.is_own_loop and row.under and row.failure:
-        cause = for_own_loop(cause, lab, row.under, row.failure, is_steady)
-    return for_environment(cause) if game.is_environment else cause, proof
+    cause, proof = _diagnose(lab, row)
+    return for_environment(cause) if lab.settings.game.abilities.is_environment else cause, proof
 
 
-def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None, bool]:
-    """Also returns whether fresh replays were seen to agree with each other."""
+def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None]:
     failed, under, seen = row.failed, row.under, row.failure
     assert failed and under and seen and lab.settings.playback
     with contextlib.closing(Recording(lab.settings.playback, lab.settings.frames)) as recording:
@@ -49,10 +47,15 @@ def _diagnose(lab: Lab, row: ConditionRow) -> tuple[Cause, Proof | None, bool]:
             if proof and is_alike:
                 also = f"not known to have changed, but with a like effect: {proof.condition.name}"
                 cause = replace(cause, evidence=(*cause.evidence, also))
-            return cause, None, agree
+            return cause, None
         if proof and (proof.likeness or not agree):
-            return _proven(search, proof), proof, agree
-        return _unproven(search, agree), None, agree
+            cause = _proven(search, proof)
+        else:
+            cause, proof = _unproven(search, agree), None
+    is_unexplained = cause.kind == "unknown" and agree and not seen.crash
+    if is_unexplained and lab.settings.game.abilities.is_own_loop:
+        cause = outside_step(cause, lab, under, seen)
+    return cause, proof
 
 
 def _proven(search: CauseSearch, proof: Proof) -> Cause:
@@ -73,7 +76,14 @@ def _proven(search: CauseSearch, proof: Proof) -> Cause:
         return _unproven(search, agree=False, blame=blame, failure=failure)
     blame = blame or trace(search.lab, failure, proof.way)
     kind = address_order.kind_under(proof.way) if kind is address_order.KIND else kind
-    return describe(kind, failure, blame, sources_of(kind, search, proof, blame), evidence)
+    sources = sources_of(kind, search, proof, blame)
+    return describe(_for_game(kind, search.lab.settings.game.abilities), failure, blame, sources, evidence)
+
+
+def _for_game(kind: CauseKind, game: Abilities) -> CauseKind:
+    if game.is_own_loop:
+        return OWN_LOOP_KINDS.get(kind, kind)
+    return ENVIRONMENT_KINDS.get(kind, kind) if game.is_environment else kind
 
 
 def _repeats_baseline(search: CauseSearch, blame: Blame, failure: ReplayFailure) -> bool:

@@ -217,6 +217,7 @@ KIND: CauseKind = CauseKind(
 )
 _REUSE = replace(
     KIND,
+    variant="reuse",
     meaning="the state depends on whether a new object takes the address of a dead one",
     advice="An id() is unique only while its object lives. Use the object itself as the key, or a "
     "number from a counter, or delete the entry when the object goes.",

@@ -62,7 +62,7 @@ class CauseKind:
     name: str
     meaning: str
     advice: str
-    #: Tells apart the kinds that share a name, so that each has its own setting and its own uses.
+    #: Tells apart the kinds that share a name. Each has its own setting, uses and rules for a cure.
     variant: str = ""
     #: Replaces `advice` if the differing write is inside pymunk's `space.step`.
     advice_in_step: str = ""
