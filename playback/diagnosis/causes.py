@@ -1,9 +1,10 @@
 """A cause that was found, with the lines and the evidence behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...engine.wording import shown_path
 from .tracing.places import Place
+from .tracing.trace import Moment
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,20 @@ class Write:
     #: False if no second run could be traced beside it. An earlier write may then differ too.
     is_compared: bool = True
 
+    @classmethod
+    def of(cls, frame: int, moment: Moment) -> "Write | None":
+        """None if no line of the game's was running."""
+        if not (spot := moment.spot):
+            return None
+        return cls(
+            frame,
+            tuple(map(SourceLine.at, spot.stack)),
+            is_in_draw=moment.is_in_draw,
+            is_in_step=spot.is_in_step,
+            is_in_thread=spot.is_in_thread,
+            is_exact=moment.is_exact,
+        )
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Cause:
@@ -73,3 +88,6 @@ class Cause:
     functions: tuple[str, ...] = ()
     #: What was tried, and what came of it.
     evidence: tuple[str, ...] = ()
+
+    def pointing_at(self, at: SourceLine) -> "Cause":
+        return replace(self, file=at.file, line=at.line)

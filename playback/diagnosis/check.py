@@ -21,7 +21,7 @@ from .experiments.experiment import ExperimentPlan
 from .experiments.lab import ExperimentOutcome, Lab, opened
 from .failures import is_crash_in_draw
 from .provocation import UNCHANGED, ConditionRow, first_failure, provoke, replay_unchanged
-from .rates.rate_test import RateOptions, RateTest, check_kind_of_game, rate_test
+from .rates.rate_test import RateOptions, RateTest, check_rates_fit, rate_test
 from .restoring.sync_test import SyncOptions, SyncTest, check_restore, sync_test
 from .run_conditions import RunConditions
 from .verdict import diagnose
@@ -81,7 +81,7 @@ def check(settings: Settings, asked: CheckOptions, on_status: StatusCallback) ->
             destination.check_apart(settings.playback, out)
             stack.enter_context(destination.claimed(out))
         lab = stack.enter_context(opened(settings, on_status))
-        check_kind_of_game(settings, asked.rates)
+        check_rates_fit(settings, asked.rates)
         check_restore(lab, asked.sync)
         if not settings.monkey:
             assert settings.playback

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .causes import Remark
 from .conditions.kind import CauseKind
 from .origins import Origins
 from .tracing import syntax
@@ -41,6 +42,11 @@ class Clues:
         return [*sources, *(spot.stack[:1] if spot else ())]
 
     @property
+    def source(self) -> Remark | None:
+        """Where the value came from."""
+        return self.origins.remarks[0] if self.origins.remarks else None
+
+    @property
     def calls(self) -> set[str]:
         """The functions that are called on the line that the value came from."""
         return {*map(word, syntax.calls_on(self.lines[:1]))}
@@ -58,8 +64,8 @@ def cure_for(kind: CauseKind, clues: Clues) -> str:
     spot = clues.blame and clues.blame.write.spot
     if spot and spot.is_in_step and kind.advice_in_step and not clues.origins.shared:
         return kind.advice_in_step
-    if package := next((each.package for each in clues.origins.remarks[:1]), None):
-        return _in_package(kind, package)
+    if clues.source and clues.source.package:
+        return _in_package(kind, clues.source.package)
     return next(filter(None, (rule(clues) for rule in _RULES.get(kind.key, ()))), kind.advice)
 
 
@@ -77,7 +83,7 @@ def _in_package(kind: CauseKind, package: str) -> str:
 def _sorting_call(clues: Clues) -> ast.Call | None:
     """The call that sorts the set or the listing, if the game has one."""
     for place in clues.lines[:1]:
-        subject = next((each.subject for each in clues.origins.remarks[:1]), "")
+        subject = clues.source.subject if clues.source else ""
         names = syntax.assigned_on(place)
         for call in syntax.calls_in(syntax.scope_of(place)):
             if word(call) not in _SORTS or (call.end_lineno or 0) < place.line:
@@ -235,33 +241,38 @@ def _read_by_update(clues: Clues) -> str | None:
     return f"The simulation reads {variable.name}, so change it in update() and not in draw()."
 
 
-def _field_written_in_draw(blame: Blame | None) -> str | None:
-    """A generator if `draw` changed one, or else its first field, up to any index."""
-    if not (blame and blame.write.is_in_draw and (fields := written(blame))):
-        return None
-    generator = next((field for field in fields if field in generators(blame.write)), None)
-    return generator or re.split(r"[\[{]", fields[0])[0] or fields[0]
-
-
-def _belongs_in_ignore(clues: Clues) -> str | None:
-    if clues.origins.cache or clues.origins.variable:
-        return None
+def _written_in_draw(clues: Clues) -> str | None:
     if not (clues.blame and (field := _field_written_in_draw(clues.blame))):
         return None
-    if _serves_drawing_alone(clues.blame, field):
-        return f"List {field} in `ignore` if, as it seems, only drawing uses it."
-    if field in generators(clues.blame.write):
-        return f"{field} is the simulation's generator. On that line, use one that is in `ignore`."
-    return None
-
-
-def _written_in_draw(clues: Clues) -> str | None:
-    if not (field := _field_written_in_draw(clues.blame)):
-        return None
-    return (
+    return _use_ignore(clues.blame, field) or (
         f"draw() may run any number of times between updates. Change {field} in update(), "
         "and keep what draw() works out in local variables."
     )
+
+
+def _written_in_render(clues: Clues) -> str | None:
+    """For an environment, which has no update() or draw() for the other rules to name."""
+    if clues.origins.cache or clues.origins.variable or not clues.blame:
+        return None
+    field = _field_written_in_draw(clues.blame)
+    return field and _use_ignore(clues.blame, field)
+
+
+def _field_written_in_draw(blame: Blame) -> str | None:
+    """A generator if `draw` changed one, or else its first field, up to any index."""
+    if not (blame.write.is_in_draw and (fields := written(blame))):
+        return None
+    known = generators(blame.write)
+    generator = next((field for field in fields if field in known), None)
+    return generator or re.split(r"[\[{]", fields[0])[0] or fields[0]
+
+
+def _use_ignore(blame: Blame, field: str) -> str | None:
+    if _serves_drawing_alone(blame, field):
+        return f"List {field} in `ignore` if, as it seems, only drawing uses it."
+    if field in generators(blame.write):
+        return f"{field} is the simulation's generator. On that line, use one that is in `ignore`."
+    return None
 
 
 def _serves_drawing_alone(blame: Blame, field: str) -> bool:
@@ -381,8 +392,8 @@ _RULES: dict[str, tuple[Callable[[Clues], str | None], ...]] = {
     "wall-clock": (_clock_as_seed, _has_game_time),
     "unseeded-random": (_fresh_entropy, _beside_a_seeded_generator),
     "threads": (_shared_by_threads, _waits_already),
-    "draw-changes-state": (_cache_in_draw, _read_by_update, _belongs_in_ignore, _written_in_draw),
-    "draw-changes-state environment": (_belongs_in_ignore,),  # it has no update() or draw()
+    "draw-changes-state": (_cache_in_draw, _read_by_update, _written_in_draw),
+    "draw-changes-state environment": (_written_in_render,),
     "leftover-state": (_stale_cache, _default_argument, _shared_between_games),
     "uninitialised-memory": (_partial_ufunc, _kept_array),
     "gc-timing": (_finalizer_or_weak,),

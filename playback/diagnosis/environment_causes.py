@@ -12,7 +12,7 @@ _UNSEEDED = replace(
     advice="Let the seed of reset() reach every generator: call super().reset(seed=seed), pass it "
     "on in each wrapper, and draw from self.np_random.",
 )
-#: The kinds whose own words are for a class game, each with the one that stands for it here.
+#: Each kind that an environment needs other words for, and the kind in those words.
 ENVIRONMENT_KINDS = {
     unseeded_random.KIND: _UNSEEDED,
     leftover_state.KIND: replace(leftover_state.KIND, advice="Set the value again in reset()."),
@@ -43,9 +43,7 @@ def for_environment(cause: Cause) -> Cause:
     if not (at := _dropped_seed(cause)):
         return cause
     return replace(
-        cause,
-        file=at.file,
-        line=at.line,
+        cause.pointing_at(at),
         origins=(Remark("a reset that is not given the seed", at), *cause.origins),
         advice="Pass the seed on: reset(seed=seed, options=options).",
     )
@@ -55,9 +53,7 @@ def _unseeded_space(cause: Cause) -> Cause:
     at = cause.origins[0].at
     space = found[1] if (found := _SAMPLED.search(at.source)) else "space"
     return replace(
-        cause,
-        file=at.file,
-        line=at.line,
+        cause.pointing_at(at),
         origins=(Remark("a space's own generator", at), *cause.origins[1:]),
         advice="The seed of reset() does not reach a space. After super().reset(seed=seed), call "
         f"{space}.seed(int(self.np_random.integers(2**31))).",
@@ -69,7 +65,7 @@ def _without_framework(cause: Cause) -> Cause:
     if not (write and (stack := tuple(x for x in write.stack if not FRAMEWORK.search(x.file)))):
         return cause
     if (cause.file, cause.line) == (write.stack[0].file, write.stack[0].line):
-        cause = replace(cause, file=stack[0].file, line=stack[0].line)
+        cause = cause.pointing_at(stack[0])
     return replace(cause, write=replace(write, stack=stack))
 
 

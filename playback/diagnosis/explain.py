@@ -61,7 +61,7 @@ def explain_pair(settings: Settings, other: Path, on_status: StatusCallback) -> 
             "Record both with the same seed, level and arguments."
         )
     if compared.kind == "input":
-        return ExplainedPair(compared, bare_cause("different-input", ()))
+        return ExplainedPair(compared, bare_cause("different-input"))
     settings = replace(settings, frames=found.frame or 1)
     with contextlib.ExitStack() as first_stack, contextlib.ExitStack() as second_stack:
         first = _Replayed(settings, first_stack, on_status)

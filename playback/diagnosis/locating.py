@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from .causes import Cause, Remark, SourceLine, Write
 from .conditions import KINDS
@@ -71,7 +72,7 @@ def _windows(suspects: list[Moment]) -> list[range]:
     return [range(start, start + span + 2 * stride, stride) for start in starts]
 
 
-def bare_cause(name: str, evidence: tuple[str, ...]) -> Cause:
+def bare_cause(name: str, evidence: tuple[str, ...] = ()) -> Cause:
     """A cause that no trace has given a line."""
     kind = KINDS[name]
     return Cause(kind=name, meaning=kind.meaning, advice=kind.advice, evidence=evidence)
@@ -111,21 +112,11 @@ def describe(
 
 
 def _write_of(blame: Blame, failure: ReplayFailure) -> Write | None:
-    spot = blame.write.spot
-    if spot is None:
+    if not (write := Write.of(failure.frame, blame.write)):
         return None
     written = blaming.written(blame)
     fields = [field for field in written if field in failure.fields] or written
-    return Write(
-        failure.frame,
-        tuple(map(SourceLine.at, spot.stack)),
-        tuple(fields[:_MOST_FIELDS]),
-        blame.write.is_in_draw,
-        spot.is_in_step,
-        spot.is_in_thread,
-        blame.write.is_exact,
-        blame.other is not None,
-    )
+    return replace(write, fields=tuple(fields[:_MOST_FIELDS]), is_compared=blame.other is not None)
 
 
 def _writers(blame: Blame, write: Write) -> tuple[Remark, ...]:

@@ -20,7 +20,7 @@ _MOST_LINES = 8
 _KEEP_IN_STATE = (
     "Keep a seeded random.Random, and a count of ticks, in the state, and use only those."
 )
-#: The kinds whose own words are for another sort of game, each with the one that stands for it here.
+#: Each kind that an own loop needs other words for, and the kind in those words.
 OWN_LOOP_KINDS = {
     unseeded_random.KIND: replace(unseeded_random.KIND, advice=_KEEP_IN_STATE),
     wall_clock.KIND: replace(wall_clock.KIND, advice=_KEEP_IN_STATE),
@@ -51,7 +51,7 @@ def outside_step(cause: Cause, lab: Lab, under: RunConditions, seen: ReplayFailu
     if not lines:
         return replace(found, file=cause.file, line=cause.line, write=cause.write)
     found = replace(found, origins=tuple(Remark(what, line) for line in lines[:_MOST_LINES]))
-    return found if lines[1:] else replace(found, file=lines[0].file, line=lines[0].line)
+    return found if lines[1:] else found.pointing_at(lines[0])
 
 
 def _stores(files: frozenset[str], seen: ReplayFailure, unreached: set[str]) -> list[Place]:

@@ -89,8 +89,7 @@ def _kind(changes: Changes, files: Sequence[FileUse], blame: Blame | None) -> Ca
         return KINDS["code-changed"]
     if files and not changes.libraries:
         return outside_file.KIND
-    machine = changes.machine(bool(changes.code or files))
-    if all(each.startswith("the platform") for each in machine):
+    if not changes.libraries:
         return replace(KINDS["library-changed"], advice=_OTHER_SYSTEM)
     return KINDS["library-changed"]
 

@@ -1,14 +1,22 @@
 """All that a run may depend on besides its input and its code."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from ...engine.host import Render
 from .tracing.places import Place
 
 #: The setting at which a condition is the same in every run. Each higher one is another fixed way.
 STILL = 0
+
+
+def start_overlay_from(files: Path | None, overlay: Path) -> None:
+    """Copies the overlay that an earlier run left, if it left one, for a new run to start from."""
+    if files and files.is_dir():
+        shutil.copytree(files, overlay, symlinks=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +50,10 @@ class RunConditions:
     dormant: frozenset[str] = frozenset()
     #: Whether the run needs a new process, with its libraries at new addresses, and not a fork.
     is_fresh: bool = False
+
+    @property
+    def render(self) -> Render:
+        return "offscreen" if self.drawn else "no"
 
     def setting(self, kind: str) -> int | None:
         return dict(self.settings).get(kind)

@@ -24,7 +24,7 @@ from ..run.driver import OverlayDriver, RunContext
 from ..run.preparation import prepare
 from ..tools.golden import as_recorded
 from ..tools.show import Change, RecordedValues, Row, Shown, changes
-from .causes import SourceLine, Write
+from .causes import Write
 from .tracing.field_tracer import FieldTracer, Reading
 from .tracing.tracer import TRACING_ALLOWANCE, Tracer, capturing_only
 
@@ -151,15 +151,7 @@ def _writes(last: Row, traced: _Traced, recorded: RecordedFrame) -> list[FieldWr
     unseen = changes([last, Row(frame, traced.readings[0].values)])
     found = [FieldWrite(change, None, held) for change in unseen]
     for before, after in pairwise(traced.readings):
-        moment, spot = after.moment, after.moment.spot
-        write = spot and Write(
-            frame,
-            tuple(map(SourceLine.at, spot.stack)),
-            is_in_draw=moment.is_in_draw,
-            is_in_step=spot.is_in_step,
-            is_in_thread=spot.is_in_thread,
-            is_exact=moment.is_exact,
-        )
+        write = Write.of(frame, after.moment)
         for change in changes([Row(frame, before.values), Row(frame, after.values)]):
             found.append(FieldWrite(change, write, held))
     return found

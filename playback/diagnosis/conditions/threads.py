@@ -96,10 +96,8 @@ class _Threads(ConditionShim):
         call_sites.after(threading.Thread, "start", lambda *_: call_sites.note(sys._getframe()))
 
     def _new_scheduler(self) -> scheduler.Scheduler:
-        made, real_sleep = (
-            scheduler.Scheduler(_Clock(), self._call_sites.stack),
-            original(time.sleep),
-        )
+        made = scheduler.Scheduler(_Clock(), self._call_sites.stack)
+        real_sleep = original(time.sleep)
         Waits(self._call_sites, made)
 
         def sleep(seconds: float) -> None:

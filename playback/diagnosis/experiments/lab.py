@@ -26,7 +26,7 @@ from ...process.supervisor import ChildProcess, Launched
 from ...process.warm import WarmProcesses
 from ...run.driver import Answer, Driver, OverlayDriver
 from ..conditions import CONDITIONS
-from ..run_conditions import RunConditions
+from ..run_conditions import RunConditions, start_overlay_from
 from ..tracing.tracer import TRACING_ALLOWANCE
 from .branching import Trunk, can_branch
 from .experiment import Experiment, ExperimentPlan, Observations, overlay_in
@@ -64,12 +64,9 @@ class Lab:
         self, settings: Settings, stack: contextlib.ExitStack, on_status: StatusCallback
     ) -> None:
         #: The settings are prepared, and their `playback` is the lab's own recording.
-        self.settings, self.hash_seed, self._on_status = (
-            settings,
-            settings.hash_seed or 0,
-            on_status,
-        )
-        self._doing = ""
+        self.settings = settings
+        self.hash_seed = settings.hash_seed or 0
+        self._on_status, self._doing = on_status, ""
         #: How many runs it has been asked for.
         self.runs = 0
         self.deadline: float | None = None
@@ -134,7 +131,7 @@ class Lab:
         try:
             while True:
                 waiting = concurrent.futures.wait(futures, _POLL, "FIRST_EXCEPTION").not_done
-                self._check()
+                self._raise_if_stopped()
                 for future in {*futures} - waiting:
                     future.result()
                 if not waiting:
@@ -148,7 +145,7 @@ class Lab:
     def run_one(self, plan: ExperimentPlan, settings: Settings | None = None) -> ExperimentOutcome:
         return self.run([plan], settings)[0]
 
-    def _check(self) -> None:
+    def _raise_if_stopped(self) -> None:
         if self._is_interrupted:
             self._is_interrupted = False
             raise KeyboardInterrupt
@@ -176,8 +173,7 @@ class Lab:
                     return ExperimentOutcome(answer[0], answer[1], folder)
         try:
             folder.mkdir()
-            if given.files and given.files.is_dir():
-                shutil.copytree(given.files, overlay_in(folder), symlinks=True)
+            start_overlay_from(given.files, overlay_in(folder))
         except OSError as error:
             raise no_room(error) from None
         settings = replace(
@@ -186,7 +182,7 @@ class Lab:
             record=folder / _RECORDING if plan.records else None,
             frames=plan.frames or settings.frames,
             compare=plan.compare,
-            render="offscreen" if given.drawn else "no",
+            render=given.render,
             timeout=settings.timeout * (TRACING_ALLOWANCE if plan.trace else 1),
             hash_seed=given.hash_seed,
         )

@@ -22,8 +22,10 @@ from ...model.settings import Settings
 from ..causes import Cause, Remark, SourceLine
 from ..conditions.frame_rate import KIND
 from ..experiments.lab import Lab
+from ..locating import bare_cause
 from ..provocation import ConditionRow
 from ..run_conditions import RunConditions
+from ..tracing.tracer import TRACING_ALLOWANCE
 from . import grid
 from .fields import Gap, family, gaps
 from .line_search import Culprit, LineSearch
@@ -87,13 +89,10 @@ class RateTest:
 
 
 def rate_test(lab: Lab, given: RunConditions, asked: RateOptions) -> RateTest:
-    """The lab's recording is known to replay under `given`."""
+    """The lab's recording is known to replay under `given`, and `check_rates_fit` has passed."""
     if not (rates := asked.rates):
         return RateTest()
-    settings = replace(
-        lab.settings, frames=None, compare=False, render="offscreen" if given.drawn else "no"
-    )
-    check_kind_of_game(settings, asked)
+    settings = replace(lab.settings, frames=None, compare=False, render=given.render)
     if _has_peers(settings):
         note = "what came over the network fits only the recorded frames"
         return RateTest((ConditionRow(_ROW, "skipped", note),), asked=asked)
@@ -135,7 +134,7 @@ def _moves(played: RateReadings) -> bool:
     return any(len({*each.values()}) > 1 for each in series)
 
 
-def check_kind_of_game(settings: Settings, asked: RateOptions) -> None:
+def check_rates_fit(settings: Settings, asked: RateOptions) -> None:
     """Refuses a `-rates` that does not fit the game. It needs no recording."""
     if not asked.rates:
         return
@@ -201,7 +200,7 @@ def _find_lines(
         return []
     lab.announce("looking for a line that ignores dt")
     least = {family(gap.field): asked.tolerance * (gap.high - gap.low) for gap in apart}
-    patient = replace(settings, timeout=10 * settings.timeout)
+    patient = replace(settings, timeout=TRACING_ALLOWANCE * settings.timeout)
     search = LineSearch(cells, given.files, asked.rates, asked.tolerance, least)
     return lab.launch([(patient, search)])[0].answer or []
 
@@ -223,19 +222,13 @@ def _only_by_rate(apart: list[Gap], played: dict[float, RateReadings]) -> list[G
 def _cause(culprits: list[Culprit], gap: Gap) -> Cause:
     if not culprits:
         drift = f"{gap.field} only goes one way, and does so at a pace that follows the rate"
-        return Cause(kind=KIND.name, meaning=KIND.meaning, advice=KIND.advice, evidence=(drift,))
+        return bare_cause(KIND.name, (drift,))
     origins = [
         Remark(f"a line that {each.fault.value}", SourceLine.at(each.place))
         for each in culprits[:_MOST_CULPRITS]
     ]
-    return Cause(
-        kind=KIND.name,
-        meaning=KIND.meaning,
-        advice=_CURES[culprits[0].fault],
-        file=origins[0].at.file,
-        line=origins[0].at.line,
-        origins=tuple(origins),
-    )
+    cause = bare_cause(KIND.name).pointing_at(origins[0].at)
+    return replace(cause, advice=_CURES[culprits[0].fault], origins=tuple(origins))
 
 
 def _new_crashes(

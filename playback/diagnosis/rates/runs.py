@@ -1,7 +1,6 @@
 """Plays the controls of a grid's cells with frames of given lengths."""
 
 import contextlib
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from ....engine.run import Frame, Listener, Source
 from ....engine.shims.clocks import SECOND
 from ....engine.shims.forced_rate import ForcedRate
 from ...run.driver import Answer, OverlayDriver, RunContext
+from ..run_conditions import start_overlay_from
 from . import fields
 from .fields import Samples
 
@@ -72,8 +72,7 @@ class GridDriver(OverlayDriver[Answer]):
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         options = super().options(options, stack)
         assert options.disk.folder
-        if self._files and self._files.is_dir():
-            shutil.copytree(self._files, options.disk.folder, symlinks=True)
+        start_overlay_from(self._files, options.disk.folder)
         return options
 
     def play_steps(self, context: RunContext, stepper: Stepper) -> bool:

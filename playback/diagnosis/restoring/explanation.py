@@ -86,4 +86,4 @@ def cause_of(finding: Finding, observed: Observed, blame: Blame | None, restore:
         return cause
     line = SourceLine.at(place)
     what = "the save" if is_save else "the load"
-    return replace(cause, file=line.file, line=line.line, origins=(Remark(what, line),))
+    return replace(cause.pointing_at(line), origins=(Remark(what, line),))

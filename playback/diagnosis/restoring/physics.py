@@ -55,9 +55,9 @@ class PhysicsWatcher:
         self._frame: int | None = None
         self._calls, self._has_touched = 0, False
         #: Whether a call that was given the same as the original's has had another result.
-        self.has_strayed = False
+        self.has_diverged = False
         #: Whether the game may have seen such a result, though it was corrected.
-        self.has_misled = False
+        self.has_game_seen_it = False
 
     def install(self, patches: Patches) -> None:
         pymunk = sys.modules["pymunk"]
@@ -113,14 +113,16 @@ class PhysicsWatcher:
         wanted = calls[0]
         is_same = wanted.motion.tobytes() == call.motion.tobytes() and wanted.told == call.told
         if not is_same and (wanted.has_touched or call.has_touched):
-            self.has_strayed = True
-            self.has_misled |= wanted.told != call.told or call.is_told_numbers
+            self.has_diverged = True
+            self.has_game_seen_it |= wanted.told != call.told or call.is_told_numbers
             if self.corrects and space and len(wanted.motion) == len(call.motion):
                 _set_motion(space, wanted.motion)
 
     def excuses(self, found: Difference) -> bool:
         """Whether a run that corrects pymunk must expect this difference."""
-        is_rounding = self.has_strayed and found.distance is not None and found.distance < _ROUNDING
+        is_rounding = (
+            self.has_diverged and found.distance is not None and found.distance < _ROUNDING
+        )
         return self.corrects and (is_rounding or is_lost_by_pymunk(found))
 
 

@@ -71,7 +71,7 @@ class Player(Listener):
         self.on_frame: Callable[[int], None] = lambda _: None
         self._saved = self._loaded_at = 0
         #: Whether pymunk has led the game off the recording, so that only loads can be compared.
-        self._is_adrift = False
+        self._has_left_recording = False
         self._capture_data = Capture(owns=host.code.owns)
         self._sources_read = 0
 
@@ -203,7 +203,7 @@ class Player(Listener):
     def _check_frame(self) -> None:
         frame, recorded = self._frame, self._recorded[self._frame.number]
         is_same = (recorded.hash, recorded.messages) == (frame.snapshot.hash, frame.messages)
-        if not (is_same or self._is_adrift):
+        if not (is_same or self._has_left_recording):
             comparer = FrameComparer(self._recording, self.ignored())
             if found := self._that_count(comparer.compare(recorded, frame, _ALL)):
                 self._note_later(found)
@@ -214,7 +214,7 @@ class Player(Listener):
     def _note_later(self, found: Sequence[Difference]) -> None:
         if fault := self._later_fault():
             self._stop(fault, found)
-        self._is_adrift = True
+        self._has_left_recording = True
 
     def _later_fault(self) -> Fault | None:
         """Why the game has left the recording. None if that is known already to be pymunk."""
@@ -222,8 +222,8 @@ class Player(Listener):
         if not self.observed.loads:
             return Fault.SAVE_CHANGES_GAME
         if physics.corrects:
-            return None if physics.has_misled else Fault.LATER
-        return Fault.PHYSICS if physics.has_strayed else Fault.LATER
+            return None if physics.has_game_seen_it else Fault.LATER
+        return Fault.PHYSICS if physics.has_diverged else Fault.LATER
 
     def note_end(self) -> None:
         """The game has ended itself."""

@@ -16,6 +16,7 @@ from ....engine.patches import Patches, when_imported
 from ....engine.run import Listener, Source, Step
 from ....statediff import Snapshot
 from ...run.driver import OverlayDriver, RunContext, no_capture
+from ..run_conditions import start_overlay_from
 from ..tracing.loose import LooseState
 from ..tracing.trace import TraceRequest
 from ..tracing.tracer import Tracer
@@ -50,8 +51,7 @@ class SyncRun(OverlayDriver[Observed]):
         options = super().options(options, stack)
         assert options.disk.folder
         self._overlay, self._loose = options.disk.folder, None
-        if self.files and self.files.is_dir():
-            shutil.copytree(self.files, self._overlay, symlinks=True)
+        start_overlay_from(self.files, self._overlay)
         self._physics = PhysicsWatcher(self.steps, self.corrects_physics)
 
         def on_code(code: OwnCode) -> None:

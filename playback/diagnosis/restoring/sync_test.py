@@ -71,11 +71,14 @@ class _Ran:
     observed: Observed
 
     @property
+    def is_physics_fault(self) -> bool:
+        return bool(self.observed.finding and self.observed.finding.fault is Fault.PHYSICS)
+
+    @property
     def rank(self) -> tuple[bool, int]:
         """A fault of the game's comes before pymunk's."""
-        finding = self.observed.finding
-        assert finding
-        return finding.fault is Fault.PHYSICS, finding.frame
+        assert self.observed.finding
+        return self.is_physics_fault, self.observed.finding.frame
 
 
 def check_restore(lab: Lab, asked: SyncOptions) -> None:
@@ -105,10 +108,9 @@ def _check_kind_of_game(settings: Settings, asked: SyncOptions) -> None:
 
 
 def sync_test(lab: Lab, given: RunConditions, asked: SyncOptions) -> SyncTest:
-    """The lab's recording is known to replay under `given`."""
+    """The lab's recording is known to replay under `given`, and `check_restore` has passed."""
     if asked.restore is None:
         return SyncTest(suggestion=_suggestion(lab.settings))
-    _check_kind_of_game(lab.settings, asked)
     if _reaches_outside(lab.settings):
         note = "the run uses the network or a program, which cannot be taken back"
         return SyncTest(tuple(ConditionRow(x, "skipped", note) for x in (ROLLBACK, LATE_JOIN)))
@@ -141,7 +143,7 @@ class _Tester:
             lab.settings,
             playback=playback,
             compare=False,
-            render="offscreen" if given.drawn else "no",
+            render=given.render,
             hash_seed=given.hash_seed,
         )
         self._plain = SyncRun(
@@ -158,7 +160,9 @@ class _Tester:
         else:
             watched = replace(plain, steps=original.observed.steps)
             # Going back one frame tries a save on every frame, where a rare value may be.
-            rollbacks = [Rollback(**vars(watched), depth=each) for each in {depth: 0, 1: 0}]
+            rollbacks = [
+                Rollback(**vars(watched), depth=each) for each in dict.fromkeys((depth, 1))
+            ]
             ran = self._past_physics(self._launch([*rollbacks, *_joins(watched, original)]))
             rows = {ROLLBACK: ran[: len(rollbacks)], LATE_JOIN: ran[len(rollbacks) :]}
         return self._report(rows)
@@ -175,7 +179,7 @@ class _Tester:
 
     def _past_physics(self, ran: list[_Ran]) -> list[_Ran]:
         """Runs again those that pymunk stopped, to find any fault of the game's further on."""
-        stopped = [at for at, each in enumerate(ran) if each.observed.finding and each.rank[0]]
+        stopped = [at for at, each in enumerate(ran) if each.is_physics_fault]
         again = self._launch([replace(ran[at].run, corrects_physics=True) for at in stopped])
         faulty = {
             at: each for at, each in zip(stopped, again, strict=True) if each.observed.finding
@@ -187,7 +191,7 @@ class _Tester:
             name: min((x for x in ran if x.observed.finding), key=lambda x: x.rank, default=None)
             for name, ran in by_row.items()
         }
-        names, is_physics = [*by_row], [each.rank[0] for each in worst.values() if each]
+        names, is_physics = [*by_row], [each.is_physics_fault for each in worst.values() if each]
         if is_physics == [True, False]:  # the first row that failed is the one that is explained
             names.reverse()
         rows = tuple(self._row(name, by_row[name], worst[name]) for name in names)

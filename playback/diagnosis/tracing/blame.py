@@ -50,6 +50,10 @@ class Blame:
         lines = reversed(self.trace.lines.items())
         yield from (place for step, place in lines if step < self.write.step)
 
+    def recent_lines(self) -> list[Place]:
+        """The first few hundred of `lines_before`, in which to look for a value's source."""
+        return [*islice(self.lines_before(), _LINES_BACK)]
+
 
 def next_moments(first: Trace, second: Trace) -> list[tuple[Trace, int]] | None:
     """Returns each run's moment after the last state that both were in on the same line.
@@ -226,7 +230,7 @@ def variable_behind(blame: Blame) -> Variable | None:
         words = re.findall(r"(?:^|\.)([^\W\d]\w*)", variable or found.field)
         for word in words[-1:] if variable else {*words[:1], *words[-1:]}:
             by_word.setdefault(word, (variable or plain_name(found.field), found))
-    for place in islice(blame.lines_before(), _LINES_BACK):
+    for place in blame.recent_lines():
         # A function's own name stands for its defaults and its cache.
         for word in sorted((names(place) | {place.function.rpartition(".")[2]}) & by_word.keys()):
             name, found = by_word[word]

@@ -1,11 +1,11 @@
 """Finds what several threads change on one frame. It runs none of the game's code."""
 
 import ast
+import math
 import random
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import islice
 from types import BuiltinMethodType, CodeType, FrameType, MethodType, ModuleType
 from typing import Any
 
@@ -21,7 +21,6 @@ _ADDS = (
 )
 _TAKES = ("pop", "popleft", "popitem", "get_nowait")
 _GENERATORS = ("Generator", "RandomState")
-_LINES_BACK = 300
 
 
 class SharedObjects:
@@ -111,14 +110,14 @@ def _changed_by_store(
 def shared_behind(blame: Blame) -> Shared | None:
     """What the threads share and the write depends on. They may share a harmless log as well."""
     things = [thing for trace in blame.traces for thing in trace.shared]
-    lines = [*islice(blame.lines_before(), _LINES_BACK)]
+    lines = blame.recent_lines()
 
-    def distance(thing: Shared) -> int:
+    def distance(thing: Shared) -> float:
         if [thing.place] == lines[:1]:
             return 0
         name = thing.text.partition("[")[0].rpartition(".")[2]
         readers = (n for n, line in enumerate(lines) if line != thing.place and name in names(line))
-        return 1 if thing.is_generator else next(readers, _LINES_BACK)
+        return 1 if thing.is_generator else next(readers, math.inf)
 
-    near = [thing for thing in things if distance(thing) < _LINES_BACK]
+    near = [thing for thing in things if distance(thing) < math.inf]
     return min(near, key=lambda thing: (distance(thing), not thing.is_generator), default=None)
