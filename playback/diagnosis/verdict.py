@@ -77,9 +77,8 @@ def _proven(search: CauseSearch, proof: Proof) -> Cause:
     blame = blame or trace(search.lab, failure, proof.way)
     kind = address_order.kind_under(proof.way) if kind is address_order.KIND else kind
     sources = sources_of(kind, search, proof, blame)
-    return describe(
-        _for_game(kind, search.lab.settings.game.abilities), failure, blame, sources, evidence
-    )
+    worded = _for_game(kind, search.lab.settings.game.abilities)
+    return describe(worded, failure, blame, sources, evidence)
 
 
 def _for_game(kind: CauseKind, game: Abilities) -> CauseKind:

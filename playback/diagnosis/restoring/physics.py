@@ -120,17 +120,18 @@ class PhysicsWatcher:
 
     def excuses(self, found: Difference) -> bool:
         """Whether a run that corrects pymunk must expect this difference."""
-        is_rounding = (
-            self.has_diverged and found.distance is not None and found.distance < _ROUNDING
-        )
+        is_rounding = self.has_diverged and _is_rounding(found)
         return self.corrects and (is_rounding or is_lost_by_pymunk(found))
 
 
 def is_lost_by_pymunk(found: Difference) -> bool:
     """Whether pymunk's own pickling loses this much of a body."""
-    is_rounding = found.distance is not None and found.distance < _ROUNDING
-    is_lost = found.field.endswith(".is_sleeping") or (is_rounding and _DERIVED.search(found.field))
-    return bool(is_lost) and "pymunk" in sys.modules
+    is_rounded = _is_rounding(found) and bool(_DERIVED.search(found.field))
+    return (is_rounded or found.field.endswith(".is_sleeping")) and "pymunk" in sys.modules
+
+
+def _is_rounding(found: Difference) -> bool:
+    return found.distance is not None and found.distance < _ROUNDING
 
 
 def without_turned_polygons(found: Sequence[Difference]) -> list[Difference]:

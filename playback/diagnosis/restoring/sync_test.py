@@ -160,9 +160,7 @@ class _Tester:
         else:
             watched = replace(plain, steps=original.observed.steps)
             # Going back one frame tries a save on every frame, where a rare value may be.
-            rollbacks = [
-                Rollback(**vars(watched), depth=each) for each in dict.fromkeys((depth, 1))
-            ]
+            rollbacks = [Rollback(**vars(watched), depth=x) for x in dict.fromkeys((depth, 1))]
             ran = self._past_physics(self._launch([*rollbacks, *_joins(watched, original)]))
             rows = {ROLLBACK: ran[: len(rollbacks)], LATE_JOIN: ran[len(rollbacks) :]}
         return self._report(rows)

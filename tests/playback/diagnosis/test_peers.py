@@ -52,7 +52,7 @@ def test_two_peers_that_diverge_inside_the_step_get_its_line_and_cause(sim, faul
     found = sim.json("explain", "a", "b", GAME, code=1)
     cause = found["cause"]
     assert (found["divergence"]["frame"], cause["kind"], cause["line"]) == (8, kind, 11)
-    assert "setup" not in cause["advice"] and "np_random" not in cause["advice"]
+    assert cause["advice"].startswith("Sort the set" if kind == "hash-order" else "Keep a seeded")
 
 
 @pytest.mark.parametrize(
