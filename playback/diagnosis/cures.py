@@ -276,23 +276,34 @@ def _use_ignore(blame: Blame, field: str) -> str | None:
 
 
 def _serves_drawing_alone(blame: Blame, field: str) -> bool:
-    lines = [line for trace in blame.traces for line in trace.draw_stacks]
-    drawing = {"__init__", *(line.function.rpartition(".")[2] for line in lines)}
-    files = blame.files
     parts = {*re.findall(r"[^\W\d]\w*", field)}
-    users = [
-        {function.name for file in files for function in _readers(file, part)} for part in parts
-    ]
     is_set = any(parts & syntax.assigned_on(line) for line in blame.trace.stacks)
-    is_global = "random" in parts
-    return not (is_set or is_global) and any(each and each <= drawing for each in users)
+    if is_set or "random" in parts:  # which is the global generator
+        return False
+    functions = blame.functions
+    drawing = _drawing_functions(blame, functions)
+    return any((users := _readers(functions, part)) and users <= drawing for part in parts)
 
 
-def _readers(file: str, name: str) -> list[syntax.Function]:
+def _drawing_functions(blame: Blame, functions: list[syntax.Function]) -> set[str]:
+    """`__init__`, and the functions that ran in `draw` and that no other code calls."""
+    stacks = [stack for trace in blame.traces for stack in trace.draw_stacks.values()]
+    names = [[line.function.rpartition(".")[2] for line in stack] for stack in stacks]
+    outermost = {"__init__", *(stack[-1] for stack in names)}
+    callers = {name: _readers(functions, name) for name in {x[0] for x in names} - outermost}
+    found = outermost | callers.keys()
+    while shared := {name for name in found - outermost if not callers[name] <= found}:
+        found -= shared
+    return found
+
+
+def _readers(functions: list[syntax.Function], name: str) -> set[str]:
+    """The functions that read this variable or attribute, or call this function."""
+
     def reads(node: ast.AST) -> bool:
         return word(node) == name and isinstance(getattr(node, "ctx", None), ast.Load)
 
-    return [each for each in syntax.functions_in(file) if any(map(reads, ast.walk(each)))]
+    return {each.name for each in functions if any(map(reads, ast.walk(each)))}
 
 
 # ---- Leftovers.

@@ -16,7 +16,7 @@ from ....statediff.ignore import Patterns
 from ....statediff.naming import name_nodes, name_of
 from .loose import plain_name, variable_of
 from .places import Place
-from .syntax import names
+from .syntax import Function, functions_in, names
 from .trace import UPDATE, Moment, SeenSet, Spot, Trace
 
 _MOST_COMPARISONS, _MOST_DIFFERENCES = 600, 2000
@@ -40,9 +40,10 @@ class Blame:
         return [self.trace, *filter(None, [self.other])]
 
     @property
-    def files(self) -> set[str]:
-        """The source files of the lines that ran in either trace."""
-        return {line.file for trace in self.traces for line in trace.lines.values()}
+    def functions(self) -> list[Function]:
+        """All the functions of each file in which a line ran, in either trace."""
+        files = {line.file for trace in self.traces for line in trace.lines.values()}
+        return [function for file in files for function in functions_in(file)]
 
     def lines_before(self) -> Iterator[Place]:
         """The line of the write, and then the lines that ran before it, the latest first."""

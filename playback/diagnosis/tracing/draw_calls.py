@@ -17,7 +17,7 @@ class FilledCache:
 
 
 def cache_behind(blame: Blame, variable: Variable | None) -> FilledCache | None:
-    functions = _functions(blame)
+    functions = blame.functions
     if variable:
         name = variable.word
         is_cache = variable.is_cache or _is_cache(name, functions)
@@ -29,10 +29,6 @@ def cache_behind(blame: Blame, variable: Variable | None) -> FilledCache | None:
     named = sorted(syntax.names(spot.stack[0]) & parts)
     found = next((name for name in named if _is_cache(name, functions)), None)
     return FilledCache(found, spot.stack[-1]) if found else None
-
-
-def _functions(blame: Blame) -> list[syntax.Function]:
-    return [function for file in blame.files for function in syntax.functions_in(file)]
 
 
 def _is_cache(name: str, functions: list[syntax.Function]) -> bool:
@@ -72,7 +68,7 @@ def draw_line_using(blame: Blame, name: str) -> Place | None:
     ran = next((stack[-1] for stack in stacks if name in syntax.names(stack[0])), None)
     if ran or not stacks:
         return ran
-    draw, users = stacks[0][-1], _functions_using(name, _functions(blame))
+    draw, users = stacks[0][-1], _functions_using(name, blame.functions)
     nodes = (node for node in ast.walk(syntax.scope_of(draw)) if isinstance(node, ast.expr))
     line = min((node.lineno for node in nodes if syntax.word(node) in users), default=None)
     return draw._replace(line=line) if line else None

@@ -51,3 +51,32 @@ def test_joined_threads_are_told_what_they_share_and_not_to_wait(planted):
     cause = planted.json("check", game, "-frames=12", skip, code=1)["cause"]
     assert cause["origins"][0]["what"] == "self.rng, which 2 threads draw from"
     assert "generator of its own" in cause["advice"] and "Wait" not in cause["advice"]
+
+
+DICE = """
+import random
+
+class Game:
+    def __init__(self, setup):
+        self.dice, self.x = random.Random(1), 0
+
+    def roll(self):
+        return self.dice.random()
+
+    def update(self, inputs, dt):
+        self.x += STEP if self.x > 9 else 1
+
+    def draw(self, screen):
+        self.roll()
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "cure"), [("self.roll()", "dice is the simulation's"), ("1", "List dice in `ignore`")]
+)
+@pytest.mark.slow
+def test_a_field_that_update_uses_through_a_helper_is_not_to_be_ignored(sim, step, cure):
+    sim.write("dice.py", DICE.replace("STEP", step))
+    skip = ",".join({condition.kind for condition in CONDITIONS} - {"draw-changes-state"})
+    found = sim.json("check", "-game=dice.py:Game", "-frames=3", f"-skip={skip}", code=1)
+    assert found["cause"]["advice"].startswith(cure)
