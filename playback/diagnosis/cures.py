@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .conditions import KINDS
+from .causes import Remark
 from .conditions.kind import CauseKind
 from .origins import Origins
 from .tracing import syntax
@@ -42,6 +42,11 @@ class Clues:
         return [*sources, *(spot.stack[:1] if spot else ())]
 
     @property
+    def source(self) -> Remark | None:
+        """Where the value came from."""
+        return self.origins.remarks[0] if self.origins.remarks else None
+
+    @property
     def calls(self) -> set[str]:
         """The functions that are called on the line that the value came from."""
         return {*map(word, syntax.calls_on(self.lines[:1]))}
@@ -59,15 +64,13 @@ def cure_for(kind: CauseKind, clues: Clues) -> str:
     spot = clues.blame and clues.blame.write.spot
     if spot and spot.is_in_step and kind.advice_in_step and not clues.origins.shared:
         return kind.advice_in_step
-    if package := next((each.package for each in clues.origins.remarks[:1]), None):
-        return _in_package(kind, package)
-    # A caller that has changed the advice knows better.
-    rules = _RULES.get(kind.name, ()) if kind is KINDS.get(kind.name) else ()
-    return next(filter(None, (rule(clues) for rule in rules)), kind.advice)
+    if clues.source and clues.source.package:
+        return _in_package(kind, clues.source.package)
+    return next(filter(None, (rule(clues) for rule in _RULES.get(kind.key, ()))), kind.advice)
 
 
 def _in_package(kind: CauseKind, package: str) -> str:
-    workaround = _WORKAROUNDS.get(kind.name)
+    workaround = _WORKAROUNDS.get(kind.key)
     return (
         f"The source is inside the package {package}: pass -into={package} to trace it there. "
         f"Fix it in the package{f', or {workaround}, if it has a way' * bool(workaround)}."
@@ -80,7 +83,7 @@ def _in_package(kind: CauseKind, package: str) -> str:
 def _sorting_call(clues: Clues) -> ast.Call | None:
     """The call that sorts the set or the listing, if the game has one."""
     for place in clues.lines[:1]:
-        subject = next((each.subject for each in clues.origins.remarks[:1]), "")
+        subject = clues.source.subject if clues.source else ""
         names = syntax.assigned_on(place)
         for call in syntax.calls_in(syntax.scope_of(place)):
             if word(call) not in _SORTS or (call.end_lineno or 0) < place.line:
@@ -239,39 +242,68 @@ def _read_by_update(clues: Clues) -> str | None:
 
 
 def _written_in_draw(clues: Clues) -> str | None:
-    blame = clues.blame
-    if not (blame and blame.write.is_in_draw and (fields := written(blame))):
+    if not (clues.blame and (field := _field_written_in_draw(clues.blame))):
         return None
-    generator = next((field for field in fields if field in generators(blame.write)), None)
-    field = generator or re.split(r"[\[{]", fields[0])[0] or fields[0]
-    if _serves_drawing_alone(blame, field):
-        return f"List {field} in `ignore` if, as it seems, only drawing uses it."
-    if generator:
-        return f"{field} is the simulation's generator. On that line, use one that is in `ignore`."
-    return (
+    return _use_ignore(clues.blame, field) or (
         f"draw() may run any number of times between updates. Change {field} in update(), "
         "and keep what draw() works out in local variables."
     )
 
 
+def _written_in_render(clues: Clues) -> str | None:
+    """For an environment, which has no update() or draw() for the other rules to name."""
+    if clues.origins.cache or clues.origins.variable or not clues.blame:
+        return None
+    field = _field_written_in_draw(clues.blame)
+    return field and _use_ignore(clues.blame, field)
+
+
+def _field_written_in_draw(blame: Blame) -> str | None:
+    """A generator if `draw` changed one, or else its first field, up to any index."""
+    if not (blame.write.is_in_draw and (fields := written(blame))):
+        return None
+    known = generators(blame.write)
+    generator = next((field for field in fields if field in known), None)
+    return generator or re.split(r"[\[{]", fields[0])[0] or fields[0]
+
+
+def _use_ignore(blame: Blame, field: str) -> str | None:
+    if _serves_drawing_alone(blame, field):
+        return f"List {field} in `ignore` if, as it seems, only drawing uses it."
+    if field in generators(blame.write):
+        return f"{field} is the simulation's generator. On that line, use one that is in `ignore`."
+    return None
+
+
 def _serves_drawing_alone(blame: Blame, field: str) -> bool:
-    lines = [line for trace in blame.traces for line in trace.draw_stacks]
-    drawing = {"__init__", *(line.function.rpartition(".")[2] for line in lines)}
-    files = blame.files
     parts = {*re.findall(r"[^\W\d]\w*", field)}
-    users = [
-        {function.name for file in files for function in _readers(file, part)} for part in parts
-    ]
     is_set = any(parts & syntax.assigned_on(line) for line in blame.trace.stacks)
-    is_global = "random" in parts
-    return not (is_set or is_global) and any(each and each <= drawing for each in users)
+    if is_set or "random" in parts:  # which is the global generator
+        return False
+    functions = blame.functions
+    drawing = _drawing_functions(blame, functions)
+    return any((users := _readers(functions, part)) and users <= drawing for part in parts)
 
 
-def _readers(file: str, name: str) -> list[syntax.Function]:
+def _drawing_functions(blame: Blame, functions: list[syntax.Function]) -> set[str]:
+    """`__init__`, and the functions that ran in `draw` and that no other code calls."""
+    stacks = [stack for trace in blame.traces for stack in trace.draw_stacks.values()]
+    names = [[line.function.rpartition(".")[2] for line in stack] for stack in stacks]
+    outermost = {"__init__", *(stack[-1] for stack in names)}
+    callers = {name: _readers(functions, name) for name in {x[0] for x in names} - outermost}
+    found = outermost | callers.keys()
+    while shared := {name for name in found - outermost if not callers[name] <= found}:
+        found -= shared
+    return found
+
+
+def _readers(functions: list[syntax.Function], name: str) -> set[str]:
+    """The functions that read this variable or attribute, or call this function."""
+
     def reads(node: ast.AST) -> bool:
         return word(node) == name and isinstance(getattr(node, "ctx", None), ast.Load)
 
-    return [each for each in syntax.functions_in(file) if any(map(reads, ast.walk(each)))]
+    return {each.name for each in functions if any(map(reads, ast.walk(each)))}
 
 
 # ---- Leftovers.
@@ -363,7 +395,7 @@ def _finalizer_or_weak(clues: Clues) -> str | None:
     )
 
 
-#: For each kind of cause, the rules in the order in which they are tried.
+#: By the key of a kind of cause, the rules in the order in which they are tried.
 _RULES: dict[str, tuple[Callable[[Clues], str | None], ...]] = {
     "hash-order": (_stored_hash, _sort_leaves_ties),
     "address-order": (_stored_address, _sort_leaves_ties),
@@ -372,6 +404,7 @@ _RULES: dict[str, tuple[Callable[[Clues], str | None], ...]] = {
     "unseeded-random": (_fresh_entropy, _beside_a_seeded_generator),
     "threads": (_shared_by_threads, _waits_already),
     "draw-changes-state": (_cache_in_draw, _read_by_update, _written_in_draw),
+    "draw-changes-state environment": (_written_in_render,),
     "leftover-state": (_stale_cache, _default_argument, _shared_between_games),
     "uninitialised-memory": (_partial_ufunc, _kept_array),
     "gc-timing": (_finalizer_or_weak,),

@@ -24,9 +24,9 @@ from ..run.driver import OverlayDriver, RunContext
 from ..run.preparation import prepare
 from ..tools.golden import as_recorded
 from ..tools.show import Change, RecordedValues, Row, Shown, changes
-from .causes import SourceLine, Write
+from .causes import Write
 from .tracing.field_tracer import FieldTracer, Reading
-from .tracing.tracer import TRACING_ALLOWANCE, Tracer
+from .tracing.tracer import TRACING_ALLOWANCE, Tracer, capturing_only
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,15 +151,7 @@ def _writes(last: Row, traced: _Traced, recorded: RecordedFrame) -> list[FieldWr
     unseen = changes([last, Row(frame, traced.readings[0].values)])
     found = [FieldWrite(change, None, held) for change in unseen]
     for before, after in pairwise(traced.readings):
-        moment, spot = after.moment, after.moment.spot
-        write = spot and Write(
-            frame,
-            tuple(map(SourceLine.at, spot.stack)),
-            is_in_draw=moment.is_in_draw,
-            is_in_step=spot.is_in_step,
-            is_in_thread=spot.is_in_thread,
-            is_exact=moment.is_exact,
-        )
+        write = Write.of(frame, after.moment)
         for change in changes([Row(frame, before.values), Row(frame, after.values)]):
             found.append(FieldWrite(change, write, held))
     return found
@@ -171,7 +163,6 @@ class _Driver(OverlayDriver[dict[int, _Traced]], Listener):
     def __init__(self, pattern: str, fields: tuple[str, ...], frames: frozenset[int]) -> None:
         self._pattern, self._fields, self._frames = pattern, fields, frames
         self._tracer: FieldTracer | None = None
-        self._snapshot: Snapshot | None = None
         self._traced: dict[int, _Traced] = {}
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
@@ -180,13 +171,12 @@ class _Driver(OverlayDriver[dict[int, _Traced]], Listener):
 
     def play(self, context: RunContext) -> bool:
         self._context = context
-        self._run = context.new_run(listeners=[*context.listeners, self], capture=self._capture)
+        capture = capturing_only(lambda: self._tracer is not None, self._capture)
+        self._run = context.new_run(listeners=[*context.listeners, self], capture=capture)
         return context.play(self._run)
 
     def _capture(self, state: object) -> Snapshot:
-        if self._tracer or not self._snapshot:
-            self._snapshot = (self._tracer or self._context).capture(state)
-        return self._snapshot
+        return (self._tracer or self._context).capture(state)
 
     def before(self, step: Step) -> None:
         if self._tracer:
@@ -208,4 +198,4 @@ class _Driver(OverlayDriver[dict[int, _Traced]], Listener):
                 context.capture,
             )
             self._tracer.follow(self._run)
-            self._tracer.after(frame)
+            self._tracer.start()

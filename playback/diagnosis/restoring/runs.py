@@ -13,9 +13,10 @@ from ....engine.host import Options
 from ....engine.loading.importer import OwnCode
 from ....engine.outside_state import OutsideState
 from ....engine.patches import Patches, when_imported
-from ....engine.run import Frame, Listener, Source, Step
+from ....engine.run import Listener, Source, Step
 from ....statediff import Snapshot
 from ...run.driver import OverlayDriver, RunContext, no_capture
+from ..run_conditions import start_overlay_from
 from ..tracing.loose import LooseState
 from ..tracing.trace import TraceRequest
 from ..tracing.tracer import Tracer
@@ -50,8 +51,7 @@ class SyncRun(OverlayDriver[Observed]):
         options = super().options(options, stack)
         assert options.disk.folder
         self._overlay, self._loose = options.disk.folder, None
-        if self.files and self.files.is_dir():
-            shutil.copytree(self.files, self._overlay, symlinks=True)
+        start_overlay_from(self.files, self._overlay)
         self._physics = PhysicsWatcher(self.steps, self.corrects_physics)
 
         def on_code(code: OwnCode) -> None:
@@ -211,7 +211,7 @@ class _Tracing(Listener):
             request, host = TraceRequest(number), self._context.host
             self.tracer = Tracer(request, host, ignored, self._loose, self._capture)
             self.tracer.follow(self._player.run)
-            self.tracer.after(Frame(number - 1, no_capture(None), ()))
+            self.tracer.start()
             self._capture = self.tracer.capture
 
     def before(self, step: Step) -> None:

@@ -16,7 +16,7 @@ from ....statediff.ignore import Patterns
 from ....statediff.naming import name_nodes, name_of
 from .loose import plain_name, variable_of
 from .places import Place
-from .syntax import names
+from .syntax import Function, functions_in, names
 from .trace import UPDATE, Moment, SeenSet, Spot, Trace
 
 _MOST_COMPARISONS, _MOST_DIFFERENCES = 600, 2000
@@ -40,15 +40,20 @@ class Blame:
         return [self.trace, *filter(None, [self.other])]
 
     @property
-    def files(self) -> set[str]:
-        """The source files of the lines that ran in either trace."""
-        return {line.file for trace in self.traces for line in trace.lines.values()}
+    def functions(self) -> list[Function]:
+        """All the functions of each file in which a line ran, in either trace."""
+        files = {line.file for trace in self.traces for line in trace.lines.values()}
+        return [function for file in files for function in functions_in(file)]
 
     def lines_before(self) -> Iterator[Place]:
         """The line of the write, and then the lines that ran before it, the latest first."""
         yield from self.write.spot.stack[:1] if self.write.spot else ()
         lines = reversed(self.trace.lines.items())
         yield from (place for step, place in lines if step < self.write.step)
+
+    def recent_lines(self) -> list[Place]:
+        """The first few hundred of `lines_before`, in which to look for a value's source."""
+        return [*islice(self.lines_before(), _LINES_BACK)]
 
 
 def next_moments(first: Trace, second: Trace) -> list[tuple[Trace, int]] | None:
@@ -226,7 +231,7 @@ def variable_behind(blame: Blame) -> Variable | None:
         words = re.findall(r"(?:^|\.)([^\W\d]\w*)", variable or found.field)
         for word in words[-1:] if variable else {*words[:1], *words[-1:]}:
             by_word.setdefault(word, (variable or plain_name(found.field), found))
-    for place in islice(blame.lines_before(), _LINES_BACK):
+    for place in blame.recent_lines():
         # A function's own name stands for its defaults and its cache.
         for word in sorted((names(place) | {place.function.rpartition(".")[2]}) & by_word.keys()):
             name, found = by_word[word]
