@@ -46,7 +46,7 @@ class MissingFields:
 
     @cached_property
     def _words(self) -> set[str]:
-        files = (x for x in project_files(own_folder(self._game)) if x.suffix == ".py")
+        files = (x for x in project_files(own_folder(self._game)) if x.suffix in (".py", ".pyw"))
         texts = (path.read_text("utf-8", "replace") for path in files)
         return {word for text in texts for word in re.findall(r"\w+", text)}
 

@@ -169,7 +169,7 @@ def _each(items: Sequence[Any] | dict[Any, Any]) -> Iterable[Any]:
 
 
 def _has_item(items: Sequence[Any] | dict[Any, Any], key: Any) -> bool:
-    return key in items if isinstance(items, dict) else type(key) is int and key < len(items)
+    return key in items if isinstance(items, dict) else type(key) is int and 0 <= key < len(items)
 
 
 def _number(value: Any) -> Value:

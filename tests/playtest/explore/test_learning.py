@@ -6,12 +6,16 @@ from collections import defaultdict
 
 import pytest
 
+from simreplay.engine import UsageError
 from simreplay.engine.input.inputs import Controls
 from simreplay.engine.loading.line_marks import FUNCTION, LINE, LineMarks, marked_lines
 from simreplay.engine.loading.recompiling import recompiled
+from simreplay.engine.loading.spec import GameSpec
 from simreplay.playtest.explore.fields import Fields, Kind
+from simreplay.playtest.explore.in_game.expressions import Evaluations, Expression, Missing
 from simreplay.playtest.explore.in_game.reading import Reader, RouteTree, label
 from simreplay.playtest.explore.in_game.watching import Look
+from simreplay.playtest.explore.missing_fields import MissingFields
 from simreplay.playtest.explore.paths import InputPath, Spot, frames_of
 
 
@@ -66,6 +70,21 @@ def test_reading_runs_none_of_the_games_code_and_changes_nothing():
     changed = reader.read(game, wanted).items() - before.items()
     assert len(before) == 2 and [label(route) for route, _ in changed] == ["boxes[*]['x']"]
     assert [*game.bag] == ["key"]
+
+
+@pytest.mark.parametrize(("rooms", "found"), [({-1: "cellar"}, ["cellar"]), ([], []), ([7], [])])
+def test_a_dicts_negative_key_is_no_index_of_a_list_that_takes_its_place(rooms, found):
+    values = Reader(lambda file: True).read({"rooms": rooms}, RouteTree([(("rooms",), (-1,))]))
+    assert [*values.values()] == found
+
+
+@pytest.mark.parametrize("file", ["main.py", "main.pyw"])
+def test_a_field_that_the_source_names_may_come_later(tmp_path, file):
+    (tmp_path / file).write_text("def win():\n    global prize\n    prize = 1\n")
+    fields = MissingFields(GameSpec.parse(str(tmp_path / file)))
+    fields.add({Expression("until", "prize"): Evaluations(9, 9, Missing("prize", ""))})
+    with pytest.raises(UsageError, match="Did you mean 'prize'"):
+        fields.add({Expression("until", "prise"): Evaluations(9, 9, Missing("prise", ""))})
 
 
 def test_a_spot_has_the_moves_of_all_the_paths_on_its_way():
