@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from ...engine import UsageError, seeds
+from ...engine import UsageError
 from ...engine.errors import nearest
-from ...engine.seeds import MAX_SEED
+from ...engine.seeds import MAX_SEED, new_seed
 from ...engine.wording import shown_path
 from ...playback.file.recording import read_header
 from ...playback.model.settings import check_whole
@@ -21,6 +21,7 @@ from ..jobs.probe import fingerprints
 from ..jobs.values import Job, Level, Target, settings_of
 
 SEEDS, FRAMES, RESTARTS, RESTART_FRAMES = 5, 2000, 100, 100
+_MOST_ROUNDS = 10**6  # of seeds, that any budget is taken to allow
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,10 +98,9 @@ class NightPlan:
 
     def is_tonights(self, job: Job) -> bool:
         """Returns False for a job that runs only as a recheck."""
-        if job.seed is None or job.seed == self.seed:
-            return True
-        number = (job.seed - self.seed) % MAX_SEED
-        return number < {"monkey": self.seeds or 10**6, "bot": self.bots}.get(job.kind, 0)
+        rounds = _MOST_ROUNDS if self.seeds is None else self.seeds
+        seeds = {"monkey": rounds, "bot": self.bots}.get(job.kind, 1)
+        return job.seed is None or (job.seed - self.seed) % MAX_SEED < seeds
 
     def _round(self, number: int) -> list[Job]:
         seed = (self.seed + number) % MAX_SEED
@@ -157,7 +157,7 @@ def make_plan(request: NightRequest) -> NightPlan:
         bots=1 if request.bots is None else request.bots,
         bot_levels=_bot_levels(request, found, levels),
         explored=_explored(levels, abilities.has_levels) if target.explore else (),
-        seed=seeds.new_seed() if request.seed is None else request.seed,
+        seed=new_seed() if request.seed is None else request.seed,
         seeds=SEEDS if request.seeds is None and not request.budget else request.seeds,
         budget=request.budget,
         frames=frames,

@@ -70,7 +70,7 @@ class Night:
     results: tuple[Done, ...]
     rows: tuple[LevelRow, ...]
     bugs: tuple[Bug, ...]
-    #: Last night's bugs whose job now passes, and those whose job was not run.
+    #: Last night's bugs that their job no longer shows, and those whose job gave no verdict.
     fixed: tuple[KnownBug, ...]
     untried: tuple[KnownBug, ...]
     seconds: float
@@ -129,9 +129,16 @@ def summarize(ledger: Ledger) -> Night:
 
 
 def _has_rechecked(done: Done, plan: NightPlan) -> bool:
-    """A search plays the inputs of last night's findings first, if it has them and the time."""
-    reach, due = done.outcome.reach, (x for x in plan.known or () if x.job.name == done.job.name)
-    return done.job.kind != "explore" or (reach is not None and reach.taken >= len([*due]))
+    """Whether the job would have shown last night's bugs, if they were still there."""
+    job, outcome = done.job, done.outcome
+    is_cut_short = any(each.kind in ("time", "error") for each in outcome.failures)
+    if is_cut_short or outcome.status in ("skipped", "not comparable"):
+        return False
+    if job.kind != "explore":
+        return True
+    # A search plays the inputs of last night's findings first, if it has them and the time.
+    findings = sum(known.job.name == job.name for known in plan.known or ())
+    return outcome.reach is not None and outcome.reach.taken >= findings
 
 
 def _rows(plan: NightPlan, results: list[Done]) -> Iterator[LevelRow]:

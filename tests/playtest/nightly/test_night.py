@@ -16,10 +16,11 @@ from simreplay.playback import record
 from simreplay.playback.model.settings import Settings
 from simreplay.playtest.explore.folder import INPUTS, OutFolder
 from simreplay.playtest.jobs.steps.explore import _restore
-from simreplay.playtest.jobs.values import Failure, Job, Level, Outcome
+from simreplay.playtest.jobs.values import Failure, Job, Level, Outcome, Target, failed
 from simreplay.playtest.nightly.bugs import grouped
-from simreplay.playtest.nightly.ledger import Done
-from simreplay.playtest.nightly.plan import _explored
+from simreplay.playtest.nightly.ledger import Done, Ledger, LedgerLine
+from simreplay.playtest.nightly.plan import KnownBug, NightPlan, _explored
+from simreplay.playtest.nightly.summary import summarize
 
 SICK = r"""
 import random
@@ -120,6 +121,40 @@ def test_a_bug_is_fixed_only_when_its_own_seed_passes(sim, night):
     changed = sim.json("nightly", code=1)
     assert changed["fixed"] == ["AssertionError"] and changed["failures"][0]["new"]
     assert changed["seed"] not in (5, 77)
+
+
+def recheck(folder, outcome, seeds=1):
+    """A night on seed 1, in which the job of last night's bug, on seed 5, has this outcome."""
+    job, ledger = Job(kind="monkey", seed=5), Ledger(folder)
+    target = Target(game=SAMPLE, timeout=1, job_timeout=1, shrink_budget=1, memory=1)
+    sizes = {"seeds": seeds, "budget": None, "frames": 1, "restarts": 0, "restart_frames": 1}
+    plan = NightPlan(target=target, levels=(Level(),), seed=1, golden=(), started="", **sizes)
+    with ledger.held():
+        ledger.begin(replace(plan, known=(KnownBug("KeyError", ("KeyError",), job),)))
+        ledger.add(LedgerLine(done=Done(job, outcome)))
+    return summarize(ledger)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "is_fixed"),
+    [
+        (Outcome(), True),
+        (Outcome(status="not comparable"), False),
+        (Outcome(status="skipped"), False),
+        (failed("time", "A job took more than 1 s").outcome, False),
+        (failed("error", "3 workers were lost under one job").outcome, False),
+    ],
+)
+def test_a_job_that_came_to_no_verdict_has_fixed_nothing(tmp_path, outcome, is_fixed):
+    night = recheck(tmp_path, outcome)
+    assert (len(night.fixed), len(night.untried)) == (is_fixed, not is_fixed)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "kind"), [(0, "recheck"), (4, "recheck"), (5, "monkey"), (None, "monkey")]
+)
+def test_last_nights_seed_has_a_row_of_its_own_unless_it_is_tonights_too(tmp_path, seeds, kind):
+    assert [row.kind for row in recheck(tmp_path, Outcome(), seeds).rows] == [kind]
 
 
 @pytest.mark.slow
