@@ -1,24 +1,17 @@
-"""What a search has reached: the game's lines and functions, and its distinct screens."""
+"""What a search has reached: the game's lines and functions."""
 
 import ast
-import contextlib
-import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image, ImageChops, ImageStat
-
 from ...engine.loading.line_marks import FUNCTION, LINE, markable, marked_lines
-from ...engine.loading.recompiling import FUNCTIONS, parsed, statements
+from ...engine.loading.recompiling import FUNCTIONS, parsed
 from ...engine.wording import shown_path
 
 _TYPABLE = re.compile("[A-Za-z0-9][A-Za-z0-9 ]{0,23}")
-_MOST_SCREENS = 48
-_SKETCH = 24, 18  # pixels
-_LEAST_DIFFERENCE = 5.0  # of 255, as a mean over a sketch
 
 
 class Tally(NamedTuple):
@@ -35,7 +28,7 @@ class _File:
     statements: set[int] = field(default_factory=set)
     #: Names by line.
     functions: dict[int, str] = field(default_factory=dict)
-    #: The line of the function that each statement is in, if it is in one.
+    #: For each line within a function, the line of the innermost one.
     owners: dict[int, int] = field(default_factory=dict)
     #: The texts and numbers that the code compares with, or looks up, each with its line.
     words: list[tuple[str, int]] = field(default_factory=list)
@@ -119,18 +112,21 @@ def _tally(files: Iterable[tuple[Iterable[int], list[int]]]) -> Tally:
 
 def _read(name: str) -> _File:
     """A module that the game itself has written is in no folder of ours, and counts as empty."""
-    with contextlib.suppress(OSError):
-        tree = parsed(Path(name).read_bytes())
-        classes = (node for node in statements(tree) if isinstance(node, ast.ClassDef))
-        prefixes = {member: f"{node.name}." for node in classes for member in node.body}
-        functions = [node for node in statements(tree) if isinstance(node, FUNCTIONS)]
-        return _File(
-            {statement.lineno for statement in markable(tree)},
-            {node.lineno: prefixes.get(node, "") + node.name for node in functions},
-            {inner.lineno: node.lineno for node in functions for inner in markable(node)},
-            [(word, each.lineno) for each in markable(tree) for word in _words_in(each)],
-        )
-    return _File()
+    try:
+        source = Path(name).read_bytes()
+    except OSError:
+        return _File()
+    file, prefixes = _File(), dict[ast.stmt, str]()
+    for node in markable(parsed(source)):  # which yields a statement before those within it
+        file.statements.add(node.lineno)
+        file.words += ((word, node.lineno) for word in _words_in(node))
+        if isinstance(node, ast.ClassDef):
+            prefixes |= dict.fromkeys(node.body, f"{node.name}.")
+        elif isinstance(node, FUNCTIONS):
+            file.functions[node.lineno] = prefixes.get(node, "") + node.name
+            body = range(node.body[0].lineno, (node.end_lineno or 0) + 1)
+            file.owners |= dict.fromkeys(body, node.lineno)
+    return file
 
 
 def _words_in(statement: ast.stmt) -> Iterator[str]:
@@ -143,36 +139,3 @@ def _words_in(statement: ast.stmt) -> Iterator[str]:
             values = (x.value for x in parts if isinstance(x, ast.Constant))
             texts = (str(x) for x in values if type(x) is str or (type(x) is int and x > 9))
             yield from filter(_TYPABLE.fullmatch, texts)
-
-
-class Screen(NamedTuple):
-    jpeg: bytes
-    frame: int
-    #: Of the search, when it was found.
-    seconds: float
-
-
-class Screens:
-    """When it is full, it keeps those that differ most."""
-
-    def __init__(self) -> None:
-        self._least = _LEAST_DIFFERENCE
-        self._kept: list[tuple[Image.Image, Screen]] = []
-
-    def add(self, bitmap: bytes, frame: int, seconds: float) -> bool:
-        """Returns whether it is unlike the others."""
-        picture = Image.open(io.BytesIO(bitmap)).convert("RGB")
-        if is_new := self._is_new(sketch := picture.resize(_SKETCH, Image.Resampling.BOX)):
-            picture.save(file := io.BytesIO(), "JPEG", quality=80)
-            self._kept.append((sketch, Screen(file.getvalue(), frame, seconds)))
-        while len(self._kept) > _MOST_SCREENS:
-            self._least, before, self._kept = self._least * 1.2, self._kept, []
-            self._kept.extend(each for each in before if self._is_new(each[0]))
-        return is_new
-
-    def _is_new(self, sketch: Image.Image) -> bool:
-        differences = (ImageChops.difference(sketch, other) for other, _ in self._kept)
-        return all(max(ImageStat.Stat(each).rms) > self._least for each in differences)
-
-    def distinct(self) -> tuple[Screen, ...]:
-        return tuple(screen for _, screen in self._kept)

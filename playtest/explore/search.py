@@ -19,7 +19,8 @@ from .in_game.player import SETTLING, log_uniform
 from .in_game.rollout import Report, Request
 from .paths import InputPath, Spot, length
 from .pools import Cell
-from .reach import CodeReach, Screens
+from .reach import CodeReach
+from .screens import Screens
 from .values import PlaceMap
 
 _FRAMES = 30, 200  # of most rollouts

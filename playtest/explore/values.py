@@ -8,7 +8,8 @@ from ...engine.wording import step_lines
 from ...playback.diagnosis.shrinking.edits import Action
 from ...playback.model.settings import check_whole
 from .in_game.expressions import Expression
-from .reach import Screen, Tally
+from .reach import Tally
+from .screens import Screen
 
 DEFAULT_BUDGET = 300.0  # seconds
 _MOST_STEPS = 200
