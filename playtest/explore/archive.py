@@ -1,7 +1,7 @@
 """Keeps one spot for each kind of state that was reached, and chooses where to play on from.
 
 A cell is one kind of state: some new code, a place, a field's value, the values of all fields
-together, or one of those at a place.
+together, or one of those at a place. The places of one value or state are its layer.
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from .fields import Field, Fields, Kind, Place, Position, apply_changes, coarse
 from .in_game.reading import Route, Value
-from .in_game.watching import Look, Sights
+from .in_game.watching import Look, Observations
 from .paths import InputPath, Spot
 from .pools import Cell, CodePool, Pool, near_end
 from .reach import CodeReach
@@ -26,8 +26,8 @@ _SHARES = {"code": 5.0, "places": 5.0, "progress": 4.0, "values": 3.0, "states":
 #: How often the latest discovery is played on from, and how many times each is.
 _FOLLOW_UP_SHARE, _FOLLOW_UPS = 0.4, 3
 _EARLY, _EARLY_TRUST = 30, 4  # picks, and how much more new code counts at first
-_SORT_OUT_EVERY = 25  # picks
-_DOOMED = 40  # frames before a death, in which it may be too late to avoid it
+_PRUNE_EVERY = 25  # picks
+_DEATH_MARGIN = 40  # frames before a death, in which it may be too late to avoid it
 _MOST_VALUES, _MOST_STATES = 1000, 5000
 _MOST_LAYERED = 300_000  # the places of all values and states together
 _MOST_LAYERS = 24  # on one look
@@ -61,24 +61,29 @@ class Archive:
         self._code.add(spot, "", {})
 
     def add(
-        self, path: InputPath, style: str, sights: Sights, new_code: NewCode, deaths: Sequence[int]
+        self,
+        path: InputPath,
+        style: str,
+        seen: Observations,
+        new_code: NewCode,
+        deaths: Sequence[int],
     ) -> RolloutGain:
         """Takes a rollout, and the frames on which it ran new code, and the player died."""
         self._follow_positions()
-        if self._picks % _SORT_OUT_EVERY == 0:
+        if self._picks % _PRUNE_EVERY == 0:
             self._drop_outdated()
         found, state, states = dict[int, Cell](), _State(self._fields), set[object]()
-        for look in sights.looks:
+        for look in seen.looks:
             spot = Spot(path, look.frame)
-            if death := next((x for x in deaths if 0 < x - look.frame <= _DOOMED), 0):
-                spot = spot.earlier(look.frame - death + _DOOMED)
+            if death := next((x for x in deaths if 0 < x - look.frame <= _DEATH_MARGIN), 0):
+                spot = spot.earlier(look.frame - death + _DEATH_MARGIN)
             if cell := self._add_look(state, look, spot, style):
                 found[look.frame] = cell
             states.add((state.whole, state.place))
         for frame, marks in new_code.items():
             if cell := self._code.add(Spot(path, frame), style, marks):
                 found[frame] = cell
-        for route, frame in sights.changed.items():
+        for route, frame in seen.changed.items():
             if self._fields.add(route):
                 self._pool_of(self._fields.known[route]).offer(None, Spot(path, frame), style, 0)
         # New code is the surest sign of progress.
@@ -135,8 +140,9 @@ class Archive:
                 cell = pool.offer_place(place, spot, style)
                 if position == self._layers_of:
                     scale = 1 if position.unit == 1 else 3  # a unit of 1 is most likely a tile
-                    found = self._add_layers(state, coarse(place, scale), spot, style) or found
-                    found = cell if cell and self._is_new_region(coarse(place, scale)) else found
+                    region = coarse(place, scale)
+                    found = self._add_layers(state, region, spot, style) or found
+                    found = cell if cell and self._is_new_region(region) else found
         return found
 
     def _is_new_region(self, region: object) -> bool:
@@ -170,7 +176,7 @@ class Archive:
             return discoveries[-1]
         groups = self._groups()
         pools = [self._candidate(group, pools) for group, pools in groups.items()]
-        # Until the fields have been sorted, most of their cells are an animation's.
+        # Until the fields have been classified, most of their cells are an animation's.
         self._picks += 1
         trust = {"code": 1 + _EARLY_TRUST * _EARLY / (_EARLY + self._picks)}
         shares = (_SHARES[group] * trust.get(group, 1) for group in groups)
@@ -211,13 +217,12 @@ class Archive:
 
 
 def _group_of(each: Field) -> str | None:
+    """The key in `_SHARES` for a field's pool, or None if its values are not worth keeping."""
     if each.kind is Kind.SLOW or (each.kind is Kind.FOLLOWS_INPUT and each.has_few_values):
         return "values"
-    return (
-        "ranges"
-        if each.kind in (Kind.FOLLOWS_INPUT, Kind.MOVES_BY_ITSELF) and each.is_number
-        else None
-    )
+    if each.kind in (Kind.FOLLOWS_INPUT, Kind.MOVES_BY_ITSELF) and each.is_number:
+        return "ranges"
+    return None
 
 
 _Values = frozenset[tuple[Field, Value]]
@@ -234,15 +239,16 @@ class _State:
         self._known = fields.known
         self._axes = {axis for position in fields.positions for axis in position.axes}
         self.values: dict[Route, Value] = {}
-        #: The bucket of each slow or answering field that is not at its first value.
+        #: The bucket of each field of the "values" group that is not at its first value.
         self._moved: dict[Field, Value] = {}
         self.has_changed = False
         self._steered = {each: fields.steered_axes(each) for each in fields.positions}
         #: Each position's place when it last moved along a steered axis, and whether it has.
         self._steered_at: dict[Position, tuple[Place, bool]] = {}
         self.place: Place | None = None
-        #: Those, with the slow ones last; all that are states; and the slow ones among these.
+        #: The items of `_moved`, with the slow fields last.
         self.layers: list[tuple[Field, Value]] = []
+        #: `whole` has those that tell states apart, and `progress` only the slow ones among them.
         self.progress = self.whole = _Values()
 
     def controlled_place(self, position: Position) -> Place | None:

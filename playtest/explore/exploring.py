@@ -59,7 +59,7 @@ class _Exploring:
         seed = stored.seed if stored and settings.seed is None else settings.seed
         self._settings = settings = prepare(replace(settings, seed=seed, writes="scratch"))
         self._search_number = stored.searches + 1 if stored else 1
-        #: For the four that follow.
+        #: Guards `_search`, `_missing`, `_warnings` and `_history`, which all jobs share.
         self._lock = threading.Lock()
         self._search = Search(
             settings.game.abilities,
@@ -226,7 +226,7 @@ class _Exploring:
             map=search.map(),
             deepest=deepest,
             resumed=(search.stored_played, search.stored_alive),
-            quitting_keys=search.habits.quitting_keys(),
+            quitting_keys=search.policy.quitting_keys(),
             # The game's own come last, so that many of those do not crowd out a lost finding.
             warnings=(*warnings, *self._warnings.values())[:_MOST_WARNINGS],
             is_interrupted=parallel.is_interrupted,
@@ -247,7 +247,7 @@ class _Exploring:
         seconds, deepest = min(most, max(least, share)), []
 
         def shrink(index: int, runner: Runner) -> None:
-            confirmed[index] = findings.shrunk(runner, confirmed[index], seconds, self._out)
+            confirmed[index] = findings.shrunk(runner, confirmed[index], seconds)
 
         def record(number: int, spot: Spot, runner: Runner) -> None:
             runner.record(spot, Request(timeout=self._settings.timeout))

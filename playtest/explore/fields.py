@@ -15,17 +15,18 @@ Place = tuple[int, ...]
 
 _MOST_FIELDS = 4000
 #: How many are watched in a rollout: of those that matter, those in doubt, and the rest.
-_WATCHED = 120, 50, 15
+_WATCHED_MATTERING, _WATCHED_IN_DOUBT, _WATCHED_OTHERS = 120, 50, 15
+_WATCHED_BEFORE_RANGES = 30  # once so many matter, none that moves by itself is added
 _SECOND_CHANCE = 0.15  # the share of rollouts that watch some of the rest
 _SOON = 100  # frames: a field that often changes again within so many is a busy one
 _FEWEST_CHANGES, _FEWEST_IDLE_LOOKS = 5, 12
 _FEW_VALUES = 12
 _MOST_POSITIONS, _FEWEST_PLACES = 3, 6
-_STEERED, _SURELY_STEERED = 0.3, 0.6
+_STEERED, _SURELY_STEERED = 0.3, 0.6  # limits for `Field.steering`
 _MOST_MOVES = 3  # that count for a button in one rollout
 _SMALL_BOARD = 24  # tiles, each of which is a place however fast the player is
-_MOST_STEPS = 5000  # across its range
-_FEWEST_SOURCES = 3
+_MOST_STEPS = 5000  # across a field's range: a smaller step is noise
+_FEWEST_SOURCES = 3  # regions from which the position jumps to one place, if that is a death
 _JUMP = 4  # places: a position that moves farther between two looks was put there
 #: The names of a position's first axis, each with that of its second.
 _AXES = {"x": "y", "X": "Y", "col": "row", "column": "row", "left": "top", "i": "j"}
@@ -162,7 +163,7 @@ class Field:
             self.kind = Kind.USELESS if self.is_one_way else Kind.MOVES_BY_ITSELF
 
     def _counts_deaths(self) -> bool:
-        """Not so what a death puts back, such as the level, since that also changes in play."""
+        """False for what a death resets, such as the level, since that also changes in play."""
         is_counter = self.is_number and min(self.rises, self.falls) <= 0.4 * self.changes
         return is_counter and self.death_changes > max(2, 0.6 * self.changes)
 
@@ -239,19 +240,22 @@ class Fields:
         return any(each.kind is Kind.UNKNOWN for each in self.known.values())
 
     def to_watch(self) -> tuple[Route, ...]:
-        groups: tuple[list[Route], ...] = [], [], []
+        mattering, in_doubt, others = list[Route](), list[Route](), list[Route]()
         for route, each in self.known.items():
-            is_in_doubt = each.kind is Kind.UNKNOWN or not each.changes
-            is_range = each.kind is Kind.MOVES_BY_ITSELF and each.is_number and len(groups[0]) < 30
-            matters = each.kind in _MATTERING or is_range
-            groups[1 if is_in_doubt else 0 if matters else 2].append(route)
+            is_range = each.kind is Kind.MOVES_BY_ITSELF and each.is_number
+            if each.kind is Kind.UNKNOWN or not each.changes:
+                in_doubt.append(route)
+            elif each.kind in _MATTERING or (is_range and len(mattering) < _WATCHED_BEFORE_RANGES):
+                mattering.append(route)
+            else:
+                others.append(route)
         # The first to have changed are always watched, or a state's cell would vary by rollout.
         chosen = [axis for position in self.positions for axis in position.axes]
-        chosen += groups[0][: _WATCHED[0]]
-        groups[2].extend(groups[0][_WATCHED[0] :])
+        chosen += mattering[:_WATCHED_MATTERING]
+        others += mattering[_WATCHED_MATTERING:]
         if self._rng.random() > _SECOND_CHANCE:
-            groups[2].clear()
-        for routes, most in zip(groups[1:], _WATCHED[1:], strict=True):
+            others.clear()
+        for routes, most in (in_doubt, _WATCHED_IN_DOUBT), (others, _WATCHED_OTHERS):
             chosen += self._rng.sample(routes, min(most, len(routes)))
         return tuple(dict.fromkeys(chosen))
 
@@ -270,16 +274,15 @@ class Fields:
             ]
             apply_changes(values, look)
             was, place = place, position.place(values) if position else None
-            has_died = (
-                was and place and math.dist(was, place) > _JUMP and self._is_death(was, place)
-            )
-            events.deaths.extend([look.frame] * bool(has_died))
+            if has_died := bool(was and place and self._is_death(was, place)):
+                events.deaths.append(look.frame)
             earlier, trends = trends, {_trend(*x) for x in changes if x[0].kind in _MATTERING}
-            events.turns.update([look.frame] * (not trends <= earlier))
+            if trends - earlier:
+                events.turns.add(look.frame)
             for each, old, new in changes:
                 each.note_change(old, new, look, look.frame - changed_at.get(each, -_SOON) < _SOON)
                 changed_at[each] = look.frame
-                each.death_changes += bool(has_died) and new != each.base
+                each.death_changes += has_died and new != each.base
             at_rest = values.copy() if look.is_idle else at_rest
         idle_looks = sum(look.is_idle for look in looks)
         for each in changed_at:
@@ -295,8 +298,11 @@ class Fields:
 
     def _is_death(self, was: Place, place: Place) -> bool:
         """A death leads from anywhere to one place. The way to the next room or level does not."""
+        if math.dist(was, place) <= _JUMP:
+            return False
         sources = self._jumps.setdefault(coarse(place, _JUMP), set())
-        sources.update([coarse(was, 2 * _JUMP)] * (len(sources) < _FEWEST_SOURCES))
+        if len(sources) < _FEWEST_SOURCES:
+            sources.add(coarse(was, 2 * _JUMP))
         return len(sources) == _FEWEST_SOURCES
 
     def _find_positions(self) -> None:
@@ -304,11 +310,8 @@ class Fields:
         current = {position.axes: position.unit for position in self.positions}
         for each in self.known.values():
             is_known = any(each.route in axes for axes in current) and each.steering() > _STEERED
-            if (
-                not (is_known or each.kind is Kind.FOLLOWS_INPUT)
-                or not each.is_number
-                or each.is_one_way
-            ):
+            follows_input = is_known or each.kind is Kind.FOLLOWS_INPUT
+            if not follows_input or not each.is_number or each.is_one_way:
                 continue
             extent, axes = (each.high - each.low) / each.step + 1, self._with_partner(each.route)
             if extent * len(axes) < _FEWEST_PLACES:
@@ -342,9 +345,10 @@ def _pairs_with(step: object) -> Iterable[tuple[object, object]]:
     if step in ((0,), (1,)):
         yield (0,), (1,)
     name = step[0] if type(step) is tuple else step
-    for pair in _AXES.items() if isinstance(name, str) else ():
+    if not isinstance(name, str):
+        return
+    for pair in _AXES.items():
         for axis in pair:
-            assert isinstance(name, str)
             found = [tuple(name.removesuffix(axis) + x for x in pair)] * name.endswith(axis)
             found += [tuple(x + name.removeprefix(axis) for x in pair)] * name.startswith(axis)
             yield from (((a,), (b,)) if type(step) is tuple else (a, b) for a, b in found)

@@ -12,11 +12,11 @@ from ...playback.diagnosis.experiments.experiment import Inputs
 from ...playback.diagnosis.failures import crash_mark
 from ...playback.diagnosis.shrinking.edits import Action, steps
 from ...playback.diagnosis.shrinking.search import EditSearch
+from ...playback.file.destination import export
 from ...playback.file.recording import Recording
 from ...playback.model.results import Result
 from ...playback.model.settings import Settings
 from ...playback.tools.pack import pack
-from .folder import OutFolder
 from .in_game.expressions import Expression
 from .in_game.rollout import Report, Request
 from .paths import InputPath, Spot, frames_of, moves_of
@@ -28,7 +28,9 @@ GOAL = "goal"  # its recording's name
 _LONGEST_TITLE = 200
 _PICTURE_WIDTH = 640
 _TITLES = {
-    **{"assert": "{} is broken", "until": "{}", "nan": "{} is not finite"},
+    "assert": "{} is broken",
+    "until": "{}",
+    "nan": "{} is not finite",
     "thread": "A thread died of {}",
 }
 _REFUSED = "sim had kept the game from the network or a program, which may be the cause. See -live."
@@ -113,12 +115,11 @@ def _finding(report: Report, recording: Path) -> Finding:
         title = _TITLES[breach.kind].format(breach.subject)
         return replace(found, kind=breach.kind, title=title, details=breach.details)
     assert report.crash
-    title = report.crash.title
+    found = replace(found, title=report.crash.title[:_LONGEST_TITLE], crash=report.crash)
     if report.crash.is_hang:
-        return replace(found, kind="hang", title=title, crash=report.crash)
+        return replace(found, kind="hang")
     was_refused = any("-live" in each for each in report.warnings)
-    details = _REFUSED * was_refused
-    return replace(found, title=title[:_LONGEST_TITLE], crash=report.crash, details=details)
+    return replace(found, details=_REFUSED * was_refused)
 
 
 def _steps(report: Report, path: Path) -> tuple[Action, ...]:
@@ -132,7 +133,7 @@ class _OutOfTimeError(Exception):
     pass
 
 
-def shrunk(runner: Runner, found: Confirmed, seconds: float, out: OutFolder) -> Confirmed:
+def shrunk(runner: Runner, found: Confirmed, seconds: float) -> Confirmed:
     """Returns it as it is, unless a simpler input was found and confirmed."""
     deadline, set_up = time.monotonic() + seconds, runner.settings.game.abilities.set_up_frames
     start = Spot(found.spot.path, set_up)
@@ -160,7 +161,7 @@ def shrunk(runner: Runner, found: Confirmed, seconds: float, out: OutFolder) -> 
         timeout = request.timeout if found.finding.kind == "hang" else runner.settings.timeout
         report = record_and_replay(runner, spot, request, timeout)
         if mark_of(report) == found.mark:
-            out.replace_recording(runner.recording, found.finding.recording)
+            export(runner.recording.read_bytes(), found.finding.recording)
             finding = replace(
                 _finding(report, found.finding.recording),
                 first_frames=found.spot.frame,

@@ -108,16 +108,13 @@ class OutFolder:
     def write(self, name: str, contents: bytes) -> None:
         destination.export(contents, self.path / name)
 
-    def replace_recording(self, source: Path, path: Path) -> None:
-        destination.export(source.read_bytes(), path)
-
     def set_aside(self, name: str) -> None:
-        """Or an earlier search's recording would pass for this one's."""
+        """Renames an earlier search's recording, which would pass for this one's."""
         with contextlib.suppress(FileNotFoundError):
             (self.path / f"{name}.simrec").replace(self.path / f"{name}.previous.simrec")
 
     def keep_recording(self, source: Path, name: str) -> Path:
-        """One that has that name already is kept beside it."""
+        """Copies it into the folder. An earlier one of that name is kept as the previous."""
         with destination.claimed(path := self.path / f"{name}.simrec"):
             destination.copy(source, path)
         return path

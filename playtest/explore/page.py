@@ -42,7 +42,8 @@ def page(found: Exploration, game_flag: str) -> str:
     style = {"ok": "passed", "interrupted": "unsure"}.get(found.result, "failed")
     warnings = (tag("p.warning", each) for each in found.warnings)
     main = tag("main", warnings, _sections(found, game_flag))
-    title = headline(found)[0].upper() + headline(found)[1:]
+    title = headline(found)
+    title = title[0].upper() + title[1:]
     body = tag("body", header(style, above, title, facts), main)
     return document(f"{title} · {found.game}", body, "data:")
 
@@ -100,11 +101,9 @@ def _finding(finding: Finding, game_flag: str) -> Html:
 def _plots(found: Exploration) -> Iterator[Html]:
     moments = [found.seconds * step / _POINTS for step in range(_POINTS + 1)]
     across = f"over {duration(found.seconds)}; the dashed line is all that was loaded"
-    for column, (title, tally) in enumerate(
-        [("Functions", found.functions), ("Lines", found.lines)]
-    ):
+    for title, tally, column in ("Functions", found.functions, 1), ("Lines", found.lines, 2):
         rows = ([x for x in found.history if x[0] <= moment + 1e-6] for moment in moments)
-        values = [earlier[-1][column + 1] if earlier else 0 for earlier in rows]
+        values = [earlier[-1][column] if earlier else 0 for earlier in rows]
         scale = 0, 1.05 * tally.total or 1
         yield line_plot(title, str(tally), across, [values], scale, tally.total)
 

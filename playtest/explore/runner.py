@@ -13,6 +13,7 @@ import psutil
 
 from ...engine import UsageError
 from ...engine.crash import Owns
+from ...engine.host import Render
 from ...playback.file.temporary import no_room
 from ...playback.model.results import Result
 from ...playback.model.settings import Settings
@@ -62,7 +63,7 @@ class Runner:
     ) -> None:
         self.settings, self._files, self._server = settings, JobFiles(folder), server
         self._limits, self._poll, self._numbers = limits, poll, itertools.count()
-        self._saved: dict[InputPath, list[_KeptCheckpoint]] = {}
+        self._checkpoints: dict[InputPath, list[_KeptCheckpoint]] = {}
         self._dropped_priority = 0.0
         self.recording = folder / "run.simrec"
         self._is_own: Owns = lambda _: False
@@ -121,23 +122,30 @@ class Runner:
 
     def play_back(self, timeout: float) -> Result:
         """A plain playback of `recording`."""
-        return self._plain_run(playback=self.recording, timeout=timeout, live=False)
+        return self._plain_run(playback=self.recording, timeout=timeout)
 
     def record_again(self, timeout: float) -> Result:
         """Replaces `recording` with one that a plain run makes of its input."""
         source = self.recording.replace(self.recording.with_name("source.simrec"))
         return self._plain_run(
-            playback=source, record=self.recording, compare=False, timeout=timeout, live=False
+            playback=source, record=self.recording, compare=False, timeout=timeout
         )
 
-    def _plain_run(self, **settings: Any) -> Result:
-        child = ChildProcess(progress=lambda *_: self._poll(), within=self._files.folder)
-        return launch(replace(self.settings, hash_seed=None, **settings), None, child).result
+    def _plain_run(self, **changes: Any) -> Result:
+        settings = replace(self.settings, hash_seed=None, live=False, **changes)
+        return launch(settings, None, self._child()).result
+
+    def _child(self, server: Server | None = None) -> ChildProcess:
+        folder = self._files.folder
+        return ChildProcess(progress=lambda *_: self._poll(), within=folder, server=server)
+
+    def _all_checkpoints(self) -> list[_KeptCheckpoint]:
+        return [each for on_path in self._checkpoints.values() for each in on_path]
 
     def _on_the_way(self, spot: Spot) -> Iterator[_KeptCheckpoint]:
         """Yields the checkpoints that the spot can be reached from, the nearest first."""
         for path, last in spot.ancestry():
-            earlier = (each for each in self._saved.get(path, ()) if each.spot.frame <= last)
+            earlier = (each for each in self._checkpoints.get(path, ()) if each.spot.frame <= last)
             yield from sorted(earlier, key=lambda each: -each.spot.frame)
 
     def _in_fork(self, saved: _KeptCheckpoint, request: Request, spot: Spot) -> Report:
@@ -165,10 +173,9 @@ class Runner:
         is_drawn = self.settings.game.abilities.can_skip_drawing and (
             request.is_drawn or not record
         )
-        settings = replace(self.settings, record=record, timeout=request.timeout)
-        settings = replace(settings, render="offscreen" if is_drawn else "no")
-        server = None if record else self._server
-        child = ChildProcess(progress=lambda *_: self._poll(), within=files.folder, server=server)
+        render: Render = "offscreen" if is_drawn else "no"
+        settings = replace(self.settings, record=record, timeout=request.timeout, render=render)
+        child = self._child(None if record else self._server)
         try:
             result = launch(settings, Rollout(request, files, bool(record)), child).result
         except UsageError:
@@ -203,9 +210,9 @@ class Runner:
             return _close(new)
         with contextlib.suppress(psutil.Error):
             new.memory = psutil.Process(new.checkpoint.process).memory_full_info().uss
-        everyone = [each for saved in self._saved.values() for each in saved]
-        number, memory = len(everyone), sum(each.memory for each in (new, *everyone))
-        spare = (each for each in everyone if each.spot.path.start)  # not the start of the game
+        kept = self._all_checkpoints()
+        number, memory = len(kept), sum(each.memory for each in (new, *kept))
+        spare = (each for each in kept if each.spot.path.start)  # not the start of the game
         for each in sorted(spare, key=lambda each: each.priority):
             if number < _FEWEST_CHECKPOINTS or (
                 number < self._limits.number and memory < self._limits.memory
@@ -213,17 +220,17 @@ class Runner:
                 break
             number, memory, self._dropped_priority = number - 1, memory - each.memory, each.priority
             self._drop(each)
-        self._saved.setdefault(new.spot.path, []).append(new)
+        self._checkpoints.setdefault(new.spot.path, []).append(new)
 
     def _drop(self, saved: _KeptCheckpoint) -> None:
-        self._saved[saved.spot.path].remove(saved)
-        if not self._saved[saved.spot.path]:
-            del self._saved[saved.spot.path]
+        self._checkpoints[saved.spot.path].remove(saved)
+        if not self._checkpoints[saved.spot.path]:
+            del self._checkpoints[saved.spot.path]
         _close(saved)
 
     def close(self) -> None:
         """Drops every checkpoint. It can still be used."""
-        for each in [each for saved in self._saved.values() for each in saved]:
+        for each in self._all_checkpoints():
             self._drop(each)
 
 

@@ -14,9 +14,9 @@ from ...engine.seeds import derive
 from .archive import Archive
 from .fields import Fields
 from .folder import KeptInput
-from .habits import Habits
 from .in_game.player import SETTLING, log_uniform
 from .in_game.rollout import Report, Request
+from .input_policy import InputPolicy
 from .paths import InputPath, Spot, length
 from .pools import Cell
 from .reach import CodeReach
@@ -27,7 +27,7 @@ _FRAMES = 30, 200  # of most rollouts
 _LONG_FRAMES, _LONG_SHARE = (400, 2000), 0.02
 _REST, _LONG_REST, _LONG_REST_SHARE = (2 * SETTLING, 4 * SETTLING), (120, 900), 0.06
 _LONGEST_ROLLOUT = 4.0  # seconds
-_BACK = 8, 160  # frames: how far before its cell a rollout may start, since that may be doomed
+_BACK = 8, 160  # frames: how far before its cell a rollout may start, in case a death is near
 _DRAWING_SHARE = 0.15  # of the time
 _TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3
 _MOST_WORDS = 30  # for one rollout
@@ -55,7 +55,7 @@ class Search:
         self._abilities = abilities
         self._rng = rng = random.Random(derive(seed, f"explore {number}"))
         self.start = self._start(has_joystick=False)
-        self.fields, self.habits = Fields(rng), Habits(abilities, steering, rng)
+        self.fields, self.policy = Fields(rng), InputPolicy(abilities, steering, rng)
         self.code, self.screens = CodeReach(), Screens()
         self.archive = Archive(self.start, self.fields, self.code, rng)
         self._stored, self._replayed = stored[::-1], list[InputPath]()
@@ -72,13 +72,20 @@ class Search:
 
     def first_task(self, request: Request) -> RolloutTask:
         """It presses nothing, since the game's controls are not known yet."""
-        plan = replace(self.habits.plan(self.start, "", 60, 0, ()), style="waiting")
-        request = replace(request, plan=plan, watched=(), known_modules=-1, wants_picture=True)
-        return RolloutTask(self.start, replace(request, is_drawn=self._abilities.can_skip_drawing))
+        plan = replace(self.policy.plan(self.start, "", 60, 0, ()), style="waiting")
+        request = replace(
+            request,
+            plan=plan,
+            watched=(),
+            known_modules=-1,
+            is_drawn=self._abilities.can_skip_drawing,
+            wants_picture=True,
+        )
+        return RolloutTask(self.start, request)
 
     def trial_task(self, request: Request) -> RolloutTask:
         """A short run of every control, to show whether the game replays."""
-        plan = self.habits.plan(self.start, "", _TRIAL_FRAMES, 0, ())
+        plan = self.policy.plan(self.start, "", _TRIAL_FRAMES, 0, ())
         plan = replace(plan, style="actions" if self._abilities.is_environment else "mashing")
         return RolloutTask(
             self.start, replace(request, plan=plan, watched=(), seconds=_TRIAL_SECONDS)
@@ -89,7 +96,7 @@ class Search:
     ) -> RolloutTask:
         """Fills in the request. `cost` gives the frames' worth of time to go back to a spot."""
         request = replace(
-            request, watched=self.fields.to_watch(), known_modules=self.habits.known_modules
+            request, watched=self.fields.to_watch(), known_modules=self.policy.known_modules
         )
         if self._stored and (may_resume or self._stored[-1].is_finding):
             return self._stored_task(self._stored.pop(), request)
@@ -103,7 +110,7 @@ class Search:
             cell, spot = self._pick()
         span = _LONG_FRAMES if rng.random() < _LONG_SHARE else _FRAMES
         frames = max(log_uniform(*span, rng), cost(spot))
-        plan = self.habits.plan(
+        plan = self.policy.plan(
             spot, cell.style, frames, self._rest(), self.fields.direction_keys()
         )
         if plan.style == "typing":
@@ -123,6 +130,7 @@ class Search:
         return RolloutTask(spot, request)
 
     def _rest(self) -> int:
+        """The frames for which a rollout presses nothing."""
         rng, is_in_doubt = self._rng, self._rollouts < 100 and self.fields.has_doubts()
         if rng.random() < _LONG_REST_SHARE:
             return log_uniform(*_LONG_REST, rng)
@@ -156,24 +164,24 @@ class Search:
         self._seconds += seconds
         self._drawn_seconds += seconds * task.request.is_drawn
         self._learn_controls(report)
-        sights, path = report.sights, task.spot.then(report.moves)
-        new_code = {look.frame: new for look in sights.looks if (new := self.code.add(look.marks))}
-        if sights.picture:
-            is_new = self.screens.add(*sights.picture, now)
+        seen, path = report.observations, task.spot.then(report.moves)
+        new_code = {look.frame: new for look in seen.looks if (new := self.code.add(look.marks))}
+        if seen.picture:
+            is_new = self.screens.add(*seen.picture, now)
             self._stale_pictures = 0 if is_new else self._stale_pictures + 1
         has_ended = report.crash or report.has_quit or report.error
         last = report.frame - bool(has_ended)
-        sights.looks[:] = (x for x in sights.looks if task.spot.frame < x.frame <= last)
-        sights.changed = {route: min(frame, last) for route, frame in sights.changed.items()}
+        seen.looks[:] = (x for x in seen.looks if task.spot.frame < x.frame <= last)
+        seen.changed = {route: min(frame, last) for route, frame in seen.changed.items()}
         # The code of the game's start says nothing of where to go on from.
         first = task.spot.frame + (self._rollouts == 1)
         new_code = {frame: new for frame, new in new_code.items() if first < frame <= last}
         style = task.request.plan.style if task.request.plan else ""
-        events = self.fields.learn(sights.looks)
-        found = self.archive.add(path, style, sights, new_code, events.deaths)
-        self.habits.learn_style(style, sights.looks, found)
-        self.habits.learn_buttons(sights.looks, found.discoveries, [*new_code], events.turns)
-        self.habits.learn_quitting(report.moves, report.has_quit)
+        events = self.fields.learn(seen.looks)
+        found = self.archive.add(path, style, seen, new_code, events.deaths)
+        self.policy.learn_style(style, seen.looks, found)
+        self.policy.learn_buttons(seen.looks, found.discoveries, [*new_code], events.turns)
+        self.policy.learn_quitting(report.moves, report.has_quit)
         if not task.request.plan:
             self._replayed.append(path)
             self.stored_played += 1
@@ -181,9 +189,9 @@ class Search:
         return path
 
     def _learn_controls(self, report: Report) -> None:
-        if report.controls and report.controls[0] > self.habits.known_modules:
-            self.habits.known_modules, self.habits.controls = report.controls
-        is_wanted = self.habits.has_joystick and not self._abilities.declares_controls
+        if report.controls and report.controls[0] > self.policy.known_modules:
+            self.policy.known_modules, self.policy.controls = report.controls
+        is_wanted = self.policy.has_joystick and not self._abilities.declares_controls
         if is_wanted and not self._has_joystick_start:
             self._has_joystick_start = True
             self.archive.add_start(self._start(has_joystick=True))
@@ -207,5 +215,5 @@ class Search:
         if not (found := self.archive.places()):
             return None
         position, cells = found
-        places = {place: x.spot.frame for place, x in cells.items() if type(place) is tuple}
+        places = {place: x.spot.frame for place, x in cells.items()}
         return PlaceMap(str(position), position.unit, places)

@@ -28,7 +28,7 @@ _ALPHABETS = (string.ascii_lowercase, string.ascii_lowercase + string.digits, st
 class Plan:
     seed: int
     frames: int
-    #: A key of `STYLES`.
+    #: A key of `_STYLES`.
     style: str
     #: How likely each button and stick is to be used.
     weights: Mapping[str, float]
@@ -49,7 +49,9 @@ class Plan:
     rest: int = 0
 
 
-class Senses(Protocol):
+class GameView(Protocol):
+    """What the player can see of the game."""
+
     @property
     def size(self) -> Point: ...
 
@@ -68,8 +70,8 @@ def log_uniform(least: int, most: int, rng: random.Random) -> int:
 
 
 class Player:
-    def __init__(self, plan: Plan, senses: Senses) -> None:
-        self._plan, self._senses, self._rng = plan, senses, random.Random(plan.seed)
+    def __init__(self, plan: Plan, view: GameView) -> None:
+        self._plan, self._view, self._rng = plan, view, random.Random(plan.seed)
         self._last = plan.recent[-1][0] if plan.recent else Controls()
         self._mouse, self._aimed = self._last.mouse, list[Point]()
         self._dropped_at: Point | None = None
@@ -83,10 +85,10 @@ class Player:
             before = rng.choice((0, rng.randrange(plan.frames - rest + 1)))
         if plan.recent and not self._last.events and rng.random() < 0.4:
             yield self._last, self._between(1, 24)  # or a jump would always be cut short
-        yield from cut(STYLES[plan.style](self), 0, before)
+        yield from cut(_STYLES[plan.style](self), 0, before)
         if rest:
             yield self._holding(()), rest
-            yield from cut(STYLES[plan.style](self), 0, plan.frames - before)
+            yield from cut(_STYLES[plan.style](self), 0, plan.frames - before)
 
     def _between(self, least: int, most: int) -> int:
         return log_uniform(least, most, self._rng)
@@ -139,7 +141,7 @@ class Player:
         beat, pause = rng.choice(((1, 1), (1, 4), (2, 4), (2, 20)))
         dragging = rng.choice((0.03, 0.03, 0.03, 0.15, 0.9))
         while self._buttons:
-            self._senses.look_for_targets()
+            self._view.look_for_targets()
             yield self._holding(()), self._between(1, pause)
             if rng.random() < 0.9:
                 self._mouse = self._aim()
@@ -161,7 +163,7 @@ class Player:
         yield self._holding(button), self._between(1, 12)
 
     def _aim(self) -> Point:
-        left, top, width, height = area = self._plan.area or (0, 0, *self._senses.size)
+        left, top, width, height = area = self._plan.area or (0, 0, *self._view.size)
         for _ in range(20):
             x, y = point = self._point(area)
             is_bad = any(math.dist(point, bad) < _NEAR for bad in self._plan.bad_clicks)
@@ -173,7 +175,7 @@ class Player:
         return self._point_in(area)
 
     def _point(self, area: Box) -> Point:
-        rng, targets = self._rng, self._senses.targets()
+        rng, targets = self._rng, self._view.targets()
         if (roll := rng.random()) < 0.08 and self._plan.good_clicks:
             return rng.choice(self._plan.good_clicks)
         is_aimed = roll < 0.88 and targets
@@ -223,7 +225,7 @@ class Player:
         weights = self._plan.weights
         names = self._some(weights, self._rng.randint(len(weights) // 2, len(weights)))
         steering = Steering(area=self._plan.area)
-        frames = monkey(names, self._senses.size, self._rng.getrandbits(32), steering)
+        frames = monkey(names, self._view.size, self._rng.getrandbits(32), steering)
         while True:
             still = (x if self._buttons else x._replace(mouse=self._mouse) for x in frames)
             yield from moves_of(islice(still, _BURST[1]))
@@ -237,11 +239,11 @@ class Player:
 
     def actions(self) -> Iterator[Move]:
         longest = self._between(1, 60)
-        for controls in self._senses.actions(self._rng.getrandbits(32) + 1):
+        for controls in self._view.actions(self._rng.getrandbits(32) + 1):
             yield controls, self._between(1, longest)
 
 
-STYLES: dict[str, Callable[[Player], Iterator[Move]]] = {
+_STYLES: dict[str, Callable[[Player], Iterator[Move]]] = {
     each.__name__: each
     for each in (
         *(Player.holds, Player.taps, Player.clicks, Player.typing, Player.repeats),

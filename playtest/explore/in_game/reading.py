@@ -1,6 +1,7 @@
 """Reads the fields of a live game, without running any of its code.
 
 To decode a snapshot takes many frames' time, and the search needs only a few fields, often.
+A capture's readers give all of an object's state, exactly. These give a bounded summary of it.
 """
 
 import contextlib
@@ -32,7 +33,7 @@ CLOSURE = "<closure>"
 
 _MOST_ITEMS, _MOST_KEYS, _LONGEST_TEXT = 200, 64, 80
 _MOST_NUMBERS = 8  # a sequence that is no longer has a field for each, as a point or a velocity
-_LATER = 2  # steps, for what is less likely to be the state of play
+_EXTRA_DEPTH = 2  # steps, for what is less likely to be the state of play
 _PLAIN_KEYS = (str, int)
 _INPUT_TYPES = ("Event", "Pressed", "ScancodeWrapper", "Inputs", "Controls")
 _NOTHING: Mapping[str, Any] = {}
@@ -83,23 +84,23 @@ class Reader:
             seen.update(map(id, fresh))
             for step, found in self._parts(fresh, EACH in route).items():
                 budget -= len(found)
-                shape = self.type_reader(found[0])
+                reader = self.type_reader(found[0])
                 yield (*route, step), found
-                if shape.attributes or shape.items:
-                    is_later = shape.is_library or type(step) is not str or step.isupper()
-                    later = depth + 1 + _LATER * (is_later and step != EACH)
+                if reader.attributes or reader.items:
+                    is_later = reader.is_library or type(step) is not str or step.isupper()
+                    later = depth + 1 + _EXTRA_DEPTH * (is_later and step != EACH)
                     heapq.heappush(waiting, (later, next(order), (*route, step), found))
 
     def _parts(self, things: list[Any], is_within_each: bool) -> dict[Any, list[Any]]:
         parts = defaultdict[Any, list[Any]](list)
         for thing in things:
-            shape = self.type_reader(thing)
-            if shape.attributes:
-                attributes = shape.attributes(thing)
+            reader = self.type_reader(thing)
+            if reader.attributes:
+                attributes = reader.attributes(thing)
                 for name in self._names(thing) if isinstance(thing, Namespace) else attributes:
                     if type(name) is str and name in attributes and "_Sprite__" not in name:
                         parts[name].append(attributes[name])
-            if not (shape.items and (items := shape.items(thing))):
+            if not (reader.items and (items := reader.items(thing))):
                 continue
             if not isinstance(items, dict):
                 is_short = len(items) <= _MOST_NUMBERS and type(items[0]) in (int, float)
@@ -136,9 +137,9 @@ class Reader:
                 found[node.route] = self.value(things)
             if not node.below:
                 continue
-            shapes = [(thing, self.type_reader(thing)) for thing in things]
-            attributes = [x.attributes(thing) for thing, x in shapes if x.attributes]
-            items = [x.items(thing) for thing, x in shapes if x.items]
+            readers = [(thing, self.type_reader(thing)) for thing in things]
+            attributes = [x.attributes(thing) for thing, x in readers if x.attributes]
+            items = [x.items(thing) for thing, x in readers if x.items]
             for step, below in node.below.items():
                 if type(step) is tuple:
                     parts = [each[step[0]] for each in items if _has_item(each, step[0])]
@@ -205,10 +206,10 @@ def _type_reader(kind: type, owns: Owns) -> TypeReader:
         return named._replace(attributes=lambda x: dict(zip(names, x, strict=False)))
     own = _attributes(kind)
     if (known := next((x for x in bases if x in _TYPE_READERS), None)) is not None:
-        shape = _TYPE_READERS[known](bases[known], named)
-        if (read := shape.attributes) and own and read is not _sprite:
-            return shape._replace(attributes=lambda x: {**_public(own(x)), **read(x)})
-        return shape._replace(attributes=read or own) if is_own_class(kind, owns) else shape
+        reader = _TYPE_READERS[known](bases[known], named)
+        if (read := reader.attributes) and own and read is not _sprite:
+            return reader._replace(attributes=lambda x: {**_public(own(x)), **read(x)})
+        return reader._replace(attributes=read or own) if is_own_class(kind, owns) else reader
     if is_own_class(kind, owns) or kind is SimpleNamespace:
         return named._replace(attributes=own)
     is_plumbing = package in sys.stdlib_module_names or package == __name__.partition(".")[0]

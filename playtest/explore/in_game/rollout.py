@@ -39,7 +39,7 @@ from ..paths import Move, Moves, frames_of, length
 from .expressions import Evaluations, Expression, Missing
 from .player import Plan, Player
 from .reading import Reader, Route
-from .watching import LOOK_EVERY, WALK_BUDGET, Sights, Watcher
+from .watching import LOOK_EVERY, WALK_BUDGET, Observations, Watcher
 
 
 class CheckpointRequest(NamedTuple):
@@ -58,7 +58,7 @@ class Request:
     moves: Moves = ()
     plan: Plan | None = None
     seconds: float = float("inf")
-    #: The fields to report. With None it reports no sights at all.
+    #: The fields to report. With None it reports no observations at all.
     watched: tuple[Route, ...] | None = None
     expressions: tuple[Expression, ...] = ()
     #: For a class game: whether the frames from the spot on are drawn.
@@ -85,7 +85,7 @@ class Report:
     frame: int = 0
     #: The moves from the spot on.
     moves: Moves = ()
-    sights: Sights = field(default_factory=Sights)
+    observations: Observations = field(default_factory=Observations)
     crash: Crash | None = None
     breach: Breach | None = None
     has_quit: bool = False
@@ -256,17 +256,14 @@ class Rollout(Driver[None], Listener):
         if (state is None and not frame) or self._report.breach:
             return snapshot
         if not self._is_past_spot:
-            if (
-                self._request.checkpoint
-                and not self._branch
-                and frame == length(self._request.moves_to_spot)
-            ):
+            will_fork = self._request.checkpoint and not self._branch
+            if will_fork and frame == length(self._request.moves_to_spot):
                 self._warm_up(state)
             return snapshot
         self._report.breach = self._breach(state, frame)
         if watcher := self._watcher:
             watcher.after(state, frame, frame == self._last_frame or bool(self._report.breach))
-            if self._request.wants_picture and len(watcher.sights.looks) == 2:
+            if self._request.wants_picture and len(watcher.observations.looks) == 2:
                 self._request = replace(self._request, wants_picture=False)
                 watcher.take_picture(frame)
         return snapshot
@@ -318,7 +315,7 @@ class Rollout(Driver[None], Listener):
         report.frame, report.seconds = self._run.frame, self._began and perf_counter() - self._began
         report.is_own = OwnFiles(host.code.folder, host.code.packages)
         if self._watcher:
-            report.sights = self._watcher.finish(report.frame)
+            report.observations = self._watcher.finish(report.frame)
         if len(host.code.sources) > self._request.known_modules:
             report.controls = len(host.code.sources), tuple(host.controls())
         return report

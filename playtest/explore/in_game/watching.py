@@ -23,6 +23,8 @@ _PAUSE = 8  # times as long as a walk of the whole state took, before the next
 
 
 class Look(NamedTuple):
+    """One sample of the game, with the input since the last."""
+
     frame: int
     #: The watched fields that have changed since the last look. None for one that has gone.
     changes: dict[Route, Value | None]
@@ -39,7 +41,7 @@ class Look(NamedTuple):
 
 
 @dataclass(slots=True)
-class Sights:
+class Observations:
     looks: list[Look] = field(default_factory=list)
     #: The fields that are not watched and have changed, each with a frame by which it had.
     changed: dict[Route, int] = field(default_factory=dict)
@@ -47,7 +49,7 @@ class Sights:
     picture: tuple[bytes, int] | None = None
 
 
-def pressed_in(controls: Controls) -> frozenset[str]:
+def _pressed_in(controls: Controls) -> frozenset[str]:
     """Names a stick with its direction, as in `joy0.axis0+`."""
     if controls.data not in ("", NO_ACTION):
         return frozenset([controls.data if len(controls.data) < 20 else "action"])
@@ -55,7 +57,7 @@ def pressed_in(controls: Controls) -> frozenset[str]:
 
 
 class Watcher:
-    """Watches one rollout. It is also what the player sees the game with."""
+    """Watches one rollout, and is its player's `GameView`."""
 
     def __init__(
         self, host: Host, reader: Reader, watched: tuple[Route, ...], is_timed: bool = True
@@ -64,7 +66,7 @@ class Watcher:
         self._walk_pause = _PAUSE if is_timed else math.inf
         self._aim_pause = 1 if is_timed else math.inf
         self._host, self._reader, self._wanted = host, reader, RouteTree(watched)
-        self.sights, self._watched = Sights(), {*watched}
+        self.observations, self._watched = Observations(), {*watched}
         self._values: dict[Route, Value] = {}
         self._all_values: dict[Route, Value] = {}
         self._pressed, self._controls, self._idle_from = frozenset[str](), Controls(), 0
@@ -74,17 +76,17 @@ class Watcher:
 
     def note_move(self, controls: Controls, frame: int, frames: int) -> None:
         """Call it when a move begins, after that frame."""
-        if (pressed := pressed_in(controls)) or controls.mouse != self._controls.mouse:
+        if (pressed := _pressed_in(controls)) or controls.mouse != self._controls.mouse:
             self._idle_from = frame + (frames if pressed else 1) + SETTLING
         self._idle_from = self._idle_from or frame + SETTLING
         # What a press did may be undone by the next, before the next regular look.
-        self._presses = pressed - pressed_in(self._controls)
+        self._presses = pressed - _pressed_in(self._controls)
         self._pressed, self._controls = self._pressed | pressed, controls
 
     def after(self, state: object, frame: int, is_last: bool) -> None:
         if self._wants_targets and perf_counter() > self._aim_at:
             self._find_targets(state)
-        looks = self.sights.looks
+        looks = self.observations.looks
         if looks and frame - looks[-1].frame < LOOK_EVERY and not (is_last or self._presses):
             return
         before, now = self._values, self._reader.read(state, self._wanted)
@@ -98,31 +100,32 @@ class Watcher:
     def _add_look(self, frame: int, changes: dict[Route, Value | None]) -> None:
         line_marks, mouse = self._host.code.line_marks, self._controls.mouse
         marks = line_marks.changed() if line_marks else []
-        was = self.sights.looks[-1].mouse if self.sights.looks else mouse
+        was = self.observations.looks[-1].mouse if self.observations.looks else mouse
         motion, is_idle = (mouse[0] - was[0], mouse[1] - was[1]), frame > self._idle_from
         look = Look(frame, changes, marks, self._pressed, self._presses, mouse, motion, is_idle)
-        self.sights.looks.append(look)
-        self._pressed, self._presses = pressed_in(self._controls), frozenset()
+        self.observations.looks.append(look)
+        self._pressed, self._presses = _pressed_in(self._controls), frozenset()
 
-    def finish(self, frame: int) -> Sights:
+    def finish(self, frame: int) -> Observations:
         """Adds the code that ran after the last look, as in `draw` or before a crash."""
         self._add_look(frame, {})
-        return self.sights
+        return self.observations
 
     def _walk(self, state: object, frame: int) -> None:
         began, reader, before = perf_counter(), self._reader, self._all_values
         now = {route: reader.value(found) for route, found in reader.walk(state, WALK_BUDGET)}
+        noted = self.observations.changed
         changed = [x for x, _ in now.items() - before.items() if x in before] if before else []
-        changed = [x for x in changed if x not in self._watched and x not in self.sights.changed]
-        room = max(0, min(len(changed), _MOST_CHANGED - len(self.sights.changed)))
-        self.sights.changed |= dict.fromkeys(random.Random(frame).sample(changed, room), frame)
+        changed = [x for x in changed if x not in self._watched and x not in noted]
+        room = max(0, min(len(changed), _MOST_CHANGED - len(noted)))
+        noted.update(dict.fromkeys(random.Random(frame).sample(changed, room), frame))
         self._all_values, self._walk_at = now, _after_pause(began, self._walk_pause)
 
     def take_picture(self, frame: int) -> None:
         if (picture := self._host.picture()) is not None:
-            self.sights.picture = aiming.thumbnail(picture), frame
+            self.observations.picture = aiming.thumbnail(picture), frame
 
-    # ---- The player's senses.
+    # ---- The player's `GameView`.
 
     @property
     def size(self) -> Point:

@@ -24,22 +24,22 @@ _STYLES = {
     **{"holds": 3.0, "taps": 3.0, "clicks": 3.0, "mixed": 2.0},
     **{"typing": 1.5, "repeats": 0.7, "mashing": 0.7},
 }
-#: A control that is among a game's own if it reads the mouse, or text.
+#: By style: a control that the game's code mentions if it reads such input.
 _NEEDS = {"clicks": "mouse1", "typing": "t"}
 _ENVIRONMENT_STYLES = {"actions": 4.0, "repeats": 1.0}
 _RARE = {"mouse3": 0.2, **dict.fromkeys((*_WHEEL, *_TEXT_KEYS), 0.05), "escape": 0.3}
 _UNNAMED = 0.3  # the weight of a usual key that the game's code does not name
-_EARLY = 25  # rollouts
+_EARLY = 25  # rollouts, after which half are still of the mixed style
 _RECENT = 120  # frames
-_BLAMED = 4  # frames: a script may draw again before it ends
-_CREDITED = 12  # frames
-_FADING = 0.99  # of what was learnt, with each rollout
+_BLAMED_FRAMES = 4  # before the game quits, since a script may draw again before it ends
+_CREDITED_FRAMES = 12  # before a discovery: their input counts as its cause
+_DECAY = 0.99  # of what was learnt, with each rollout
 _LEAST_QUITS = 3
 _CLICK_AREA = 16  # pixels
 
 
 class _Rates:
-    """How often something comes of each of several things, of late."""
+    """The recent success rate of each of several styles or buttons."""
 
     def __init__(self, usual: float, trust: float) -> None:
         """Each starts at the usual rate of them all, as if it had been tried `trust` times."""
@@ -51,9 +51,9 @@ class _Rates:
         self._counts[name] = before[0] + successes, before[1] + tries
         self._all = self._all[0] + successes, self._all[1] + tries
 
-    def fade(self) -> None:
-        self._counts = {x: (_FADING * a, _FADING * b) for x, (a, b) in self._counts.items()}
-        self._all = _FADING * self._all[0] + 1e-4, _FADING * self._all[1] + 1e-3
+    def decay(self) -> None:
+        self._counts = {x: (_DECAY * a, _DECAY * b) for x, (a, b) in self._counts.items()}
+        self._all = _DECAY * self._all[0] + 1e-4, _DECAY * self._all[1] + 1e-3
 
     def relative_rate(self, name: str) -> float:
         """Its rate, over the usual one."""
@@ -61,7 +61,7 @@ class _Rates:
         return (successes / usual + self._trust) / (tries + self._trust)
 
 
-class Habits:
+class InputPolicy:
     def __init__(self, abilities: Abilities, steering: Steering, rng: random.Random) -> None:
         self._abilities, self._steering, self._rng = abilities, steering, rng
         #: What the game declares or mentions, and how many of its modules that comes from.
@@ -145,17 +145,19 @@ class Habits:
     def learn_style(self, style: str, looks: Sequence[Look], found: RolloutGain) -> None:
         if looks:
             # The first moments may belong to the input before the rollout.
-            self._yields.add(style, max(found.discoveries, default=0) > looks[0].frame + _CREDITED)
+            self._yields.add(
+                style, max(found.discoveries, default=0) > looks[0].frame + _CREDITED_FRAMES
+            )
             self._varieties.add(style, found.variety - 1, looks[-1].frame - looks[0].frame)
         for rates in (self._yields, self._varieties, self._credits, self._effects):
-            rates.fade()
+            rates.decay()
 
     def learn_buttons(
         self, looks: Sequence[Look], found: Sequence[int], new_code: Sequence[int], turns: Set[int]
     ) -> None:
         """Takes the frames of a rollout's discoveries, its new code, and its fields' turns."""
-        credited = {frame - before for frame in found for before in range(_CREDITED)}
-        clicked = {frame - before for frame in new_code for before in range(_CREDITED)}
+        credited = {frame - before for frame in found for before in range(_CREDITED_FRAMES)}
+        clicked = {frame - before for frame in new_code for before in range(_CREDITED_FRAMES)}
         for look, following in pairwise(looks):
             for name in map(_control, look.pressed):
                 self._credits.add(name, look.frame in credited)
@@ -171,7 +173,7 @@ class Habits:
         for before, now in pairwise(states):
             self._presses.update(_causes(now.held - before.held, now.mouse))
         if has_quit:
-            last = [*frames_of(moves[-_BLAMED - 1 :])][-_BLAMED - 1 :]
+            last = deque(frames_of(moves), maxlen=_BLAMED_FRAMES + 1)
             changed = [_causes(a.held ^ b.held, b.mouse) for a, b in pairwise(last)]
             self._quits.update({cause for causes in changed for cause in causes})
 
