@@ -77,9 +77,8 @@ class Cluster:
         if address not in self._workers and address not in self._refused:
             try:
                 asked = self._client.run(fingerprints, self._target, self._data, workers=[address])
-                why = (
-                    files := differing_files(self._ours, asked[address])
-                ) and f"it differs in {files}"
+                files = differing_files(self._ours, asked[address])
+                why = files and f"it differs in {files}"
             except Exception as error:
                 why = f"it cannot find the game or simreplay: {error}"
             if why:

@@ -66,7 +66,7 @@ def _joined(first: Outcome, second: Outcome) -> Outcome:
     )
 
 
-def search(task: Task, runner: Runner) -> Reply:
+def perform_search(task: Task, runner: Runner) -> Reply:
     """Explores a level, and checks the runs that this hands on. One that fails is kept."""
     made = runner.run(task)
     outcome, kept = made.outcome, made.kept
@@ -80,11 +80,10 @@ def search(task: Task, runner: Runner) -> Reply:
             kept = kept | {name: made.files[name]}
         own = tuple(replace(each, files={"recording": name.removeprefix(TO_CHECK)}) for each in new)
         outcome = _joined(outcome, replace(checked, failures=own))
-    if any(each.kind == "desync" for each in outcome.failures):  # which is why a search gives up
-        rest = (
-            each for each in outcome.failures if each not in made.outcome.failures or each.files
-        )
-        outcome = replace(outcome, failures=tuple(rest))
+    if any(each.kind == "desync" for each in outcome.failures):
+        # The search has given up because of that desync, so its own error is no second bug.
+        errors = [each for each in made.outcome.failures if not each.files]
+        outcome = outcome.with_failures(each for each in outcome.failures if each not in errors)
     return Reply(outcome, files, kept)
 
 
@@ -107,12 +106,12 @@ def _read(path: Path | str | None) -> bytes | None:
 
 
 #: Any other kind of job is the one step of that name.
-KINDS = {"monkey": _monkey, "test": _test}
+_KINDS = {"monkey": _monkey, "test": _test}
 
 
 def perform(job: Job, target: Target, runner: Runner) -> Reply:
     try:
-        return KINDS.get(job.kind, _one_step)(job, target, runner)
+        return _KINDS.get(job.kind, _one_step)(job, target, runner)
     except OSError as error:
         return failed("error", f"Cannot read {shown_path(error.filename or '')}: {error.strerror}")
 

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -43,14 +44,14 @@ def _perform(task: Task, folder: Path) -> Reply:
     """Runs in the worker."""
     try:
         module = import_module(_STEP_MODULES[task.step], __package__)
-        reply: Reply = getattr(module, f"{task.step}_step")(task, folder)
+        step: Callable[[Task, Path], Reply] = getattr(module, f"{task.step}_step")
+        return step(task, folder)
     except UsageError as error:
         title, _, details = str(error).replace(f"{folder}{os.sep}", "").partition("\n")
         return failed("error", title, details)
     except Exception:
         title = "simreplay itself failed. Please report this"
         return failed("error", title, traceback.format_exc())
-    return reply
 
 
 class Local:

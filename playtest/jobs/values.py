@@ -1,6 +1,7 @@
 """The values sent to and from a worker, and the run settings made from them. Paths are relative."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -93,7 +94,7 @@ class FailurePlace:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
     #: desync, crash, hang, memory, leak, slow, time, error, canary, level, bot, test,
-    #: assert or nan.
+    #: thread, assert or nan.
     kind: str
     title: str
     #: Failures that share a mark are one bug. `weak_marks` are used if there are no `marks`.
@@ -153,6 +154,11 @@ class Outcome:
     #: Whether this is a gameplay test that names no game, and so used the night's.
     borrows_game: bool = False
 
+    def with_failures(self, failures: Iterable[Failure]) -> "Outcome":
+        """Also sets the status: it has passed only if there are none."""
+        found = tuple(failures)
+        return replace(self, status="failed" if found else "passed", failures=found)
+
 
 @dataclass(frozen=True, slots=True)
 class Task:
@@ -188,7 +194,7 @@ def file_name(name: str) -> str:
 
 def failed(kind: str, title: str, details: str = "") -> Reply:
     failure = Failure(kind=kind, title=title, marks=(title,), details=details, needs_job=True)
-    return Reply(Outcome(status="failed", failures=(failure,)))
+    return Reply(Outcome().with_failures([failure]))
 
 
 def no_progress(doing: str, done: int, total: int) -> None:

@@ -1,6 +1,6 @@
 """Plays a recording's input again and again, each time to a newly built game.
 
-Other levels and another seed go first, since what one game leaves for itself changes nothing.
+Other levels and another seed go first: state left over from the same run may hide a fault.
 """
 
 from dataclasses import dataclass, replace

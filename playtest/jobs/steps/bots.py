@@ -39,25 +39,23 @@ def bot_step(task: Task, folder: Path, is_graded: bool = False) -> Reply:
         return failed("level", str(error).partition("\n")[0])
     if skipped := made.findings.skipped:
         return Reply(Outcome(status="skipped", notes=(skipped,)))
-    return reply_for(made, _failures(made, job))
+    return _reply(made, _failures(made, job))
 
 
 def level_step(task: Task, folder: Path) -> Reply:
     return bot_step(task, folder, is_graded=True)
 
 
-def reply_for(made: Attempt, failures: list[Failure]) -> Reply:
+def _reply(made: Attempt, failures: list[Failure]) -> Reply:
     found, frames = made.findings, made.run.frames
     files = {"recording": made.recording, "map.png": found.picture}
     files["measures"] = dump(found.measures) if found.measures else None
     outcome = Outcome(
-        status="failed" if failures else "passed",
-        failures=tuple(failures),
         frames=frames,
         frames_played=frames * (2 if made.replay else 1),
         notes=made.warnings,
         bot=found.report and replace(found.report, path=()),
-    )
+    ).with_failures(failures)
     return Reply(outcome, {name: data for name, data in files.items() if data})
 
 
@@ -91,4 +89,4 @@ def test_step(task: Task, folder: Path) -> Reply:
         details = "\n".join(views.details(tested))
         marks = (f"test {test.name}",)
         failures = [Failure(kind="test", title=title, marks=marks, details=details, needs_job=True)]
-    return reply_for(made, failures)
+    return _reply(made, failures)

@@ -57,23 +57,20 @@ def explore_step(task: Task, folder: Path) -> Reply:
     else:
         notes = [_AFRESH] * (INPUTS in task.kept and not is_resumed)
         outcome = Outcome(
-            status="failed" if found.failures else "passed",
-            failures=tuple(map(_failure, found.failures)),
             frames=found.frames,
             frames_played=found.frames,
             notes=(*notes, *map(with_final_paths, found.warnings)),
             reach=Reach(found.seed, (*found.functions,), (*found.lines,), *found.resumed),
-        )
+        ).with_failures(map(_failure, found.failures))
         page = with_final_paths((out / PAGE).read_text("utf-8"), escape=True)
         (out / PAGE).write_text(page, "utf-8")
     for number, name in enumerate(sorted(task.kept.keys() - {INPUTS})):
         _record_again(task.kept[name], folder, out / f"last-night-{number}.simrec", settings)
     files = {path.name: path.read_bytes() for path in out.iterdir()}
-    # What is no finding is a deepest run, a run that did not replay, or one that failed last night.
-    others = {*out.glob("*.simrec")} - {
-        out / x.files.get("recording", "") for x in outcome.failures
-    }
-    files |= {TO_CHECK + path.name: path.read_bytes() for path in others}
+    findings = {each.files.get("recording") for each in outcome.failures}
+    # The other recordings are the deepest runs, one that did not replay, and last night's failures.
+    others = {path.name for path in out.glob("*.simrec")} - findings
+    files |= {TO_CHECK + name: files[name] for name in others}
     return Reply(outcome, files, {INPUTS: files[INPUTS]} if outcome.reach else None)
 
 

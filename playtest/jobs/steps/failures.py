@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....engine.crash import OUT_OF_MEMORY, Crash
+from ....engine.loading.recompiling import parsed, statements
 from ....engine.wording import shown_path
 from ....playback.diagnosis.causes import Cause
 from ....playback.diagnosis.failures import failure_of
@@ -19,7 +20,7 @@ from ....statediff.labels import value_text
 from ..values import Failure, FailurePlace
 
 _STACK = re.compile(r'  File "(.*)", line (\d+), in (.*)')
-_PRESENTS = r"display\.(flip|update)\(|event\.get\("
+_FRAME_CALLS = r"display\.(flip|update)\(|event\.get\("
 _ROWS, _MAX_VALUE = 8, 200
 #: All failures with one of these causes are one bug, whichever fields they affect.
 _CHANGES = ("code-changed", "library-changed")
@@ -57,16 +58,16 @@ def _loop(crash: Crash) -> FailurePlace | None:
     stack = [(file, int(line)) for file, line, _ in _STACK.findall(crash.traceback)]
     home = Path(crash.file or ".").resolve().parent
     for file, line in reversed(stack):
-        with contextlib.suppress(OSError, SyntaxError, ValueError):
+        with contextlib.suppress(OSError, ValueError):
             if not Path(file).is_relative_to(home.parent) or "site-packages" in file:
                 continue
             loops = [
                 node
-                for node in ast.walk(ast.parse(Path(file).read_bytes()))
+                for node in statements(parsed(Path(file).read_bytes()))
                 if isinstance(node, ast.While) and node.lineno <= line <= (node.end_lineno or 0)
             ]
             # A script's own main loop is in every stack.
-            if loops := [loop for loop in loops if not re.search(_PRESENTS, ast.unparse(loop))]:
+            if loops := [loop for loop in loops if not re.search(_FRAME_CALLS, ast.unparse(loop))]:
                 return place_of(shown_path(file), loops[0].lineno)
     return None
 

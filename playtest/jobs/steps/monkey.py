@@ -59,21 +59,18 @@ def record_step(task: Task, folder: Path) -> Reply:
         run, costs = made.result, made.findings.costs
         set_up = settings.game.abilities.set_up_frames
         seconds = [0.0] * set_up + [*costs.seconds[set_up:]]
-        failures = [*_faults(run)]
+        failures = _faults(run)
         if not run.divergence and (budget := task.target.frame_budget):
             failures += _slow(lab, made, seconds, budget)
         if run.divergence:  # in the recording that leads through the menus
-            outcome = Outcome(status="failed", failures=tuple(failures))
-            return Reply(outcome, {"recording": task.recording or b""})
+            return Reply(Outcome().with_failures(failures), {"recording": task.recording or b""})
         outcome = Outcome(
-            status="failed" if failures else "passed",
-            failures=tuple(failures),
             frames=run.frames,
             frames_played=run.frames,
             notes=run.warnings,
             frame_times=plotted(seconds, 1e3),
             memory=plotted(costs.memory, 1e-6),
-        )
+        ).with_failures(failures)
         is_there = made.recording.exists()
         return Reply(outcome, {"recording": made.recording.read_bytes()} if is_there else {})
 
@@ -111,8 +108,8 @@ def _slow(
     settings = replace(lab.settings, monkey=False, frames=len(seconds) or None)
     for _ in range(_CONFIRMATIONS):
         if max(seconds, default=0) * 1e3 > budget:
-            job = ExperimentPlan(given, playback=made.recording, compare=False, is_metered=True)
-            seconds = [*map(min, seconds, lab.run_one(job, settings).findings.costs.seconds)]
+            plan = ExperimentPlan(given, playback=made.recording, compare=False, is_metered=True)
+            seconds = [*map(min, seconds, lab.run_one(plan, settings).findings.costs.seconds)]
     slow = sorted((-each, n) for n, each in enumerate(seconds, 1) if each * 1e3 > budget)
     if not slow:
         return []
@@ -142,7 +139,7 @@ def check_step(task: Task, folder: Path) -> Reply:
         return golden_reply(judge_foreign(settings, row.failed, folder), settings)
     failure = of_replay(row.failed, found.cause, None if row.name == UNCHANGED else row.name)
     failure = replace(failure, needs_job=row.under is None)  # no plain replay shows it
-    return Reply(replace(outcome, status="failed", failures=(failure,)))
+    return Reply(outcome.with_failures([failure]))
 
 
 def canary_step(task: Task, folder: Path) -> Reply:

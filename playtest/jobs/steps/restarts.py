@@ -28,8 +28,8 @@ def restarts_step(task: Task, folder: Path) -> Reply:
         failures += found
         frames = first.frames * soak.runs
         outcome = Outcome(frames=frames, frames_played=frames, memory=plotted(soak.memory, 1e-6))
-    outcome = replace(outcome, status="failed" if failures else "passed", failures=tuple(failures))
-    return Reply(outcome, {"recording": path.read_bytes()} if path.exists() else {})
+    files = {"recording": path.read_bytes()} if path.exists() else {}
+    return Reply(outcome.with_failures(failures), files)
 
 
 def _soak(settings: Settings, count: int, folder: Path) -> tuple[list[Failure], SoakResult]:
