@@ -1,7 +1,7 @@
 """Groups failures by what failed, so that one bug is one row."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..jobs.values import Failure
@@ -35,23 +35,27 @@ class FailureCase(NamedTuple):
         return "bug.zip" in self.failure.files
 
     @property
+    def gaps(self) -> tuple[bool, bool, bool]:
+        """Whether it lacks a known cause, a way to replay it, and a saved recording."""
+        return not self.failure.marks, self.failure.needs_job, "recording" not in self.files
+
+    @property
     def rank(self) -> tuple[bool, bool, bool, bool, bool, int, str]:
         """Sorts first the best case to show: it has a cause, and a plain playback shows it soon."""
-        failure, lacks_file = self.failure, "recording" not in self.files
-        is_plain = failure.condition is None
-        lacks = not failure.marks, failure.needs_job, lacks_file, not is_plain, not self.is_packed
-        return *lacks, failure.frame or 0, self.key[0]
+        needs_condition, frame = self.failure.condition is not None, self.failure.frame or 0
+        return *self.gaps, needs_condition, not self.is_packed, frame, self.done.job.name
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class FailureGroup:
-    cases: list[FailureCase] = field(default_factory=list)
-    marks: set[str] = field(default_factory=set)
-    weak_marks: set[str] = field(default_factory=set)
+    #: The best to show is first.
+    cases: list[FailureCase]
+    marks: set[str]
+    weak_marks: set[str]
 
     @property
     def all_marks(self) -> set[str]:
-        return self.marks or self.weak_marks
+        return self.marks | self.weak_marks
 
 
 def grouped(results: Iterable[Done]) -> list[FailureGroup]:
@@ -65,12 +69,12 @@ def grouped(results: Iterable[Done]) -> list[FailureGroup]:
         else:
             # Two bugs may affect one field, so a failure with no known cause does not merge them.
             alike = [group for group in groups if group.weak_marks & weak][:1]
-        if not alike:
-            groups.append(FailureGroup())
-        home, *others = alike or groups[-1:]
-        for other in (*others, FailureGroup([case], marks, weak)):
-            home.cases += other.cases
-            home.marks |= other.marks
-            home.weak_marks |= other.weak_marks
-        groups = [group for group in groups if not any(group is other for other in others)]
+        new = FailureGroup([case], marks, weak)
+        groups.append(new)
+        first, *others = *alike, new
+        for other in others:
+            first.cases += other.cases
+            first.marks |= other.marks
+            first.weak_marks |= other.weak_marks
+            groups.remove(other)
     return groups

@@ -1,13 +1,12 @@
 """A night's folder. Each result is appended to its ledger, so a killed night loses none."""
 
 import contextlib
-import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...playback.file.destination import claimed_folder, write_error
+from ...playback.file.destination import claimed_folder, export, write_error
 from ...playback.model.documents import dump, load
 from ..jobs.values import TO_CHECK, Job, Outcome, file_name
 from .plan import NightPlan
@@ -93,10 +92,23 @@ class Ledger:
     def is_finished(self) -> bool:
         return bool(self.lines) and self.lines[-1].is_end
 
+    @property
+    def results(self) -> list[Done]:
+        return [line.done for line in self.lines if line.done]
+
+    @property
+    def artifacts(self) -> dict[tuple[str, int], FailureArtifacts]:
+        """By the job's name and the failure's index."""
+        return {(each.job, each.index): each for line in self.lines if (each := line.dossier)}
+
+    @property
+    def warnings(self) -> list[str]:
+        return [line.warning for line in self.lines if line.warning]
+
     def begin(self, plan: NightPlan) -> None:
         """Starts a new night. The last night's outputs replace those in `previous/`."""
         with self._writing():
-            if any(line.done for line in self.lines):
+            if self.results:
                 shutil.rmtree(self.folder / PREVIOUS, ignore_errors=True)
                 (self.folder / PREVIOUS).mkdir()
                 for name in _OUTPUTS:
@@ -113,13 +125,13 @@ class Ledger:
                 data = data[self._file.write(data) :]
         self.lines.append(line)
 
-    def keep(self, job: Job, name: str, data: bytes) -> str:
+    def write_failure_file(self, job: Job, name: str, data: bytes) -> str:
         return self.write(f"{FAILURES}/{file_name(job.name)}/{name}", data)
 
-    def keep_map(self, job: Job, data: bytes) -> str:
+    def write_map(self, job: Job, data: bytes) -> str:
         return self.write(f"{MAPS}/{file_name(job.name)}.png", data)
 
-    def carried(self, job: Job) -> dict[str, bytes]:
+    def read_kept(self, job: Job) -> dict[str, bytes]:
         """Returns what the job kept on its last night."""
         found = {}
         for path in (self.folder / KEPT / file_name(job.name)).glob("[!.]*"):
@@ -127,7 +139,8 @@ class Ledger:
                 found[path.name] = path.read_bytes()
         return found
 
-    def carry(self, job: Job, files: dict[str, bytes]) -> None:
+    def write_kept(self, job: Job, files: dict[str, bytes]) -> None:
+        """Stores them for the next night, and drops the runs that need no further check."""
         folder = f"{KEPT}/{file_name(job.name)}"
         for name, data in files.items():
             self.write(f"{folder}/{name}", data)
@@ -137,10 +150,6 @@ class Ledger:
                     path.unlink()
 
     def write(self, name: str, data: bytes) -> str:
-        path = self.folder / name
-        draft = path.with_name(f".{path.name}.new")
-        with self._writing():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(data)
-            os.replace(draft, path)
+        """Returns `name`, which is a path within the folder."""
+        export(data, self.folder / name)
         return name

@@ -14,7 +14,7 @@ from ...engine import UsageError
 from ...engine.wording import shown_path
 from ...playback.process.interrupts import on_interrupt
 from ...playback.process.worker import StoppedError
-from ..jobs.kinds import Runner, perform, runner_for, search
+from ..jobs.kinds import Runner, perform, perform_search, runner_for
 from ..jobs.probe import differing_files, fingerprints
 from ..jobs.values import Job, Reply, Task
 from .bugs import FailureCase, grouped
@@ -73,11 +73,12 @@ class _Night:
     ) -> None:
         self._request, self._plan, self._ledger, self._watcher = request, plan, ledger, watcher
         self._is_resumed = ledger.plan is plan
-        lines = ledger.lines if self._is_resumed else []
-        self._began = time.monotonic() - (lines[-1].seconds if lines else 0.0)
-        self._finished = {line.done.job.name for line in lines if line.done}
-        self._failed = [line.done for line in lines if line.done and line.done.outcome.failures]
-        self._requested = {(d.job, d.index) for line in lines if (d := line.dossier)}
+        # Until a new night begins, the ledger still holds the last one.
+        results = ledger.results if self._is_resumed else []
+        self._began = time.monotonic() - (ledger.lines[-1].seconds if self._is_resumed else 0.0)
+        self._finished = {done.job.name for done in results}
+        self._failed = [done for done in results if done.outcome.failures]
+        self._requested = set(ledger.artifacts if self._is_resumed else ())
         self._needing_artifacts: list[FailureCase] = []
         #: From the threads: a callback for the main thread, and whether its thread has ended.
         self._callbacks = queue.SimpleQueue[tuple[Callable[[], None], bool]]()
@@ -144,7 +145,7 @@ class _Night:
     def _next(self, jobs: Iterator[Job], runner: Runner) -> _Work | None:
         if self._needing_artifacts:
             case = self._needing_artifacts.pop(0)
-            return lambda: partial(self._store_artifacts, case, runner.run(self._task(case)))
+            return lambda: partial(self._store_artifacts, case, self._make_artifacts(case, runner))
         job = next(jobs, None)
         return (lambda: partial(self._store, job, self._perform(job, runner))) if job else None
 
@@ -153,9 +154,8 @@ class _Night:
         if job.kind != "explore":
             return perform(job, target, runner)
         home = shown_path(ledger.folder / search_folder(job))
-        return search(
-            Task("explore", job, target, final_folder=home, kept=ledger.carried(job)), runner
-        )
+        task = Task("explore", job, target, final_folder=home, kept=ledger.read_kept(job))
+        return perform_search(task, runner)
 
     def _do(self, work: _Work) -> None:
         try:
@@ -169,17 +169,17 @@ class _Night:
     def _store(self, job: Job, reply: Reply) -> None:
         done = Done(job, reply.outcome)
         if reply.kept is not None:
-            self._ledger.carry(job, reply.kept)
+            self._ledger.write_kept(job, reply.kept)
         for name, data in reply.files.items() if job.kind == "explore" else ():
             self._ledger.write(f"{search_folder(job)}/{name}", data)
         if "map.png" in reply.files:
-            done = replace(done, picture=self._ledger.keep_map(job, reply.files["map.png"]))
+            done = replace(done, picture=self._ledger.write_map(job, reply.files["map.png"]))
         if done.outcome.failures:
             groups = grouped([*self._failed, done])
             own = (g for g in groups if any(case.done is done for case in g.cases))
             kept = (sum(case.done.recording is not None for case in g.cases) for g in own)
             if "recording" in reply.files and min(kept) < _RECORDINGS_KEPT:
-                path = self._ledger.keep(job, "run.simrec", reply.files["recording"])
+                path = self._ledger.write_failure_file(job, "run.simrec", reply.files["recording"])
                 done = replace(done, recording=path)
             self._failed.append(done)
             self._queue_artifacts()
@@ -190,29 +190,29 @@ class _Night:
         """Queues artifacts for each bug once, and again only if a better case turns up."""
         for group in grouped(self._failed):
             best = group.cases[0]
-            requested = [case.rank[:3] for case in group.cases if case.key in self._requested]
-            is_better = not requested or best.rank[:3] < min(requested)
+            requested = [case.gaps for case in group.cases if case.key in self._requested]
+            is_better = not requested or best.gaps < min(requested)
             can_pack = "recording" in best.files and best.failure.frame is not None
             if is_better and can_pack and not best.is_packed:
                 self._requested.add(best.key)
                 self._needing_artifacts.append(best)
 
-    def _task(self, case: FailureCase) -> Task:
+    def _make_artifacts(self, case: FailureCase, runner: Runner) -> Reply:
         done, is_desync = case.done, case.failure.kind == "desync"
         frames = done.outcome.frames if is_desync and done.job.kind == "monkey" else None
         recording = (self._ledger.folder / case.files["recording"]).read_bytes()
         job = Job(kind="artifacts", frames=frames or None)
-        return Task("artifacts", job, self._plan.target, recording, case.failure)
+        return runner.run(Task("artifacts", job, self._plan.target, recording, case.failure))
 
     def _store_artifacts(self, case: FailureCase, reply: Reply) -> None:
         prefix, outcome = f"{case.failure.kind}{case.number or ''}-", reply.outcome
-        keep = partial(self._ledger.keep, case.done.job)
-        files = {name: keep(prefix + name, data) for name, data in reply.files.items()}
+        write = partial(self._ledger.write_failure_file, case.done.job)
+        files = {name: write(prefix + name, data) for name, data in reply.files.items()}
         notes = (*outcome.notes, *(f"Not packed. {each.title}" for each in outcome.failures))
         self._add(LedgerLine(dossier=FailureArtifacts(*case.key, files, notes)))
 
     def _warn(self, warning: str) -> None:
-        if not any(line.warning == warning for line in self._ledger.lines):
+        if warning not in self._ledger.warnings:
             self._add(LedgerLine(warning=warning))
             self._watcher.warned(warning)
 

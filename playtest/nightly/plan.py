@@ -4,7 +4,6 @@ import contextlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 
 from ...engine import UsageError
@@ -67,14 +66,14 @@ class NightPlan:
         restarts = [replace(restart, level=level) for level in self.levels if self.restarts]
         first = self._round(0) if self.seeds != 0 else []
         golden = [Job(kind="golden", recording=path) for path in self.golden]
-        golden += (Job(kind="test", recording=path) for path in self.tests)
+        tests = [Job(kind="test", recording=path) for path in self.tests]
         bots = [
             Job(kind="bot", level=level, seed=(self.seed + number) % MAX_SEED)
             for level in self.bot_levels
             for number in range(self.bots)
         ]
         searches = [Job(kind="explore", level=level, seed=self.seed) for level in self.explored]
-        jobs = [Job(kind="canary"), *first, *searches, *golden, *bots, *restarts]
+        jobs = [Job(kind="canary"), *first, *searches, *golden, *tests, *bots, *restarts]
         names = {job.name for job in jobs}
         return jobs + [job for job in self.rechecks() if job.name not in names]
 
@@ -183,7 +182,7 @@ def _chosen(request: NightRequest, has_levels: bool) -> tuple[Level, ...]:
         if not has_levels and name not in known:
             like = nearest(name, filter(None, known)) or " Name it in [tool.sim.nightly.levels]."
             raise UsageError(f"The script has no level {name!r}.{like}")
-    names = chain(*([name] if name in known else expanded([name]) for name in request.only))
+    names = (x for name in request.only for x in ([name] if name in known else expanded([name])))
     chosen = (known.get(name, Level(name)) for name in names)
     return tuple(dict.fromkeys(chosen)) or tuple(known.values())
 

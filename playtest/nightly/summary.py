@@ -1,17 +1,16 @@
 """Builds a night's result from its ledger. The terminal and the four reports are views of it."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 from ...engine.wording import shown_path
 from ...playback.model.command_lines import command_line
-from ...playback.model.settings import DEFAULT_TIMEOUT
-from ..bots.settings import Limits
-from ..jobs.values import Failure, Job, Status, Target
-from .bugs import FailureCase, FailureGroup, grouped
-from .ledger import Done, FailureArtifacts, Ledger, search_folder
+from ..jobs.values import Failure, Job, Status
+from .bugs import FailureGroup, grouped
+from .ledger import Done, FailureArtifacts, Ledger
 from .plan import KnownBug, NightPlan
+from .reproducing import reproducing_command
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,12 +105,10 @@ def summarize(ledger: Ledger) -> Night:
     plan = ledger.plan
     assert plan
     order = {job.name: n for n, job in enumerate(plan.due())}
-    done = (line.done for line in ledger.lines if line.done)
-    last = len(order)
-    results = sorted(done, key=lambda d: (order.get(d.job.name, last), d.job.seed, d.job.name))
-    artifacts = {(d.job, d.index): d for line in ledger.lines if (d := line.dossier)}
-    groups, folder = grouped(results), shown_path(ledger.folder)
-    seen = {mark for group in groups for mark in group.marks | group.weak_marks}
+    results, last = ledger.results, len(order)
+    results.sort(key=lambda done: (order.get(done.job.name, last), done.job.seed, done.job.name))
+    groups, folder, artifacts = grouped(results), shown_path(ledger.folder), ledger.artifacts
+    seen = {mark for group in groups for mark in group.all_marks}
     gone = [known for known in plan.known or () if seen.isdisjoint(known.marks)]
     tried = {each.job.name for each in results if _has_rechecked(each, plan)}
     return Night(
@@ -124,7 +121,7 @@ def summarize(ledger: Ledger) -> Night:
         untried=tuple(known for known in gone if known.job.name not in tried),
         seconds=ledger.lines[-1].seconds,
         is_finished=ledger.is_finished,
-        warnings=tuple(dict.fromkeys(line.warning for line in ledger.lines if line.warning)),
+        warnings=tuple(dict.fromkeys(ledger.warnings)),
     )
 
 
@@ -163,57 +160,9 @@ def _bug(
     return Bug(
         failure=case.failure,
         jobs=tuple(dict.fromkeys(each.done.job for each in (case, *group.cases))),
-        marks=tuple(sorted(group.all_marks)),
-        command=command_line(_command(plan, folder, case, files)),
+        marks=tuple(sorted(group.marks or group.weak_marks)),
+        command=command_line(reproducing_command(plan, folder, case, files)),
         files=files,
         notes=saved.notes if saved else (),
-        is_new=plan.known is not None and before.isdisjoint(group.marks | group.weak_marks),
+        is_new=plan.known is not None and before.isdisjoint(group.all_marks),
     )
-
-
-def _bot_flags(target: Target) -> list[str]:
-    given, usual = asdict(target.limits), asdict(Limits())
-    flags = [f"-{key.replace('_', '-')}={v:g}" for key, v in given.items() if v != usual[key]]
-    return [f"-goal={target.goal}"] * (target.goal is not None) + flags
-
-
-def _command(plan: NightPlan, folder: str, case: FailureCase, files: dict[str, str]) -> list[str]:
-    target, failure, job = plan.target, case.failure, case.done.job
-    game = f"-{'env' if target.is_environment else 'game'}={target.game}"
-    flags = [game, *[f"-cwd={target.cwd}"] * bool(target.cwd)]
-    flags += [f"-timeout={target.timeout:g}"] * (target.timeout != DEFAULT_TIMEOUT)
-    flags += [f"-memory={target.memory}"] * (failure.kind == "memory")
-    flags += (f"-ignore={pattern}" for pattern in target.ignore)
-    flags += (f"-into={package}" for package in target.into)
-    flags += [f"-math={target.math}"] * bool(target.math)
-    if job.kind == "test":
-        # The flag would override a game that the test names.
-        return ["sim", "test", job.recording or "", *[game] * case.done.outcome.borrows_game]
-    file = files.get("bug.zip") or files.get("recording")
-    path = f"{folder}/{file}" if file else job.recording
-    is_breach = failure.kind in ("assert", "nan")  # which fails no playback
-    if (
-        path
-        and failure.kind != "slow"
-        and not is_breach
-        and (job.recording or not failure.needs_job)
-    ):
-        return ["sim", *(["explain", path] if failure.condition else [f"-playback={path}"]), *flags]
-    has_level = job.level.name is not None and (not is_breach or target.spec().abilities.has_levels)
-    flags += [f"-level={job.level.name}"] * has_level
-    flags += [f"-seed={job.seed}"] * (job.seed is not None and not is_breach)
-    if job.kind == "bot":
-        return ["sim", "bot", *flags, *_bot_flags(target)]
-    flags += [f"-keys={','.join(target.keys or ())}"] * (target.keys is not None)
-    flags += [f"-never={','.join(target.never)}"] * bool(target.never)
-    if is_breach:  # A search begins with the inputs of the last one's findings.
-        found = sum(bool(each.steps) for each in case.done.outcome.failures)
-        flags += f"-out={folder}/{search_folder(job)}", f"-failures={found}"
-        return ["sim", "explore", *flags, *["--"] * bool(job.level.arguments), *job.level.arguments]
-    flags += [f"-explore={target.explore or 0:g}"] * (job.kind == "explore")
-    flags += [f"-seeds={int(job.kind == 'monkey')}", f"-restarts={job.restarts or 0}"]
-    flags += ["-bots=0"] * bool(plan.bot_levels)
-    flags += [f"-{'restart-' * bool(job.restarts)}frames={job.frames}"] * bool(job.frames)
-    flags += [f"-frame-budget={target.frame_budget or 0:g}"] * (failure.kind == "slow")
-    flags += [f"-job-timeout={target.job_timeout:g}"] * (failure.kind == "time")
-    return ["sim", "nightly", *flags, "-out=again"]

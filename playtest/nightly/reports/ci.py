@@ -64,20 +64,23 @@ def summary(night: Night) -> str:
     if night.fixed:
         parts += "## Fixed", "\n".join(f"- {code(known.title)}" for known in night.fixed)
     for kind, (title, head) in words.TABLES.items():
-        rows = [
-            f"| {cell(row.name)} | {row.passed}/{len(row.results)} | {row.status} "
-            f"| {row.frames:,} | {duration(row.seconds)} |"
-            for row in night.rows
-            if row.kind == kind
-        ]
-        heads = [f"| {head} | {' | '.join(words.COLUMNS)} |", "|---" * 5 + "|"]
-        parts += [f"## {title}", "\n".join(heads + rows)] * bool(rows)
-        parts += (
-            f"{code(row.name)} {words.notes(row)[0]}: [its page]({link})."
-            for row in night.rows
-            if row.kind == kind and (link := words.search_page(row.shown))
-        )
+        if rows := [row for row in night.rows if row.kind == kind]:
+            parts += f"## {title}", *_table(head, rows)
     return "\n\n".join(parts) + "\n"
+
+
+def _table(head: str, rows: list[LevelRow]) -> Iterator[str]:
+    """Yields the table, and then a link to the page of each search in it."""
+    lines = [f"| {head} | {' | '.join(words.COLUMNS)} |", "|---" * 5 + "|"]
+    lines += (
+        f"| {cell(row.name)} | {row.passed}/{len(row.results)} | {row.status} "
+        f"| {row.frames:,} | {duration(row.seconds)} |"
+        for row in rows
+    )
+    yield "\n".join(lines)
+    for row in rows:
+        if link := words.search_page(row.shown):
+            yield f"{code(row.name)} {words.notes(row)[0]}: [its page]({link})."
 
 
 def _bug(bug: Bug) -> Iterator[str]:

@@ -22,6 +22,9 @@ from ..summary import Bug, LevelRow, Night
 from . import words
 
 _LINKS = {"bug.zip": "pack", "shrunk.simrec": "shrunk recording", "recording": "whole recording"}
+_MAX_LINES = 8
+_MIN_SPAN = 4.0  # MB, so that noise does not fill a plot
+_RUN = "from a run's first frame to its last"
 
 
 def page(night: Night, folder: Path) -> str:
@@ -94,9 +97,9 @@ def _bug(number: int, bug: Bug, folder: Path) -> Html:
     )
 
 
-def _image(folder: Path, name: str | None, words: str) -> Html | None:
+def _image(folder: Path, name: str | None, description: str) -> Html | None:
     with contextlib.suppress(OSError):
-        return image((folder / name).read_bytes(), "png", words) if name else None
+        return image((folder / name).read_bytes(), "png", description) if name else None
     return None
 
 
@@ -124,36 +127,33 @@ def _plots(night: Night, level: str) -> Html | None:
     played = [done.outcome for done in results.get("monkey", ())]
     soak = [done.outcome for done in results.get("restarts", ())]
     found = [
-        time_plot([each.frame_times for each in played], night.plan.target.frame_budget),
-        memory_plot([each.memory for each in played]),
-        memory_plot([each.memory for each in soak], f"over {night.plan.restarts:,} restarts"),
+        _time_plot([each.frame_times for each in played], night.plan.target.frame_budget),
+        _memory_plot([each.memory for each in played]),
+        _memory_plot([each.memory for each in soak], f"over {night.plan.restarts:,} restarts"),
     ]
     return tag("div.level", tag("h3", level), tag("div.plots", found)) if any(found) else None
 
 
-_MAX_LINES = 8
-_MIN_SPAN = 4.0  # MB, so that noise does not fill a plot
-_RUN = "from a run's first frame to its last"
-
-
-def time_plot(series: Series, budget: float | None) -> Html | None:
+def _time_plot(series: Series, budget: float | None) -> Html | None:
     """Plots frame times, with a line for the budget if that is near."""
     if not (lines := _highest(series)):
         return None
     peak = max(lines[0])
     limit = budget if budget and budget < 3 * peak else None
-    words = "Frame time", f"at most {peak:,.{1 if peak >= 1 else 2}f} ms", _RUN
-    return line_plot(*words, lines, (0, 1.1 * max(peak, limit or 0) or 1), limit)
+    extent = f"at most {peak:,.{1 if peak >= 1 else 2}f} ms"
+    return line_plot(
+        "Frame time", extent, _RUN, lines, (0, 1.1 * max(peak, limit or 0) or 1), limit
+    )
 
 
-def memory_plot(series: Series, across: str = _RUN) -> Html | None:
+def _memory_plot(series: Series, across: str = _RUN) -> Html | None:
     """The axis does not start at zero, where Python's own size would hide a leak."""
     if not (lines := _highest(series)):
         return None
     low, high = min(map(min, lines)), max(lines[0])
     span = max(high - low, _MIN_SPAN)
-    words = "Memory", f"{low:,.1f} to {high:,.1f} MB", across
-    return line_plot(*words, lines, (low - span / 10, low + 1.1 * span))
+    extent = f"{low:,.1f} to {high:,.1f} MB"
+    return line_plot("Memory", extent, across, lines, (low - span / 10, low + 1.1 * span))
 
 
 def _highest(series: Series) -> Series:

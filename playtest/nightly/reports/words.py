@@ -24,9 +24,8 @@ _JOBS_NAMED = 3
 
 def headline(night: Night) -> str:
     bugs = len(night.bugs)
-    word = {"passed": "Passed", "unfinished": "Unfinished", "failed": "Failed"}[night.result]
-    rest = " so far" * bool(bugs and not night.is_finished)
-    return word + f": {bugs} failure{'s' * (bugs > 1)}{rest}" * bool(bugs)
+    rest = f": {count(bugs, 'failure')}" + " so far" * (not night.is_finished)
+    return night.result.capitalize() + rest * bool(bugs)
 
 
 def seeds(night: Night) -> str:
@@ -76,7 +75,7 @@ def facts(failure: Failure) -> dict[str, str]:
     return {name: text for name, text in found.items() if text}
 
 
-def table(failure: Failure) -> list[str]:
+def _table(failure: Failure) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*failure.table, strict=True)]
     return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in failure.table]
 
@@ -84,4 +83,4 @@ def table(failure: Failure) -> list[str]:
 def failure_lines(failure: Failure) -> list[str]:
     """Returns everything but the failure's title, as lines of text."""
     named = (f"{name}: {text}" for name, text in facts(failure).items())
-    return [*table(failure), *named, *failure.details.splitlines(), *failure.steps]
+    return [*_table(failure), *named, *failure.details.splitlines(), *failure.steps]
