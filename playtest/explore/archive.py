@@ -229,7 +229,8 @@ _Values = frozenset[tuple[Field, Value]]
 
 
 def _distance(values: _Values) -> float:
-    return sum(1 if isinstance(x, str) else each.distance(x) ** 0.5 for each, x in values)
+    # Fields are in the set by address, so a plain sum would round differently in each process.
+    return math.fsum(1 if isinstance(x, str) else each.distance(x) ** 0.5 for each, x in values)
 
 
 class _State:

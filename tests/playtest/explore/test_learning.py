@@ -3,6 +3,7 @@
 import contextlib
 import random
 from collections import defaultdict
+from itertools import permutations
 
 import pytest
 
@@ -11,7 +12,8 @@ from simreplay.engine.input.inputs import Controls
 from simreplay.engine.loading.line_marks import FUNCTION, LINE, LineMarks, marked_lines
 from simreplay.engine.loading.recompiling import recompiled
 from simreplay.engine.loading.spec import GameSpec
-from simreplay.playtest.explore.fields import Fields, Kind
+from simreplay.playtest.explore.archive import _distance
+from simreplay.playtest.explore.fields import Field, Fields, Kind
 from simreplay.playtest.explore.in_game.expressions import Evaluations, Expression, Missing
 from simreplay.playtest.explore.in_game.reading import Reader, RouteTree, label
 from simreplay.playtest.explore.in_game.watching import Look
@@ -50,6 +52,11 @@ def test_fields_are_sorted_by_how_they_answer_to_input():
     }
     assert [str(each) for each in fields.positions] == ["x"]
     assert fields.direction_keys() == ("right", "left")
+
+
+def test_a_states_distance_is_the_same_in_any_order_of_its_fields():
+    values = [(Field((name,), base=0), value) for value, name in enumerate("abcde", 2)]
+    assert len({*map(_distance, permutations(values))}) == 1
 
 
 def test_reading_runs_none_of_the_games_code_and_changes_nothing():
