@@ -4,12 +4,11 @@ import contextlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 
-from ...engine import UsageError, seeds
+from ...engine import UsageError
 from ...engine.errors import nearest
-from ...engine.seeds import MAX_SEED
+from ...engine.seeds import MAX_SEED, new_seed
 from ...engine.wording import shown_path
 from ...playback.file.recording import read_header
 from ...playback.model.settings import check_whole
@@ -21,6 +20,7 @@ from ..jobs.probe import fingerprints
 from ..jobs.values import Job, Level, Target, settings_of
 
 SEEDS, FRAMES, RESTARTS, RESTART_FRAMES = 5, 2000, 100, 100
+_MOST_ROUNDS = 10**6  # of seeds, that any budget is taken to allow
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,14 +66,14 @@ class NightPlan:
         restarts = [replace(restart, level=level) for level in self.levels if self.restarts]
         first = self._round(0) if self.seeds != 0 else []
         golden = [Job(kind="golden", recording=path) for path in self.golden]
-        golden += (Job(kind="test", recording=path) for path in self.tests)
+        tests = [Job(kind="test", recording=path) for path in self.tests]
         bots = [
             Job(kind="bot", level=level, seed=(self.seed + number) % MAX_SEED)
             for level in self.bot_levels
             for number in range(self.bots)
         ]
         searches = [Job(kind="explore", level=level, seed=self.seed) for level in self.explored]
-        jobs = [Job(kind="canary"), *first, *searches, *golden, *bots, *restarts]
+        jobs = [Job(kind="canary"), *first, *searches, *golden, *tests, *bots, *restarts]
         names = {job.name for job in jobs}
         return jobs + [job for job in self.rechecks() if job.name not in names]
 
@@ -97,10 +97,9 @@ class NightPlan:
 
     def is_tonights(self, job: Job) -> bool:
         """Returns False for a job that runs only as a recheck."""
-        if job.seed is None or job.seed == self.seed:
-            return True
-        number = (job.seed - self.seed) % MAX_SEED
-        return number < {"monkey": self.seeds or 10**6, "bot": self.bots}.get(job.kind, 0)
+        rounds = _MOST_ROUNDS if self.seeds is None else self.seeds
+        seeds = {"monkey": rounds, "bot": self.bots}.get(job.kind, 1)
+        return job.seed is None or (job.seed - self.seed) % MAX_SEED < seeds
 
     def _round(self, number: int) -> list[Job]:
         seed = (self.seed + number) % MAX_SEED
@@ -157,7 +156,7 @@ def make_plan(request: NightRequest) -> NightPlan:
         bots=1 if request.bots is None else request.bots,
         bot_levels=_bot_levels(request, found, levels),
         explored=_explored(levels, abilities.has_levels) if target.explore else (),
-        seed=seeds.new_seed() if request.seed is None else request.seed,
+        seed=new_seed() if request.seed is None else request.seed,
         seeds=SEEDS if request.seeds is None and not request.budget else request.seeds,
         budget=request.budget,
         frames=frames,
@@ -183,7 +182,7 @@ def _chosen(request: NightRequest, has_levels: bool) -> tuple[Level, ...]:
         if not has_levels and name not in known:
             like = nearest(name, filter(None, known)) or " Name it in [tool.sim.nightly.levels]."
             raise UsageError(f"The script has no level {name!r}.{like}")
-    names = chain(*([name] if name in known else expanded([name]) for name in request.only))
+    names = (x for name in request.only for x in ([name] if name in known else expanded([name])))
     chosen = (known.get(name, Level(name)) for name in names)
     return tuple(dict.fromkeys(chosen)) or tuple(known.values())
 
