@@ -22,7 +22,6 @@ from ...engine.tool_work import shims
 from ...engine.wording import some
 from ..file.recording import Recording
 from ..model import manifest
-from ..model.command_lines import command_line
 from ..model.documents import Header
 from ..model.settings import Settings
 from . import installed
@@ -44,30 +43,6 @@ def versions() -> dict[str, str]:
     return found | {name: version for name in _LIBRARIES if (version := installed.version(name))}
 
 
-def install_warnings() -> tuple[str, ...]:
-    if not {"pygame", "pygame-ce"} <= versions().keys():
-        return ()
-    pip = command_line([sys.executable, "-m", "pip"])
-    return (
-        "pygame and pygame-ce are both installed, and one has overwritten the other. To repair "
-        f"that, run: {pip} uninstall -y pygame pygame-ce && "
-        f"{pip} install pygame-ce=={versions()['pygame-ce']}",
-    )
-
-
-def speed_warnings(format: int) -> tuple[str, ...]:
-    """Format 1 never uses the compiled walker, and SIMREPLAY_PLAIN asks to do without it."""
-    from ...statediff.capture import compiled  # which a parent has no need to import
-
-    if compiled.why_not is None or format == 1 or os.environ.get("SIMREPLAY_PLAIN"):
-        return ()
-    return (
-        f"simreplay is comparing state in plain Python, which is many times slower: "
-        f"{compiled.why_not}. Install a C compiler and Python's headers, and then install "
-        "simreplay again with pip's --force-reinstall --no-cache-dir.",
-    )
-
-
 def loaded_libraries(code: OwnCode) -> set[str]:
     """Those of the header's that the game may use. pygame imports numpy, and so do we."""
     found: set[str] = {name for name in ("pygame", "pymunk") if name in sys.modules}
@@ -75,28 +50,6 @@ def loaded_libraries(code: OwnCode) -> set[str]:
     if "numpy" in sys.modules and (others or code.names_any("numpy", "surfarray", "sndarray")):
         found.add("numpy")
     return found | ({"pygame-ce"} if "pygame" in found else set())
-
-
-def into_warnings(settings: Settings, ended: OwnCode | None) -> list[str]:
-    """`ended` is the game's code, once the run is over."""
-    found = [
-        f"The recording was made without -into={name}, so its variables are not compared here. "
-        "To compare them, record again or run sim update."
-        for name in settings.unrecorded_into
-    ]
-    if ended and not settings.playback:
-        used = {file.partition("/")[0].removesuffix(".py") for file in ended.files}
-        unused = (name for name in settings.into if name not in used)
-        found += (f"-into={name} had no effect: the game did not import it." for name in unused)
-    return found
-
-
-def unstored_warnings(settings: Settings) -> list[str]:
-    return [
-        f"{name} has changed, and the game does not write it, so a test reads it as it is now. "
-        "A plain playback reads the recording's copy."
-        for name in settings.unstored
-    ]
 
 
 def library_versions(code: OwnCode) -> dict[str, str]:

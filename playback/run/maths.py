@@ -5,16 +5,6 @@ from collections.abc import Container
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import fingerprints, portable
 from ..file.recording import Recording
-from ..model.settings import Settings
-
-
-def math_warnings(settings: Settings) -> list[str]:
-    if not settings.unrecorded_math:
-        return []
-    return [
-        f"The recording was made with -math={settings.math}, and its playback follows it. "
-        f"To change it, record again or run sim update -force -math={settings.unrecorded_math}."
-    ]
 
 
 def math_fingerprints(libraries: Container[str] = ("math",)) -> dict[str, str]:

@@ -29,10 +29,9 @@ from ...engine.run import Frame, Listener, Source
 from ...engine.shims.outside.log import OutsideOptions
 from ...engine.shims.variables import VariableWatch
 from ...engine.tool_work import ToolWork, counted_in, shims
-from ...engine.wording import shown_path, working_folder
+from ...engine.wording import working_folder
 from ...statediff import StateError
 from ...statediff.registry import registered
-from ..file.destination import last_clean
 from ..file.recording import Recording
 from ..model.documents import Ending, Header, Note
 from ..model.results import Result
@@ -40,21 +39,17 @@ from ..model.settings import Settings
 from . import environment
 from .comparer import FrameComparer
 from .driver import Driver, RunContext, new_capture
+from .facts import FactCollector, LoadedRun
 from .heartbeat import Heartbeat
 from .inspector import Inspector
-from .maths import math_warnings
-from .outcome import FileFacts, ReplayFacts, RunFacts, conclude
+from .outcome import RunFacts, conclude
 from .quit_keys import LastPresses
 from .recorder import Recorder
+from .setup_warnings import install_warnings, starting_warnings
 from .verifier import Verifier
 from .writes import WriteLog, disk_for
 
 registered[Emitter] = None
-
-_NO_HASH_SEED = (
-    "The hash seed cannot be set in this process, so this recording may not replay if the game "
-    "depends on the order of a set. Record with sim, or start Python with PYTHONHASHSEED set."
-)
 
 
 class Caller:
@@ -87,7 +82,7 @@ def run_here(
         except StateError as error:
             raise UsageError(str(error)) from None
         except UsageError as error:  # a game that cannot be imported may be missing its pygame
-            error.args = ("\n".join([str(error), *environment.install_warnings()]),)
+            error.args = ("\n".join([str(error), *install_warnings()]),)
             raise
     # The game may have saved as it was shut down.
     return conclude(session.writes.added_to(facts, is_final=True), heartbeat, ending, crash)
@@ -135,21 +130,18 @@ class Session:
     ) -> None:
         self._settings, self._driver = settings, driver
         self._heartbeat, self._caller, self.writes = heartbeat, caller, WriteLog()
-        self._inspector: Inspector | None = None
+        self._loaded: LoadedRun | None = None
+        #: It outlasts `_loaded`, since the game may still save as it is shut down.
         self._recorder: Recorder | None = None
-        self._verifier: Verifier | None = None
-        self._ignored: tuple[str, ...] = ()
         self._early_exchanges: list[Exchange] = []
         self._notes: list[Note] = []
         self._variables = VariableWatch(settings.seed or 0, self._on_variable)
-        self._hash_seed, self._warnings = environment.hash_seed(), [*environment.install_warnings()]
-        self._warnings += environment.speed_warnings(settings.format)
-        self._warnings += math_warnings(settings)
-        self._warnings += environment.unstored_warnings(settings)
+        warnings = starting_warnings(settings)
         if why_not := stack.enter_context(portable.chosen(settings.math or "native")):
-            self._warnings.append(why_not)
+            warnings.append(why_not)
             self._settings = settings = replace(settings, math="native")
         self._recording = self._open_recording(stack)
+        self._facts = FactCollector(settings, driver, self._recording, warnings)
         heartbeat.expect(self._expected_frames())
         caller.take_facts(self.facts(), OwnFiles(settings.game.base))
         game = replace(settings.game, into=settings.into)
@@ -160,7 +152,8 @@ class Session:
         self._host = stack.enter_context(hosted(game, options))
         stack.callback(self._drop_capture)
         with ToolWork():
-            self._make_listeners(options, stack)
+            self._loaded = self._make_listeners(options, stack)
+        self.writes.on_change = self._send_facts
 
     def _open_recording(self, stack: contextlib.ExitStack) -> Recording | None:
         settings = self._settings
@@ -168,18 +161,10 @@ class Session:
             return None
         recording = Recording(settings.playback, None if settings.monkey else settings.frames)
         stack.callback(recording.close)
-        self._warnings += filter(None, [recording.damage])
-        is_truncated = None if recording.damage else recording.ending is None
-        self._played = FileFacts(recording.file.name, is_truncated, last_clean(recording.file.path))
-        if not settings.monkey:
-            if settings.break_at and settings.break_at > recording.inputs:
-                raise UsageError(
-                    f"-break={settings.break_at} is past the last frame, {recording.inputs}. "
-                    "Lower it."
-                )
-            if (settings.frames or 0) > recording.inputs:
-                self._warnings.append(f"-frames={settings.frames} is more than the recording has.")
-            self._warnings += recording.warnings  # which a match must not hide
+        if not settings.monkey and (settings.break_at or 0) > recording.inputs:
+            raise UsageError(
+                f"-break={settings.break_at} is past the last frame, {recording.inputs}. Lower it."
+            )
         return recording
 
     def _expected_frames(self) -> int:
@@ -221,7 +206,7 @@ class Session:
             disk=disk_for(settings, self._caller.scratch, stack),
             machine=self._machine,
             is_other_machine=bool(recording) and self._machine != this_machine(),
-            saves=recording.saves if recording else {},
+            saves=self._facts.saves,
             unstored=settings.unstored,
             on_save=lambda name, data: self._recorder.save(name, data) if self._recorder else None,
             on_late_input=lambda x: self._recorder.late_input(x) if self._recorder else None,
@@ -249,10 +234,10 @@ class Session:
         self._notes.append(Note(variables={name: fingerprint}))
 
     def _warn(self, warning: str) -> None:
-        if self._inspector:
-            self._inspector.warn(warning)
+        if self._loaded:
+            self._loaded.inspector.warn(warning)
         else:
-            self._warnings.append(warning)
+            self._facts.warnings.append(warning)
 
     def _on_exchange(self, exchange: Exchange) -> None:
         if self._recorder:
@@ -260,17 +245,17 @@ class Session:
         elif self._settings.record:  # a class game is still being imported
             self._early_exchanges.append(exchange)
 
-    def _make_listeners(self, options: Options, stack: contextlib.ExitStack) -> None:
+    def _make_listeners(self, options: Options, stack: contextlib.ExitStack) -> LoadedRun:
         settings, recording, host = self._settings, self._recording, self._host
         abilities = settings.game.abilities
         # A replay hashes what its recording did. Further patterns apply when values are compared.
         recorded = recording.header.ignore if recording else ()
-        self._ignored = ignored = tuple(dict.fromkeys((*recorded, *host.ignore, *settings.ignore)))
+        ignored = tuple(dict.fromkeys((*recorded, *host.ignore, *settings.ignore)))
         is_replay = recording and (settings.compare or not settings.record)
         self._unhashed = recorded if is_replay else ignored
         folders = options.shipped.folders if options.shipped else ()
         capture = new_capture(host, self._unhashed, folders=folders)
-        self._inspector = Inspector(capture, host, ignored, settings, self._on_note)
+        inspector = Inspector(capture, host, ignored, settings, self._on_note)
         if settings.record:
             self._recorder = Recorder(
                 settings.record,
@@ -282,58 +267,68 @@ class Session:
                 self._early_exchanges,
                 self._notes,
             )
-        if recording:
-            is_excused, deciding = self._driver.is_caused_by_driver, host.deciding_fields
-            comparer = (
-                FrameComparer(recording, ignored, is_excused, deciding=deciding)
-                if settings.compare
-                else None
-            )
-            self._verifier = Verifier(
-                recording,
-                comparer,
-                self._send_facts,
-                settings.keep_going,
-                host.exchanges.differences,
-                host.code.owns,
-            )
-        self._last_presses = None if abilities.declares_controls else LastPresses()
-        self._coverage = Coverage(host.code) if settings.coverage else None
-        if self._coverage:
-            stack.enter_context(self._coverage.measured())
-        self.writes.on_change = self._send_facts
+        verifier = self._new_verifier(recording, ignored) if recording else None
+        coverage = Coverage(host.code) if settings.coverage else None
+        if coverage:
+            stack.enter_context(coverage.measured())
+        return LoadedRun(
+            host=host,
+            header=lambda: self._header,
+            ignored=ignored,
+            variables=self._variables,
+            inspector=inspector,
+            recorder=self._recorder,
+            verifier=verifier,
+            last_presses=None if abilities.declares_controls else LastPresses(),
+            coverage=coverage,
+        )
+
+    def _new_verifier(self, recording: Recording, ignored: tuple[str, ...]) -> Verifier:
+        host, comparer = self._host, None
+        if self._settings.compare:
+            is_excused = self._driver.is_caused_by_driver
+            comparer = FrameComparer(recording, ignored, is_excused, deciding=host.deciding_fields)
+        return Verifier(
+            recording,
+            comparer,
+            self._send_facts,
+            self._settings.keep_going,
+            host.exchanges.differences,
+            host.code.owns,
+        )
 
     def _drop_capture(self) -> None:
         """The capture holds the game's objects, whose finalizers must run before the shims go."""
-        self.writes.on_change, self._inspector = lambda: None, None
+        self.writes.on_change, self._loaded = lambda: None, None
 
     @cached_property
     def _header(self) -> Header:
-        header = environment.header(self._settings, self._host, self._hash_seed, self._unhashed)
+        hash_seed = self._facts.hash_seed
+        header = environment.header(self._settings, self._host, hash_seed, self._unhashed)
         return replace(header, machine=self._machine)
 
     def context(self) -> RunContext:
-        settings, heartbeat, host = self._settings, self._heartbeat, self._host
-        assert self._inspector
+        settings, heartbeat, host, run = self._settings, self._heartbeat, self._host, self._loaded
+        assert run
         debugger = settings.break_at and Break(settings.break_at, host.code.owns, settings.game)
         writers = ForkGuard(), self._recorder, heartbeat
-        others = self._verifier, self._inspector, self._last_presses, host.collector, debugger
+        others = run.verifier, run.inspector, run.last_presses, host.collector, debugger
         with ToolWork():
             self._send_facts()
         return RunContext(
             host=host,
-            source=islice(heartbeat.guard(self._source()), settings.frames),
-            capture=self._inspector.capture,
+            source=islice(heartbeat.guard(self._source(run.verifier)), settings.frames),
+            capture=run.inspector.capture,
             listeners=[each for each in writers + others if isinstance(each, Listener)],
             on_stuck=self._on_stuck,
             heartbeat=heartbeat,
             recording=self._recording,
-            ignored=self._ignored,
+            ignored=run.ignored,
             answer=self._caller.take_answer,
         )
 
-    def _source(self) -> Source:
-        settings, host, verifier = self._settings, self._host, self._verifier
+    def _source(self, verifier: Verifier | None) -> Source:
+        settings, host = self._settings, self._host
         if not verifier:
             return host.monkey(settings.steering) if settings.monkey else host.person()
         replayed = host.replayed(verifier.source())
@@ -356,15 +351,15 @@ class Session:
     def finish(self, play: Callable[[], bool]) -> tuple[Ending, Crash | None]:
         """Calls `play`, which says whether the game ended itself, and closes the recording."""
         ending: Ending = "error"
-        crash, is_own, inspector = None, self._host.code.owns, self._inspector
-        assert inspector
+        crash, is_own, run = None, self._host.code.owns, self._loaded
+        assert run
         try:
             is_done = play()
             ending = "done" if is_done else self._why_stopped()
             with ToolWork():
-                inspector.finish(self._heartbeat.seconds)
-                if self._verifier and ending in ("frames", "done"):
-                    self._verifier.finish(is_done)
+                run.inspector.finish(self._heartbeat.seconds)
+                if run.verifier and ending in ("frames", "done"):
+                    run.verifier.finish(is_done)
         except GameCrashedError as error:
             ending, crash = "crashed", error.crash
         except KeyboardInterrupt:
@@ -375,7 +370,7 @@ class Session:
             ending, crash = "crashed", crash_from(error, self._heartbeat.begun, is_own)
         finally:
             self._heartbeat.beat(busy=False)
-            inspector.note_files()
+            run.inspector.note_files()
             self.close_recording(ending, crash)
         return ending, crash
 
@@ -402,67 +397,4 @@ class Session:
             self._caller.take_facts(self.writes.added_to(self.facts()), is_own)
 
     def facts(self, is_over: bool = False) -> RunFacts:
-        """Until the game is loaded there is no inspector, and only the recording is known."""
-        settings, recording, inspector = self._settings, self._recording, self._inspector
-        has_recorded = bool(self._recorder and self._recorder.has_started)
-        warnings = [*self._warnings, *(inspector.warnings if inspector else ())]
-        warnings += [_NO_HASH_SEED] * bool(settings.record and self._hash_seed is None)
-        warnings += environment.into_warnings(settings, self._host.code if is_over else None)
-        replay, file = self._replay_facts(), FileFacts()
-        saves = (
-            {n: x for n, x in recording.saves.items() if n not in settings.unstored}
-            if recording
-            else {}
-        )
-        if replay:
-            file = (
-                self._played._replace(truncated=False) if has_recorded and is_over else self._played
-            )
-        elif has_recorded and self._driver.has_temporary_recording:
-            file = FileFacts(truncated=not is_over)
-        elif settings.record and has_recorded:
-            file = FileFacts(shown_path(settings.record), not is_over, last_clean(settings.record))
-        return RunFacts(
-            game=settings.game.name,
-            seed=settings.seed,
-            math=settings.math or "native",
-            hash_seed=self._hash_seed,
-            level=self._host.level if inspector else None,
-            drawn=bool(inspector and self._host.is_drawn),
-            ignored=self._ignored,
-            uncompared=tuple(inspector.uncompared.values()) if inspector else (),
-            warnings=tuple(dict.fromkeys(warnings)),
-            unreached=self._coverage.unreached() if is_over and self._coverage else None,
-            functions=len(self._coverage.functions()) if is_over and self._coverage else 0,
-            suspects=self._last_presses.suspects() if is_over and self._last_presses else (),
-            has_reached_out=bool(inspector and self._host.exchanges.live.has_reached_out),
-            unread_saves=tuple(n for n in saves if saves[n] is not None and n and n[-1] != "/"),
-            recorded_drawn=recording.header.drawn if recording else None,
-            has_recorded=has_recorded,
-            file=file,
-            replay=replay or ReplayFacts(),
-        )
-
-    def _replay_facts(self) -> ReplayFacts | None:
-        """None unless this is a replay. After a hand-over to the monkey it is a run of its own."""
-        recording, verifier = self._recording, self._verifier
-        is_handed_over = self._settings.monkey and not (verifier and verifier.divergence)
-        if recording is None or is_handed_over or self._driver.borrows_input:
-            return None
-        if verifier is None:
-            return ReplayFacts(recording.frames, recording.crash)
-        return ReplayFacts(
-            recording.frames,
-            recording.crash,
-            verifier.divergence,
-            verifier.compared,
-            environment.changes(
-                recording,
-                self._host.code,
-                self._header.build,
-                with_maths=bool(verifier.divergence or recording.crash),
-                variables=self._variables,
-                unstored=self._settings.unstored,
-            ),
-            verifier.spread(),
-        )
+        return self._facts.collect(self._loaded, is_over)
