@@ -14,7 +14,7 @@ from ..file.temporary import temporary_folder
 from ..model.paths import SUFFIX
 from ..model.results import Result
 from ..model.settings import Settings
-from ..process.launch import launch
+from ..process.launch import finished, launch
 from ..process.supervisor import ChildProcess
 from ..run.driver import OverlayDriver
 
@@ -75,10 +75,12 @@ def as_recorded(settings: Settings) -> Settings:
 
 
 def record_again(settings: Settings, path: Path, slim: bool = False) -> Result:
-    """Records the played input anew. Returns that run if it crashes, and else its replay."""
+    """Records the played input anew. Returns that run if it is cut short, and else its replay."""
     again = replace(settings, compare=False, converts=True, record=path, slim=slim)
     run = run_with_overlay(again, path.parent)
-    return run if run.crash else run_with_overlay(replace(settings, playback=path), path.parent)
+    if run.crash or run.ending == "interrupted":
+        return run
+    return run_with_overlay(replace(settings, playback=path), path.parent)
 
 
 def replay_golden(settings: Settings) -> GoldenResult:
@@ -98,17 +100,15 @@ def replay_golden(settings: Settings) -> GoldenResult:
             return GoldenResult("passed", run, stale if run.stale_saves else None)
         if not run.divergence:
             raise UsageError(f"The playback of {run.recording} was stopped before its end.")
-        return (
-            judge_foreign(settings, run, folder)
-            if run.foreign
-            else GoldenResult("failed", run, unstored=settings.unstored)
-        )
+        if run.foreign:
+            return judge_foreign(settings, run, folder)
+        return GoldenResult("failed", run, unstored=settings.unstored)
 
 
 def judge_foreign(settings: Settings, diverged: Result, folder: Path) -> GoldenResult:
     """No match is promised across platforms, so the input need only run and replay here."""
     fresh = folder / "fresh.simrec"
-    run = record_again(settings, fresh)
+    run = finished(record_again(settings, fresh))
     if run.result != "match":
         return GoldenResult("failed", run, fresh=fresh.read_bytes() if fresh.exists() else None)
     assert diverged.divergence

@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 from ...engine import UsageError
@@ -15,6 +14,7 @@ from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
 from ..model.results import Divergence, StatusCallback
 from ..model.settings import Settings
+from ..process.launch import finished
 from .golden import (
     as_recorded,
     diverged_in_sends,
@@ -57,25 +57,28 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
     name = shown_path(path)
     with temporary_folder() as folder, contextlib.closing(Recording(path)) as old:
         on_status(f"replaying {name}", 0, 0)
-        settings, run = on_current_assets(settings, partial(run_with_overlay, folder=folder))
+        settings, run = on_current_assets(
+            settings, lambda each: finished(run_with_overlay(each, folder))
+        )
         if run.crash or run.crash_outcome == "survived":
             crash = run.crash or run.recorded_crash
             return Updated(name, "crashed" if run.crash else "survives", crash=crash)
         is_same = not run.divergence and set(run.ignored) == set(old.header.ignore)
         is_same = is_same and {*settings.into} <= {*old.header.into}
-        is_same = is_same and settings.math in (None, old.header.math)
+        math = settings.math or old.header.math
+        is_same = is_same and math == old.header.math
         if is_same and old.header.format == FORMAT:
             return Updated(name, "unchanged")
         fresh = folder / "fresh.simrec"
-        again = record_again(settings, fresh, old.header.slim)
+        again = finished(record_again(settings, fresh, old.header.slim))
         if again.result != "match":
             status: Status = "crashed" if again.crash else "unsteady"
             return Updated(name, status, divergence=again.divergence, crash=again.crash)
-        if again.math != (wanted := settings.math or old.header.math):
-            raise UsageError(f"It cannot have {wanted} maths here. {' '.join(again.warnings)}")
+        if again.math != math:
+            raise UsageError(f"It cannot have {math} maths here. {' '.join(again.warnings)}")
         converted = (f"format {old.header.format} to {FORMAT}",) * (old.header.format != FORMAT)
-        if settings.math not in (None, old.header.math):
-            converted += (f"{old.header.math} maths to {settings.math}",)
+        if math != old.header.math:
+            converted += (f"{old.header.math} maths to {math}",)
         found = Updated(name, "updated", divergence=run.divergence, changes=run.changes + converted)
         if not (is_same or old.header.slim or diverged_in_sends(run)):
             with contextlib.closing(Recording(fresh)) as new:
