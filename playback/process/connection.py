@@ -2,12 +2,15 @@
 
 import contextlib
 import os
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Client, Connection, Listener
 from typing import Any, NamedTuple
 
-from ..file.temporary import no_room
+from ..file.temporary import no_room, temporary_folder
+
+_LONGEST_SOCKET_PATH = 103  # bytes, on macOS
 
 
 class ConnectionAddress(NamedTuple):
@@ -20,13 +23,25 @@ class ConnectionAddress(NamedTuple):
         return Client(self.address, authkey=self.key)
 
 
+@contextlib.contextmanager
+def _listener(key: bytes) -> Iterator[Listener]:
+    """Its socket is in a folder of ours, since nothing removes Python's own after a kill."""
+    with temporary_folder() as folder:
+        path = os.fsencode(folder / "socket")
+        is_usable = sys.platform != "win32" and len(path) <= _LONGEST_SOCKET_PATH
+        with Listener(os.fsdecode(path) if is_usable else None, authkey=key) as listener:
+            yield listener
+
+
 class ChildConnection:
     """The caller's end. `greeting` gives the first message, and `on_message` runs in a thread."""
 
     def __init__(self, greeting: Callable[[], object], on_message: Callable[[Any], None]) -> None:
         key = os.urandom(32)
+        #: Closed as soon as the child has connected, which it does only once.
+        self._listening = contextlib.ExitStack()
         try:
-            self._listener = Listener(authkey=key)
+            self._listener = self._listening.enter_context(_listener(key))
         except OSError as error:
             raise no_room(error) from None
         self.address = ConnectionAddress(str(self._listener.address), key)
@@ -56,12 +71,15 @@ class ChildConnection:
         """Call it once the child has ended."""
         if self._connection is None:  # it never connected, and the receiver is waiting for that
             with contextlib.suppress(OSError):
-                Client(self._listener.address).close()
+                Client(self.address.address).close()
         self._receiver.join()
-        self._listener.close()
+
+    def _accept(self) -> Connection:
+        with self._listening:
+            return self._listener.accept()
 
     def _receive(self, greeting: Callable[[], object], on_message: Callable[[Any], None]) -> None:
-        with contextlib.suppress(EOFError, OSError), self._listener.accept() as connection:
+        with contextlib.suppress(EOFError, OSError), self._accept() as connection:
             with self._sending:
                 self._connection = connection
                 connection.send(greeting())

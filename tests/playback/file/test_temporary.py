@@ -1,4 +1,16 @@
+import os
+import subprocess
+import sys
+import tempfile
+
 import pytest
+
+LISTENER = """
+import os
+from simreplay.playback.process.connection import ChildConnection
+waiting = ChildConnection(dict, print)
+os._exit(0)
+"""
 
 
 @pytest.mark.parametrize("command", [["-monkey", "-render=no"], ["check"]])
@@ -18,3 +30,13 @@ def test_a_later_run_removes_the_temporary_folder_of_a_killed_one_and_no_other(s
         running.communicate(timeout=60)
     sim.record(frames=1)
     assert [*temporary.iterdir()] == [temporary / "simreplay-checkout"]
+
+
+def test_a_later_run_removes_the_socket_of_a_process_that_was_killed_as_it_listened(sim):
+    sim.game()
+    with tempfile.TemporaryDirectory() as temporary:  # a socket's path must be short
+        sim.environment["TMPDIR"] = temporary
+        subprocess.run([sys.executable, "-c", LISTENER], env=sim.environment, check=True)
+        assert os.listdir(temporary)
+        sim.record(frames=1)
+        assert not os.listdir(temporary)
