@@ -49,7 +49,7 @@ def bisect(
     end = _named(repository, "bad", bad)
     starts = _starts(repository, settings.playback, original, good, end)
     with temporary_folder() as trees, temporary_folder() as runs:
-        trials = Trials(settings, Checkout(repository, trees), repository.top, runs, on_status)
+        trials = Trials(settings, Checkout(repository, trees), runs, on_status)
         start = _first_good(trials, map(repository.commit, starts), name)
         commits = repository.between(start.commit.id, end)
         while True:
@@ -57,7 +57,7 @@ def bisect(
             culprit, doubtful = _search(commits, last, trials.run) if last.is_bad else (None, [])
             good_ones = (trials.tried.get(commit.id) for commit in reversed(commits))
             latest = next((each for each in good_ones if each and each.status == "good"), start)
-            if not _learns_names(trials, commits, latest) and trials.confirm(latest):
+            if not _find_renames(trials, commits, latest) and trials.confirm(latest):
                 break
             if latest is start:
                 raise _already_changed(trials, trials.run(start.commit), name)
@@ -77,10 +77,11 @@ def _last_that_starts(trials: Trials, commits: list[Commit], start: Tried) -> Tr
     return start
 
 
-def _learns_names(trials: Trials, commits: list[Commit], good: Tried) -> bool:
-    """A field that seems removed may have been renamed, and then changed beyond recognition.
+def _find_renames(trials: Trials, commits: list[Commit], good: Tried) -> bool:
+    """Returns True if it found a field's new name, so that the search must be repeated.
 
-    The commits before it went missing tell its new name. True if they told one.
+    A field that seems removed may have been renamed, and then changed beyond recognition. The
+    commits just before it went missing have it under its new name, with the old values.
     """
 
     def run(field: str, commit: Commit) -> Tried:

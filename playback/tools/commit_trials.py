@@ -21,8 +21,8 @@ from ..process.launch import finished, launch
 from ..process.supervisor import ChildProcess
 from ..run.driver import OverlayDriver, RunContext
 from .golden import as_recorded, diverged_in_sends, on_current_assets
-from .history import Checkout, Commit
-from .value_changes import ValueComparison
+from .history import Checkout, Commit, Trees
+from .value_changes import Schemas, ValueComparison
 
 Status = Literal["good", "bad", "skipped"]
 
@@ -55,17 +55,12 @@ class Trials:
     """Comparing values one by one is slow, so a commit is good on a few frames until `confirm`."""
 
     def __init__(
-        self,
-        settings: Settings,
-        checkout: Checkout,
-        top: Path,
-        folder: Path,
-        on_status: StatusCallback,
+        self, settings: Settings, checkout: Checkout, folder: Path, on_status: StatusCallback
     ) -> None:
-        game, here = settings.game, checkout.counterpart
+        game, here = settings.game, checkout.trees.in_checkout
         assert settings.playback
         self._checkout, self._folder, self._on_status = checkout, folder, on_status
-        self._driver, self._numbers = _InCheckout(top, checkout.top), itertools.count()
+        self._trees, self._numbers = checkout.trees, itertools.count()
         self._settings = replace(
             as_recorded(settings),
             game=replace(game, path=game.path and here(game.path), base=here(game.base)),
@@ -81,6 +76,8 @@ class Trials:
         self._needs_every_frame, self._doing = False, ""
         #: The new names that good commits have shown, each by the old one.
         self._names: dict[str, str] = {}
+        #: The fields of each new recording that has been compared, which are slow to list.
+        self._schemas: dict[Path, Schemas] = {}
         self._retried: set[tuple[Commit, tuple[str, ...]]] = set()
 
     def run(self, commit: Commit) -> Tried:
@@ -93,7 +90,7 @@ class Trials:
             except _FatalError:
                 raise
             except UsageError as error:
-                reason = str(error).replace(str(self._checkout.top), ".")
+                reason = str(error).replace(str(self._trees.checkout), ".")
                 self.tried[commit.id] = Tried(commit, "skipped", reason=reason)
         return self.tried[commit.id]
 
@@ -125,7 +122,7 @@ class Trials:
         self._equivalent = None
 
     def _play(self, settings: Settings) -> Result:
-        launched = launch(settings, self._driver, ChildProcess(within=self._folder))
+        launched = launch(settings, _InCheckout(self._trees), ChildProcess(within=self._folder))
         if launched.answer:
             raise _FatalError(
                 f"The game imports {shown_path(launched.answer)} from your working tree, whatever "
@@ -177,8 +174,10 @@ class Trials:
         if crash and crash.frame <= self._settings.game.abilities.set_up_frames:
             raise UsageError(f"{crash.type}: {crash.message}")
         if crash and crash.file:
-            file = self._driver.original(Path(crash.file))
-            crash = replace(crash, file=shown_path(file), traceback=self._driver.reworded(crash))
+            trees = self._trees
+            file = shown_path(trees.in_working(Path(crash.file)))
+            traceback = crash.traceback.replace(str(trees.checkout), str(trees.working))
+            crash = replace(crash, file=file, traceback=traceback)
         return Tried(commit, "bad" if crash else "good", crash=crash)
 
     @contextlib.contextmanager
@@ -189,9 +188,10 @@ class Trials:
             contextlib.closing(Recording(fresh)) as new,
         ):
             try:
-                yield ValueComparison(
-                    old, new, self._announce, self._names, self._confirmed_hashes()
-                )
+                unchanged, listed = self._confirmed_hashes(), self._schemas.get(fresh)
+                compared = ValueComparison(old, new, self._announce, self._names, unchanged, listed)
+                self._schemas[fresh] = compared.schemas
+                yield compared
             except SnapshotError as error:
                 raise _FatalError(damaged(old.file.name, error)) from None
             except UsageError as error:
@@ -215,24 +215,17 @@ class Trials:
 class _InCheckout(OverlayDriver[str]):
     """Imports from the checkout. Its answer is a module that came from the working tree anyway."""
 
-    def __init__(self, working_tree: Path, checkout: Path) -> None:
-        self._working_tree, self._checkout = working_tree, checkout
-
-    def original(self, path: Path) -> Path:
-        is_ours = path.is_relative_to(self._checkout)
-        return self._working_tree / path.relative_to(self._checkout) if is_ours else path
-
-    def reworded(self, crash: Crash) -> str:
-        return crash.traceback.replace(str(self._checkout), str(self._working_tree))
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
 
     def _is_users(self, path: Path) -> bool:
         is_python = any(path.is_relative_to(x) for x in (sys.prefix, sys.base_prefix))
-        return path.is_relative_to(self._working_tree) and not (is_python or is_installed(path))
+        return path.is_relative_to(self._trees.working) and not (is_python or is_installed(path))
 
     def options(self, options: Options, stack: contextlib.ExitStack) -> Options:
         for index, path in enumerate(Path(entry).resolve() for entry in sys.path):
             if self._is_users(path):
-                sys.path[index] = str(self._checkout / path.relative_to(self._working_tree))
+                sys.path[index] = str(self._trees.in_checkout(path))
         return super().options(options, stack)
 
     def play(self, context: RunContext) -> bool:

@@ -99,13 +99,31 @@ class Repository:
         return [Commit(row[0], tuple(row[1].split()), *row[2:]) for row in rows]
 
 
+@dataclass(frozen=True, slots=True)
+class Trees:
+    """The user's working tree and our checkout. A path outside the one converted from is kept."""
+
+    working: Path
+    checkout: Path
+
+    def in_checkout(self, path: Path) -> Path:
+        return _rebased(path, self.working, self.checkout)
+
+    def in_working(self, path: Path) -> Path:
+        return _rebased(path, self.checkout, self.working)
+
+
+def _rebased(path: Path, old: Path, new: Path) -> Path:
+    return new / path.relative_to(old) if path.is_relative_to(old) else path
+
+
 class Checkout:
     """One commit at a time, in `folder`. What git does not track is linked to, as it is now."""
 
     def __init__(self, repository: Repository, folder: Path) -> None:
         self._repository, self._index = repository, folder / "index"
-        self.top = folder.resolve() / (repository.top.name or "checkout")
-        self.top.mkdir()
+        self.trees = Trees(repository.top, folder.resolve() / (repository.top.name or "checkout"))
+        self.trees.checkout.mkdir()
         self._links: list[Path] = []
         untracked = repository.git("ls-files", "-z", "--others", "--directory").split("\0")
         entries = repository.git("ls-files", "-z", "--stage").split("\0")
@@ -115,19 +133,15 @@ class Checkout:
     def switch_to(self, commit: str) -> None:
         while self._links:
             self._links.pop().unlink()
-        places = {"GIT_INDEX_FILE": str(self._index), "GIT_WORK_TREE": str(self.top)}
+        top = self.trees.checkout
+        places = {"GIT_INDEX_FILE": str(self._index), "GIT_WORK_TREE": str(top)}
         self._repository.git("read-tree", "--reset", "-u", commit, **places)
         for name in self._outside_git:
-            link, target = self.top / name, self._repository.top / name
+            link, target = top / name, self.trees.working / name
             # A tracked link to a folder must not lead these changes out of ours.
-            if link.parent.resolve().is_relative_to(self.top):
+            if link.parent.resolve().is_relative_to(top):
                 with contextlib.suppress(OSError):
                     link.rmdir()  # a submodule's empty folder
                 with contextlib.suppress(OSError):  # this commit has it, or Windows forbids links
                     link.symlink_to(target, target.is_dir())
                     self._links.append(link)
-
-    def counterpart(self, path: Path) -> Path:
-        """Where a path of the working tree is here. Any other stays as it is."""
-        top = self._repository.top
-        return self.top / path.relative_to(top) if path.is_relative_to(top) else path

@@ -13,12 +13,16 @@ from ..run.comparer import MOST_DIFFERENCES, divergence, ignores_messages, with_
 
 _SAMPLES = 24  # frames
 
+#: The old recording's fields, and the new one's.
+Schemas = tuple[Schema, Schema]
+
 
 class ValueComparison:
     """Both must have values.
 
     With `names`, which are known new names, it is lenient as `Migration` says, and lists the fields
     of only a few frames. A frame with its hash in `unchanged` is known to have the same values.
+    `schemas` are those of an earlier comparison of the same two, and spare listing them again.
     """
 
     def __init__(
@@ -28,16 +32,18 @@ class ValueComparison:
         on_status: StatusCallback,
         names: Mapping[str, str] | None = None,
         unchanged: Sequence[int | None] = (),
+        schemas: Schemas | None = None,
     ) -> None:
         self._old, self._new, self._on_status = old, new, on_status
         self._names, self._is_lenient, self._unchanged = names, names is not None, unchanged
         self._ignore, self._last = new.header.ignore, min(old.frames, new.frames)
         self._values = Values(old), Values(new)
-        self._schemas = Schema(self._ignore), Schema(self._ignore)
+        self.schemas = schemas or (Schema(self._ignore), Schema(self._ignore))
         self._kinds = old.messages.keys() & new.messages.keys()
         self._sample_every = self._last // _SAMPLES + 1
         stride = self._sample_every if self._is_lenient else 1
-        self._list_fields(sorted({*range(0, self._last, stride), min(1, self._last), self._last}))
+        frames = {*range(0, self._last, stride), min(1, self._last), self._last}
+        self._list_fields(() if schemas else sorted(frames))
 
     @property
     def added(self) -> tuple[str, ...]:
@@ -47,9 +53,9 @@ class ValueComparison:
     def _list_fields(self, frames: Iterable[int]) -> None:
         for number in frames:
             self._announce("listing the fields", number)
-            for schema, side in zip(self._schemas, self._values, strict=True):
+            for schema, side in zip(self.schemas, self._values, strict=True):
                 schema.take(side[number].data)
-        self.migration = Migration(*self._schemas, self._ignore, self._names)
+        self.migration = Migration(*self.schemas, self._ignore, self._names)
 
     def _announce(self, doing: str, number: int) -> None:
         self._on_status(f"{doing}: frame {number:,} of {self._last:,}", 0, 0)
