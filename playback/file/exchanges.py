@@ -35,9 +35,6 @@ def read_exchange(payload: bytes) -> Exchange:
     raise ValueError("a record of the outside has the wrong form")
 
 
-PRIVATE = " (private)"
-
-
 @dataclass(frozen=True, slots=True)
 class Traffic:
     """All that passed between the game and one address, or one program."""
@@ -63,4 +60,4 @@ def traffic(exchanges: Iterable[Exchange]) -> tuple[Traffic, ...]:
 
 def described(each: Traffic) -> str:
     amounts = f"{each.sent:,} bytes sent, {each.received:,} received"
-    return f"{each.shim} {each.address}".rstrip() + f": {amounts}" + PRIVATE * each.is_private
+    return f"{each.shim} {each.address}".rstrip() + f": {amounts}" + " (private)" * each.is_private

@@ -51,8 +51,7 @@ class RecordFile:
         self.path, self.name = path, shown_path(path)
         self._file = self._open()
         try:
-            self.is_pack = self._file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
-            if self.is_pack:
+            if self._file.read(len(ZIP_MAGIC)) == ZIP_MAGIC:
                 with self._file as pack:
                     self._file = unpacked(pack, self.name)
             self.size = self._file.seek(0, os.SEEK_END)

@@ -108,10 +108,6 @@ class Writer:
         self._lock = RLock()
         self._write(Kind.HEADER, dump(header))
 
-    @property
-    def size(self) -> int:
-        return self._offset
-
     def input(self, controls: Controls, dt: float) -> None:
         if self._frames >= MAX_FRAMES:
             raise UsageError(f"A recording holds at most {MAX_FRAMES:,} frames. This one is whole.")

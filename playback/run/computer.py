@@ -10,6 +10,7 @@ from ...engine.input.events import InputEvent
 from ...engine.input.machine import offset_name
 from ...engine.loading.importer import OwnCode
 from ...engine.tool_work import shims
+from ..model.mappings import mismatches
 
 CORES, ZONE, SCREEN = "cores", "zone", "screen"
 #: Each is also the `source` of a row of `sim check`, by which `sim explain` matches the two.
@@ -56,5 +57,5 @@ def _cores() -> str:
 def unlike_computer(recorded: Mapping[str, str], code: OwnCode) -> dict[str, tuple[str, str]]:
     """The facts that differ, and that the game may ask for, each as it was and as it is."""
     now = this_computer(code, only_cores=ZONE not in recorded) if recorded else {}
-    unlike = (fact for fact in now if recorded.get(fact, now[fact]) != now[fact])
-    return {x: (recorded[x], now[x]) for x in unlike if code.names_any(*_ASKED_BY[x])}
+    found = mismatches(recorded, now).items()
+    return {fact: sides for fact, sides in found if code.names_any(*_ASKED_BY[fact])}

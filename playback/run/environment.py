@@ -23,6 +23,7 @@ from ...engine.wording import some
 from ..file.recording import Recording
 from ..model import manifest
 from ..model.documents import Header
+from ..model.mappings import mismatches
 from ..model.settings import Settings
 from . import installed
 from .computer import TITLES, this_computer, unlike_computer
@@ -209,8 +210,7 @@ def changes(
     unstored: tuple[str, ...] = (),
 ) -> Changes:
     """Only files that this run has loaded are looked at: a recording chooses no path to read."""
-    recorded, files = recording.header, code.files
-    edited = sorted(name for name in files if recording.code.get(name, files[name]) != files[name])
+    recorded, edited = recording.header, sorted(mismatches(code.files, recording.code))
     alike = {name for name, logic in code.logic.items() if recording.logic.get(name) == logic}
     commit = []
     if recorded.build and COMMIT_ID.fullmatch(recorded.build) and build and recorded.build != build:

@@ -5,6 +5,7 @@ from collections.abc import Container
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import fingerprints, portable
 from ..file.recording import Recording
+from ..model.mappings import mismatches
 
 
 def math_fingerprints(libraries: Container[str] = ("math",)) -> dict[str, str]:
@@ -20,5 +21,5 @@ def unlike_maths(recording: Recording, code: OwnCode, libraries: set[str]) -> tu
             return portable.current() == "native"
         return code.names_any(fingerprints.path_of(function)[-1])
 
-    here, recorded = math_fingerprints({"math", *libraries}), recording.math_fingerprints
-    return tuple(x for x in here if recorded.get(x, here[x]) != here[x] and may_be_used(x))
+    here = math_fingerprints({"math", *libraries})
+    return tuple(filter(may_be_used, mismatches(here, recording.math_fingerprints)))

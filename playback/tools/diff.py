@@ -23,6 +23,7 @@ from ..file.frames import RecordedFrame
 from ..file.recording import Recording
 from ..file.values import Values
 from ..model.command_lines import command_line
+from ..model.mappings import mismatches
 from ..model.results import Divergence
 from ..model.settings import check_patterns, check_whole
 from ..run import computer
@@ -40,7 +41,7 @@ _FILES_NAMED = 6
 
 DivergenceKind = Literal["input", "state", "length"]
 
-_TURNED = {"inserted": "removed", "removed": "inserted"}
+_OPPOSITE = {"inserted": "removed", "removed": "inserted"}
 _UNNAMED = Comparison(0, (), is_complete=False)
 
 
@@ -97,7 +98,7 @@ def compare_recordings(first: Path, second: Path, scope: DiffScope, any_games: b
         for side in (a, b):
             side.check_has_frames()
         if not any_games:
-            check_same_game(a, b)
+            _check_same_game(a, b)
         if scope.only and a.header.slim and b.header.slim:
             raise UsageError(
                 "Both recordings are slim, and hold no fields for -only to choose from.\n"
@@ -112,12 +113,12 @@ def compare_recordings(first: Path, second: Path, scope: DiffScope, any_games: b
         ignore = tuple(dict.fromkeys((*a.header.ignore, *b.header.ignore, *scope.ignore)))
         scope = replace(scope, ignore=ignore)
         last = min(a.frames, b.frames, scope.frames or a.frames)
-        kind, found, state_frame = _Walk(a, b, scope).run(last)
+        kind, found, state_frame = _FrameByFrame(a, b, scope).run(last)
         if kind in (None, "length") and not any_games:
-            check_matched(scope.only, ignore, b if a.header.slim else a, last)
+            _check_matched(scope.only, ignore, b if a.header.slim else a, last)
         one, other = (Side(x.file.name, x.frames, x.header.slim) for x in (a, b))
         frames = min(last, found.frame) if found else last
-        changes = tuple(differences_of_origin(a, b))
+        changes = tuple(_differences_of_origin(a, b))
         uncompared = merged((*a.uncompared.values(), *b.uncompared.values()))
         return Compared(
             a.header.game,
@@ -132,12 +133,12 @@ def compare_recordings(first: Path, second: Path, scope: DiffScope, any_games: b
         )
 
 
-class _Walk:
+class _FrameByFrame:
     def __init__(self, a: Recording, b: Recording, scope: DiffScope) -> None:
         self._a, self._b, self._scope = a, b, scope
         # A slim recording's values are rebuilt from the other's, which takes the replay's role.
-        self._is_turned = b.header.slim and not a.header.slim
-        recorded, replayed = (b, a) if self._is_turned else (a, b)
+        self._is_swapped = b.header.slim and not a.header.slim
+        recorded, replayed = (b, a) if self._is_swapped else (a, b)
         self._comparer = FrameComparer(recorded, scope.ignore, only=scope.only)
         self._values = None if replayed.header.slim else Values(replayed)
         self._ignores_messages = ignores_messages(scope.ignore)
@@ -168,7 +169,7 @@ class _Walk:
         if (ours.hash, ours.messages) == (theirs.hash, theirs.messages):
             self._last_same = number, ours
             return Comparison(0, ())
-        recorded, replayed = (theirs, ours) if self._is_turned else (ours, theirs)
+        recorded, replayed = (theirs, ours) if self._is_swapped else (ours, theirs)
         if self._values is None:
             found = Comparison(0, ()) if ours.hash == theirs.hash else _UNNAMED
             if not self._ignores_messages:
@@ -180,13 +181,13 @@ class _Walk:
             frame = Frame(number, self._values[number], replayed.messages)
             self._comparer.is_same(recorded, frame)
             found = self._comparer.compare(recorded, frame)
-        if self._is_turned:
-            return replace(found, differences=tuple(map(_turned, found.differences)))
+        if self._is_swapped:
+            return replace(found, differences=tuple(map(_swapped, found.differences)))
         return found
 
 
-def _turned(found: Difference) -> Difference:
-    change = _TURNED.get(found.change, found.change)
+def _swapped(found: Difference) -> Difference:
+    change = _OPPOSITE.get(found.change, found.change)
     return replace(found, recorded=found.replayed, replayed=found.recorded, change=change)  # type: ignore[arg-type]
 
 
@@ -220,7 +221,7 @@ def _in_input(field: str) -> str:
     return "<input>" + (field[len("state()") :] if field.startswith("state()") else f".{field}")
 
 
-def check_matched(
+def _check_matched(
     only: tuple[str, ...], ignore: tuple[str, ...], recording: Recording, last: int
 ) -> None:
     """Refuses a pattern that names no field, since it would compare nothing, and match."""
@@ -248,7 +249,7 @@ def _unmatched(
     return left
 
 
-def check_same_game(a: Recording, b: Recording) -> None:
+def _check_same_game(a: Recording, b: Recording) -> None:
     one, other = a.header, b.header
     if one.is_own_loop:
         is_same_file = one.game == other.game
@@ -262,7 +263,7 @@ def check_same_game(a: Recording, b: Recording) -> None:
         )
 
 
-def differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
+def _differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
     first, second = _facts(a), _facts(b)
     for name in first | second:
         if first.get(name) != second.get(name):
@@ -270,20 +271,18 @@ def differences_of_origin(a: Recording, b: Recording) -> Iterator[str]:
             yield f"{name}: {ours} in A, {theirs} in B"
     for title, (ours, theirs) in _unlike_machines(a, b).items():
         yield f"{title}: {ours} in A, {theirs} in B"
-    maths = a.math_fingerprints, b.math_fingerprints
-    if unlike := [name for name, one in maths[0].items() if maths[1].get(name, one) != one]:
+    if unlike := [*mismatches(a.math_fingerprints, b.math_fingerprints)]:
         yield f"the last bit of {some(unlike, _FILES_NAMED)}"
     for title, files in (
-        ("the game's files", [n for n in a.code if b.code.get(n, a.code[n]) != a.code[n]]),
-        ("save files", [n for n in a.saves if b.saves.get(n, a.saves[n]) != a.saves[n]]),
+        ("the game's files", mismatches(a.code, b.code)),
+        ("save files", mismatches(a.saves, b.saves)),
     ):
         yield from [f"{title}: {some(sorted(files), _FILES_NAMED)}"] * bool(files)
 
 
 def _unlike_machines(a: Recording, b: Recording) -> dict[str, tuple[str, str]]:
     """What only one of them knows is left out."""
-    first, second = _machine(a), _machine(b)
-    found = {x: (first[x], second[x]) for x in first if second.get(x, first[x]) != first[x]}
+    found = mismatches(_machine(a), _machine(b))
     for name, sides in unlike_variables(a.variables, b.variables).items():
         # Another seed is another salt, which leaves only whether the variable was set.
         if a.header.seed == b.header.seed or UNSET in (a.variables[name], b.variables[name]):

@@ -13,7 +13,7 @@ from ...engine.input.inputs import Controls
 from ...engine.input.variables import shortened
 from ...engine.wording import shown_path, some
 from ..file.destination import exported
-from ..file.exchanges import PRIVATE, described, exchange_payload, read_exchange, traffic
+from ..file.exchanges import described, exchange_payload, read_exchange, traffic
 from ..file.format import MAGIC, MAX_UNPACKED, PREAMBLE, SKETCH_ROOM, Kind, pack_record
 from ..file.input_changes import InputChanges, with_texts
 from ..file.recording import Recording
@@ -78,7 +78,7 @@ def pack(
             size = _write(draft, copy.records(room, progress), text, copy.header.format)
         warnings = [*copy.warnings]
         if private := [each for each in traffic(recording.exchanges) if each.is_private]:
-            listed = some([described(x).removesuffix(PRIVATE) for x in private], _MOST_NAMED)
+            listed = some([described(replace(x, is_private=False)) for x in private], _MOST_NAMED)
             warnings.append(
                 f"It holds private records ({listed}). What was sent is only a fingerprint, but "
                 "what came in is whole, and may hold a password or a token."

@@ -136,7 +136,8 @@ class Screen:
         screen.fill(PANEL, foot)
         screen.blit(text(words, FAINT, 18), foot.move(12, 3))
         # During play the title has no frame number, since desktops are slow to redraw it.
-        where = f", frame {frame}" * status.startswith("paused")
+        is_still = self._head.is_paused and not (is_live or self._head.is_seeking)
+        where = f", frame {frame}" * is_still
         title = f"sim view {self._cache.timeline.name}: {status}{where}"
         if pygame.display.get_caption()[0] != title:
             pygame.display.set_caption(title)
