@@ -34,8 +34,8 @@ from .input_changes import InputChanges
 from .records import DamageError, RecordFile
 from .redaction import unredacted, unredacted_exchange
 
-# The check on opening keeps the first frames, up to this many and this much of their text.
-_KEPT_FRAMES, _KEPT_TEXT = 10_000, 1 << 19
+# The check on opening caches the first frames, up to this many and this much of their text.
+_CACHED_FRAMES, _CACHED_TEXT = 10_000, 1 << 19
 _LATE = (Kind.LAG, Kind.LATE)
 
 
@@ -98,8 +98,8 @@ class Recording:
         self.ending: Ending | None = None
         #: What is wrong with it past the frames that are needed.
         self.damage: str | None = None
-        self._kept: list[RecordedFrame] = []
-        #: Where the frames that are not kept begin, and how the input stands there.
+        self._cached: list[RecordedFrame] = []
+        #: Where the frames that are not cached begin, and how the input stands there.
         self._rest: tuple[int, InputChanges] | None = None
         self._unfinished: list[RecordedFrame] = []
         try:
@@ -174,8 +174,8 @@ class Recording:
                     self.messages.update(message.type for message in reader.messages)
                 frame = reader.end_frame(self.hash, payload := payload * is_slim)
                 if self._rest is None:
-                    self._kept.append(frame)
-                    if self.frames >= _KEPT_FRAMES or text >= _KEPT_TEXT:
+                    self._cached.append(frame)
+                    if self.frames >= _CACHED_FRAMES or text >= _CACHED_TEXT:
                         self._rest = end, copy.copy(reader.inputs)
             elif kind == Kind.MESSAGES and in_frame and not reader.messages:
                 reader.messages = read_messages(payload)
@@ -223,7 +223,7 @@ class Recording:
     def __iter__(self) -> Iterator[RecordedFrame]:
         """Frame 0 and those after it, and last the input that has no state, if there is one."""
         return chain(
-            self._kept, self._read_from(*self._rest) if self._rest else (), self._unfinished
+            self._cached, self._read_from(*self._rest) if self._rest else (), self._unfinished
         )
 
     def _read_from(self, offset: int, inputs: InputChanges) -> Iterator[RecordedFrame]:

@@ -53,7 +53,7 @@ class RecordFile:
         try:
             if self._file.read(len(ZIP_MAGIC)) == ZIP_MAGIC:
                 with self._file as pack:
-                    self._file = unpacked(pack, self.name)
+                    self._file = _unpacked(pack, self.name)
             self.size = self._file.seek(0, os.SEEK_END)
             self._file.seek(0)
             self.version = self._check_preamble(self._file.read(PREAMBLE.size))
@@ -147,7 +147,7 @@ _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
 
 
-def unpacked(file: BinaryIO, name: str) -> io.BytesIO:
+def _unpacked(file: BinaryIO, name: str) -> io.BytesIO:
     try:
         with zipfile.ZipFile(file) as pack:
             member = _member(pack, name)

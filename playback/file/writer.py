@@ -10,6 +10,7 @@ from typing import BinaryIO
 import zstandard
 
 from ...engine import UsageError
+from ...engine.crash import Crash
 from ...engine.input.events import InputEvent
 from ...engine.input.exchanges import Exchange
 from ...engine.input.inputs import Controls
@@ -43,7 +44,7 @@ _LEVEL = -1
 # the second figure, which bounds the cost of seeking in a large world that seldom changes.
 _FULL_EVERY = (256, 4096)
 # Moving floats hardly compress. Where that is all there is, zstandard is tried only now and then.
-_POOR_FROM, _POOR_RATIO, _POOR_REST = 4096, 0.6, 120
+_POOR_FROM, _POOR_RATIO, _POOR_FRAMES = 4096, 0.6, 120
 
 
 class StateEncoder:
@@ -51,7 +52,7 @@ class StateEncoder:
         self._zstd = zstandard.ZstdCompressor(_LEVEL)
         self._stream = self._zstd.compressobj()
         self._last: list[bytes] | None = None
-        self._frames = self._bytes = self._full_bytes = self._resting = 0
+        self._frames = self._bytes = self._full_bytes = self._uncompressed_left = 0
 
     def encode(self, snapshot: Snapshot) -> bytes:
         if snapshot.size >= MAX_SNAPSHOT:
@@ -63,15 +64,15 @@ class StateEncoder:
             flags, self._last, self._stream = FULL, [], self._zstd.compressobj()
         body = changed = changes(self._last, snapshot.parts)
         self._last = snapshot.parts
-        if self._resting and not flags:
-            self._resting -= 1
+        if self._uncompressed_left and not flags:
+            self._uncompressed_left -= 1
         else:
             body = self._stream.compress(changed) + self._stream.flush(
                 zstandard.COMPRESSOBJ_FLUSH_BLOCK
             )
             flags |= COMPRESSED
             if len(changed) >= _POOR_FROM and len(body) > _POOR_RATIO * len(changed):
-                self._resting = _POOR_REST
+                self._uncompressed_left = _POOR_FRAMES
         self._bytes += len(body)
         if flags & FULL:
             self._frames, self._bytes, self._full_bytes = 0, 0, len(body)
@@ -151,7 +152,7 @@ class Writer:
             raise destination.write_error(self._path, error) from None
         self._pending.clear()
 
-    def close(self, crash: object, end: End) -> None:
+    def close(self, crash: Crash | None, end: End) -> None:
         with self._file or contextlib.nullcontext():
             if crash:
                 self._write(Kind.CRASH, dump(crash))
@@ -182,7 +183,7 @@ class Writer:
         return destination.write_error(self._path, error, kept)
 
 
-def append_crash(path: Path, whole_until: int, crash: object) -> None:
+def append_crash(path: Path, whole_until: int, crash: Crash) -> None:
     """Adds how the game died to the file of a process that could not say so itself."""
     with path.open("r+b") as file:
         file.truncate(whole_until)

@@ -61,7 +61,7 @@ class _Parent(Caller):
         os._exit(0)
 
 
-def _portable(error: UsageError) -> UsageError:
+def _picklable(error: UsageError) -> UsageError:
     """Converts it to our nearest base class, since the parent cannot unpickle a game's subclass."""
     kinds = (kind for kind in type(error).__mro__ if kind.__module__.startswith(TOOL_PACKAGES))
     return next(kind for kind in kinds if issubclass(kind, UsageError))(str(error))
@@ -86,7 +86,7 @@ def main(folder: str, may_stay: bool = False) -> None:
     try:
         report = ChildReport(result=run_here(settings, driver, heartbeat, _Parent(mailbox)))
     except UsageError as error:
-        report = ChildReport(error=_portable(error))
+        report = ChildReport(error=_picklable(error))
     except Exception as error:
         failed = UsageError(f"{TOOL_FAILED}\n{traceback.format_exc()}")
         report = ChildReport(error=no_room(error) if is_full(error) else failed)
@@ -176,21 +176,21 @@ class _StallWatch:
 
     def __init__(self, heartbeat: Heartbeat, thread: int, mailbox: Mailbox) -> None:
         self._heartbeat, self._thread, self._mailbox = heartbeat, thread, mailbox
-        self._stretch: int | None = None
-        self._looks = 0
+        self._work_id: int | None = None
+        self._polls = 0
         self._call: FrameType | None = None
 
     def poll(self) -> None:
-        stretch, before = self._heartbeat.tool_work_id, self._call
-        self._looks = self._looks + 1 if stretch and stretch == self._stretch else 0
-        self._stretch = stretch
-        # Only in a long stretch, since a look keeps a frame's variables alive.
-        self._call = self._games_call() if self._looks > _POLLS_BEFORE_STALL else None
-        if stretch and self._call and self._call is before:
-            self._heartbeat.charge_to_game(stretch)
+        work_id, before = self._heartbeat.tool_work_id, self._call
+        self._polls = self._polls + 1 if work_id and work_id == self._work_id else 0
+        self._work_id = work_id
+        # Only in a long block, since reading the stack keeps a frame's variables alive.
+        self._call = self._outermost_game_call() if self._polls > _POLLS_BEFORE_STALL else None
+        if work_id and self._call and self._call is before:
+            self._heartbeat.charge_to_game(work_id)
 
-    def _games_call(self) -> FrameType | None:
-        """The outermost call of the game's own that the tool's code has led to."""
+    def _outermost_game_call(self) -> FrameType | None:
+        """Of the game's calls since the tool's code last ran. None if the tool's is running."""
         found, is_own = None, self._mailbox.report().is_own
         frame = sys._current_frames().get(self._thread)
         while frame and is_own:
@@ -203,7 +203,7 @@ class _StallWatch:
 
 
 def _is_in_debugger(thread: int) -> bool:
-    # Only then is the stack looked at, since a look keeps a frame's variables alive for a moment.
+    # Reading the stack keeps a frame's variables alive for a moment, so avoid it if possible.
     if "bdb" not in sys.modules and "pydevd" not in sys.modules:
         return False
     frame = sys._current_frames().get(thread)

@@ -102,31 +102,31 @@ class _Usage:
 
     def __init__(self, heartbeat: Heartbeat) -> None:
         self._heartbeat, self._last = heartbeat, time.monotonic()
-        self._beats, self._stretch = heartbeat.beats, heartbeat.tool_work_id
-        self._is_same_stretch, self._memory, self._tools_memory = False, 0, 0
-        #: In seconds: the game's since its last beat, the tool's in one stretch, and since a stop.
+        self._beats, self._work_id = heartbeat.beats, heartbeat.tool_work_id
+        self._is_same_work, self._memory, self._tool_memory = False, 0, 0
+        #: In seconds: the game's since its last beat, the tool's in one block, and since a stop.
         self.game = self.tool = self.stopping = 0.0
 
     def sample(self) -> None:
         heartbeat, now = self._heartbeat, time.monotonic()
         tick, self._last = min(now - self._last, _LONGEST_TICK), now
-        beats, stretch = heartbeat.beats, heartbeat.tool_work_id
-        self._is_same_stretch = stretch is not None and stretch == self._stretch
-        is_games = stretch is None and self._stretch is None
-        self.game = self.game + tick * is_games if beats == self._beats else 0.0
-        self.tool = self.tool + tick if self._is_same_stretch and beats is not None else 0.0
+        beats, work_id = heartbeat.beats, heartbeat.tool_work_id
+        self._is_same_work = work_id is not None and work_id == self._work_id
+        is_game_time = work_id is None and self._work_id is None
+        self.game = self.game + tick * is_game_time if beats == self._beats else 0.0
+        self.tool = self.tool + tick if self._is_same_work and beats is not None else 0.0
         self.stopping = self.stopping + tick if heartbeat.is_stopped else 0.0
-        self._beats, self._stretch = beats, stretch
+        self._beats, self._work_id = beats, work_id
 
     @property
     def is_in_game(self) -> bool:
         return self._beats is not None
 
-    def games_memory(self, process: int) -> int:
+    def game_memory(self, process: int) -> int:
         before, self._memory = self._memory, memory_of(process)
-        if before and self._is_same_stretch:
-            self._tools_memory = max(0, self._tools_memory + self._memory - before)
-        return self._memory - self._tools_memory
+        if before and self._is_same_work:
+            self._tool_memory = max(0, self._tool_memory + self._memory - before)
+        return self._memory - self._tool_memory
 
 
 def _watch(
@@ -146,7 +146,7 @@ def _watch(
             raise UsageError(
                 f"{death.TOOL_FAILED} It spent {usage.tool:.0f} s on one frame's state."
             )
-        if settings.memory and usage.games_memory(child.pid) > settings.memory * 1_000_000:
+        if settings.memory and usage.game_memory(child.pid) > settings.memory * 1_000_000:
             _ask_for_stack(child, heartbeat, _POLL)
             return partial(death.out_of_memory, settings.memory)
         # A thread of the game's can keep the process from exiting when the run is over.
@@ -158,14 +158,14 @@ def _watch(
 
 def _ends_within(child: Child, seconds: float) -> bool:
     if isinstance(child, subprocess.Popen) and child.returncode is None:
-        seconds *= not _await_exit(child.pid, seconds)
+        seconds = 0 if _await_exit(child.pid, seconds) else seconds
     with contextlib.suppress(subprocess.TimeoutExpired):
         child.wait(seconds)
     return child.returncode is not None
 
 
 def _await_exit(process: int, seconds: float) -> bool:
-    """False if this system cannot. `Popen.wait` sleeps between looks, and so is late."""
+    """Returns False if this system has no pidfd. `Popen.wait` polls, and so returns late."""
     with contextlib.suppress(OSError, AttributeError, ValueError), contextlib.ExitStack() as stack:
         stack.callback(os.close, handle := os.pidfd_open(process))
         select.select([handle], [], [], seconds)

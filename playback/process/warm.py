@@ -76,10 +76,10 @@ class _Run:
         self.pid, self._process = process.pid, process
         self.returncode: int | None = None
         self._lock, self._is_killed = threading.Lock(), False
-        self._listener = threading.Thread(target=self._listen, args=(on_ready,), daemon=True)
-        self._listener.start()
+        self._waiter = threading.Thread(target=self._wait_for_end, args=(on_ready,), daemon=True)
+        self._waiter.start()
 
-    def _listen(self, on_ready: Callable[[], None]) -> None:
+    def _wait_for_end(self, on_ready: Callable[[], None]) -> None:
         assert self._process.stdout
         is_ready = bool(self._process.stdout.read(1))
         with self._lock:
@@ -94,8 +94,8 @@ class _Run:
         return self.returncode
 
     def wait(self, timeout: float | None = None) -> int:
-        self._listener.join(timeout)
-        if self._listener.is_alive():
+        self._waiter.join(timeout)
+        if self._waiter.is_alive():
             raise subprocess.TimeoutExpired("the game", timeout or 0)
         assert self.returncode is not None
         return self.returncode

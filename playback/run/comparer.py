@@ -30,7 +30,7 @@ MESSAGES_FIELD = "emit()"
 MOST_DIFFERENCES = 50
 
 
-class _Rebuilt:
+class _SlimValues:
     """A slim recording's values, which can be rebuilt while the replay stays close to them."""
 
     def __init__(self) -> None:
@@ -47,9 +47,9 @@ class _Rebuilt:
 
         number, data = frame.number, frame.snapshot.data
         if number not in self.known and number != self.missed[0]:
-            told, before = sketch.Sketch.read(recorded.state), self.known.get(number - 1)
-            matches = matching.match(told, data, before.data if before else None)
-            if found := repair.repair(told, matches, data):
+            sketched, before = sketch.Sketch.read(recorded.state), self.known.get(number - 1)
+            matches = matching.match(sketched, data, before.data if before else None)
+            if found := repair.repair(sketched, matches, data):
                 self.keep(number, found)
             else:
                 self.missed = number, matches
@@ -65,13 +65,16 @@ class FrameComparer:
         only: Sequence[str] = (),
         deciding: Callable[[bool], Sequence[str]] = lambda _: (),
     ) -> None:
-        """`deciding` is the host's `deciding_fields`."""
+        """`is_excused` picks out differences that do not count.
+
+        `deciding` is the host's `deciding_fields`: if they all match, no other field counts.
+        """
         self._is_environment = is_environment(recording.header.game_class)
         ignore = (*ignore, *[OUTPUT_HASH] * self._is_environment)
         self._deciding = partial(deciding, recording.header.drawn)
         self._name, self._ignore, self._is_excused = recording.file.name, ignore, is_excused
         self._values = Values(recording)
-        self._rebuilt = _Rebuilt() if recording.header.slim else None
+        self._rebuilt = _SlimValues() if recording.header.slim else None
         self._only, self._ignores_messages = only, ignores_messages(ignore, only)
 
     def is_same(self, recorded: RecordedFrame, frame: Frame) -> bool:

@@ -10,7 +10,7 @@ from ...engine.run import Frame, Listener, Source, Step
 
 # Indexes of the words. A frame's number is stored plus one, so that zero means none yet.
 _BEATS, _BUSY, _BEGUN, _FINISHED, _HASH, _TOTAL, _STOP, _DUMP, _SECONDS, _SET_UP = range(10)
-# The count of `tool_work`; and that count as of a stretch in which the game's code has got stuck.
+# A counter that is odd within a `ToolWork` block; and its value in a block where the game is stuck.
 _TOOL_WORK, _STUCK_IN_GAME = 10, 11
 _CHECKPOINT = 12
 SIZE = 8 * 13
@@ -60,8 +60,8 @@ class Heartbeat(Listener):
         self._words[_BEATS] += 1
         self._words[_BUSY] = busy
 
-    def charge_to_game(self, stretch: int) -> None:
-        self._words[_STUCK_IN_GAME] = stretch
+    def charge_to_game(self, work_id: int) -> None:
+        self._words[_STUCK_IN_GAME] = work_id
 
     @property
     def tool_work_id(self) -> int | None:

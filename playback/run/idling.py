@@ -15,8 +15,9 @@ from ...statediff.layout import SEGMENT
 from ...statediff.snapshots import is_format_1
 
 _SPAN = 4  # frames in a sample. A press is on the third.
-_SAMPLES, _FEWEST_SAMPLES, _PRESSES = 16, 12, 4  # the last is for each key
-_GAP = 23  # With a gap of this part of the run so far, the samples cover its second half.
+_SAMPLES, _FEWEST_SAMPLES = 16, 12
+_PRESSES = 4  # samples kept for each key
+_GAP_DIVISOR = 23  # Samples are this fraction of the run so far apart, to cover its second half.
 _MOST_CHANGE = 100_000  # bytes from one sample to the next
 _MOST_READ = 2_000_000  # bytes, at the end
 _FEW_VALUES, _CROWD = 5, 4
@@ -28,7 +29,7 @@ _Series = list[list[Value | None]]  # of one field: for each sample, its value o
 
 class _Sample(NamedTuple):
     frame: int
-    #: None for one that was taken at no particular time.
+    #: The key whose press it covers. None for a periodic sample.
     key: str | None
     snapshots: list[list[bytes]]
 
@@ -48,7 +49,7 @@ class Idling:
         if held is not self._held or frame >= self._due[None]:
             for key in (None, *(held - self._held)):
                 if frame >= self._due[key] and len(self._recent) > 1:
-                    self._due[key] = frame + max(_SPAN, frame // _GAP) * (2 if key else 1)
+                    self._due[key] = frame + max(_SPAN, frame // _GAP_DIVISOR) * (2 if key else 1)
                     self._open.append(_Sample(frame, key, [*self._recent]))
             self._held = held
 
@@ -100,22 +101,24 @@ def _changing(snapshots: list[list[bytes]]) -> list[list[bytes]]:
 
 
 def _is_in_play(
-    sheet: list[Cells], frames: list[int], keys: list[str | None], is_crowd: bool
+    snapshots: list[Cells], frames: list[int], keys: list[str | None], is_crowd: bool
 ) -> bool:
-    """The samples begin with those of `frames`, and the rest are of presses."""
+    """The periodic samples come first, one for each of `frames`. The rest are of presses."""
     rows: dict[int, list[_Series]] = defaultdict(list)
-    for place in {place for cells in sheet for place in cells}:
-        values = [cells.get(place) for cells in sheet]
+    for place in {place for cells in snapshots for place in cells}:
+        values = [cells.get(place) for cells in snapshots]
         taken = {*values} - {None}
         # A flag only blinks, or says what is held.
         if len(taken) > (2 if isinstance(next(iter(taken)), str) else 1):
             rows[place[0]].append([values[n : n + _SPAN] for n in range(0, len(values), _SPAN)])
-    plain = len(frames)
-    moving = {row for row, fields in rows.items() if any(_is_restless(x[:plain]) for x in fields)}
+    periodic = len(frames)
+    moving = {
+        row for row, fields in rows.items() if any(_keeps_changing(x[:periodic]) for x in fields)
+    }
     if moving and is_crowd:  # such as snow, where a flake that starts again is no sign of play
-        if any(_answers(field, keys, 3) for row in moving for field in rows.pop(row)):
+        if any(_reacts_to_keys(field, keys, 3) for row in moving for field in rows.pop(row)):
             return True
-    elif len({*map(len, sheet)}) > _FEW_VALUES:  # a list grows
+    elif len({*map(len, snapshots)}) > _FEW_VALUES:  # a list grows
         return True
     return any(_is_steered(fields, frames, keys) for fields in rows.values())
 
@@ -124,20 +127,20 @@ def _is_steered(fields: list[_Series], frames: list[int], keys: list[str | None]
     """A menu's choice is one field with few values. A place on a grid is two."""
     calm = []
     for field in fields:
-        plain, values = field[: len(frames)], [value for sample in field for value in sample]
-        if sum((a[0] is None) != (b[0] is None) for a, b in pairwise(plain)) > 2:
+        periodic, values = field[: len(frames)], [value for sample in field for value in sample]
+        if sum((a[0] is None) != (b[0] is None) for a, b in pairwise(periodic)) > 2:
             return True  # It comes and goes, as with the rounds of a game.
-        if _is_restless(plain) or _is_clock(plain, frames):
-            if bytes in map(type, values) or _answers(field, keys, 2):
+        if _keeps_changing(periodic) or _is_clock(periodic, frames):
+            if bytes in map(type, values) or _reacts_to_keys(field, keys, 2):
                 return True
         elif len({*values}) > _FEW_VALUES:
             return True
-        elif not _is_restless(plain, 0.25):  # as the frame of an animation is
+        elif not _keeps_changing(periodic, 0.25):  # as the frame of an animation is
             calm.append(values)
     return len({*zip(*calm, strict=True)}) > max((len({*x}) for x in calm), default=0) > 2
 
 
-def _is_restless(field: _Series, share: float = 0.85) -> bool:
+def _keeps_changing(field: _Series, share: float = 0.85) -> bool:
     present = [sample for sample in field if None not in sample]
     return sum(len({*sample}) > 1 for sample in present) >= share * len(present)
 
@@ -155,21 +158,21 @@ def _is_clock(field: _Series, frames: list[int]) -> bool:
     return is_steady and all(a <= b for a, b in pairwise(shares))
 
 
-def _answers(field: _Series, keys: list[str | None], fewest: int) -> bool:
+def _reacts_to_keys(field: _Series, keys: list[str | None], fewest: int) -> bool:
     """Whether it changes course at most presses of some key, by more than it does by itself."""
-    swerves: dict[str | None, list[float]] = defaultdict(list)
+    changes: dict[str | None, list[float]] = defaultdict(list)
     for key, sample in zip(keys, field, strict=True):
-        swerves[key].append(_swerve(sample))
-    usual = sorted(swerves.pop(None))
-    pressed = [x > _TINY for xs in swerves.values() for x in xs]
+        changes[key].append(_change_of_speed(sample))
+    usual = sorted(changes.pop(None))
+    pressed = [x > _TINY for xs in changes.values() for x in xs]
     # If it answers to every key, then many of the other samples have a press in them too.
     if usual[2] < _TINY and sum(pressed) >= max(_FEWEST_SAMPLES, 0.9 * len(pressed)):
         return True
     limit = 1.5 * usual[-4] + _TINY
-    return any(sum(x > limit for x in xs) >= max(fewest, 0.6 * len(xs)) for xs in swerves.values())
+    return any(sum(x > limit for x in xs) >= max(fewest, 0.6 * len(xs)) for xs in changes.values())
 
 
-def _swerve(values: Sequence[Value | None]) -> float:
+def _change_of_speed(values: Sequence[Value | None]) -> float:
     numbers = [x for x in values if isinstance(x, int | float)]
     first, *later = [b - a for a, b in pairwise(numbers)] if len(numbers) == _SPAN else (0, 0)
     return max(abs(step - first) for step in later)

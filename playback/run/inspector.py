@@ -23,7 +23,8 @@ from .maths import math_fingerprints
 _SMALL = 4096  # bytes; a larger snapshot has enough fields for certain
 _EVENT = b'{"kind":"Event"'  # how the definition of its layout begins
 _OPAQUE = re.compile(rb'{"kind":[^{]*"form":7,[^}]*}')  # the definition of such a layout
-_QUICK_TO_NAME, _NAMED_A_FRAME = 50_000, 100  # bytes
+# After a snapshot is listed, the next list waits a frame for each 100 bytes beyond 50,000.
+_QUICK_TO_NAME, _NAMED_A_FRAME = 50_000, 100
 _SAMPLE_EVERY, _TIME_EVERY = 10, 7  # frames
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 1000
 _FEWEST_FRAMES = 100  # by which to judge the rate of a run, or its cost
@@ -149,7 +150,7 @@ class Inspector(Listener):
                 "The state has next to no fields, so a match means little. See sim info -fields. "
                 "If a library holds the world, pass -into=PACKAGE."
             )
-        self._check_alive()
+        self._warn_if_idle()
         if self._frames < _FEWEST_FRAMES:
             return
         if self._suggests_timestep and seconds < self._frames * _BRIEF:
@@ -158,9 +159,9 @@ class Inspector(Listener):
                 "-timestep=1/60 to make each frame last that long."
             )
         if self._capturing > max(elapsed / 2, _COSTLY * self._frames):
-            self._name_cost(self._capturing / elapsed)
+            self._warn_of_cost(self._capturing / elapsed)
 
-    def _check_alive(self) -> None:
+    def _warn_if_idle(self) -> None:
         """Warns if the state has stopped changing, as when the monkey is stuck in a menu."""
         late = (self._samples or [])[len(self._samples or []) // 2 :]
         if len(late) < _FEWEST_SAMPLES:
@@ -174,7 +175,7 @@ class Inspector(Listener):
                 "with sim explore -until=EXPRESSION."
             )
 
-    def _name_cost(self, share: float) -> None:
+    def _warn_of_cost(self, share: float) -> None:
         # What is ignored in one place may be held in another, so this goes on while it is large.
         patterns: list[str] = []
         survey = SnapshotSurvey(self._largest.data)

@@ -11,10 +11,10 @@ from ..file.recording import Recording
 from ..model.results import Divergence, Spread
 from .comparer import FrameComparer, divergence
 
-_EVERY_FRAME_FOR = 100
-_THEN_EVERY = 25  # a twenty-fifth of the frames since it began
+# A divergence is measured on each of its first 100 frames, and then at gaps of 1/25 of its age.
+_EVERY_FRAME_FOR, _THEN_EVERY = 100, 25
 _FIELDS_NAMED = 5
-_MOST_DIFFERENCES = 100_000
+_MOST_MEASURED = 100_000  # differences
 
 
 class Verifier(Listener):
@@ -104,30 +104,30 @@ class SpreadTracker:
     def __init__(self) -> None:
         self._rows: list[Spread] = []
         self._began = self._due = 0
-        self._passed_over: tuple[int, Compare] | None = None
+        self._skipped: tuple[int, Compare] | None = None
 
     def take(self, frame: int, is_same: bool, compare: Compare) -> None:
-        is_apart = bool(self._rows and self._rows[-1].count)
+        is_diverged = bool(self._rows and self._rows[-1].count)
         if is_same:
-            if is_apart:
+            if is_diverged:
                 self._rows = [*self.rows(), Spread(frame, 0)]
-            self._passed_over = None
-        elif is_apart and frame < self._due:
-            self._passed_over = frame, compare
+            self._skipped = None
+        elif is_diverged and frame < self._due:
+            self._skipped = frame, compare
         else:
-            row, self._passed_over = _measure(frame, compare), None
-            self._rows += [row] * bool(row.count or is_apart)
-            self._began = self._began if is_apart else frame
+            row, self._skipped = _measure(frame, compare), None
+            self._rows += [row] * bool(row.count or is_diverged)
+            self._began = self._began if is_diverged else frame
             since = frame - self._began
             self._due = frame + (since // _THEN_EVERY if since >= _EVERY_FRAME_FOR else 1)
 
     def rows(self) -> tuple[Spread, ...]:
         """The rows end with the last frame taken, unless the divergence healed before it."""
-        return (*self._rows, *([_measure(*self._passed_over)] if self._passed_over else []))
+        return (*self._rows, *([_measure(*self._skipped)] if self._skipped else []))
 
 
 def _measure(frame: int, compare: Compare) -> Spread:
-    found = compare(_MOST_DIFFERENCES)
+    found = compare(_MOST_MEASURED)
     errors = [(each.field, error) for each in found.differences if (error := _error(each))]
     fields = tuple(each.field for each in found.differences[:_FIELDS_NAMED])
     largest = max(errors, key=lambda e: e[1], default=None)

@@ -1,1 +1,1 @@
-"""What is done with finished recordings: info, diff, pack and update."""
+"""What is done with finished recordings: info, show, diff, pack, update, bisect and tests."""

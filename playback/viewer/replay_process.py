@@ -39,7 +39,7 @@ class Replay:
         #: The number of frames that it has finished, as far as is known.
         self.reached = 0
         self._replies, self._is_stopped = queue.SimpleQueue[Reply](), False
-        self._line = ChildConnection(lambda: self.requested, self._receive)
+        self._connection = ChildConnection(lambda: self.requested, self._receive)
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
     def _receive(self, message: Any) -> None:
@@ -57,7 +57,7 @@ class Replay:
         except StoppedError:
             pass
         finally:
-            self._line.close()
+            self._connection.close()
             self._replies.put(last)
 
     def ask(self, requested: FrameRange) -> None:
@@ -66,7 +66,7 @@ class Replay:
             self.send(requested)
 
     def send(self, message: FrameRange | Controls | CheckpointTarget | None) -> None:
-        self._line.send(message)
+        self._connection.send(message)
 
     def next_reply(self, seconds: float = 0) -> Reply | None:
         try:
@@ -93,7 +93,7 @@ class ReplayProcess(Replay):
         self._points = points
         super().__init__(requested)
         self._settings = replace(settings, render="offscreen", compare=False, record=record)
-        address = self._line.address
+        address = self._connection.address
         self._driver = (
             Scanner(address, job, points.folder, points.spacing, settings.timeout)
             if points
@@ -143,10 +143,10 @@ class ReplayFork(Replay):
         super().close()
 
     def _kill_if_stopped(self) -> None:
-        if self._is_stopped and self._process and self._line.is_open:
+        if self._is_stopped and self._process and self._connection.is_open:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self._process, signal.SIGKILL)
 
     def _play(self) -> Reply:
-        self._checkpoint.ask(self._line.address, self._kill_if_stopped)
+        self._checkpoint.ask(self._connection.address, self._kill_if_stopped)
         return ForkEnded()

@@ -34,7 +34,7 @@ class Screen:
     def __init__(self, cache: FrameCache, head: ViewerPlayhead) -> None:
         self._cache, self._head = cache, head
         self.bar = bar.Bar(cache, 0, cache.timeline.last)
-        self.notice, self._beside = "", _FIELDS_WIDTH * bool(cache.fields)
+        self.notice, self._fields_width = "", _FIELDS_WIDTH * bool(cache.fields)
         self._shows_ghosts, self._is_sized = True, False
         #: When the next diff is due, and the lines from the last one.
         self._diff = 0.0, tuple[str, ...]()
@@ -56,20 +56,20 @@ class Screen:
     def _resize(self, size: tuple[int, int]) -> None:
         below = bar.HEIGHT + _HELP_HEIGHT
         most = Rect((0, 0), pygame.display.get_desktop_sizes()[0]).inflate(
-            -40 - self._beside, -80 - below
+            -40 - self._fields_width, -80 - below
         )
         wanted = Rect((0, 0), size)
         width, height = size if most.w >= wanted.w and most.h >= wanted.h else wanted.fit(most).size
         with environment(SDL_VIDEO_CENTERED="1"):
             pygame.display.set_mode(
-                (max(width + self._beside, _LEAST_WIDTH), height + below), pygame.RESIZABLE
+                (max(width + self._fields_width, _LEAST_WIDTH), height + below), pygame.RESIZABLE
             )
 
     def _areas(self) -> tuple[Rect, Rect, Rect]:
         """Returns the areas of the picture, the bar and the line of help."""
         width, height = _window().get_size()
         picture = Rect(
-            0, 0, max(1, width - self._beside), max(1, height - bar.HEIGHT - _HELP_HEIGHT)
+            0, 0, max(1, width - self._fields_width), max(1, height - bar.HEIGHT - _HELP_HEIGHT)
         )
         timeline = Rect(0, picture.bottom, width, bar.HEIGHT)
         return picture, timeline, Rect(0, timeline.bottom, width, _HELP_HEIGHT)
@@ -95,9 +95,9 @@ class Screen:
         self._present(frame, cache.timeline.controls(frame).shown(), self._head.status, _HELP)
 
     def _draw_fields(self, shot: Screenshot) -> None:
-        if self._beside:
+        if self._fields_width:
             picture = self._areas()[0]
-            area = Rect(picture.topright, (self._beside, picture.height))
+            area = Rect(picture.topright, (self._fields_width, picture.height))
             scene.draw_fields(_window(), area, shot)
 
     def _differences(self) -> tuple[str, ...]:

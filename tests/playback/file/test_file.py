@@ -190,7 +190,7 @@ def test_values_are_stored_rightly_whichever_parts_change(sim):
 
 
 @pytest.mark.parametrize("is_slim", [False, True])
-@pytest.mark.parametrize("limit", ["_KEPT_FRAMES", "_KEPT_TEXT"])
+@pytest.mark.parametrize("limit", ["_CACHED_FRAMES", "_CACHED_TEXT"])
 def test_frames_past_those_kept_from_the_check_are_read_the_same(sim, monkeypatch, limit, is_slim):
     record(Dice, "run", frames=200, seed=1, slim=is_slim)
     last_input = [end for kind, _, end in split(sim.recording.read_bytes()) if kind == Kind.INPUT][
@@ -201,7 +201,7 @@ def test_frames_past_those_kept_from_the_check_are_read_the_same(sim, monkeypatc
         whole = [*recording]
     monkeypatch.setattr(f"simreplay.playback.file.recording.{limit}", 100)
     with contextlib.closing(Recording(sim.recording)) as recording:
-        assert len(recording._kept) < 150
+        assert len(recording._cached) < 150
         assert [*recording] == [*recording] == whole
     assert (len(whole), whole[-1].hash) == (201, None)
 
