@@ -5,16 +5,7 @@ from collections.abc import Container
 from ...engine.loading.importer import OwnCode
 from ...engine.maths import fingerprints, portable
 from ..file.recording import Recording
-from ..model.settings import Settings
-
-
-def math_warnings(settings: Settings) -> list[str]:
-    if not settings.unrecorded_math:
-        return []
-    return [
-        f"The recording was made with -math={settings.math}, and its playback follows it. "
-        f"To change it, record again or run sim update -force -math={settings.unrecorded_math}."
-    ]
+from ..model.mappings import mismatches
 
 
 def math_fingerprints(libraries: Container[str] = ("math",)) -> dict[str, str]:
@@ -30,5 +21,5 @@ def unlike_maths(recording: Recording, code: OwnCode, libraries: set[str]) -> tu
             return portable.current() == "native"
         return code.names_any(fingerprints.path_of(function)[-1])
 
-    here, recorded = math_fingerprints({"math", *libraries}), recording.math_fingerprints
-    return tuple(x for x in here if recorded.get(x, here[x]) != here[x] and may_be_used(x))
+    here = math_fingerprints({"math", *libraries})
+    return tuple(filter(may_be_used, mismatches(here, recording.math_fingerprints)))
