@@ -107,7 +107,14 @@ def crash_from(error: BaseException, frame: int, owns: Owns) -> Crash:
     return crash_at(frame, type(error).__name__, message, report.stack, text, owns)
 
 
-def raised_by_game(error: Exception, owns: Owns) -> bool:
+def crash_of(error: Exception, frame: int, owns: Owns) -> Crash | None:
+    """Returns the crash that an error out of a run stands for, or None if it is not the game's."""
+    if isinstance(error, GameCrashedError):
+        return error.crash
+    return crash_from(error, frame, owns) if _raised_by_game(error, owns) else None
+
+
+def _raised_by_game(error: Exception, owns: Owns) -> bool:
     """Whether the game's code raised this in the middle of ours, as a signal handler may."""
     files = [place.filename for place in traceback.extract_tb(error.__traceback__)]
     return not isinstance(error, UsageError) and bool(files) and owns(files[-1])

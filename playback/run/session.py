@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...engine import UsageError
-from ...engine.crash import Crash, GameCrashedError, Owns, crash_from, raised_by_game
+from ...engine.crash import Crash, Owns, crash_of
 from ...engine.debugger import Break
 from ...engine.garbage import collector_held
 from ...engine.host import Options, Render
@@ -360,14 +360,12 @@ class Session:
                 run.inspector.finish(self._heartbeat.seconds)
                 if run.verifier and ending in ("frames", "done"):
                     run.verifier.finish(is_done)
-        except GameCrashedError as error:
-            ending, crash = "crashed", error.crash
         except KeyboardInterrupt:
             ending = "interrupted"
         except Exception as error:
-            if not raised_by_game(error, is_own):
+            if not (crash := crash_of(error, self._heartbeat.begun, is_own)):
                 raise
-            ending, crash = "crashed", crash_from(error, self._heartbeat.begun, is_own)
+            ending = "crashed"
         finally:
             self._heartbeat.beat(busy=False)
             run.inspector.note_files()

@@ -118,8 +118,7 @@ def _finding(report: Report, recording: Path) -> Finding:
     found = replace(found, title=report.crash.title[:_LONGEST_TITLE], crash=report.crash)
     if report.crash.is_hang:
         return replace(found, kind="hang")
-    was_refused = any("-live" in each for each in report.warnings)
-    return replace(found, details=_REFUSED * was_refused)
+    return replace(found, details=_REFUSED * report.was_refused)
 
 
 def _steps(report: Report, path: Path) -> tuple[Action, ...]:

@@ -27,7 +27,7 @@ def install_outside(patches: Patches, log: ExchangeLog, code: OwnCode, is_in_chi
     if not log.is_live:
         # In a child it stays, since a thread of the game's may try again after the run.
         stack = after_the_run if is_in_child else patches.stack
-        backstop.install(Patches(stack, patches.owns), game_calls, log.warn)
+        backstop.install(Patches(stack, patches.owns), game_calls, log.note_refusal)
         workers.install(patches, OwnFiles(code.folder, code.packages))
     if patches.is_legacy:
         return

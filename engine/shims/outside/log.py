@@ -43,7 +43,7 @@ class ExchangeLog:
         self.recorded = RecordedExchanges(options.recorded)
         self.live = LiveCalls(scheduler, self.channels, options.waiting)
         self._replayed = ReplayedCalls(
-            self.recorded, options.last_frame, self.progress, scheduler, self.warn
+            self.recorded, options.last_frame, self.progress, scheduler, self.note_refusal
         )
         if scheduler:
             scheduler.never_late = {x.thread for x in options.recorded if x.shim != THREADS.name}
@@ -51,6 +51,8 @@ class ExchangeLog:
         self.on_step: Callable[[], None] = lambda: None
         #: Ends the run, in a way that the game cannot catch, if an exchange cannot be stored.
         self.end_run: Callable[[UsageError], NoReturn] | None = None
+        #: Whether the game was kept from the network or a program.
+        self.has_refused = False
         self._process, self._main = os.getpid(), get_ident()
         self._polls: Counter[Key] = Counter()
         self._withheld: set[str] = set()
@@ -142,7 +144,8 @@ class ExchangeLog:
         """Moves game time on for a call that takes none unless it times out."""
         self._advance_clock(start + round(seconds * SECOND) - self.now)
 
-    def warn(self, warning: str) -> None:
+    def note_refusal(self, warning: str) -> None:
+        self.has_refused = True
         with ToolWork():
             self._warn(warning)
 

@@ -18,7 +18,7 @@ from time import perf_counter
 from typing import IO, Any, NamedTuple
 
 from ....engine import UsageError
-from ....engine.crash import Crash, GameCrashedError, crash_from, raised_by_game
+from ....engine.crash import Crash, crash_from, crash_of
 from ....engine.host import Options
 from ....engine.input.inputs import Controls
 from ....engine.loading.importer import OwnCode
@@ -89,6 +89,8 @@ class Report:
     crash: Crash | None = None
     breach: Breach | None = None
     has_quit: bool = False
+    #: Whether the game was kept from the network or a program.
+    was_refused: bool = False
     error: UsageError | None = None
     evaluations: dict[Expression, Evaluations] = field(default_factory=dict)
     #: How many modules are loaded, and the controls that they mention.
@@ -179,16 +181,12 @@ class Rollout(Driver[None], Listener):
         )
         try:
             has_quit = self._report.has_quit = context.play(self._run, self._finish)
-        except GameCrashedError as error:
-            self._report.crash = error.crash
-            raise
         except UsageError as error:
             self._report.error = UsageError(str(error))
             raise
         except Exception as error:  # a branch has no session to do this for it
-            if raised_by_game(error, host.code.owns):
-                self._report.crash = crash_from(error, self._run.frame, host.code.owns)
-            else:
+            self._report.crash = crash_of(error, self._run.frame, host.code.owns)
+            if not self._report.crash:
                 self._report.error = UsageError(f"{TOOL_FAILED}\n{traceback.format_exc()}")
             raise
         finally:
@@ -314,6 +312,7 @@ class Rollout(Driver[None], Listener):
             report.memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
         report.frame, report.seconds = self._run.frame, self._began and perf_counter() - self._began
         report.is_own = OwnFiles(host.code.folder, host.code.packages)
+        report.was_refused = host.exchanges.has_refused
         if self._watcher:
             report.observations = self._watcher.finish(report.frame)
         if len(host.code.sources) > self._request.known_modules:
