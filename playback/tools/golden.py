@@ -45,8 +45,11 @@ def golden_in(folder: Path) -> list[Path]:
 
 
 def run_with_overlay(settings: Settings, folder: Path) -> Result:
-    """In a child whose output is hidden. If it records, that must be within `folder`."""
-    return launch(settings, OverlayDriver(), ChildProcess(within=folder)).result
+    """In a child whose output is hidden. If it records, that must be within `folder`.
+
+    Ctrl-C raises, since a run that was cut short would pass for one that matched.
+    """
+    return finished(launch(settings, OverlayDriver(), ChildProcess(within=folder)).result)
 
 
 def on_current_assets(
@@ -75,12 +78,10 @@ def as_recorded(settings: Settings) -> Settings:
 
 
 def record_again(settings: Settings, path: Path, slim: bool = False) -> Result:
-    """Records the played input anew. Returns that run if it is cut short, and else its replay."""
+    """Records the played input anew. Returns that run if it crashes, and else its replay."""
     again = replace(settings, compare=False, converts=True, record=path, slim=slim)
     run = run_with_overlay(again, path.parent)
-    if run.crash or run.ending == "interrupted":
-        return run
-    return run_with_overlay(replace(settings, playback=path), path.parent)
+    return run if run.crash else run_with_overlay(replace(settings, playback=path), path.parent)
 
 
 def replay_golden(settings: Settings) -> GoldenResult:
@@ -108,7 +109,7 @@ def replay_golden(settings: Settings) -> GoldenResult:
 def judge_foreign(settings: Settings, diverged: Result, folder: Path) -> GoldenResult:
     """No match is promised across platforms, so the input need only run and replay here."""
     fresh = folder / "fresh.simrec"
-    run = finished(record_again(settings, fresh))
+    run = record_again(settings, fresh)
     if run.result != "match":
         return GoldenResult("failed", run, fresh=fresh.read_bytes() if fresh.exists() else None)
     assert diverged.divergence

@@ -22,7 +22,6 @@ from ..file.temporary import temporary_folder
 from ..file.values import Values
 from ..model.results import Progress
 from ..model.settings import Settings, check_patterns, frame_span
-from ..process.launch import finished
 from .golden import as_recorded, run_with_overlay
 
 _PROGRESS_EVERY = 64  # frames
@@ -108,7 +107,7 @@ class RecordedValues:
         if self._replayed is None or self._replayed.frames < last:
             folder = self._stack.enter_context(temporary_folder())
             settings = replace(self._settings(), record=folder / "full.simrec", frames=last or 1)
-            run = finished(run_with_overlay(as_recorded(settings), folder))
+            run = run_with_overlay(as_recorded(settings), folder)
             reached = run.divergence.frame - 1 if run.divergence else run.frames
             if reached < last:
                 how = f"dies of {run.crash.type}" if run.crash else "ends"

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from ...engine import UsageError
@@ -14,7 +15,6 @@ from ..file.recording import Recording, damaged
 from ..file.temporary import temporary_folder
 from ..model.results import Divergence, StatusCallback
 from ..model.settings import Settings
-from ..process.launch import finished
 from .golden import (
     as_recorded,
     diverged_in_sends,
@@ -57,9 +57,7 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
     name = shown_path(path)
     with temporary_folder() as folder, contextlib.closing(Recording(path)) as old:
         on_status(f"replaying {name}", 0, 0)
-        settings, run = on_current_assets(
-            settings, lambda each: finished(run_with_overlay(each, folder))
-        )
+        settings, run = on_current_assets(settings, partial(run_with_overlay, folder=folder))
         if run.crash or run.crash_outcome == "survived":
             crash = run.crash or run.recorded_crash
             return Updated(name, "crashed" if run.crash else "survives", crash=crash)
@@ -70,7 +68,7 @@ def _update(settings: Settings, force: bool, on_status: StatusCallback) -> Updat
         if is_same and old.header.format == FORMAT:
             return Updated(name, "unchanged")
         fresh = folder / "fresh.simrec"
-        again = finished(record_again(settings, fresh, old.header.slim))
+        again = record_again(settings, fresh, old.header.slim)
         if again.result != "match":
             status: Status = "crashed" if again.crash else "unsteady"
             return Updated(name, status, divergence=again.divergence, crash=again.crash)
