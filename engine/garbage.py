@@ -18,7 +18,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from .in_place import original
-from .loading.importer import OwnCode, names_used
+from .loading.own_code import OwnCode, names_used
 from .patches import Patches
 from .run import Listener, Step
 from .tool_work import ToolWork, shims

@@ -13,7 +13,7 @@ from .garbage import Collector
 from .input.events import InputEvent
 from .input.inputs import Controls
 from .input.machine import Machine
-from .loading.importer import OwnCode
+from .loading.own_code import OwnCode
 from .monkey import Steering
 from .rules import CURRENT
 from .run import Run, Source

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from .generators import GlobalGenerators
-from .loading.importer import OwnCode
 from .loading.library_state import LibraryState
+from .loading.own_code import OwnCode
 
 
 class OutsideState:

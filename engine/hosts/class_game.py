@@ -24,7 +24,8 @@ from ..generators import GlobalGenerators
 from ..host import DEFAULT_TIMESTEP, OnStuck, Options
 from ..in_place import original
 from ..input.inputs import Controls
-from ..loading.importer import OwnCode, imported, imported_module
+from ..loading.importer import imported, imported_module
+from ..loading.own_code import OwnCode
 from ..loading.spec import GameSpec
 from ..monkey import DEFAULT_CONTROLS, Steering, monkey
 from ..outside_state import OutsideState

@@ -12,7 +12,7 @@ from ..errors import UsageError, nearest
 from ..game import Setup
 from ..host import Options
 from ..input.inputs import Inputs
-from ..loading.importer import OwnCode
+from ..loading.own_code import OwnCode
 from ..loading.spec import GameSpec
 from .class_game import ClassHost
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from .importer import OwnCode, OwnLoader
+from .own_code import OwnCode, OwnLoader
 from .spec import Bundle, GameSpec
 
 #: In the build: each module compiled to count steps, for a game without threads and with them.

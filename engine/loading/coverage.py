@@ -8,7 +8,7 @@ from types import CodeType
 
 from ...statediff.origins import nested_code
 from ..wording import shown_path
-from .importer import OwnCode
+from .own_code import OwnCode
 
 #: How many times slower a frame may run while coverage is measured.
 SLOWDOWN = 1 if sys.version_info >= (3, 12) else 4

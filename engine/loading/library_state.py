@@ -14,7 +14,7 @@ from ...statediff.capture.readers import LIBRARIES
 from ...statediff.insides import class_dict, is_among
 from ...statediff.labels import ATOMS
 from ...statediff.namespaces import LastVariables, is_own_class
-from .importer import OwnCode, names_used
+from .own_code import OwnCode, names_used
 from .own_files import TOOL
 
 _CODE = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType, FrameType)

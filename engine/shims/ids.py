@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from ...statediff.origins import nested_code, pinned
 from ...statediff.registry import registered
-from ..loading.importer import OwnCode
+from ..loading.own_code import OwnCode
 from ..patches import FunctionShim, Patches
 from ..tool_work import this_thread
 

@@ -8,7 +8,7 @@ from types import FrameType
 
 from ...engine import hosts, in_place, patches, shims
 from ...engine.crash import Owns
-from ...engine.loading import importer
+from ...engine.loading import importer, own_code
 from ...engine.loading.own_files import TOOL_PACKAGES
 from ...engine.patches import Patches
 from ...engine.run import Listener, Step
@@ -17,7 +17,7 @@ from ...engine.shims.files.disk import FileUse
 from .tracing.places import LibraryLine, Place, package_of, place_of
 
 _SHIMS = (f"{shims.__name__}.", patches.__name__, in_place.__name__, f"{__package__}.conditions.")
-_HOSTS, _IMPORTER = f"{hosts.__name__}.", importer.__name__
+_HOSTS, _IMPORTERS = f"{hosts.__name__}.", (importer.__name__, own_code.__name__)
 #: A package may make a generator as it is imported, or behind a decorator.
 _LEAD_INTO_LIBRARIES = (
     "importlib",
@@ -106,7 +106,7 @@ class CallSiteRecorder(Patches):
             if module.startswith(_HOSTS) and (library or shipped):
                 return shipped or library[0].place, library
             if module.startswith(TOOL_PACKAGES):
-                if not module.startswith(_SHIMS) and not (library and module == _IMPORTER):
+                if not module.startswith(_SHIMS) and not (library and module in _IMPORTERS):
                     return None, []
             elif top in sys.stdlib_module_names:
                 if top not in through and not (library and top in _LEAD_INTO_LIBRARIES):

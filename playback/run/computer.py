@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from ...engine.input import events
 from ...engine.input.events import InputEvent
 from ...engine.input.machine import offset_name
-from ...engine.loading.importer import OwnCode
+from ...engine.loading.own_code import OwnCode
 from ...engine.tool_work import shims
 from ..model.mappings import mismatches
 

@@ -15,7 +15,7 @@ from types import ModuleType
 from ...engine.host import Host
 from ...engine.input.variables import UNSET, VariableRead, fingerprints_match
 from ...engine.loading.fingerprints import fingerprint
-from ...engine.loading.importer import OwnCode
+from ...engine.loading.own_code import OwnCode
 from ...engine.maths import portable
 from ...engine.shims.variables import VariableWatch
 from ...engine.tool_work import shims

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from ...engine.loading.importer import OwnCode
+from ...engine.loading.own_code import OwnCode
 from ...engine.maths import fingerprints, portable
 from ..file.recording import Recording
 from ..model.mappings import mismatches

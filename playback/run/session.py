@@ -19,7 +19,8 @@ from ...engine.hosts.hosting import hosted
 from ...engine.input.exchanges import Exchange
 from ...engine.input.machine import Machine, this_machine
 from ...engine.loading.coverage import Coverage
-from ...engine.loading.importer import OwnCode, check_into
+from ...engine.loading.importer import check_into
+from ...engine.loading.own_code import OwnCode
 from ...engine.loading.own_files import OwnFiles
 from ...engine.maths import portable
 from ...engine.messages import Emitter

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from ...engine.loading.importer import OwnCode
+from ...engine.loading.own_code import OwnCode
 from ...statediff.capture import compiled
 from ..model.command_lines import command_line
 from ..model.settings import Settings

@@ -9,7 +9,7 @@ from typing import Any
 
 from ....statediff.origins import at_home
 from ...host import Options
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...loading.spec import GameSpec
 from ...monkey import Steering
 from ...run import Source

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...crash import describe_error
 from ...errors import UsageError, nearest
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...loading.spec import GameSpec
 from .frameworks import standard_names
 

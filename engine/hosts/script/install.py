@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 import pygame
 
 from ...host import Options
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...patches import Patches
 from ...seeds import derive
 from ...shims import ids, language, randomness, sprite_groups, timing, unrecorded

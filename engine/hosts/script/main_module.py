@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 
 from ...errors import UsageError
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...loading.spec import GameSpec
 
 

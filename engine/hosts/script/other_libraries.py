@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ...errors import UsageError
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...loading.own_files import project_files
 from ...patches import Patches, when_imported
 from ...tool_work import ToolWork

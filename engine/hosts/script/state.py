@@ -30,8 +30,8 @@ from ....statediff.namespaces import (
 )
 from ....statediff.registry import registered
 from ...in_place import original
-from ...loading.importer import OwnCode, OwnLoader
 from ...loading.loop_steps import CHECK, COUNT
+from ...loading.own_code import OwnCode, OwnLoader
 from ...patches import Patches
 from ...shims.threads.scheduler import THREAD_FIELD
 from .main_module import run_as_main

@@ -12,7 +12,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from ...in_place import is_immutable, original, redirected
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...patches import FunctionShim, Patches, when_imported
 from ...tool_work import shims, this_thread
 from ..outside.log import ExchangeLog

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ...in_place import original
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...patches import Patches, when_imported
 from ...tool_work import this_thread
 from .windows import IS_WINDOWS

@@ -13,7 +13,7 @@ from ....statediff.insides import frame_locals
 from ...crash import innermost_own
 from ...input.machine import Machine
 from ...loading.fingerprints import fingerprint
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...loading.own_files import home_folder, is_general
 from ...loading.user_folders import name_on_any_system
 from ...loading.written_names import is_written

@@ -8,7 +8,7 @@ from typing import Any
 
 from ....statediff.registry import registered
 from ....statediff.relocation import Relocation
-from ...loading.importer import OwnCode
+from ...loading.own_code import OwnCode
 from ...loading.own_files import OwnFiles, places
 from ...patches import Patches, after_the_run, when_imported
 from ...tool_work import shims

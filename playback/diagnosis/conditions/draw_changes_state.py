@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-from ....engine.loading.importer import OwnCode
+from ....engine.loading.own_code import OwnCode
 from ..run_conditions import RunConditions
 from .kind import CauseKind, FailedReplay, Ways
 

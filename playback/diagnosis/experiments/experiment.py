@@ -16,7 +16,7 @@ from types import FrameType
 from ....engine.abilities import Abilities
 from ....engine.host import Options
 from ....engine.input.inputs import Controls
-from ....engine.loading.importer import OwnCode
+from ....engine.loading.own_code import OwnCode
 from ....engine.patches import Patches
 from ....engine.run import Listener, Source, Step
 from ....engine.shims import variables

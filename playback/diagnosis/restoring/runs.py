@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ....engine.crash import GameCrashedError
 from ....engine.host import Options
-from ....engine.loading.importer import OwnCode
+from ....engine.loading.own_code import OwnCode
 from ....engine.outside_state import OutsideState
 from ....engine.patches import Patches, when_imported
 from ....engine.run import Listener, Source, Step

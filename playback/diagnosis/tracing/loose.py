@@ -8,7 +8,7 @@ from types import ModuleType
 
 from ....engine.host import Host
 from ....engine.hosts.script.state import ScriptState
-from ....engine.loading.importer import OwnCode
+from ....engine.loading.own_code import OwnCode
 from ....engine.outside_state import OutsideState
 from ....engine.patches import Patches
 from ....statediff import Snapshot, StateError

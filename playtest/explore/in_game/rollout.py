@@ -21,8 +21,8 @@ from ....engine import UsageError
 from ....engine.crash import Crash, crash_from, crash_of
 from ....engine.host import Options
 from ....engine.input.inputs import Controls
-from ....engine.loading.importer import OwnCode
 from ....engine.loading.line_marks import LineMarks
+from ....engine.loading.own_code import OwnCode
 from ....engine.loading.own_files import OwnFiles
 from ....engine.run import Listener, Step
 from ....engine.shims.files.overlay import copy_changes

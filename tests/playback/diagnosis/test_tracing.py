@@ -11,7 +11,7 @@ import pytest
 
 from simreplay.engine.generators import GlobalGenerators
 from simreplay.engine.input.inputs import Controls
-from simreplay.engine.loading.importer import OwnCode
+from simreplay.engine.loading.own_code import OwnCode
 from simreplay.engine.outside_state import OutsideState
 from simreplay.engine.patches import Patches
 from simreplay.engine.run import Run
