@@ -2,6 +2,7 @@
 
 import _socket
 import errno
+import io
 import os
 import socket
 import sys
@@ -54,6 +55,7 @@ class Sockets:
         methods: dict[str, Any] = {
             **dict.fromkeys(("recv", "recvfrom", "recvmsg"), self._receive),
             **dict.fromkeys(("recv_into", "recvfrom_into"), self._receive_into),
+            "recvmsg_into": self._receive_scattered,
             **dict.fromkeys(("send", "sendall", "sendto", "sendmsg"), self._send),
             **dict.fromkeys(("connect", "connect_ex"), self._connect),
             **dict.fromkeys(_SETTINGS, self._set),
@@ -157,6 +159,17 @@ class Sockets:
             data = (found if name == "recv" else found[0])[: len(view)]
             view[: len(data)] = data
         return len(data) if name == "recv" else (len(data), found[1])
+
+    def _receive_scattered(
+        self, name: str, channel: Channel, sock: Any, buffers: Any, /, *more: Any
+    ) -> Any:
+        buffers = [*buffers]
+        if not all(_is_buffer(each) and not memoryview(each).readonly for each in buffers):
+            return getattr(_socket.socket, name)(sock, buffers, *more)  # which raises
+        views = [memoryview(each).cast("B") for each in buffers]
+        data, *rest = self._receive("recvmsg", channel, sock, sum(map(len, views)), *more)
+        source = io.BytesIO(data)
+        return sum(map(source.readinto, views)), *rest
 
     def _accept(self, name: str, channel: Channel, sock: Any) -> Any:
         made: list[int] = []

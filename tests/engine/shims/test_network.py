@@ -112,6 +112,11 @@ CLIENTS = {
     "not blocking": (LINK + "link.setblocking(False)", ASK + TRY),
     "time-out": (LINK + "link.settimeout(0.001)", ASK + TRY),
     "into": (LINK, ASK + "link.recv_into(room := bytearray(7)); heard.append(room)"),
+    "scattered": (
+        LINK,
+        ASK + "size = link.recvmsg_into(room := [bytearray(1), bytearray(6)])[0]\n"
+        "assert size > 1 and all(map(any, room)); heard.append(room)",
+    ),
     "thread": (LINK + LISTEN, ASK),
     "udp": (
         "link = socket.socket(type=socket.SOCK_DGRAM)",
@@ -151,8 +156,8 @@ def no_proxy(sim):
 @pytest.mark.parametrize("client", CLIENTS)
 @pytest.mark.sampled(3)
 def test_a_client_replays_without_a_word_to_its_server(repeats, server, client):
-    if client == "poll" and sys.platform == "win32":
-        pytest.skip("Windows has no `poll`")
+    if client in ("poll", "scattered") and sys.platform == "win32":
+        pytest.skip("Windows has no `poll` or `recvmsg_into`")
     set_up, loop = CLIENTS[client]
     assert repeats(server.set_up + set_up, loop + HEARD, between=server.rest) == ["True"]
     assert server.contacts == 0
