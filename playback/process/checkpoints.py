@@ -14,8 +14,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
+from ...engine.shims.files.overlay import copy_changes
 from ...engine.shims.threads.scheduler import kept_in_fork
 from .connection import ChildConnection, ConnectionAddress
 from .forks import can_fork
@@ -60,7 +61,7 @@ def _access_mode(descriptor: int) -> int:
     return fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE
 
 
-def is_updating_file_in(folder: Path) -> bool:
+def _is_updating_file_in(folder: Path) -> bool:
     """Whether the game has a file open to read and write, as a database. A fork cannot keep it."""
     updated = (each for each in _file_offsets() if _access_mode(each) == os.O_RDWR)
     return any(Path(f"/proc/self/fd/{x}").readlink().is_relative_to(folder) for x in updated)
@@ -82,6 +83,10 @@ class Branch:
     """A fork of a checkpoint, and what it was asked to do."""
 
     request: Any
+
+    def kill_after(self, seconds: float) -> None:
+        """It has no supervisor to stop a hang. Each call replaces the last, and 0 is never."""
+        signal.setitimer(signal.ITIMER_REAL, seconds)
 
     def end(self, answer: object) -> NoReturn:
         try:
@@ -110,17 +115,36 @@ def leave_checkpoint(
                 inherited.close()
             _own_connection.clear()
             while True:
-                request = connection.recv()
-                if not (branch := _fork_game()):
+                branch = Branch(connection.recv())
+                if not (process := _fork_game()):
                     end_with_parent()
                     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-                    signal.setitimer(signal.ITIMER_REAL, seconds)
                     _own_connection.append(Connection(os.dup(connection.fileno())))
-                    return Branch(request)
-                if os.waitstatus_to_exitcode(os.waitpid(branch, 0)[1]) != _ANSWERED:
+                    branch.kill_after(seconds)
+                    return branch
+                if os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]) != _ANSWERED:
                     connection.send(None)
         except BaseException:  # above all, the caller's end has closed
             os._exit(0)
+
+
+class CheckpointTarget(NamedTuple):
+    """Where a checkpoint is to connect, and to keep the files that the game has written."""
+
+    address: ConnectionAddress
+    folder: Path
+
+
+def leave_checkpoint_with_files(
+    target: CheckpointTarget, overlay: Path, seconds: float, closing: Iterable[Connection] = ()
+) -> Branch | None:
+    """As `leave_checkpoint`, and each fork finds the overlay as it is now."""
+    if _is_updating_file_in(overlay):
+        return None
+    copy_changes(overlay, target.folder)
+    if branch := leave_checkpoint(target.address, seconds, closing):
+        copy_changes(target.folder, overlay)
+    return branch
 
 
 class Checkpoint:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import sys
 from dataclasses import replace
 from itertools import islice
@@ -14,18 +13,17 @@ import zstandard
 
 from ...engine.host import Options
 from ...engine.run import Frame, Listener, Source, Step
-from ...engine.shims.files.overlay import copy_changes
 from ...statediff import Comparison, StateError
 from ...statediff.compare.fields import FieldReader
 from ...statediff.labels import value_text
 from ..file.frames import RecordedFrame
-from ..process.checkpoints import Branch, is_updating_file_in, leave_checkpoint
+from ..process.checkpoints import Branch, CheckpointTarget, leave_checkpoint_with_files
 from ..process.connection import ConnectionAddress
 from ..run.comparer import FrameComparer, divergence
 from ..run.driver import OverlayDriver, RunContext
 from ..run.session import ForkGuard
 from ..tools.show import in_order
-from .seek_points import CheckpointOffer, CheckpointTarget
+from .seek_points import CheckpointOffer
 from .shots import Camera, FrameRange, Screenshot
 
 _FAR = 10_000
@@ -178,8 +176,8 @@ class Scanner(FrameSender):
 
     def before(self, step: Step) -> None:
         super().before(step)
-        if self._branch:  # which has no supervisor
-            signal.setitimer(signal.ITIMER_REAL, self._timeout)
+        if self._branch:
+            self._branch.kill_after(self._timeout)
 
     def _between_frames(self) -> None:
         frame = self._run.frame
@@ -189,21 +187,19 @@ class Scanner(FrameSender):
             self._due_frame = frame + (self._spacing if frame else 1)
             self._due_time = perf_counter() + _CHECKPOINT_EVERY * bool(frame)
         if self._branch:  # it may now wait for as long as the viewer is paused
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            self._branch.kill_after(0)
 
     def _leave_checkpoint(self, frame: int) -> None:
-        if is_updating_file_in(self._overlay):
-            return
         self._line.send(CheckpointOffer(frame))
-        place: CheckpointTarget | None = self._line.recv()
-        if place is None:
+        target: CheckpointTarget | None = self._line.recv()
+        if target is None:
             return
-        copy_changes(self._overlay, place.folder)
-        if branch := leave_checkpoint(place.address, self._timeout, [self._line]):
+        if branch := leave_checkpoint_with_files(
+            target, self._overlay, self._timeout, [self._line]
+        ):
             self._branch, self._line = branch, branch.request.connect()
             self._requested = self._line.recv()
             self._line.send(os.getpid())
-            copy_changes(place.folder, self._overlay)
             listeners = [x for x in self._context.listeners if not isinstance(x, ForkGuard)]
             self._run.connect(self._context.capture, [*listeners, self])
 

@@ -14,12 +14,13 @@ from ...engine.input.inputs import Controls
 from ..file.temporary import temporary_folder
 from ..model.results import Divergence, Result
 from ..model.settings import Settings
+from ..process.checkpoints import CheckpointTarget
 from ..process.connection import ChildConnection
 from ..process.launch import launch
 from ..process.supervisor import ChildProcess
 from ..process.worker import StoppedError
 from .frame_sender import FrameSender, ReplayJob, Scanner
-from .seek_points import CheckpointOffer, CheckpointTarget, SeekPoint, SeekPoints
+from .seek_points import CheckpointOffer, SeekPoint, SeekPoints
 from .shots import FrameRange, Screenshot
 
 

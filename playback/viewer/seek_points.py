@@ -3,30 +3,21 @@
 import contextlib
 from bisect import bisect_left
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from ..file.temporary import temporary_folder
-from ..process.checkpoints import Checkpoint
-from ..process.connection import ConnectionAddress
+from ..process.checkpoints import Checkpoint, CheckpointTarget
 
 _MOST = 160  # each is a process, which keeps the pages that the game has changed since
 _SPARED_MEMORY = 1 << 30  # bytes
 
 
 class CheckpointOffer(NamedTuple):
-    """From the scan: it could leave a checkpoint after this frame."""
+    """From the scan: it could leave a checkpoint after this frame. A target is the answer."""
 
     frame: int
-
-
-class CheckpointTarget(NamedTuple):
-    """The answer: where the checkpoint is to connect, and to keep the files that the game wrote."""
-
-    address: ConnectionAddress
-    folder: Path
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,12 +18,12 @@ from ...playback.file.temporary import no_room
 from ...playback.model.results import Result
 from ...playback.model.settings import Settings
 from ...playback.process import death
-from ...playback.process.checkpoints import Checkpoint
+from ...playback.process.checkpoints import Checkpoint, CheckpointTarget
 from ...playback.process.forks import can_fork
 from ...playback.process.launch import launch
 from ...playback.process.spawn import Server
 from ...playback.process.supervisor import ChildProcess
-from .in_game.rollout import CheckpointRequest, JobFiles, Report, Request, Rollout, read_log
+from .in_game.rollout import JobFiles, Report, Request, Rollout, read_log
 from .paths import InputPath, Spot, cut, length
 
 _WORTH_A_CHECKPOINT = 0.015  # seconds of replay
@@ -84,7 +84,7 @@ class Runner:
         to_spot = spot.moves(saved.spot.frame if saved else 0)
         is_far = not saved or length(to_spot) * self._frame_seconds > _WORTH_A_CHECKPOINT
         new = self._new_checkpoint(spot) if self.may_fork and is_far else None
-        wanted = CheckpointRequest(new.checkpoint.address, new.folder) if new else None
+        wanted = CheckpointTarget(new.checkpoint.address, new.folder) if new else None
         request = replace(request, moves_to_spot=to_spot, checkpoint=wanted)
         try:
             report = (

@@ -25,11 +25,9 @@ from ....engine.loading.line_marks import LineMarks
 from ....engine.loading.own_code import OwnCode
 from ....engine.loading.own_files import OwnFiles
 from ....engine.run import Listener, Step
-from ....engine.shims.files.overlay import copy_changes
 from ....engine.shims.outside.channels import STANDARD_INPUT
 from ....engine.tool_work import ToolWork
-from ....playback.process.checkpoints import Branch, is_updating_file_in, leave_checkpoint
-from ....playback.process.connection import ConnectionAddress
+from ....playback.process.checkpoints import Branch, CheckpointTarget, leave_checkpoint_with_files
 from ....playback.process.death import TOOL_FAILED
 from ....playback.run.driver import Driver, RunContext, new_capture, no_capture
 from ....statediff import Snapshot
@@ -42,18 +40,12 @@ from .reading import Reader, Route
 from .watching import LOOK_EVERY, WALK_BUDGET, Observations, Watcher
 
 
-class CheckpointRequest(NamedTuple):
-    address: ConnectionAddress
-    #: Where it keeps its copy of the overlay.
-    folder: Path
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     #: The moves to the spot, from the checkpoint or from the start of the game.
     moves_to_spot: Moves = ()
     #: Asks for a checkpoint at the spot.
-    checkpoint: CheckpointRequest | None = None
+    checkpoint: CheckpointTarget | None = None
     #: From the spot on it plays these moves, and then the plan's, for at most so many seconds.
     moves: Moves = ()
     plan: Plan | None = None
@@ -228,12 +220,9 @@ class Rollout(Driver[None], Listener):
         # Forks would share a real connection.
         channels = self._context.host.exchanges.channels.open() if self._is_live else ()
         is_connected = any(channel.shim is not STANDARD_INPUT for channel in channels)
-        if not wanted or is_connected or is_updating_file_in(overlay):
+        if not wanted or is_connected:
             return None
-        copy_changes(overlay, wanted.folder)
-        if branch := leave_checkpoint(wanted.address, self._request.timeout):
-            copy_changes(wanted.folder, overlay)
-        return branch
+        return leave_checkpoint_with_files(wanted, overlay, self._request.timeout)
 
     def _become_branch(self, branch: Branch) -> None:
         self._branch, self._request, self._report = branch, branch.request, Report()
@@ -244,8 +233,8 @@ class Rollout(Driver[None], Listener):
         faulthandler.register(signal.SIGALRM, self._stack, all_threads=False, chain=True)
 
     def before(self, step: Step) -> None:
-        if self._branch:  # which has no supervisor
-            signal.setitimer(signal.ITIMER_REAL, self._request.timeout)
+        if self._branch:
+            self._branch.kill_after(self._request.timeout)
 
     def _capture_and_check(self, state: object) -> Snapshot:
         """The run calls it after each frame."""
@@ -308,7 +297,7 @@ class Rollout(Driver[None], Listener):
         if self._branch:
             import resource
 
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            self._branch.kill_after(0)
             report.memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
         report.frame, report.seconds = self._run.frame, self._began and perf_counter() - self._began
         report.is_own = OwnFiles(host.code.folder, host.code.packages)
