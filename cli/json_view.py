@@ -11,7 +11,7 @@ from ..statediff import Difference
 from ..statediff.labels import literal
 
 if TYPE_CHECKING:
-    from ..playback.diagnosis.shrinking.edits import Action
+    from ..playback.diagnosis.shrinking.actions import Action
 
 _WIDEST_INT_BITS = 2000
 

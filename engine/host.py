@@ -72,7 +72,7 @@ class Options:
     is_other_machine: bool = False
     #: The save files stored in the recording. None means that the file did not exist.
     saves: Mapping[str, bytes | None] = field(default_factory=dict)
-    #: The stored save files that are read from the disk instead.
+    #: The save files that are left out of `saves`, and read from the disk.
     unstored: tuple[str, ...] = ()
     on_save: Callable[[str, bytes | None], None] = lambda *_: None
     #: Called to record input that a script reads in the middle of a frame.

@@ -142,9 +142,10 @@ class _Log:
 def to_text(found: Night) -> str:
     from ...playtest.nightly.reports import words
 
-    word, _, rest = words.headline(found).partition(":")
+    failures = words.failures(found)
+    start = found.result.upper() + f" {failures}:" * bool(failures)
     about = found.tally, f"{found.frames:,} frames", duration(found.seconds)
-    lines = [f"{word.upper()}{rest and f'{rest}:'} {', '.join(about)}, {words.seeds(found)}"]
+    lines = [f"{start} {', '.join(about)}, {words.seeds(found)}"]
     for bug in found.bugs:
         lines.append(f"  {'new ' * bug.is_new}{bug.failure.kind}: {bug.failure.title}")
         facts = (f"{name}: {text}" for name, text in words.facts(bug.failure).items())

@@ -50,10 +50,10 @@ class Coverage:
             and not code.co_name.startswith(("<", "__annotate"))
         ]
 
-    def unreached(self) -> tuple[str, ...]:
+    def unreached(self, functions: list[CodeType]) -> tuple[str, ...]:
         found = sorted(
             (shown_path(code.co_filename), code.co_firstlineno, code.co_qualname)
-            for code in self.functions()
+            for code in functions
             if id(code) not in self._reached
         )
         return tuple(f"{file}:{line} {name}" for file, line, name in found)

@@ -9,7 +9,7 @@ from types import FrameType
 from ...engine import hosts, in_place, patches, shims
 from ...engine.crash import Owns
 from ...engine.loading import importer, own_code
-from ...engine.loading.own_files import TOOL_PACKAGES
+from ...engine.loading.own_files import TOOL, TOOL_PACKAGES
 from ...engine.patches import Patches
 from ...engine.run import Listener, Step
 from ...engine.shims.callers import module_name
@@ -113,7 +113,7 @@ class CallSiteRecorder(Patches):
                     return None, []
             elif package := package_of(frame):
                 library.append(LibraryLine(package, place_of(frame)))
-            elif top == __name__.partition(".")[0]:
+            elif top == TOOL:
                 shipped = shipped or place_of(frame)
             frame = frame.f_back
         return (place_of(frame) if frame else None), library

@@ -13,6 +13,7 @@ from pathlib import Path
 from ...engine import UsageError
 from ...engine.crash import Crash
 from ...engine.input.exchanges import Exchange
+from ...engine.input.inputs import Controls
 from ...statediff.difference import Uncompared
 from ...statediff.errors import MAX_SNAPSHOT
 from ..model.documents import End, Ending, Header, Note, load
@@ -225,6 +226,10 @@ class Recording:
         return chain(
             self._cached, self._read_from(*self._rest) if self._rest else (), self._unfinished
         )
+
+    def each_input(self) -> Iterator[tuple[Controls, float]]:
+        """The controls and the dt of frame 1 and those after it."""
+        return (frame.input for frame in self if frame.input)
 
     def _read_from(self, offset: int, inputs: InputChanges) -> Iterator[RecordedFrame]:
         reader, is_slim = FrameReader(copy.copy(inputs)), self.header.slim

@@ -8,7 +8,7 @@ from typing import Any
 from ...engine.loading.bundle import COUNTING_CODE
 from ...engine.loading.fingerprints import fingerprint, logic_fingerprint
 from ...engine.loading.loop_steps import counting_steps
-from ...engine.loading.own_files import project_files
+from ...engine.loading.own_files import TOOL, project_files
 from ...engine.shims.files.saves import LARGEST_SAVE, MEDIA
 from ...statediff.capture import compiled
 from ...statediff.capture.readers import LIBRARIES
@@ -26,9 +26,9 @@ def hook_folders() -> list[str]:
 def hook(api: Any) -> None:
     from PyInstaller.config import CONF
 
-    tool, graph = __name__.partition(".")[0], api.module_graph
+    graph = api.module_graph
     readers = (module for library, module in LIBRARIES.items() if graph.find_node(library))
-    api.add_imports(*(f"{tool}.statediff.capture.readers.{module}" for module in readers))
+    api.add_imports(*(f"{TOOL}.statediff.capture.readers.{module}" for module in readers))
     api.add_imports(*[compiled.walker.__name__] if compiled.walker else [], "xxhash")
     folder = Path(api.analysis.inputs[-1]).resolve().parent
     outputs = [Path(CONF[name]).resolve() for name in ("workpath", "distpath")]

@@ -11,7 +11,7 @@ from types import FrameType, ModuleType
 
 from ...engine import UsageError
 from ...engine.crash import Owns
-from ...engine.loading.own_files import owns
+from ...engine.loading.own_files import TOOL, owns
 from ...engine.loading.spec import Bundle, GameSpec
 from ..model import manifest
 
@@ -53,9 +53,9 @@ def _file_of(module: object) -> object:
 @contextlib.contextmanager
 def imports_undone(game: GameSpec) -> Iterator[None]:
     """Unloads the game's modules, which were imported with the real clocks and randomness."""
-    is_own, ours = _owner(game), __name__.partition(".")[0]
+    is_own = _owner(game)
     files = {name: _file_of(module) for name, module in sys.modules.copy().items()}
-    others = (name for name in files if name.partition(".")[0] not in ("__main__", ours))
+    others = (name for name in files if name.partition(".")[0] not in ("__main__", TOOL))
     own = [name for name in others if isinstance(file := files[name], str) and is_own(file)]
     # A package with no file of its own would still hand out the old modules as its attributes.
     parents = {name.rpartition(".")[0] for name in own}

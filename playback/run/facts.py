@@ -126,14 +126,15 @@ def _recording_warnings(recording: Recording, settings: Settings) -> list[str]:
 
 def _with_game(facts: RunFacts, run: LoadedRun, is_over: bool) -> RunFacts:
     coverage = run.coverage if is_over else None
+    functions = coverage.functions() if coverage else []
     return replace(
         facts,
         level=run.host.level,
         drawn=run.host.is_drawn,
         ignored=run.ignored,
         uncompared=tuple(run.inspector.uncompared.values()),
-        unreached=coverage.unreached() if coverage else None,
-        functions=len(coverage.functions()) if coverage else 0,
+        unreached=coverage.unreached(functions) if coverage else None,
+        functions=len(functions),
         suspects=run.last_presses.suspects() if is_over and run.last_presses else (),
         has_reached_out=run.host.exchanges.live.has_reached_out,
     )

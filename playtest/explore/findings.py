@@ -10,7 +10,7 @@ import xxhash
 from ...engine import UsageError
 from ...playback.diagnosis.experiments.experiment import Inputs
 from ...playback.diagnosis.failures import crash_mark
-from ...playback.diagnosis.shrinking.edits import Action, steps
+from ...playback.diagnosis.shrinking.actions import Action, steps
 from ...playback.diagnosis.shrinking.search import EditSearch
 from ...playback.file.destination import export
 from ...playback.file.recording import Recording
@@ -124,7 +124,7 @@ def _finding(report: Report, recording: Path) -> Finding:
 def _steps(report: Report, path: Path) -> tuple[Action, ...]:
     """The moves with the recording's times, and without the text that its keys type."""
     with contextlib.closing(Recording(path)) as recording:
-        dts = [frame.input[1] for frame in recording if frame.input]
+        dts = [dt for _, dt in recording.each_input()]
     return steps(tuple(zip(frames_of(report.moves), dts, strict=False)))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...engine.crash import Crash
 from ...engine.wording import step_lines
-from ...playback.diagnosis.shrinking.edits import Action
+from ...playback.diagnosis.shrinking.actions import Action
 from ...playback.model.settings import check_whole
 from .in_game.expressions import Expression
 from .reach import Tally

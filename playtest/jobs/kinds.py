@@ -1,8 +1,7 @@
 """Runs a job as the steps that its kind needs, on this machine or on a cluster."""
 
-import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -11,8 +10,8 @@ from ...engine.text_files import read_text
 from ...engine.wording import shown_path
 from ...playback.process.spawn import cores
 from ..gameplay.test_file import parse_test
-from .local import Local, run_task
-from .values import TO_CHECK, Job, Level, Outcome, Reply, Target, Task, failed
+from .local import Local
+from .values import TO_CHECK, Job, Outcome, Reply, Target, Task, failed
 
 
 class Runner(Protocol):
@@ -114,22 +113,3 @@ def perform(job: Job, target: Target, runner: Runner) -> Reply:
         return _KINDS.get(job.kind, _one_step)(job, target, runner)
     except OSError as error:
         return failed("error", f"Cannot read {shown_path(error.filename or '')}: {error.strerror}")
-
-
-@dataclass(frozen=True, slots=True)
-class ProbeResult:
-    levels: tuple[str, ...]
-    #: The data files that the game was seen to read.
-    data: tuple[str, ...]
-    has_bots: bool
-
-
-def probe(target: Target, level: Level) -> ProbeResult:
-    """Raises UsageError for a game that cannot be loaded, since that is not a job's failure."""
-    job = Job(kind="probe", level=Level() if level.playback else level)
-    reply = run_task(Task("probe", job, target))
-    for failure in reply.outcome.failures:
-        raise UsageError(f"{failure.title}\n{failure.details}".strip())
-    found = json.loads(reply.files["probe"])
-    levels = tuple(dict.fromkeys(found.get("levels", ())))
-    return ProbeResult(levels, tuple(found.get("data", ())), found.get("has_bots", False))

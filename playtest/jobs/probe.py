@@ -3,10 +3,11 @@
 import contextlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
+from ...engine import UsageError
 from ...engine.hosts.class_game import ClassHost
 from ...engine.loading.fingerprints import fingerprint
 from ...engine.loading.importer import own_folder
@@ -16,9 +17,29 @@ from ...engine.wording import some
 from ...playback.process.launch import launch
 from ...playback.process.supervisor import ChildProcess
 from ...playback.run.driver import OverlayDriver, RunContext
-from .values import Outcome, Reply, Target, Task, on_level, settings_of
+from .local import run_task
+from .values import Job, Level, Outcome, Reply, Target, Task, on_level, settings_of
 
 _NAMED = 4
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeResult:
+    levels: tuple[str, ...]
+    #: The data files that the game was seen to read.
+    data: tuple[str, ...]
+    has_bots: bool
+
+
+def probe(target: Target, level: Level) -> ProbeResult:
+    """Raises UsageError for a game that cannot be loaded, since that is not a job's failure."""
+    job = Job(kind="probe", level=Level() if level.playback else level)
+    reply = run_task(Task("probe", job, target))
+    for failure in reply.outcome.failures:
+        raise UsageError(f"{failure.title}\n{failure.details}".strip())
+    found = json.loads(reply.files["probe"])
+    levels = tuple(dict.fromkeys(found.get("levels", ())))
+    return ProbeResult(levels, tuple(found.get("data", ())), found.get("has_bots", False))
 
 
 class _Probe(OverlayDriver[dict[str, object]]):

@@ -13,9 +13,9 @@ from ...engine.wording import shown_path
 from ...playback.file.destination import export
 from ...playback.model.settings import check_whole
 from ...playback.process.interrupts import on_interrupt
-from ..jobs.kinds import Runner, perform, probe, runner_for
+from ..jobs.kinds import Runner, perform, runner_for
 from ..jobs.level_names import expanded
-from ..jobs.probe import fingerprints
+from ..jobs.probe import fingerprints, probe
 from ..jobs.values import Job, Level, Reply, Target, file_name
 from . import views
 from .grades import Grade, Grades, grade

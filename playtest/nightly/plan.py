@@ -14,9 +14,8 @@ from ...playback.file.recording import read_header
 from ...playback.model.settings import check_whole
 from ...playback.run import environment
 from ...playback.tools.golden import golden_in
-from ..jobs.kinds import ProbeResult, probe
 from ..jobs.level_names import expanded
-from ..jobs.probe import fingerprints
+from ..jobs.probe import ProbeResult, fingerprints, probe
 from ..jobs.values import Job, Level, Target, settings_of
 
 SEEDS, FRAMES, RESTARTS, RESTART_FRAMES = 5, 2000, 100, 100

@@ -39,10 +39,8 @@ class Bookmarks:
     """Saves and restores the shims' data. Use it between frames."""
 
     def __init__(self, clock: GameClock, devices: Input, timers: Timers) -> None:
-        own = vars(devices)
-        parts = (own[name] for name in ("_keyboard", "_mouse", "_joysticks", "_queue", "_answers"))
         watchers = (getattr(watcher, "__self__", clock) for watcher in clock.watchers)
-        self._shims = [*dict.fromkeys((clock, devices, timers, *parts, *watchers))]
+        self._shims = [*dict.fromkeys((clock, devices, timers, *devices.parts, *watchers))]
 
     def take(self) -> Bookmark:
         return Bookmark(tuple(map(_data_of, self._shims)), tuple(map(_data_of, _clocks())))

@@ -42,6 +42,8 @@ class Input:
         self._keyboard = Keyboard(clock, self._post_event)
         self._mouse = Mouse(clock, self._post_event, person.warp if person else lambda _: None)
         self._joysticks = Joysticks(queue.post, answers, person.devices if person else None)
+        #: Each holds some of the input's state.
+        self.parts = self._keyboard, self._mouse, self._joysticks, queue, answers
         for part in (queue, self._keyboard, self._mouse, self._joysticks):
             part.install(patches)
         if not self._is_legacy:

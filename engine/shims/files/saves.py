@@ -76,7 +76,6 @@ class Saves:
         machine: Machine | None,
         unstored: Collection[str] = (),
     ) -> None:
-        stored = {key: contents for key, contents in stored.items() if key not in unstored}
         self._folder = f"{code.folder}{os.sep}"
         self._start = os.path.join(Path.cwd().resolve(), "")
         #: The folders that a key is relative to, each with the prefix that such a key gets.

@@ -28,7 +28,7 @@ def play_earlier(
     host, heartbeat = context.host, context.heartbeat
     listeners = [_Beats(heartbeat), host.collector, *listeners]
     for game in games:
-        recorded = (frame.input for frame in context.recording if frame.input)
+        recorded = context.recording.each_input()
         run = context.new_run(islice(inputs or recorded, game.frames), listeners, no_capture)
         seed = context.recording.header.seed if game.seed is None else game.seed
         heartbeat.beat(busy=True)

@@ -160,7 +160,7 @@ def _has_peers(settings: Settings) -> bool:
 def _read_cells(settings: Settings, cell: float) -> tuple[tuple[Controls, ...], Crash | None]:
     assert settings.playback
     with contextlib.closing(Recording(settings.playback, settings.frames)) as recording:
-        inputs = islice((frame.input for frame in recording if frame.input), settings.frames)
+        inputs = islice(recording.each_input(), settings.frames)
         cells, crash = grid.on_grid(inputs, cell), recording.crash
     if len(cells) < _LEAST_CELLS and not crash:
         raise UsageError(

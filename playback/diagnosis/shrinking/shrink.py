@@ -25,7 +25,7 @@ from ..failures import failure_of
 from ..provocation import ConditionRow
 from ..run_conditions import RunConditions
 from ..verdict import diagnose
-from .edits import Action, presses, steps
+from .actions import Action, presses, steps
 from .search import EditSearch, SameCrash, SameField
 
 DEFAULT_BUDGET = 45.0  # seconds
@@ -55,7 +55,7 @@ def shrink(settings: Settings, out: Path, budget: float, on_status: StatusCallba
     assert settings.playback
     destination.check_apart(settings.playback, out)
     with contextlib.closing(Recording(settings.playback, settings.frames)) as recording:
-        inputs = tuple(islice((each.input for each in recording if each.input), settings.frames))
+        inputs = tuple(islice(recording.each_input(), settings.frames))
         recorded = RunConditions(hash_seed=settings.hash_seed or 0, drawn=recording.header.drawn)
     name = shown_path(settings.playback)
     with destination.claimed(out), opened(settings, on_status) as lab:

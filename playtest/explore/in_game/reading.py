@@ -16,6 +16,7 @@ from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from ....engine.crash import Owns
+from ....engine.loading.own_files import TOOL
 from ....statediff.insides import dict_getter, filled_slots, slots_of
 from ....statediff.labels import literal
 from ....statediff.namespaces import Namespace, Variables, is_own_class
@@ -212,7 +213,7 @@ def _type_reader(kind: type, owns: Owns) -> TypeReader:
         return reader._replace(attributes=read or own) if is_own_class(kind, owns) else reader
     if is_own_class(kind, owns) or kind is SimpleNamespace:
         return named._replace(attributes=own)
-    is_plumbing = package in sys.stdlib_module_names or package == __name__.partition(".")[0]
+    is_plumbing = package in sys.stdlib_module_names or package == TOOL
     return named if is_plumbing else named._replace(attributes=own, is_library=True)
 
 

@@ -22,10 +22,14 @@ COLUMNS = ("passes", "status", "frames", "duration")
 _JOBS_NAMED = 3
 
 
+def failures(night: Night) -> str:
+    """How many there are, or nothing for none."""
+    found = count(len(night.bugs), "failure") + " so far" * (not night.is_finished)
+    return found if night.bugs else ""
+
+
 def headline(night: Night) -> str:
-    bugs = len(night.bugs)
-    rest = f": {count(bugs, 'failure')}" + " so far" * (not night.is_finished)
-    return night.result.capitalize() + rest * bool(bugs)
+    return ": ".join(filter(None, (night.result.capitalize(), failures(night))))
 
 
 def seeds(night: Night) -> str:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from simreplay.engine.input.inputs import Controls
-from simreplay.playback.diagnosis.shrinking.edits import steps
+from simreplay.playback.diagnosis.shrinking.actions import steps
 from simreplay.playback.diagnosis.shrinking.search import EditSearch
 
 
