@@ -4,7 +4,7 @@ import math
 
 from ....engine import UsageError
 from ....engine.input.inputs import Controls
-from ..entities import DIED
+from ..entities import is_death
 from ..planning.aims import Aim, ToReach
 from ..settings import Goal
 from .commands import NEAR, PASSED, BotCommands
@@ -47,7 +47,7 @@ class Follower:
         goal, controller = self._goal, self._bot.controller
         if self._is_met():
             return PASSED
-        if any(map(Goal(DIED, self._bot.here.played.player.name).matches, controller.messages)):
+        if any(is_death(m, self._bot.here.played.player.name) for m in controller.messages):
             return Ending("FAILED_STUCK", f"The player died, by frame {controller.frame}.")
         if ending:
             return ending

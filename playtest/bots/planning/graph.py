@@ -10,7 +10,7 @@ from typing import Literal
 from ....engine.input.inputs import Controls
 from ....engine.messages import Message
 from ..clone.copies import Frozen
-from ..entities import DIED, ENEMY, HURT, OBSTACLE, Entity, Point, Scene
+from ..entities import ENEMY, HURT, OBSTACLE, Entity, Point, Scene, is_death
 from ..moves import ATTACK, Move
 from .grid import Cell, Grid, LayerReading
 
@@ -150,7 +150,8 @@ class Graph:
             if node.played.end in ("done", "failed"):
                 self.endings.add(node.parent.spot)
             elif node.played.end == "died":
-                causes = (m.associated for m in node.played.messages if m.type == DIED)
+                player = node.played.player.name
+                causes = (m.associated for m in node.played.messages if is_death(m, player))
                 self.deaths.append((node.parent.at, node.at, next(causes, None)))
             if node.played.end:
                 return False

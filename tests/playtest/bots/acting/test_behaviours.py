@@ -192,11 +192,16 @@ def test_it_follows_another_entity(maze, play, driver):
     report = play("P" + "." * 30, Follow("dog"), max_seconds=4)
     assert (report.status, report.progress) == ("PASS", 1) and 20 <= driver.game.at[0] <= 26
     assert play("P..#" + "." * 30, Follow("dog"), max_seconds=8).status != "PASS"
-    maze("""
-        def more(self): yield {"name": "dog", "type": "Pet", "position": (10, 0)}
-        def tick(self, inputs): self.frame == 30 and self.emit("DIED", "me")
+
+
+@pytest.mark.parametrize(("who", "fails"), [("me", True), (None, True), ("rat", False)])
+def test_following_fails_if_the_player_dies(maze, play, who, fails):
+    maze(f"""
+        def more(self): yield dict(name="dog", type="Pet", position=(10, 0))
+        def tick(self, inputs): self.frame == 30 and self.emit("DIED", {who!r})
     """)
-    assert "died" in play("P..", Follow("dog")).reason
+    report = play("P..", Follow("dog"), max_seconds=1)
+    assert (report.status != "PASS") == ("died" in report.reason) == fails
 
 
 HOPPER = """

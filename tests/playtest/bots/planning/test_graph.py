@@ -22,7 +22,8 @@ def test_an_earlier_arrival_counts_only_when_speed_is_wanted(sketch):
 
 def test_a_death_is_noted_with_its_cause_and_adds_no_node_or_edge(sketch):
     level = sketch()
-    level.add(level.root, 10, messages=[Message("DIED", "me", "lava")], end="died")
+    deaths = [Message("DIED", "rat", "me"), Message("DIED", "me", "lava")]
+    level.add(level.root, 10, messages=deaths, end="died")
     assert level.graph.deaths == [((0, 0), (10, 0), "lava")]
     assert level.graph.nodes == [level.root] and not level.graph.edges
 
