@@ -106,7 +106,8 @@ def chart(
         marks.draw_graph(surface, graph, project, _UNIT)
         key += marks.layer_key(graph)
     if not sheet.is_pictured:
-        marks.draw_entities(surface, entities, project, sheet.step, _UNIT)
+        colours = marks.entity_colours(entities)
+        marks.draw_entities(surface, entities, colours, project, sheet.step, _UNIT)
         key += marks.entity_key(entities)
     for piece in [] if report.tour else _pieces(trail, _LEAP * grid.step):
         marks.draw_path(surface, [*map(project, piece)], _UNIT)

@@ -1,6 +1,7 @@
 """Draws graphs, paths and entities, for the overlay and for the map."""
 
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import pygame
 from pygame import Surface
@@ -11,6 +12,7 @@ from .. import entities as types
 from ..entities import Entity, Point
 from ..planning.graph import Graph
 
+T = TypeVar("T")
 Project = Callable[[Point], Point]
 
 # No two of these that can be on one map are alike.
@@ -29,16 +31,20 @@ ENTITIES = {
     types.PLATFORM: (170, 174, 186),
     types.OBJECTIVE: (200, 255, 140),
     "Exit": (0, 200, 255),
-    "other": (120, 240, 240),
 }
+#: For the game's own types, which are things to try. The last is for all later types too.
+TO_TRY = ((120, 240, 240), (180, 30, 150), (30, 150, 0), (180, 255, 0), (210, 0, 255))
 _UNNAMED = (types.ENEMY, types.HAZARD, types.PICKUP, types.PLATFORM)
 _MAX_NAMES = 40
 _FARTHEST = 30_000  # pixels; pygame is very slow to draw a longer line
 
 
+def _assign(keys: Iterable[T], palette: tuple[Colour, ...]) -> dict[T, Colour]:
+    return {key: palette[min(n, len(palette) - 1)] for n, key in enumerate(dict.fromkeys(keys))}
+
+
 def layer_colours(graph: Graph) -> dict[int, Colour]:
-    layers = dict.fromkeys(node.layer for node in graph.nodes)
-    return {layer: LAYERS[min(number, len(LAYERS) - 1)] for number, layer in enumerate(layers)}
+    return _assign((node.layer for node in graph.nodes), LAYERS)
 
 
 def layer_key(graph: Graph) -> list[tuple[Colour, str]]:
@@ -51,11 +57,21 @@ def layer_key(graph: Graph) -> list[tuple[Colour, str]]:
     return [*zip(LAYERS, names, strict=False)]
 
 
+def entity_colours(entities: Iterable[Entity]) -> dict[str, Colour]:
+    """Returns a colour for each type but walls and shots. The game's own get theirs in order."""
+    kinds = [each.type for each in entities if each.type not in (types.WALL, types.SHOT)]
+    known = {kind: colour for kind, colour in ENTITIES.items() if kind in kinds}
+    return known | _assign((kind for kind in kinds if kind not in known), TO_TRY)
+
+
 def entity_key(entities: Iterable[Entity]) -> list[tuple[Colour, str]]:
-    kinds = {each.type for each in entities} - {types.WALL, types.SHOT}
-    key = [(colour, kind) for kind, colour in ENTITIES.items() if kind in kinds]
-    others = sorted(kinds - ENTITIES.keys())
-    return key + [(ENTITIES["other"], f"to try: {some(others, 3)}")] * bool(others)
+    kinds: dict[Colour, list[str]] = {}
+    for kind, colour in entity_colours(entities).items():
+        kinds.setdefault(colour, []).append(kind)
+    return [
+        (colour, "to try: " * (colour in TO_TRY) + some(names, 3))
+        for colour, names in kinds.items()
+    ]
 
 
 def line(surface: Surface, colour: tuple[int, ...], points: Iterable[Point], width: int) -> None:
@@ -91,16 +107,21 @@ def draw_path(surface: Surface, points: list[Point], unit: int = 1) -> None:
 
 
 def draw_entities(
-    surface: Surface, entities: Iterable[Entity], project: Project, step: float, unit: int = 1
+    surface: Surface,
+    entities: Iterable[Entity],
+    colours: dict[str, Colour],
+    project: Project,
+    step: float,
+    unit: int = 1,
 ) -> None:
     """`step` is in pixels."""
     radius = max(3 * unit, min(7 * unit, step / 3))
     for entity in entities:
-        (x, y), colour = project(entity.position), ENTITIES.get(entity.type, ENTITIES["other"])
+        (x, y), colour = project(entity.position), colours.get(entity.type, GROUND)
         if abs(x) + abs(y) > _FARTHEST or entity.type == types.SHOT:
             continue
         if entity.type == types.WALL:
-            pygame.draw.rect(surface, GROUND, (x - step / 2, y - step / 2, step + 1, step + 1))
+            pygame.draw.rect(surface, colour, (x - step / 2, y - step / 2, step + 1, step + 1))
         elif entity.type == types.HAZARD:
             corners = [(x - radius, y + radius), (x + radius, y + radius), (x, y - radius)]
             pygame.draw.polygon(surface, colour, corners)
@@ -120,7 +141,7 @@ def draw_names(
     surface: Surface, entities: Iterable[Entity], project: Project, missed: Iterable[str], unit: int
 ) -> None:
     taken: list[pygame.Rect] = []
-    named = [t for t in entities if t.type not in (*_UNNAMED, types.WALL, types.SHOT)][:_MAX_NAMES]
+    named = [e for e in entities if e.type not in (*_UNNAMED, types.WALL, types.SHOT)][:_MAX_NAMES]
     for entity in named:
         x, y = project(entity.position)
         if abs(x) + abs(y) < _FARTHEST:

@@ -82,7 +82,9 @@ class GraphOverlay:
         project = fitting((points,), screen.get_rect().inflate(-160, -160))
         screen.fill(PANEL)
         step = project((bot.grid.step, 0))[0] - project((0, 0))[0]
-        marks.draw_entities(screen, entities.values(), project, step)
+        # The level's first entities come first, so that a type keeps its colour when another goes.
+        colours = marks.entity_colours([*bot.grid.first.entities.values(), *entities.values()])
+        marks.draw_entities(screen, entities.values(), colours, project, step)
         marks.draw_names(screen, entities.values(), project, (), 1)
         if player:
             pygame.draw.circle(screen, marks.START, project(player.position), 9)

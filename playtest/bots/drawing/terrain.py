@@ -1,6 +1,7 @@
 """Finds a level's terrain in the game's state: pymunk's static shapes, Rects, or tiles."""
 
 import contextlib
+import statistics
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -14,6 +15,8 @@ from ..entities import Point
 
 #: Its corners, and the radius around them.
 Shape = tuple[list[Point], float]
+#: Left, top, width and height.
+_Rect = tuple[float, float, float, float]
 #: The kind of tile in each cell.
 _Tiles = dict[Any, Any]
 
@@ -74,12 +77,10 @@ class Terrain:
         if self._shapes:
             return self._shapes
         visited = visited[:: len(visited) // _MOST_POINTS + 1]
-        rects = [x for x in self._rects if not (_holds(x, visited, 1) or _holds(x, entities, 0))]
-        lefts, xs = [rect[0] for rect in rects], [x for x, _ in visited + entities]
-        if (
-            len(rects) >= _LEAST_TILES
-            and 2 * (max(lefts) - min(lefts)) > max(xs) - min(xs) > rects[0][2]
-        ):
+        # A game lists at (0, 0) what has no place, such as a counter or a spare shot.
+        owners = visited[:1] + [point for point in entities if any(point)]
+        rects = [x for x in self._rects if not (_holds(x, visited, 1) or _is_owned(x, owners))]
+        if len(rects) >= _LEAST_TILES and _is_to_scale(rects, visited + entities):
             return [_box(*rect) for rect in rects]
         fits = (
             _fit(grid, side, visited + entities) for grid in self._grids for side in self._sides
@@ -88,11 +89,27 @@ class Terrain:
         return best.shapes() if best else []
 
 
-def _holds(rect: tuple[float, ...], points: list[Point], edge: float) -> bool:
+def _holds(rect: _Rect, points: list[Point], margin: float) -> bool:
     left, top, width, height = rect
     return any(
-        edge <= x - left < width - edge and edge <= y - top < height - edge for x, y in points
+        margin <= x - left < width - margin and margin <= y - top < height - margin
+        for x, y in points
     )
+
+
+def _is_owned(rect: _Rect, positions: list[Point]) -> bool:
+    """Whether it is an entity's own Rect. One that an entity stands on or leans against is not."""
+    left, top, width, height = rect
+    topleft, midbottom = (left, top, 1, 1), (left + width // 2, top + height, 1, 1)
+    is_anchored = _holds(topleft, positions, 0) or _holds(midbottom, positions, 0)
+    return is_anchored or _holds(rect, positions, 1)
+
+
+def _is_to_scale(rects: list[_Rect], points: list[Point]) -> bool:
+    """Whether the Rects are spread about as widely as the points, and so have the same unit."""
+    lefts, xs = [rect[0] for rect in rects], [x for x, _ in points]
+    thickness = statistics.median(min(rect[2:]) for rect in rects)
+    return 2 * (max(lefts) - min(lefts)) > max(xs) - min(xs) > thickness
 
 
 def _things(roots: Iterable[object]) -> Iterator[Any]:
