@@ -44,9 +44,10 @@ class Stepper(Listener, PlanListener):
     """
 
     def __init__(self, context: RunContext, host: ClassHost, fatal_trial: int) -> None:
-        self._context, self._host, self._fatal_trial = context, host, fatal_trial
+        self._context, self._fatal_trial = context, fatal_trial
         self._controls, self._trials = Controls(), 0
         self.sent: tuple[Message, ...] = ()
+        #: The wall-clock seconds of each frame, without those of the capture and the listeners.
         self.costs: list[float] = []
         self._spent = 0.0
         self.overlay = None

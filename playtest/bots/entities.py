@@ -23,9 +23,8 @@ AIRBORNE = "airborne"
 #: Messages whose entity is the player.
 DIED, HURT = "DIED", "HURT"
 
-_KEYS = ("name", "type", "position", "state")
+_REQUIRED = ("name", "type", "position")
 _EXAMPLE = '{"name": "hero", "type": "Player", "position": (x, y)}'
-_PLAIN = {type(None), str, int, bool, float}
 _MOST_KNOWN = 50_000  # entities
 
 
@@ -131,7 +130,7 @@ class EntityReader:
 
         if not isinstance(given, Mapping):
             raise wrong(f"that is no dict. Yield dicts such as {_EXAMPLE}.")
-        if missing := [key for key in _KEYS[:3] if key not in given]:
+        if missing := [key for key in _REQUIRED if key not in given]:
             raise wrong(f"it has no {missing[0]!r}. Write it as {_EXAMPLE}.")
         for key in () if "state" in given else given:
             if str(key).lower() in ("state", "states", "status"):

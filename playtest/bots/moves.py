@@ -41,12 +41,10 @@ def idle(frames: int, kind: str = "wait") -> Move:
 
 #: Every bot has this move. In a search it lasts until something changes.
 WAIT = idle(4)
-#: These three come in many small pieces, and a run of one counts as one move.
-PIECES = TICK, WATCH, EXPLORED = (
-    idle(1),
-    Move("(wait)", (), GIVEN),
-    Move("(other input)", (), GIVEN),
-)
+#: A wait of one frame, a wait while the level is watched, and input that no move has.
+TICK, WATCH, EXPLORED = idle(1), Move("(wait)", (), GIVEN), Move("(other input)", (), GIVEN)
+#: These come in many small pieces, so several in a row count as one move.
+PIECES = TICK, WATCH, EXPLORED
 
 
 def read_moves(game: type) -> tuple[Move, ...]:

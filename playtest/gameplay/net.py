@@ -46,7 +46,10 @@ class Net:
         known = [death.associated for death in self.deaths]
         new = []
         for death in deaths:
-            known.remove(death.associated) if death.associated in known else new.append(death)
+            if death.associated in known:
+                known.remove(death.associated)
+            else:
+                new.append(death)
         return next(iter(new[self.new_deaths :]), None)
 
     @property
@@ -80,6 +83,11 @@ class Net:
     def achieved(self, marking: int) -> tuple[str, ...]:
         return tuple(str(self.transitions[number].goal) for number in self.fired(marking))
 
+    def came_early(self, stuck: Transition, fired: Iterable[int], sent: Iterable[Message]) -> bool:
+        """Returns whether the message of `stuck` was sent, and not for another transition."""
+        is_repeat = any(self.transitions[number].goal == stuck.goal for number in fired)
+        return not is_repeat and any(map(stuck.goal.matches, sent))
+
 
 def _vagueness(goal: Goal) -> tuple[bool, bool]:
     return not goal.entity, not goal.associated
@@ -98,7 +106,8 @@ def build_net(
     names_actors = player is not None and any(e.message.associated == player for e in play.events)
     transitions: list[Transition] = []
     #: The last transition by each actor, on each entity, and for each goal.
-    made, undergone, same = dict[str | None, int](), dict[str | None, int](), dict[Goal, int]()
+    by_actor, on_entity = dict[str | None, int](), dict[str | None, int]()
+    for_goal: dict[Goal, int] = {}
     for number, (goal, event) in enumerate(zip(goals, _matched(goals, events), strict=True)):
         cause = causes[id(event)] if event else None
         actor = (cause.message if cause else goal).associated
@@ -106,10 +115,10 @@ def build_net(
             actor = cause.message.entity or LEVEL_ACTOR
         actor = PLAYER_ACTOR if actor in (None, player) else str(actor)
         entity = event.message.entity if event else goal.entity
-        links = (made.get(actor), undergone.pop(actor, None), made.get(entity))
-        earlier = links if is_ordered else [same.get(goal)]
+        links = (by_actor.get(actor), on_entity.pop(actor, None), by_actor.get(entity))
+        earlier = links if is_ordered else [for_goal.get(goal)]
         needs = tuple(sorted({n for n in earlier if n is not None}))
-        made[actor] = undergone[entity] = same[goal] = number
+        by_actor[actor] = on_entity[entity] = for_goal[goal] = number
         began = max((e.seconds for n in needs if (e := transitions[n].event)), default=0.0)
         seconds = round(max(0.0, event.seconds - began), 3) if event else None
         transitions.append(Transition(number, goal, actor, needs, seconds, event, cause))
@@ -151,7 +160,7 @@ def _matched(
         yield None if found is None else events[found]
 
 
-def gone(transitions: Iterable[Transition], names: Collection[str]) -> Transition | None:
+def first_gone(transitions: Iterable[Transition], names: Collection[str]) -> Transition | None:
     """Returns the first transition whose entity the recorded level began with, and this lacks."""
     placed = (t for t in transitions if t.event and t.event.message.setting.is_placed)
     return next((t for t in placed if t.goal.entity and t.goal.entity not in names), None)
@@ -162,12 +171,12 @@ def _unknown(goal: Goal, play: Playthrough, names: Collection[str]) -> list[str]
     return [name for name in named if name not in names and name not in play.names]
 
 
-def is_new(
-    goal: Goal, play: Playthrough, names: Collection[str], is_odd: Callable[[str], bool]
+def may_be_typo(
+    goal: Goal, play: Playthrough, names: Collection[str], is_suspect_type: Callable[[str], bool]
 ) -> bool:
     """Returns whether the goal may be a typo: it has a name in neither level nor recording."""
     is_typed = any(event.message.type == goal.type for event in play.events)
-    return bool(_unknown(goal, play, names)) or (not is_typed and is_odd(goal.type))
+    return bool(_unknown(goal, play, names)) or (not is_typed and is_suspect_type(goal.type))
 
 
 def check_entities(goal: Goal, play: Playthrough, names: Sequence[str]) -> None:
@@ -180,6 +189,10 @@ def death_reason(death: Message, frame: int, net: Net) -> str:
         f"{death} on frame {frame} is a death that the recording did not have. "
         f"To allow it, set new_deaths = {net.new_deaths + 1}."
     )
+
+
+def gone_reason(transition: Transition) -> str:
+    return f"{transition.goal.entity} is no longer in the level."
 
 
 def objective(test: str, transition: Transition) -> str:

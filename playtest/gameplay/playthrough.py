@@ -62,7 +62,7 @@ class Playthrough:
         """
         player, kept = self.player, list[TimedMessage]()
         later, redone, enemies = set[object](), set[object](), set[str | None]()
-        takings = {e.message.type for e in self.events if e.message.setting.entity_type == PICKUP}
+        pickups = {e.message.type for e in self.events if e.message.setting.entity_type == PICKUP}
         for event in reversed(self.events):
             message, setting = event.message, event.message.setting
             is_own = message.entity == player or (message.type == DIED and not message.entity)
@@ -72,7 +72,7 @@ class Playthrough:
                 if message.associated == player and message.entity not in enemies:
                     kept.append(event)
                     enemies.add(message.entity)
-            elif message not in redone and (message.type not in takings or setting.is_placed):
+            elif message not in redone and (message.type not in pickups or setting.is_placed):
                 kept.append(event)
                 later.add(message)
         return kept[::-1]

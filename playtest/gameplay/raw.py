@@ -1,11 +1,11 @@
 """Raw mode: plays the recorded input, and expects each message at about its recorded time."""
 
-import contextlib
 import itertools
 from dataclasses import dataclass, replace
 
 from ...engine import UsageError
 from ...engine.errors import nearest
+from ...engine.host import Host
 from ...engine.hosts.class_game import ClassHost
 from ...engine.input.inputs import Controls
 from ...engine.messages import Message
@@ -16,7 +16,7 @@ from ..bots.entities import EntityReader, Scene, Trail, is_death
 from ..bots.planning.grid import Grid
 from ..bots.report import Findings, NetStatus, Report, Segment, Status, StuckCause
 from ..errors import error_location
-from .net import Net, Transition, check_entities, death_reason, gone, objective
+from .net import Net, Transition, check_entities, death_reason, first_gone, gone_reason, objective
 from .playthrough import Playthrough
 
 #: How many seconds later than in the recording a message may come.
@@ -43,6 +43,41 @@ class RawDriver(OverlayDriver[Findings]):
         return is_done
 
 
+class _PlayerTracker:
+    """Tracks the player for the map. Raw mode also works without `entities()`, with no map."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._reader: EntityReader | None = None
+        self._terrain: Terrain | None = None
+        self.first: Scene | None = None
+        self.trail: Trail = []
+
+    def track(self, frame: int) -> None:
+        host = self._host
+        if not isinstance(host, ClassHost) or (frame and not self._reader):
+            return
+        try:
+            self._reader = self._reader or EntityReader(host.kind)
+            if self.first is None:
+                self.first, self._terrain = self._reader.read(host.game), Terrain(host)
+            player = self._reader.player(host.game)
+            self.trail.append(player and player.position)
+        except UsageError:
+            self._reader = None
+
+    def picture(self, report: Report) -> bytes | None:
+        host, first = self._host, self.first
+        if not (isinstance(host, ClassHost) and first and first.player and self._terrain):
+            return None
+        from ..bots.drawing.chart import chart, plain_backdrop
+
+        points = [*filter(None, self.trail), *(each.position for each in first.entities.values())]
+        extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
+        grid = Grid((extent or 1.0) / _CELLS, first, first.player.position)
+        return chart(grid, self.trail, plain_backdrop(self._terrain), None, report, host.level)
+
+
 class _ObjectiveChecker(Listener):
     def __init__(self, driver: RawDriver, context: RunContext) -> None:
         self._driver, self._net, self._context = driver, driver.net, context
@@ -54,10 +89,7 @@ class _ObjectiveChecker(Listener):
         self._deaths: list[Message] = []
         self._death: Message | None = None
         self._messages: dict[Message, None] = {}
-        self._reader: EntityReader | None = None
-        self._first: Scene | None = None
-        self._terrain: Terrain | None = None
-        self._trail: Trail = []
+        self._tracker = _PlayerTracker(context.host)
 
     def source(self, recorded: Source, idle: Source) -> Source:
         while not self._overdue and (given := next(recorded, None)):
@@ -84,27 +116,15 @@ class _ObjectiveChecker(Listener):
             self._next = min(self._net.enabled(self._marking), key=self._due, default=None)
         if self._next and self._seconds >= self._due(self._next) - 1e-9:
             self._overdue = self._next
-        self._track_player()
+        self._tracker.track(frame.number)
 
     def _player(self) -> str | None:
-        first = self._first
+        first = self._tracker.first
         return first.player.name if first and first.player else self._net.player
 
     def _due(self, transition: Transition) -> float:
         was = transition.event.seconds if transition.event else self._driver.recorded.seconds
         return min(was + GRACE, self._driver.max_seconds)
-
-    def _track_player(self) -> None:
-        """Tracks the player for the map. Raw mode also works without `entities()`, with no map."""
-        host = self._context.host
-        if isinstance(host, ClassHost) and (self._reader or not self._frame):
-            with contextlib.suppress(UsageError):
-                reader, self._reader = self._reader or EntityReader(host.kind), None
-                if self._first is None:
-                    self._first, self._terrain = reader.read(host.game), Terrain(host)
-                player = reader.player(host.game)
-                self._trail.append(player and player.position)
-                self._reader = reader
 
     def conclude(self, is_done: bool) -> None:
         net, stuck = self._net, self._overdue or self._next
@@ -124,10 +144,11 @@ class _ObjectiveChecker(Listener):
             if not self._death:
                 self._check_names()
             report = self._failed(report, standing, stuck)
-        self._context.answer(Findings(report, self._picture(report) if stuck else None))
+        self._context.answer(Findings(report, self._tracker.picture(report) if stuck else None))
 
     def _names(self) -> list[str]:
-        first, named = self._first, (n for m in self._messages for n in (m.entity, m.associated))
+        first = self._tracker.first
+        named = (n for m in self._messages for n in (m.entity, m.associated))
         listed = [*first.entities, first.player and first.player.name] if first else []
         return [name for name in dict.fromkeys([*listed, *named]) if name]
 
@@ -150,28 +171,13 @@ class _ObjectiveChecker(Listener):
         was = f"has it on frame {stuck.event.frame}" if stuck.event else "lacks it"
         now = "it had not come by" if self._overdue else "the game ended on"
         reason = f"The recording {was}, and {now} frame {self._frame}."
-        is_repeat = any(self._net.transitions[n].goal == stuck.goal for n in standing.achieved)
-        if any(map(stuck.goal.matches, self._messages)) and not is_repeat:
+        if self._net.came_early(stuck, standing.achieved, self._messages):
             reason = f"It was sent only before its turn. {reason}"
         if self._death:
             status, standing = "FAILED_STUCK", replace(standing, cause="died")
             reason = death_reason(self._death, self._frame, self._net)
-        elif self._first and gone([stuck], self._names()):
+        elif self._tracker.first and first_gone([stuck], self._names()):
             standing = replace(standing, cause="entity gone")
-            reason = f"{stuck.goal.entity} is no longer in the level. {reason}"
-        at = next(filter(None, reversed(self._trail)), None)
+            reason = f"{gone_reason(stuck)} {reason}"
+        at = next(filter(None, reversed(self._tracker.trail)), None)
         return replace(report, status=status, reason=reason, standing=standing, stuck_at=at)
-
-    def _picture(self, report: Report) -> bytes | None:
-        host, first = self._context.host, self._first
-        if not (isinstance(host, ClassHost) and first and first.player and self._terrain):
-            return None
-        from ..bots.drawing.chart import chart, plain_backdrop
-
-        points = [
-            *filter(None, self._trail),
-            *(entity.position for entity in first.entities.values()),
-        ]
-        extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
-        grid = Grid((extent or 1.0) / _CELLS, first, first.player.position)
-        return chart(grid, self._trail, plain_backdrop(self._terrain), None, report, host.level)

@@ -1,6 +1,7 @@
 """Runs a gameplay test, in the mode that it asks for."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -130,14 +131,15 @@ def run_test(prepared: Prepared, output: Output = HIDDEN) -> Tested:
     return found
 
 
-def _best(prepared: Prepared, mode: Mode, one: Callable[[int], Attempt]) -> Tested:
+def _best_attempt(prepared: Prepared, mode: Mode, one: Callable[[int], Attempt]) -> Tested:
     made = [one(0)]
     while len(made) < prepared.test.attempts and made[-1].status not in (None, "PASS"):
         made.append(one(len(made)))
 
     def rank(each: Attempt) -> float:
+        """A crash or a stop, which leaves no report, outranks a pass."""
         report = each.findings.report
-        return report.progress + (each.status == "PASS") if report else 3
+        return report.progress + (each.status == "PASS") if report else math.inf
 
     best = max(made, key=rank)
     return Tested(test=prepared.test, net=prepared.net, attempt=best, attempts=len(made), mode=mode)
@@ -156,11 +158,11 @@ def _adaptive(prepared: Prepared, output: Output) -> Tested:
         seed = ((header.seed if header else 1) + number) % seeds.MAX_SEED
         return attempt(replace(request, settings=replace(request.settings, seed=seed)), output)
 
-    return _best(prepared, test.mode, one)
+    return _best_attempt(prepared, test.mode, one)
 
 
 def _raw(prepared: Prepared, output: Output) -> Tested:
-    return _best(prepared, "raw", lambda _: _raw_attempt(prepared, output))
+    return _best_attempt(prepared, "raw", lambda _: _raw_attempt(prepared, output))
 
 
 def _raw_attempt(prepared: Prepared, output: Output) -> Attempt:

@@ -16,6 +16,7 @@ from ...engine.text_files import CURLY_QUOTES, is_text, parse_toml, read_text
 from ...engine.wording import shown_path
 from ...playback.model.paths import recording_path
 from ..bots.settings import Goal
+from ..errors import error_location
 
 # Matched as text and not parsed, so that a test with a mistake fails and is not skipped.
 _SIGNS = (
@@ -82,7 +83,8 @@ def read_test(path: Path) -> GameplayTest:
 def parse_test(text: str, path: Path) -> GameplayTest:
     table = parse_toml(unicodedata.normalize("NFC", text), path)
     try:
-        return _test(table, path)
+        with error_location(f"In {shown_path(path)}"):
+            return _test(table, path)
     except (RecursionError, ValueError):
         raise UsageError(
             f"{shown_path(path)} has a value too large to read. Is it a test?"
@@ -92,8 +94,6 @@ def parse_test(text: str, path: Path) -> GameplayTest:
         raise UsageError(
             f"In {shown_path(path)}: a path cannot be followed ({cause}). Check game and recording."
         ) from None
-    except UsageError as error:
-        raise UsageError(f"In {shown_path(path)}: {error}") from None
 
 
 def _test(table: dict[str, Any], path: Path) -> GameplayTest:

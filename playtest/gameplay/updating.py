@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 
 from ...engine import UsageError
@@ -25,7 +26,7 @@ def check_repairable(test: GameplayTest) -> Path:
     return test.recording
 
 
-def _lost(old: Playthrough, new: bytes) -> list[str]:
+def _lost_milestones(old: Playthrough, new: bytes) -> list[str]:
     with temporary_folder() as folder:
         (path := folder / "new.simrec").write_bytes(new)
         kept = {event.message for event in read_playthrough(path).events}
@@ -37,7 +38,7 @@ def repair(prepared: Prepared, tested: Tested, is_forced: bool) -> Path:
     path, made = check_repairable(prepared.test), tested.attempt
     assert made.recording
     # Another test may take its objectives from this recording, and would silently get weaker.
-    if not is_forced and (lost := _lost(prepared.recorded, made.recording)):
+    if not is_forced and (lost := _lost_milestones(prepared.recorded, made.recording)):
         raise UsageError(
             f"{prepared.test.name} passes, and its run lacks {some(tuple(lost))}, so "
             f"{shown_path(path)} is left as it was.\nAdd that to the objectives, or pass -force."
@@ -52,11 +53,11 @@ def repair(prepared: Prepared, tested: Tested, is_forced: bool) -> Path:
     return path
 
 
-def _text(value: str) -> str:
+def _toml_string(value: str) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _from(folder: Path, path: Path) -> str:
+def _relative_path(folder: Path, path: Path) -> str:
     try:
         return Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:  # on another drive
@@ -75,11 +76,11 @@ def write_template(recording: Path, game: GameSpec, path: Path) -> int:
     is_optional = [kind in (PICKUP, ENEMY) and not {*types} <= {PICKUP, ENEMY} for kind in types]
     name = game.name
     if game.path and game.name.partition(":")[0].endswith(".py"):
-        name = _from(folder, game.path) + f":{game.class_name}" * bool(game.class_name)
+        name = _relative_path(folder, game.path) + f":{game.class_name}" * bool(game.class_name)
     lines = [
-        f"game = {_text(name)}",
-        *([f"level = {_text(play.header.level)}"] if play.header.level else []),
-        f"recording = {_text(_from(folder, recording.resolve()))}",
+        f"game = {_toml_string(name)}",
+        *([f"level = {_toml_string(play.header.level)}"] if play.header.level else []),
+        f"recording = {_toml_string(_relative_path(folder, recording.resolve()))}",
         'mode = "hybrid"  # or "adaptive", or "raw"',
         f"max_seconds = {default_seconds(play):.0f}",
         "ordered = true",
@@ -87,9 +88,8 @@ def write_template(recording: Path, game: GameSpec, path: Path) -> int:
         "objectives = [",
     ]
     for each, optional in zip(net.transitions, is_optional, strict=True):
-        goal = each.goal
-        pairs = {"type": goal.type, "entity": goal.entity, "associated": goal.associated}
-        keys = ", ".join(f"{key} = {_text(value)}" for key, value in pairs.items() if value)
+        pairs = asdict(each.goal)
+        keys = ", ".join(f"{key} = {_toml_string(value)}" for key, value in pairs.items() if value)
         lines.append(f"  {'# ' * optional}{{ {keys} }},")
     with exported(recording, path) as draft:
         draft.write_bytes("\n".join([*lines, "]", ""]).encode(errors="replace"))

@@ -12,6 +12,9 @@ from ..bots import views as bots
 from . import net_views
 from .running import Tested
 
+FOLDER = Path("recordings", "failed")
+_NET_KINDS = (".png", ".dot", ".gv")
+
 
 def stuck_on(tested: Tested) -> str | None:
     stuck = tested.standing.stuck
@@ -21,8 +24,7 @@ def stuck_on(tested: Tested) -> str | None:
 def data(tested: Tested) -> dict[str, Any]:
     report, standing = tested.attempt.findings.report, tested.standing
     objectives = [
-        {k: v for k, v in asdict(each.goal).items() if v}
-        | {"achieved": each.number in standing.achieved}
+        bots.non_empty(**asdict(each.goal)) | {"achieved": each.number in standing.achieved}
         for each in tested.net.transitions
     ]
     found = (bots.data(report) if report else {}) | {
@@ -43,7 +45,7 @@ def headline(tested: Tested) -> str:
     count = f"{len(standing.achieved)} of {len(tested.net.transitions)} objectives"
     number = tested.attempts
     tries = f", attempt {number}" if report.status == "PASS" else f", {number} attempts"
-    about = f"{count}, {report.seconds:.1f} s, {tested.mode}" + tries * (tested.attempts > 1)
+    about = f"{count}, {report.seconds:.1f} s, {tested.mode}" + tries * (number > 1)
     return f"{report.status} {tested.test.name}: {about}"
 
 
@@ -60,10 +62,6 @@ def details(tested: Tested) -> Iterator[str]:
     if standing.stuck is not None and tested.mode == "hybrid" and tested.test.recording:
         yield "The recorded input was tried too."
     yield from tested.notes
-
-
-FOLDER = Path("recordings", "failed")
-_NET_KINDS = (".png", ".dot", ".gv")
 
 
 def check_net_name(name: str) -> Path:

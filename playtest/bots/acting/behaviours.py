@@ -8,17 +8,18 @@ from typing import Any, Protocol
 
 from ...errors import error_location
 from ..moves import JUMP
+from ..planning.difficulty import difficulty, risk
 from ..planning.graph import Graph
 from ..planning.progress import describe_deaths, nearest, nearest_node, never_reached, progress
-from ..planning.search import Search, difficulty, risk
+from ..planning.search import Search
 from ..report import Planning, Report
 from ..settings import EXIT, MAX_SECONDS, Goal
 from . import following
 from .bot import PARTS, Bot
-from .commands import PASSED, BotCommands
+from .commands import BotCommands
 from .controller import OutOfTimeError
 from .following import Follower
-from .mission import Ending
+from .mission import PASSED, Ending
 from .route import PlannedRoute
 from .script import Script
 from .wandering import Wanderer
@@ -54,19 +55,19 @@ def conclude(commands: BotCommands, ending: Ending, **extra: Any) -> PlayResult:
     if ending.status == "PASS" or not (mission and mission.first):
         return PlayResult(ending, {"progress": float(ending.status == "PASS")} | extra)
     aim, best, details = mission.aim, bot.here, dict[str, Any]()
-    search = mission.fullest or ending.search
+    search = mission.best_failure or ending.search
     if search:
         graph = search.graph
         best = nearest_node(aim, graph)
         ending = ending.with_hint(describe_deaths(aim, graph, best))
         details["nearest"] = nearest(aim, best)
         details["never_reached"] = never_reached(graph)
-    if search and search.trials.began == bot.controller.frame:
-        bot.listener.on_plan(graph, best.path())
-        route = PlannedRoute(bot, aim, best.path())
-        with contextlib.suppress(OutOfTimeError):
-            while route.advance() and not bot.here.played.end:
-                pass
+        if search.trials.began == bot.controller.frame:
+            bot.listener.on_plan(graph, best.path())
+            route = PlannedRoute(bot, aim, best.path())
+            with contextlib.suppress(OutOfTimeError):
+                while route.advance() and not bot.here.played.end:
+                    pass
     covered = progress(aim, mission.first.trials.root, best)
     return PlayResult(ending, details | {"progress": covered} | extra, search)
 
@@ -114,8 +115,7 @@ class Follow:
         controller, follower = commands.bot.controller, Follower(commands, self.entity, self.goal)
         if not (commands.bot.limits.max_seconds or self.goal):
             controller.last_frame = controller.frames(following.SECONDS)
-        ending = follower.run()
-        found = conclude(commands, ending)
+        found = conclude(commands, follower.run())
         found.details["progress"] = follower.progress
         return found
 

@@ -25,6 +25,7 @@ from .controller import BotController, OutOfTimeError
 
 T = TypeVar("T")
 
+#: The parts of planning that are timed.
 PARTS = "update", "copying", "entities"
 
 _MAX_ABSENCE = 10.0  # seconds
@@ -57,6 +58,7 @@ class Bot:
         self._planning_since: float | None = None
         #: Of those seconds, how many went to each of `PARTS`.
         self.parts = [0.0] * len(PARTS)
+        #: How often each move has been made on the real game.
         self.made = Counter[str]()
         #: Called after each move on the real game.
         self.on_move: Callable[[GraphNode], None] = lambda _: None
@@ -136,29 +138,31 @@ class Bot:
 
     @contextlib.contextmanager
     def _timed(self) -> Iterator[None]:
-        self._planning_since = started = time.perf_counter()
-        before = self._part_clocks()
+        self._planning_since, before = time.perf_counter(), self._clocks()
         try:
             yield
         finally:
-            self.planning += time.perf_counter() - started
             self._planning_since = None
-            times = zip(self.parts, self._part_clocks(), before, strict=True)
-            self.parts = [so_far + now - was for so_far, now, was in times]
-
-    def _part_clocks(self) -> tuple[float, ...]:
-        return self.simulator.updating, self.simulator.copying, self.reader.seconds
+            self._add_time(before, self._clocks())
 
     @contextlib.contextmanager
     def untimed(self) -> Iterator[None]:
         """Does not count the trials inside, which are for the report and not for the plan."""
-        started, trials, before = time.perf_counter(), self.trials, self._part_clocks()
+        trials, before = self.trials, self._clocks()
         try:
             yield
         finally:
-            self.planning -= time.perf_counter() - started
-            times = zip(self.parts, self._part_clocks(), before, strict=True)
-            self.trials, self.parts = trials, [so_far - now + was for so_far, now, was in times]
+            self.trials = trials
+            self._add_time(self._clocks(), before)
+
+    def _clocks(self) -> tuple[float, ...]:
+        """Reads the wall clock, and the clock of each of `PARTS`."""
+        simulator = self.simulator
+        return time.perf_counter(), simulator.updating, simulator.copying, self.reader.seconds
+
+    def _add_time(self, start: tuple[float, ...], end: tuple[float, ...]) -> None:
+        times = zip((self.planning, *self.parts), start, end, strict=True)
+        self.planning, *self.parts = (so_far + (now - was) for so_far, was, now in times)
 
     @contextlib.contextmanager
     def _trials(self, aim: Aim) -> Iterator[Trials]:
@@ -173,8 +177,8 @@ class Bot:
             now = replace(self.here.played, span=held, messages=(), end=None)
             root = graph.node(None, None, now, self.here)
             root.frozen = frozen
-            trials = Trials(self.simulator, self.reader, graph, aim, root, before_trial)
-            trials.began = self.controller.frame
+            began = self.controller.frame
+            trials = Trials(self.simulator, self.reader, graph, aim, root, began, before_trial)
             with contextlib.closing(trials):
                 yield trials
 

@@ -12,7 +12,7 @@ from ..planning.aims import Aim, ToClear, ToReach, ToSend
 from ..planning.search import Search
 from ..settings import ALL_GONE, Goal
 from .bot import Bot
-from .mission import Ending, Mission
+from .mission import PASSED, Ending, Mission
 from .misspelling import SpellCheck
 
 Where = Point | str
@@ -23,7 +23,6 @@ ARRIVED, NEAR = 0.6, 2.0
 WAIT_SECONDS = 10.0
 #: Wall-clock seconds of planning for a goal that may be misspelt, unless a budget was given.
 TYPO_BUDGET = 5.0
-PASSED = Ending("PASS")
 
 
 def _named(where: Where) -> str:
@@ -35,6 +34,7 @@ class BotCommands:
         self.bot, self.spelling = bot, SpellCheck(bot)
         #: The most recent mission.
         self.mission: Mission | None = None
+        #: The index of the first message that `expect` may still match.
         self._expected = 0
 
     def aim_at(self, goal: Goal) -> Aim:
@@ -65,9 +65,9 @@ class BotCommands:
         return ending.with_hint(spelling.hint(goal, ending.search.graph) if ending.search else "")
 
     def run_again(self, mission: Mission) -> Ending:
-        """Runs another mission for the last one's aim, and keeps what that had to show."""
+        """Runs another mission for the last one's aim, and keeps its best failed search."""
         if self.mission:
-            mission.fullest, mission.began = self.mission.fullest, self.mission.began
+            mission.best_failure, mission.began = self.mission.best_failure, self.mission.began
         self.mission = mission
         return mission.run()
 
@@ -88,11 +88,10 @@ class BotCommands:
     def _warn_if_doubtful(self, goal: Goal) -> None:
         bot = self.bot
         sent = next(filter(goal.matches, reversed(bot.controller.messages)), None)
-        if sent and sent.associated not in (None, bot.here.played.player.name, *bot.here.used):
+        player = bot.here.played.player.name
+        if sent and sent.associated not in (None, player, *bot.here.used):
             bot.warnings.append(f"The goal was met by {sent}, which may not be the player's doing.")
-        for death in (
-            m for m in bot.here.played.messages if is_death(m, bot.here.played.player.name)
-        ):
+        for death in (m for m in bot.here.played.messages if is_death(m, player)):
             bot.warnings.append(f"The goal came on the same frame as {death}.")
 
     def go_to(self, where: Where, within: float | None = None) -> Ending:

@@ -7,9 +7,9 @@ from ....engine.input.inputs import Controls
 from ..entities import is_death
 from ..planning.aims import Aim, ToReach
 from ..settings import Goal
-from .commands import NEAR, PASSED, BotCommands
+from .commands import NEAR, BotCommands
 from .controller import OutOfTimeError
-from .mission import Ending, Mission
+from .mission import PASSED, Ending, Mission
 
 SECONDS = 30.0
 _PAUSE = 4  # frames

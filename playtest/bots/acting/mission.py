@@ -37,6 +37,9 @@ class Ending:
         return replace(self, reason=f"{self.reason} {hint}".strip())
 
 
+PASSED = Ending("PASS")
+
+
 class Mission:
     def __init__(self, bot: Bot, aim: Aim, fights: bool = True, proves: bool = True) -> None:
         """Without `proves` it gives up when the guided search does, or after `max_trials`."""
@@ -44,8 +47,8 @@ class Mission:
         #: The first search, which starts where the mission did, and the latest one.
         self.first: Search | None = None
         self._search: Search | None = None
-        #: Of the searches that failed, the one that has most to show.
-        self.fullest: Search | None = None
+        #: Of the searches that failed, the one that got furthest.
+        self.best_failure: Search | None = None
         self._route = PlannedRoute(bot, aim, [])
         self._hits = Counter[str]()
         self._best, self._stalls, self._deaths = (0, 0, -math.inf), 0, 0
@@ -63,7 +66,7 @@ class Mission:
             has_acted = self.first and any(priority(self) for priority in PRIORITIES)
             if not has_acted and (ending := self._plan()):
                 return ending
-        return Ending("PASS")
+        return PASSED
 
     def _recover(self) -> Ending | None:
         bot, end = self.bot, self.bot.here.played.end
@@ -91,7 +94,9 @@ class Mission:
         self._route = PlannedRoute(bot, self.aim, path)
         bot.listener.on_plan(search.graph, path)
         if self._proves and not search.found:
-            self.fullest = max(filter(None, (search, self.fullest)), key=self._fullness)
+            self.best_failure = max(
+                filter(None, (search, self.best_failure)), key=self._failure_rank
+            )
         if why not in ("found", "horizon"):
             return Ending(*self._verdict(solver, why), search)
         progress = self._progress(bot.here)
@@ -118,7 +123,7 @@ class Mission:
             return "FAILED_STUCK", "The bot has walked into a dead end."
         return "FAILED_UNREACHABLE", reasons.no_way(solver, self.began)
 
-    def _fullness(self, search: Search) -> tuple[int, float, int]:
+    def _failure_rank(self, search: Search) -> tuple[int, float, int]:
         depth, _, nearness = self._progress(nearest_node(self.aim, search.graph))
         return depth, nearness, len(search.graph.nodes)
 

@@ -35,10 +35,10 @@ def not_settled(solver: Solver, limit: str) -> str:
         stage = f"{nodes} were found, with moves left to try"
     if proof and proof.states and not solver.has_tried_all:
         stage += f". A full search had found {proof.states:,} states"
-    return f"{limit} was spent: {stage}. {_layers_lead(search) or _proof_lead(proof)}"
+    return f"{limit} was spent: {stage}. {_layers_advice(search) or _proof_advice(proof)}"
 
 
-def _layers_lead(search: Search) -> str:
+def _layers_advice(search: Search) -> str:
     changes = {change for node in search.graph.nodes for change in node.reading.layer}
     for name, number in Counter(name for name, _ in changes).most_common(1):
         if number > _MANY_STATES:
@@ -46,7 +46,7 @@ def _layers_lead(search: Search) -> str:
     return ""
 
 
-def _proof_lead(proof: Proof | None) -> str:
+def _proof_advice(proof: Proof | None) -> str:
     if proof and proof.deciding:
         fields = some(proof.deciding, _FIELDS_NAMED)
         return (

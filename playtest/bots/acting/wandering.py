@@ -16,7 +16,7 @@ from ..report import Area, Heat, WanderReport
 from ..settings import Goal
 from .bot import Bot
 from .controller import OutOfTimeError
-from .mission import Ending, Mission
+from .mission import PASSED, Ending, Mission
 
 _MAPPING_SHARE = 0.7  # of the budget
 _MIN_TRIALS = 300
@@ -75,7 +75,7 @@ class Wanderer:
             return Ending("FAILED_TIMEOUT", "The time was up before the walk was over.")
         if self._why != "exhausted":
             return Ending("FAILED_TIMEOUT", "Not every move was tried. Raise -budget.")
-        return Ending("PASS")
+        return PASSED
 
     def _map(self, trials: Trials) -> tuple[Search, StopReason]:
         search = self._bot.search(trials, math.inf)

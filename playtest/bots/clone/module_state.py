@@ -27,7 +27,7 @@ class Generators(NamedTuple):
     """The states of the global generators. Copies share it for as long as they draw nothing."""
 
     plain: Any
-    #: Stands for `plain`, and is many times quicker to read.
+    #: Changes whenever `plain` does, and is many times quicker to read.
     mark: Any
     numpy: Any
 
@@ -151,7 +151,7 @@ class ModuleState:
         return last
 
     def _watch_numpy(self, state: Any) -> None:
-        """To take a Gaussian that it has kept does not move the generator's words."""
+        """Drawing a cached Gaussian changes nothing that `has_moved` can see."""
         self._has_numpy_moved = (lambda: True) if state["has_gauss"] else has_moved(_NUMPY)
 
     def restore(self, saved: tuple[list[Any], Events], generators: Generators) -> None:

@@ -67,7 +67,7 @@ def _with_picture(found: Backdrop, bot: Bot, trials: Trials) -> Backdrop:
         scale = (right - x) / 1000, (down - y) / 1000
         drawn = Backdrop(found.terrain, Surface(host.size), scale, (x, y))
         is_in_pixels = bot.grid.step * abs(scale[0]) >= _SMALLEST_STEP
-        if host.has_picture and is_in_pixels and drawn.shows([t.position for t in entities], 1.0):
+        if host.has_picture and is_in_pixels and drawn.shows([e.position for e in entities], 1.0):
             bound(trials.world_at(trials.root).game, "draw")(drawn.picture)
             return drawn
     return found
@@ -82,19 +82,18 @@ def chart(
     level: str | None,
 ) -> bytes:
     entities = [*grid.first.entities.values()]
-    standing = [entity.position for entity in entities if entity.type != WALL]
+    not_walls = [entity.position for entity in entities if entity.type != WALL]
     visited = [*dict.fromkeys(filter(None, trail))]
     points = visited + [entity.position for entity in entities]
     shapes = []
     if not backdrop.shows(points):
-        reached = _around(
-            points, [*{n.place: n.at for n in graph.nodes}.values()] if graph else [], grid.step
-        )
-        shapes, points = backdrop.terrain.shapes(visited + reached, standing), points + reached
+        places = {node.place: node.at for node in graph.nodes} if graph else {}
+        reached = _around(points, [*places.values()], grid.step)
+        shapes, points = backdrop.terrain.shapes(visited + reached, not_walls), points + reached
     sheet = _Sheet(backdrop, shapes, points, grid.step)
     surface, project = sheet.surface, sheet.project
     key: _Key = [(marks.START, "start"), (marks.PATH, "path")][: 1 if report.tour else 2]
-    if shapes or (not sheet.is_pictured and len(standing) < len(entities)):
+    if shapes or (not sheet.is_pictured and len(not_walls) < len(entities)):
         key.append((marks.GROUND, "terrain"))
     elif not sheet.is_pictured:
         for place in {*map(grid.place, visited), *(graph.places() if graph else ())}:
@@ -141,7 +140,7 @@ class _Sheet:
         self._strips, zoom = next((n, x) for n, x in enumerate(zooms, 1) if x >= enough)
         self._zoom = _UNIT * zoom
         self._corner, self.step = (left, top), step * self._zoom
-        size = [max(1, round(side * self._zoom)) for side in (right - left, bottom - top)]
+        size = [max(1, round(side * self._zoom)) for side in (width, height)]
         self.surface = Surface(size, 0, 32)
         self.surface.fill(PANEL)
         if backdrop.picture and self.is_pictured:
@@ -170,7 +169,7 @@ class _Sheet:
 
     def _draw_shapes(self, shapes: list[Shape]) -> None:
         for corners, radius in shapes:
-            points = [(_bounded(x), _bounded(y)) for x, y in map(self.project, corners)]
+            points = [(_clamped(x), _clamped(y)) for x, y in map(self.project, corners)]
             thick = max(_UNIT, round(radius * self._zoom * abs(self._backdrop.scale[0])))
             if len(points) > 2:
                 pygame.draw.polygon(self.surface, marks.GROUND, points)
@@ -208,7 +207,7 @@ def _bounds(xs: tuple[float, ...], ys: tuple[float, ...], edge: float) -> tuple[
     return min(xs) - edge, min(ys) - edge, max(xs) + edge, max(ys) + edge
 
 
-def _bounded(value: float) -> float:
+def _clamped(value: float) -> float:
     return max(-32_000.0, min(32_000.0, value))
 
 

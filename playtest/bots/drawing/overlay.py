@@ -13,6 +13,8 @@ from . import marks
 
 _EVERY = 0.1  # seconds between redraws while the bot plans
 _LAYERS_SHOWN = len(marks.LAYERS)
+_FAR = 100.0
+_AXES = (0.0, 0.0), (_FAR, 0.0), (0.0, _FAR)
 
 
 class GraphOverlay:
@@ -78,7 +80,7 @@ class GraphOverlay:
     def _sketch(self, screen: Surface, bot: Bot, graph: Graph) -> marks.Project:
         """Draws the entities of a game that has no `draw`, and returns the projection."""
         player, entities = bot.reader.read(bot.controller.game)
-        points = (*(node.at for node in graph.nodes), *(t.position for t in entities.values()))
+        points = (*(node.at for node in graph.nodes), *(e.position for e in entities.values()))
         project = fitting((points,), screen.get_rect().inflate(-160, -160))
         screen.fill(PANEL)
         step = project((bot.grid.step, 0))[0] - project((0, 0))[0]
@@ -89,7 +91,3 @@ class GraphOverlay:
         if player:
             pygame.draw.circle(screen, marks.START, project(player.position), 9)
         return project
-
-
-_FAR = 100.0
-_AXES = (0.0, 0.0), (_FAR, 0.0), (0.0, _FAR)

@@ -20,7 +20,7 @@ _Rect = tuple[float, float, float, float]
 #: The kind of tile in each cell.
 _Tiles = dict[Any, Any]
 
-_MOST_THINGS, _MOST_GRIDS, _MOST_POINTS = 100_000, 40, 300
+_MOST_OBJECTS, _MOST_GRIDS, _MOST_POINTS = 100_000, 40, 300
 _LEAST_TILES = 6
 _LARGEST_TILE = 256
 _SHARE_ASTRAY = 0.05  # of the points: a fall leaves the grid, and an enemy may fly
@@ -61,14 +61,14 @@ class Terrain:
         static = (s for space in spaces for s in space.shapes if s.body.body_type == s.body.STATIC)
         self._shapes = [_outline(shape) for shape in static if not shape.sensor]
         self.is_upside_down = any(space.gravity.y < 0 for space in spaces)
-        things: list[Any] = []
+        objects: list[Any] = []
         with contextlib.suppress(Exception):  # the game's own properties may raise
-            things += () if self._shapes else islice(_things(roots), _MOST_THINGS)
-        rects = (x for x in things if type(x).__name__ in ("Rect", "FRect"))
+            objects += () if self._shapes else islice(_reachable(roots), _MOST_OBJECTS)
+        rects = (x for x in objects if type(x).__name__ in ("Rect", "FRect"))
         self._rects = [*dict.fromkeys((x.x, x.y, x.w, x.h) for x in rects if x)]
-        self._grids = [*islice(filter(None, map(_tiles, things)), _MOST_GRIDS)]
+        self._grids = [*islice(filter(None, map(_tiles, objects)), _MOST_GRIDS)]
         sides = {
-            x for x in (*numbers, *roots, *things) if type(x) is int and 1 < x <= _LARGEST_TILE
+            x for x in (*numbers, *roots, *objects) if type(x) is int and 1 < x <= _LARGEST_TILE
         }
         self._sides = sorted({1, *sides})
 
@@ -112,15 +112,15 @@ def _is_to_scale(rects: list[_Rect], points: list[Point]) -> bool:
     return 2 * (max(lefts) - min(lefts)) > max(xs) - min(xs) > thickness
 
 
-def _things(roots: Iterable[object]) -> Iterator[Any]:
+def _reachable(roots: Iterable[object]) -> Iterator[Any]:
     waiting = deque(roots)
     seen = {*map(id, waiting)}
     while waiting:
-        yield (thing := waiting.popleft())
+        yield (value := waiting.popleft())
         # A number in a list is a tile or a place, and only a named one may be a tile's side.
-        inside = [part for label, part in parts(thing) if label[0] == "." or type(part) is not int]
-        if isinstance(thing, dict):  # a Group keeps its sprites as keys
-            inside += (key for key in thing if type(key) is not int)
+        inside = [part for label, part in parts(value) if label[0] == "." or type(part) is not int]
+        if isinstance(value, dict):  # a Group keeps its sprites as keys
+            inside += (key for key in value if type(key) is not int)
         for part in inside:
             if id(part) not in seen:
                 seen.add(id(part))
@@ -131,21 +131,21 @@ def _is_cell(key: object) -> bool:
     return type(key) is tuple and [*map(type, key)] == [int, int]
 
 
-def _tiles(thing: Any) -> _Grid | None:
+def _tiles(value: Any) -> _Grid | None:
     """Reads rows of text or of values, or a dict or a set of cells."""
-    thing = thing.tolist() if type(thing).__name__ == "ndarray" else thing
-    thing = thing.strip("\n").splitlines() if type(thing) is str else thing
-    if isinstance(thing, Mapping | set | frozenset) and thing and all(map(_is_cell, thing)):
-        tiles = {cell: thing[cell] if isinstance(thing, Mapping) else True for cell in thing}
-    elif isinstance(thing, list | tuple) and all(isinstance(x, Sequence) for x in thing):
-        tiles = {(x, y): tile for y, row in enumerate(thing) for x, tile in enumerate(row)}
+    value = value.tolist() if type(value).__name__ == "ndarray" else value
+    value = value.strip("\n").splitlines() if type(value) is str else value
+    if isinstance(value, Mapping | set | frozenset) and value and all(map(_is_cell, value)):
+        tiles = {cell: value[cell] if isinstance(value, Mapping) else True for cell in value}
+    elif isinstance(value, list | tuple) and all(isinstance(x, Sequence) for x in value):
+        tiles = {(x, y): tile for y, row in enumerate(value) for x, tile in enumerate(row)}
     else:
         return None
     kinds = {cell: x if isinstance(x, str | int | None) else type(x) for cell, x in tiles.items()}
     if len(kinds) < _LEAST_TILES:
         return None
     columns, rows = (range(min(0, *axis), max(axis) + 1) for axis in zip(*kinds, strict=True))
-    if len(rows) < 2 or len(columns) * len(rows) > _MOST_THINGS:
+    if len(rows) < 2 or len(columns) * len(rows) > _MOST_OBJECTS:
         return None
     whole = {(x, y): kinds.get((x, y)) for x in columns for y in rows}
     return _Grid(whole, Counter(whole.values()))

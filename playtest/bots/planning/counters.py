@@ -1,4 +1,4 @@
-"""Finds the hidden fields that count without end, and runs them up to see if they matter."""
+"""Finds the hidden fields that count without end, and drives them high to see if they matter."""
 
 import random
 from collections import Counter
@@ -50,7 +50,7 @@ def repeated(
 ) -> Iterator[GraphNode]:
     """Repeats each move that leaves the player in place and changes a new set of fields.
 
-    That is a blow at a wall, or a wait on a plate. It yields nodes along the way.
+    Examples are hitting a wall and waiting on a plate. It yields nodes along the way.
     """
     capture, seen = trials.capturer(clocks), set[object]()
     for start in starts:

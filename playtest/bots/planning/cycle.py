@@ -24,7 +24,7 @@ class Cycle(NamedTuple):
 
     start: int
     period: int
-    #: The fields that do not come round with it, such as a count of frames.
+    #: The fields that do not repeat with it, such as a count of frames.
     clocks: tuple[str, ...] = ()
 
     def phase(self, frame: int) -> int:
@@ -40,12 +40,12 @@ class CycleFinder:
     def __init__(
         self, search: Search, look: Callable[[Scene], Hashable], is_spent: Callable[[], bool]
     ) -> None:
-        """`look` reads the entities. The search is given whatever a wait brings about."""
+        """`look` makes a scene comparable. `search` is offered each node that a wait reaches."""
         self._search, self._trials, self._look = search, search.trials, look
         self._is_spent, self._capture = is_spent, search.trials.capturer(())
 
     def find(self, frames: int) -> Cycle | None:
-        """Waits so long at the start or, if the player does not survive there, somewhere else."""
+        """Waits for `frames` at the start or, if the player does not survive there, elsewhere."""
         trials, root = self._trials, self._trials.root
         first = trials.try_once(root, TICK)
         if not first.played.end and self._changes(first, TICK) == ():

@@ -1,4 +1,4 @@
-"""Has the search of `sim explore` look for a way, on copies of the game.
+"""Runs the search of `sim explore` on copies of the game, to look for a way.
 
 It presses the game's keys in any order and for any time, so it gets to where no move leads.
 """
@@ -33,7 +33,7 @@ class Explorer:
         self._explore = explore.Search(CLASS_GAME, steering, seed=0, number=1, stored=[])
         self._reader = Reader(host.code.owns)
         self._nodes: dict[InputPath, list[GraphNode]] = {}
-        self.frames = self._last_news = 0
+        self.frames = self._last_new_spot = 0
 
     def run(self) -> StopReason | None:
         """Returns None if it has given the search new spots to go on from."""
@@ -41,7 +41,7 @@ class Explorer:
         patience = min(
             _MOST_FRAMES, max(_LEAST_FRAMES, _FRAMES_EACH * len(self._search.graph.spots))
         )
-        while self.frames - self._last_news < patience and not self._search.found:
+        while self.frames - self._last_new_spot < patience and not self._search.found:
             if self._is_spent():
                 return "spent"
             if self.frames:
@@ -50,7 +50,7 @@ class Explorer:
                 self._roll_out(self._explore.first_task(request))
         if self._search.has_missed_deadline and not self._search.found:
             return "late"
-        return None if self._last_news > began or self._search.found else "exhausted"
+        return None if self._last_new_spot > began or self._search.found else "exhausted"
 
     def _roll_out(self, task: explore.RolloutTask) -> None:
         trials, plan, spot = self._search.trials, task.request.plan, task.spot
@@ -62,9 +62,9 @@ class Explorer:
             node = trials.try_input(nodes[-1], EXPLORED, (move,))
             self.frames += move[1]
             is_met = trials.aim.is_met(node.played.phase)
-            is_footing = node.played.scene.player and node.played.player.state != AIRBORNE
-            if (is_met or is_footing) and self._search.adopt(node):
-                self._last_news = self.frames
+            is_grounded = node.played.scene.player and node.played.player.state != AIRBORNE
+            if (is_met or is_grounded) and self._search.adopt(node):
+                self._last_new_spot = self.frames
             if node.played.end or is_met:
                 break
             nodes.append(node)

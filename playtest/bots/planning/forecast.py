@@ -104,7 +104,7 @@ class Forecast:
         if node not in self._nearby:
             grid, entities = self._grid, node.played.scene.entities
             apart = {
-                name: math.dist(t.position, node.at) / grid.step for name, t in entities.items()
+                name: math.dist(e.position, node.at) / grid.step for name, e in entities.items()
             }
             near = [entities[name] for name, steps in apart.items() if steps <= _REACH]
             can_attack = any(entity.type in (ENEMY, OBSTACLE) for entity in near)
@@ -112,6 +112,6 @@ class Forecast:
             changed = (entities.get(n) or grid.first.entities.get(n) for n, _ in node.reading.layer)
             self._nearby[node] = _Nearby(
                 (ATTACK,) * can_attack + (USE,) * can_use,
-                any(t and math.dist(t.position, node.at) < _CHANGE * grid.step for t in changed),
+                any(e and math.dist(e.position, node.at) < _CHANGE * grid.step for e in changed),
             )
         return self._nearby[node]

@@ -90,7 +90,7 @@ class Graph:
         self.nodes: list[GraphNode] = []
         #: The number of each layer, in the order in which they were found.
         self.layers: dict[Hashable, int] = {}
-        #: Those that have a node.
+        #: The spots that have a node.
         self.spots: set[Spot] = set()
         self.edges: dict[Spot, set[Spot]] = {}
         #: Where the player has stood still.
@@ -135,8 +135,8 @@ class Graph:
                 hits += entity.type in (ENEMY, OBSTACLE)
                 names += [entity.name] * (entity.type != OBSTACLE)
         if node.move and node.move.kind == ATTACK and not hits:
-            now = (t for t in played.scene.entities.values() if t.type == ENEMY)
-            hits = any(t.state != entities.get(t.name, t).state for t in now)
+            now = (e for e in played.scene.entities.values() if e.type == ENEMY)
+            hits = any(e.state != entities.get(e.name, e).state for e in now)
         is_same_phase = played.phase == before.played.phase
         node.hits = min(_MAX_HITS, node.hits + hits) if is_same_phase else 0
         listed = (name for name in names if name in entities)

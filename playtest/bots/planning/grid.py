@@ -26,7 +26,7 @@ class LayerReading:
     gone: int
     #: Whether timing matters here, because a nearby platform or hazard changes.
     is_dynamic: bool
-    #: Whether it is that, or an enemy is near.
+    #: Whether `is_dynamic` is true or an enemy is near.
     is_lively: bool
 
 
@@ -41,7 +41,7 @@ class Grid:
     _pickup_types: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        stateless = Counter(t.type for t in self.first.entities.values() if t.state is None)
+        stateless = Counter(e.type for e in self.first.entities.values() if e.state is None)
         many = frozenset(kind for kind, count in stateless.items() if count > _MANY)
         self._pickup_types = many - types.KNOWN_TYPES
 

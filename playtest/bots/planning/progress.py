@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from ....engine.wording import count
 from ..entities import ENEMY, HAZARD, OBJECTIVE, PLATFORM, SHOT, WALL
 from ..report import Nearest
 from .aims import Aim
@@ -74,6 +75,6 @@ def describe_deaths(aim: Aim, graph: Graph, node: GraphNode) -> str:
         and (end[0] - x) * (to_x - x) + (end[1] - y) * (to_y - y) >= 0
     )
     causes = ", ".join(cause for cause, _ in deaths.most_common(3) if cause)
-    count = deaths.total()
-    ends = f"{count} move{'s' * (count > 1)} from around there end{'s' * (count == 1)} in death"
-    return f"{ends}{f' ({causes})' * bool(causes)}." if count else ""
+    total = deaths.total()
+    ends = f"{count(total, 'move')} from around there end{'s' * (total == 1)} in death"
+    return f"{ends}{f' ({causes})' * bool(causes)}." if total else ""

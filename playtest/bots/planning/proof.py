@@ -31,6 +31,8 @@ _ALL_CHECKED, _CHECK_EVERY, _VARIANT_TRIALS = 5000, 17, 10_000
 _RETRIES = 8
 _LEAST_WORK = 3  # frames that a trial counts for
 _DIGITS = 3  # a round number has no more after the point
+#: A thorough trial may go on from these ends.
+_GUESSED_ENDS = "gone", "failed"
 
 
 def is_continuous(search: Search) -> bool:
@@ -49,8 +51,8 @@ class Proof:
         self._search, self._trials, self._is_spent = search, search.trials, is_spent
         self._first = frozenset(search.trials.root.played.scene.entities.values())
         #: A number for each way in which the entities have been seen to differ from the first.
-        self._worlds: dict[frozenset[Entity], int] = {}
-        self._cycles = CycleFinder(search, self._world, is_spent)
+        self._scenes: dict[frozenset[Entity], int] = {}
+        self._cycles = CycleFinder(search, self._scene_number, is_spent)
         self.cycle: Cycle | None = None
         self._work = 0
 
@@ -60,7 +62,7 @@ class Proof:
 
     @property
     def terms(self) -> str:
-        """What it does not tell apart, as the end of a sentence."""
+        """The end of a sentence that says which states the proof treats as equal."""
         raise NotImplementedError
 
     def _step(self) -> bool:
@@ -85,13 +87,13 @@ class Proof:
     def _changed(self, scene: Scene) -> frozenset[Entity]:
         return self._first.symmetric_difference(scene.entities.values())
 
-    def _world(self, scene: Scene) -> int:
-        return self._worlds.setdefault(self._changed(scene), len(self._worlds))
+    def _scene_number(self, scene: Scene) -> int:
+        return self._scenes.setdefault(self._changed(scene), len(self._scenes))
 
     def busiest(self) -> list[str]:
         """Returns the types of entity that differ from the start in most states."""
-        types = Counter(kind for world in self._worlds for kind in {each.type for each in world})
-        return [kind for kind, number in types.most_common(2) if 2 * number > len(self._worlds)]
+        types = Counter(kind for changed in self._scenes for kind in {e.type for e in changed})
+        return [kind for kind, number in types.most_common(2) if 2 * number > len(self._scenes)]
 
 
 @dataclass(slots=True)
@@ -202,7 +204,7 @@ class ExactProof(Proof):
         _, _, (x, y), state = played.player
         time = self.cycle.phase(frame) if self.cycle else 0
         where = round(x, 2 * _DIGITS), round(y, 2 * _DIGITS)
-        key = where, state, self._world(played.scene), played.phase, time
+        key = where, state, self._scene_number(played.scene), played.phase, time
         return self._numbers.setdefault(key, len(self._numbers))
 
     def _add(self, state: _State) -> None:
@@ -212,7 +214,7 @@ class ExactProof(Proof):
             (self._waiting if is_needed else self._variants).append(state)
 
     def _expand(self, state: _State) -> None:
-        """Searches the state, and refines all if it goes another way than one taken for it."""
+        """Searches the state. Starts again if it behaves unlike one that was taken to be equal."""
         state.outcomes, first = self._outcomes(state), self._firsts[state.listed]
         same = self._states.get((state.listed, state.hidden), state)
         is_unlike_same = same.outcomes not in (None, state.outcomes)
@@ -284,7 +286,7 @@ class GridProof(Proof):
         return f", in cells of {self._grid.size:g}"
 
     def _changed(self, scene: Scene) -> frozenset[Entity]:
-        """One that has only stirred within its cell is there twice, and drops out."""
+        """An entity that has moved only within its cell is listed twice, and is left out."""
         cell, changed = self._grid.cell, super()._changed(scene)
         cells = Counter(each._replace(position=cell(each.position)) for each in changed)
         return frozenset(each for each, times in cells.items() if times == 1)
@@ -295,7 +297,7 @@ class GridProof(Proof):
         if self.cycle and any(map(self._shows_timer, tried)):
             self._start(None)
             return True
-        self._tried.update((x.parent, x.move) for x in tried if x.played.end not in _GUESSED)
+        self._tried.update((x.parent, x.move) for x in tried if x.played.end not in _GUESSED_ENDS)
         for node in search.graph.nodes[self._taken :] + tried:
             self._add(node)
         self._taken, self._taken_tried = len(search.graph.nodes), len(search.tried_nodes)
@@ -316,16 +318,12 @@ class GridProof(Proof):
             return False
         if cycle.period > 1:
             return start.reading.layer != node.reading.layer
-        return self._world(start.played.scene) != self._world(node.played.scene)
+        return self._scene_number(start.played.scene) != self._scene_number(node.played.scene)
 
     def _add(self, node: GraphNode) -> None:
         played, time = node.played, self.cycle.phase(node.frame) if self.cycle else node.frame
         player = self._grid.cell(node.at), node.controls.held, played.player.state
-        key = player, self._world(played.scene), played.phase, time
+        key = player, self._scene_number(played.scene), played.phase, time
         if not played.end and node.hurts < self._hurts.get(key, math.inf):
             self._hurts[key] = node.hurts
             self._waiting.append(node)
-
-
-#: A thorough trial may go on from these ends.
-_GUESSED = "gone", "failed"

@@ -8,17 +8,16 @@ and several queues with different targets take turns.
 import heapq
 import itertools
 import math
-import random
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
-from ..entities import ENEMY, HURT, OBSTACLE, Point
-from ..moves import ATTACK, JUMP, USE, WAIT, Move, idle
+from ..entities import ENEMY, OBSTACLE, Point
+from ..moves import WAIT, Move, idle
 from .forecast import Forecast
 from .graph import GraphNode
-from .progress import distance
+from .random_search import random_search
 from .survey import MoveSurvey
 from .trials import Trials
 
@@ -32,7 +31,6 @@ _TURN = 24  # trials in one queue's turn, as long as each finds something new
 _PAST_HORIZON, _RANDOM_TRIALS, _RANDOM_FRAMES = 400, 2500, 60_000
 _EXACT_TRIALS, _MOST_MISSES = 2000, 4
 _SETTLE = idle(45)
-_RISK_SAMPLES = 12
 
 
 @dataclass(slots=True)
@@ -63,7 +61,7 @@ class Search:
         self._time_weight = 1.0 if trials.graph.wants_speed else _TIME_WEIGHT
         self.trials, self.graph, self._aim = trials, trials.graph, trials.aim
         self.moves, self._speed, self._lookahead = moves, survey.speed, lookahead
-        #: Those that some move presses.
+        #: The keys that some move presses.
         self.keys = {key for move in moves for press in move.presses for key in press.held}
         self._grid, self._order = self.graph.grid, itertools.count()
         self._forecast = Forecast(self._grid, survey)
@@ -76,8 +74,8 @@ class Search:
         self.count = 0
         #: The node of every trial, for a proof to go on from.
         self.tried_nodes: list[GraphNode] = []
-        #: Whether it has run out of moves to try, and then of luck with random ones.
-        self.is_exhausted = self._is_out_of_luck = False
+        #: Whether no move is left to try, and whether the random search has then failed too.
+        self.is_exhausted = self._has_random_failed = False
         #: Whether the aim was met, but only after the deadline.
         self.has_missed_deadline = False
         self._horizon_at = math.inf
@@ -123,7 +121,7 @@ class Search:
 
     def _pickups(self, node: GraphNode) -> tuple[Iterable[Point], float]:
         entities, grid = node.played.scene.entities.values(), self._grid
-        left = [t.position for t in entities if t.type == ENEMY or grid.is_pickup(t)]
+        left = [e.position for e in entities if e.type == ENEMY or grid.is_pickup(e)]
         targets, bonus = self._goal(node)
         return left or targets, bonus + _DEPTH * node.score
 
@@ -144,8 +142,8 @@ class Search:
                 spots = self.graph.spots if self._is_deadline else set()
                 if any(node.spot not in spots for node in self.horizon):
                     return "late" if self._is_deadline else "horizon"
-                if self._is_out_of_luck or not self._search_randomly(is_spent, most):
-                    self._is_out_of_luck |= most == math.inf
+                if self._has_random_failed or not self._search_randomly(is_spent, most):
+                    self._has_random_failed |= most == math.inf
                     return "spent" if is_spent() else "exhausted"
             if self.count > self._horizon_at + _PAST_HORIZON:
                 return "horizon"
@@ -170,14 +168,14 @@ class Search:
         return False
 
     def random_nodes(self) -> Iterator[GraphNode]:
-        return _random_search(self.trials, self.moves, self._lookahead)
+        return random_search(self.trials, self.moves, self._lookahead)
 
     def adopt(self, node: GraphNode) -> bool:
         """Takes another search's node, if it is in a new spot or meets the aim."""
         self.graph.messages.update(node.played.messages)
         is_met = self._aim.is_met(node.played.phase)
-        is_news = is_met or (node.spot not in self.graph.spots and node.frame <= self._lookahead)
-        if node.played.end or self.found or not is_news:
+        is_wanted = is_met or (node.spot not in self.graph.spots and node.frame <= self._lookahead)
+        if node.played.end or self.found or not is_wanted:
             return False
         step = node
         while step.parent:  # so that the graph stays in one piece
@@ -255,65 +253,3 @@ class Search:
                 return node, move
             heapq.heapreplace(heap, (past + cost, order, node, target, past))
         return None
-
-
-def risk(search: Search, moves: tuple[Move, ...]) -> float:
-    """Returns the fraction of moves that kill or hurt, tried at even intervals along the plan."""
-    if search.found is None:
-        return 0.0
-    path = [search.trials.root, *search.found.path()[:-1]]
-    times = (search.found.frame * (n + 0.5) / _RISK_SAMPLES for n in range(_RISK_SAMPLES))
-    starts = [min(path, key=lambda node: abs(node.frame - time)) for time in times]
-    travelling = [move for move in moves if move.kind not in (ATTACK, USE)]
-    harm = {}
-    for start in dict.fromkeys(starts):
-        tried = [search.trials.try_once(start, move).played for move in travelling]
-        harm[start] = sum(
-            each.end in ("died", "done", "gone")
-            or any((m.type, m.entity) == (HURT, each.player.name) for m in each.messages)
-            for each in tried
-        )
-    return sum(harm[start] for start in starts) / (_RISK_SAMPLES * len(travelling) or 1)
-
-
-def difficulty(seconds: float, made: dict[Move, int], used: int, hurts: int, risk: float) -> float:
-    jumps, attacks = (sum(n for m, n in made.items() if m.kind == k) for k in (JUMP, ATTACK))
-    return round(seconds / 10 + jumps / 4 + attacks / 4 + used + hurts + 20 * risk, 1)
-
-
-_LONG_PAUSE = idle(30)
-_FEW_PAUSES, _MANY_PAUSES, _PLACES_TO_WAIT, _BEFORE_LONG_WAITS = 8, 180, 3, 20
-_RANDOM_RUNS, _REPEATS = 12, (1, 1, 1, 2, 3, 6, 16)
-_NEAREST = 12  # places
-
-
-def _random_search(
-    trials: Trials, moves: tuple[Move, ...], lookahead: float
-) -> Iterator[GraphNode]:
-    """Yields the nodes of long waits and random moves for ever, without adding them to the graph.
-
-    A game has state that `entities()` does not list: a countdown, a speed, a wall's health. A move
-    that changes only that seems to lead nowhere, so the main search never repeats it.
-    """
-    rng, graph = random.Random(len(trials.graph.nodes)), trials.graph
-    spots = [*{node.spot: node for node in reversed(graph.nodes)}.values()]
-    aim = trials.aim
-    spots.sort(key=lambda n: (-aim.depth(n.played.phase), -len(n.used), distance(aim, n)))
-    waiting_spots = [*dict.fromkeys([*spots[:1], trials.root, *spots[1:]])][:_PLACES_TO_WAIT]
-    anywhere = ((rng.choice(rng.choice([spots, spots[:_NEAREST]])), 0) for _ in itertools.count())
-    # The long waits come late, or they would end up in a path that does not need them.
-    starts = itertools.chain(
-        zip(waiting_spots, itertools.repeat(_FEW_PAUSES)),
-        itertools.islice(anywhere, _BEFORE_LONG_WAITS),
-        zip(waiting_spots, itertools.repeat(_MANY_PAUSES)),
-        anywhere,
-    )
-    for node, pauses in starts:
-        runs = (
-            [rng.choice([*moves, _LONG_PAUSE])] * rng.choice(_REPEATS) for _ in range(_RANDOM_RUNS)
-        )
-        for move in itertools.chain([_LONG_PAUSE] * pauses, *runs):
-            node = trials.try_once(node, move)
-            yield node
-            if node.played.end or node.frame > lookahead:
-                break

@@ -34,13 +34,14 @@ class Trials:
         graph: Graph,
         aim: Aim,
         root: GraphNode,
+        began: int,
         before_trial: Callable[[], bool],
     ) -> None:
         """`root` has a frozen copy. `before_trial` returns True if the trial is known to kill."""
         self._simulator, self._reader, self._before_trial = simulator, reader, before_trial
         self.graph, self.aim, self.root, self.capturer = graph, aim, root, simulator.capturer
         #: The real game's frame at the root.
-        self.began = 0
+        self.began = began
         self._live: tuple[GraphNode, GameCopy] | None = None
         self._cached = OrderedDict[GraphNode, Frozen]()
         self._bytes = 0

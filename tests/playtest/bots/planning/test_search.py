@@ -4,7 +4,8 @@ import pytest
 
 from simreplay.playtest.bots.moves import JUMP, Move
 from simreplay.playtest.bots.planning.aims import ToReach
-from simreplay.playtest.bots.planning.search import Search, difficulty, risk
+from simreplay.playtest.bots.planning.difficulty import difficulty, risk
+from simreplay.playtest.bots.planning.search import Search
 from simreplay.playtest.bots.planning.survey import MoveSurvey, Shift
 
 LEFT, RIGHT = MOVES = Move("left", ()), Move("right", ())

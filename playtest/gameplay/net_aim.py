@@ -10,6 +10,7 @@ from ..bots.acting.bot import Bot
 from ..bots.entities import ENEMY, Entity, Point, Scene, is_death
 from ..bots.moves import ATTACK, AWAIT, Move, idle
 from ..bots.planning.aims import Aim
+from ..bots.planning.graph import GraphNode
 from ..bots.settings import Goal
 from .net import PLAYER_ACTOR, Net, Transition
 from .playthrough import Playthrough
@@ -30,6 +31,10 @@ class NetProgress(NamedTuple):
     deaths: tuple[Message, ...] = ()
 
 
+def marking_of(node: GraphNode) -> int:
+    return node.played.phase.marking if isinstance(node.played.phase, NetProgress) else 0
+
+
 class NetAim(Aim):
     is_final = True
     detours_after = 200
@@ -43,7 +48,7 @@ class NetAim(Aim):
         self._named = {each.goal.entity for each in net.transitions} - {None, net.player}
         wanted = {id(each.event) for each in net.transitions}
         self._usual = {event.message for event in play.events if id(event) not in wanted}
-        self._has_trace, self._anchors = bool(play.events), dict[int, str | None]()
+        self._anchors: dict[int, str | None] = {}
         self._enabled = lru_cache(maxsize=4096)(lambda marking: [*net.enabled(marking)])
         self._moves = [*map(self._moves_for, net.transitions)]
         #: An action that an objective needs is discouraged until that objective's turn.
@@ -54,7 +59,7 @@ class NetAim(Aim):
         died = tuple(m for m in messages if is_death(m, self.player))
         if died and not (self.may_die and self.net.forbidden_death(deaths + died) is None):
             is_asked = not any(m in self.net.fire(marking, messages)[1] for m in died)
-            # Not even what came on the same frame counts.
+            # Unless the death is an objective, no message of its frame counts.
             messages = messages if is_asked else ()
         deaths += died * self.may_die
         marking, left = self.net.fire(marking, messages)
@@ -71,7 +76,7 @@ class NetAim(Aim):
         pending = (each for each in self.net.transitions if not marking >> each.number & 1)
         entity = self._bot.grid.first.entities.get(message.entity or "")
         is_early = any(each.goal.matches(message) for each in pending)
-        return is_early or (self._has_trace and not (entity and entity.type == ENEMY))
+        return is_early or (bool(self._play.events) and not (entity and entity.type == ENEMY))
 
     def on_scene(self, phase: Hashable, scene: Scene) -> Hashable | None:
         """Gives up if a needed pickup was taken before its turn, since it does not come back."""
