@@ -77,7 +77,7 @@ def _sim(*words: str) -> subprocess.CompletedProcess[str]:
 
 
 def _name_of(maker: object) -> str | None:
-    """None unless it can be imported. A script is not, since that would run its check again."""
+    """Returns its name for `-env`, or None. Importing a script would run its check again."""
     module = sys.modules.get(str(getattr(maker, "__module__", "")))
     name, file = str(getattr(maker, "__qualname__", "")), getattr(module, "__file__", None)
     if (

@@ -30,7 +30,7 @@ from .bots.settings import Goal, Limits
 if TYPE_CHECKING:
     from .bots.fixture import TestBot
 
-_UNTIL_FRAMES = 600  # frames
+_UNTIL_FRAMES = 600
 
 
 class SteppedRun(Listener):
@@ -122,8 +122,10 @@ class SimFixture:
     ) -> Any:
         """Builds the game and returns it. Any earlier game is closed."""
         self.close()
-        parsed = GameSpec.parse(game) if game and not isinstance(game, type) else None
-        spec = GameSpec.of(game) if isinstance(game, type) else parsed
+        if isinstance(game, type):
+            spec: GameSpec | None = GameSpec.of(game)
+        else:
+            spec = GameSpec.parse(game) if game else None
         settings = replace(self._defaults(spec), level=level, seed=seed, timestep=timestep)
         if not settings.game.abilities.can_step:
             raise UsageError(

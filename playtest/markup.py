@@ -47,12 +47,12 @@ def header(result: str, above: Content, title: str, facts: Iterable[Content]) ->
 
 
 def command_block(command: str) -> Html:
-    """It breaks only between words."""
+    """Shows a command, with line breaks only between its words."""
     return tag("pre.command", ([tag("span", word), " "] for word in command.split(" ")))
 
 
 def steps_block(lines: Sequence[str]) -> Html:
-    """A long list is folded."""
+    """Shows steps, folded if there are many."""
     is_open = "" if len(lines) <= _FEW_STEPS else None
     return tag("details", tag("summary", "Steps"), tag("pre", "\n".join(lines)), open=is_open)
 

@@ -11,7 +11,7 @@ from ..jobs.values import Failure, Reply
 Rating = Literal["Passed", "Check", "Failed"]
 RATINGS: tuple[Rating, ...] = ("Failed", "Check", "Passed")
 
-_LEADS = {
+_PREFIXES = {
     "level": "did not generate",
     "FAILED_UNREACHABLE": "cannot be finished",
     "FAILED_STUCK": "not proved, as the bot is stuck",
@@ -65,8 +65,8 @@ def grade(level: str, reply: Reply) -> Grade:
 def _reason(failure: Failure, report: Report | None) -> str:
     if failure.kind == "bot" and report:
         first, *rest = failure.details.splitlines()
-        return f"{_LEADS[report.status]}: {'; '.join([*rest, first])}"
+        return f"{_PREFIXES[report.status]}: {'; '.join([*rest, first])}"
     place = f", at {failure.place.file}:{failure.place.line}" if failure.place else ""
     is_set_up = failure.frame == 0 and failure.kind != "desync"
-    lead = _LEADS.get("level" if is_set_up else failure.kind, failure.kind)
-    return f"{lead}: {failure.title}{place}"
+    prefix = _PREFIXES.get("level" if is_set_up else failure.kind, failure.kind)
+    return f"{prefix}: {failure.title}{place}"

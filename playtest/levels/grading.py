@@ -19,8 +19,8 @@ from ..jobs.probe import fingerprints
 from ..jobs.values import Job, Level, Reply, Target, file_name
 from . import views
 from .grades import Grade, Grades, grade
+from .views import PAGE, TABLE
 
-TABLE, PAGE = "levels.csv", "index.html"
 _POLL, _MAX_THREADS = 0.2, 4096
 _WRITE_EVERY = 10.0  # seconds, or a hundred times as long as the writing takes
 
@@ -52,7 +52,7 @@ def grade_levels(request: GradingRequest, log: Callable[[str], None]) -> Grades:
         names, data = names or [*found.levels] or [None], found.data
     done: dict[str | None, Grade] = {}
 
-    def written() -> Grades:
+    def write_report() -> Grades:
         grades = Grades(
             game=target.game,
             folder=shown_path(out),
@@ -73,9 +73,9 @@ def grade_levels(request: GradingRequest, log: Callable[[str], None]) -> Grades:
             done[name] = _save_files(grade(name or "the game", reply), reply, out)
             log(views.line(done[name]))
             if (now := time.monotonic()) > due:
-                written()
+                write_report()
                 due = time.monotonic() + max(_WRITE_EVERY, 100 * (time.monotonic() - now))
-    return written()
+    return write_report()
 
 
 def _replies(
@@ -106,9 +106,10 @@ def _check_usage(reply: Reply, is_first: bool) -> None:
 
 def _save_files(found: Grade, reply: Reply, out: Path) -> Grade:
     def save(key: str, path: str) -> str | None:
-        if key in reply.files:
-            export(reply.files[key], out / path)
-        return path if key in reply.files else None
+        if key not in reply.files:
+            return None
+        export(reply.files[key], out / path)
+        return path
 
     stem = file_name(found.level)
     picture = save("map.png", f"pictures/{stem}.png")

@@ -12,6 +12,7 @@ from ..bots import views as bots
 from ..markup import Html, badge, document, header, tag
 from .grades import RATINGS, Grade, Grades
 
+TABLE, PAGE = "levels.csv", "index.html"
 _MAX_CARDS = 2000  # for each result
 _NAMED = 20
 
@@ -51,14 +52,14 @@ def tally(grades: Grades) -> str:
 
 
 def sheet(grades: Grades, folder: Path) -> str:
-    link = tag("a", "levels.csv", href="levels.csv")
+    link = tag("a", TABLE, href=TABLE)
     about = f"{len(grades.levels):,} levels", duration(grades.seconds), link
     top = header(grades.result, ("sim levels · ", tag("code", grades.game)), tally(grades), about)
     style, sections = f"--card-width: {_card_width(grades, folder)}px", []
     for rating in RATINGS:
         if chosen := [grade for grade in grades.levels if grade.result == rating]:
             cards = tag("div.sheet", map(_card, chosen[:_MAX_CARDS]), style=style)
-            rest = tag("p", "The rest are in levels.csv.") if chosen[_MAX_CARDS:] else None
+            rest = tag("p", f"The rest are in {TABLE}.") if chosen[_MAX_CARDS:] else None
             sections.append(tag("section", tag("h2", rating), cards, rest, id=rating.lower()))
     body = tag("body", top, tag("main", sections))
     return document(f"{tally(grades)} · {grades.game}", body, "'self' file:")
@@ -111,4 +112,4 @@ def summary(grades: Grades) -> str:
     failed = tuple(grade.level for grade in grades.levels if grade.result == "Failed")
     lines = [f"{grades.result.upper()} {tally(grades)}, in {duration(grades.seconds)}"]
     lines += [f"  Failed: {some(failed, _NAMED)}"] * bool(failed)
-    return "\n".join([*lines, f"report: {grades.folder}/index.html and levels.csv"])
+    return "\n".join([*lines, f"report: {grades.folder}/{PAGE} and {TABLE}"])
