@@ -21,6 +21,8 @@ class Abilities:
     can_step: bool
     #: Whether the game's own waits set the length of a frame, and its clocks follow game time.
     has_game_time: bool
+    #: Whether the run's seed sets the generators that the system would seed.
+    seeds_generators: bool
     #: Whether a recording stores the game's save files, and folders are listed in a fixed order.
     stores_files: bool
     #: Whether the variables of the game's modules and classes are part of its state.
@@ -42,6 +44,7 @@ CLASS_GAME = Abilities(
     can_restart=True,
     can_step=True,
     has_game_time=False,
+    seeds_generators=False,
     stores_files=False,
     compares_modules=False,
     declares_controls=True,
@@ -57,6 +60,7 @@ SCRIPT = Abilities(
     can_restart=False,
     can_step=False,
     has_game_time=True,
+    seeds_generators=True,
     stores_files=True,
     compares_modules=True,
     declares_controls=False,

@@ -57,6 +57,7 @@ KIND = CauseKind(
     advice="Draw from setup.rng or the global random, or seed your own generator from one of them.",
     conditions={"fresh generators": range(1, 9)},
     precedence=20,
+    skip_reason=lambda game: "the run's seed sets a script's" if game.seeds_generators else None,
     needs_use=True,
     install=_install,
     held_as="generators",

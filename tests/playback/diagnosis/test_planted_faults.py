@@ -184,6 +184,7 @@ def test_a_healthy_script_passes_and_its_skipped_conditions_are_listed(planted):
         "global generators",
         "shifted clock",
         "slowed clock",
+        "fresh generators",
         "files left behind",
     }
     assert {row["result"] for row in rows} == {"passed", "skipped"}
