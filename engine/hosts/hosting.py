@@ -15,8 +15,9 @@ def is_hosting() -> bool:
     return bool(_hosted)
 
 
-def is_shipped() -> bool:
-    return any(options.shipped for options in _hosted)
+def is_set_by_flags() -> bool:
+    """Whether the user's flags set up this run, and not a shipped game's call or a recording."""
+    return any(not (options.shipped or options.is_replay) for options in _hosted)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import FrameType
 from typing import NoReturn, get_args
 
-from ...engine.hosts.hosting import is_hosting, is_shipped
+from ...engine.hosts.hosting import is_hosting, is_set_by_flags
 from ...engine.maths import Math, portable
 from ..model.settings import as_patterns
 from . import say
@@ -43,7 +43,7 @@ def record_play(
     if math not in get_args(Math):
         say(f'math must be "portable" or "native", and is {math!r}. Native maths is used.')
         math = "native"
-    if is_hosting() and math != portable.current() == "native" and not is_shipped():
+    if is_set_by_flags() and math != portable.current() == "native":
         say('Under sim, pass -math=portable or set math = "portable" in [tool.sim] as well.')
     if is_hosting() or is_worker or _started:
         return

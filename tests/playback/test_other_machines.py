@@ -117,6 +117,22 @@ def test_a_run_that_cannot_have_it_says_so_and_records_native(sim, monkeypatch):
     assert verify("waves.py:Game", "run").math == "native"
 
 
+def test_a_game_that_ships_with_it_is_told_of_the_flag_only_when_recording(sim):
+    sim.write(
+        "main.py",
+        """
+        from simreplay.playback import record_play
+        record_play("reports", math="portable")
+        import pygame
+        pygame.display.set_mode((9, 9))
+        while True:
+            pygame.display.flip()""",
+    )
+    flags = "-game=main.py", "-render=no"
+    assert "-math=portable" in sim.run(*flags, "-record=run", "-frames=3")[1]
+    assert "-math=portable" not in sim.run(*flags, "-playback=run")[1]
+
+
 def test_an_own_loop_notes_it(sim):
     with portable_math(), LoopRecorder("run", [0]) as recorder:
         recorder.begin_frame()
