@@ -121,10 +121,11 @@ def caveats(found: Result) -> Iterator[str]:
         yield f"  this playback changed real files: {names}. -writes=scratch prevents that."
     if found.avoided:
         yield f"  the monkey kept off what made the game quit: {', '.join(found.avoided)}"
-    if found.unreached is not None:
+    if found.unreached is not None and not found.functions:
+        yield "  the game defines no functions, so there is no coverage to list"
+    elif found.unreached is not None:
         total, reached = found.functions, found.functions - len(found.unreached)
-        share = f" ({reached / total:.0%})" if total else ""
-        yield f"  reached {reached:,} of {count(total, 'function')}{share}"
+        yield f"  reached {reached:,} of {count(total, 'function')} ({reached / total:.0%})"
         yield f"  never reached: {count(len(found.unreached), 'function')}"
         yield from (f"    {function}" for function in found.unreached)
     if found.ignored:

@@ -19,8 +19,9 @@ class Tally(NamedTuple):
     total: int
 
     def __str__(self) -> str:
-        share = f" ({self.reached / self.total:.0%})" if self.total else ""
-        return f"{self.reached:,} of {self.total:,}{share}"
+        if not self.total:
+            return "none defined"
+        return f"{self.reached:,} of {self.total:,} ({self.reached / self.total:.0%})"
 
 
 @dataclass(slots=True)

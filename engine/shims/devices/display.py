@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
@@ -244,8 +245,10 @@ class Display:
             surface = self._real_set_mode(size, flags, depth, vsync=vsync, **chosen)
         else:
             hidden = pygame.HIDDEN if flags & pygame.OPENGL and self._open_for_opengl() else 0
-            # Full screen on the dummy driver would take that driver's own size.
-            surface = self._real_set_mode(size, flags & ~pygame.FULLSCREEN | hidden, depth)
+            # Full screen on the dummy driver would take that driver's own size, and pygame
+            # warns that it has no fast renderer.
+            with warnings.catch_warnings(action="ignore"):
+                surface = self._real_set_mode(size, flags & ~pygame.FULLSCREEN | hidden, depth)
         self._flags, self.is_minimized = flags, False
         return surface if self._patches.is_legacy else self._fit(surface, size)
 

@@ -105,6 +105,20 @@ def test_a_headless_game_can_set_a_scaled_mode(sim):
     assert sim.record(frames=2)["result"] == "ok"
 
 
+def test_a_headless_script_gets_no_warning_of_the_dummy_driver(sim):
+    sim.write(
+        "main.py",
+        """
+        import pygame, warnings
+        warnings.simplefilter("error")
+        pygame.display.set_mode((9, 9), pygame.SCALED)
+        while True:
+            pygame.display.flip()""",
+    )
+    out, _ = sim.run("-game=main.py", "-render=no", "-frames=2", "-coverage")
+    assert "defines no functions" in out
+
+
 @pytest.mark.parametrize("more", [[], ["-slim"]])
 def test_what_the_tool_imports_in_mid_run_never_gets_the_games_files(sim, more):
     sim.game(
