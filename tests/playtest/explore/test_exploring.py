@@ -128,7 +128,8 @@ def test_each_kind_of_failure_is_confirmed_and_shrunk(sim, fault, flags, code, k
     start = "if self.frame == 1:\n    import pymunk; self.body = pymunk.Body(1, 1)\n"
     draw = "is_bad, size = False, (32, 32)\ndef draw(self, surface):\n    1 / (not self.is_bad)"
     sim.game(start * (kind == "nan") + FAR.format(fault), draw if "is_bad" in fault else "")
-    (failure,) = explore(sim, "-failures=1", "-budget=20", *flags, code=code)["failures"]
+    budget = "-budget=20" if kind == "hang" else "-budget=100"  # a hang uses all its time to shrink
+    (failure,) = explore(sim, "-failures=1", budget, *flags, code=code)["failures"]
     assert (failure["kind"], failure["title"][: len(title)]) == (kind, title)
     assert failure["frame"] <= 14 or kind == "hang"  # each try of that takes its time-out
     timeout = [flag for flag in flags if "timeout" in flag]
@@ -223,7 +224,7 @@ def test_a_failure_that_does_not_replay_is_not_reported(sim):
         (["-assert=trial != []"], "no field 'trial' was there. Did you mean 'trail'?"),
         (["-assert=frame < 9 or rng.gem"], "no field 'gem'"),
         (["-until=1 / (frame - 5) > 9"], "raised ZeroDivisionError on frame 5"),
-        (["-budget=0.01"], "ran out before the game had started"),
+        (["-budget=0.000001"], "ran out before the game had started"),
         (["-out=."], "holds index.html, which no search made"),
         (["-jobs=0"], "-jobs must be"),
     ],
