@@ -245,9 +245,9 @@ class Display:
             surface = self._real_set_mode(size, flags, depth, vsync=vsync, **chosen)
         else:
             hidden = pygame.HIDDEN if flags & pygame.OPENGL and self._open_for_opengl() else 0
-            # Full screen on the dummy driver would take that driver's own size, and pygame
-            # warns that it has no fast renderer.
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "no fast renderer")  # true only of our driver
+                # Full screen on the dummy driver would take that driver's own size.
                 surface = self._real_set_mode(size, flags & ~pygame.FULLSCREEN | hidden, depth)
         self._flags, self.is_minimized = flags, False
         return surface if self._patches.is_legacy else self._fit(surface, size)
