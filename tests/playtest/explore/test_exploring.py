@@ -239,6 +239,6 @@ def test_bad_input_gets_its_cause(sim, flags, words):
 
 def test_a_game_that_does_not_replay_is_sent_to_sim_explain(sim):
     sim.game("self.luck = os.getpid()")
-    said = sim.refusal("explore")
+    _, said = sim.run("explore", code=2)  # on a slow machine, progress comes before the error
     assert "does not replay" in said and "frame 1, in luck" in said
     assert "sim explain found/does-not-replay.simrec -game=game.py:Game" in said
