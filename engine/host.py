@@ -158,5 +158,5 @@ class Host(Protocol):
     def play(self, run: Run, on_stuck: OnStuck) -> bool:
         """Plays until the source or the game ends. Returns True if the game ended itself.
 
-        `on_stuck` is called if the game catches every attempt to stop it.
+        `on_stuck` is called if the game catches every attempt to stop it, or must not be unwound.
         """

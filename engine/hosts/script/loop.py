@@ -1,6 +1,7 @@
 """Runs a script, begins and ends frames from inside its own loop, and reports how it ended."""
 
 import contextlib
+import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from ...abilities import SCRIPT
 from ...crash import GameCrashedError, crash_from, is_clean_exit, is_interrupt
 from ...errors import UsageError
 from ...host import Host, OnStuck, Options
+from ...in_place import original
 from ...input.events import InputEvent
 from ...loading.importer import import_error
 from ...loading.spec import GameSpec
@@ -33,10 +35,15 @@ from .threads import ScriptThreads
 
 _IDLE_CALLS = 4  # this many ticks or queue polls with no drawing mean that the script waits
 _MOST_STOP_ATTEMPTS = 50
+_real_exit = original(os._exit)
 
 
 class _RunOver(BaseException):
     """Unwinds the script when there is no more input."""
+
+
+class _Quit(_RunOver):
+    """The script has ended itself by `os._exit(0)`."""
 
 
 class ScriptLoop:
@@ -118,6 +125,7 @@ class ScriptLoop:
         enter(messages.sent_through(self.run.emit))
         if not (self._options.shipped or self._patches.is_legacy):
             OtherLibraries(self._patches, self._code, self._end)
+            self._patches.set(os, _exit=self._exit)
         self._state.install()
         self._shutdown = Shutdown(self._patches, self._options.is_in_child)
         hooks = LoopHooks(self._next_frame, self._on_shown, self._on_tick, self._on_poll, self._end)
@@ -214,7 +222,26 @@ class ScriptLoop:
         if self._stop_attempts == _MOST_STOP_ATTEMPTS:  # the script's loop has a bare `except:`
             self._patches.stack.close()
             self._on_stuck(self._result)
-        raise _RunOver
+        raise _RunOver if self._patches.is_game_thread() else SystemExit  # which prints nothing
+
+    def _exit(self, status: int) -> NoReturn:
+        """Replaces `os._exit`, by which some games quit. A fork of the game's has no turns."""
+        has_turn = self._scheduler and self._scheduler.current()
+        is_own = has_turn and self._patches.is_own_frame(sys._getframe(1))
+        if not is_own or (status != 0 and not self._ending):
+            _real_exit(status)
+        if not self._ending:
+            try:
+                if self._errors:
+                    raise self._crashed(self._errors[0])
+                self._end_last_frame()
+                self._ending = _Quit()
+            except Exception as error:
+                self._ending = error
+        if self._log.live.is_person:  # whose real saves no `finally` or `atexit` may now touch
+            with ToolWork():
+                self._on_stuck(self._result)
+        self._end(self._ending)
 
     def _end_frame(self) -> None:
         self._host.collector.pause(self.run.frame)
@@ -253,21 +280,26 @@ class ScriptLoop:
         if self._ending is not None:
             if not isinstance(self._ending, _RunOver):
                 raise self._ending
-            return False
+            return isinstance(self._ending, _Quit)
         if is_interrupt(error):
             raise KeyboardInterrupt
-        is_starting = self.run.frame <= SCRIPT.set_up_frames and not self._options.shipped
-        if isinstance(error, ImportError | SyntaxError) and is_starting:
+        if isinstance(error, ImportError | SyntaxError) and self._is_starting():
             raise import_error(self._spec, error, self._code)
         if error is not None and not is_clean_exit(error):
             raise self._crashed(error)
-        if is_starting:
+        self._end_last_frame()
+        return True
+
+    def _is_starting(self) -> bool:
+        return self.run.frame <= SCRIPT.set_up_frames and not self._options.shipped
+
+    def _end_last_frame(self) -> None:
+        if self._is_starting():
             raise UsageError(
                 f"{self._spec.name} ended without showing a frame. Name the script that has the "
                 "game's loop or, for a class game, pass -game=FILE.py:Class."
             )
         self._end_frame()
-        return True
 
 
 def _is_tools_call() -> bool:

@@ -154,6 +154,52 @@ def test_a_script_that_dies_is_replayed_to_its_line(sim, script, death):
         assert result["crash"]["line"] == 9 and "engine" not in result["crash"]["traceback"]
 
 
+QUIT_AT_ONCE = {
+    "in the loop": "os._exit(0)",
+    "past a bare except": "try: os._exit(0)\n    except: pass",
+    "from a thread": "threading.Thread(target=lambda: os._exit(0)).start(); time.sleep(0.001)",
+    "at exit": "atexit.register(lambda: os._exit(0)); sys.exit()",
+}
+
+
+@pytest.mark.parametrize("how", QUIT_AT_ONCE)
+def test_a_script_that_quits_by_os_exit_has_not_crashed(sim, script, how):
+    script(
+        "import atexit, threading, time",
+        f"if frame == int(os.environ.get('LAST', 9)):\n    {QUIT_AT_ONCE[how]}",
+    )
+    recorded, replayed = sim.record("-keys=f1"), sim.json("-playback=run")
+    assert (recorded["result"], recorded["frames"], recorded["truncated"]) == ("ok", 9, False)
+    assert (replayed["result"], replayed["hash"]) == ("match", recorded["hash"])
+    assert not sim.run("-playback=run")[1]
+    assert sim.json("-playback=run", code=1, LAST="7")["divergence"]["frame"] == 7
+
+
+def test_os_exit_is_a_crash_with_another_status_unless_the_run_was_over(sim, script):
+    script(loop="if frame == 9: os._exit(4)")
+    assert sim.record(code=3)["crash"]["type"] == "Exit"
+    script("import atexit; atexit.register(lambda: os._exit(4))")
+    assert sim.record()["result"] == "ok"
+    script(loop="try: pygame.display.flip()\nexcept BaseException: os._exit(4)")
+    assert sim.record()["result"] == "ok"
+
+
+@pytest.mark.posix("fork")
+def test_os_exit_in_a_fork_of_the_games_ends_only_that(matches):
+    matches(loop="status = os.waitpid(os.fork() or os._exit(0), 0)[1]; assert not status", frames=5)
+
+
+def test_after_os_exit_a_persons_game_saves_nothing(sim, script):
+    script(
+        "import atexit; atexit.register(lambda: open('save.txt', 'w').close())",
+        "try:\n    if frame == 9: os._exit(0)\nexcept BaseException: open('save.txt', 'w').close()",
+    )
+    recorded = sim.json("-record=run", "-render=yes", SDL_VIDEODRIVER="dummy")
+    assert (recorded["result"], recorded["frames"]) == ("ok", 9)
+    assert not [*sim.path.rglob("save.txt")]
+    assert sim.json("-playback=run")["result"] == "match"
+
+
 def test_a_loop_that_catches_everything_is_still_stopped(sim, script):
     script("n = 0\nwhile True:\n    n += 1\n    try: pygame.display.flip()\n    except: pass")
     assert (sim.record()["truncated"], sim.json("-playback=run")["result"]) == (False, "match")
