@@ -113,7 +113,8 @@ def start_recording(sim):
     def log():
         return [*map(int, (sim.path / "log").read_text().split())]
 
-    sim.wait_until(lambda: log()[1])
+    sim.wait_until(lambda: log()[1] or running.poll() is not None)
+    assert running.poll() is None, running.communicate()
     return game, running, log
 
 
