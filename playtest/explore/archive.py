@@ -11,7 +11,7 @@ from itertools import compress
 from operator import ne
 from typing import NamedTuple
 
-from .fields import Field, Fields, Kind, Place, Position, apply_changes, coarse
+from .fields import Field, Fields, Kind, Place, Position, Way, apply_changes, coarse
 from .in_game.reading import Route, Value
 from .in_game.watching import Look, Observations
 from .paths import InputPath, Spot
@@ -182,6 +182,17 @@ class Archive:
         shares = (_SHARES[group] * trust.get(group, 1) for group in groups)
         weights = [share * pool.promise for share, pool in zip(shares, pools, strict=True)]
         return rng.choices(pools, weights)[0].pick(rng)
+
+    def pick_edge(self, way: Way) -> Cell | None:
+        """The place that lies farthest that way. Once it has led nowhere, it is mostly None."""
+        (axis, sign), pool = way, self._places.get(self._fields.positions[0])
+        if not (pool and pool.cells):
+            return None
+        cell = pool.cells[max(pool.cells, key=lambda place: sign * place[axis])]
+        if self._rng.random() > _FOLLOW_UPS / (1 + cell.picks):
+            return None
+        cell.picks += 1
+        return cell
 
     def _candidate(self, group: str, pools: list[Pool]) -> Pool:
         """The most promising of a few of a group's pools, or of the places of their cells."""

@@ -12,6 +12,8 @@ from .in_game.reading import Route, Value, label
 from .in_game.watching import Look
 
 Place = tuple[int, ...]
+#: The index of a position's axis, and 1 or -1.
+Way = tuple[int, int]
 
 _MOST_FIELDS = 4000
 #: How many are watched in a rollout: of those that matter, those in doubt, and the rest.
@@ -222,14 +224,15 @@ class Fields:
         self.known[route] = Field(route)
         return True
 
-    def direction_keys(self) -> tuple[str, ...]:
-        """The buttons that most surely move the likeliest position, one for each way."""
-        found: list[str] = []
-        for each in (self.known[axis] for x in self.positions[:1] for axis in x.axes):
-            if shares := each.drift_shares():
-                ends = max(shares, key=shares.__getitem__), min(shares, key=shares.__getitem__)
-                found += (name for name in ends if abs(shares[name]) > _STEERED)
-        return tuple(dict.fromkeys(found))
+    def direction_keys(self) -> dict[Way, str]:
+        """For each way that the likeliest position moves, the button that most surely moves it."""
+        found: dict[Way, str] = {}
+        for axis, route in enumerate(self.positions[0].axes if self.positions else ()):
+            shares = self.known[route].drift_shares()
+            for sign, end in ((1, max), (-1, min)) if shares else ():
+                if abs(shares[name := end(shares, key=shares.__getitem__)]) > _STEERED:
+                    found[axis, sign] = name
+        return found
 
     def steered_axes(self, position: Position) -> list[bool]:
         """In a side view, only the one across. If none seems to be, all count as steered."""

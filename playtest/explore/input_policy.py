@@ -1,9 +1,11 @@
 """Learns which input is worth making: the styles and buttons that find things, and what quits."""
 
+import math
 import random
 import string
 from collections import Counter, deque
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from itertools import pairwise
 
 from ...engine.abilities import Abilities
@@ -190,6 +192,15 @@ class InputPolicy:
 
     def quitting_keys(self) -> tuple[str, ...]:
         return tuple(sorted(x for x in self._quits if type(x) is str and self._does_quit(x)))
+
+
+def heading(plan: Plan, key: str) -> Plan:
+    """The plan, changed to go mostly the way that one of its direction keys leads."""
+    if key not in plan.directions:
+        return plan
+    weights = {name: x for name, x in plan.weights.items() if name not in plan.directions}
+    weights[key] = math.fsum(plan.weights.values())
+    return replace(plan, style="holds", weights=weights, directions=(key,), recent=())
 
 
 def _control(pressed: str) -> str:

@@ -16,7 +16,7 @@ from .fields import Fields
 from .folder import KeptInput
 from .in_game.player import SETTLING, log_uniform
 from .in_game.rollout import Report, Request
-from .input_policy import InputPolicy
+from .input_policy import InputPolicy, heading
 from .paths import InputPath, Spot, length
 from .pools import Cell
 from .reach import CodeReach
@@ -28,6 +28,8 @@ _LONG_FRAMES, _LONG_SHARE = (400, 2000), 0.02
 _REST, _LONG_REST, _LONG_REST_SHARE = (2 * SETTLING, 4 * SETTLING), (120, 900), 0.06
 _LONGEST_ROLLOUT = 4.0  # seconds
 _BACK = 8, 160  # frames: how far before its cell a rollout may start, in case a death is near
+#: Of rollouts. Without them a way that has no end is always the newest, and starves the others.
+_OUTWARD_SHARE = 0.1
 _DRAWING_SHARE = 0.15  # of the time
 _TRIAL_FRAMES, _TRIAL_SECONDS = 300, 0.3
 _MOST_WORDS = 30  # for one rollout
@@ -100,19 +102,17 @@ class Search:
         )
         if self._stored and (may_resume or self._stored[-1].is_finding):
             return self._stored_task(self._stored.pop(), request)
-        rng = self._rng
-        cell, spot = self._pick()
-        # Where only some spots have a checkpoint on their way, those are preferred.
-        for _ in range(_MOST_PICKS):
-            self._least_cost = min(1.05 * self._least_cost + 1, cost(spot))
-            if rng.random() < 3 * self._least_cost / (cost(spot) + 1):
-                break
-            cell, spot = self._pick()
+        rng, directions = self._rng, self.fields.direction_keys()
+        is_outward = directions and rng.random() < _OUTWARD_SHARE
+        way = rng.choice([*directions]) if is_outward else None
+        edge = self.archive.pick_edge(way) if way else None
+        cell, spot = (edge, edge.spot) if edge else self._pick_cheap(cost)
         span = _LONG_FRAMES if rng.random() < _LONG_SHARE else _FRAMES
         frames = max(log_uniform(*span, rng), cost(spot))
-        plan = self.policy.plan(
-            spot, cell.style, frames, self._rest(), self.fields.direction_keys()
-        )
+        keys = tuple(dict.fromkeys(directions.values()))
+        plan = self.policy.plan(spot, cell.style, frames, self._rest(), keys)
+        if way and edge:
+            plan = heading(plan, directions[way])
         if plan.style == "typing":
             words = self.code.words()
             plan = replace(plan, words=(*rng.sample(words, min(len(words), _MOST_WORDS)),))
@@ -135,6 +135,16 @@ class Search:
         if rng.random() < _LONG_REST_SHARE:
             return log_uniform(*_LONG_REST, rng)
         return log_uniform(*_REST, rng) * (rng.random() < (0.3 if is_in_doubt else 0.05))
+
+    def _pick_cheap(self, cost: Callable[[Spot], int]) -> tuple[Cell, Spot]:
+        """Where only some spots have a checkpoint on their way, those are preferred."""
+        cell, spot = self._pick()
+        for _ in range(_MOST_PICKS):
+            self._least_cost = min(1.05 * self._least_cost + 1, cost(spot))
+            if self._rng.random() < 3 * self._least_cost / (cost(spot) + 1):
+                break
+            cell, spot = self._pick()
+        return cell, spot
 
     def _pick(self) -> tuple[Cell, Spot]:
         cell = self.archive.pick()

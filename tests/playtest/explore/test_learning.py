@@ -8,17 +8,21 @@ from itertools import permutations
 import pytest
 
 from simreplay.engine import UsageError
+from simreplay.engine.abilities import CLASS_GAME
 from simreplay.engine.input.inputs import Controls
 from simreplay.engine.loading.line_marks import FUNCTION, LINE, LineMarks, marked_lines
 from simreplay.engine.loading.recompiling import recompiled
 from simreplay.engine.loading.spec import GameSpec
+from simreplay.engine.monkey import Steering
 from simreplay.playtest.explore.archive import _distance
 from simreplay.playtest.explore.fields import Field, Fields, Kind
 from simreplay.playtest.explore.in_game.expressions import Evaluations, Expression, Missing
 from simreplay.playtest.explore.in_game.reading import Reader, RouteTree, label
-from simreplay.playtest.explore.in_game.watching import Look
+from simreplay.playtest.explore.in_game.rollout import Request
+from simreplay.playtest.explore.in_game.watching import Look, Observations
 from simreplay.playtest.explore.missing_fields import MissingFields
 from simreplay.playtest.explore.paths import InputPath, Spot, frames_of
+from simreplay.playtest.explore.search import Search
 
 
 def rollout(rng):
@@ -51,7 +55,23 @@ def test_fields_are_sorted_by_how_they_answer_to_input():
         "has_key": Kind.SLOW,
     }
     assert [str(each) for each in fields.positions] == ["x"]
-    assert fields.direction_keys() == ("right", "left")
+    assert fields.direction_keys() == {(0, 1): "right", (0, -1): "left"}
+
+
+def test_a_search_heads_outward_from_each_edge_of_its_places():
+    search, rng = Search(CLASS_GAME, Steering(), 1, 0, []), random.Random(1)
+    search.policy.controls = "left", "right"
+    for route in next(rollout(rng)).changes:
+        search.fields.add(route)
+    for _ in range(60):
+        search.fields.learn(looks := [*rollout(rng)])
+        path = search.start.then(((Controls(), 480),))
+        search.archive.add(path, "", Observations(looks), {}, ())
+    places = search.archive.places()[1]
+    tasks = [search.next_task(Request(timeout=1), lambda _: 0, False) for _ in range(200)]
+    plans = [(task.request.plan, task.spot) for task in tasks]
+    outward = {(*plan.weights, spot) for plan, spot in plans if len(plan.weights) == 1}
+    assert outward == {("left", places[min(places)].spot), ("right", places[max(places)].spot)}
 
 
 def test_a_states_distance_is_the_same_in_any_order_of_its_fields():
