@@ -1,12 +1,11 @@
 """Traces one frame, with the `draw` before it. The frames before that run untraced."""
 
 import contextlib
-import gc
 import sys
 import threading
 from _thread import allocate_lock, get_ident
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from types import FrameType
 from typing import Any, ClassVar
@@ -15,6 +14,7 @@ from ....engine.host import Host
 from ....engine.run import Frame, Listener, Run, Step
 from ....engine.shims.outside.recorded import SENT_FIELD
 from ....statediff import Snapshot
+from ....statediff.insides import collector_off
 from ....statediff.namespaces import Variables
 from ...run.driver import new_capture
 from . import places, sets
@@ -47,18 +47,6 @@ def capturing_only(
         return last
 
     return capture_or_repeat
-
-
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    """A finalizer that ran inside the trace function would itself go untraced."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Tracer(Listener):
@@ -184,7 +172,8 @@ class Tracer(Listener):
             self._trace.libraries[frame.f_code.co_filename] = package
         if not (is_own or is_called or is_step):
             return None
-        with self._lock, _no_collection():
+        # A finalizer that ran inside the trace function would itself go untraced.
+        with self._lock, collector_off():
             if is_own or is_step:
                 self._advance(frame, event)
             elif event == "call":
