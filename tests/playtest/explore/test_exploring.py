@@ -239,6 +239,7 @@ def test_bad_input_gets_its_cause(sim, flags, words):
 
 def test_a_game_that_does_not_replay_is_sent_to_sim_explain(sim):
     sim.game("self.luck = os.getpid()")
-    _, said = sim.run("explore", code=2)  # on a slow machine, progress comes before the error
+    out, said = sim.run("explore", code=2)  # on a slow machine, progress comes before the error
+    assert "\nError: " in f"\n{said}" and "Traceback" not in said and not out
     assert "does not replay" in said and "frame 1, in luck" in said
     assert "sim explain found/does-not-replay.simrec -game=game.py:Game" in said
