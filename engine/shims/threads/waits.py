@@ -185,7 +185,7 @@ def _is_free(lock: Any) -> bool:
 
 
 def _yield_once_started(thread: Any, scheduler: Scheduler) -> None:
-    """Without this, `Thread.start` would not return _until the new thread waits."""
+    """Without this, `Thread.start` would not return until the new thread waits."""
     started = thread._started
 
     def set_and_yield() -> None:
